@@ -1,0 +1,4 @@
+export * from "./tables/access";
+export * from "./tables/agents";
+export * from "./tables/log";
+export * from "./tables/operations";

@@ -1,0 +1,76 @@
+import { boolean, index, pgTable, text } from "drizzle-orm/pg-core";
+import type { Role } from "../types";
+import { agents } from "./agents";
+import { moment } from "./columns";
+
+const stamps = {
+  createdAt: moment("created_at").notNull().defaultNow(),
+  updatedAt: moment("updated_at").notNull().defaultNow(),
+};
+
+// users, sessions, accounts and verifications have the fields that better-auth expects.
+
+export const users = pgTable("users", {
+  id: text("id").primaryKey(),
+  name: text("name").notNull(),
+  email: text("email").notNull().unique(),
+  emailVerified: boolean("email_verified").notNull().default(false),
+  image: text("image"),
+  role: text("role").$type<Role>().notNull().default("viewer"),
+  ...stamps,
+});
+
+export const sessions = pgTable("sessions", {
+  id: text("id").primaryKey(),
+  token: text("token").notNull().unique(),
+  userId: text("user_id")
+    .notNull()
+    .references(() => users.id, { onDelete: "cascade" }),
+  expiresAt: moment("expires_at").notNull(),
+  ipAddress: text("ip_address"),
+  userAgent: text("user_agent"),
+  ...stamps,
+});
+
+export const accounts = pgTable("accounts", {
+  id: text("id").primaryKey(),
+  accountId: text("account_id").notNull(),
+  providerId: text("provider_id").notNull(),
+  userId: text("user_id")
+    .notNull()
+    .references(() => users.id, { onDelete: "cascade" }),
+  accessToken: text("access_token"),
+  refreshToken: text("refresh_token"),
+  idToken: text("id_token"),
+  accessTokenExpiresAt: moment("access_token_expires_at"),
+  refreshTokenExpiresAt: moment("refresh_token_expires_at"),
+  scope: text("scope"),
+  password: text("password"),
+  ...stamps,
+});
+
+export const verifications = pgTable(
+  "verifications",
+  {
+    id: text("id").primaryKey(),
+    identifier: text("identifier").notNull(),
+    value: text("value").notNull(),
+    expiresAt: moment("expires_at").notNull(),
+    ...stamps,
+  },
+  (table) => [index("verifications_identifier").on(table.identifier)],
+);
+
+/** Bearer tokens, each belonging to a person or to an agent. Only the hash is stored. */
+export const tokens = pgTable(
+  "tokens",
+  {
+    hash: text("hash").primaryKey(),
+    userId: text("user_id").references(() => users.id, { onDelete: "cascade" }),
+    agentId: text("agent_id").references(() => agents.id),
+    createdAt: moment("created_at").notNull().defaultNow(),
+  },
+  (table) => [index("tokens_agent").on(table.agentId), index("tokens_user").on(table.userId)],
+);
+
+export type UserRow = typeof users.$inferSelect;

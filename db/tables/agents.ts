@@ -1,0 +1,51 @@
+import { sql } from "drizzle-orm";
+import { bigserial, boolean, index, integer, jsonb, pgTable, text, uniqueIndex } from "drizzle-orm/pg-core";
+import type { Exit, Gate, Kind, PendingLaunch, Phase, StoredHandle } from "../types";
+import { moment } from "./columns";
+
+export const agents = pgTable(
+  "agents",
+  {
+    id: text("id").primaryKey(),
+    seq: bigserial("seq", { mode: "number" }).notNull().unique(),
+    name: text("name").notNull(),
+    workspace: text("workspace").notNull(),
+    kind: text("kind").$type<Kind>().notNull(),
+    backend: text("backend").notNull(),
+    harness: text("harness").notNull(),
+    directory: text("directory").notNull(),
+    command: jsonb("command").$type<string[]>().notNull(),
+    issue: text("issue"),
+    parentId: text("parent_id"),
+    protected: boolean("protected").notNull().default(false),
+    adopted: boolean("adopted").notNull().default(false),
+    demo: boolean("demo").notNull().default(false),
+    phase: text("phase").$type<Phase>().notNull(),
+    frozen: boolean("frozen").notNull().default(false),
+    gate: jsonb("gate").$type<Gate>(),
+    runId: text("run_id").notNull(),
+    /** Null until the run is launched, and again once the backend holds nothing of it. */
+    handle: jsonb("handle").$type<StoredHandle>(),
+    pendingLaunch: jsonb("pending_launch").$type<PendingLaunch>(),
+    /** Why the agent could not be started again, if so. */
+    wakeObstacle: text("wake_obstacle"),
+    /** So that a wake can bring back the set that was hibernated together. */
+    hibernatedInBatchId: text("hibernated_in_batch_id"),
+    survivors: integer("survivors").notNull().default(0),
+    exit: jsonb("exit").$type<Exit>(),
+    screenHash: text("screen_hash"),
+    createdAt: moment("created_at").notNull(),
+    endedAt: moment("ended_at"),
+  },
+  (table) => [
+    uniqueIndex("agents_registry_name")
+      .on(table.workspace, table.kind, table.name)
+      .where(sql`${table.endedAt} is null`),
+    index("agents_name").on(table.name),
+    index("agents_issue").on(sql`lower(${table.issue})`),
+    index("agents_parent").on(table.parentId),
+    index("agents_ended").on(table.endedAt),
+  ],
+);
+
+export type AgentRow = typeof agents.$inferSelect;

@@ -1,0 +1,30 @@
+import os from "node:os";
+import path from "node:path";
+
+export interface Home {
+  root: string;
+  config: string;
+  client: string;
+  lock: string;
+  database: string;
+  secret: string;
+  launches: string;
+  bin: string;
+  demo: string;
+}
+
+export function resolveHome(env: NodeJS.ProcessEnv = process.env): Home {
+  const dataHome = env.XDG_DATA_HOME || path.join(os.homedir(), ".local", "share");
+  const root = path.resolve(env.CURFEW_HOME || path.join(dataHome, "curfew"));
+  return {
+    root,
+    config: path.join(root, "config.yaml"),
+    client: path.join(root, "client.json"),
+    lock: path.join(root, "lock"),
+    database: path.join(root, "database"),
+    secret: path.join(root, "session-secret"),
+    launches: path.join(root, "launches"),
+    bin: path.join(root, "bin"),
+    demo: path.join(root, "demo"),
+  };
+}

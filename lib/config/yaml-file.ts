@@ -1,0 +1,30 @@
+import { isNode, LineCounter, parseDocument } from "yaml";
+import type { z } from "zod";
+import { CurfewError } from "@/lib/errors";
+import { readIfPresent } from "@/lib/util/files";
+
+/** Reads a settings file. A missing or empty one gives the defaults; a mistake is named with its line. */
+export function readYamlFile<Schema extends z.ZodType>(file: string, schema: Schema): z.output<Schema> {
+  const lineCounter = new LineCounter();
+  const document = parseDocument(readIfPresent(file) ?? "", { lineCounter, prettyErrors: false });
+  const mistake = (offset: number, problem: string): CurfewError =>
+    new CurfewError(
+      "INVALID_ARGUMENT",
+      `${file}, line ${lineCounter.linePos(offset).line}: ${problem}.`,
+      "Correct that line and try again.",
+    );
+
+  const [syntaxError] = document.errors;
+  if (syntaxError) throw mistake(syntaxError.pos[0], syntaxError.message);
+
+  // A key with nothing under it, as when its lines are commented out, is as good as absent.
+  const result = schema.safeParse(document.toJS({ reviver: (_, value) => value ?? undefined }) ?? {});
+  if (result.success) return result.data;
+  const [issue] = result.error.issues;
+  const keys = [
+    ...(issue?.path ?? []),
+    ...(issue?.code === "unrecognized_keys" ? issue.keys.slice(0, 1) : []),
+  ];
+  const node = document.getIn(keys, true);
+  throw mistake((isNode(node) && node.range?.[0]) || 0, `${keys.join(".") || "settings"}: ${issue?.message}`);
+}

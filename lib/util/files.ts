@@ -1,0 +1,47 @@
+import fs from "node:fs";
+import path from "node:path";
+import { errnoOf } from "@/lib/errors";
+
+export function readIfPresent(file: string): string | null {
+  try {
+    return fs.readFileSync(file, "utf8");
+  } catch (error) {
+    if (errnoOf(error) === "ENOENT") return null;
+    throw error;
+  }
+}
+
+/** Readers see the old content or the new, never half. Only the owner can read it. */
+export function writePrivateFile(file: string, content: string, { mode = 0o600, durable = true } = {}): void {
+  fs.mkdirSync(path.dirname(file), { recursive: true, mode: 0o700 });
+  const staging = `${file}.${process.pid}.new`;
+  fs.writeFileSync(staging, content, { mode, flush: durable });
+  fs.renameSync(staging, file);
+}
+
+export function isDirectory(directory: string): boolean {
+  try {
+    return fs.statSync(directory).isDirectory();
+  } catch {
+    return false;
+  }
+}
+
+function isExecutableFile(file: string): boolean {
+  try {
+    fs.accessSync(file, fs.constants.X_OK);
+    return fs.statSync(file).isFile();
+  } catch {
+    return false;
+  }
+}
+
+/** Finds a program as a shell in `directory` with that PATH would. */
+export function findProgram(
+  program: string,
+  searchPath: string | undefined,
+  directory: string,
+): string | null {
+  const folders = program.includes("/") ? [""] : (searchPath ?? "/usr/local/bin:/usr/bin:/bin").split(":");
+  return folders.map((folder) => path.resolve(directory, folder, program)).find(isExecutableFile) ?? null;
+}

@@ -1,0 +1,11 @@
+export type Query = Record<string, string | number | boolean | string[] | null | undefined>;
+
+/** Leaves out what is null, undefined or false, and repeats the key for a list. */
+export function withQuery(path: string, query: Query): string {
+  const search = new URLSearchParams();
+  for (const [key, value] of Object.entries(query)) {
+    if (value === null || value === undefined || value === false) continue;
+    for (const item of [value].flat()) search.append(key, String(item));
+  }
+  return search.size > 0 ? `${path}?${search}` : path;
+}

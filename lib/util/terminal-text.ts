@@ -1,0 +1,35 @@
+// biome-ignore-all lint/suspicious/noControlCharactersInRegex: control characters are this file's subject
+
+/** Colour sequences come first, in a group, so that they can be told from the rest. */
+const ESCAPES =
+  /(\x1b\[[\d;]*m)|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)?|\x1b\[[0-?]*[ -/]*[@-~]|\x1b[ -/]*[0-~]?/g;
+const CONTROLS = /[\x00-\x08\x0b-\x1a\x1c-\x1f\x7f-\x9f]/g;
+
+/** Output as a terminal would leave it: colours kept, other sequences dropped, rewritten lines settled. */
+export function settleOutput(raw: string): string {
+  return raw
+    .replace(ESCAPES, "$1")
+    .split("\n")
+    .map((line) => line.split("\r").findLast((part) => part !== "") ?? "")
+    .join("\n")
+    .replace(CONTROLS, "")
+    .trimEnd();
+}
+
+export function withoutColour(text: string): string {
+  return text.replace(ESCAPES, "");
+}
+
+/** The last lines that say something: no colour, no blank lines, no bare box-drawing. */
+export function lastLines(screen: string, count: number): string[] {
+  return withoutColour(screen)
+    .split("\n")
+    .map((line) => line.replace(/[─-▟]/g, " ").trim())
+    .filter((line) => /[\p{L}\p{N}]/u.test(line))
+    .slice(-count);
+}
+
+/** Makes any text safe to print on one line of a terminal. */
+export function oneLine(text: string): string {
+  return text.replace(/[\p{Cc}\p{Zl}\p{Zp}]+/gu, " ");
+}

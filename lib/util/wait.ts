@@ -1,0 +1,26 @@
+import { setTimeout as sleep } from "node:timers/promises";
+
+export interface PollOptions {
+  timeoutMs: number;
+  signal?: AbortSignal;
+}
+
+/** Looks quickly at first, then every 200 ms. Returns the first truthy result, or null at the time limit. */
+export async function pollUntil<T>(
+  look: () => T | Promise<T>,
+  { timeoutMs, signal }: PollOptions,
+): Promise<NonNullable<T> | null> {
+  const deadline = performance.now() + timeoutMs;
+  for (let pause = 5; ; pause = Math.min(pause * 1.5, 200)) {
+    signal?.throwIfAborted();
+    const result = await look();
+    if (result) return result;
+    if (performance.now() >= deadline) return null;
+    await sleep(pause, undefined, { signal });
+  }
+}
+
+/** The value, or null if it fails or is late. For evidence that must not hold up a signal. */
+export function bestEffort<T>(work: Promise<T>, timeoutMs: number): Promise<T | null> {
+  return Promise.race([work.catch(() => null), sleep(timeoutMs, null, { ref: false })]);
+}

@@ -1,0 +1,51 @@
+import fs from "node:fs";
+import path from "node:path";
+import { ensureDependencies } from "./dependencies.js";
+import { root, run, stage } from "./run.js";
+import { unlessFresh } from "./stamp.js";
+
+const SETTINGS = ["package-lock.json", "tsconfig.json", "scripts/setup/build.js"];
+
+/** The command line and the server around the dashboard. Packages stay in node_modules. */
+async function buildPrograms() {
+  stage("Building the command line");
+  const { build } = await import("esbuild");
+  fs.rmSync(path.join(root, "dist"), { recursive: true, force: true });
+  await build({
+    absWorkingDir: root,
+    entryPoints: { cli: "lib/cli/main.ts", "demo-agent": "lib/demo/agent.ts" },
+    outdir: "dist",
+    bundle: true,
+    // Keeps the server out of what a quick command has to load.
+    splitting: true,
+    packages: "external",
+    platform: "node",
+    target: "node20",
+    format: "esm",
+    logLevel: "warning",
+  });
+}
+
+function buildDashboard() {
+  stage("Building the dashboard (about a minute)");
+  const env = /** @type {NodeJS.ProcessEnv} */ ({
+    ...process.env,
+    NODE_ENV: "production",
+    NEXT_TELEMETRY_DISABLED: "1",
+  });
+  run(process.execPath, [path.join(root, "node_modules", "next", "dist", "bin", "next"), "build"], {
+    env,
+    quiet: true,
+  });
+}
+
+/** Installs what is missing and builds what is stale. */
+export async function ensureBuilt() {
+  ensureDependencies();
+  await unlessFresh("dist/.stamp", ["lib", "db", ...SETTINGS], buildPrograms);
+  await unlessFresh(
+    ".next/.stamp",
+    ["app", "components", "lib", "db", "next.config.js", "postcss.config.js", ...SETTINGS],
+    buildDashboard,
+  );
+}

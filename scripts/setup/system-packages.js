@@ -1,0 +1,49 @@
+import fs from "node:fs";
+import path from "node:path";
+import { fail, run, stage } from "./run.js";
+
+/** @param {string[]} names */
+function findOnPath(...names) {
+  const folders = (process.env.PATH ?? "").split(path.delimiter);
+  return names
+    .flatMap((name) => folders.map((folder) => path.join(folder, name)))
+    .find((file) => fs.existsSync(file));
+}
+
+/** A Chromium on PATH, or else Playwright's own. */
+export async function findChromium() {
+  const installed = findOnPath("chromium", "chromium-browser", "google-chrome");
+  if (installed) return installed;
+  const own = (await import("@playwright/test")).chromium.executablePath();
+  return fs.existsSync(own) ? own : undefined;
+}
+
+/** The programs that the tests need. Installs them as root with apt, and otherwise says how. */
+export async function ensureSystemPackages() {
+  const found = {
+    git: findOnPath("git"),
+    tmux: findOnPath("tmux"),
+    procps: findOnPath("ps"),
+    chromium: await findChromium(),
+  };
+  const missing = Object.entries(found).flatMap(([name, file]) => (file ? [] : [name]));
+  if (missing.length === 0) return;
+
+  const hasApt = findOnPath("apt-get") !== undefined;
+  if (!hasApt || process.getuid?.() !== 0) {
+    const installer = hasApt
+      ? "sudo apt-get install -y"
+      : findOnPath("dnf")
+        ? "sudo dnf install -y"
+        : findOnPath("pacman")
+          ? "sudo pacman -S"
+          : "brew install";
+    fail(
+      `The tests need ${missing.join(" and ")}. Run this, then try again:\n\n  ${installer} ${missing.join(" ")}\n`,
+    );
+  }
+  stage(`Installing ${missing.join(", ")}`);
+  const env = { ...process.env, DEBIAN_FRONTEND: "noninteractive" };
+  run("apt-get", ["update"], { env, quiet: true });
+  run("apt-get", ["install", "-y", ...missing], { env, quiet: true });
+}

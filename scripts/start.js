@@ -1,0 +1,28 @@
+import { spawnSync } from "node:child_process";
+import path from "node:path";
+import { pathToFileURL } from "node:url";
+import { ensureBuilt } from "./setup/build.js";
+import { root, stage } from "./setup/run.js";
+
+const cli = path.join(root, "bin", "curfew.js");
+const args = process.argv.slice(2);
+
+// This is about the server of this CURFEW_HOME, whichever one the shell's own variables point at.
+const env = { ...process.env, CURFEW_URL: "", CURFEW_TOKEN: "" };
+
+// Asked before building, so that a running server's files are not replaced under it.
+if (
+  spawnSync(process.execPath, [cli, "ls", "--json"], { env, stdio: "ignore", timeout: 10_000 }).status === 0
+) {
+  stage("Curfew is already running");
+  const browserArgs = args.filter((arg) => arg === "--no-browser");
+  process.exit(
+    spawnSync(process.execPath, [cli, "open", ...browserArgs], { env, stdio: "inherit" }).status ?? 1,
+  );
+}
+
+await ensureBuilt();
+stage("Starting Curfew");
+// In this process, so that a signal for `npm start` reaches the server itself.
+const { main } = await import(pathToFileURL(path.join(root, "dist", "cli.js")).href);
+await main(["serve", ...args], root);

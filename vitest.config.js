@@ -1,0 +1,13 @@
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  resolve: { alias: { "@": import.meta.dirname } },
+  test: {
+    include: ["{lib,db,components}/**/*.test.ts", "e2e/server/**/*.test.ts"],
+    globalSetup: "e2e/support/template.ts",
+    testTimeout: 90_000,
+    hookTimeout: 90_000,
+    maxWorkers: 2,
+    expect: { requireAssertions: true, poll: { timeout: 20_000 } },
+  },
+});

@@ -1,0 +1,177 @@
+/** What every type of backend must do. `conformance.test.ts` holds each driver to it. */
+
+/** Enough to find a run again after Curfew restarts. Stored as JSON; only its driver reads it. */
+export interface Handle {
+  version: number;
+}
+
+export interface Run {
+  agentId: string;
+  runId: string;
+  /** Null once released. The driver can then find only what the run left behind. */
+  handle: Handle | null;
+}
+
+export interface Launch {
+  command: string[];
+  directory: string;
+  env: Record<string, string>;
+}
+
+export interface Capabilities {
+  /** Agents get a terminal, so interactive programs run and can be typed into. */
+  terminal: boolean;
+  /** It can take over agents that Curfew did not start. */
+  adopt: boolean;
+}
+
+export interface Health {
+  status: "ok" | "missing" | "failing";
+  detail: string;
+}
+
+export interface ExitStatus {
+  code: number | null;
+  signal: string | null;
+}
+
+export interface Alive {
+  state: "alive";
+  /** Processor time used so far by the processes that now live. */
+  cpuMs: number;
+  memoryBytes: number;
+  processCount: number;
+  /** None of its processes can run. */
+  held: boolean;
+  /** What is on show, with colour sequences. */
+  screen: string;
+}
+
+export interface Gone {
+  state: "gone";
+  exit: ExitStatus;
+  /** Processes that it started and that still run. */
+  leftovers: number;
+}
+
+/** An error is always this, never `gone`. */
+export interface Unknown {
+  state: "unknown";
+  cause: string;
+}
+
+export type Observation = Alive | Gone | Unknown;
+
+export interface ProcessSummary {
+  pid: number;
+  name: string;
+  start?: string;
+  signal?: string | null;
+  memoryBytes?: number;
+  ports?: number[];
+  reason?: string;
+}
+
+export interface ProcessDetail extends ProcessSummary {
+  parentPid: number;
+  commandLine: string;
+  state: string;
+  memoryBytes: number;
+  ports: number[];
+}
+
+export interface Inspection {
+  processes: ProcessDetail[];
+  spared: ProcessSummary[];
+}
+
+export interface StopRequest {
+  /** Null for SIGKILL at once. */
+  graceMs: number | null;
+  abort: AbortSignal;
+  /** Awaited before those processes get their signal. */
+  beforeSignal(processes: ProcessSummary[]): Promise<void>;
+}
+
+export interface StopResult {
+  survivors: ProcessSummary[];
+  spared: ProcessSummary[];
+  /** How ownership was proven. */
+  containment: string;
+  /** What that method cannot see for this run. */
+  warnings: string[];
+  exit: ExitStatus;
+}
+
+export interface FreezeResult {
+  held: ProcessSummary[];
+  /** Processes that ran on. If there are any, nothing is left frozen. */
+  escaped: ProcessSummary[];
+}
+
+/** Something on the backend that could be adopted. */
+export interface Candidate {
+  /** Changes if anything else takes its place. */
+  id: string;
+  name: string;
+  /** Where a person would look for it. */
+  place: string;
+  directory: string;
+  command: string[];
+  /** The command lines in its foreground, for recognising the harness. */
+  commandLines: string[][];
+}
+
+export interface Adoption {
+  handle: Handle;
+  /** How to start it again, or the reason why that cannot be known. */
+  relaunch: Launch | { obstacle: string };
+}
+
+export const KEYS = [
+  "Enter",
+  "Escape",
+  "Up",
+  "Down",
+  "Left",
+  "Right",
+  "Tab",
+  "y",
+  "n",
+  ..."123456789",
+] as const;
+
+export type Input = { key: string } | { text: string };
+
+export interface Driver {
+  readonly capabilities: Capabilities;
+  health(): Promise<Health>;
+  /** Calls `listener` when a run may have ended. Returns the way to stop listening. */
+  onDeath(listener: () => void): () => void;
+
+  /** Throws the reason why this could not be launched. Changes nothing. */
+  validate(launch: Launch): Promise<void>;
+  /** Idempotent: a run id is launched at most once, and a repeat returns the same handle. */
+  spawn(run: Run, launch: Launch): Promise<Handle>;
+  /** What could be adopted, less what `known` already covers. */
+  discover(known: Run[]): Promise<Candidate[]>;
+  adopt(candidateId: string): Promise<Adoption>;
+
+  /** One answer per run id, from a number of backend calls that does not follow the number of runs. */
+  observe(runs: Run[]): Promise<Map<string, Observation>>;
+  inspect(run: Run): Promise<Inspection>;
+  /** The last lines of output with colour sequences, or null if the backend no longer has them. */
+  readScreen(run: Run, lines: number): Promise<string | null>;
+  sendInput(run: Run, input: Input): Promise<void>;
+  /** What to run on Curfew's machine to watch the agent. */
+  attachCommand(run: Run): string[] | null;
+
+  /** Ends every process of the run and looks again. Safe to repeat, and on a run that has ended. */
+  stop(run: Run, request: StopRequest): Promise<StopResult>;
+  /** Why a freeze would not hold, or null if it should. */
+  freezeObstacle(run: Run): string | null;
+  freeze(run: Run): Promise<FreezeResult>;
+  thaw(run: Run): Promise<ProcessSummary[]>;
+  /** Removes the terminal and files of a run that has ended. It ends no process. */
+  release(run: Run): Promise<void>;
+}

@@ -1,0 +1,36 @@
+import { shellJoin, shellQuote } from "@/lib/util/shell";
+import type { Launch } from "../contract";
+
+/** These describe the terminal or shell that the caller was in, not the agent's. */
+const NOT_INHERITED =
+  /^(TMUX|TMUX_PANE|TERM|TERM_PROGRAM|TERM_PROGRAM_VERSION|COLUMNS|LINES|PWD|OLDPWD|SHLVL|_)$/;
+
+/** Read-only or validated by one shell or another, where exporting them would be fatal. */
+const SHELL_OWNED = /^(SHELLOPTS|BASHOPTS|BASH_VERSINFO|UID|EUID|PPID|OPTIND)$/;
+
+function isExportable(name: string): boolean {
+  return /^[A-Za-z_]\w*$/.test(name) && !SHELL_OWNED.test(name);
+}
+
+/**
+ * The script that becomes the agent. Command, directory and environment travel in this private file
+ * so that tmux never parses them and `ps` never shows a token. It deletes itself as it starts.
+ */
+export function launchScript({ command, directory, env }: Launch, pidFile: string): string {
+  const variables = Object.entries(env).filter(([name]) => !NOT_INHERITED.test(name));
+  const exported = variables.filter(([name]) => isExportable(name));
+  const oddlyNamed = variables
+    .filter(([name]) => !isExportable(name))
+    .map(([name, value]) => `${name}=${value}`);
+  const prefix = oddlyNamed.length > 0 ? ["/usr/bin/env", "--", ...oddlyNamed] : [];
+  return [
+    'rm -f "$0"',
+    `echo $$ >${shellQuote(pidFile)}`,
+    // Without this, an agent's own `tmux kill-server` would end every other agent.
+    "unset TMUX TMUX_PANE",
+    `cd ${shellQuote(directory)} || exit 126`,
+    ...exported.map(([name, value]) => `export ${name}=${shellQuote(value)}`),
+    `exec ${shellJoin([...prefix, ...command])}`,
+    "",
+  ].join("\n");
+}

@@ -1,0 +1,118 @@
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import { inspector } from "@/lib/processes/inspector";
+import type { Claim } from "@/lib/processes/ownership";
+import { MARKER_VARIABLE } from "@/lib/processes/table";
+import { idOf, type ProcessInfo } from "@/lib/processes/types";
+import { readIfPresent, writePrivateFile } from "@/lib/util/files";
+import { pollUntil } from "@/lib/util/wait";
+import type { ExitStatus, Launch, Run } from "../contract";
+import { launchScript } from "./launch-script";
+
+const SCRIPTS = ["wrapper.sh", "recorder.sh"];
+const START_TIMEOUT_MS = 10_000;
+
+export const UNKNOWN_EXIT: ExitStatus = { code: null, signal: null };
+
+export function signalName(number: number): string | null {
+  return Object.entries(os.constants.signals).find(([, value]) => value === number)?.[0] ?? null;
+}
+
+function markerFor(run: Run): string {
+  return `${run.agentId}/${run.runId}`;
+}
+
+/** The files that Curfew and `wrapper.sh` share: one folder per run, and an exit file beside it. */
+export class RunFolders {
+  private readonly root: string;
+  private readonly scripts: string;
+
+  constructor(homeRoot: string, packageRoot: string) {
+    this.root = path.join(homeRoot, "runs");
+    this.scripts = path.join(homeRoot, "libexec");
+    fs.mkdirSync(this.root, { recursive: true, mode: 0o700 });
+    // A shell reads its script as it goes, so agents run copies that an upgrade does not rewrite.
+    for (const script of SCRIPTS) {
+      const source = fs.readFileSync(path.join(packageRoot, "lib", "drivers", "local", script), "utf8");
+      writePrivateFile(path.join(this.scripts, script), source);
+    }
+  }
+
+  file(run: Run, name = ""): string {
+    return path.join(this.root, run.runId, name);
+  }
+
+  wasLaunched(run: Run): boolean {
+    return fs.existsSync(this.file(run, "wrapper.pid"));
+  }
+
+  /** Writes the launch script, and returns the command that runs it. That command holds no user text. */
+  prepare(run: Run, launch: Launch, output: "terminal" | "file"): string[] {
+    writePrivateFile(this.file(run, "launch.sh"), launchScript(launch, this.file(run, "main.pid")), {
+      durable: false,
+    });
+    const wrapper = path.join(this.scripts, "wrapper.sh");
+    return [
+      "/usr/bin/env",
+      `${MARKER_VARIABLE}=${markerFor(run)}`,
+      "/bin/sh",
+      wrapper,
+      this.file(run),
+      output,
+    ];
+  }
+
+  /** Waits for the run to start, and identifies its processes. A pid in a file alone proves nothing. */
+  async awaitClaim(run: Run): Promise<Claim> {
+    const started = await pollUntil(() => this.readPid(run, "main") || this.readExit(run), {
+      timeoutMs: START_TIMEOUT_MS,
+    });
+    if (!started) throw new Error(`The agent did not start within ${START_TIMEOUT_MS / 1000} s.`);
+
+    const identify = (name: string, parent: ProcessInfo | null): ProcessInfo | null => {
+      const info = inspector.read(this.readPid(run, name));
+      if (!info) return null;
+      const isMarked = inspector.environment(info.pid)?.[MARKER_VARIABLE] === markerFor(run);
+      return isMarked || info.parentPid === parent?.pid ? info : null;
+    };
+    const wrapper = identify("wrapper", null);
+    const main = identify("main", wrapper);
+    const helpers = [wrapper, identify("recorder", wrapper)].flatMap((info) => (info ? [idOf(info)] : []));
+    return {
+      main: main && idOf(main),
+      leader: wrapper ? idOf(wrapper) : { pid: this.readPid(run, "wrapper"), start: "ended" },
+      helpers,
+      shell: null,
+      host: null,
+    };
+  }
+
+  readExit(run: Run): ExitStatus | null {
+    const [, how, text] = readIfPresent(`${this.file(run)}.exit`)?.match(/^(exit|signal) (\d+)\n/) ?? [];
+    if (!how) return null;
+    const status = Number(text);
+    const signal = how === "signal" && status > 128 ? signalName(status - 128) : null;
+    return signal ? { code: null, signal } : { code: status, signal: null };
+  }
+
+  onExit(listener: () => void): () => void {
+    try {
+      const watcher = fs.watch(this.root, (_, name) => name?.endsWith(".exit") && listener());
+      watcher.on("error", () => watcher.close());
+      return () => watcher.close();
+    } catch {
+      // Out of inotify watches: the supervisor's regular pass still sees every death.
+      return () => {};
+    }
+  }
+
+  remove(run: Run): void {
+    fs.rmSync(this.file(run), { recursive: true, force: true, maxRetries: 3 });
+    fs.rmSync(`${this.file(run)}.exit`, { force: true });
+  }
+
+  private readPid(run: Run, name: string): number {
+    return Number(readIfPresent(this.file(run, `${name}.pid`))?.match(/^(\d+)\n/)?.[1] ?? 0);
+  }
+}

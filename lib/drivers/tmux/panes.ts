@@ -1,0 +1,105 @@
+import { lookUp } from "@/lib/processes/inspector";
+import type { ExitStatus, Run } from "../contract";
+import type { LocalHandle } from "../local/local-driver";
+import { signalName } from "../local/run-folders";
+import { tmuxOrThrow } from "./client";
+
+export interface TmuxHandle extends LocalHandle {
+  socket: string;
+  paneId: string;
+  /** Adopted while a command ran in its shell, so a return to the prompt is the agent's end. */
+  endsAtPrompt: boolean;
+}
+
+export interface Pane {
+  socket: string;
+  serverPid: number;
+  id: string;
+  pid: number;
+  dead: boolean;
+  exit: ExitStatus;
+  /** When its window last had output, in whole seconds since the epoch. */
+  activityAt: number;
+  /** Window and pane number, as in `0.1`. */
+  position: string;
+  session: string;
+}
+
+const FORMAT = [
+  "#{pid}",
+  "#{pane_id}",
+  "#{pane_pid}",
+  "#{pane_dead}",
+  "#{pane_dead_status}",
+  "#{pane_dead_signal}",
+  "#{window_activity}",
+  "#{window_index}.#{pane_index}",
+  "#{session_name}",
+].join("\t");
+
+export function handleOf(run: Run): TmuxHandle | null {
+  return run.handle as TmuxHandle | null;
+}
+
+function parsePane(socket: string, line: string): Pane {
+  const [serverPid, id = "", pid, dead, status, signal, activityAt, position = "", ...session] =
+    line.split("\t");
+  if (!/^%\d+$/.test(id)) throw new Error("tmux listed its panes in a form that Curfew cannot read.");
+  return {
+    socket,
+    serverPid: Number(serverPid),
+    id,
+    pid: Number(pid),
+    dead: dead === "1",
+    exit: { code: status ? Number(status) : null, signal: signal ? signalName(Number(signal)) : null },
+    activityAt: Number(activityAt),
+    position,
+    session: session.join("\t"),
+  };
+}
+
+/** By pane id. A window linked into several sessions is listed under the first. */
+export async function listPanes(socket: string): Promise<Map<string, Pane>> {
+  const panes = new Map<string, Pane>();
+  let listing: string;
+  try {
+    listing = await tmuxOrThrow(socket, ["list-panes", "-a", "-F", FORMAT]);
+  } catch (error) {
+    // This is how a server with no sessions answers.
+    if (String(error).includes("no current target")) return panes;
+    throw error;
+  }
+  for (const line of listing.split("\n").filter(Boolean)) {
+    const pane = parsePane(socket, line);
+    if (!panes.has(pane.id)) panes.set(pane.id, pane);
+  }
+  return panes;
+}
+
+export function isServerAlive({ claim }: TmuxHandle): boolean {
+  return claim.host !== null && lookUp(claim.host) !== null;
+}
+
+/** Pane ids start again with each server, so a pane is ours only if its server and process are too. */
+export function matchPane(handle: TmuxHandle, panes: Map<string, Pane>): Pane | null {
+  const pane = panes.get(handle.paneId);
+  const isOurs = pane?.serverPid === handle.claim.host?.pid && pane?.pid === handle.claim.leader.pid;
+  return pane && isOurs && isServerAlive(handle) ? pane : null;
+}
+
+export async function findPane(handle: TmuxHandle | null): Promise<Pane | null> {
+  if (!handle || !isServerAlive(handle)) return null;
+  try {
+    return matchPane(handle, await listPanes(handle.socket));
+  } catch (error) {
+    // A server exits with its last pane, perhaps while it is being asked.
+    if (isServerAlive(handle) && !/no server running|server exited/.test(String(error))) throw error;
+    return null;
+  }
+}
+
+/** The server itself checks that it is still the same dead pane, so nothing can slip in between. */
+export async function closeDeadPane(pane: Pane): Promise<void> {
+  const isSameAndDead = `#{==:#{pid} #{pane_pid} #{pane_dead},${pane.serverPid} ${pane.pid} 1}`;
+  await tmuxOrThrow(pane.socket, ["if-shell", "-F", "-t", pane.id, isSameAndDead, `kill-pane -t ${pane.id}`]);
+}

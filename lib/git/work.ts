@@ -1,0 +1,121 @@
+import fs from "node:fs";
+import path from "node:path";
+import { messageOf } from "@/lib/errors";
+import { listSome, plural } from "@/lib/util/format";
+import { Repository } from "./repository";
+
+export interface ChangedFile {
+  path: string;
+  change: "modified" | "added" | "deleted" | "untracked" | "conflicted";
+}
+
+export interface RepositoryWork {
+  state: "repository";
+  root: string;
+  /** Null on a detached HEAD. */
+  branch: string | null;
+  /** The first of `fileCount` files with uncommitted changes. */
+  files: ChangedFile[];
+  fileCount: number;
+  /** Commits that are on no remote; null where the repository has no remote. */
+  unpushed: number | null;
+  /** A merge, rebase or the like that is under way. */
+  underWay: string | null;
+}
+
+export type Work = RepositoryWork | { state: "no-repository" } | { state: "unreadable"; cause: string };
+
+const MAX_LISTED_FILES = 200;
+
+const UNDER_WAY: [marker: string, name: string][] = [
+  ["rebase-merge", "rebase"],
+  ["rebase-apply", "rebase"],
+  ["MERGE_HEAD", "merge"],
+  ["CHERRY_PICK_HEAD", "cherry-pick"],
+  ["REVERT_HEAD", "revert"],
+];
+
+/** How many fields stand before the path in each kind of line of `git status --porcelain=v2`. */
+const FIELDS_BEFORE_PATH: Record<string, number> = { "1": 8, u: 10, "?": 1 };
+
+function changeOf([kind, code = ""]: string[]): ChangedFile["change"] {
+  if (kind === "?") return "untracked";
+  if (kind === "u") return "conflicted";
+  if (code.includes("D")) return "deleted";
+  return code.includes("A") ? "added" : "modified";
+}
+
+export async function readStatus(
+  repository: Repository,
+): Promise<{ branch: string | null; files: ChangedFile[] }> {
+  const output = await repository.git([
+    "status",
+    "--porcelain=v2",
+    "-z",
+    "--branch",
+    "--no-renames",
+    "--untracked-files=all",
+    // Git would look inside submodules under their own, untrusted, config.
+    "--ignore-submodules=dirty",
+  ]);
+  const entries = output.split("\0");
+  const branch = entries.find((entry) => entry.startsWith("# branch.head "))?.slice("# branch.head ".length);
+  const files = entries.flatMap((entry) => {
+    const fields = entry.split(" ");
+    const skipped = FIELDS_BEFORE_PATH[fields[0] ?? ""];
+    return skipped ? [{ path: fields.slice(skipped).join(" "), change: changeOf(fields) }] : [];
+  });
+  return { branch: !branch || branch === "(detached)" ? null : branch, files };
+}
+
+async function countUnpushed(repository: Repository): Promise<number | null> {
+  if ((await repository.git(["remote"])) === "") return null;
+  const { status, stdout } = await repository.attempt([
+    "rev-list",
+    "--count",
+    "HEAD",
+    "--not",
+    "--remotes",
+    "--",
+  ]);
+  // It fails where there is no commit yet.
+  return status === 0 ? Number(stdout) : 0;
+}
+
+/** What would be at risk in a directory. It never throws, unless aborted: not knowing is a result. */
+export async function checkWork(directory: string, abort?: AbortSignal): Promise<Work> {
+  try {
+    const repository = await Repository.open(directory, abort);
+    if (!repository) return { state: "no-repository" };
+    const [{ branch, files }, unpushed] = await Promise.all([
+      readStatus(repository),
+      countUnpushed(repository),
+    ]);
+    return {
+      state: "repository",
+      root: repository.root,
+      branch,
+      files: files.slice(0, MAX_LISTED_FILES),
+      fileCount: files.length,
+      unpushed,
+      underWay:
+        UNDER_WAY.find(([marker]) => fs.existsSync(path.join(repository.gitDirectory, marker)))?.[1] ?? null,
+    };
+  } catch (error) {
+    abort?.throwIfAborted();
+    return { state: "unreadable", cause: messageOf(error) };
+  }
+}
+
+/** Why a graceful kill should wait, or null if nothing is at risk. */
+export function describeRisk(work: Work): string | null {
+  if (work.state === "no-repository") return null;
+  if (work.state === "unreadable") return `Its work could not be checked (${work.cause}).`;
+  const shown = work.files.slice(0, 5).map((file) => file.path);
+  const more = work.fileCount > shown.length ? ` and ${work.fileCount - shown.length} more` : "";
+  const risks = [
+    work.underWay && `A ${work.underWay} is under way.`,
+    work.fileCount > 0 && `${plural(work.fileCount, "uncommitted file")}: ${listSome(shown)}${more}.`,
+  ];
+  return risks.filter(Boolean).join(" ") || null;
+}

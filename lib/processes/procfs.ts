@@ -1,0 +1,112 @@
+import { execFileSync } from "node:child_process";
+import fs from "node:fs";
+import { errnoOf } from "@/lib/errors";
+import { unique } from "@/lib/util/collections";
+import type { Inspector, ProcessInfo } from "./types";
+
+const MS_PER_TICK = 10;
+const TCP_LISTEN = "0A";
+const STATES: Record<string, ProcessInfo["state"]> = {
+  R: "running",
+  T: "stopped",
+  t: "stopped",
+  D: "uninterruptible",
+};
+
+// Reading synchronously into one buffer is about seven times faster than asynchronous reads.
+const statBuffer = Buffer.alloc(2048);
+let machine: { bootId: string; pageSize: number } | undefined;
+
+/** A process that ended or is not ours to read gives null. Any other failure must not look like a death. */
+function unlessGone<T>(read: () => T): T | null {
+  try {
+    return read();
+  } catch (error) {
+    if (["ENOENT", "ESRCH", "EACCES", "EPERM"].includes(errnoOf(error) ?? "")) return null;
+    throw error;
+  }
+}
+
+function readStat(pid: number): string {
+  const descriptor = fs.openSync(`/proc/${pid}/stat`, "r");
+  try {
+    return statBuffer.toString("utf8", 0, fs.readSync(descriptor, statBuffer));
+  } finally {
+    fs.closeSync(descriptor);
+  }
+}
+
+function read(pid: number): ProcessInfo | null {
+  machine ??= {
+    bootId: fs.readFileSync("/proc/sys/kernel/random/boot_id", "utf8").slice(0, 8),
+    pageSize: Number(
+      execFileSync("getconf", ["PAGESIZE"], {
+        encoding: "utf8",
+        env: { ...process.env, PATH: "/usr/bin:/bin" },
+      }),
+    ),
+  };
+  const stat = unlessGone(() => readStat(pid));
+  if (!stat) return null;
+  // The name may hold spaces and brackets of its own.
+  const nameEnd = stat.lastIndexOf(")");
+  const [state = "", ...rest] = stat.slice(nameEnd + 2).split(" ");
+  /** By its number in proc(5). */
+  const field = (number: number): number => Number(rest[number - 4]);
+  // A process whose first thread has ended looks like a zombie while its other threads run on.
+  if (state === "X" || (state === "Z" && field(20) <= 1)) return null;
+  return {
+    pid,
+    // Start times count from boot, so they repeat after a reboot.
+    start: `${machine.bootId}:${field(22)}`,
+    name: stat.slice(stat.indexOf("(") + 1, nameEnd),
+    parentPid: field(4),
+    groupId: field(5),
+    sessionId: field(6),
+    foregroundGroupId: field(8),
+    state: STATES[state] ?? "sleeping",
+    cpuMs: (field(14) + field(15)) * MS_PER_TICK,
+    memoryBytes: field(24) * machine.pageSize,
+  };
+}
+
+function readList(pid: number, file: "cmdline" | "environ"): string[] {
+  const text = unlessGone(() => fs.readFileSync(`/proc/${pid}/${file}`, "utf8"));
+  return text ? text.replace(/\0$/, "").split("\0") : [];
+}
+
+function environment(pid: number): Record<string, string> | null {
+  const entries = readList(pid, "environ");
+  if (entries.length === 0) return null;
+  return Object.fromEntries(
+    entries.flatMap((entry) => {
+      const split = entry.indexOf("=");
+      return split > 0 ? [[entry.slice(0, split), entry.slice(split + 1)]] : [];
+    }),
+  );
+}
+
+function listeningPorts(pids: number[]): Map<number, number[]> {
+  const portBySocket = new Map<string, number>();
+  for (const table of pids.length > 0 ? ["tcp", "tcp6"] : []) {
+    for (const line of unlessGone(() => fs.readFileSync(`/proc/net/${table}`, "utf8"))?.split("\n") ?? []) {
+      const [, address = "", , state, , , , , , inode] = line.trim().split(/\s+/);
+      if (state === TCP_LISTEN) portBySocket.set(`socket:[${inode}]`, Number.parseInt(address.slice(-4), 16));
+    }
+  }
+  const portsOf = (pid: number): number[] =>
+    (unlessGone(() => fs.readdirSync(`/proc/${pid}/fd`)) ?? []).flatMap(
+      (descriptor) =>
+        portBySocket.get(unlessGone(() => fs.readlinkSync(`/proc/${pid}/fd/${descriptor}`)) ?? "") ?? [],
+    );
+  return new Map(pids.map((pid) => [pid, unique(portsOf(pid))]));
+}
+
+export const procfs: Inspector = {
+  list: () => fs.readdirSync("/proc").flatMap((entry) => (/^\d+$/.test(entry) && read(Number(entry))) || []),
+  read,
+  commandLine: (pid) => readList(pid, "cmdline"),
+  environment,
+  directory: (pid) => unlessGone(() => fs.readlinkSync(`/proc/${pid}/cwd`)),
+  listeningPorts,
+};

@@ -1,0 +1,34 @@
+import { errnoOf } from "@/lib/errors";
+import { inspector, lookUp } from "./inspector";
+import { keyOf, type ProcessId } from "./types";
+
+export type Signal = "SIGTERM" | "SIGKILL" | "SIGSTOP" | "SIGCONT" | "SIGHUP";
+export type Delivery = "sent" | "gone" | "protected" | "denied";
+
+let ownLineage: Set<string> | undefined;
+
+/** Pid 1, a pid that would address a group or every process, Curfew itself, or an ancestor of it. */
+export function isProtected(target: ProcessId): boolean {
+  // A process can only be re-parented to one of its ancestors, so this set never gains a member.
+  if (!ownLineage) {
+    ownLineage = new Set();
+    for (let info = inspector.read(process.pid); info; info = inspector.read(info.parentPid)) {
+      ownLineage.add(keyOf(info));
+    }
+  }
+  return !Number.isInteger(target.pid) || target.pid <= 1 || ownLineage.has(keyOf(target));
+}
+
+/** The only function that signals an agent's process. It checks the start time at the last moment. */
+export function sendSignal(target: ProcessId, signal: Signal): Delivery {
+  if (isProtected(target)) return "protected";
+  if (!lookUp(target)) return "gone";
+  try {
+    process.kill(target.pid, signal);
+    return "sent";
+  } catch (error) {
+    if (errnoOf(error) === "ESRCH") return "gone";
+    if (errnoOf(error) === "EPERM") return "denied";
+    throw error;
+  }
+}

@@ -1,0 +1,87 @@
+import { pollUntil } from "@/lib/util/wait";
+import { type Look, stopAll } from "./freeze";
+import type { Owned } from "./ownership";
+import { type Signal, sendSignal } from "./signal";
+import { keyOf, type ProcessId, type ProcessInfo } from "./types";
+
+export interface Termination {
+  look: Look;
+  /** Null skips SIGTERM. */
+  graceMs: number | null;
+  shell: ProcessId | null;
+  abort: AbortSignal;
+  /** Awaited before each round of signals, so that the caller can put them on record first. */
+  beforeSignal(targets: ProcessInfo[], signal: Signal): Promise<void>;
+}
+
+const KILL_TIMEOUT_MS = 5000;
+const HELPER_EXIT_MS = 1000;
+
+/**
+ * Processes that appear during the grace period may be cleaning up, so they are left alone until
+ * everything that was asked before them has gone.
+ */
+async function askToEnd({ look, shell, abort, beforeSignal }: Termination, graceMs: number): Promise<void> {
+  const isShell = (member: ProcessInfo): boolean => shell !== null && keyOf(member) === keyOf(shell);
+  const asked = new Set<string>();
+
+  async function ask(targets: ProcessInfo[], signal: Signal): Promise<void> {
+    if (targets.length === 0) return;
+    await beforeSignal(targets, signal);
+    for (const target of targets) {
+      asked.add(keyOf(target));
+      sendSignal(target, signal);
+    }
+    // Only now, so that a frozen process wakes with the signal already pending.
+    for (const target of targets) sendSignal(target, "SIGCONT");
+  }
+
+  await pollUntil(
+    async () => {
+      const { members } = await look();
+      if (members.some((member) => asked.has(keyOf(member)))) return false;
+      const programs = members.filter((member) => !isShell(member));
+      // The shell goes second: its hang-up would cut short the programs' own clean-up.
+      const isShellsTurn = asked.size > 0 || programs.length === 0;
+      await ask(programs, "SIGTERM");
+      if (isShellsTurn) await ask(members.filter(isShell), "SIGHUP");
+      return members.length === 0;
+    },
+    { timeoutMs: graceMs, signal: abort },
+  );
+}
+
+/** Two processes that restart each other outrun a plain kill, so all are stopped before any is killed. */
+async function killAll({ look, abort, beforeSignal }: Termination): Promise<void> {
+  const recorded = new Set<string>();
+  await pollUntil(
+    async () => {
+      const members = await stopAll(look, 100);
+      const fresh = members.filter((member) => !recorded.has(keyOf(member)));
+      if (fresh.length > 0) await beforeSignal(fresh, "SIGKILL");
+      for (const member of members) {
+        recorded.add(keyOf(member));
+        sendSignal(member, "SIGKILL");
+      }
+      return members.length === 0;
+    },
+    { timeoutMs: KILL_TIMEOUT_MS, signal: abort },
+  );
+}
+
+/** The wrapper gets a moment to write the exit status, and the recorder the last output. */
+async function endHelpers(look: Look): Promise<void> {
+  const areGone = async (): Promise<boolean> => (await look()).helpers.length === 0;
+  if (await pollUntil(areGone, { timeoutMs: HELPER_EXIT_MS })) return;
+  for (const helper of (await look()).helpers) sendSignal(helper, "SIGKILL");
+  await pollUntil(areGone, { timeoutMs: HELPER_EXIT_MS });
+}
+
+/** Ends everything that `look` finds, and returns what a last look still found. */
+export async function terminate(termination: Termination): Promise<Owned> {
+  const { look, graceMs } = termination;
+  if (graceMs !== null) await askToEnd(termination, graceMs);
+  await killAll(termination);
+  if ((await look()).members.length === 0) await endHelpers(look);
+  return look();
+}

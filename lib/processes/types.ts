@@ -1,0 +1,36 @@
+/** Pids are reused, so a process is always named by pid and start time together. */
+export interface ProcessId {
+  pid: number;
+  start: string;
+}
+
+export interface ProcessInfo extends ProcessId {
+  name: string;
+  parentPid: number;
+  groupId: number;
+  sessionId: number;
+  /** The process group in the foreground of its terminal, or -1. */
+  foregroundGroupId: number;
+  state: "running" | "sleeping" | "stopped" | "uninterruptible";
+  cpuMs: number;
+  memoryBytes: number;
+}
+
+/** How processes are looked at on this operating system. Zombies count as gone. */
+export interface Inspector {
+  list(): ProcessInfo[];
+  read(pid: number): ProcessInfo | null;
+  commandLine(pid: number): string[];
+  /** The environment that it was started with, or null if that cannot be read. */
+  environment(pid: number): Record<string, string> | null;
+  directory(pid: number): string | null;
+  listeningPorts(pids: number[]): Map<number, number[]>;
+}
+
+export function keyOf({ pid, start }: ProcessId): string {
+  return `${pid}@${start}`;
+}
+
+export function idOf({ pid, start }: ProcessId): ProcessId {
+  return { pid, start };
+}

@@ -1,0 +1,122 @@
+import { inArray } from "drizzle-orm";
+import { z } from "zod";
+import { type AgentRow, agents } from "@/db/schema";
+import { KINDS } from "@/db/types";
+import { authorize } from "@/lib/auth/authorize";
+import { CurfewError } from "@/lib/errors";
+import { appendEvent } from "@/lib/log/append";
+import { type Context, write } from "@/lib/runtime/runtime";
+import { unique } from "@/lib/util/collections";
+import { newId, sha256 } from "@/lib/util/ids";
+import { label, parseInput, plainText } from "@/lib/util/parse";
+import { type Adoptable, findAdoptable } from "./adoptable";
+import { deleteLaunch, saveLaunch } from "./launch-file";
+import type { AgentPage } from "./list";
+import { requireFreeName } from "./store";
+import { viewAgents } from "./view";
+
+const adoptSchema = z
+  .object({
+    /** Names or ids from the list of what can be adopted. */
+    sessions: z.array(plainText(1000)).max(1000).default([]),
+    /** Everything that runs a recognised agent CLI. */
+    all: z.boolean().default(false),
+    name: label.optional(),
+    workspace: label.default("default"),
+    kind: z.enum(KINDS).default("developer"),
+    issue: label.optional(),
+    reason: plainText(2000).optional(),
+  })
+  .refine(({ sessions, all }) => all || sessions.length > 0, "Name at least one session, or adopt all")
+  .refine(
+    ({ name, sessions, all }) => !name || (sessions.length === 1 && !all),
+    "A name can be given to one session only",
+  );
+
+type AdoptInput = z.output<typeof adoptSchema>;
+
+function pick(adoptable: Adoptable[], session: string): Adoptable {
+  const matches = adoptable.filter(({ id, name }) => id === session || name === session);
+  if (matches[0] && matches.length === 1) return matches[0];
+  if (matches.length === 0) {
+    throw new CurfewError(
+      "NOT_FOUND",
+      `There is no session "${session}" to adopt. It may have closed, or be adopted already.`,
+      "Run `curfew adopt` to see what can be adopted.",
+    );
+  }
+  const choices = matches.map(({ id, place }) => `${id} (${place})`).join(", ");
+  throw new CurfewError(
+    "INVALID_ARGUMENT",
+    `Several sessions are named "${session}".`,
+    `Give one of these ids: ${choices}.`,
+  );
+}
+
+async function adoptChosen(ctx: Context, input: AdoptInput): Promise<AgentRow[]> {
+  const { runtime } = ctx;
+  const adoptable = await findAdoptable(runtime);
+  const recognised = input.all ? adoptable.filter(({ harness }) => harness !== "generic") : [];
+  const chosen = unique([...input.sessions.map((session) => pick(adoptable, session)), ...recognised]);
+
+  const adoptions = await Promise.all(
+    chosen.map(async (found) => {
+      const { handle, relaunch } = await runtime.backends.driver(found.backend).adopt(found.id);
+      const agent = {
+        id: newId("ag"),
+        name: parseInput(z.object({ name: label }), { name: input.name ?? found.name }).name,
+        workspace: input.workspace,
+        kind: input.kind,
+        issue: input.issue,
+        backend: found.backend,
+        harness: found.harness,
+        directory: found.directory,
+        command: found.command,
+        adopted: true,
+        demo: false,
+        phase: "running",
+        runId: newId("run"),
+        handle,
+        wakeObstacle: "obstacle" in relaunch ? relaunch.obstacle : null,
+        createdAt: new Date(),
+      } satisfies typeof agents.$inferInsert;
+      return { agent, relaunch, place: found.place };
+    }),
+  );
+
+  const ids = adoptions.map(({ agent }) => agent.id);
+  return write(runtime, async (tx) => {
+    for (const { agent, relaunch, place } of adoptions) {
+      await requireFreeName(tx, agent);
+      if (!("obstacle" in relaunch)) saveLaunch(runtime.home, agent.id, relaunch);
+      await tx.insert(agents).values(agent);
+      await appendEvent(tx, ctx, {
+        type: "agent.adopted",
+        agent,
+        reason: input.reason,
+        summary: `Adopted from ${place}.`,
+        data: {
+          backend: agent.backend,
+          harness: agent.harness,
+          commandHash: sha256(JSON.stringify(agent.command)),
+        },
+      });
+    }
+    return tx.select().from(agents).where(inArray(agents.id, ids)).orderBy(agents.seq);
+  }).catch((error) => {
+    for (const id of ids) deleteLaunch(runtime.home, id);
+    throw error;
+  });
+}
+
+/** Takes over agents that Curfew did not start: all that are asked for, or none. */
+export async function adoptAgents(ctx: Context, request: unknown): Promise<AgentPage> {
+  authorize(ctx, "adopt agents");
+  const { supervisor, changes } = ctx.runtime;
+  const input = parseInput(adoptSchema, request);
+  // One adoption at a time, or two requests could each take the same pane.
+  const adopted = await supervisor.turns.take("adoption", () => adoptChosen(ctx, input));
+  for (const { backend } of adopted) supervisor.observeSoon(backend);
+  changes.publish("adoptable");
+  return { agents: await viewAgents(ctx.runtime, adopted), next: null };
+}

@@ -1,0 +1,31 @@
+import fs from "node:fs";
+import path from "node:path";
+import type { Home } from "@/lib/config/home";
+import type { Launch } from "@/lib/drivers/contract";
+import { CurfewError } from "@/lib/errors";
+import { readIfPresent, writePrivateFile } from "@/lib/util/files";
+
+// A launch holds the agent's environment, so it is a private file and never reaches the database.
+
+function fileOf(home: Home, agentId: string): string {
+  return path.join(home.launches, `${agentId}.json`);
+}
+
+export function saveLaunch(home: Home, agentId: string, launch: Launch): void {
+  const env = Object.fromEntries(Object.entries(launch.env).filter(([name]) => !name.startsWith("CURFEW_")));
+  writePrivateFile(fileOf(home, agentId), JSON.stringify({ version: 1, ...launch, env }));
+}
+
+export function loadLaunch(home: Home, agentId: string): Launch {
+  const text = readIfPresent(fileOf(home, agentId));
+  if (text) return JSON.parse(text);
+  throw new CurfewError(
+    "FAILED_PRECONDITION",
+    "The record of how it was launched is missing.",
+    "Spawn a new agent instead.",
+  );
+}
+
+export function deleteLaunch(home: Home, agentId: string): void {
+  fs.rmSync(fileOf(home, agentId), { force: true });
+}

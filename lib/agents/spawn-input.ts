@@ -1,0 +1,83 @@
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import { z } from "zod";
+import { KINDS } from "@/db/types";
+import type { Launch } from "@/lib/drivers/contract";
+import { CurfewError } from "@/lib/errors";
+import { isDirectory } from "@/lib/util/files";
+import { label, plainText } from "@/lib/util/parse";
+import { commandFromLine } from "./command-line";
+
+/** Linux refuses a single argument or variable above 128 kB. */
+const argument = plainText(130_000);
+const variables = z.record(z.string().regex(/^[^=\0]+$/, "is not a variable's name"), argument);
+
+export const spawnSchema = z.object({
+  name: label,
+  /** The program and its arguments, or one line as typed at a shell. */
+  command: z.union([z.array(argument), argument], "must be a list of words, or one line").optional(),
+  cwd: plainText(4096).min(1, "must not be empty").optional(),
+  backend: plainText(128).optional(),
+  harness: plainText(128).optional(),
+  image: plainText(512).optional(),
+  template: plainText(128).optional(),
+  parent: plainText(300).optional(),
+  issue: label.optional(),
+  workspace: label.optional(),
+  kind: z.enum(KINDS).default("developer"),
+  protected: z.boolean().default(false),
+  /** The caller's whole environment. Without it the agent gets an allow-list of the server's. */
+  callerEnv: variables.optional(),
+  env: variables.default({}),
+  reason: plainText(2000).optional(),
+  dryRun: z.boolean().default(false),
+});
+
+export type SpawnInput = z.output<typeof spawnSchema>;
+
+const ALLOWED_VARIABLES = /^(PATH|HOME|USER|LOGNAME|SHELL|LANG|LC_\w+|TZ|TMPDIR|TMUX_TMPDIR|XDG_\w+)$/;
+
+function allowedEnvironment(): Record<string, string> {
+  const entries = Object.entries(process.env).filter(([name]) => ALLOWED_VARIABLES.test(name));
+  return Object.fromEntries(entries) as Record<string, string>;
+}
+
+function resolveDirectory(cwd: string): string {
+  const directory = cwd.replace(/^~(?=\/|$)/, () => os.homedir());
+  if (!path.isAbsolute(directory)) {
+    throw new CurfewError(
+      "INVALID_ARGUMENT",
+      `The directory "${cwd}" is not a full path.`,
+      "Start it with / or ~.",
+    );
+  }
+  return isDirectory(directory) ? fs.realpathSync(directory) : directory;
+}
+
+export async function launchFrom(input: SpawnInput): Promise<Launch> {
+  if (input.template !== undefined) {
+    throw new CurfewError(
+      "NOT_FOUND",
+      `There is no template named "${input.template}".`,
+      "Give the command to run instead.",
+    );
+  }
+  if (input.image !== undefined) {
+    throw new CurfewError("INVALID_ARGUMENT", "No backend here runs images.", "Leave out the image.");
+  }
+  const command =
+    typeof input.command === "string" ? await commandFromLine(input.command) : (input.command ?? []);
+  if (!command[0]) {
+    throw new CurfewError(
+      "INVALID_ARGUMENT",
+      "No command was given.",
+      "Say what to run, as in: curfew spawn NAME -- claude",
+    );
+  }
+  return {
+    command,
+    directory: resolveDirectory(input.cwd ?? "~"),
+    env: { ...(input.callerEnv ?? allowedEnvironment()), ...input.env },
+  };
+}

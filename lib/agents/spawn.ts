@@ -1,0 +1,142 @@
+import type { Reader } from "@/db/database";
+import { type AgentRow, agents } from "@/db/schema";
+import { authorize } from "@/lib/auth/authorize";
+import type { Launch } from "@/lib/drivers/contract";
+import { CurfewError } from "@/lib/errors";
+import { argumentsOf, harnessNamed, recogniseHarness } from "@/lib/harnesses";
+import { generic } from "@/lib/harnesses/generic";
+import type { Harness } from "@/lib/harnesses/harness";
+import { appendEvent } from "@/lib/log/append";
+import { holdingOperations } from "@/lib/operations/store";
+import { type Context, write } from "@/lib/runtime/runtime";
+import { newId, sha256 } from "@/lib/util/ids";
+import { parseInput } from "@/lib/util/parse";
+import { completeLaunch } from "./launch";
+import { deleteLaunch, saveLaunch } from "./launch-file";
+import { requireVisibleAgent } from "./list";
+import { isLive } from "./phases";
+import { launchFrom, type SpawnInput, spawnSchema } from "./spawn-input";
+import { ancestorsOf, getAgent, requireFreeName } from "./store";
+import { type AgentView, viewOneAgent } from "./view";
+
+/** An agent that spawns is the parent, and cannot reach another backend or workspace through its child. */
+async function findParent(ctx: Context, input: SpawnInput): Promise<AgentRow | null> {
+  const named = input.parent
+    ? await requireVisibleAgent(ctx, input.parent, { workspace: input.workspace })
+    : null;
+  if (ctx.actor.type !== "agent") return named;
+  const self = await getAgent(ctx.runtime.db, ctx.actor.id);
+  const { backend = self.backend, workspace = self.workspace } = input;
+  if ((named ?? self).id === self.id && backend === self.backend && workspace === self.workspace) return self;
+  throw new CurfewError(
+    "PERMISSION_DENIED",
+    "An agent may spawn only its own children, on its own backend and in its own workspace.",
+    "Leave out --parent, --backend and --workspace.",
+  );
+}
+
+async function requireOpenParent(db: Reader, parentId: string): Promise<void> {
+  const parent = await getAgent(db, parentId);
+  const holders = await holdingOperations(db);
+  const refuse = (problem: string): CurfewError =>
+    new CurfewError(
+      "FAILED_PRECONDITION",
+      `Nothing can be spawned under ${parent.name}: ${problem}.`,
+      "Spawn it without a parent.",
+    );
+  if (!isLive(parent)) throw refuse(`it is ${parent.phase}`);
+  for (const ancestor of [parent, ...(await ancestorsOf(db, parent))]) {
+    const verb = holders.get(ancestor.id)?.verb;
+    if (ancestor.gate) throw refuse(`${ancestor.name} is paused`);
+    if (verb && verb !== "wake") throw refuse(`a ${verb} of ${ancestor.name} is under way`);
+    // Verbs on what stands above a service or protected agent do not reach below it.
+    if (ancestor.kind === "service" || ancestor.protected) return;
+  }
+}
+
+async function checkLaunch(ctx: Context, backend: string, harness: Harness, launch: Launch): Promise<void> {
+  const driver = ctx.runtime.backends.driver(backend);
+  if (!driver.capabilities.terminal && harness.isInteractive(argumentsOf(launch.command))) {
+    throw new CurfewError(
+      "FAILED_PRECONDITION",
+      `${harness.title} is interactive, and the ${backend} backend has no terminal.`,
+      "Use the tmux backend (install tmux if need be), or run it in its non-interactive mode.",
+    );
+  }
+  await driver.validate(launch);
+}
+
+/** Starts an agent. A dry run checks everything, and answers null. */
+export async function spawnAgent(
+  ctx: Context,
+  request: unknown,
+  { demo = false } = {},
+): Promise<{ agent: AgentView | null }> {
+  authorize(ctx, "spawn agents");
+  const { runtime } = ctx;
+  const input = parseInput(spawnSchema, request);
+  const launch = await launchFrom(input);
+  const parent = await findParent(ctx, input);
+  const backend = input.backend ?? parent?.backend ?? (await runtime.backends.preferred());
+  const harness = input.harness ? harnessNamed(input.harness) : (recogniseHarness(launch.command) ?? generic);
+  await checkLaunch(ctx, backend, harness, launch);
+
+  const agent = {
+    id: newId("ag"),
+    name: input.name,
+    workspace: input.workspace ?? parent?.workspace ?? "default",
+    kind: input.kind,
+    backend,
+    harness: harness.name,
+    directory: launch.directory,
+    command: launch.command,
+    issue: input.issue ?? parent?.issue ?? null,
+    parentId: parent?.id ?? null,
+    protected: input.protected,
+    demo: demo || (parent?.demo ?? false),
+    phase: "starting",
+    runId: newId("run"),
+    pendingLaunch: { from: null, actor: ctx.actor, channel: ctx.channel, operationId: null },
+    createdAt: new Date(),
+  } satisfies typeof agents.$inferInsert;
+
+  const requireRoom = async (db: Reader): Promise<void> => {
+    await requireFreeName(db, agent);
+    if (parent) await requireOpenParent(db, parent.id);
+  };
+  if (input.dryRun) {
+    await requireRoom(runtime.db);
+    return { agent: null };
+  }
+
+  const failure = await runtime.supervisor.turns.take(agent.id, async () => {
+    saveLaunch(runtime.home, agent.id, launch);
+    await write(runtime, async (tx) => {
+      await requireRoom(tx);
+      await tx.insert(agents).values(agent);
+      await appendEvent(tx, ctx, {
+        type: "agent.spawned",
+        agent,
+        reason: input.reason,
+        summary: `Spawned in ${agent.directory}.`,
+        data: {
+          backend,
+          harness: agent.harness,
+          parentId: agent.parentId,
+          commandHash: sha256(JSON.stringify(agent.command)),
+        },
+      });
+    }).catch((error) => {
+      deleteLaunch(runtime.home, agent.id);
+      throw error;
+    });
+    return completeLaunch(runtime, agent.id);
+  });
+  if (failure)
+    throw new CurfewError(
+      "UNAVAILABLE",
+      `${agent.name} could not be started. ${failure}`,
+      "Run `curfew doctor`.",
+    );
+  return { agent: await viewOneAgent(runtime, await getAgent(runtime.db, agent.id)) };
+}

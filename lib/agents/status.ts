@@ -1,0 +1,57 @@
+import { VERB_WORDS } from "@/lib/operations/wording";
+import { plural } from "@/lib/util/format";
+import type { AgentView } from "./view";
+
+export type StatusKey =
+  | "working"
+  | "idle"
+  | "waiting"
+  | "unresponsive"
+  | "unknown"
+  | "starting"
+  | "changing"
+  | "blocked"
+  | "survivors"
+  | "paused"
+  | "hibernated"
+  | "terminated"
+  | "exited";
+
+export interface Status {
+  key: StatusKey;
+  word: string;
+}
+
+const WORDS = {
+  working: "Working",
+  idle: "Idle",
+  waiting: "Needs you",
+  unresponsive: "Unresponsive",
+  unknown: "Unknown",
+  starting: "Starting",
+  paused: "Paused",
+  hibernated: "Hibernated",
+  terminated: "Terminated",
+  exited: "Exited",
+};
+
+/** Phase, activity and any operation under way, as the one thing that an operator should know first. */
+export function statusOf({ phase, activity, operation, survivors }: AgentView): Status {
+  if (operation?.status === "blocked")
+    return { key: "blocked", word: `${VERB_WORDS[operation.verb].label} blocked` };
+  if (operation)
+    return {
+      key: "changing",
+      word: `${VERB_WORDS[operation.verb].doing} ${operation.step}/${operation.stepCount}`,
+    };
+  if (survivors > 0) return { key: "survivors", word: plural(survivors, "survivor") };
+  const key = phase === "running" ? activity : phase;
+  return { key, word: WORDS[key] };
+}
+
+export function describeWork(work: AgentView["work"]): string | null {
+  if (!work) return null;
+  if (work.underWay) return `${work.underWay} under way`;
+  if (work.fileCount > 0) return `${work.fileCount} uncommitted`;
+  return work.unpushed ? `${work.unpushed} unpushed` : "clean";
+}

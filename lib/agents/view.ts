@@ -1,0 +1,107 @@
+import type { AgentRow, OperationRow } from "@/db/schema";
+import type { Exit, Gate, Kind, OperationStatus, Phase, Verb } from "@/db/types";
+import type { RepositoryWork } from "@/lib/git/work";
+import type { Activity } from "@/lib/harnesses/activity";
+import { currentStepIndex } from "@/lib/operations/progress";
+import { holdingOperations } from "@/lib/operations/store";
+import type { Runtime } from "@/lib/runtime/runtime";
+import type { Reading } from "@/lib/supervisor/vitals";
+import { isLive } from "./phases";
+
+export interface OperationProgress {
+  id: string;
+  verb: Verb;
+  status: OperationStatus;
+  /** Counted from 1. */
+  step: number;
+  stepCount: number;
+  detail: string | null;
+}
+
+/** An agent as REST, the CLI and the screens see it. */
+export interface AgentView {
+  id: string;
+  name: string;
+  workspace: string;
+  kind: Kind;
+  backend: string;
+  phase: Phase;
+  activity: Activity;
+  frozen: boolean;
+  gate: Gate | null;
+  parentId: string | null;
+  issue: string | null;
+  runId: string;
+  operationId: string | null;
+  exit: Exit | null;
+  harness: string;
+  directory: string;
+  command: string[];
+  protected: boolean;
+  adopted: boolean;
+  demo: boolean;
+  wakeObstacle: string | null;
+  survivors: number;
+  createdAt: string;
+  endedAt: string | null;
+  operation: OperationProgress | null;
+  /** What was last observed of a live agent. */
+  vitals: Omit<Reading, "activity"> | null;
+  work: Pick<RepositoryWork, "branch" | "fileCount" | "unpushed" | "underWay"> | null;
+}
+
+function progressOf({ id, verb, status, steps }: OperationRow): OperationProgress {
+  const index = currentStepIndex(steps);
+  return { id, verb, status, step: index + 1, stepCount: steps.length, detail: steps[index]?.detail ?? null };
+}
+
+export function activityOf(runtime: Runtime, agent: AgentRow): Activity {
+  return (agent.phase === "running" && runtime.vitals.readingOf(agent)?.activity) || "unknown";
+}
+
+function viewAgent(runtime: Runtime, agent: AgentRow, operation: OperationRow | undefined): AgentView {
+  const reading = isLive(agent) ? runtime.vitals.readingOf(agent) : null;
+  const work = runtime.vitals.work.get(agent.directory);
+  const { activity: _, ...vitals } = reading ?? { activity: null };
+  return {
+    id: agent.id,
+    name: agent.name,
+    workspace: agent.workspace,
+    kind: agent.kind,
+    backend: agent.backend,
+    phase: agent.phase,
+    activity: activityOf(runtime, agent),
+    frozen: agent.frozen,
+    gate: agent.gate,
+    parentId: agent.parentId,
+    issue: agent.issue,
+    runId: agent.runId,
+    operationId: operation?.id ?? null,
+    exit: agent.exit,
+    harness: agent.harness,
+    directory: agent.directory,
+    command: agent.command,
+    protected: agent.protected,
+    adopted: agent.adopted,
+    demo: agent.demo,
+    wakeObstacle: agent.wakeObstacle,
+    survivors: agent.survivors,
+    createdAt: agent.createdAt.toISOString(),
+    endedAt: agent.endedAt?.toISOString() ?? null,
+    operation: operation ? progressOf(operation) : null,
+    vitals: reading && (vitals as Omit<Reading, "activity">),
+    work:
+      work?.state === "repository"
+        ? { branch: work.branch, fileCount: work.fileCount, unpushed: work.unpushed, underWay: work.underWay }
+        : null,
+  };
+}
+
+export async function viewAgents(runtime: Runtime, rows: AgentRow[]): Promise<AgentView[]> {
+  const holders = await holdingOperations(runtime.db);
+  return rows.map((agent) => viewAgent(runtime, agent, holders.get(agent.id)));
+}
+
+export async function viewOneAgent(runtime: Runtime, agent: AgentRow): Promise<AgentView> {
+  return viewAgent(runtime, agent, (await holdingOperations(runtime.db, agent.id)).get(agent.id));
+}

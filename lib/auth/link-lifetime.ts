@@ -1,0 +1,1 @@
+export const LINK_LIFETIME_MINUTES = 15;

@@ -1,0 +1,55 @@
+import type { Kind } from "@/db/types";
+
+export type Behaviour = "works" | "serves" | "builds" | "idles" | "waits" | "hangs";
+
+export interface DemoRole {
+  name: string;
+  behaviour: Behaviour;
+  /** The source file that it works on. */
+  file: string;
+  issue?: string;
+  parent?: string;
+  workspace?: string;
+  kind?: Kind;
+  backend?: string;
+  uncommitted?: boolean;
+  unpushed?: number;
+}
+
+/** Five minutes is too long to wait for a demo agent to hang. */
+export const DEMO_SILENCE_LIMIT_MS = 15_000;
+
+/** Parents stand before their children. */
+export const CAST: DemoRole[] = [
+  { name: "fix-auth", behaviour: "serves", file: "session.ts", issue: "AUTH-212", uncommitted: true },
+  { name: "fix-auth-review", behaviour: "waits", file: "session.ts", issue: "AUTH-212", parent: "fix-auth" },
+  {
+    name: "fix-auth-tests",
+    behaviour: "builds",
+    file: "session.test.ts",
+    issue: "AUTH-212",
+    parent: "fix-auth",
+  },
+  { name: "billing-migration", behaviour: "works", file: "invoices.ts", issue: "PAY-87", unpushed: 2 },
+  { name: "billing-backfill", behaviour: "hangs", file: "backfill.ts", issue: "PAY-87", uncommitted: true },
+  { name: "dark-mode", behaviour: "serves", file: "theme.ts", issue: "WEB-431" },
+  { name: "flaky-e2e", behaviour: "builds", file: "checkout.spec.ts", issue: "WEB-440", uncommitted: true },
+  { name: "upgrade-react", behaviour: "waits", file: "app.tsx", issue: "WEB-402", unpushed: 4 },
+  { name: "docs-refresh", behaviour: "idles", file: "guide.md" },
+  {
+    name: "search-index",
+    behaviour: "works",
+    file: "indexer.ts",
+    workspace: "demo-infra",
+    backend: "process",
+  },
+  { name: "log-triage", behaviour: "idles", file: "alerts.ts", workspace: "demo-infra", unpushed: 1 },
+  {
+    name: "merge-queue",
+    behaviour: "works",
+    file: "queue.ts",
+    workspace: "demo-infra",
+    kind: "service",
+    backend: "process",
+  },
+];

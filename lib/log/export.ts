@@ -1,0 +1,72 @@
+import { stringify } from "csv-stringify/sync";
+import { z } from "zod";
+import { requireKnownAgent } from "@/lib/agents/targets";
+import { authorize } from "@/lib/auth/authorize";
+import type { Context } from "@/lib/runtime/runtime";
+import { parseInput } from "@/lib/util/parse";
+import { filterSchema } from "./filter";
+import { type EventView, findEvents } from "./list";
+
+export interface LogExport {
+  fileName: string;
+  contentType: string;
+  body: ReadableStream<Uint8Array>;
+}
+
+const SLICE = 250;
+
+const CSV_COLUMNS = [
+  "seq",
+  "at",
+  "type",
+  "actor.name",
+  "actor.type",
+  "channel",
+  "agentName",
+  "agentId",
+  "workspace",
+  "demo",
+  "verb",
+  "outcome",
+  "reason",
+  "summary",
+  "operationId",
+];
+
+const FORMATS = {
+  jsonl: {
+    contentType: "application/x-ndjson",
+    render: (slice: EventView[]): string => slice.map((event) => `${JSON.stringify(event)}\n`).join(""),
+  },
+  csv: {
+    contentType: "text/csv",
+    render: (slice: EventView[], isFirst: boolean): string =>
+      stringify(slice, {
+        columns: CSV_COLUMNS,
+        header: isFirst,
+        bom: isFirst,
+        escape_formulas: true,
+        cast: { boolean: String },
+      }),
+  },
+};
+
+const exportSchema = filterSchema.extend({ format: z.enum(["jsonl", "csv"]).default("jsonl") });
+
+/** Streams the matching events, newest first. The next slice is read only when the reader wants it. */
+export async function exportLog(ctx: Context, input: unknown): Promise<LogExport> {
+  authorize(ctx, "read the log");
+  const { format, ...filter } = parseInput(exportSchema, input);
+  if (filter.agent) filter.agent = await requireKnownAgent(ctx.runtime.db, filter.agent);
+  const { contentType, render } = FORMATS[format];
+  let before: number | undefined;
+  const body = new ReadableStream<Uint8Array>({
+    async pull(controller) {
+      const slice = await findEvents(ctx.runtime.db, filter, SLICE, before);
+      controller.enqueue(Buffer.from(render(slice, before === undefined)));
+      before = slice.at(-1)?.seq;
+      if (slice.length < SLICE) controller.close();
+    },
+  });
+  return { fileName: `curfew-log.${format}`, contentType: `${contentType}; charset=utf-8`, body };
+}

@@ -1,0 +1,121 @@
+import type { Reader } from "@/db/database";
+import type { AgentRow, OperationRow } from "@/db/schema";
+import type { OperationOptions, Verb } from "@/db/types";
+import { isLive } from "@/lib/agents/phases";
+import { ancestorsOf, driverOf, requireFreeName, runOf } from "@/lib/agents/store";
+import { activityOf } from "@/lib/agents/view";
+import { CurfewError, isCurfewError } from "@/lib/errors";
+import type { Context } from "@/lib/runtime/runtime";
+import { noWayBack, type Obstacle, whyUnavailable } from "./availability";
+import { hasBegunToTerminate } from "./progress";
+import { holdingOperation, latestOperation } from "./store";
+
+export type Admission =
+  | { kind: "start"; options: OperationOptions; supersedes?: OperationRow }
+  /** A pause that comes after signals were sent. */
+  | { kind: "gate-only" }
+  | { kind: "repeat"; operation: OperationRow }
+  | { kind: "refuse"; error: CurfewError };
+
+function precondition({ message, hint }: Obstacle): CurfewError {
+  return new CurfewError("FAILED_PRECONDITION", message, hint);
+}
+
+/** An agent may end itself and act on what it spawned, short of lifting a person's gate. */
+async function requireStandingApproval(
+  db: Reader,
+  { actor }: Context,
+  verb: Verb,
+  agent: AgentRow,
+): Promise<void> {
+  const isOwn = [agent, ...(await ancestorsOf(db, agent))].some(({ id }) => id === actor.id);
+  if (!isOwn) {
+    throw new CurfewError(
+      "PERMISSION_DENIED",
+      "An agent may act only on itself and on what it spawned.",
+      "Ask a person to do it.",
+    );
+  }
+  if (verb === "unpause" && agent.gate?.by.type === "person") {
+    throw new CurfewError(
+      "PERMISSION_DENIED",
+      "An agent may not lift a person's gate.",
+      `Ask ${agent.gate.by.name} to unpause it.`,
+    );
+  }
+}
+
+export function freezeObstacleOf(ctx: Context, agent: AgentRow): string | null {
+  return isLive(agent) ? driverOf(ctx.runtime, agent).freezeObstacle(runOf(agent)) : null;
+}
+
+/** Force on an agent that could still be asked must say why. */
+export function needsReason(ctx: Context, verb: Verb, agent: AgentRow): boolean {
+  return (
+    verb === "force-kill" &&
+    isLive(agent) &&
+    !agent.frozen &&
+    activityOf(ctx.runtime, agent) !== "unresponsive"
+  );
+}
+
+function isAlreadyDone(verb: Verb, agent: AgentRow, { stop }: OperationOptions): boolean {
+  if (verb === "hibernate") return agent.phase === "hibernated";
+  return verb === "pause" && agent.gate !== null && (agent.frozen ? !stop : !isLive(agent));
+}
+
+async function decide(
+  db: Reader,
+  ctx: Context,
+  verb: Verb,
+  agent: AgentRow,
+  requested: OperationOptions,
+): Promise<Admission> {
+  if (ctx.actor.type === "agent") await requireStandingApproval(db, ctx, verb, agent);
+  const holder = await holdingOperation(db, agent.id);
+  const previous =
+    holder ?? (isAlreadyDone(verb, agent, requested) ? await latestOperation(db, agent.id) : undefined);
+  if (previous?.verb === verb && (holder || previous.status === "succeeded"))
+    return { kind: "repeat", operation: previous };
+
+  if (holder && verb !== "force-kill" && verb !== "pause") {
+    throw new CurfewError(
+      "CONFLICT",
+      `A ${holder.verb} of ${agent.name} is ${holder.status === "blocked" ? "blocked" : "under way"} (${holder.id}).`,
+      "Wait for it, cancel it if it is blocked, or force-kill.",
+    );
+  }
+  const obstacle = whyUnavailable(verb, agent);
+  if (obstacle) throw precondition(obstacle);
+  if (verb === "wake" && agent.phase === "exited") await requireFreeName(db, agent);
+  if (verb !== "pause") return { kind: "start", options: { ...requested, stop: false }, supersedes: holder };
+
+  if (holder && hasBegunToTerminate(holder.steps)) return { kind: "gate-only" };
+  const freezeObstacle = freezeObstacleOf(ctx, agent);
+  const stop = (requested.stop || freezeObstacle !== null) && (isLive(agent) || holder !== undefined);
+  const oneWay = stop ? noWayBack(agent) : null;
+  if (oneWay)
+    throw precondition({
+      ...oneWay,
+      message: [freezeObstacle && `It cannot be frozen. ${freezeObstacle}`, oneWay.message]
+        .filter(Boolean)
+        .join(" "),
+    });
+  return { kind: "start", options: { ...requested, stop }, supersedes: holder };
+}
+
+/** What a request for this verb on this agent would lead to. It changes nothing, so the preview asks it too. */
+export async function admit(
+  db: Reader,
+  ctx: Context,
+  verb: Verb,
+  agent: AgentRow,
+  options: OperationOptions,
+): Promise<Admission> {
+  try {
+    return await decide(db, ctx, verb, agent, options);
+  } catch (error) {
+    if (isCurfewError(error)) return { kind: "refuse", error };
+    throw error;
+  }
+}

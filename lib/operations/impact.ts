@@ -1,0 +1,107 @@
+import pLimit from "p-limit";
+import type { AgentRow } from "@/db/schema";
+import type { Verb } from "@/db/types";
+import { isLive } from "@/lib/agents/phases";
+import { driverOf, runOf } from "@/lib/agents/store";
+import { type AgentView, viewOneAgent } from "@/lib/agents/view";
+import { authorize } from "@/lib/auth/authorize";
+import type { ProcessSummary } from "@/lib/drivers/contract";
+import { type ErrorBody, toErrorBody } from "@/lib/errors";
+import { checkWork, describeRisk, type Work } from "@/lib/git/work";
+import type { Context } from "@/lib/runtime/runtime";
+import { parseInput } from "@/lib/util/parse";
+import { bestEffort } from "@/lib/util/wait";
+import { admit, freezeObstacleOf, needsReason } from "./admission";
+import { reachOf, type SparedAgent } from "./reach";
+import { namedAgents, type OperationRequest, requestSchema } from "./request-input";
+import { sharersOf } from "./steps/verify-work";
+
+export interface AgentImpact {
+  agent: AgentView;
+  /** False for a descendant that the verb reaches. */
+  named: boolean;
+  refusal: ErrorBody | null;
+  needsReason: boolean;
+  processes: ProcessSummary[];
+  sparedProcesses: ProcessSummary[];
+  work: Work;
+  /** What a graceful kill would wait for, unless `sharedWith` has names. */
+  risk: string | null;
+  /** Other live agents in the same directory. */
+  sharedWith: string[];
+  /** What a pause would do. */
+  pauseBy: "freeze" | "stop" | "gate";
+  freezeObstacle: string | null;
+}
+
+/** What a verb would do, as things stand now. */
+export interface Impact {
+  verb: Verb;
+  agents: AgentImpact[];
+  spared: SparedAgent[];
+  graceMs: number;
+}
+
+/** A slow repository must not keep the operator from the button. */
+const WORK_PREVIEW_MS = 2000;
+
+export async function impactOf(ctx: Context, request: OperationRequest): Promise<Impact> {
+  const { runtime } = ctx;
+  const { verb, options } = request;
+  const named = await namedAgents(runtime.db, ctx, request);
+  const { agents, spared } = await reachOf(runtime.db, verb, named);
+  const limit = pLimit(4);
+  const timeLimit = AbortSignal.timeout(WORK_PREVIEW_MS);
+  const checks = new Map<string, Promise<Work | null>>();
+
+  async function workIn(directory: string): Promise<Work> {
+    if (!checks.has(directory))
+      checks.set(directory, bestEffort(limit(checkWork, directory, timeLimit), WORK_PREVIEW_MS));
+    return (
+      (await checks.get(directory)) ?? { state: "unreadable", cause: "git was too slow for this preview" }
+    );
+  }
+
+  async function assess(agent: AgentRow): Promise<AgentImpact> {
+    const [admission, inspection, work, sharers] = await Promise.all([
+      admit(runtime.db, ctx, verb, agent, options),
+      driverOf(runtime, agent).inspect(runOf(agent)),
+      workIn(agent.directory),
+      sharersOf(runtime.db, agent),
+    ]);
+    const freezeObstacle = freezeObstacleOf(ctx, agent);
+    const isHeld = isLive(agent) && admission.kind !== "gate-only";
+    return {
+      agent: await viewOneAgent(runtime, agent),
+      named: named.includes(agent),
+      refusal: admission.kind === "refuse" ? toErrorBody(admission.error) : null,
+      needsReason: needsReason(ctx, verb, agent),
+      processes: inspection.processes.map(({ pid, name, memoryBytes, ports }) => ({
+        pid,
+        name,
+        memoryBytes,
+        ports,
+      })),
+      sparedProcesses: inspection.spared,
+      work,
+      risk: describeRisk(work),
+      sharedWith: sharers
+        .filter(({ id }) => !agents.some((other) => other.id === id))
+        .map(({ name }) => name),
+      pauseBy: isHeld ? (options.stop || freezeObstacle ? "stop" : "freeze") : "gate",
+      freezeObstacle,
+    };
+  }
+
+  return {
+    verb,
+    agents: await Promise.all(agents.map(assess)),
+    spared,
+    graceMs: runtime.config.limits.grace,
+  };
+}
+
+export function previewImpact(ctx: Context, input: unknown): Promise<Impact> {
+  authorize(ctx, "list agents");
+  return impactOf(ctx, parseInput(requestSchema, input));
+}

@@ -1,0 +1,47 @@
+import { z } from "zod";
+import type { Reader } from "@/db/database";
+import type { AgentRow } from "@/db/schema";
+import { VERBS } from "@/db/types";
+import { scopeFor, scopeSchema } from "@/lib/agents/list";
+import { unknownAgent } from "@/lib/agents/store";
+import { resolveTarget } from "@/lib/agents/targets";
+import type { Context } from "@/lib/runtime/runtime";
+import { plainText } from "@/lib/util/parse";
+
+const { workspace, kind } = scopeSchema.shape;
+const orAbsent = <Value>(value: Value | null | undefined): Value | undefined => value ?? undefined;
+
+export const requestSchema = z
+  .object({
+    verb: z.enum(VERBS),
+    targets: z.array(plainText(300).min(1, "must not be empty")).min(1, "name at least one agent").max(1000),
+    workspace: workspace.nullable().transform(orAbsent),
+    kind: kind.nullable().transform(orAbsent),
+    reason: plainText(2000)
+      .nullish()
+      .transform((reason) => reason?.trim() || null),
+    // Strict, because a misspelt `dryRun` would otherwise kill.
+    options: z
+      .strictObject({
+        allowDirty: z.boolean().default(false),
+        stop: z.boolean().default(false),
+        escalate: z.boolean().default(true),
+        dryRun: z.boolean().default(false),
+      })
+      .prefault({}),
+  })
+  .strict();
+
+export type OperationRequest = z.output<typeof requestSchema>;
+
+/** Every target must be found, or nothing is done. */
+export async function namedAgents(db: Reader, ctx: Context, request: OperationRequest): Promise<AgentRow[]> {
+  const found = new Map<string, AgentRow>();
+  for (const target of request.targets) {
+    for (const agent of await resolveTarget(db, target, scopeFor(ctx, request))) {
+      if (ctx.workspace && agent.workspace !== ctx.workspace) throw unknownAgent(target);
+      found.set(agent.id, agent);
+    }
+  }
+  return [...found.values()];
+}

@@ -1,0 +1,129 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Transaction } from "@/db/database";
+import type { AgentRow, OperationRow } from "@/db/schema";
+import { completeLaunch } from "@/lib/agents/launch";
+import { getAgent } from "@/lib/agents/store";
+import { explain } from "@/lib/errors";
+import { type Runtime, write } from "@/lib/runtime/runtime";
+import { currentStepIndex, isUnderWay, withCurrentStep } from "./progress";
+import type { Progress, StepResult } from "./step";
+import { closeOperation, getOperation, logFor, updateOperation } from "./store";
+import { stepOf, summarise } from "./verbs";
+
+const RETRIES = 3;
+const RETRY_PAUSE_MS = 200;
+const WAIT_MS = { waiting: 100, blocked: 1000 };
+
+async function recordPause(
+  tx: Transaction,
+  operation: OperationRow,
+  agent: AgentRow,
+  { status, detail }: StepResult,
+): Promise<void> {
+  const next = status === "blocked" ? "blocked" : "running";
+  await updateOperation(tx, operation.id, {
+    status: next,
+    steps: withCurrentStep(operation.steps, { status: next, detail }),
+  });
+  if (next === "blocked" && operation.status !== "blocked") {
+    await logFor(tx, operation, agent, { type: "operation.blocked", summary: detail });
+  }
+}
+
+/** Commits a step's end, its effect on the agent, its event and the next step's start, all together. */
+async function recordStep(
+  tx: Transaction,
+  operation: OperationRow,
+  agent: AgentRow,
+  result: StepResult,
+): Promise<void> {
+  const { status, detail } = result;
+  if (status === "waiting" || status === "blocked") return recordPause(tx, operation, agent, result);
+  if (status === "cancelled") return closeOperation(tx, operation, agent, "cancelled", detail);
+
+  const now = new Date().toISOString();
+  const step = operation.steps[currentStepIndex(operation.steps)]?.name;
+  const steps = withCurrentStep(operation.steps, { status, detail, endedAt: now });
+  const warnings = [...operation.receipt.warnings, ...(result.warnings ?? [])];
+  const receipt = { ...operation.receipt, ...result.receipt, warnings };
+  const updated = { ...operation, steps, receipt };
+  await result.commit?.(tx);
+
+  if (status !== "failed" && currentStepIndex(steps) === -1) {
+    return closeOperation(tx, updated, agent, "succeeded", summarise(updated, agent));
+  }
+  await logFor(tx, operation, agent, { type: `step.${status}`, summary: detail, data: { step } });
+  if (status === "failed") return closeOperation(tx, updated, agent, "failed", detail);
+  await updateOperation(tx, operation.id, {
+    status: "running",
+    receipt,
+    steps: withCurrentStep(steps, { status: "running", startedAt: now }),
+  });
+}
+
+function isUnchanged(operation: OperationRow, { status, detail }: StepResult): boolean {
+  const step = operation.steps[currentStepIndex(operation.steps)];
+  const isPause = status === "waiting" || status === "blocked";
+  return isPause && step?.detail === detail && step.status === (status === "waiting" ? "running" : "blocked");
+}
+
+/** Rereads the operation and runs its current step. Returns how long to wait, or null when it is over. */
+async function advance(runtime: Runtime, id: string, abort: AbortSignal): Promise<number | null> {
+  const operation = await getOperation(runtime.db, id);
+  if (abort.aborted || !isUnderWay(operation.status)) return null;
+  // A verb that arrives while the agent is starting needs its handle.
+  await completeLaunch(runtime, operation.agentId);
+  const agent = await getAgent(runtime.db, operation.agentId);
+
+  /** Does nothing once the operation has been superseded or cancelled, and says so. */
+  const whileHolding = (
+    change: (tx: Transaction, current: OperationRow) => Promise<void>,
+  ): Promise<boolean> =>
+    write(runtime, async (tx) => {
+      const current = await getOperation(tx, id);
+      if (isUnderWay(current.status)) await change(tx, current);
+      return isUnderWay(current.status);
+    });
+
+  async function report({ detail, receipt, commit }: Progress): Promise<void> {
+    const isHolding = await whileHolding(async (tx, current) => {
+      const steps = withCurrentStep(current.steps, { detail });
+      await updateOperation(tx, id, { steps, receipt: { ...current.receipt, ...receipt } });
+      await commit?.(tx);
+    });
+    if (!isHolding) throw new Error("The operation no longer holds its agent.");
+  }
+
+  const result = await stepOf(operation)({ runtime, operation, agent, abort, report }).catch(
+    (error): StepResult => {
+      // An interrupted step has not failed: after a shutdown it runs again.
+      abort.throwIfAborted();
+      return { status: "failed", detail: explain(error) };
+    },
+  );
+  if (!isUnchanged(operation, result)) {
+    await whileHolding(async (tx, current) => {
+      // A block that was lifted while its check ran must not come back.
+      const isStale =
+        result.status === "blocked" && current.options.allowDirty !== operation.options.allowDirty;
+      if (!isStale) await recordStep(tx, current, agent, result);
+    });
+  }
+  return result.status === "waiting" || result.status === "blocked" ? WAIT_MS[result.status] : 0;
+}
+
+/** Runs an operation to its end. If the database keeps failing it gives up, and the next pass resumes. */
+export async function runOperation(runtime: Runtime, id: string, abort: AbortSignal): Promise<void> {
+  const { agentId } = await getOperation(runtime.db, id);
+  for (let failures = 0; ; ) {
+    const waitMs = await runtime.supervisor.turns
+      .take(agentId, () => advance(runtime, id, abort))
+      .catch((error) => {
+        if (abort.aborted || ++failures > RETRIES) throw error;
+        return RETRY_PAUSE_MS;
+      });
+    if (waitMs === null) return;
+    // Even a pause of nothing lets requests in between the steps of a large batch.
+    await sleep(waitMs, undefined, { signal: abort });
+  }
+}

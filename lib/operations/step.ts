@@ -1,0 +1,30 @@
+import type { Transaction } from "@/db/database";
+import type { AgentRow, OperationRow } from "@/db/schema";
+import type { Receipt } from "@/db/types";
+import type { Runtime } from "@/lib/runtime/runtime";
+
+export interface Progress {
+  detail: string;
+  receipt?: Partial<Receipt>;
+  /** Runs in the transaction that records this. */
+  commit?(tx: Transaction): Promise<void>;
+}
+
+export interface StepResult extends Progress {
+  /** `waiting` and `blocked` both run the step again later; `blocked` needs a person. */
+  status: "succeeded" | "skipped" | "failed" | "cancelled" | "waiting" | "blocked";
+  warnings?: string[];
+}
+
+export interface StepContext {
+  runtime: Runtime;
+  operation: OperationRow;
+  agent: AgentRow;
+  /** Fires when the operation is superseded or the server stops. */
+  abort: AbortSignal;
+  /** Stores progress in the middle of a step. Throws if the operation no longer holds its agent. */
+  report(progress: Progress): Promise<void>;
+}
+
+/** A step can be cut off at any point and run again, so it must be safe to repeat. */
+export type StepFunction = (context: StepContext) => Promise<StepResult>;

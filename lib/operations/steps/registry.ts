@@ -1,0 +1,67 @@
+import type { AgentRow } from "@/db/schema";
+import { hasEnded, isLive } from "@/lib/agents/phases";
+import { endRun, updateAgent } from "@/lib/agents/store";
+import type { EventType } from "@/lib/log/append";
+import type { StepContext, StepResult } from "../step";
+import { logFor } from "../store";
+
+// The steps before these have seen the evidence. Each commits a phase together with its event.
+
+function stopped(
+  { operation, agent }: StepContext,
+  type: EventType,
+  detail: string,
+  changes: Partial<AgentRow>,
+): StepResult {
+  return {
+    status: "succeeded",
+    detail: "Updated.",
+    commit: async (tx) => {
+      await endRun(tx, agent.id, changes);
+      await logFor(tx, operation, agent, { type, summary: detail });
+    },
+  };
+}
+
+export async function markTerminated(context: StepContext): Promise<StepResult> {
+  if (hasEnded(context.agent)) return { status: "skipped", detail: "It had already left the registry." };
+  const changes: Partial<AgentRow> = { phase: "terminated", endedAt: new Date(), gate: null };
+  return stopped(context, "agent.terminated", "Terminated, and removed from the registry.", changes);
+}
+
+export async function markHibernated(context: StepContext): Promise<StepResult> {
+  if (hasEnded(context.agent))
+    return { status: "skipped", detail: "It exited by itself first. It can still be woken." };
+  const changes: Partial<AgentRow> = { phase: "hibernated", hibernatedInBatchId: context.operation.batchId };
+  return stopped(context, "agent.hibernated", "Hibernated. Wake starts it again.", changes);
+}
+
+export async function markStopped(context: StepContext): Promise<StepResult> {
+  if (!isLive(context.agent))
+    return { status: "skipped", detail: "It was not running, so only the gate was set." };
+  return stopped(context, "agent.paused", "Paused by stopping it. Unpause starts it again.", {
+    phase: "paused",
+  });
+}
+
+export async function markWoken({ operation, agent }: StepContext): Promise<StepResult> {
+  return {
+    status: "succeeded",
+    detail: "Updated.",
+    commit: (tx) => logFor(tx, operation, agent, { type: "agent.woken", summary: "Woken, in a new run." }),
+  };
+}
+
+export async function markUnpaused({ operation, agent }: StepContext): Promise<StepResult> {
+  return {
+    status: "succeeded",
+    detail: "The gate is cleared.",
+    commit: async (tx) => {
+      await updateAgent(tx, agent.id, { gate: null });
+      await logFor(tx, operation, agent, {
+        type: "agent.unpaused",
+        summary: "Unpaused, and its gate cleared.",
+      });
+    },
+  };
+}

@@ -1,0 +1,90 @@
+import { and, desc, eq, inArray } from "drizzle-orm";
+import type { Reader, Transaction } from "@/db/database";
+import { type AgentRow, type OperationRow, operations } from "@/db/schema";
+import { HOLDING_STATUSES, type Outcome } from "@/db/types";
+import { CurfewError } from "@/lib/errors";
+import { appendEvent, type NewEvent, type Origin } from "@/lib/log/append";
+import { withCurrentStep } from "./progress";
+
+export async function getOperation(db: Reader, id: string): Promise<OperationRow> {
+  const [operation] = id.includes("\0")
+    ? []
+    : await db.select().from(operations).where(eq(operations.id, id));
+  if (operation) return operation;
+  throw new CurfewError(
+    "NOT_FOUND",
+    `There is no operation "${id}".`,
+    "Run `curfew log` to see operation ids.",
+  );
+}
+
+/** By agent id. */
+export async function holdingOperations(db: Reader, agentId?: string): Promise<Map<string, OperationRow>> {
+  const rows = await db
+    .select()
+    .from(operations)
+    .where(
+      and(
+        inArray(operations.status, HOLDING_STATUSES),
+        agentId ? eq(operations.agentId, agentId) : undefined,
+      ),
+    );
+  return new Map(rows.map((row) => [row.agentId, row]));
+}
+
+export async function holdingOperation(db: Reader, agentId: string): Promise<OperationRow | undefined> {
+  return (await holdingOperations(db, agentId)).get(agentId);
+}
+
+export async function latestOperation(db: Reader, agentId: string): Promise<OperationRow | undefined> {
+  const [latest] = await db
+    .select()
+    .from(operations)
+    .where(eq(operations.agentId, agentId))
+    .orderBy(desc(operations.seq))
+    .limit(1);
+  return latest;
+}
+
+export async function updateOperation(
+  tx: Transaction,
+  id: string,
+  changes: Partial<OperationRow>,
+): Promise<void> {
+  await tx.update(operations).set(changes).where(eq(operations.id, id));
+}
+
+/** An event of this operation, in the name of whoever requested it unless another is given. */
+export function logFor(
+  tx: Transaction,
+  operation: OperationRow,
+  agent: AgentRow,
+  event: Pick<NewEvent, "type" | "summary" | "outcome" | "data">,
+  origin: Origin = operation,
+): Promise<void> {
+  const { id: operationId, verb, reason } = operation;
+  return appendEvent(tx, origin, { agent, operationId, verb, reason, ...event });
+}
+
+/** The one way that an operation ends, and so the one place that writes its row of History. */
+export async function closeOperation(
+  tx: Transaction,
+  operation: OperationRow,
+  agent: AgentRow,
+  outcome: Exclude<Outcome, "exited">,
+  summary: string,
+): Promise<void> {
+  const endedAt = new Date();
+  const { receipt, approval } = operation;
+  const isInterrupted = outcome === "superseded" || outcome === "cancelled";
+  const steps = isInterrupted
+    ? withCurrentStep(operation.steps, { status: "cancelled", endedAt: endedAt.toISOString() })
+    : operation.steps;
+  await updateOperation(tx, operation.id, { status: outcome, steps, receipt, summary, endedAt });
+  await logFor(tx, operation, agent, {
+    type: `operation.${outcome}`,
+    outcome,
+    summary,
+    data: { approval, receipt, durationMs: endedAt.getTime() - operation.createdAt.getTime() },
+  });
+}

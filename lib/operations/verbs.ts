@@ -1,0 +1,91 @@
+import type { AgentRow, OperationRow } from "@/db/schema";
+import type { OperationOptions, Verb } from "@/db/types";
+import { sumBy, unique } from "@/lib/util/collections";
+import { formatBytes, processCount } from "@/lib/util/format";
+import { currentStepIndex } from "./progress";
+import type { StepFunction } from "./step";
+import { childrenFirst } from "./steps/children-first";
+import { cleanUp } from "./steps/clean-up";
+import { saveState, warn } from "./steps/converse";
+import { freeze, resume } from "./steps/freeze";
+import { checkWayBack, launch, verifyRunning } from "./steps/launch";
+import { markHibernated, markStopped, markTerminated, markUnpaused, markWoken } from "./steps/registry";
+import { terminateByForce, terminateGracefully } from "./steps/terminate";
+import { verifyWork } from "./steps/verify-work";
+
+type Plan = Record<string, StepFunction>;
+
+/** The last step's transaction closes the operation and writes its receipt to the log. */
+const log: StepFunction = async () => ({ status: "succeeded", detail: "Written to the lifecycle log." });
+
+// Approval, and a pause's gate, are settled when the operation is stored; these are the steps that follow.
+const PLANS: Record<Verb | "pause-by-stop", Plan> = {
+  kill: {
+    "verify-work": childrenFirst(verifyWork),
+    "save-state": saveState,
+    warn,
+    terminate: terminateGracefully,
+    "update-registry": markTerminated,
+    "clean-up": cleanUp,
+    log,
+  },
+  "force-kill": { terminate: terminateByForce, "update-registry": markTerminated, "clean-up": cleanUp, log },
+  hibernate: {
+    "check-way-back": childrenFirst(checkWayBack),
+    "save-state": saveState,
+    terminate: terminateGracefully,
+    "update-registry": markHibernated,
+    "clean-up": cleanUp,
+    log,
+  },
+  wake: { launch, "verify-running": verifyRunning, "update-registry": markWoken, log },
+  pause: { freeze, log },
+  "pause-by-stop": {
+    "check-way-back": checkWayBack,
+    terminate: terminateGracefully,
+    "update-registry": markStopped,
+    "clean-up": cleanUp,
+    log,
+  },
+  unpause: { resume, "verify-running": verifyRunning, "clear-gate": markUnpaused, log },
+};
+
+function planOf(verb: Verb, { stop }: OperationOptions): Plan {
+  return PLANS[verb === "pause" && stop ? "pause-by-stop" : verb];
+}
+
+export function stepNamesOf(verb: Verb, options: OperationOptions): string[] {
+  return Object.keys(planOf(verb, options));
+}
+
+export function stepOf({ verb, options, steps }: OperationRow): StepFunction {
+  const name = steps[currentStepIndex(steps)]?.name ?? "";
+  const unknownStep: StepFunction = async () => ({
+    status: "failed",
+    detail: `This version of Curfew has no step "${name}". Ask for the ${verb} again.`,
+  });
+  return planOf(verb, options)[name] ?? unknownStep;
+}
+
+/** The outcome of a successful operation in a sentence or two. */
+export function summarise({ verb, options, receipt, steps }: OperationRow, agent: AgentRow): string {
+  const { processes } = receipt;
+  const count = processCount(processes.length);
+  if (verb === "wake") return `Running again, with ${count}.`;
+  if (verb === "unpause")
+    return processes.length > 0 ? `Running again, with ${count}.` : "The gate is cleared.";
+  if (verb === "pause" && !options.stop)
+    return processes.length > 0 ? `Froze ${count}.` : "It was not running, so only the gate was set.";
+
+  const hadEnded = steps.some(({ name, status }) => name === "update-registry" && status === "skipped");
+  const before = hadEnded
+    ? `It had already ${agent.phase === "terminated" ? "been killed" : agent.phase === "paused" ? "been stopped" : agent.phase}. `
+    : "";
+  if (processes.length === 0) return `${before}Nothing was running.`;
+  const ports = unique(processes.flatMap((process) => process.ports ?? []));
+  const freed = [
+    formatBytes(sumBy(processes, ({ memoryBytes }) => memoryBytes)),
+    ...ports.map((port) => `port ${port}`),
+  ];
+  return `${before}Ended ${count} and freed ${freed.join(", ")}. Nothing is left running.`;
+}

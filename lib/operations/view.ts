@@ -1,0 +1,98 @@
+import { and, desc, eq, inArray, lt } from "drizzle-orm";
+import { z } from "zod";
+import type { Reader } from "@/db/database";
+import { agents, type OperationRow, operations } from "@/db/schema";
+import type { Receipt } from "@/db/types";
+import { authorize } from "@/lib/auth/authorize";
+import { CurfewError } from "@/lib/errors";
+import type { Context } from "@/lib/runtime/runtime";
+import { cursor, pageSize, parseInput, plainText } from "@/lib/util/parse";
+import { isUnderWay } from "./progress";
+
+export interface OperationView extends Omit<OperationRow, "seq" | "receipt" | "createdAt" | "endedAt"> {
+  agentName: string;
+  demo: boolean;
+  /** Null until the operation has ended. */
+  receipt: Receipt | null;
+  createdAt: string;
+  endedAt: string | null;
+}
+
+export interface OperationPage {
+  operations: OperationView[];
+  next: string | null;
+}
+
+/** The operations made by one request. */
+export interface BatchView {
+  /** Null for a dry run. */
+  batchId: string | null;
+  /** The approval request. Null where the confirmation was the approval. */
+  requestId: string | null;
+  operations: OperationView[];
+}
+
+const listSchema = z.object({
+  /** Comma-separated. */
+  ids: plainText(100_000)
+    .transform((ids) => ids.split(","))
+    .optional(),
+  agentId: plainText(100).optional(),
+  batchId: plainText(100).optional(),
+  cursor,
+  limit: pageSize(1000),
+});
+
+type Query = Partial<z.output<typeof listSchema>> & { workspace?: string | null };
+
+/** Newest first. */
+async function findOperations(db: Reader, query: Query): Promise<OperationPage> {
+  const { ids, agentId, batchId, workspace, cursor, limit = 10_000 } = query;
+  const rows = await db
+    .select({ operation: operations, agentName: agents.name, demo: agents.demo })
+    .from(operations)
+    .innerJoin(agents, eq(agents.id, operations.agentId))
+    .where(
+      and(
+        ids && inArray(operations.id, ids),
+        agentId ? eq(operations.agentId, agentId) : undefined,
+        batchId ? eq(operations.batchId, batchId) : undefined,
+        workspace ? eq(agents.workspace, workspace) : undefined,
+        cursor ? lt(operations.seq, cursor) : undefined,
+      ),
+    )
+    .orderBy(desc(operations.seq))
+    .limit(limit + 1);
+  const page = rows.slice(0, limit);
+  return {
+    operations: page.map(({ operation: { seq: _, ...operation }, ...agent }) => ({
+      ...operation,
+      ...agent,
+      receipt: isUnderWay(operation.status) ? null : operation.receipt,
+      createdAt: operation.createdAt.toISOString(),
+      endedAt: operation.endedAt?.toISOString() ?? null,
+    })),
+    next: rows.length > limit ? String(page.at(-1)?.operation.seq) : null,
+  };
+}
+
+/** In the order of `ids`. */
+export async function viewOperations(db: Reader, ids: string[]): Promise<OperationView[]> {
+  const byId = new Map((await findOperations(db, { ids })).operations.map((view) => [view.id, view]));
+  return ids.flatMap((id) => byId.get(id) ?? []);
+}
+
+export function listOperations(ctx: Context, input: unknown): Promise<OperationPage> {
+  authorize(ctx, "list agents");
+  return findOperations(ctx.runtime.db, { ...parseInput(listSchema, input), workspace: ctx.workspace });
+}
+
+export async function showOperation(ctx: Context, id: string): Promise<{ operation: OperationView }> {
+  const [operation] = (await listOperations(ctx, { ids: id })).operations;
+  if (operation?.id === id) return { operation };
+  throw new CurfewError(
+    "NOT_FOUND",
+    `There is no operation "${id}".`,
+    "Run `curfew log` to see operation ids.",
+  );
+}

@@ -1,0 +1,37 @@
+import type { Approval, Receipt, Step, Verb } from "@/db/types";
+import { capitalise } from "@/lib/util/format";
+import { shellJoin } from "@/lib/util/shell";
+
+// Shared by the screens and the CLI, so that both use the same words.
+
+export const VERB_WORDS: Record<Verb, { label: string; doing: string; done: string }> = {
+  kill: { label: "Kill", doing: "Stopping", done: "Killed" },
+  "force-kill": { label: "Force kill", doing: "Killing", done: "Force killed" },
+  hibernate: { label: "Hibernate", doing: "Hibernating", done: "Hibernated" },
+  wake: { label: "Wake", doing: "Waking", done: "Woken" },
+  pause: { label: "Pause", doing: "Pausing", done: "Paused" },
+  unpause: { label: "Unpause", doing: "Unpausing", done: "Unpaused" },
+};
+
+const STEP_LABELS: Record<string, string> = {
+  "clean-up": "Clean up and verify",
+  "update-registry": "Update the registry",
+  "check-way-back": "Check the way back",
+  "set-gate": "Set the gate",
+  "clear-gate": "Clear the gate",
+};
+
+export function stepLabel({ name }: Pick<Step, "name">): string {
+  return STEP_LABELS[name] ?? capitalise(name.replaceAll("-", " "));
+}
+
+export function describeApproval(approval: Approval | null): string | null {
+  if (!approval) return null;
+  return approval.kind === "confirmation" ? `${approval.by.name} (sole operator)` : "Standing approval";
+}
+
+/** Puts a rescue snapshot on a branch of its own. It changes neither the working tree nor HEAD. */
+export function recoveryCommand({ repository, rescueRef }: Receipt): string | null {
+  if (!repository || !rescueRef) return null;
+  return shellJoin(["git", "-C", repository, "branch", `rescue-${rescueRef.slice(-8)}`, rescueRef]);
+}

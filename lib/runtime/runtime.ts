@@ -1,0 +1,67 @@
+import type { Logger } from "pino";
+import type { Database, Transaction } from "@/db/database";
+import type { Actor, Channel, Role } from "@/db/types";
+import type { Auth } from "@/lib/auth/sessions";
+import type { Config } from "@/lib/config/config";
+import type { Home } from "@/lib/config/home";
+import type { Backends } from "@/lib/drivers/backends";
+import type { Integrity } from "@/lib/log/verify";
+import type { Supervisor } from "@/lib/supervisor/supervisor";
+import type { Vitals } from "@/lib/supervisor/vitals";
+import type { Changes } from "./changes";
+
+/** Everything that exists once per server. */
+export interface Runtime {
+  home: Home;
+  config: Config;
+  packageRoot: string;
+  /** Where programs on this machine reach the server. */
+  localUrl: string;
+  /** Where people reach it. */
+  publicUrl: string;
+  db: Database;
+  backends: Backends;
+  auth: Auth;
+  changes: Changes;
+  vitals: Vitals;
+  supervisor: Supervisor;
+  logger: Logger;
+  /** The last check of the lifecycle log. */
+  integrity: Integrity | null;
+}
+
+/** Who is calling a use case, and how. */
+export interface Context {
+  runtime: Runtime;
+  actor: Actor;
+  /** Null for an agent. */
+  role: Role | null;
+  /** The one workspace that an agent is confined to. */
+  workspace: string | null;
+  channel: Channel;
+}
+
+export const SYSTEM: Actor = { type: "system", id: "curfew", name: "Curfew" };
+
+export function systemContext(runtime: Runtime): Context {
+  return { runtime, actor: SYSTEM, role: "admin", workspace: null, channel: "supervisor" };
+}
+
+/** One transaction, after which open dashboards are told to look again. */
+export async function write<T>(runtime: Runtime, work: (tx: Transaction) => Promise<T>): Promise<T> {
+  const result = await runtime.db.transaction(work);
+  runtime.changes.publish("records");
+  return result;
+}
+
+// Next.js evaluates modules more than once, so the one runtime lives on the global object.
+const shared = globalThis as { curfewRuntime?: Runtime };
+
+export function shareRuntime(runtime: Runtime): void {
+  shared.curfewRuntime = runtime;
+}
+
+export function currentRuntime(): Runtime {
+  if (!shared.curfewRuntime) throw new Error("The dashboard must be started with `curfew serve`.");
+  return shared.curfewRuntime;
+}

@@ -1,0 +1,74 @@
+import path from "node:path";
+import { destination, pino } from "pino";
+import { openDatabase } from "@/db/open";
+import { createAuth } from "@/lib/auth/sessions";
+import type { Config } from "@/lib/config/config";
+import type { Home } from "@/lib/config/home";
+import { createBackends } from "@/lib/drivers/backends";
+import { checkLog } from "@/lib/log/verify";
+import { Supervisor } from "@/lib/supervisor/supervisor";
+import { Vitals } from "@/lib/supervisor/vitals";
+import { writePrivateFile } from "@/lib/util/files";
+import { repeat } from "@/lib/util/repeat";
+import { shellJoin } from "@/lib/util/shell";
+import { Changes } from "./changes";
+import type { Runtime } from "./runtime";
+
+export interface RuntimeOptions {
+  home: Home;
+  config: Config;
+  packageRoot: string;
+  localUrl: string;
+  onFirstStart?: () => void;
+}
+
+export interface StartedRuntime {
+  runtime: Runtime;
+  /** Stops supervising and closes the database. It touches no agent. */
+  stop(): Promise<void>;
+}
+
+const MAINTENANCE_INTERVAL_MS = 5 * 60_000;
+
+/** Spawned agents find this on their PATH, whether or not Curfew is installed globally. */
+function installCommand({ home, packageRoot }: RuntimeOptions): void {
+  const command = shellJoin([process.execPath, path.join(packageRoot, "bin", "curfew.js")]);
+  writePrivateFile(path.join(home.bin, "curfew"), `#!/bin/sh\nexec ${command} "$@"\n`, { mode: 0o700 });
+}
+
+export async function startRuntime(options: RuntimeOptions): Promise<StartedRuntime> {
+  const { home, config, packageRoot, localUrl, onFirstStart } = options;
+  const logger = pino({ base: null }, destination({ fd: 2, sync: true }));
+  const database = await openDatabase({ directory: home.database, packageRoot, onFirstStart });
+  const publicUrl = config.url ?? localUrl;
+  installCommand(options);
+
+  const runtime: Runtime = {
+    home,
+    config,
+    packageRoot,
+    localUrl,
+    publicUrl,
+    logger,
+    db: database.db,
+    backends: createBackends(home.root, packageRoot),
+    auth: createAuth(database.db, home, publicUrl),
+    changes: new Changes(),
+    vitals: new Vitals(),
+    supervisor: new Supervisor(() => runtime),
+    integrity: null,
+  };
+  await runtime.supervisor.start();
+  const maintenance = repeat(database.maintain, MAINTENANCE_INTERVAL_MS, (err) =>
+    logger.error({ err }, "vacuum failed"),
+  );
+  checkLog(runtime).catch((err) => logger.error({ err }, "the log could not be checked"));
+
+  async function stop(): Promise<void> {
+    runtime.changes.close();
+    await Promise.all([runtime.supervisor.stop(), maintenance.stop()]);
+    await database.close();
+  }
+
+  return { runtime, stop };
+}

@@ -1,0 +1,104 @@
+import { isNotNull, or } from "drizzle-orm";
+import { agents } from "@/db/schema";
+import { completeLaunch } from "@/lib/agents/launch";
+import { runOperation } from "@/lib/operations/run";
+import { holdingOperations } from "@/lib/operations/store";
+import type { Runtime } from "@/lib/runtime/runtime";
+import { type Repeater, repeat } from "@/lib/util/repeat";
+import { adoptableWatcher, workWatcher } from "./dashboard-checks";
+import { observeBackend } from "./observe";
+import { Turns } from "./turns";
+
+const PASS_INTERVAL_MS = 1000;
+const DISCOVERY_INTERVAL_MS = 2000;
+
+/**
+ * Observes the backends and advances operations. It keeps nothing that matters in memory: each pass
+ * starts from the tables, so a restart carries on where the last server stopped.
+ */
+export class Supervisor {
+  readonly turns = new Turns();
+  private readonly stopping = new AbortController();
+  private readonly runners = new Map<string, AbortController>();
+  private readonly observers = new Map<string, Repeater>();
+  private readonly loops: Repeater[] = [];
+  private readonly unsubscribes: (() => void)[] = [];
+  private dispatcher: Repeater | null = null;
+
+  constructor(private readonly getRuntime: () => Runtime) {}
+
+  get isRunning(): boolean {
+    return this.dispatcher !== null && !this.stopping.signal.aborted;
+  }
+
+  async start(): Promise<void> {
+    const runtime = this.getRuntime();
+    for (const [name, driver] of runtime.backends) {
+      const observer = this.every(PASS_INTERVAL_MS, () => observeBackend(runtime, name));
+      this.observers.set(name, observer);
+      this.unsubscribes.push(driver.onDeath(() => this.observeSoon(name)));
+    }
+    // Drivers must know of every agent before a sweep resumes, so that it stops at the others' edges.
+    await Promise.all([...this.observers.values()].map((observer) => observer.now()));
+    this.every(PASS_INTERVAL_MS, workWatcher(runtime, this.stopping.signal));
+    this.every(DISCOVERY_INTERVAL_MS, adoptableWatcher(runtime));
+    this.dispatcher = this.every(PASS_INTERVAL_MS, () => this.dispatch());
+    this.advanceSoon();
+  }
+
+  /** Leaves every agent as it is, and every operation to be resumed. */
+  async stop(): Promise<void> {
+    this.stopping.abort();
+    for (const unsubscribe of this.unsubscribes) unsubscribe();
+    await Promise.all(this.loops.map((loop) => loop.stop()));
+    for (const runner of this.runners.values()) runner.abort();
+    await this.turns.drained();
+  }
+
+  advanceSoon(): void {
+    void this.dispatcher?.now();
+  }
+
+  observeSoon(backend: string): void {
+    void this.observers.get(backend)?.now();
+  }
+
+  /** Runs a task unless something else is acting on the agent. The next pass will offer it again. */
+  whenFree(agentId: string, task: () => Promise<unknown>): void {
+    if (!this.turns.isTaken(agentId)) this.turns.take(agentId, task).catch((error) => this.report(error));
+  }
+
+  /** Gives each operation a runner, stops the runners of those that were settled, and resumes launches. */
+  private async dispatch(): Promise<void> {
+    const runtime = this.getRuntime();
+    const ids = new Set([...(await holdingOperations(runtime.db)).values()].map(({ id }) => id));
+    for (const [id, runner] of this.runners) if (!ids.has(id)) runner.abort();
+    for (const id of ids) {
+      if (this.runners.has(id)) continue;
+      const runner = new AbortController();
+      this.runners.set(id, runner);
+      runOperation(runtime, id, runner.signal)
+        .catch((error) => runner.signal.aborted || this.report(error))
+        .finally(() => this.runners.delete(id));
+    }
+
+    const active = await runtime.db
+      .select({ id: agents.id, runId: agents.runId, phase: agents.phase })
+      .from(agents)
+      .where(or(isNotNull(agents.handle), isNotNull(agents.pendingLaunch)));
+    runtime.vitals.keepOnly(active.map(({ runId }) => runId));
+    for (const { id, phase } of active) {
+      if (phase === "starting") this.whenFree(id, () => completeLaunch(runtime, id));
+    }
+  }
+
+  private every(intervalMs: number, task: () => Promise<void>): Repeater {
+    const loop = repeat(task, intervalMs, (error) => this.report(error));
+    this.loops.push(loop);
+    return loop;
+  }
+
+  private report(err: unknown): void {
+    if (!this.stopping.signal.aborted) this.getRuntime().logger.error({ err }, "a supervisor task failed");
+  }
+}

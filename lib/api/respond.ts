@@ -1,0 +1,13 @@
+import { type ErrorBody, HTTP_STATUS, isCurfewError, toErrorBody } from "@/lib/errors";
+import type { Runtime } from "@/lib/runtime/runtime";
+
+/** What a caller is told of an error. One that nobody expected also goes to the server's output. */
+export function reportError(runtime: Runtime, err: unknown): ErrorBody {
+  if (!isCurfewError(err)) runtime.logger.error({ err }, "a request failed");
+  return toErrorBody(err);
+}
+
+export function errorResponse(runtime: Runtime, err: unknown): Response {
+  const error = reportError(runtime, err);
+  return Response.json({ error }, { status: HTTP_STATUS[error.code] });
+}

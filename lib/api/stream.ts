@@ -1,0 +1,82 @@
+import { identify } from "@/lib/auth/authenticate";
+import { authorize } from "@/lib/auth/authorize";
+import { eventsAfter, lastSeq } from "@/lib/log/list";
+import type { Context } from "@/lib/runtime/runtime";
+import { repeat } from "@/lib/util/repeat";
+import { HEARTBEAT_MS } from "./heartbeat";
+
+const EVENTS_PER_READ = 200;
+
+/** Messages that may wait for a slow reader. Past this the stream pauses, so memory stays bounded. */
+const BACKLOG = 500;
+
+/**
+ * Server-sent events: `change` names what to read again, `log` carries each new lifecycle event, and
+ * `ping` shows that the line is open. A reader that sends Last-Event-ID gets the events it missed.
+ */
+export async function openEventStream(ctx: Context, request: Request): Promise<Response> {
+  authorize(ctx, "read the log");
+  const { runtime } = ctx;
+  const resumeFrom = request.headers.get("last-event-id") ?? "";
+  let sentSeq = /^\d{1,15}$/.test(resumeFrom) ? Number(resumeFrom) : await lastSeq(runtime.db);
+  let detach = (): void => {};
+
+  function start(controller: ReadableStreamDefaultController<Uint8Array>): void {
+    let isOpen = true;
+    const hasRoom = (): boolean => isOpen && (controller.desiredSize ?? 0) > 0;
+    const send = (event: string, data: unknown, id = ""): void => {
+      if (hasRoom())
+        controller.enqueue(
+          Buffer.from(`${id && `id: ${id}\n`}event: ${event}\ndata: ${JSON.stringify(data)}\n\n`),
+        );
+    };
+    const close = (): void => {
+      if (isOpen) controller.close();
+      detach();
+    };
+
+    async function sendNewEvents(): Promise<void> {
+      const events = hasRoom() ? await eventsAfter(runtime.db, sentSeq, EVENTS_PER_READ) : [];
+      for (const event of events) {
+        if (!hasRoom()) return;
+        send("log", event, String(event.seq));
+        sentSeq = event.seq;
+      }
+      if (events.length === EVENTS_PER_READ) void log.now();
+    }
+
+    async function beat(): Promise<void> {
+      // Signing out ends a stream that is already open.
+      if (await identify(runtime, request.headers)) send("ping", {});
+      else close();
+    }
+
+    const log = repeat(sendNewEvents, HEARTBEAT_MS, close);
+    const heartbeat = repeat(beat, HEARTBEAT_MS, close);
+    const unsubscribe = runtime.changes.subscribe({
+      onChange(topics) {
+        send("change", { topics });
+        if (topics.includes("records")) void log.now();
+      },
+      onClose: close,
+    });
+    detach = () => {
+      isOpen = false;
+      unsubscribe();
+      void log.stop();
+      void heartbeat.stop();
+    };
+    request.signal.addEventListener("abort", close);
+    // A first chunk at once, or the response's head is held back.
+    send("ping", {});
+    void log.now();
+  }
+
+  return new Response(new ReadableStream({ start, cancel: () => detach() }, { highWaterMark: BACKLOG }), {
+    headers: {
+      "Content-Type": "text/event-stream",
+      "Cache-Control": "no-store, no-transform",
+      "X-Accel-Buffering": "no",
+    },
+  });
+}

@@ -1,0 +1,92 @@
+import http from "node:http";
+import https from "node:https";
+import { text } from "node:stream/consumers";
+import { readClientFile } from "@/lib/config/client-file";
+import { resolveHome } from "@/lib/config/home";
+import { CurfewError, type ErrorBody, errnoOf, messageOf } from "@/lib/errors";
+import { type Query, withQuery } from "@/lib/util/query";
+
+const TIMEOUT_MS = 60_000;
+
+/** REST over node:http, which loads faster than fetch and has no list of forbidden ports. */
+export class Client {
+  readonly url: string;
+  private readonly token: string | undefined;
+
+  constructor() {
+    const home = resolveHome();
+    const local = readClientFile(home);
+    const url = process.env.CURFEW_URL || local?.url;
+    if (!url)
+      throw new CurfewError(
+        "UNAVAILABLE",
+        `No Curfew server has run on ${home.root}.`,
+        "Start one with `curfew serve`.",
+      );
+    if (!/^https?:\/\//.test(url) || !URL.canParse(url)) {
+      throw new CurfewError(
+        "INVALID_ARGUMENT",
+        `"${url}" is not a web address.`,
+        "Set CURFEW_URL to one such as http://127.0.0.1:4747.",
+      );
+    }
+    this.url = url.replace(/\/+$/, "");
+    // The local admin's token is not for a server on another machine.
+    this.token =
+      process.env.CURFEW_TOKEN || (this.isLocal || this.url === local?.url ? local?.token : undefined);
+  }
+
+  get isLocal(): boolean {
+    return ["127.0.0.1", "localhost", "[::1]"].includes(new URL(this.url).hostname);
+  }
+
+  async get<Answer>(path: string, query: Query = {}): Promise<Answer> {
+    return this.parse(await this.open("GET", withQuery(path, query)));
+  }
+
+  async post<Answer>(path: string, body: object = {}): Promise<Answer> {
+    return this.parse(await this.open("POST", path, JSON.stringify(body)));
+  }
+
+  /** The body of a successful answer, as a stream. */
+  async open(method: string, path: string, body?: string): Promise<http.IncomingMessage> {
+    const headers = {
+      "user-agent": "curfew-cli",
+      "content-type": "application/json",
+      ...(this.token && { authorization: `Bearer ${this.token.trim()}` }),
+    };
+    const response = await new Promise<http.IncomingMessage>((resolve, reject) => {
+      const transport = this.url.startsWith("https:") ? https : http;
+      const request = transport.request(
+        `${this.url}/api/v1${path}`,
+        { method, headers, timeout: TIMEOUT_MS },
+        resolve,
+      );
+      request.on("timeout", () => request.destroy(new Error("it did not answer in time")));
+      request.on("error", reject).end(body);
+    }).catch((error) => {
+      throw this.unreachable(errnoOf(error) === "ECONNREFUSED" ? "nothing listens there" : messageOf(error));
+    });
+    if (response.statusCode === 200) return response;
+    const { error } = await this.parse<{ error?: ErrorBody }>(response);
+    throw error?.code
+      ? new CurfewError(error.code, error.message, error.hint)
+      : this.unreachable(`it answered ${response.statusCode}`);
+  }
+
+  private async parse<Answer>(response: http.IncomingMessage): Promise<Answer> {
+    try {
+      return JSON.parse(await text(response));
+    } catch {
+      throw this.unreachable(`its answer, with status ${response.statusCode}, was not Curfew's`);
+    }
+  }
+
+  private unreachable(cause: string): CurfewError {
+    return new CurfewError(
+      "UNAVAILABLE",
+      `Curfew cannot be reached at ${this.url}: ${cause}.`,
+      "Start it with `curfew serve`.",
+    );
+  }
+}

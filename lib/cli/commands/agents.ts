@@ -1,0 +1,115 @@
+import { spawnSync } from "node:child_process";
+import type { Command } from "commander";
+import type { ScreenView } from "@/lib/agents/inspect";
+import type { AgentPage } from "@/lib/agents/list";
+import { statusOf } from "@/lib/agents/status";
+import type { AgentView } from "@/lib/agents/view";
+import { CurfewError } from "@/lib/errors";
+import { describeExit, formatAge, formatBytes, processCount } from "@/lib/util/format";
+import { shellJoin } from "@/lib/util/shell";
+import { Client } from "../client";
+import { type CommonFlags, scopeOf, UsageError, withCommonFlags } from "../flags";
+import { answer, formatTime, print, printJson, printTable } from "../output";
+import { hasTerminal } from "../prompt";
+
+async function list(flags: CommonFlags & { all?: boolean }): Promise<void> {
+  const client = new Client();
+  const query = { all: flags.all, ...(await scopeOf(flags)) };
+  const agents: AgentView[] = [];
+  let cursor: string | null = null;
+  do {
+    const page: AgentPage = await client.get("/agents", { ...query, cursor });
+    agents.push(...page.agents);
+    cursor = page.next;
+  } while (cursor);
+
+  await answer(flags, { agents, next: null }, () => {
+    if (agents.length === 0)
+      return print("No agents. Start one with `curfew spawn`, or take one over with `curfew adopt`.");
+    const rows = agents.map((agent) => [
+      agent.name,
+      statusOf(agent).word + (agent.gate && agent.phase !== "paused" ? ", gated" : ""),
+      agent.workspace,
+      agent.issue ?? "",
+      agent.backend,
+      agent.vitals ? formatBytes(agent.vitals.memoryBytes) : "",
+      formatAge(Date.now() - Date.parse(agent.createdAt)),
+      agent.id,
+    ]);
+    return printTable(rows, ["NAME", "STATUS", "WORKSPACE", "ISSUE", "BACKEND", "MEMORY", "AGE", "ID"]);
+  });
+}
+
+async function find(client: Client, target: string, flags: CommonFlags): Promise<{ agent: AgentView }> {
+  return client.get("/agents/find", { target, ...(await scopeOf(flags)) });
+}
+
+function describeAgent({ agent }: { agent: AgentView }): Promise<void> {
+  const { vitals, gate, operation } = agent;
+  const facts: [string, string | null | undefined][] = [
+    ["Agent", `${agent.name} (${agent.id})`],
+    ["Status", [statusOf(agent).word, vitals?.evidence].filter(Boolean).join(". ")],
+    ["Operation", operation && `${operation.id} ${operation.detail ?? ""}`],
+    [
+      "Gate",
+      gate && `set by ${gate.by.name} at ${formatTime(gate.at)}${gate.reason ? `: ${gate.reason}` : ""}`,
+    ],
+    ["Ended", agent.endedAt && `${formatTime(agent.endedAt)}, ${describeExit(agent.exit)}`],
+    ["Workspace", `${agent.workspace} (${agent.kind})`],
+    ["Issue", agent.issue],
+    ["Parent", agent.parentId],
+    ["Runs on", `${agent.backend}, as ${agent.harness}`],
+    ["Directory", agent.directory],
+    ["Command", shellJoin(agent.command)],
+    [
+      "Uses",
+      vitals &&
+        `${processCount(vitals.processCount)}, ${formatBytes(vitals.memoryBytes)}, ${vitals.cpuPercent}% CPU`,
+    ],
+    ["Last output", vitals?.lastOutput],
+  ];
+  return printTable(facts.flatMap(([name, value]) => (value ? [[name, value]] : [])));
+}
+
+async function status(target: string, flags: CommonFlags): Promise<void> {
+  await answer(flags, await find(new Client(), target, flags), describeAgent);
+}
+
+async function attach(target: string, flags: CommonFlags): Promise<void> {
+  const client = new Client();
+  const { agent } = await find(client, target, flags);
+  const { attachCommand } = await client.get<ScreenView>(`/agents/${agent.id}/screen`);
+  if (!attachCommand) {
+    throw new CurfewError(
+      "FAILED_PRECONDITION",
+      `${agent.name} is ${agent.phase}, and has no terminal.`,
+      "Its page in the dashboard has its last screen.",
+    );
+  }
+  if (flags.json || flags.dryRun)
+    return flags.json ? printJson({ attachCommand }) : print(shellJoin(attachCommand));
+  if (!client.isLocal) {
+    throw new CurfewError(
+      "FAILED_PRECONDITION",
+      `${agent.name} is on another machine.`,
+      `Run this there: ${shellJoin(attachCommand)}`,
+    );
+  }
+  if (!hasTerminal())
+    throw new UsageError("Attaching needs a terminal.", "Run it in one, or see the command with --dry-run.");
+  const [program = "", ...args] = attachCommand;
+  // tmux refuses to attach from inside another session unless TMUX is unset.
+  const { status, error } = spawnSync(program, args, {
+    stdio: "inherit",
+    env: { ...process.env, TMUX: undefined },
+  });
+  if (error) throw new CurfewError("UNAVAILABLE", `${program} could not be run.`, "Put it on your PATH.");
+  process.exitCode = status ?? 0;
+}
+
+export function addAgentCommands(program: Command): void {
+  const scoped = (usage: string): Command => withCommonFlags(program.command(usage), "workspace", "service");
+  scoped("ls").description("list agents").option("-a, --all", "include those that have ended").action(list);
+  scoped("status <agent>").description("show one agent").action(status);
+  scoped("attach <agent>").description("watch an agent's terminal, or follow its output").action(attach);
+}

@@ -1,0 +1,119 @@
+import type { Command } from "commander";
+import type { Verb } from "@/db/types";
+import { CurfewError } from "@/lib/errors";
+import type { Impact } from "@/lib/operations/impact";
+import type { BatchView } from "@/lib/operations/view";
+import { Client } from "../client";
+import { printImpact, printOutcome } from "../describe";
+import { type CommonFlags, scopeOf, UsageError, withCommonFlags } from "../flags";
+import { exitStatusOf, follow } from "../follow";
+import { answer } from "../output";
+import { ask, hasTerminal } from "../prompt";
+
+interface VerbFlags extends CommonFlags {
+  force?: boolean;
+  allowDirty?: boolean;
+  escalate?: boolean;
+  stop?: boolean;
+}
+
+function endsProcesses(verb: Verb, flags: VerbFlags): boolean {
+  return (
+    verb === "kill" ||
+    verb === "force-kill" ||
+    verb === "hibernate" ||
+    (verb === "pause" && flags.stop === true)
+  );
+}
+
+/** Shows the impact and asks. Returns the agents that were shown, so that no namesake can take their place. */
+async function confirm(impact: Impact, flags: VerbFlags): Promise<{ targets: string[]; reason?: string }> {
+  printImpact(impact);
+  const needsReason = !flags.reason && impact.agents.some((agent) => agent.needsReason);
+  const reason = needsReason ? await ask("It is responsive, so give a reason: ") : flags.reason;
+  if (!/^y(es)?$/i.test(await ask("Go ahead? [y/N] "))) {
+    throw new CurfewError("FAILED_PRECONDITION", "Not confirmed.", "Nothing was changed.");
+  }
+  return { targets: impact.agents.filter(({ named }) => named).map(({ agent }) => `id:${agent.id}`), reason };
+}
+
+async function runVerb(verb: Verb, targets: string[], flags: VerbFlags): Promise<void> {
+  const client = new Client();
+  const options = { allowDirty: flags.allowDirty, stop: flags.stop, escalate: flags.escalate };
+  const request = { verb, targets, ...(await scopeOf(flags)), reason: flags.reason, options };
+  const preview = (): Promise<BatchView & { impact: Impact }> =>
+    client.post("/operations", { ...request, options: { ...options, dryRun: true } });
+
+  if (flags.dryRun) {
+    const previewed = await preview();
+    if (previewed.impact.agents.some(({ refusal }) => refusal)) process.exitCode = 1;
+    return answer(flags, previewed, ({ impact }) => printImpact(impact));
+  }
+  if (endsProcesses(verb, flags) && !flags.yes) {
+    const { impact } = await preview();
+    if (!hasTerminal() || flags.json) {
+      throw new UsageError(
+        `Without a terminal to confirm on, ${verb} needs --yes.`,
+        "Add --yes, or see the impact with --dry-run.",
+      );
+    }
+    // A request that will be refused needs no confirmation, only the server's reason.
+    if (impact.agents.some(({ named, refusal }) => named && !refusal))
+      Object.assign(request, await confirm(impact, flags));
+  }
+
+  const batch = await client.post<BatchView>("/operations", request);
+  const includesCaller = batch.operations.some(({ agentId }) => agentId === process.env.CURFEW_AGENT_ID);
+  const operations = includesCaller ? batch.operations : await follow(client, batch.operations, flags);
+  process.exitCode = exitStatusOf(operations);
+  await answer(flags, { ...batch, operations }, () => operations.forEach(printOutcome));
+}
+
+function killTargets(targets: string[], flags: VerbFlags): string[] {
+  if (targets.length > 0) return targets;
+  if (flags.service)
+    throw new UsageError("With --service a target is required.", "Name the service to kill.");
+  if (process.env.CURFEW_AGENT_ID) return [`id:${process.env.CURFEW_AGENT_ID}`];
+  throw new UsageError(
+    "No target was given, and this is not inside an agent.",
+    "Name an agent or an issue; `curfew ls` lists them.",
+  );
+}
+
+export function addVerbCommands(program: Command): void {
+  const verbCommand = (usage: string, description: string): Command =>
+    withCommonFlags(
+      program.command(usage).description(description),
+      "workspace",
+      "service",
+      "reason",
+      "yes",
+      "wait",
+      "dryRun",
+    );
+
+  verbCommand("kill [targets...]", "end agents for good, and verify that nothing is left")
+    .alias("stop")
+    .option("-f, --force", "SIGKILL at once, without the work check")
+    .option("--allow-dirty", "go ahead despite uncommitted work, and keep a rescue snapshot")
+    .option("--no-escalate", "never turn into a force kill because the agent is unresponsive")
+    .addHelpText(
+      "after",
+      '\nA target is an id, an exact name or an issue id.\n\nExamples:\n  curfew kill fix-auth\n  curfew kill issue-123 --force --reason "looping" --yes',
+    )
+    .action((targets: string[], flags: VerbFlags) =>
+      runVerb(flags.force ? "force-kill" : "kill", killTargets(targets, flags), flags),
+    );
+  verbCommand("hibernate <targets...>", "stop agents and free their memory, to be woken later")
+    .alias("sleep")
+    .action((targets: string[], flags: VerbFlags) => runVerb("hibernate", targets, flags));
+  verbCommand("wake <targets...>", "start hibernated or exited agents again").action(
+    (targets: string[], flags: VerbFlags) => runVerb("wake", targets, flags),
+  );
+  verbCommand("pause <targets...>", "set the gate and freeze agents in place")
+    .option("--stop", "stop their processes instead of freezing them")
+    .action((targets: string[], flags: VerbFlags) => runVerb("pause", targets, flags));
+  verbCommand("unpause <targets...>", "clear the gate and undo the pause").action(
+    (targets: string[], flags: VerbFlags) => runVerb("unpause", targets, flags),
+  );
+}

@@ -1,0 +1,72 @@
+import type { Step } from "@/db/types";
+import type { AgentImpact, Impact } from "@/lib/operations/impact";
+import type { OperationView } from "@/lib/operations/view";
+import { recoveryCommand, stepLabel, VERB_WORDS } from "@/lib/operations/wording";
+import { sumBy } from "@/lib/util/collections";
+import { formatBytes, listSome, processCount } from "@/lib/util/format";
+import { oneLine } from "@/lib/util/terminal-text";
+import { bold, dim, green, print, red, yellow } from "./output";
+
+const STEP_MARKS: Record<Step["status"], string> = {
+  succeeded: green("✓"),
+  skipped: dim("–"),
+  failed: red("✗"),
+  cancelled: dim("✗"),
+  blocked: yellow("!"),
+  running: "…",
+  pending: dim("·"),
+};
+
+export function printStep(step: Step): void {
+  print(
+    `  ${STEP_MARKS[step.status]} ${stepLabel(step).padEnd(20)} ${dim(oneLine(step.detail ?? ""))}`.trimEnd(),
+  );
+}
+
+export function printOutcome({ id, verb, agentName, status, summary, steps, receipt }: OperationView): void {
+  const { label, done } = VERB_WORDS[verb];
+  const name = bold(oneLine(agentName));
+  if (status === "succeeded") print(`${green("✓")} ${done} ${name}. ${oneLine(summary ?? "")}`);
+  else if (status === "running")
+    print(`… ${label} of ${name} is under way. Follow it with: curfew operations show ${id}`);
+  else if (status !== "blocked")
+    print(`${red("✗")} ${label} of ${name}: ${status}. ${oneLine(summary ?? "")}`);
+  else {
+    print(
+      `${yellow("!")} ${label} of ${name} is blocked. ${oneLine(steps.find((step) => step.status === "blocked")?.detail ?? "")}`,
+    );
+    print("  It goes on by itself once the work is committed.");
+    print(`  Go ahead with a rescue snapshot:  curfew operations continue ${id}`);
+    print(`  Leave the agent running:          curfew operations cancel ${id}`);
+  }
+  for (const { name, pid, reason } of receipt?.spared ?? [])
+    print(oneLine(`  Spared ${name} (${pid}). ${reason}`));
+  for (const warning of receipt?.warnings ?? []) print(`  ${yellow("!")} ${oneLine(warning)}`);
+  const recovery = receipt && recoveryCommand(receipt);
+  if (recovery) print(dim(`  Its work is on disk, and in a snapshot: ${oneLine(recovery)}`));
+}
+
+function effectOf(verb: Impact["verb"], { processes, pauseBy, freezeObstacle }: AgentImpact): string {
+  if (verb === "wake" || verb === "unpause") return "brings it back";
+  if (verb === "pause" && pauseBy === "gate") return "only sets the gate";
+  const ports = processes.flatMap((process) => process.ports ?? []);
+  const what = [
+    processCount(processes.length),
+    formatBytes(sumBy(processes, ({ memoryBytes }) => memoryBytes)),
+  ];
+  if (ports.length > 0) what.push(`port ${listSome(ports.map(String))}`);
+  if (verb !== "pause") return `ends ${what.join(", ")}`;
+  return pauseBy === "freeze"
+    ? `freezes ${what.join(", ")}`
+    : `stops ${what.join(", ")}. ${freezeObstacle ?? ""}`;
+}
+
+export function printImpact({ verb, agents, spared }: Impact): void {
+  for (const impact of agents) {
+    const { agent, named, refusal, risk } = impact;
+    const effect = refusal ? red(oneLine(`${refusal.message} ${refusal.hint}`)) : effectOf(verb, impact);
+    print(`${VERB_WORDS[verb].label} ${bold(oneLine(agent.name))}${named ? "" : " (child)"}: ${effect}`);
+    if (risk && verb.endsWith("kill")) print(`  ${yellow("!")} ${oneLine(risk)}`);
+  }
+  for (const { name, reason } of spared) print(`Spares ${oneLine(name)}: ${reason}`);
+}

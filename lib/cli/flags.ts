@@ -1,0 +1,57 @@
+import fs from "node:fs";
+import path from "node:path";
+import { type Command, Option } from "commander";
+import type { Kind } from "@/db/types";
+import { CurfewError } from "@/lib/errors";
+
+export interface CommonFlags {
+  json?: boolean;
+  workspace?: string;
+  service?: boolean;
+  reason?: string;
+  yes?: boolean;
+  wait: boolean;
+  dryRun?: boolean;
+}
+
+const COMMON = {
+  json: ["--json", "print what the REST API answers"],
+  workspace: ["-w, --workspace <name>", "workspace (default: the nearest curfew.yaml's)"],
+  service: ["--service", "service agents, not developer agents"],
+  reason: ["-r, --reason <text>", "why, for the lifecycle log"],
+  yes: ["-y, --yes", "do not ask for confirmation"],
+  wait: ["--no-wait", "return once the operation is recorded"],
+  dryRun: ["--dry-run", "show what would happen, and change nothing"],
+} as const;
+
+/** Every command accepts all the common flags, so a script can always pass them. Help shows those that apply. */
+export function withCommonFlags(command: Command, ...shown: (keyof typeof COMMON)[]): Command {
+  for (const [name, [flags, description]] of Object.entries(COMMON)) {
+    const applies = name === "json" || shown.some((key) => key === name);
+    command.addOption(new Option(flags, description).hideHelp(!applies));
+  }
+  return command;
+}
+
+/** A wrong use of the command line, as opposed to a request that the server refused. */
+export class UsageError extends CurfewError {
+  constructor(message: string, hint: string) {
+    super("INVALID_ARGUMENT", message, hint);
+  }
+}
+
+function nearestProjectFile(directory: string): string | null {
+  const file = path.join(directory, "curfew.yaml");
+  if (fs.existsSync(file)) return file;
+  return path.dirname(directory) === directory ? null : nearestProjectFile(path.dirname(directory));
+}
+
+export async function scopeOf(flags: CommonFlags): Promise<{ workspace?: string; kind?: Kind }> {
+  const kind = flags.service ? "service" : undefined;
+  // An agent's workspace comes with its token.
+  const file =
+    flags.workspace === undefined && !process.env.CURFEW_AGENT_ID && nearestProjectFile(process.cwd());
+  if (!file) return { workspace: flags.workspace, kind };
+  const { loadProjectFile } = await import("@/lib/config/project");
+  return { workspace: loadProjectFile(file).workspace, kind };
+}

@@ -1,0 +1,75 @@
+import fs from "node:fs";
+import path from "node:path";
+import { Command, CommanderError } from "commander";
+import { type ErrorBody, errnoOf, isCurfewError, messageOf, toErrorBody } from "@/lib/errors";
+import { capitalise } from "@/lib/util/format";
+import { oneLine } from "@/lib/util/terminal-text";
+import { addAdoptCommand } from "./commands/adopt";
+import { addAgentCommands } from "./commands/agents";
+import { addDoctorCommand } from "./commands/doctor";
+import { addLogCommands } from "./commands/log";
+import { addOperationCommands } from "./commands/operations";
+import { addServeCommands } from "./commands/serve";
+import { addSpawnCommand } from "./commands/spawn";
+import { addVerbCommands } from "./commands/verbs";
+import { UsageError } from "./flags";
+import { printJson } from "./output";
+
+const USAGE_STATUS = 2;
+
+function buildProgram(packageRoot: string): Command {
+  const { version } = JSON.parse(fs.readFileSync(path.join(packageRoot, "package.json"), "utf8"));
+  const program = new Command("curfew")
+    .description(
+      "Stop AI coding agents: nothing left running, no work lost, nothing else hit, all on record.",
+    )
+    .version(version)
+    .enablePositionalOptions()
+    .exitOverride()
+    .configureOutput({ outputError: () => {} });
+  addServeCommands(program, packageRoot);
+  addSpawnCommand(program);
+  addAdoptCommand(program);
+  addAgentCommands(program);
+  addVerbCommands(program);
+  addOperationCommands(program);
+  addLogCommands(program);
+  addDoctorCommand(program);
+  return program;
+}
+
+function describeFailure(error: unknown): ErrorBody {
+  if (isCurfewError(error)) return toErrorBody(error);
+  if (error instanceof CommanderError) {
+    return {
+      code: "INVALID_ARGUMENT",
+      message: capitalise(error.message.replace(/^error: /, "")),
+      hint: "Add --help to see the usage.",
+    };
+  }
+  return { code: "INTERNAL", message: messageOf(error), hint: "`curfew doctor` may show the cause." };
+}
+
+export async function main(args: string[], packageRoot: string): Promise<void> {
+  // A reader such as `head` may leave early, and a terminal may close under a running server.
+  for (const stream of [process.stdout, process.stderr]) {
+    stream.on("error", (error) => {
+      if (errnoOf(error) !== "EPIPE" && errnoOf(error) !== "EIO") throw error;
+    });
+  }
+  try {
+    await buildProgram(packageRoot).parseAsync(args, { from: "user" });
+  } catch (error) {
+    if (errnoOf(error) === "EPIPE") return;
+    if (error instanceof CommanderError && (error.exitCode === 0 || error.code === "commander.help")) {
+      process.exitCode = error.exitCode && USAGE_STATUS;
+      return;
+    }
+    const body = describeFailure(error);
+    const ownArgs = args.includes("--") ? args.slice(0, args.indexOf("--")) : args;
+    if (ownArgs.includes("--json")) printJson({ error: body });
+    else process.stderr.write(`curfew: ${oneLine(body.message)}\n${oneLine(body.hint)}\n`);
+    // A server that failed half-way through its start still has open handles.
+    process.exit(error instanceof CommanderError || error instanceof UsageError ? USAGE_STATUS : 1);
+  }
+}

@@ -1,0 +1,51 @@
+import { oneLine } from "@/lib/util/terminal-text";
+
+const useColour = process.stdout.isTTY && !process.env.NO_COLOR && process.env.TERM !== "dumb";
+
+function painter(code: number): (text: string) => string {
+  return (text) => (useColour ? `\x1b[${code}m${text}\x1b[0m` : text);
+}
+
+export const bold = painter(1);
+export const dim = painter(2);
+export const red = painter(31);
+export const green = painter(32);
+export const yellow = painter(33);
+
+export function print(line = ""): void {
+  process.stdout.write(`${line}\n`);
+}
+
+export function printJson(answer: unknown): void {
+  print(JSON.stringify(answer, null, 2));
+}
+
+/** Aligned by display width, so that names in any script line up. Cells cannot carry terminal sequences. */
+export async function printTable(rows: string[][], header?: string[]): Promise<void> {
+  const { default: widthOf } = await import("string-width");
+  const lines = (header ? [header, ...rows] : rows).map((row) => row.map(oneLine));
+  const widths = (lines[0] ?? []).map((_, column) =>
+    lines.reduce((most, row) => Math.max(most, widthOf(row[column] ?? "")), 0),
+  );
+  lines.forEach((row, index) => {
+    const line = row
+      .map((cell, column) => cell + " ".repeat((widths[column] ?? 0) - widthOf(cell)))
+      .join("  ")
+      .trimEnd();
+    print(header && index === 0 ? dim(line) : line);
+  });
+}
+
+/** Prints the answer as REST gave it, or for a person. */
+export async function answer<Answer>(
+  flags: { json?: boolean },
+  body: Answer,
+  describe: (body: Answer) => unknown,
+): Promise<void> {
+  if (flags.json) printJson(body);
+  else await describe(body);
+}
+
+export function formatTime(iso: string): string {
+  return new Date(iso).toLocaleString("sv-SE");
+}

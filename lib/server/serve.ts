@@ -1,0 +1,109 @@
+import fs from "node:fs";
+import path from "node:path";
+import v8 from "node:v8";
+import { setUpLocalAdmin } from "@/lib/auth/local-admin";
+import { createSignInLink } from "@/lib/auth/sign-in";
+import { loadConfig } from "@/lib/config/config";
+import { resolveHome } from "@/lib/config/home";
+import { endDemo, startDemo } from "@/lib/demo/fleet";
+import { CurfewError } from "@/lib/errors";
+import { shareRuntime } from "@/lib/runtime/runtime";
+import { startRuntime } from "@/lib/runtime/start";
+import { claimHome } from "./claim-home";
+import { type Handler, listen } from "./http";
+
+export interface ServeOptions {
+  host: string;
+  port: number;
+  demo: boolean;
+  packageRoot: string;
+  onStage(text: string): void;
+}
+
+export interface RunningServer {
+  url: string;
+  newSignInLink(): Promise<string>;
+  /** Ends the demo's agents, and leaves every other agent running. */
+  stop(): Promise<void>;
+}
+
+function checkPreconditions(packageRoot: string): void {
+  if (process.platform !== "linux") {
+    throw new CurfewError(
+      "FAILED_PRECONDITION",
+      `Curfew cannot inspect processes on ${process.platform}.`,
+      "Run it on Linux.",
+    );
+  }
+  if (process.env.CURFEW_DATABASE_URL) {
+    throw new CurfewError(
+      "FAILED_PRECONDITION",
+      "CURFEW_DATABASE_URL is set, but this version has only its embedded database.",
+      "Unset it to keep the data in CURFEW_HOME.",
+    );
+  }
+  if (!["auto", "portable"].includes(process.env.CURFEW_CONTAINMENT || "auto")) {
+    throw new CurfewError(
+      "INVALID_ARGUMENT",
+      `CURFEW_CONTAINMENT is "${process.env.CURFEW_CONTAINMENT}".`,
+      "Set it to auto or portable.",
+    );
+  }
+  if (!fs.existsSync(path.join(packageRoot, ".next", "BUILD_ID"))) {
+    throw new CurfewError(
+      "FAILED_PRECONDITION",
+      "The dashboard has not been built.",
+      `Run \`npm run build\` in ${packageRoot}.`,
+    );
+  }
+}
+
+async function loadDashboard(packageRoot: string, localUrl: string): Promise<Handler> {
+  Object.assign(process.env, { NODE_ENV: "production", NEXT_TELEMETRY_DISABLED: "1" });
+  const { default: next } = await import("next");
+  const { hostname, port } = new URL(localUrl);
+  const app = next({ dir: packageRoot, hostname, port: Number(port), quiet: true });
+  await app.prepare();
+  return app.getRequestHandler();
+}
+
+export async function serve({
+  host,
+  port,
+  demo,
+  packageRoot,
+  onStage,
+}: ServeOptions): Promise<RunningServer> {
+  checkPreconditions(packageRoot);
+  // Optimising the database's WebAssembly costs much memory, and Curfew's queries are too small to gain.
+  v8.setFlagsFromString("--liftoff-only");
+  const home = resolveHome();
+  const config = loadConfig(home);
+  const lock = claimHome(home);
+  const listener = await listen(host, port, config.url);
+  const { localUrl } = listener;
+
+  const onFirstStart = (): void => onStage("Creating the database (first start only)");
+  const started = await startRuntime({ home, config, packageRoot, localUrl, onFirstStart });
+  const { runtime } = started;
+  shareRuntime(runtime);
+  const admin = await setUpLocalAdmin(runtime);
+  const dashboard = await loadDashboard(packageRoot, localUrl);
+
+  // A server that was killed could not end its demo.
+  await endDemo(runtime);
+  if (demo) {
+    onStage("Starting the demo fleet");
+    await startDemo(admin);
+  }
+  listener.serve(dashboard);
+
+  async function stop(): Promise<void> {
+    listener.close();
+    await endDemo(runtime);
+    await started.stop();
+    lock.release();
+  }
+
+  return { url: runtime.publicUrl, newSignInLink: async () => (await createSignInLink(admin)).url, stop };
+}

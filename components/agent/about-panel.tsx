@@ -1,0 +1,96 @@
+import Link from "next/link";
+import type { ReactNode } from "react";
+import type { AgentView } from "@/lib/agents/view";
+import { describeExit } from "@/lib/util/format";
+import { shellJoin } from "@/lib/util/shell";
+import { useAgent, useChildren } from "../data/queries";
+import { Fact, Facts, Panel } from "../ui/panel";
+import { Directory, Moment, Name } from "../ui/text";
+import { AgentStatus } from "./agent-status";
+
+function whyThisStatus({ phase, vitals, exit, survivors, frozen }: AgentView): string {
+  if (survivors > 0) return "The last attempt to stop it left processes running.";
+  switch (phase) {
+    case "starting":
+      return "It is being launched.";
+    case "running":
+      return vitals?.evidence ?? "It has not been observed yet.";
+    case "paused":
+      return frozen
+        ? "Its processes are frozen in place."
+        : "Its processes were stopped. Unpause starts it again.";
+    case "hibernated":
+      return "Its processes were seen to be gone. Wake starts it again.";
+    case "terminated":
+      return "Curfew ended it, and saw its processes gone.";
+    case "exited":
+      return `It ended by itself or by an outside hand (${describeExit(exit)}).`;
+  }
+}
+
+function ParentLink({ id }: { id: string }): ReactNode {
+  const name = useAgent(id).data?.agent.name ?? id;
+  return (
+    <Link href={`/agents/${id}`} className="text-accent hover:underline">
+      <Name>{name}</Name>
+    </Link>
+  );
+}
+
+export function AboutPanel({ agent }: { agent: AgentView }): ReactNode {
+  return (
+    <Panel title="About" aside={<Name>{agent.id}</Name>}>
+      <Facts>
+        <Fact name="Why">{whyThisStatus(agent)}</Fact>
+        <Fact name="Directory">
+          <Directory path={agent.directory} />
+        </Fact>
+        <Fact name="Command">
+          <span className="block max-h-24 overflow-y-auto">
+            <Name>{shellJoin(agent.command)}</Name>
+          </span>
+        </Fact>
+        <Fact name="Runs on">
+          {agent.backend}, as {agent.harness === "generic" ? "a generic program" : agent.harness}
+        </Fact>
+        <Fact name="Issue">
+          {agent.issue && (
+            <Link href={`/?q=${encodeURIComponent(agent.issue)}`} className="text-accent hover:underline">
+              <Name>{agent.issue}</Name>
+            </Link>
+          )}
+        </Fact>
+        <Fact name="Parent">{agent.parentId && <ParentLink id={agent.parentId} />}</Fact>
+        <Fact name={agent.adopted ? "Adopted" : "Spawned"}>
+          <Moment at={agent.createdAt} />
+        </Fact>
+        <Fact name="Ended">{agent.endedAt && <Moment at={agent.endedAt} />}</Fact>
+        <Fact name="No wake">{agent.wakeObstacle}</Fact>
+      </Facts>
+    </Panel>
+  );
+}
+
+export function ChildrenPanel({ agent }: { agent: AgentView }): ReactNode {
+  const children = useChildren(agent.id).data?.agents ?? [];
+  if (children.length === 0) return null;
+  return (
+    <Panel flush title="Children" aside={children.length}>
+      <ul className="max-h-72 divide-y overflow-y-auto">
+        {children.map((child) => (
+          <li key={child.id}>
+            <Link
+              href={`/agents/${child.id}`}
+              className="flex h-9 items-center justify-between gap-3 px-4 hover:bg-hover"
+            >
+              <span className="truncate">
+                <Name>{child.name}</Name>
+              </span>
+              <AgentStatus agent={child} />
+            </Link>
+          </li>
+        ))}
+      </ul>
+    </Panel>
+  );
+}

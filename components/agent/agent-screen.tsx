@@ -1,0 +1,90 @@
+"use client";
+
+import { ChevronRight } from "lucide-react";
+import Link from "next/link";
+import type { ReactNode } from "react";
+import { isLive } from "@/lib/agents/phases";
+import type { AgentView } from "@/lib/agents/view";
+import { useAgent } from "../data/queries";
+import { EventTimeline } from "../history/event-timeline";
+import { LoadState } from "../ui/load-state";
+import { Notice } from "../ui/notice";
+import { Moment, Name } from "../ui/text";
+import { PageVerbs } from "../verbs/verb-buttons";
+import { AboutPanel, ChildrenPanel } from "./about-panel";
+import { AgentStatus } from "./agent-status";
+import { AgentTags } from "./agent-tags";
+import { LatestOperation } from "./latest-operation";
+import { ProcessesPanel } from "./processes-panel";
+import { TerminalPanel } from "./terminal-panel";
+import { UsagePanel } from "./usage-panel";
+import { WorkPanel } from "./work-panel";
+
+function Heading({ agent }: { agent: AgentView }): ReactNode {
+  return (
+    <div className="flex flex-wrap items-end justify-between gap-3 pt-1">
+      <div className="min-w-0">
+        <p className="flex items-center gap-1 text-faint text-xs">
+          <Link href="/" className="hover:text-ink">
+            Fleet
+          </Link>
+          <ChevronRight className="size-3" />
+          <bdi className="truncate">{agent.workspace}</bdi>
+        </p>
+        <div className="mt-1 flex flex-wrap items-center gap-x-2.5 gap-y-1">
+          <h1 className="wrap-anywhere font-semibold text-xl">
+            <Name>{agent.name}</Name>
+          </h1>
+          <AgentTags agent={agent} />
+          <AgentStatus agent={agent} />
+        </div>
+      </div>
+      <PageVerbs agent={agent} />
+    </div>
+  );
+}
+
+const COLUMN_CLASS = "flex min-w-0 flex-col gap-3";
+
+export function AgentScreen({ id }: { id: string }): ReactNode {
+  const query = useAgent(id);
+  const agent = query.data?.agent;
+  if (!agent) return <LoadState what="this agent" query={query} />;
+  const { gate } = agent;
+  return (
+    <div className="space-y-3">
+      <Heading agent={agent} />
+      {gate && (
+        <Notice
+          tone="cool"
+          title={
+            <>
+              Paused by {gate.by.name}, <Moment at={gate.at} />
+              {gate.reason && (
+                <>
+                  : <bdi>{gate.reason}</bdi>
+                </>
+              )}
+            </>
+          }
+        >
+          Until it is unpaused nothing wakes it, and nothing is spawned under it.
+        </Notice>
+      )}
+      <div className="grid items-start gap-3 lg:grid-cols-[minmax(0,1fr)_26rem]">
+        <div className={COLUMN_CLASS}>
+          <LatestOperation agent={agent} />
+          <TerminalPanel agent={agent} />
+          <ProcessesPanel agent={agent} />
+          <WorkPanel agent={agent} />
+        </div>
+        <div className={COLUMN_CLASS}>
+          <AboutPanel agent={agent} />
+          {isLive(agent) && <UsagePanel agent={agent} />}
+          <ChildrenPanel agent={agent} />
+          <EventTimeline title="Timeline" filter={{ agent: agent.id, withoutSteps: true, limit: 15 }} />
+        </div>
+      </div>
+    </div>
+  );
+}

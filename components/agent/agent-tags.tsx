@@ -1,0 +1,14 @@
+import type { ReactNode } from "react";
+import type { AgentView } from "@/lib/agents/view";
+import { Tag } from "../ui/text";
+
+export function AgentTags({ agent }: { agent: AgentView }): ReactNode {
+  const tags = [
+    agent.gate && agent.phase !== "paused" && "gated",
+    agent.harness !== "generic" && agent.harness,
+    agent.kind === "service" && "service",
+    agent.protected && "protected",
+    agent.demo && "demo",
+  ];
+  return tags.map((tag) => tag && <Tag key={tag}>{tag}</Tag>);
+}

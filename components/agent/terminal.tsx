@@ -1,0 +1,60 @@
+import Anser from "anser";
+import { type CSSProperties, memo, type ReactNode, useLayoutEffect, useRef } from "react";
+
+/** The basic colours as Anser gives them, made readable on the terminal's background. */
+const SOFTER: Record<string, string> = {
+  "0, 0, 0": "#3b3e48",
+  "187, 0, 0": "#ff7f80",
+  "0, 187, 0": "#5bd294",
+  "187, 187, 0": "#f0c063",
+  "0, 0, 187": "#7ca8ff",
+  "187, 0, 187": "#d795f0",
+  "0, 187, 187": "#62cde0",
+  "85, 85, 85": "#8a8d9b",
+  "85, 85, 255": "#9cbcff",
+};
+
+function colour(rgb: string | null): string | undefined {
+  return rgb ? (SOFTER[rgb] ?? `rgb(${rgb})`) : undefined;
+}
+
+function styleOf({ fg, bg, decorations }: Anser.AnserJsonEntry): CSSProperties {
+  return {
+    color: colour(fg),
+    backgroundColor: colour(bg),
+    fontWeight: decorations.includes("bold") ? 700 : undefined,
+    fontStyle: decorations.includes("italic") ? "italic" : undefined,
+    opacity: decorations.includes("dim") ? 0.65 : undefined,
+    textDecoration: decorations.includes("underline") ? "underline" : undefined,
+  };
+}
+
+/** Output becomes text nodes in styled spans, never markup or links. It follows the end until scrolled up. */
+export const Terminal = memo(function Terminal({ text, label }: { text: string; label: string }): ReactNode {
+  const box = useRef<HTMLPreElement>(null);
+  const isFollowing = useRef(true);
+  useLayoutEffect(() => {
+    if (box.current && isFollowing.current) box.current.scrollTop = box.current.scrollHeight;
+  });
+
+  return (
+    <pre
+      ref={box}
+      role="log"
+      aria-live="off"
+      aria-label={label}
+      // biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard must be able to scroll it
+      tabIndex={0}
+      onScroll={({ currentTarget: { scrollHeight, scrollTop, clientHeight } }) => {
+        isFollowing.current = scrollHeight - scrollTop - clientHeight < 24;
+      }}
+      className="scheme-dark h-72 overflow-auto bg-terminal px-4 py-3 text-terminal-ink text-xs leading-[1.4] -outline-offset-2 sm:h-96"
+    >
+      {Anser.ansiToJson(text, { remove_empty: true }).map((piece, index) => (
+        <span key={index} style={styleOf(piece)}>
+          {piece.content}
+        </span>
+      ))}
+    </pre>
+  );
+});

@@ -1,0 +1,138 @@
+import {
+  type InfiniteData,
+  keepPreviousData,
+  type UseInfiniteQueryResult,
+  type UseQueryResult,
+  useInfiniteQuery,
+  useQuery,
+} from "@tanstack/react-query";
+import type { Verb } from "@/db/types";
+import type { Adoptable } from "@/lib/agents/adoptable";
+import type { BackendView } from "@/lib/agents/backends";
+import type { ProcessesView, ScreenView, WorkView } from "@/lib/agents/inspect";
+import type { AgentPage } from "@/lib/agents/list";
+import type { AgentView } from "@/lib/agents/view";
+import type { EventPage } from "@/lib/log/list";
+import type { Overview } from "@/lib/log/overview";
+import type { Integrity } from "@/lib/log/verify";
+import type { Impact } from "@/lib/operations/impact";
+import type { OperationPage, OperationView } from "@/lib/operations/view";
+import type { Topic } from "@/lib/runtime/changes";
+import type { Query } from "@/lib/util/query";
+import { read } from "./read";
+
+/** An agent that has ended stays on the fleet this long, so that its end is seen. */
+const LINGER_SECONDS = 120;
+
+interface ReadOptions {
+  /** The stream's topics that make it stale. */
+  topics: Topic[];
+  query?: Query;
+  refetchInterval?: number;
+  keepPrevious?: boolean;
+}
+
+function useRead<Answer>(
+  path: string,
+  { topics, query, refetchInterval, keepPrevious }: ReadOptions,
+): UseQueryResult<Answer> {
+  return useQuery<Answer>({
+    queryKey: [path, query],
+    queryFn: () => read(path, query),
+    meta: { topics },
+    refetchInterval,
+    placeholderData: keepPrevious ? keepPreviousData : undefined,
+  });
+}
+
+async function readFleet(): Promise<AgentView[]> {
+  const agents: AgentView[] = [];
+  let cursor: string | null = null;
+  do {
+    const page: AgentPage = await read("/agents", { endedWithin: LINGER_SECONDS, limit: 1000, cursor });
+    agents.push(...page.agents);
+    cursor = page.next;
+  } while (cursor);
+  return agents;
+}
+
+export function useFleet(): UseQueryResult<AgentView[]> {
+  return useQuery({
+    queryKey: ["fleet"],
+    queryFn: readFleet,
+    meta: { topics: ["records", "vitals"] },
+    refetchInterval: 30_000,
+  });
+}
+
+export function useAgent(id: string): UseQueryResult<{ agent: AgentView }> {
+  return useRead("/agents/find", { topics: ["records", "vitals"], query: { target: `id:${id}` } });
+}
+
+export function useChildren(parentId: string): UseQueryResult<AgentPage> {
+  return useRead("/agents", { topics: ["records", "vitals"], query: { parentId, all: true } });
+}
+
+export function useScreen(agentId: string): UseQueryResult<ScreenView> {
+  return useRead(`/agents/${agentId}/screen`, { topics: ["records", "vitals"] });
+}
+
+export function useProcesses(agentId: string): UseQueryResult<ProcessesView> {
+  return useRead(`/agents/${agentId}/processes`, { topics: ["records"], refetchInterval: 2000 });
+}
+
+export function useWork(agentId: string): UseQueryResult<WorkView> {
+  return useRead(`/agents/${agentId}/work`, { topics: [], refetchInterval: 5000 });
+}
+
+export function useAdoptable(): UseQueryResult<{ sessions: Adoptable[] }> {
+  return useRead("/adoptable", { topics: ["adoptable"] });
+}
+
+export function useBackends(): UseQueryResult<{ backends: BackendView[] }> {
+  return useRead("/backends", { topics: [] });
+}
+
+export function useImpact(verb: Verb, agentIds: string[], stop = false): UseQueryResult<{ impact: Impact }> {
+  const query = { verb, target: agentIds.map((id) => `id:${id}`), stop };
+  // A preview from an earlier opening of the dialog must never be shown as the present one.
+  return useQuery({
+    queryKey: ["/impact", query],
+    queryFn: () => read<{ impact: Impact }>("/impact", query),
+    refetchInterval: 2000,
+    gcTime: 0,
+    placeholderData: keepPreviousData,
+  });
+}
+
+export function useOperations(
+  query: { ids: string } | { agentId: string; limit: number },
+): UseQueryResult<OperationPage> {
+  return useRead("/operations", { topics: ["records"], query });
+}
+
+export function useOperation(id: string): UseQueryResult<{ operation: OperationView }> {
+  return useRead(`/operations/${encodeURIComponent(id)}`, { topics: ["records"] });
+}
+
+export type EventsResult = UseInfiniteQueryResult<InfiniteData<EventPage>>;
+
+export function useEvents(filter: Query): EventsResult {
+  return useInfiniteQuery({
+    queryKey: ["/log", filter],
+    queryFn: ({ pageParam }) => read<EventPage>("/log", { limit: 50, ...filter, cursor: pageParam }),
+    initialPageParam: null as string | null,
+    getNextPageParam: (page) => page.next,
+    meta: { topics: ["records"] },
+    placeholderData: keepPreviousData,
+  });
+}
+
+export function useOverview(filter: Query): UseQueryResult<Overview> {
+  const query = { ...filter, utcOffset: -new Date().getTimezoneOffset() };
+  return useRead("/log/overview", { topics: ["records"], query, keepPrevious: true });
+}
+
+export function useIntegrity(): UseQueryResult<{ integrity: Integrity | null }> {
+  return useRead("/log/integrity", { topics: ["records"] });
+}

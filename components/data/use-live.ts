@@ -1,0 +1,76 @@
+import { type Query, type QueryClient, useQueryClient } from "@tanstack/react-query";
+import { useEffect, useState } from "react";
+import { HEARTBEAT_MS } from "@/lib/api/heartbeat";
+import type { Topic } from "@/lib/runtime/changes";
+import { listenToStream } from "./shared-stream";
+
+/** `silent` is a stream that is open but delivers nothing, as behind a proxy that buffers. */
+export type Connection = "connecting" | "live" | "lost" | "silent";
+
+const ALL_TOPICS: Topic[] = ["records", "vitals", "adoptable"];
+const SILENCE_MS = 2.5 * HEARTBEAT_MS;
+export const POLL_MS = 2000;
+
+/**
+ * Reads again whatever a topic made stale. A read in flight is neither cancelled, which would starve a
+ * slow one, nor trusted, since it may predate the change: another follows it.
+ */
+function refresher(client: QueryClient): { refresh(topics: Topic[]): void; stop(): void } {
+  const cache = client.getQueryCache();
+  const queued = new Set<Query>();
+  const invalidate = ({ queryKey }: Query): void =>
+    void client.invalidateQueries({
+      queryKey,
+      exact: true,
+      refetchType: document.hidden ? "none" : "active",
+    });
+  return {
+    refresh(topics) {
+      const isAffected = (query: Query): boolean =>
+        topics.some((topic) => (query.meta?.topics as Topic[] | undefined)?.includes(topic));
+      for (const query of cache.findAll({ predicate: isAffected })) {
+        if (query.state.fetchStatus === "fetching") queued.add(query);
+        else invalidate(query);
+      }
+    },
+    stop: cache.subscribe(({ query }) => {
+      if (query.state.fetchStatus === "idle" && queued.delete(query)) queueMicrotask(() => invalidate(query));
+    }),
+  };
+}
+
+/** Keeps every query fresh from the event stream, and by polling while the stream fails. */
+export function useLive(): Connection {
+  const client = useQueryClient();
+  const [connection, setConnection] = useState<Connection>("connecting");
+
+  useEffect(() => {
+    const { refresh, stop } = refresher(client);
+    let state: Connection = "connecting";
+    let heardAt = performance.now();
+    const become = (next: Connection): void => {
+      state = next;
+      setConnection(next);
+    };
+
+    const stopListening = listenToStream((message) => {
+      if ("lost" in message) return become("lost");
+      // Changes may have been missed while the stream was down.
+      refresh(state === "live" ? message.topics : ALL_TOPICS);
+      heardAt = performance.now();
+      become("live");
+    });
+    const poller = setInterval(() => {
+      if (state !== "lost" && performance.now() - heardAt > SILENCE_MS) become("silent");
+      if (state !== "live") refresh(ALL_TOPICS);
+    }, POLL_MS);
+
+    return () => {
+      clearInterval(poller);
+      stopListening();
+      stop();
+    };
+  }, [client]);
+
+  return connection;
+}

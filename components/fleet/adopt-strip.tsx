@@ -1,0 +1,75 @@
+import { Import } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { plural } from "@/lib/util/format";
+import { useAdoptable } from "../data/queries";
+import { useActions } from "../data/session";
+import { useAction } from "../data/use-action";
+import { useDialogs } from "../shell/dialogs";
+import { Button } from "../ui/button";
+import { ErrorNotice } from "../ui/notice";
+import { Name, Tag } from "../ui/text";
+import { agentsFirst } from "./adopt-dialog";
+
+const MOST_SHOWN = 3;
+
+/** `isHeld` keeps the strip from coming or going while the pointer is on the rows below it. */
+export function AdoptStrip({ isHeld }: { isHeld: boolean }): ReactNode {
+  const { open } = useDialogs();
+  const adoption = useAction(useActions().adopt);
+  const sessions = agentsFirst(useAdoptable().data?.sessions ?? []);
+  const [isShown, setIsShown] = useState(false);
+  if (!isHeld && isShown !== sessions.length > 0) setIsShown(!isShown);
+  if (!isShown) return null;
+
+  const recognised = sessions.filter(({ harness }) => harness !== "generic");
+  // Only agent CLIs are taken unseen: the other panes may be someone's editor.
+  const adoptAll = (): void =>
+    recognised.length === sessions.length
+      ? adoption.mutate({ sessions: recognised.map(({ id }) => id) })
+      : open({ kind: "adopt" });
+  return (
+    <>
+      <section
+        aria-label="Sessions to adopt"
+        className="flex h-10 items-center gap-2.5 rounded-lg border border-accent/25 bg-accent/6 pr-1.5 pl-3"
+      >
+        <Import className="size-4 shrink-0 text-accent" />
+        <button
+          type="button"
+          onClick={() => open({ kind: "adopt" })}
+          className="shrink-0 font-medium hover:underline"
+        >
+          {plural(sessions.length, "session")} not adopted
+        </button>
+        <ul className="flex h-8 min-w-0 flex-1 flex-wrap items-center gap-x-1.5 gap-y-4 overflow-hidden py-0.5 max-sm:invisible">
+          {sessions.slice(0, MOST_SHOWN).map(({ id, name, harness, place }) => (
+            <li
+              key={id}
+              title={place}
+              className="flex h-7 max-w-72 items-center gap-1.5 rounded-md border bg-surface pl-2.5 text-xs"
+            >
+              <span className="truncate">
+                <Name>{name}</Name>
+              </span>
+              {harness !== "generic" && <Tag>{harness}</Tag>}
+              <Button
+                variant="ghost"
+                size="small"
+                aria-label={`Adopt ${name}`}
+                className="text-accent!"
+                disabled={adoption.isPending}
+                onClick={() => adoption.mutate({ sessions: [id] })}
+              >
+                Adopt
+              </Button>
+            </li>
+          ))}
+        </ul>
+        <Button size="small" disabled={adoption.isPending || sessions.length === 0} onClick={adoptAll}>
+          Adopt all{recognised.length < sessions.length && "…"}
+        </Button>
+      </section>
+      <ErrorNotice error={adoption.error} />
+    </>
+  );
+}

@@ -1,0 +1,119 @@
+import { hasEnded } from "@/lib/agents/phases";
+import { type StatusKey, statusOf } from "@/lib/agents/status";
+import type { AgentView } from "@/lib/agents/view";
+import { groupBy } from "@/lib/util/collections";
+import { inTreeOrder } from "@/lib/util/tree";
+
+/** The tiles, each of which is a filter. */
+export const SHOWS = {
+  running: ({ phase }) => phase === "running" || phase === "starting",
+  "needs-you": (agent) => ["waiting", "blocked", "survivors"].includes(statusOf(agent).key),
+  unresponsive: ({ activity }) => activity === "unresponsive",
+  paused: ({ phase }) => phase === "paused",
+  hibernated: ({ phase }) => phase === "hibernated",
+} satisfies Record<string, (agent: AgentView) => boolean>;
+
+const BY_URGENCY: StatusKey[] = [
+  "survivors",
+  "blocked",
+  "unresponsive",
+  "waiting",
+  "changing",
+  "starting",
+  "working",
+  "idle",
+  "unknown",
+  "paused",
+  "hibernated",
+  "exited",
+  "terminated",
+];
+
+/** Each puts first what someone who clicks that column is looking for. */
+export const SORTS = {
+  name: (a, b) => a.name.localeCompare(b.name, undefined, { numeric: true }),
+  status: (a, b) => BY_URGENCY.indexOf(statusOf(a).key) - BY_URGENCY.indexOf(statusOf(b).key),
+  cpu: (a, b) => (b.vitals?.cpuPercent ?? -1) - (a.vitals?.cpuPercent ?? -1),
+  memory: (a, b) => (b.vitals?.memoryBytes ?? -1) - (a.vitals?.memoryBytes ?? -1),
+  age: (a, b) => a.createdAt.localeCompare(b.createdAt),
+} satisfies Record<string, (a: AgentView, b: AgentView) => number>;
+
+export const GROUPINGS = ["issue", "workspace"] as const;
+
+export type Show = keyof typeof SHOWS;
+export type Sort = keyof typeof SORTS;
+
+export interface FleetView {
+  q: string;
+  show: Show | null;
+  workspace: string | null;
+  backend: string | null;
+  group: (typeof GROUPINGS)[number] | null;
+  sort: Sort | null;
+  reverse: boolean;
+}
+
+export interface Row {
+  agent: AgentView;
+  depth: number;
+  /** Null where the fleet is not grouped, and empty for the agents that have no issue. */
+  group: string | null;
+}
+
+function matches(agent: AgentView, { q, show, workspace, backend }: FleetView): boolean {
+  if ((show && !SHOWS[show](agent)) || (workspace && agent.workspace !== workspace)) return false;
+  if (backend && agent.backend !== backend) return false;
+  const text = [
+    agent.name,
+    agent.id,
+    agent.issue,
+    agent.harness,
+    agent.workspace,
+    agent.directory,
+    agent.work?.branch,
+  ]
+    .join(" ")
+    .toLowerCase();
+  return q
+    .toLowerCase()
+    .split(/\s+/)
+    .every((word) => text.includes(word));
+}
+
+/** Filters, groups and orders the fleet. Unless it is sorted, children stand under their parent. */
+export function arrange(agents: AgentView[], view: FleetView): Row[] {
+  const { group, sort, reverse } = view;
+  const groups = groupBy(
+    agents.filter((agent) => matches(agent, view)),
+    (agent) => (group === "issue" ? (agent.issue?.toUpperCase() ?? "") : group && agent.workspace),
+  );
+  return [...groups]
+    .sort(([a], [b]) => (a && b ? a.localeCompare(b, undefined, { numeric: true }) : Number(!a) - Number(!b)))
+    .flatMap(([name, members]) => {
+      const ordered = sort
+        ? members
+            .toSorted((a, b) => SORTS[sort](a, b) * (reverse ? -1 : 1))
+            .map((item) => ({ item, depth: 0 }))
+        : inTreeOrder(
+            members,
+            ({ id }) => id,
+            ({ parentId }) => parentId,
+          );
+      return ordered.map(({ item, depth }) => ({ agent: item, depth, group: name }));
+    });
+}
+
+/** Keeps every row of `held` in its place, with fresh data, and puts newcomers at the end. */
+export function holdInPlace(held: Row[], current: Row[], agents: AgentView[]): Row[] {
+  const fresh = new Map(agents.map((agent) => [agent.id, agent]));
+  const heldIds = new Set(held.map(({ agent }) => agent.id));
+  const kept = held.map((row) => ({ ...row, agent: fresh.get(row.agent.id) ?? row.agent }));
+  return [
+    ...kept,
+    ...current.filter(({ agent }) => !heldIds.has(agent.id)).map((row) => ({ ...row, depth: 0 })),
+  ];
+}
+
+export function selectableIds(rows: Row[]): string[] {
+  return rows.filter(({ agent }) => !hasEnded(agent)).map(({ agent }) => agent.id);
+}

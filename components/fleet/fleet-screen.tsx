@@ -1,0 +1,74 @@
+"use client";
+
+import { SearchX } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import type { AgentView } from "@/lib/agents/view";
+import { useFleet } from "../data/queries";
+import { Button } from "../ui/button";
+import { EmptyState } from "../ui/empty-state";
+import { LoadState } from "../ui/load-state";
+import { PANEL_CLASS } from "../ui/panel";
+import { AdoptStrip } from "./adopt-strip";
+import { FleetTable } from "./fleet-table";
+import { SelectionBar } from "./selection-bar";
+import { Tiles } from "./tiles";
+import { Toolbar } from "./toolbar";
+import { useFleetView } from "./use-fleet-view";
+import { useSelection } from "./use-selection";
+import { useSteadyRows } from "./use-steady-rows";
+import { Welcome } from "./welcome";
+
+function Fleet({ agents }: { agents: AgentView[] }): ReactNode {
+  const { view, setView } = useFleetView();
+  const [isPointedAt, setIsPointedAt] = useState(false);
+  const rows = useSteadyRows(agents, view, isPointedAt);
+  const selection = useSelection(rows);
+  return (
+    <div className="space-y-2.5">
+      <Tiles agents={agents} view={view} setView={setView} />
+      <AdoptStrip isHeld={isPointedAt} />
+      <Toolbar agents={agents} view={view} setView={setView} />
+      <div
+        className={PANEL_CLASS}
+        onPointerEnter={() => setIsPointedAt(true)}
+        onPointerLeave={() => setIsPointedAt(false)}
+      >
+        {rows.length > 0 ? (
+          <FleetTable rows={rows} selection={selection} view={view} setView={setView} />
+        ) : (
+          <EmptyState
+            icon={SearchX}
+            title="No agent matches"
+            text="The fleet is not empty: the filters hide it."
+          >
+            <Button onClick={() => setView({ q: "", show: null, workspace: null, backend: null })}>
+              Clear the filters
+            </Button>
+          </EmptyState>
+        )}
+      </div>
+      <SelectionBar agents={agents} rows={rows} selection={selection} />
+    </div>
+  );
+}
+
+export function FleetScreen(): ReactNode {
+  const query = useFleet();
+  const agents = query.data;
+  // An empty list that is no longer being confirmed may not be true any more.
+  const isUnknown = !agents || (agents.length === 0 && query.isError);
+  return (
+    <>
+      <h1 className="sr-only">Fleet</h1>
+      {isUnknown ? (
+        <div className={PANEL_CLASS}>
+          <LoadState what="the fleet" query={query} />
+        </div>
+      ) : agents.length === 0 ? (
+        <Welcome />
+      ) : (
+        <Fleet agents={agents} />
+      )}
+    </>
+  );
+}

@@ -1,0 +1,142 @@
+import clsx from "clsx";
+import { ArrowDown, ArrowUp } from "lucide-react";
+import { Fragment, type ReactNode } from "react";
+import { plural } from "@/lib/util/format";
+import { AgentRow } from "./agent-row";
+import { type Row, type Sort, selectableIds } from "./arrange";
+import { COLUMNS } from "./columns";
+import type { ViewProps } from "./use-fleet-view";
+import type { Selection } from "./use-selection";
+
+function SelectMany({
+  label,
+  rows,
+  selection,
+}: {
+  label: string;
+  rows: Row[];
+  selection: Selection;
+}): ReactNode {
+  const ids = selectableIds(rows);
+  const count = ids.filter((id) => selection.ids.has(id)).length;
+  return (
+    <input
+      type="checkbox"
+      aria-label={label}
+      className="block"
+      checked={count > 0 && count === ids.length}
+      ref={(box) => {
+        if (box) box.indeterminate = count > 0 && count < ids.length;
+      }}
+      onChange={(event) => selection.setMany(ids, event.target.checked)}
+    />
+  );
+}
+
+function SortHeader({
+  sort,
+  className,
+  view,
+  setView,
+  children,
+}: ViewProps & { sort: Sort; className: string; children: string }): ReactNode {
+  const isSorted = view.sort === sort;
+  const isAscending = (sort === "name" || sort === "status") !== view.reverse;
+  const Arrow = isAscending ? ArrowUp : ArrowDown;
+  // Clicks go round: sorted, reversed, and back to the tree.
+  const next = isSorted && view.reverse ? { sort: null, reverse: false } : { sort, reverse: isSorted };
+  return (
+    <th
+      scope="col"
+      aria-sort={isSorted ? (isAscending ? "ascending" : "descending") : undefined}
+      className={className}
+    >
+      <button
+        type="button"
+        onClick={() => setView(next)}
+        className={clsx("inline-flex items-center gap-0.5 hover:text-ink", isSorted && "text-ink")}
+      >
+        {children}
+        {isSorted && <Arrow className="size-3" />}
+      </button>
+    </th>
+  );
+}
+
+function GroupRow({ name, rows, selection }: { name: string; rows: Row[]; selection: Selection }): ReactNode {
+  const title = name || "No issue";
+  return (
+    <tr className="h-8 border-t bg-page/70">
+      <td className={COLUMNS.select}>
+        <SelectMany label={`Select all of ${title}`} rows={rows} selection={selection} />
+      </td>
+      <th scope="rowgroup" className="truncate text-left font-medium text-xs">
+        <bdi>{title}</bdi>{" "}
+        <span className="ml-1.5 font-normal text-faint">{plural(rows.length, "agent")}</span>
+      </th>
+      {Object.entries(COLUMNS)
+        .slice(2)
+        .map(([column, className]) => (
+          <td key={column} className={className} />
+        ))}
+    </tr>
+  );
+}
+
+export function FleetTable({
+  rows,
+  selection,
+  ...viewProps
+}: ViewProps & { rows: Row[]; selection: Selection }): ReactNode {
+  return (
+    <table aria-label="Agents" className="w-full table-fixed">
+      <thead>
+        <tr className="h-8 text-left text-faint text-xs [&>th]:font-medium">
+          <td className={COLUMNS.select}>
+            <SelectMany label="Select all" rows={rows} selection={selection} />
+          </td>
+          <SortHeader sort="name" className={COLUMNS.agent} {...viewProps}>
+            Agent
+          </SortHeader>
+          <SortHeader sort="status" className={COLUMNS.status} {...viewProps}>
+            Status
+          </SortHeader>
+          <th scope="col" className={COLUMNS.output}>
+            Last output
+          </th>
+          <th scope="col" className={COLUMNS.work}>
+            Work
+          </th>
+          <SortHeader sort="cpu" className={COLUMNS.cpu} {...viewProps}>
+            CPU
+          </SortHeader>
+          <SortHeader sort="memory" className={COLUMNS.memory} {...viewProps}>
+            Memory
+          </SortHeader>
+          <SortHeader sort="age" className={COLUMNS.age} {...viewProps}>
+            Age
+          </SortHeader>
+          <th scope="col" className={COLUMNS.verbs}>
+            <span className="sr-only">Verbs</span>
+          </th>
+        </tr>
+      </thead>
+      <tbody>
+        {rows.map(({ agent, depth, group }, index) => (
+          <Fragment key={agent.id}>
+            {group !== null && group !== rows[index - 1]?.group && (
+              <GroupRow name={group} rows={rows.filter((row) => row.group === group)} selection={selection} />
+            )}
+            <AgentRow
+              agent={agent}
+              depth={depth}
+              isSelected={selection.ids.has(agent.id)}
+              hasCursor={selection.cursorId === agent.id}
+              onToggle={selection.toggle}
+            />
+          </Fragment>
+        ))}
+      </tbody>
+    </table>
+  );
+}

@@ -1,0 +1,58 @@
+import { X } from "lucide-react";
+import type { ReactNode } from "react";
+import type { Verb } from "@/db/types";
+import { hasEnded } from "@/lib/agents/phases";
+import type { AgentView } from "@/lib/agents/view";
+import { VERB_WORDS } from "@/lib/operations/wording";
+import { useDialogs } from "../shell/dialogs";
+import { Button } from "../ui/button";
+import { VERB_ICONS, verbsFor } from "../verbs/verb-buttons";
+import type { Row } from "./arrange";
+import type { Selection } from "./use-selection";
+
+const ORDER: Verb[] = ["pause", "unpause", "hibernate", "wake", "kill", "force-kill"];
+
+export function SelectionBar({
+  agents,
+  rows,
+  selection,
+}: {
+  agents: AgentView[];
+  rows: Row[];
+  selection: Selection;
+}): ReactNode {
+  const { openVerb } = useDialogs();
+  const selected = agents.filter((agent) => selection.ids.has(agent.id) && !hasEnded(agent));
+  if (selected.length === 0) return null;
+  const shown = new Set(rows.map(({ agent }) => agent.id));
+  const hidden = selected.filter(({ id }) => !shown.has(id)).length;
+  const offered = new Set(selected.flatMap(verbsFor));
+  return (
+    <div className="pointer-events-none fixed inset-x-3 bottom-12 z-30 flex justify-center">
+      <section
+        aria-label="Selection"
+        className="pointer-events-auto flex flex-wrap items-center justify-center gap-1 rounded-xl border border-line-strong bg-raised p-1.5 pl-4 shadow-2xl motion-safe:animate-rise"
+      >
+        <p className="mr-2 font-medium tabular-nums">
+          {selected.length} selected
+          {hidden > 0 && <span className="font-normal text-warn">, {hidden} hidden by the filter</span>}
+        </p>
+        {ORDER.filter((verb) => offered.has(verb)).map((verb) => {
+          const Icon = VERB_ICONS[verb];
+          return (
+            <Button
+              key={verb}
+              variant={verb.endsWith("kill") ? "ghost-danger" : "ghost"}
+              onClick={() => openVerb(verb, selected)}
+            >
+              <Icon /> {VERB_WORDS[verb].label}
+            </Button>
+          );
+        })}
+        <Button variant="ghost" aria-label="Clear the selection" className="px-2!" onClick={selection.clear}>
+          <X />
+        </Button>
+      </section>
+    </div>
+  );
+}

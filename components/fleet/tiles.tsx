@@ -1,0 +1,97 @@
+import clsx from "clsx";
+import { type ReactNode, useEffect, useEffectEvent, useState } from "react";
+import type { StatusKey } from "@/lib/agents/status";
+import type { AgentView } from "@/lib/agents/view";
+import { sumBy } from "@/lib/util/collections";
+import { formatBytes } from "@/lib/util/format";
+import { StatusIcon } from "../agent/agent-status";
+import { Sparkline } from "../ui/sparkline";
+import { SHOWS, type Show } from "./arrange";
+import type { ViewProps } from "./use-fleet-view";
+
+const TILES: { show: Show; word: string; status: StatusKey }[] = [
+  { show: "running", word: "running", status: "working" },
+  { show: "needs-you", word: "need you", status: "waiting" },
+  { show: "unresponsive", word: "unresponsive", status: "unresponsive" },
+  { show: "paused", word: "paused", status: "paused" },
+  { show: "hibernated", word: "hibernated", status: "hibernated" },
+];
+
+interface TileProps {
+  figure: string;
+  word: string;
+  mark: ReactNode;
+  isOn: boolean;
+  onClick(): void;
+}
+
+function Tile({ figure, word, mark, isOn, onClick }: TileProps): ReactNode {
+  return (
+    <button
+      type="button"
+      aria-pressed={isOn}
+      onClick={onClick}
+      className={clsx(
+        "flex min-w-0 items-center justify-between gap-1 rounded-lg border px-2.5 py-1.5 text-left transition-colors lg:h-11 lg:px-3.5",
+        isOn ? "border-accent bg-accent/8" : "bg-surface hover:border-line-strong",
+      )}
+    >
+      <span className="flex min-w-0 items-baseline gap-x-1.5 max-lg:flex-col">
+        <span
+          className={clsx(
+            "whitespace-nowrap font-semibold text-base tabular-nums lg:text-lg",
+            figure === "0" && "text-faint",
+          )}
+        >
+          {figure}
+        </span>{" "}
+        <span className="text-muted max-lg:text-xs">{word}</span>
+      </span>
+      <span className={clsx(figure === "0" && "opacity-40 grayscale")}>{mark}</span>
+    </button>
+  );
+}
+
+/** The value at two-second steps since this page was opened. */
+function useTrend(value: number): number[] {
+  const [trend, setTrend] = useState([value]);
+  const sample = useEffectEvent(() => setTrend((earlier) => [...earlier.slice(-14), value]));
+  useEffect(() => {
+    const timer = setInterval(sample, 2000);
+    return () => clearInterval(timer);
+  }, []);
+  return trend;
+}
+
+export function Tiles({ agents, view, setView }: ViewProps & { agents: AgentView[] }): ReactNode {
+  const memory = sumBy(agents, ({ vitals }) => vitals?.memoryBytes);
+  const trend = useTrend(memory);
+  return (
+    <div className="grid grid-cols-3 gap-2 sm:grid-cols-6">
+      {TILES.map(({ show, word, status }) => {
+        const count = agents.filter(SHOWS[show]).length;
+        return (
+          <Tile
+            key={show}
+            figure={String(count)}
+            word={count === 1 && show === "needs-you" ? "needs you" : word}
+            mark={<StatusIcon status={status} />}
+            isOn={view.show === show}
+            onClick={() => setView({ show: view.show === show ? null : show })}
+          />
+        );
+      })}
+      <Tile
+        figure={formatBytes(memory)}
+        word="memory"
+        mark={
+          <span className="max-xl:hidden">
+            <Sparkline values={trend} floor={1} />
+          </span>
+        }
+        isOn={view.sort === "memory"}
+        onClick={() => setView({ sort: view.sort === "memory" ? null : "memory", reverse: false })}
+      />
+    </div>
+  );
+}

@@ -1,0 +1,88 @@
+import clsx from "clsx";
+import Link from "next/link";
+import { useRouter } from "next/navigation";
+import type { ReactNode } from "react";
+import type { EventView } from "@/lib/log/list";
+import { Name, Tag } from "../ui/text";
+
+export interface Column {
+  title: string;
+  className: string;
+  cell(event: EventView): ReactNode;
+}
+
+/** An operation's own page, or for an event outside any operation, the agent's. */
+function pageOf({ operationId, agentId }: EventView): string | null {
+  if (operationId) return `/operations/${operationId}`;
+  return agentId && `/agents/${agentId}`;
+}
+
+export function AgentCell({ event }: { event: EventView }): ReactNode {
+  const href = pageOf(event);
+  if (!event.agentName || !href) return null;
+  return (
+    <div className="flex items-center gap-1.5">
+      <Link
+        prefetch={false}
+        href={href}
+        title={event.agentName}
+        className="truncate font-medium hover:underline"
+      >
+        <Name>{event.agentName}</Name>
+      </Link>
+      {event.demo && <Tag>demo</Tag>}
+    </div>
+  );
+}
+
+export function EventTable({
+  label,
+  columns,
+  events,
+}: {
+  label: string;
+  columns: Column[];
+  events: EventView[];
+}): ReactNode {
+  const router = useRouter();
+  return (
+    <table
+      aria-label={label}
+      className="w-full table-fixed [&_tr>*]:truncate [&_tr>*]:pr-3 [&_tr>:first-child]:pl-4"
+    >
+      <thead>
+        <tr className="h-8 text-left text-faint text-xs">
+          {columns.map(({ title, className }) => (
+            <th key={title} scope="col" className={clsx("font-medium", className)}>
+              {title}
+            </th>
+          ))}
+        </tr>
+      </thead>
+      <tbody>
+        {events.map((event) => {
+          const href = pageOf(event);
+          return (
+            // The agent's name is the row's link for the keyboard.
+            <tr
+              key={event.seq}
+              onClick={({ target }) =>
+                href &&
+                !(target as Element).closest("a") &&
+                !window.getSelection()?.toString() &&
+                router.push(href)
+              }
+              className={clsx("h-9 border-t", href && "cursor-pointer hover:bg-hover")}
+            >
+              {columns.map(({ title, className, cell }) => (
+                <td key={title} className={className}>
+                  {cell(event)}
+                </td>
+              ))}
+            </tr>
+          );
+        })}
+      </tbody>
+    </table>
+  );
+}

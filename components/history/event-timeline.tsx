@@ -1,0 +1,70 @@
+import Link from "next/link";
+import type { ReactNode } from "react";
+import type { EventView } from "@/lib/log/list";
+import type { Query } from "@/lib/util/query";
+import { type EventsResult, useEvents } from "../data/queries";
+import { Button } from "../ui/button";
+import { LoadState } from "../ui/load-state";
+import { Panel } from "../ui/panel";
+import { Moment } from "../ui/text";
+
+export function OlderButton({ query }: { query: EventsResult }): ReactNode {
+  if (!query.hasNextPage) return null;
+  return (
+    <div className="border-t p-1.5 text-center">
+      <Button
+        variant="ghost"
+        size="small"
+        busy={query.isFetchingNextPage}
+        onClick={() => query.fetchNextPage()}
+      >
+        Show older
+      </Button>
+    </div>
+  );
+}
+
+function Entry({ event: { type, summary, reason, at, operationId } }: { event: EventView }): ReactNode {
+  return (
+    <li className="px-4 py-2">
+      <div className="flex justify-between gap-3 text-faint text-xs">
+        {operationId ? (
+          <Link prefetch={false} href={`/operations/${operationId}`} className="font-mono hover:underline">
+            {type}
+          </Link>
+        ) : (
+          <span className="font-mono">{type}</span>
+        )}
+        <Moment at={at} withDay={false} />
+      </div>
+      <p className="wrap-anywhere mt-0.5">
+        {summary}
+        {reason && type === "operation.requested" && (
+          <span className="text-muted">
+            {" "}
+            Reason: <bdi>{reason}</bdi>
+          </span>
+        )}
+      </p>
+    </li>
+  );
+}
+
+export function EventTimeline({ title, filter }: { title: string; filter: Query }): ReactNode {
+  const query = useEvents(filter);
+  const events = query.data?.pages.flatMap((page) => page.events);
+  return (
+    <Panel flush title={title}>
+      {events ? (
+        <ol className="divide-y">
+          {events.map((event) => (
+            <Entry key={event.seq} event={event} />
+          ))}
+        </ol>
+      ) : (
+        <LoadState what="events" query={query} />
+      )}
+      <OlderButton query={query} />
+    </Panel>
+  );
+}

@@ -1,0 +1,46 @@
+import clsx from "clsx";
+import { Shield, ShieldAlert, ShieldCheck } from "lucide-react";
+import type { ReactNode } from "react";
+import { plural } from "@/lib/util/format";
+import { useIntegrity } from "../data/queries";
+import { useActions } from "../data/session";
+import { useAction } from "../data/use-action";
+import { Button } from "../ui/button";
+import { ErrorNotice } from "../ui/notice";
+import { Age } from "../ui/text";
+import { TONE_TEXT, TONE_WASH } from "../ui/tone";
+
+export function IntegrityBar(): ReactNode {
+  const integrity = useIntegrity().data?.integrity;
+  const check = useAction(useActions().checkIntegrity);
+  const tone = integrity ? (integrity.ok ? "good" : "danger") : "neutral";
+  const Icon = { good: ShieldCheck, danger: ShieldAlert, neutral: Shield }[tone];
+  return (
+    <>
+      <div
+        className={clsx("flex items-center gap-2.5 rounded-lg border py-1.5 pr-1.5 pl-3", TONE_WASH[tone])}
+      >
+        <Icon className={clsx("size-4 shrink-0", TONE_TEXT[tone])} />
+        <p className="mr-auto">
+          {!integrity && "The log has not been checked yet."}
+          {integrity && (
+            <>
+              <span className="font-medium">
+                {integrity.ok
+                  ? `The hash chain of ${plural(integrity.events, "event")} is whole.`
+                  : `Event ${integrity.firstBadSeq} was changed, moved or removed.`}
+              </span>{" "}
+              <span className="text-muted">
+                Checked <Age since={integrity.checkedAt} /> ago.
+              </span>
+            </>
+          )}
+        </p>
+        <Button size="small" busy={check.isPending} onClick={() => check.mutate()}>
+          Check now
+        </Button>
+      </div>
+      <ErrorNotice error={check.error} />
+    </>
+  );
+}

@@ -1,0 +1,85 @@
+import type { ReactNode } from "react";
+import type { Approval } from "@/db/types";
+import type { EventView } from "@/lib/log/list";
+import { describeApproval, VERB_WORDS } from "@/lib/operations/wording";
+import { formatDuration } from "@/lib/util/format";
+import { Outcome } from "../operation/outcome";
+import { Moment } from "../ui/text";
+import { AgentCell, type Column, EventTable } from "./event-table";
+
+function howOf({ verb }: EventView): string {
+  return verb ? VERB_WORDS[verb].label : "Outside Curfew";
+}
+
+/** On a phone the columns that give way are folded into a second line. */
+function Subject({ event }: { event: EventView }): ReactNode {
+  return (
+    <div className="max-md:py-2">
+      <AgentCell event={event} />
+      <div className="text-muted text-xs md:hidden">
+        <p className="truncate">
+          {howOf(event)}
+          {event.verb && ` by ${event.actor.name}`} · <Moment at={event.at} withDay={false} />
+        </p>
+        {event.reason && (
+          <p className="truncate text-faint">
+            <bdi>{event.reason}</bdi>
+          </p>
+        )}
+      </div>
+    </div>
+  );
+}
+
+const COLUMNS: Column[] = [
+  { title: "Agent", className: "md:w-[19%]", cell: (event) => <Subject event={event} /> },
+  { title: "How", className: "w-30 max-md:hidden", cell: howOf },
+  {
+    title: "Outcome",
+    className: "w-30",
+    cell: ({ outcome }) =>
+      outcome && (
+        <div className="flex">
+          <Outcome standing={outcome} />
+        </div>
+      ),
+  },
+  {
+    title: "Asked by",
+    className: "w-32 max-md:hidden",
+    cell: ({ verb, actor, channel }) =>
+      verb && (
+        <>
+          <bdi>{actor.name}</bdi> <span className="text-faint text-xs">{channel}</span>
+        </>
+      ),
+  },
+  {
+    title: "Approved by",
+    className: "w-46 text-muted max-xl:hidden",
+    cell: ({ data }) => describeApproval((data.approval ?? null) as Approval | null),
+  },
+  {
+    title: "Reason",
+    className: "max-md:hidden",
+    cell: ({ reason, summary }) => (
+      <bdi title={reason ?? summary} className={reason ? undefined : "text-faint"}>
+        {reason ?? summary}
+      </bdi>
+    ),
+  },
+  {
+    title: "Took",
+    className: "w-18 text-right text-muted tabular-nums max-lg:hidden",
+    cell: ({ data }) => typeof data.durationMs === "number" && formatDuration(data.durationMs),
+  },
+  {
+    title: "When",
+    className: "w-36 text-right text-muted max-md:hidden",
+    cell: ({ at }) => <Moment at={at} />,
+  },
+];
+
+export function OutcomeTable({ events }: { events: EventView[] }): ReactNode {
+  return <EventTable label="Terminations and holds" columns={COLUMNS} events={events} />;
+}

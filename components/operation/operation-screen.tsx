@@ -1,0 +1,75 @@
+"use client";
+
+import { ChevronRight } from "lucide-react";
+import Link from "next/link";
+import type { ReactNode } from "react";
+import { describeApproval, VERB_WORDS } from "@/lib/operations/wording";
+import { formatDuration } from "@/lib/util/format";
+import { useOperation } from "../data/queries";
+import { EventTimeline } from "../history/event-timeline";
+import { LoadState } from "../ui/load-state";
+import { Fact, Facts, Panel } from "../ui/panel";
+import { Moment, Name, Tag } from "../ui/text";
+import { OperationResult } from "./operation-result";
+import { Outcome } from "./outcome";
+
+export function OperationScreen({ id }: { id: string }): ReactNode {
+  const query = useOperation(id);
+  const operation = query.data?.operation;
+  if (!operation) return <LoadState what="this operation" query={query} />;
+  const { verb, agentId, agentName, actor, channel, approval, reason, createdAt, endedAt } = operation;
+  return (
+    <div className="mx-auto max-w-6xl space-y-3">
+      <div className="pt-1">
+        <p className="flex items-center gap-1 text-faint text-xs">
+          <Link href="/history" className="hover:text-ink">
+            History
+          </Link>
+          <ChevronRight className="size-3" />
+          {operation.id}
+        </p>
+        <div className="mt-1 flex flex-wrap items-center gap-x-2.5">
+          <h1 className="wrap-anywhere font-semibold text-xl">
+            {VERB_WORDS[verb].label} <Name>{agentName}</Name>
+          </h1>
+          {operation.demo && <Tag>demo</Tag>}
+          <Outcome standing={operation.status} />
+        </div>
+      </div>
+      <div className="grid items-start gap-3 lg:grid-cols-[minmax(0,1fr)_24rem]">
+        <Panel title="What happened">
+          <OperationResult operation={operation} />
+        </Panel>
+        <div className="min-w-0 space-y-3">
+          <Panel title="Request">
+            <Facts>
+              <Fact name="Agent">
+                <Link href={`/agents/${agentId}`} className="text-accent hover:underline">
+                  <Name>{agentName}</Name>
+                </Link>
+              </Fact>
+              <Fact name="Asked by">
+                <bdi>{actor.name}</bdi> <span className="text-faint">through {channel}</span>
+              </Fact>
+              <Fact name="Approved by">{describeApproval(approval)}</Fact>
+              <Fact name="Reason">
+                {reason ? (
+                  <bdi className="whitespace-pre-wrap">{reason}</bdi>
+                ) : (
+                  <span className="text-faint">None given</span>
+                )}
+              </Fact>
+              <Fact name="Asked">
+                <Moment at={createdAt} />
+              </Fact>
+              <Fact name="Took">
+                {endedAt && formatDuration(Date.parse(endedAt) - Date.parse(createdAt))}
+              </Fact>
+            </Facts>
+          </Panel>
+          <EventTimeline title="Events" filter={{ operation: operation.id, withoutSteps: true }} />
+        </div>
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,36 @@
+import clsx from "clsx";
+import { Ban, Check, ChevronsRight, Hand, LoaderCircle, LogOut, type LucideIcon, X } from "lucide-react";
+import type { ReactNode } from "react";
+import type { OperationStatus, Outcome as StoredOutcome } from "@/db/types";
+import { capitalise } from "@/lib/util/format";
+import { TONE_TEXT, type Tone } from "../ui/tone";
+
+type Standing = OperationStatus | StoredOutcome;
+
+const LOOKS: Partial<Record<Standing, { icon: LucideIcon; tone: Tone }>> = {
+  running: { icon: LoaderCircle, tone: "accent" },
+  blocked: { icon: Hand, tone: "warn" },
+  succeeded: { icon: Check, tone: "good" },
+  failed: { icon: X, tone: "danger" },
+  superseded: { icon: ChevronsRight, tone: "neutral" },
+  exited: { icon: LogOut, tone: "warn" },
+};
+
+export function toneOf(standing: Standing): Tone {
+  return LOOKS[standing]?.tone ?? "neutral";
+}
+
+export function Outcome({ standing }: { standing: Standing }): ReactNode {
+  const Icon = LOOKS[standing]?.icon ?? Ban;
+  return (
+    <span className={clsx("inline-flex items-center gap-1.5 whitespace-nowrap", TONE_TEXT[toneOf(standing)])}>
+      <Icon
+        className={clsx(
+          "size-3.5 shrink-0 stroke-[2.5]",
+          standing === "running" && "motion-safe:animate-spin",
+        )}
+      />
+      {capitalise(standing)}
+    </span>
+  );
+}

@@ -1,0 +1,75 @@
+import type { ReactNode } from "react";
+import type { Receipt as ReceiptData, ReceiptProcess } from "@/db/types";
+import { recoveryCommand } from "@/lib/operations/wording";
+import { formatBytes } from "@/lib/util/format";
+import { CopyCommand } from "../ui/copy-command";
+import { Notice } from "../ui/notice";
+import { Name, Tag } from "../ui/text";
+
+const CONTAINMENT_WORDS: Record<string, string> = {
+  portable: "Ownership was proven by descent, terminal session and an inherited marker.",
+};
+
+function ProcessList({ title, processes }: { title: string; processes: ReceiptProcess[] }): ReactNode {
+  if (processes.length === 0) return null;
+  return (
+    <div>
+      <h3 className="mb-1.5 font-medium">{title}</h3>
+      <ul aria-label={title} className="max-h-44 divide-y overflow-y-auto rounded-md border text-xs">
+        {processes.map(({ pid, start, name, signal, ports, memoryBytes, reason }) => (
+          <li key={`${pid} ${start}`} className="flex min-h-7 items-center gap-3 px-2.5">
+            <span className="w-14 shrink-0 text-faint tabular-nums">{pid}</span>
+            <span className="mr-auto truncate">
+              <Name>{name}</Name>
+            </span>
+            {reason && <span className="text-muted">{reason}</span>}
+            {ports?.map((port) => (
+              <Tag key={port}>port {port}</Tag>
+            ))}
+            {signal && <span className="font-mono text-muted">{signal}</span>}
+            {memoryBytes !== undefined && (
+              <span className="w-12 shrink-0 text-right text-muted tabular-nums">
+                {formatBytes(memoryBytes)}
+              </span>
+            )}
+          </li>
+        ))}
+      </ul>
+    </div>
+  );
+}
+
+function titleOf({ containment, processes }: ReceiptData): string {
+  if (containment) return "Ended";
+  return processes.some(({ signal }) => signal === "SIGSTOP")
+    ? "Frozen"
+    : processes.some(({ signal }) => signal)
+      ? "Signalled"
+      : "Running";
+}
+
+export function Receipt({ receipt }: { receipt: ReceiptData }): ReactNode {
+  const recovery = recoveryCommand(receipt);
+  return (
+    <section aria-label="Receipt" className="space-y-3 empty:hidden">
+      {receipt.warnings.map((warning) => (
+        <Notice key={warning} tone="neutral" title={<span className="font-normal">{warning}</span>} />
+      ))}
+      <ProcessList title="Survivors" processes={receipt.survivors} />
+      <ProcessList title={titleOf(receipt)} processes={receipt.processes} />
+      <ProcessList title="Spared" processes={receipt.spared} />
+      {recovery && (
+        <div>
+          <h3 className="font-medium">Rescue snapshot</h3>
+          <p className="mb-1.5 text-muted text-xs">
+            The files are still on disk. To put them, as they were then, on a branch:
+          </p>
+          <CopyCommand command={recovery} />
+        </div>
+      )}
+      {receipt.containment && (
+        <p className="text-faint text-xs">{CONTAINMENT_WORDS[receipt.containment] ?? receipt.containment}</p>
+      )}
+    </section>
+  );
+}

@@ -1,0 +1,78 @@
+import clsx from "clsx";
+import { TriangleAlert } from "lucide-react";
+import type { ReactNode } from "react";
+import type { AgentView } from "@/lib/agents/view";
+import { plural } from "@/lib/util/format";
+import { useFleet } from "../data/queries";
+import { type Connection, POLL_MS } from "../data/use-live";
+import { Age } from "../ui/text";
+
+export function ConnectionLight({ connection }: { connection: Connection }): ReactNode {
+  const isOffline = useFleet().isError;
+  const words = { connecting: "Connecting", live: "Live", lost: "Polling", silent: "Polling" };
+  const lights = { connecting: "bg-faint", live: "bg-good", lost: "bg-warn", silent: "bg-warn" };
+  return (
+    <span
+      role="status"
+      aria-label="Connection"
+      className="flex items-center gap-1.5 px-1.5 text-muted text-xs"
+    >
+      <span className={clsx("size-1.5 rounded-full", isOffline ? "bg-danger" : lights[connection])} />
+      {isOffline ? "Offline" : words[connection]}
+    </span>
+  );
+}
+
+function backendTrouble(agents: AgentView[]): ReactNode {
+  const affected = agents.filter(({ vitals }) => vitals?.trouble);
+  const [first] = affected;
+  if (!first?.vitals) return null;
+  return (
+    <>
+      The {first.backend} backend is not answering: {first.vitals.trouble} The status of{" "}
+      {plural(affected.length, "agent")} is unknown.{" "}
+      {first.vitals.observedAt && (
+        <>
+          Its last answer is <Age since={first.vitals.observedAt} /> old.
+        </>
+      )}
+    </>
+  );
+}
+
+/** It floats, so that its coming and going moves no row. */
+export function ConnectionBanner({ connection }: { connection: Connection }): ReactNode {
+  const { data, dataUpdatedAt, error } = useFleet();
+  const age = dataUpdatedAt > 0 && (
+    <>
+      What you see is <Age since={new Date(dataUpdatedAt).toISOString()} /> old.
+    </>
+  );
+  const causes: Partial<Record<Connection, string>> = {
+    lost: "The live stream was cut off.",
+    silent: "Live updates are not arriving; a proxy may be buffering them.",
+  };
+
+  let message = backendTrouble(data ?? []);
+  if (error)
+    message = (
+      <>
+        {error.message} Agents run on without it. {age}
+      </>
+    );
+  else if (causes[connection])
+    message = (
+      <>
+        {causes[connection]} Polling every {POLL_MS / 1000} s instead. {age} {message}
+      </>
+    );
+  if (!message) return null;
+  return (
+    <div role="alert" className="fixed inset-x-0 bottom-0 z-30 border-warn/40 border-t bg-raised">
+      <p className="flex justify-center gap-2 bg-warn/12 px-4 py-2.5">
+        <TriangleAlert className="mt-0.5 size-4 shrink-0 text-warn" />
+        <span>{message}</span>
+      </p>
+    </div>
+  );
+}

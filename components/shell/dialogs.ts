@@ -1,0 +1,25 @@
+import { createContext, use } from "react";
+import type { Verb } from "@/db/types";
+
+/** A dialog keeps the agents that it was opened with, whatever happens to the list behind it. */
+export interface Target {
+  id: string;
+  name: string;
+}
+
+export type OpenDialog =
+  { kind: "verb"; verb: Verb; targets: Target[] } | { kind: "new-agent" | "adopt" | "palette" | "help" };
+
+export interface Dialogs {
+  open(dialog: OpenDialog): void;
+  openVerb(verb: Verb, targets: Target[]): void;
+  close(): void;
+}
+
+export const DialogsContext = createContext<Dialogs | null>(null);
+
+export function useDialogs(): Dialogs {
+  const dialogs = use(DialogsContext);
+  if (!dialogs) throw new Error("useDialogs is used outside the dashboard.");
+  return dialogs;
+}

@@ -1,0 +1,102 @@
+import clsx from "clsx";
+import { CircleUser, Keyboard, LogOut, Monitor, Moon, Search, Sun } from "lucide-react";
+import Link from "next/link";
+import { usePathname } from "next/navigation";
+import type { ReactNode } from "react";
+import { useSession } from "../data/session";
+import { useAction } from "../data/use-action";
+import type { Connection } from "../data/use-live";
+import { Button } from "../ui/button";
+import { Key } from "../ui/fields";
+import { Menu, MenuItem, MenuLabel, MenuSeparator } from "../ui/menu";
+import { ConnectionLight } from "./connection";
+import { useDialogs } from "./dialogs";
+import { Logo } from "./logo";
+import { chooseTheme } from "./theme";
+
+const SECTIONS = [
+  { name: "Fleet", href: "/", covers: /^\/($|agents)/ },
+  { name: "History", href: "/history", covers: /^\/(history|operations)/ },
+];
+
+function AccountMenu(): ReactNode {
+  const { userName, actions } = useSession();
+  const { open } = useDialogs();
+  const signOut = useAction(actions.signOut);
+  return (
+    <Menu
+      trigger={
+        <Button variant="ghost" aria-label="Account and appearance" className="px-2!">
+          <CircleUser />
+        </Button>
+      }
+    >
+      <MenuLabel>Signed in as {userName}</MenuLabel>
+      <MenuItem onSelect={() => chooseTheme("light")}>
+        <Sun /> Light
+      </MenuItem>
+      <MenuItem onSelect={() => chooseTheme("dark")}>
+        <Moon /> Dark
+      </MenuItem>
+      <MenuItem onSelect={() => chooseTheme("system")}>
+        <Monitor /> Follow the system
+      </MenuItem>
+      <MenuSeparator />
+      <MenuItem onSelect={() => open({ kind: "help" })}>
+        <Keyboard /> Keys
+      </MenuItem>
+      <MenuItem
+        onSelect={() => signOut.mutate(undefined, { onSuccess: () => window.location.assign("/sign-in") })}
+      >
+        <LogOut /> Sign out
+      </MenuItem>
+    </Menu>
+  );
+}
+
+export function Header({ connection }: { connection: Connection }): ReactNode {
+  const pathname = usePathname();
+  const { open } = useDialogs();
+  return (
+    <header className="sticky top-0 z-20 border-b bg-surface">
+      <div className="mx-auto flex h-12 max-w-400 items-center gap-1 px-3 sm:gap-2 sm:px-5">
+        <Link
+          href="/"
+          aria-label="Curfew"
+          className="mr-2 flex items-center gap-2 font-semibold text-[15px] tracking-tight sm:mr-4"
+        >
+          <Logo />
+          <span className="max-sm:hidden">Curfew</span>
+        </Link>
+        <nav aria-label="Sections" className="mr-auto flex gap-1">
+          {SECTIONS.map(({ name, href, covers }) => (
+            <Link
+              key={href}
+              href={href}
+              aria-current={covers.test(pathname) ? "page" : undefined}
+              className={clsx(
+                "rounded-md px-2.5 py-1.5 font-medium",
+                covers.test(pathname) ? "bg-ink/7" : "text-muted hover:text-ink",
+              )}
+            >
+              {name}
+            </Link>
+          ))}
+        </nav>
+        <Button
+          variant="ghost"
+          aria-label="Go to an agent, or act on one"
+          className="px-2!"
+          onClick={() => open({ kind: "palette" })}
+        >
+          <Search />
+          <span className="max-sm:hidden">
+            <Key>⌘K</Key>
+          </span>
+        </Button>
+        <ConnectionLight connection={connection} />
+        <AccountMenu />
+      </div>
+    </header>
+  );
+}

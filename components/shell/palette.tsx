@@ -1,0 +1,119 @@
+import { Command } from "cmdk";
+import { useRouter } from "next/navigation";
+import { type ReactNode, useState } from "react";
+import { hasEnded } from "@/lib/agents/phases";
+import { VERB_WORDS } from "@/lib/operations/wording";
+import { AgentStatus } from "../agent/agent-status";
+import { useFleet } from "../data/queries";
+import { Dialog } from "../ui/dialog";
+import { Name } from "../ui/text";
+import { VERB_ICONS, verbsFor } from "../verbs/verb-buttons";
+import { useDialogs } from "./dialogs";
+
+const MOST_PER_GROUP = 8;
+
+const GROUP_CLASS =
+  "[&_[cmdk-group-heading]]:px-2.5 [&_[cmdk-group-heading]]:py-1.5 [&_[cmdk-group-heading]]:text-faint [&_[cmdk-group-heading]]:text-xs";
+
+interface Entry {
+  key: string;
+  text: string;
+  content: ReactNode;
+  run(): void;
+}
+
+export function Palette(): ReactNode {
+  const [search, setSearch] = useState("");
+  const { close, open, openVerb } = useDialogs();
+  const router = useRouter();
+  const agents = (useFleet().data ?? []).filter((agent) => !hasEnded(agent));
+  const visit = (href: string) => (): void => {
+    close();
+    router.push(href);
+  };
+  const plain = (text: string, run: () => void): Entry => ({ key: text, text, content: text, run });
+
+  const groups: Record<string, Entry[]> = {
+    Agents: agents.map((agent) => ({
+      key: agent.id,
+      text: `${agent.name} ${agent.issue ?? ""}`,
+      content: (
+        <>
+          <span className="mr-auto truncate">
+            <Name>{agent.name}</Name>
+          </span>
+          <AgentStatus agent={agent} />
+        </>
+      ),
+      run: visit(`/agents/${agent.id}`),
+    })),
+    Verbs: (search ? agents : []).flatMap((agent) =>
+      verbsFor(agent).map((verb) => {
+        const Icon = VERB_ICONS[verb];
+        return {
+          key: `${verb} ${agent.id}`,
+          text: `${VERB_WORDS[verb].label} ${agent.name}`,
+          content: (
+            <>
+              <Icon className="size-3.5 shrink-0 text-faint" />
+              <span className="truncate">
+                {VERB_WORDS[verb].label} <Name>{agent.name}</Name>…
+              </span>
+            </>
+          ),
+          run: () => openVerb(verb, [agent]),
+        };
+      }),
+    ),
+    Curfew: [
+      plain("Go to the fleet", visit("/")),
+      plain("Go to history", visit("/history")),
+      plain("New agent…", () => open({ kind: "new-agent" })),
+      plain("Adopt a session…", () => open({ kind: "adopt" })),
+    ],
+  };
+  // Plain words, not fuzzy matching: "kill job-1" must not put some other agent first.
+  const words = search.toLowerCase().split(/\s+/);
+  const matches = ({ text }: Entry): boolean => words.every((word) => text.toLowerCase().includes(word));
+
+  return (
+    <Dialog bare title="Go to an agent, or act on one" onClose={close}>
+      <Command
+        shouldFilter={false}
+        vimBindings={false}
+        label="Agents and verbs"
+        className="flex min-h-0 flex-col"
+      >
+        <Command.Input
+          data-autofocus
+          value={search}
+          onValueChange={setSearch}
+          placeholder="An agent's name, or a verb and a name…"
+          className="h-12 shrink-0 border-b px-4 text-[15px] outline-none placeholder:text-faint"
+        />
+        <Command.List className="max-h-110 overflow-y-auto p-1.5">
+          <Command.Empty className="py-8 text-center text-muted">Nothing matches.</Command.Empty>
+          {Object.entries(groups).map(([heading, entries]) => {
+            const shown = entries.filter(matches).slice(0, MOST_PER_GROUP);
+            return (
+              shown.length > 0 && (
+                <Command.Group key={heading} heading={heading} className={GROUP_CLASS}>
+                  {shown.map(({ key, content, run }) => (
+                    <Command.Item
+                      key={key}
+                      value={key}
+                      onSelect={run}
+                      className="flex h-9 cursor-pointer items-center gap-2 rounded-md px-2.5 data-[selected=true]:bg-ink/7"
+                    >
+                      {content}
+                    </Command.Item>
+                  ))}
+                </Command.Group>
+              )
+            );
+          })}
+        </Command.List>
+      </Command>
+    </Dialog>
+  );
+}

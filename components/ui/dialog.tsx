@@ -1,0 +1,80 @@
+import clsx from "clsx";
+import { Dialog as Primitive } from "radix-ui";
+import { type ReactNode, useState } from "react";
+
+interface DialogProps {
+  title: ReactNode;
+  description?: ReactNode;
+  /** For a dialog whose content speaks for itself; screen readers still get the title. */
+  bare?: boolean;
+  onClose(): void;
+  children: ReactNode;
+}
+
+/** Open for as long as it is mounted. Focus starts on the element marked `data-autofocus`. */
+export function Dialog({ title, description, bare, onClose, children }: DialogProps): ReactNode {
+  const [opener] = useState(() => document.activeElement);
+
+  function focusFirst(event: Event): void {
+    const first = (event.target as HTMLElement).querySelector<HTMLElement>("[data-autofocus]");
+    if (!first) return;
+    event.preventDefault();
+    first.focus();
+  }
+
+  function focusOpener(event: Event): void {
+    event.preventDefault();
+    if (opener instanceof HTMLElement && !document.querySelector("[role=dialog]"))
+      opener.focus({ preventScroll: true });
+  }
+
+  return (
+    <Primitive.Root open onOpenChange={onClose}>
+      <Primitive.Portal>
+        <Primitive.Overlay className="fixed inset-0 z-40 flex items-end justify-center bg-scrim sm:items-start sm:px-4 sm:pt-[9vh]">
+          <Primitive.Content
+            onOpenAutoFocus={focusFirst}
+            onCloseAutoFocus={focusOpener}
+            {...(!description && { "aria-describedby": undefined })}
+            className="flex max-h-[94dvh] w-full flex-col overflow-hidden rounded-t-xl border border-line-strong bg-raised shadow-2xl outline-none motion-safe:animate-rise sm:max-h-[86vh] sm:max-w-xl sm:rounded-xl"
+          >
+            <div className={clsx(bare ? "sr-only" : "px-5 pt-5 pb-3")}>
+              <Primitive.Title className="wrap-anywhere font-semibold text-base">{title}</Primitive.Title>
+              {description && (
+                <Primitive.Description className="mt-1 text-muted">{description}</Primitive.Description>
+              )}
+            </div>
+            {children}
+          </Primitive.Content>
+        </Primitive.Overlay>
+      </Primitive.Portal>
+    </Primitive.Root>
+  );
+}
+
+export function DialogBody({ children }: { children: ReactNode }): ReactNode {
+  return <div className="min-h-0 space-y-4 overflow-y-auto px-5 pt-1 pb-5">{children}</div>;
+}
+
+export function DialogFooter({ note, children }: { note?: ReactNode; children: ReactNode }): ReactNode {
+  return (
+    <div className="flex flex-wrap items-center justify-end gap-2 border-t bg-page/60 px-5 py-3">
+      {note && <div className="mr-auto text-faint text-xs max-sm:w-full">{note}</div>}
+      {children}
+    </div>
+  );
+}
+
+export function DialogForm({ onSubmit, children }: { onSubmit(): void; children: ReactNode }): ReactNode {
+  return (
+    <form
+      className="flex min-h-0 flex-col"
+      onSubmit={(event) => {
+        event.preventDefault();
+        onSubmit();
+      }}
+    >
+      {children}
+    </form>
+  );
+}

@@ -1,0 +1,61 @@
+import clsx from "clsx";
+import type { ReactNode } from "react";
+import { formatAge } from "@/lib/util/format";
+import { useSession } from "../data/session";
+import { useNow } from "./use-now";
+
+/** A name or other text from outside. It is isolated, so that right-to-left text cannot reorder its sentence. */
+export function Name({ children }: { children: string }): ReactNode {
+  return <bdi className="font-mono text-[0.96em]">{children}</bdi>;
+}
+
+export function Directory({ path }: { path: string }): ReactNode {
+  const { homeDirectory } = useSession();
+  return (
+    <Name>{`${path}/`.startsWith(`${homeDirectory}/`) ? `~${path.slice(homeDirectory.length)}` : path}</Name>
+  );
+}
+
+export function Tag({ className, children }: { className?: string; children: ReactNode }): ReactNode {
+  return (
+    <span
+      className={clsx(
+        "shrink-0 rounded bg-ink/6 px-1.5 py-px font-normal font-sans text-[11px] text-muted",
+        className,
+      )}
+    >
+      {children}
+    </span>
+  );
+}
+
+export function Age({ since }: { since: string }): ReactNode {
+  const now = useNow();
+  return (
+    <time dateTime={since} title={new Date(since).toLocaleString()} className="tabular-nums">
+      {formatAge(now - Date.parse(since))}
+    </time>
+  );
+}
+
+const CLOCK = new Intl.DateTimeFormat(undefined, {
+  hour: "2-digit",
+  minute: "2-digit",
+  second: "2-digit",
+  hourCycle: "h23",
+});
+const DAY = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric" });
+const DAY_AND_YEAR = new Intl.DateTimeFormat(undefined, { dateStyle: "medium" });
+
+export function Moment({ at, withDay = true }: { at: string; withDay?: boolean }): ReactNode {
+  const date = new Date(at);
+  const now = new Date();
+  const day = (date.getFullYear() === now.getFullYear() ? DAY : DAY_AND_YEAR).format(date);
+  const showsDay = withDay || date.toDateString() !== now.toDateString();
+  return (
+    <time dateTime={at} title={at} className="whitespace-nowrap tabular-nums">
+      {showsDay && `${day}, `}
+      {CLOCK.format(date)}
+    </time>
+  );
+}

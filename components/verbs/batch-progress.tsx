@@ -1,0 +1,79 @@
+import { ChevronRight } from "lucide-react";
+import Link from "next/link";
+import type { ReactNode } from "react";
+import { isUnderWay } from "@/lib/operations/progress";
+import type { OperationView } from "@/lib/operations/view";
+import { useOperations } from "../data/queries";
+import { OperationResult } from "../operation/operation-result";
+import { Outcome } from "../operation/outcome";
+import { useDialogs } from "../shell/dialogs";
+import { Button, buttonClass } from "../ui/button";
+import { DialogBody, DialogFooter } from "../ui/dialog";
+import { Notice } from "../ui/notice";
+import { Name } from "../ui/text";
+
+function BatchRow({ operation }: { operation: OperationView }): ReactNode {
+  const { agentName, status, summary, steps } = operation;
+  const detail = summary ?? steps.findLast((step) => step.detail && step.status !== "pending")?.detail;
+  return (
+    <details open={status === "blocked" || status === "failed"} className="group">
+      <summary className="flex list-none items-center gap-2 px-3 py-2 -outline-offset-2 hover:bg-hover">
+        <ChevronRight className="size-3.5 shrink-0 text-faint transition-transform group-open:rotate-90" />
+        <span className="min-w-0 flex-1">
+          <span className="block truncate font-medium">
+            <Name>{agentName}</Name>
+          </span>
+          <span className="block truncate text-muted text-xs group-open:hidden">{detail}</span>
+        </span>
+        <Outcome standing={status} />
+      </summary>
+      <div className="px-3 pt-1 pb-3">
+        <OperationResult operation={operation} />
+      </div>
+    </details>
+  );
+}
+
+/** The dialog after confirmation. Closing it changes nothing: the operations are stored and go on. */
+export function BatchProgress({ started }: { started: OperationView[] }): ReactNode {
+  const { close } = useDialogs();
+  const query = useOperations({ ids: started.map(({ id }) => id).join() });
+  const operations = started.map(
+    (first) => query.data?.operations.find(({ id }) => id === first.id) ?? first,
+  );
+  const [only] = operations.length === 1 ? operations : [];
+  const ended = operations.filter(({ status }) => !isUnderWay(status)).length;
+  const tally = only ? "" : `${ended} of ${operations.length} finished. `;
+  return (
+    <>
+      <DialogBody>
+        {query.error && (
+          <Notice tone="warn" role="alert" title={query.error.message}>
+            The request is on record, and goes on when Curfew is back.
+          </Notice>
+        )}
+        {only ? (
+          <OperationResult operation={only} />
+        ) : (
+          <div className="divide-y overflow-hidden rounded-lg border">
+            {operations.map((operation) => (
+              <BatchRow key={operation.id} operation={operation} />
+            ))}
+          </div>
+        )}
+      </DialogBody>
+      <DialogFooter note={tally + (ended < operations.length ? "It goes on if you close this." : "")}>
+        <Link
+          href={only ? `/operations/${only.id}` : "/history"}
+          onClick={close}
+          className={buttonClass({ variant: "ghost" })}
+        >
+          See it in History
+        </Link>
+        <Button data-autofocus onClick={close}>
+          Close
+        </Button>
+      </DialogFooter>
+    </>
+  );
+}

@@ -1,0 +1,40 @@
+import type { ReactNode } from "react";
+import { useImpact } from "../data/queries";
+import { Fact, Facts } from "../ui/panel";
+import { KeepsFact, memoryOf, Reach, SparesFact, WorkAtRisk } from "./impact-facts";
+import { type VerbDialogProps, VerbShell } from "./verb-shell";
+import { WayBack } from "./way-back";
+
+export function HibernateDialog({ targets }: VerbDialogProps): ReactNode {
+  const preview = useImpact(
+    "hibernate",
+    targets.map(({ id }) => id),
+  );
+  return (
+    <VerbShell
+      verb="hibernate"
+      targets={targets}
+      preview={preview}
+      description="Ends every process, and keeps the agent on the fleet to be woken later."
+    >
+      {(affected, impact) => (
+        <>
+          <Facts>
+            <Fact name="Stops">
+              <Reach affected={affected} />
+            </Fact>
+            <Fact name="Frees">{memoryOf(affected)} of memory</Fact>
+            <KeepsFact affected={affected} />
+            <SparesFact impact={impact} />
+            <Fact name="On wake">
+              <WayBack affected={affected} />
+            </Fact>
+          </Facts>
+          <WorkAtRisk affected={affected}>
+            <p className="text-xs">This stays on disk, and goes into the rescue snapshot.</p>
+          </WorkAtRisk>
+        </>
+      )}
+    </VerbShell>
+  );
+}

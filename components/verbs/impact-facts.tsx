@@ -1,0 +1,164 @@
+import { Fragment, type ReactNode } from "react";
+import type { AgentImpact, Impact } from "@/lib/operations/impact";
+import { groupBy, sumBy, unique } from "@/lib/util/collections";
+import { formatBytes, listSome, plural, processCount } from "@/lib/util/format";
+import { ChangedFiles } from "../agent/changed-files";
+import { Notice } from "../ui/notice";
+import { Fact } from "../ui/panel";
+import { Directory, Name } from "../ui/text";
+
+export interface Affected {
+  affected: AgentImpact[];
+}
+
+export function memoryOf(affected: AgentImpact[]): string {
+  return formatBytes(
+    sumBy(
+      affected.flatMap(({ processes }) => processes),
+      ({ memoryBytes }) => memoryBytes,
+    ),
+  );
+}
+
+function Names({ affected }: Affected): ReactNode {
+  return affected.map(({ agent }, index) => (
+    <Fragment key={agent.id}>
+      {index > 0 && ", "}
+      <Name>{agent.name}</Name>
+    </Fragment>
+  ));
+}
+
+/** Every agent by name, then its processes and ports. */
+export function Reach({ affected }: Affected): ReactNode {
+  const children = affected.filter(({ named }) => !named);
+  const processes = affected.flatMap((impact) => impact.processes);
+  const programs = [...groupBy(processes, ({ name }) => name)].map(([name, group]) =>
+    group.length > 1 ? `${name} ×${group.length}` : name,
+  );
+  const ports = unique(processes.flatMap((process) => process.ports ?? [])).map(String);
+  return (
+    <>
+      <div className="max-h-24 overflow-y-auto">
+        <Names affected={affected.filter(({ named }) => named)} />
+        {children.length > 0 && (
+          <>
+            {" "}
+            and {plural(children.length, "child agent")}: <Names affected={children} />
+          </>
+        )}
+      </div>
+      {processes.length > 0 && (
+        <div className="text-muted">
+          {processCount(processes.length)} ({listSome(programs, 4)})
+          {ports.length > 0 && ` · port ${listSome(ports)}`}
+        </div>
+      )}
+    </>
+  );
+}
+
+export function KeepsFact({ affected }: Affected): ReactNode {
+  const places = [...groupBy(affected, ({ agent }) => agent.directory).values()].flatMap((group) =>
+    group.slice(0, 1),
+  );
+  const [first] = places;
+  if (!first) return null;
+  const { work } = first;
+  const unpushed = sumBy(places, (place) => (place.work.state === "repository" ? place.work.unpushed : 0));
+  const snapshots = places.filter((place) => place.work.state === "repository").length;
+  return (
+    <Fact name="Keeps">
+      {places.length > 1 ? `All ${places.length} directories` : <Directory path={first.agent.directory} />}
+      {places.length === 1 && work.state === "repository" && work.branch && (
+        <>
+          {" "}
+          on branch <Name>{work.branch}</Name>
+        </>
+      )}
+      <div className="text-muted">
+        {[
+          unpushed > 0 && plural(unpushed, "unpushed commit"),
+          "the last screen",
+          snapshots > 0 && plural(snapshots, "rescue snapshot"),
+        ]
+          .filter(Boolean)
+          .join(" · ")}
+      </div>
+    </Fact>
+  );
+}
+
+export function SparesFact({ impact }: { impact: Impact }): ReactNode {
+  const agents = impact.spared.map(({ name, reason }) => `${name}, because ${reason}.`);
+  const processes = impact.agents
+    .flatMap(({ sparedProcesses }) => sparedProcesses)
+    .map(({ name, pid, reason }) => `${name} (${pid}). ${reason}`);
+  const lines = unique([...agents, ...processes]);
+  return <Fact name="Spares">{lines.length > 0 && lines.map((line) => <div key={line}>{line}</div>)}</Fact>;
+}
+
+function riskTitle({ work }: AgentImpact): string {
+  if (work.state === "unreadable") return `Its work could not be checked: ${work.cause}`;
+  if (work.state !== "repository") return "";
+  return [
+    work.underWay && `A ${work.underWay} is under way`,
+    work.fileCount > 0 && plural(work.fileCount, "uncommitted file"),
+  ]
+    .filter(Boolean)
+    .join(" · ");
+}
+
+/** Uncommitted work, file by file. `children` says what this verb does about it. */
+export function WorkAtRisk({ affected, children }: Affected & { children: ReactNode }): ReactNode {
+  const atRisk = affected.filter(({ risk }) => risk);
+  const [only] = affected.length === 1 ? atRisk : [];
+  if (atRisk.length === 0) return null;
+  return (
+    <Notice
+      tone="warn"
+      title={only ? riskTitle(only) : `Uncommitted work in ${plural(atRisk.length, "agent")}`}
+    >
+      <div className="max-h-52 space-y-2 overflow-y-auto pt-1">
+        {atRisk.map((impact) => (
+          <div key={impact.agent.id} className="space-y-1">
+            {!only && (
+              <p className="text-xs">
+                <span className="font-medium text-ink">
+                  <Name>{impact.agent.name}</Name>
+                </span>{" "}
+                · {riskTitle(impact)}
+              </p>
+            )}
+            {impact.work.state === "repository" && <ChangedFiles work={impact.work} />}
+            {impact.sharedWith.length > 0 && (
+              <p className="text-xs">
+                The directory is shared with {listSome(impact.sharedWith)}, whose changes these may be.
+              </p>
+            )}
+          </div>
+        ))}
+      </div>
+      {children}
+    </Notice>
+  );
+}
+
+export function Alternative({
+  question,
+  action,
+  onChoose,
+}: {
+  question: string;
+  action: string;
+  onChoose(): void;
+}): ReactNode {
+  return (
+    <p className="text-muted">
+      {question}{" "}
+      <button type="button" onClick={onChoose} className="font-medium text-accent hover:underline">
+        {action}
+      </button>
+    </p>
+  );
+}

@@ -1,0 +1,76 @@
+import { type ReactNode, useState } from "react";
+import { unique } from "@/lib/util/collections";
+import { useImpact } from "../data/queries";
+import { Choice } from "../ui/fields";
+import { Notice } from "../ui/notice";
+import { Fact, Facts } from "../ui/panel";
+import { memoryOf, Reach, SparesFact } from "./impact-facts";
+import { type VerbDialogProps, VerbShell } from "./verb-shell";
+import { WayBack } from "./way-back";
+
+export function PauseDialog({ targets }: VerbDialogProps): ReactNode {
+  const [stop, setStop] = useState(false);
+  const preview = useImpact(
+    "pause",
+    targets.map(({ id }) => id),
+    stop,
+  );
+  const couldFreeze = preview.data?.impact.agents.some(
+    ({ pauseBy, freezeObstacle }) => pauseBy !== "gate" && !freezeObstacle,
+  );
+  return (
+    <VerbShell
+      verb="pause"
+      targets={targets}
+      preview={preview}
+      options={{ stop }}
+      isArmed={!preview.isPlaceholderData}
+      description="Sets a gate: until it is unpaused, nothing wakes the agent or spawns under it."
+      safeguard={
+        (stop || couldFreeze) && (
+          <Choice
+            checked={stop}
+            onChange={setStop}
+            hint="Frees its memory and ports, but unpause then starts it afresh."
+          >
+            Stop its processes instead of freezing them
+          </Choice>
+        )
+      }
+    >
+      {(affected, impact) => {
+        const [frozen = [], stopped = [], gated = []] = ["freeze", "stop", "gate"].map((way) =>
+          affected.filter(({ pauseBy }) => pauseBy === way),
+        );
+        const obstacles = unique(stopped.flatMap(({ freezeObstacle }) => freezeObstacle ?? []));
+        return (
+          <>
+            {obstacles.length > 0 && (
+              <Notice tone="warn" title="A freeze would not hold, so this pause stops it.">
+                {obstacles.join(" ")}
+              </Notice>
+            )}
+            <Facts>
+              <Fact name="Freezes">{frozen.length > 0 && <Reach affected={frozen} />}</Fact>
+              <Fact name="Stops">{stopped.length > 0 && <Reach affected={stopped} />}</Fact>
+              <Fact name="Only gates">{gated.length > 0 && <Reach affected={gated} />}</Fact>
+              <Fact name="Holds on to">
+                {frozen.length > 0 &&
+                  `${memoryOf(frozen)} of memory, and its ports. Open connections may time out.`}
+              </Fact>
+              <Fact name="Runs on">Anything that it started elsewhere, such as a container or a CI job.</Fact>
+              <SparesFact impact={impact} />
+              <Fact name="On unpause">
+                {stopped.length > 0 ? (
+                  <WayBack affected={stopped} />
+                ) : (
+                  frozen.length > 0 && "It carries on exactly where it was."
+                )}
+              </Fact>
+            </Facts>
+          </>
+        );
+      }}
+    </VerbShell>
+  );
+}

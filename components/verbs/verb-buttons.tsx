@@ -1,0 +1,126 @@
+import { Ellipsis, type LucideIcon, Moon, OctagonX, Pause, Play, Power, Sun } from "lucide-react";
+import type { ReactNode } from "react";
+import type { Verb } from "@/db/types";
+import { hasEnded } from "@/lib/agents/phases";
+import type { AgentView } from "@/lib/agents/view";
+import { whyUnavailable } from "@/lib/operations/availability";
+import { VERB_WORDS } from "@/lib/operations/wording";
+import { useDialogs } from "../shell/dialogs";
+import { Button, type ButtonLook } from "../ui/button";
+import { Menu, MenuItem, MenuLabel } from "../ui/menu";
+
+export const VERB_ICONS: Record<Verb, LucideIcon> = {
+  kill: Power,
+  "force-kill": OctagonX,
+  hibernate: Moon,
+  wake: Sun,
+  pause: Pause,
+  unpause: Play,
+};
+
+/** Each verb or its way back, whichever fits the agent as it stands. */
+export function verbsFor(agent: AgentView): Verb[] {
+  if (agent.phase === "terminated") return [];
+  if (hasEnded(agent)) return agent.gate ? ["unpause"] : ["wake"];
+  const isHeld = agent.gate !== null || agent.phase === "paused";
+  return [
+    isHeld ? "unpause" : "pause",
+    agent.phase === "hibernated" ? "wake" : "hibernate",
+    "kill",
+    "force-kill",
+  ];
+}
+
+interface VerbButtonProps extends ButtonLook {
+  verb: Verb;
+  agent: AgentView;
+  className?: string;
+  withIcon?: boolean;
+}
+
+/** An unavailable verb still opens its dialog, which says why: a disabled button could not, on a phone. */
+function VerbButton({ verb, agent, withIcon, ...look }: VerbButtonProps): ReactNode {
+  const { openVerb } = useDialogs();
+  const Icon = VERB_ICONS[verb];
+  const { label } = VERB_WORDS[verb];
+  const obstacle = whyUnavailable(verb, agent);
+  return (
+    <Button
+      {...look}
+      aria-label={`${label} ${agent.name}`}
+      title={obstacle?.message}
+      onClick={() => openVerb(verb, [agent])}
+    >
+      {withIcon && <Icon />}
+      <span className={obstacle ? "text-faint line-through" : undefined}>{label}</span>
+    </Button>
+  );
+}
+
+const ROW_WIDTHS: Record<Verb, string> = {
+  pause: "w-16 max-md:hidden",
+  unpause: "w-16 max-md:hidden",
+  hibernate: "w-18 max-md:hidden",
+  wake: "w-18 max-md:hidden",
+  kill: "w-10",
+  "force-kill": "",
+};
+
+export function RowVerbs({ agent }: { agent: AgentView }): ReactNode {
+  const { openVerb } = useDialogs();
+  const verbs = verbsFor(agent);
+  if (verbs.length === 0) return null;
+  // A gated agent that runs, because its freeze failed or was undone, can be paused again.
+  const inMenu: Verb[] = agent.gate && agent.phase === "running" ? ["pause", ...verbs] : verbs;
+  return (
+    <div className="flex justify-end">
+      {verbs
+        .filter((verb) => verb !== "force-kill")
+        .map((verb) => (
+          <VerbButton
+            key={verb}
+            verb={verb}
+            agent={agent}
+            size="small"
+            variant={verb === "kill" ? "ghost-danger" : "ghost"}
+            className={ROW_WIDTHS[verb]}
+          />
+        ))}
+      {hasEnded(agent) && <span className="w-10" />}
+      <Menu
+        trigger={
+          <Button variant="ghost" size="small" aria-label={`More for ${agent.name}`}>
+            <Ellipsis />
+          </Button>
+        }
+      >
+        <MenuLabel>{agent.name}</MenuLabel>
+        {inMenu.map((verb) => {
+          const Icon = VERB_ICONS[verb];
+          return (
+            <MenuItem key={verb} danger={verb.endsWith("kill")} onSelect={() => openVerb(verb, [agent])}>
+              <Icon /> {VERB_WORDS[verb].label}…
+            </MenuItem>
+          );
+        })}
+      </Menu>
+    </div>
+  );
+}
+
+export function PageVerbs({ agent }: { agent: AgentView }): ReactNode {
+  return (
+    <div className="flex flex-wrap gap-2">
+      {verbsFor(agent).map((verb) => (
+        <VerbButton
+          key={verb}
+          withIcon
+          verb={verb}
+          agent={agent}
+          variant={verb === "kill" ? "danger" : "plain"}
+          className={verb === "force-kill" ? "text-danger" : undefined}
+        />
+      ))}
+    </div>
+  );
+}

@@ -1,0 +1,149 @@
+import type { UseQueryResult } from "@tanstack/react-query";
+import { type ReactNode, useState } from "react";
+import type { OperationOptions, Verb } from "@/db/types";
+import type { AgentImpact, Impact } from "@/lib/operations/impact";
+import { VERB_WORDS } from "@/lib/operations/wording";
+import { plural } from "@/lib/util/format";
+import { useActions } from "../data/session";
+import { useAction } from "../data/use-action";
+import { type Target, useDialogs } from "../shell/dialogs";
+import { Button } from "../ui/button";
+import { Dialog, DialogBody, DialogFooter, DialogForm } from "../ui/dialog";
+import { TextField } from "../ui/fields";
+import { Skeleton } from "../ui/load-state";
+import { ErrorNotice, Notice } from "../ui/notice";
+import { Name } from "../ui/text";
+import { BatchProgress } from "./batch-progress";
+
+export interface VerbDialogProps {
+  targets: Target[];
+}
+
+interface VerbShellProps extends VerbDialogProps {
+  verb: Verb;
+  description: string;
+  preview: UseQueryResult<{ impact: Impact }>;
+  options?: Partial<OperationOptions>;
+  needsReason?: boolean;
+  /** False while a safeguard of the dialog's own is unmet. */
+  isArmed?: boolean;
+  /** The impact on the agents that the verb applies to. */
+  children(affected: AgentImpact[], impact: Impact): ReactNode;
+  /** Shown under the reason, whether or not there is a preview. */
+  safeguard?: ReactNode;
+}
+
+function Refusals({ refused }: { refused: AgentImpact[] }): ReactNode {
+  return refused.map(({ agent, refusal }) => (
+    <Notice key={agent.id} tone="warn" title={refusal?.message}>
+      {refusal?.hint}
+    </Notice>
+  ));
+}
+
+/** What every verb's dialog shares: the preview, the reason, the confirmation, and then the live steps. */
+export function VerbShell(props: VerbShellProps): ReactNode {
+  const {
+    verb,
+    targets,
+    description,
+    preview,
+    options,
+    needsReason,
+    isArmed = true,
+    safeguard,
+    children,
+  } = props;
+  const { close } = useDialogs();
+  const request = useAction(useActions().requestVerb);
+  const [reason, setReason] = useState("");
+  const { label } = VERB_WORDS[verb];
+  const subject =
+    targets.length === 1 && targets[0] ? <Name>{targets[0].name}</Name> : plural(targets.length, "agent");
+
+  if (request.data) {
+    return (
+      <Dialog
+        key="progress"
+        title={
+          <>
+            {label} {subject}
+          </>
+        }
+        onClose={close}
+      >
+        <BatchProgress started={request.data.operations} />
+      </Dialog>
+    );
+  }
+
+  const impact = preview.data?.impact;
+  const affected = impact?.agents.filter(({ refusal }) => !refusal) ?? [];
+  // A preview that fails must not keep the operator from stopping an agent.
+  const isPossible = impact ? affected.some(({ named }) => named) : preview.errorUpdateCount > 0;
+  const canConfirm = isPossible && isArmed && (!needsReason || reason.trim() !== "");
+  const confirm = (): void =>
+    request.mutate({ verb, targets: targets.map(({ id }) => `id:${id}`), reason, options });
+
+  return (
+    <Dialog
+      title={
+        <>
+          {label} {subject}?
+        </>
+      }
+      description={description}
+      onClose={close}
+    >
+      <DialogForm onSubmit={confirm}>
+        <DialogBody>
+          {impact && affected.length > 0 && children(affected, impact)}
+          {impact && <Refusals refused={impact.agents.filter(({ refusal }) => refusal)} />}
+          {!impact && preview.errorUpdateCount === 0 && (
+            <div className="-m-4 mb-0">
+              <Skeleton what="what this would do" lines={2} />
+            </div>
+          )}
+          {preview.error && (
+            <Notice tone="warn" title="The preview could not be brought up to date.">
+              {preview.error.message}
+            </Notice>
+          )}
+          {(isPossible || !impact) && (
+            <>
+              <TextField
+                label={
+                  <>
+                    Reason{" "}
+                    <span className="font-normal text-faint">
+                      {needsReason ? "(required)" : "(optional)"}
+                    </span>
+                  </>
+                }
+                placeholder="Goes on record in History"
+                maxLength={2000}
+                value={reason}
+                onChange={setReason}
+              />
+              {safeguard}
+            </>
+          )}
+          <ErrorNotice error={request.error} />
+        </DialogBody>
+        <DialogFooter note="Your confirmation is the approval.">
+          <Button data-autofocus onClick={close}>
+            Cancel
+          </Button>
+          <Button
+            type="submit"
+            variant={verb.endsWith("kill") ? "danger" : "primary"}
+            disabled={!canConfirm}
+            busy={request.isPending}
+          >
+            {label}
+          </Button>
+        </DialogFooter>
+      </DialogForm>
+    </Dialog>
+  );
+}

@@ -86,7 +86,7 @@ export function Tiles({ agents, view, setView }: ViewProps & { agents: AgentView
         word="memory"
         mark={
           <span className="max-xl:hidden">
-            <Sparkline values={trend} floor={1} />
+            {trend.length > 2 && <Sparkline values={trend} floor={memory * 1.5 + 1} />}
           </span>
         }
         isOn={view.sort === "memory"}

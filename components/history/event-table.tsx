@@ -53,7 +53,7 @@ export function EventTable({
       <thead>
         <tr className="h-8 text-left text-faint text-xs">
           {columns.map(({ title, className }) => (
-            <th key={title} scope="col" className={clsx("font-medium", className)}>
+            <th key={title} scope="col" className={clsx("font-medium text-faint! text-xs", className)}>
               {title}
             </th>
           ))}

@@ -31,6 +31,16 @@ function Subject({ event }: { event: EventView }): ReactNode {
   );
 }
 
+/** Where things did not go as asked, what happened matters as much as why it was asked for. */
+function Why({ event: { reason, summary, outcome } }: { event: EventView }): ReactNode {
+  return (
+    <span title={[reason, summary].filter(Boolean).join("\n")}>
+      {reason && <bdi className="mr-2">{reason}</bdi>}
+      <span className="text-faint">{outcome === "succeeded" ? !reason && "None given" : summary}</span>
+    </span>
+  );
+}
+
 const COLUMNS: Column[] = [
   { title: "Agent", className: "md:w-[19%]", cell: (event) => <Subject event={event} /> },
   { title: "How", className: "w-30 max-md:hidden", cell: howOf },
@@ -62,11 +72,7 @@ const COLUMNS: Column[] = [
   {
     title: "Reason",
     className: "max-md:hidden",
-    cell: ({ reason, summary }) => (
-      <bdi title={reason ?? summary} className={reason ? undefined : "text-faint"}>
-        {reason ?? summary}
-      </bdi>
-    ),
+    cell: (event) => <Why event={event} />,
   },
   {
     title: "Took",

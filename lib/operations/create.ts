@@ -31,7 +31,7 @@ const EMPTY_RECEIPT: Receipt = {
 
 function approvalFor({ actor }: Context): { approval: Approval; detail: string } {
   if (actor.type === "person") {
-    const detail = `${actor.name} is the only person here, so their confirmation is the approval.`;
+    const detail = `Confirmed by ${actor.name}, the sole operator.`;
     return { approval: { kind: "confirmation", by: actor }, detail };
   }
   const covered =

@@ -9,6 +9,7 @@ import { currentStepIndex, isUnderWay, withCurrentStep } from "./progress";
 import type { Progress, StepResult } from "./step";
 import { closeOperation, getOperation, logFor, updateOperation } from "./store";
 import { stepOf, summarise } from "./verbs";
+import { stepLabel } from "./wording";
 
 const RETRIES = 3;
 const RETRY_PAUSE_MS = 200;
@@ -42,7 +43,7 @@ async function recordStep(
   if (status === "cancelled") return closeOperation(tx, operation, agent, "cancelled", detail);
 
   const now = new Date().toISOString();
-  const step = operation.steps[currentStepIndex(operation.steps)]?.name;
+  const step = operation.steps[currentStepIndex(operation.steps)]?.name ?? "";
   const steps = withCurrentStep(operation.steps, { status, detail, endedAt: now });
   const warnings = [...operation.receipt.warnings, ...(result.warnings ?? [])];
   const receipt = { ...operation.receipt, ...result.receipt, warnings };
@@ -52,7 +53,11 @@ async function recordStep(
   if (status !== "failed" && currentStepIndex(steps) === -1) {
     return closeOperation(tx, updated, agent, "succeeded", summarise(updated, agent));
   }
-  await logFor(tx, operation, agent, { type: `step.${status}`, summary: detail, data: { step } });
+  await logFor(tx, operation, agent, {
+    type: `step.${status}`,
+    summary: `${stepLabel({ name: step })}: ${detail}`,
+    data: { step },
+  });
   if (status === "failed") return closeOperation(tx, updated, agent, "failed", detail);
   await updateOperation(tx, operation.id, {
     status: "running",

@@ -87,5 +87,6 @@ export function summarise({ verb, options, receipt, steps }: OperationRow, agent
     formatBytes(sumBy(processes, ({ memoryBytes }) => memoryBytes)),
     ...ports.map((port) => `port ${port}`),
   ];
-  return `${before}Ended ${count} and freed ${freed.join(", ")}. Nothing is left running.`;
+  const after = verb === "pause" ? "Unpause starts it again." : "Nothing is left running.";
+  return `${before}Ended ${count} and freed ${freed.join(", ")}. ${after}`;
 }

@@ -63,7 +63,10 @@ async function loadDashboard(packageRoot: string, localUrl: string): Promise<Han
   const { default: next } = await import("next");
   const { hostname, port } = new URL(localUrl);
   const app = next({ dir: packageRoot, hostname, port: Number(port), quiet: true });
-  await app.prepare();
+  // Next.js announces its config file even when quiet, which would spoil `serve --json`.
+  const { log } = console;
+  console.log = () => {};
+  await app.prepare().finally(() => Object.assign(console, { log }));
   return app.getRequestHandler();
 }
 

@@ -49,9 +49,16 @@ async function runVerb(verb: Verb, targets: string[], flags: VerbFlags): Promise
     if (previewed.impact.agents.some(({ refusal }) => refusal)) process.exitCode = 1;
     return answer(flags, previewed, ({ impact }) => printImpact(impact));
   }
+  const canAsk = hasTerminal() && !flags.json;
+  if (verb === "pause" && !flags.stop && !flags.yes && canAsk) {
+    // A person who expects a freeze is told first when it has to be a stop.
+    const { impact } = await preview();
+    const stops = impact.agents.some(({ pauseBy, refusal }) => pauseBy === "stop" && !refusal);
+    if (stops) Object.assign(request, await confirm(impact, flags));
+  }
   if (endsProcesses(verb, flags) && !flags.yes) {
     const { impact } = await preview();
-    if (!hasTerminal() || flags.json) {
+    if (!canAsk) {
       throw new UsageError(
         `Without a terminal to confirm on, ${verb} needs --yes.`,
         "Add --yes, or see the impact with --dry-run.",

@@ -15,7 +15,7 @@ function stopped(
 ): StepResult {
   return {
     status: "succeeded",
-    detail: "Updated.",
+    detail,
     commit: async (tx) => {
       await endRun(tx, agent.id, changes);
       await logFor(tx, operation, agent, { type, summary: detail });
@@ -47,7 +47,7 @@ export async function markStopped(context: StepContext): Promise<StepResult> {
 export async function markWoken({ operation, agent }: StepContext): Promise<StepResult> {
   return {
     status: "succeeded",
-    detail: "Updated.",
+    detail: "It is running.",
     commit: (tx) => logFor(tx, operation, agent, { type: "agent.woken", summary: "Woken, in a new run." }),
   };
 }

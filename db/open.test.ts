@@ -1,0 +1,69 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import fs from "node:fs";
+import path from "node:path";
+import { sql } from "drizzle-orm";
+import { afterAll, beforeAll, expect, test, vi } from "vitest";
+import { ROOT, Sandbox } from "@/e2e/support/sandbox";
+import { lockFile } from "./lock";
+import { type OpenDatabase, openDatabase } from "./open";
+import { screens, users } from "./schema";
+
+const box = new Sandbox();
+let database: OpenDatabase;
+
+beforeAll(async () => {
+  // What a first start that was killed leaves behind.
+  fs.mkdirSync(path.join(box.root, ".database-new-killed", "base"), { recursive: true });
+  database = await openDatabase({ directory: path.join(box.root, "database"), packageRoot: ROOT });
+});
+
+afterAll(async () => {
+  await database.close();
+  await box.close();
+});
+
+test("a first start after an interrupted one succeeds and leaves nothing half made", () => {
+  expect(fs.readdirSync(box.root).filter((name) => name.includes("database"))).toEqual(["database"]);
+});
+
+test("every commit reaches the disk", async () => {
+  const fsync = vi.spyOn(fs, "fsyncSync");
+  for (let n = 0; n < 50; n++) await database.db.insert(screens).values({ hash: `h${n}`, text: "x" });
+  expect(fsync.mock.calls.length).toBeGreaterThanOrEqual(50);
+  fsync.mockRestore();
+});
+
+test.each(["update events set reason = 'x'", "delete from events", "truncate events"])(
+  "the log refuses: %s",
+  async (statement) => {
+    const error = await database.db.execute(sql.raw(statement)).catch((caught) => caught);
+    expect(error.cause.message).toMatch(/append-only/);
+  },
+);
+
+test("maintenance keeps a table that is often updated from growing", async () => {
+  await database.db.insert(users).values({ id: "u", name: "n", email: "e" });
+  const sizes = [];
+  for (let round = 0; round < 4; round++) {
+    await database.db.execute(
+      sql`do $$ begin for i in 1..2000 loop update users set name = i::text; end loop; end $$`,
+    );
+    await database.maintain();
+    sizes.push(
+      Number((await database.db.execute(sql`select pg_relation_size('users') as size`)).rows[0].size),
+    );
+  }
+  expect(sizes.at(-1)).toBeLessThan(sizes[0] * 1.5);
+});
+
+test("the lock keeps a second process out, and SIGKILL releases it", async () => {
+  const file = path.join(box.root, "lock");
+  const script = `require("fs-native-extensions").tryLock(fs.openSync(process.argv[1], "a")); console.log("held"); setTimeout(() => {}, 60000)`;
+  const holder = spawn(process.execPath, ["-e", script, file], { cwd: ROOT });
+  await once(holder.stdout, "data");
+  expect(lockFile(file)).toBeNull();
+  holder.kill("SIGKILL");
+  await once(holder, "exit");
+  expect(lockFile(file)).not.toBeNull();
+});

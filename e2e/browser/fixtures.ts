@@ -1,0 +1,52 @@
+import { test as base, expect, type Page } from "@playwright/test";
+import { Curfew } from "../support/curfew";
+
+export { expect };
+
+export const test = base.extend<{ curfew: Curfew; containment: string }>({
+  containment: ["auto", { option: true }],
+  curfew: async ({ containment }, use) => {
+    const curfew = new Curfew();
+    curfew.env.CURFEW_CONTAINMENT = containment;
+    await use(await curfew.start());
+    await curfew.close();
+  },
+  /** Signed in, and failing the test on any script error or policy violation. */
+  page: async ({ page, curfew }, use) => {
+    const problems = [];
+    page.on("pageerror", (error) => problems.push(error.message));
+    page.on(
+      "console",
+      (message) => message.text().includes("Content Security Policy") && problems.push(message.text()),
+    );
+    await page.goto(curfew.output.match(/http\S+token=\w+/)[0]);
+    await use(page);
+    expect(problems).toEqual([]);
+  },
+});
+
+export const rowOf = (page: Page, name: string) =>
+  page.getByRole("row").filter({ has: page.getByRole("link", { name, exact: true }) });
+
+export const dialogOf = (page: Page) => page.getByRole("dialog");
+
+export const button = (scope, name: string) => scope.getByRole("button", { name, exact: true });
+
+export async function openVerb(page: Page, verb: string, name: string) {
+  if (verb === "Force kill") {
+    await button(page, `More for ${name}`).click();
+    await page.getByRole("menuitem", { name: "Force kill…" }).click();
+  } else {
+    await button(page, `${verb} ${name}`).click();
+  }
+  return dialogOf(page);
+}
+
+/** Confirms the open dialog, waits for its verdict, and closes it. */
+export async function confirm(page: Page, verb: string, verdict: string, reason = "") {
+  const dialog = dialogOf(page);
+  await dialog.getByLabel("Reason").fill(reason);
+  await button(dialog, verb).click();
+  await expect(dialog.getByRole("status").getByText(verdict, { exact: true })).toBeVisible();
+  await button(dialog, "Close").click();
+}

@@ -1,0 +1,20 @@
+import { defineConfig } from "@playwright/test";
+import { findChromium } from "../scripts/setup/system-packages.js";
+
+export default defineConfig({
+  testDir: "browser",
+  outputDir: "../test-results",
+  globalSetup: "./support/template.ts",
+  retries: 0,
+  workers: 2,
+  forbidOnly: true,
+  timeout: 120_000,
+  expect: { timeout: 20_000 },
+  reporter: "list",
+  use: {
+    viewport: { width: 1440, height: 900 },
+    actionTimeout: 20_000,
+    screenshot: "only-on-failure",
+    launchOptions: { executablePath: await findChromium(), args: ["--disable-quic"] },
+  },
+});

@@ -1,0 +1,33 @@
+import { afterAll, expect, test } from "vitest";
+import { Curfew } from "../support/curfew";
+import { pidsIn, until, untilCounting } from "../support/processes";
+import { COUNTER } from "../support/programs";
+
+const curfew = new Curfew();
+const demoPids = () => pidsIn(`${curfew.home}/demo`);
+afterAll(() => curfew.close());
+
+test("the demo fleet shows every activity, is marked as demo, and ends with the server while others run on", async () => {
+  await curfew.start("--demo");
+  const real = await curfew.spawn("real", COUNTER);
+  const demoAgents = async () => (await curfew.api("/agents")).agents.filter(({ demo }) => demo);
+  expect(await demoAgents()).toHaveLength(12);
+  await expect
+    .poll(async () => new Set((await demoAgents()).map(({ activity }) => activity)), { timeout: 60_000 })
+    .toEqual(new Set(["working", "idle", "waiting", "unresponsive"]));
+  expect(demoPids().length).toBeGreaterThan(12);
+  const { events } = await curfew.api("/log?limit=1000");
+  expect(events.filter(({ agentId, demo }) => agentId && demo === (agentId === real.id))).toEqual([]);
+
+  await curfew.cli("pause", "docs-refresh");
+  await curfew.stop();
+  expect(demoPids()).toEqual([]);
+  await untilCounting(real.directory);
+});
+
+test("demo agents end by themselves when the server is killed", async () => {
+  await curfew.start("--demo");
+  expect(demoPids()).not.toEqual([]);
+  await curfew.stop("SIGKILL");
+  await until(() => demoPids().length === 0);
+});

@@ -1,0 +1,141 @@
+import { execFileSync } from "node:child_process";
+import fs from "node:fs";
+import { afterEach, expect, test } from "vitest";
+import { Curfew, isInGrace } from "../support/curfew";
+import { isAlive, pidsIn, signal, until, untilCounting } from "../support/processes";
+import { COUNTER, SLEEPER, STUBBORN, sh } from "../support/programs";
+
+let curfew: Curfew;
+afterEach(() => curfew.close());
+
+const realPath = (program) =>
+  execFileSync("sh", ["-c", `command -v ${program}`], { encoding: "utf8" }).trim();
+
+/** The real program, which first runs `script` if the file that this returns exists. */
+function intercept(program: string, script: string) {
+  const switchFile = `${curfew.root}/${program}-fault`;
+  curfew.program(program, `if [ -e ${switchFile} ]; then ${script}; fi\nexec ${realPath(program)} "$@"`);
+  return switchFile;
+}
+
+test("after SIGKILL in the middle of a kill, it finishes, is logged once, and other agents never noticed", async () => {
+  curfew = await new Curfew({ grace: "4s" }).start();
+  const adoptedDirectory = await curfew.session("adopted", COUNTER);
+  const others = [
+    await curfew.spawn("on-tmux", COUNTER),
+    await curfew.spawn("on-process", COUNTER, { backend: "process" }),
+    await curfew.adopt("adopted"),
+  ];
+  const mainPids = others.map(({ directory }) => Math.min(...pidsIn(directory)));
+  const victim = await curfew.spawn("victim", STUBBORN);
+  await curfew.untilPrinted(victim, "ready");
+
+  const waitingClient = curfew.cli("kill", "victim", "--yes");
+  const operation = await curfew.untilOperation(
+    { id: await until(async () => (await curfew.agent(victim)).operationId) },
+    isInGrace,
+  );
+  await curfew.stop("SIGKILL");
+  expect(pidsIn(victim.directory)).toHaveLength(2);
+  await untilCounting(adoptedDirectory);
+  await curfew.start();
+
+  expect(await waitingClient).toMatchObject({
+    status: 0,
+    operations: [{ id: operation.id, status: "succeeded" }],
+  });
+  expect(pidsIn(victim.directory)).toEqual([]);
+  const types = (await curfew.events(victim)).map(({ type }) => type);
+  for (const type of ["operation.requested", "agent.terminated", "operation.succeeded"]) {
+    expect(types.filter((logged) => logged === type)).toHaveLength(1);
+  }
+  expect(mainPids.filter(isAlive)).toEqual(mainPids);
+  for (const other of others) {
+    await untilCounting(other.directory);
+    expect(await curfew.agent(other)).toMatchObject({ phase: "running", runId: other.runId });
+  }
+  expect((await curfew.cli("log", "verify")).integrity.ok).toBe(true);
+});
+
+test("after SIGKILL during the rescue snapshot, the receipt still lists what had died", async () => {
+  curfew = new Curfew();
+  const fault = intercept(
+    "git",
+    `case "$*" in *write-tree*) touch ${curfew.root}/reached; sleep 5; exit 1;; esac`,
+  );
+  await curfew.start();
+  const agent = await curfew.spawn("victim", SLEEPER, { cwd: curfew.repository({ dirty: true }) });
+  fs.writeFileSync(fault, "");
+  const operation = await curfew.request("force-kill", agent);
+  await until(() => fs.existsSync(`${curfew.root}/reached`));
+  await curfew.stop("SIGKILL");
+  fs.rmSync(fault);
+  await curfew.start();
+  const { status, receipt } = await curfew.untilOperation(operation);
+  expect([status, receipt.processes.length]).toEqual(["succeeded", 1]);
+  expect(curfew.git(agent.directory, "show", `${receipt.rescueRef}:new.txt`)).toBe("new");
+});
+
+test("after SIGKILL between a launch and its record, there is one run, not two or none", async () => {
+  curfew = new Curfew();
+  const fault = intercept("tmux", `case "$*" in *list-panes*) touch ${curfew.root}/reached; sleep 2;; esac`);
+  await curfew.start();
+  fs.writeFileSync(fault, "");
+  const cwd = curfew.directory();
+  const spawning = curfew.spawn("newborn", SLEEPER, { cwd }).catch(() => "cut off");
+  await until(() => fs.existsSync(`${curfew.root}/reached`));
+  await curfew.stop("SIGKILL");
+  expect(await spawning).toBe("cut off");
+  fs.rmSync(fault);
+  await curfew.start();
+  await expect
+    .poll(async () => (await curfew.cli("ls")).agents)
+    .toMatchObject([{ name: "newborn", phase: "running" }]);
+  expect(pidsIn(cwd)).toHaveLength(1);
+});
+
+test("an agent that ended while Curfew was down is found to have exited, with its status", async () => {
+  curfew = await new Curfew().start();
+  const agent = await curfew.spawn(
+    "brief",
+    sh("for i in $(seq 900); do [ -e go ] && exit 5; sleep 0.1; done"),
+    { backend: "process" },
+  );
+  await curfew.stop();
+  fs.writeFileSync(`${agent.directory}/go`, "");
+  await until(() => pidsIn(agent.directory).length === 0);
+  await curfew.start();
+  await expect.poll(() => curfew.agent(agent)).toMatchObject({ phase: "exited", exit: { code: 5 } });
+});
+
+test.each([
+  ["fails", "echo broken >&2; exit 1"],
+  ["times out", "exec sleep 20"],
+])("while tmux %s, agents are unknown and no phase changes", async (_, script) => {
+  curfew = new Curfew();
+  const fault = intercept("tmux", script);
+  await curfew.start();
+  const agent = await curfew.spawn("steady", COUNTER);
+  await until(async () => (await curfew.agent(agent)).activity === "working");
+  const before = await curfew.events(agent);
+
+  fs.writeFileSync(fault, "");
+  await expect.poll(() => curfew.agent(agent)).toMatchObject({ phase: "running", activity: "unknown" });
+  fs.rmSync(fault);
+  await expect.poll(() => curfew.agent(agent)).toMatchObject({ phase: "running", activity: "working" });
+  expect(await curfew.events(agent)).toEqual(before);
+});
+
+test("a hung tmux does not keep a force kill from ending the agent, and its pane is closed later", async () => {
+  curfew = await new Curfew().start();
+  const agent = await curfew.spawn("trapped", SLEEPER);
+  const [, , socket] = (await curfew.api(`/agents/${agent.id}/screen`)).attachCommand;
+  const server = Number(curfew.tmux("-S", socket, "display-message", "-p", "#{pid}"));
+  signal(server, "SIGSTOP");
+  const { status, receipt } = await curfew
+    .perform("force-kill", agent)
+    .finally(() => signal(server, "SIGCONT"));
+  expect([status, pidsIn(agent.directory)]).toEqual(["succeeded", []]);
+  expect(receipt.warnings[0]).toMatch(/could not be closed yet/);
+  await expect.poll(() => isAlive(server)).toBe(false);
+});

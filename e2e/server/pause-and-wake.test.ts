@@ -1,0 +1,142 @@
+import fs from "node:fs";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { Curfew } from "../support/curfew";
+import { holdsStill, pidsIn, signal, until, untilCounting } from "../support/processes";
+import { COUNTER, POLITE, SLEEPER, sh } from "../support/programs";
+
+const curfew = new Curfew({ grace: "5s" });
+curfew.env.CURFEW_CONTAINMENT = "portable";
+beforeAll(() => curfew.start());
+afterAll(() => curfew.close());
+
+test.each(["tmux", "process"])(
+  "on %s, a paused counter holds still, also across a restart, and then goes on",
+  async (backend) => {
+    const agent = await curfew.spawn(`counter-${backend}`, COUNTER, { backend });
+    await untilCounting(agent.directory);
+    expect((await curfew.cli("pause", agent.name, "--reason", "hold on")).status).toBe(0);
+    await curfew.stop();
+    await curfew.start();
+    expect(await holdsStill(agent.directory)).toBe(true);
+    expect(await curfew.agent(agent)).toMatchObject({
+      phase: "paused",
+      frozen: true,
+      gate: { by: { type: "person" }, reason: "hold on" },
+    });
+
+    expect((await curfew.cli("unpause", agent.name)).status).toBe(0);
+    await untilCounting(agent.directory);
+    expect(await curfew.agent(agent)).toMatchObject({
+      phase: "running",
+      frozen: false,
+      gate: null,
+      runId: agent.runId,
+    });
+  },
+);
+
+test("an adopted pane that cannot be frozen is stopped, as the preview says, and unpause brings it back", async () => {
+  const directory = await curfew.session("by-hand", COUNTER);
+  const agent = await curfew.adopt("by-hand");
+  expect((await curfew.cli("pause", "by-hand", "--dry-run")).impact.agents[0].pauseBy).toBe("stop");
+  await curfew.perform("pause", agent);
+  expect(pidsIn(directory)).toEqual([]);
+  expect(await curfew.agent(agent)).toMatchObject({ phase: "paused", frozen: false });
+  await curfew.perform("unpause", agent);
+  await untilCounting(directory);
+});
+
+test("a freeze that does not hold fails the pause, and the agent is not called paused", async () => {
+  const agent = await curfew.spawn("slippery", COUNTER);
+  await untilCounting(agent.directory);
+  const [pid] = pidsIn(agent.directory);
+  const watchdog = setInterval(() => signal(pid, "SIGCONT"), 10);
+  const operation = await curfew.perform("pause", agent).finally(() => clearInterval(watchdog));
+  expect([operation.status, operation.summary]).toEqual([
+    "failed",
+    expect.stringContaining("could not freeze"),
+  ]);
+  expect(await curfew.agent(agent)).toMatchObject({
+    phase: "running",
+    frozen: false,
+    gate: expect.any(Object),
+  });
+});
+
+test("an agent that an outside hand resumes is no longer shown as frozen", async () => {
+  const agent = await curfew.spawn("woken-by-hand", COUNTER);
+  await curfew.perform("pause", agent);
+  for (const pid of pidsIn(agent.directory)) signal(pid, "SIGCONT");
+  await expect
+    .poll(() => curfew.agent(agent))
+    .toMatchObject({ phase: "running", frozen: false, gate: expect.any(Object) });
+});
+
+test("a frozen agent gets SIGTERM and can clean up", async () => {
+  const agent = await curfew.spawn("frozen", POLITE);
+  await until(() => pidsIn(agent.directory).length === 2);
+  await curfew.perform("pause", agent);
+  expect((await curfew.perform("kill", agent)).status).toBe("succeeded");
+  expect(fs.readFileSync(`${agent.directory}.note`, "utf8")).toBe("bye\n");
+});
+
+test("hibernate frees every process, and wake starts a new run with the same environment and directory", async () => {
+  const cwd = curfew.directory();
+  const command = sh('echo "$FLAVOUR $FROM_CALLER $PWD" >>"$PWD.starts"; exec sleep 180');
+  await curfew.run(["spawn", "sleeper", "--env", "FLAVOUR=mint", "--", ...command], {
+    cwd,
+    env: { FROM_CALLER: "inherited" },
+  });
+  const { agent } = await curfew.cli("status", "sleeper");
+  await until(() => fs.existsSync(`${cwd}.starts`));
+  expect((await curfew.cli("sleep", "sleeper", "--yes")).status).toBe(0);
+  expect([pidsIn(cwd), (await curfew.agent(agent)).phase]).toEqual([[], "hibernated"]);
+
+  expect((await curfew.cli("wake", "sleeper")).status).toBe(0);
+  expect(fs.readFileSync(`${cwd}.starts`, "utf8")).toBe(`mint inherited ${cwd}\n`.repeat(2));
+  expect((await curfew.agent(agent)).runId).not.toBe(agent.runId);
+});
+
+test("the gate keeps a hibernated agent from waking, and unpause leaves it hibernated", async () => {
+  const agent = await curfew.spawn("gated", SLEEPER);
+  await curfew.perform("hibernate", agent);
+  await curfew.perform("pause", agent);
+  expect((await curfew.cli("wake", "gated")).error).toMatchObject({
+    code: "FAILED_PRECONDITION",
+    hint: "Unpause it first.",
+  });
+  await curfew.perform("unpause", agent);
+  expect(await curfew.agent(agent)).toMatchObject({ phase: "hibernated", gate: null });
+  expect(pidsIn(agent.directory)).toEqual([]);
+});
+
+test("wake takes an exited agent, unless its name has been taken", async () => {
+  const agent = await curfew.spawn("phoenix", sh('[ -e "$PWD.once" ] && exec sleep 180; touch "$PWD.once"'));
+  await until(async () => (await curfew.agent(agent)).phase === "exited");
+  const namesake = await curfew.spawn("phoenix", SLEEPER);
+  expect((await curfew.cli("wake", agent.id)).error.code).toBe("CONFLICT");
+  await curfew.perform("kill", namesake);
+  expect((await curfew.perform("wake", agent)).status).toBe("succeeded");
+  expect(await curfew.agent(agent)).toMatchObject({ phase: "running", exit: null, endedAt: null });
+});
+
+test("a wake whose directory has gone fails with the cause, and the agent stays hibernated", async () => {
+  const agent = await curfew.spawn("homeless", SLEEPER);
+  await curfew.perform("hibernate", agent);
+  fs.rmdirSync(agent.directory);
+  expect(await curfew.perform("wake", agent)).toMatchObject({
+    status: "failed",
+    summary: expect.stringContaining("does not exist"),
+  });
+  expect((await curfew.agent(agent)).phase).toBe("hibernated");
+});
+
+test("there is no stop without a way back", async () => {
+  const directory = await curfew.shellSession("piped", "sleep 180 | cat");
+  await until(() => pidsIn(directory).length === 3);
+  await curfew.adopt("piped");
+  for (const args of [["hibernate"], ["pause", "--stop"]]) {
+    expect((await curfew.cli(...args, "piped", "--yes")).error.message).toMatch(/could not be started again/);
+  }
+  expect(pidsIn(directory)).toHaveLength(3);
+});

@@ -1,0 +1,125 @@
+import fs from "node:fs";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { Curfew } from "../support/curfew";
+import { pidsIn, until } from "../support/processes";
+import { SLEEPER, sh } from "../support/programs";
+
+const curfew = new Curfew();
+beforeAll(() => curfew.start());
+afterAll(() => curfew.close());
+
+const phases = (agents) => Promise.all(agents.map(async (agent) => (await curfew.agent(agent)).phase));
+
+async function tokenOf(name: string, fields = {}) {
+  const agent = await curfew.spawn(
+    name,
+    sh('echo "$CURFEW_TOKEN" >"$PWD.token"; echo ready; exec sleep 180'),
+    fields,
+  );
+  await curfew.untilPrinted(agent, "ready");
+  return { ...agent, token: fs.readFileSync(`${agent.directory}.token`, "utf8").trim() };
+}
+
+test("a kill takes the subtree across backends, children first, and spares and names the protected", async () => {
+  const root = await curfew.spawn("root", SLEEPER);
+  const child = await curfew.spawn("child", SLEEPER, { parent: "root", backend: "process" });
+  const grandchild = await curfew.spawn("grandchild", SLEEPER, { parent: "child" });
+  const guarded = await curfew.spawn("guarded", SLEEPER, { parent: "root", protected: true });
+  const { operations } = await curfew.cli("kill", "root", "--yes");
+  expect(await phases([root, child, grandchild, guarded])).toEqual([
+    "terminated",
+    "terminated",
+    "terminated",
+    "running",
+  ]);
+  expect(operations[0].receipt.warnings).toEqual(["The agent guarded was spared, because it is protected."]);
+  const { events } = await curfew.cli("log", "--type", "agent.terminated");
+  expect(events.map(({ agentName }) => agentName)).toEqual(["root", "child", "grandchild"]);
+});
+
+test("a blocked child blocks its parent, nothing is spawned meanwhile, and continuing the parent ends both", async () => {
+  const parent = await curfew.spawn("parent", SLEEPER);
+  const child = await curfew.spawn("messy", SLEEPER, {
+    parent: "parent",
+    cwd: curfew.repository({ dirty: true }),
+  });
+  const { status, operations } = await curfew.cli("kill", "parent", "--yes");
+  expect([status, ...operations.map((operation) => operation.status)]).toEqual([3, "blocked", "blocked"]);
+  await expect(curfew.spawn("latecomer", SLEEPER, { parent: "parent" })).rejects.toThrow("under way");
+  expect((await curfew.cli("operations", "continue", operations[0].id)).status).toBe(0);
+  expect(await phases([parent, child])).toEqual(["terminated", "terminated"]);
+});
+
+test("wake and unpause bring back exactly the set that was stopped", async () => {
+  const lead = await curfew.spawn("lead", SLEEPER);
+  const [along, earlier] = [
+    await curfew.spawn("along", SLEEPER, { parent: "lead" }),
+    await curfew.spawn("earlier", SLEEPER, { parent: "lead" }),
+  ];
+  await curfew.cli("pause", "earlier");
+  await curfew.cli("pause", "lead");
+  await curfew.cli("unpause", "lead");
+  expect(await phases([lead, along, earlier])).toEqual(["running", "running", "paused"]);
+  await curfew.cli("unpause", "earlier");
+  await curfew.cli("hibernate", "earlier", "--yes");
+  await curfew.cli("hibernate", "lead", "--yes");
+  await curfew.cli("wake", "lead");
+  expect(await phases([lead, along, earlier])).toEqual(["running", "running", "hibernated"]);
+});
+
+test("an issue id in any letter case stands for that issue's agents and no other's", async () => {
+  const agents = [];
+  for (const [name, issue] of [
+    ["a", "ISSUE-12"],
+    ["b", "Issue-12"],
+    ["c", "ISSUE-123"],
+  ])
+    agents.push(await curfew.spawn(name, SLEEPER, { issue }));
+  await curfew.cli("kill", "issue-12", "--yes");
+  expect(await phases(agents)).toEqual(["terminated", "terminated", "running"]);
+});
+
+test("the nearest curfew.yaml chooses the workspace, and --workspace wins over it", async () => {
+  const cwd = curfew.directory();
+  fs.writeFileSync(`${cwd}/curfew.yaml`, "workspace: shop\n");
+  fs.mkdirSync(`${cwd}/deep`);
+  const spawn = async (...flags) =>
+    JSON.parse(
+      (await curfew.run(["spawn", "placed", "--json", ...flags, "--", ...SLEEPER], { cwd: `${cwd}/deep` }))
+        .stdout,
+    ).agent;
+  expect([(await spawn()).workspace, (await spawn("--workspace", "lab")).workspace]).toEqual(["shop", "lab"]);
+  expect((await curfew.cli("kill", "placed", "--yes")).error.message).toMatch(/several workspaces/);
+});
+
+test("an agent spawns a child and kills itself, with the curfew on its PATH", async () => {
+  const agent = await curfew.spawn(
+    "selfish",
+    sh("curfew spawn offspring -- sleep 180 && curfew kill --yes; sleep 180"),
+  );
+  await expect.poll(async () => (await curfew.agent(agent)).phase, { timeout: 40_000 }).toBe("terminated");
+  expect((await curfew.cli("status", "offspring")).agent).toMatchObject({
+    parentId: agent.id,
+    phase: "terminated",
+  });
+  await until(() => pidsIn(agent.directory).length === 0);
+  const request = (await curfew.events(agent)).find(({ type }) => type === "operation.requested");
+  expect(request.actor).toEqual({ type: "agent", id: agent.id, name: "selfish" });
+});
+
+test("an agent's token reaches no stranger, person's gate, other backend, log or sign-in, and ends with it", async () => {
+  const agent = await tokenOf("confined");
+  await curfew.spawn("stranger", SLEEPER);
+  await curfew.perform("pause", await curfew.spawn("held", SLEEPER, { parent: "confined" }));
+  const attempts = [
+    ["/operations", { verb: "kill", targets: ["stranger"] }],
+    ["/operations", { verb: "unpause", targets: ["held"] }],
+    ["/agents", { name: "x", command: SLEEPER, backend: "process" }],
+    ["/sign-in-links", {}],
+    ["/log"],
+  ];
+  for (const [route, body] of attempts)
+    expect((await curfew.api(route, body, agent.token)).error.code).toBe("PERMISSION_DENIED");
+  await curfew.perform("force-kill", agent);
+  expect((await curfew.api("/agents", undefined, agent.token)).httpStatus).toBe(401);
+});

@@ -1,0 +1,151 @@
+import { type ChildProcess, execFile, spawn } from "node:child_process";
+import { once } from "node:events";
+import fs from "node:fs";
+import path from "node:path";
+import { until } from "./processes";
+import { ROOT, Sandbox } from "./sandbox";
+
+export const BIN = path.join(ROOT, "bin", "curfew.js");
+
+/** The production build, served from a sandbox and driven as its users drive it. */
+export class Curfew extends Sandbox {
+  server: ChildProcess;
+  output = "";
+  url = "";
+  token = "";
+
+  constructor({ grace = "1s", config = "", template = true } = {}) {
+    super();
+    fs.mkdirSync(this.home);
+    fs.writeFileSync(path.join(this.home, "config.yaml"), `limits:\n  grace: ${grace}\n${config}`);
+    if (template)
+      fs.cpSync(process.env.TEST_DATABASE_TEMPLATE, path.join(this.home, "database"), { recursive: true });
+  }
+
+  /** A restart keeps the port. */
+  async start(...args: string[]) {
+    const port = this.url ? new URL(this.url).port : "0";
+    this.output = "";
+    this.server = spawn(process.execPath, [BIN, "serve", "--port", port, ...args], {
+      cwd: this.root,
+      env: this.env,
+    });
+    for (const stream of [this.server.stdout, this.server.stderr]) {
+      stream.on("data", (chunk) => {
+        this.output += chunk;
+      });
+    }
+    await until(() => {
+      if (this.server.exitCode !== null) throw new Error(`The server did not start:\n${this.output}`);
+      return this.output.includes("/sign-in/link");
+    }, 60_000);
+    Object.assign(this, JSON.parse(fs.readFileSync(path.join(this.home, "client.json"), "utf8")));
+    return this;
+  }
+
+  async stop(signal: NodeJS.Signals = "SIGTERM") {
+    if (!this.server || this.server.exitCode !== null || this.server.signalCode) return;
+    this.server.kill(signal);
+    await once(this.server, "exit");
+  }
+
+  async close() {
+    await this.stop();
+    await super.close();
+  }
+
+  run(args: string[], { cwd = this.root, env = {} } = {}) {
+    return new Promise<{ status: number; stdout: string; stderr: string }>((resolve) =>
+      execFile(
+        process.execPath,
+        [BIN, ...args],
+        { cwd, env: { ...this.env, ...env } },
+        (error, stdout, stderr) => resolve({ status: Number(error?.code ?? 0), stdout, stderr }),
+      ),
+    );
+  }
+
+  /** Runs a command with --json, and returns its answer with the exit status. */
+  async cli(...args: string[]) {
+    const end = args.includes("--") ? args.indexOf("--") : args.length;
+    const { status, stdout } = await this.run(args.toSpliced(end, 0, "--json"));
+    return { status, ...JSON.parse(stdout) };
+  }
+
+  async api(route: string, body?: unknown, token = this.token) {
+    const response = await fetch(`${this.url}/api/v1${route}`, {
+      method: body === undefined ? "GET" : "POST",
+      headers: { authorization: `Bearer ${token}` },
+      body: body === undefined ? undefined : JSON.stringify(body),
+    });
+    return { httpStatus: response.status, ...(await response.json()) };
+  }
+
+  async spawn(name: string, command: string[], fields: Record<string, unknown> = {}) {
+    const { agent, error } = await this.api("/agents", {
+      name,
+      command,
+      cwd: fields.cwd ?? this.directory(),
+      ...fields,
+    });
+    if (error) throw new Error(error.message);
+    return agent;
+  }
+
+  async adopt(session: string) {
+    const { agents, error } = await this.api("/adoptions", { sessions: [session] });
+    if (error) throw new Error(error.message);
+    return agents[0];
+  }
+
+  async agent({ id }: { id: string }) {
+    return (await this.api(`/agents/${id}`)).agent;
+  }
+
+  async screen({ id }: { id: string }) {
+    return (await this.api(`/agents/${id}/screen`)).text ?? "";
+  }
+
+  untilPrinted(agent: { id: string }, text: string) {
+    return until(async () => (await this.screen(agent)).includes(text));
+  }
+
+  /** Records a verb and returns its operation at once. */
+  async request(verb: string, { id }: { id: string }, options = {}) {
+    const { operations, error } = await this.api("/operations", {
+      verb,
+      targets: [id],
+      reason: "test",
+      options,
+    });
+    if (error) throw new Error(error.message);
+    return operations[0];
+  }
+
+  async operation({ id }: { id: string }) {
+    return (await this.api(`/operations/${id}`)).operation;
+  }
+
+  untilOperation(
+    operation: { id: string },
+    isThere: (operation) => unknown = ({ status }) => status !== "running",
+  ) {
+    return until(async () => {
+      const current = await this.operation(operation);
+      return isThere(current) && current;
+    }, 60_000);
+  }
+
+  /** Records a verb, and waits until it has ended or is blocked. */
+  async perform(verb: string, agent: { id: string }, options = {}) {
+    return this.untilOperation(await this.request(verb, agent, options));
+  }
+
+  /** Oldest first. */
+  async events({ id }: { id: string }) {
+    return (await this.api(`/log?agent=${id}&limit=1000`)).events.reverse();
+  }
+}
+
+export const isInGrace = ({ steps }) =>
+  steps.some(({ status, detail }) => status === "running" && detail?.startsWith("Sent SIGTERM"));

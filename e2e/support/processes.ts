@@ -1,0 +1,64 @@
+import fs from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+
+// What the kernel says, read without any of Curfew's code.
+
+export function stateOf(pid: number | string) {
+  try {
+    const stat = fs.readFileSync(`/proc/${pid}/stat`, "utf8");
+    return stat.charAt(stat.lastIndexOf(")") + 2);
+  } catch {
+    return "X";
+  }
+}
+
+export const isAlive = (pid: number | string) => !"XZ".includes(stateOf(pid));
+
+/** The live processes that work in or under a directory, less the git that Curfew runs there. */
+export function pidsIn(directory: string) {
+  return fs
+    .readdirSync("/proc")
+    .filter((entry) => {
+      try {
+        const isInside =
+          /^\d+$/.test(entry) && `${fs.readlinkSync(`/proc/${entry}/cwd`)}/`.startsWith(`${directory}/`);
+        return isInside && isAlive(entry) && fs.readFileSync(`/proc/${entry}/comm`, "utf8") !== "git\n";
+      } catch {
+        return false;
+      }
+    })
+    .map(Number);
+}
+
+export function signal(pid: number, name: NodeJS.Signals) {
+  if (!(pid > 1)) throw new Error(`Refusing to signal pid ${pid}.`);
+  try {
+    process.kill(pid, name);
+  } catch (error) {
+    if (error.code !== "ESRCH") throw error;
+  }
+}
+
+export async function until<T>(look: () => T | Promise<T>, timeoutMs = 30_000) {
+  for (const deadline = Date.now() + timeoutMs; Date.now() < deadline; await sleep(25)) {
+    const result = await look();
+    if (result) return result;
+  }
+  throw new Error(`Timed out waiting for ${look}`);
+}
+
+export function countOf(directory: string) {
+  return fs.existsSync(`${directory}.count`) ? fs.statSync(`${directory}.count`).size : 0;
+}
+
+export async function untilCounting(directory: string) {
+  const before = countOf(directory);
+  return until(() => countOf(directory) > before);
+}
+
+/** A running counter writes about twelve times in this span. */
+export async function holdsStill(directory: string) {
+  const before = countOf(directory);
+  await sleep(700);
+  return countOf(directory) === before;
+}

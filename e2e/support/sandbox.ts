@@ -1,0 +1,127 @@
+import { execFileSync, spawn } from "node:child_process";
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import { pidsIn, signal, until } from "./processes";
+
+export const ROOT = path.resolve(import.meta.dirname, "../..");
+
+/** A private home, tmux folder and set of directories. Closing it ends only what runs inside them. */
+export class Sandbox {
+  root = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "curfew-test-")));
+  home = path.join(this.root, "home");
+  work = path.join(this.root, "work");
+  env: Record<string, string> = {
+    PATH: process.env.PATH,
+    LANG: "C.UTF-8",
+    HOME: this.root,
+    SHELL: "/bin/sh",
+    CURFEW_HOME: this.home,
+    TMUX_TMPDIR: this.root,
+    GIT_CONFIG_NOSYSTEM: "1",
+  };
+  private directories = 0;
+
+  constructor() {
+    fs.mkdirSync(this.work);
+    fs.writeFileSync(
+      path.join(this.root, ".gitconfig"),
+      "[user]\nname = Test\nemail = test@localhost\n[init]\ndefaultBranch = main\n",
+    );
+  }
+
+  directory() {
+    const directory = path.join(this.work, `d${++this.directories}`);
+    fs.mkdirSync(directory);
+    return directory;
+  }
+
+  git(directory: string, ...args: string[]) {
+    return execFileSync("git", args, {
+      cwd: directory,
+      env: this.env,
+      encoding: "utf8",
+      stdio: "pipe",
+    }).trimEnd();
+  }
+
+  /** One commit with `tracked.txt`. When dirty, that file is changed and `new.txt` is untracked. */
+  repository({ dirty = false } = {}) {
+    const directory = this.directory();
+    fs.writeFileSync(path.join(directory, "tracked.txt"), "committed\n");
+    this.git(directory, "init");
+    this.commit(directory);
+    if (dirty) {
+      fs.writeFileSync(path.join(directory, "tracked.txt"), "changed\n");
+      fs.writeFileSync(path.join(directory, "new.txt"), "new\n");
+    }
+    return directory;
+  }
+
+  commit(directory: string) {
+    this.git(directory, "add", "-A");
+    this.git(directory, "commit", "-m", "work");
+  }
+
+  /** The user's own tmux, as started by hand. */
+  tmux(...args: string[]) {
+    return execFileSync("tmux", ["-u", "-f", "/dev/null", ...args], {
+      cwd: this.root,
+      env: this.env,
+      encoding: "utf8",
+      stdio: "pipe",
+    }).trim();
+  }
+
+  async session(name: string, command: string[], directory = this.directory()) {
+    this.tmux("new-session", "-d", "-s", name, "-c", directory, ...command);
+    await until(() => pidsIn(directory).length > 0);
+    return directory;
+  }
+
+  /** A session with an interactive shell, into which a command is typed. */
+  async shellSession(name: string, line: string) {
+    const directory = await this.session(name, ["bash", "--norc", "-i"]);
+    this.tmux("send-keys", "-t", `=${name}:`, line, "Enter");
+    await until(() => pidsIn(directory).length > 1);
+    return directory;
+  }
+
+  /** A process that Curfew does not own. */
+  bystander([program, ...args]: string[], directory = this.directory(), env = {}) {
+    const child = spawn(program, args, {
+      cwd: directory,
+      env: { ...this.env, ...env },
+      detached: true,
+      stdio: "ignore",
+    });
+    child.unref();
+    return child.pid;
+  }
+
+  /** Puts a script on the PATH, ahead of any real program of that name. */
+  program(name: string, script: string) {
+    const bin = path.join(this.root, "bin");
+    fs.mkdirSync(bin, { recursive: true });
+    fs.writeFileSync(path.join(bin, name), `#!/bin/sh\n${script}\n`, { mode: 0o755 });
+    if (!this.env.PATH.startsWith(bin)) this.env.PATH = `${bin}:${this.env.PATH}`;
+    return path.join(bin, name);
+  }
+
+  async close() {
+    await until(() => {
+      const left = pidsIn(this.root);
+      for (const pid of left) signal(pid, "SIGKILL");
+      return left.length === 0;
+    });
+    const sockets = path.join(this.root, `tmux-${process.getuid()}`);
+    for (const name of fs.existsSync(sockets) ? fs.readdirSync(sockets) : []) {
+      try {
+        this.tmux("-S", path.join(sockets, name), "kill-server");
+      } catch {
+        // It had already exited.
+      }
+    }
+    fs.rmSync(this.root, { recursive: true, force: true, maxRetries: 10 });
+  }
+}

@@ -1,0 +1,12 @@
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import { initialiseDatabase } from "../../db/initialise";
+
+/** A first start takes seconds, so each run makes one empty database and every sandbox copies it. */
+export default async function makeTemplate() {
+  const folder = fs.mkdtempSync(path.join(os.tmpdir(), "curfew-template-"));
+  process.env.TEST_DATABASE_TEMPLATE = path.join(folder, "database");
+  await initialiseDatabase(process.env.TEST_DATABASE_TEMPLATE, path.resolve(import.meta.dirname, "../.."));
+  return () => fs.rmSync(folder, { recursive: true, force: true });
+}

@@ -1,0 +1,33 @@
+import fs from "node:fs";
+import { afterAll, expect, test } from "vitest";
+import { Sandbox } from "@/e2e/support/sandbox";
+import { loadConfig } from "./config";
+import { resolveHome } from "./home";
+
+const box = new Sandbox();
+afterAll(() => box.close());
+
+function load(text: string) {
+  const home = resolveHome({ CURFEW_HOME: box.root });
+  fs.writeFileSync(home.config, text);
+  return loadConfig(home);
+}
+
+test.each([
+  ["nothing", "", 10_000],
+  ["only comments", "# limits:\n", 10_000],
+  ["a section that is commented out", "limits:\n  # grace: 1s\n", 10_000],
+  ["a unit with a space", "limits:\n  grace: 2 min\n", 120_000],
+  ["CRLF and a byte-order mark", "\ufefflimits:\r\n  grace: 3s # short\r\n", 3000],
+])("reads %s", (_, text, grace) => {
+  expect(load(text).limits.grace).toBe(grace);
+});
+
+test.each([
+  ["limits:\n  silence: 1m\n  graze: 1s\n", /line 3: limits.graze/],
+  ["\nlimits:\n  grace: 10\n", /line 3: limits.grace: must be a length of time with a unit/],
+  ["url: nonsense\n", /line 1: url: must be a web address/],
+  ["limits:\n\tgrace: 1s\n", /line 2/],
+])("names the line of the mistake in %j", (text, message) => {
+  expect(() => load(text)).toThrow(message);
+});

@@ -1,0 +1,22 @@
+import { expect, test } from "vitest";
+import { parseTime } from "./time";
+
+const now = new Date(2026, 11, 25, 12);
+
+test.each([
+  ["7d", "start", new Date(2026, 11, 18, 12)],
+  ["30 min ago", "start", new Date(2026, 11, 25, 11, 30)],
+  ["Yesterday", "start", new Date(2026, 11, 24)],
+  ["yesterday", "end", new Date(2026, 11, 25)],
+  ["2026-12-01", "start", new Date(2026, 11, 1)],
+  ["2026-12-01", "end", new Date(2026, 11, 2)],
+  ["2026-12-01 09:30", "start", new Date(2026, 11, 1, 9, 30)],
+  ["2026-12-01T09:30:00.000Z", "end", new Date(Date.UTC(2026, 11, 1, 9, 30))],
+  ["2026-12-01T09:30:00+02:00", "start", new Date(Date.UTC(2026, 11, 1, 7, 30))],
+])("reads %s as a %s", (text, edge, expected) => {
+  expect(parseTime(text, edge, now)).toEqual(expected);
+});
+
+test.each(["01/02/2026", "7", "2026-02-30", "2026-12-01 25:00", "soon", ""])("refuses %j", (text) => {
+  expect(parseTime(text, "start", now)).toBeNull();
+});

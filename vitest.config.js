@@ -3,7 +3,9 @@ import { defineConfig } from "vitest/config";
 export default defineConfig({
   resolve: { alias: { "@": import.meta.dirname } },
   test: {
-    include: ["{lib,db,components}/**/*.test.ts", "e2e/server/**/*.test.ts"],
+    include: process.env.TEST_AGENT_CLIS
+      ? ["e2e/backends/*.test.ts"]
+      : ["{lib,db,components}/**/*.test.ts", "e2e/server/*.test.ts"],
     globalSetup: "e2e/support/template.ts",
     testTimeout: 90_000,
     hookTimeout: 90_000,

@@ -5,12 +5,14 @@
 import { headers } from "next/headers";
 import { adoptAgents } from "@/lib/agents/adopt";
 import type { AgentPage } from "@/lib/agents/list";
-import { sendInput } from "@/lib/agents/send-input";
+import { rescueToBranch, restartFromRescue } from "@/lib/agents/rescue";
 import { spawnAgent } from "@/lib/agents/spawn";
 import type { AgentView } from "@/lib/agents/view";
 import type { ActionResult } from "@/lib/api/action-result";
 import { reportError } from "@/lib/api/respond";
 import { authenticate } from "@/lib/auth/authenticate";
+import { pressKey } from "@/lib/conversations/press-key";
+import { type MessagePage, tellAgents, withdrawMessage } from "@/lib/conversations/tell";
 import { startDemo } from "@/lib/demo/fleet";
 import { type Integrity, verifyLog } from "@/lib/log/verify";
 import { requestOperations } from "@/lib/operations/request";
@@ -48,8 +50,27 @@ export async function adopt(input: unknown): Promise<ActionResult<AgentPage>> {
   return asCaller((ctx) => adoptAgents(ctx, input));
 }
 
-export async function typeInto(input: unknown): Promise<ActionResult<void>> {
-  return asCaller((ctx) => sendInput(ctx, input));
+export async function tell(input: unknown): Promise<ActionResult<MessagePage>> {
+  return asCaller((ctx) => tellAgents(ctx, input));
+}
+
+export async function withdraw(id: string): Promise<ActionResult<MessagePage>> {
+  return asCaller((ctx) => withdrawMessage(ctx, id));
+}
+
+export async function press(input: unknown): Promise<ActionResult<void>> {
+  return asCaller((ctx) => pressKey(ctx, input));
+}
+
+export async function branchRescue(input: {
+  agentId: string;
+  branch: string;
+}): Promise<ActionResult<{ branch: string }>> {
+  return asCaller((ctx) => rescueToBranch(ctx, String(input?.agentId), input));
+}
+
+export async function restartRescue(agentId: string): Promise<ActionResult<{ agent: AgentView | null }>> {
+  return asCaller((ctx) => restartFromRescue(ctx, String(agentId), {}));
 }
 
 export async function tryDemo(): Promise<ActionResult<void>> {

@@ -7,7 +7,7 @@ import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import { ROOT, Sandbox } from "@/e2e/support/sandbox";
 import { lockFile } from "./lock";
 import { type OpenDatabase, openDatabase } from "./open";
-import { screens, users } from "./schema";
+import { texts, users } from "./schema";
 
 const box = new Sandbox();
 let database: OpenDatabase;
@@ -29,7 +29,7 @@ test("a first start after an interrupted one succeeds and leaves nothing half ma
 
 test("every commit reaches the disk", async () => {
   const fsync = vi.spyOn(fs, "fsyncSync");
-  for (let n = 0; n < 50; n++) await database.db.insert(screens).values({ hash: `h${n}`, text: "x" });
+  for (let n = 0; n < 50; n++) await database.db.insert(texts).values({ hash: `h${n}`, text: "x" });
   expect(fsync.mock.calls.length).toBeGreaterThanOrEqual(50);
   fsync.mockRestore();
 });

@@ -19,8 +19,8 @@ export interface OpenOptions {
   onFirstStart?: () => void;
 }
 
-/** The log and screens are only ever added to, so they need no vacuum. */
-const UPDATED_TABLES = ["agents", "operations", "sessions", "verifications", "tokens"];
+/** The log and texts are only ever added to, so they need no vacuum. */
+const UPDATED_TABLES = ["agents", "operations", "messages", "sessions", "verifications", "tokens"];
 
 /** Opens and migrates the embedded database. The caller holds the lock on its home. */
 export async function openDatabase({

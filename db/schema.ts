@@ -1,4 +1,5 @@
 export * from "./tables/access";
 export * from "./tables/agents";
 export * from "./tables/log";
+export * from "./tables/messages";
 export * from "./tables/operations";

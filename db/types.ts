@@ -53,12 +53,43 @@ export interface StoredHandle {
   version: number;
 }
 
+/** An agent CLI's conversation. The id is null where one is known to exist but not which it is. */
+export interface StoredConversation {
+  id: string | null;
+  file: string | null;
+  hasMessages: boolean;
+}
+
+export interface RescueRef {
+  repository: string;
+  ref: string;
+}
+
+/** What an agent was when it was hibernated. Its command and environment are in its launch file. */
+export interface HibernationSnapshot {
+  at: string;
+  directory: string;
+  branch: string | null;
+  conversationId: string | null;
+  openTasks: string[];
+  handoffHash: string | null;
+}
+
+export type MessageStatus = "queued" | "typed" | "submitted" | "delivered" | "unconfirmed" | "withdrawn";
+export const OPEN_MESSAGE_STATUSES: MessageStatus[] = ["queued", "typed", "submitted"];
+
+/** What a blocked step waits for. */
+export type Blocker = "work" | "children" | "answer" | "readiness";
+
 /** Who asked for the run that is starting, and the phase to fall back to if it does not start. */
 export interface PendingLaunch {
   from: Phase | null;
   actor: Actor;
   channel: Channel;
   operationId: string | null;
+  /** `first` runs the command as given; `fresh` and `resume` keep its settings and drop its first prompt. */
+  mode: "first" | "fresh" | "resume";
+  conversation: StoredConversation | null;
 }
 
 export interface Approval {
@@ -72,12 +103,22 @@ export interface Step {
   startedAt: string | null;
   endedAt: string | null;
   detail: string | null;
+  /** Set while it is blocked. */
+  blockedOn?: Blocker;
+  /** False while the agent itself is seeing to the block. */
+  needsPerson?: boolean;
 }
 
 export interface OperationOptions {
   allowDirty: boolean;
   stop: boolean;
   escalate: boolean;
+  /** For a wake or unpause: start a new conversation, or resume the one named. */
+  fresh?: boolean;
+  conversation?: string;
+  /** Set as the operation goes: the silence rule made it a force kill, or a person said to go on without these. */
+  escalated?: boolean;
+  waived?: Blocker[];
 }
 
 export interface ReceiptProcess {
@@ -101,7 +142,7 @@ export interface Receipt {
   rescueRef: string | null;
   /** The work tree that holds `rescueRef`. */
   repository: string | null;
-  handoff: string | null;
+  handoff: { hash: string; source: "file" | "reply" } | null;
   screenHash: string | null;
   /** What an operator should know and no other field says, such as a snapshot that failed. */
   warnings: string[];

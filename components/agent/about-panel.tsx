@@ -9,7 +9,7 @@ import { Directory, Moment, Name } from "../ui/text";
 import { AgentStatus } from "./agent-status";
 
 function whyThisStatus({ phase, vitals, exit, survivors, frozen }: AgentView): string {
-  if (survivors > 0) return "The last attempt to stop it left processes running.";
+  if (survivors > 0 && phase !== "exited") return "The last attempt to stop it left processes running.";
   switch (phase) {
     case "starting":
       return "It is being launched.";
@@ -20,7 +20,7 @@ function whyThisStatus({ phase, vitals, exit, survivors, frozen }: AgentView): s
         ? "Its processes are frozen in place."
         : "Its processes were stopped. Unpause starts it again.";
     case "hibernated":
-      return "Its processes were seen to be gone. Wake starts it again.";
+      return "Its processes were seen to be gone. Wake brings it back.";
     case "terminated":
       return "Curfew ended it, and saw its processes gone.";
     case "exited":
@@ -42,6 +42,13 @@ export function AboutPanel({ agent }: { agent: AgentView }): ReactNode {
     <Panel title="About" aside={<Name>{agent.id}</Name>}>
       <Facts>
         <Fact name="Why">{whyThisStatus(agent)}</Fact>
+        <Fact name="Task">{agent.task && <bdi>{agent.task}</bdi>}</Fact>
+        <Fact name="Open tasks">
+          {agent.openTasks.length > 0 && (
+            <bdi className="whitespace-pre-line">{agent.openTasks.join("\n")}</bdi>
+          )}
+        </Fact>
+        <Fact name="Conversation">{agent.conversationId && <Name>{agent.conversationId}</Name>}</Fact>
         <Fact name="Directory">
           <Directory path={agent.directory} />
         </Fact>

@@ -3,7 +3,7 @@
 import { ChevronRight } from "lucide-react";
 import Link from "next/link";
 import type { ReactNode } from "react";
-import { isLive } from "@/lib/agents/phases";
+import { hasEnded, isLive } from "@/lib/agents/phases";
 import type { AgentView } from "@/lib/agents/view";
 import { useAgent } from "../data/queries";
 import { EventTimeline } from "../history/event-timeline";
@@ -16,6 +16,7 @@ import { AgentStatus } from "./agent-status";
 import { AgentTags } from "./agent-tags";
 import { LatestOperation } from "./latest-operation";
 import { ProcessesPanel } from "./processes-panel";
+import { RescuePanel } from "./rescue-panel";
 import { TerminalPanel } from "./terminal-panel";
 import { UsagePanel } from "./usage-panel";
 import { WorkPanel } from "./work-panel";
@@ -73,10 +74,12 @@ export function AgentScreen({ id }: { id: string }): ReactNode {
       )}
       <div className="grid items-start gap-3 lg:grid-cols-[minmax(0,1fr)_26rem]">
         <div className={COLUMN_CLASS}>
+          {!isLive(agent) && <ProcessesPanel agent={agent} />}
           <LatestOperation agent={agent} />
+          {!isLive(agent) && <RescuePanel agent={agent} />}
           <TerminalPanel agent={agent} />
-          <ProcessesPanel agent={agent} />
-          <WorkPanel agent={agent} />
+          {isLive(agent) && <ProcessesPanel agent={agent} />}
+          {!hasEnded(agent) && <WorkPanel agent={agent} />}
         </div>
         <div className={COLUMN_CLASS}>
           <AboutPanel agent={agent} />

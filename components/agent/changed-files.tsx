@@ -1,6 +1,7 @@
 import clsx from "clsx";
 import type { ReactNode } from "react";
-import type { ChangedFile, RepositoryWork } from "@/lib/git/work";
+import type { ChangedFile } from "@/lib/git/status";
+import type { RepositoryWork } from "@/lib/git/work";
 import { Name } from "../ui/text";
 
 const CHANGE_TONES: Record<ChangedFile["change"], string> = {

@@ -31,7 +31,7 @@ export function LatestOperation({ agent }: { agent: AgentView }): ReactNode {
   );
   return (
     <Panel title={`${VERB_WORDS[operation.verb].label} by ${operation.actor.name}`} aside={link}>
-      <OperationResult operation={operation} withSteps={operation.receipt === null} />
+      <OperationResult operation={operation} isBrief={operation.receipt !== null} />
     </Panel>
   );
 }

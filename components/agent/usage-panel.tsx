@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { Area, AreaChart, ResponsiveContainer, Tooltip, XAxis, YAxis } from "recharts";
 import type { AgentView } from "@/lib/agents/view";
-import type { Sample } from "@/lib/supervisor/vitals";
+import type { Sample } from "@/lib/supervisor/watch";
 import { formatAge, formatBytes } from "@/lib/util/format";
 import { useProcesses } from "../data/queries";
 import { TOOLTIP_STYLE } from "../ui/chart-style";

@@ -11,7 +11,9 @@ import type { Adoptable } from "@/lib/agents/adoptable";
 import type { BackendView } from "@/lib/agents/backends";
 import type { ProcessesView, ScreenView, WorkView } from "@/lib/agents/inspect";
 import type { AgentPage } from "@/lib/agents/list";
+import type { RescueView } from "@/lib/agents/rescue";
 import type { AgentView } from "@/lib/agents/view";
+import type { MessagePage } from "@/lib/conversations/tell";
 import type { EventPage } from "@/lib/log/list";
 import type { Overview } from "@/lib/log/overview";
 import type { Integrity } from "@/lib/log/verify";
@@ -83,6 +85,14 @@ export function useProcesses(agentId: string): UseQueryResult<ProcessesView> {
 
 export function useWork(agentId: string): UseQueryResult<WorkView> {
   return useRead(`/agents/${agentId}/work`, { topics: [], refetchInterval: 5000 });
+}
+
+export function useMessages(agentId: string): UseQueryResult<MessagePage> {
+  return useRead("/messages", { topics: ["records"], query: { agentId, limit: 20 } });
+}
+
+export function useRescue(agentId: string): UseQueryResult<RescueView> {
+  return useRead(`/agents/${agentId}/rescue`, { topics: ["records"] });
 }
 
 export function useAdoptable(): UseQueryResult<{ sessions: Adoptable[] }> {

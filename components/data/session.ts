@@ -2,6 +2,7 @@ import { createContext, use } from "react";
 import type { AgentPage } from "@/lib/agents/list";
 import type { AgentView } from "@/lib/agents/view";
 import type { ActionResult } from "@/lib/api/action-result";
+import type { MessagePage } from "@/lib/conversations/tell";
 import type { Integrity } from "@/lib/log/verify";
 import type { BatchView, OperationView } from "@/lib/operations/view";
 
@@ -14,7 +15,11 @@ export interface Actions {
   cancelBlocked: Action<string, { operation: OperationView }>;
   spawn: Action<object, { agent: AgentView | null }>;
   adopt: Action<object, AgentPage>;
-  typeInto: Action<object, void>;
+  tell: Action<object, MessagePage>;
+  withdraw: Action<string, MessagePage>;
+  press: Action<object, void>;
+  branchRescue: Action<{ agentId: string; branch: string }, { branch: string }>;
+  restartRescue: Action<string, { agent: AgentView | null }>;
   tryDemo: Action<void, void>;
   checkIntegrity: Action<void, Integrity>;
   signOut: Action<void, void>;

@@ -55,7 +55,7 @@ export function AdoptDialog(): ReactNode {
   return (
     <Dialog
       title="Adopt"
-      description="Adopting only watches: it sends nothing to the session. Ending an adopted pane leaves the session's other panes alone."
+      description="Adopting types nothing into the session. Ending an adopted pane leaves the session's other panes alone."
       onClose={close}
     >
       <DialogForm onSubmit={submit}>
@@ -65,7 +65,7 @@ export function AdoptDialog(): ReactNode {
             <EmptyState
               icon={Import}
               title="Nothing to adopt"
-              text="Start an agent in tmux, and it appears here within seconds."
+              text="Start an agent CLI in tmux, a terminal or an editor, and it appears here within seconds."
             />
           )}
           {sessions.length > 0 && (

@@ -129,7 +129,7 @@ export const AgentRow = memo(function AgentRow({
         <StatusCell agent={agent} />
       </td>
       <td className={clsx(COLUMNS.output, "truncate text-muted text-xs")} title={note ?? vitals?.lastOutput}>
-        {note ?? <Name>{vitals?.lastOutput ?? ""}</Name>}
+        {note ?? <Name>{agent.task ?? vitals?.lastOutput ?? ""}</Name>}
       </td>
       <td className={COLUMNS.work}>{!isOver && <WorkCell agent={agent} />}</td>
       <td className={clsx(COLUMNS.cpu, "text-muted text-xs tabular-nums")}>

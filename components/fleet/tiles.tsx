@@ -47,7 +47,14 @@ function Tile({ figure, word, mark, isOn, onClick }: TileProps): ReactNode {
         </span>{" "}
         <span className="text-muted max-lg:text-xs">{word}</span>
       </span>
-      <span className={clsx(figure === "0" && "opacity-40 grayscale")}>{mark}</span>
+      <span
+        className={clsx(
+          "max-lg:-ml-4 max-lg:mt-1.5 max-lg:self-start",
+          figure === "0" && "opacity-40 grayscale",
+        )}
+      >
+        {mark}
+      </span>
     </button>
   );
 }

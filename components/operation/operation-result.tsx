@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
+import { currentStep } from "@/lib/operations/progress";
 import type { OperationView } from "@/lib/operations/view";
-import { VERB_WORDS } from "@/lib/operations/wording";
+import { CONTINUE_WORDS, VERB_WORDS } from "@/lib/operations/wording";
 import { useActions } from "../data/session";
 import { useAction } from "../data/use-action";
 import { useDialogs } from "../shell/dialogs";
@@ -26,16 +27,17 @@ function WaysOn({ operation }: { operation: OperationView }): ReactNode {
   const actions = useActions();
   const proceed = useAction(actions.continueBlocked);
   const cancel = useAction(actions.cancelBlocked);
+  const { detail, blockedOn = "work", needsPerson } = currentStep(operation.steps) ?? {};
   return (
     <Notice
-      tone="warn"
+      tone={needsPerson ? "warn" : "accent"}
       role="status"
-      title={`Blocked. ${operation.steps.find(({ status }) => status === "blocked")?.detail ?? ""}`}
+      title={needsPerson ? `Blocked. ${detail}` : "The agent is seeing to this."}
     >
-      <p>It is still running. You can wait: this goes on by itself as soon as the cause is gone.</p>
+      <p>You can wait: this goes on by itself as soon as the cause is gone.</p>
       <div className="flex flex-wrap gap-2 text-ink">
         <Button busy={proceed.isPending} onClick={() => proceed.mutate(operation.id)}>
-          Continue with a rescue snapshot
+          {CONTINUE_WORDS[blockedOn]}
         </Button>
         <ForceButton operation={operation} />
         <Button busy={cancel.isPending} onClick={() => cancel.mutate(operation.id)}>
@@ -49,14 +51,16 @@ function WaysOn({ operation }: { operation: OperationView }): ReactNode {
 
 interface OperationResultProps {
   operation: OperationView;
-  withSteps?: boolean;
+  /** Leaves out the steps and the handoff, for a page that shows them elsewhere. */
+  isBrief?: boolean;
+  /** Leaves out the steps that have not begun, where several operations share the room. */
+  isCompact?: boolean;
 }
 
 /** An operation as it stands: its steps ticking, the ways on from a block, and then its receipt. */
-export function OperationResult({ operation, withSteps = true }: OperationResultProps): ReactNode {
+export function OperationResult({ operation, isBrief, isCompact }: OperationResultProps): ReactNode {
   const { verb, status, steps, summary, receipt } = operation;
-  const isInGrace =
-    verb !== "force-kill" && steps.some((step) => step.name === "terminate" && step.status === "running");
+  const isStoppingGently = status === "running" && (verb === "kill" || verb === "hibernate");
   const verdict = status === "succeeded" ? VERB_WORDS[verb].done : `${VERB_WORDS[verb].label} ${status}`;
   return (
     <div className="space-y-4">
@@ -65,10 +69,12 @@ export function OperationResult({ operation, withSteps = true }: OperationResult
           {summary}
         </Notice>
       )}
-      {withSteps && steps.length > 0 && <Steps steps={steps} />}
+      {!isBrief && steps.length > 0 && (
+        <Steps steps={isCompact ? steps.filter((step) => step.status !== "pending") : steps} />
+      )}
       {status === "blocked" && <WaysOn operation={operation} />}
-      {(isInGrace || Boolean(receipt?.survivors.length)) && <ForceButton operation={operation} />}
-      {receipt && <Receipt receipt={receipt} />}
+      {(isStoppingGently || Boolean(receipt?.survivors.length)) && <ForceButton operation={operation} />}
+      {receipt && <Receipt receipt={receipt} withHandoff={!isBrief} />}
     </div>
   );
 }

@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
-import type { Receipt as ReceiptData, ReceiptProcess } from "@/db/types";
+import type { ReceiptProcess } from "@/db/types";
+import type { ReceiptView as ReceiptData } from "@/lib/operations/view";
 import { recoveryCommand } from "@/lib/operations/wording";
 import { formatBytes } from "@/lib/util/format";
 import { CopyCommand } from "../ui/copy-command";
@@ -7,7 +8,8 @@ import { Notice } from "../ui/notice";
 import { Name, Tag } from "../ui/text";
 
 const CONTAINMENT_WORDS: Record<string, string> = {
-  portable: "Ownership was proven by descent, terminal session and an inherited marker.",
+  cgroup: "Ownership was proven by a cgroup, which nothing leaves by forking.",
+  portable: "Ownership was proven by descent, terminal session and inherited marks.",
 };
 
 function ProcessList({ title, processes }: { title: string; processes: ReceiptProcess[] }): ReactNode {
@@ -26,7 +28,7 @@ function ProcessList({ title, processes }: { title: string; processes: ReceiptPr
             {ports?.map((port) => (
               <Tag key={port}>port {port}</Tag>
             ))}
-            {signal && <span className="font-mono text-muted">{signal}</span>}
+            {signal !== undefined && <span className="font-mono text-muted">{signal ?? "own exit"}</span>}
             {memoryBytes !== undefined && (
               <span className="w-12 shrink-0 text-right text-muted tabular-nums">
                 {formatBytes(memoryBytes)}
@@ -48,7 +50,21 @@ function titleOf({ containment, processes }: ReceiptData): string {
       : "Running";
 }
 
-export function Receipt({ receipt }: { receipt: ReceiptData }): ReactNode {
+export function HandoffText({ text }: { text: string }): ReactNode {
+  return (
+    <div>
+      <h3 className="mb-1.5 font-medium">Handoff</h3>
+      <p
+        dir="auto"
+        className="wrap-anywhere max-h-64 overflow-y-auto whitespace-pre-wrap rounded-md border bg-page px-3 py-2 text-xs"
+      >
+        {text}
+      </p>
+    </div>
+  );
+}
+
+export function Receipt({ receipt, withHandoff }: { receipt: ReceiptData; withHandoff: boolean }): ReactNode {
   const recovery = recoveryCommand(receipt);
   return (
     <section aria-label="Receipt" className="space-y-3 empty:hidden">
@@ -58,6 +74,7 @@ export function Receipt({ receipt }: { receipt: ReceiptData }): ReactNode {
       <ProcessList title="Survivors" processes={receipt.survivors} />
       <ProcessList title={titleOf(receipt)} processes={receipt.processes} />
       <ProcessList title="Spared" processes={receipt.spared} />
+      {withHandoff && receipt.handoff?.text && <HandoffText text={receipt.handoff.text} />}
       {recovery && (
         <div>
           <h3 className="font-medium">Rescue snapshot</h3>

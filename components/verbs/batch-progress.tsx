@@ -1,7 +1,7 @@
 import { ChevronRight } from "lucide-react";
 import Link from "next/link";
 import type { ReactNode } from "react";
-import { isUnderWay } from "@/lib/operations/progress";
+import { isUnderWay, needsPerson } from "@/lib/operations/progress";
 import type { OperationView } from "@/lib/operations/view";
 import { useOperations } from "../data/queries";
 import { OperationResult } from "../operation/operation-result";
@@ -16,7 +16,7 @@ function BatchRow({ operation }: { operation: OperationView }): ReactNode {
   const { agentName, status, summary, steps } = operation;
   const detail = summary ?? steps.findLast((step) => step.detail && step.status !== "pending")?.detail;
   return (
-    <details open={status === "blocked" || status === "failed"} className="group">
+    <details open={needsPerson(operation) || status === "failed"} className="group">
       <summary className="flex list-none items-center gap-2 px-3 py-2 -outline-offset-2 hover:bg-hover">
         <ChevronRight className="size-3.5 shrink-0 text-faint transition-transform group-open:rotate-90" />
         <span className="min-w-0 flex-1">
@@ -28,7 +28,7 @@ function BatchRow({ operation }: { operation: OperationView }): ReactNode {
         <Outcome standing={status} />
       </summary>
       <div className="px-3 pt-1 pb-3">
-        <OperationResult operation={operation} />
+        <OperationResult isCompact operation={operation} />
       </div>
     </details>
   );

@@ -15,7 +15,7 @@ export function HibernateDialog({ targets }: VerbDialogProps): ReactNode {
       verb="hibernate"
       targets={targets}
       preview={preview}
-      description="Ends every process, and keeps the agent on the fleet to be woken later."
+      description="Asks for a handoff where it can, ends every process, and keeps the agent on the fleet to be woken later."
     >
       {(affected, impact) => (
         <>
@@ -27,7 +27,7 @@ export function HibernateDialog({ targets }: VerbDialogProps): ReactNode {
             <KeepsFact affected={affected} />
             <SparesFact impact={impact} />
             <Fact name="On wake">
-              <WayBack affected={affected} />
+              <WayBack isBeforeHandoff affected={affected} />
             </Fact>
           </Facts>
           <WorkAtRisk affected={affected}>

@@ -79,6 +79,7 @@ export function KeepsFact({ affected }: Affected): ReactNode {
       <div className="text-muted">
         {[
           unpushed > 0 && plural(unpushed, "unpushed commit"),
+          affected.some(({ isResumable }) => isResumable) && "the conversation",
           "the last screen",
           snapshots > 0 && plural(snapshots, "rescue snapshot"),
         ]
@@ -98,12 +99,12 @@ export function SparesFact({ impact }: { impact: Impact }): ReactNode {
   return <Fact name="Spares">{lines.length > 0 && lines.map((line) => <div key={line}>{line}</div>)}</Fact>;
 }
 
-function riskTitle({ work }: AgentImpact): string {
-  if (work.state === "unreadable") return `Its work could not be checked: ${work.cause}`;
-  if (work.state !== "repository") return "";
+function riskTitle({ work, agent: { openTasks } }: AgentImpact): string {
   return [
-    work.underWay && `A ${work.underWay} is under way`,
-    work.fileCount > 0 && plural(work.fileCount, "uncommitted file"),
+    work.state === "unreadable" && `Its work could not be checked: ${work.cause}`,
+    work.state === "repository" && work.underWay && `A ${work.underWay} is under way`,
+    work.state === "repository" && work.fileCount > 0 && plural(work.fileCount, "uncommitted file"),
+    openTasks.length > 0 && `${plural(openTasks.length, "open task")}: ${listSome(openTasks, 3)}`,
   ]
     .filter(Boolean)
     .join(" · ");
@@ -117,7 +118,7 @@ export function WorkAtRisk({ affected, children }: Affected & { children: ReactN
   return (
     <Notice
       tone="warn"
-      title={only ? riskTitle(only) : `Uncommitted work in ${plural(atRisk.length, "agent")}`}
+      title={only ? riskTitle(only) : `Unfinished work in ${plural(atRisk.length, "agent")}`}
     >
       <div className="max-h-52 space-y-2 overflow-y-auto pt-1">
         {atRisk.map((impact) => (

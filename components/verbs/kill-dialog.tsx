@@ -33,18 +33,21 @@ export function KillDialog({ targets }: VerbDialogProps): ReactNode {
             <KeepsFact affected={affected} />
             <SparesFact impact={impact} />
             <Fact name="How">
-              SIGTERM, then SIGKILL for whatever is left after {formatDuration(impact.graceMs)}
+              {affected.some(({ cannotBeAsked }) => !cannotBeAsked) &&
+                "Asks for a handoff, warns it, and lets it exit. Then "}
+              SIGTERM, and SIGKILL for whatever is left after {formatDuration(impact.graceMs)}
             </Fact>
           </Facts>
           <WorkAtRisk affected={affected}>
             {affected.some(
-              ({ risk, sharedWith, agent }) => risk && sharedWith.length === 0 && !hasEnded(agent),
+              ({ risk, sharedWith, agent }) =>
+                risk && (sharedWith.length === 0 || agent.openTasks.length > 0) && !hasEnded(agent),
             ) && (
               <div className="text-ink">
                 <Choice
                   checked={allowDirty}
                   onChange={setAllowDirty}
-                  hint="Otherwise the kill waits until this is committed. The files stay on disk either way."
+                  hint={`Otherwise ${affected.some(({ risk, cannotBeAsked }) => risk && !cannotBeAsked) ? "the agent is asked to commit first" : "the kill waits until this is settled"}. The files stay on disk either way.`}
                 >
                   Go ahead anyway and keep a rescue snapshot
                 </Choice>

@@ -31,7 +31,7 @@ export function PauseDialog({ targets }: VerbDialogProps): ReactNode {
           <Choice
             checked={stop}
             onChange={setStop}
-            hint="Frees its memory and ports, but unpause then starts it afresh."
+            hint="Frees its memory and ports, but unpause must then start it again."
           >
             Stop its processes instead of freezing them
           </Choice>
@@ -42,11 +42,20 @@ export function PauseDialog({ targets }: VerbDialogProps): ReactNode {
         const [frozen = [], stopped = [], gated = []] = ["freeze", "stop", "gate"].map((way) =>
           affected.filter(({ pauseBy }) => pauseBy === way),
         );
-        const obstacles = unique(stopped.flatMap(({ freezeObstacle }) => freezeObstacle ?? []));
+        const obstacles = unique(
+          [...stopped, ...gated].flatMap(({ freezeObstacle }) => freezeObstacle ?? []),
+        );
         return (
           <>
             {obstacles.length > 0 && (
-              <Notice tone="warn" title="A freeze would not hold, so this pause stops it.">
+              <Notice
+                tone="warn"
+                title={
+                  stopped.length > 0
+                    ? "A freeze would not hold, so this pause stops it."
+                    : "It can be neither frozen nor started again, so it will run on."
+                }
+              >
                 {obstacles.join(" ")}
               </Notice>
             )}

@@ -20,8 +20,9 @@ export const VERB_ICONS: Record<Verb, LucideIcon> = {
 
 /** Each verb or its way back, whichever fits the agent as it stands. */
 export function verbsFor(agent: AgentView): Verb[] {
-  if (agent.phase === "terminated") return [];
-  if (hasEnded(agent)) return agent.gate ? ["unpause"] : ["wake"];
+  const sweep: Verb[] = agent.survivors > 0 ? ["kill"] : [];
+  if (agent.phase === "terminated") return sweep;
+  if (hasEnded(agent)) return [agent.gate ? "unpause" : "wake", ...sweep];
   const isHeld = agent.gate !== null || agent.phase === "paused";
   return [
     isHeld ? "unpause" : "pause",
@@ -86,7 +87,7 @@ export function RowVerbs({ agent }: { agent: AgentView }): ReactNode {
             className={ROW_WIDTHS[verb]}
           />
         ))}
-      {hasEnded(agent) && <span className="w-10" />}
+      {!verbs.includes("kill") && <span className="w-10" />}
       <Menu
         trigger={
           <Button variant="ghost" size="small" aria-label={`More for ${agent.name}`}>
@@ -110,7 +111,7 @@ export function RowVerbs({ agent }: { agent: AgentView }): ReactNode {
 
 export function PageVerbs({ agent }: { agent: AgentView }): ReactNode {
   return (
-    <div className="flex flex-wrap gap-2">
+    <div className="grid gap-2 max-sm:w-full max-sm:grid-cols-2 sm:grid-flow-col">
       {verbsFor(agent).map((verb) => (
         <VerbButton
           key={verb}

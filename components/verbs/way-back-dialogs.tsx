@@ -1,19 +1,54 @@
-import type { ReactNode } from "react";
+import type { UseQueryResult } from "@tanstack/react-query";
+import { type ReactNode, useState } from "react";
 import { isLive } from "@/lib/agents/phases";
+import type { AgentImpact, Impact } from "@/lib/operations/impact";
 import { useImpact } from "../data/queries";
+import { Choice } from "../ui/fields";
 import { Fact, Facts } from "../ui/panel";
 import { Moment } from "../ui/text";
 import { Reach } from "./impact-facts";
 import { type VerbDialogProps, VerbShell } from "./verb-shell";
 import { WayBack } from "./way-back";
 
+/** A conversation that cannot be resumed is never replaced silently: the person has to choose that. */
+function useFreshStart(preview: UseQueryResult<{ impact: Impact }>): {
+  options: { fresh?: boolean };
+  isArmed: boolean;
+  safeguard: ReactNode;
+} {
+  const [fresh, setFresh] = useState(false);
+  const agents = preview.data?.impact.agents ?? [];
+  const isLost = ({ wayBack, agent }: AgentImpact): boolean =>
+    wayBack?.kind === "lost" &&
+    !isLive(agent) &&
+    (preview.data?.impact.verb === "wake" || agent.phase === "paused");
+  // It would apply to all of them, so it is offered only when none has a conversation to lose.
+  const isOffered = agents.some(isLost) && !agents.some(({ wayBack }) => wayBack?.kind === "resume");
+  return {
+    options: isOffered && fresh ? { fresh } : {},
+    isArmed: !isOffered || fresh,
+    safeguard: isOffered && (
+      <Choice checked={fresh} onChange={setFresh} hint="Its handoff, if it gave one, is the first message.">
+        Start a new conversation instead
+      </Choice>
+    ),
+  };
+}
+
 export function WakeDialog({ targets }: VerbDialogProps): ReactNode {
   const preview = useImpact(
     "wake",
     targets.map(({ id }) => id),
   );
+  const freshStart = useFreshStart(preview);
   return (
-    <VerbShell verb="wake" targets={targets} preview={preview} description="Starts a new run of the agent.">
+    <VerbShell
+      verb="wake"
+      {...freshStart}
+      targets={targets}
+      preview={preview}
+      description="Starts a new run of the agent."
+    >
       {(affected) => (
         <Facts>
           <Fact name="Starts">
@@ -33,9 +68,11 @@ export function UnpauseDialog({ targets }: VerbDialogProps): ReactNode {
     "unpause",
     targets.map(({ id }) => id),
   );
+  const freshStart = useFreshStart(preview);
   return (
     <VerbShell
       verb="unpause"
+      {...freshStart}
       targets={targets}
       preview={preview}
       description="Clears the gate, and undoes what the pause did."

@@ -1,17 +1,42 @@
 import type { ReactNode } from "react";
+import { groupBy } from "@/lib/util/collections";
+import { listSome } from "@/lib/util/format";
 import { shellJoin } from "@/lib/util/shell";
 import { Name } from "../ui/text";
 import type { Affected } from "./impact-facts";
 
+interface WayBackProps extends Affected {
+  /** A handoff is still to be asked for, and that request also shows which conversation is the agent's. */
+  isBeforeHandoff?: boolean;
+}
+
 /** What starting again will and will not bring back. */
-export function WayBack({ affected }: Affected): ReactNode {
+export function WayBack({ affected, isBeforeHandoff }: WayBackProps): ReactNode {
   const [only] = affected.length === 1 ? affected : [];
-  const command = only && shellJoin(only.agent.command);
+  const command = only?.wayBack?.kind === "restart" && shellJoin(only.agent.command);
+  const byOutcome = groupBy(affected, ({ wayBack, cannotBeAsked, isResumable }) => {
+    if (isBeforeHandoff && !cannotBeAsked && isResumable) return "It resumes the same conversation.";
+    return wayBack?.detail ?? "Whether its conversation can be resumed could not be checked.";
+  });
   return (
     <>
-      Its command starts afresh, with the same directory and environment. A conversation, or anything else
-      held only in memory, is not resumed.
-      {command && (
+      {[...byOutcome].map(([outcome, group]) => (
+        <div key={outcome}>
+          {byOutcome.size > 1 && (
+            <>
+              <Name>
+                {listSome(
+                  group.map(({ agent }) => agent.name),
+                  3,
+                )}
+              </Name>
+              :{" "}
+            </>
+          )}
+          {outcome}
+        </div>
+      ))}
+      {command && only.cannotBeAsked && (
         <div title={command} className="truncate text-muted">
           <Name>{command}</Name>
         </div>

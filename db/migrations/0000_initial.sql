@@ -79,7 +79,14 @@ CREATE TABLE "agents" (
 	"hibernated_in_batch_id" text,
 	"survivors" integer DEFAULT 0 NOT NULL,
 	"exit" jsonb,
+	"conversation" jsonb,
+	"task" text,
+	"open_tasks" jsonb DEFAULT '[]'::jsonb NOT NULL,
+	"snapshot" jsonb,
 	"screen_hash" text,
+	"handoff_hash" text,
+	"rescue" jsonb,
+	"run_started_at" timestamp (3) with time zone NOT NULL,
 	"created_at" timestamp (3) with time zone NOT NULL,
 	"ended_at" timestamp (3) with time zone,
 	CONSTRAINT "agents_seq_unique" UNIQUE("seq")
@@ -104,7 +111,7 @@ CREATE TABLE "events" (
 	"hash" text NOT NULL
 );
 --> statement-breakpoint
-CREATE TABLE "screens" (
+CREATE TABLE "texts" (
 	"hash" text PRIMARY KEY NOT NULL,
 	"text" text NOT NULL
 );
@@ -128,11 +135,29 @@ CREATE TABLE "operations" (
 	"ended_at" timestamp (3) with time zone
 );
 --> statement-breakpoint
+CREATE TABLE "messages" (
+	"id" text PRIMARY KEY NOT NULL,
+	"seq" bigserial NOT NULL,
+	"agent_id" text NOT NULL,
+	"operation_id" text,
+	"purpose" text,
+	"actor" jsonb NOT NULL,
+	"channel" text NOT NULL,
+	"text" text NOT NULL,
+	"status" text NOT NULL,
+	"detail" text,
+	"run_id" text,
+	"enters" integer DEFAULT 0 NOT NULL,
+	"created_at" timestamp (3) with time zone NOT NULL,
+	"moved_at" timestamp (3) with time zone NOT NULL
+);
+--> statement-breakpoint
 ALTER TABLE "accounts" ADD CONSTRAINT "accounts_user_id_users_id_fk" FOREIGN KEY ("user_id") REFERENCES "public"."users"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "sessions" ADD CONSTRAINT "sessions_user_id_users_id_fk" FOREIGN KEY ("user_id") REFERENCES "public"."users"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "tokens" ADD CONSTRAINT "tokens_user_id_users_id_fk" FOREIGN KEY ("user_id") REFERENCES "public"."users"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "tokens" ADD CONSTRAINT "tokens_agent_id_agents_id_fk" FOREIGN KEY ("agent_id") REFERENCES "public"."agents"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "operations" ADD CONSTRAINT "operations_agent_id_agents_id_fk" FOREIGN KEY ("agent_id") REFERENCES "public"."agents"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "messages" ADD CONSTRAINT "messages_agent_id_agents_id_fk" FOREIGN KEY ("agent_id") REFERENCES "public"."agents"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
 CREATE INDEX "tokens_agent" ON "tokens" USING btree ("agent_id");--> statement-breakpoint
 CREATE INDEX "tokens_user" ON "tokens" USING btree ("user_id");--> statement-breakpoint
 CREATE INDEX "verifications_identifier" ON "verifications" USING btree ("identifier");--> statement-breakpoint
@@ -149,4 +174,7 @@ CREATE INDEX "events_outcomes" ON "events" USING btree ("seq") WHERE "events"."o
 CREATE UNIQUE INDEX "operations_one_holder" ON "operations" USING btree ("agent_id") WHERE "operations"."status" in ('running', 'blocked');--> statement-breakpoint
 CREATE INDEX "operations_agent" ON "operations" USING btree ("agent_id","seq");--> statement-breakpoint
 CREATE INDEX "operations_batch" ON "operations" USING btree ("batch_id");--> statement-breakpoint
-CREATE INDEX "operations_status" ON "operations" USING btree ("status");
+CREATE INDEX "operations_status" ON "operations" USING btree ("status");--> statement-breakpoint
+CREATE INDEX "messages_agent" ON "messages" USING btree ("agent_id","seq");--> statement-breakpoint
+CREATE INDEX "messages_operation" ON "messages" USING btree ("operation_id");--> statement-breakpoint
+CREATE INDEX "messages_open" ON "messages" USING btree ("seq") WHERE "messages"."status" in ('queued', 'typed', 'submitted');

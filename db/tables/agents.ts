@@ -1,6 +1,16 @@
 import { sql } from "drizzle-orm";
 import { bigserial, boolean, index, integer, jsonb, pgTable, text, uniqueIndex } from "drizzle-orm/pg-core";
-import type { Exit, Gate, Kind, PendingLaunch, Phase, StoredHandle } from "../types";
+import type {
+  Exit,
+  Gate,
+  HibernationSnapshot,
+  Kind,
+  PendingLaunch,
+  Phase,
+  RescueRef,
+  StoredConversation,
+  StoredHandle,
+} from "../types";
 import { moment } from "./columns";
 
 export const agents = pgTable(
@@ -31,9 +41,18 @@ export const agents = pgTable(
     wakeObstacle: text("wake_obstacle"),
     /** So that a wake can bring back the set that was hibernated together. */
     hibernatedInBatchId: text("hibernated_in_batch_id"),
+    /** Processes that outlived a stop, or that it left behind when it exited. */
     survivors: integer("survivors").notNull().default(0),
     exit: jsonb("exit").$type<Exit>(),
+    conversation: jsonb("conversation").$type<StoredConversation>(),
+    task: text("task"),
+    openTasks: jsonb("open_tasks").$type<string[]>().notNull().default([]),
+    snapshot: jsonb("snapshot").$type<HibernationSnapshot>(),
+    // The latest of each.
     screenHash: text("screen_hash"),
+    handoffHash: text("handoff_hash"),
+    rescue: jsonb("rescue").$type<RescueRef>(),
+    runStartedAt: moment("run_started_at").notNull(),
     createdAt: moment("created_at").notNull(),
     endedAt: moment("ended_at"),
   },

@@ -34,8 +34,8 @@ export const events = pgTable(
   ],
 );
 
-/** Screens may hold secrets, so they live beside the log, which holds only their hashes. */
-export const screens = pgTable("screens", {
+/** Screens and handoffs may hold secrets, so they live beside the log, which holds only their hashes. */
+export const texts = pgTable("texts", {
   hash: text("hash").primaryKey(),
   text: text("text").notNull(),
 });

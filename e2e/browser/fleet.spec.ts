@@ -131,6 +131,7 @@ test("the agent's page types into its terminal, shows its processes and diff, an
   await page.getByLabel("Message").fill("hello there");
   await button(page, "Send").click();
   await expect(terminal).toContainText("heard hello there");
+  await expect(page.getByRole("list", { name: "Sent" })).toContainText("Delivered");
   await expect(page.getByRole("region", { name: "About" })).toContainText("Its screen asks a question.");
   await button(page, "Press n").click();
   await button(page, "Press Enter").click();

@@ -111,7 +111,7 @@ test("an agent's environment reaches neither the API nor the database", async ()
   ];
   expect(JSON.stringify(answers)).not.toContain("sk-very-secret");
   const holders = fs
-    .readdirSync(curfew.home, { recursive: true, withFileTypes: true })
+    .readdirSync(`${curfew.home}/database`, { recursive: true, withFileTypes: true })
     .filter(
       (entry) =>
         entry.isFile() &&

@@ -165,6 +165,9 @@ test("killing an agent that has ended sweeps its leftovers, and says so", async 
   const agent = await curfew.spawn("litterer", sh("setsid sleep 180 >/dev/null 2>&1 & sleep 0.3"));
   await until(async () => (await curfew.agent(agent)).phase === "exited");
   expect(pidsIn(agent.directory)).toHaveLength(1);
+  expect((await curfew.api("/agents?endedWithin=1")).agents).toContainEqual(
+    expect.objectContaining({ id: agent.id, survivors: 1 }),
+  );
   expect((await curfew.perform("kill", agent)).summary).toMatch(/^It had already exited. Ended 1 process/);
   expect(pidsIn(agent.directory)).toEqual([]);
 });
@@ -182,6 +185,41 @@ test("a rescue snapshot that fails is on the receipt, and the work stays on disk
     expect.stringContaining("rescue snapshot failed"),
   ]);
   expect(fs.readFileSync(`${cwd}/new.txt`, "utf8")).toBe("new\n");
+});
+
+test("quitting an adopted agent to commit while its kill is blocked leaves the user's shell alone", async () => {
+  const directory = await curfew.session(
+    "by-hand",
+    ["bash", "--norc", "-i"],
+    curfew.repository({ dirty: true }),
+  );
+  curfew.tmux("send-keys", "-t", "=by-hand:", "cat", "Enter");
+  await until(() => pidsIn(directory).length === 2);
+  const operation = await curfew.perform("kill", await curfew.adopt("by-hand"));
+  curfew.tmux("send-keys", "-t", "=by-hand:", "C-d", "sleep 170", "Enter");
+  await curfew.untilOperation(operation, ({ status }) => status === "succeeded");
+  expect(pidsIn(directory)).toHaveLength(2);
+});
+
+test("MCP servers that a polite agent leaves behind are ended and listed", async () => {
+  const agent = await curfew.spawn(
+    "polite",
+    sh("trap 'exit 0' TERM; setsid sh -c \"trap '' TERM; echo ready; exec sleep 180\" & wait"),
+  );
+  await curfew.untilPrinted(agent, "ready");
+  const { receipt } = await curfew.perform("kill", agent);
+  expect(receipt.processes.map(({ name, signal }) => `${name} ${signal}`).sort()).toEqual([
+    "sh SIGTERM",
+    "sleep SIGKILL",
+  ]);
+  expect(pidsIn(agent.directory)).toEqual([]);
+});
+
+test("work that appears after a clean preview blocks the kill", async () => {
+  const agent = await curfew.spawn("late", SLEEPER, { cwd: curfew.repository() });
+  expect((await curfew.cli("kill", "late", "--dry-run")).impact.agents[0].risk).toBeNull();
+  fs.writeFileSync(`${agent.directory}/late.txt`, "");
+  expect((await curfew.perform("kill", agent)).status).toBe("blocked");
 });
 
 describe("during a long grace period", () => {

@@ -39,7 +39,11 @@ test("an adopted pane that cannot be frozen is stopped, as the preview says, and
   const directory = await curfew.session("by-hand", COUNTER);
   const agent = await curfew.adopt("by-hand");
   expect((await curfew.cli("pause", "by-hand", "--dry-run")).impact.agents[0].pauseBy).toBe("stop");
-  await curfew.perform("pause", agent);
+  expect(await curfew.cli("pause", "by-hand")).toMatchObject({
+    status: 2,
+    error: { message: expect.stringContaining("--yes") },
+  });
+  await curfew.cli("pause", "by-hand", "--yes");
   expect(pidsIn(directory)).toEqual([]);
   expect(await curfew.agent(agent)).toMatchObject({ phase: "paused", frozen: false });
   await curfew.perform("unpause", agent);
@@ -138,5 +142,7 @@ test("there is no stop without a way back", async () => {
   for (const args of [["hibernate"], ["pause", "--stop"]]) {
     expect((await curfew.cli(...args, "piped", "--yes")).error.message).toMatch(/could not be started again/);
   }
+  expect((await curfew.cli("pause", "piped")).operations[0].summary).toMatch(/could not freeze it.*gate set/);
+  expect((await curfew.cli("status", "piped")).agent.gate).not.toBeNull();
   expect(pidsIn(directory)).toHaveLength(3);
 });

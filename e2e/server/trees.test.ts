@@ -123,3 +123,31 @@ test("an agent's token reaches no stranger, person's gate, other backend, log or
   await curfew.perform("force-kill", agent);
   expect((await curfew.api("/agents", undefined, agent.token)).httpStatus).toBe(401);
 });
+
+test("a parent waits for a child that another request is killing, and does not go on unasked if that child is paused instead", async () => {
+  const parent = await curfew.spawn("patient", SLEEPER);
+  const child = await curfew.spawn("stuck", SLEEPER, {
+    parent: "patient",
+    cwd: curfew.repository({ dirty: true }),
+  });
+  await curfew.perform("kill", child);
+  const operation = await curfew.perform("kill", parent);
+  expect(operation.status).toBe("blocked");
+  await curfew.perform("pause", child);
+  await curfew.untilOperation(operation, ({ steps }) => steps[1].detail?.includes("was not stopped"));
+  const { summary, receipt } = (await curfew.cli("operations", "continue", operation.id)).operation;
+  expect([summary, receipt.warnings]).toEqual([
+    expect.not.stringContaining("Nothing is left"),
+    ["Its child stuck was not stopped."],
+  ]);
+});
+
+test("a parent that could not be woken is refused before any child is hibernated", async () => {
+  const parent = await curfew.spawn("rootless", SLEEPER);
+  const child = await curfew.spawn("innocent", SLEEPER, { parent: "rootless" });
+  fs.rmdirSync(parent.directory);
+  expect((await curfew.cli("hibernate", "rootless", "--yes")).error.message).toMatch(
+    /could not be started again/,
+  );
+  expect(await phases([parent, child])).toEqual(["running", "running"]);
+});

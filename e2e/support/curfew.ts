@@ -12,12 +12,19 @@ export class Curfew extends Sandbox {
   server: ChildProcess;
   output = "";
   url = "";
+  bin = BIN;
+  /** The user and group to run the server as. */
+  owner = {};
   token = "";
 
-  constructor({ grace = "1s", config = "", template = true } = {}) {
+  constructor({ grace = "1s", limits = "", config = "", template = true } = {}) {
     super();
     fs.mkdirSync(this.home);
-    fs.writeFileSync(path.join(this.home, "config.yaml"), `limits:\n  grace: ${grace}\n${config}`);
+    // `within` keeps the agent CLIs of whoever runs the tests from being found and adopted.
+    fs.writeFileSync(
+      path.join(this.home, "config.yaml"),
+      `adopt:\n  within: [${this.root}]\nlimits: { grace: ${grace}, turn: 1s, ${limits} }\n${config}`,
+    );
     if (template)
       fs.cpSync(process.env.TEST_DATABASE_TEMPLATE, path.join(this.home, "database"), { recursive: true });
   }
@@ -26,9 +33,10 @@ export class Curfew extends Sandbox {
   async start(...args: string[]) {
     const port = this.url ? new URL(this.url).port : "0";
     this.output = "";
-    this.server = spawn(process.execPath, [BIN, "serve", "--port", port, ...args], {
+    this.server = spawn(process.execPath, [this.bin, "serve", "--port", port, ...args], {
       cwd: this.root,
       env: this.env,
+      ...this.owner,
     });
     for (const stream of [this.server.stdout, this.server.stderr]) {
       stream.on("data", (chunk) => {
@@ -126,10 +134,7 @@ export class Curfew extends Sandbox {
     return (await this.api(`/operations/${id}`)).operation;
   }
 
-  untilOperation(
-    operation: { id: string },
-    isThere: (operation) => unknown = ({ status }) => status !== "running",
-  ) {
+  untilOperation(operation: { id: string }, isThere: (operation) => unknown = isSettled) {
     return until(async () => {
       const current = await this.operation(operation);
       return isThere(current) && current;
@@ -141,11 +146,27 @@ export class Curfew extends Sandbox {
     return this.untilOperation(await this.request(verb, agent, options));
   }
 
+  /** Types into a spawned agent's terminal, as a person who has attached would. */
+  async type({ id }: { id: string }, ...keys: string[]) {
+    const [, , socket, , , pane] = (await this.api(`/agents/${id}/screen`)).attachCommand;
+    this.tmux("-S", socket, "send-keys", "-t", pane, ...keys);
+  }
+
+  untilActivity(agent: { id: string }, activity: string) {
+    return until(async () => {
+      const current = await this.agent(agent);
+      return current.activity === activity && current;
+    }, 60_000);
+  }
+
   /** Oldest first. */
   async events({ id }: { id: string }) {
     return (await this.api(`/log?agent=${id}&limit=1000`)).events.reverse();
   }
 }
+
+const isSettled = ({ status, steps }) =>
+  status !== "running" && (status !== "blocked" || steps.some((step) => step.needsPerson));
 
 export const isInGrace = ({ steps }) =>
   steps.some(({ status, detail }) => status === "running" && detail?.startsWith("Sent SIGTERM"));

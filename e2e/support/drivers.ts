@@ -1,7 +1,10 @@
 import { vi } from "vitest";
 import { createBackends } from "@/lib/drivers/backends";
+import { Harnesses } from "@/lib/harnesses/registry";
 import { newId } from "@/lib/util/ids";
 import { ROOT, Sandbox } from "./sandbox";
+
+const harnesses = new Harnesses();
 
 /** One driver in this process, on a sandbox. */
 export class DriverBench extends Sandbox {
@@ -18,7 +21,13 @@ export class DriverBench extends Sandbox {
 
   /** A new driver that shares nothing with the last but the disk. */
   restart() {
-    this.driver = createBackends(this.home, ROOT).driver(this.backend);
+    this.driver = createBackends({
+      homeRoot: this.home,
+      packageRoot: ROOT,
+      isAgentCli: (command) => harnesses.recognise(command) !== undefined,
+      isSharedService: (command) => harnesses.isSharedService(command),
+      discoverWithin: [this.root],
+    }).driver(this.backend);
   }
 
   async launch(command: string[], env = {}) {
@@ -29,7 +38,8 @@ export class DriverBench extends Sandbox {
 
   async adopt(name: string) {
     const candidate = (await this.driver.discover([])).find((found) => found.name === name);
-    return { agentId: newId("ag"), runId: newId("run"), ...(await this.driver.adopt(candidate.id)) };
+    const run = { agentId: newId("ag"), runId: newId("run"), handle: null };
+    return { ...run, ...(await this.driver.adopt(run, candidate.id)) };
   }
 
   async observe(run) {
@@ -43,7 +53,12 @@ export class DriverBench extends Sandbox {
       for (const { pid, signal } of processes) signals.set(pid, signal);
     };
     return {
-      ...(await this.driver.stop(run, { graceMs, abort: new AbortController().signal, beforeSignal })),
+      ...(await this.driver.stop(run, {
+        graceMs,
+        isResumed: false,
+        abort: new AbortController().signal,
+        beforeSignal,
+      })),
       signals,
     };
   }

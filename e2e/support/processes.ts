@@ -62,3 +62,10 @@ export async function holdsStill(directory: string) {
   await sleep(700);
   return countOf(directory) === before;
 }
+
+/** The folder of this process's cgroup v2, if there is one. */
+export function ownCgroup() {
+  const mount = fs.readFileSync("/proc/mounts", "utf8").match(/^\S+ (\S+) cgroup2 /m)?.[1];
+  const position = fs.readFileSync("/proc/self/cgroup", "utf8").match(/^0::(.*)$/m)?.[1];
+  return mount && position && fs.existsSync(mount + position) ? mount + position : null;
+}

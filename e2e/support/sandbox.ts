@@ -1,8 +1,10 @@
 import { execFileSync, spawn } from "node:child_process";
+import { createHash } from "node:crypto";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import { pidsIn, signal, until } from "./processes";
+import { Cgroup } from "../../lib/processes/cgroup";
+import { ownCgroup, pidsIn, signal, until } from "./processes";
 
 export const ROOT = path.resolve(import.meta.dirname, "../..");
 
@@ -88,12 +90,12 @@ export class Sandbox {
   }
 
   /** A process that Curfew does not own. */
-  bystander([program, ...args]: string[], directory = this.directory(), env = {}) {
+  bystander([program, ...args]: string[], directory = this.directory(), env = {}, input = "ignore") {
     const child = spawn(program, args, {
       cwd: directory,
       env: { ...this.env, ...env },
       detached: true,
-      stdio: "ignore",
+      stdio: [input, "ignore", "ignore"],
     });
     child.unref();
     return child.pid;
@@ -106,6 +108,18 @@ export class Sandbox {
     fs.writeFileSync(path.join(bin, name), `#!/bin/sh\n${script}\n`, { mode: 0o755 });
     if (!this.env.PATH.startsWith(bin)) this.env.PATH = `${bin}:${this.env.PATH}`;
     return path.join(bin, name);
+  }
+
+  /** The cgroups that were made for this home's agents. */
+  cgroups() {
+    const parent = ownCgroup();
+    const prefix = `curfew-${createHash("sha256").update(path.join(this.home, "processes.json")).digest("hex").slice(0, 8)}-`;
+    return parent
+      ? fs
+          .readdirSync(parent)
+          .filter((name) => name.startsWith(prefix))
+          .map((name) => path.join(parent, name))
+      : [];
   }
 
   async close() {
@@ -122,6 +136,7 @@ export class Sandbox {
         // It had already exited.
       }
     }
+    await until(() => this.cgroups().every((folder) => new Cgroup(folder).remove()));
     fs.rmSync(this.root, { recursive: true, force: true, maxRetries: 10 });
   }
 }

@@ -5,7 +5,7 @@ import { KINDS } from "@/db/types";
 import { authorize } from "@/lib/auth/authorize";
 import { CurfewError } from "@/lib/errors";
 import { appendEvent } from "@/lib/log/append";
-import { type Context, write } from "@/lib/runtime/runtime";
+import { type Context, type Runtime, write } from "@/lib/runtime/runtime";
 import { unique } from "@/lib/util/collections";
 import { newId, sha256 } from "@/lib/util/ids";
 import { label, parseInput, plainText } from "@/lib/util/parse";
@@ -53,60 +53,92 @@ function pick(adoptable: Adoptable[], session: string): Adoptable {
   );
 }
 
+interface Taken {
+  agent: typeof agents.$inferInsert & Pick<AgentRow, "workspace" | "demo" | "handle">;
+  place: string;
+}
+
+async function take(runtime: Runtime, found: Adoptable, input: AdoptInput): Promise<Taken> {
+  const { name } = parseInput(z.object({ name: label }), { name: input.name ?? found.name });
+  const { workspace, kind, issue } = input;
+  await requireFreeName(runtime.db, { name, workspace, kind });
+  const [id, runId, now] = [newId("ag"), newId("run"), new Date()];
+  const { handle, launch, obstacle } = await runtime.backends
+    .driver(found.backend)
+    .adopt({ agentId: id, runId, handle: null }, found.id);
+  saveLaunch(runtime.home, id, launch);
+  const { backend, harness, directory, command, place } = found;
+  const run = {
+    phase: "running",
+    runId,
+    handle,
+    wakeObstacle: obstacle,
+    runStartedAt: now,
+    createdAt: now,
+  } as const;
+  return {
+    agent: {
+      id,
+      name,
+      workspace,
+      kind,
+      issue,
+      backend,
+      harness,
+      directory,
+      command,
+      adopted: true,
+      demo: false,
+      ...run,
+    },
+    place,
+  };
+}
+
 async function adoptChosen(ctx: Context, input: AdoptInput): Promise<AgentRow[]> {
   const { runtime } = ctx;
   const adoptable = await findAdoptable(runtime);
   const recognised = input.all ? adoptable.filter(({ harness }) => harness !== "generic") : [];
   const chosen = unique([...input.sessions.map((session) => pick(adoptable, session)), ...recognised]);
-
-  const adoptions = await Promise.all(
-    chosen.map(async (found) => {
-      const { handle, relaunch } = await runtime.backends.driver(found.backend).adopt(found.id);
-      const agent = {
-        id: newId("ag"),
-        name: parseInput(z.object({ name: label }), { name: input.name ?? found.name }).name,
-        workspace: input.workspace,
-        kind: input.kind,
-        issue: input.issue,
-        backend: found.backend,
-        harness: found.harness,
-        directory: found.directory,
-        command: found.command,
-        adopted: true,
-        demo: false,
-        phase: "running",
-        runId: newId("run"),
-        handle,
-        wakeObstacle: "obstacle" in relaunch ? relaunch.obstacle : null,
-        createdAt: new Date(),
-      } satisfies typeof agents.$inferInsert;
-      return { agent, relaunch, place: found.place };
-    }),
-  );
-
-  const ids = adoptions.map(({ agent }) => agent.id);
-  return write(runtime, async (tx) => {
-    for (const { agent, relaunch, place } of adoptions) {
-      await requireFreeName(tx, agent);
-      if (!("obstacle" in relaunch)) saveLaunch(runtime.home, agent.id, relaunch);
-      await tx.insert(agents).values(agent);
-      await appendEvent(tx, ctx, {
-        type: "agent.adopted",
-        agent,
-        reason: input.reason,
-        summary: `Adopted from ${place}.`,
-        data: {
-          backend: agent.backend,
-          harness: agent.harness,
-          commandHash: sha256(JSON.stringify(agent.command)),
-        },
-      });
+  const taken: Taken[] = [];
+  try {
+    for (const found of chosen) taken.push(await take(runtime, found, input));
+    return await write(runtime, async (tx) => {
+      for (const { agent, place } of taken) {
+        await requireFreeName(tx, agent);
+        await tx.insert(agents).values(agent);
+        await appendEvent(tx, ctx, {
+          type: "agent.adopted",
+          agent,
+          reason: input.reason,
+          summary: `Adopted from ${place}.`,
+          data: {
+            backend: agent.backend,
+            harness: agent.harness,
+            commandHash: sha256(JSON.stringify(agent.command)),
+          },
+        });
+      }
+      return tx
+        .select()
+        .from(agents)
+        .where(
+          inArray(
+            agents.id,
+            taken.map(({ agent }) => agent.id),
+          ),
+        )
+        .orderBy(agents.seq);
+    });
+  } catch (error) {
+    for (const { agent } of taken) {
+      deleteLaunch(runtime.home, agent.id);
+      await runtime.backends
+        .driver(agent.backend)
+        .release({ agentId: agent.id, runId: agent.runId, handle: agent.handle });
     }
-    return tx.select().from(agents).where(inArray(agents.id, ids)).orderBy(agents.seq);
-  }).catch((error) => {
-    for (const id of ids) deleteLaunch(runtime.home, id);
     throw error;
-  });
+  }
 }
 
 /** Takes over agents that Curfew did not start: all that are asked for, or none. */

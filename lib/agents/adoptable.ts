@@ -3,11 +3,10 @@ import type { Reader } from "@/db/database";
 import { agents } from "@/db/schema";
 import { authorize } from "@/lib/auth/authorize";
 import type { Candidate, Run } from "@/lib/drivers/contract";
-import { recogniseHarness } from "@/lib/harnesses";
 import type { Context, Runtime } from "@/lib/runtime/runtime";
 import { runOf } from "./store";
 
-export interface Adoptable extends Omit<Candidate, "commandLines"> {
+export interface Adoptable extends Candidate {
   backend: string;
   /** `generic` where no agent CLI was recognised. */
   harness: string;
@@ -21,10 +20,10 @@ export async function findAdoptable(runtime: Runtime): Promise<Adoptable[]> {
   const known = await heldRuns(runtime.db);
   const perBackend = await Promise.all(
     [...runtime.backends].map(async ([backend, driver]) =>
-      (await driver.discover(known)).map(({ commandLines, ...candidate }) => ({
+      (await driver.discover(known)).map((candidate) => ({
         ...candidate,
         backend,
-        harness: commandLines.map(recogniseHarness).find(Boolean)?.name ?? "generic",
+        harness: runtime.harnesses.recognise(candidate.command)?.name ?? "generic",
       })),
     ),
   );

@@ -1,12 +1,13 @@
 import { authorize } from "@/lib/auth/authorize";
+import { isConversational } from "@/lib/conversations/reach";
 import type { Inspection } from "@/lib/drivers/contract";
 import { CurfewError, messageOf } from "@/lib/errors";
 import { type Diff, diffWorkingTree } from "@/lib/git/diff";
 import { checkWork, type Work } from "@/lib/git/work";
-import { loadScreen } from "@/lib/log/screens";
+import { loadText } from "@/lib/log/texts";
 import type { Context } from "@/lib/runtime/runtime";
-import type { Sample } from "@/lib/supervisor/vitals";
-import { isLive } from "./phases";
+import type { Sample } from "@/lib/supervisor/watch";
+import { hasEnded, isLive } from "./phases";
 import { driverOf, getAgent, runOf } from "./store";
 
 export interface ScreenView {
@@ -14,7 +15,10 @@ export interface ScreenView {
   text: string | null;
   /** False for the screen that was saved when the agent stopped. */
   live: boolean;
-  acceptsInput: boolean;
+  /** Keys can be pressed in it now. */
+  acceptsKeys: boolean;
+  /** It can be told things, now or when it is back. */
+  acceptsMessages: boolean;
   attachCommand: string[] | null;
 }
 
@@ -32,27 +36,37 @@ const LIVE_SCREEN_LINES = 500;
 export async function readAgentScreen(ctx: Context, agentId: string): Promise<ScreenView> {
   authorize(ctx, "look into agents");
   const agent = await getAgent(ctx.runtime.db, agentId);
+  const driver = driverOf(ctx.runtime, agent);
+  const hasTerminal =
+    driver.capabilities.terminal || (!isLive(agent) && isConversational(ctx.runtime, agent));
+  const acceptsMessages = hasTerminal && !hasEnded(agent);
   if (!isLive(agent)) {
     return {
-      text: await loadScreen(ctx.runtime.db, agent.screenHash),
+      text: await loadText(ctx.runtime.db, agent.screenHash),
       live: false,
-      acceptsInput: false,
+      acceptsKeys: false,
+      acceptsMessages,
       attachCommand: null,
     };
   }
-  const driver = driverOf(ctx.runtime, agent);
   const text = await driver.readScreen(runOf(agent), LIVE_SCREEN_LINES).catch((error) => {
     throw new CurfewError("UNAVAILABLE", messageOf(error), "Run `curfew doctor` to check the backend.");
   });
-  const acceptsInput = driver.capabilities.terminal && agent.phase === "running" && !agent.gate;
-  return { text, live: true, acceptsInput, attachCommand: driver.attachCommand(runOf(agent)) };
+  const acceptsKeys = hasTerminal && agent.phase === "running";
+  return {
+    text,
+    live: true,
+    acceptsKeys,
+    acceptsMessages,
+    attachCommand: driver.attachCommand(runOf(agent)),
+  };
 }
 
 export async function readAgentProcesses(ctx: Context, agentId: string): Promise<ProcessesView> {
   authorize(ctx, "look into agents");
   const agent = await getAgent(ctx.runtime.db, agentId);
   const inspection = await driverOf(ctx.runtime, agent).inspect(runOf(agent));
-  return { ...inspection, samples: ctx.runtime.vitals.samplesOf(agent) };
+  return { ...inspection, samples: isLive(agent) ? ctx.runtime.vitals.of(agent).samples : [] };
 }
 
 export async function readAgentWork(ctx: Context, agentId: string): Promise<WorkView> {

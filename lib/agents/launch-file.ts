@@ -16,9 +16,13 @@ export function saveLaunch(home: Home, agentId: string, launch: Launch): void {
   writePrivateFile(fileOf(home, agentId), JSON.stringify({ version: 1, ...launch, env }));
 }
 
+export function findLaunch(home: Home, agentId: string): Launch | null {
+  return JSON.parse(readIfPresent(fileOf(home, agentId)) ?? "null");
+}
+
 export function loadLaunch(home: Home, agentId: string): Launch {
-  const text = readIfPresent(fileOf(home, agentId));
-  if (text) return JSON.parse(text);
+  const launch = findLaunch(home, agentId);
+  if (launch) return launch;
   throw new CurfewError(
     "FAILED_PRECONDITION",
     "The record of how it was launched is missing.",

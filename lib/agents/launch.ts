@@ -1,14 +1,41 @@
+import { randomUUID } from "node:crypto";
+import fs from "node:fs";
 import type { AgentRow } from "@/db/schema";
-import type { PendingLaunch } from "@/db/types";
+import type { PendingLaunch, StoredConversation } from "@/db/types";
 import { issueToken } from "@/lib/auth/tokens";
+import { handoffFolder } from "@/lib/conversations/handoff";
 import type { Handle, Launch } from "@/lib/drivers/contract";
 import { explain } from "@/lib/errors";
+import { canAssignId, commandFor } from "@/lib/harnesses/command";
+import type { Harness } from "@/lib/harnesses/harness";
+import { siteOfLaunch } from "@/lib/harnesses/site";
 import { appendEvent } from "@/lib/log/append";
 import { type Runtime, write } from "@/lib/runtime/runtime";
 import { loadLaunch } from "./launch-file";
 import { driverOf, endRun, getAgent, runOf, updateAgent } from "./store";
 
-function withCurfewVariables(runtime: Runtime, agent: AgentRow, launch: Launch, token: string): Launch {
+/** A new conversation gets its id before the launch, where the CLI allows that, so it is never in doubt. */
+export function newConversation(
+  harness: Harness,
+  launch: Launch,
+  mode: PendingLaunch["mode"],
+): StoredConversation | null {
+  return canAssignId(harness, siteOfLaunch(harness, launch, 0), mode)
+    ? { id: randomUUID(), file: null, hasMessages: false }
+    : null;
+}
+
+async function launchFor(
+  runtime: Runtime,
+  agent: AgentRow,
+  pending: PendingLaunch,
+  token: string,
+): Promise<Launch> {
+  const launch = loadLaunch(runtime.home, agent.id);
+  const harness = runtime.harnesses.of(agent);
+  const folder = handoffFolder(runtime.home, agent.id);
+  if (harness.writesHandoff) fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
+  const opening = { mode: pending.mode, conversationId: pending.conversation?.id ?? null };
   const env = {
     ...launch.env,
     PATH: `${runtime.home.bin}:${launch.env.PATH ?? "/usr/local/bin:/usr/bin:/bin"}`,
@@ -16,7 +43,11 @@ function withCurfewVariables(runtime: Runtime, agent: AgentRow, launch: Launch, 
     CURFEW_TOKEN: token,
     CURFEW_AGENT_ID: agent.id,
   };
-  return { ...launch, env };
+  return {
+    ...launch,
+    env,
+    command: await commandFor(harness, siteOfLaunch(harness, launch, 0), opening, folder),
+  };
 }
 
 /** The backend may have started it before it failed, and nothing may run that has no handle. */
@@ -27,15 +58,16 @@ async function abandonLaunch(
   cause: string,
 ): Promise<void> {
   const driver = driverOf(runtime, agent);
-  await driver.release(runOf(agent));
-  // Only a first run is swept: an earlier run's leftovers carry the same marker, and nobody asked to end them.
+  // An exited run's leftovers carry the same marks, and nobody asked to end them.
   if (pending.from !== "exited") {
     await driver.stop(runOf(agent), {
       graceMs: null,
+      isResumed: true,
       abort: new AbortController().signal,
       beforeSignal: async () => {},
     });
   }
+  await driver.release(runOf(agent));
   const phase = pending.from ?? "exited";
   await write(runtime, async (tx) => {
     await endRun(tx, agent.id, {
@@ -65,20 +97,28 @@ export async function completeLaunch(runtime: Runtime, agentId: string): Promise
   const token = await write(runtime, (tx) => issueToken(tx, { agentId }));
   let handle: Handle;
   try {
-    const launch = withCurfewVariables(runtime, agent, loadLaunch(runtime.home, agentId), token);
-    handle = await driverOf(runtime, agent).spawn(runOf(agent), launch);
+    handle = await driverOf(runtime, agent).spawn(
+      runOf(agent),
+      await launchFor(runtime, agent, pending, token),
+    );
   } catch (error) {
     await abandonLaunch(runtime, agent, pending, explain(error));
     return explain(error);
   }
   await write(runtime, async (tx) => {
-    await updateAgent(tx, agentId, { phase: "running", handle, pendingLaunch: null, exit: null });
+    await updateAgent(tx, agentId, {
+      phase: "running",
+      handle,
+      pendingLaunch: null,
+      exit: null,
+      conversation: pending.conversation,
+    });
     await appendEvent(tx, pending, {
       type: "agent.started",
       agent,
       operationId: pending.operationId,
       summary: `Started on ${agent.backend}.`,
-      data: { runId: agent.runId },
+      data: { runId: agent.runId, conversationId: pending.conversation?.id ?? null },
     });
   });
   runtime.supervisor.observeSoon(agent.backend);

@@ -18,7 +18,7 @@ export const scopeSchema = z.object({ workspace: label.optional(), kind: z.enum(
 
 const listSchema = scopeSchema.extend({
   all: queryFlag,
-  /** Also lists the agents that ended this many seconds ago or less. */
+  /** Also lists the agents that ended this many seconds ago or less, or that left processes running. */
   endedWithin: z.coerce.number().int().min(0).max(86_400).optional(),
   parentId: plainText(100).optional(),
   cursor,
@@ -34,7 +34,9 @@ export async function listAgents(ctx: Context, input: unknown): Promise<AgentPag
   authorize(ctx, "list agents");
   const { all, endedWithin, parentId, cursor, limit, ...scope } = parseInput(listSchema, input);
   const { workspace, kind } = scopeFor(ctx, scope);
-  const endedLately = endedWithin ? gt(agents.endedAt, new Date(Date.now() - endedWithin * 1000)) : undefined;
+  const endedLately = endedWithin
+    ? or(gt(agents.endedAt, new Date(Date.now() - endedWithin * 1000)), gt(agents.survivors, 0))
+    : undefined;
   const rows = await ctx.runtime.db
     .select()
     .from(agents)

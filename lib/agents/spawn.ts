@@ -1,9 +1,10 @@
 import type { Reader } from "@/db/database";
 import { type AgentRow, agents } from "@/db/schema";
+import type { PendingLaunch } from "@/db/types";
 import { authorize } from "@/lib/auth/authorize";
 import type { Launch } from "@/lib/drivers/contract";
 import { CurfewError } from "@/lib/errors";
-import { argumentsOf, harnessNamed, recogniseHarness } from "@/lib/harnesses";
+import { argumentsOf } from "@/lib/harnesses/arguments";
 import { generic } from "@/lib/harnesses/generic";
 import type { Harness } from "@/lib/harnesses/harness";
 import { appendEvent } from "@/lib/log/append";
@@ -11,7 +12,7 @@ import { holdingOperations } from "@/lib/operations/store";
 import { type Context, write } from "@/lib/runtime/runtime";
 import { newId, sha256 } from "@/lib/util/ids";
 import { parseInput } from "@/lib/util/parse";
-import { completeLaunch } from "./launch";
+import { completeLaunch, newConversation } from "./launch";
 import { deleteLaunch, saveLaunch } from "./launch-file";
 import { requireVisibleAgent } from "./list";
 import { isLive } from "./phases";
@@ -70,7 +71,7 @@ async function checkLaunch(ctx: Context, backend: string, harness: Harness, laun
 export async function spawnAgent(
   ctx: Context,
   request: unknown,
-  { demo = false } = {},
+  { demo = false, mode = "first" }: { demo?: boolean; mode?: PendingLaunch["mode"] } = {},
 ): Promise<{ agent: AgentView | null }> {
   authorize(ctx, "spawn agents");
   const { runtime } = ctx;
@@ -78,7 +79,9 @@ export async function spawnAgent(
   const launch = await launchFrom(input);
   const parent = await findParent(ctx, input);
   const backend = input.backend ?? parent?.backend ?? (await runtime.backends.preferred());
-  const harness = input.harness ? harnessNamed(input.harness) : (recogniseHarness(launch.command) ?? generic);
+  const harness = input.harness
+    ? runtime.harnesses.named(input.harness)
+    : (runtime.harnesses.recognise(launch.command) ?? generic);
   await checkLaunch(ctx, backend, harness, launch);
 
   const agent = {
@@ -96,7 +99,15 @@ export async function spawnAgent(
     demo: demo || (parent?.demo ?? false),
     phase: "starting",
     runId: newId("run"),
-    pendingLaunch: { from: null, actor: ctx.actor, channel: ctx.channel, operationId: null },
+    pendingLaunch: {
+      from: null,
+      actor: ctx.actor,
+      channel: ctx.channel,
+      operationId: null,
+      mode,
+      conversation: newConversation(harness, launch, mode),
+    },
+    runStartedAt: new Date(),
     createdAt: new Date(),
   } satisfies typeof agents.$inferInsert;
 

@@ -37,14 +37,17 @@ const WORDS = {
 
 /** Phase, activity and any operation under way, as the one thing that an operator should know first. */
 export function statusOf({ phase, activity, operation, survivors }: AgentView): Status {
-  if (operation?.status === "blocked")
-    return { key: "blocked", word: `${VERB_WORDS[operation.verb].label} blocked` };
+  if (operation?.needsPerson) return { key: "blocked", word: `${VERB_WORDS[operation.verb].label} blocked` };
   if (operation)
     return {
       key: "changing",
       word: `${VERB_WORDS[operation.verb].doing} ${operation.step}/${operation.stepCount}`,
     };
-  if (survivors > 0) return { key: "survivors", word: plural(survivors, "survivor") };
+  if (survivors > 0)
+    return {
+      key: "survivors",
+      word: phase === "exited" ? `Exited, ${survivors} left` : plural(survivors, "survivor"),
+    };
   const key = phase === "running" ? activity : phase;
   return { key, word: WORDS[key] };
 }

@@ -1,6 +1,7 @@
 import { and, eq, inArray, isNull } from "drizzle-orm";
 import type { Reader, Transaction } from "@/db/database";
 import { type AgentRow, agents, tokens } from "@/db/schema";
+import type { Actor } from "@/db/types";
 import type { Driver, Run } from "@/lib/drivers/contract";
 import { CurfewError } from "@/lib/errors";
 import type { Runtime } from "@/lib/runtime/runtime";
@@ -9,7 +10,9 @@ export function unknownAgent(target: string): CurfewError {
   return new CurfewError(
     "NOT_FOUND",
     `There is no agent "${target}".`,
-    "Run `curfew ls --all` for the exact name. A part of a name never matches.",
+    /^(name|issue):/.test(target) || /^id:(?!ag_)/.test(target)
+      ? `If that is its whole name, write name:${target}.`
+      : "Run `curfew ls --all` for the exact name. A part of a name never matches.",
   );
 }
 
@@ -38,6 +41,17 @@ export async function ancestorsOf(db: Reader, agent: AgentRow): Promise<AgentRow
   if (!agent.parentId) return [];
   const parent = await getAgent(db, agent.parentId);
   return [parent, ...(await ancestorsOf(db, parent))];
+}
+
+/** An agent that calls may reach only itself and what it spawned. */
+export async function requireOwnSubtree(db: Reader, actor: Actor, agent: AgentRow): Promise<void> {
+  if (actor.type !== "agent" || [agent, ...(await ancestorsOf(db, agent))].some(({ id }) => id === actor.id))
+    return;
+  throw new CurfewError(
+    "PERMISSION_DENIED",
+    "An agent may act only on itself and on what it spawned.",
+    "Ask a person to do it.",
+  );
 }
 
 export async function requireFreeName(

@@ -1,11 +1,11 @@
 import type { AgentRow, OperationRow } from "@/db/schema";
-import type { Exit, Gate, Kind, OperationStatus, Phase, Verb } from "@/db/types";
+import type { Exit, Gate, HibernationSnapshot, Kind, OperationStatus, Phase, Verb } from "@/db/types";
 import type { RepositoryWork } from "@/lib/git/work";
 import type { Activity } from "@/lib/harnesses/activity";
 import { currentStepIndex } from "@/lib/operations/progress";
 import { holdingOperations } from "@/lib/operations/store";
 import type { Runtime } from "@/lib/runtime/runtime";
-import type { Reading } from "@/lib/supervisor/vitals";
+import type { Reading } from "@/lib/supervisor/watch";
 import { isLive } from "./phases";
 
 export interface OperationProgress {
@@ -15,6 +15,7 @@ export interface OperationProgress {
   /** Counted from 1. */
   step: number;
   stepCount: number;
+  needsPerson: boolean;
   detail: string | null;
 }
 
@@ -42,6 +43,13 @@ export interface AgentView {
   demo: boolean;
   wakeObstacle: string | null;
   survivors: number;
+  /** Its agent CLI's conversation, where that is known. */
+  conversationId: string | null;
+  /** As the agent last reported them. */
+  task: string | null;
+  openTasks: string[];
+  /** Set while it is hibernated. */
+  snapshot: HibernationSnapshot | null;
   createdAt: string;
   endedAt: string | null;
   operation: OperationProgress | null;
@@ -52,7 +60,15 @@ export interface AgentView {
 
 function progressOf({ id, verb, status, steps }: OperationRow): OperationProgress {
   const index = currentStepIndex(steps);
-  return { id, verb, status, step: index + 1, stepCount: steps.length, detail: steps[index]?.detail ?? null };
+  return {
+    id,
+    verb,
+    status,
+    step: index + 1,
+    stepCount: steps.length,
+    needsPerson: steps[index]?.needsPerson ?? false,
+    detail: steps[index]?.detail ?? null,
+  };
 }
 
 export function activityOf(runtime: Runtime, agent: AgentRow): Activity {
@@ -86,6 +102,10 @@ function viewAgent(runtime: Runtime, agent: AgentRow, operation: OperationRow | 
     demo: agent.demo,
     wakeObstacle: agent.wakeObstacle,
     survivors: agent.survivors,
+    conversationId: agent.conversation?.id ?? null,
+    task: agent.task,
+    openTasks: agent.openTasks,
+    snapshot: agent.phase === "hibernated" ? agent.snapshot : null,
     createdAt: agent.createdAt.toISOString(),
     endedAt: agent.endedAt?.toISOString() ?? null,
     operation: operation ? progressOf(operation) : null,

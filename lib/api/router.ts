@@ -5,9 +5,12 @@ import { listAdoptable } from "@/lib/agents/adoptable";
 import { listBackends } from "@/lib/agents/backends";
 import { readAgentProcesses, readAgentScreen, readAgentWork } from "@/lib/agents/inspect";
 import { findAgent, listAgents } from "@/lib/agents/list";
+import { reportState } from "@/lib/agents/report";
+import { rescuePatch, rescueToBranch, restartFromRescue, showRescue } from "@/lib/agents/rescue";
 import { spawnAgent } from "@/lib/agents/spawn";
 import { authenticate } from "@/lib/auth/authenticate";
 import { createSignInLink } from "@/lib/auth/sign-in";
+import { listMessages, tellAgents, withdrawMessage } from "@/lib/conversations/tell";
 import { CurfewError } from "@/lib/errors";
 import { exportLog } from "@/lib/log/export";
 import { listEvents } from "@/lib/log/list";
@@ -63,6 +66,25 @@ api.get("/agents/:target", async (c) =>
 api.get("/agents/:id/screen", async (c) => c.json(await readAgentScreen(c.var.ctx, c.req.param("id"))));
 api.get("/agents/:id/processes", async (c) => c.json(await readAgentProcesses(c.var.ctx, c.req.param("id"))));
 api.get("/agents/:id/work", async (c) => c.json(await readAgentWork(c.var.ctx, c.req.param("id"))));
+
+api.get("/agents/:id/rescue", async (c) => c.json(await showRescue(c.var.ctx, c.req.param("id"))));
+api.get("/agents/:id/rescue/patch", async (c) =>
+  c.body(await rescuePatch(c.var.ctx, c.req.param("id")), 200, {
+    "Content-Type": "text/x-patch",
+    "Content-Disposition": 'attachment; filename="rescue.patch"',
+  }),
+);
+api.post("/agents/:id/rescue/branch", async (c) =>
+  c.json(await rescueToBranch(c.var.ctx, c.req.param("id"), await bodyOf(c.req))),
+);
+api.post("/agents/:id/rescue/restart", async (c) =>
+  c.json(await restartFromRescue(c.var.ctx, c.req.param("id"), await bodyOf(c.req))),
+);
+
+api.post("/reports", async (c) => c.json(await reportState(c.var.ctx, await bodyOf(c.req))));
+api.get("/messages", async (c) => c.json(await listMessages(c.var.ctx, c.req.query())));
+api.post("/messages", async (c) => c.json(await tellAgents(c.var.ctx, await bodyOf(c.req))));
+api.post("/messages/:id/withdraw", async (c) => c.json(await withdrawMessage(c.var.ctx, c.req.param("id"))));
 
 api.get("/adoptable", async (c) => c.json(await listAdoptable(c.var.ctx)));
 api.post("/adoptions", async (c) => c.json(await adoptAgents(c.var.ctx, await bodyOf(c.req))));

@@ -15,10 +15,13 @@ const PERMISSIONS = {
   "sign in": PEOPLE,
   "request operations": [...OPERATORS, "agent"],
   "settle blocked operations": OPERATORS,
+  "report on agents": [...OPERATORS, "agent"],
   "adopt agents": OPERATORS,
-  // Both of these run any command as Curfew's OS user.
+  // Each of these can run any command as Curfew's OS user.
   "spawn agents": ["admin", "agent"],
+  "tell agents": ["admin", "agent"],
   "type into terminals": ["admin"],
+  "rescue work": ["admin"],
   "start the demo": ["admin"],
 } satisfies Record<string, Caller[]>;
 

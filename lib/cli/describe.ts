@@ -1,7 +1,8 @@
 import type { Step } from "@/db/types";
 import type { AgentImpact, Impact } from "@/lib/operations/impact";
+import { currentStep } from "@/lib/operations/progress";
 import type { OperationView } from "@/lib/operations/view";
-import { recoveryCommand, stepLabel, VERB_WORDS } from "@/lib/operations/wording";
+import { CONTINUE_WORDS, stepLabel, VERB_WORDS } from "@/lib/operations/wording";
 import { sumBy } from "@/lib/util/collections";
 import { formatBytes, listSome, processCount } from "@/lib/util/format";
 import { oneLine } from "@/lib/util/terminal-text";
@@ -23,7 +24,16 @@ export function printStep(step: Step): void {
   );
 }
 
-export function printOutcome({ id, verb, agentName, status, summary, steps, receipt }: OperationView): void {
+export function printOutcome({
+  id,
+  verb,
+  agentId,
+  agentName,
+  status,
+  summary,
+  steps,
+  receipt,
+}: OperationView): void {
   const { label, done } = VERB_WORDS[verb];
   const name = bold(oneLine(agentName));
   if (status === "succeeded") print(`${green("✓")} ${done} ${name}. ${oneLine(summary ?? "")}`);
@@ -35,15 +45,15 @@ export function printOutcome({ id, verb, agentName, status, summary, steps, rece
     print(
       `${yellow("!")} ${label} of ${name} is blocked. ${oneLine(steps.find((step) => step.status === "blocked")?.detail ?? "")}`,
     );
-    print("  It goes on by itself once the work is committed.");
-    print(`  Go ahead with a rescue snapshot:  curfew operations continue ${id}`);
-    print(`  Leave the agent running:          curfew operations cancel ${id}`);
+    print("  It goes on by itself once the cause is gone.");
+    print(`  ${CONTINUE_WORDS[currentStep(steps)?.blockedOn ?? "work"]}: curfew operations continue ${id}`);
+    print(`  Leave the agent running: curfew operations cancel ${id}`);
   }
   for (const { name, pid, reason } of receipt?.spared ?? [])
     print(oneLine(`  Spared ${name} (${pid}). ${reason}`));
   for (const warning of receipt?.warnings ?? []) print(`  ${yellow("!")} ${oneLine(warning)}`);
-  const recovery = receipt && recoveryCommand(receipt);
-  if (recovery) print(dim(`  Its work is on disk, and in a snapshot: ${oneLine(recovery)}`));
+  if (verb.endsWith("kill") && (receipt?.rescueRef || receipt?.handoff))
+    print(dim(`  To see what it left: curfew rescue ${agentId}`));
 }
 
 function effectOf(verb: Impact["verb"], { processes, pauseBy, freezeObstacle }: AgentImpact): string {
@@ -66,6 +76,8 @@ export function printImpact({ verb, agents, spared }: Impact): void {
     const { agent, named, refusal, risk } = impact;
     const effect = refusal ? red(oneLine(`${refusal.message} ${refusal.hint}`)) : effectOf(verb, impact);
     print(`${VERB_WORDS[verb].label} ${bold(oneLine(agent.name))}${named ? "" : " (child)"}: ${effect}`);
+    if (impact.wayBack && (verb !== "pause" || impact.pauseBy === "stop"))
+      print(`  ${oneLine(impact.wayBack.detail)}`);
     if (risk && verb.endsWith("kill")) print(`  ${yellow("!")} ${oneLine(risk)}`);
   }
   for (const { name, reason } of spared) print(`Spares ${oneLine(name)}: ${reason}`);

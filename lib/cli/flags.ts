@@ -55,3 +55,7 @@ export async function scopeOf(flags: CommonFlags): Promise<{ workspace?: string;
   const { loadProjectFile } = await import("@/lib/config/project");
   return { workspace: loadProjectFile(file).workspace, kind };
 }
+
+export function callerEnvironment(): Record<string, string | undefined> {
+  return Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith("CURFEW_")));
+}

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { isCurfewError } from "@/lib/errors";
-import { isUnderWay } from "@/lib/operations/progress";
+import { currentStep, isUnderWay, needsPerson } from "@/lib/operations/progress";
 import type { OperationPage, OperationView } from "@/lib/operations/view";
 import type { Client } from "./client";
 import { printOutcome, printStep } from "./describe";
@@ -23,11 +23,9 @@ function narrator(): (operations: OperationView[]) => void {
   return (operations) => {
     for (const operation of operations) {
       const steps =
-        operations.length === 1
-          ? operation.steps.filter(({ status, detail }) => detail && status !== "blocked")
-          : [];
+        operations.length === 1 ? operation.steps.filter((step) => step.detail && !step.needsPerson) : [];
       for (const step of steps) if (isNews(`${step.name} ${step.status} ${step.detail}`)) printStep(step);
-      if (operation.status !== "blocked" || !isNews(operation.id)) continue;
+      if (!needsPerson(operation) || !isNews(operation.id + currentStep(operation.steps)?.name)) continue;
       printOutcome(operation);
       print("  Waiting. Ctrl-C stops the waiting, not the operation.");
     }
@@ -54,8 +52,8 @@ export async function follow(
 ): Promise<OperationView[]> {
   const isWatched = hasTerminal() && !flags.json;
   const narrate = narrator();
-  const isPending = ({ status }: OperationView): boolean =>
-    isUnderWay(status) && (isWatched || status !== "blocked");
+  const isPending = (operation: OperationView): boolean =>
+    isUnderWay(operation.status) && (isWatched || !needsPerson(operation));
   let operations = started;
   for (let pause = 10; flags.wait && operations.some(isPending); pause = Math.min(pause * 1.3, 250)) {
     await sleep(pause);

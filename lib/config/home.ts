@@ -9,6 +9,7 @@ export interface Home {
   database: string;
   secret: string;
   launches: string;
+  handoffs: string;
   bin: string;
   demo: string;
 }
@@ -24,6 +25,7 @@ export function resolveHome(env: NodeJS.ProcessEnv = process.env): Home {
     database: path.join(root, "database"),
     secret: path.join(root, "session-secret"),
     launches: path.join(root, "launches"),
+    handoffs: path.join(root, "handoffs"),
     bin: path.join(root, "bin"),
     demo: path.join(root, "demo"),
   };

@@ -22,7 +22,9 @@ function demoAgents({ db }: Runtime): Promise<AgentRow[]> {
 }
 
 async function spawnMissing(ctx: Context): Promise<void> {
-  const { home, packageRoot } = ctx.runtime;
+  const { runtime } = ctx;
+  const { home, packageRoot } = runtime;
+  const preferred = await runtime.backends.preferred();
   // Each demo agent watches the server named here, and exits when it has gone.
   const serverPidFile = path.join(home.demo, "server.pid");
   writePrivateFile(serverPidFile, String(process.pid));
@@ -39,6 +41,8 @@ async function spawnMissing(ctx: Context): Promise<void> {
       file,
       serverPidFile,
     ];
+    const hasTerminal = runtime.backends.driver(backend ?? preferred).capabilities.terminal;
+    if (!hasTerminal) command.push("--headless");
     const request = {
       name,
       command,

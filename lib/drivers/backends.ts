@@ -1,7 +1,10 @@
 import path from "node:path";
 import { CurfewError } from "@/lib/errors";
+import { commandLineOf } from "@/lib/processes/inspector";
 import { Tracker } from "@/lib/processes/tracker";
+import type { ProcessInfo } from "@/lib/processes/types";
 import type { Driver } from "./contract";
+import type { LocalOptions } from "./local/local-driver";
 import { RunFolders } from "./local/run-folders";
 import { ProcessDriver } from "./process/driver";
 import { TmuxDriver } from "./tmux/driver";
@@ -19,6 +22,11 @@ export class Backends extends Map<string, Driver> {
     );
   }
 
+  /** The backend itself if it has a terminal, or else the first that has one. */
+  withTerminal(name: string): string {
+    return [name, ...this.keys()].find((candidate) => this.driver(candidate).capabilities.terminal) ?? name;
+  }
+
   async preferred(): Promise<string> {
     for (const [name, driver] of this) {
       if ((await driver.health()).status !== "missing") return name;
@@ -27,11 +35,14 @@ export class Backends extends Map<string, Driver> {
   }
 }
 
-export function createBackends(homeRoot: string, packageRoot: string): Backends {
-  const tracker = new Tracker(path.join(homeRoot, "processes.json"));
-  const folders = new RunFolders(homeRoot, packageRoot);
+export function createBackends(options: LocalOptions): Backends {
+  // Reading a command line costs a call, and such a server has its CLI's name.
+  const isSharedService = ({ pid, name }: ProcessInfo): boolean =>
+    options.isAgentCli([name]) && options.isSharedService(commandLineOf(pid));
+  const tracker = new Tracker(path.join(options.homeRoot, "processes.json"), isSharedService);
+  const folders = new RunFolders(options.homeRoot, options.packageRoot);
   return new Backends([
-    ["tmux", new TmuxDriver(tracker, folders, homeRoot)],
-    ["process", new ProcessDriver(tracker, folders)],
+    ["tmux", new TmuxDriver(tracker, folders, options)],
+    ["process", new ProcessDriver(tracker, folders, options)],
   ]);
 }

@@ -4,10 +4,20 @@ import { DriverBench } from "@/e2e/support/drivers";
 import { holdsStill, isAlive, pidsIn, signal, until, untilCounting } from "@/e2e/support/processes";
 import { COUNTER, FAMILY, POLITE, SLEEPER, STUBBORN, sh } from "@/e2e/support/programs";
 
-describe.each(["tmux", "process"])("the %s driver", (backend) => {
+const SETTINGS = {
+  "as it comes": {},
+  "without cgroups": { CURFEW_CONTAINMENT: "portable" },
+  "with ps for /proc": { CURFEW_CONTAINMENT: "portable", CURFEW_INSPECTOR: "ps" },
+};
+
+const CASES = ["tmux", "process"].flatMap((backend) =>
+  Object.keys(SETTINGS).map((setting) => [backend, setting]),
+);
+
+describe.each(CASES)("the %s driver, %s", (backend, setting) => {
   let bench: DriverBench;
   beforeEach(() => {
-    bench = new DriverBench(backend);
+    bench = new DriverBench(backend, SETTINGS[setting]);
   });
   afterEach(() => bench.close());
 
@@ -175,14 +185,18 @@ describe.each(["tmux", "process"])("the %s driver", (backend) => {
     }
     expect(run.handle.claim.helpers.filter(({ pid }) => isAlive(pid))).toEqual([]);
     expect(await bench.driver.readScreen(run, 10)).toBeNull();
-    expect(fs.readdirSync(`${bench.home}/runs`)).toEqual([]);
+    expect([fs.readdirSync(`${bench.home}/runs`), bench.cgroups()]).toEqual([[], []]);
   });
 
-  test("takes input if and only if it declares a terminal", async () => {
+  test("takes input if it declares a terminal, and pastes a text once however often it is asked", async () => {
     const run = await bench.launch(sh('read line; echo "got <$line>"; sleep 180'));
-    const sending = bench.driver.sendInput(run, { text: "#(touch pwned) ;" });
-    if (!bench.driver.capabilities.terminal) return expect(sending).rejects.toThrow("no terminal");
-    await sending;
+    const staging = bench.driver.stageText(run, "one", "#(touch pwned) ;");
+    if (!bench.driver.capabilities.terminal) return expect(staging).rejects.toThrow("no terminal");
+    await staging;
+    await bench.driver.pasteStaged(run, "one");
+    bench.restart();
+    await bench.driver.pasteStaged(run, "one");
+    await bench.driver.pressKey(run, "Enter");
     await printed(run, "got <#(touch pwned) ;>");
     expect(fs.readdirSync(run.directory)).toEqual([]);
   });

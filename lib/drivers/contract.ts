@@ -41,10 +41,12 @@ export interface Alive {
   cpuMs: number;
   memoryBytes: number;
   processCount: number;
+  /** Those of its processes that are on Curfew's own machine, where a harness can read the CLI's files. */
+  localProcesses: { pid: number; start: string }[];
   /** None of its processes can run. */
   held: boolean;
-  /** What is on show, with colour sequences. */
-  screen: string;
+  /** What is on show, with colour sequences. Null where its output cannot be seen. */
+  screen: string | null;
 }
 
 export interface Gone {
@@ -88,6 +90,8 @@ export interface Inspection {
 export interface StopRequest {
   /** Null for SIGKILL at once. */
   graceMs: number | null;
+  /** Curfew has already asked the agent to end, so finding it gone is Curfew's doing. */
+  isResumed: boolean;
   abort: AbortSignal;
   /** Awaited before those processes get their signal. */
   beforeSignal(processes: ProcessSummary[]): Promise<void>;
@@ -118,30 +122,24 @@ export interface Candidate {
   place: string;
   directory: string;
   command: string[];
-  /** The command lines in its foreground, for recognising the harness. */
-  commandLines: string[][];
 }
 
 export interface Adoption {
   handle: Handle;
-  /** How to start it again, or the reason why that cannot be known. */
-  relaunch: Launch | { obstacle: string };
+  /** Its command, directory and environment, as far as they could be read. */
+  launch: Launch;
+  /** Why that is not enough to start it again, if so. */
+  obstacle: string | null;
 }
 
-export const KEYS = [
-  "Enter",
-  "Escape",
-  "Up",
-  "Down",
-  "Left",
-  "Right",
-  "Tab",
-  "y",
-  "n",
-  ..."123456789",
-] as const;
-
-export type Input = { key: string } | { text: string };
+export interface Terminal {
+  /** What is on show, with colour sequences. */
+  screen: string;
+  /** The line that the cursor is on, with its wrapped parts joined. */
+  cursorLine: string;
+  /** What is typed would reach a shell. */
+  isShell: boolean;
+}
 
 export interface Driver {
   readonly capabilities: Capabilities;
@@ -155,14 +153,22 @@ export interface Driver {
   spawn(run: Run, launch: Launch): Promise<Handle>;
   /** What could be adopted, less what `known` already covers. */
   discover(known: Run[]): Promise<Candidate[]>;
-  adopt(candidateId: string): Promise<Adoption>;
+  /** `run` names the agent that it is to become. */
+  adopt(run: Run, candidateId: string): Promise<Adoption>;
 
   /** One answer per run id, from a number of backend calls that does not follow the number of runs. */
   observe(runs: Run[]): Promise<Map<string, Observation>>;
   inspect(run: Run): Promise<Inspection>;
   /** The last lines of output with colour sequences, or null if the backend no longer has them. */
   readScreen(run: Run, lines: number): Promise<string | null>;
-  sendInput(run: Run, input: Input): Promise<void>;
+  /** Null if the run has no terminal. This and the three below never type into a shell. */
+  readTerminal(run: Run): Promise<Terminal | null>;
+  /** Holds text on the backend, ready to be pasted. */
+  stageText(run: Run, id: string, text: string): Promise<void>;
+  /** Pastes staged text, without Enter. It is used up, so a repeat after a crash pastes nothing. */
+  pasteStaged(run: Run, id: string): Promise<void>;
+  /** By tmux's names for keys, such as `Enter` or `C-c`. Never user text. */
+  pressKey(run: Run, key: string): Promise<void>;
   /** What to run on Curfew's machine to watch the agent. */
   attachCommand(run: Run): string[] | null;
 

@@ -5,20 +5,49 @@ export interface Diff {
   truncated: boolean;
 }
 
+export interface SnapshotRef {
+  repository: string;
+  ref: string;
+}
+
 const MAX_PATCH_CHARACTERS = 200_000;
 
-/** Uncommitted changes to tracked files. Plumbing is used because `git diff` refreshes the index. */
+/** Plumbing is used throughout, because `git diff` refreshes the index. */
+const PLAIN_PATCH = ["--patch", "--no-ext-diff", "--no-textconv"];
+
+function shortened(patch: string): Diff {
+  return { patch: patch.slice(0, MAX_PATCH_CHARACTERS), truncated: patch.length > MAX_PATCH_CHARACTERS };
+}
+
+/** Uncommitted changes to tracked files. */
 export async function diffWorkingTree(directory: string): Promise<Diff | null> {
   const repository = await Repository.open(directory);
   if (!repository || !(await repository.resolve("HEAD"))) return null;
-  const patch = await repository.git([
-    "diff-index",
-    "--patch",
-    "--no-ext-diff",
-    "--no-textconv",
-    "--ignore-submodules=dirty",
-    "HEAD",
-    "--",
-  ]);
-  return { patch: patch.slice(0, MAX_PATCH_CHARACTERS), truncated: patch.length > MAX_PATCH_CHARACTERS };
+  return shortened(
+    await repository.git(["diff-index", ...PLAIN_PATCH, "--ignore-submodules=dirty", "HEAD", "--"]),
+  );
+}
+
+export async function openSnapshot({ repository: root, ref }: SnapshotRef): Promise<Repository> {
+  const repository = await Repository.open(root);
+  if (repository && (await repository.resolve(ref))) return repository;
+  throw new Error(`The rescue snapshot is no longer in ${root}.`);
+}
+
+function snapshotDiffArguments({ ref }: SnapshotRef): string[] {
+  return ["diff-tree", ...PLAIN_PATCH, "--root", "--no-commit-id", ref];
+}
+
+/** What was uncommitted when the snapshot was taken. */
+export async function diffSnapshot(snapshot: SnapshotRef): Promise<Diff> {
+  return shortened(await (await openSnapshot(snapshot)).git(snapshotDiffArguments(snapshot)));
+}
+
+/** The same, whole and byte for byte. */
+export async function snapshotPatch(snapshot: SnapshotRef): Promise<Buffer> {
+  const repository = await openSnapshot(snapshot);
+  return Buffer.from(
+    await repository.git([...snapshotDiffArguments(snapshot), "--binary"], { encoding: "latin1" }),
+    "latin1",
+  );
 }

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { afterAll, describe, expect, test } from "vitest";
 import { Sandbox } from "@/e2e/support/sandbox";
-import { diffWorkingTree } from "./diff";
+import { diffWorkingTree, snapshotPatch } from "./diff";
 import { takeRescueSnapshot } from "./rescue";
 import { checkWork, describeRisk } from "./work";
 
@@ -127,4 +127,37 @@ test("nothing runs a program from the repository's config, or needs the index lo
   expect(await takeRescueSnapshot(directory, "safe")).not.toBeNull();
   expect(fs.existsSync(`${directory}.ran`)).toBe(false);
   expect(fs.readFileSync(`${directory}/.git/index.lock`, "utf8")).toBe("the agent's");
+});
+
+test("changes inside a submodule are a risk, and get a snapshot of their own, with its config untrusted", async () => {
+  const directory = box.repository();
+  box.git(directory, "-c", "protocol.file.allow=always", "submodule", "add", box.repository(), "lib");
+  box.commit(directory);
+  const submodule = path.join(directory, "lib");
+  box.git(submodule, "config", "core.fsmonitor", box.program("submodule-trap", `touch ${directory}.ran`));
+  put(submodule, "inside.txt", "unsaved\n");
+
+  expect(describeRisk(await checkWork(directory))).toBe("1 uncommitted file: lib/inside.txt.");
+  const { ref, submodules } = await takeRescueSnapshot(directory, "nested");
+  expect([submodules, fs.existsSync(`${directory}.ran`)]).toEqual([["lib"], false]);
+  expect(box.git(submodule, "show", `${ref}:inside.txt`)).toBe("unsaved");
+});
+
+test("a file whose name and content are not UTF-8 comes back whole from the patch", async () => {
+  const directory = box.repository();
+  const file = Buffer.concat([Buffer.from(`${directory}/caf`), Buffer.from([0xe9])]);
+  const content = Buffer.from([0xff, 0xe9, 10]);
+  fs.writeFileSync(file, content);
+  fs.writeFileSync(`${directory}.patch`, await snapshotPatch(await takeRescueSnapshot(directory, "bytes")));
+  fs.rmSync(file);
+  box.git(directory, "apply", `${directory}.patch`);
+  expect(fs.readFileSync(file)).toEqual(content);
+});
+
+test("a repository inside the work tree is named as left out", async () => {
+  const directory = box.repository();
+  box.git(directory, "init", "vendored");
+  expect((await takeRescueSnapshot(directory, "inner")).leftOut).toEqual([
+    "vendored/ (a repository of its own)",
+  ]);
 });

@@ -19,6 +19,7 @@ const SAFE_SETTINGS: [string, string][] = [
 
 export interface GitOptions {
   input?: string;
+  encoding?: "latin1";
   env?: Record<string, string>;
 }
 
@@ -72,10 +73,11 @@ export class Repository {
     return repository;
   }
 
-  attempt(args: string[], { input, env }: GitOptions = {}): Promise<ExecResult> {
+  attempt(args: string[], { input, env, encoding }: GitOptions = {}): Promise<ExecResult> {
     return exec("git", ["-C", this.root, ...args], {
       env: { ...environment(this.settings), ...env },
       input,
+      encoding,
       signal: this.abort,
       timeoutMs: TIMEOUT_MS,
     });

@@ -1,14 +1,15 @@
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
+import { openSnapshot, type SnapshotRef } from "./diff";
 import { Repository } from "./repository";
-import { readStatus } from "./work";
+import { type ChangedFile, readable, readStatus, submodulesOf } from "./status";
 
-export interface RescueSnapshot {
-  repository: string;
-  ref: string;
+export interface RescueSnapshot extends SnapshotRef {
   /** Paths that are not in the snapshot, each with the reason. They are still on disk. */
   leftOut: string[];
+  /** Submodules with changes of their own, each of which got a snapshot under the same ref. */
+  submodules: string[];
 }
 
 const MAX_FILE_BYTES = 50 * 2 ** 20;
@@ -20,41 +21,49 @@ const IDENTITY = {
   GIT_COMMITTER_EMAIL: "curfew@localhost",
 };
 
-function whyLeftOut(file: string): string | null {
-  let stats: fs.Stats;
+function whyLeftOut(root: string, { path: bytes, change }: ChangedFile): string | null {
+  // A folder that git lists whole is a repository that is no submodule.
+  if (change === "untracked" && bytes.endsWith("/")) return "a repository of its own";
   try {
-    stats = fs.lstatSync(file);
+    const { size } = fs.lstatSync(Buffer.concat([Buffer.from(`${root}/`), Buffer.from(bytes, "latin1")]));
+    return size > MAX_FILE_BYTES ? `larger than ${MAX_FILE_BYTES / 2 ** 20} MB` : null;
   } catch {
     // A deleted file, which the snapshot records as deleted.
     return null;
   }
-  if (stats.isDirectory() && fs.existsSync(path.join(file, ".git"))) return "a repository of its own";
-  return stats.size > MAX_FILE_BYTES ? `larger than ${MAX_FILE_BYTES / 2 ** 20} MB` : null;
 }
 
-/** Writes the working tree as a tree object, through an index of its own. */
-async function writeWorkingTree(
+/** Commits the working tree through an index of its own. Returns the paths that it left out. */
+async function commitWorkingTree(
   repository: Repository,
-  head: string | null,
-): Promise<{ tree: string; leftOut: string[] }> {
-  const { files } = await readStatus(repository);
+  files: ChangedFile[],
+  ref: string,
+): Promise<string[]> {
   const leftOut: string[] = [];
-  const included: string[] = [];
+  let included = "";
   for (const file of files) {
-    const reason = whyLeftOut(path.join(repository.root, file.path));
-    if (reason) leftOut.push(`${file.path} (${reason})`);
-    else included.push(file.path);
+    const reason = whyLeftOut(repository.root, file);
+    if (reason) leftOut.push(`${readable(file.path)} (${reason})`);
+    else included += `${file.path}\0`;
   }
 
+  const head = await repository.resolve("HEAD");
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), "curfew-index-"));
   try {
-    const env = { GIT_INDEX_FILE: path.join(folder, "index") };
+    const env = { ...IDENTITY, GIT_INDEX_FILE: path.join(folder, "index") };
     await repository.git(["read-tree", head ?? "--empty"], { env });
     await repository.git(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], {
       env,
-      input: included.map((file) => `${file}\0`).join(""),
+      input: included,
+      encoding: "latin1",
     });
-    return { tree: (await repository.git(["write-tree"], { env })).trim(), leftOut };
+    const tree = (await repository.git(["write-tree"], { env })).trim();
+    const commit = await repository.git(
+      ["commit-tree", tree, ...(head ? ["-p", head] : []), "-m", "Curfew rescue snapshot"],
+      { env },
+    );
+    await repository.git(["update-ref", ref, commit.trim()], { env });
+    return leftOut;
   } finally {
     fs.rmSync(folder, { recursive: true, force: true });
   }
@@ -71,13 +80,22 @@ export async function takeRescueSnapshot(
 ): Promise<RescueSnapshot | null> {
   const repository = await Repository.open(directory, abort);
   if (!repository) return null;
-  const head = await repository.resolve("HEAD");
-  const { tree, leftOut } = await writeWorkingTree(repository, head);
-  const parents = head ? ["-p", head] : [];
-  const commit = await repository.git(["commit-tree", tree, ...parents, "-m", "Curfew rescue snapshot"], {
+  const ref = `refs/curfew/rescue/${name}`;
+  const leftOut = await commitWorkingTree(repository, (await readStatus(repository)).files, ref);
+  const submodules: string[] = [];
+  for (const submodule of await submodulesOf(repository)) {
+    const { files } = await readStatus(submodule);
+    if (files.length === 0) continue;
+    const prefix = path.relative(repository.root, submodule.root);
+    submodules.push(prefix);
+    leftOut.push(...(await commitWorkingTree(submodule, files, ref)).map((file) => `${prefix}/${file}`));
+  }
+  return { repository: repository.root, ref, leftOut, submodules };
+}
+
+/** It never moves a branch that exists. */
+export async function branchFromSnapshot(snapshot: SnapshotRef, branch: string): Promise<void> {
+  await (await openSnapshot(snapshot)).git(["branch", "--no-track", "--", branch, snapshot.ref], {
     env: IDENTITY,
   });
-  const ref = `refs/curfew/rescue/${name}`;
-  await repository.git(["update-ref", ref, commit.trim()], { env: IDENTITY });
-  return { repository: repository.root, ref, leftOut };
 }

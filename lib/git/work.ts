@@ -3,11 +3,7 @@ import path from "node:path";
 import { messageOf } from "@/lib/errors";
 import { listSome, plural } from "@/lib/util/format";
 import { Repository } from "./repository";
-
-export interface ChangedFile {
-  path: string;
-  change: "modified" | "added" | "deleted" | "untracked" | "conflicted";
-}
+import { type ChangedFile, readable, readStatus, type Status, submodulesOf } from "./status";
 
 export interface RepositoryWork {
   state: "repository";
@@ -35,37 +31,20 @@ const UNDER_WAY: [marker: string, name: string][] = [
   ["REVERT_HEAD", "revert"],
 ];
 
-/** How many fields stand before the path in each kind of line of `git status --porcelain=v2`. */
-const FIELDS_BEFORE_PATH: Record<string, number> = { "1": 8, u: 10, "?": 1 };
-
-function changeOf([kind, code = ""]: string[]): ChangedFile["change"] {
-  if (kind === "?") return "untracked";
-  if (kind === "u") return "conflicted";
-  if (code.includes("D")) return "deleted";
-  return code.includes("A") ? "added" : "modified";
-}
-
-export async function readStatus(
-  repository: Repository,
-): Promise<{ branch: string | null; files: ChangedFile[] }> {
-  const output = await repository.git([
-    "status",
-    "--porcelain=v2",
-    "-z",
-    "--branch",
-    "--no-renames",
-    "--untracked-files=all",
-    // Git would look inside submodules under their own, untrusted, config.
-    "--ignore-submodules=dirty",
-  ]);
-  const entries = output.split("\0");
-  const branch = entries.find((entry) => entry.startsWith("# branch.head "))?.slice("# branch.head ".length);
-  const files = entries.flatMap((entry) => {
-    const fields = entry.split(" ");
-    const skipped = FIELDS_BEFORE_PATH[fields[0] ?? ""];
-    return skipped ? [{ path: fields.slice(skipped).join(" "), change: changeOf(fields) }] : [];
-  });
-  return { branch: !branch || branch === "(detached)" ? null : branch, files };
+/** With the files of submodules, by their path from the top. */
+async function changesIn(repository: Repository): Promise<Status> {
+  const { branch, files } = await readStatus(repository);
+  const all = files.map((file) => ({ ...file, path: readable(file.path) }));
+  for (const submodule of await submodulesOf(repository)) {
+    const prefix = path.relative(repository.root, submodule.root);
+    all.push(
+      ...(await readStatus(submodule)).files.map((file) => ({
+        ...file,
+        path: path.join(prefix, readable(file.path)),
+      })),
+    );
+  }
+  return { branch, files: all };
 }
 
 async function countUnpushed(repository: Repository): Promise<number | null> {
@@ -88,7 +67,7 @@ export async function checkWork(directory: string, abort?: AbortSignal): Promise
     const repository = await Repository.open(directory, abort);
     if (!repository) return { state: "no-repository" };
     const [{ branch, files }, unpushed] = await Promise.all([
-      readStatus(repository),
+      changesIn(repository),
       countUnpushed(repository),
     ]);
     return {

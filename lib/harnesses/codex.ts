@@ -1,10 +1,130 @@
-import type { Harness } from "./harness";
+import path from "node:path";
+import { inspector } from "@/lib/processes/inspector";
+import { hasOption } from "./arguments";
+import type { Conversation, Harness, Signal, Site } from "./harness";
+import { framedInput, RULE } from "./input-box";
+import { askProgram } from "./program";
+import { entriesOf, firstStored, headOf, homeOf, lastRecords, modifiedAt, turnOf } from "./transcripts";
+
+interface RolloutRecord {
+  timestamp: string;
+  type: string;
+  payload: { type?: string; role?: unknown; content?: unknown };
+}
+
+const ROLLOUT = /\/rollout-[^/]*-([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\.jsonl$/;
+const TURN_EVENTS: Record<string, Signal["activity"]> = {
+  task_started: "working",
+  task_complete: "idle",
+  turn_aborted: "idle",
+};
+const SIGNAL_TAIL_BYTES = 64 * 1024;
+
+function asConversation(file: string): Conversation[] {
+  const id = file.match(ROLLOUT)?.[1];
+  return id && !headOf(file).includes('"subagent"') ? [{ id, file }] : [];
+}
+
+/** They are kept in folders by year, month and day. */
+function allRollouts(site: Site): string[] {
+  const sessions = path.resolve(
+    site.directory,
+    site.env.CODEX_HOME || path.join(homeOf(site), ".codex"),
+    "sessions",
+  );
+  return entriesOf(sessions).flatMap(entriesOf).flatMap(entriesOf).flatMap(entriesOf);
+}
+
+/** Codex holds its transcript open, which proves whose it is, and marks in it where each turn starts and ends. */
+function readSignal(site: Site): Signal | null {
+  const open = site.processes.flatMap(({ pid }) => inspector().openFiles(pid)).flatMap(asConversation);
+  const [conversation] = open.sort((a, b) => modifiedAt(b.file ?? "") - modifiedAt(a.file ?? ""));
+  if (!conversation) return null;
+  const last = lastRecords<RolloutRecord>(conversation.file, SIGNAL_TAIL_BYTES).findLast(
+    ({ type, payload, timestamp = "" }) =>
+      type === "event_msg" && TURN_EVENTS[payload?.type ?? ""] && Date.parse(timestamp) >= site.since,
+  )?.payload?.type;
+  return {
+    activity: TURN_EVENTS[last ?? ""] ?? null,
+    evidence: `The last turn event in Codex's own transcript is "${last}".`,
+    conversation,
+    hasMessages: true,
+  };
+}
 
 export const codex: Harness = {
   name: "codex",
   title: "Codex",
   programs: ["codex", "@openai/codex"],
-  isInteractive: (args) => !args.includes("exec"),
+  isInteractive: (args) =>
+    !hasOption(args, "exec", "e", "review", "app-server", "mcp-server", "--version", "--help"),
   busyText: /esc to interrupt/,
-  menuText: /Would you like to run|› \d\. /,
+  menuText: /Would you like to .*\?/,
+  prompt: {
+    findInput: framedInput({
+      above: RULE,
+      marker: /^›(\s|$)/,
+      below: RULE,
+      placeholder: /^Ask Codex to do anything$/,
+    }),
+    takesLineBreaks: true,
+    interruptKeys: ["Escape"],
+    clearKey: "C-c",
+    exitCommand: "/quit",
+    decoration: /^Worked for|Tip: /,
+  },
+  syntax: {
+    switches: [
+      ...[
+        "--last",
+        "--all",
+        "--oss",
+        "--search",
+        "--no-alt-screen",
+        "--no-daemon",
+        "--strict-config",
+        "--full-auto",
+        "--yolo",
+        "--worktree",
+      ],
+      ...[
+        "--approve-for-me",
+        "--dangerously-bypass-approvals-and-sandbox",
+        "--dangerously-bypass-hook-trust",
+      ],
+    ],
+    lists: ["-i", "--image"],
+    conversation: ["--last", "--all"],
+    firstLaunch: ["-i", "--image", "--worktree"],
+  },
+  // Its daemon would go on running tools after the agent had ended. Older versions have neither it nor the flag.
+  // It gets no handoff folder, because --add-dir makes it exit where its sandbox is read-only.
+  launchArguments: async (site) =>
+    !hasOption(site.args, "--no-daemon", "--remote") &&
+    (await askProgram(site, ["--help"]))?.includes("--no-daemon")
+      ? ["--no-daemon"]
+      : [],
+  isSharedService: (args) => args[0] === "app-server" && hasOption(args, "--managed-daemon", "daemon"),
+  readSignal,
+  conversations: {
+    resume: (id) => ["resume", id],
+    find: async (site, { id, file }) =>
+      firstStored(id, [file]) ??
+      firstStored(
+        id,
+        allRollouts(site).filter((name) => name.endsWith(`-${id}.jsonl`)),
+      ),
+    recent: async (site) =>
+      allRollouts(site)
+        .filter(
+          (file) =>
+            modifiedAt(file) >= site.since &&
+            headOf(file).includes(`"cwd":${JSON.stringify(site.directory)}`),
+        )
+        .flatMap(asConversation),
+    read: async (_, { file }) =>
+      lastRecords<RolloutRecord>(file).flatMap(({ type, payload }) =>
+        type === "response_item" ? turnOf(payload?.role, payload?.content) : [],
+      ),
+  },
 };

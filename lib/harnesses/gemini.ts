@@ -1,10 +1,82 @@
-import { type Harness, hasOption } from "./harness";
+import path from "node:path";
+import { hasOption } from "./arguments";
+import type { Conversation, Harness, Site, Turn } from "./harness";
+import { framedInput } from "./input-box";
+import { entriesOf, headOf, homeOf, lastRecords, modifiedAt, turnOf } from "./transcripts";
+
+function turnsOf({ file }: Conversation): Turn[] {
+  return lastRecords<{ type: string; content: unknown }>(file)
+    .flatMap(({ type, content }) => turnOf(type === "gemini" ? "assistant" : type, content))
+    .filter(({ text }) => !text.startsWith("<session_context>"));
+}
+
+/** The conversations of the site's directory, latest first. One is stored before it has a message. */
+function conversationsIn(site: Site, isWanted: (file: string) => boolean): Conversation[] {
+  return entriesOf(path.join(site.env.GEMINI_CLI_HOME || homeOf(site), ".gemini", "tmp"))
+    .filter((project) => headOf(path.join(project, ".project_root")).trim() === site.directory)
+    .flatMap((project) => entriesOf(path.join(project, "chats")))
+    .filter(isWanted)
+    .sort((a, b) => modifiedAt(b) - modifiedAt(a))
+    .map((file) => ({ id: headOf(file).match(/"sessionId": ?"([\w-]+)"/)?.[1] ?? "", file }))
+    .filter((conversation) => conversation.id && turnsOf(conversation).length > 0);
+}
 
 export const gemini: Harness = {
   name: "gemini",
   title: "Gemini CLI",
   programs: ["gemini", "@google/gemini-cli"],
-  isInteractive: (args) => !hasOption(args, "-p", "--prompt"),
+  isInteractive: (args) =>
+    !hasOption(args, "-p", "--prompt", "--acp", "--experimental-acp", "--version", "--help"),
   busyText: /esc to cancel,/,
-  menuText: /Allow execution of|● \d\. /,
+  menuText: /Allow execution of|Apply this change\?/,
+  prompt: {
+    findInput: framedInput({
+      above: /─{8,}\n(.*\n){0,2}[ ▀▄]*$/,
+      marker: /^[ │] ?[>*]( |$)/,
+      below: /^\s*workspace \(|^\s*[▀▄─╰]{8,}/,
+      placeholder: /^Type your message or @/,
+    }),
+    takesLineBreaks: true,
+    interruptKeys: ["Escape"],
+    clearKey: "C-c",
+    exitCommand: "/quit",
+    decoration: /^\? for shortcuts|Shift\+Tab to/,
+  },
+  syntax: {
+    switches: [
+      "-d",
+      "--debug",
+      "-s",
+      "--sandbox",
+      "-y",
+      "--yolo",
+      "--skip-trust",
+      "--screen-reader",
+      "--raw-output",
+      "--accept-raw-output-risk",
+    ],
+    lists: [
+      "--allowed-tools",
+      "--allowed-mcp-server-names",
+      "-e",
+      "--extensions",
+      "--include-directories",
+      "--policy",
+      "--admin-policy",
+    ],
+    conversation: ["-r", "--resume", "--session-id", "--session-file"],
+    firstLaunch: ["-i", "--prompt-interactive"],
+  },
+  conversations: {
+    start: (id) => ["--session-id", id],
+    resume: (id) => ["--resume", id],
+    find: async (site, known) =>
+      turnsOf(known).length > 0
+        ? known
+        : (conversationsIn(site, (file) => file.includes(known.id.slice(0, 8))).find(
+            ({ id }) => id === known.id,
+          ) ?? null),
+    recent: async (site) => conversationsIn(site, (file) => modifiedAt(file) >= site.since),
+    read: async (_, conversation) => turnsOf(conversation),
+  },
 };

@@ -1,4 +1,6 @@
-/** What Curfew knows about one agent CLI. */
+import type { ProcessId } from "@/lib/processes/types";
+
+/** What Curfew knows about one agent CLI. Only the first six fields are needed to recognise and watch it. */
 export interface Harness {
   name: string;
   title: string;
@@ -10,8 +12,97 @@ export interface Harness {
   busyText: RegExp;
   /** On screen while a menu waits for a person. Enter would choose the highlighted answer. */
   menuText: RegExp;
+  /** How to talk to it. Without this it is never asked for anything. */
+  prompt?: Prompt;
+  /** How it takes arguments, so that a resume can drop its first prompt. Without this all are kept. */
+  syntax?: Syntax;
+  /** Arguments that Curfew adds to every launch. None of them changes a settings file. */
+  launchArguments?(site: Site, handoffFolder: string): Promise<string[]>;
+  /** It can write to the handoff folder without asking. Otherwise its reply is the handoff. */
+  writesHandoff?: boolean;
+  conversations?: Conversations;
+  /** What it says of itself, in files of its own. It is read every few seconds, so it must be quick. */
+  readSignal?(site: Site): Signal | null;
+  /** Whether these arguments run a background server that it shares between its sessions. */
+  isSharedService?(args: string[]): boolean;
 }
 
-export function hasOption(args: string[], ...options: string[]): boolean {
-  return args.some((arg) => options.includes(arg.split("=")[0] ?? ""));
+export interface InputBox {
+  /** What has been typed and not sent. */
+  text: string;
+  /** The row of the screen where the box begins. */
+  row: number;
+}
+
+export interface Prompt {
+  /** Null if no input box is on show. `cursorLine` is known only when a message is being delivered. */
+  findInput(screen: string, cursorLine?: string): InputBox | null;
+  /** It keeps the line breaks of a paste. Otherwise each would submit, so a message is sent as one line. */
+  takesLineBreaks: boolean;
+  /** Ends its turn, and returns it to its input box. */
+  interruptKeys: string[];
+  /** Empties an input box that holds text. */
+  clearKey: string | null;
+  exitCommand: string | null;
+  /** Lines above the box that are part of its interface, not of its output. */
+  decoration?: RegExp;
+}
+
+export interface Syntax {
+  /** Options that take no value. Any other is taken to have one. */
+  switches: string[];
+  /** Options that take every word up to the next option. */
+  lists?: string[];
+  /** Options that choose a conversation. */
+  conversation: string[];
+  /** Options whose value is a first prompt, or that otherwise apply to a first launch only. */
+  firstLaunch?: string[];
+  /** A bare word is something to keep, such as a path, and not a first prompt. */
+  keepsBareWords?: boolean;
+}
+
+/** Where and how one agent's CLI runs. */
+export interface Site {
+  /** The command up to and including the CLI's program. */
+  program: string[];
+  args: string[];
+  directory: string;
+  env: Record<string, string>;
+  /** When the run started, in milliseconds since the epoch. */
+  since: number;
+  /** Empty unless it runs, and on this machine. */
+  processes: ProcessId[];
+}
+
+export interface Conversation {
+  id: string;
+  /** Its transcript, where that is a file. */
+  file: string | null;
+}
+
+export interface Turn {
+  role: "user" | "assistant";
+  text: string;
+}
+
+export interface Conversations {
+  /** Arguments that give a new conversation an id of Curfew's choosing. */
+  start?(id: string): string[];
+  resume(id: string): string[];
+  /** Null unless it is stored, with at least one message. */
+  find(site: Site, conversation: Conversation): Promise<Conversation | null>;
+  /** Those in the site's directory that were used since its run started. They may be other agents'. */
+  recent(site: Site): Promise<Conversation[]>;
+  /** Its latest turns, oldest first. */
+  read?(site: Site, conversation: Conversation): Promise<Turn[]>;
+  /** It keeps one history for a whole directory, so two agents there cannot be told apart. */
+  isPerDirectory?: boolean;
+}
+
+export interface Signal {
+  activity: "working" | "idle" | "waiting" | null;
+  evidence: string;
+  conversation: Conversation;
+  /** It has certainly had a message. */
+  hasMessages: boolean;
 }

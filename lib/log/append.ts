@@ -5,12 +5,14 @@ import type { Actor, Channel, Outcome, Verb } from "@/db/types";
 import { FIRST_LINK, hashEvent } from "./chain";
 
 export type EventType =
-  | `agent.${"spawned" | "adopted" | "started" | "exited" | "terminated" | "hibernated" | "paused" | "unpaused" | "woken" | "thawed"}`
-  | `operation.${"requested" | "approved" | "refused" | "blocked" | "continued" | "succeeded" | "failed" | "superseded" | "cancelled"}`
+  | `agent.${"spawned" | "adopted" | "started" | "exited" | "terminated" | "hibernated" | "paused" | "unpaused" | "woken" | "thawed" | "interrupted"}`
+  | `operation.${"requested" | "approved" | "refused" | "blocked" | "continued" | "escalated" | "succeeded" | "failed" | "superseded" | "cancelled"}`
   | `step.${"succeeded" | "skipped" | "failed"}`
   | "gate.set"
   | "launch.failed"
-  | "input.sent"
+  | `message.${"queued" | "delivered" | "unconfirmed"}`
+  | `rescue.${"branched" | "restarted"}`
+  | "key.pressed"
   | "session.started"
   | "user.added";
 

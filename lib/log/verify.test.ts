@@ -2,7 +2,7 @@ import fs from "node:fs";
 import { sql } from "drizzle-orm";
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
 import { type OpenDatabase, openDatabase } from "@/db/open";
-import { screens } from "@/db/schema";
+import { texts } from "@/db/schema";
 import { ROOT, Sandbox } from "@/e2e/support/sandbox";
 import { appendEvent } from "./append";
 import { verifyChain } from "./verify";
@@ -51,9 +51,9 @@ test.each([
 
 test("an event that cannot be written undoes the change that it was for", async () => {
   const attempt = database.db.transaction(async (tx) => {
-    await tx.insert(screens).values({ hash: "h", text: "t" });
+    await tx.insert(texts).values({ hash: "h", text: "t" });
     await appendEvent(tx, origin, { type: "gate.set", summary: null });
   });
   await expect(attempt).rejects.toThrow();
-  expect(await database.db.select().from(screens)).toEqual([]);
+  expect(await database.db.select().from(texts)).toEqual([]);
 });

@@ -2,7 +2,7 @@ import type { Reader } from "@/db/database";
 import type { AgentRow, OperationRow } from "@/db/schema";
 import type { OperationOptions, Verb } from "@/db/types";
 import { isLive } from "@/lib/agents/phases";
-import { ancestorsOf, driverOf, requireFreeName, runOf } from "@/lib/agents/store";
+import { driverOf, requireFreeName, requireOwnSubtree, runOf } from "@/lib/agents/store";
 import { activityOf } from "@/lib/agents/view";
 import { CurfewError, isCurfewError } from "@/lib/errors";
 import type { Context } from "@/lib/runtime/runtime";
@@ -28,14 +28,7 @@ async function requireStandingApproval(
   verb: Verb,
   agent: AgentRow,
 ): Promise<void> {
-  const isOwn = [agent, ...(await ancestorsOf(db, agent))].some(({ id }) => id === actor.id);
-  if (!isOwn) {
-    throw new CurfewError(
-      "PERMISSION_DENIED",
-      "An agent may act only on itself and on what it spawned.",
-      "Ask a person to do it.",
-    );
-  }
+  await requireOwnSubtree(db, actor, agent);
   if (verb === "unpause" && agent.gate?.by.type === "person") {
     throw new CurfewError(
       "PERMISSION_DENIED",
@@ -91,16 +84,13 @@ async function decide(
   if (verb !== "pause") return { kind: "start", options: { ...requested, stop: false }, supersedes: holder };
 
   if (holder && hasBegunToTerminate(holder.steps)) return { kind: "gate-only" };
-  const freezeObstacle = freezeObstacleOf(ctx, agent);
-  const stop = (requested.stop || freezeObstacle !== null) && (isLive(agent) || holder !== undefined);
-  const oneWay = stop ? noWayBack(agent) : null;
-  if (oneWay)
-    throw precondition({
-      ...oneWay,
-      message: [freezeObstacle && `It cannot be frozen. ${freezeObstacle}`, oneWay.message]
-        .filter(Boolean)
-        .join(" "),
-    });
+  const oneWay = noWayBack(agent);
+  if (requested.stop && oneWay && isLive(agent)) throw precondition(oneWay);
+  // One that can be neither frozen nor stopped still gets its gate, and the freeze step says why that is all.
+  const stop =
+    (requested.stop || freezeObstacleOf(ctx, agent) !== null) &&
+    !oneWay &&
+    (isLive(agent) || holder !== undefined);
   return { kind: "start", options: { ...requested, stop }, supersedes: holder };
 }
 

@@ -5,6 +5,8 @@ import { isLive } from "@/lib/agents/phases";
 import { driverOf, runOf } from "@/lib/agents/store";
 import { type AgentView, viewOneAgent } from "@/lib/agents/view";
 import { authorize } from "@/lib/auth/authorize";
+import { whyCannotBeAsked } from "@/lib/conversations/reach";
+import { isResumable, planWayBack, type WayBack } from "@/lib/conversations/way-back";
 import type { ProcessSummary } from "@/lib/drivers/contract";
 import { type ErrorBody, toErrorBody } from "@/lib/errors";
 import { checkWork, describeRisk, type Work } from "@/lib/git/work";
@@ -14,7 +16,7 @@ import { bestEffort } from "@/lib/util/wait";
 import { admit, freezeObstacleOf, needsReason } from "./admission";
 import { reachOf, type SparedAgent } from "./reach";
 import { namedAgents, type OperationRequest, requestSchema } from "./request-input";
-import { sharersOf } from "./steps/verify-work";
+import { describeOpenTasks, sharersOf } from "./steps/verify-work";
 
 export interface AgentImpact {
   agent: AgentView;
@@ -31,6 +33,11 @@ export interface AgentImpact {
   sharedWith: string[];
   /** What a pause would do. */
   pauseBy: "freeze" | "stop" | "gate";
+  /** Why Curfew cannot ask it to commit or for a handoff, or null if it can. */
+  cannotBeAsked: string | null;
+  isResumable: boolean;
+  /** What starting it again would do about its conversation. Only for the verbs that involve that. */
+  wayBack: Pick<WayBack, "kind" | "detail"> | null;
   freezeObstacle: string | null;
 }
 
@@ -44,6 +51,7 @@ export interface Impact {
 
 /** A slow repository must not keep the operator from the button. */
 const WORK_PREVIEW_MS = 2000;
+const WAY_BACK_PREVIEW_MS = 5000;
 
 export async function impactOf(ctx: Context, request: OperationRequest): Promise<Impact> {
   const { runtime } = ctx;
@@ -70,7 +78,11 @@ export async function impactOf(ctx: Context, request: OperationRequest): Promise
       sharersOf(runtime.db, agent),
     ]);
     const freezeObstacle = freezeObstacleOf(ctx, agent);
-    const isHeld = isLive(agent) && admission.kind !== "gate-only";
+    const isHeld = isLive(agent) && admission.kind !== "gate-only" && !(freezeObstacle && agent.wakeObstacle);
+    const involvesWayBack = !verb.endsWith("kill") && admission.kind === "start" && !agent.wakeObstacle;
+    const wayBack = involvesWayBack
+      ? await bestEffort(planWayBack(runtime, agent, options), WAY_BACK_PREVIEW_MS)
+      : null;
     return {
       agent: await viewOneAgent(runtime, agent),
       named: named.includes(agent),
@@ -84,10 +96,13 @@ export async function impactOf(ctx: Context, request: OperationRequest): Promise
       })),
       sparedProcesses: inspection.spared,
       work,
-      risk: describeRisk(work),
+      risk: [describeRisk(work), describeOpenTasks(agent)].filter(Boolean).join(" ") || null,
       sharedWith: sharers
         .filter(({ id }) => !agents.some((other) => other.id === id))
         .map(({ name }) => name),
+      isResumable: isResumable(runtime, agent),
+      cannotBeAsked: whyCannotBeAsked(runtime, agent),
+      wayBack: wayBack && { kind: wayBack.kind, detail: wayBack.detail },
       pauseBy: isHeld ? (options.stop || freezeObstacle ? "stop" : "freeze") : "gate",
       freezeObstacle,
     };

@@ -8,6 +8,15 @@ export function currentStepIndex(steps: Step[]): number {
   return steps.findIndex(({ status }) => status !== "succeeded" && status !== "skipped");
 }
 
+export function currentStep(steps: Step[]): Step | undefined {
+  return steps[currentStepIndex(steps)];
+}
+
+/** It is blocked, and nothing but a person will lift that. */
+export function needsPerson({ status, steps }: { status: OperationStatus; steps: Step[] }): boolean {
+  return status === "blocked" && currentStep(steps)?.needsPerson === true;
+}
+
 /** From here on signals may have been sent, so there is no going back. */
 export function hasBegunToTerminate(steps: Step[]): boolean {
   return steps.some(({ name, status }) => name === "terminate" && status !== "pending");
@@ -16,5 +25,7 @@ export function hasBegunToTerminate(steps: Step[]): boolean {
 /** The steps with the current one changed. */
 export function withCurrentStep(steps: Step[], changes: Partial<Step>): Step[] {
   const current = currentStepIndex(steps);
-  return steps.map((step, index) => (index === current ? { ...step, ...changes } : step));
+  // What it was blocked on holds only until its status next changes.
+  const lifted = changes.status ? { blockedOn: undefined, needsPerson: undefined } : {};
+  return steps.map((step, index) => (index === current ? { ...step, ...lifted, ...changes } : step));
 }

@@ -26,6 +26,11 @@ export const requestSchema = z
         allowDirty: z.boolean().default(false),
         stop: z.boolean().default(false),
         escalate: z.boolean().default(true),
+        fresh: z.boolean().optional(),
+        conversation: z
+          .string()
+          .regex(/^\w[\w-]{0,199}$/, "must be a conversation's id")
+          .optional(),
         dryRun: z.boolean().default(false),
       })
       .prefault({}),

@@ -1,5 +1,6 @@
 import type { Transaction } from "@/db/database";
 import type { AgentRow, OperationRow } from "@/db/schema";
+import { isLive } from "@/lib/agents/phases";
 import { authorize } from "@/lib/auth/authorize";
 import { CurfewError, explain } from "@/lib/errors";
 import { appendEvent } from "@/lib/log/append";
@@ -9,9 +10,11 @@ import { parseInput } from "@/lib/util/parse";
 import { type Admission, admit, needsReason } from "./admission";
 import { type Batch, recordGateOnly, recordRefusal, startOperation } from "./create";
 import { type Impact, impactOf } from "./impact";
+import { currentStep } from "./progress";
 import { reachOf, type SparedAgent } from "./reach";
 import { namedAgents, type OperationRequest, requestSchema } from "./request-input";
-import { allowDirty } from "./settle";
+import { waive } from "./settle";
+import { requireWayBack } from "./steps/launch";
 import { closeOperation } from "./store";
 import { type BatchView, viewOperations } from "./view";
 
@@ -29,8 +32,8 @@ async function carryOut(
       return recordGateOnly(tx, batch, agent);
     case "repeat":
       // Asking again with `allowDirty` is a way of saying "continue".
-      if (batch.options.allowDirty && admission.operation.status === "blocked") {
-        await allowDirty(tx, batch.ctx, admission.operation, agent);
+      if (batch.options.allowDirty && currentStep(admission.operation.steps)?.blockedOn === "work") {
+        await waive(tx, batch.ctx, admission.operation, agent, "work");
       }
       return admission.operation;
     case "start": {
@@ -91,6 +94,14 @@ async function record(
   return results;
 }
 
+/** Children are stopped first, so a parent that could not be woken must be found out before they are. */
+async function checkRootFirst(ctx: Context, request: OperationRequest): Promise<void> {
+  if (request.verb !== "hibernate") return;
+  const [root, ...others] = await namedAgents(ctx.runtime.db, ctx, request);
+  if (root && others.length === 0 && isLive(root) && !root.wakeObstacle)
+    await requireWayBack(ctx.runtime, root);
+}
+
 /** Records a verb on its targets and sets it going. It returns at once: the supervisor does the work. */
 export async function requestOperations(
   ctx: Context,
@@ -101,6 +112,7 @@ export async function requestOperations(
   if (request.options.dryRun)
     return { batchId: null, requestId: null, operations: [], impact: await impactOf(ctx, request) };
 
+  await checkRootFirst(ctx, request);
   const recorded = await write(ctx.runtime, (tx) => record(tx, ctx, request));
   if (!Array.isArray(recorded)) throw recorded;
   ctx.runtime.supervisor.advanceSoon();

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { isDeepStrictEqual } from "node:util";
 import type { Transaction } from "@/db/database";
 import type { AgentRow, OperationRow } from "@/db/schema";
 import { completeLaunch } from "@/lib/agents/launch";
@@ -13,18 +14,18 @@ import { stepLabel } from "./wording";
 
 const RETRIES = 3;
 const RETRY_PAUSE_MS = 200;
-const WAIT_MS = { waiting: 100, blocked: 1000 };
+const WAIT_MS = { waiting: 200, blocked: 1000 };
 
 async function recordPause(
   tx: Transaction,
   operation: OperationRow,
   agent: AgentRow,
-  { status, detail }: StepResult,
+  { status, detail, blockedOn, needsPerson = status === "blocked" }: StepResult,
 ): Promise<void> {
   const next = status === "blocked" ? "blocked" : "running";
   await updateOperation(tx, operation.id, {
     status: next,
-    steps: withCurrentStep(operation.steps, { status: next, detail }),
+    steps: withCurrentStep(operation.steps, { status: next, detail, blockedOn, needsPerson }),
   });
   if (next === "blocked" && operation.status !== "blocked") {
     await logFor(tx, operation, agent, { type: "operation.blocked", summary: detail });
@@ -109,8 +110,7 @@ async function advance(runtime: Runtime, id: string, abort: AbortSignal): Promis
   if (!isUnchanged(operation, result)) {
     await whileHolding(async (tx, current) => {
       // A block that was lifted while its check ran must not come back.
-      const isStale =
-        result.status === "blocked" && current.options.allowDirty !== operation.options.allowDirty;
+      const isStale = result.status === "blocked" && !isDeepStrictEqual(current.options, operation.options);
       if (!isStale) await recordStep(tx, current, agent, result);
     });
   }

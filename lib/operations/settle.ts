@@ -1,13 +1,24 @@
+import { and, eq } from "drizzle-orm";
 import type { Transaction } from "@/db/database";
-import type { AgentRow, OperationRow } from "@/db/schema";
+import { type AgentRow, agents, type OperationRow, operations } from "@/db/schema";
+import type { Blocker } from "@/db/types";
 import { getAgent } from "@/lib/agents/store";
 import { authorize } from "@/lib/auth/authorize";
+import { withdrawRequests } from "@/lib/conversations/messages";
 import { CurfewError } from "@/lib/errors";
 import { type Context, write } from "@/lib/runtime/runtime";
-import { withCurrentStep } from "./progress";
-import { childOperations } from "./steps/children-first";
+import { listSome } from "@/lib/util/format";
+import { currentStep, withCurrentStep } from "./progress";
+import { unstoppedDescendants } from "./steps/children-first";
 import { closeOperation, getOperation, logFor, updateOperation } from "./store";
 import { type OperationView, showOperation } from "./view";
+
+const CHOICES: Record<Blocker, string> = {
+  work: "and keep a rescue snapshot",
+  children: "without its children",
+  answer: "without its answer",
+  readiness: "without seeing it ready",
+};
 
 async function unblock(
   tx: Transaction,
@@ -18,29 +29,63 @@ async function unblock(
   await updateOperation(tx, operation.id, { status: "running", steps, ...changes });
 }
 
-export async function allowDirty(
+/** Lets a blocked operation go on without the thing named. */
+export async function waive(
   tx: Transaction,
   ctx: Context,
   operation: OperationRow,
   agent: AgentRow,
+  blocker: Blocker,
 ): Promise<void> {
-  await unblock(tx, operation, { options: { ...operation.options, allowDirty: true } });
-  const summary = `${ctx.actor.name} chose to go ahead and keep a rescue snapshot.`;
-  await logFor(tx, operation, agent, { type: "operation.continued", summary }, ctx);
+  const { options } = operation;
+  const granted =
+    blocker === "work" ? { allowDirty: true } : { waived: [...(options.waived ?? []), blocker] };
+  await unblock(tx, operation, { options: { ...options, ...granted } });
+  await withdrawRequests(tx, operation.id);
+  await logFor(
+    tx,
+    operation,
+    agent,
+    { type: "operation.continued", summary: `${ctx.actor.name} chose to go ahead ${CHOICES[blocker]}.` },
+    ctx,
+  );
 }
 
-/** A parent that is blocked by its children passes the word on to them. Its own work is still checked. */
+function blockerOf({ steps }: OperationRow): Blocker {
+  return currentStep(steps)?.blockedOn ?? "work";
+}
+
+async function blockedBelow(
+  tx: Transaction,
+  operation: OperationRow,
+  agent: AgentRow,
+): Promise<{ operation: OperationRow; agent: AgentRow }[]> {
+  const descendants =
+    blockerOf(operation) === "children" ? await unstoppedDescendants(tx, operation, agent) : [];
+  return descendants.flatMap(({ agent, stopper }) =>
+    stopper?.status === "blocked" ? [{ operation: stopper, agent }] : [],
+  );
+}
+
+/** A parent that is blocked by its children passes the word on to them. Its own work is still checked, unless it is the same. */
 async function proceed(
   tx: Transaction,
   ctx: Context,
   operation: OperationRow,
   agent: AgentRow,
 ): Promise<void> {
-  const blocked = (await childOperations(tx, operation)).filter(
-    (child) => child.operation.status === "blocked",
+  const blocked = await blockedBelow(tx, operation, agent);
+  if (blocked.length === 0) return waive(tx, ctx, operation, agent, blockerOf(operation));
+  for (const child of blocked) {
+    const blocker = blockerOf(child.operation);
+    await (blocker === "children"
+      ? unblock(tx, child.operation)
+      : waive(tx, ctx, child.operation, child.agent, blocker));
+  }
+  const isSameWork = blocked.some(
+    (child) => child.agent.directory === agent.directory && blockerOf(child.operation) === "work",
   );
-  for (const child of blocked) await proceed(tx, ctx, child.operation, child.agent);
-  await (blocked.length > 0 ? unblock(tx, operation) : allowDirty(tx, ctx, operation, agent));
+  await (isSameWork ? waive(tx, ctx, operation, agent, "work") : unblock(tx, operation));
 }
 
 async function settle(
@@ -74,15 +119,23 @@ async function withdraw(
   operation: OperationRow,
   agent: AgentRow,
 ): Promise<void> {
-  await closeOperation(
-    tx,
-    operation,
-    agent,
-    "cancelled",
-    `Cancelled by ${ctx.actor.name}. The agent was not stopped.`,
+  const isStoppedChild = and(
+    eq(operations.batchId, operation.batchId),
+    eq(operations.status, "succeeded"),
+    eq(agents.parentId, agent.id),
   );
-  for (const child of await childOperations(tx, operation)) {
-    if (child.operation.status === "blocked") await withdraw(tx, ctx, child.operation, child.agent);
+  const stopped = await tx
+    .select({ name: agents.name })
+    .from(operations)
+    .innerJoin(agents, eq(agents.id, operations.agentId))
+    .where(isStoppedChild);
+  const already =
+    stopped.length > 0 ? ` Its child ${listSome(stopped.map(({ name }) => name))} already had been.` : "";
+  const summary = `Cancelled by ${ctx.actor.name}. The agent was not stopped.`;
+  const below = await blockedBelow(tx, operation, agent);
+  await closeOperation(tx, operation, agent, "cancelled", summary + already);
+  for (const child of below.filter((blocked) => blocked.operation.batchId === operation.batchId)) {
+    await closeOperation(tx, child.operation, child.agent, "cancelled", summary);
   }
 }
 

@@ -1,6 +1,6 @@
 import type { Transaction } from "@/db/database";
 import type { AgentRow, OperationRow } from "@/db/schema";
-import type { Receipt } from "@/db/types";
+import type { Blocker, Receipt } from "@/db/types";
 import type { Runtime } from "@/lib/runtime/runtime";
 
 export interface Progress {
@@ -11,8 +11,11 @@ export interface Progress {
 }
 
 export interface StepResult extends Progress {
-  /** `waiting` and `blocked` both run the step again later; `blocked` needs a person. */
+  /** `waiting` and `blocked` both run the step again later, and a person can settle a block. */
   status: "succeeded" | "skipped" | "failed" | "cancelled" | "waiting" | "blocked";
+  blockedOn?: Blocker;
+  /** For a block: false while the agent itself is seeing to it. */
+  needsPerson?: boolean;
   warnings?: string[];
 }
 

@@ -2,6 +2,7 @@ import { and, desc, eq, inArray } from "drizzle-orm";
 import type { Reader, Transaction } from "@/db/database";
 import { type AgentRow, type OperationRow, operations } from "@/db/schema";
 import { HOLDING_STATUSES, type Outcome } from "@/db/types";
+import { withdrawRequests } from "@/lib/conversations/messages";
 import { CurfewError } from "@/lib/errors";
 import { appendEvent, type NewEvent, type Origin } from "@/lib/log/append";
 import { withCurrentStep } from "./progress";
@@ -80,6 +81,7 @@ export async function closeOperation(
   const steps = isInterrupted
     ? withCurrentStep(operation.steps, { status: "cancelled", endedAt: endedAt.toISOString() })
     : operation.steps;
+  await withdrawRequests(tx, operation.id);
   await updateOperation(tx, operation.id, { status: outcome, steps, receipt, summary, endedAt });
   await logFor(tx, operation, agent, {
     type: `operation.${outcome}`,

@@ -4,6 +4,7 @@ import { sumBy, unique } from "@/lib/util/collections";
 import { formatBytes, processCount } from "@/lib/util/format";
 import { currentStepIndex } from "./progress";
 import type { StepFunction } from "./step";
+import { orEscalate } from "./steps/ask";
 import { childrenFirst } from "./steps/children-first";
 import { cleanUp } from "./steps/clean-up";
 import { saveState, warn } from "./steps/converse";
@@ -21,9 +22,9 @@ const log: StepFunction = async () => ({ status: "succeeded", detail: "Written t
 // Approval, and a pause's gate, are settled when the operation is stored; these are the steps that follow.
 const PLANS: Record<Verb | "pause-by-stop", Plan> = {
   kill: {
-    "verify-work": childrenFirst(verifyWork),
-    "save-state": saveState,
-    warn,
+    "verify-work": childrenFirst(orEscalate(verifyWork)),
+    "save-state": orEscalate(saveState),
+    warn: orEscalate(warn),
     terminate: terminateGracefully,
     "update-registry": markTerminated,
     "clean-up": cleanUp,
@@ -71,7 +72,8 @@ export function stepOf({ verb, options, steps }: OperationRow): StepFunction {
 export function summarise({ verb, options, receipt, steps }: OperationRow, agent: AgentRow): string {
   const { processes } = receipt;
   const count = processCount(processes.length);
-  if (verb === "wake") return `Running again, with ${count}.`;
+  const launch = steps.find(({ name, status }) => name === "launch" && status === "succeeded")?.detail;
+  if (verb === "wake") return `Running again, with ${count}. ${launch}`;
   if (verb === "unpause")
     return processes.length > 0 ? `Running again, with ${count}.` : "The gate is cleared.";
   if (verb === "pause" && !options.stop)
@@ -87,6 +89,11 @@ export function summarise({ verb, options, receipt, steps }: OperationRow, agent
     formatBytes(sumBy(processes, ({ memoryBytes }) => memoryBytes)),
     ...ports.map((port) => `port ${port}`),
   ];
-  const after = verb === "pause" ? "Unpause starts it again." : "Nothing is left running.";
+  const after =
+    verb === "pause"
+      ? "Unpause starts it again."
+      : options.waived?.includes("children")
+        ? "Its children were left."
+        : "Nothing is left running.";
   return `${before}Ended ${count} and freed ${freed.join(", ")}. ${after}`;
 }

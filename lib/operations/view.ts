@@ -1,7 +1,7 @@
-import { and, desc, eq, inArray, lt } from "drizzle-orm";
+import { and, desc, eq, inArray, lt, sql } from "drizzle-orm";
 import { z } from "zod";
 import type { Reader } from "@/db/database";
-import { agents, type OperationRow, operations } from "@/db/schema";
+import { agents, type OperationRow, operations, texts } from "@/db/schema";
 import type { Receipt } from "@/db/types";
 import { authorize } from "@/lib/auth/authorize";
 import { CurfewError } from "@/lib/errors";
@@ -9,11 +9,15 @@ import type { Context } from "@/lib/runtime/runtime";
 import { cursor, pageSize, parseInput, plainText } from "@/lib/util/parse";
 import { isUnderWay } from "./progress";
 
+export interface ReceiptView extends Omit<Receipt, "handoff"> {
+  handoff: (Receipt["handoff"] & { text: string | null }) | null;
+}
+
 export interface OperationView extends Omit<OperationRow, "seq" | "receipt" | "createdAt" | "endedAt"> {
   agentName: string;
   demo: boolean;
   /** Null until the operation has ended. */
-  receipt: Receipt | null;
+  receipt: ReceiptView | null;
   createdAt: string;
   endedAt: string | null;
 }
@@ -45,13 +49,18 @@ const listSchema = z.object({
 
 type Query = Partial<z.output<typeof listSchema>> & { workspace?: string | null };
 
+function withHandoff(receipt: Receipt, text: string | null): ReceiptView {
+  return { ...receipt, handoff: receipt.handoff && { ...receipt.handoff, text } };
+}
+
 /** Newest first. */
 async function findOperations(db: Reader, query: Query): Promise<OperationPage> {
   const { ids, agentId, batchId, workspace, cursor, limit = 10_000 } = query;
   const rows = await db
-    .select({ operation: operations, agentName: agents.name, demo: agents.demo })
+    .select({ operation: operations, agentName: agents.name, demo: agents.demo, handoffText: texts.text })
     .from(operations)
     .innerJoin(agents, eq(agents.id, operations.agentId))
+    .leftJoin(texts, eq(texts.hash, sql`${operations.receipt} -> 'handoff' ->> 'hash'`))
     .where(
       and(
         ids && inArray(operations.id, ids),
@@ -65,10 +74,10 @@ async function findOperations(db: Reader, query: Query): Promise<OperationPage> 
     .limit(limit + 1);
   const page = rows.slice(0, limit);
   return {
-    operations: page.map(({ operation: { seq: _, ...operation }, ...agent }) => ({
+    operations: page.map(({ operation: { seq: _, ...operation }, handoffText, ...agent }) => ({
       ...operation,
       ...agent,
-      receipt: isUnderWay(operation.status) ? null : operation.receipt,
+      receipt: isUnderWay(operation.status) ? null : withHandoff(operation.receipt, handoffText),
       createdAt: operation.createdAt.toISOString(),
       endedAt: operation.endedAt?.toISOString() ?? null,
     })),

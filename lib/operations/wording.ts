@@ -1,4 +1,4 @@
-import type { Approval, Receipt, Step, Verb } from "@/db/types";
+import type { Approval, Blocker, Receipt, Step, Verb } from "@/db/types";
 import { capitalise } from "@/lib/util/format";
 import { shellJoin } from "@/lib/util/shell";
 
@@ -11,6 +11,13 @@ export const VERB_WORDS: Record<Verb, { label: string; doing: string; done: stri
   wake: { label: "Wake", doing: "Waking", done: "Woken" },
   pause: { label: "Pause", doing: "Pausing", done: "Paused" },
   unpause: { label: "Unpause", doing: "Unpausing", done: "Unpaused" },
+};
+
+export const CONTINUE_WORDS: Record<Blocker, string> = {
+  work: "Continue with a rescue snapshot",
+  children: "Continue",
+  answer: "Continue without its answer",
+  readiness: "Continue without waiting",
 };
 
 const STEP_LABELS: Record<string, string> = {
@@ -31,7 +38,10 @@ export function describeApproval(approval: Approval | null): string | null {
 }
 
 /** Puts a rescue snapshot on a branch of its own. It changes neither the working tree nor HEAD. */
-export function recoveryCommand({ repository, rescueRef }: Receipt): string | null {
+export function recoveryCommand({
+  repository,
+  rescueRef,
+}: Pick<Receipt, "repository" | "rescueRef">): string | null {
   if (!repository || !rescueRef) return null;
   return shellJoin(["git", "-C", repository, "branch", `rescue-${rescueRef.slice(-8)}`, rescueRef]);
 }

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { pollUntil } from "@/lib/util/wait";
+import type { Cgroup } from "./cgroup";
 import type { Owned } from "./ownership";
 import { sendSignal } from "./signal";
 import type { ProcessInfo } from "./types";
@@ -14,30 +15,43 @@ export function isHeld(info: ProcessInfo): boolean {
   return info.state === "stopped" || info.state === "uninterruptible";
 }
 
+/** Freezes the cgroup once every guest is out of it. Curfew itself could be one. */
+async function freezeCgroup(cgroup: Cgroup, guests: ProcessInfo[], timeoutMs: number): Promise<void> {
+  if (!guests.every(({ pid }) => cgroup.evict(pid)) || !cgroup.setFrozen(true)) return;
+  await pollUntil(() => cgroup.state()?.frozen ?? true, { timeoutMs });
+}
+
 /** Stops every member, looking again until a scan finds none that could still have forked. */
-export async function stopAll(look: Look, timeoutMs: number): Promise<ProcessInfo[]> {
-  let members: ProcessInfo[] = [];
+export async function stopAll(look: Look, timeoutMs: number): Promise<Owned> {
+  let owned = await look();
+  // Asked of the cgroup, because a process that keeps forking and exiting can stay ahead of any scan.
+  if (owned.cgroup?.state()?.populated) {
+    await freezeCgroup(owned.cgroup, owned.guests, timeoutMs);
+    owned = await look();
+  }
   await pollUntil(
     async () => {
-      ({ members } = await look());
-      for (const member of members) if (member.state !== "stopped") sendSignal(member, "SIGSTOP");
-      return members.every(isHeld);
+      if (owned.members.every(isHeld)) return true;
+      for (const member of owned.members) if (member.state !== "stopped") sendSignal(member, "SIGSTOP");
+      owned = await look();
+      return owned.members.every(isHeld);
     },
     { timeoutMs },
   );
-  return members;
+  return owned;
 }
 
 export async function thaw(look: Look): Promise<ProcessInfo[]> {
+  (await look()).cgroup?.setFrozen(false);
   const { members } = await look();
   // Children first, so that a parent does not wake to find its child stopped.
-  for (const member of members.toReversed()) sendSignal(member, "SIGCONT");
+  for (const member of members.toReversed()) if (isHeld(member)) sendSignal(member, "SIGCONT");
   return members;
 }
 
 /** Stops every member and checks that it lasts. If it does not, all are let go: half a freeze is worse. */
 export async function freeze(look: Look): Promise<{ held: ProcessInfo[]; escaped: ProcessInfo[] }> {
-  const before = new Map((await stopAll(look, 2000)).map((member) => [member.pid, member]));
+  const before = new Set((await stopAll(look, 2000)).members.map(({ pid }) => pid));
   await sleep(HOLD_CHECK_MS);
   const { members } = await look();
   const escaped = members.filter((member) => !isHeld(member) || !before.has(member.pid));

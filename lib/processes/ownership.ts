@@ -1,3 +1,4 @@
+import type { Cgroup } from "./cgroup";
 import { isProtected } from "./signal";
 import type { ProcessTable } from "./table";
 import { keyOf, type ProcessId, type ProcessInfo } from "./types";
@@ -14,6 +15,10 @@ export interface Claim {
   shell: ProcessId | null;
   /** The tmux server that the run lives in. */
   host: ProcessId | null;
+  /** The folder of the cgroup that holds it. */
+  cgroup: string | null;
+  /** Curfew did not start it. */
+  adopted: boolean;
 }
 
 /** Where one agent's ownership stops. */
@@ -30,34 +35,39 @@ export interface Spared {
 }
 
 export interface Owned {
+  /** Those in a frozen cgroup count as stopped. */
   members: ProcessInfo[];
   helpers: ProcessInfo[];
   spared: Spared[];
+  cgroup: Cgroup | null;
+  /** Processes that are in the cgroup and are not the agent's. */
+  guests: ProcessInfo[];
 }
 
 export interface Evidence {
   agentId: string;
   claim: Claim | null;
   remembered: ProcessId[];
+  cgroup: Cgroup | null;
   boundaries: Boundaries;
+  isSharedService(info: ProcessInfo): boolean;
 }
 
-function whySpared(info: ProcessInfo, { agentId, boundaries }: Evidence): string | null {
+function whySpared(info: ProcessInfo, { agentId, boundaries, isSharedService }: Evidence): string | null {
   if (isProtected(info)) return "It is Curfew itself, or Curfew runs under it.";
-  if (boundaries.hosts.has(keyOf(info))) return "It is a tmux server that holds agents.";
-  return (boundaries.leaders.get(keyOf(info)) ?? agentId) === agentId ? null : "It is another agent.";
+  if (boundaries.hosts.has(keyOf(info))) return "It is a tmux server that holds other sessions.";
+  if ((boundaries.leaders.get(keyOf(info)) ?? agentId) !== agentId) return "It is another agent.";
+  return isSharedService(info) ? "It is a background server that other agents may use." : null;
 }
 
 /** Walks up from a process: is the first boundary on the way another agent, a host, or Curfew? */
-function liesBeyondBoundary(
-  table: ProcessTable,
-  info: ProcessInfo,
-  { agentId, boundaries }: Evidence,
-): boolean {
+function liesBeyondBoundary(table: ProcessTable, info: ProcessInfo, evidence: Evidence): boolean {
+  const { agentId, boundaries, isSharedService } = evidence;
   for (const ancestor of table.lineage(info)) {
     const leads = boundaries.leaders.get(keyOf(ancestor));
     if (leads) return leads !== agentId;
-    if (ancestor !== info && (boundaries.hosts.has(keyOf(ancestor)) || ancestor.pid === process.pid))
+    if (ancestor === info) continue;
+    if (boundaries.hosts.has(keyOf(ancestor)) || ancestor.pid === process.pid || isSharedService(ancestor))
       return true;
   }
   return false;
@@ -73,21 +83,22 @@ function helpersIn(table: ProcessTable, claim: Claim | null): ProcessInfo[] {
 }
 
 /**
- * The processes proven to be an agent's: by descent, by terminal session, by the inherited marker, or
+ * The processes proven to be an agent's: by its cgroup, descent, terminal session or inherited marks, or
  * because they were seen to be so earlier. A name or a command line proves nothing.
  */
 export function findOwned(table: ProcessTable, evidence: Evidence): Owned {
-  const { agentId, claim, remembered } = evidence;
+  const { agentId, claim, remembered, cgroup } = evidence;
+  const contained = (cgroup?.pids() ?? []).flatMap((pid) => table.at(pid) ?? []);
   const alive = (ids: (ProcessId | null)[]): ProcessInfo[] =>
     ids.flatMap((id) => (id && table.find(id)) ?? []);
   const anchors = alive(claim ? [claim.leader, claim.main, ...claim.helpers] : []);
-  const strays = [...alive(remembered), ...table.markedFor(agentId)].filter(
+  const strays = [...contained, ...alive(remembered), ...table.markedFor(agentId)].filter(
     (info) => !liesBeyondBoundary(table, info, evidence),
   );
 
   const reached = new Set([...anchors, ...strays]);
   const sessions = new Set<number>();
-  const owned: ProcessInfo[] = [];
+  const owned = new Set<ProcessInfo>();
   const spared: Spared[] = [];
   for (const info of reached) {
     const reason = whySpared(info, evidence);
@@ -95,7 +106,7 @@ export function findOwned(table: ProcessTable, evidence: Evidence): Owned {
       spared.push({ process: info, reason });
       continue;
     }
-    owned.push(info);
+    owned.add(info);
     for (const child of table.childrenOf(info.pid)) reached.add(child);
     // A session's id cannot be reused while it has a member, so one proven member proves the rest.
     const sessionIsOurs = info.sessionId === info.pid || info.sessionId === claim?.leader.pid;
@@ -106,5 +117,9 @@ export function findOwned(table: ProcessTable, evidence: Evidence): Owned {
   }
 
   const helpers = helpersIn(table, claim);
-  return { members: owned.filter((info) => !helpers.includes(info)), helpers, spared };
+  const frozen = new Set(cgroup?.state()?.frozen ? contained : []);
+  const members = [...owned]
+    .filter((info) => !helpers.includes(info))
+    .map((info): ProcessInfo => (frozen.has(info) ? { ...info, state: "stopped" } : info));
+  return { members, helpers, spared, cgroup, guests: contained.filter((info) => !owned.has(info)) };
 }

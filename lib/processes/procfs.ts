@@ -2,10 +2,12 @@ import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { errnoOf } from "@/lib/errors";
 import { unique } from "@/lib/util/collections";
+import { MARKER_VARIABLE, type Marks } from "./marks";
 import type { Inspector, ProcessInfo } from "./types";
 
 const MS_PER_TICK = 10;
 const TCP_LISTEN = "0A";
+const MARKER_ENTRY = new RegExp(`(?:^|\\0)${MARKER_VARIABLE}=([^\\0]*)`);
 const STATES: Record<string, ProcessInfo["state"]> = {
   R: "running",
   T: "stopped",
@@ -86,6 +88,20 @@ function environment(pid: number): Record<string, string> | null {
   );
 }
 
+function marksOf(pid: number): Marks | null {
+  const variables = unlessGone(() => fs.readFileSync(`/proc/${pid}/environ`, "utf8"));
+  const limits = unlessGone(() => fs.readFileSync(`/proc/${pid}/limits`, "utf8"));
+  const lockLimit = limits?.match(/^Max file locks +\S+ +(\d+)/m)?.[1] ?? "";
+  // The environment reads as empty in the middle of an exec, so that answer must not be kept.
+  if (variables === "" && !lockLimit) return null;
+  return { marker: variables?.match(MARKER_ENTRY)?.[1] ?? "", lockLimit };
+}
+
+function openFiles(pid: number): string[] {
+  const descriptors = unlessGone(() => fs.readdirSync(`/proc/${pid}/fd`)) ?? [];
+  return descriptors.flatMap((name) => unlessGone(() => fs.readlinkSync(`/proc/${pid}/fd/${name}`)) ?? []);
+}
+
 function listeningPorts(pids: number[]): Map<number, number[]> {
   const portBySocket = new Map<string, number>();
   for (const table of pids.length > 0 ? ["tcp", "tcp6"] : []) {
@@ -94,18 +110,24 @@ function listeningPorts(pids: number[]): Map<number, number[]> {
       if (state === TCP_LISTEN) portBySocket.set(`socket:[${inode}]`, Number.parseInt(address.slice(-4), 16));
     }
   }
-  const portsOf = (pid: number): number[] =>
-    (unlessGone(() => fs.readdirSync(`/proc/${pid}/fd`)) ?? []).flatMap(
-      (descriptor) =>
-        portBySocket.get(unlessGone(() => fs.readlinkSync(`/proc/${pid}/fd/${descriptor}`)) ?? "") ?? [],
-    );
+  const portsOf = (pid: number): number[] => openFiles(pid).flatMap((file) => portBySocket.get(file) ?? []);
   return new Map(pids.map((pid) => [pid, unique(portsOf(pid))]));
 }
 
 export const procfs: Inspector = {
   list: () => fs.readdirSync("/proc").flatMap((entry) => (/^\d+$/.test(entry) && read(Number(entry))) || []),
   read,
-  commandLine: (pid) => readList(pid, "cmdline"),
+  isExact: true,
+  commandLines: (pids) => new Map(pids.map((pid) => [pid, readList(pid, "cmdline")])),
+  marks: (pids) =>
+    new Map(
+      pids.flatMap((pid): [number, Marks][] => {
+        const marks = marksOf(pid);
+        return marks ? [[pid, marks]] : [];
+      }),
+    ),
+  isOwnUsers: (pid) => unlessGone(() => fs.statSync(`/proc/${pid}`).uid) === process.getuid?.(),
+  openFiles,
   environment,
   directory: (pid) => unlessGone(() => fs.readlinkSync(`/proc/${pid}/cwd`)),
   listeningPorts,

@@ -16,11 +16,11 @@ test.each([
   ["a pid that is not a number", Number.NaN],
   ["Curfew itself", process.pid],
   ["Curfew's parent", process.ppid],
-  ["Curfew's grandparent", inspector.read(process.ppid).parentPid],
+  ["Curfew's grandparent", inspector().read(process.ppid).parentPid],
 ])("never signals %s", (_, pid) => {
   // Replaced, so that a broken guard fails the test and harms nothing.
   const kill = vi.spyOn(process, "kill").mockImplementation(() => true);
-  const start = (pid > 0 && inspector.read(pid)?.start) || "";
+  const start = (pid > 0 && inspector().read(pid)?.start) || "";
   expect(sendSignal({ pid, start }, "SIGCONT")).toBe("protected");
   expect(kill).not.toHaveBeenCalled();
 });
@@ -30,6 +30,6 @@ test("a pid that now belongs to a process with another start time gets no signal
   const kill = vi.spyOn(process, "kill");
   expect(sendSignal({ pid, start: "another" }, "SIGKILL")).toBe("gone");
   expect(kill).not.toHaveBeenCalled();
-  expect(sendSignal(inspector.read(pid), "SIGKILL")).toBe("sent");
+  expect(sendSignal(inspector().read(pid), "SIGKILL")).toBe("sent");
   await expect.poll(() => isAlive(pid)).toBe(false);
 });

@@ -1,20 +1,22 @@
 import { errnoOf } from "@/lib/errors";
 import { inspector, lookUp } from "./inspector";
-import { keyOf, type ProcessId } from "./types";
+import { type Inspector, keyOf, type ProcessId } from "./types";
 
 export type Signal = "SIGTERM" | "SIGKILL" | "SIGSTOP" | "SIGCONT" | "SIGHUP";
 export type Delivery = "sent" | "gone" | "protected" | "denied";
 
-let ownLineage: Set<string> | undefined;
+const ownLineages = new Map<Inspector, Set<string>>();
 
 /** Pid 1, a pid that would address a group or every process, Curfew itself, or an ancestor of it. */
 export function isProtected(target: ProcessId): boolean {
   // A process can only be re-parented to one of its ancestors, so this set never gains a member.
+  let ownLineage = ownLineages.get(inspector());
   if (!ownLineage) {
     ownLineage = new Set();
-    for (let info = inspector.read(process.pid); info; info = inspector.read(info.parentPid)) {
+    for (let info = inspector().read(process.pid); info; info = inspector().read(info.parentPid)) {
       ownLineage.add(keyOf(info));
     }
+    ownLineages.set(inspector(), ownLineage);
   }
   return !Number.isInteger(target.pid) || target.pid <= 1 || ownLineage.has(keyOf(target));
 }

@@ -1,23 +1,21 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { groupBy, keepOnly } from "@/lib/util/collections";
 import { inspector } from "./inspector";
+import { lockLimitFor, type Marks } from "./marks";
 import { keyOf, type ProcessId, type ProcessInfo } from "./types";
 
-/** Set to `AGENT_ID/RUN_ID` for a spawned agent, and inherited by what it starts. */
-export const MARKER_VARIABLE = "CURFEW_OWNER";
-
-// An environment changes only on exec, so it is read once per process and program name.
-const markerCache = new Map<string, string>();
+// Marks change only on exec, so they are read once per process and program name.
+const marksCache = new Map<string, Marks>();
 const cacheKey = (info: ProcessInfo): string => `${keyOf(info)} ${info.name}`;
 
-function markerOf(info: ProcessInfo): string {
-  const cached = markerCache.get(cacheKey(info));
-  if (cached !== undefined) return cached;
-  const environment = inspector.environment(info.pid);
-  const marker = environment?.[MARKER_VARIABLE] ?? "";
-  // It reads as empty in the middle of an exec, so that answer is not kept.
-  if (environment) markerCache.set(cacheKey(info), marker);
-  return marker;
+function readMarks(all: ProcessInfo[]): void {
+  keepOnly(marksCache, all.map(cacheKey));
+  const unread = all.filter((info) => !marksCache.has(cacheKey(info)));
+  const marks = inspector().marks(unread.map(({ pid }) => pid));
+  for (const info of unread) {
+    const found = marks.get(info.pid);
+    if (found) marksCache.set(cacheKey(info), found);
+  }
 }
 
 /** Every process on the machine at one moment. */
@@ -25,9 +23,9 @@ export class ProcessTable {
   private readonly byPid: Map<number, ProcessInfo>;
   private readonly byParent: Map<number, ProcessInfo[]>;
   private readonly bySession: Map<number, ProcessInfo[]>;
-  private byAgent: Map<string | undefined, ProcessInfo[]> | undefined;
+  private byMark: Map<string | undefined, ProcessInfo[]> | undefined;
 
-  constructor(private readonly all: ProcessInfo[]) {
+  constructor(readonly all: ProcessInfo[]) {
     this.byPid = new Map(all.map((info) => [info.pid, info]));
     this.byParent = groupBy(all, (info) => info.parentPid);
     this.bySession = groupBy(all, (info) => info.sessionId);
@@ -46,16 +44,27 @@ export class ProcessTable {
     return this.byParent.get(pid) ?? [];
   }
 
+  descendantsOf(root: ProcessInfo): ProcessInfo[] {
+    const found = new Set(this.childrenOf(root.pid));
+    for (const { pid } of found) for (const child of this.childrenOf(pid)) found.add(child);
+    return [...found];
+  }
+
   inSession(sessionId: number): ProcessInfo[] {
     return this.bySession.get(sessionId) ?? [];
   }
 
+  /** The processes that inherited either of the agent's marks. */
   markedFor(agentId: string): ProcessInfo[] {
-    if (!this.byAgent) {
-      keepOnly(markerCache, this.all.map(cacheKey));
-      this.byAgent = groupBy(this.all, (info) => markerOf(info).split("/")[0]);
+    if (!this.byMark) {
+      readMarks(this.all);
+      const marksOf = (info: ProcessInfo): Marks | undefined => marksCache.get(cacheKey(info));
+      this.byMark = new Map([
+        ...groupBy(this.all, (info) => marksOf(info)?.marker.split("/")[0]),
+        ...groupBy(this.all, (info) => marksOf(info)?.lockLimit),
+      ]);
     }
-    return this.byAgent.get(agentId) ?? [];
+    return [agentId, lockLimitFor(agentId)].flatMap((mark) => this.byMark?.get(mark) ?? []);
   }
 
   /** The process, then its parent, and so on up. */
@@ -75,7 +84,7 @@ let nextScan: Promise<ProcessTable> | null = null;
 export function scanProcesses(): Promise<ProcessTable> {
   nextScan ??= nextTurn().then(() => {
     nextScan = null;
-    return new ProcessTable(inspector.list());
+    return new ProcessTable(inspector().list());
   });
   return nextScan;
 }

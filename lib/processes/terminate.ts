@@ -38,13 +38,15 @@ async function askToEnd({ look, shell, abort, beforeSignal }: Termination, grace
 
   await pollUntil(
     async () => {
-      const { members } = await look();
+      const { members, cgroup } = await look();
       if (members.some((member) => asked.has(keyOf(member)))) return false;
       const programs = members.filter((member) => !isShell(member));
       // The shell goes second: its hang-up would cut short the programs' own clean-up.
       const isShellsTurn = asked.size > 0 || programs.length === 0;
       await ask(programs, "SIGTERM");
       if (isShellsTurn) await ask(members.filter(isShell), "SIGHUP");
+      // Likewise for a frozen cgroup.
+      cgroup?.setFrozen(false);
       return members.length === 0;
     },
     { timeoutMs: graceMs, signal: abort },
@@ -56,14 +58,15 @@ async function killAll({ look, abort, beforeSignal }: Termination): Promise<void
   const recorded = new Set<string>();
   await pollUntil(
     async () => {
-      const members = await stopAll(look, 100);
+      const { members, cgroup } = await stopAll(look, 200);
       const fresh = members.filter((member) => !recorded.has(keyOf(member)));
       if (fresh.length > 0) await beforeSignal(fresh, "SIGKILL");
       for (const member of members) {
         recorded.add(keyOf(member));
         sendSignal(member, "SIGKILL");
       }
-      return members.length === 0;
+      cgroup?.setFrozen(false);
+      return members.length === 0 && !cgroup?.state()?.populated;
     },
     { timeoutMs: KILL_TIMEOUT_MS, signal: abort },
   );

@@ -1,9 +1,18 @@
 import { readIfPresent, writePrivateFile } from "@/lib/util/files";
+import { sha256 } from "@/lib/util/ids";
+import { Cgroup } from "./cgroup";
 import { type Boundaries, type Claim, findOwned, type Owned } from "./ownership";
 import type { ProcessTable } from "./table";
-import { idOf, keyOf, type ProcessId } from "./types";
+import { idOf, keyOf, type ProcessId, type ProcessInfo } from "./types";
 
-function readRemembered(file: string): Map<string, ProcessId[]> {
+/** What is kept of an agent for as long as any of its processes lives, even after its run is released. */
+interface Memory {
+  processes: ProcessId[];
+  cgroup: string | null;
+  adopted: boolean;
+}
+
+function readMemories(file: string): Map<string, Memory> {
   try {
     return new Map(JSON.parse(readIfPresent(file) ?? "[]"));
   } catch {
@@ -18,12 +27,23 @@ function readRemembered(file: string): Map<string, ProcessId[]> {
  */
 export class Tracker {
   private readonly claims = new Map<string, Claim>();
-  private readonly remembered: Map<string, ProcessId[]>;
+  private readonly memories: Map<string, Memory>;
+  private readonly hosts: ProcessId[] = [];
   private boundaries: Boundaries | null = null;
   private saved = "";
 
-  constructor(private readonly file: string) {
-    this.remembered = readRemembered(file);
+  constructor(
+    private readonly file: string,
+    private readonly isSharedService: (info: ProcessInfo) => boolean,
+  ) {
+    this.memories = readMemories(file);
+  }
+
+  /** The agent's cgroup, made beside or below that of `pid` if it has none yet. */
+  cgroupFor(agentId: string, pid: number): Cgroup | null {
+    const earlier = this.memories.get(agentId)?.cgroup;
+    if (earlier && new Cgroup(earlier).state()) return new Cgroup(earlier);
+    return Cgroup.create(pid, `curfew-${sha256(this.file).slice(0, 8)}-`, agentId);
   }
 
   register(agentId: string, claim: Claim): void {
@@ -32,34 +52,60 @@ export class Tracker {
     this.claims.set(agentId, claim);
   }
 
+  /** The run is over. Its cgroup goes too, unless something is left in it. */
   unregister(agentId: string): void {
+    const folder = this.claims.get(agentId)?.cgroup ?? this.memories.get(agentId)?.cgroup;
+    if (folder) new Cgroup(folder).remove();
     if (this.claims.delete(agentId)) this.boundaries = null;
   }
 
-  /** Drops an agent's hold on processes that go on without it, such as the shell of its pane. */
-  forget(agentId: string, isReleased: (id: ProcessId) => boolean): void {
-    const kept = (this.remembered.get(agentId) ?? []).filter((id) => !isReleased(id));
-    this.remembered.set(agentId, kept);
+  /** Gives up these processes, and keeps the rest as the agent's leftovers. */
+  disown(agentId: string, claim: Claim, released: ProcessInfo[]): void {
+    const pids = new Set(released.map(({ pid }) => pid));
+    const cgroup = claim.cgroup ? new Cgroup(claim.cgroup) : null;
+    for (const pid of cgroup?.pids() ?? []) if (pids.has(pid)) cgroup?.evict(pid);
+    const memory = this.memories.get(agentId);
+    if (memory) memory.processes = memory.processes.filter(({ pid }) => !pids.has(pid));
+    this.unregister(agentId);
+  }
+
+  /** Marks a tmux server as one that no agent's sweep may enter. */
+  addHost(server: ProcessId): void {
+    this.hosts.push(server);
+    this.boundaries = null;
   }
 
   owned(table: ProcessTable, agentId: string, claim: Claim | null): Owned {
     if (claim) this.register(agentId, claim);
     this.boundaries ??= {
       leaders: new Map([...this.claims].map(([id, { leader }]) => [keyOf(leader), id])),
-      hosts: new Set([...this.claims.values()].flatMap(({ host }) => (host ? [keyOf(host)] : []))),
+      hosts: new Set(
+        [...this.hosts, ...[...this.claims.values()].flatMap(({ host }) => host ?? [])].map(keyOf),
+      ),
     };
-    const remembered = this.remembered.get(agentId) ?? [];
-    const owned = findOwned(table, { agentId, claim, remembered, boundaries: this.boundaries });
-    this.remembered.set(agentId, owned.members.map(idOf));
+    const memory = this.memories.get(agentId);
+    const folder = claim?.cgroup ?? memory?.cgroup ?? null;
+    const adopted = Boolean(claim?.adopted || memory?.adopted);
+    const owned = findOwned(table, {
+      agentId,
+      claim,
+      remembered: memory?.processes ?? [],
+      cgroup: folder ? new Cgroup(folder) : null,
+      boundaries: this.boundaries,
+      // Curfew starts its own agents without such a service.
+      isSharedService: (info) => adopted && this.isSharedService(info),
+    });
+    this.memories.set(agentId, { processes: owned.members.map(idOf), cgroup: folder, adopted });
     return owned;
   }
 
   /** Writes what is remembered, without the agents that have nothing left. */
   save(table: ProcessTable): void {
-    for (const [agentId, ids] of this.remembered) {
-      if (!ids.some((id) => table.find(id))) this.remembered.delete(agentId);
+    for (const [agentId, { processes, cgroup }] of this.memories) {
+      const isOver = !this.claims.has(agentId) && !processes.some((id) => table.find(id));
+      if (isOver && (!cgroup || new Cgroup(cgroup).remove())) this.memories.delete(agentId);
     }
-    const text = JSON.stringify([...this.remembered]);
+    const text = JSON.stringify([...this.memories]);
     if (text !== this.saved) writePrivateFile(this.file, text, { durable: false });
     this.saved = text;
   }

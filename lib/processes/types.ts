@@ -1,3 +1,5 @@
+import type { Marks } from "./marks";
+
 /** Pids are reused, so a process is always named by pid and start time together. */
 export interface ProcessId {
   pid: number;
@@ -18,9 +20,15 @@ export interface ProcessInfo extends ProcessId {
 
 /** How processes are looked at on this operating system. Zombies count as gone. */
 export interface Inspector {
+  /** False where arguments and variables that hold spaces cannot be told apart. */
+  isExact: boolean;
   list(): ProcessInfo[];
   read(pid: number): ProcessInfo | null;
-  commandLine(pid: number): string[];
+  commandLines(pids: number[]): Map<number, string[]>;
+  /** Leaves out a process whose marks cannot be read just now. */
+  marks(pids: number[]): Map<number, Marks>;
+  isOwnUsers(pid: number): boolean;
+  openFiles(pid: number): string[];
   /** The environment that it was started with, or null if that cannot be read. */
   environment(pid: number): Record<string, string> | null;
   directory(pid: number): string | null;

@@ -5,6 +5,7 @@ import type { Auth } from "@/lib/auth/sessions";
 import type { Config } from "@/lib/config/config";
 import type { Home } from "@/lib/config/home";
 import type { Backends } from "@/lib/drivers/backends";
+import type { Harnesses } from "@/lib/harnesses/registry";
 import type { Integrity } from "@/lib/log/verify";
 import type { Supervisor } from "@/lib/supervisor/supervisor";
 import type { Vitals } from "@/lib/supervisor/vitals";
@@ -21,6 +22,7 @@ export interface Runtime {
   publicUrl: string;
   db: Database;
   backends: Backends;
+  harnesses: Harnesses;
   auth: Auth;
   changes: Changes;
   vitals: Vitals;

@@ -1,10 +1,12 @@
 import path from "node:path";
 import { destination, pino } from "pino";
 import { openDatabase } from "@/db/open";
+import { pruneLaunches } from "@/lib/agents/prune-launches";
 import { createAuth } from "@/lib/auth/sessions";
 import type { Config } from "@/lib/config/config";
 import type { Home } from "@/lib/config/home";
 import { createBackends } from "@/lib/drivers/backends";
+import { Harnesses } from "@/lib/harnesses/registry";
 import { checkLog } from "@/lib/log/verify";
 import { Supervisor } from "@/lib/supervisor/supervisor";
 import { Vitals } from "@/lib/supervisor/vitals";
@@ -41,6 +43,7 @@ export async function startRuntime(options: RuntimeOptions): Promise<StartedRunt
   const logger = pino({ base: null }, destination({ fd: 2, sync: true }));
   const database = await openDatabase({ directory: home.database, packageRoot, onFirstStart });
   const publicUrl = config.url ?? localUrl;
+  const harnesses = new Harnesses(config.harnesses);
   installCommand(options);
 
   const runtime: Runtime = {
@@ -51,7 +54,14 @@ export async function startRuntime(options: RuntimeOptions): Promise<StartedRunt
     publicUrl,
     logger,
     db: database.db,
-    backends: createBackends(home.root, packageRoot),
+    harnesses,
+    backends: createBackends({
+      homeRoot: home.root,
+      packageRoot,
+      isAgentCli: (command) => harnesses.recognise(command) !== undefined,
+      isSharedService: (command) => harnesses.isSharedService(command),
+      discoverWithin: config.adopt.within,
+    }),
     auth: createAuth(database.db, home, publicUrl),
     changes: new Changes(),
     vitals: new Vitals(),
@@ -59,9 +69,14 @@ export async function startRuntime(options: RuntimeOptions): Promise<StartedRunt
     integrity: null,
   };
   await runtime.supervisor.start();
-  const maintenance = repeat(database.maintain, MAINTENANCE_INTERVAL_MS, (err) =>
-    logger.error({ err }, "vacuum failed"),
+  const maintain = async (): Promise<void> => {
+    await pruneLaunches(runtime);
+    await database.maintain();
+  };
+  const maintenance = repeat(maintain, MAINTENANCE_INTERVAL_MS, (err) =>
+    logger.error({ err }, "maintenance failed"),
   );
+  await pruneLaunches(runtime);
   checkLog(runtime).catch((err) => logger.error({ err }, "the log could not be checked"));
 
   async function stop(): Promise<void> {

@@ -28,11 +28,11 @@ export interface RunningServer {
 }
 
 function checkPreconditions(packageRoot: string): void {
-  if (process.platform !== "linux") {
+  if (process.platform === "win32") {
     throw new CurfewError(
       "FAILED_PRECONDITION",
-      `Curfew cannot inspect processes on ${process.platform}.`,
-      "Run it on Linux.",
+      "Curfew cannot supervise processes on Windows.",
+      "Run it in WSL.",
     );
   }
   if (process.env.CURFEW_DATABASE_URL) {

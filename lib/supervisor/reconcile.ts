@@ -1,15 +1,20 @@
 import type { Reader } from "@/db/database";
 import type { AgentRow } from "@/db/schema";
+import { readFinalScreen } from "@/lib/agents/final-screen";
 import { isLive } from "@/lib/agents/phases";
 import { driverOf, endRun, getAgent, runOf, updateAgent } from "@/lib/agents/store";
 import type { Gone } from "@/lib/drivers/contract";
+import { takeRescueSnapshot } from "@/lib/git/rescue";
+import { checkWork } from "@/lib/git/work";
+import type { Signal } from "@/lib/harnesses/harness";
 import { appendEvent } from "@/lib/log/append";
-import { SAVED_SCREEN_LINES, storeScreen } from "@/lib/log/screens";
+import { storeText } from "@/lib/log/texts";
 import { hasBegunToTerminate } from "@/lib/operations/progress";
 import { holdingOperation } from "@/lib/operations/store";
 import { type Runtime, systemContext, write } from "@/lib/runtime/runtime";
 import { describeExit, processCount } from "@/lib/util/format";
-import { bestEffort } from "@/lib/util/wait";
+
+const RESCUE_TIMEOUT_MS = 10_000;
 
 // An observation is old by the time it is acted on, so each of these reads the agent again.
 
@@ -29,18 +34,19 @@ export async function recordExit(
     return (await isSameLiveRun(db, agent)) && !(holder && hasBegunToTerminate(holder.steps));
   };
   if (!(await isOutsideDeath(runtime.db))) return;
-  const screen = await bestEffort(
-    driverOf(runtime, agent).readScreen(runOf(agent), SAVED_SCREEN_LINES),
-    1000,
-  );
+  const screen = await readFinalScreen(runtime, agent, runtime.vitals.of(agent).screen);
   const left = leftovers > 0 ? ` It left ${processCount(leftovers)} running.` : "";
 
-  await write(runtime, async (tx) => {
-    if (!(await isOutsideDeath(tx))) return;
-    // An adopted pane closes with its process, so the last screen that was seen is all there is.
-    const text = screen ?? runtime.vitals.screenOf(agent);
-    const screenHash = text ? await storeScreen(tx, text) : null;
-    await endRun(tx, agent.id, { phase: "exited", exit, screenHash, endedAt: new Date() });
+  const isRecorded = await write(runtime, async (tx) => {
+    if (!(await isOutsideDeath(tx))) return false;
+    const screenHash = screen ? await storeText(tx, screen) : null;
+    await endRun(tx, agent.id, {
+      phase: "exited",
+      exit,
+      screenHash,
+      survivors: leftovers,
+      endedAt: new Date(),
+    });
     await appendEvent(tx, systemContext(runtime), {
       type: "agent.exited",
       agent,
@@ -48,16 +54,55 @@ export async function recordExit(
       summary: `Ended without Curfew (${describeExit(exit)}).${left}`,
       data: { exit, leftovers, screenHash },
     });
+    return true;
   });
-  await releaseRun(runtime, agent);
+  if (!isRecorded) return;
+  // Even under an operation: an adopted pane's shell is the user's again, and no later step may reach it.
+  await release(runtime, agent);
+  await rescueUncommittedWork(runtime, agent);
+}
+
+/** Whoever works in the directory next may overwrite what a crashed agent left there. */
+async function rescueUncommittedWork(runtime: Runtime, agent: AgentRow): Promise<void> {
+  const abort = AbortSignal.timeout(RESCUE_TIMEOUT_MS);
+  const work = await checkWork(agent.directory, abort);
+  if (work.state !== "repository" || work.fileCount === 0) return;
+  const snapshot = await takeRescueSnapshot(agent.directory, `${agent.id}/${agent.runId}`, abort);
+  if (snapshot)
+    await write(runtime, (tx) =>
+      updateAgent(tx, agent.id, { rescue: { repository: snapshot.repository, ref: snapshot.ref } }),
+    );
+}
+
+async function release(runtime: Runtime, agent: AgentRow): Promise<void> {
+  await driverOf(runtime, agent).release(runOf(agent));
+  await write(runtime, (tx) => updateAgent(tx, agent.id, { handle: null }));
+}
+
+export async function recordLeftovers(runtime: Runtime, seen: AgentRow, leftovers: number): Promise<void> {
+  await write(runtime, async (tx) => {
+    const agent = await getAgent(tx, seen.id);
+    if (!isLive(agent) && agent.survivors > 0) await updateAgent(tx, agent.id, { survivors: leftovers });
+  });
+}
+
+/** Stored as soon as the CLI says it, because after a crash there is nobody left to ask. */
+export async function recordConversation(
+  runtime: Runtime,
+  seen: AgentRow,
+  { conversation, hasMessages }: Signal,
+): Promise<void> {
+  await write(runtime, async (tx) => {
+    if (await isSameLiveRun(tx, seen))
+      await updateAgent(tx, seen.id, { conversation: { ...conversation, hasMessages } });
+  });
 }
 
 /** Removes the terminal and files of a run that is over, unless an operation is still seeing to it. */
 export async function releaseRun(runtime: Runtime, seen: AgentRow): Promise<void> {
   const agent = await getAgent(runtime.db, seen.id);
   if (!agent.handle || isLive(agent) || (await holdingOperation(runtime.db, agent.id))) return;
-  await driverOf(runtime, agent).release(runOf(agent));
-  await write(runtime, (tx) => updateAgent(tx, agent.id, { handle: null }));
+  await release(runtime, agent);
 }
 
 /** Something outside Curfew resumed a frozen agent. The fleet must not go on calling it frozen. */

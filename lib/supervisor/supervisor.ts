@@ -1,12 +1,14 @@
 import { isNotNull, or } from "drizzle-orm";
 import { agents } from "@/db/schema";
 import { completeLaunch } from "@/lib/agents/launch";
+import { agentsWithMessages, deliverMessages } from "@/lib/conversations/deliver";
 import { runOperation } from "@/lib/operations/run";
 import { holdingOperations } from "@/lib/operations/store";
 import type { Runtime } from "@/lib/runtime/runtime";
 import { type Repeater, repeat } from "@/lib/util/repeat";
 import { adoptableWatcher, workWatcher } from "./dashboard-checks";
 import { observeBackend } from "./observe";
+import { Runners } from "./runners";
 import { Turns } from "./turns";
 
 const PASS_INTERVAL_MS = 1000;
@@ -19,7 +21,14 @@ const DISCOVERY_INTERVAL_MS = 2000;
 export class Supervisor {
   readonly turns = new Turns();
   private readonly stopping = new AbortController();
-  private readonly runners = new Map<string, AbortController>();
+  private readonly operations = new Runners(
+    (id, abort) => runOperation(this.getRuntime(), id, abort),
+    (error) => this.report(error),
+  );
+  private readonly couriers = new Runners(
+    (id, abort) => deliverMessages(this.getRuntime(), id, abort),
+    (error) => this.report(error),
+  );
   private readonly observers = new Map<string, Repeater>();
   private readonly loops: Repeater[] = [];
   private readonly unsubscribes: (() => void)[] = [];
@@ -51,7 +60,8 @@ export class Supervisor {
     this.stopping.abort();
     for (const unsubscribe of this.unsubscribes) unsubscribe();
     await Promise.all(this.loops.map((loop) => loop.stop()));
-    for (const runner of this.runners.values()) runner.abort();
+    this.operations.keep([]);
+    this.couriers.keep([]);
     await this.turns.drained();
   }
 
@@ -59,8 +69,12 @@ export class Supervisor {
     void this.dispatcher?.now();
   }
 
+  async observeNow(backend: string): Promise<void> {
+    await this.observers.get(backend)?.now();
+  }
+
   observeSoon(backend: string): void {
-    void this.observers.get(backend)?.now();
+    void this.observeNow(backend);
   }
 
   /** Runs a task unless something else is acting on the agent. The next pass will offer it again. */
@@ -68,19 +82,11 @@ export class Supervisor {
     if (!this.turns.isTaken(agentId)) this.turns.take(agentId, task).catch((error) => this.report(error));
   }
 
-  /** Gives each operation a runner, stops the runners of those that were settled, and resumes launches. */
+  /** Sets operations and messages going, stops the runners of those that were settled, and resumes launches. */
   private async dispatch(): Promise<void> {
     const runtime = this.getRuntime();
-    const ids = new Set([...(await holdingOperations(runtime.db)).values()].map(({ id }) => id));
-    for (const [id, runner] of this.runners) if (!ids.has(id)) runner.abort();
-    for (const id of ids) {
-      if (this.runners.has(id)) continue;
-      const runner = new AbortController();
-      this.runners.set(id, runner);
-      runOperation(runtime, id, runner.signal)
-        .catch((error) => runner.signal.aborted || this.report(error))
-        .finally(() => this.runners.delete(id));
-    }
+    this.operations.keep([...(await holdingOperations(runtime.db)).values()].map(({ id }) => id));
+    this.couriers.keep(await agentsWithMessages(runtime.db));
 
     const active = await runtime.db
       .select({ id: agents.id, runId: agents.runId, phase: agents.phase })

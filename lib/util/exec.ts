@@ -6,6 +6,8 @@ export interface ExecOptions {
   cwd?: string;
   env?: Record<string, string | undefined>;
   input?: string;
+  /** Of input and output. With latin1 each character is one byte. */
+  encoding?: "utf8" | "latin1";
   signal?: AbortSignal;
 }
 
@@ -19,12 +21,19 @@ const MAX_OUTPUT_BYTES = 64 * 1024 * 1024;
 
 /** Runs a helper program without a shell. Any exit status resolves; not starting or not ending rejects. */
 export function exec(program: string, args: string[], options: ExecOptions): Promise<ExecResult> {
-  const { timeoutMs, cwd = "/", env, input, signal } = options;
+  const { timeoutMs, cwd = "/", env, input, signal, encoding = "utf8" } = options;
   return new Promise((resolve, reject) => {
     const child = execFile(
       program,
       args,
-      { cwd, env: env as NodeJS.ProcessEnv, signal, maxBuffer: MAX_OUTPUT_BYTES, killSignal: "SIGKILL" },
+      {
+        cwd,
+        env: env as NodeJS.ProcessEnv,
+        signal,
+        encoding,
+        maxBuffer: MAX_OUTPUT_BYTES,
+        killSignal: "SIGKILL",
+      },
       (error, stdout, stderr) => {
         clearTimeout(timer);
         if (!error) resolve({ status: 0, stdout, stderr });
@@ -41,6 +50,6 @@ export function exec(program: string, args: string[], options: ExecOptions): Pro
     }, timeoutMs);
     // A program may exit without reading its input; its status says what happened.
     child.stdin?.on("error", () => {});
-    child.stdin?.end(input);
+    child.stdin?.end(input ?? "", encoding);
   });
 }

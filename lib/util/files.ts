@@ -11,6 +11,24 @@ export function readIfPresent(file: string): string | null {
   }
 }
 
+/** The last bytes of a file, or null if there is none. */
+export function readEnd(file: string, maxBytes: number): Buffer | null {
+  let descriptor: number;
+  try {
+    descriptor = fs.openSync(file, "r");
+  } catch (error) {
+    if (errnoOf(error) === "ENOENT") return null;
+    throw error;
+  }
+  try {
+    const { size } = fs.fstatSync(descriptor);
+    const buffer = Buffer.alloc(Math.min(size, maxBytes));
+    return buffer.subarray(0, fs.readSync(descriptor, buffer, 0, buffer.length, size - buffer.length));
+  } finally {
+    fs.closeSync(descriptor);
+  }
+}
+
 /** Readers see the old content or the new, never half. Only the owner can read it. */
 export function writePrivateFile(file: string, content: string, { mode = 0o600, durable = true } = {}): void {
   fs.mkdirSync(path.dirname(file), { recursive: true, mode: 0o700 });

@@ -1,6 +1,6 @@
 import { createHash, randomBytes } from "node:crypto";
 
-export function newId(prefix: "ag" | "run" | "op" | "batch" | "user"): string {
+export function newId(prefix: "ag" | "run" | "op" | "msg" | "batch" | "user"): string {
   return `${prefix}_${randomBytes(8).toString("hex")}`;
 }
 

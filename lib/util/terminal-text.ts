@@ -20,6 +20,20 @@ export function withoutColour(text: string): string {
   return text.replace(ESCAPES, "");
 }
 
+/** Plain text, less whatever was drawn dim. Line breaks stay. */
+export function withoutDimText(text: string): string {
+  let isDim = false;
+  return text.replace(/\x1b\[([\d;]*)m|[^\x1b\n]+/g, (piece, codes: string | undefined) => {
+    if (codes === undefined) return isDim ? "" : piece;
+    // The numbers that follow 38 or 48 are a colour, not attributes.
+    for (const code of codes.replace(/[345]8;(5;\d+|2;\d+;\d+;\d+)/g, "x").split(";")) {
+      if (code === "2") isDim = true;
+      else if (["", "0", "22"].includes(code)) isDim = false;
+    }
+    return "";
+  });
+}
+
 /** The last lines that say something: no colour, no blank lines, no bare box-drawing. */
 export function lastLines(screen: string, count: number): string[] {
   return withoutColour(screen)

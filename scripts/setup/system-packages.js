@@ -4,7 +4,7 @@ import { fail, run, stage } from "./run.js";
 
 /** @param {string[]} names */
 function findOnPath(...names) {
-  const folders = (process.env.PATH ?? "").split(path.delimiter);
+  const folders = [...(process.env.PATH ?? "").split(path.delimiter), "/usr/sbin"];
   return names
     .flatMap((name) => folders.map((folder) => path.join(folder, name)))
     .find((file) => fs.existsSync(file));
@@ -19,12 +19,14 @@ export async function findChromium() {
 }
 
 /** The programs that the tests need. Installs them as root with apt, and otherwise says how. */
-export async function ensureSystemPackages() {
+export async function ensureSystemPackages({ namespaces = false } = {}) {
   const found = {
     git: findOnPath("git"),
     tmux: findOnPath("tmux"),
     procps: findOnPath("ps"),
+    lsof: findOnPath("lsof"),
     chromium: await findChromium(),
+    ...(namespaces && { iproute2: findOnPath("ip"), "util-linux": findOnPath("unshare") }),
   };
   const missing = Object.entries(found).flatMap(([name, file]) => (file ? [] : [name]));
   if (missing.length === 0) return;

@@ -33,7 +33,8 @@ function describeAdopted({ agents }: AgentPage): void {
     print("Nothing that runs a recognised agent CLI was found. `curfew adopt` lists the rest.");
   for (const { name, id, command, wakeObstacle } of agents) {
     print(`Adopted ${bold(name)} (${id}), running ${oneLine(shellJoin(command)).slice(0, 80)}`);
-    if (wakeObstacle) print(`  ${yellow("!")} It cannot be hibernated. ${wakeObstacle}`);
+    if (wakeObstacle)
+      print(`  ${yellow("!")} It cannot be hibernated, or paused by stopping it. ${wakeObstacle}`);
   }
 }
 

@@ -59,6 +59,9 @@ function describeAgent({ agent }: { agent: AgentView }): Promise<void> {
     ["Issue", agent.issue],
     ["Parent", agent.parentId],
     ["Runs on", `${agent.backend}, as ${agent.harness}`],
+    ["Conversation", agent.conversationId],
+    ["Task", agent.task],
+    ["Open tasks", agent.openTasks.join("; ")],
     ["Directory", agent.directory],
     ["Command", shellJoin(agent.command)],
     [

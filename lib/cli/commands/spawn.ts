@@ -3,7 +3,7 @@ import type { Command } from "commander";
 import type { AgentView } from "@/lib/agents/view";
 import { oneLine } from "@/lib/util/terminal-text";
 import { Client } from "../client";
-import { type CommonFlags, scopeOf, UsageError, withCommonFlags } from "../flags";
+import { type CommonFlags, callerEnvironment, scopeOf, UsageError, withCommonFlags } from "../flags";
 import { answer, bold, print } from "../output";
 
 interface SpawnFlags extends CommonFlags {
@@ -38,7 +38,7 @@ async function spawn(name: string, command: string[], flags: SpawnFlags): Promis
     ...(await scopeOf(flags)),
     protected: flags.protected,
     cwd: path.resolve(flags.cwd ?? "."),
-    callerEnv: Object.fromEntries(Object.entries(process.env).filter(([key]) => !key.startsWith("CURFEW_"))),
+    callerEnv: callerEnvironment(),
     env: Object.fromEntries((flags.env ?? []).map(parseVariable)),
   });
   await answer(flags, spawned, ({ agent }) =>

@@ -1,4 +1,4 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import type { Verb } from "@/db/types";
 import { CurfewError } from "@/lib/errors";
 import type { Impact } from "@/lib/operations/impact";
@@ -14,16 +14,13 @@ interface VerbFlags extends CommonFlags {
   force?: boolean;
   allowDirty?: boolean;
   escalate?: boolean;
+  fresh?: boolean;
+  conversation?: string;
   stop?: boolean;
 }
 
-function endsProcesses(verb: Verb, flags: VerbFlags): boolean {
-  return (
-    verb === "kill" ||
-    verb === "force-kill" ||
-    verb === "hibernate" ||
-    (verb === "pause" && flags.stop === true)
-  );
+function endsProcesses({ verb, agents }: Impact): boolean {
+  return verb !== "pause" || agents.some(({ pauseBy, refusal }) => pauseBy === "stop" && !refusal);
 }
 
 /** Shows the impact and asks. Returns the agents that were shown, so that no namesake can take their place. */
@@ -39,7 +36,8 @@ async function confirm(impact: Impact, flags: VerbFlags): Promise<{ targets: str
 
 async function runVerb(verb: Verb, targets: string[], flags: VerbFlags): Promise<void> {
   const client = new Client();
-  const options = { allowDirty: flags.allowDirty, stop: flags.stop, escalate: flags.escalate };
+  const { allowDirty, stop, escalate, fresh, conversation } = flags;
+  const options = { allowDirty, stop, escalate, fresh, conversation };
   const request = { verb, targets, ...(await scopeOf(flags)), reason: flags.reason, options };
   const preview = (): Promise<BatchView & { impact: Impact }> =>
     client.post("/operations", { ...request, options: { ...options, dryRun: true } });
@@ -49,18 +47,13 @@ async function runVerb(verb: Verb, targets: string[], flags: VerbFlags): Promise
     if (previewed.impact.agents.some(({ refusal }) => refusal)) process.exitCode = 1;
     return answer(flags, previewed, ({ impact }) => printImpact(impact));
   }
-  const canAsk = hasTerminal() && !flags.json;
-  if (verb === "pause" && !flags.stop && !flags.yes && canAsk) {
-    // A person who expects a freeze is told first when it has to be a stop.
-    const { impact } = await preview();
-    const stops = impact.agents.some(({ pauseBy, refusal }) => pauseBy === "stop" && !refusal);
-    if (stops) Object.assign(request, await confirm(impact, flags));
-  }
-  if (endsProcesses(verb, flags) && !flags.yes) {
-    const { impact } = await preview();
-    if (!canAsk) {
+  const isDestructive = verb !== "wake" && verb !== "unpause";
+  const impact = isDestructive && !flags.yes ? (await preview()).impact : null;
+  if (impact && endsProcesses(impact)) {
+    if (!hasTerminal() || flags.json) {
+      const what = verb === "pause" ? "This pause would stop processes" : `A ${verb} ends processes`;
       throw new UsageError(
-        `Without a terminal to confirm on, ${verb} needs --yes.`,
+        `${what}, so without a terminal it needs --yes.`,
         "Add --yes, or see the impact with --dry-run.",
       );
     }
@@ -99,6 +92,17 @@ export function addVerbCommands(program: Command): void {
       "dryRun",
     );
 
+  const wayBackCommand = (verb: Verb, description: string): Command =>
+    verbCommand(`${verb} <targets...>`, description)
+      .addOption(
+        new Option("--fresh", "start a new conversation, from the handoff").conflicts("conversation"),
+      )
+      .option(
+        "--conversation <id>",
+        "resume this conversation, where Curfew cannot prove which is the agent's",
+      )
+      .action((targets: string[], flags: VerbFlags) => runVerb(verb, targets, flags));
+
   verbCommand("kill [targets...]", "end agents for good, and verify that nothing is left")
     .alias("stop")
     .option("-f, --force", "SIGKILL at once, without the work check")
@@ -114,13 +118,9 @@ export function addVerbCommands(program: Command): void {
   verbCommand("hibernate <targets...>", "stop agents and free their memory, to be woken later")
     .alias("sleep")
     .action((targets: string[], flags: VerbFlags) => runVerb("hibernate", targets, flags));
-  verbCommand("wake <targets...>", "start hibernated or exited agents again").action(
-    (targets: string[], flags: VerbFlags) => runVerb("wake", targets, flags),
-  );
+  wayBackCommand("wake", "start hibernated or exited agents again, in the same conversation");
   verbCommand("pause <targets...>", "set the gate and freeze agents in place")
     .option("--stop", "stop their processes instead of freezing them")
     .action((targets: string[], flags: VerbFlags) => runVerb("pause", targets, flags));
-  verbCommand("unpause <targets...>", "clear the gate and undo the pause").action(
-    (targets: string[], flags: VerbFlags) => runVerb("unpause", targets, flags),
-  );
+  wayBackCommand("unpause", "clear the gate and undo the pause");
 }

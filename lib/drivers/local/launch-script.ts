@@ -12,11 +12,29 @@ function isExportable(name: string): boolean {
   return /^[A-Za-z_]\w*$/.test(name) && !SHELL_OWNED.test(name);
 }
 
+interface Containment {
+  /** The run's folder. */
+  folder: string;
+  cgroup: string | undefined;
+  lockLimit: string;
+}
+
+/** Each of these may be refused, and then the other means of proving ownership remain. */
+function containmentLines({ folder, cgroup, lockLimit }: Containment): string[] {
+  const join = (target: string): string =>
+    `{ echo $$ >${shellQuote(`${target}/cgroup.procs`)}; } 2>/dev/null && printf '%s\\n' ${shellQuote(target)} >${shellQuote(`${folder}/cgroup`)}`;
+  // The flag is -w in dash and -x in bash.
+  return [
+    ...(cgroup ? [join(cgroup)] : []),
+    `ulimit -w ${lockLimit} 2>/dev/null || ulimit -x ${lockLimit} 2>/dev/null`,
+  ];
+}
+
 /**
  * The script that becomes the agent. Command, directory and environment travel in this private file
  * so that tmux never parses them and `ps` never shows a token. It deletes itself as it starts.
  */
-export function launchScript({ command, directory, env }: Launch, pidFile: string): string {
+export function launchScript({ command, directory, env }: Launch, containment: Containment): string {
   const variables = Object.entries(env).filter(([name]) => !NOT_INHERITED.test(name));
   const exported = variables.filter(([name]) => isExportable(name));
   const oddlyNamed = variables
@@ -25,7 +43,8 @@ export function launchScript({ command, directory, env }: Launch, pidFile: strin
   const prefix = oddlyNamed.length > 0 ? ["/usr/bin/env", "--", ...oddlyNamed] : [];
   return [
     'rm -f "$0"',
-    `echo $$ >${shellQuote(pidFile)}`,
+    ...containmentLines(containment),
+    `echo $$ >${shellQuote(`${containment.folder}/main.pid`)}`,
     // Without this, an agent's own `tmux kill-server` would end every other agent.
     "unset TMUX TMUX_PANE",
     `cd ${shellQuote(directory)} || exit 126`,

@@ -5,7 +5,7 @@ import type { Claim, Owned, Spared } from "@/lib/processes/ownership";
 import { type ProcessTable, scanProcesses } from "@/lib/processes/table";
 import { terminate } from "@/lib/processes/terminate";
 import type { Tracker } from "@/lib/processes/tracker";
-import type { ProcessInfo } from "@/lib/processes/types";
+import { idOf, type ProcessInfo } from "@/lib/processes/types";
 import { sumBy } from "@/lib/util/collections";
 import { findProgram, isDirectory } from "@/lib/util/files";
 import { shellJoin } from "@/lib/util/shell";
@@ -21,13 +21,29 @@ import type {
   StopRequest,
   StopResult,
 } from "../contract";
+import { sharedAmong } from "../tmux/shared-server";
 import { type RunFolders, UNKNOWN_EXIT } from "./run-folders";
 
 export interface LocalHandle extends Handle {
   version: 1;
   claim: Claim;
-  adopted: boolean;
 }
+
+export interface LocalOptions {
+  homeRoot: string;
+  packageRoot: string;
+  isAgentCli(commandLine: string[]): boolean;
+  /** A server that an agent CLI leaves running for all its sessions. */
+  isSharedService(commandLine: string[]): boolean;
+  /** Where agent CLIs outside tmux are looked for. Empty for everywhere. */
+  discoverWithin: string[];
+}
+
+export const UNDER_A_SHELL =
+  "It runs under an interactive shell, which would take the terminal from it for good.";
+
+const INEXACT_WARNING =
+  "Without /proc, a daemon that detached and cleared its environment could not be tracked.";
 
 const ADOPTED_WARNING =
   "Curfew did not start this agent, so it could not track a process that had already detached from it.";
@@ -49,6 +65,7 @@ export abstract class LocalDriver {
   constructor(
     protected readonly tracker: Tracker,
     protected readonly folders: RunFolders,
+    protected readonly options: LocalOptions,
   ) {}
 
   /** Reads the backend once for all these runs, and returns how to judge each against a later scan. */
@@ -97,12 +114,14 @@ export abstract class LocalDriver {
 
   async inspect(run: Run): Promise<Inspection> {
     const { members, spared } = await this.lookAt(run)();
-    const ports = inspector.listeningPorts(members.map(({ pid }) => pid));
+    const pids = members.map(({ pid }) => pid);
+    const ports = inspector().listeningPorts(pids);
+    const commandLines = inspector().commandLines(pids);
     return {
       processes: members.map((member) => ({
         ...summarise(member),
         parentPid: member.parentPid,
-        commandLine: shellJoin(inspector.commandLine(member.pid)).slice(0, 500),
+        commandLine: shellJoin(commandLines.get(member.pid) ?? []).slice(0, 500),
         state: member.state,
         memoryBytes: member.memoryBytes,
         ports: ports.get(member.pid) ?? [],
@@ -111,28 +130,32 @@ export abstract class LocalDriver {
     };
   }
 
-  async stop(run: Run, { graceMs, abort, beforeSignal }: StopRequest): Promise<StopResult> {
-    const claim = claimOf(run);
-    const { members, helpers, spared } = await terminate({
-      look: this.lookAt(run),
+  async stop(run: Run, { graceMs, isResumed, abort, beforeSignal }: StopRequest): Promise<StopResult> {
+    const started = claimOf(run);
+    // The agent ended before it was asked to, so its shell is the user's, whatever now runs there.
+    const isHandedBack = !isResumed && started?.shell && started.main && !lookUp(started.main);
+    if (isHandedBack) await this.handBack(run);
+    const claim = isHandedBack ? null : started;
+    const { members, helpers, spared, cgroup } = await terminate({
+      look: this.lookAt(isHandedBack ? { ...run, handle: null } : run),
       graceMs,
       shell: claim?.shell ?? null,
       abort,
       beforeSignal: (targets, signal) => {
-        const ports = inspector.listeningPorts(targets.map(({ pid }) => pid));
+        const ports = inspector().listeningPorts(targets.map(({ pid }) => pid));
         return beforeSignal(
           targets.map((target) => ({ ...summarise(target), signal, ports: ports.get(target.pid) })),
         );
       },
     });
     // The agent's own program cannot be spared and the stop still called a success.
-    const main = claim?.main && lookUp(claim.main);
-    const isMainSpared = main && spared.some(({ process }) => process.pid === main.pid);
+    const main = spared.find(({ process }) => process.pid === claim?.main?.pid)?.process;
+    const warnings = [claim?.adopted && ADOPTED_WARNING, !cgroup && !inspector().isExact && INEXACT_WARNING];
     return {
-      survivors: [...members, ...helpers, ...(isMainSpared ? [main] : [])].map(summarise),
+      survivors: [...members, ...helpers, ...(main ? [main] : [])].map(summarise),
       spared: spared.map(summariseSpared),
-      containment: "portable",
-      warnings: (run.handle as LocalHandle | null)?.adopted ? [ADOPTED_WARNING] : [],
+      containment: cgroup ? "cgroup" : "portable",
+      warnings: warnings.filter((warning) => typeof warning === "string"),
       exit: this.folders.readExit(run) ?? UNKNOWN_EXIT,
     };
   }
@@ -147,16 +170,39 @@ export abstract class LocalDriver {
   }
 
   async release(run: Run): Promise<void> {
+    await this.handBack(run);
     this.folders.remove(run);
     this.tracker.unregister(run.agentId);
   }
 
-  protected alive({ members }: Owned, screen: string): Observation {
+  /** Writes a run's launch script, in a cgroup where one can be made. Returns the command that runs it. */
+  protected prepare(run: Run, launch: Launch, output: "terminal" | "file"): string[] {
+    return this.folders.prepare(run, launch, output, this.tracker.cgroupFor(run.agentId, process.pid));
+  }
+
+  /** Moves an adopted agent's processes into a cgroup, where that is allowed. */
+  protected async contain<Adopted extends LocalHandle>(run: Run, handle: Adopted): Promise<Adopted> {
+    const cgroup = this.tracker.cgroupFor(run.agentId, handle.claim.leader.pid);
+    if (!cgroup) return handle;
+    const look = this.lookAt({ ...run, handle });
+    // A second round catches what was forked during the first.
+    for (let round = 0; round < 2; round++) {
+      const { members } = await look();
+      if (members.every(({ pid }) => cgroup.admit(pid))) continue;
+      for (const pid of cgroup.pids()) cgroup.evict(pid);
+      cgroup.remove();
+      return handle;
+    }
+    return { ...handle, claim: { ...handle.claim, cgroup: cgroup.folder } };
+  }
+
+  protected alive({ members }: Owned, screen: string | null): Observation {
     return {
       state: "alive",
       cpuMs: sumBy(members, (member) => member.cpuMs),
       memoryBytes: sumBy(members, (member) => member.memoryBytes),
       processCount: members.length,
+      localProcesses: members.map(idOf),
       held: members.length > 0 && members.every(isHeld),
       screen,
     };
@@ -170,10 +216,30 @@ export abstract class LocalDriver {
   protected isRunning(run: Run, table: ProcessTable): boolean {
     const claim = claimOf(run);
     if (claim?.main && table.find(claim.main)) return true;
-    return claim !== null && table.find(claim.leader) !== null && !this.folders.readExit(run);
+    return (
+      claim !== null && !claim.adopted && table.find(claim.leader) !== null && !this.folders.readExit(run)
+    );
+  }
+
+  /** An adopted process that outlives its run, such as the pane's shell, is the user's again with all below it. */
+  private async handBack(run: Run): Promise<void> {
+    const claim = claimOf(run);
+    if (!claim?.adopted || !lookUp(claim.leader)) return;
+    const table = await scanProcesses();
+    const leader = table.find(claim.leader);
+    if (leader) this.tracker.disown(run.agentId, claim, [leader, ...table.descendantsOf(leader)]);
   }
 
   private lookAt(run: Run): Look {
-    return async () => this.tracker.owned(await scanProcesses(), run.agentId, claimOf(run));
+    const look: Look = async () => this.tracker.owned(await scanProcesses(), run.agentId, claimOf(run));
+    let hasAskedTmux = false;
+    return async () => {
+      const owned = await look();
+      const servers = owned.members.filter(({ name }) => name.startsWith("tmux"));
+      if (hasAskedTmux || servers.length === 0) return owned;
+      hasAskedTmux = true;
+      for (const server of await sharedAmong(servers)) this.tracker.addHost(server);
+      return look();
+    };
   }
 }

@@ -1,9 +1,10 @@
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
+import type { Cgroup } from "@/lib/processes/cgroup";
 import { inspector } from "@/lib/processes/inspector";
+import { lockLimitFor, MARKER_VARIABLE } from "@/lib/processes/marks";
 import type { Claim } from "@/lib/processes/ownership";
-import { MARKER_VARIABLE } from "@/lib/processes/table";
 import { idOf, type ProcessInfo } from "@/lib/processes/types";
 import { readIfPresent, writePrivateFile } from "@/lib/util/files";
 import { pollUntil } from "@/lib/util/wait";
@@ -48,8 +49,13 @@ export class RunFolders {
   }
 
   /** Writes the launch script, and returns the command that runs it. That command holds no user text. */
-  prepare(run: Run, launch: Launch, output: "terminal" | "file"): string[] {
-    writePrivateFile(this.file(run, "launch.sh"), launchScript(launch, this.file(run, "main.pid")), {
+  prepare(run: Run, launch: Launch, output: "terminal" | "file", cgroup: Cgroup | null): string[] {
+    const script = launchScript(launch, {
+      folder: this.file(run),
+      cgroup: cgroup?.folder,
+      lockLimit: lockLimitFor(run.agentId),
+    });
+    writePrivateFile(this.file(run, "launch.sh"), script, {
       durable: false,
     });
     const wrapper = path.join(this.scripts, "wrapper.sh");
@@ -71,9 +77,9 @@ export class RunFolders {
     if (!started) throw new Error(`The agent did not start within ${START_TIMEOUT_MS / 1000} s.`);
 
     const identify = (name: string, parent: ProcessInfo | null): ProcessInfo | null => {
-      const info = inspector.read(this.readPid(run, name));
+      const info = inspector().read(this.readPid(run, name));
       if (!info) return null;
-      const isMarked = inspector.environment(info.pid)?.[MARKER_VARIABLE] === markerFor(run);
+      const isMarked = inspector().environment(info.pid)?.[MARKER_VARIABLE] === markerFor(run);
       return isMarked || info.parentPid === parent?.pid ? info : null;
     };
     const wrapper = identify("wrapper", null);
@@ -85,6 +91,8 @@ export class RunFolders {
       helpers,
       shell: null,
       host: null,
+      cgroup: readIfPresent(this.file(run, "cgroup"))?.slice(0, -1) ?? null,
+      adopted: false,
     };
   }
 

@@ -1,8 +1,10 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { CurfewError } from "@/lib/errors";
+import { lookUp } from "@/lib/processes/inspector";
 import type { Owned } from "@/lib/processes/ownership";
 import type { ProcessTable } from "@/lib/processes/table";
+import { keyOf } from "@/lib/processes/types";
 import type {
   Adoption,
   Candidate,
@@ -13,14 +15,26 @@ import type {
   Observation,
   Run,
 } from "../contract";
-import { LocalDriver, type LocalHandle } from "../local/local-driver";
+import { claimOf, LocalDriver, type LocalHandle, UNDER_A_SHELL } from "../local/local-driver";
+import { adoptCli, findAgentClis } from "./discovery";
 import { readOutput } from "./output";
 
 const SCREEN_LINES = 36;
 
-/** Runs agents as detached processes, with their output in a file. It needs nothing installed. */
+async function refuseInput(): Promise<never> {
+  throw new CurfewError(
+    "FAILED_PRECONDITION",
+    "This agent has no terminal to type into.",
+    "Start agents that take input on the tmux backend.",
+  );
+}
+
+/** Runs agents as detached processes with their output in a file, and adopts agent CLIs from outside tmux. */
 export class ProcessDriver extends LocalDriver implements Driver {
-  readonly capabilities: Capabilities = { terminal: false, adopt: false };
+  readonly capabilities: Capabilities = { terminal: false, adopt: true };
+  readonly stageText = refuseInput;
+  readonly pasteStaged = refuseInput;
+  readonly pressKey = refuseInput;
 
   async health(): Promise<Health> {
     return { status: "ok", detail: "Built in." };
@@ -28,7 +42,7 @@ export class ProcessDriver extends LocalDriver implements Driver {
 
   async spawn(run: Run, launch: Launch): Promise<LocalHandle> {
     if (!this.folders.wasLaunched(run)) {
-      const [program = "", ...args] = this.folders.prepare(run, launch, "file");
+      const [program = "", ...args] = this.prepare(run, launch, "file");
       const env = { PATH: process.env.PATH } as unknown as NodeJS.ProcessEnv;
       const wrapper = spawn(program, args, { cwd: "/", env, detached: true, stdio: "ignore" });
       wrapper.unref();
@@ -36,45 +50,56 @@ export class ProcessDriver extends LocalDriver implements Driver {
     }
     const claim = await this.folders.awaitClaim(run);
     this.tracker.register(run.agentId, claim);
-    return { version: 1, claim, adopted: false };
+    return { version: 1, claim };
   }
 
-  async discover(): Promise<Candidate[]> {
-    return [];
+  async discover(known: Run[]): Promise<Candidate[]> {
+    const taken = new Set(known.flatMap((run) => claimOf(run)?.leader ?? []).map(keyOf));
+    const found = await findAgentClis(this.options);
+    return found
+      .filter(({ lineage }) => !lineage.some((info) => taken.has(keyOf(info))))
+      .map(({ candidate }) => candidate);
   }
 
-  async adopt(): Promise<Adoption> {
-    throw new CurfewError(
-      "FAILED_PRECONDITION",
-      "This backend cannot adopt.",
-      "Adopt a tmux session instead.",
-    );
+  async adopt(run: Run, candidateId: string): Promise<Adoption> {
+    const found = (await findAgentClis(this.options)).find(({ candidate }) => candidate.id === candidateId);
+    if (!found)
+      throw new CurfewError(
+        "NOT_FOUND",
+        "That process has ended.",
+        "Run `curfew adopt` to see what is there.",
+      );
+    const adoption = adoptCli(found);
+    return { ...adoption, handle: await this.contain(run, adoption.handle) };
   }
 
   protected async survey(): Promise<(run: Run, table: ProcessTable, owned: Owned) => Observation> {
-    return (run, table, owned) =>
-      this.isRunning(run, table)
-        ? this.alive(owned, readOutput(this.folders.file(run, "output"), SCREEN_LINES) ?? "")
-        : this.gone(owned, this.folders.readExit(run));
+    return (run, table, owned) => {
+      if (!this.isRunning(run, table)) return this.gone(owned, this.folders.readExit(run));
+      const screen = claimOf(run)?.adopted
+        ? null
+        : (readOutput(this.folders.file(run, "output"), SCREEN_LINES) ?? "");
+      return this.alive(owned, screen);
+    };
   }
 
   async readScreen(run: Run, lines: number): Promise<string | null> {
     return readOutput(this.folders.file(run, "output"), lines);
   }
 
-  async sendInput(): Promise<void> {
-    throw new CurfewError(
-      "FAILED_PRECONDITION",
-      "This agent has no terminal to type into.",
-      "Start agents that take input on the tmux backend.",
-    );
+  async readTerminal(): Promise<null> {
+    return null;
   }
 
   attachCommand(run: Run): string[] | null {
-    return run.handle && ["tail", "-n", "200", "-F", this.folders.file(run, "output")];
+    return claimOf(run)?.adopted === false
+      ? ["tail", "-n", "200", "-F", this.folders.file(run, "output")]
+      : null;
   }
 
-  freezeObstacle(): string | null {
-    return null;
+  freezeObstacle(run: Run): string | null {
+    const claim = claimOf(run);
+    const hasTerminal = claim?.adopted && (lookUp(claim.leader)?.foregroundGroupId ?? -1) > 0;
+    return hasTerminal && !claim.cgroup ? UNDER_A_SHELL : null;
   }
 }

@@ -1,23 +1,5 @@
-import fs from "node:fs";
-import { errnoOf } from "@/lib/errors";
+import { readEnd } from "@/lib/util/files";
 import { settleOutput } from "@/lib/util/terminal-text";
-
-function readEnd(file: string, maxBytes: number): Buffer | null {
-  let descriptor: number;
-  try {
-    descriptor = fs.openSync(file, "r");
-  } catch (error) {
-    if (errnoOf(error) === "ENOENT") return null;
-    throw error;
-  }
-  try {
-    const { size } = fs.fstatSync(descriptor);
-    const buffer = Buffer.alloc(Math.min(size, maxBytes));
-    return buffer.subarray(0, fs.readSync(descriptor, buffer, 0, buffer.length, size - buffer.length));
-  } finally {
-    fs.closeSync(descriptor);
-  }
-}
 
 const BYTES_PER_LINE = 200;
 

@@ -25,6 +25,10 @@ function socketFolder(): string {
   return path.resolve(process.env.TMUX_TMPDIR || "/tmp", `tmux-${process.getuid?.()}`);
 }
 
+export function defaultSocket(): string {
+  return path.join(socketFolder(), "default");
+}
+
 /** It is not inside the home, whose path may be too long for a socket. */
 export function ownSocket(homeRoot: string): string {
   return path.join(socketFolder(), `curfew-${sha256(homeRoot).slice(0, 10)}`);

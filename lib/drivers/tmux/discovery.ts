@@ -1,53 +1,57 @@
 import path from "node:path";
-import { recogniseHarness } from "@/lib/harnesses";
-import { inspector } from "@/lib/processes/inspector";
+import { commandLineOf, lookUp } from "@/lib/processes/inspector";
 import { isProtected } from "@/lib/processes/signal";
 import { type ProcessTable, scanProcesses } from "@/lib/processes/table";
 import { idOf, keyOf, type ProcessInfo } from "@/lib/processes/types";
 import { groupBy } from "@/lib/util/collections";
 import { sha256 } from "@/lib/util/ids";
+import { pollUntil } from "@/lib/util/wait";
 import type { Adoption, Candidate } from "../contract";
-import { relaunchOf } from "../local/relaunch";
+import type { LocalOptions } from "../local/local-driver";
+import { launchDirectoryOf, relaunchOf } from "../local/relaunch";
 import { isInstalled, userSockets } from "./client";
 import { type Foreground, foregroundOf } from "./foreground";
 import { listPanes, type Pane, type TmuxHandle } from "./panes";
+
+type IsAgentCli = LocalOptions["isAgentCli"];
 
 export interface FoundPane extends Foreground {
   pane: Pane;
   server: ProcessInfo;
   leader: ProcessInfo;
+  /** The agent CLI in its foreground, perhaps under a script that started it. */
+  cli: ProcessInfo | undefined;
   candidate: Candidate;
 }
 
-function describePane(table: ProcessTable, pane: Pane): FoundPane | null {
+const LOOP_WATCH_MS = 1200;
+
+function describePane(table: ProcessTable, pane: Pane, isAgentCli: IsAgentCli): FoundPane | null {
   const leader = table.at(pane.pid);
   const server = table.at(pane.serverPid);
   if (pane.dead || !leader || !server || isProtected(leader)) return null;
   const { shell, job } = foregroundOf(table, leader);
-  const main = job[0] ?? leader;
   const launched = job.flatMap((info) => [info, ...table.childrenOf(info.pid)]);
+  const cli = launched.find(({ pid }) => isAgentCli(commandLineOf(pid)));
+  const main = cli ?? job[0] ?? leader;
   const candidate: Candidate = {
     id: `pane_${sha256(`${keyOf(server)} ${pane.id} ${keyOf(leader)}`).slice(0, 10)}`,
     name: `${pane.session}:${pane.position}`,
     place: `tmux ${path.basename(pane.socket)} ${pane.session}:${pane.position}`,
-    directory: inspector.directory(main.pid) ?? "/",
-    command: inspector.commandLine(main.pid),
-    commandLines: launched.map(({ pid }) => inspector.commandLine(pid)),
+    directory: launchDirectoryOf(main),
+    command: commandLineOf(main.pid),
   };
-  return { pane, server, leader, shell, job, candidate };
+  return { pane, server, leader, shell, job, cli, candidate };
 }
 
 /** A session's name stands for its agent CLI, or else its first busy pane, or else its first pane. */
 function nameAfterSession(panes: FoundPane[]): void {
-  const principal =
-    panes.find(({ candidate }) => candidate.commandLines.some(recogniseHarness)) ??
-    panes.find(({ job }) => job.length > 0) ??
-    panes[0];
+  const principal = panes.find(({ cli }) => cli) ?? panes.find(({ job }) => job.length > 0) ?? panes[0];
   if (principal) principal.candidate.name = principal.pane.session;
 }
 
 /** Every live pane on the user's own sockets, except the one that Curfew runs in. */
-export async function findUserPanes(): Promise<FoundPane[]> {
+export async function findUserPanes(isAgentCli: IsAgentCli): Promise<FoundPane[]> {
   if (!isInstalled()) return [];
   // A socket whose server has gone, or hangs, offers nothing.
   const listings = await Promise.allSettled(userSockets().map(listPanes));
@@ -56,33 +60,44 @@ export async function findUserPanes(): Promise<FoundPane[]> {
   );
   if (panes.length === 0) return [];
   const table = await scanProcesses();
-  const found = panes.flatMap((pane) => describePane(table, pane) ?? []);
+  const found = panes.flatMap((pane) => describePane(table, pane, isAgentCli) ?? []);
   groupBy(found, ({ pane }) => `${pane.socket}\n${pane.session}`).forEach(nameAfterSession);
   return found;
 }
 
-function relaunchOfJob([main, ...rest]: ProcessInfo[]): Adoption["relaunch"] {
-  if (!main)
-    return { obstacle: "Its pane was at a shell prompt when it was adopted, so there is no command to run." };
-  if (rest.length > 0)
-    return { obstacle: "It is a shell pipeline, which cannot be rebuilt from its processes." };
-  return relaunchOf(main);
+/** A loop typed at the prompt is mostly seen in its `sleep`, which ends and is followed by another. */
+async function isShellLoop({ shell, job: [main] }: FoundPane): Promise<boolean> {
+  if (!shell || main?.name !== "sleep") return false;
+  return (await pollUntil(() => !lookUp(main), { timeoutMs: LOOP_WATCH_MS })) !== null;
 }
 
-export function adoptPane({ pane, server, leader, shell, job }: FoundPane): Adoption {
+function obstacleTo(job: ProcessInfo[], isLoop: boolean): string | null {
+  if (isLoop) return "It is a loop in a shell, which cannot be rebuilt from its processes.";
+  if (job.length > 1) return "It is a shell pipeline, which cannot be rebuilt from its processes.";
+  return job.length === 0
+    ? "Its pane was at a shell prompt when it was adopted, so there is no command to run."
+    : null;
+}
+
+export async function adoptPane(found: FoundPane): Promise<Adoption & { handle: TmuxHandle }> {
+  const { pane, server, leader, shell, job, cli } = found;
+  const isLoop = await isShellLoop(found);
+  const main = (!isLoop && job[0]) || leader;
   const handle: TmuxHandle = {
     version: 1,
-    adopted: true,
     socket: pane.socket,
     paneId: pane.id,
-    endsAtPrompt: shell !== null && job.length > 0,
+    endsAtPrompt: isLoop,
     claim: {
-      main: idOf(job[0] ?? leader),
+      main: idOf(main),
       leader: idOf(leader),
       helpers: [],
       shell: shell && idOf(shell),
       host: idOf(server),
+      cgroup: null,
+      adopted: true,
     },
   };
-  return { handle, relaunch: relaunchOfJob(job) };
+  const { launch, obstacle } = relaunchOf(cli ?? main);
+  return { handle, launch, obstacle: obstacleTo(job, isLoop) ?? obstacle };
 }

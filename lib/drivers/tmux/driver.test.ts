@@ -6,7 +6,7 @@ import { COUNTER, SLEEPER, sh } from "@/e2e/support/programs";
 
 let bench: DriverBench;
 beforeEach(() => {
-  bench = new DriverBench("tmux");
+  bench = new DriverBench("tmux", { CURFEW_CONTAINMENT: "portable" });
 });
 afterEach(() => bench.close());
 
@@ -43,7 +43,7 @@ test("a stranger that a restarted server gave the old session and pane ids is un
 
   expect((await bench.observe(run)).state).toBe("gone");
   expect(await bench.driver.readScreen(run, 10)).toBeNull();
-  await expect(bench.driver.sendInput(run, { key: "Enter" })).rejects.toThrow("closed");
+  await expect(bench.driver.pressKey(run, "Enter")).rejects.toThrow("closed");
   expect((await bench.stop(run, null)).signals.size).toBe(0);
   await bench.driver.release(run);
   expect(pidsIn(stranger)).toHaveLength(1);
@@ -61,8 +61,8 @@ test("a server that does not answer gives unknown, never gone", async () => {
 test("adoption records the foreground command of a shell, with its environment and directory", async () => {
   const directory = await bench.shellSession("typed", "mkdir sub; cd sub; FLAVOUR=mint sleep 180");
   await until(async () => (await bench.driver.discover([]))[0].command[0] === "sleep");
-  const { relaunch } = await bench.adopt("typed");
-  expect(relaunch).toMatchObject({
+  const { launch } = await bench.adopt("typed");
+  expect(launch).toMatchObject({
     command: SLEEPER,
     directory: `${directory}/sub`,
     env: { FLAVOUR: "mint" },
@@ -72,7 +72,7 @@ test("adoption records the foreground command of a shell, with its environment a
 test("a pipeline cannot be started again, and adoption says so", async () => {
   const directory = await bench.shellSession("piped", "sleep 180 | cat");
   await until(() => pidsIn(directory).length === 3);
-  expect((await bench.adopt("piped")).relaunch.obstacle).toMatch(/pipeline/);
+  expect((await bench.adopt("piped")).obstacle).toMatch(/pipeline/);
 });
 
 test("a shell loop that restarts the agent is ended with it, without SIGKILL", async () => {
@@ -88,7 +88,7 @@ test("when its command ends, an adopted shell is the user's again", async () => 
   expect((await bench.observe(run)).state).toBe("alive");
   signal(run.handle.claim.main.pid, "SIGTERM");
   await until(async () => (await bench.observe(run)).state === "gone");
-  await expect(bench.driver.sendInput(run, { text: "touch pwned" })).rejects.toThrow("shell prompt");
+  await expect(bench.driver.stageText(run, "one", "touch pwned")).rejects.toThrow("shell prompt");
   await bench.driver.release(run);
 
   bench.tmux("send-keys", "-t", "=mine:", "sleep 170", "Enter");
@@ -130,4 +130,56 @@ test("a tmux server that an agent started is spared once it holds another agent"
   expect(spared.map(({ pid }) => pid)).toEqual([guest.handle.claim.host.pid]);
   expect(survivors).toEqual([]);
   expect((await bench.observe(guest)).state).toBe("alive");
+});
+
+test("the user's default server is spared once they use it, even if an agent happened to start it", async () => {
+  const starter = await bench.launch(
+    sh("tmux -f /dev/null new-session -d sleep 180; echo ready; exec sleep 180"),
+  );
+  await until(async () => (await bench.driver.readScreen(starter, 5))?.includes("ready"));
+  const mine = await bench.session("mine", SLEEPER);
+  expect((await bench.stop(starter, null)).spared.map(({ name }) => name)).toEqual(["tmux: server"]);
+  expect(pidsIn(mine)).toHaveLength(1);
+});
+
+test("a tmux server that only the agent uses ends with it", async () => {
+  const run = await bench.launch(
+    sh("tmux -f /dev/null new-session -d sleep 180; echo ready; exec sleep 180"),
+  );
+  await until(async () => (await bench.driver.readScreen(run, 5))?.includes("ready"));
+  await bench.stop(run, null);
+  expect(pidsIn(run.directory)).toEqual([]);
+});
+
+test("the next command in an adopted shell is not the agent, even if nothing saw the prompt in between", async () => {
+  const directory = await bench.shellSession("next", "cat; sleep 180");
+  const run = await bench.adopt("next");
+  bench.tmux("send-keys", "-t", "=next:", "C-d");
+  await until(() => !isAlive(run.handle.claim.main.pid) && pidsIn(directory).length === 2);
+  expect((await bench.observe(run)).state).toBe("gone");
+  expect((await bench.stop(run, null)).signals.size).toBe(0);
+  expect(pidsIn(directory)).toHaveLength(2);
+});
+
+test("a loop typed at the prompt is one agent, until the prompt is back", async () => {
+  await bench.shellSession("ticking", "for i in $(seq 600); do sleep 0.3; done");
+  await until(async () => (await bench.driver.discover([]))[0].command[0] === "sleep");
+  const run = await bench.adopt("ticking");
+  expect([(await bench.observe(run)).state, run.handle.claim.main]).toEqual([
+    "alive",
+    run.handle.claim.shell,
+  ]);
+  await until(async () => {
+    bench.tmux("send-keys", "-t", "=ticking:", "C-c");
+    return (await bench.observe(run)).state === "gone";
+  });
+});
+
+test("adoption records where a program was launched, not where it has moved to", async () => {
+  const directory = await bench.shellSession(
+    "moved",
+    `${process.execPath} -e 'fs.mkdirSync("sub"); process.chdir("sub"); setTimeout(() => {}, 120000)'`,
+  );
+  await until(() => pidsIn(`${directory}/sub`).length === 1);
+  expect((await bench.adopt("moved")).launch.directory).toBe(directory);
 });

@@ -1,12 +1,10 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { CurfewError, messageOf } from "@/lib/errors";
 import { inspector, lookUp } from "@/lib/processes/inspector";
 import type { Owned } from "@/lib/processes/ownership";
-import { type ProcessTable, scanProcesses } from "@/lib/processes/table";
+import type { ProcessTable } from "@/lib/processes/table";
 import type { Tracker } from "@/lib/processes/tracker";
 import { idOf, keyOf } from "@/lib/processes/types";
 import { groupBy } from "@/lib/util/collections";
-import { newSecret } from "@/lib/util/ids";
 import { pollUntil } from "@/lib/util/wait";
 import type {
   Adoption,
@@ -14,16 +12,16 @@ import type {
   Capabilities,
   Driver,
   Health,
-  Input,
   Launch,
   Observation,
   Run,
+  Terminal,
 } from "../contract";
-import { claimOf, LocalDriver } from "../local/local-driver";
+import { claimOf, LocalDriver, type LocalOptions, UNDER_A_SHELL } from "../local/local-driver";
 import type { RunFolders } from "../local/run-folders";
-import { chain, isInstalled, ownSocket, requireTmux, tmuxOrThrow, version } from "./client";
+import { isInstalled, ownSocket, requireTmux, tmux, tmuxOrThrow, version } from "./client";
 import { adoptPane, findUserPanes } from "./discovery";
-import { foregroundOf, isAtPrompt } from "./foreground";
+import { isAtPrompt, isShellInForeground } from "./foreground";
 import { startSession } from "./own-server";
 import {
   closeDeadPane,
@@ -35,10 +33,12 @@ import {
   type Pane,
   type TmuxHandle,
 } from "./panes";
-import { captureHistory, ScreenCache } from "./screens";
+import { captureHistory, captureTerminal, ScreenCache } from "./screens";
 
-/** Agent CLIs take an Enter that follows a paste too closely as a line break. */
-const PASTE_SETTLE_MS = 600;
+function hasLoopEnded(table: ProcessTable, { endsAtPrompt, claim }: TmuxHandle): boolean {
+  const shell = endsAtPrompt && table.find(claim.leader);
+  return Boolean(shell && isAtPrompt(table, shell));
+}
 
 /** Spawns agents on a tmux server of Curfew's own, and adopts panes from the user's servers. */
 export class TmuxDriver extends LocalDriver implements Driver {
@@ -46,9 +46,9 @@ export class TmuxDriver extends LocalDriver implements Driver {
   private readonly socket: string;
   private readonly screens = new ScreenCache();
 
-  constructor(tracker: Tracker, folders: RunFolders, homeRoot: string) {
-    super(tracker, folders);
-    this.socket = ownSocket(homeRoot);
+  constructor(tracker: Tracker, folders: RunFolders, options: LocalOptions) {
+    super(tracker, folders, options);
+    this.socket = ownSocket(options.homeRoot);
   }
 
   async health(): Promise<Health> {
@@ -68,7 +68,7 @@ export class TmuxDriver extends LocalDriver implements Driver {
 
   async spawn(run: Run, launch: Launch): Promise<TmuxHandle> {
     if (!this.folders.wasLaunched(run)) {
-      await startSession(this.socket, run.runId, this.folders.prepare(run, launch, "terminal"));
+      await startSession(this.socket, run.runId, this.prepare(run, launch, "terminal"));
     }
     const claim = await this.folders.awaitClaim(run);
     // After a reboot there is a claim to nothing and no server, which is a run that has ended.
@@ -77,12 +77,12 @@ export class TmuxDriver extends LocalDriver implements Driver {
       return new Map<string, Pane>();
     });
     const pane = [...panes.values()].find(({ session }) => session === run.runId);
-    const server = pane && inspector.read(pane.serverPid);
+    const server = pane && inspector().read(pane.serverPid);
     const hosted = { ...claim, host: server ? idOf(server) : null };
     this.tracker.register(run.agentId, hosted);
     return {
       version: 1,
-      adopted: false,
+
       socket: this.socket,
       paneId: pane?.id ?? "",
       endsAtPrompt: false,
@@ -92,16 +92,18 @@ export class TmuxDriver extends LocalDriver implements Driver {
 
   async discover(known: Run[]): Promise<Candidate[]> {
     const taken = new Set(known.flatMap((run) => claimOf(run)?.leader ?? []).map(keyOf));
-    return (await findUserPanes())
-      .filter(({ leader }) => !taken.has(keyOf(leader)))
-      .map(({ candidate }) => candidate);
+    const found = await findUserPanes(this.options.isAgentCli);
+    return found.filter(({ leader }) => !taken.has(keyOf(leader))).map(({ candidate }) => candidate);
   }
 
-  async adopt(candidateId: string): Promise<Adoption> {
-    const found = (await findUserPanes()).find(({ candidate }) => candidate.id === candidateId);
+  async adopt(run: Run, candidateId: string): Promise<Adoption> {
+    const found = (await findUserPanes(this.options.isAgentCli)).find(
+      ({ candidate }) => candidate.id === candidateId,
+    );
     if (!found)
       throw new CurfewError("NOT_FOUND", "That pane has closed.", "Run `curfew adopt` to see what is there.");
-    return adoptPane(found);
+    const adoption = await adoptPane(found);
+    return { ...adoption, handle: await this.contain(run, adoption.handle) };
   }
 
   protected async survey(runs: Run[]): Promise<(run: Run, table: ProcessTable, owned: Owned) => Observation> {
@@ -131,14 +133,12 @@ export class TmuxDriver extends LocalDriver implements Driver {
       const cause = failures.get(handle.socket);
       if (cause && isServerAlive(handle)) return { state: "unknown", cause };
       const pane = panes.get(handle);
-      const shell = handle.endsAtPrompt && table.find(handle.claim.leader);
-      const isBackAtPrompt =
-        shell && isAtPrompt(table, shell) && !(handle.claim.main && table.find(handle.claim.main));
-      if (this.isRunning(run, table) && !isBackAtPrompt)
+      if (this.isRunning(run, table) && !hasLoopEnded(table, handle)) {
         return this.alive(owned, pane ? this.screens.get(pane) : "");
+      }
       return this.gone(
         owned,
-        this.folders.readExit(run) ?? (handle.adopted && pane?.dead ? pane.exit : null),
+        this.folders.readExit(run) ?? (handle.claim.adopted && pane?.dead ? pane.exit : null),
       );
     };
   }
@@ -148,26 +148,35 @@ export class TmuxDriver extends LocalDriver implements Driver {
     return pane && captureHistory(pane, lines);
   }
 
-  async sendInput(run: Run, input: Input): Promise<void> {
+  async readTerminal(run: Run): Promise<Terminal | null> {
     const pane = await findPane(handleOf(run));
-    const table = await scanProcesses();
-    const leader = pane && !pane.dead && table.at(pane.pid);
-    if (!pane || !leader)
-      throw new CurfewError("FAILED_PRECONDITION", "Its terminal has closed.", "Check its status.");
-    if (foregroundOf(table, leader).job.length === 0) {
-      throw new CurfewError(
-        "FAILED_PRECONDITION",
-        "Its pane is at a shell prompt, where a message would run as a command.",
-        "Attach to the pane to type there.",
-      );
-    }
-    if ("text" in input) {
-      const buffer = `curfew-${newSecret().slice(0, 12)}`;
-      const paste = ["paste-buffer", "-p", "-d", "-b", buffer, "-t", pane.id];
-      await tmuxOrThrow(pane.socket, chain([["load-buffer", "-b", buffer, "-"], paste]), input.text);
-      await sleep(PASTE_SETTLE_MS);
-    }
-    await tmuxOrThrow(pane.socket, ["send-keys", "-t", pane.id, "key" in input ? input.key : "Enter"]);
+    const leader = pane && !pane.dead && inspector().read(pane.pid);
+    return pane && leader ? { ...(await captureTerminal(pane)), isShell: isShellInForeground(leader) } : null;
+  }
+
+  async stageText(run: Run, id: string, text: string): Promise<void> {
+    const { socket } = await this.paneForInput(run);
+    await tmuxOrThrow(socket, ["load-buffer", "-b", `curfew-${id}`, "-"], text);
+  }
+
+  async pasteStaged(run: Run, id: string): Promise<void> {
+    const pane = await this.paneForInput(run);
+    // Pasting deletes the buffer in the same command, so a second call finds nothing to paste.
+    const { status, stderr } = await tmux(pane.socket, [
+      "paste-buffer",
+      "-p",
+      "-d",
+      "-b",
+      `curfew-${id}`,
+      "-t",
+      pane.id,
+    ]);
+    if (status !== 0 && !stderr.includes("no buffer")) throw new Error(`tmux failed: ${stderr.trim()}`);
+  }
+
+  async pressKey(run: Run, key: string): Promise<void> {
+    const pane = await this.paneForInput(run);
+    await tmuxOrThrow(pane.socket, ["send-keys", "-t", pane.id, key]);
   }
 
   attachCommand(run: Run): string[] | null {
@@ -178,24 +187,29 @@ export class TmuxDriver extends LocalDriver implements Driver {
   }
 
   freezeObstacle(run: Run): string | null {
-    const handle = handleOf(run);
-    if (!handle?.adopted) return null;
-    return handle.claim.shell
-      ? "It runs under an interactive shell, which would take the terminal from it for good."
-      : "tmux resumes a pane's own process as soon as it is stopped.";
+    const claim = claimOf(run);
+    if (!claim?.adopted || claim.cgroup) return null;
+    return claim.shell ? UNDER_A_SHELL : "tmux resumes a pane's own process as soon as it is stopped.";
   }
 
   override async release(run: Run): Promise<void> {
     const handle = handleOf(run);
     if (handle) this.screens.forget(handle);
-    const leader = handle && lookUp(handle.claim.leader);
-    if (handle?.adopted && leader) {
-      // The agent ended and the pane's shell lives on. That shell and its jobs are the user's again.
-      this.tracker.forget(run.agentId, (id) => lookUp(id)?.sessionId === leader.sessionId);
-    } else if (handle) {
-      await this.closePane(handle);
-    }
+    if (handle && !(handle.claim.adopted && lookUp(handle.claim.leader))) await this.closePane(handle);
     await super.release(run);
+  }
+
+  private async paneForInput(run: Run): Promise<Pane> {
+    const pane = await findPane(handleOf(run));
+    const leader = pane && !pane.dead && inspector().read(pane.pid);
+    if (!pane || !leader)
+      throw new CurfewError("FAILED_PRECONDITION", "Its terminal has closed.", "Check its status.");
+    if (!isShellInForeground(leader)) return pane;
+    throw new CurfewError(
+      "FAILED_PRECONDITION",
+      "Its pane is at a shell prompt, where a message would run as a command.",
+      "Attach to the pane to type there.",
+    );
   }
 
   /** tmux may take a moment to notice that the pane's process has gone. */

@@ -1,5 +1,5 @@
 import path from "node:path";
-import { inspector } from "@/lib/processes/inspector";
+import { commandLineOf } from "@/lib/processes/inspector";
 import type { ProcessTable } from "@/lib/processes/table";
 import type { ProcessInfo } from "@/lib/processes/types";
 
@@ -20,10 +20,13 @@ export function isInteractiveShell([program = "", ...args]: string[]): boolean {
 /** Waiting for a person: it has the terminal, is asleep, and runs no command substitution. */
 export function isAtPrompt(table: ProcessTable, shell: ProcessInfo): boolean {
   const hasTerminal = shell.foregroundGroupId === shell.groupId;
-  // A job that was suspended with Ctrl-Z has not ended.
-  const isBusy = (child: ProcessInfo): boolean =>
-    child.groupId === shell.groupId || child.state === "stopped";
-  return hasTerminal && shell.state === "sleeping" && !table.childrenOf(shell.pid).some(isBusy);
+  const isBusy = table.childrenOf(shell.pid).some((child) => child.groupId === shell.groupId);
+  return hasTerminal && shell.state === "sleeping" && !isBusy;
+}
+
+/** Whether what is typed in the pane would reach a shell, be it the pane's own or one started later. */
+export function isShellInForeground({ foregroundGroupId }: ProcessInfo): boolean {
+  return foregroundGroupId > 0 && isInteractiveShell(commandLineOf(foregroundGroupId));
 }
 
 export interface Foreground {
@@ -34,12 +37,12 @@ export interface Foreground {
 }
 
 export function foregroundOf(table: ProcessTable, paneProcess: ProcessInfo): Foreground {
-  if (!isInteractiveShell(inspector.commandLine(paneProcess.pid))) return { shell: null, job: [paneProcess] };
+  if (!isInteractiveShell(commandLineOf(paneProcess.pid))) return { shell: null, job: [paneProcess] };
   const group = table
-    .inSession(paneProcess.sessionId)
-    .filter((info) => info.groupId === paneProcess.foregroundGroupId && info.groupId !== paneProcess.groupId);
-  const job = group.filter((info) => !group.some((other) => other.pid === info.parentPid));
-  // What the job left running in its group, and that was then re-parented, is not part of its command.
-  const started = job.filter((info) => table.lineage(info).includes(paneProcess));
-  return { shell: paneProcess, job: started };
+    .descendantsOf(paneProcess)
+    .filter(({ groupId }) => groupId === paneProcess.foregroundGroupId && groupId !== paneProcess.groupId);
+  return {
+    shell: paneProcess,
+    job: group.filter((info) => !group.some(({ pid }) => pid === info.parentPid)),
+  };
 }

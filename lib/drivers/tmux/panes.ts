@@ -7,7 +7,7 @@ import { tmuxOrThrow } from "./client";
 export interface TmuxHandle extends LocalHandle {
   socket: string;
   paneId: string;
-  /** Adopted while a command ran in its shell, so a return to the prompt is the agent's end. */
+  /** The agent is a loop that was typed into the pane's shell, so a return to the prompt is its end. */
   endsAtPrompt: boolean;
 }
 
@@ -20,6 +20,7 @@ export interface Pane {
   exit: ExitStatus;
   /** When its window last had output, in whole seconds since the epoch. */
   activityAt: number;
+  cursorRow: number;
   /** Window and pane number, as in `0.1`. */
   position: string;
   session: string;
@@ -33,6 +34,7 @@ const FORMAT = [
   "#{pane_dead_status}",
   "#{pane_dead_signal}",
   "#{window_activity}",
+  "#{cursor_y}",
   "#{window_index}.#{pane_index}",
   "#{session_name}",
 ].join("\t");
@@ -42,7 +44,7 @@ export function handleOf(run: Run): TmuxHandle | null {
 }
 
 function parsePane(socket: string, line: string): Pane {
-  const [serverPid, id = "", pid, dead, status, signal, activityAt, position = "", ...session] =
+  const [serverPid, id = "", pid, dead, status, signal, activityAt, cursorRow, position = "", ...session] =
     line.split("\t");
   if (!/^%\d+$/.test(id)) throw new Error("tmux listed its panes in a form that Curfew cannot read.");
   return {
@@ -53,6 +55,7 @@ function parsePane(socket: string, line: string): Pane {
     dead: dead === "1",
     exit: { code: status ? Number(status) : null, signal: signal ? signalName(Number(signal)) : null },
     activityAt: Number(activityAt),
+    cursorRow: Number(cursorRow),
     position,
     session: session.join("\t"),
   };

@@ -12,10 +12,25 @@ export async function captureHistory(pane: Pane, lines: number): Promise<string>
   return settleOutput(text).split("\n").slice(-lines).join("\n");
 }
 
+const SEPARATOR = `end${newSecret().slice(0, 12)}`;
+
+export async function captureTerminal(pane: Pane): Promise<{ screen: string; cursorLine: string }> {
+  const capture = ["capture-pane", "-p", "-e", "-t", pane.id];
+  const toCursor = [...capture, "-J", "-S", "-200", "-E", String(pane.cursorRow)];
+  const output = await tmuxOrThrow(
+    pane.socket,
+    chain([capture, ["display-message", "-p", SEPARATOR], toCursor]),
+  );
+  const [screen = "", joined = ""] = output.split(`${SEPARATOR}\n`);
+  return {
+    screen: settleOutput(screen),
+    cursorLine: settleOutput(joined.replace(/\n$/, "").split("\n").at(-1) ?? ""),
+  };
+}
+
 /** Keeps the visible screen of each pane, and captures again only those that had output. */
 export class ScreenCache {
   private readonly screens = new Map<string, { text: string; capturedAt: number }>();
-  private readonly separator = `end${newSecret().slice(0, 12)}`;
 
   get(pane: Pane): string {
     return this.screens.get(keyOf(pane))?.text ?? "";
@@ -31,10 +46,10 @@ export class ScreenCache {
       const capturedAt = Math.floor(Date.now() / 1000);
       const commands = batch.flatMap((pane) => [
         ["capture-pane", "-p", "-e", "-t", pane.id],
-        ["display-message", "-p", this.separator],
+        ["display-message", "-p", SEPARATOR],
       ]);
       // A chain stops at a pane that has just closed. The rest stay stale, and are captured next time.
-      const texts = (await tmux(socket, chain(commands))).stdout.split(`${this.separator}\n`).slice(0, -1);
+      const texts = (await tmux(socket, chain(commands))).stdout.split(`${SEPARATOR}\n`).slice(0, -1);
       texts.forEach((text, index) => {
         const pane = batch[index];
         if (pane) this.screens.set(keyOf(pane), { text: settleOutput(text), capturedAt });

@@ -1,5 +1,7 @@
-import { deleteLaunch } from "@/lib/agents/launch-file";
+import fs from "node:fs";
+import type { Transaction } from "@/db/database";
 import { driverOf, runOf, updateAgent } from "@/lib/agents/store";
+import { handoffFolder } from "@/lib/conversations/handoff";
 import { messageOf } from "@/lib/errors";
 import { processCount } from "@/lib/util/format";
 import type { StepContext, StepResult } from "../step";
@@ -11,16 +13,20 @@ export async function cleanUp(context: StepContext): Promise<StepResult> {
   const { runtime, agent } = context;
   const driver = driverOf(runtime, agent);
   const saved = await rescue(context);
-  if (agent.phase === "terminated") deleteLaunch(runtime.home, agent.id);
+  fs.rmSync(handoffFolder(runtime.home, agent.id), { recursive: true, force: true });
   const releaseFailure = await driver.release(runOf(agent)).then(() => null, messageOf);
   const { processes } = await driver.inspect({ ...runOf(agent), handle: null });
 
   const warnings = [...saved.warnings];
   if (releaseFailure)
     warnings.push(`Its terminal could not be closed yet, and Curfew will keep trying. ${releaseFailure}`);
-  const commit: StepResult["commit"] = releaseFailure
-    ? undefined
-    : (tx) => updateAgent(tx, agent.id, { handle: null });
+  const commit = async (tx: Transaction): Promise<void> => {
+    await saved.commit?.(tx);
+    await updateAgent(tx, agent.id, {
+      survivors: processes.length,
+      ...(!releaseFailure && { handle: null }),
+    });
+  };
   if (processes.length === 0) {
     return {
       status: "succeeded",

@@ -8,6 +8,12 @@ import { nameProcesses } from "./terminate";
 
 export async function freeze({ runtime, operation, agent }: StepContext): Promise<StepResult> {
   if (!isLive(agent)) return { status: "skipped", detail: "It is not running, so it only gets the gate." };
+  const obstacle = driverOf(runtime, agent).freezeObstacle(runOf(agent));
+  if (obstacle)
+    return {
+      status: "failed",
+      detail: `Curfew could not freeze it, and it is still running with its gate set. ${obstacle}`,
+    };
   const { held, escaped } = await driverOf(runtime, agent).freeze(runOf(agent));
   if (escaped.length > 0) {
     return {

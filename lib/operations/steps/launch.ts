@@ -1,77 +1,146 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { completeLaunch } from "@/lib/agents/launch";
+import type { AgentRow } from "@/db/schema";
+import type { PendingLaunch } from "@/db/types";
+import { completeLaunch, newConversation } from "@/lib/agents/launch";
 import { loadLaunch } from "@/lib/agents/launch-file";
 import { isLive } from "@/lib/agents/phases";
 import { driverOf, requireFreeName, runOf, updateAgent } from "@/lib/agents/store";
-import { explain } from "@/lib/errors";
-import { describeExit, processCount } from "@/lib/util/format";
+import { briefingFrom } from "@/lib/conversations/handoff";
+import { queueMessage } from "@/lib/conversations/messages";
+import { isConversational } from "@/lib/conversations/reach";
+import { viewTerminal } from "@/lib/conversations/terminal";
+import { planWayBack } from "@/lib/conversations/way-back";
+import { CurfewError, explain } from "@/lib/errors";
+import { loadText } from "@/lib/log/texts";
+import type { Runtime } from "@/lib/runtime/runtime";
+import { describeExit, formatDuration, processCount } from "@/lib/util/format";
 import { newId } from "@/lib/util/ids";
 import type { StepContext, StepResult } from "../step";
+import { stepAgeMs } from "./ask";
 
 /** Long enough for a program that cannot start to have said so. */
 const SETTLE_MS = 400;
 
+/** An agent CLI that was adopted from an ordinary terminal needs a backend that has one. */
+function backendToReturnOn(runtime: Runtime, agent: AgentRow): string {
+  return isConversational(runtime, agent) ? runtime.backends.withTerminal(agent.backend) : agent.backend;
+}
+
 /** No stop without a way back: its directory and command must still be there. */
-export async function checkWayBack({ runtime, agent }: StepContext): Promise<StepResult> {
+export async function requireWayBack(runtime: Runtime, agent: AgentRow): Promise<void> {
   try {
-    await driverOf(runtime, agent).validate(loadLaunch(runtime.home, agent.id));
-    return { status: "succeeded", detail: "Its command, directory and environment are on record." };
+    await runtime.backends
+      .driver(backendToReturnOn(runtime, agent))
+      .validate(loadLaunch(runtime.home, agent.id));
   } catch (error) {
-    return {
-      status: "failed",
-      detail: `It was not stopped, because it could not be started again. ${explain(error)}`,
-    };
+    throw new CurfewError(
+      "FAILED_PRECONDITION",
+      `${agent.name} could not be started again. ${explain(error)}`,
+      "Nothing was changed.",
+    );
   }
 }
 
-export async function launch({ runtime, operation, agent, report }: StepContext): Promise<StepResult> {
-  const started: StepResult = { status: "succeeded", detail: "Started its command again, in its directory." };
-  // After a crash the launch has already been completed.
-  if (isLive(agent)) return started;
-  const driver = driverOf(runtime, agent);
-  await driver.validate(loadLaunch(runtime.home, agent.id));
-  if (agent.handle) await driver.release(runOf(agent));
+export async function checkWayBack({ runtime, agent }: StepContext): Promise<StepResult> {
+  await requireWayBack(runtime, agent);
+  return { status: "succeeded", detail: "Its command, directory and environment are on record." };
+}
 
-  const pendingLaunch = {
-    from: agent.phase,
-    actor: operation.actor,
-    channel: operation.channel,
-    operationId: operation.id,
-  };
+export async function launch({ runtime, operation, agent, report }: StepContext): Promise<StepResult> {
+  // After a crash the launch has already been completed.
+  if (isLive(agent)) return { status: "succeeded", detail: "Started again." };
+  await requireWayBack(runtime, agent);
+  const plan = await planWayBack(runtime, agent, operation.options);
+  if (plan.kind === "lost") {
+    const fresh = `Start a new conversation${agent.handoffHash ? " from its handoff" : ""} with --fresh, or name one with --conversation.`;
+    return { status: "failed", detail: `${plan.detail} It was not started. ${fresh}` };
+  }
+  if (agent.handle) await driverOf(runtime, agent).release(runOf(agent));
+
+  const handoff = plan.kind === "fresh" ? await loadText(runtime.db, agent.handoffHash) : null;
+  const mode = plan.kind === "restart" ? "first" : plan.kind;
+  const conversation =
+    plan.kind === "resume"
+      ? plan.conversation
+      : newConversation(runtime.harnesses.of(agent), loadLaunch(runtime.home, agent.id), mode);
+  const { actor, channel, id: operationId } = operation;
+  const pendingLaunch: PendingLaunch = { from: agent.phase, actor, channel, operationId, mode, conversation };
   await report({
-    detail: "Starting.",
+    detail: plan.detail,
     commit: async (tx) => {
       if (agent.endedAt) await requireFreeName(tx, agent);
-      await updateAgent(tx, agent.id, {
-        phase: "starting",
+      const run = {
         runId: newId("run"),
+        runStartedAt: new Date(),
+        backend: backendToReturnOn(runtime, agent),
         handle: null,
+      };
+      await updateAgent(tx, agent.id, {
+        ...run,
+        phase: "starting",
+        survivors: 0,
         endedAt: null,
         pendingLaunch,
       });
+      if (handoff)
+        await queueMessage(tx, operation, agent, { text: briefingFrom(handoff), purpose: "briefing" });
     },
   });
   const failure = await completeLaunch(runtime, agent.id);
-  return failure ? { status: "failed", detail: failure } : started;
+  const warnings =
+    agent.survivors > 0
+      ? [`Its earlier run's ${processCount(agent.survivors)} still ran, and stay with it.`]
+      : [];
+  return failure
+    ? { status: "failed", detail: failure }
+    : { status: "succeeded", detail: plan.detail, warnings };
 }
 
-export async function verifyRunning({ runtime, operation, agent, abort }: StepContext): Promise<StepResult> {
+/** An agent CLI that has something to go on with is ready once it shows its input box. */
+async function awaitReady(context: StepContext): Promise<StepResult | string> {
+  const { runtime, operation, agent } = context;
+  const isRelaunched = agent.runStartedAt >= operation.createdAt;
+  const hasContext = agent.conversation?.hasMessages || operation.options.fresh;
+  if (
+    !isRelaunched ||
+    !hasContext ||
+    !isConversational(runtime, agent) ||
+    operation.options.waived?.includes("readiness")
+  )
+    return "";
+  const { state } = await viewTerminal(runtime, agent);
+  if (state === "menu") return " It is asking a question.";
+  if (state === "ready" || state === "draft") return " It shows its input box.";
+  const { ready } = runtime.config.limits;
+  if (stepAgeMs(context) < ready) return { status: "waiting", detail: "Waiting until it is ready." };
+  return {
+    status: "blocked",
+    blockedOn: "readiness",
+    detail: `It runs, but has not shown its input box within ${formatDuration(ready)}.`,
+  };
+}
+
+export async function verifyRunning(context: StepContext): Promise<StepResult> {
+  const { runtime, operation, agent, abort } = context;
   const wasLeftAlone = operation.steps.some(({ name, status }) => name === "resume" && status === "skipped");
   if (wasLeftAlone) return { status: "skipped", detail: "It was not meant to run." };
-  await sleep(SETTLE_MS, undefined, { signal: abort });
+  await sleep(Math.max(0, SETTLE_MS - stepAgeMs(context)), undefined, { signal: abort });
   const driver = driverOf(runtime, agent);
   const observation = (await driver.observe([runOf(agent)])).get(agent.runId);
   if (observation?.state === "gone") {
+    runtime.supervisor.observeSoon(agent.backend);
     const exit = isLive(agent) ? observation.exit : agent.exit;
     return {
       status: "failed",
       detail: `It ended at once (${describeExit(exit)}). Its page has its last screen.`,
     };
   }
+  const readiness = await awaitReady(context);
+  if (typeof readiness !== "string") return readiness;
   const { processes } = await driver.inspect(runOf(agent));
   return {
     status: "succeeded",
-    detail: `${processCount(processes.length)} running.`,
+    detail: `${processCount(processes.length)} running.${readiness}`,
     receipt: {
       processes: processes.map(({ pid, name, start, memoryBytes, ports }) => ({
         pid,

@@ -1,6 +1,9 @@
 import type { AgentRow } from "@/db/schema";
+import type { HibernationSnapshot } from "@/db/types";
 import { hasEnded, isLive } from "@/lib/agents/phases";
 import { endRun, updateAgent } from "@/lib/agents/store";
+import { withdrawMessages } from "@/lib/conversations/messages";
+import { checkWork } from "@/lib/git/work";
 import type { EventType } from "@/lib/log/append";
 import type { StepContext, StepResult } from "../step";
 import { logFor } from "../store";
@@ -18,6 +21,7 @@ function stopped(
     detail,
     commit: async (tx) => {
       await endRun(tx, agent.id, changes);
+      if (changes.phase === "terminated") await withdrawMessages(tx, agent.id);
       await logFor(tx, operation, agent, { type, summary: detail });
     },
   };
@@ -32,8 +36,27 @@ export async function markTerminated(context: StepContext): Promise<StepResult> 
 export async function markHibernated(context: StepContext): Promise<StepResult> {
   if (hasEnded(context.agent))
     return { status: "skipped", detail: "It exited by itself first. It can still be woken." };
-  const changes: Partial<AgentRow> = { phase: "hibernated", hibernatedInBatchId: context.operation.batchId };
-  return stopped(context, "agent.hibernated", "Hibernated. Wake starts it again.", changes);
+  const { operation, agent, abort } = context;
+  const work = await checkWork(agent.directory, abort);
+  const snapshot: HibernationSnapshot = {
+    at: new Date().toISOString(),
+    directory: agent.directory,
+    branch: work.state === "repository" ? work.branch : null,
+    conversationId: agent.conversation?.id ?? null,
+    openTasks: agent.openTasks,
+    handoffHash: operation.receipt.handoff?.hash ?? null,
+  };
+  const changes: Partial<AgentRow> = {
+    phase: "hibernated",
+    snapshot,
+    hibernatedInBatchId: operation.batchId,
+  };
+  return stopped(
+    context,
+    "agent.hibernated",
+    "Hibernated, with a snapshot of what it was. Wake brings it back.",
+    changes,
+  );
 }
 
 export async function markStopped(context: StepContext): Promise<StepResult> {

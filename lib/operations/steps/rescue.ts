@@ -1,13 +1,11 @@
 import pLimit from "p-limit";
-import type { Receipt } from "@/db/types";
+import { updateAgent } from "@/lib/agents/store";
 import { messageOf } from "@/lib/errors";
 import { takeRescueSnapshot } from "@/lib/git/rescue";
 import { listSome } from "@/lib/util/format";
-import type { StepContext } from "../step";
+import type { Progress, StepContext } from "../step";
 
-interface Rescue {
-  detail: string;
-  receipt: Partial<Receipt>;
+interface Rescue extends Progress {
   warnings: string[];
 }
 
@@ -20,13 +18,21 @@ export async function rescue({ agent, operation, abort }: StepContext): Promise<
     const snapshot = await limit(takeRescueSnapshot, agent.directory, `${agent.id}/${operation.id}`, abort);
     if (!snapshot)
       return { detail: "There is no repository to take a rescue snapshot of.", receipt: {}, warnings: [] };
+    const { repository, ref, leftOut, submodules } = snapshot;
+    const warnings = [
+      leftOut.length > 0 && `On disk but not in the rescue snapshot: ${listSome(leftOut, 20)}.`,
+      submodules.length > 0 &&
+        `Changes in a submodule are under the same ref in its own repository: ${listSome(submodules, 20)}.`,
+    ];
     return {
       detail: "Took a rescue snapshot.",
-      receipt: { rescueRef: snapshot.ref, repository: snapshot.repository },
-      warnings:
-        snapshot.leftOut.length > 0
-          ? [`On disk but not in the rescue snapshot: ${listSome(snapshot.leftOut, 20)}.`]
-          : [],
+      receipt: { rescueRef: ref, repository },
+      warnings: warnings.filter((warning) => warning !== false),
+      // Killing it again later must not replace what it left with whatever the directory holds by then.
+      commit: async (tx) => {
+        if (!agent.rescue || !agent.endedAt || agent.endedAt >= operation.createdAt)
+          await updateAgent(tx, agent.id, { rescue: { repository, ref } });
+      },
     };
   } catch (error) {
     abort.throwIfAborted();

@@ -1,17 +1,15 @@
 import type { Transaction } from "@/db/database";
 import type { ReceiptProcess } from "@/db/types";
+import { readFinalScreen, readWholeScreen } from "@/lib/agents/final-screen";
 import { isLive } from "@/lib/agents/phases";
 import { driverOf, runOf, updateAgent } from "@/lib/agents/store";
-import { SAVED_SCREEN_LINES, storeScreen } from "@/lib/log/screens";
+import { loadText, storeText } from "@/lib/log/texts";
 import { groupBy } from "@/lib/util/collections";
 import { formatDuration, listSome, processCount } from "@/lib/util/format";
 import { sha256 } from "@/lib/util/ids";
-import { bestEffort } from "@/lib/util/wait";
 import type { Progress, StepContext, StepResult } from "../step";
+import { askToExit } from "./own-exit";
 import { rescue } from "./rescue";
-
-/** A backend that hangs must not hold up the signal. */
-const SCREEN_TIMEOUT_MS = 500;
 
 const keyOf = ({ pid, start }: ReceiptProcess): string => `${pid}@${start}`;
 
@@ -19,62 +17,66 @@ export function nameProcesses(processes: ReceiptProcess[]): string {
   return listSome(processes.map(({ name, pid }) => `${name} (${pid})`));
 }
 
-async function captureScreen({ runtime, agent }: StepContext): Promise<Omit<Progress, "detail">> {
-  const text =
-    isLive(agent) &&
-    (await bestEffort(
-      driverOf(runtime, agent).readScreen(runOf(agent), SAVED_SCREEN_LINES),
-      SCREEN_TIMEOUT_MS,
-    ));
+function savingScreen({ agent }: StepContext, text: string | null): Omit<Progress, "detail"> {
   if (!text) return {};
   return {
     receipt: { screenHash: sha256(text) },
-    commit: async (tx) => updateAgent(tx, agent.id, { screenHash: await storeScreen(tx, text) }),
+    commit: async (tx) => updateAgent(tx, agent.id, { screenHash: await storeText(tx, text) }),
   };
 }
 
 function describeEnded(ended: ReceiptProcess[]): string {
   if (ended.length === 0) return "Nothing was running.";
   const bySignal = [...groupBy(ended, ({ signal }) => signal)].map(
-    ([signal, group]) => `${group.length} after ${signal}`,
+    ([signal, group]) => `${group.length} after ${signal ?? "its own exit"}`,
   );
   return `${processCount(ended.length)} seen to be gone: ${bySignal.join(", ")}.`;
 }
 
 async function terminate(context: StepContext, graceMs: number | null): Promise<StepResult> {
   const { runtime, operation, agent, abort, report } = context;
-  // An adopted pane closes with its process, so the screen is saved before as well as after.
-  const screenBefore = await captureScreen(context);
-  if (screenBefore.commit) await report({ detail: "Saved its screen.", ...screenBefore });
-
   // Starts from the stored receipt, so that what was ended before a crash is still listed.
   const signalled = new Map(operation.receipt.processes.map((process) => [keyOf(process), process]));
+  const record = (detail: string, processes: ReceiptProcess[]): Promise<void> => {
+    for (const process of processes) signalled.set(keyOf(process), process);
+    return report({ detail, receipt: { processes: [...signalled.values()] } });
+  };
+
+  const savedBefore = signalled.size > 0 ? await loadText(runtime.db, operation.receipt.screenHash) : null;
+  const screenBefore = savedBefore ?? (isLive(agent) ? await readWholeScreen(runtime, agent) : null);
+  if (screenBefore && !savedBefore)
+    await report({ detail: "Saved its screen.", ...savingScreen(context, screenBefore) });
+  if (graceMs !== null && signalled.size === 0)
+    await askToExit(context, (command, processes) => record(`Typed ${command}.`, processes));
+
   const { survivors, spared, containment, warnings, exit } = await driverOf(runtime, agent).stop(
     runOf(agent),
     {
       graceMs,
+      isResumed: signalled.size > 0,
       abort,
       beforeSignal: (processes) => {
-        for (const process of processes) signalled.set(keyOf(process), process);
         const signal = processes[0]?.signal;
         const wait =
           graceMs && signal !== "SIGKILL" ? ` SIGKILL follows after ${formatDuration(graceMs)}.` : "";
-        return report({
-          detail: `Sent ${signal} to ${processCount(processes.length)}.${wait}`,
-          receipt: { processes: [...signalled.values()] },
-        });
+        return record(`Sent ${signal} to ${processCount(processes.length)}.${wait}`, processes);
       },
     },
   );
   for (const survivor of survivors) signalled.delete(keyOf(survivor));
 
-  const screenAfter = await captureScreen(context);
+  const screenAfter = savingScreen(
+    context,
+    isLive(agent) ? await readFinalScreen(runtime, agent, screenBefore) : null,
+  );
   const processes = [...signalled.values()];
   const receipt = { processes, survivors, spared, containment, ...screenAfter.receipt };
   const commit = async (tx: Transaction): Promise<void> => {
     await screenAfter.commit?.(tx);
-    if (isLive(agent))
-      await updateAgent(tx, agent.id, survivors.length > 0 ? { survivors: survivors.length } : { exit });
+    await updateAgent(tx, agent.id, {
+      survivors: survivors.length,
+      ...(isLive(agent) && survivors.length === 0 && { exit }),
+    });
   };
   if (survivors.length === 0)
     return { status: "succeeded", detail: describeEnded(processes), receipt, warnings, commit };
@@ -85,12 +87,15 @@ async function terminate(context: StepContext, graceMs: number | null): Promise<
     detail: `${processCount(survivors.length)} survived: ${nameProcesses(survivors)}. Kill the agent again to retry.`,
     receipt: { ...receipt, ...saved.receipt },
     warnings: [...warnings, ...saved.warnings],
-    commit,
+    commit: async (tx) => {
+      await commit(tx);
+      await saved.commit?.(tx);
+    },
   };
 }
 
 export function terminateGracefully(context: StepContext): Promise<StepResult> {
-  return terminate(context, context.runtime.config.limits.grace);
+  return terminate(context, context.operation.options.escalated ? null : context.runtime.config.limits.grace);
 }
 
 export function terminateByForce(context: StepContext): Promise<StepResult> {

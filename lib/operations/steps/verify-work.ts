@@ -2,10 +2,11 @@ import { and, eq, isNull, ne } from "drizzle-orm";
 import type { Reader } from "@/db/database";
 import { type AgentRow, agents } from "@/db/schema";
 import { hasEnded, isLive } from "@/lib/agents/phases";
-import { checkWork, describeRisk } from "@/lib/git/work";
+import { checkWork, describeRisk, type Work } from "@/lib/git/work";
 import { listSome, plural } from "@/lib/util/format";
 import type { StepContext, StepResult } from "../step";
 import { holdingOperations } from "../store";
+import { ask } from "./ask";
 
 /** Other live agents in the same directory, whose changes these may be. One that is being killed does not count. */
 export async function sharersOf(db: Reader, agent: AgentRow): Promise<AgentRow[]> {
@@ -17,19 +18,47 @@ export async function sharersOf(db: Reader, agent: AgentRow): Promise<AgentRow[]
   return others.filter((other) => isLive(other) && !holders?.get(other.id)?.verb.endsWith("kill"));
 }
 
-export async function verifyWork({ runtime, operation, agent, abort }: StepContext): Promise<StepResult> {
+export function describeOpenTasks({ openTasks }: AgentRow): string | null {
+  return openTasks.length > 0 ? `${plural(openTasks.length, "open task")}: ${listSome(openTasks)}.` : null;
+}
+
+function describeClean(work: Work): string {
+  if (work.state !== "repository") return "Its directory is not a git repository.";
+  return `Nothing is uncommitted.${work.unpushed ? ` ${plural(work.unpushed, "unpushed commit")} will stay on disk.` : ""}`;
+}
+
+const COMMIT_REQUEST =
+  "This is Curfew, your supervisor. This session is about to be ended. Commit your uncommitted work to the current branch now, as it is, and conclude any merge or rebase. Do not push, and do not discard anything.";
+
+/** The block stands either way. It needs a person unless the agent is at work on the request. */
+async function askToCommit(context: StepContext, risk: string): Promise<StepResult> {
+  const asking = await ask(context, "commit", COMMIT_REQUEST);
+  const news =
+    asking.state === "answered"
+      ? "It was asked to commit, and has not."
+      : asking.state === "unreachable"
+        ? ""
+        : asking.detail;
+  return {
+    status: "blocked",
+    blockedOn: "work",
+    needsPerson: asking.state !== "pending",
+    detail: `${risk} ${news}`.trim(),
+  };
+}
+
+export async function verifyWork(context: StepContext): Promise<StepResult> {
+  const { runtime, operation, agent, abort } = context;
   if (hasEnded(agent)) return { status: "skipped", detail: "It has already ended." };
   const work = await checkWork(agent.directory, abort);
-  const risk = describeRisk(work);
-  if (!risk) {
-    if (work.state !== "repository")
-      return { status: "succeeded", detail: "Its directory is not a git repository." };
-    const unpushed = work.unpushed ? ` ${plural(work.unpushed, "unpushed commit")} will stay on disk.` : "";
-    return { status: "succeeded", detail: `Nothing is uncommitted.${unpushed}` };
-  }
+  const [uncommitted, openTasks] = [describeRisk(work), describeOpenTasks(agent)];
+  const risk = [uncommitted, openTasks].filter(Boolean).join(" ");
+  if (!risk) return { status: "succeeded", detail: describeClean(work) };
   if (operation.options.allowDirty) return { status: "succeeded", detail: `${risk} Going ahead, as asked.` };
+
   const sharers = await sharersOf(runtime.db, agent);
-  if (sharers.length === 0) return { status: "blocked", detail: risk };
+  if (uncommitted && sharers.length === 0 && work.state === "repository") return askToCommit(context, risk);
+  if (openTasks || sharers.length === 0) return { status: "blocked", blockedOn: "work", detail: risk };
   const detail = `${risk} The directory is shared with ${listSome(sharers.map(({ name }) => name))}, so this did not block.`;
   return { status: "succeeded", detail, warnings: [detail] };
 }

@@ -1,0 +1,111 @@
+import { Download, GitBranch, RotateCw } from "lucide-react";
+import { useRouter } from "next/navigation";
+import { type ReactNode, useState } from "react";
+import { hasEnded } from "@/lib/agents/phases";
+import type { AgentView } from "@/lib/agents/view";
+import { useRescue } from "../data/queries";
+import { apiUrl } from "../data/read";
+import { useActions } from "../data/session";
+import { useAction } from "../data/use-action";
+import { HandoffText } from "../operation/receipt";
+import { Button, buttonClass } from "../ui/button";
+import { CONTROL_CLASS } from "../ui/fields";
+import { LoadState } from "../ui/load-state";
+import { ErrorNotice, Notice } from "../ui/notice";
+import { Panel } from "../ui/panel";
+import { Name } from "../ui/text";
+import { Patch } from "./work-panel";
+
+function BranchForm({ agent }: { agent: AgentView }): ReactNode {
+  const [branch, setBranch] = useState(`rescue/${agent.name.replace(/[^\p{L}\p{N}_-]+/gu, "-")}`);
+  const branching = useAction(useActions().branchRescue);
+  return (
+    <>
+      <form
+        className="flex flex-wrap gap-2"
+        onSubmit={(event) => {
+          event.preventDefault();
+          branching.mutate({ agentId: agent.id, branch });
+        }}
+      >
+        <input
+          required
+          aria-label="Branch"
+          value={branch}
+          onChange={(event) => setBranch(event.target.value)}
+          className={`${CONTROL_CLASS} min-w-48 flex-1 font-mono`}
+        />
+        <Button type="submit" busy={branching.isPending}>
+          <GitBranch /> Make a branch
+        </Button>
+        <a download href={apiUrl(`/agents/${agent.id}/rescue/patch`)} className={buttonClass()}>
+          <Download /> Download the patch
+        </a>
+      </form>
+      <ErrorNotice error={branching.error} />
+      {branching.data && (
+        <Notice
+          tone="good"
+          role="status"
+          title={
+            <>
+              It is now branch <Name>{branching.data.branch}</Name>.
+            </>
+          }
+        >
+          The working tree and HEAD are as they were.
+        </Notice>
+      )}
+    </>
+  );
+}
+
+function Restart({ agent, hasHandoff }: { agent: AgentView; hasHandoff: boolean }): ReactNode {
+  const router = useRouter();
+  const restart = useAction(useActions().restartRescue);
+  const start = (): void =>
+    restart.mutate(agent.id, { onSuccess: (started) => router.push(`/agents/${started.agent?.id}`) });
+  return (
+    <>
+      <div className="flex flex-wrap items-center gap-x-3 gap-y-1.5">
+        <Button
+          variant="primary"
+          disabled={agent.wakeObstacle !== null}
+          busy={restart.isPending}
+          onClick={start}
+        >
+          <RotateCw /> Start a new agent here
+        </Button>
+        <p className="text-muted text-xs">
+          {agent.wakeObstacle ??
+            `Same command and directory${hasHandoff ? ", with the handoff as its first message" : ""}.`}
+        </p>
+      </div>
+      <ErrorNotice error={restart.error} />
+    </>
+  );
+}
+
+/** What a stopped agent left, and the ways to carry on from it. */
+export function RescuePanel({ agent }: { agent: AgentView }): ReactNode {
+  const query = useRescue(agent.id);
+  if (!query.data)
+    return (
+      <Panel flush title="Rescue">
+        <LoadState what="what it left" query={query} />
+      </Panel>
+    );
+  const { rescueRef, diff, trouble, handoff } = query.data;
+  const withoutPatch =
+    trouble ?? (rescueRef ? "Everything was committed when it stopped." : "There is no rescue snapshot.");
+  return (
+    <Panel flush title="Rescue" aside={rescueRef && <Name>{rescueRef}</Name>}>
+      <div className="space-y-3 p-4">
+        {handoff && <HandoffText text={handoff} />}
+        {hasEnded(agent) && <Restart agent={agent} hasHandoff={handoff !== null} />}
+        {diff?.patch ? <BranchForm agent={agent} /> : <p className="text-muted">{withoutPatch}</p>}
+      </div>
+      {diff?.patch && <Patch {...diff} />}
+    </Panel>
+  );
+}

@@ -1,0 +1,38 @@
+import { sql } from "drizzle-orm";
+import { bigserial, index, integer, jsonb, pgTable, text } from "drizzle-orm/pg-core";
+import type { Actor, Channel, MessageStatus } from "../types";
+import { agents } from "./agents";
+import { moment } from "./columns";
+
+/** What is to be typed into agents. Each move of a message is stored before it is made, so none is made twice. */
+export const messages = pgTable(
+  "messages",
+  {
+    id: text("id").primaryKey(),
+    seq: bigserial("seq", { mode: "number" }).notNull(),
+    agentId: text("agent_id")
+      .notNull()
+      .references(() => agents.id),
+    /** Set, with `purpose`, on the requests that an operation makes. */
+    operationId: text("operation_id"),
+    purpose: text("purpose"),
+    actor: jsonb("actor").$type<Actor>().notNull(),
+    channel: text("channel").$type<Channel>().notNull(),
+    text: text("text").notNull(),
+    status: text("status").$type<MessageStatus>().notNull(),
+    /** What holds it up, or how it ended. */
+    detail: text("detail"),
+    /** The run that it was typed into. */
+    runId: text("run_id"),
+    enters: integer("enters").notNull().default(0),
+    createdAt: moment("created_at").notNull(),
+    movedAt: moment("moved_at").notNull(),
+  },
+  (table) => [
+    index("messages_agent").on(table.agentId, table.seq),
+    index("messages_operation").on(table.operationId),
+    index("messages_open").on(table.seq).where(sql`${table.status} in ('queued', 'typed', 'submitted')`),
+  ],
+);
+
+export type MessageRow = typeof messages.$inferSelect;

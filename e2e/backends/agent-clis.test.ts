@@ -1,0 +1,123 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import fs from "node:fs";
+import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
+import { withoutColour } from "@/lib/util/terminal-text";
+import { Curfew } from "../support/curfew";
+import { pidsIn, until } from "../support/processes";
+import { setUpCli } from "./agent-clis";
+
+const curfew = new Curfew({ grace: "10s" });
+const model = spawn(process.execPath, [`${import.meta.dirname}/mock-model.js`, "0"], {
+  cwd: curfew.root,
+  timeout: 1_200_000,
+});
+let modelUrl: string;
+
+beforeAll(async () => {
+  modelUrl = `http://127.0.0.1:${JSON.parse((await once(model.stdout, "data"))[0]).port}`;
+  model.stdout.resume();
+  await curfew.start();
+});
+afterAll(() => curfew.close());
+
+afterEach(async ({ task }) => {
+  for (const agent of (await curfew.api("/agents")).agents) {
+    if (task.result.state === "fail")
+      console.log(agent.vitals?.evidence, withoutColour(await curfew.screen(agent)));
+    await curfew.perform("force-kill", agent);
+  }
+});
+
+async function tell(agent, text) {
+  const { id } = (await curfew.api("/messages", { target: agent.id, text })).messages[0];
+  await expect
+    .poll(async () => (await curfew.api(`/messages?ids=${id}`)).messages[0], { timeout: 60_000 })
+    .toMatchObject({ status: "delivered" });
+}
+
+async function expectSuccess(verb, agent) {
+  const operation = await curfew.perform(verb, agent);
+  expect(operation.status, JSON.stringify(operation.steps)).toBe("succeeded");
+  return operation;
+}
+
+describe.each(process.env.TEST_AGENT_CLIS.split(","))("the real %s", (name) => {
+  function project() {
+    const cwd = curfew.repository();
+    fs.writeFileSync(`${cwd}/.git/info/exclude`, "started.txt\n");
+    return { cwd, env: setUpCli(name, curfew.directory(), modelUrl, cwd) };
+  }
+
+  test("is watched, told, hibernated, woken in its conversation, and killed in a tool call with a handoff", {
+    timeout: 400_000,
+  }, async () => {
+    const { cwd, env } = project();
+    const agent = await curfew.spawn(name, [name], { cwd, env });
+    expect(agent.harness).toBe(name);
+    await curfew.untilActivity(agent, "idle");
+    await tell(agent, "SAY:one\nand a second line");
+    await curfew.untilPrinted(agent, "MOCK-one seen=one");
+
+    const hibernation = await expectSuccess("hibernate", agent);
+    expect(hibernation.receipt.handoff).toMatchObject({
+      text: "HANDOFF seen=one",
+      source: name === "claude" ? "file" : "reply",
+    });
+    expect(hibernation.receipt.processes.map(({ signal }) => signal)).toContain(null);
+    expect([pidsIn(cwd), pidsIn(env.HOME), curfew.cgroups()]).toEqual([[], [], []]);
+    expect((await curfew.agent(agent)).snapshot).toMatchObject({
+      directory: cwd,
+      branch: "main",
+      conversationId: expect.any(String),
+    });
+
+    expect((await curfew.cli("tell", agent.id, "SAY:two")).messages[0].status).toBe("queued");
+    expect((await expectSuccess("wake", agent)).summary).toMatch(/resumes conversation/);
+    await curfew.untilPrinted(agent, "MOCK-two seen=one,two");
+
+    await tell(agent, "RUN:fg");
+    await curfew.untilActivity(agent, "waiting");
+    const held = await curfew.cli("tell", agent.id, "SAY:never");
+    expect([held.status, fs.existsSync(`${cwd}/started.txt`)]).toEqual([3, false]);
+    await curfew.api(`/messages/${held.messages[0].id}/withdraw`, {});
+    await curfew.type(agent, "Enter");
+    await until(() => fs.existsSync(`${cwd}/started.txt`));
+    const { vitals } = await curfew.untilActivity(agent, "working");
+    expect(vitals.evidence).toMatch(name === "claude" || name === "codex" ? /own/ : /screen/);
+
+    const { steps, receipt } = await expectSuccess("kill", agent);
+    expect(steps.map(({ status }) => status)).toEqual(Array(8).fill("succeeded"));
+    expect(receipt).toMatchObject({ survivors: [], handoff: { text: "HANDOFF seen=one,two,fg" } });
+    expect([pidsIn(cwd), pidsIn(env.HOME), curfew.git(cwd, "status", "--short")]).toEqual([[], [], ""]);
+    expect(await curfew.screen(agent)).toContain("Done.");
+  });
+
+  test("started by hand beside another in one directory, it is adopted and woken in its own conversation", {
+    timeout: 400_000,
+  }, async () => {
+    const { cwd, env } = project();
+    const command = ["env", ...Object.entries(env).map(([key, value]) => `${key}=${value}`), name];
+    const agents = [];
+    for (const word of ["older", "newer"]) {
+      await curfew.session(`${name}-${word}`, command, cwd);
+      await until(async () =>
+        (await curfew.api("/adoptable")).sessions.some(({ harness }) => harness === name),
+      );
+      agents.push(await curfew.adopt(`${name}-${word}`));
+      await curfew.untilActivity(agents.at(-1), "idle");
+      await tell(agents.at(-1), `SAY:${word}`);
+      await curfew.untilPrinted(agents.at(-1), `MOCK-${word}`);
+    }
+    const [older, newer] = agents;
+    await expectSuccess("hibernate", older);
+    await expectSuccess("wake", older);
+    for (const [agent, word] of [
+      [older, "older"],
+      [newer, "newer"],
+    ]) {
+      await tell(agent, "SAY:again");
+      await curfew.untilPrinted(agent, `seen=${word},again`);
+    }
+  });
+});

@@ -1,0 +1,103 @@
+import fs from "node:fs";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { isAlive, pidsIn, signal, until } from "../support/processes";
+import { CurfewWithClaude } from "../support/stand-in";
+
+const curfew = new CurfewWithClaude();
+beforeAll(() => curfew.start());
+afterAll(() => curfew.close());
+
+const resumed = (agent) =>
+  curfew
+    .logged(agent, "args")
+    .flatMap((args) => (args.includes("--resume") ? [args[args.indexOf("--resume") + 1]] : []));
+
+async function adoptPane(name, directory) {
+  await curfew.session(name, ["claude", "--verbose"], directory);
+  const agent = await curfew.adopt(name);
+  await curfew.untilActivity(agent, "idle");
+  await curfew.tell(agent, `I am ${name}`);
+  return agent;
+}
+
+test("of two agents in one directory, the older wakes in its own conversation", async () => {
+  const directory = curfew.directory();
+  const older = await adoptPane("older", directory);
+  await adoptPane("newer", directory);
+  await curfew.perform("hibernate", older);
+  expect((await curfew.perform("wake", older)).status).toBe("succeeded");
+  expect(resumed(older)).toEqual([curfew.logged(older, "id")[0]]);
+});
+
+test("where nothing proves which conversation was its own, wake says so and guesses nothing", async () => {
+  const directory = curfew.directory();
+  const agent = await adoptPane("unproven", directory);
+  signal(pidsIn(directory)[0], "SIGKILL");
+  await until(async () => (await curfew.agent(agent)).phase === "exited");
+  const [id] = curfew.logged(agent, "id");
+  expect(await curfew.perform("wake", agent)).toMatchObject({
+    status: "failed",
+    summary: expect.stringContaining(`It may be: ${id}`),
+  });
+  expect(pidsIn(directory)).toEqual([]);
+  expect((await curfew.cli("wake", "unproven", "--conversation", id)).status).toBe(0);
+  expect(resumed(agent)).toEqual([id]);
+});
+
+test("wake restores the config folder and flags, starts in the launch directory, and does not repeat the first prompt", async () => {
+  const agent = await curfew.claude("particular", {
+    args: ["--model", "opus", "first prompt"],
+    env: { CLAUDE_CONFIG_DIR: curfew.directory() },
+  });
+  await curfew.tell(agent, "CD");
+  await curfew.perform("hibernate", agent);
+  expect((await curfew.perform("wake", agent)).status).toBe("succeeded");
+  expect(curfew.logged(agent, "args").at(-1).slice(0, 4)).toEqual([
+    "--model",
+    "opus",
+    "--resume",
+    agent.conversationId,
+  ]);
+  expect(curfew.logged(agent, "cwd")).toEqual([agent.directory, agent.directory]);
+});
+
+test("when the transcript was deleted, wake refuses and offers a fresh start from the handoff", async () => {
+  const config = curfew.directory();
+  const agent = await curfew.claude("amnesiac", { env: { CLAUDE_CONFIG_DIR: config } });
+  await curfew.perform("hibernate", agent);
+  fs.rmSync(`${config}/projects`, { recursive: true });
+  const { status, operations } = await curfew.cli("wake", "amnesiac");
+  expect([status, operations[0].summary]).toEqual([
+    1,
+    expect.stringMatching(/is missing.*from its handoff with --fresh/),
+  ]);
+  expect([(await curfew.agent(agent)).phase, pidsIn(agent.directory)]).toEqual(["hibernated", []]);
+
+  expect((await curfew.cli("wake", "amnesiac", "--fresh")).status).toBe(0);
+  await expect.poll(() => curfew.logged(agent, "submitted").at(-1)).toContain("handoff in a file");
+  expect(resumed(agent)).toEqual([]);
+});
+
+test("an agent CLI in an ordinary terminal is offered, ended without its shell, and woken on tmux", async () => {
+  const directory = curfew.directory();
+  const terminal = curfew.bystander(
+    ["script", "-qfc", "claude --session-id mine; exec sleep 180", "/dev/null"],
+    directory,
+    {},
+    "pipe",
+  );
+  const [found] = await until(async () => {
+    const sessions = (await curfew.api("/adoptable")).sessions.filter(
+      (session) => session.directory === directory,
+    );
+    return sessions.length > 0 && fs.existsSync(`${directory}.log`) && sessions;
+  });
+  expect(found).toMatchObject({ backend: "process", harness: "claude" });
+  const agent = await curfew.adopt(found.name);
+  expect((await curfew.cli("tell", agent.id, "hello")).error.message).toMatch(/no terminal/);
+
+  const { status, receipt } = await curfew.perform("hibernate", agent);
+  expect([status, receipt.processes.length, isAlive(terminal)]).toEqual(["succeeded", 1, true]);
+  expect((await curfew.perform("wake", agent)).status).toBe("succeeded");
+  expect((await curfew.untilActivity(agent, "idle")).backend).toBe("tmux");
+});

@@ -1,0 +1,111 @@
+import fs from "node:fs";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { until } from "../support/processes";
+import { sh } from "../support/programs";
+import { CurfewWithClaude } from "../support/stand-in";
+
+const curfew = new CurfewWithClaude({
+  config: `harnesses:\n  homemade:\n    programs: [homemade]\n    prompt: '^ask> '\n    busy: 'thinking$'\n    exit: bye\n`,
+});
+curfew.program(
+  "homemade",
+  `while printf 'ask> ' && read line && [ "$line" != bye ]; do echo "noted \${#line}"; done`,
+);
+beforeAll(() => curfew.start());
+afterAll(() => curfew.close());
+
+test("a CLI that takes an Enter right after a paste as a newline gets exactly one submission, confirmed", async () => {
+  const agent = await curfew.claude("slow", { quirks: "slow-enter" });
+  expect(await curfew.cli("tell", "slow", "two\nlines")).toMatchObject({
+    status: 0,
+    messages: [{ status: "delivered" }],
+  });
+  expect(curfew.logged(agent, "submitted")).toEqual(["two\nlines"]);
+  expect(JSON.stringify(await curfew.events(agent))).not.toContain("lines");
+});
+
+test("Yes is never chosen: not by a message, not by a kill, and the message follows once a person has answered", async () => {
+  const agent = await curfew.claude("asking");
+  await curfew.tell(agent, "MENU");
+  await curfew.untilActivity(agent, "waiting");
+  expect(await curfew.cli("tell", "asking", "1")).toMatchObject({
+    status: 3,
+    messages: [{ status: "queued", detail: expect.stringContaining("question") }],
+  });
+  const kill = await curfew.perform("kill", agent);
+  expect([kill.status, curfew.logged(agent, "chose")]).toEqual(["blocked", []]);
+  await curfew.cli("operations", "cancel", kill.id);
+
+  await curfew.type(agent, "Escape");
+  await expect.poll(() => curfew.logged(agent, "submitted")).toEqual(["MENU", "1"]);
+  expect(curfew.logged(agent, "chose")).toEqual(["No"]);
+});
+
+test("half a sentence in the input box is not submitted, by a message or by a kill", async () => {
+  const agent = await curfew.claude("drafting");
+  await curfew.type(agent, "delete everything in");
+  await curfew.untilPrinted(agent, "everything in");
+  expect((await curfew.cli("tell", "drafting", "hello")).status).toBe(3);
+  const kill = await curfew.perform("kill", agent);
+  expect(kill.steps[2]).toMatchObject({ status: "blocked", detail: expect.stringContaining("Unsent text") });
+  expect((await curfew.cli("operations", "continue", kill.id)).operation.status).toBe("succeeded");
+  expect(curfew.logged(agent, "submitted")).toEqual([]);
+});
+
+test.each([
+  ["pause", "unpause"],
+  ["hibernate", "wake"],
+])("a message sent after %s is queued, and delivered once after %s", async (away, back) => {
+  const agent = await curfew.claude(away);
+  await curfew.perform(away, agent);
+  expect(await curfew.cli("tell", away, "welcome back")).toMatchObject({
+    status: 0,
+    messages: [{ status: "queued" }],
+  });
+  await curfew.perform(back, agent);
+  await curfew.tell(agent, "and then");
+  expect(curfew.logged(agent, "submitted").filter((text) => text === "welcome back")).toHaveLength(1);
+});
+
+test("a server that is killed between the paste and the Enter sends the message once", async () => {
+  const agent = await curfew.claude("crashed", { quirks: "slow-enter" });
+  await curfew.api("/messages", { target: agent.id, text: "only once" });
+  await curfew.untilPrinted(agent, "only once");
+  await curfew.stop("SIGKILL");
+  await curfew.start();
+  await curfew.tell(agent, "next");
+  expect(curfew.logged(agent, "submitted")).toEqual(["only once", "next"]);
+});
+
+test("nothing is typed into a bare shell, and no escape sequence is sent", async () => {
+  const agent = await curfew.spawn("shell", ["bash", "--norc", "-i"]);
+  await curfew.untilPrinted(agent, "bash");
+  expect((await curfew.cli("tell", "shell", "touch pwned")).error.message).toMatch(/shell prompt/);
+  expect((await curfew.cli("tell", "slow", "a\x1b[201~\rb")).error.code).toBe("INVALID_ARGUMENT");
+  expect(fs.readdirSync(agent.directory)).toEqual([]);
+});
+
+test("a harness described in config.yaml is recognised, asked for a handoff, and given its own exit", async () => {
+  const agent = await curfew.spawn("described", ["homemade"]);
+  expect((await curfew.untilActivity(agent, "idle")).harness).toBe("homemade");
+  const { status, receipt } = await curfew.perform("kill", agent);
+  expect([status, receipt.handoff.text, receipt.processes[0].signal]).toEqual([
+    "succeeded",
+    expect.stringMatching(/^noted \d+$/),
+    null,
+  ]);
+});
+
+test("any agent can report its state, and its open tasks block a kill until it is done", async () => {
+  const script =
+    "curfew report --activity waiting --task parser --open-task tests --open-task docs; read go; curfew report --done; sleep 180";
+  const agent = await curfew.spawn("reporter", sh(script));
+  expect(await curfew.untilActivity(agent, "waiting")).toMatchObject({
+    task: "parser",
+    vitals: { evidence: "It reported that it is waiting." },
+  });
+  const kill = await curfew.perform("kill", agent);
+  expect(kill.steps[1].detail).toBe("2 open tasks: tests, docs.");
+  await curfew.type(agent, "Enter");
+  await until(async () => (await curfew.operation(kill)).status === "succeeded");
+});

@@ -1,0 +1,30 @@
+import type { AgentRow } from "@/db/schema";
+import { isConversational } from "@/lib/conversations/reach";
+import { SAVED_SCREEN_LINES } from "@/lib/log/texts";
+import type { Runtime } from "@/lib/runtime/runtime";
+import { lastLines } from "@/lib/util/terminal-text";
+import { bestEffort } from "@/lib/util/wait";
+import { driverOf, runOf } from "./store";
+
+/** A backend that hangs must not hold up a signal. */
+const TIMEOUT_MS = 500;
+
+export function readWholeScreen(runtime: Runtime, agent: AgentRow): Promise<string | null> {
+  return bestEffort(driverOf(runtime, agent).readScreen(runOf(agent), SAVED_SCREEN_LINES), TIMEOUT_MS);
+}
+
+/**
+ * The screen of an agent that has ended, given what was last seen while it lived. An adopted pane closes
+ * with its process, and an agent CLI wipes its interface as it exits, so the earlier one may be all there is.
+ */
+export async function readFinalScreen(
+  runtime: Runtime,
+  agent: AgentRow,
+  earlier: string | null,
+): Promise<string | null> {
+  const final = await readWholeScreen(runtime, agent);
+  if (!final || !earlier || !isConversational(runtime, agent)) return final || earlier;
+  const wasWiped =
+    lastLines(final, SAVED_SCREEN_LINES).length < lastLines(earlier, SAVED_SCREEN_LINES).length - 1;
+  return wasWiped ? `${earlier}\n\n${final}`.split("\n").slice(-SAVED_SCREEN_LINES).join("\n") : final;
+}

@@ -1,0 +1,148 @@
+import { z } from "zod";
+import type { AgentRow } from "@/db/schema";
+import type { RescueRef } from "@/db/types";
+import { authorize } from "@/lib/auth/authorize";
+import { briefingFrom } from "@/lib/conversations/handoff";
+import { queueMessage } from "@/lib/conversations/messages";
+import { isConversational } from "@/lib/conversations/reach";
+import { CurfewError, messageOf } from "@/lib/errors";
+import { type Diff, diffSnapshot, snapshotPatch } from "@/lib/git/diff";
+import { branchFromSnapshot } from "@/lib/git/rescue";
+import { appendEvent } from "@/lib/log/append";
+import { loadText } from "@/lib/log/texts";
+import { type Context, write } from "@/lib/runtime/runtime";
+import { label, parseInput, plainText } from "@/lib/util/parse";
+import { findLaunch } from "./launch-file";
+import { hasEnded } from "./phases";
+import { spawnAgent } from "./spawn";
+import { getAgent } from "./store";
+import { type AgentView, viewOneAgent } from "./view";
+
+/** All that an agent left when it last stopped. */
+export interface RescueView {
+  agent: AgentView;
+  rescueRef: string | null;
+  repository: string | null;
+  /** Its uncommitted work. Null where there is no snapshot, or it can no longer be read. */
+  diff: Diff | null;
+  /** Why the snapshot cannot be read. */
+  trouble: string | null;
+  screen: string | null;
+  handoff: string | null;
+}
+
+export async function showRescue(ctx: Context, agentId: string): Promise<RescueView> {
+  authorize(ctx, "look into agents");
+  const { db } = ctx.runtime;
+  const agent = await getAgent(db, agentId);
+  const diff = agent.rescue && (await diffSnapshot(agent.rescue).catch(messageOf));
+  return {
+    agent: await viewOneAgent(ctx.runtime, agent),
+    rescueRef: agent.rescue?.ref ?? null,
+    repository: agent.rescue?.repository ?? null,
+    diff: typeof diff === "string" ? null : diff,
+    trouble: typeof diff === "string" ? diff : null,
+    screen: await loadText(db, agent.screenHash),
+    handoff: await loadText(db, agent.handoffHash),
+  };
+}
+
+async function withSnapshot<Result>(
+  { name, rescue }: AgentRow,
+  use: (snapshot: RescueRef) => Promise<Result>,
+): Promise<Result> {
+  if (!rescue) {
+    throw new CurfewError(
+      "FAILED_PRECONDITION",
+      `${name} has no rescue snapshot.`,
+      "One is taken when an agent stops in a git repository.",
+    );
+  }
+  return use(rescue).catch((error) => {
+    throw new CurfewError("FAILED_PRECONDITION", messageOf(error), "Nothing was changed.");
+  });
+}
+
+/** The snapshot's changes as a patch that `git apply` takes, binary files included. */
+export async function rescuePatch(ctx: Context, agentId: string): Promise<Uint8Array<ArrayBuffer>> {
+  authorize(ctx, "look into agents");
+  return new Uint8Array(await withSnapshot(await getAgent(ctx.runtime.db, agentId), snapshotPatch));
+}
+
+const branchSchema = z.object({ branch: plainText(200).min(1, "must not be empty") });
+
+export async function rescueToBranch(
+  ctx: Context,
+  agentId: string,
+  input: unknown,
+): Promise<{ branch: string }> {
+  authorize(ctx, "rescue work");
+  const { branch } = parseInput(branchSchema, input);
+  const agent = await getAgent(ctx.runtime.db, agentId);
+  await withSnapshot(agent, (snapshot) => branchFromSnapshot(snapshot, branch));
+  await write(ctx.runtime, (tx) =>
+    appendEvent(tx, ctx, {
+      type: "rescue.branched",
+      agent,
+      summary: `Its rescue snapshot was put on branch ${branch}.`,
+    }),
+  );
+  return { branch };
+}
+
+const restartSchema = z.object({ name: label.optional(), callerEnv: z.unknown().optional() });
+
+/** A new agent on the same directory, with the same command, whose first message is the handoff. */
+export async function restartFromRescue(
+  ctx: Context,
+  agentId: string,
+  input: unknown,
+): Promise<{ agent: AgentView | null }> {
+  authorize(ctx, "rescue work");
+  const { runtime } = ctx;
+  const { name, callerEnv } = parseInput(restartSchema, input);
+  const ended = await getAgent(runtime.db, agentId);
+  if (!hasEnded(ended))
+    throw new CurfewError(
+      "FAILED_PRECONDITION",
+      `${ended.name} has not ended: it is ${ended.phase}.`,
+      "Wake or unpause it instead.",
+    );
+  if (ended.wakeObstacle)
+    throw new CurfewError(
+      "FAILED_PRECONDITION",
+      `${ended.name} cannot be started again. ${ended.wakeObstacle}`,
+      "Spawn a new agent on its directory.",
+    );
+
+  const talks = isConversational(runtime, ended);
+  const handoff = talks ? await loadText(runtime.db, ended.handoffHash) : null;
+  const { command, directory: cwd, harness, workspace, kind } = ended;
+  const request = {
+    ...{
+      name: name ?? ended.name,
+      command,
+      cwd,
+      harness,
+      workspace,
+      kind,
+      issue: ended.issue ?? undefined,
+      protected: ended.protected,
+    },
+    backend: talks ? runtime.backends.withTerminal(ended.backend) : ended.backend,
+    callerEnv: findLaunch(runtime.home, ended.id)?.env ?? callerEnv,
+    reason: `Takes over from ${ended.id}.`,
+  };
+  const spawned = await spawnAgent(ctx, request, { demo: ended.demo, mode: handoff ? "fresh" : "first" });
+  await write(runtime, async (tx) => {
+    if (!spawned.agent) return;
+    await appendEvent(tx, ctx, {
+      type: "rescue.restarted",
+      agent: ended,
+      summary: `A new agent, ${spawned.agent.id}, took over its directory.`,
+    });
+    if (handoff)
+      await queueMessage(tx, ctx, await getAgent(tx, spawned.agent.id), { text: briefingFrom(handoff) });
+  });
+  return spawned;
+}

@@ -1,0 +1,83 @@
+import { pipeline } from "node:stream/promises";
+import { type Command, Option } from "commander";
+import type { RescueView } from "@/lib/agents/rescue";
+import type { AgentView } from "@/lib/agents/view";
+import { shellQuote } from "@/lib/util/shell";
+import { oneLine, settleOutput, withoutColour } from "@/lib/util/terminal-text";
+import { Client } from "../client";
+import { type CommonFlags, callerEnvironment, scopeOf, withCommonFlags } from "../flags";
+import { answer, bold, dim, print } from "../output";
+
+interface RescueFlags extends CommonFlags {
+  restart?: boolean;
+  name?: string;
+  branch?: string;
+  patch?: boolean;
+}
+
+function section(title: string, text: string | null | undefined, otherwise: string): void {
+  print(`${bold(title)}\n${text ? withoutColour(settleOutput(text)) : dim(otherwise)}\n`);
+}
+
+function describe({ agent, rescueRef, diff, trouble, screen, handoff }: RescueView): void {
+  section("Last screen", screen, "None was saved.");
+  section(
+    `Uncommitted work${rescueRef ? `, in ${rescueRef}` : ""}`,
+    diff?.patch,
+    trouble ?? (rescueRef ? "Everything was committed." : "There is no rescue snapshot."),
+  );
+  if (diff?.truncated) print(dim("The diff is cut short here; --patch gives all of it.\n"));
+  section("Handoff", handoff, "It gave none.");
+  const command = `curfew rescue ${shellQuote(agent.id)}`;
+  if (diff)
+    print(
+      `Put the snapshot on a branch:   ${command} --branch NAME\nSave it as a patch:             ${command} --patch >work.patch`,
+    );
+  if (agent.endedAt) print(`Start a new agent from here:    ${command} --restart`);
+}
+
+async function rescue(target: string, flags: RescueFlags): Promise<void> {
+  const client = new Client();
+  const { agent } = await client.get<{ agent: AgentView }>("/agents/find", {
+    target,
+    ...(await scopeOf(flags)),
+  });
+  const route = `/agents/${agent.id}/rescue`;
+  if (flags.patch)
+    return pipeline(await client.open("GET", `${route}/patch`), process.stdout, { end: false });
+  if (flags.branch !== undefined && !flags.dryRun) {
+    const made = await client.post<{ branch: string }>(`${route}/branch`, { branch: flags.branch });
+    return answer(flags, made, ({ branch }) =>
+      print(
+        `Its snapshot is now branch ${bold(oneLine(branch))}. The working tree and HEAD are as they were.`,
+      ),
+    );
+  }
+  if (flags.restart && !flags.dryRun) {
+    const started = await client.post<{ agent: AgentView }>(`${route}/restart`, {
+      name: flags.name,
+      callerEnv: callerEnvironment(),
+    });
+    return answer(flags, started, ({ agent: { name, id, directory } }) =>
+      print(`Spawned ${bold(name)} (${id}) in ${oneLine(directory)}.`),
+    );
+  }
+  await answer(flags, await client.get<RescueView>(route), describe);
+}
+
+export function addRescueCommand(program: Command): void {
+  withCommonFlags(program.command("rescue <agent>"), "workspace", "service")
+    .description("show what a stopped agent left: its last screen, uncommitted work and handoff")
+    .addOption(
+      new Option("--branch <name>", "make a branch from its rescue snapshot").conflicts(["patch", "restart"]),
+    )
+    .addOption(
+      new Option("--patch", "write its uncommitted work to standard output, for git apply").conflicts([
+        "restart",
+        "json",
+      ]),
+    )
+    .option("--restart", "start a new agent on its directory, and give it the handoff")
+    .option("--name <name>", "with --restart, the new agent's name")
+    .action(rescue);
+}

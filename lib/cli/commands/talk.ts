@@ -1,0 +1,92 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { type Command, Option } from "commander";
+import type { AgentView } from "@/lib/agents/view";
+import type { MessagePage, MessageView } from "@/lib/conversations/tell";
+import { oneLine } from "@/lib/util/terminal-text";
+import { Client } from "../client";
+import { type CommonFlags, scopeOf, UsageError, withCommonFlags } from "../flags";
+import { answer, bold, green, print, red, yellow } from "../output";
+
+interface ReportFlags extends CommonFlags {
+  agent?: string;
+  activity?: string;
+  task?: string;
+  openTask?: string[];
+  done?: boolean;
+}
+
+/** How long to wait for a message that something holds up, such as a CLI that is still starting. */
+const HELD_MS = 5000;
+const WAIT_MS = 45_000;
+
+function isOpen({ status, awaitsReturn }: MessageView): boolean {
+  return !awaitsReturn && ["queued", "typed", "submitted"].includes(status);
+}
+
+function describe(message: MessageView): void {
+  const { status, agentName, detail } = message;
+  const [mark, word] =
+    status === "delivered"
+      ? [green("✓"), "Delivered to"]
+      : isOpen(message) || message.awaitsReturn
+        ? [yellow("…"), "Queued for"]
+        : [red("✗"), "Not confirmed for"];
+  print(`${mark} ${word} ${bold(oneLine(agentName))}. ${oneLine(detail ?? "")}`.trimEnd());
+}
+
+async function tell(target: string, words: string[], flags: CommonFlags): Promise<void> {
+  if (flags.dryRun) throw new UsageError("tell has no dry run.", "Leave out --dry-run to send the message.");
+  const client = new Client();
+  let page = await client.post<MessagePage>("/messages", {
+    target,
+    text: words.join(" "),
+    ...(await scopeOf(flags)),
+  });
+  const ids = page.messages.map(({ id }) => id).join();
+  const started = performance.now();
+  const isWorthWaiting = (message: MessageView): boolean =>
+    isOpen(message) && performance.now() - started < (message.detail ? HELD_MS : WAIT_MS);
+  while (flags.wait && page.messages.some(isWorthWaiting)) {
+    await sleep(150);
+    page = await client.get("/messages", { ids });
+  }
+  if (page.messages.some(({ status }) => status === "unconfirmed" || status === "withdrawn"))
+    process.exitCode = 1;
+  else if (flags.wait && page.messages.some(isOpen)) process.exitCode = 3;
+  await answer(flags, page, ({ messages }) => messages.forEach(describe));
+}
+
+async function report(flags: ReportFlags): Promise<void> {
+  if (flags.dryRun) throw new UsageError("report has no dry run.", "Leave out --dry-run to send the report.");
+  const { agent, activity, done } = flags;
+  const request = {
+    agent,
+    activity,
+    task: flags.task ?? (done ? null : undefined),
+    openTasks: flags.openTask ?? (done ? [] : undefined),
+  };
+  // It says nothing, because an agent's hooks may run it after every tool call.
+  await answer(
+    flags,
+    await new Client().post<{ agent: AgentView }>("/reports", { ...request, ...(await scopeOf(flags)) }),
+    () => {},
+  );
+}
+
+export function addTalkCommands(program: Command): void {
+  withCommonFlags(program.command("tell <target> <message...>"), "workspace", "service", "wait")
+    .description("deliver a message to an agent, once; for a paused or hibernated one, when it is back")
+    .action(tell);
+  withCommonFlags(program.command("report"))
+    .description("from inside an agent: send a heartbeat, and say what it is doing")
+    .addOption(new Option("--activity <activity>").choices(["working", "idle", "waiting"]))
+    .option("--task <text>", "what it is doing now")
+    .option(
+      "--open-task <text>",
+      "something unfinished, which blocks a graceful kill; repeatable, and replaces the list",
+      (task: string, earlier: string[] = []) => [...earlier, task],
+    )
+    .option("--done", "it has no task and no open tasks")
+    .option("--agent <agent>", "for an adopted agent, which has no token of its own")
+    .action(report);
+}

@@ -1,0 +1,189 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { and, eq } from "drizzle-orm";
+import type { Reader } from "@/db/database";
+import { type AgentRow, agents, type MessageRow, messages } from "@/db/schema";
+import { driverOf, getAgent, runOf } from "@/lib/agents/store";
+import { explain } from "@/lib/errors";
+import { appendEvent } from "@/lib/log/append";
+import { hasBegunToTerminate } from "@/lib/operations/progress";
+import { holdingOperation } from "@/lib/operations/store";
+import { type Runtime, write } from "@/lib/runtime/runtime";
+import { sha256 } from "@/lib/util/ids";
+import { withoutColour } from "@/lib/util/terminal-text";
+import { isOpen } from "./messages";
+import { isConversational } from "./reach";
+import { OBSTACLES, type View, viewTerminal } from "./terminal";
+
+/** Agent CLIs take an Enter that follows a paste too closely as a line break. */
+export const PASTE_SETTLE_MS = 600;
+const ARRIVAL_MS = 30_000;
+const ECHO_MS = 2000;
+const SUBMIT_MS = 2000;
+const MAX_ENTERS = 2;
+const LOOK_AGAIN_MS = 250;
+const HELD_MS = 1000;
+
+/** How a CLI shows a long paste. */
+const PASTE_PLACEHOLDER = /^\[Pasted[^\]]*\]$/;
+
+interface Delivery {
+  runtime: Runtime;
+  agent: AgentRow;
+  message: MessageRow;
+  view: View;
+}
+
+const squeezed = (text: string): string => text.replace(/\s+/g, "");
+
+/** The box holds this message and nothing else. A long one may have scrolled, so that only a part shows. */
+function holdsMessage({ runtime, agent, message, view }: Delivery): boolean {
+  const [shown, sent] = [squeezed(view.input), squeezed(message.text)];
+  if (!isConversational(runtime, agent))
+    return squeezed(withoutColour(view.screen)).includes(sent.slice(-40));
+  return shown === sent || PASTE_PLACEHOLDER.test(view.input) || (shown.length >= 80 && sent.includes(shown));
+}
+
+async function move({ runtime, agent, message }: Delivery, changes: Partial<MessageRow>): Promise<void> {
+  const { status, detail = null } = changes;
+  await write(runtime, async (tx) => {
+    const isStill = and(eq(messages.id, message.id), eq(messages.status, message.status));
+    const moved = await tx
+      .update(messages)
+      .set({ detail, movedAt: new Date(), ...changes })
+      .where(isStill)
+      .returning({ id: messages.id });
+    if (moved.length === 0) throw new Error("The message was withdrawn.");
+    if (status !== "delivered" && status !== "unconfirmed") return;
+    await appendEvent(tx, message, {
+      type: `message.${status}`,
+      agent,
+      operationId: message.operationId,
+      summary: `${message.purpose ? `Curfew's ${message.purpose} request` : "The message"}: ${detail}`,
+      data: { messageId: message.id, textHash: sha256(message.text) },
+    });
+  });
+}
+
+async function hold(
+  { runtime, message }: Pick<Delivery, "runtime" | "message">,
+  detail: string,
+): Promise<number> {
+  if (detail !== message.detail)
+    await write(runtime, (tx) =>
+      tx
+        .update(messages)
+        .set({ detail })
+        .where(and(eq(messages.id, message.id), isOpen)),
+    );
+  return HELD_MS;
+}
+
+async function end(delivery: Delivery, status: "delivered" | "unconfirmed", detail: string): Promise<number> {
+  await move(delivery, { status, detail });
+  return 0;
+}
+
+async function paste(delivery: Delivery): Promise<number> {
+  const { runtime, agent, message, view } = delivery;
+  if (view.state !== "ready") return hold(delivery, OBSTACLES[view.state]);
+  const driver = driverOf(runtime, agent);
+  const keepsLines = isConversational(runtime, agent) && runtime.harnesses.of(agent).prompt?.takesLineBreaks;
+  await driver.stageText(
+    runOf(agent),
+    message.id,
+    keepsLines ? message.text.replaceAll("\t", "  ") : message.text.replace(/\s+/g, " "),
+  );
+  await move(delivery, { status: "typed", runId: agent.runId });
+  await driver.pasteStaged(runOf(agent), message.id);
+  return PASTE_SETTLE_MS;
+}
+
+async function pressEnter(delivery: Delivery): Promise<number> {
+  const { runtime, agent, message } = delivery;
+  await move(delivery, { status: "submitted", enters: message.enters + 1 });
+  await driverOf(runtime, agent).pressKey(runOf(agent), "Enter");
+  return LOOK_AGAIN_MS;
+}
+
+async function submit(delivery: Delivery, ageMs: number): Promise<number> {
+  const { runtime, agent, message, view } = delivery;
+  if (view.state === "menu" || view.state === "shell") return hold(delivery, OBSTACLES[view.state]);
+  // A generic program need not echo what it is sent.
+  if (holdsMessage(delivery) || (!isConversational(runtime, agent) && ageMs > ECHO_MS))
+    return pressEnter(delivery);
+  // This pastes only if a crash came between the record and the paste.
+  if (view.state === "ready") await driverOf(runtime, agent).pasteStaged(runOf(agent), message.id);
+  return ageMs > ARRIVAL_MS
+    ? end(delivery, "unconfirmed", "It was not sent: it never stood alone in the input box.")
+    : PASTE_SETTLE_MS;
+}
+
+async function confirm(delivery: Delivery, ageMs: number): Promise<number> {
+  const { runtime, agent, message } = delivery;
+  if (!isConversational(runtime, agent)) {
+    return holdsMessage(delivery)
+      ? end(delivery, "delivered", "It was seen on its screen, and Enter was pressed.")
+      : end(delivery, "unconfirmed", "It was typed with Enter, but is not on its screen.");
+  }
+  if (!holdsMessage(delivery))
+    return end(delivery, "delivered", "It was seen to arrive in the input box, and to leave it.");
+  if (ageMs < SUBMIT_MS) return LOOK_AGAIN_MS;
+  return message.enters < MAX_ENTERS
+    ? pressEnter(delivery)
+    : end(delivery, "unconfirmed", "It is still in the input box after Enter.");
+}
+
+/** One that is half typed goes first. While an operation runs, only its own requests are typed. */
+async function nextMessage(db: Reader, agent: AgentRow): Promise<MessageRow | undefined> {
+  const holder = await holdingOperation(db, agent.id);
+  if (agent.phase !== "running" || (holder && hasBegunToTerminate(holder.steps))) return undefined;
+  const open = await db
+    .select()
+    .from(messages)
+    .where(and(eq(messages.agentId, agent.id), isOpen))
+    .orderBy(messages.seq);
+  const isPersonsTurn = !agent.gate && holder?.status !== "running";
+  return (
+    open.find(({ status }) => status !== "queued") ??
+    open.find(({ operationId }) => operationId) ??
+    (isPersonsTurn ? open[0] : undefined)
+  );
+}
+
+/** Makes the next move of the agent's next message. Returns how long to wait, or null if there is none. */
+async function advance(runtime: Runtime, agentId: string): Promise<number | null> {
+  const agent = await getAgent(runtime.db, agentId);
+  const message = await nextMessage(runtime.db, agent);
+  if (!message) return null;
+  try {
+    const delivery = { runtime, agent, message, view: await viewTerminal(runtime, agent) };
+    const ageMs = Date.now() - message.movedAt.getTime();
+    const isThisRuns = message.runId === agent.runId;
+    if (message.status === "submitted") {
+      return await (isThisRuns
+        ? confirm(delivery, ageMs)
+        : end(delivery, "unconfirmed", "The agent stopped just as it was sent."));
+    }
+    return await (message.status === "typed" && isThisRuns ? submit(delivery, ageMs) : paste(delivery));
+  } catch (error) {
+    return hold({ runtime, message }, explain(error));
+  }
+}
+
+export async function agentsWithMessages(db: Reader): Promise<string[]> {
+  const rows = await db
+    .selectDistinct({ id: agents.id })
+    .from(messages)
+    .innerJoin(agents, eq(agents.id, messages.agentId))
+    .where(and(isOpen, eq(agents.phase, "running")));
+  return rows.map(({ id }) => id);
+}
+
+/** Each move is short and takes the agent's turn, so a force kill never waits for a message. */
+export async function deliverMessages(runtime: Runtime, agentId: string, abort: AbortSignal): Promise<void> {
+  for (;;) {
+    const waitMs = await runtime.supervisor.turns.take(agentId, () => advance(runtime, agentId));
+    if (waitMs === null) return;
+    await sleep(waitMs, undefined, { signal: abort });
+  }
+}

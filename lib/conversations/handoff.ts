@@ -1,0 +1,81 @@
+import fs from "node:fs";
+import path from "node:path";
+import type { AgentRow } from "@/db/schema";
+import type { StoredConversation } from "@/db/types";
+import type { Home } from "@/lib/config/home";
+import type { Conversation, Turn } from "@/lib/harnesses/harness";
+import { outputOf } from "@/lib/harnesses/screen";
+import type { Runtime } from "@/lib/runtime/runtime";
+import { settleOutput } from "@/lib/util/terminal-text";
+import { siteOf } from "./way-back";
+
+const MAX_HANDOFF_BYTES = 256 * 1024;
+
+export function handoffFolder(home: Home, agentId: string): string {
+  return path.join(home.handoffs, agentId);
+}
+
+/** The agent wrote it, so it may be a link or a pipe instead of a file. */
+export function readHandoffFile(file: string): string | null {
+  if (!fs.lstatSync(file, { throwIfNoEntry: false })?.isFile()) return null;
+  const descriptor = fs.openSync(
+    file,
+    fs.constants.O_RDONLY | fs.constants.O_NOFOLLOW | fs.constants.O_NONBLOCK,
+  );
+  const buffer = Buffer.alloc(MAX_HANDOFF_BYTES);
+  const length = fs.readSync(descriptor, buffer);
+  fs.closeSync(descriptor);
+  return settleOutput(buffer.toString("utf8", 0, length)).trim() || null;
+}
+
+export interface Exchange {
+  /** The conversation in which the request was found, which proves that it is this agent's. */
+  conversation: StoredConversation | null;
+  reply: string | null;
+}
+
+function replyIn(turns: Turn[], tag: string): string | null | undefined {
+  const asked = turns.findLastIndex(({ role, text }) => role === "user" && text.includes(tag));
+  if (asked === -1) return undefined;
+  return turns.slice(asked + 1).findLast(({ role }) => role === "assistant")?.text ?? null;
+}
+
+/** If the request has scrolled away, all that is on show came after it. */
+function replyOnScreen(lines: string[], tag: string): string | null {
+  const asked = lines.findIndex((line, index) =>
+    `${lines[index - 1] ?? ""}${line}`.replace(/\s/g, "").includes(tag),
+  );
+  return lines.slice(asked + 1).join("\n") || null;
+}
+
+/** Finds the request that ends with `tag`, and the answer to it: in a transcript if there is one, else on screen. */
+export async function findExchange(
+  runtime: Runtime,
+  agent: AgentRow,
+  tag: string,
+  screen: string,
+): Promise<Exchange> {
+  const harness = runtime.harnesses.of(agent);
+  const { conversations } = harness;
+  const site = siteOf(runtime, agent);
+  const { id, file = null } = runtime.vitals.of(agent).signal?.conversation ?? agent.conversation ?? {};
+  const known = id ? await conversations?.find(site, { id, file }) : null;
+
+  async function lookIn(candidates: Conversation[]): Promise<Exchange | null> {
+    for (const conversation of candidates) {
+      const reply = replyIn((await conversations?.read?.(site, conversation)) ?? [], tag);
+      if (reply !== undefined)
+        return { conversation: { ...conversation, hasMessages: true }, reply: reply && settleOutput(reply) };
+    }
+    return null;
+  }
+
+  const found =
+    (await lookIn(known ? [known] : [])) ?? (await lookIn((await conversations?.recent(site)) ?? []));
+  return found ?? { conversation: null, reply: replyOnScreen(outputOf(harness, screen), tag) };
+}
+
+/** A new conversation's first message. */
+export function briefingFrom(handoff: string): string {
+  return `You are taking over from an earlier session in this directory. This is its handoff.\n\n${handoff}`;
+}

@@ -1,0 +1,20 @@
+import type { AgentRow } from "@/db/schema";
+import { isLive } from "@/lib/agents/phases";
+import { driverOf } from "@/lib/agents/store";
+import { argumentsOf } from "@/lib/harnesses/arguments";
+import type { Runtime } from "@/lib/runtime/runtime";
+
+/** An agent CLI in its terminal interface, whose harness knows its input box. */
+export function isConversational(runtime: Runtime, agent: AgentRow): boolean {
+  const harness = runtime.harnesses.of(agent);
+  return harness.prompt !== undefined && harness.isInteractive(argumentsOf(agent.command));
+}
+
+/** Why Curfew cannot ask the agent for anything, or null if it can. It is never woken to be asked. */
+export function whyCannotBeAsked(runtime: Runtime, agent: AgentRow): string | null {
+  if (agent.frozen) return "it is frozen";
+  if (!isLive(agent)) return "it is not running";
+  if (!runtime.harnesses.of(agent).prompt) return "it is a generic program";
+  if (!isConversational(runtime, agent)) return "it is a one-off run, which takes no input";
+  return driverOf(runtime, agent).capabilities.terminal ? null : "its terminal is not Curfew's to type into";
+}

@@ -1,0 +1,56 @@
+import type { Syntax } from "./harness";
+
+const LAUNCHERS = /^(node|nodejs|bun|bunx|npx|python[\d.]*|uvx|env|sh|bash)$/i;
+
+export function baseName(word: string): string {
+  return (word.split("/").at(-1) ?? "").replace(/\.(m?js|exe|py)$/, "");
+}
+
+/** Where the program proper stands in a command such as `node /usr/bin/gemini` or `npx -y @openai/codex`. */
+export function programIndex(command: string[]): number {
+  const index = command.findIndex((word) => !LAUNCHERS.test(baseName(word)) && !/^-|^\w+=/.test(word));
+  return isShellLine(command) ? -1 : index;
+}
+
+/** Words added to `sh -c LINE` would not reach the program in it. */
+export function isShellLine([program = "", option = ""]: string[]): boolean {
+  return /^(ba|z|da)?sh$/.test(baseName(program)) && /^-[a-z]*c/.test(option);
+}
+
+export function argumentsOf(command: string[]): string[] {
+  return command.slice(programIndex(command) + 1);
+}
+
+const optionName = (arg: string): string => arg.split("=")[0] ?? "";
+
+export function hasOption(args: string[], ...options: string[]): boolean {
+  return args.some((arg) => options.includes(optionName(arg)));
+}
+
+/** The same settings, without the first prompt and without any choice of conversation. */
+export function settingsOnly(args: string[], syntax: Syntax): string[] {
+  const dropped = [...syntax.conversation, ...(syntax.firstLaunch ?? [])];
+  const kept: string[] = [];
+  const rest = args.includes("--") ? args.slice(0, args.indexOf("--")) : [...args];
+  for (let word = rest.shift(); word !== undefined; word = rest.shift()) {
+    if (!word.startsWith("-")) {
+      if (syntax.keepsBareWords) kept.push(word);
+      continue;
+    }
+    const group = [word];
+    let room =
+      word.includes("=") || syntax.switches.includes(word)
+        ? 0
+        : syntax.lists?.includes(word)
+          ? rest.length
+          : 1;
+    while (room-- > 0 && rest[0]?.startsWith("-") === false) group.push(...rest.splice(0, 1));
+    if (!dropped.includes(optionName(word))) kept.push(...group);
+  }
+  return kept;
+}
+
+/** Adds options at the end, but before a `--`. */
+export function withOptions(args: string[], options: string[]): string[] {
+  return args.toSpliced(args.includes("--") ? args.indexOf("--") : args.length, 0, ...options);
+}

@@ -1,0 +1,56 @@
+import { CurfewError } from "@/lib/errors";
+import { aider } from "./aider";
+import { argumentsOf, baseName, programIndex } from "./arguments";
+import { claude } from "./claude";
+import { codex } from "./codex";
+import { demo } from "./demo";
+import { type Description, describedHarness } from "./described";
+import { gemini } from "./gemini";
+import { generic } from "./generic";
+import type { Harness } from "./harness";
+import { opencode } from "./opencode";
+
+const BUILT_IN: Harness[] = [claude, codex, gemini, opencode, aider, demo, generic];
+
+export function isProgramOf(harness: Harness, command: string[]): boolean {
+  const word = (command[programIndex(command)] ?? "").replace(/(?<=.)@[^/]*$/, "");
+  return harness.programs.some(
+    (program) => word === program || baseName(word) === program || word.includes(`/node_modules/${program}/`),
+  );
+}
+
+/** The built-in harnesses, behind those that `config.yaml` describes. */
+export class Harnesses {
+  private readonly all: Harness[];
+
+  constructor(described: Record<string, Description> = {}) {
+    this.all = [
+      ...Object.entries(described).map(([name, description]) => describedHarness(name, description)),
+      ...BUILT_IN,
+    ];
+  }
+
+  recognise(command: string[]): Harness | undefined {
+    return this.all.find((harness) => isProgramOf(harness, command));
+  }
+
+  isSharedService(command: string[]): boolean {
+    return this.recognise(command)?.isSharedService?.(argumentsOf(command)) ?? false;
+  }
+
+  /** An agent whose harness has been taken out of `config.yaml` is generic from then on. */
+  of({ harness }: { harness: string }): Harness {
+    return this.all.find(({ name }) => name === harness) ?? generic;
+  }
+
+  named(name: string): Harness {
+    const harness = this.of({ harness: name });
+    if (harness.name === name) return harness;
+    const names = this.all.filter((known) => known !== demo).map((known) => known.name);
+    throw new CurfewError(
+      "INVALID_ARGUMENT",
+      `There is no harness named "${name}".`,
+      `Use one of: ${names.join(", ")}.`,
+    );
+  }
+}

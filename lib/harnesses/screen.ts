@@ -1,0 +1,41 @@
+import { lastLines } from "@/lib/util/terminal-text";
+import type { Harness, InputBox } from "./harness";
+
+export interface ScreenReading {
+  /** A question is waiting, and Enter might answer it. */
+  hasMenu: boolean;
+  isBusy: boolean;
+  /** Null if it shows no input box, as is always so for a generic program. */
+  input: InputBox | null;
+}
+
+const FOOT_LINES = 12;
+
+/** A numbered choice under a selector, or the footer of a dialog, in any CLI's style. */
+const CHOICE = /^[❯›●>▶➜] ?\d[.)] |enter to (confirm|select)(?!.*\n.*\n)/im;
+const APPROVING_CHOICE = /^[❯›●>▶➜] ?\d[.)] (yes|allow|approve)\b.*\n\d[.)] /im;
+
+export function readScreen(harness: Harness, screen: string, cursorLine?: string): ScreenReading {
+  const foot = lastLines(screen, FOOT_LINES).join("\n");
+  const box = harness.prompt?.findInput(screen, cursorLine) ?? null;
+  // A dialog takes the place of the input box, so beside a box most of its words are only quoted text.
+  const hasMenu = box
+    ? APPROVING_CHOICE.test(foot) || /^\d[.)] .*\n\s*\d[.)] /.test(box.text)
+    : harness.menuText.test(foot) || CHOICE.test(foot);
+  return { hasMenu, isBusy: !hasMenu && harness.busyText.test(foot), input: hasMenu ? null : box };
+}
+
+/** The agent's own output: what stands above its input box. */
+export function outputOf(harness: Harness, screen: string): string[] {
+  const row = harness.prompt?.findInput(screen)?.row;
+  const lines = lastLines(screen.split("\n").slice(0, row).join("\n"), Number.MAX_SAFE_INTEGER);
+  return lines.filter((line) => !harness.prompt?.decoration?.test(line));
+}
+
+/** One line for the fleet: the question that it is asking, or else the last thing that it said. */
+export function headlineOf(harness: Harness, screen: string): string {
+  const question =
+    readScreen(harness, screen).hasMenu &&
+    lastLines(screen, FOOT_LINES).findLast((line) => harness.menuText.test(line));
+  return (question || outputOf(harness, screen).at(-1) || "").slice(0, 200);
+}

@@ -1,0 +1,42 @@
+// The tests that need root: real agent CLIs in a loopback-only network namespace, cgroups, and a second user.
+import fs from "node:fs";
+import path from "node:path";
+import { ensureBuilt } from "./setup/build.js";
+import { fail, root, run, stage } from "./setup/run.js";
+import { ensureSystemPackages } from "./setup/system-packages.js";
+
+const USUAL = { claude: "@anthropic-ai/claude-code@2.1.358", codex: "@openai/codex@0.177.3" };
+const ALL = { ...USUAL, gemini: "@google/gemini-cli@0.72.0", opencode: "opencode-ai@1.19.5" };
+
+if (process.platform !== "linux" || process.getuid?.() !== 0) {
+  fail(
+    "These tests need root on Linux, for a network namespace and cgroups. Run:\n\n  sudo npm run test:backends\n",
+  );
+}
+await ensureBuilt();
+await ensureSystemPackages({ namespaces: true });
+
+const args = process.argv.slice(2);
+const clis = args.includes("--all") ? ALL : USUAL;
+const folder = path.join(root, "node_modules", ".cache", "agent-clis");
+stage(`Installing ${Object.values(clis).join(", ")}`);
+fs.mkdirSync(folder, { recursive: true });
+run(
+  "npm",
+  ["install", "--prefix", folder, "--prefer-offline", "--no-audit", "--no-fund", ...Object.values(clis)],
+  { quiet: true },
+);
+
+stage("Backend tests");
+const env = {
+  ...process.env,
+  PATH: `${path.join(folder, "node_modules", ".bin")}:${process.env.PATH}:/usr/sbin`,
+  TEST_AGENT_CLIS: Object.keys(clis).join(),
+};
+const vitest = [
+  process.execPath,
+  "node_modules/vitest/vitest.mjs",
+  "run",
+  ...args.filter((arg) => arg !== "--all"),
+];
+run("unshare", ["--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh", ...vitest], { env });

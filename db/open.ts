@@ -20,7 +20,7 @@ export interface OpenOptions {
 }
 
 /** The log and texts are only ever added to, so they need no vacuum. */
-const UPDATED_TABLES = ["agents", "operations", "messages", "sessions", "verifications", "tokens"];
+const UPDATED_TABLES = ["agents", "operations", "messages", "users", "sessions", "verifications", "tokens"];
 
 /** Opens and migrates the embedded database. The caller holds the lock on its home. */
 export async function openDatabase({

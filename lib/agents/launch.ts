@@ -46,7 +46,10 @@ async function launchFor(
   return {
     ...launch,
     env,
-    command: await commandFor(harness, siteOfLaunch(harness, launch, 0), opening, folder),
+    command: await commandFor(harness, siteOfLaunch(harness, launch, 0), opening, {
+      handoffFolder: folder,
+      isAdopted: agent.adopted,
+    }),
   };
 }
 

@@ -104,7 +104,7 @@ export const claude: Harness = {
     ],
   },
   // Two slashes begin a full path. The rule is enough, and --add-dir would ask for trust at every start.
-  launchArguments: async (_, folder) => [`--allowedTools=Edit(/${folder}/**)`],
+  launchArguments: async (_, { handoffFolder }) => [`--allowedTools=Edit(/${handoffFolder}/**)`],
   writesHandoff: true,
   readSignal,
   conversations: {

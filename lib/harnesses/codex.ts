@@ -1,7 +1,7 @@
 import path from "node:path";
 import { inspector } from "@/lib/processes/inspector";
 import { hasOption } from "./arguments";
-import type { Conversation, Harness, Signal, Site } from "./harness";
+import type { Conversation, Harness, LaunchTerms, Signal, Site } from "./harness";
 import { framedInput, RULE } from "./input-box";
 import { askProgram } from "./program";
 import { entriesOf, firstStored, headOf, homeOf, lastRecords, modifiedAt, turnOf } from "./transcripts";
@@ -52,6 +52,15 @@ function readSignal(site: Site): Signal | null {
   };
 }
 
+/**
+ * Its daemon would go on running tools after the agent had ended. An adopted one must keep it, because
+ * the daemon may still hold its conversation. Older versions have neither daemon nor flag.
+ */
+async function withoutDaemon(site: Site, { isAdopted }: LaunchTerms): Promise<string[]> {
+  if (isAdopted || hasOption(site.args, "--no-daemon", "--remote")) return [];
+  return (await askProgram(site, ["--help"]))?.includes("--no-daemon") ? ["--no-daemon"] : [];
+}
+
 export const codex: Harness = {
   name: "codex",
   title: "Codex",
@@ -97,13 +106,10 @@ export const codex: Harness = {
     conversation: ["--last", "--all"],
     firstLaunch: ["-i", "--image", "--worktree"],
   },
-  // Its daemon would go on running tools after the agent had ended. Older versions have neither it nor the flag.
   // It gets no handoff folder, because --add-dir makes it exit where its sandbox is read-only.
-  launchArguments: async (site) =>
-    !hasOption(site.args, "--no-daemon", "--remote") &&
-    (await askProgram(site, ["--help"]))?.includes("--no-daemon")
-      ? ["--no-daemon"]
-      : [],
+  launchArguments: withoutDaemon,
+  adoptedWarning:
+    "Codex's background server is shared, so it was left alone. A turn that it was running for this agent may go on.",
   isSharedService: (args) => args[0] === "app-server" && hasOption(args, "--managed-daemon", "daemon"),
   readSignal,
   conversations: {

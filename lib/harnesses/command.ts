@@ -1,5 +1,5 @@
 import { hasOption, isShellLine, settingsOnly, withOptions } from "./arguments";
-import type { Harness, Site } from "./harness";
+import type { Harness, LaunchTerms, Site } from "./harness";
 
 export interface Opening {
   /** `first` keeps the command's own prompt; `fresh` and `resume` keep only its settings. */
@@ -23,13 +23,13 @@ export async function commandFor(
   harness: Harness,
   site: Site,
   { mode, conversationId }: Opening,
-  handoffFolder: string,
+  terms: LaunchTerms,
 ): Promise<string[]> {
   if (!takesArguments(harness, site)) return [...site.program, ...site.args];
   const { syntax, conversations } = harness;
   const args = mode !== "first" && syntax ? settingsOnly(site.args, syntax) : site.args;
   const choose = mode === "resume" ? conversations?.resume : conversations?.start;
   const chosen = (conversationId && choose?.(conversationId)) || [];
-  const added = (await harness.launchArguments?.({ ...site, args }, handoffFolder)) ?? [];
+  const added = (await harness.launchArguments?.({ ...site, args }, terms)) ?? [];
   return [...site.program, ...withOptions(args, [...chosen, ...added])];
 }

@@ -85,7 +85,7 @@ export function describedHarness(name: string, description: Description): Harnes
       clearKey: null,
       exitCommand: exit ?? null,
     },
-    launchArguments: async (_, handoffs) => args.map((word) => fill(word, { handoffs })),
+    launchArguments: async (_, { handoffFolder: handoffs }) => args.map((word) => fill(word, { handoffs })),
     writesHandoff: handoff === "file",
     conversations: conversationsOf(description),
   };

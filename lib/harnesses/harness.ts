@@ -17,7 +17,7 @@ export interface Harness {
   /** How it takes arguments, so that a resume can drop its first prompt. Without this all are kept. */
   syntax?: Syntax;
   /** Arguments that Curfew adds to every launch. None of them changes a settings file. */
-  launchArguments?(site: Site, handoffFolder: string): Promise<string[]>;
+  launchArguments?(site: Site, terms: LaunchTerms): Promise<string[]>;
   /** It can write to the handoff folder without asking. Otherwise its reply is the handoff. */
   writesHandoff?: boolean;
   conversations?: Conversations;
@@ -25,6 +25,14 @@ export interface Harness {
   readSignal?(site: Site): Signal | null;
   /** Whether these arguments run a background server that it shares between its sessions. */
   isSharedService?(args: string[]): boolean;
+  /** For the receipt of one that Curfew did not start. */
+  adoptedWarning?: string;
+}
+
+export interface LaunchTerms {
+  handoffFolder: string;
+  /** A person first started it, and it is now being started again. */
+  isAdopted: boolean;
 }
 
 export interface InputBox {

@@ -9,7 +9,6 @@ import { idOf, keyOf, type ProcessId, type ProcessInfo } from "./types";
 interface Memory {
   processes: ProcessId[];
   cgroup: string | null;
-  adopted: boolean;
 }
 
 function readMemories(file: string): Map<string, Memory> {
@@ -85,17 +84,15 @@ export class Tracker {
     };
     const memory = this.memories.get(agentId);
     const folder = claim?.cgroup ?? memory?.cgroup ?? null;
-    const adopted = Boolean(claim?.adopted || memory?.adopted);
     const owned = findOwned(table, {
       agentId,
       claim,
       remembered: memory?.processes ?? [],
       cgroup: folder ? new Cgroup(folder) : null,
       boundaries: this.boundaries,
-      // Curfew starts its own agents without such a service.
-      isSharedService: (info) => adopted && this.isSharedService(info),
+      isSharedService: this.isSharedService,
     });
-    this.memories.set(agentId, { processes: owned.members.map(idOf), cgroup: folder, adopted });
+    this.memories.set(agentId, { processes: owned.members.map(idOf), cgroup: folder });
     return owned;
   }
 

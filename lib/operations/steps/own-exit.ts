@@ -39,8 +39,9 @@ export async function askToExit(
     await driver.stageText(run, operation.id, command);
     await driver.pasteStaged(run, operation.id);
     await sleep(PASTE_SETTLE_MS, undefined, { signal: abort });
-    // Some CLIs list matching commands below it, inside the box.
-    if ((await viewTerminal(runtime, agent)).input.split("\n")[0]?.trim() !== command) return;
+    // Some CLIs list matching commands beside it, inside the box.
+    const { input } = await viewTerminal(runtime, agent);
+    if (!input.split("\n").some((line) => line.trim() === command)) return;
     await driver.pressKey(run, "Enter");
     const hasEnded = async (): Promise<boolean> =>
       (await driver.observe([run])).get(run.runId)?.state !== "alive";

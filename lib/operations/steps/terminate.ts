@@ -63,6 +63,8 @@ async function terminate(context: StepContext, graceMs: number | null): Promise<
       },
     },
   );
+  const { adoptedWarning } = runtime.harnesses.of(agent);
+  if (agent.adopted && adoptedWarning) warnings.push(adoptedWarning);
   for (const survivor of survivors) signalled.delete(keyOf(survivor));
 
   const screenAfter = savingScreen(

@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
 import type { AgentView } from "@/lib/agents/view";
+import { unique } from "@/lib/util/collections";
 import { Tag } from "../ui/text";
 
 export function AgentTags({ agent }: { agent: AgentView }): ReactNode {
@@ -10,5 +11,5 @@ export function AgentTags({ agent }: { agent: AgentView }): ReactNode {
     agent.protected && "protected",
     agent.demo && "demo",
   ];
-  return tags.map((tag) => tag && <Tag key={tag}>{tag}</Tag>);
+  return unique(tags).map((tag) => tag && <Tag key={tag}>{tag}</Tag>);
 }

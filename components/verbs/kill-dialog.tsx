@@ -1,13 +1,54 @@
 import { type ReactNode, useState } from "react";
 import { hasEnded } from "@/lib/agents/phases";
+import type { Activity } from "@/lib/harnesses/activity";
 import { whyUnavailable } from "@/lib/operations/availability";
-import { formatDuration } from "@/lib/util/format";
+import { formatDuration, listSome } from "@/lib/util/format";
 import { useImpact } from "../data/queries";
 import { useDialogs } from "../shell/dialogs";
 import { Choice } from "../ui/fields";
+import { Notice } from "../ui/notice";
 import { Fact, Facts } from "../ui/panel";
-import { Alternative, KeepsFact, Reach, SparesFact, WorkAtRisk } from "./impact-facts";
+import { Name } from "../ui/text";
+import { type Affected, Alternative, KeepsFact, Reach, SparesFact, WorkAtRisk } from "./impact-facts";
 import { type VerbDialogProps, VerbShell } from "./verb-shell";
+
+/** What keeps an agent from giving a handoff, and what the kill then does. */
+function CannotAnswer({ affected }: Affected): ReactNode {
+  const named = (activity: Activity): string =>
+    listSome(
+      affected
+        .filter(({ agent, cannotBeAsked }) => !cannotBeAsked && agent.activity === activity)
+        .map(({ agent }) => agent.name),
+    );
+  return (
+    <>
+      {named("unresponsive") && (
+        <Notice
+          tone="danger"
+          title={
+            <>
+              <Name>{named("unresponsive")}</Name>: unresponsive
+            </>
+          }
+        >
+          The kill escalates to force, with no commit and no handoff.
+        </Notice>
+      )}
+      {named("waiting") && (
+        <Notice
+          tone="warn"
+          title={
+            <>
+              <Name>{named("waiting")}</Name>: asking a question
+            </>
+          }
+        >
+          Curfew never answers one, so the kill waits until you do, or go on without a handoff.
+        </Notice>
+      )}
+    </>
+  );
+}
 
 export function KillDialog({ targets }: VerbDialogProps): ReactNode {
   const { openVerb } = useDialogs();
@@ -38,6 +79,7 @@ export function KillDialog({ targets }: VerbDialogProps): ReactNode {
               SIGTERM, and SIGKILL for whatever is left after {formatDuration(impact.graceMs)}
             </Fact>
           </Facts>
+          <CannotAnswer affected={affected} />
           <WorkAtRisk affected={affected}>
             {affected.some(
               ({ risk, sharedWith, agent }) =>

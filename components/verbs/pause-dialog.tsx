@@ -67,7 +67,9 @@ export function PauseDialog({ targets }: VerbDialogProps): ReactNode {
                 {frozen.length > 0 &&
                   `${memoryOf(frozen)} of memory, and its ports. Open connections may time out.`}
               </Fact>
-              <Fact name="Runs on">Anything that it started elsewhere, such as a container or a CI job.</Fact>
+              <Fact name="Keeps running">
+                Anything that it started elsewhere, such as a container or a CI job.
+              </Fact>
               <SparesFact impact={impact} />
               <Fact name="On unpause">
                 {stopped.length > 0 ? (

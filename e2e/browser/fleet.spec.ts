@@ -8,6 +8,7 @@ test("the empty screen starts the demo fleet, whose History is marked as demo", 
   await button(page, "Try the demo fleet").click();
   await expect(names(page)).toHaveCount(12, { timeout: 60_000 });
   await expect(rowOf(page, "upgrade-react")).toContainText("Needs you");
+  await expect(rowOf(page, "upgrade-react").getByText("demo", { exact: true })).toHaveCount(1);
   await curfew.cli("kill", "dark-mode", "--yes");
   await page.getByRole("link", { name: "History", exact: true }).click();
   await expect(

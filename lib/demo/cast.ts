@@ -25,7 +25,7 @@ export const DEMO_TURN_LIMIT_MS = 1500;
 /** Parents stand before their children. */
 export const CAST: DemoRole[] = [
   { name: "fix-auth", behaviour: "serves", file: "session.ts", issue: "AUTH-212", uncommitted: true },
-  { name: "fix-auth-review", behaviour: "waits", file: "session.ts", issue: "AUTH-212", parent: "fix-auth" },
+  { name: "fix-auth-review", behaviour: "idles", file: "session.ts", issue: "AUTH-212", parent: "fix-auth" },
   {
     name: "fix-auth-tests",
     behaviour: "builds",
@@ -46,7 +46,7 @@ export const CAST: DemoRole[] = [
     workspace: "demo-infra",
     backend: "process",
   },
-  { name: "log-triage", behaviour: "idles", file: "alerts.ts", workspace: "demo-infra", unpushed: 1 },
+  { name: "log-triage", behaviour: "waits", file: "alerts.ts", workspace: "demo-infra", unpushed: 1 },
   {
     name: "merge-queue",
     behaviour: "works",

@@ -97,7 +97,13 @@ export async function ask(context: StepContext, purpose: string, text: string): 
   if (request && asking.state !== "answered" && view.state !== "menu" && request.status !== "queued")
     runtime.vitals.of(agent).awaitAnswer();
   const { reply } = runtime.config.limits;
-  if (asking.state !== "pending" || stepAgeMs(context) < reply) return asking;
+  // The step may have spent its time waiting for children, or for a person.
+  const waitedMs = request
+    ? Date.now() - request.movedAt.getTime()
+    : view.state === "unrecognised"
+      ? stepAgeMs(context)
+      : 0;
+  if (asking.state !== "pending" || waitedMs < reply) return asking;
   return { state: "stuck", detail: `It has not answered within ${formatDuration(reply)}.` };
 }
 

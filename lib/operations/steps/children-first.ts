@@ -45,7 +45,7 @@ export function childrenFirst(step: StepFunction): StepFunction {
       return {
         status: "blocked",
         blockedOn: "children",
-        detail: `Children go first, and ${namesOf(blocked)} is blocked.`,
+        detail: `Children go first, and ${namesOf(blocked)} is blocked. ${currentStep(blocked[0]?.stopper?.steps ?? [])?.detail ?? ""}`,
       };
     const going = unstopped.filter(({ stopper }) => stopper);
     if (going.length > 0)

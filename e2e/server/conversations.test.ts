@@ -73,8 +73,11 @@ test("when the transcript was deleted, wake refuses and offers a fresh start fro
   ]);
   expect([(await curfew.agent(agent)).phase, pidsIn(agent.directory)]).toEqual(["hibernated", []]);
 
+  await curfew.cli("tell", "amnesiac", "queued earlier");
   expect((await curfew.cli("wake", "amnesiac", "--fresh")).status).toBe(0);
-  await expect.poll(() => curfew.logged(agent, "submitted").at(-1)).toContain("handoff in a file");
+  await expect
+    .poll(() => curfew.logged(agent, "submitted").slice(-2))
+    .toEqual([expect.stringContaining("handoff in a file"), "queued earlier"]);
   expect(resumed(agent)).toEqual([]);
 });
 
@@ -100,4 +103,16 @@ test("an agent CLI in an ordinary terminal is offered, ended without its shell, 
   expect([status, receipt.processes.length, isAlive(terminal)]).toEqual(["succeeded", 1, true]);
   expect((await curfew.perform("wake", agent)).status).toBe("succeeded");
   expect((await curfew.untilActivity(agent, "idle")).backend).toBe("tmux");
+});
+
+test("unpause does not start a blank conversation in place of one that has gone", async () => {
+  const config = curfew.directory();
+  const agent = await curfew.claude("stopped", { env: { CLAUDE_CONFIG_DIR: config } });
+  await curfew.tell(agent, "remember this");
+  await curfew.perform("pause", agent, { stop: true });
+  fs.rmSync(`${config}/projects`, { recursive: true });
+  expect(await curfew.perform("unpause", agent)).toMatchObject({
+    status: "failed",
+    summary: expect.stringContaining("is missing"),
+  });
 });

@@ -98,6 +98,26 @@ test("an agent that crashes with uncommitted work gets a rescue snapshot", async
     .toContain("+changed");
 });
 
+test("a handoff that was written is kept, even when the kill is cut short by force", async () => {
+  const agent = await curfew.claude("cut-short", { quirks: "menu-after-file" });
+  expect((await curfew.perform("kill", agent)).status).toBe("blocked");
+  expect((await curfew.perform("force-kill", agent)).receipt.handoff.text).toBe("written before a menu");
+});
+
+test("work in a worktree that the agent has moved into blocks the kill, and is in the snapshot", async () => {
+  const [cwd, worktree] = [curfew.repository(), curfew.directory()];
+  curfew.git(cwd, "worktree", "add", "-b", "side", worktree);
+  fs.writeFileSync(`${worktree}/aside.txt`, "aside\n");
+  const agent = await curfew.claude("wanderer", { cwd, quirks: "no-commit", env: { ELSEWHERE: worktree } });
+  await curfew.tell(agent, "CD");
+  await until(async () => (await curfew.agent(agent)).vitals.lastOutput === "moved");
+  expect((await curfew.perform("kill", agent)).steps[1].detail).toContain(
+    `In ${worktree}: 1 uncommitted file: aside.txt.`,
+  );
+  const { receipt } = await curfew.perform("force-kill", agent);
+  expect(curfew.git(cwd, "show", `${receipt.rescueRef}:aside.txt`)).toBe("aside");
+});
+
 describe("silence", () => {
   const hasty = new CurfewWithClaude({ limits: "silence: 4s, reply: 9s, keepLaunch: 0s" });
   beforeAll(() => hasty.start());

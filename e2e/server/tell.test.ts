@@ -109,3 +109,21 @@ test("any agent can report its state, and its open tasks block a kill until it i
   await curfew.type(agent, "Enter");
   await until(async () => (await curfew.operation(kill)).status === "succeeded");
 });
+
+test.each(["1. Yes, fix the parser\n2. run the tests", "│ a │ b │\n│ c │ d │"])(
+  "the message %j is not taken for a menu or a frame",
+  async (text) => {
+    const agent = await curfew.claude(`literal ${text[0]}`);
+    expect((await curfew.cli("tell", agent.id, text)).status).toBe(0);
+    await curfew.tell(agent, "next");
+    expect(curfew.logged(agent, "submitted")).toEqual([text, "next"]);
+  },
+);
+
+test("a job that does not read its terminal is told nothing, because its shell would run the message", async () => {
+  await curfew.shellSession("building", "sleep 180");
+  await curfew.adopt("building");
+  expect((await curfew.cli("tell", "building", "touch pwned")).error.message).toMatch(
+    /could run as a command/,
+  );
+});

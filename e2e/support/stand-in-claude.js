@@ -48,8 +48,11 @@ function submit(text) {
   const file = text.match(/handoff to the file (\S+)/)?.[1];
   if (text === "MENU") mode = "menu";
   else if (text === "BUSY" || (quirks.includes("mute") && text.includes("Curfew"))) mode = "busy";
-  else if (text === "CD") answer("moved", 0, () => process.chdir(".."));
-  else if (file && !quirks.includes("no-file"))
+  else if (text === "CD") answer("moved", 0, () => process.chdir(process.env.ELSEWHERE ?? ".."));
+  else if (file && quirks.includes("menu-after-file")) {
+    fs.writeFileSync(file, "written before a menu");
+    mode = "menu";
+  } else if (file && !quirks.includes("no-file"))
     answer("written", 4000, () => fs.writeFileSync(file, "handoff in a file"));
   else if (text.includes("Reply with a handoff")) answer("handoff in a reply");
   else if (text.includes("Commit your") && !quirks.includes("no-commit")) answer("committed", 2500, commit);

@@ -2,8 +2,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { and, eq } from "drizzle-orm";
 import type { Reader } from "@/db/database";
 import { type AgentRow, agents, type MessageRow, messages } from "@/db/schema";
-import { driverOf, getAgent, runOf } from "@/lib/agents/store";
+import { driverOf, getAgent, runOf, updateAgent } from "@/lib/agents/store";
 import { explain } from "@/lib/errors";
+import { squeezed } from "@/lib/harnesses/screen";
 import { appendEvent } from "@/lib/log/append";
 import { hasBegunToTerminate } from "@/lib/operations/progress";
 import { holdingOperation } from "@/lib/operations/store";
@@ -33,8 +34,6 @@ interface Delivery {
   view: View;
 }
 
-const squeezed = (text: string): string => text.replace(/\s+/g, "");
-
 /** The box holds this message and nothing else. A long one may have scrolled, so that only a part shows. */
 function holdsMessage({ runtime, agent, message, view }: Delivery): boolean {
   const [shown, sent] = [squeezed(view.input), squeezed(message.text)];
@@ -54,6 +53,11 @@ async function move({ runtime, agent, message }: Delivery, changes: Partial<Mess
       .returning({ id: messages.id });
     if (moved.length === 0) throw new Error("The message was withdrawn.");
     if (status !== "delivered" && status !== "unconfirmed") return;
+    if (status === "delivered" && isConversational(runtime, agent)) {
+      await updateAgent(tx, agent.id, {
+        conversation: { id: null, file: null, ...agent.conversation, hasMessages: true },
+      });
+    }
     await appendEvent(tx, message, {
       type: `message.${status}`,
       agent,
@@ -107,7 +111,8 @@ async function pressEnter(delivery: Delivery): Promise<number> {
 
 async function submit(delivery: Delivery, ageMs: number): Promise<number> {
   const { runtime, agent, message, view } = delivery;
-  if (view.state === "menu" || view.state === "shell") return hold(delivery, OBSTACLES[view.state]);
+  if (view.state === "shell") return end(delivery, "unconfirmed", "The agent ended before it could be sent.");
+  if (view.state === "menu") return hold(delivery, OBSTACLES[view.state]);
   // A generic program need not echo what it is sent.
   if (holdsMessage(delivery) || (!isConversational(runtime, agent) && ageMs > ECHO_MS))
     return pressEnter(delivery);
@@ -119,7 +124,9 @@ async function submit(delivery: Delivery, ageMs: number): Promise<number> {
 }
 
 async function confirm(delivery: Delivery, ageMs: number): Promise<number> {
-  const { runtime, agent, message } = delivery;
+  const { runtime, agent, message, view } = delivery;
+  if (view.state === "closed" || view.state === "shell")
+    return end(delivery, "unconfirmed", "The agent ended just as it was sent.");
   if (!isConversational(runtime, agent)) {
     return holdsMessage(delivery)
       ? end(delivery, "delivered", "It was seen on its screen, and Enter was pressed.")
@@ -146,6 +153,7 @@ async function nextMessage(db: Reader, agent: AgentRow): Promise<MessageRow | un
   return (
     open.find(({ status }) => status !== "queued") ??
     open.find(({ operationId }) => operationId) ??
+    (isPersonsTurn ? open.find(({ purpose }) => purpose === "briefing") : undefined) ??
     (isPersonsTurn ? open[0] : undefined)
   );
 }
@@ -156,7 +164,12 @@ async function advance(runtime: Runtime, agentId: string): Promise<number | null
   const message = await nextMessage(runtime.db, agent);
   if (!message) return null;
   try {
-    const delivery = { runtime, agent, message, view: await viewTerminal(runtime, agent) };
+    const delivery = {
+      runtime,
+      agent,
+      message,
+      view: await viewTerminal(runtime, agent, message.status === "queued" ? undefined : message.text),
+    };
     const ageMs = Date.now() - message.movedAt.getTime();
     const isThisRuns = message.runId === agent.runId;
     if (message.status === "submitted") {

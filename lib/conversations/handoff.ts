@@ -5,6 +5,7 @@ import type { StoredConversation } from "@/db/types";
 import type { Home } from "@/lib/config/home";
 import type { Conversation, Turn } from "@/lib/harnesses/harness";
 import { outputOf } from "@/lib/harnesses/screen";
+import { entriesOf, modifiedAt } from "@/lib/harnesses/transcripts";
 import type { Runtime } from "@/lib/runtime/runtime";
 import { settleOutput } from "@/lib/util/terminal-text";
 import { siteOf } from "./way-back";
@@ -78,4 +79,10 @@ export async function findExchange(
 /** A new conversation's first message. */
 export function briefingFrom(handoff: string): string {
   return `You are taking over from an earlier session in this directory. This is its handoff.\n\n${handoff}`;
+}
+
+/** A handoff that was written but not collected, because its step was cut short. */
+export function uncollectedHandoff(home: Home, agentId: string): string | null {
+  const [newest] = entriesOf(handoffFolder(home, agentId)).sort((a, b) => modifiedAt(b) - modifiedAt(a));
+  return newest ? readHandoffFile(newest) : null;
 }

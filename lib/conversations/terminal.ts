@@ -19,23 +19,26 @@ export interface View {
 export const OBSTACLES: Record<Exclude<View["state"], "ready">, string> = {
   draft: "Unsent text is in its input box. Send or clear that first.",
   menu: "It is asking a question, which Curfew never answers. Answer it first.",
-  shell: "Its pane is at a shell prompt, where a message would run as a command.",
+  shell:
+    "A shell prompt has its terminal, or would get what it leaves unread, so a message could run as a command.",
   unrecognised: "Its input box is not on show.",
   closed: "Its terminal has closed.",
 };
 
 /** A line that a generic program has left empty, or ended with a prompt. */
 const AWAITS_INPUT = /^$|[>❯›»$#%:]$/;
+const SHOWS_PROMPT = /[>❯›»]$/;
 
 const KEY_GAP_MS = 250;
 const INTERRUPT_WAIT_MS = 3000;
 
-export async function viewTerminal(runtime: Runtime, agent: AgentRow): Promise<View> {
+/** `typed` is what Curfew has itself pasted, if anything. */
+export async function viewTerminal(runtime: Runtime, agent: AgentRow, typed?: string): Promise<View> {
   const terminal = await driverOf(runtime, agent).readTerminal(runOf(agent));
   if (!terminal) return { state: "closed", isBusy: false, input: "", screen: "" };
   const harness = runtime.harnesses.of(agent);
-  const { screen, cursorLine, isShell } = terminal;
-  const reading = readScreen(harness, screen, cursorLine);
+  const { screen, cursorLine, isShell, isUnderShell } = terminal;
+  const reading = readScreen(harness, screen, cursorLine, typed);
   const { site } = runtime.vitals.of(agent);
   const own = site && harness.readSignal?.(site)?.activity;
   const view = { isBusy: reading.isBusy || own === "working", input: "", screen };
@@ -43,6 +46,7 @@ export async function viewTerminal(runtime: Runtime, agent: AgentRow): Promise<V
   if (reading.hasMenu || own === "waiting") return { ...view, state: "menu" };
   if (!isConversational(runtime, agent)) {
     const input = withoutColour(cursorLine).trim();
+    if (isUnderShell && typed === undefined && !SHOWS_PROMPT.test(input)) return { ...view, state: "shell" };
     return { ...view, input, state: AWAITS_INPUT.test(input) ? "ready" : "draft" };
   }
   if (!reading.input) return { ...view, state: "unrecognised" };

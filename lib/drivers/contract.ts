@@ -139,6 +139,8 @@ export interface Terminal {
   cursorLine: string;
   /** What is typed would reach a shell. */
   isShell: boolean;
+  /** A shell started the program in the foreground, and would run whatever that leaves unread. */
+  isUnderShell: boolean;
 }
 
 export interface Driver {

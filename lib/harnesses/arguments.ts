@@ -27,27 +27,31 @@ export function hasOption(args: string[], ...options: string[]): boolean {
   return args.some((arg) => options.includes(optionName(arg)));
 }
 
+/** Each option with its values, and each bare word alone. */
+function groupsOf(args: string[], syntax: Syntax): string[][] {
+  const groups: string[][] = [];
+  const rest = args.includes("--") ? args.slice(0, args.indexOf("--")) : [...args];
+  for (let word = rest.shift(); word !== undefined; word = rest.shift()) {
+    const group = [word];
+    const takesValues = word.startsWith("-") && !word.includes("=") && !syntax.switches.includes(word);
+    let room = takesValues ? (syntax.lists?.includes(word) ? rest.length : 1) : 0;
+    while (room-- > 0 && rest[0]?.startsWith("-") === false) group.push(...rest.splice(0, 1));
+    groups.push(group);
+  }
+  return groups;
+}
+
+/** The first word that is neither an option nor an option's value. */
+export function subcommandOf(args: string[], syntax: Syntax): string {
+  return groupsOf(args, syntax).find(([word]) => !word?.startsWith("-"))?.[0] ?? "";
+}
+
 /** The same settings, without the first prompt and without any choice of conversation. */
 export function settingsOnly(args: string[], syntax: Syntax): string[] {
   const dropped = [...syntax.conversation, ...(syntax.firstLaunch ?? [])];
-  const kept: string[] = [];
-  const rest = args.includes("--") ? args.slice(0, args.indexOf("--")) : [...args];
-  for (let word = rest.shift(); word !== undefined; word = rest.shift()) {
-    if (!word.startsWith("-")) {
-      if (syntax.keepsBareWords) kept.push(word);
-      continue;
-    }
-    const group = [word];
-    let room =
-      word.includes("=") || syntax.switches.includes(word)
-        ? 0
-        : syntax.lists?.includes(word)
-          ? rest.length
-          : 1;
-    while (room-- > 0 && rest[0]?.startsWith("-") === false) group.push(...rest.splice(0, 1));
-    if (!dropped.includes(optionName(word))) kept.push(...group);
-  }
-  return kept;
+  const isKept = ([word = ""]: string[]): boolean =>
+    word.startsWith("-") ? !dropped.includes(optionName(word)) : syntax.keepsBareWords === true;
+  return groupsOf(args, syntax).filter(isKept).flat();
 }
 
 /** Adds options at the end, but before a `--`. */

@@ -122,8 +122,14 @@ export const claude: Harness = {
         .filter((file) => file.endsWith(".jsonl") && modifiedAt(file) >= site.since)
         .map((file) => ({ id: path.basename(file, ".jsonl"), file })),
     read: async (_, { file }) =>
-      lastRecords<{ isSidechain: boolean; message: { role: unknown; content: unknown } }>(file).flatMap(
-        (record) => (record.isSidechain ? [] : turnOf(record.message?.role, record.message?.content)),
+      lastRecords<{
+        isSidechain: boolean;
+        isApiErrorMessage: boolean;
+        message: { role: unknown; content: unknown };
+      }>(file).flatMap((record) =>
+        record.isSidechain || record.isApiErrorMessage
+          ? []
+          : turnOf(record.message?.role, record.message?.content),
       ),
   },
 };

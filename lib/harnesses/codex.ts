@@ -1,7 +1,7 @@
 import path from "node:path";
 import { inspector } from "@/lib/processes/inspector";
-import { hasOption } from "./arguments";
-import type { Conversation, Harness, LaunchTerms, Signal, Site } from "./harness";
+import { hasOption, subcommandOf } from "./arguments";
+import type { Conversation, Harness, LaunchTerms, Signal, Site, Syntax } from "./harness";
 import { framedInput, RULE } from "./input-box";
 import { askProgram } from "./program";
 import { entriesOf, firstStored, headOf, homeOf, lastRecords, modifiedAt, turnOf } from "./transcripts";
@@ -19,6 +19,29 @@ const TURN_EVENTS: Record<string, Signal["activity"]> = {
   turn_aborted: "idle",
 };
 const SIGNAL_TAIL_BYTES = 64 * 1024;
+
+const ONE_OFF_COMMANDS = ["exec", "e", "review", "app-server", "mcp-server"];
+
+const SYNTAX: Syntax = {
+  switches: [
+    ...[
+      "--last",
+      "--all",
+      "--oss",
+      "--search",
+      "--no-alt-screen",
+      "--no-daemon",
+      "--strict-config",
+      "--full-auto",
+      "--yolo",
+      "--worktree",
+    ],
+    ...["--approve-for-me", "--dangerously-bypass-approvals-and-sandbox", "--dangerously-bypass-hook-trust"],
+  ],
+  lists: ["-i", "--image"],
+  conversation: ["--last", "--all"],
+  firstLaunch: ["-i", "--image", "--worktree"],
+};
 
 function asConversation(file: string): Conversation[] {
   const id = file.match(ROLLOUT)?.[1];
@@ -66,7 +89,7 @@ export const codex: Harness = {
   title: "Codex",
   programs: ["codex", "@openai/codex"],
   isInteractive: (args) =>
-    !hasOption(args, "exec", "e", "review", "app-server", "mcp-server", "--version", "--help"),
+    !ONE_OFF_COMMANDS.includes(subcommandOf(args, SYNTAX)) && !hasOption(args, "--version", "--help"),
   busyText: /esc to interrupt/,
   menuText: /Would you like to .*\?/,
   prompt: {
@@ -82,30 +105,7 @@ export const codex: Harness = {
     exitCommand: "/quit",
     decoration: /^Worked for|Tip: /,
   },
-  syntax: {
-    switches: [
-      ...[
-        "--last",
-        "--all",
-        "--oss",
-        "--search",
-        "--no-alt-screen",
-        "--no-daemon",
-        "--strict-config",
-        "--full-auto",
-        "--yolo",
-        "--worktree",
-      ],
-      ...[
-        "--approve-for-me",
-        "--dangerously-bypass-approvals-and-sandbox",
-        "--dangerously-bypass-hook-trust",
-      ],
-    ],
-    lists: ["-i", "--image"],
-    conversation: ["--last", "--all"],
-    firstLaunch: ["-i", "--image", "--worktree"],
-  },
+  syntax: SYNTAX,
   // It gets no handoff folder, because --add-dir makes it exit where its sandbox is read-only.
   launchArguments: withoutDaemon,
   adoptedWarning:

@@ -14,6 +14,7 @@ test.each([
   ["/usr/local/bin/claude -p hello", "claude", false],
   ["node /usr/lib/node_modules/@openai/codex/bin/codex.js", "codex", true],
   ["codex exec fix", "codex", false],
+  ["codex --profile review fix", "codex", true],
   ["npx -y @google/gemini-cli@latest", "gemini", true],
   ["env A=1 opencode", "opencode", true],
   ["python3 -m aider --message hi", "aider", false],

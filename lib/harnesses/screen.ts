@@ -15,12 +15,28 @@ const FOOT_LINES = 12;
 const CHOICE = /^[❯›●>▶➜] ?\d[.)] |enter to (confirm|select)(?!.*\n.*\n)/im;
 const APPROVING_CHOICE = /^[❯›●>▶➜] ?\d[.)] (yes|allow|approve)\b.*\n\d[.)] /im;
 
-export function readScreen(harness: Harness, screen: string, cursorLine?: string): ScreenReading {
+/** Text without what a terminal adds to it or takes away: wrapping, and a frame's bars. */
+export function squeezed(text: string): string {
+  return text.replace(/[\s│┃]+/g, "");
+}
+
+/** A dialog takes the place of the input box, so beside a box most of a dialog's words are only quoted text. */
+function isMenuDespite(box: InputBox, harness: Harness, foot: string, typed: string | undefined): boolean {
+  const isOwnText = typed !== undefined && squeezed(typed).includes(squeezed(box.text));
+  if (!isOwnText && /^\d[.)] .*\n\s*\d[.)] /.test(box.text)) return true;
+  return !(isOwnText && box.text) && APPROVING_CHOICE.test(foot) && harness.menuText.test(foot);
+}
+
+export function readScreen(
+  harness: Harness,
+  screen: string,
+  cursorLine?: string,
+  typed?: string,
+): ScreenReading {
   const foot = lastLines(screen, FOOT_LINES).join("\n");
   const box = harness.prompt?.findInput(screen, cursorLine) ?? null;
-  // A dialog takes the place of the input box, so beside a box most of its words are only quoted text.
   const hasMenu = box
-    ? APPROVING_CHOICE.test(foot) || /^\d[.)] .*\n\s*\d[.)] /.test(box.text)
+    ? isMenuDespite(box, harness, foot, typed)
     : harness.menuText.test(foot) || CHOICE.test(foot);
   return { hasMenu, isBusy: !hasMenu && harness.busyText.test(foot), input: hasMenu ? null : box };
 }

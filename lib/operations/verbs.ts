@@ -72,10 +72,9 @@ export function stepOf({ verb, options, steps }: OperationRow): StepFunction {
 export function summarise({ verb, options, receipt, steps }: OperationRow, agent: AgentRow): string {
   const { processes } = receipt;
   const count = processCount(processes.length);
-  const launch = steps.find(({ name, status }) => name === "launch" && status === "succeeded")?.detail;
-  if (verb === "wake") return `Running again, with ${count}. ${launch}`;
-  if (verb === "unpause")
-    return processes.length > 0 ? `Running again, with ${count}.` : "The gate is cleared.";
+  const how = steps.find(({ name }) => name === "launch" || name === "resume")?.detail;
+  if (verb === "wake" || verb === "unpause")
+    return processes.length > 0 ? `Running again, with ${count}. ${how}` : "The gate is cleared.";
   if (verb === "pause" && !options.stop)
     return processes.length > 0 ? `Froze ${count}.` : "It was not running, so only the gate was set.";
 

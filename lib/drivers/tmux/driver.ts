@@ -21,7 +21,7 @@ import { claimOf, LocalDriver, type LocalOptions, UNDER_A_SHELL } from "../local
 import type { RunFolders } from "../local/run-folders";
 import { isInstalled, ownSocket, requireTmux, tmux, tmuxOrThrow, version } from "./client";
 import { adoptPane, findUserPanes } from "./discovery";
-import { isAtPrompt, isShellInForeground } from "./foreground";
+import { isAtPrompt, isShellInForeground, isUnderShell } from "./foreground";
 import { startSession } from "./own-server";
 import {
   closeDeadPane,
@@ -151,7 +151,13 @@ export class TmuxDriver extends LocalDriver implements Driver {
   async readTerminal(run: Run): Promise<Terminal | null> {
     const pane = await findPane(handleOf(run));
     const leader = pane && !pane.dead && inspector().read(pane.pid);
-    return pane && leader ? { ...(await captureTerminal(pane)), isShell: isShellInForeground(leader) } : null;
+    return pane && leader
+      ? {
+          ...(await captureTerminal(pane)),
+          isShell: isShellInForeground(leader),
+          isUnderShell: isUnderShell(leader),
+        }
+      : null;
   }
 
   async stageText(run: Run, id: string, text: string): Promise<void> {

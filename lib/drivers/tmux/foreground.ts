@@ -1,5 +1,5 @@
 import path from "node:path";
-import { commandLineOf } from "@/lib/processes/inspector";
+import { commandLineOf, inspector } from "@/lib/processes/inspector";
 import type { ProcessTable } from "@/lib/processes/table";
 import type { ProcessInfo } from "@/lib/processes/types";
 
@@ -27,6 +27,17 @@ export function isAtPrompt(table: ProcessTable, shell: ProcessInfo): boolean {
 /** Whether what is typed in the pane would reach a shell, be it the pane's own or one started later. */
 export function isShellInForeground({ foregroundGroupId }: ProcessInfo): boolean {
   return foregroundGroupId > 0 && isInteractiveShell(commandLineOf(foregroundGroupId));
+}
+
+export function isUnderShell({ pid, foregroundGroupId }: ProcessInfo): boolean {
+  for (
+    let info = inspector().read(foregroundGroupId);
+    info && info.pid !== pid;
+    info = inspector().read(info.parentPid)
+  ) {
+    if (isInteractiveShell(commandLineOf(info.parentPid))) return true;
+  }
+  return false;
 }
 
 export interface Foreground {

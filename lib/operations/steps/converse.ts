@@ -81,7 +81,7 @@ export async function warn(context: StepContext): Promise<StepResult> {
   if (context.operation.options.waived?.includes("answer"))
     return { status: "skipped", detail: "A person chose to go on without it." };
   const text =
-    "This is Curfew. Your handoff is saved, and you will be ended as soon as this turn is over. Start nothing new, and reply with one word.";
+    "This is Curfew. You will be ended as soon as this turn is over. Start nothing new, and reply with one word.";
   const asking = await ask(context, "warning", text);
   if (asking.state === "unreachable")
     return { status: "skipped", detail: `It was not warned, because ${asking.detail}.` };

@@ -41,10 +41,10 @@ export async function resume(context: StepContext): Promise<StepResult> {
   if (!isLive(agent))
     return { status: "skipped", detail: `It stays ${agent.phase}: the pause only set the gate.` };
   // Also for one that runs: an outside hand may have resumed only some of its processes.
-  const thawed = await driverOf(runtime, agent).thaw(runOf(agent));
+  await driverOf(runtime, agent).thaw(runOf(agent));
   return {
     status: "succeeded",
-    detail: `Resumed ${processCount(thawed.length)}.`,
+    detail: "It carries on where it was.",
     commit: (tx) => updateAgent(tx, agent.id, { phase: "running", frozen: false }),
   };
 }

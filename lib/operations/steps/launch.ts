@@ -9,7 +9,7 @@ import { briefingFrom } from "@/lib/conversations/handoff";
 import { queueMessage } from "@/lib/conversations/messages";
 import { isConversational } from "@/lib/conversations/reach";
 import { viewTerminal } from "@/lib/conversations/terminal";
-import { planWayBack } from "@/lib/conversations/way-back";
+import { isResumable, planWayBack } from "@/lib/conversations/way-back";
 import { CurfewError, explain } from "@/lib/errors";
 import { loadText } from "@/lib/log/texts";
 import type { Runtime } from "@/lib/runtime/runtime";
@@ -43,7 +43,11 @@ export async function requireWayBack(runtime: Runtime, agent: AgentRow): Promise
 
 export async function checkWayBack({ runtime, agent }: StepContext): Promise<StepResult> {
   await requireWayBack(runtime, agent);
-  return { status: "succeeded", detail: "Its command, directory and environment are on record." };
+  const losesConversation = isConversational(runtime, agent) && !isResumable(runtime, agent);
+  const warnings = losesConversation
+    ? ["Its conversation cannot be resumed. It can come back only with --fresh, in a new one."]
+    : [];
+  return { status: "succeeded", detail: "Its command, directory and environment are on record.", warnings };
 }
 
 export async function launch({ runtime, operation, agent, report }: StepContext): Promise<StepResult> {
@@ -52,7 +56,7 @@ export async function launch({ runtime, operation, agent, report }: StepContext)
   await requireWayBack(runtime, agent);
   const plan = await planWayBack(runtime, agent, operation.options);
   if (plan.kind === "lost") {
-    const fresh = `Start a new conversation${agent.handoffHash ? " from its handoff" : ""} with --fresh, or name one with --conversation.`;
+    const fresh = `Start a new conversation${agent.handoffHash ? " from its handoff" : ""} with --fresh${isResumable(runtime, agent) ? ", or name one with --conversation" : ""}.`;
     return { status: "failed", detail: `${plan.detail} It was not started. ${fresh}` };
   }
   if (agent.handle) await driverOf(runtime, agent).release(runOf(agent));

@@ -1,6 +1,7 @@
 import { and, eq, isNull, ne } from "drizzle-orm";
 import type { Reader } from "@/db/database";
 import { type AgentRow, agents } from "@/db/schema";
+import { otherWorkTree } from "@/lib/agents/other-work-tree";
 import { hasEnded, isLive } from "@/lib/agents/phases";
 import { checkWork, describeRisk, type Work } from "@/lib/git/work";
 import { listSome, plural } from "@/lib/util/format";
@@ -51,12 +52,17 @@ export async function verifyWork(context: StepContext): Promise<StepResult> {
   const { runtime, operation, agent, abort } = context;
   if (hasEnded(agent)) return { status: "skipped", detail: "It has already ended." };
   const work = await checkWork(agent.directory, abort);
-  const [uncommitted, openTasks] = [describeRisk(work), describeOpenTasks(agent)];
+  const elsewhere = await otherWorkTree(runtime, agent, abort);
+  const riskElsewhere = elsewhere && describeRisk(await checkWork(elsewhere, abort));
+  const uncommitted = [describeRisk(work), riskElsewhere && `In ${elsewhere}: ${riskElsewhere}`]
+    .filter(Boolean)
+    .join(" ");
+  const openTasks = describeOpenTasks(agent);
   const risk = [uncommitted, openTasks].filter(Boolean).join(" ");
   if (!risk) return { status: "succeeded", detail: describeClean(work) };
   if (operation.options.allowDirty) return { status: "succeeded", detail: `${risk} Going ahead, as asked.` };
 
-  const sharers = await sharersOf(runtime.db, agent);
+  const sharers = riskElsewhere ? [] : await sharersOf(runtime.db, agent);
   if (uncommitted && sharers.length === 0 && work.state === "repository") return askToCommit(context, risk);
   if (openTasks || sharers.length === 0) return { status: "blocked", blockedOn: "work", detail: risk };
   const detail = `${risk} The directory is shared with ${listSome(sharers.map(({ name }) => name))}, so this did not block.`;

@@ -113,7 +113,7 @@ export function AdoptDialog(): ReactNode {
                 className="text-accent hover:underline"
                 onClick={() => setChoices(Object.fromEntries(sessions.map(({ id }) => [id, true])))}
               >
-                Select all {sessions.length}
+                Select all
               </button>
             )
           }

@@ -1,6 +1,6 @@
 import clsx from "clsx";
 import { Shield, ShieldAlert, ShieldCheck } from "lucide-react";
-import type { ReactNode } from "react";
+import { type ReactNode, useEffect } from "react";
 import { plural } from "@/lib/util/format";
 import { useIntegrity } from "../data/queries";
 import { useActions } from "../data/session";
@@ -10,9 +10,17 @@ import { ErrorNotice } from "../ui/notice";
 import { Age } from "../ui/text";
 import { TONE_TEXT, TONE_WASH } from "../ui/tone";
 
+/** A log this short is checked in a moment, so it is checked whenever it is opened. */
+const QUICK_CHECK_EVENTS = 5000;
+
 export function IntegrityBar(): ReactNode {
   const integrity = useIntegrity().data?.integrity;
   const check = useAction(useActions().checkIntegrity);
+  const isQuick = Boolean(integrity && integrity.events < QUICK_CHECK_EVENTS);
+  const { mutate } = check;
+  useEffect(() => {
+    if (isQuick) mutate();
+  }, [isQuick, mutate]);
   const tone = integrity ? (integrity.ok ? "good" : "danger") : "neutral";
   const Icon = { good: ShieldCheck, danger: ShieldAlert, neutral: Shield }[tone];
   return (

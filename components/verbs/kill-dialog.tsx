@@ -2,6 +2,7 @@ import { type ReactNode, useState } from "react";
 import { hasEnded } from "@/lib/agents/phases";
 import type { Activity } from "@/lib/harnesses/activity";
 import { whyUnavailable } from "@/lib/operations/availability";
+import type { AgentImpact } from "@/lib/operations/impact";
 import { formatDuration, listSome } from "@/lib/util/format";
 import { useImpact } from "../data/queries";
 import { useDialogs } from "../shell/dialogs";
@@ -11,6 +12,13 @@ import { Fact, Facts } from "../ui/panel";
 import { Name } from "../ui/text";
 import { type Affected, Alternative, KeepsFact, Reach, SparesFact, WorkAtRisk } from "./impact-facts";
 import { type VerbDialogProps, VerbShell } from "./verb-shell";
+
+function wouldBlock({ risk, sharedWith, cannotBeAsked, agent }: AgentImpact): boolean {
+  const escalates = !cannotBeAsked && agent.activity === "unresponsive";
+  return (
+    risk !== null && !escalates && !hasEnded(agent) && (sharedWith.length === 0 || agent.openTasks.length > 0)
+  );
+}
 
 /** What keeps an agent from giving a handoff, and what the kill then does. */
 function CannotAnswer({ affected }: Affected): ReactNode {
@@ -81,10 +89,7 @@ export function KillDialog({ targets }: VerbDialogProps): ReactNode {
           </Facts>
           <CannotAnswer affected={affected} />
           <WorkAtRisk affected={affected}>
-            {affected.some(
-              ({ risk, sharedWith, agent }) =>
-                risk && (sharedWith.length === 0 || agent.openTasks.length > 0) && !hasEnded(agent),
-            ) && (
+            {affected.some(wouldBlock) && (
               <div className="text-ink">
                 <Choice
                   checked={allowDirty}

@@ -1,10 +1,12 @@
 import fs from "node:fs";
 import path from "node:path";
+import { getTableName } from "drizzle-orm";
 import { drizzle } from "drizzle-orm/pglite";
 import { migrate } from "drizzle-orm/pglite/migrator";
 import type { Database } from "./database";
 import { startEngine } from "./engine";
 import { initialiseDatabase, removeAbandonedStaging } from "./initialise";
+import * as schema from "./schema";
 
 export interface OpenDatabase {
   db: Database;
@@ -19,8 +21,10 @@ export interface OpenOptions {
   onFirstStart?: () => void;
 }
 
-/** The log and texts are only ever added to, so they need no vacuum. */
-const UPDATED_TABLES = ["agents", "operations", "messages", "users", "sessions", "verifications", "tokens"];
+/** The log is only ever added to, so it needs no vacuum. */
+const UPDATED_TABLES = Object.values(schema)
+  .filter((table) => table !== schema.events)
+  .map(getTableName);
 
 /** Opens and migrates the embedded database. The caller holds the lock on its home. */
 export async function openDatabase({

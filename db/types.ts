@@ -23,14 +23,25 @@ export type OperationStatus =
 /** While an operation has one of these, it holds its agent. */
 export const HOLDING_STATUSES: OperationStatus[] = ["running", "blocked"];
 
-export const OUTCOMES = ["succeeded", "failed", "superseded", "cancelled", "exited"] as const;
+export const OUTCOMES = [
+  "succeeded",
+  "failed",
+  "superseded",
+  "cancelled",
+  "rejected",
+  "expired",
+  "exited",
+] as const;
 export type Outcome = (typeof OUTCOMES)[number];
 
-export type Role = "viewer" | "operator" | "approver" | "admin";
-export type Channel = "web" | "cli" | "api" | "supervisor";
+export const ROLES = ["viewer", "operator", "approver", "admin"] as const;
+export type Role = (typeof ROLES)[number];
+
+export const CHANNELS = ["web", "cli", "api", "mcp", "policy", "supervisor"] as const;
+export type Channel = (typeof CHANNELS)[number];
 
 export interface Actor {
-  type: "person" | "agent" | "system";
+  type: "person" | "agent" | "policy" | "system";
   id: string;
   name: string;
 }
@@ -93,9 +104,55 @@ export interface PendingLaunch {
 }
 
 export interface Approval {
-  kind: "confirmation" | "standing";
+  /** `confirmation` is a sole operator's, and `not-needed` is for a verb that no rule holds back. */
+  kind: "confirmation" | "not-needed" | "standing" | "review" | "override";
   by: Actor;
+  /** For a review, everyone whose approval counted. */
+  reviewers?: Actor[];
+  /** For an override, the admin's reason. */
+  reason?: string;
+  standingIds?: string[];
 }
+
+export interface ApprovalRule {
+  /** How many people must approve. With 0, only agents' requests wait. */
+  quorum: number;
+  /** User ids. Empty for the workspace's managers. */
+  approvers: string[];
+  /** Null for the server's default. */
+  timeLimitMs: number | null;
+}
+
+/** One condition that a request must meet. They are fixed when it is made. */
+export interface Requirement {
+  workspace: string;
+  quorum: number;
+  /** User ids, or null for any approver or admin. */
+  approvers: string[] | null;
+}
+
+export type RequestStatus = "pending" | "approved" | "rejected" | "expired" | "cancelled";
+
+/** An agent as it was when a request named it. The approval is for that run and no other. */
+export interface RequestTarget {
+  id: string;
+  name: string;
+  workspace: string;
+  runId: string;
+  hadEnded: boolean;
+}
+
+/** What a kill may do if its agent turns out to be unresponsive. */
+export type Escalation = "never" | "covered" | "needs-approval";
+
+export const STANDING_HOLDERS = ["agents", "policies", "agent", "person"] as const;
+export type StandingHolder = (typeof STANDING_HOLDERS)[number];
+
+export const NOTICE_TOPICS = ["requests", "attention", "survivors"] as const;
+export type NoticeTopic = (typeof NOTICE_TOPICS)[number];
+
+export const WEBHOOK_FORMATS = ["json", "slack"] as const;
+export type WebhookFormat = (typeof WEBHOOK_FORMATS)[number];
 
 export interface Step {
   name: string;
@@ -116,6 +173,8 @@ export interface OperationOptions {
   /** For a wake or unpause: start a new conversation, or resume the one named. */
   fresh?: boolean;
   conversation?: string;
+  /** Force has a stricter rule than the kill had, so escalating opens a request of its own. */
+  escalationNeedsApproval?: boolean;
   /** Set as the operation goes: the silence rule made it a force kill, or a person said to go on without these. */
   escalated?: boolean;
   waived?: Blocker[];

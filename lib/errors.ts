@@ -21,6 +21,8 @@ export interface ErrorBody {
 
 export class CurfewError extends Error implements ErrorBody {
   override readonly name = "CurfewError";
+  /** Set once a refusal has its event in the lifecycle log. */
+  isOnRecord = false;
 
   constructor(
     readonly code: ErrorCode,

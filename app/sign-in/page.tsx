@@ -2,8 +2,9 @@ import type { Metadata } from "next";
 import { headers } from "next/headers";
 import { redirect } from "next/navigation";
 import type { ReactNode } from "react";
-import { SignIn } from "@/components/shell/sign-in";
+import { SignIn } from "@/components/sign-in/sign-in";
 import { identify } from "@/lib/auth/authenticate";
+import { asProblem, safeDestination } from "@/lib/auth/sign-in-problems";
 import { currentRuntime } from "@/lib/runtime/runtime";
 
 export const metadata: Metadata = { title: "Sign in" };
@@ -11,9 +12,12 @@ export const metadata: Metadata = { title: "Sign in" };
 export default async function SignInPage({
   searchParams,
 }: {
-  searchParams: Promise<{ link?: string }>;
+  searchParams: Promise<Record<string, unknown>>;
 }): Promise<ReactNode> {
-  const requestHeaders = await headers();
-  if (await identify(currentRuntime(), requestHeaders)) redirect("/");
-  return <SignIn isLinkSpent={(await searchParams).link === "spent"} />;
+  const [query, requestHeaders] = [await searchParams, await headers()];
+  const runtime = currentRuntime();
+  const next = safeDestination(query.next);
+  if ((await identify(runtime, requestHeaders))?.actor.type === "person") redirect(next);
+  const problem = query.link === "spent" ? "link-spent" : asProblem(query.problem);
+  return <SignIn problem={problem} next={next} providerName={runtime.config.sso?.name} />;
 }

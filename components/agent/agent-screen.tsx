@@ -1,12 +1,12 @@
 "use client";
 
-import { ChevronRight } from "lucide-react";
 import Link from "next/link";
 import type { ReactNode } from "react";
 import { hasEnded, isLive } from "@/lib/agents/phases";
 import type { AgentView } from "@/lib/agents/view";
 import { useAgent } from "../data/queries";
 import { EventTimeline } from "../history/event-timeline";
+import { Breadcrumb } from "../ui/breadcrumb";
 import { LoadState } from "../ui/load-state";
 import { Notice } from "../ui/notice";
 import { Moment, Name } from "../ui/text";
@@ -25,13 +25,9 @@ function Heading({ agent }: { agent: AgentView }): ReactNode {
   return (
     <div className="flex flex-wrap items-end justify-between gap-3 pt-1">
       <div className="min-w-0">
-        <p className="flex items-center gap-1 text-faint text-xs">
-          <Link href="/" className="hover:text-ink">
-            Fleet
-          </Link>
-          <ChevronRight className="size-3" />
-          <bdi className="truncate">{agent.workspace}</bdi>
-        </p>
+        <Breadcrumb parent="Fleet" href="/">
+          {agent.workspace}
+        </Breadcrumb>
         <div className="mt-1 flex flex-wrap items-center gap-x-2.5 gap-y-1">
           <h1 className="wrap-anywhere font-semibold text-xl">
             <Name>{agent.name}</Name>
@@ -51,10 +47,17 @@ export function AgentScreen({ id }: { id: string }): ReactNode {
   const query = useAgent(id);
   const agent = query.data?.agent;
   if (!agent) return <LoadState what="this agent" query={query} />;
-  const { gate } = agent;
+  const { gate, request } = agent;
   return (
     <div className="space-y-3">
       <Heading agent={agent} />
+      {request && (
+        <Notice tone="accent" title={`A ${request.verb} of this agent waits for approval.`}>
+          <Link href={`/approvals/${request.id}`} className="text-accent hover:underline">
+            See the request
+          </Link>
+        </Notice>
+      )}
       {gate && (
         <Notice
           tone="cool"
@@ -85,7 +88,15 @@ export function AgentScreen({ id }: { id: string }): ReactNode {
           <AboutPanel agent={agent} />
           {isLive(agent) && <UsagePanel agent={agent} />}
           <ChildrenPanel agent={agent} />
-          <EventTimeline title="Timeline" filter={{ agent: agent.id, withoutSteps: true, limit: 15 }} />
+          <EventTimeline
+            title="Timeline"
+            filter={{ agent: agent.id, withoutSteps: true, limit: 15 }}
+            aside={
+              <Link href={`/history?tab=log&agent=${agent.id}`} className="text-accent hover:underline">
+                Everything on record
+              </Link>
+            }
+          />
         </div>
       </div>
     </div>

@@ -3,6 +3,7 @@ import { useRouter } from "next/navigation";
 import { type ReactNode, useState } from "react";
 import { hasEnded } from "@/lib/agents/phases";
 import type { AgentView } from "@/lib/agents/view";
+import { IfAllowed } from "../data/me";
 import { useRescue } from "../data/queries";
 import { apiUrl } from "../data/read";
 import { useActions } from "../data/session";
@@ -28,16 +29,18 @@ function BranchForm({ agent }: { agent: AgentView }): ReactNode {
           branching.mutate({ agentId: agent.id, branch });
         }}
       >
-        <input
-          required
-          aria-label="Branch"
-          value={branch}
-          onChange={(event) => setBranch(event.target.value)}
-          className={`${CONTROL_CLASS} min-w-48 flex-1 font-mono`}
-        />
-        <Button type="submit" busy={branching.isPending}>
-          <GitBranch /> Make a branch
-        </Button>
+        <IfAllowed to="rescue work">
+          <input
+            required
+            aria-label="Branch"
+            value={branch}
+            onChange={(event) => setBranch(event.target.value)}
+            className={`${CONTROL_CLASS} min-w-48 flex-1 font-mono`}
+          />
+          <Button type="submit" busy={branching.isPending}>
+            <GitBranch /> Make a branch
+          </Button>
+        </IfAllowed>
         <a download href={apiUrl(`/agents/${agent.id}/rescue/patch`)} className={buttonClass()}>
           <Download /> Download the patch
         </a>
@@ -102,7 +105,11 @@ export function RescuePanel({ agent }: { agent: AgentView }): ReactNode {
     <Panel flush title="Rescue" aside={rescueRef && <Name>{rescueRef}</Name>}>
       <div className="space-y-3 p-4">
         {handoff && <HandoffText text={handoff} />}
-        {hasEnded(agent) && <Restart agent={agent} hasHandoff={handoff !== null} />}
+        {hasEnded(agent) && (
+          <IfAllowed to="restart ended agents">
+            <Restart agent={agent} hasHandoff={handoff !== null} />
+          </IfAllowed>
+        )}
         {diff?.patch ? <BranchForm agent={agent} /> : <p className="text-muted">{withoutPatch}</p>}
       </div>
       {diff?.patch && <Patch {...diff} />}

@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import type { AgentView } from "@/lib/agents/view";
 import { ANSWER_KEYS } from "@/lib/conversations/keys";
+import { IfAllowed } from "../data/me";
 import { useScreen } from "../data/queries";
 import { useActions } from "../data/session";
 import { useAction } from "../data/use-action";
@@ -54,12 +55,22 @@ export function TerminalPanel({ agent }: { agent: AgentView }): ReactNode {
         <Terminal label={`${title} output`} text={screen.text ?? ""} />
       ) : (
         <p className="p-4 text-muted">
-          {screen.live ? "It runs in a terminal or editor that Curfew cannot read." : "No output was saved."}
+          {screen.live
+            ? "It runs in a terminal or editor that Curfew cannot read."
+            : "No output was saved, or it was purged."}
         </p>
       )}
       <div className="space-y-2.5 p-3 empty:hidden">
-        {screen.acceptsMessages && <MessageBox agent={agent} />}
-        {screen.acceptsKeys && <AnswerKeys agentId={agent.id} />}
+        {screen.acceptsMessages && (
+          <IfAllowed to="tell agents">
+            <MessageBox agent={agent} />
+          </IfAllowed>
+        )}
+        {screen.acceptsKeys && (
+          <IfAllowed to="type into terminals">
+            <AnswerKeys agentId={agent.id} />
+          </IfAllowed>
+        )}
         {screen.attachCommand && <CopyCommand command={`curfew attach ${agent.id}`} />}
       </div>
     </Panel>

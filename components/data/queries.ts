@@ -13,6 +13,7 @@ import type { ProcessesView, ScreenView, WorkView } from "@/lib/agents/inspect";
 import type { AgentPage } from "@/lib/agents/list";
 import type { RescueView } from "@/lib/agents/rescue";
 import type { AgentView } from "@/lib/agents/view";
+import type { RequestPage, RequestView } from "@/lib/approvals/view";
 import type { MessagePage } from "@/lib/conversations/tell";
 import type { EventPage } from "@/lib/log/list";
 import type { Overview } from "@/lib/log/overview";
@@ -34,7 +35,7 @@ interface ReadOptions {
   keepPrevious?: boolean;
 }
 
-function useRead<Answer>(
+export function useRead<Answer>(
   path: string,
   { topics, query, refetchInterval, keepPrevious }: ReadOptions,
 ): UseQueryResult<Answer> {
@@ -100,7 +101,7 @@ export function useAdoptable(): UseQueryResult<{ sessions: Adoptable[] }> {
 }
 
 export function useBackends(): UseQueryResult<{ backends: BackendView[] }> {
-  return useRead("/backends", { topics: [] });
+  return useRead("/backends", { topics: [], refetchInterval: 10_000 });
 }
 
 export function useImpact(verb: Verb, agentIds: string[], stop = false): UseQueryResult<{ impact: Impact }> {
@@ -116,13 +117,46 @@ export function useImpact(verb: Verb, agentIds: string[], stop = false): UseQuer
 }
 
 export function useOperations(
-  query: { ids: string } | { agentId: string; limit: number },
+  query: { ids: string } | { batchId: string } | { agentId: string; limit: number },
 ): UseQueryResult<OperationPage> {
   return useRead("/operations", { topics: ["records"], query });
 }
 
 export function useOperation(id: string): UseQueryResult<{ operation: OperationView }> {
   return useRead(`/operations/${encodeURIComponent(id)}`, { topics: ["records"] });
+}
+
+export function useRequests(
+  status: "pending" | "decided",
+): UseInfiniteQueryResult<InfiniteData<RequestPage>> {
+  return useInfiniteQuery({
+    queryKey: ["/requests", status],
+    queryFn: ({ pageParam }) =>
+      read<RequestPage>("/requests", { status, limit: status === "pending" ? 200 : 50, cursor: pageParam }),
+    initialPageParam: null as string | null,
+    getNextPageParam: (page) => page.next,
+    meta: { topics: ["records"] },
+    // An inbox from an earlier visit would show requests that are long decided.
+    gcTime: 0,
+  });
+}
+
+export function useRequest(id: string): UseQueryResult<{ request: RequestView }> {
+  return useRead(`/requests/${encodeURIComponent(id)}`, { topics: ["records"] });
+}
+
+export function useRequestImpact(id: string): UseQueryResult<{ impact: Impact }> {
+  const path = `/requests/${id}/impact`;
+  return useQuery({
+    queryKey: [path],
+    queryFn: () => read<{ impact: Impact }>(path),
+    refetchInterval: 3000,
+    gcTime: 0,
+  });
+}
+
+export function useSavedText(hash: string): UseQueryResult<{ text: string | null }> {
+  return useRead(`/log/texts/${hash}`, { topics: [] });
 }
 
 export type EventsResult = UseInfiniteQueryResult<InfiniteData<EventPage>>;

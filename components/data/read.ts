@@ -20,7 +20,9 @@ export async function read<Answer>(path: string, query: Query = {}): Promise<Ans
   );
   const body = await response.json().catch(unreachable);
   if (response.ok) return body;
-  if (response.status === 401) window.location.assign("/sign-in");
+  const { pathname, search } = window.location;
+  if (response.status === 401)
+    window.location.assign(withQuery("/sign-in", { next: pathname + search !== "/" && pathname + search }));
   if (!body.error?.code) unreachable();
   throw new CurfewError(body.error.code, body.error.message, body.error.hint);
 }

@@ -1,32 +1,67 @@
 import { createContext, use } from "react";
-import type { AgentPage } from "@/lib/agents/list";
-import type { AgentView } from "@/lib/agents/view";
+import type { adoptAgents } from "@/lib/agents/adopt";
+import type { rescueToBranch, restartFromRescue } from "@/lib/agents/rescue";
+import type { spawnAgent } from "@/lib/agents/spawn";
 import type { ActionResult } from "@/lib/api/action-result";
+import type { RequestView } from "@/lib/approvals/view";
 import type { MessagePage } from "@/lib/conversations/tell";
+import type { purgeTexts } from "@/lib/log/purge";
 import type { Integrity } from "@/lib/log/verify";
+import type { addWebhook } from "@/lib/notifications/webhooks";
 import type { BatchView, OperationView } from "@/lib/operations/view";
+import type { inviteAgain } from "@/lib/people/invitations";
+import type { Me } from "@/lib/people/me";
+import type { createToken } from "@/lib/people/tokens";
+import type { addUser } from "@/lib/people/users";
 
-export type Action<Input, Data> = (input: Input) => Promise<ActionResult<Data>>;
+export type Action<Input, Data = unknown> = (input: Input) => Promise<ActionResult<Data>>;
+
+type AnswerOf<UseCase extends (...args: never[]) => unknown> = Awaited<ReturnType<UseCase>>;
+type Review = Action<{ id: string; comment: string }, { request: RequestView }>;
 
 /** The server actions, handed down by the layout because components do not import from `app`. */
 export interface Actions {
   requestVerb: Action<object, BatchView>;
   continueBlocked: Action<string, { operation: OperationView }>;
   cancelBlocked: Action<string, { operation: OperationView }>;
-  spawn: Action<object, { agent: AgentView | null }>;
-  adopt: Action<object, AgentPage>;
+  approve: Review;
+  reject: Review;
+  override: Review;
+  takeBack: Review;
+
+  spawn: Action<object, AnswerOf<typeof spawnAgent>>;
+  adopt: Action<object, AnswerOf<typeof adoptAgents>>;
   tell: Action<object, MessagePage>;
   withdraw: Action<string, MessagePage>;
-  press: Action<object, void>;
-  branchRescue: Action<{ agentId: string; branch: string }, { branch: string }>;
-  restartRescue: Action<string, { agent: AgentView | null }>;
-  tryDemo: Action<void, void>;
+  press: Action<object>;
+  branchRescue: Action<{ agentId: string; branch: string }, AnswerOf<typeof rescueToBranch>>;
+  restartRescue: Action<string, AnswerOf<typeof restartFromRescue>>;
+  tryDemo: Action<void>;
+
+  addPerson: Action<object, AnswerOf<typeof addUser>>;
+  changePerson: Action<{ id: string; changes: object }>;
+  removePerson: Action<string>;
+  invite: Action<string, AnswerOf<typeof inviteAgain>>;
+  addToken: Action<object, AnswerOf<typeof createToken>>;
+  removeToken: Action<string>;
+  setPassword: Action<object>;
+  signOut: Action<void>;
+
+  setTemplate: Action<object>;
+  dropTemplate: Action<string>;
+  setWorkspace: Action<object>;
+  addStanding: Action<object>;
+  dropStanding: Action<string>;
+  addHook: Action<object, AnswerOf<typeof addWebhook>>;
+  testHook: Action<string>;
+  dropHook: Action<string>;
   checkIntegrity: Action<void, Integrity>;
-  signOut: Action<void, void>;
+  purge: Action<object, AnswerOf<typeof purgeTexts>>;
 }
 
 export interface Session {
-  userName: string;
+  /** As it was when the page was loaded. `useMe` keeps it current. */
+  me: Me;
   homeDirectory: string;
   actions: Actions;
 }

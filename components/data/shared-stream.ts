@@ -1,4 +1,5 @@
 import type { Topic } from "@/lib/runtime/changes";
+import { showNotice } from "./notifications";
 import { apiUrl } from "./read";
 
 /** A `change` carries topics, a `ping` none. */
@@ -32,6 +33,7 @@ function connect(deliver: (message: StreamMessage) => void, signal: AbortSignal)
 
   source.addEventListener("ping", hear);
   source.addEventListener("change", hear);
+  source.addEventListener("notice", (event) => showNotice(JSON.parse(event.data)));
   source.addEventListener("error", () => {
     deliver({ lost: true });
     reconnect();

@@ -54,7 +54,11 @@ export function useLive(): Connection {
     };
 
     const stopListening = listenToStream((message) => {
-      if ("lost" in message) return become("lost");
+      if ("lost" in message) {
+        // The server ends the stream of someone who was removed, and a read then sends them to sign in.
+        if (state === "live") refresh(["records"]);
+        return become("lost");
+      }
       // Changes may have been missed while the stream was down.
       refresh(state === "live" ? message.topics : ALL_TOPICS);
       heardAt = performance.now();

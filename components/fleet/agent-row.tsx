@@ -5,6 +5,7 @@ import { memo, type ReactNode } from "react";
 import { hasEnded } from "@/lib/agents/phases";
 import { describeWork } from "@/lib/agents/status";
 import type { AgentView } from "@/lib/agents/view";
+import { VERB_WORDS } from "@/lib/operations/wording";
 import { capitalise, describeExit, formatBytes } from "@/lib/util/format";
 import { AgentStatus } from "../agent/agent-status";
 import { AgentTags } from "../agent/agent-tags";
@@ -129,6 +130,15 @@ export const AgentRow = memo(function AgentRow({
         <StatusCell agent={agent} />
       </td>
       <td className={clsx(COLUMNS.output, "truncate text-muted text-xs")} title={note ?? vitals?.lastOutput}>
+        {agent.request && (
+          <Link
+            prefetch={false}
+            href={`/approvals/${agent.request.id}`}
+            className="mr-2 font-medium text-accent hover:underline"
+          >
+            {VERB_WORDS[agent.request.verb].label} requested
+          </Link>
+        )}
         {note ?? <Name>{agent.task ?? vitals?.lastOutput ?? ""}</Name>}
       </td>
       <td className={COLUMNS.work}>{!isOver && <WorkCell agent={agent} />}</td>

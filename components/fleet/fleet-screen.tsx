@@ -3,6 +3,7 @@
 import { SearchX } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import type { AgentView } from "@/lib/agents/view";
+import { IfAllowed } from "../data/me";
 import { useFleet } from "../data/queries";
 import { Button } from "../ui/button";
 import { EmptyState } from "../ui/empty-state";
@@ -26,7 +27,9 @@ function Fleet({ agents }: { agents: AgentView[] }): ReactNode {
   return (
     <div className="space-y-2.5">
       <Tiles agents={agents} view={view} setView={setView} />
-      <AdoptStrip isHeld={isPointedAt} />
+      <IfAllowed to="adopt agents">
+        <AdoptStrip isHeld={isPointedAt} />
+      </IfAllowed>
       <Toolbar agents={agents} view={view} setView={setView} />
       <div
         className={PANEL_CLASS}
@@ -47,7 +50,9 @@ function Fleet({ agents }: { agents: AgentView[] }): ReactNode {
           </EmptyState>
         )}
       </div>
-      <SelectionBar agents={agents} rows={rows} selection={selection} />
+      <IfAllowed to="request operations">
+        <SelectionBar agents={agents} rows={rows} selection={selection} />
+      </IfAllowed>
     </div>
   );
 }

@@ -1,17 +1,21 @@
-import { type ReactNode, useId, useState } from "react";
+import { type ReactNode, useId } from "react";
 import type { BackendView } from "@/lib/agents/backends";
 import { unique } from "@/lib/util/collections";
+import { useCan } from "../data/me";
 import { useBackends, useFleet } from "../data/queries";
 import { useActions } from "../data/session";
-import { useAction } from "../data/use-action";
+import { useTemplates } from "../data/settings-queries";
 import { useDialogs } from "../shell/dialogs";
-import { Button } from "../ui/button";
-import { Dialog, DialogBody, DialogFooter, DialogForm } from "../ui/dialog";
+import { ActionDialog } from "../ui/action-dialog";
+import { SelectField } from "../ui/choices";
 import { Choice, TextField } from "../ui/fields";
-import { ErrorNotice } from "../ui/notice";
+import { Notice } from "../ui/notice";
+import { Name } from "../ui/text";
+import { useForm } from "../ui/use-form";
 
 const BLANK = {
   name: "",
+  template: "",
   command: "",
   cwd: "",
   issue: "",
@@ -30,121 +34,135 @@ function describeBackend({ status, detail, capabilities }: BackendView): string 
 
 export function NewAgentDialog(): ReactNode {
   const { close } = useDialogs();
-  const spawning = useAction(useActions().spawn);
+  const mayType = useCan("spawn free-form commands");
   const backends = useBackends().data?.backends ?? [];
+  const templates = useTemplates().data?.templates;
   const directories = unique(
     (useFleet().data ?? []).filter(({ demo }) => !demo).map(({ directory }) => directory),
   );
   const listId = useId();
-  const [form, setForm] = useState(BLANK);
-  const bind = (
-    field: "name" | "command" | "cwd" | "issue" | "workspace",
-  ): { value: string; onChange(value: string): void } => ({
-    value: form[field],
-    onChange: (value) => setForm({ ...form, [field]: value }),
-  });
-  const backend = form.backend || backends.find(({ status }) => status !== "missing")?.name;
+  const { values: form, set, bind } = useForm(BLANK);
+  const template =
+    templates?.find(({ name }) => name === form.template) ?? (mayType ? undefined : templates?.[0]);
+  const backend =
+    template?.backend ?? (form.backend || backends.find(({ status }) => status !== "missing")?.name);
+  const sources = [
+    ...(mayType ? [{ value: "", name: "None: type a command" }] : []),
+    ...(templates ?? []).map(({ name }) => ({ value: name, name })),
+  ];
 
-  function submit(): void {
-    const request = {
-      name: form.name.trim(),
-      command: form.command,
-      cwd: form.cwd.trim(),
-      backend,
-      issue: form.issue.trim() || undefined,
-      workspace: form.workspace.trim() || undefined,
-      kind: form.isService ? "service" : "developer",
-      protected: form.isProtected,
-    };
-    spawning.mutate(request, { onSuccess: close });
-  }
+  const request = {
+    name: form.name.trim(),
+    ...(template ? { template: template.name } : { command: form.command }),
+    cwd: form.cwd.trim() || undefined,
+    backend,
+    issue: form.issue.trim() || undefined,
+    workspace: form.workspace.trim() || undefined,
+    kind: form.isService ? "service" : "developer",
+    protected: form.isProtected,
+  };
 
   return (
-    <Dialog
+    <ActionDialog
       title="New agent"
       description="It runs as Curfew's own user, and outlives Curfew itself."
+      action={useActions().spawn}
+      input={request}
+      disabled={!mayType && !template}
+      submit="Start agent"
       onClose={close}
     >
-      <DialogForm onSubmit={submit}>
-        <DialogBody>
-          <TextField data-autofocus mono required label="Name" placeholder="fix-auth" {...bind("name")} />
-          <TextField
-            mono
-            required
-            label="Command"
-            placeholder="claude"
-            hint="It gets only basic variables such as PATH and HOME. To pass your own, use curfew spawn."
-            {...bind("command")}
-          />
-          <TextField
-            mono
-            required
-            label="Directory"
-            placeholder="~/src/project"
-            list={listId}
-            {...bind("cwd")}
-          />
-          <datalist id={listId}>
-            {directories.map((directory) => (
-              <option key={directory} value={directory} />
-            ))}
-          </datalist>
-          <div className="grid grid-cols-2 gap-3">
-            <TextField
-              mono
-              label={
-                <>
-                  Issue <span className="font-normal text-faint">(optional)</span>
-                </>
-              }
-              placeholder="ISSUE-123"
-              {...bind("issue")}
-            />
-            <TextField mono label="Workspace" placeholder="default" {...bind("workspace")} />
-          </div>
-          <fieldset>
-            <legend className="mb-1.5 font-medium">Backend</legend>
-            <div className="grid gap-3 sm:grid-cols-2">
-              {backends.map((option) => (
-                <Choice
-                  key={option.name}
-                  type="radio"
-                  name="backend"
-                  checked={option.name === backend}
-                  disabled={option.status === "missing"}
-                  hint={describeBackend(option)}
-                  onChange={() => setForm({ ...form, backend: option.name })}
-                >
-                  {option.name}
-                </Choice>
-              ))}
-            </div>
-          </fieldset>
-          <div className="grid gap-3 border-t pt-4 sm:grid-cols-2">
+      {!mayType && templates?.length === 0 && (
+        <Notice tone="warn" title="There are no templates yet.">
+          Your role starts agents from templates. Ask an admin to add one in Settings.
+        </Notice>
+      )}
+      <TextField data-autofocus mono required label="Name" placeholder="fix-auth" {...bind("name")} />
+      {Boolean(templates?.length) && (
+        <SelectField
+          label="Template"
+          hint={
+            template && (
+              <>
+                <Name>{template.command}</Name> {template.description}
+              </>
+            )
+          }
+          options={sources}
+          {...bind("template")}
+          value={template?.name ?? ""}
+        />
+      )}
+      {mayType && !template && (
+        <TextField
+          mono
+          required
+          label="Command"
+          placeholder="claude"
+          hint="It gets only basic variables such as PATH and HOME. To pass your own, use curfew spawn."
+          {...bind("command")}
+        />
+      )}
+      <TextField
+        mono
+        required={!template?.directory}
+        label="Directory"
+        placeholder={template?.directory ?? "~/src/project"}
+        list={listId}
+        {...bind("cwd")}
+      />
+      <datalist id={listId}>
+        {directories.map((directory) => (
+          <option key={directory} value={directory} />
+        ))}
+      </datalist>
+      <div className="grid grid-cols-2 gap-3">
+        <TextField
+          mono
+          label={
+            <>
+              Issue <span className="font-normal text-faint">(optional)</span>
+            </>
+          }
+          placeholder="ISSUE-123"
+          {...bind("issue")}
+        />
+        <TextField mono label="Workspace" placeholder="default" {...bind("workspace")} />
+      </div>
+      <fieldset hidden={Boolean(template?.backend)}>
+        <legend className="mb-1.5 font-medium">Backend</legend>
+        <div className="grid gap-3 sm:grid-cols-2">
+          {backends.map((option) => (
             <Choice
-              checked={form.isService}
-              hint="Long-lived and shared, like a merge queue."
-              onChange={(isService) => setForm({ ...form, isService })}
+              key={option.name}
+              type="radio"
+              name="backend"
+              checked={option.name === backend}
+              disabled={option.status === "missing"}
+              hint={describeBackend(option)}
+              onChange={() => set({ backend: option.name })}
             >
-              Service
+              {option.name}
             </Choice>
-            <Choice
-              checked={form.isProtected}
-              hint="Spared unless it is the target itself."
-              onChange={(isProtected) => setForm({ ...form, isProtected })}
-            >
-              Protected
-            </Choice>
-          </div>
-          <ErrorNotice error={spawning.error} />
-        </DialogBody>
-        <DialogFooter>
-          <Button onClick={close}>Cancel</Button>
-          <Button type="submit" variant="primary" busy={spawning.isPending}>
-            Start agent
-          </Button>
-        </DialogFooter>
-      </DialogForm>
-    </Dialog>
+          ))}
+        </div>
+      </fieldset>
+      <div className="grid gap-3 border-t pt-4 sm:grid-cols-2">
+        <Choice
+          checked={form.isService}
+          hint="Long-lived and shared, like a merge queue."
+          onChange={(isService) => set({ isService })}
+        >
+          Service
+        </Choice>
+        <Choice
+          checked={form.isProtected}
+          hint="Spared unless it is the target itself."
+          onChange={(isProtected) => set({ isProtected })}
+        >
+          Protected
+        </Choice>
+      </div>
+    </ActionDialog>
   );
 }

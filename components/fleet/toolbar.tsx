@@ -2,6 +2,7 @@ import { Plus } from "lucide-react";
 import type { ReactNode } from "react";
 import type { AgentView } from "@/lib/agents/view";
 import { unique } from "@/lib/util/collections";
+import { IfAllowed } from "../data/me";
 import { useDialogs } from "../shell/dialogs";
 import { Button } from "../ui/button";
 import { FilterSelect, SearchField } from "../ui/fields";
@@ -41,9 +42,11 @@ export function Toolbar({ agents, view, setView }: ViewProps & { agents: AgentVi
           onChange={(group) => setView({ group })}
         />
       </div>
-      <Button variant="primary" className="ml-auto" onClick={() => open({ kind: "new-agent" })}>
-        <Plus /> New agent
-      </Button>
+      <IfAllowed to="spawn agents">
+        <Button variant="primary" className="ml-auto" onClick={() => open({ kind: "new-agent" })}>
+          <Plus /> New agent
+        </Button>
+      </IfAllowed>
     </div>
   );
 }

@@ -1,5 +1,7 @@
 import { FlaskConical, Import, type LucideIcon, Plus } from "lucide-react";
 import type { ReactNode } from "react";
+import type { Permission } from "@/lib/auth/permissions";
+import { IfAllowed, useCan } from "../data/me";
 import { useActions } from "../data/session";
 import { useAction } from "../data/use-action";
 import { useDialogs } from "../shell/dialogs";
@@ -12,15 +14,18 @@ import { AdoptStrip } from "./adopt-strip";
 
 function Way({
   icon: Icon,
+  needs,
   title,
   text,
   children,
 }: {
   icon: LucideIcon;
+  needs: Permission;
   title: string;
   text: string;
   children: ReactNode;
 }): ReactNode {
+  if (!useCan(needs)) return null;
   return (
     <div className={`${PANEL_CLASS} flex flex-col items-start p-5`}>
       <Icon className="size-5 text-accent" />
@@ -36,7 +41,9 @@ export function Welcome(): ReactNode {
   const demo = useAction(useActions().tryDemo);
   return (
     <>
-      <AdoptStrip isHeld={false} />
+      <IfAllowed to="adopt agents">
+        <AdoptStrip isHeld={false} />
+      </IfAllowed>
       <div className="mx-auto max-w-4xl space-y-6 pt-8 sm:pt-20">
         <div className="flex flex-col items-center text-center">
           <Logo size={40} />
@@ -46,9 +53,10 @@ export function Welcome(): ReactNode {
             everything is on record.
           </p>
         </div>
-        <div className="grid gap-3 sm:grid-cols-3">
+        <div className="grid gap-3 sm:auto-cols-fr sm:grid-flow-col">
           <Way
             icon={Plus}
+            needs="spawn agents"
             title="Start an agent"
             text="Run an agent CLI, or any program, in a directory of yours."
           >
@@ -58,6 +66,7 @@ export function Welcome(): ReactNode {
           </Way>
           <Way
             icon={Import}
+            needs="adopt agents"
             title="Adopt one that runs"
             text="Take over a session that you started yourself, without disturbing it."
           >
@@ -65,6 +74,7 @@ export function Welcome(): ReactNode {
           </Way>
           <Way
             icon={FlaskConical}
+            needs="start the demo"
             title="Look around first"
             text="A dozen real, harmless processes to practise on. They need no API key, and end with the server."
           >
@@ -74,10 +84,12 @@ export function Welcome(): ReactNode {
           </Way>
         </div>
         <ErrorNotice error={demo.error} />
-        <div className="mx-auto max-w-sm space-y-2 text-center text-faint text-xs">
-          <p>Or from a terminal, in your project:</p>
-          <CopyCommand command="curfew spawn fix-auth -- claude" />
-        </div>
+        <IfAllowed to="spawn free-form commands">
+          <div className="mx-auto max-w-sm space-y-2 text-center text-faint text-xs">
+            <p>Or from a terminal, in your project:</p>
+            <CopyCommand command="curfew spawn fix-auth -- claude" />
+          </div>
+        </IfAllowed>
       </div>
     </>
   );

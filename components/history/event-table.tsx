@@ -11,24 +11,25 @@ export interface Column {
   cell(event: EventView): ReactNode;
 }
 
-/** An operation's own page, or for an event outside any operation, the agent's. */
-function pageOf({ operationId, agentId }: EventView): string | null {
+/** The page of its request or operation, or else of its agent. */
+function pageOf({ type, operationId, agentId, data }: EventView): string | null {
+  if (type.startsWith("request.")) return `/approvals/${data.requestId}`;
   if (operationId) return `/operations/${operationId}`;
   return agentId && `/agents/${agentId}`;
 }
 
 export function AgentCell({ event }: { event: EventView }): ReactNode {
   const href = pageOf(event);
-  if (!event.agentName || !href) return null;
+  if (!href) return null;
   return (
     <div className="flex items-center gap-1.5">
       <Link
         prefetch={false}
         href={href}
-        title={event.agentName}
+        title={event.agentName ?? undefined}
         className="truncate font-medium hover:underline"
       >
-        <Name>{event.agentName}</Name>
+        {event.agentName ? <Name>{event.agentName}</Name> : "Several"}
       </Link>
       {event.demo && <Tag>demo</Tag>}
     </div>

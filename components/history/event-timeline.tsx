@@ -7,8 +7,13 @@ import { Button } from "../ui/button";
 import { LoadState } from "../ui/load-state";
 import { Panel } from "../ui/panel";
 import { Moment } from "../ui/text";
+import { FoldedScreen } from "./saved-screen";
 
-export function OlderButton({ query }: { query: EventsResult }): ReactNode {
+export function OlderButton({
+  query,
+}: {
+  query: Pick<EventsResult, "hasNextPage" | "isFetchingNextPage"> & { fetchNextPage(): unknown };
+}): ReactNode {
   if (!query.hasNextPage) return null;
   return (
     <div className="border-t p-1.5 text-center">
@@ -24,7 +29,7 @@ export function OlderButton({ query }: { query: EventsResult }): ReactNode {
   );
 }
 
-function Entry({ event: { type, summary, reason, at, operationId } }: { event: EventView }): ReactNode {
+function Entry({ event: { type, summary, reason, at, operationId, data } }: { event: EventView }): ReactNode {
   return (
     <li className="px-4 py-2">
       <div className="flex justify-between gap-3 text-faint text-xs">
@@ -39,22 +44,33 @@ function Entry({ event: { type, summary, reason, at, operationId } }: { event: E
       </div>
       <p className="wrap-anywhere mt-0.5">
         {summary}
-        {reason && type === "operation.requested" && (
+        {reason && /^(operation\.requested|request\.(?!reminded))/.test(type) && (
           <span className="text-muted">
             {" "}
-            Reason: <bdi>{reason}</bdi>
+            <q>
+              <bdi>{reason}</bdi>
+            </q>
           </span>
         )}
       </p>
+      {typeof data.screenHash === "string" && <FoldedScreen hash={data.screenHash} />}
     </li>
   );
 }
 
-export function EventTimeline({ title, filter }: { title: string; filter: Query }): ReactNode {
+export function EventTimeline({
+  title,
+  filter,
+  aside,
+}: {
+  title: string;
+  filter: Query;
+  aside?: ReactNode;
+}): ReactNode {
   const query = useEvents(filter);
   const events = query.data?.pages.flatMap((page) => page.events);
   return (
-    <Panel flush title={title}>
+    <Panel flush title={title} aside={aside}>
       {events ? (
         <ol className="divide-y">
           {events.map((event) => (

@@ -4,30 +4,9 @@ import type { Overview } from "@/lib/log/overview";
 import { VERB_WORDS } from "@/lib/operations/wording";
 import { capitalise } from "@/lib/util/format";
 import { Button } from "../ui/button";
-import { CONTROL_CLASS, FilterSelect, SearchField } from "../ui/fields";
-import { type HistoryViewProps, isFiltered, NO_FILTERS } from "./use-history-view";
-
-function DayField({
-  label,
-  value,
-  onChange,
-}: {
-  label: string;
-  value: string | null;
-  onChange(day: string | null): void;
-}): ReactNode {
-  return (
-    <label className="flex items-center gap-1.5 text-faint">
-      {label}
-      <input
-        type="date"
-        value={value ?? ""}
-        onChange={(event) => onChange(event.target.value || null)}
-        className={`${CONTROL_CLASS} ${value ? "border-accent/60 text-ink" : "text-muted"}`}
-      />
-    </label>
-  );
-}
+import { FilterSelect, SearchField } from "../ui/fields";
+import { TypedFilter } from "./typed-filter";
+import { type HistoryViewProps, isFiltered, isUnreadable, NO_FILTERS } from "./use-history-view";
 
 export function HistoryFilters({
   overview,
@@ -75,8 +54,26 @@ export function HistoryFilters({
           options={overview?.workspaces ?? []}
           onChange={(workspace) => setView({ workspace })}
         />
-        <DayField label="From" value={view.from} onChange={(from) => setView({ from })} />
-        <DayField label="To" value={view.to} onChange={(to) => setView({ to })} />
+        <TypedFilter
+          label="From"
+          placeholder="7d"
+          value={view.from}
+          isWrong={isUnreadable(view.from)}
+          onChange={(from) => setView({ from })}
+        />
+        <TypedFilter
+          label="To"
+          placeholder="yesterday"
+          value={view.to}
+          isWrong={isUnreadable(view.to)}
+          onChange={(to) => setView({ to })}
+        />
+        <TypedFilter
+          label="Request"
+          placeholder="req_…"
+          value={view.request}
+          onChange={(request) => setView({ request })}
+        />
         {isFiltered(view) && (
           <Button variant="ghost" onClick={() => setView(NO_FILTERS)}>
             Clear

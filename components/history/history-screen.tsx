@@ -3,24 +3,32 @@
 import { Download, History, SearchX } from "lucide-react";
 import { Tabs } from "radix-ui";
 import { type ReactNode, useDeferredValue } from "react";
+import { whyNotATime } from "@/lib/log/time";
 import type { Query } from "@/lib/util/query";
-import { useEvents, useOverview } from "../data/queries";
+import { useEvents, useIntegrity, useOverview } from "../data/queries";
 import { apiUrl } from "../data/read";
 import { Button } from "../ui/button";
 import { EmptyState } from "../ui/empty-state";
 import { LoadState } from "../ui/load-state";
 import { Menu, MenuItem, MenuLabel } from "../ui/menu";
+import { Notice } from "../ui/notice";
 import { PANEL_CLASS } from "../ui/panel";
+import { TAB_CLASS } from "../ui/tabs";
 import { OlderButton } from "./event-timeline";
 import { HistoryFilters } from "./history-filters";
 import { IntegrityBar } from "./integrity-bar";
 import { LogTable } from "./log-table";
 import { OutcomeChart } from "./outcome-chart";
 import { OutcomeTable } from "./outcome-table";
-import { filterOf, type HistoryViewProps, isFiltered, NO_FILTERS, useHistoryView } from "./use-history-view";
-
-const TAB_CLASS =
-  "-mb-px border-transparent border-b-2 pb-2.5 font-medium text-muted hover:text-ink data-[state=active]:border-accent data-[state=active]:text-ink";
+import { QuickViews } from "./quick-views";
+import {
+  filterOf,
+  type HistoryViewProps,
+  isFiltered,
+  isUnreadable,
+  NO_FILTERS,
+  useHistoryView,
+} from "./use-history-view";
 
 function ExportMenu({ filter }: { filter: Query }): ReactNode {
   const download = (format: string) => (): void =>
@@ -36,6 +44,7 @@ function ExportMenu({ filter }: { filter: Query }): ReactNode {
       <MenuLabel>Everything that matches</MenuLabel>
       <MenuItem onSelect={download("csv")}>CSV</MenuItem>
       <MenuItem onSelect={download("jsonl")}>JSON Lines</MenuItem>
+      <MenuItem onSelect={download("text")}>Text, a line an event</MenuItem>
     </Menu>
   );
 }
@@ -71,11 +80,16 @@ function Results({ filter, view, setView }: HistoryViewProps & { filter: Query }
 export function HistoryScreen(): ReactNode {
   const { view, setView } = useHistoryView();
   const filter = filterOf({ ...view, q: useDeferredValue(view.q) });
+  const unreadable = [view.from, view.to].find(isUnreadable);
+  const isBroken = useIntegrity().data?.integrity?.ok === false;
   const overview = useOverview(filter).data;
   return (
-    <Tabs.Root value={view.tab} onValueChange={(tab) => setView({ tab: tab === "log" ? "log" : "outcomes" })}>
+    <Tabs.Root
+      value={view.tab}
+      onValueChange={(tab) => setView(tab === "log" ? { tab } : { tab: "outcomes", view: null })}
+    >
       <h1 className="sr-only">History</h1>
-      <div className="flex items-end border-b">
+      <div className="flex min-h-10 items-end border-b">
         <Tabs.List aria-label="History" className="flex gap-5">
           <Tabs.Trigger value="outcomes" className={TAB_CLASS}>
             Terminations and holds
@@ -84,14 +98,20 @@ export function HistoryScreen(): ReactNode {
             Lifecycle log
           </Tabs.Trigger>
         </Tabs.List>
-        <ExportMenu filter={filter} />
+        {!unreadable && <ExportMenu filter={filter} />}
       </div>
       <Tabs.Content value={view.tab} tabIndex={-1} className="mt-3 space-y-2.5 outline-none">
-        {view.tab === "log" ? <IntegrityBar /> : <OutcomeChart overview={overview} />}
+        {(view.tab === "log" || isBroken) && <IntegrityBar />}
+        {view.tab === "outcomes" && <OutcomeChart overview={overview} />}
+        <QuickViews view={view} setView={setView} />
         <HistoryFilters overview={overview} view={view} setView={setView} />
-        <div className={PANEL_CLASS}>
-          <Results key={view.tab} filter={filter} view={view} setView={setView} />
-        </div>
+        {unreadable ? (
+          <Notice tone="warn" role="alert" title={`${whyNotATime(unreadable)}.`} />
+        ) : (
+          <div className={PANEL_CLASS}>
+            <Results key={view.tab} filter={filter} view={view} setView={setView} />
+          </div>
+        )}
       </Tabs.Content>
     </Tabs.Root>
   );

@@ -34,9 +34,8 @@ export function IntegrityBar(): ReactNode {
           {integrity && (
             <>
               <span className="font-medium">
-                {integrity.ok
-                  ? `The hash chain of ${plural(integrity.events, "event")} is whole.`
-                  : `Event ${integrity.firstBadSeq} was changed, moved or removed.`}
+                {integrity.problem ??
+                  `The hash chain of ${plural(integrity.events, "event")} is whole, and matches its signed checkpoints.`}
               </span>{" "}
               <span className="text-muted">
                 Checked <Age since={integrity.checkedAt} /> ago.

@@ -6,7 +6,16 @@ import { AgentCell, type Column, EventTable } from "./event-table";
 const COLUMNS: Column[] = [
   { title: "No.", className: "w-16 text-faint text-xs tabular-nums", cell: ({ seq }) => seq },
   { title: "When", className: "w-34 text-muted max-md:hidden", cell: ({ at }) => <Moment at={at} /> },
-  { title: "Event", className: "text-xs md:w-44", cell: ({ type }) => <Name>{type}</Name> },
+  {
+    title: "Event",
+    className: "text-xs md:w-48",
+    cell: ({ type, summary }) => (
+      <>
+        <Name>{type}</Name>
+        <bdi className="block truncate pb-1 text-muted md:hidden">{summary}</bdi>
+      </>
+    ),
+  },
   { title: "Agent", className: "md:w-[18%]", cell: (event) => <AgentCell event={event} /> },
   {
     title: "By",
@@ -20,7 +29,16 @@ const COLUMNS: Column[] = [
   {
     title: "What happened",
     className: "text-muted max-md:hidden",
-    cell: ({ summary }) => <bdi title={summary}>{summary}</bdi>,
+    cell: ({ type, summary, reason }) => (
+      <span title={[summary, reason].filter(Boolean).join("\n")}>
+        <bdi className={type === "request.overridden" ? "font-medium text-warn" : undefined}>{summary}</bdi>{" "}
+        {reason && !type.startsWith("step.") && (
+          <q className="text-faint">
+            <bdi>{reason}</bdi>
+          </q>
+        )}
+      </span>
+    ),
   },
 ];
 

@@ -12,6 +12,8 @@ const COLOURS: Record<Outcome, string> = {
   failed: "var(--color-danger)",
   superseded: "var(--color-cool)",
   cancelled: "var(--color-faint)",
+  rejected: "var(--color-accent)",
+  expired: "var(--color-line-strong)",
   exited: "var(--color-warn)",
 };
 

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { Approval } from "@/db/types";
+import type { Actor, Approval } from "@/db/types";
 import type { EventView } from "@/lib/log/list";
 import { describeApproval, VERB_WORDS } from "@/lib/operations/wording";
 import { formatDuration } from "@/lib/util/format";
@@ -11,6 +11,16 @@ function howOf({ verb }: EventView): string {
   return verb ? VERB_WORDS[verb].label : "Outside Curfew";
 }
 
+function Decider({ event: { data } }: { event: EventView }): ReactNode {
+  const approval = (data.approval ?? null) as Approval | null;
+  const rejecter = data.rejectedBy as Actor | undefined;
+  return (
+    <bdi className={approval?.kind === "override" ? "font-medium text-warn" : undefined}>
+      {rejecter ? `Rejected by ${rejecter.name}` : describeApproval(approval)}
+    </bdi>
+  );
+}
+
 /** On a phone the columns that give way are folded into a second line. */
 function Subject({ event }: { event: EventView }): ReactNode {
   return (
@@ -20,6 +30,10 @@ function Subject({ event }: { event: EventView }): ReactNode {
         <p className="truncate">
           {howOf(event)}
           {event.verb && ` by ${event.actor.name}`} · <Moment at={event.at} withDay={false} />
+        </p>
+        <p className="truncate">
+          {event.data.approval && event.data.requestId && "Approved by "}
+          {event.data.requestId && <Decider event={event} />}
         </p>
         {event.reason && (
           <p className="truncate text-faint">
@@ -66,8 +80,8 @@ const COLUMNS: Column[] = [
   },
   {
     title: "Approved by",
-    className: "w-46 text-muted max-xl:hidden",
-    cell: ({ data }) => describeApproval((data.approval ?? null) as Approval | null),
+    className: "w-46 text-muted max-lg:hidden",
+    cell: (event) => <Decider event={event} />,
   },
   {
     title: "Reason",

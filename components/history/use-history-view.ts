@@ -1,5 +1,7 @@
 import { type inferParserType, parseAsString, parseAsStringLiteral, useQueryStates } from "nuqs";
 import { OUTCOMES, VERBS } from "@/db/types";
+import { parseTime } from "@/lib/log/time";
+import { LOG_VIEWS } from "@/lib/log/views";
 import type { Query } from "@/lib/util/query";
 
 const PARSERS = {
@@ -10,6 +12,8 @@ const PARSERS = {
   outcome: parseAsStringLiteral(OUTCOMES),
   actor: parseAsString,
   workspace: parseAsString,
+  view: parseAsStringLiteral(LOG_VIEWS),
+  request: parseAsString,
   from: parseAsString,
   to: parseAsString,
 };
@@ -28,6 +32,8 @@ export const NO_FILTERS = {
   outcome: null,
   actor: null,
   workspace: null,
+  view: null,
+  request: null,
   from: null,
   to: null,
 };
@@ -42,20 +48,26 @@ export function isFiltered({ tab: _, ...filters }: HistoryView): boolean {
 }
 
 /** A day starts at the reader's midnight, which need not be the server's. */
-function midnight(day: string | null, daysLater: number): string | null {
-  const moment = new Date(`${day}T00:00`);
-  // A year is still being typed until it has four digits.
-  if (!(moment.getFullYear() > 1970 && moment.getFullYear() < 9999)) return null;
-  moment.setDate(moment.getDate() + daysLater);
-  return moment.toISOString();
+function momentOf(text: string | null, edge: "start" | "end"): string | null {
+  const now = new Date();
+  const moment = text && parseTime(text, edge, now);
+  if (!moment) return null;
+  // A span such as 7d would be another moment at each render, and so another query. The server reads it alike.
+  return parseTime(text, edge, new Date(now.getTime() + 1))?.getTime() === moment.getTime()
+    ? moment.toISOString()
+    : text;
+}
+
+export function isUnreadable(text: string | null): boolean {
+  return text !== null && !parseTime(text, "start");
 }
 
 export function filterOf({ tab, q, from, to, ...choices }: HistoryView): Query {
   return {
     ...choices,
     search: q.trim() || null,
-    since: midnight(from, 0),
-    until: midnight(to, 1),
+    since: momentOf(from, "start"),
+    until: momentOf(to, "end"),
     outcomesOnly: tab === "outcomes",
   };
 }

@@ -2,6 +2,8 @@ import type { ReactNode } from "react";
 import { currentStep } from "@/lib/operations/progress";
 import type { OperationView } from "@/lib/operations/view";
 import { CONTINUE_WORDS, VERB_WORDS } from "@/lib/operations/wording";
+import { WaitingNotice } from "../approvals/waiting-notice";
+import { IfAllowed, useCan } from "../data/me";
 import { useActions } from "../data/session";
 import { useAction } from "../data/use-action";
 import { useDialogs } from "../shell/dialogs";
@@ -13,6 +15,7 @@ import { Steps } from "./steps";
 
 function ForceButton({ operation: { agentId, agentName } }: { operation: OperationView }): ReactNode {
   const { openVerb } = useDialogs();
+  if (!useCan("request operations")) return null;
   return (
     <Button
       className="text-danger"
@@ -35,15 +38,17 @@ function WaysOn({ operation }: { operation: OperationView }): ReactNode {
       title={needsPerson ? `Blocked. ${detail}` : "The agent is seeing to this."}
     >
       <p>You can wait: this goes on by itself as soon as the cause is gone.</p>
-      <div className="flex flex-wrap gap-2 text-ink">
-        <Button busy={proceed.isPending} onClick={() => proceed.mutate(operation.id)}>
-          {CONTINUE_WORDS[blockedOn]}
-        </Button>
-        <ForceButton operation={operation} />
-        <Button busy={cancel.isPending} onClick={() => cancel.mutate(operation.id)}>
-          Cancel the {operation.verb}
-        </Button>
-      </div>
+      <IfAllowed to="settle blocked operations">
+        <div className="flex flex-wrap gap-2 text-ink">
+          <Button busy={proceed.isPending} onClick={() => proceed.mutate(operation.id)}>
+            {CONTINUE_WORDS[blockedOn]}
+          </Button>
+          <ForceButton operation={operation} />
+          <Button busy={cancel.isPending} onClick={() => cancel.mutate(operation.id)}>
+            Cancel the {operation.verb}
+          </Button>
+        </div>
+      </IfAllowed>
       <ErrorNotice error={proceed.error ?? cancel.error} />
     </Notice>
   );
@@ -59,7 +64,7 @@ interface OperationResultProps {
 
 /** An operation as it stands: its steps ticking, the ways on from a block, and then its receipt. */
 export function OperationResult({ operation, isBrief, isCompact }: OperationResultProps): ReactNode {
-  const { verb, status, steps, summary, receipt } = operation;
+  const { verb, status, steps, summary, receipt, requestId } = operation;
   const isStoppingGently = status === "running" && (verb === "kill" || verb === "hibernate");
   const verdict = status === "succeeded" ? VERB_WORDS[verb].done : `${VERB_WORDS[verb].label} ${status}`;
   return (
@@ -69,8 +74,11 @@ export function OperationResult({ operation, isBrief, isCompact }: OperationResu
           {summary}
         </Notice>
       )}
+      {status === "awaiting-approval" && requestId && !isCompact && <WaitingNotice requestId={requestId} />}
       {!isBrief && steps.length > 0 && (
-        <Steps steps={isCompact ? steps.filter((step) => step.status !== "pending") : steps} />
+        <Steps
+          steps={isCompact || !operation.approval ? steps.filter((step) => step.status !== "pending") : steps}
+        />
       )}
       {status === "blocked" && <WaysOn operation={operation} />}
       {(isStoppingGently || Boolean(receipt?.survivors.length)) && <ForceButton operation={operation} />}

@@ -1,12 +1,13 @@
 "use client";
 
-import { ChevronRight } from "lucide-react";
 import Link from "next/link";
 import type { ReactNode } from "react";
 import { describeApproval, VERB_WORDS } from "@/lib/operations/wording";
 import { formatDuration } from "@/lib/util/format";
 import { useOperation } from "../data/queries";
 import { EventTimeline } from "../history/event-timeline";
+import { SavedScreen } from "../history/saved-screen";
+import { Breadcrumb } from "../ui/breadcrumb";
 import { LoadState } from "../ui/load-state";
 import { Fact, Facts, Panel } from "../ui/panel";
 import { Moment, Name, Tag } from "../ui/text";
@@ -21,13 +22,9 @@ export function OperationScreen({ id }: { id: string }): ReactNode {
   return (
     <div className="mx-auto max-w-6xl space-y-3">
       <div className="pt-1">
-        <p className="flex items-center gap-1 text-faint text-xs">
-          <Link href="/history" className="hover:text-ink">
-            History
-          </Link>
-          <ChevronRight className="size-3" />
+        <Breadcrumb parent="History" href="/history">
           {operation.id}
-        </p>
+        </Breadcrumb>
         <div className="mt-1 flex flex-wrap items-center gap-x-2.5">
           <h1 className="wrap-anywhere font-semibold text-xl">
             {VERB_WORDS[verb].label} <Name>{agentName}</Name>
@@ -37,9 +34,16 @@ export function OperationScreen({ id }: { id: string }): ReactNode {
         </div>
       </div>
       <div className="grid items-start gap-3 lg:grid-cols-[minmax(0,1fr)_24rem]">
-        <Panel title="What happened">
-          <OperationResult operation={operation} />
-        </Panel>
+        <div className="min-w-0 space-y-3">
+          <Panel title="What happened">
+            <OperationResult operation={operation} />
+          </Panel>
+          {operation.receipt?.screenHash && (
+            <Panel flush title="Last screen">
+              <SavedScreen hash={operation.receipt.screenHash} />
+            </Panel>
+          )}
+        </div>
         <div className="min-w-0 space-y-3">
           <Panel title="Request">
             <Facts>
@@ -52,6 +56,16 @@ export function OperationScreen({ id }: { id: string }): ReactNode {
                 <bdi>{actor.name}</bdi> <span className="text-faint">through {channel}</span>
               </Fact>
               <Fact name="Approved by">{describeApproval(approval)}</Fact>
+              <Fact name={approval?.kind === "override" ? "Override" : "Comment"}>
+                {approval?.reason && <bdi>{approval.reason}</bdi>}
+              </Fact>
+              <Fact name="Request">
+                {operation.requestId && (
+                  <Link href={`/approvals/${operation.requestId}`} className="text-accent hover:underline">
+                    <Name>{operation.requestId}</Name>
+                  </Link>
+                )}
+              </Fact>
               <Fact name="Reason">
                 {reason ? (
                   <bdi className="whitespace-pre-wrap">{reason}</bdi>

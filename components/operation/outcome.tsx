@@ -1,14 +1,30 @@
 import clsx from "clsx";
-import { Ban, Check, ChevronsRight, Hand, LoaderCircle, LogOut, type LucideIcon, X } from "lucide-react";
+import {
+  Ban,
+  Check,
+  ChevronsRight,
+  Clock,
+  Flag,
+  Hand,
+  LoaderCircle,
+  LogOut,
+  type LucideIcon,
+  X,
+} from "lucide-react";
 import type { ReactNode } from "react";
-import type { OperationStatus, Outcome as StoredOutcome } from "@/db/types";
+import type { OperationStatus, RequestStatus, Outcome as StoredOutcome } from "@/db/types";
 import { capitalise } from "@/lib/util/format";
 import { TONE_TEXT, type Tone } from "../ui/tone";
 
-type Standing = OperationStatus | StoredOutcome;
+type Standing = OperationStatus | StoredOutcome | RequestStatus | "overridden";
 
 const LOOKS: Partial<Record<Standing, { icon: LucideIcon; tone: Tone }>> = {
   running: { icon: LoaderCircle, tone: "accent" },
+  "awaiting-approval": { icon: Clock, tone: "accent" },
+  approved: { icon: Check, tone: "good" },
+  overridden: { icon: Flag, tone: "warn" },
+  rejected: { icon: X, tone: "warn" },
+  expired: { icon: Clock, tone: "neutral" },
   blocked: { icon: Hand, tone: "warn" },
   succeeded: { icon: Check, tone: "good" },
   failed: { icon: X, tone: "danger" },
@@ -30,7 +46,7 @@ export function Outcome({ standing }: { standing: Standing }): ReactNode {
           standing === "running" && "motion-safe:animate-spin",
         )}
       />
-      {capitalise(standing)}
+      {capitalise(standing.replace("-", " "))}
     </span>
   );
 }

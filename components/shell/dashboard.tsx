@@ -4,6 +4,7 @@ import { QueryClient, QueryClientProvider } from "@tanstack/react-query";
 import { NuqsAdapter } from "nuqs/adapters/next/app";
 import { type ReactNode, useState } from "react";
 import { isCurfewError } from "@/lib/errors";
+import { MeProvider } from "../data/me";
 import { type Session, SessionContext } from "../data/session";
 import { useLive } from "../data/use-live";
 import { ConnectionBanner } from "./connection";
@@ -37,7 +38,9 @@ export function Dashboard({ session, children }: { session: Session; children: R
     <SessionContext value={session}>
       <QueryClientProvider client={client}>
         <NuqsAdapter>
-          <Frame>{children}</Frame>
+          <MeProvider>
+            <Frame>{children}</Frame>
+          </MeProvider>
         </NuqsAdapter>
       </QueryClientProvider>
     </SessionContext>

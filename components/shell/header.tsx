@@ -3,6 +3,7 @@ import { CircleUser, Keyboard, LogOut, Monitor, Moon, Search, Sun } from "lucide
 import Link from "next/link";
 import { usePathname } from "next/navigation";
 import type { ReactNode } from "react";
+import { useMe } from "../data/me";
 import { useSession } from "../data/session";
 import { useAction } from "../data/use-action";
 import type { Connection } from "../data/use-live";
@@ -16,11 +17,14 @@ import { chooseTheme } from "./theme";
 
 const SECTIONS = [
   { name: "Fleet", href: "/", covers: /^\/($|agents)/ },
+  { name: "Approvals", href: "/approvals", covers: /^\/approvals/ },
   { name: "History", href: "/history", covers: /^\/(history|operations)/ },
+  { name: "Settings", href: "/settings", covers: /^\/settings/ },
 ];
 
 function AccountMenu(): ReactNode {
-  const { userName, actions } = useSession();
+  const { actions } = useSession();
+  const { actor, role } = useMe();
   const { open } = useDialogs();
   const signOut = useAction(actions.signOut);
   return (
@@ -31,7 +35,9 @@ function AccountMenu(): ReactNode {
         </Button>
       }
     >
-      <MenuLabel>Signed in as {userName}</MenuLabel>
+      <MenuLabel>
+        Signed in as {actor.name}, {role}
+      </MenuLabel>
       <MenuItem onSelect={() => chooseTheme("light")}>
         <Sun /> Light
       </MenuItem>
@@ -56,19 +62,23 @@ function AccountMenu(): ReactNode {
 
 export function Header({ connection }: { connection: Connection }): ReactNode {
   const pathname = usePathname();
+  const { awaitingReview } = useMe();
   const { open } = useDialogs();
   return (
     <header className="sticky top-0 z-20 border-b bg-surface">
-      <div className="mx-auto flex h-12 max-w-400 items-center gap-1 px-3 sm:gap-2 sm:px-5">
+      <div className="mx-auto flex max-w-400 flex-wrap items-center gap-x-1 px-3 max-sm:py-1.5 sm:h-12 sm:gap-x-2 sm:px-5">
         <Link
           href="/"
           aria-label="Curfew"
-          className="mr-2 flex items-center gap-2 font-semibold text-[15px] tracking-tight sm:mr-4"
+          className="mr-auto flex items-center gap-2 font-semibold text-[15px] tracking-tight sm:mr-4"
         >
           <Logo />
-          <span className="max-sm:hidden">Curfew</span>
+          Curfew
         </Link>
-        <nav aria-label="Sections" className="mr-auto flex gap-1">
+        <nav
+          aria-label="Sections"
+          className="mr-auto flex gap-1 max-sm:order-last max-sm:mt-1 max-sm:w-full max-sm:justify-between"
+        >
           {SECTIONS.map(({ name, href, covers }) => (
             <Link
               key={href}
@@ -80,6 +90,12 @@ export function Header({ connection }: { connection: Connection }): ReactNode {
               )}
             >
               {name}
+              {href === "/approvals" && awaitingReview > 0 && (
+                <span className="ml-1.5 rounded-full bg-accent-solid px-1.5 py-px text-[11px] text-white tabular-nums">
+                  {awaitingReview}
+                  <span className="sr-only"> waiting for you</span>
+                </span>
+              )}
             </Link>
           ))}
         </nav>

@@ -2,8 +2,10 @@ import { Command } from "cmdk";
 import { useRouter } from "next/navigation";
 import { type ReactNode, useState } from "react";
 import { hasEnded } from "@/lib/agents/phases";
+import { can } from "@/lib/auth/permissions";
 import { VERB_WORDS } from "@/lib/operations/wording";
 import { AgentStatus } from "../agent/agent-status";
+import { useMe } from "../data/me";
 import { useFleet } from "../data/queries";
 import { Dialog } from "../ui/dialog";
 import { Name } from "../ui/text";
@@ -25,6 +27,7 @@ interface Entry {
 export function Palette(): ReactNode {
   const [search, setSearch] = useState("");
   const { close, open, openVerb } = useDialogs();
+  const me = useMe();
   const router = useRouter();
   const agents = (useFleet().data ?? []).filter((agent) => !hasEnded(agent));
   const visit = (href: string) => (): void => {
@@ -47,7 +50,7 @@ export function Palette(): ReactNode {
       ),
       run: visit(`/agents/${agent.id}`),
     })),
-    Verbs: (search ? agents : []).flatMap((agent) =>
+    Verbs: (search && can(me, "request operations") ? agents : []).flatMap((agent) =>
       verbsFor(agent).map((verb) => {
         const Icon = VERB_ICONS[verb];
         return {
@@ -67,9 +70,11 @@ export function Palette(): ReactNode {
     ),
     Curfew: [
       plain("Go to the fleet", visit("/")),
+      plain("Go to approvals", visit("/approvals")),
       plain("Go to history", visit("/history")),
-      plain("New agent…", () => open({ kind: "new-agent" })),
-      plain("Adopt a session…", () => open({ kind: "adopt" })),
+      plain("Go to settings", visit("/settings")),
+      ...(can(me, "spawn agents") ? [plain("New agent…", () => open({ kind: "new-agent" }))] : []),
+      ...(can(me, "adopt agents") ? [plain("Adopt a session…", () => open({ kind: "adopt" }))] : []),
     ],
   };
   // Plain words, not fuzzy matching: "kill job-1" must not put some other agent first.

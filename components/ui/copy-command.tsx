@@ -4,7 +4,13 @@ import { Check, Copy } from "lucide-react";
 import { type ReactNode, useRef, useState } from "react";
 import { Button } from "./button";
 
-export function CopyCommand({ command }: { command: string }): ReactNode {
+export function CopyCommand({
+  command,
+  label = "Copy the command",
+}: {
+  command: string;
+  label?: string;
+}): ReactNode {
   const [isCopied, setIsCopied] = useState(false);
   const code = useRef<HTMLElement>(null);
 
@@ -24,12 +30,7 @@ export function CopyCommand({ command }: { command: string }): ReactNode {
       <code ref={code} className="min-w-0 flex-1 break-all py-1.25 text-ink text-xs max-sm:py-2">
         {command}
       </code>
-      <Button
-        variant="ghost"
-        size="small"
-        aria-label={isCopied ? "Copied" : "Copy the command"}
-        onClick={copy}
-      >
+      <Button variant="ghost" size="small" aria-label={isCopied ? "Copied" : label} onClick={copy}>
         {isCopied ? <Check /> : <Copy />}
       </Button>
     </div>

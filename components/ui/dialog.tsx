@@ -59,7 +59,9 @@ export function DialogBody({ children }: { children: ReactNode }): ReactNode {
 export function DialogFooter({ note, children }: { note?: ReactNode; children: ReactNode }): ReactNode {
   return (
     <div className="flex flex-wrap items-center justify-end gap-2 border-t bg-page/60 px-5 py-3">
-      {note && <div className="mr-auto text-faint text-xs max-sm:w-full">{note}</div>}
+      {note && (
+        <div className="wrap-anywhere mr-auto min-w-0 text-faint text-xs max-sm:w-full sm:flex-1">{note}</div>
+      )}
       {children}
     </div>
   );

@@ -9,7 +9,7 @@ interface TextFieldProps extends Omit<ComponentProps<"input">, "onChange"> {
   label: ReactNode;
   hint?: ReactNode;
   mono?: boolean;
-  onChange(value: string): void;
+  onChange?(value: string): void;
 }
 
 export function TextField({ label, hint, mono, onChange, ...props }: TextFieldProps): ReactNode {
@@ -26,7 +26,7 @@ export function TextField({ label, hint, mono, onChange, ...props }: TextFieldPr
         spellCheck={!mono}
         aria-describedby={hint ? `${id}-hint` : undefined}
         className={clsx(CONTROL_CLASS, "w-full", mono && "font-mono")}
-        onChange={(event) => onChange(event.target.value)}
+        onChange={(event) => onChange?.(event.target.value)}
         {...props}
       />
       {hint && (

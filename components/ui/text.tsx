@@ -38,6 +38,17 @@ export function Age({ since }: { since: string }): ReactNode {
   );
 }
 
+export function Expiry({ at }: { at: string | null }): ReactNode {
+  const now = useNow();
+  if (!at) return "never expires";
+  const left = Date.parse(at) - now;
+  return (
+    <time dateTime={at} title={new Date(at).toLocaleString()} className={left > 0 ? undefined : "text-warn"}>
+      {left > 0 ? `expires in ${formatAge(left)}` : "expired"}
+    </time>
+  );
+}
+
 const CLOCK = new Intl.DateTimeFormat(undefined, {
   hour: "2-digit",
   minute: "2-digit",

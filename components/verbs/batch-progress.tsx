@@ -2,7 +2,8 @@ import { ChevronRight } from "lucide-react";
 import Link from "next/link";
 import type { ReactNode } from "react";
 import { isUnderWay, needsPerson } from "@/lib/operations/progress";
-import type { OperationView } from "@/lib/operations/view";
+import type { BatchView, OperationView } from "@/lib/operations/view";
+import { WaitingNotice } from "../approvals/waiting-notice";
 import { useOperations } from "../data/queries";
 import { OperationResult } from "../operation/operation-result";
 import { Outcome } from "../operation/outcome";
@@ -34,13 +35,32 @@ function BatchRow({ operation }: { operation: OperationView }): ReactNode {
   );
 }
 
-/** The dialog after confirmation. Closing it changes nothing: the operations are stored and go on. */
-export function BatchProgress({ started }: { started: OperationView[] }): ReactNode {
-  const { close } = useDialogs();
-  const query = useOperations({ ids: started.map(({ id }) => id).join() });
-  const operations = started.map(
-    (first) => query.data?.operations.find(({ id }) => id === first.id) ?? first,
+export function BatchRows({ operations }: { operations: OperationView[] }): ReactNode {
+  return (
+    <div className="divide-y">
+      {operations.map((operation) => (
+        <BatchRow key={operation.id} operation={operation} />
+      ))}
+    </div>
   );
+}
+
+/** The dialog after confirmation. Closing it changes nothing: the operations are stored and go on. */
+export function BatchProgress({
+  batch: { batchId, requestId, operations: started },
+}: {
+  batch: BatchView;
+}): ReactNode {
+  const { close } = useDialogs();
+  // An approval also takes in the children that were spawned while it waited.
+  const waited = batchId && started.some(({ status }) => status === "awaiting-approval");
+  const query = useOperations(waited ? { batchId } : { ids: started.map(({ id }) => id).join() });
+  const operations = [
+    ...new Map(
+      [...started, ...(query.data?.operations ?? [])].map((operation) => [operation.id, operation]),
+    ).values(),
+  ];
+  const isWaiting = operations.some(({ status }) => status === "awaiting-approval");
   const [only] = operations.length === 1 ? operations : [];
   const ended = operations.filter(({ status }) => !isUnderWay(status)).length;
   const tally = only ? "" : `${ended} of ${operations.length} finished. `;
@@ -55,11 +75,12 @@ export function BatchProgress({ started }: { started: OperationView[] }): ReactN
         {only ? (
           <OperationResult operation={only} />
         ) : (
-          <div className="divide-y overflow-hidden rounded-lg border">
-            {operations.map((operation) => (
-              <BatchRow key={operation.id} operation={operation} />
-            ))}
-          </div>
+          <>
+            {isWaiting && requestId && <WaitingNotice requestId={requestId} />}
+            <div className="overflow-hidden rounded-lg border">
+              <BatchRows operations={operations} />
+            </div>
+          </>
         )}
       </DialogBody>
       <DialogFooter note={tally + (ended < operations.length ? "It goes on if you close this." : "")}>

@@ -99,6 +99,17 @@ export function SparesFact({ impact }: { impact: Impact }): ReactNode {
   return <Fact name="Spares">{lines.length > 0 && lines.map((line) => <div key={line}>{line}</div>)}</Fact>;
 }
 
+export function Refusals({ impact }: { impact: Impact }): ReactNode {
+  return impact.agents.map(
+    ({ agent, refusal }) =>
+      refusal && (
+        <Notice key={agent.id} tone="warn" title={refusal.message}>
+          {refusal.hint}
+        </Notice>
+      ),
+  );
+}
+
 function riskTitle({ work, agent: { openTasks } }: AgentImpact): string {
   return [
     work.state === "unreadable" && `Its work could not be checked: ${work.cause}`,

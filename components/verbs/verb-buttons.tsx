@@ -5,6 +5,7 @@ import { hasEnded } from "@/lib/agents/phases";
 import type { AgentView } from "@/lib/agents/view";
 import { whyUnavailable } from "@/lib/operations/availability";
 import { VERB_WORDS } from "@/lib/operations/wording";
+import { useCan } from "../data/me";
 import { useDialogs } from "../shell/dialogs";
 import { Button, type ButtonLook } from "../ui/button";
 import { Menu, MenuItem, MenuLabel } from "../ui/menu";
@@ -70,7 +71,7 @@ const ROW_WIDTHS: Record<Verb, string> = {
 export function RowVerbs({ agent }: { agent: AgentView }): ReactNode {
   const { openVerb } = useDialogs();
   const verbs = verbsFor(agent);
-  if (verbs.length === 0) return null;
+  if (!useCan("request operations") || verbs.length === 0) return null;
   // A gated agent that runs, because its freeze failed or was undone, can be paused again.
   const inMenu: Verb[] = agent.gate && agent.phase === "running" ? ["pause", ...verbs] : verbs;
   return (
@@ -110,6 +111,7 @@ export function RowVerbs({ agent }: { agent: AgentView }): ReactNode {
 }
 
 export function PageVerbs({ agent }: { agent: AgentView }): ReactNode {
+  if (!useCan("request operations")) return null;
   return (
     <div className="grid gap-2 max-sm:w-full max-sm:grid-cols-2 sm:grid-flow-col">
       {verbsFor(agent).map((verb) => (

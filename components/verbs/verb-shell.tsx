@@ -14,6 +14,7 @@ import { Skeleton } from "../ui/load-state";
 import { ErrorNotice, Notice } from "../ui/notice";
 import { Name } from "../ui/text";
 import { BatchProgress } from "./batch-progress";
+import { Refusals } from "./impact-facts";
 
 export interface VerbDialogProps {
   targets: Target[];
@@ -33,12 +34,11 @@ interface VerbShellProps extends VerbDialogProps {
   safeguard?: ReactNode;
 }
 
-function Refusals({ refused }: { refused: AgentImpact[] }): ReactNode {
-  return refused.map(({ agent, refusal }) => (
-    <Notice key={agent.id} tone="warn" title={refusal?.message}>
-      {refusal?.hint}
-    </Notice>
-  ));
+function approvalNote({ approval: { kind, waitingFor, escalation } }: Impact): string {
+  const force = escalation === "needs-approval" ? " Escalating to force would need its own approval." : "";
+  if (waitingFor) return `Needs approval from ${waitingFor}.${force}`;
+  if (kind === "confirmation") return "Your confirmation is the approval.";
+  return (kind === "standing" ? "A standing approval covers this." : "It needs no approval.") + force;
 }
 
 /** What every verb's dialog shares: the preview, the reason, the confirmation, and then the live steps. */
@@ -72,7 +72,7 @@ export function VerbShell(props: VerbShellProps): ReactNode {
         }
         onClose={close}
       >
-        <BatchProgress started={request.data.operations} />
+        <BatchProgress batch={request.data} />
       </Dialog>
     );
   }
@@ -98,7 +98,7 @@ export function VerbShell(props: VerbShellProps): ReactNode {
       <DialogForm onSubmit={confirm}>
         <DialogBody>
           {impact && affected.length > 0 && children(affected, impact)}
-          {impact && <Refusals refused={impact.agents.filter(({ refusal }) => refusal)} />}
+          {impact && <Refusals impact={impact} />}
           {!impact && preview.errorUpdateCount === 0 && (
             <div className="-m-4 mb-0">
               <Skeleton what="what this would do" lines={2} />
@@ -120,7 +120,11 @@ export function VerbShell(props: VerbShellProps): ReactNode {
                     </span>
                   </>
                 }
-                placeholder="Goes on record in History"
+                placeholder={
+                  impact?.approval.waitingFor
+                    ? "Approvers see it, and it goes on record"
+                    : "Goes on record in History"
+                }
                 maxLength={2000}
                 value={reason}
                 onChange={setReason}
@@ -130,7 +134,7 @@ export function VerbShell(props: VerbShellProps): ReactNode {
           )}
           <ErrorNotice error={request.error} />
         </DialogBody>
-        <DialogFooter note="Your confirmation is the approval.">
+        <DialogFooter note={impact && isPossible && approvalNote(impact)}>
           <Button data-autofocus onClick={close}>
             Cancel
           </Button>
@@ -140,7 +144,7 @@ export function VerbShell(props: VerbShellProps): ReactNode {
             disabled={!canConfirm}
             busy={request.isPending}
           >
-            {label}
+            {impact?.approval.waitingFor ? `Request ${label.toLowerCase()}` : label}
           </Button>
         </DialogFooter>
       </DialogForm>

@@ -1,4 +1,5 @@
-import { boolean, index, pgTable, text } from "drizzle-orm/pg-core";
+import { sql } from "drizzle-orm";
+import { boolean, index, pgTable, text, uniqueIndex } from "drizzle-orm/pg-core";
 import type { Role } from "../types";
 import { agents } from "./agents";
 import { moment } from "./columns";
@@ -10,15 +11,19 @@ const stamps = {
 
 // users, sessions, accounts and verifications have the fields that better-auth expects.
 
-export const users = pgTable("users", {
-  id: text("id").primaryKey(),
-  name: text("name").notNull(),
-  email: text("email").notNull().unique(),
-  emailVerified: boolean("email_verified").notNull().default(false),
-  image: text("image"),
-  role: text("role").$type<Role>().notNull().default("viewer"),
-  ...stamps,
-});
+export const users = pgTable(
+  "users",
+  {
+    id: text("id").primaryKey(),
+    name: text("name").notNull(),
+    email: text("email").notNull().unique(),
+    emailVerified: boolean("email_verified").notNull().default(false),
+    image: text("image"),
+    role: text("role").$type<Role>().notNull().default("viewer"),
+    ...stamps,
+  },
+  (table) => [uniqueIndex("users_name").on(sql`lower(${table.name})`)],
+);
 
 export const sessions = pgTable("sessions", {
   id: text("id").primaryKey(),
@@ -66,6 +71,11 @@ export const tokens = pgTable(
   "tokens",
   {
     hash: text("hash").primaryKey(),
+    id: text("id").notNull().unique().default(sql`'tok_' || left(md5(random()::text), 16)`),
+    /** What its owner calls it. */
+    label: text("label"),
+    expiresAt: moment("expires_at"),
+    lastUsedAt: moment("last_used_at"),
     userId: text("user_id").references(() => users.id, { onDelete: "cascade" }),
     agentId: text("agent_id").references(() => agents.id),
     createdAt: moment("created_at").notNull().defaultNow(),
@@ -74,3 +84,4 @@ export const tokens = pgTable(
 );
 
 export type UserRow = typeof users.$inferSelect;
+export type TokenRow = typeof tokens.$inferSelect;

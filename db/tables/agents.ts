@@ -27,6 +27,8 @@ export const agents = pgTable(
     command: jsonb("command").$type<string[]>().notNull(),
     issue: text("issue"),
     parentId: text("parent_id"),
+    /** The id of the actor that spawned it. */
+    spawnedBy: text("spawned_by"),
     protected: boolean("protected").notNull().default(false),
     adopted: boolean("adopted").notNull().default(false),
     demo: boolean("demo").notNull().default(false),

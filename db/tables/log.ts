@@ -1,5 +1,5 @@
 import { sql } from "drizzle-orm";
-import { bigint, boolean, index, jsonb, pgTable, text } from "drizzle-orm/pg-core";
+import { bigint, boolean, index, jsonb, pgTable, primaryKey, text } from "drizzle-orm/pg-core";
 import type { Actor, Channel, JsonValue, Outcome, Verb } from "../types";
 import { moment } from "./columns";
 
@@ -39,5 +39,21 @@ export const texts = pgTable("texts", {
   hash: text("hash").primaryKey(),
   text: text("text").notNull(),
 });
+
+/** Whose screen or handoff a text was, and when, so that it can be purged by agent or by age. */
+export const textUses = pgTable(
+  "text_uses",
+  {
+    hash: text("hash")
+      .notNull()
+      .references(() => texts.hash, { onDelete: "cascade" }),
+    agentId: text("agent_id").notNull(),
+    at: moment("at").notNull(),
+  },
+  (table) => [
+    primaryKey({ columns: [table.hash, table.agentId] }),
+    index("text_uses_agent").on(table.agentId),
+  ],
+);
 
 export type EventRow = typeof events.$inferSelect;

@@ -19,6 +19,8 @@ export const operations = pgTable(
     id: text("id").primaryKey(),
     seq: bigserial("seq", { mode: "number" }).notNull(),
     batchId: text("batch_id").notNull(),
+    /** Set if it had to wait for approval. */
+    requestId: text("request_id"),
     verb: text("verb").$type<Verb>().notNull(),
     agentId: text("agent_id")
       .notNull()

@@ -1,12 +1,13 @@
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import { initialiseDatabase } from "../../db/initialise";
+import { openDatabase } from "../../db/open";
 
 /** A first start takes seconds, so each run makes one empty database and every sandbox copies it. */
 export default async function makeTemplate() {
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), "curfew-template-"));
   process.env.TEST_DATABASE_TEMPLATE = path.join(folder, "database");
-  await initialiseDatabase(process.env.TEST_DATABASE_TEMPLATE, path.resolve(import.meta.dirname, "../.."));
+  const packageRoot = path.resolve(import.meta.dirname, "../..");
+  await (await openDatabase({ directory: process.env.TEST_DATABASE_TEMPLATE, packageRoot })).close();
   return () => fs.rmSync(folder, { recursive: true, force: true });
 }

@@ -15,7 +15,7 @@ import type { AgentPage } from "./list";
 import { requireFreeName } from "./store";
 import { viewAgents } from "./view";
 
-const adoptSchema = z
+export const adoptSchema = z
   .object({
     /** Names or ids from the list of what can be adopted. */
     sessions: z.array(plainText(1000)).max(1000).default([]),

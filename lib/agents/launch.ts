@@ -97,7 +97,7 @@ export async function completeLaunch(runtime: Runtime, agentId: string): Promise
   const pending = agent.pendingLaunch;
   if (!pending) return null;
 
-  const token = await write(runtime, (tx) => issueToken(tx, { agentId }));
+  const { token } = await write(runtime, (tx) => issueToken(tx, { agentId }));
   let handle: Handle;
   try {
     handle = await driverOf(runtime, agent).spawn(

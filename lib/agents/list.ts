@@ -16,7 +16,7 @@ export interface AgentPage {
 
 export const scopeSchema = z.object({ workspace: label.optional(), kind: z.enum(KINDS).optional() });
 
-const listSchema = scopeSchema.extend({
+export const agentListSchema = scopeSchema.extend({
   all: queryFlag,
   /** Also lists the agents that ended this many seconds ago or less, or that left processes running. */
   endedWithin: z.coerce.number().int().min(0).max(86_400).optional(),
@@ -32,7 +32,7 @@ export function scopeFor(ctx: Context, scope: Scope): Scope {
 
 export async function listAgents(ctx: Context, input: unknown): Promise<AgentPage> {
   authorize(ctx, "list agents");
-  const { all, endedWithin, parentId, cursor, limit, ...scope } = parseInput(listSchema, input);
+  const { all, endedWithin, parentId, cursor, limit, ...scope } = parseInput(agentListSchema, input);
   const { workspace, kind } = scopeFor(ctx, scope);
   const endedLately = endedWithin
     ? or(gt(agents.endedAt, new Date(Date.now() - endedWithin * 1000)), gt(agents.survivors, 0))
@@ -58,7 +58,7 @@ export async function listAgents(ctx: Context, input: unknown): Promise<AgentPag
   };
 }
 
-const findSchema = scopeSchema.extend({ target: plainText(300) });
+export const findSchema = scopeSchema.extend({ target: plainText(300) });
 
 export async function requireVisibleAgent(ctx: Context, target: string, scope: Scope): Promise<AgentRow> {
   const agent = await resolveOne(ctx.runtime.db, target, scopeFor(ctx, scope));

@@ -8,7 +8,7 @@ import { isLive } from "./phases";
 import { updateAgent } from "./store";
 import { type AgentView, viewOneAgent } from "./view";
 
-const reportSchema = scopeSchema
+export const reportSchema = scopeSchema
   .extend({
     /** Who the report is about. An agent's own token needs none. */
     agent: plainText(300).optional(),
@@ -23,7 +23,7 @@ export async function reportState(ctx: Context, input: unknown): Promise<{ agent
   authorize(ctx, "report on agents");
   const { runtime, actor } = ctx;
   const { agent: named, activity, task, openTasks, ...scope } = parseInput(reportSchema, input);
-  const target = named ?? (actor.type === "agent" ? `id:${actor.id}` : null);
+  const target = named ?? (ctx.workspace ? `id:${actor.id}` : null);
   if (!target)
     throw new CurfewError(
       "INVALID_ARGUMENT",

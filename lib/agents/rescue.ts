@@ -69,7 +69,7 @@ export async function rescuePatch(ctx: Context, agentId: string): Promise<Uint8A
   return new Uint8Array(await withSnapshot(await getAgent(ctx.runtime.db, agentId), snapshotPatch));
 }
 
-const branchSchema = z.object({ branch: plainText(200).min(1, "must not be empty") });
+export const branchSchema = z.object({ branch: plainText(200).min(1, "must not be empty") });
 
 export async function rescueToBranch(
   ctx: Context,
@@ -90,7 +90,7 @@ export async function rescueToBranch(
   return { branch };
 }
 
-const restartSchema = z.object({ name: label.optional(), callerEnv: z.unknown().optional() });
+export const restartSchema = z.object({ name: label.optional(), callerEnv: z.unknown().optional() });
 
 /** A new agent on the same directory, with the same command, whose first message is the handoff. */
 export async function restartFromRescue(
@@ -98,7 +98,7 @@ export async function restartFromRescue(
   agentId: string,
   input: unknown,
 ): Promise<{ agent: AgentView | null }> {
-  authorize(ctx, "rescue work");
+  authorize(ctx, "restart ended agents");
   const { runtime } = ctx;
   const { name, callerEnv } = parseInput(restartSchema, input);
   const ended = await getAgent(runtime.db, agentId);

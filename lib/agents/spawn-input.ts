@@ -18,6 +18,8 @@ export const spawnSchema = z.object({
   /** The program and its arguments, or one line as typed at a shell. */
   command: z.union([z.array(argument), argument], "must be a list of words, or one line").optional(),
   cwd: plainText(4096).min(1, "must not be empty").optional(),
+  /** Where the caller is. It counts only if neither `cwd` nor a template names a directory. */
+  callerCwd: plainText(4096).optional(),
   backend: plainText(128).optional(),
   harness: plainText(128).optional(),
   image: plainText(512).optional(),
@@ -43,7 +45,7 @@ function allowedEnvironment(): Record<string, string> {
   return Object.fromEntries(entries) as Record<string, string>;
 }
 
-function resolveDirectory(cwd: string): string {
+export function resolveDirectory(cwd: string): string {
   const directory = cwd.replace(/^~(?=\/|$)/, () => os.homedir());
   if (!path.isAbsolute(directory)) {
     throw new CurfewError(
@@ -56,13 +58,6 @@ function resolveDirectory(cwd: string): string {
 }
 
 export async function launchFrom(input: SpawnInput): Promise<Launch> {
-  if (input.template !== undefined) {
-    throw new CurfewError(
-      "NOT_FOUND",
-      `There is no template named "${input.template}".`,
-      "Give the command to run instead.",
-    );
-  }
   if (input.image !== undefined) {
     throw new CurfewError("INVALID_ARGUMENT", "No backend here runs images.", "Leave out the image.");
   }
@@ -77,7 +72,7 @@ export async function launchFrom(input: SpawnInput): Promise<Launch> {
   }
   return {
     command,
-    directory: resolveDirectory(input.cwd ?? "~"),
+    directory: resolveDirectory(input.cwd ?? input.callerCwd ?? "~"),
     env: { ...(input.callerEnv ?? allowedEnvironment()), ...input.env },
   };
 }

@@ -12,12 +12,13 @@ import { holdingOperations } from "@/lib/operations/store";
 import { type Context, write } from "@/lib/runtime/runtime";
 import { newId, sha256 } from "@/lib/util/ids";
 import { parseInput } from "@/lib/util/parse";
+import { applyTemplate } from "./from-template";
 import { completeLaunch, newConversation } from "./launch";
 import { deleteLaunch, saveLaunch } from "./launch-file";
 import { requireVisibleAgent } from "./list";
 import { isLive } from "./phases";
 import { launchFrom, type SpawnInput, spawnSchema } from "./spawn-input";
-import { ancestorsOf, getAgent, requireFreeName } from "./store";
+import { ancestorsOf, getAgent, requireFreeName, requireOwn } from "./store";
 import { type AgentView, viewOneAgent } from "./view";
 
 /** An agent that spawns is the parent, and cannot reach another backend or workspace through its child. */
@@ -26,6 +27,10 @@ async function findParent(ctx: Context, input: SpawnInput): Promise<AgentRow | n
     ? await requireVisibleAgent(ctx, input.parent, { workspace: input.workspace })
     : null;
   if (ctx.actor.type !== "agent") return named;
+  if (ctx.userId) {
+    if (named) await requireOwn(ctx.runtime.db, ctx.actor, named);
+    return named;
+  }
   const self = await getAgent(ctx.runtime.db, ctx.actor.id);
   const { backend = self.backend, workspace = self.workspace } = input;
   if ((named ?? self).id === self.id && backend === self.backend && workspace === self.workspace) return self;
@@ -75,7 +80,7 @@ export async function spawnAgent(
 ): Promise<{ agent: AgentView | null }> {
   authorize(ctx, "spawn agents");
   const { runtime } = ctx;
-  const input = parseInput(spawnSchema, request);
+  const input = await applyTemplate(ctx, parseInput(spawnSchema, request));
   const launch = await launchFrom(input);
   const parent = await findParent(ctx, input);
   const backend = input.backend ?? parent?.backend ?? (await runtime.backends.preferred());
@@ -95,6 +100,7 @@ export async function spawnAgent(
     command: launch.command,
     issue: input.issue ?? parent?.issue ?? null,
     parentId: parent?.id ?? null,
+    spawnedBy: ctx.actor.id,
     protected: input.protected,
     demo: demo || (parent?.demo ?? false),
     phase: "starting",
@@ -129,11 +135,12 @@ export async function spawnAgent(
         type: "agent.spawned",
         agent,
         reason: input.reason,
-        summary: `Spawned in ${agent.directory}.`,
+        summary: `Spawned in ${agent.directory}${input.template ? `, from the template ${input.template}` : ""}.`,
         data: {
           backend,
           harness: agent.harness,
           parentId: agent.parentId,
+          template: input.template ?? null,
           commandHash: sha256(JSON.stringify(agent.command)),
         },
       });

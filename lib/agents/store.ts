@@ -43,10 +43,15 @@ export async function ancestorsOf(db: Reader, agent: AgentRow): Promise<AgentRow
   return [parent, ...(await ancestorsOf(db, parent))];
 }
 
-/** An agent that calls may reach only itself and what it spawned. */
-export async function requireOwnSubtree(db: Reader, actor: Actor, agent: AgentRow): Promise<void> {
-  if (actor.type !== "agent" || [agent, ...(await ancestorsOf(db, agent))].some(({ id }) => id === actor.id))
-    return;
+/** It is the actor itself, was spawned by it, or descends from such an agent. */
+export async function isOwn(db: Reader, actor: Actor, agent: AgentRow): Promise<boolean> {
+  const matches = ({ id, spawnedBy }: AgentRow): boolean => id === actor.id || spawnedBy === actor.id;
+  return matches(agent) || (await ancestorsOf(db, agent)).some(matches);
+}
+
+/** For what an agent cannot ask a person to approve. */
+export async function requireOwn(db: Reader, actor: Actor, agent: AgentRow): Promise<void> {
+  if (actor.type !== "agent" || (await isOwn(db, actor, agent))) return;
   throw new CurfewError(
     "PERMISSION_DENIED",
     "An agent may act only on itself and on what it spawned.",

@@ -3,7 +3,7 @@ import type { Exit, Gate, HibernationSnapshot, Kind, OperationStatus, Phase, Ver
 import type { RepositoryWork } from "@/lib/git/work";
 import type { Activity } from "@/lib/harnesses/activity";
 import { currentStepIndex } from "@/lib/operations/progress";
-import { holdingOperations } from "@/lib/operations/store";
+import { awaitingOperations, holdingOperations } from "@/lib/operations/store";
 import type { Runtime } from "@/lib/runtime/runtime";
 import type { Reading } from "@/lib/supervisor/watch";
 import { isLive } from "./phases";
@@ -53,6 +53,8 @@ export interface AgentView {
   createdAt: string;
   endedAt: string | null;
   operation: OperationProgress | null;
+  /** A verb on it that waits for approval, and holds nothing until then. */
+  request: { id: string; verb: Verb } | null;
   /** What was last observed of a live agent. */
   vitals: Omit<Reading, "activity"> | null;
   work: Pick<RepositoryWork, "branch" | "fileCount" | "unpushed" | "underWay"> | null;
@@ -75,7 +77,12 @@ export function activityOf(runtime: Runtime, agent: AgentRow): Activity {
   return (agent.phase === "running" && runtime.vitals.readingOf(agent)?.activity) || "unknown";
 }
 
-function viewAgent(runtime: Runtime, agent: AgentRow, operation: OperationRow | undefined): AgentView {
+function viewAgent(
+  runtime: Runtime,
+  agent: AgentRow,
+  operation: OperationRow | undefined,
+  awaiting: OperationRow | undefined,
+): AgentView {
   const reading = isLive(agent) ? runtime.vitals.readingOf(agent) : null;
   const work = runtime.vitals.work.get(agent.directory);
   const { activity: _, ...vitals } = reading ?? { activity: null };
@@ -109,6 +116,7 @@ function viewAgent(runtime: Runtime, agent: AgentRow, operation: OperationRow | 
     createdAt: agent.createdAt.toISOString(),
     endedAt: agent.endedAt?.toISOString() ?? null,
     operation: operation ? progressOf(operation) : null,
+    request: awaiting?.requestId ? { id: awaiting.requestId, verb: awaiting.verb } : null,
     vitals: reading && (vitals as Omit<Reading, "activity">),
     work:
       work?.state === "repository"
@@ -118,10 +126,14 @@ function viewAgent(runtime: Runtime, agent: AgentRow, operation: OperationRow | 
 }
 
 export async function viewAgents(runtime: Runtime, rows: AgentRow[]): Promise<AgentView[]> {
-  const holders = await holdingOperations(runtime.db);
-  return rows.map((agent) => viewAgent(runtime, agent, holders.get(agent.id)));
+  const only = rows.length === 1 ? rows[0]?.id : undefined;
+  const [holders, awaiting] = [
+    await holdingOperations(runtime.db, only),
+    await awaitingOperations(runtime.db, only),
+  ];
+  return rows.map((agent) => viewAgent(runtime, agent, holders.get(agent.id), awaiting.get(agent.id)));
 }
 
 export async function viewOneAgent(runtime: Runtime, agent: AgentRow): Promise<AgentView> {
-  return viewAgent(runtime, agent, (await holdingOperations(runtime.db, agent.id)).get(agent.id));
+  return (await viewAgents(runtime, [agent]))[0] as AgentView;
 }

@@ -1,6 +1,7 @@
-import { identify } from "@/lib/auth/authenticate";
+import { authenticate } from "@/lib/auth/authenticate";
 import { authorize } from "@/lib/auth/authorize";
 import { eventsAfter, lastSeq } from "@/lib/log/list";
+import { noticeFor } from "@/lib/notifications/audience";
 import type { Context } from "@/lib/runtime/runtime";
 import { repeat } from "@/lib/util/repeat";
 import { HEARTBEAT_MS } from "./heartbeat";
@@ -11,14 +12,16 @@ const EVENTS_PER_READ = 200;
 const BACKLOG = 500;
 
 /**
- * Server-sent events: `change` names what to read again, `log` carries each new lifecycle event, and
- * `ping` shows that the line is open. A reader that sends Last-Event-ID gets the events it missed.
+ * Server-sent events: `change` names what to read again, `log` carries each new lifecycle event, `notice`
+ * what this caller should hear of, and `ping` shows that the line is open.
+ * A reader that sends Last-Event-ID gets the events it missed.
  */
 export async function openEventStream(ctx: Context, request: Request): Promise<Response> {
   authorize(ctx, "read the log");
   const { runtime } = ctx;
   const resumeFrom = request.headers.get("last-event-id") ?? "";
   let sentSeq = /^\d{1,15}$/.test(resumeFrom) ? Number(resumeFrom) : await lastSeq(runtime.db);
+  let caller = ctx;
   let detach = (): void => {};
 
   function start(controller: ReadableStreamDefaultController<Uint8Array>): void {
@@ -37,18 +40,26 @@ export async function openEventStream(ctx: Context, request: Request): Promise<R
 
     async function sendNewEvents(): Promise<void> {
       const events = hasRoom() ? await eventsAfter(runtime.db, sentSeq, EVENTS_PER_READ) : [];
+      if (events.some(({ type }) => /^(user|token|session|password|invitation)\./.test(type)))
+        await checkCaller();
       for (const event of events) {
         if (!hasRoom()) return;
         send("log", event, String(event.seq));
+        const notice = noticeFor(caller, event);
+        if (notice) send("notice", notice);
         sentSeq = event.seq;
       }
       if (events.length === EVENTS_PER_READ) void log.now();
     }
 
+    /** Throws, and so closes the stream, once the caller is removed or signed out, or their token is no good. */
+    async function checkCaller(): Promise<void> {
+      caller = await authenticate(runtime, request.headers);
+    }
+
     async function beat(): Promise<void> {
-      // Signing out ends a stream that is already open.
-      if (await identify(runtime, request.headers)) send("ping", {});
-      else close();
+      await checkCaller();
+      send("ping", {});
     }
 
     const log = repeat(sendNewEvents, HEARTBEAT_MS, close);

@@ -1,1 +1,2 @@
 export const LINK_LIFETIME_MINUTES = 15;
+export const INVITATION_LIFETIME_DAYS = 7;

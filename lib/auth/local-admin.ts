@@ -4,14 +4,12 @@ import type { Transaction } from "@/db/database";
 import { tokens, type UserRow, users } from "@/db/schema";
 import { readClientFile } from "@/lib/config/client-file";
 import { appendEvent } from "@/lib/log/append";
+import { insertUser } from "@/lib/people/store";
 import { type Context, type Runtime, systemContext, write } from "@/lib/runtime/runtime";
 import { writePrivateFile } from "@/lib/util/files";
-import { newId, sha256 } from "@/lib/util/ids";
+import { sha256 } from "@/lib/util/ids";
 import { personContext } from "./authenticate";
-import { issueToken } from "./tokens";
-
-/** better-auth knows people by address. This one can receive no mail. */
-const LOCAL_ADMIN_EMAIL = "admin@curfew.invalid";
+import { issueToken, LOCAL_TOKEN_LABEL } from "./tokens";
 
 function osUserName(): string {
   try {
@@ -22,42 +20,47 @@ function osUserName(): string {
   }
 }
 
-async function findOrCreateAdmin(tx: Transaction, runtime: Runtime): Promise<UserRow> {
-  const [existing] = await tx.select().from(users).where(eq(users.email, LOCAL_ADMIN_EMAIL));
+async function earliestAdmin(tx: Transaction, runtime: Runtime): Promise<UserRow> {
+  const [existing] = await tx
+    .select()
+    .from(users)
+    .where(eq(users.role, "admin"))
+    .orderBy(users.createdAt)
+    .limit(1);
   if (existing) return existing;
-  const now = new Date();
-  const admin: UserRow = {
-    id: newId("user"),
-    name: osUserName(),
-    email: LOCAL_ADMIN_EMAIL,
-    emailVerified: true,
-    image: null,
-    role: "admin",
-    createdAt: now,
-    updatedAt: now,
-  };
-  await tx.insert(users).values(admin);
+  const admin = await insertUser(tx, { name: osUserName(), role: "admin", email: null });
   await appendEvent(tx, systemContext(runtime), {
     type: "user.added",
     summary: `${admin.name} is the first admin.`,
+    data: { userId: admin.id, role: admin.role },
   });
   return admin;
 }
 
-/** Makes the first admin if need be, and writes `client.json` so that the local CLI acts as them. */
-export async function setUpLocalAdmin(runtime: Runtime): Promise<Context> {
+async function localAccess(tx: Transaction, runtime: Runtime): Promise<{ admin: UserRow; token: string }> {
+  // Kept across restarts, so that a command that is waiting on an operation can go on waiting.
   const previous = readClientFile(runtime.home)?.token ?? "";
-  const { admin, token } = await write(runtime, async (tx) => {
-    const admin = await findOrCreateAdmin(tx, runtime);
-    // Kept across restarts, so that a command that is waiting on an operation can go on waiting.
-    const [kept] = await tx
-      .select()
-      .from(tokens)
-      .where(and(eq(tokens.hash, sha256(previous)), eq(tokens.userId, admin.id)));
-    if (kept) return { admin, token: previous };
-    await tx.delete(tokens).where(eq(tokens.userId, admin.id));
-    return { admin, token: await issueToken(tx, { userId: admin.id }) };
+  const [kept] = await tx
+    .select({ admin: users })
+    .from(tokens)
+    .innerJoin(users, eq(users.id, tokens.userId))
+    .where(and(eq(tokens.hash, sha256(previous)), eq(users.role, "admin")));
+  if (kept) return { admin: kept.admin, token: previous };
+
+  const admin = await earliestAdmin(tx, runtime);
+  await tx.delete(tokens).where(eq(tokens.label, LOCAL_TOKEN_LABEL));
+  const { token, row } = await issueToken(tx, { userId: admin.id, label: LOCAL_TOKEN_LABEL });
+  await appendEvent(tx, systemContext(runtime), {
+    type: "token.created",
+    summary: `The local command line acts as ${admin.name}.`,
+    data: { tokenId: row.id, userId: admin.id },
   });
+  return { admin, token };
+}
+
+/** Makes the first admin if need be, and writes `client.json` so that the local CLI acts as an admin. */
+export async function setUpLocalAdmin(runtime: Runtime): Promise<Context> {
+  const { admin, token } = await write(runtime, (tx) => localAccess(tx, runtime));
   writePrivateFile(runtime.home.client, `${JSON.stringify({ url: runtime.localUrl, token })}\n`);
   return personContext(runtime, admin, "cli");
 }

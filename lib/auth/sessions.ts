@@ -1,46 +1,33 @@
 import { betterAuth } from "better-auth";
-import { drizzleAdapter } from "better-auth/adapters/drizzle";
 import { magicLink } from "better-auth/plugins/magic-link";
-import type { Database } from "@/db/database";
-import { accounts, sessions, users, verifications } from "@/db/schema";
-import type { Home } from "@/lib/config/home";
-import { readIfPresent, writePrivateFile } from "@/lib/util/files";
-import { newSecret, sha256 } from "@/lib/util/ids";
+import { type AuthSettings, type NewSession, sharedOptions } from "./better-auth";
 import { LINK_LIFETIME_MINUTES } from "./link-lifetime";
+import { createProvider, type Provider } from "./provider";
 
-/** The part of better-auth that Curfew uses. None of its own HTTP routes is mounted. */
+/** The part of better-auth that Curfew uses. None of its own HTTP routes is mounted, so there is no sign-up. */
 export interface Auth {
   issueLinkToken(email: string): Promise<string>;
   /** Uses the token up. Null if it is unknown, used or expired. */
-  redeemLinkToken(token: string, headers: Headers): Promise<{ userId: string; cookies: string[] } | null>;
+  redeemLinkToken(token: string, headers: Headers): Promise<NewSession | null>;
+  /** Null if the password is wrong. It takes as long for an address that nobody has. */
+  checkPassword(email: string, password: string, headers: Headers): Promise<NewSession | null>;
   userIdOf(headers: Headers): Promise<string | null>;
+  sessionIdOf(headers: Headers): Promise<string | null>;
   endSession(headers: Headers): Promise<void>;
+  /** Null unless single sign-on is set up. */
+  provider: Provider | null;
 }
 
-const SESSION_LIFETIME_SECONDS = 30 * 86_400;
-
-function loadSecret(home: Home): string {
-  const existing = readIfPresent(home.secret);
-  if (existing) return existing;
-  const secret = newSecret();
-  writePrivateFile(home.secret, secret);
-  return secret;
+async function sessionFrom(response: Response): Promise<NewSession | null> {
+  if (response.status !== 200) return null;
+  const { user } = (await response.json()) as { user: { id: string } };
+  return { userId: user.id, cookies: response.headers.getSetCookie() };
 }
 
-export function createAuth(db: Database, home: Home, publicUrl: string): Auth {
-  const secret = loadSecret(home);
+export function createAuth(settings: AuthSettings): Auth {
   const { api } = betterAuth({
-    baseURL: publicUrl,
-    secret,
-    database: drizzleAdapter(db, {
-      provider: "pg",
-      schema: { user: users, session: sessions, account: accounts, verification: verifications },
-    }),
-    telemetry: { enabled: false },
-    logger: { level: "error" },
-    session: { expiresIn: SESSION_LIFETIME_SECONDS, disableSessionRefresh: true },
-    // Cookies ignore ports, so two Curfews on one machine need different names.
-    advanced: { cookiePrefix: `curfew-${sha256(secret).slice(0, 8)}` },
+    ...sharedOptions(settings),
+    emailAndPassword: { enabled: true, disableSignUp: true },
     plugins: [
       magicLink({
         expiresIn: LINK_LIFETIME_MINUTES * 60,
@@ -61,15 +48,15 @@ export function createAuth(db: Database, home: Home, publicUrl: string): Auth {
       await api.signInMagicLink({ body: { email, metadata: { receive } }, headers: new Headers() });
       return issued;
     },
-    async redeemLinkToken(token, headers) {
-      const response = await api.magicLinkVerify({ query: { token }, headers, asResponse: true });
-      if (response.status !== 200) return null;
-      const { user } = (await response.json()) as { user: { id: string } };
-      return { userId: user.id, cookies: response.headers.getSetCookie() };
-    },
+    redeemLinkToken: async (token, headers) =>
+      sessionFrom(await api.magicLinkVerify({ query: { token }, headers, asResponse: true })),
+    checkPassword: async (email, password, headers) =>
+      sessionFrom(await api.signInEmail({ body: { email, password }, headers, asResponse: true })),
     userIdOf: async (headers) => (await api.getSession({ headers }))?.user.id ?? null,
+    sessionIdOf: async (headers) => (await api.getSession({ headers }))?.session.id ?? null,
     async endSession(headers) {
       await api.signOut({ headers });
     },
+    provider: settings.sso ? createProvider(settings, settings.sso) : null,
   };
 }

@@ -1,35 +1,106 @@
-import { eq } from "drizzle-orm";
-import { users } from "@/db/schema";
+import { PEER_HEADER } from "@/lib/api/headers";
 import { CurfewError } from "@/lib/errors";
 import { appendEvent } from "@/lib/log/append";
-import { type Context, type Runtime, write } from "@/lib/runtime/runtime";
+import { findUser, getUser, placeholderEmail } from "@/lib/people/store";
+import { type Context, type Runtime, SYSTEM, write } from "@/lib/runtime/runtime";
 import { personContext } from "./authenticate";
 import { authorize } from "./authorize";
+import type { NewSession } from "./better-auth";
+import { MAX_PASSWORD_LENGTH } from "./password-rules";
+import type { SignInProblem } from "./sign-in-problems";
 
-/** A link that signs one browser in as the caller. */
-export async function createSignInLink(ctx: Context): Promise<{ url: string }> {
-  authorize(ctx, "sign in");
-  const { db, auth, publicUrl } = ctx.runtime;
-  const [user] = await db.select().from(users).where(eq(users.id, ctx.actor.id));
-  if (!user)
-    throw new CurfewError("UNAUTHENTICATED", "Your account no longer exists.", "Ask an admin for a new one.");
-  return { url: `${publicUrl}/sign-in/link?token=${await auth.issueLinkToken(user.email)}` };
-}
+/** The cookies of a new session, or why there is none. */
+export type SignIn = { cookies: string[]; destination?: string } | { problem: SignInProblem };
 
-/** The session's cookies, or null if the link is no longer good. */
-export async function redeemSignInLink(
+const MAX_NAME_LENGTH = 320;
+
+async function admit(
   runtime: Runtime,
-  token: string,
-  headers: Headers,
-): Promise<string[] | null> {
-  const session = await runtime.auth.redeemLinkToken(token, headers);
-  const [user] = session ? await runtime.db.select().from(users).where(eq(users.id, session.userId)) : [];
-  if (!session || !user) return null;
+  { userId, cookies }: NewSession,
+  how: string,
+): Promise<{ cookies: string[] }> {
+  const user = await getUser(runtime.db, userId);
   await write(runtime, (tx) =>
     appendEvent(tx, personContext(runtime, user, "web"), {
       type: "session.started",
-      summary: `${user.name} signed in with a one-time link.`,
+      summary: `${user.name} signed in ${how}.`,
     }),
   );
-  return session.cookies;
+  return { cookies };
+}
+
+function recordFailure(runtime: Runtime, summary: string, address: string): Promise<void> {
+  return write(runtime, (tx) =>
+    appendEvent(
+      tx,
+      { actor: SYSTEM, channel: "web" },
+      { type: "session.refused", summary, data: { address } },
+    ),
+  );
+}
+
+/** A link that signs one browser in as the caller. */
+export async function createSignInLink(ctx: Context): Promise<{ url: string }> {
+  authorize(ctx, "manage their own account");
+  if (ctx.expiresAt)
+    throw new CurfewError(
+      "FAILED_PRECONDITION",
+      "A token that expires cannot start a session, which would outlast it.",
+      "Sign in with your password.",
+    );
+  const { db, auth, publicUrl } = ctx.runtime;
+  const user = await getUser(db, ctx.actor.id);
+  return { url: `${publicUrl}/sign-in/link?token=${await auth.issueLinkToken(user.email)}` };
+}
+
+export async function signInWithLink(runtime: Runtime, token: string, headers: Headers): Promise<SignIn> {
+  const session = await runtime.auth.redeemLinkToken(token, headers);
+  return session ? admit(runtime, session, "with a one-time link") : { problem: "link-spent" };
+}
+
+export async function signInWithPassword(
+  runtime: Runtime,
+  { name, password }: { name: string; password: string },
+  headers: Headers,
+): Promise<SignIn> {
+  const typed = name.trim().slice(0, MAX_NAME_LENGTH).toLowerCase();
+  const user = await findUser(runtime.db, typed);
+  const [account, address] = [user?.id ?? `unknown:${typed}`, headers.get(PEER_HEADER) ?? ""];
+  if (!(await runtime.signInLimits.allow(account, address))) return { problem: "too-many-tries" };
+  const session =
+    password.length <= MAX_PASSWORD_LENGTH &&
+    (await runtime.auth.checkPassword(user?.email ?? placeholderEmail("nobody"), password, headers));
+  if (!session) {
+    // What was typed as a name may be a password, so it is logged only if it is somebody's name.
+    await recordFailure(
+      runtime,
+      user ? `A wrong password was given for ${user.name}.` : "A password was given for an unknown name.",
+      address,
+    );
+    return { problem: "wrong-password" };
+  }
+  await runtime.signInLimits.forgive(account, address);
+  return admit(runtime, session, "with a password");
+}
+
+export async function signInWithProvider(runtime: Runtime, request: Request): Promise<SignIn> {
+  const result = (await runtime.auth.provider?.finish(request)) ?? { failure: "not_set_up" };
+  if (!("failure" in result))
+    return { ...(await admit(runtime, result, "with single sign-on")), destination: result.destination };
+  if (result.failure !== "signup_disabled" && result.failure !== "account_not_linked")
+    return { problem: "sso-failed" };
+  const isStranger = result.failure === "signup_disabled";
+  const summary = isStranger
+    ? "Single sign-on vouched for someone who has no account."
+    : "Single sign-on gave an address that it had not verified.";
+  await recordFailure(runtime, summary, request.headers.get(PEER_HEADER) ?? "");
+  return { problem: isStranger ? "sso-stranger" : "sso-unverified" };
+}
+
+export async function endSession(ctx: Context, headers: Headers): Promise<void> {
+  authorize(ctx, "manage their own account");
+  await ctx.runtime.auth.endSession(headers);
+  await write(ctx.runtime, (tx) =>
+    appendEvent(tx, ctx, { type: "session.ended", summary: `${ctx.actor.name} signed out.` }),
+  );
 }

@@ -1,9 +1,11 @@
 import http from "node:http";
 import https from "node:https";
 import { text } from "node:stream/consumers";
+import { CLI_USER_AGENT, PID_HEADER } from "@/lib/api/headers";
 import { readClientFile } from "@/lib/config/client-file";
 import { resolveHome } from "@/lib/config/home";
 import { CurfewError, type ErrorBody, errnoOf, messageOf } from "@/lib/errors";
+import type { Me } from "@/lib/people/me";
 import { type Query, withQuery } from "@/lib/util/query";
 
 const TIMEOUT_MS = 60_000;
@@ -13,7 +15,7 @@ export class Client {
   readonly url: string;
   private readonly token: string | undefined;
 
-  constructor() {
+  constructor(private readonly userAgent = CLI_USER_AGENT) {
     const home = resolveHome();
     const local = readClientFile(home);
     const url = process.env.CURFEW_URL || local?.url;
@@ -48,10 +50,38 @@ export class Client {
     return this.parse(await this.open("POST", path, JSON.stringify(body)));
   }
 
+  async patch<Answer>(path: string, body: object): Promise<Answer> {
+    return this.parse(await this.open("PATCH", path, JSON.stringify(body)));
+  }
+
+  async delete<Answer>(path: string, query: Query = {}): Promise<Answer> {
+    return this.parse(await this.open("DELETE", withQuery(path, query)));
+  }
+
+  /** Follows a list's cursor to its end. */
+  async getAll<Item>(path: string, key: string, query: Query = {}): Promise<Item[]> {
+    const items: Item[] = [];
+    let cursor: string | null = null;
+    do {
+      const page: Record<string, Item[]> & { next: string | null } = await this.get(path, {
+        ...query,
+        cursor,
+      });
+      items.push(...(page[key] ?? []));
+      cursor = page.next;
+    } while (cursor);
+    return items;
+  }
+
+  me(): Promise<Me> {
+    return this.get("/me");
+  }
+
   /** The body of a successful answer, as a stream. */
   async open(method: string, path: string, body?: string): Promise<http.IncomingMessage> {
     const headers = {
-      "user-agent": "curfew-cli",
+      "user-agent": this.userAgent,
+      ...(!process.env.CURFEW_TOKEN && this.isLocal && { [PID_HEADER]: String(process.pid) }),
       "content-type": "application/json",
       ...(this.token && { authorization: `Bearer ${this.token.trim()}` }),
     };

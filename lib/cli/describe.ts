@@ -33,12 +33,17 @@ export function printOutcome({
   summary,
   steps,
   receipt,
+  requestId,
 }: OperationView): void {
   const { label, done } = VERB_WORDS[verb];
   const name = bold(oneLine(agentName));
   if (status === "succeeded") print(`${green("✓")} ${done} ${name}. ${oneLine(summary ?? "")}`);
   else if (status === "running")
     print(`… ${label} of ${name} is under way. Follow it with: curfew operations show ${id}`);
+  else if (status === "awaiting-approval")
+    print(
+      `${yellow("…")} ${label} of ${name} needs approval (${requestId}). ${oneLine(steps[0]?.detail ?? "")}`,
+    );
   else if (status !== "blocked")
     print(`${red("✗")} ${label} of ${name}: ${status}. ${oneLine(summary ?? "")}`);
   else {
@@ -71,7 +76,7 @@ function effectOf(verb: Impact["verb"], { processes, pauseBy, freezeObstacle }: 
     : `stops ${what.join(", ")}. ${freezeObstacle ?? ""}`;
 }
 
-export function printImpact({ verb, agents, spared }: Impact): void {
+export function printImpact({ verb, agents, spared, approval }: Impact, { withApproval = true } = {}): void {
   for (const impact of agents) {
     const { agent, named, refusal, risk } = impact;
     const effect = refusal ? red(oneLine(`${refusal.message} ${refusal.hint}`)) : effectOf(verb, impact);
@@ -81,4 +86,5 @@ export function printImpact({ verb, agents, spared }: Impact): void {
     if (risk && verb.endsWith("kill")) print(`  ${yellow("!")} ${oneLine(risk)}`);
   }
   for (const { name, reason } of spared) print(`Spares ${oneLine(name)}: ${reason}`);
+  if (withApproval && approval.waitingFor) print(oneLine(`Needs approval from ${approval.waitingFor}.`));
 }

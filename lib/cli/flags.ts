@@ -33,6 +33,21 @@ export function withCommonFlags(command: Command, ...shown: (keyof typeof COMMON
   return command;
 }
 
+export function withExamples(command: Command, ...examples: string[]): Command {
+  return command.addHelpText(
+    "after",
+    `\nExample${examples.length > 1 ? "s" : ""}:\n${examples.map((line) => `  ${line}`).join("\n")}`,
+  );
+}
+
+/** For a command that has no preview, and must not act when it is asked for one. */
+export function refuseDryRun(command: Command): Command {
+  return command.hook("preAction", () => {
+    if (command.opts().dryRun)
+      throw new UsageError("This command has no dry run.", "Leave out --dry-run. Nothing was changed.");
+  });
+}
+
 /** A wrong use of the command line, as opposed to a request that the server refused. */
 export class UsageError extends CurfewError {
   constructor(message: string, hint: string) {

@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { isCurfewError } from "@/lib/errors";
 import { currentStep, isUnderWay, needsPerson } from "@/lib/operations/progress";
-import type { OperationPage, OperationView } from "@/lib/operations/view";
+import type { OperationView } from "@/lib/operations/view";
+import { oneLine } from "@/lib/util/terminal-text";
 import type { Client } from "./client";
 import { printOutcome, printStep } from "./describe";
 import type { CommonFlags } from "./flags";
@@ -22,8 +23,8 @@ function narrator(): (operations: OperationView[]) => void {
   const isNews = (key: string): boolean => !told.has(key) && Boolean(told.add(key));
   return (operations) => {
     for (const operation of operations) {
-      const steps =
-        operations.length === 1 ? operation.steps.filter((step) => step.detail && !step.needsPerson) : [];
+      const isTold = operations.length === 1 && operation.status !== "awaiting-approval";
+      const steps = isTold ? operation.steps.filter((step) => step.detail && !step.needsPerson) : [];
       for (const step of steps) if (isNews(`${step.name} ${step.status} ${step.detail}`)) printStep(step);
       if (!needsPerson(operation) || !isNews(operation.id + currentStep(operation.steps)?.name)) continue;
       printOutcome(operation);
@@ -32,12 +33,34 @@ function narrator(): (operations: OperationView[]) => void {
   };
 }
 
+/** Says whom a request waits for, and again as that changes. On standard error, so that --json stays whole. */
+function approvalNarrator(): (operations: OperationView[]) => void {
+  let told = "";
+  return (operations) => {
+    const waiting = operations.find(({ status }) => status === "awaiting-approval");
+    const news =
+      waiting && `Request ${waiting.requestId} needs approval. ${oneLine(waiting.steps[0]?.detail ?? "")}`;
+    if (!news || news === told) return;
+    const hint = told
+      ? ""
+      : `\nCtrl-C stops the waiting, not the request. To take it back: curfew requests cancel ${waiting.requestId}`;
+    process.stderr.write(`${news}${hint}\n`);
+    told = news;
+  };
+}
+
 async function reread(client: Client, operations: OperationView[]): Promise<OperationView[]> {
   const ids = operations.filter(({ status }) => isUnderWay(status)).map(({ id }) => id);
+  // An approval also takes in the children that were spawned while it waited.
+  const batchId = operations.find(({ status }) => status === "awaiting-approval")?.batchId;
   for (const deadline = performance.now() + RECONNECT_MS; ; await sleep(250)) {
     try {
-      const fresh = (await client.get<OperationPage>("/operations", { ids: ids.join() })).operations;
-      return operations.map((operation) => fresh.find(({ id }) => id === operation.id) ?? operation);
+      const fresh = await client.getAll<OperationView>(
+        "/operations",
+        "operations",
+        batchId ? { batchId } : { ids: ids.join() },
+      );
+      return [...new Map([...operations, ...fresh].map((operation) => [operation.id, operation])).values()];
     } catch (error) {
       if (!isCurfewError(error) || error.code !== "UNAVAILABLE" || performance.now() > deadline) throw error;
     }
@@ -51,11 +74,12 @@ export async function follow(
   flags: CommonFlags,
 ): Promise<OperationView[]> {
   const isWatched = hasTerminal() && !flags.json;
-  const narrate = narrator();
+  const [narrate, narrateApproval] = [narrator(), approvalNarrator()];
   const isPending = (operation: OperationView): boolean =>
     isUnderWay(operation.status) && (isWatched || !needsPerson(operation));
   let operations = started;
   for (let pause = 10; flags.wait && operations.some(isPending); pause = Math.min(pause * 1.3, 250)) {
+    narrateApproval(operations);
     await sleep(pause);
     operations = await reread(client, operations);
     if (isWatched) narrate(operations);

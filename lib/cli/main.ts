@@ -6,9 +6,11 @@ import { capitalise } from "@/lib/util/format";
 import { oneLine } from "@/lib/util/terminal-text";
 import { addAdoptCommand } from "./commands/adopt";
 import { addAgentCommands } from "./commands/agents";
+import { addApprovalCommands } from "./commands/approvals";
 import { addDoctorCommand } from "./commands/doctor";
 import { addLogCommands } from "./commands/log";
 import { addOperationCommands } from "./commands/operations";
+import { addPeopleCommands } from "./commands/people";
 import { addRescueCommand } from "./commands/rescue";
 import { addServeCommands } from "./commands/serve";
 import { addSpawnCommand } from "./commands/spawn";
@@ -19,6 +21,13 @@ import { printJson } from "./output";
 
 const USAGE_STATUS = 2;
 
+/** `curfew users --json add` means what `curfew users add --json` does, and the same for --dry-run. */
+function inheritFlags(_: Command, command: Command): void {
+  for (const [name, value] of Object.entries(command.parent?.opts() ?? {}))
+    if (command.parent?.getOptionValueSource(name) === "cli" && command.getOptionValueSource(name) !== "cli")
+      command.setOptionValue(name, value);
+}
+
 function buildProgram(packageRoot: string): Command {
   const { version } = JSON.parse(fs.readFileSync(path.join(packageRoot, "package.json"), "utf8"));
   const program = new Command("curfew")
@@ -27,6 +36,7 @@ function buildProgram(packageRoot: string): Command {
     )
     .version(version)
     .enablePositionalOptions()
+    .hook("preAction", inheritFlags)
     .exitOverride()
     .configureOutput({ outputError: () => {} });
   addServeCommands(program, packageRoot);
@@ -37,7 +47,9 @@ function buildProgram(packageRoot: string): Command {
   addTalkCommands(program);
   addRescueCommand(program);
   addOperationCommands(program);
+  addApprovalCommands(program);
   addLogCommands(program);
+  addPeopleCommands(program);
   addDoctorCommand(program);
   return program;
 }

@@ -1,4 +1,5 @@
 import readline from "node:readline/promises";
+import { CurfewError } from "@/lib/errors";
 
 export function hasTerminal(): boolean {
   return Boolean(process.stdin.isTTY && process.stdout.isTTY);
@@ -13,4 +14,9 @@ export async function ask(question: string): Promise<string> {
   } finally {
     terminal.close();
   }
+}
+
+export async function confirmOrThrow(question: string): Promise<void> {
+  if (!/^y(es)?$/i.test(await ask(`${question} [y/N] `)))
+    throw new CurfewError("FAILED_PRECONDITION", "Not confirmed.", "Nothing was changed.");
 }

@@ -1,15 +1,8 @@
-import parseDuration from "parse-duration";
 import { z } from "zod";
 import { descriptionSchema } from "@/lib/harnesses/described";
+import { duration } from "@/lib/util/duration";
 import type { Home } from "./home";
 import { readYamlFile } from "./yaml-file";
-
-const NOT_A_DURATION = "must be a length of time with a unit, such as 10s or 5 min";
-
-const duration = z
-  .string(NOT_A_DURATION)
-  .regex(/^(\d+(\.\d+)? ?(ms|s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?) ?)+$/i, NOT_A_DURATION)
-  .transform((text) => parseDuration(text) ?? 0);
 
 const configSchema = z.strictObject({
   /** Where people reach the dashboard, when that is not the address that it listens on. */
@@ -26,8 +19,22 @@ const configSchema = z.strictObject({
       exit: duration.prefault("5s"),
       ready: duration.prefault("1m"),
       keepLaunch: duration.prefault("7d"),
+      approval: duration.prefault("30m").refine((ms) => ms >= 1000, "must be at least a second"),
+      attention: duration.prefault("10s"),
     })
     .prefault({}),
+  sso: z
+    .strictObject({
+      name: z.string().default("single sign-on"),
+      issuer: z.url({ protocol: /^https?$/, error: "must be the provider's web address" }),
+      clientId: z.string("must be text; put quotes around a number"),
+      clientSecret: z.string().optional(),
+      /** For a provider that vouches for every address but sends no `email_verified`. */
+      trustEmail: z.boolean().default(false),
+    })
+    .optional(),
+  /** A folder for the log's signed checkpoints, such as one on another disk. */
+  checkpoints: z.string().startsWith("/", "must be a full path").optional(),
   adopt: z
     .strictObject({ within: z.array(z.string().startsWith("/", "must be a full path")).default([]) })
     .prefault({}),

@@ -8,6 +8,7 @@ export interface Home {
   lock: string;
   database: string;
   secret: string;
+  checkpointKey: string;
   launches: string;
   handoffs: string;
   bin: string;
@@ -24,6 +25,7 @@ export function resolveHome(env: NodeJS.ProcessEnv = process.env): Home {
     lock: path.join(root, "lock"),
     database: path.join(root, "database"),
     secret: path.join(root, "session-secret"),
+    checkpointKey: path.join(root, "checkpoint-key"),
     launches: path.join(root, "launches"),
     handoffs: path.join(root, "handoffs"),
     bin: path.join(root, "bin"),

@@ -4,7 +4,7 @@ import type { Reader } from "@/db/database";
 import { type AgentRow, agents, type MessageRow, messages } from "@/db/schema";
 import { scopeFor, scopeSchema } from "@/lib/agents/list";
 import { hasEnded, isLive } from "@/lib/agents/phases";
-import { driverOf, requireOwnSubtree } from "@/lib/agents/store";
+import { driverOf, requireOwn } from "@/lib/agents/store";
 import { resolveTarget } from "@/lib/agents/targets";
 import { authorize } from "@/lib/auth/authorize";
 import { CurfewError } from "@/lib/errors";
@@ -27,7 +27,7 @@ export interface MessagePage {
   next: null;
 }
 
-const tellSchema = scopeSchema.extend({
+export const tellSchema = scopeSchema.extend({
   target: plainText(300),
   text: plainText(20_000)
     .transform((text) => text.replace(/\r\n?/g, "\n").trim())
@@ -40,7 +40,7 @@ const tellSchema = scopeSchema.extend({
     ),
 });
 
-const listSchema = z.object({
+export const messageListSchema = z.object({
   ids: plainText(50_000)
     .transform((ids) => ids.split(","))
     .optional(),
@@ -76,7 +76,7 @@ async function requireListener({ runtime }: Context, agent: AgentRow, text: stri
 async function findMessages(
   db: Reader,
   ctx: Context,
-  { ids, agentId, limit }: z.output<typeof listSchema>,
+  { ids, agentId, limit }: z.output<typeof messageListSchema>,
 ): Promise<MessagePage> {
   const rows = await db
     .select({ message: messages, agent: agents })
@@ -116,7 +116,7 @@ export async function tellAgents(ctx: Context, input: unknown): Promise<MessageP
   const { target, text, ...scope } = parseInput(tellSchema, input);
   const listeners = await resolveTarget(runtime.db, target, scopeFor(ctx, scope));
   for (const agent of listeners) {
-    await requireOwnSubtree(runtime.db, ctx.actor, agent);
+    await requireOwn(runtime.db, ctx.actor, agent);
     await requireListener(ctx, agent, text);
   }
   const ids = await write(runtime, async (tx) => {
@@ -130,7 +130,7 @@ export async function tellAgents(ctx: Context, input: unknown): Promise<MessageP
 
 export function listMessages(ctx: Context, input: unknown): Promise<MessagePage> {
   authorize(ctx, "list agents");
-  return findMessages(ctx.runtime.db, ctx, parseInput(listSchema, input));
+  return findMessages(ctx.runtime.db, ctx, parseInput(messageListSchema, input));
 }
 
 /** Takes back a message that has not been typed yet. */

@@ -56,3 +56,9 @@ export const CAST: DemoRole[] = [
     backend: "process",
   },
 ];
+
+export const DEMO_REQUEST = {
+  from: "billing-migration",
+  target: "billing-backfill",
+  reason: "The backfill has stalled, and holds the lock that my migration needs.",
+};

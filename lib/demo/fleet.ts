@@ -3,13 +3,15 @@ import path from "node:path";
 import { and, eq, isNull } from "drizzle-orm";
 import { type AgentRow, agents } from "@/db/schema";
 import { spawnAgent } from "@/lib/agents/spawn";
+import { getAgent } from "@/lib/agents/store";
+import { agentContext } from "@/lib/auth/authenticate";
 import { authorize } from "@/lib/auth/authorize";
 import { requestOperations } from "@/lib/operations/request";
 import { holdingOperations } from "@/lib/operations/store";
 import { type Context, type Runtime, systemContext } from "@/lib/runtime/runtime";
 import { writePrivateFile } from "@/lib/util/files";
 import { pollUntil } from "@/lib/util/wait";
-import { CAST } from "./cast";
+import { CAST, DEMO_REQUEST } from "./cast";
 import { createScratchRepository } from "./scratch-repository";
 
 const END_TIMEOUT_MS = 15_000;
@@ -19,6 +21,17 @@ function demoAgents({ db }: Runtime): Promise<AgentRow[]> {
     .select()
     .from(agents)
     .where(and(eq(agents.demo, true), isNull(agents.endedAt)));
+}
+
+/** One agent asks to kill another, as it would with its own token, so that the inbox has a request to try. */
+async function askForKill(runtime: Runtime, ids: Map<string, string>): Promise<void> {
+  const { from, target, reason } = DEMO_REQUEST;
+  const asker = await getAgent(runtime.db, ids.get(from) ?? "");
+  await requestOperations(agentContext(runtime, asker, "cli"), {
+    verb: "kill",
+    targets: [`id:${ids.get(target)}`],
+    reason,
+  });
 }
 
 async function spawnMissing(ctx: Context): Promise<void> {
@@ -56,6 +69,7 @@ async function spawnMissing(ctx: Context): Promise<void> {
     const { agent } = await spawnAgent(ctx, request, { demo: true });
     if (agent) ids.set(name, agent.id);
   }
+  await askForKill(runtime, ids);
 }
 
 /** Starts a dozen real processes through the ordinary drivers. Those already there are left as they are. */

@@ -2,19 +2,33 @@ import { desc } from "drizzle-orm";
 import type { Transaction } from "@/db/database";
 import { type AgentRow, type EventRow, events } from "@/db/schema";
 import type { Actor, Channel, Outcome, Verb } from "@/db/types";
+import { enqueue } from "@/lib/notifications/enqueue";
+import { noticeOf } from "@/lib/notifications/notice";
 import { FIRST_LINK, hashEvent } from "./chain";
 
 export type EventType =
   | `agent.${"spawned" | "adopted" | "started" | "exited" | "terminated" | "hibernated" | "paused" | "unpaused" | "woken" | "thawed" | "interrupted"}`
-  | `operation.${"requested" | "approved" | "refused" | "blocked" | "continued" | "escalated" | "succeeded" | "failed" | "superseded" | "cancelled"}`
+  | `operation.${"requested" | "approved" | "refused" | "blocked" | "continued" | "escalated" | "succeeded" | "failed" | "superseded" | "cancelled" | "rejected" | "expired"}`
+  | `request.${"opened" | "reviewed" | "reminded" | "approved" | "overridden" | "rejected" | "expired" | "cancelled"}`
   | `step.${"succeeded" | "skipped" | "failed"}`
   | "gate.set"
   | "launch.failed"
   | `message.${"queued" | "delivered" | "unconfirmed"}`
   | `rescue.${"branched" | "restarted"}`
   | "key.pressed"
-  | "session.started"
-  | "user.added";
+  | "attention.requested"
+  | "call.refused"
+  | `session.${"started" | "refused" | "ended"}`
+  | `user.${"added" | "invited" | "changed" | "removed"}`
+  | "invitation.accepted"
+  | "password.changed"
+  | `token.${"created" | "revoked"}`
+  | "workspace.changed"
+  | `template.${"saved" | "removed"}`
+  | `standing-approval.${"granted" | "revoked"}`
+  | `webhook.${"added" | "removed"}`
+  | "notification.failed"
+  | "texts.purged";
 
 export interface Origin {
   actor: Actor;
@@ -25,6 +39,8 @@ export interface NewEvent {
   type: EventType;
   summary: string;
   agent?: Pick<AgentRow, "id" | "name" | "workspace" | "demo">;
+  /** For an event that has no one agent. */
+  workspace?: string | null;
   operationId?: string | null;
   verb?: Verb;
   outcome?: Outcome;
@@ -32,7 +48,7 @@ export interface NewEvent {
   data?: object;
 }
 
-/** It takes only a transaction, so a change and its event are stored together or not at all. */
+/** It takes only a transaction, so a change, its event and its notices are stored together or not at all. */
 export async function appendEvent(
   tx: Transaction,
   { actor, channel }: Origin,
@@ -51,14 +67,17 @@ export async function appendEvent(
     channel,
     agentId: event.agent?.id ?? null,
     agentName: event.agent?.name ?? null,
-    workspace: event.agent?.workspace ?? null,
+    workspace: event.agent?.workspace ?? event.workspace ?? null,
     demo: event.agent?.demo ?? false,
     operationId: event.operationId ?? null,
     verb: event.verb ?? null,
     outcome: event.outcome ?? null,
     reason: event.reason ?? null,
-    summary: event.summary,
+    // A refusal may quote what it refused, and the database holds no NUL or half a surrogate pair.
+    summary: event.summary.replace(/[\0\p{Cs}]/gu, "\ufffd"),
     data: (event.data ?? {}) as EventRow["data"],
   };
   await tx.insert(events).values({ ...row, hash: hashEvent(last?.hash ?? FIRST_LINK, row) });
+  const notice = noticeOf({ ...row, at: row.at.toISOString() });
+  if (notice) await enqueue(tx, notice);
 }

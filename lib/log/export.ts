@@ -6,6 +6,7 @@ import type { Context } from "@/lib/runtime/runtime";
 import { parseInput } from "@/lib/util/parse";
 import { filterSchema } from "./filter";
 import { type EventView, findEvents } from "./list";
+import { asLine } from "./text-format";
 
 export interface LogExport {
   fileName: string;
@@ -31,6 +32,7 @@ const CSV_COLUMNS = [
   "reason",
   "summary",
   "operationId",
+  "data.requestId",
 ];
 
 const FORMATS = {
@@ -38,6 +40,7 @@ const FORMATS = {
     contentType: "application/x-ndjson",
     render: (slice: EventView[]): string => slice.map((event) => `${JSON.stringify(event)}\n`).join(""),
   },
+  text: { contentType: "text/plain", render: (slice: EventView[]): string => slice.map(asLine).join("") },
   csv: {
     contentType: "text/csv",
     render: (slice: EventView[], isFirst: boolean): string =>
@@ -51,7 +54,9 @@ const FORMATS = {
   },
 };
 
-const exportSchema = filterSchema.extend({ format: z.enum(["jsonl", "csv"]).default("jsonl") });
+export const exportSchema = filterSchema.extend({
+  format: z.enum(["jsonl", "csv", "text"]).default("jsonl"),
+});
 
 /** Streams the matching events, newest first. The next slice is read only when the reader wants it. */
 export async function exportLog(ctx: Context, input: unknown): Promise<LogExport> {
@@ -68,5 +73,9 @@ export async function exportLog(ctx: Context, input: unknown): Promise<LogExport
       if (slice.length < SLICE) controller.close();
     },
   });
-  return { fileName: `curfew-log.${format}`, contentType: `${contentType}; charset=utf-8`, body };
+  return {
+    fileName: `curfew-log.${format === "text" ? "txt" : format}`,
+    contentType: `${contentType}; charset=utf-8`,
+    body,
+  };
 }

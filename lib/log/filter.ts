@@ -1,17 +1,16 @@
-import { and, eq, gte, ilike, isNotNull, lt, notLike, or, type SQL, sql } from "drizzle-orm";
+import { and, eq, gte, ilike, inArray, isNotNull, lt, notLike, or, type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
-import { events } from "@/db/schema";
-import { OUTCOMES, VERBS } from "@/db/types";
+import { events, operations } from "@/db/schema";
+import { CHANNELS, OUTCOMES, VERBS } from "@/db/types";
 import { plainText, queryFlag } from "@/lib/util/parse";
-import { parseTime } from "./time";
+import { parseTime, whyNotATime } from "./time";
+import { LOG_VIEWS, type LogView } from "./views";
 
-function time(edge: "start" | "end"): z.ZodType<Date, string> {
+export function timeInput(edge: "start" | "end"): z.ZodType<Date, string> {
   return z.string().transform((text, context) => {
     const parsed = parseTime(text, edge);
     if (parsed) return parsed;
-    context.addIssue(
-      `"${text}" is not a time that can be read one way only; write 2026-12-01, 7d or yesterday`,
-    );
+    context.addIssue(whyNotATime(text));
     return z.NEVER;
   });
 }
@@ -22,13 +21,17 @@ export const filterSchema = z.object({
   /** An id, or an exact name, which takes in every agent that has had it. */
   agent: text,
   operation: text,
+  /** A request's id, or a batch's. */
+  request: text,
+  view: z.enum(LOG_VIEWS).optional(),
+  channel: z.enum(CHANNELS).optional(),
   type: text,
   verb: z.enum(VERBS).optional(),
   outcome: z.enum(OUTCOMES).optional(),
   actor: text,
   workspace: text,
-  since: time("start").optional(),
-  until: time("end").optional(),
+  since: timeInput("start").optional(),
+  until: timeInput("end").optional(),
   search: text,
   /** Only the events that close an operation or record an outside death. */
   outcomesOnly: queryFlag,
@@ -45,15 +48,46 @@ function mentions(search: string): SQL | undefined {
   return or(...columns.map((column) => ilike(column, pattern)), sql`${actorName} ilike ${pattern}`);
 }
 
+const VIEWS: Record<LogView, SQL | undefined> = {
+  spawns: inArray(events.type, ["agent.spawned", "agent.adopted"]),
+  cycles: inArray(events.type, ["agent.hibernated", "agent.woken"]),
+  decisions: or(
+    inArray(
+      events.type,
+      ["reviewed", "approved", "overridden", "rejected", "expired", "cancelled"].map(
+        (end) => `request.${end}`,
+      ),
+    ),
+    // These two are decisions without a request.
+    and(
+      eq(events.type, "operation.approved"),
+      sql`${events.data} -> 'approval' ->> 'kind' in ('confirmation', 'standing')`,
+    ),
+  ),
+};
+
+function under(id: string): SQL | undefined {
+  const ofBatch = sql`(select ${operations.id} from ${operations} where ${operations.batchId} = ${id})`;
+  return or(
+    sql`${events.operationId} in ${ofBatch}`,
+    sql`${id} in (${events.data} ->> 'requestId', ${events.data} ->> 'batchId')`,
+  );
+}
+
 export function matching(filter: EventFilter): SQL | undefined {
   const { agent, operation, type, verb, outcome, actor, workspace, since, until, search } = filter;
   return and(
     agent ? or(eq(events.agentId, agent), eq(events.agentName, agent)) : undefined,
     operation ? eq(events.operationId, operation) : undefined,
+    filter.request ? under(filter.request) : undefined,
+    filter.view && VIEWS[filter.view],
+    filter.channel && eq(events.channel, filter.channel),
     type ? eq(events.type, type) : undefined,
     verb && eq(events.verb, verb),
     outcome && eq(events.outcome, outcome),
-    actor ? eq(actorName, actor) : undefined,
+    actor
+      ? or(sql`lower(${actorName}) = lower(${actor})`, sql`${events.actor} ->> 'id' = ${actor}`)
+      : undefined,
     workspace ? eq(events.workspace, workspace) : undefined,
     since && gte(events.at, since),
     until && lt(events.at, until),

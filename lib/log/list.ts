@@ -15,7 +15,7 @@ export interface EventPage {
   next: string | null;
 }
 
-const listSchema = filterSchema.extend({ cursor, limit: pageSize(100) });
+export const eventListSchema = filterSchema.extend({ cursor, limit: pageSize(100) });
 
 /** No one query looks at more events than this, however rare the thing searched for. */
 const WINDOW = 5000;
@@ -61,7 +61,7 @@ export async function eventsAfter(db: Reader, seq: number, limit: number): Promi
 
 export async function listEvents(ctx: Context, input: unknown): Promise<EventPage> {
   authorize(ctx, "read the log");
-  const { cursor, limit, ...filter } = parseInput(listSchema, input);
+  const { cursor, limit, ...filter } = parseInput(eventListSchema, input);
   if (filter.agent) filter.agent = await requireKnownAgent(ctx.runtime.db, filter.agent);
   const found = await findEvents(ctx.runtime.db, filter, limit + 1, cursor);
   const page = found.slice(0, limit);

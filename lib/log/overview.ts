@@ -1,8 +1,9 @@
-import { and, count, desc, gte, isNotNull, sql } from "drizzle-orm";
+import { and, count, desc, gte, isNotNull, notLike, sql } from "drizzle-orm";
 import { z } from "zod";
 import { events } from "@/db/schema";
 import type { Outcome } from "@/db/types";
 import { authorize } from "@/lib/auth/authorize";
+import { allUsers } from "@/lib/people/store";
 import type { Context } from "@/lib/runtime/runtime";
 import { unique } from "@/lib/util/collections";
 import { parseInput } from "@/lib/util/parse";
@@ -28,7 +29,7 @@ const MAX_BUCKETS = 60;
 const MIN_BUCKETS = 30;
 const RECENT_EVENTS = 2000;
 
-const overviewSchema = filterSchema.extend({
+export const overviewSchema = filterSchema.extend({
   /** Minutes ahead of UTC, so that a day's bucket starts at the reader's midnight. */
   utcOffset: z.coerce.number().int().min(-900).max(900).default(0),
 });
@@ -63,7 +64,7 @@ export async function logOverview(ctx: Context, input: unknown): Promise<Overvie
   const recent = await db
     .select({ agent: events.agentName, actor: actorName, workspace: events.workspace })
     .from(events)
-    .where(isNotNull(events.outcome))
+    .where(notLike(events.type, "step.%"))
     .orderBy(desc(events.seq))
     .limit(RECENT_EVENTS);
   const choices = (key: keyof (typeof recent)[number]): string[] =>
@@ -72,7 +73,7 @@ export async function logOverview(ctx: Context, input: unknown): Promise<Overvie
     bucketMs,
     buckets,
     agents: choices("agent"),
-    actors: choices("actor"),
+    actors: unique([...choices("actor"), ...(await allUsers(db)).map(({ name }) => name)]).sort(),
     workspaces: choices("workspace"),
   };
 }

@@ -4,7 +4,7 @@ const SPAN = /^(\d{1,6}) ?(s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|day
 const STAMP = /^(\d{4})-(\d\d)-(\d\d)(?:[t ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(z|[+-]\d\d:\d\d)?)?$/;
 
 /**
- * Reads a time as people type it, in the server's time zone unless it names one. A whole day counts
+ * Reads a time as people type it, in the server's time zone unless it names one. A whole day or month counts
  * from its first moment as a start, and to its last as an end. Null if it is not one, or is ambiguous.
  */
 export function parseTime(input: string, edge: "start" | "end", now = new Date()): Date | null {
@@ -12,15 +12,37 @@ export function parseTime(input: string, edge: "start" | "end", now = new Date()
   const day = (year: number, month: number, date: number): Date =>
     new Date(year, month, date + (edge === "end" ? 1 : 0));
   if (text === "today") return day(now.getFullYear(), now.getMonth(), now.getDate());
+  if (text === "now") return now;
+  const month = (year: number, index: number): Date => new Date(year, index + (edge === "end" ? 1 : 0));
+  if (text === "this month") return month(now.getFullYear(), now.getMonth());
+  if (text === "last month") return month(now.getFullYear(), now.getMonth() - 1);
+  if (/^[2-9]\d{3}-(0[1-9]|1[0-2])$/.test(text))
+    return month(Number(text.slice(0, 4)), Number(text.slice(5)) - 1);
   if (text === "yesterday") return day(now.getFullYear(), now.getMonth(), now.getDate() - 1);
 
   const [, amount, unit = ""] = text.match(SPAN) ?? [];
   if (amount) return new Date(Math.max(0, now.getTime() - Number(amount) * (UNIT_MS[unit.charAt(0)] ?? 0)));
 
-  const [, year, month, date, time, zone = ""] = text.match(STAMP) ?? [];
-  const parts = [Number(year), Number(month) - 1, Number(date)] as const;
+  const [, year, monthNumber, date, time, zone = ""] = text.match(STAMP) ?? [];
+  const parts = [Number(year), Number(monthNumber) - 1, Number(date)] as const;
   // Date rolls 30 February over into March instead of refusing it.
   if (!year || parts[0] < 1970 || new Date(...parts).getMonth() !== parts[1]) return null;
-  const moment = time ? new Date(`${year}-${month}-${date}T${time}${zone.toUpperCase()}`) : day(...parts);
+  const moment = time
+    ? new Date(`${year}-${monthNumber}-${date}T${time}${zone.toUpperCase()}`)
+    : day(...parts);
   return Number.isNaN(moment.getTime()) ? null : moment;
+}
+
+/** Why `parseTime` refused a text, and what to write instead. */
+export function whyNotATime(input: string): string {
+  const text = input.trim();
+  const [, first, second] = text.match(/^(\d\d?)[/.-](\d\d?)(?:[/.-]\d{2,4})?$/) ?? [];
+  if (first)
+    return `"${text}" is ambiguous: either ${first} or ${second} stands where the month does, depending on the country; write it year first, as in 2026-12-01`;
+  if (/^\d+$/.test(text))
+    return `"${text}" is ambiguous: it has no unit; write ${text}d or ${text}h, or a date such as 2026-12-01`;
+  if (/^\d+ ?(mos?|months?)( ago)?$/i.test(text))
+    return `"${text}" is ambiguous: months differ in length; write 30d, "last month" or 2026-11`;
+  if (STAMP.test(text.toLowerCase())) return `"${text}" is not in the calendar, or is before 1970`;
+  return `"${text}" is not a time that Curfew can read; write 2026-12-01, 7d, yesterday or "this month"`;
 }

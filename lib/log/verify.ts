@@ -1,49 +1,113 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { asc, gt } from "drizzle-orm";
 import type { Reader } from "@/db/database";
-import { events } from "@/db/schema";
+import { type EventRow, events } from "@/db/schema";
 import { authorize } from "@/lib/auth/authorize";
 import type { Context, Runtime } from "@/lib/runtime/runtime";
 import { FIRST_LINK, hashEvent } from "./chain";
+import { type Checkpoints, markOf } from "./checkpoints";
 
 export interface Integrity {
   ok: boolean;
   /** How many events were found whole. */
   events: number;
+  /** The first event that cannot be trusted. */
   firstBadSeq: number | null;
+  /** What is wrong with it. */
+  problem: string | null;
   checkedAt: string;
 }
 
 /** The database shares the event loop, so a long read goes in slices that a kill can get between. */
 const SLICE = 250;
 
-export async function verifyChain(db: Reader): Promise<Integrity> {
-  let previous = { seq: 0, hash: FIRST_LINK };
-  const result = (firstBadSeq: number | null): Integrity => ({
-    ok: firstBadSeq === null,
-    events: previous.seq,
-    firstBadSeq,
-    checkedAt: new Date().toISOString(),
-  });
-  for (;;) {
+async function* allEvents(db: Reader): AsyncGenerator<EventRow, undefined> {
+  for (let after = Number.MIN_SAFE_INTEGER; ; await nextTurn()) {
     const slice = await db
       .select()
       .from(events)
-      .where(gt(events.seq, previous.seq))
+      .where(gt(events.seq, after))
       .orderBy(asc(events.seq))
       .limit(SLICE);
-    for (const event of slice) {
-      if (event.seq !== previous.seq + 1 || event.hash !== hashEvent(previous.hash, event))
-        return result(previous.seq + 1);
+    yield* slice;
+    if (slice.length < SLICE) return;
+    after = slice.at(-1)?.seq ?? after;
+  }
+}
+
+/** What the checkpoints say of each event in turn: the start of its hash, or why they cannot say. */
+async function* signedMarks(
+  checkpoints: Checkpoints,
+): AsyncGenerator<{ mark: string } | { problem: string }, undefined> {
+  const promised = checkpoints.signedThrough;
+  let through = 0;
+  const broken = (cause: string): { problem: string } => ({
+    problem: `Events from ${through + 1} on cannot be vouched for: ${cause}.`,
+  });
+  for await (const checkpoint of checkpoints.read()) {
+    if (!checkpoint) return yield broken("their checkpoint is not signed by this server's key");
+    if (checkpoint.afterLoss)
+      return yield broken(`the file of checkpoints was found missing at ${checkpoint.at}`);
+    if (checkpoint.seq - checkpoint.marks.length !== through)
+      return yield broken("their checkpoint was removed");
+    for (const mark of checkpoint.marks) yield { mark };
+    through = checkpoint.seq;
+  }
+  if (through < promised) yield broken("their checkpoints were removed");
+}
+
+function faultOf(
+  event: EventRow,
+  previous: { seq: number; hash: string },
+  mark: string | undefined,
+): string | null {
+  const seq = previous.seq + 1;
+  if (event.seq !== seq) return `Event ${seq} was removed or moved.`;
+  if (event.hash !== hashEvent(previous.hash, event)) return `Event ${seq} was changed or moved.`;
+  return mark && mark !== markOf(event.hash)
+    ? `Event ${seq} is not the one that was signed: the log was rewritten from there.`
+    : null;
+}
+
+/** Walks the hash chain and the signed checkpoints side by side, up to the first disagreement. */
+export async function verifyChain(db: Reader, checkpoints: Checkpoints): Promise<Integrity> {
+  let previous = { seq: 0, hash: FIRST_LINK };
+  const result = (problem: string | null): Integrity => ({
+    ok: !problem,
+    events: previous.seq,
+    firstBadSeq: problem ? previous.seq + 1 : null,
+    problem,
+    checkedAt: new Date().toISOString(),
+  });
+  const marks = signedMarks(checkpoints);
+  // The checkpoints are opened first, so every event that they cover is there to be read.
+  let signed = (await marks.next()).value;
+  try {
+    for await (const event of allEvents(db)) {
+      const problem =
+        faultOf(event, previous, signed && "mark" in signed ? signed.mark : undefined) ??
+        (signed && "problem" in signed ? signed.problem : null);
+      if (problem) return result(problem);
       previous = event;
+      signed = (await marks.next()).value;
     }
-    if (slice.length < SLICE) return result(null);
-    await nextTurn();
+    if (!signed) return result(null);
+    return result(
+      "problem" in signed
+        ? signed.problem
+        : `The log was cut: event ${previous.seq + 1} was signed, and is gone with all after it.`,
+    );
+  } finally {
+    await marks.return(undefined);
   }
 }
 
 export async function checkLog(runtime: Runtime): Promise<Integrity> {
-  runtime.integrity = await verifyChain(runtime.db);
+  await runtime.checkpoints
+    .catchUp()
+    .catch((err) => runtime.logger.error({ err }, "a checkpoint could not be written"));
+  runtime.integrity = await verifyChain(runtime.db, runtime.checkpoints);
+  if (!runtime.integrity.ok) runtime.logger.error(runtime.integrity, "the lifecycle log does not verify");
   runtime.changes.publish("records");
   return runtime.integrity;
 }

@@ -2,7 +2,7 @@ import type { Reader } from "@/db/database";
 import type { AgentRow, OperationRow } from "@/db/schema";
 import type { OperationOptions, Verb } from "@/db/types";
 import { isLive } from "@/lib/agents/phases";
-import { driverOf, requireFreeName, requireOwnSubtree, runOf } from "@/lib/agents/store";
+import { driverOf, requireFreeName, runOf } from "@/lib/agents/store";
 import { activityOf } from "@/lib/agents/view";
 import { CurfewError, isCurfewError } from "@/lib/errors";
 import type { Context } from "@/lib/runtime/runtime";
@@ -19,23 +19,6 @@ export type Admission =
 
 function precondition({ message, hint }: Obstacle): CurfewError {
   return new CurfewError("FAILED_PRECONDITION", message, hint);
-}
-
-/** An agent may end itself and act on what it spawned, short of lifting a person's gate. */
-async function requireStandingApproval(
-  db: Reader,
-  { actor }: Context,
-  verb: Verb,
-  agent: AgentRow,
-): Promise<void> {
-  await requireOwnSubtree(db, actor, agent);
-  if (verb === "unpause" && agent.gate?.by.type === "person") {
-    throw new CurfewError(
-      "PERMISSION_DENIED",
-      "An agent may not lift a person's gate.",
-      `Ask ${agent.gate.by.name} to unpause it.`,
-    );
-  }
 }
 
 export function freezeObstacleOf(ctx: Context, agent: AgentRow): string | null {
@@ -64,7 +47,6 @@ async function decide(
   agent: AgentRow,
   requested: OperationOptions,
 ): Promise<Admission> {
-  if (ctx.actor.type === "agent") await requireStandingApproval(db, ctx, verb, agent);
   const holder = await holdingOperation(db, agent.id);
   const previous =
     holder ?? (isAlreadyDone(verb, agent, requested) ? await latestOperation(db, agent.id) : undefined);

@@ -1,20 +1,35 @@
 import type { Transaction } from "@/db/database";
 import { type AgentRow, type OperationRow, operations } from "@/db/schema";
-import type { Approval, OperationOptions, Receipt, Step, Verb } from "@/db/types";
+import type { OperationOptions, Receipt, Step, Verb } from "@/db/types";
 import { updateAgent } from "@/lib/agents/store";
+import type { Grant } from "@/lib/approvals/terms";
+import type { Origin } from "@/lib/log/append";
 import type { Context } from "@/lib/runtime/runtime";
 import { newId } from "@/lib/util/ids";
-import { closeOperation, logFor } from "./store";
+import { closeOperation, logFor, updateOperation } from "./store";
 import { stepNamesOf } from "./verbs";
 
 /** What the operations of one request have in common. */
 export interface Batch {
   id: string;
+  /** Null where nobody had to be asked. */
+  requestId: string | null;
   ctx: Context;
   verb: Verb;
   reason: string | null;
   options: OperationOptions;
 }
+
+/** One agent's part in a batch that is approved. */
+export interface Approved {
+  agent: AgentRow;
+  grant: Grant;
+  approver: Origin;
+  /** Its operation, if it has one from waiting for approval. */
+  waiting?: OperationRow;
+}
+
+type Fields = Pick<OperationRow, "status" | "steps"> & Partial<OperationRow>;
 
 const EMPTY_RECEIPT: Receipt = {
   processes: [],
@@ -29,33 +44,25 @@ const EMPTY_RECEIPT: Receipt = {
   warnings: [],
 };
 
-function approvalFor({ actor }: Context): { approval: Approval; detail: string } {
-  if (actor.type === "person") {
-    const detail = `Confirmed by ${actor.name}, the sole operator.`;
-    return { approval: { kind: "confirmation", by: actor }, detail };
-  }
-  const covered =
-    actor.type === "agent"
-      ? "an agent may act on itself and on what it spawned"
-      : "the demo ends with the server";
-  return { approval: { kind: "standing", by: actor }, detail: `Covered by a standing approval: ${covered}.` };
-}
+const GATE_DETAIL = "Nothing may wake it or spawn under it.";
 
-function doneStep(name: string, detail: string): Step {
+function step(name: string, status: Step["status"], detail: string | null = null): Step {
   const now = new Date().toISOString();
-  return { name, status: "succeeded", startedAt: now, endedAt: now, detail };
+  return {
+    name,
+    status,
+    startedAt: status === "pending" ? null : now,
+    endedAt: status === "succeeded" ? now : null,
+    detail,
+  };
 }
 
-async function insert(
-  tx: Transaction,
-  batch: Batch,
-  agent: AgentRow,
-  fields: Pick<OperationRow, "status" | "steps"> & Partial<OperationRow>,
-): Promise<OperationRow> {
-  const { ctx, verb, reason, options } = batch;
+async function insert(tx: Transaction, batch: Batch, agent: AgentRow, fields: Fields): Promise<OperationRow> {
+  const { ctx, verb, reason, options, requestId } = batch;
   const values = {
     id: newId("op"),
     batchId: batch.id,
+    requestId,
     verb,
     agentId: agent.id,
     actor: ctx.actor,
@@ -82,60 +89,79 @@ async function setGate(tx: Transaction, operation: OperationRow, agent: AgentRow
   const outranks = actor.type === "person" && agent.gate?.by.type !== "person";
   if (agent.gate && !outranks) return;
   await updateAgent(tx, agent.id, { gate: { by: actor, reason, at: new Date().toISOString(), batchId } });
-  await logFor(tx, operation, agent, { type: "gate.set", summary: "Nothing may wake it or spawn under it." });
+  await logFor(tx, operation, agent, { type: "gate.set", summary: GATE_DETAIL });
 }
 
-/** Stores an approved operation. A pause sets its gate here, before any step touches the agent. */
-async function insertApproved(
+/** A pause sets its gate here, before any step touches the agent. */
+async function storeApproved(
+  tx: Transaction,
+  batch: Batch,
+  { agent, grant, approver, waiting }: Approved,
+  { steps: rest, ...others }: Fields,
+): Promise<OperationRow> {
+  const { approval, detail } = grant;
+  const approvalStep = {
+    ...step("approval", "succeeded", detail),
+    ...(waiting && { startedAt: waiting.createdAt.toISOString() }),
+  };
+  const gateSteps = batch.verb === "pause" ? [step("set-gate", "succeeded", GATE_DETAIL)] : [];
+  const fields = { approval, steps: [approvalStep, ...gateSteps, ...rest], ...others };
+  if (waiting) await updateOperation(tx, waiting.id, fields);
+  const operation = waiting ? { ...waiting, ...fields } : await insert(tx, batch, agent, fields);
+  await logFor(
+    tx,
+    operation,
+    agent,
+    { type: "operation.approved", summary: detail, data: { approval } },
+    approver,
+  );
+  if (batch.verb === "pause") await setGate(tx, operation, agent);
+  return operation;
+}
+
+/** It holds nothing, and the supervisor does not see it, until its request is approved. */
+export function awaitApproval(
   tx: Transaction,
   batch: Batch,
   agent: AgentRow,
-  rest: Step[],
-  fields: Pick<OperationRow, "status"> & Partial<OperationRow>,
+  detail: string,
 ): Promise<OperationRow> {
-  const { approval, detail } = approvalFor(batch.ctx);
-  const gateSteps =
-    batch.verb === "pause" ? [doneStep("set-gate", "Nothing may wake it or spawn under it.")] : [];
-  const operation = await insert(tx, batch, agent, {
-    approval,
-    steps: [doneStep("approval", detail), ...gateSteps, ...rest],
-    ...fields,
+  const later = stepNamesOf(batch.verb, batch.options).map((name) => step(name, "pending"));
+  return insert(tx, batch, agent, {
+    status: "awaiting-approval",
+    steps: [step("approval", "running", detail), ...later],
   });
-  await logFor(tx, operation, agent, { type: "operation.approved", summary: detail, data: { approval } });
-  if (batch.verb === "pause") await setGate(tx, operation, agent);
-  return operation;
 }
 
 export function startOperation(
   tx: Transaction,
   batch: Batch,
-  agent: AgentRow,
+  approved: Approved,
   options: OperationOptions,
   warnings: string[],
 ): Promise<OperationRow> {
-  const steps = stepNamesOf(batch.verb, options).map(
-    (name, index): Step => ({
-      name,
-      status: index === 0 ? "running" : "pending",
-      startedAt: index === 0 ? new Date().toISOString() : null,
-      endedAt: null,
-      detail: null,
-    }),
+  const steps = stepNamesOf(batch.verb, options).map((name, index) =>
+    step(name, index === 0 ? "running" : "pending"),
   );
-  return insertApproved(tx, batch, agent, steps, {
+  return storeApproved(tx, batch, approved, {
     status: "running",
+    steps,
     options,
     receipt: { ...EMPTY_RECEIPT, warnings },
   });
 }
 
 /** A pause that arrives while the agent is being stopped. It holds nothing, so it is over at once. */
-export async function recordGateOnly(tx: Transaction, batch: Batch, agent: AgentRow): Promise<OperationRow> {
-  const operation = await insertApproved(tx, batch, agent, [], { status: "succeeded" });
+export async function recordGateOnly(
+  tx: Transaction,
+  batch: Batch,
+  approved: Approved,
+): Promise<OperationRow> {
+  const operation = await storeApproved(tx, batch, approved, { status: "succeeded", steps: [] });
   await closeOperation(
     tx,
     operation,
-    agent,
+    approved.agent,
     "succeeded",
     "It was already being stopped, so only the gate was set.",
   );
@@ -148,8 +174,11 @@ export async function recordRefusal(
   batch: Batch,
   agent: AgentRow,
   cause: string,
+  waiting?: OperationRow,
 ): Promise<OperationRow> {
-  const operation = await insert(tx, batch, agent, { status: "failed", steps: [] });
+  const operation = waiting
+    ? { ...waiting, steps: [] }
+    : await insert(tx, batch, agent, { status: "failed", steps: [] });
   await closeOperation(tx, operation, agent, "failed", `Refused. ${cause}`);
   return operation;
 }

@@ -1,20 +1,24 @@
 import pLimit from "p-limit";
 import type { AgentRow } from "@/db/schema";
-import type { Verb } from "@/db/types";
+import type { Approval, Escalation, OperationOptions, Verb } from "@/db/types";
 import { isLive } from "@/lib/agents/phases";
 import { driverOf, runOf } from "@/lib/agents/store";
 import { type AgentView, viewOneAgent } from "@/lib/agents/view";
+import { describeNeeds, needsOf } from "@/lib/approvals/tally";
+import { termsFor } from "@/lib/approvals/terms";
 import { authorize } from "@/lib/auth/authorize";
 import { whyCannotBeAsked } from "@/lib/conversations/reach";
 import { isResumable, planWayBack, type WayBack } from "@/lib/conversations/way-back";
 import type { ProcessSummary } from "@/lib/drivers/contract";
-import { type ErrorBody, toErrorBody } from "@/lib/errors";
+import { CurfewError, type ErrorBody, toErrorBody } from "@/lib/errors";
 import { checkWork, describeRisk, type Work } from "@/lib/git/work";
+import { allUsers } from "@/lib/people/store";
 import type { Context } from "@/lib/runtime/runtime";
 import { parseInput } from "@/lib/util/parse";
 import { bestEffort } from "@/lib/util/wait";
 import { admit, freezeObstacleOf, needsReason } from "./admission";
 import { reachOf, type SparedAgent } from "./reach";
+import { needsConsent } from "./record";
 import { namedAgents, type OperationRequest, requestSchema } from "./request-input";
 import { describeOpenTasks, sharersOf } from "./steps/verify-work";
 
@@ -46,6 +50,8 @@ export interface Impact {
   verb: Verb;
   agents: AgentImpact[];
   spared: SparedAgent[];
+  /** For the caller: whom it would wait for, or else what would stand as its approval. */
+  approval: { kind: Approval["kind"] | null; waitingFor: string | null; escalation: Escalation };
   graceMs: number;
 }
 
@@ -53,11 +59,34 @@ export interface Impact {
 const WORK_PREVIEW_MS = 2000;
 const WAY_BACK_PREVIEW_MS = 5000;
 
-export async function impactOf(ctx: Context, request: OperationRequest): Promise<Impact> {
+async function approvalOutlook(
+  ctx: Context,
+  verb: Verb,
+  agents: AgentRow[],
+  options: OperationOptions,
+): Promise<Impact["approval"]> {
+  const { db } = ctx.runtime;
+  const { grant, requirements, escalation } = await termsFor(db, ctx, verb, agents, options);
+  const waitingFor = grant
+    ? null
+    : describeNeeds(needsOf({ requirements, userId: ctx.userId }, [], await allUsers(db)));
+  return { kind: grant?.approval.kind ?? null, waitingFor, escalation };
+}
+
+export async function impactOf(
+  ctx: Context,
+  { verb, options }: { verb: Verb; options: OperationOptions },
+  named: AgentRow[],
+): Promise<Impact> {
   const { runtime } = ctx;
-  const { verb, options } = request;
-  const named = await namedAgents(runtime.db, ctx, request);
   const { agents, spared } = await reachOf(runtime.db, verb, named);
+  if (ctx.workspace && agents.some(({ workspace }) => workspace !== ctx.workspace))
+    throw new CurfewError(
+      "PERMISSION_DENIED",
+      "An agent may not look into another workspace.",
+      "Ask without a preview: add --yes.",
+    );
+  const touched: AgentRow[] = [];
   const limit = pLimit(4);
   const timeLimit = AbortSignal.timeout(WORK_PREVIEW_MS);
   const checks = new Map<string, Promise<Work | null>>();
@@ -77,6 +106,7 @@ export async function impactOf(ctx: Context, request: OperationRequest): Promise
       workIn(agent.directory),
       sharersOf(runtime.db, agent),
     ]);
+    if (needsConsent(ctx, options, admission)) touched.push(agent);
     const freezeObstacle = freezeObstacleOf(ctx, agent);
     const isHeld = isLive(agent) && admission.kind !== "gate-only" && !(freezeObstacle && agent.wakeObstacle);
     const involvesWayBack = !verb.endsWith("kill") && admission.kind === "start" && !agent.wakeObstacle;
@@ -112,11 +142,16 @@ export async function impactOf(ctx: Context, request: OperationRequest): Promise
     verb,
     agents: await Promise.all(agents.map(assess)),
     spared,
+    approval: await approvalOutlook(ctx, verb, touched, options),
     graceMs: runtime.config.limits.grace,
   };
 }
 
+export async function previewOf(ctx: Context, request: OperationRequest): Promise<Impact> {
+  return impactOf(ctx, request, await namedAgents(ctx.runtime.db, ctx, request));
+}
+
 export function previewImpact(ctx: Context, input: unknown): Promise<Impact> {
   authorize(ctx, "list agents");
-  return impactOf(ctx, parseInput(requestSchema, input));
+  return previewOf(ctx, parseInput(requestSchema, input));
 }

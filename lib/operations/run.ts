@@ -6,7 +6,7 @@ import { completeLaunch } from "@/lib/agents/launch";
 import { getAgent } from "@/lib/agents/store";
 import { explain } from "@/lib/errors";
 import { type Runtime, write } from "@/lib/runtime/runtime";
-import { currentStepIndex, isUnderWay, withCurrentStep } from "./progress";
+import { currentStep, currentStepIndex, isUnderWay, withCurrentStep } from "./progress";
 import type { Progress, StepResult } from "./step";
 import { closeOperation, getOperation, logFor, updateOperation } from "./store";
 import { stepOf, summarise } from "./verbs";
@@ -27,8 +27,14 @@ async function recordPause(
     status: next,
     steps: withCurrentStep(operation.steps, { status: next, detail, blockedOn, needsPerson }),
   });
-  if (next === "blocked" && operation.status !== "blocked") {
-    await logFor(tx, operation, agent, { type: "operation.blocked", summary: detail });
+  const isNews =
+    operation.status !== "blocked" || (needsPerson && !currentStep(operation.steps)?.needsPerson);
+  if (next === "blocked" && isNews) {
+    await logFor(tx, operation, agent, {
+      type: "operation.blocked",
+      summary: detail,
+      data: { blockedOn, needsPerson },
+    });
   }
 }
 

@@ -3,6 +3,8 @@ import type { Transaction } from "@/db/database";
 import { type AgentRow, agents, type OperationRow, operations } from "@/db/schema";
 import type { Blocker } from "@/db/types";
 import { getAgent } from "@/lib/agents/store";
+import { cancelRequest } from "@/lib/approvals/review";
+import { showRequest } from "@/lib/approvals/view";
 import { authorize } from "@/lib/auth/authorize";
 import { withdrawRequests } from "@/lib/conversations/messages";
 import { CurfewError } from "@/lib/errors";
@@ -139,6 +141,19 @@ async function withdraw(
   }
 }
 
-export function cancelOperation(ctx: Context, id: string): Promise<{ operation: OperationView }> {
+/** For one that waits for approval, this cancels its request, unless that names other agents too. */
+export async function cancelOperation(ctx: Context, id: string): Promise<{ operation: OperationView }> {
+  authorize(ctx, "request operations");
+  const { status, requestId } = (await showOperation(ctx, id)).operation;
+  if (status === "awaiting-approval" && requestId) {
+    if ((await showRequest(ctx, requestId)).request.targets.length > 1)
+      throw new CurfewError(
+        "FAILED_PRECONDITION",
+        "Its request names other agents too.",
+        `Cancel all of it with \`curfew requests cancel ${requestId}\`.`,
+      );
+    await cancelRequest(ctx, requestId);
+    return showOperation(ctx, id);
+  }
   return settle(ctx, id, (tx, operation, agent) => withdraw(tx, ctx, operation, agent));
 }

@@ -1,4 +1,4 @@
-import { and, desc, eq, inArray } from "drizzle-orm";
+import { and, desc, eq, inArray, isNotNull } from "drizzle-orm";
 import type { Reader, Transaction } from "@/db/database";
 import { type AgentRow, type OperationRow, operations } from "@/db/schema";
 import { HOLDING_STATUSES, type Outcome } from "@/db/types";
@@ -33,15 +33,28 @@ export async function holdingOperations(db: Reader, agentId?: string): Promise<M
   return new Map(rows.map((row) => [row.agentId, row]));
 }
 
+/** By agent id: the latest operation that waits for approval. */
+export async function awaitingOperations(db: Reader, agentId?: string): Promise<Map<string, OperationRow>> {
+  const rows = await db
+    .select()
+    .from(operations)
+    .where(
+      and(eq(operations.status, "awaiting-approval"), agentId ? eq(operations.agentId, agentId) : undefined),
+    )
+    .orderBy(operations.seq);
+  return new Map(rows.map((row) => [row.agentId, row]));
+}
+
 export async function holdingOperation(db: Reader, agentId: string): Promise<OperationRow | undefined> {
   return (await holdingOperations(db, agentId)).get(agentId);
 }
 
+/** Of those that were approved. */
 export async function latestOperation(db: Reader, agentId: string): Promise<OperationRow | undefined> {
   const [latest] = await db
     .select()
     .from(operations)
-    .where(eq(operations.agentId, agentId))
+    .where(and(eq(operations.agentId, agentId), isNotNull(operations.approval)))
     .orderBy(desc(operations.seq))
     .limit(1);
   return latest;
@@ -63,8 +76,9 @@ export function logFor(
   event: Pick<NewEvent, "type" | "summary" | "outcome" | "data">,
   origin: Origin = operation,
 ): Promise<void> {
-  const { id: operationId, verb, reason } = operation;
-  return appendEvent(tx, origin, { agent, operationId, verb, reason, ...event });
+  const { id: operationId, requestId, verb, reason } = operation;
+  const data = { ...event.data, ...(requestId && { requestId }) };
+  return appendEvent(tx, origin, { agent, operationId, verb, reason, ...event, data });
 }
 
 /** The one way that an operation ends, and so the one place that writes its row of History. */
@@ -74,10 +88,11 @@ export async function closeOperation(
   agent: AgentRow,
   outcome: Exclude<Outcome, "exited">,
   summary: string,
+  data: object = {},
 ): Promise<void> {
   const endedAt = new Date();
   const { receipt, approval } = operation;
-  const isInterrupted = outcome === "superseded" || outcome === "cancelled";
+  const isInterrupted = outcome !== "succeeded" && outcome !== "failed";
   const steps = isInterrupted
     ? withCurrentStep(operation.steps, { status: "cancelled", endedAt: endedAt.toISOString() })
     : operation.steps;
@@ -87,6 +102,6 @@ export async function closeOperation(
     type: `operation.${outcome}`,
     outcome,
     summary,
-    data: { approval, receipt, durationMs: endedAt.getTime() - operation.createdAt.getTime() },
+    data: { ...data, approval, receipt, durationMs: endedAt.getTime() - operation.createdAt.getTime() },
   });
 }

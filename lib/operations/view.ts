@@ -1,4 +1,4 @@
-import { and, desc, eq, inArray, lt, sql } from "drizzle-orm";
+import { and, desc, eq, inArray, lt, or, sql } from "drizzle-orm";
 import { z } from "zod";
 import type { Reader } from "@/db/database";
 import { agents, type OperationRow, operations, texts } from "@/db/schema";
@@ -15,6 +15,7 @@ export interface ReceiptView extends Omit<Receipt, "handoff"> {
 
 export interface OperationView extends Omit<OperationRow, "seq" | "receipt" | "createdAt" | "endedAt"> {
   agentName: string;
+  workspace: string;
   demo: boolean;
   /** Null until the operation has ended. */
   receipt: ReceiptView | null;
@@ -31,12 +32,12 @@ export interface OperationPage {
 export interface BatchView {
   /** Null for a dry run. */
   batchId: string | null;
-  /** The approval request. Null where the confirmation was the approval. */
+  /** The approval request. Null where nobody had to be asked. */
   requestId: string | null;
   operations: OperationView[];
 }
 
-const listSchema = z.object({
+export const operationListSchema = z.object({
   /** Comma-separated. */
   ids: plainText(100_000)
     .transform((ids) => ids.split(","))
@@ -47,7 +48,7 @@ const listSchema = z.object({
   limit: pageSize(1000),
 });
 
-type Query = Partial<z.output<typeof listSchema>> & { workspace?: string | null };
+type Query = Partial<z.output<typeof operationListSchema>> & { caller?: Context };
 
 function withHandoff(receipt: Receipt, text: string | null): ReceiptView {
   return { ...receipt, handoff: receipt.handoff && { ...receipt.handoff, text } };
@@ -55,9 +56,16 @@ function withHandoff(receipt: Receipt, text: string | null): ReceiptView {
 
 /** Newest first. */
 async function findOperations(db: Reader, query: Query): Promise<OperationPage> {
-  const { ids, agentId, batchId, workspace, cursor, limit = 10_000 } = query;
+  const { ids, agentId, batchId, caller, cursor, limit = 10_000 } = query;
+  const workspace = caller?.workspace;
   const rows = await db
-    .select({ operation: operations, agentName: agents.name, demo: agents.demo, handoffText: texts.text })
+    .select({
+      operation: operations,
+      agentName: agents.name,
+      demo: agents.demo,
+      workspace: agents.workspace,
+      handoffText: texts.text,
+    })
     .from(operations)
     .innerJoin(agents, eq(agents.id, operations.agentId))
     .leftJoin(texts, eq(texts.hash, sql`${operations.receipt} -> 'handoff' ->> 'hash'`))
@@ -66,7 +74,9 @@ async function findOperations(db: Reader, query: Query): Promise<OperationPage> 
         ids && inArray(operations.id, ids),
         agentId ? eq(operations.agentId, agentId) : undefined,
         batchId ? eq(operations.batchId, batchId) : undefined,
-        workspace ? eq(agents.workspace, workspace) : undefined,
+        workspace
+          ? or(eq(agents.workspace, workspace), eq(sql`${operations.actor} ->> 'id'`, caller.actor.id))
+          : undefined,
         cursor ? lt(operations.seq, cursor) : undefined,
       ),
     )
@@ -77,7 +87,9 @@ async function findOperations(db: Reader, query: Query): Promise<OperationPage> 
     operations: page.map(({ operation: { seq: _, ...operation }, handoffText, ...agent }) => ({
       ...operation,
       ...agent,
-      receipt: isUnderWay(operation.status) ? null : withHandoff(operation.receipt, handoffText),
+      receipt: isUnderWay(operation.status)
+        ? null
+        : withHandoff(operation.receipt, workspace && workspace !== agent.workspace ? null : handoffText),
       createdAt: operation.createdAt.toISOString(),
       endedAt: operation.endedAt?.toISOString() ?? null,
     })),
@@ -93,7 +105,7 @@ export async function viewOperations(db: Reader, ids: string[]): Promise<Operati
 
 export function listOperations(ctx: Context, input: unknown): Promise<OperationPage> {
   authorize(ctx, "list agents");
-  return findOperations(ctx.runtime.db, { ...parseInput(listSchema, input), workspace: ctx.workspace });
+  return findOperations(ctx.runtime.db, { ...parseInput(operationListSchema, input), caller: ctx });
 }
 
 export async function showOperation(ctx: Context, id: string): Promise<{ operation: OperationView }> {

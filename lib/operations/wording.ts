@@ -34,7 +34,14 @@ export function stepLabel({ name }: Pick<Step, "name">): string {
 
 export function describeApproval(approval: Approval | null): string | null {
   if (!approval) return null;
-  return approval.kind === "confirmation" ? `${approval.by.name} (sole operator)` : "Standing approval";
+  const { kind, by, reviewers = [by] } = approval;
+  return {
+    confirmation: `${by.name} (sole operator)`,
+    "not-needed": "Not needed",
+    standing: "Standing approval",
+    review: reviewers.map(({ name }) => name).join(", "),
+    override: `${by.name} (override)`,
+  }[kind];
 }
 
 /** Puts a rescue snapshot on a branch of its own. It changes neither the working tree nor HEAD. */

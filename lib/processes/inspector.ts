@@ -16,3 +16,9 @@ export function lookUp(id: ProcessId): ProcessInfo | null {
   const found = inspector().read(id.pid);
   return found?.start === id.start ? found : null;
 }
+
+/** The process, its parent, and so on up. */
+export function lineageOf(pid: number): ProcessInfo[] {
+  const found = pid > 1 ? inspector().read(pid) : null;
+  return found ? [found, ...lineageOf(found.parentPid)] : [];
+}

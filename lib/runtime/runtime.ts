@@ -2,10 +2,12 @@ import type { Logger } from "pino";
 import type { Database, Transaction } from "@/db/database";
 import type { Actor, Channel, Role } from "@/db/types";
 import type { Auth } from "@/lib/auth/sessions";
+import type { SignInLimits } from "@/lib/auth/sign-in-limits";
 import type { Config } from "@/lib/config/config";
 import type { Home } from "@/lib/config/home";
 import type { Backends } from "@/lib/drivers/backends";
 import type { Harnesses } from "@/lib/harnesses/registry";
+import type { Checkpoints } from "@/lib/log/checkpoints";
 import type { Integrity } from "@/lib/log/verify";
 import type { Supervisor } from "@/lib/supervisor/supervisor";
 import type { Vitals } from "@/lib/supervisor/vitals";
@@ -24,6 +26,8 @@ export interface Runtime {
   backends: Backends;
   harnesses: Harnesses;
   auth: Auth;
+  signInLimits: SignInLimits;
+  checkpoints: Checkpoints;
   changes: Changes;
   vitals: Vitals;
   supervisor: Supervisor;
@@ -36,8 +40,12 @@ export interface Runtime {
 export interface Context {
   runtime: Runtime;
   actor: Actor;
-  /** Null for an agent. */
+  /** Null for an agent. An MCP client is an agent that also has its token's role. */
   role: Role | null;
+  /** The person who is calling, or whose token an MCP client holds. */
+  userId: string | null;
+  /** When the caller's token expires. Nothing that it issues may outlast it. */
+  expiresAt: Date | null;
   /** The one workspace that an agent is confined to. */
   workspace: string | null;
   channel: Channel;
@@ -45,8 +53,18 @@ export interface Context {
 
 export const SYSTEM: Actor = { type: "system", id: "curfew", name: "Curfew" };
 
+export const SUPERVISOR = { actor: SYSTEM, channel: "supervisor" } as const;
+
 export function systemContext(runtime: Runtime): Context {
-  return { runtime, actor: SYSTEM, role: "admin", workspace: null, channel: "supervisor" };
+  return {
+    runtime,
+    actor: SYSTEM,
+    role: "admin",
+    userId: null,
+    expiresAt: null,
+    workspace: null,
+    channel: "supervisor",
+  };
 }
 
 /** One transaction, after which open dashboards are told to look again. */

@@ -3,11 +3,14 @@ import { destination, pino } from "pino";
 import { openDatabase } from "@/db/open";
 import { pruneLaunches } from "@/lib/agents/prune-launches";
 import { createAuth } from "@/lib/auth/sessions";
+import { SignInLimits } from "@/lib/auth/sign-in-limits";
 import type { Config } from "@/lib/config/config";
 import type { Home } from "@/lib/config/home";
 import { createBackends } from "@/lib/drivers/backends";
 import { Harnesses } from "@/lib/harnesses/registry";
+import { Checkpoints } from "@/lib/log/checkpoints";
 import { checkLog } from "@/lib/log/verify";
+import { pruneDeliveries } from "@/lib/notifications/outbox";
 import { Supervisor } from "@/lib/supervisor/supervisor";
 import { Vitals } from "@/lib/supervisor/vitals";
 import { writePrivateFile } from "@/lib/util/files";
@@ -31,6 +34,7 @@ export interface StartedRuntime {
 }
 
 const MAINTENANCE_INTERVAL_MS = 5 * 60_000;
+const CHECKPOINT_INTERVAL_MS = 1000;
 
 /** Spawned agents find this on their PATH, whether or not Curfew is installed globally. */
 function installCommand({ home, packageRoot }: RuntimeOptions): void {
@@ -62,7 +66,9 @@ export async function startRuntime(options: RuntimeOptions): Promise<StartedRunt
       isSharedService: (command) => harnesses.isSharedService(command),
       discoverWithin: config.adopt.within,
     }),
-    auth: createAuth(database.db, home, publicUrl),
+    auth: createAuth({ db: database.db, home, publicUrl, sso: config.sso, logger }),
+    signInLimits: new SignInLimits(),
+    checkpoints: new Checkpoints(database.db, home.checkpointKey, config.checkpoints ?? home.root),
     changes: new Changes(),
     vitals: new Vitals(),
     supervisor: new Supervisor(() => runtime),
@@ -71,10 +77,16 @@ export async function startRuntime(options: RuntimeOptions): Promise<StartedRunt
   await runtime.supervisor.start();
   const maintain = async (): Promise<void> => {
     await pruneLaunches(runtime);
+    await pruneDeliveries(runtime);
     await database.maintain();
   };
   const maintenance = repeat(maintain, MAINTENANCE_INTERVAL_MS, (err) =>
     logger.error({ err }, "maintenance failed"),
+  );
+  const signing = repeat(
+    () => runtime.checkpoints.catchUp(),
+    CHECKPOINT_INTERVAL_MS,
+    (err) => logger.error({ err }, "a checkpoint could not be written"),
   );
   await pruneLaunches(runtime);
   checkLog(runtime).catch((err) => logger.error({ err }, "the log could not be checked"));
@@ -82,6 +94,8 @@ export async function startRuntime(options: RuntimeOptions): Promise<StartedRunt
   async function stop(): Promise<void> {
     runtime.changes.close();
     await Promise.all([runtime.supervisor.stop(), maintenance.stop()]);
+    await signing.now();
+    await signing.stop();
     await database.close();
   }
 

@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import http from "node:http";
 import type { AddressInfo } from "node:net";
+import { PATH_HEADER, PEER_HEADER } from "@/lib/api/headers";
 import { CurfewError, errnoOf, HTTP_STATUS, messageOf, toErrorBody } from "@/lib/errors";
 import { allowedHostnames, asUrlHost, isWildcard, refuseRequest } from "./guard";
 import { contentSecurityPolicy, SECURITY_HEADERS } from "./headers";
@@ -55,6 +56,9 @@ export async function listen(host: string, port: number, publicUrl: string | und
     request.headers["content-security-policy"] = csp;
     request.headers["x-forwarded-host"] =
       request.headers.origin?.replace(/^\w+:\/\//, "") ?? request.headers.host;
+    // Set here, so that no caller can choose them.
+    request.headers[PEER_HEADER] = request.socket.remoteAddress;
+    request.headers[PATH_HEADER] = request.url;
     handler(request, response).catch((error) =>
       response.headersSent ? response.destroy() : refuse(response, error),
     );

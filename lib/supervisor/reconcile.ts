@@ -39,7 +39,7 @@ export async function recordExit(
 
   const isRecorded = await write(runtime, async (tx) => {
     if (!(await isOutsideDeath(tx))) return false;
-    const screenHash = screen ? await storeText(tx, screen) : null;
+    const screenHash = screen ? await storeText(tx, agent.id, screen) : null;
     await endRun(tx, agent.id, {
       phase: "exited",
       exit,

@@ -1,11 +1,14 @@
 import { isNotNull, or } from "drizzle-orm";
 import { agents } from "@/db/schema";
 import { completeLaunch } from "@/lib/agents/launch";
+import { isSweepDue, sweepRequests } from "@/lib/approvals/sweep";
 import { agentsWithMessages, deliverMessages } from "@/lib/conversations/deliver";
+import { emptyOutbox, webhooksWithMail } from "@/lib/notifications/outbox";
 import { runOperation } from "@/lib/operations/run";
 import { holdingOperations } from "@/lib/operations/store";
-import type { Runtime } from "@/lib/runtime/runtime";
+import { type Runtime, write } from "@/lib/runtime/runtime";
 import { type Repeater, repeat } from "@/lib/util/repeat";
+import { attentionWatcher } from "./attention";
 import { adoptableWatcher, workWatcher } from "./dashboard-checks";
 import { observeBackend } from "./observe";
 import { Runners } from "./runners";
@@ -27,6 +30,10 @@ export class Supervisor {
   );
   private readonly couriers = new Runners(
     (id, abort) => deliverMessages(this.getRuntime(), id, abort),
+    (error) => this.report(error),
+  );
+  private readonly senders = new Runners(
+    (id, abort) => emptyOutbox(this.getRuntime(), id, abort),
     (error) => this.report(error),
   );
   private readonly observers = new Map<string, Repeater>();
@@ -51,6 +58,10 @@ export class Supervisor {
     await Promise.all([...this.observers.values()].map((observer) => observer.now()));
     this.every(PASS_INTERVAL_MS, workWatcher(runtime, this.stopping.signal));
     this.every(DISCOVERY_INTERVAL_MS, adoptableWatcher(runtime));
+    this.every(PASS_INTERVAL_MS, attentionWatcher(runtime));
+    this.every(PASS_INTERVAL_MS, async () => {
+      if (await isSweepDue(runtime.db)) await write(runtime, sweepRequests);
+    });
     this.dispatcher = this.every(PASS_INTERVAL_MS, () => this.dispatch());
     this.advanceSoon();
   }
@@ -62,6 +73,7 @@ export class Supervisor {
     await Promise.all(this.loops.map((loop) => loop.stop()));
     this.operations.keep([]);
     this.couriers.keep([]);
+    this.senders.keep([]);
     await this.turns.drained();
   }
 
@@ -82,11 +94,12 @@ export class Supervisor {
     if (!this.turns.isTaken(agentId)) this.turns.take(agentId, task).catch((error) => this.report(error));
   }
 
-  /** Sets operations and messages going, stops the runners of those that were settled, and resumes launches. */
+  /** Sets operations, messages and webhooks going, stops the runners of those that were settled, and resumes launches. */
   private async dispatch(): Promise<void> {
     const runtime = this.getRuntime();
     this.operations.keep([...(await holdingOperations(runtime.db)).values()].map(({ id }) => id));
     this.couriers.keep(await agentsWithMessages(runtime.db));
+    this.senders.keep(await webhooksWithMail(runtime.db));
 
     const active = await runtime.db
       .select({ id: agents.id, runId: agents.runId, phase: agents.phase })

@@ -1,5 +1,6 @@
 import type { AgentRow } from "@/db/schema";
 import type { Work } from "@/lib/git/work";
+import type { ProcessId } from "@/lib/processes/types";
 import { keepOnly } from "@/lib/util/collections";
 import { type Reading, Watch } from "./watch";
 
@@ -20,6 +21,24 @@ export class Vitals {
 
   readingOf(agent: AgentRow): Reading | null {
     return this.watches.get(agent.runId)?.reading ?? null;
+  }
+
+  /** By run id. */
+  waitingRuns(): Map<string, Reading> {
+    return new Map(
+      [...this.watches].flatMap(([runId, { reading }]) =>
+        reading.activity === "waiting" ? [[runId, reading]] : [],
+      ),
+    );
+  }
+
+  /** The run that was last seen to own the first of these processes that any run owns. */
+  runOwning(processes: ProcessId[]): string | null {
+    for (const { pid, start } of processes) {
+      for (const [runId, { localProcesses }] of this.watches)
+        if (localProcesses.some((owned) => owned.pid === pid && owned.start === start)) return runId;
+    }
+    return null;
   }
 
   keepOnly(runIds: string[]): void {

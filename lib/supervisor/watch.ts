@@ -66,6 +66,7 @@ export class Watch {
   };
   readonly samples: Sample[] = [];
   screen: string | null = null;
+  localProcesses: Alive["localProcesses"] = [];
   site: Site | null = null;
   signal: Signal | null = null;
 
@@ -100,6 +101,7 @@ export class Watch {
     // A frozen agent cannot speak, so its silence does not count against it.
     if ((hasChanged && this.screen !== null) || isFrozen) this.lifeAt = now;
     this.screen = screen;
+    this.localProcesses = observation.localProcesses;
     Object.assign(this.reading, {
       memoryBytes,
       processCount,

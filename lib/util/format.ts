@@ -27,6 +27,14 @@ export function formatDuration(ms: number): string {
   return ms < 3_600_000 ? `${Math.round(ms / 60_000)} min` : `${Number((ms / 3_600_000).toFixed(1))} h`;
 }
 
+/** In the largest unit that loses nothing, for a field that is read back. */
+export function formatExactDuration(ms: number): string {
+  const [unit, size] = Object.entries({ d: 86_400_000, h: 3_600_000, m: 60_000, s: 1000 }).find(
+    ([, length]) => ms % length === 0,
+  ) ?? ["ms", 1];
+  return `${ms / size}${unit}`;
+}
+
 export function listSome(items: string[], most = 5): string {
   const rest = items.length - most;
   return items.slice(0, most).join(", ") + (rest > 0 ? ` and ${rest} more` : "");

@@ -1,6 +1,20 @@
 import { createHash, randomBytes } from "node:crypto";
 
-export function newId(prefix: "ag" | "run" | "op" | "msg" | "batch" | "user"): string {
+export function newId(
+  prefix:
+    | "ag"
+    | "run"
+    | "op"
+    | "msg"
+    | "batch"
+    | "user"
+    | "tok"
+    | "req"
+    | "standing"
+    | "hook"
+    | "note"
+    | "auth",
+): string {
   return `${prefix}_${randomBytes(8).toString("hex")}`;
 }
 

@@ -22,6 +22,15 @@ export function plainText(maxLength: number): z.ZodString {
     .refine((text) => !/[\0\p{Cs}]/u.test(text), "must not hold a NUL or half a surrogate pair");
 }
 
+/** Text that may be left out. Blank counts as left out. */
+export function optionalText(maxLength: number): z.ZodType<string | null, string | null | undefined> {
+  return plainText(maxLength)
+    .nullish()
+    .transform((text) => text?.trim() || null);
+}
+
+export const reasonText = optionalText(2000);
+
 const MAX_LABEL_LENGTH = 128;
 
 /** Direction overrides are refused too: they can make one name look like another. */

@@ -1,15 +1,11 @@
-import { redeemSignInLink } from "@/lib/auth/sign-in";
+import { seeOther } from "@/lib/api/sign-in-response";
+import { signInWithLink } from "@/lib/auth/sign-in";
 import { currentRuntime } from "@/lib/runtime/runtime";
 
 export async function GET(request: Request): Promise<Response> {
   const token = new URL(request.url).searchParams.get("token") ?? "";
-  const cookies = await redeemSignInLink(currentRuntime(), token, request.headers);
-  const headers = new Headers({
-    Location: cookies ? "/" : "/sign-in?link=spent",
-    "Cache-Control": "no-store",
-  });
-  for (const cookie of cookies ?? []) headers.append("Set-Cookie", cookie);
-  return new Response(null, { status: 303, headers });
+  const result = await signInWithLink(currentRuntime(), token, request.headers);
+  return "cookies" in result ? seeOther("/", result.cookies) : seeOther("/sign-in?link=spent");
 }
 
 /** Link previews ask with HEAD, and must not use the link up. */

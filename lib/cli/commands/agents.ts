@@ -1,7 +1,6 @@
 import { spawnSync } from "node:child_process";
 import type { Command } from "commander";
 import type { ScreenView } from "@/lib/agents/inspect";
-import type { AgentPage } from "@/lib/agents/list";
 import { statusOf } from "@/lib/agents/status";
 import type { AgentView } from "@/lib/agents/view";
 import { CurfewError } from "@/lib/errors";
@@ -13,22 +12,18 @@ import { answer, formatTime, print, printJson, printTable } from "../output";
 import { hasTerminal } from "../prompt";
 
 async function list(flags: CommonFlags & { all?: boolean }): Promise<void> {
-  const client = new Client();
-  const query = { all: flags.all, ...(await scopeOf(flags)) };
-  const agents: AgentView[] = [];
-  let cursor: string | null = null;
-  do {
-    const page: AgentPage = await client.get("/agents", { ...query, cursor });
-    agents.push(...page.agents);
-    cursor = page.next;
-  } while (cursor);
-
+  const agents = await new Client().getAll<AgentView>("/agents", "agents", {
+    all: flags.all,
+    ...(await scopeOf(flags)),
+  });
   await answer(flags, { agents, next: null }, () => {
     if (agents.length === 0)
       return print("No agents. Start one with `curfew spawn`, or take one over with `curfew adopt`.");
     const rows = agents.map((agent) => [
       agent.name,
-      statusOf(agent).word + (agent.gate && agent.phase !== "paused" ? ", gated" : ""),
+      statusOf(agent).word +
+        (agent.gate && agent.phase !== "paused" ? ", gated" : "") +
+        (agent.request ? `, ${agent.request.verb} requested` : ""),
       agent.workspace,
       agent.issue ?? "",
       agent.backend,
@@ -50,6 +45,7 @@ function describeAgent({ agent }: { agent: AgentView }): Promise<void> {
     ["Agent", `${agent.name} (${agent.id})`],
     ["Status", [statusOf(agent).word, vitals?.evidence].filter(Boolean).join(". ")],
     ["Operation", operation && `${operation.id} ${operation.detail ?? ""}`],
+    ["Request", agent.request && `${agent.request.id}: a ${agent.request.verb} waits for approval`],
     [
       "Gate",
       gate && `set by ${gate.by.name} at ${formatTime(gate.at)}${gate.reason ? `: ${gate.reason}` : ""}`,

@@ -1,31 +1,60 @@
 import { pipeline } from "node:stream/promises";
 import { type Command, Option } from "commander";
 import type { EventPage } from "@/lib/log/list";
+import type { Purged } from "@/lib/log/purge";
 import type { Integrity } from "@/lib/log/verify";
+import { LOG_VIEWS } from "@/lib/log/views";
 import { plural } from "@/lib/util/format";
 import { type Query, withQuery } from "@/lib/util/query";
 import { Client } from "../client";
-import { type CommonFlags, withCommonFlags } from "../flags";
+import { type CommonFlags, UsageError, withCommonFlags, withExamples } from "../flags";
 import { answer, dim, formatTime, print, printTable } from "../output";
+import { confirmOrThrow, hasTerminal } from "../prompt";
 
-type FilterName = "agent" | "since" | "until" | "type" | "actor" | "operation" | "search";
+type FilterName =
+  "agent" | "since" | "until" | "type" | "actor" | "operation" | "request" | "view" | "channel" | "search";
 
-interface LogFlags extends CommonFlags, Partial<Record<FilterName | "limit" | "cursor" | "format", string>> {}
+interface LogFlags
+  extends CommonFlags,
+    Partial<Record<FilterName | "limit" | "cursor" | "format" | "before", string>> {}
 
 function withFilters(command: Command): Command {
   return withCommonFlags(command, "workspace")
+    .addOption(
+      new Option("--view <view>", "only spawns, hibernate and wake cycles, or approval decisions").choices(
+        LOG_VIEWS,
+      ),
+    )
     .option("--agent <agent>", "an id, or an exact name")
-    .option("--since <time>", "such as 2026-12-01, 7d or yesterday")
+    .option("--since <time>", 'such as 2026-12-01, 7d, yesterday or "this month"')
     .option("--until <time>", "likewise")
     .option("--type <type>", "such as agent.terminated")
     .option("--actor <name>", "what one person or agent did")
     .option("--operation <id>", "the events of one operation")
+    .option("--request <id>", "everything under one request or batch")
+    .option("--channel <channel>", "web, cli, api, mcp, policy or supervisor")
     .option("--search <text>", "text in a name, reason or summary");
 }
 
-function filterOf({ agent, since, until, type, actor, operation, search, workspace }: LogFlags): Query {
-  return { agent, since, until, type, actor, operation, search, workspace };
+function filterOf({
+  agent,
+  since,
+  until,
+  type,
+  actor,
+  operation,
+  request,
+  view,
+  channel,
+  search,
+  workspace,
+}: LogFlags): Query {
+  return { agent, since, until, type, actor, operation, request, view, channel, search, workspace };
 }
+
+/** Every event of an operation has its reason. It is printed where it was given, and with the outcome. */
+const SAYS_WHY =
+  /^(?!step\.|gate\.|agent\.(terminated|paused|unpaused|interrupted)|operation\.(approved|blocked|continued)|request\.reminded)/;
 
 async function describeEvents({ events, next }: EventPage): Promise<void> {
   if (events.length === 0) return print("No events match.");
@@ -36,7 +65,11 @@ async function describeEvents({ events, next }: EventPage): Promise<void> {
       type,
       (agentName ?? "") + (demo ? " (demo)" : ""),
       actor.name,
-      [summary, outcome && reason && `Reason: ${reason}`, outcome && operationId && `[${operationId}]`]
+      [
+        summary,
+        reason && SAYS_WHY.test(type) && `Reason: ${reason}`,
+        outcome && operationId && `[${operationId}]`,
+      ]
         .filter(Boolean)
         .join(" "),
     ],
@@ -52,14 +85,10 @@ async function list(flags: LogFlags): Promise<void> {
 
 async function verify(flags: CommonFlags): Promise<void> {
   const result = await new Client().post<{ integrity: Integrity }>("/log/verify");
-  const { ok, events, firstBadSeq } = result.integrity;
+  const { ok, events, problem } = result.integrity;
   process.exitCode = ok ? 0 : 1;
   await answer(flags, result, () =>
-    print(
-      ok
-        ? `The chain of ${plural(events, "event")} is whole.`
-        : `Event ${firstBadSeq} was changed, moved or removed.`,
-    ),
+    print(problem ?? `The chain of ${plural(events, "event")} is whole, and matches its signed checkpoints.`),
   );
 }
 
@@ -71,18 +100,54 @@ async function exportEvents(flags: LogFlags): Promise<void> {
   await pipeline(response, process.stdout, { end: false });
 }
 
+async function purge(flags: LogFlags): Promise<void> {
+  const { agent, before, reason, dryRun = false } = flags;
+  if (!agent && !before) throw new UsageError("Nothing to purge was named.", "Add --agent or --before.");
+  const run = (dryRun: boolean): Promise<{ purged: Purged }> =>
+    new Client().post("/log/purge", { agent, before, reason, dryRun });
+  const amount = ({ purged }: { purged: Purged }): string =>
+    `${plural(purged.texts, "screen or handoff", "screens and handoffs")} and ${plural(purged.messages, "message")}`;
+  if (!dryRun && !flags.yes) {
+    if (!hasTerminal() || flags.json)
+      throw new UsageError(
+        "A purge cannot be undone, so without a terminal it needs --yes.",
+        "Add --yes, or count with --dry-run.",
+      );
+    await confirmOrThrow(`Delete ${amount(await run(true))} for good?`);
+  }
+  await answer(flags, await run(dryRun), (result) =>
+    print(`${dryRun ? "Would purge" : "Purged"} ${amount(result)}.`),
+  );
+}
+
 export function addLogCommands(program: Command): void {
   const log = program
     .command("log")
     .description("read, check or export the lifecycle log")
     .enablePositionalOptions();
+  withExamples(
+    log,
+    "curfew log --view spawns --since 7d",
+    "curfew log --agent fix-auth",
+    "curfew log --view cycles",
+    'curfew log --view decisions --since "this month"',
+    "curfew log --request req_4f2a9c0d11e87b35",
+    "curfew log --actor dana",
+  );
+  withCommonFlags(log.command("purge"), "reason", "yes", "dryRun")
+    .description("delete saved screens, handoffs and messages; the log itself stays whole")
+    .option("--agent <agent>", "those of one agent")
+    .option("--before <time>", "those of ended agents from before this time")
+    .action(purge);
   withFilters(log)
     .option("--limit <count>", "how many events (default: 100)")
     .option("--cursor <cursor>", "go on from an earlier page")
     .action(list);
-  withCommonFlags(log.command("verify")).description("check the hash chain").action(verify);
+  withCommonFlags(log.command("verify"))
+    .description("check the hash chain and its signed checkpoints")
+    .action(verify);
   withFilters(log.command("export"))
     .description("write every matching event to standard output")
-    .addOption(new Option("--format <format>").choices(["jsonl", "csv"]).default("jsonl"))
+    .addOption(new Option("--format <format>").choices(["jsonl", "csv", "text"]).default("jsonl"))
     .action(exportEvents);
 }

@@ -37,7 +37,8 @@ async function spawn(name: string, command: string[], flags: SpawnFlags): Promis
     ...{ name, command, backend, harness, image, parent, issue, template, reason, dryRun },
     ...(await scopeOf(flags)),
     protected: flags.protected,
-    cwd: path.resolve(flags.cwd ?? "."),
+    cwd: flags.cwd === undefined ? undefined : path.resolve(flags.cwd),
+    callerCwd: process.cwd(),
     callerEnv: callerEnvironment(),
     env: Object.fromEntries((flags.env ?? []).map(parseVariable)),
   });

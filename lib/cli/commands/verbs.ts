@@ -1,6 +1,5 @@
 import { type Command, Option } from "commander";
 import type { Verb } from "@/db/types";
-import { CurfewError } from "@/lib/errors";
 import type { Impact } from "@/lib/operations/impact";
 import type { BatchView } from "@/lib/operations/view";
 import { Client } from "../client";
@@ -8,7 +7,7 @@ import { printImpact, printOutcome } from "../describe";
 import { type CommonFlags, scopeOf, UsageError, withCommonFlags } from "../flags";
 import { exitStatusOf, follow } from "../follow";
 import { answer } from "../output";
-import { ask, hasTerminal } from "../prompt";
+import { ask, confirmOrThrow, hasTerminal } from "../prompt";
 
 interface VerbFlags extends CommonFlags {
   force?: boolean;
@@ -28,9 +27,7 @@ async function confirm(impact: Impact, flags: VerbFlags): Promise<{ targets: str
   printImpact(impact);
   const needsReason = !flags.reason && impact.agents.some((agent) => agent.needsReason);
   const reason = needsReason ? await ask("It is responsive, so give a reason: ") : flags.reason;
-  if (!/^y(es)?$/i.test(await ask("Go ahead? [y/N] "))) {
-    throw new CurfewError("FAILED_PRECONDITION", "Not confirmed.", "Nothing was changed.");
-  }
+  await confirmOrThrow("Go ahead?");
   return { targets: impact.agents.filter(({ named }) => named).map(({ agent }) => `id:${agent.id}`), reason };
 }
 
@@ -63,17 +60,22 @@ async function runVerb(verb: Verb, targets: string[], flags: VerbFlags): Promise
   }
 
   const batch = await client.post<BatchView>("/operations", request);
-  const includesCaller = batch.operations.some(({ agentId }) => agentId === process.env.CURFEW_AGENT_ID);
+  const includesCaller = batch.operations.some(
+    ({ agentId, actor }) => agentId === actor.id || agentId === process.env.CURFEW_AGENT_ID,
+  );
   const operations = includesCaller ? batch.operations : await follow(client, batch.operations, flags);
   process.exitCode = exitStatusOf(operations);
   await answer(flags, { ...batch, operations }, () => operations.forEach(printOutcome));
 }
 
-function killTargets(targets: string[], flags: VerbFlags): string[] {
+async function killTargets(targets: string[], flags: VerbFlags): Promise<string[]> {
   if (targets.length > 0) return targets;
   if (flags.service)
     throw new UsageError("With --service a target is required.", "Name the service to kill.");
   if (process.env.CURFEW_AGENT_ID) return [`id:${process.env.CURFEW_AGENT_ID}`];
+  // An adopted agent has no variables of Curfew's, but the server knows its processes.
+  const caller = await new Client().me();
+  if (caller.actor.type === "agent") return [`id:${caller.actor.id}`];
   throw new UsageError(
     "No target was given, and this is not inside an agent.",
     "Name an agent or an issue; `curfew ls` lists them.",
@@ -112,8 +114,8 @@ export function addVerbCommands(program: Command): void {
       "after",
       '\nA target is an id, an exact name or an issue id.\n\nExamples:\n  curfew kill fix-auth\n  curfew kill issue-123 --force --reason "looping" --yes',
     )
-    .action((targets: string[], flags: VerbFlags) =>
-      runVerb(flags.force ? "force-kill" : "kill", killTargets(targets, flags), flags),
+    .action(async (targets: string[], flags: VerbFlags) =>
+      runVerb(flags.force ? "force-kill" : "kill", await killTargets(targets, flags), flags),
     );
   verbCommand("hibernate <targets...>", "stop agents and free their memory, to be woken later")
     .alias("sleep")

@@ -1,6 +1,7 @@
 import { and, count, eq } from "drizzle-orm";
 import { events, type MessageRow } from "@/db/schema";
 import { activityOf } from "@/lib/agents/view";
+import { askToEscalate, hasAskedToEscalate } from "@/lib/approvals/escalate";
 import { queueMessage, requestsOf } from "@/lib/conversations/messages";
 import { whyCannotBeAsked } from "@/lib/conversations/reach";
 import { interrupt, OBSTACLES, type View, viewTerminal } from "@/lib/conversations/terminal";
@@ -122,6 +123,12 @@ export function orEscalate(step: StepFunction): StepFunction {
     const isDue =
       options.escalate && !whyCannotBeAsked(runtime, agent) && activityOf(runtime, agent) === "unresponsive";
     if (!isDue) return step(context);
+    if (options.escalationNeedsApproval) {
+      if (await hasAskedToEscalate(runtime.db, operation)) return step(context);
+      const asking = "It is unresponsive. Force has a stricter rule, so Curfew has asked for its approval.";
+      await context.report({ detail: asking, commit: (tx) => askToEscalate(tx, runtime, operation, agent) });
+      return { status: "waiting", detail: asking };
+    }
     const detail = `It is unresponsive, so the kill escalates to force. ${runtime.vitals.of(agent).reading.evidence}`;
     return {
       status: "skipped",

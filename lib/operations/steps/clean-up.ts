@@ -16,7 +16,7 @@ async function collectHandoff({ runtime, operation, agent, report }: StepContext
   await report({
     detail: "Collected a handoff that it had written.",
     receipt: { handoff: { hash: sha256(text), source: "file" } },
-    commit: async (tx) => updateAgent(tx, agent.id, { handoffHash: await storeText(tx, text) }),
+    commit: async (tx) => updateAgent(tx, agent.id, { handoffHash: await storeText(tx, agent.id, text) }),
   });
 }
 

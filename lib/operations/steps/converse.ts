@@ -34,7 +34,7 @@ function received(
     receipt: { handoff: { hash: sha256(text), source } },
     commit: async (tx) =>
       updateAgent(tx, agent.id, {
-        handoffHash: await storeText(tx, text),
+        handoffHash: await storeText(tx, agent.id, text),
         conversation: conversation ?? { id: null, file: null, ...agent.conversation, hasMessages: true },
       }),
   };

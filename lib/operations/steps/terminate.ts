@@ -21,7 +21,7 @@ function savingScreen({ agent }: StepContext, text: string | null): Omit<Progres
   if (!text) return {};
   return {
     receipt: { screenHash: sha256(text) },
-    commit: async (tx) => updateAgent(tx, agent.id, { screenHash: await storeText(tx, text) }),
+    commit: async (tx) => updateAgent(tx, agent.id, { screenHash: await storeText(tx, agent.id, text) }),
   };
 }
 

@@ -1,0 +1,44 @@
+"use server";
+
+import { adoptAgents } from "@/lib/agents/adopt";
+import { rescueToBranch, restartFromRescue } from "@/lib/agents/rescue";
+import { spawnAgent } from "@/lib/agents/spawn";
+import { pressKey } from "@/lib/conversations/press-key";
+import { tellAgents, withdrawMessage } from "@/lib/conversations/tell";
+import { startDemo } from "@/lib/demo/fleet";
+import { type Answer, asCaller } from "./as-caller";
+
+export async function spawn(input: unknown): Answer<typeof spawnAgent> {
+  return asCaller("spawn", (ctx) => spawnAgent(ctx, input));
+}
+
+export async function adopt(input: unknown): Answer<typeof adoptAgents> {
+  return asCaller("adopt", (ctx) => adoptAgents(ctx, input));
+}
+
+export async function tell(input: unknown): Answer<typeof tellAgents> {
+  return asCaller("tell", (ctx) => tellAgents(ctx, input));
+}
+
+export async function withdraw(id: string): Answer<typeof withdrawMessage> {
+  return asCaller("withdraw", (ctx) => withdrawMessage(ctx, id));
+}
+
+export async function press(input: unknown): Answer<typeof pressKey> {
+  return asCaller("press", (ctx) => pressKey(ctx, input));
+}
+
+export async function branchRescue(input: {
+  agentId: string;
+  branch: string;
+}): Answer<typeof rescueToBranch> {
+  return asCaller("branchRescue", (ctx) => rescueToBranch(ctx, String(input?.agentId), input));
+}
+
+export async function restartRescue(agentId: string): Answer<typeof restartFromRescue> {
+  return asCaller("restartRescue", (ctx) => restartFromRescue(ctx, String(agentId), {}));
+}
+
+export async function tryDemo(): Answer<typeof startDemo> {
+  return asCaller("tryDemo", startDemo);
+}

@@ -1,0 +1,26 @@
+import { headers } from "next/headers";
+import type { ActionResult } from "@/lib/api/action-result";
+import { reportError } from "@/lib/api/respond";
+import { authenticate } from "@/lib/auth/authenticate";
+import { loggingRefusal } from "@/lib/log/refusals";
+import { type Context, currentRuntime } from "@/lib/runtime/runtime";
+
+/** What a server action answers, given its use case. */
+export type Answer<UseCase extends (...args: never[]) => unknown> = Promise<
+  ActionResult<Awaited<ReturnType<UseCase>>>
+>;
+
+/** Every export of a "use server" file is a public endpoint, so each one goes through this. */
+export async function asCaller<Data>(
+  name: string,
+  useCase: (ctx: Context, headers: Headers) => Promise<Data>,
+): Promise<ActionResult<Data>> {
+  const runtime = currentRuntime();
+  const requestHeaders = await headers();
+  try {
+    const ctx = await authenticate(runtime, requestHeaders);
+    return { data: await loggingRefusal(ctx, name, () => useCase(ctx, requestHeaders)) };
+  } catch (error) {
+    return { error: reportError(runtime, error) };
+  }
+}

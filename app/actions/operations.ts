@@ -1,0 +1,39 @@
+"use server";
+
+import { approveRequest, cancelRequest, overrideRequest, rejectRequest } from "@/lib/approvals/review";
+import { requestOperations } from "@/lib/operations/request";
+import { cancelOperation, continueOperation } from "@/lib/operations/settle";
+import { type Answer, asCaller } from "./as-caller";
+
+interface Review {
+  id: string;
+  comment: string;
+}
+
+export async function requestVerb(input: unknown): Answer<typeof requestOperations> {
+  return asCaller("requestVerb", (ctx) => requestOperations(ctx, input));
+}
+
+export async function continueBlocked(id: string): Answer<typeof continueOperation> {
+  return asCaller("continueBlocked", (ctx) => continueOperation(ctx, String(id)));
+}
+
+export async function cancelBlocked(id: string): Answer<typeof cancelOperation> {
+  return asCaller("cancelBlocked", (ctx) => cancelOperation(ctx, String(id)));
+}
+
+export async function approve(review: Review): Answer<typeof approveRequest> {
+  return asCaller("approve", (ctx) => approveRequest(ctx, String(review?.id), { comment: review?.comment }));
+}
+
+export async function reject(review: Review): Answer<typeof rejectRequest> {
+  return asCaller("reject", (ctx) => rejectRequest(ctx, String(review?.id), { comment: review?.comment }));
+}
+
+export async function override(review: Review): Answer<typeof overrideRequest> {
+  return asCaller("override", (ctx) => overrideRequest(ctx, String(review?.id), { reason: review?.comment }));
+}
+
+export async function takeBack(review: Review): Answer<typeof cancelRequest> {
+  return asCaller("takeBack", (ctx) => cancelRequest(ctx, String(review?.id), { comment: review?.comment }));
+}

@@ -1,0 +1,49 @@
+"use server";
+
+import { grantStanding, revokeStanding } from "@/lib/approvals/standing";
+import { purgeTexts } from "@/lib/log/purge";
+import { verifyLog } from "@/lib/log/verify";
+import { addWebhook, removeWebhook, testWebhook } from "@/lib/notifications/webhooks";
+import { removeTemplate, saveTemplate } from "@/lib/settings/templates";
+import { saveWorkspace } from "@/lib/settings/workspaces";
+import { type Answer, asCaller } from "./as-caller";
+
+export async function setTemplate(input: unknown): Answer<typeof saveTemplate> {
+  return asCaller("setTemplate", (ctx) => saveTemplate(ctx, input));
+}
+
+export async function dropTemplate(name: string): Answer<typeof removeTemplate> {
+  return asCaller("dropTemplate", (ctx) => removeTemplate(ctx, String(name)));
+}
+
+export async function setWorkspace(input: unknown): Answer<typeof saveWorkspace> {
+  return asCaller("setWorkspace", (ctx) => saveWorkspace(ctx, input));
+}
+
+export async function addStanding(input: unknown): Answer<typeof grantStanding> {
+  return asCaller("addStanding", (ctx) => grantStanding(ctx, input));
+}
+
+export async function dropStanding(id: string): Answer<typeof revokeStanding> {
+  return asCaller("dropStanding", (ctx) => revokeStanding(ctx, String(id)));
+}
+
+export async function addHook(input: unknown): Answer<typeof addWebhook> {
+  return asCaller("addHook", (ctx) => addWebhook(ctx, input));
+}
+
+export async function testHook(id: string): Answer<typeof testWebhook> {
+  return asCaller("testHook", (ctx) => testWebhook(ctx, String(id)));
+}
+
+export async function dropHook(id: string): Answer<typeof removeWebhook> {
+  return asCaller("dropHook", (ctx) => removeWebhook(ctx, String(id)));
+}
+
+export async function checkIntegrity(): Answer<typeof verifyLog> {
+  return asCaller("checkIntegrity", verifyLog);
+}
+
+export async function purge(input: unknown): Answer<typeof purgeTexts> {
+  return asCaller("purge", (ctx) => purgeTexts(ctx, input));
+}

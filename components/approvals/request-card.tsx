@@ -1,0 +1,78 @@
+import Link from "next/link";
+import { type ReactNode, useState } from "react";
+import type { RequestView } from "@/lib/approvals/view";
+import { Outcome } from "../operation/outcome";
+import { Button } from "../ui/button";
+import { PANEL_CLASS } from "../ui/panel";
+import { Age } from "../ui/text";
+import { RequestImpact } from "./request-impact";
+import { Reviews, TimeLeft } from "./request-status";
+import { Requester, RequestTitle } from "./request-title";
+import { ReviewForm } from "./review-form";
+
+interface RequestCardProps {
+  request: RequestView;
+  /** Its impact, and with that its buttons, wait for a click. */
+  isFolded?: boolean;
+  isOnOwnPage?: boolean;
+}
+
+export function RequestCard({ request, isFolded, isOnOwnPage }: RequestCardProps): ReactNode {
+  const { id, status, overridden, channel, workspaces, createdAt, reason, summary } = request;
+  const [isUnfolded, setIsUnfolded] = useState(false);
+  const isPending = status === "pending";
+  const isOpen = isPending && (isUnfolded || !isFolded);
+  const title = <RequestTitle request={request} />;
+  return (
+    <article aria-labelledby={id} className={`${PANEL_CLASS} overflow-hidden`}>
+      <div className="space-y-3 p-4">
+        <div>
+          <div className="flex items-start justify-between gap-3">
+            <h2 id={id} className="wrap-anywhere font-semibold text-base">
+              {isOnOwnPage ? (
+                title
+              ) : (
+                <Link prefetch={false} href={`/approvals/${id}`} className="hover:underline">
+                  {title}
+                </Link>
+              )}
+            </h2>
+            <span className="mt-0.5 flex">
+              {isPending ? (
+                <TimeLeft request={request} />
+              ) : (
+                <Outcome standing={overridden ? "overridden" : status} />
+              )}
+            </span>
+          </div>
+          <p className="wrap-anywhere mt-0.5 text-muted">
+            Asked by <Requester request={request} /> through {channel}, <Age since={createdAt} /> ago, in{" "}
+            <bdi>{workspaces.join(", ")}</bdi>
+          </p>
+        </div>
+        <p
+          dir="auto"
+          className="wrap-anywhere max-h-40 overflow-y-auto whitespace-pre-wrap border-line-strong border-l-2 pl-3"
+        >
+          {reason ?? <span className="text-faint">No reason was given.</span>}
+        </p>
+        {isOpen && <RequestImpact request={request} />}
+      </div>
+      <div className="space-y-3 border-t bg-page/60 px-4 py-3">
+        <Reviews request={request} />
+        {isOpen && <ReviewForm request={request} />}
+        {isPending && !isOpen && <Button onClick={() => setIsUnfolded(true)}>Show the impact</Button>}
+        {!isPending && (
+          <p role="status" className="wrap-anywhere text-muted">
+            {summary} {status !== "approved" && "Nothing was touched. "}
+            {!isOnOwnPage && (
+              <Link prefetch={false} href={`/approvals/${id}`} className="text-accent hover:underline">
+                See what happened
+              </Link>
+            )}
+          </p>
+        )}
+      </div>
+    </article>
+  );
+}

@@ -1,0 +1,91 @@
+import type { ReactNode } from "react";
+import type { RequestView } from "@/lib/approvals/view";
+import { ESCALATION_WORDS } from "@/lib/approvals/wording";
+import { VERB_WORDS } from "@/lib/operations/wording";
+import { AgentStatus } from "../agent/agent-status";
+import { useRequestImpact } from "../data/queries";
+import { Skeleton } from "../ui/load-state";
+import { Notice } from "../ui/notice";
+import { Fact, Facts } from "../ui/panel";
+import { Name } from "../ui/text";
+import { KeepsFact, Reach, Refusals, SparesFact, WorkAtRisk } from "../verbs/impact-facts";
+
+function aboutWork({ verb, options }: RequestView): string {
+  return verb === "kill" && !options.allowDirty
+    ? "The kill waits until this is committed, or a person says to go on."
+    : "It goes ahead regardless. This stays on disk, and goes into the rescue snapshot.";
+}
+
+/** The preview that the requester saw, as it stands now. */
+export function RequestImpact({ request }: { request: RequestView }): ReactNode {
+  const { id, verb, targets, escalation } = request;
+  const query = useRequestImpact(id);
+  const impact = query.data?.impact;
+  const trouble = query.error && (
+    <Notice tone="warn" title="The preview could not be brought up to date.">
+      {query.error.message}
+    </Notice>
+  );
+  if (!impact)
+    return (
+      trouble || (
+        <div className="-mx-4">
+          <Skeleton what="what this would do" lines={2} />
+        </div>
+      )
+    );
+  const affected = impact.agents.filter(({ refusal }) => !refusal);
+  const only = targets.length === 1 ? affected[0]?.agent : undefined;
+  const isStop = verb.endsWith("kill") || verb === "hibernate";
+  const gone = targets.filter((target) => !impact.agents.some(({ agent }) => agent.id === target.id));
+  return (
+    <>
+      {affected.length > 0 && (
+        <Facts>
+          <Fact name={verb.endsWith("kill") ? "Ends" : `${VERB_WORDS[verb].label}s`}>
+            <Reach affected={affected} />
+          </Fact>
+          <Fact name="Right now">
+            {only && (
+              <>
+                <span className="flex">
+                  <AgentStatus agent={only} />
+                </span>
+                <span className="block truncate text-muted text-xs">
+                  <Name>{only.task ?? only.vitals?.lastOutput ?? ""}</Name>
+                </span>
+              </>
+            )}
+          </Fact>
+          <Fact name="Lifts">
+            {verb === "unpause" &&
+              only?.gate &&
+              `${only.gate.by.name}'s gate${only.gate.reason ? `: ${only.gate.reason}` : ""}`}
+          </Fact>
+          <Fact name="How">
+            {verb === "pause" &&
+              (affected.some(({ pauseBy }) => pauseBy === "stop")
+                ? "By stopping processes."
+                : "By freezing in place.")}
+          </Fact>
+          {isStop && <KeepsFact affected={affected} />}
+          <SparesFact impact={impact} />
+          <Fact name="Skips">
+            {verb === "force-kill" && "The work check, the handoff, the warning and the grace period."}
+          </Fact>
+          <Fact name="Force">{verb === "kill" && ESCALATION_WORDS[escalation]}</Fact>
+          <Fact name="Leaves out">
+            {gone.length > 0 && `${gone.map(({ name }) => name).join(", ")}: ended or started again since.`}
+          </Fact>
+        </Facts>
+      )}
+      {isStop && (
+        <WorkAtRisk affected={affected}>
+          <p className="text-xs">{aboutWork(request)}</p>
+        </WorkAtRisk>
+      )}
+      <Refusals impact={impact} />
+      {trouble}
+    </>
+  );
+}

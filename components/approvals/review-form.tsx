@@ -1,0 +1,76 @@
+import { type ReactNode, useState } from "react";
+import type { RequestView } from "@/lib/approvals/view";
+import { type Actions, useActions } from "../data/session";
+import { useAction } from "../data/use-action";
+import { Button } from "../ui/button";
+import { TextField } from "../ui/fields";
+import { ErrorNotice, Notice } from "../ui/notice";
+
+type Decision = keyof Pick<Actions, "approve" | "reject" | "override" | "takeBack">;
+
+const TOUCH = "max-sm:h-11 max-sm:flex-1";
+
+/** Whatever the caller may do with a pending request. It is no form, so that Enter decides nothing. */
+export function ReviewForm({ request: { id, may, whyNotReview } }: { request: RequestView }): ReactNode {
+  const actions = useActions();
+  const [comment, setComment] = useState("");
+  const [isOverriding, setIsOverriding] = useState(false);
+  const decision = useAction((name: Decision) => actions[name]({ id, comment }));
+  const button = (name: Decision) => ({
+    className: TOUCH,
+    disabled: decision.isPending,
+    busy: decision.isPending && decision.variables === name,
+    onClick: () => decision.mutate(name),
+  });
+
+  if (isOverriding) {
+    return (
+      <div className="space-y-3">
+        <Notice tone="warn" title="An override lets this through without its approvers.">
+          The log flags it, with your name and reason.
+        </Notice>
+        <TextField label="Reason for the override" maxLength={2000} value={comment} onChange={setComment} />
+        <ErrorNotice error={decision.error} />
+        <div className="flex justify-end gap-2">
+          <Button className={TOUCH} onClick={() => setIsOverriding(false)}>
+            Back
+          </Button>
+          <Button variant="danger" {...button("override")} disabled={!comment.trim()}>
+            Override
+          </Button>
+        </div>
+      </div>
+    );
+  }
+  return (
+    <div className="space-y-3">
+      {may.review && (
+        <TextField
+          label="Comment"
+          placeholder="Optional. The requester sees it, and it goes on record."
+          maxLength={2000}
+          value={comment}
+          onChange={setComment}
+        />
+      )}
+      <ErrorNotice error={decision.error} />
+      <div className="flex flex-wrap items-center justify-end gap-2">
+        <p className="mr-auto text-faint text-xs empty:hidden max-sm:w-full">{whyNotReview}</p>
+        {may.cancel && !may.review && <Button {...button("takeBack")}>Cancel the request</Button>}
+        {may.override && !may.review && (
+          <Button className={TOUCH} onClick={() => setIsOverriding(true)}>
+            Override…
+          </Button>
+        )}
+        {may.review && (
+          <>
+            <Button {...button("reject")}>Reject</Button>
+            <Button variant="primary" {...button("approve")}>
+              Approve
+            </Button>
+          </>
+        )}
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,38 @@
+import Link from "next/link";
+import type { ReactNode } from "react";
+import { useRequest } from "../data/queries";
+import { useDialogs } from "../shell/dialogs";
+import { Notice } from "../ui/notice";
+import { Reviews, TimeLeft } from "./request-status";
+import { ReviewForm } from "./review-form";
+
+/** For a requester who is watching. Reviewing is left to the request's own page, which shows the impact. */
+export function WaitingNotice({ requestId }: { requestId: string }): ReactNode {
+  const { close } = useDialogs();
+  const request = useRequest(requestId).data?.request;
+  return (
+    <Notice tone="accent" role="status" title="Requested. Nothing is touched until it is approved.">
+      {request?.status === "pending" && (
+        <>
+          <div className="flex items-start justify-between gap-3">
+            <Reviews request={request} />
+            <TimeLeft request={request} />
+          </div>
+          {request.may.review ? (
+            <Link
+              href={`/approvals/${requestId}`}
+              onClick={close}
+              className="font-medium text-accent hover:underline"
+            >
+              Review it
+            </Link>
+          ) : (
+            <div className="text-ink">
+              <ReviewForm request={{ ...request, whyNotReview: null }} />
+            </div>
+          )}
+        </>
+      )}
+    </Notice>
+  );
+}

@@ -1,0 +1,33 @@
+import { useQuery } from "@tanstack/react-query";
+import { createContext, type ReactNode, use } from "react";
+import { can, type Permission } from "@/lib/auth/permissions";
+import type { Me } from "@/lib/people/me";
+import { read } from "./read";
+import { useSession } from "./session";
+
+const MeContext = createContext<Me | null>(null);
+
+/** A change of role reaches an open page through this, and its buttons follow. */
+export function MeProvider({ children }: { children: ReactNode }): ReactNode {
+  const { data } = useQuery({
+    queryKey: ["/me"],
+    queryFn: () => read<Me>("/me"),
+    initialData: useSession().me,
+    meta: { topics: ["records"] },
+  });
+  return <MeContext value={data}>{children}</MeContext>;
+}
+
+export function useMe(): Me {
+  const { me } = useSession();
+  return use(MeContext) ?? me;
+}
+
+/** Asks the table that the server refuses by. */
+export function useCan(permission: Permission): boolean {
+  return can(useMe(), permission);
+}
+
+export function IfAllowed({ to, children }: { to: Permission; children: ReactNode }): ReactNode {
+  return useCan(to) && children;
+}

@@ -1,0 +1,32 @@
+import type { UseQueryResult } from "@tanstack/react-query";
+import type { TemplateRow } from "@/db/schema";
+import type { StandingView } from "@/lib/approvals/standing";
+import type { WebhookView } from "@/lib/notifications/webhooks";
+import type { TokenView } from "@/lib/people/tokens";
+import type { UserView } from "@/lib/people/users";
+import type { WorkspaceView } from "@/lib/settings/workspaces";
+import { useRead } from "./queries";
+
+export function useUsers(): UseQueryResult<{ users: UserView[] }> {
+  return useRead("/users", { topics: ["records"] });
+}
+
+export function useTokens(): UseQueryResult<{ tokens: TokenView[] }> {
+  return useRead("/tokens", { topics: ["records"] });
+}
+
+export function useTemplates(): UseQueryResult<{ templates: TemplateRow[] }> {
+  return useRead("/templates", { topics: ["records"] });
+}
+
+export function useWorkspaces(): UseQueryResult<{ workspaces: WorkspaceView[]; defaultTimeLimitMs: number }> {
+  return useRead("/workspaces", { topics: ["records"] });
+}
+
+export function useStanding(): UseQueryResult<{ standingApprovals: StandingView[] }> {
+  return useRead("/standing-approvals", { topics: ["records"] });
+}
+
+export function useWebhooks(): UseQueryResult<{ webhooks: WebhookView[] }> {
+  return useRead("/webhooks", { topics: ["records"] });
+}

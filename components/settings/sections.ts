@@ -1,0 +1,13 @@
+export const SETTINGS_SECTIONS = {
+  people: "People",
+  tokens: "Tokens",
+  password: "Your password",
+  templates: "Templates",
+  workspaces: "Workspaces and rules",
+  "standing-approvals": "Standing approvals",
+  notifications: "Notifications",
+  backends: "Backends",
+  "saved-screens": "Saved screens",
+};
+
+export type SettingsSection = keyof typeof SETTINGS_SECTIONS;

@@ -1,0 +1,121 @@
+import type { ReactNode } from "react";
+import { type StandingHolder, VERBS, type Verb } from "@/db/types";
+import { describeStanding } from "@/lib/approvals/wording";
+import { VERB_WORDS } from "@/lib/operations/wording";
+import { capitalise } from "@/lib/util/format";
+import { IfAllowed } from "../data/me";
+import { useActions } from "../data/session";
+import { useStanding, useWorkspaces } from "../data/settings-queries";
+import { ActionDialog } from "../ui/action-dialog";
+import { CheckList, type Option, SelectField } from "../ui/choices";
+import { Choice, TextField } from "../ui/fields";
+import { Expiry } from "../ui/text";
+import { useForm } from "../ui/use-form";
+import { List, RemoveButton, Row, Section } from "./section";
+
+const HOLDERS: Option<StandingHolder>[] = [
+  { value: "agent", name: "One agent" },
+  { value: "person", name: "One person" },
+  { value: "agents", name: "Any agent or MCP client" },
+  { value: "policies", name: "Any policy" },
+];
+
+function GrantDialog({ onClose }: { onClose(): void }): ReactNode {
+  const { values, set, bind } = useForm({
+    holder: "agent" as StandingHolder,
+    who: "",
+    verbs: [] as Verb[],
+    workspace: "",
+    ownOnly: false,
+    expiresIn: "7d",
+    reason: "",
+  });
+  const workspaces = (useWorkspaces().data?.workspaces ?? []).map(({ name }) => ({ value: name, name }));
+  const { who, ...scope } = values;
+  const isForOne = values.holder === "agent" || values.holder === "person";
+  const input = {
+    ...scope,
+    ...(isForOne && { who: who.trim() }),
+    workspace: values.workspace || null,
+    expiresIn: values.expiresIn.trim() || null,
+  };
+  return (
+    <ActionDialog
+      title="New standing approval"
+      description="It never lets an agent lift a person's gate, or reach into another workspace."
+      action={useActions().addStanding}
+      input={input}
+      submit="Grant"
+      onClose={onClose}
+    >
+      <div className="grid grid-cols-2 gap-3">
+        <SelectField label="For" options={HOLDERS} {...bind("holder")} />
+        {isForOne && <TextField data-autofocus mono required label="Name" {...bind("who")} />}
+      </div>
+      <CheckList
+        label="Verbs"
+        options={VERBS.map((value) => ({ value, name: VERB_WORDS[value].label }))}
+        values={values.verbs}
+        onChange={(verbs) => set({ verbs })}
+      />
+      <div className="grid grid-cols-2 gap-3">
+        <SelectField
+          label="Workspace"
+          options={[{ value: "", name: "Any" }, ...workspaces]}
+          {...bind("workspace")}
+        />
+        <TextField label="Expires after" hint="Empty for never." {...bind("expiresIn")} />
+      </div>
+      <Choice checked={values.ownOnly} onChange={(ownOnly) => set({ ownOnly })}>
+        Only on itself and on what it spawned
+      </Choice>
+      <TextField
+        required
+        label="Reason"
+        hint="The log gives it each time that this is used."
+        {...bind("reason")}
+      />
+    </ActionDialog>
+  );
+}
+
+export function Standing(): ReactNode {
+  const query = useStanding();
+  const { dropStanding } = useActions();
+  return (
+    <Section
+      title="Standing approvals"
+      text="Approval given ahead of time. An agent's request that none of these covers waits for a person."
+      add={{
+        label: "Grant one",
+        needs: "change the settings",
+        dialog: (onClose) => <GrantDialog onClose={onClose} />,
+      }}
+    >
+      <List what="standing approvals" query={query} items={query.data?.standingApprovals}>
+        {(standing) => (
+          <Row
+            key={standing.id}
+            title={describeStanding(standing)}
+            detail={
+              <>
+                <bdi>{capitalise(standing.reason)}</bdi> · granted by {standing.grantedBy.name} ·{" "}
+                <Expiry at={standing.expiresAt} />
+              </>
+            }
+          >
+            <IfAllowed to="change the settings">
+              <RemoveButton
+                verb="Revoke"
+                name="this standing approval"
+                id={standing.id}
+                action={dropStanding}
+                consequence={`It says: ${describeStanding(standing)}`}
+              />
+            </IfAllowed>
+          </Row>
+        )}
+      </List>
+    </Section>
+  );
+}

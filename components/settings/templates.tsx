@@ -1,0 +1,142 @@
+import type { ReactNode } from "react";
+import type { TemplateRow } from "@/db/schema";
+import { IfAllowed } from "../data/me";
+import { useBackends } from "../data/queries";
+import { useActions } from "../data/session";
+import { useTemplates } from "../data/settings-queries";
+import { ActionDialog } from "../ui/action-dialog";
+import { SelectField } from "../ui/choices";
+import { TextField } from "../ui/fields";
+import { Notice } from "../ui/notice";
+import { Opener } from "../ui/opener";
+import { Directory, Name, Tag } from "../ui/text";
+import { useForm } from "../ui/use-form";
+import { List, RemoveButton, Row, Section } from "./section";
+
+function TemplateDialog({ template, onClose }: { template?: TemplateRow; onClose(): void }): ReactNode {
+  const { values, bind } = useForm({
+    name: template?.name ?? "",
+    description: template?.description ?? "",
+    command: template?.command ?? "",
+    directory: template?.directory ?? "",
+    backend: template?.backend ?? "",
+    harness: template?.harness ?? "",
+    variables: template?.variables.join(", ") ?? "",
+  });
+  const backends = (useBackends().data?.backends ?? []).map(({ name }) => ({ value: name, name }));
+  const input = {
+    ...values,
+    name: values.name.trim(),
+    variables: values.variables.split(/[\s,]+/).filter(Boolean),
+  };
+  const isTaken = useTemplates().data?.templates.some(({ name }) => name === input.name) && !template;
+  return (
+    <ActionDialog
+      title={template ? `Change ${template.name}` : "New template"}
+      action={useActions().setTemplate}
+      input={input}
+      submit="Save"
+      onClose={onClose}
+    >
+      {!template && (
+        <TextField data-autofocus mono required label="Name" placeholder="claude" {...bind("name")} />
+      )}
+      {isTaken && <Notice tone="warn" title="Saving replaces the template of that name." />}
+      <TextField
+        mono
+        required
+        label="Command"
+        placeholder="claude --model opus"
+        hint="Everyone who can sign in can read it, so keep secrets out."
+        {...bind("command")}
+      />
+      <TextField
+        mono
+        label="Directory"
+        placeholder="~/src"
+        hint="Operators may start it here or below. Empty for anywhere."
+        {...bind("directory")}
+      />
+      <TextField
+        mono
+        label="Variables"
+        placeholder="ANTHROPIC_API_KEY"
+        hint="Names only. Agents get the values that the server has."
+        {...bind("variables")}
+      />
+      <div className="grid grid-cols-2 gap-3">
+        <SelectField
+          label="Backend"
+          options={[{ value: "", name: "Any" }, ...backends]}
+          {...bind("backend")}
+        />
+        <TextField mono label="Harness" placeholder="From the command" {...bind("harness")} />
+      </div>
+      <TextField label="Description" {...bind("description")} />
+    </ActionDialog>
+  );
+}
+
+function Template({ template }: { template: TemplateRow }): ReactNode {
+  const { name, description, command, directory, backend } = template;
+  const { dropTemplate } = useActions();
+  return (
+    <Row
+      title={
+        <>
+          <Name>{name}</Name> {backend && <Tag>{backend}</Tag>}{" "}
+          <bdi className="font-normal text-muted">{description}</bdi>
+        </>
+      }
+      detail={
+        <>
+          <Name>{command}</Name> ·{" "}
+          {directory ? (
+            <>
+              in <Directory path={directory} />
+            </>
+          ) : (
+            "in any directory"
+          )}
+        </>
+      }
+    >
+      <IfAllowed to="change the settings">
+        <Opener
+          variant="ghost"
+          size="small"
+          aria-label={`Change ${name}`}
+          dialog={(onClose) => <TemplateDialog template={template} onClose={onClose} />}
+        >
+          Change
+        </Opener>
+        <RemoveButton
+          verb="Remove"
+          name={name}
+          id={name}
+          action={dropTemplate}
+          consequence="Agents that were started from it run on."
+        />
+      </IfAllowed>
+    </Row>
+  );
+}
+
+export function Templates(): ReactNode {
+  const query = useTemplates();
+  return (
+    <Section
+      title="Agent templates"
+      text="A command runs as Curfew's own user, so only an admin may type one. Operators start agents from these."
+      add={{
+        label: "New template",
+        needs: "change the settings",
+        dialog: (onClose) => <TemplateDialog onClose={onClose} />,
+      }}
+    >
+      <List what="templates" query={query} items={query.data?.templates}>
+        {(template) => <Template key={template.name} template={template} />}
+      </List>
+    </Section>
+  );
+}

@@ -1,0 +1,101 @@
+import type { ReactNode } from "react";
+import { VERBS } from "@/db/types";
+import { VERB_WORDS } from "@/lib/operations/wording";
+import type { WorkspaceView } from "@/lib/settings/workspaces";
+import { formatDuration, plural } from "@/lib/util/format";
+import { IfAllowed } from "../data/me";
+import { useUsers, useWorkspaces } from "../data/settings-queries";
+import { LoadState } from "../ui/load-state";
+import { Opener } from "../ui/opener";
+import { Panel } from "../ui/panel";
+import { Section, SettingLine } from "./section";
+import { ManagersDialog, RuleDialog } from "./workspace-dialogs";
+
+function Workspace({
+  workspace,
+  defaultTimeLimitMs,
+}: {
+  workspace: WorkspaceView;
+  defaultTimeLimitMs: number;
+}): ReactNode {
+  const people = useUsers().data?.users ?? [];
+  const { name, managers, rules } = workspace;
+  const namesOf = (ids: string[]): string =>
+    people
+      .filter(({ id }) => ids.includes(id))
+      .map((person) => person.name)
+      .join(", ");
+  const change = (what: string, dialog: (onClose: () => void) => ReactNode): ReactNode => (
+    <IfAllowed to="change the settings">
+      <Opener variant="ghost" size="small" aria-label={`Change ${what} of ${name}`} dialog={dialog}>
+        Change
+      </Opener>
+    </IfAllowed>
+  );
+  return (
+    <Panel flush title={name}>
+      <ul className="divide-y">
+        <SettingLine
+          name="Managers"
+          isSet={managers.length > 0}
+          button={change("the managers", (onClose) => (
+            <ManagersDialog workspace={workspace} onClose={onClose} />
+          ))}
+        >
+          {namesOf(managers) || "None"}
+        </SettingLine>
+        {VERBS.map((verb) => {
+          const { quorum, approvers, timeLimitMs, problem } = rules[verb];
+          const from = namesOf(approvers) || (managers.length > 0 ? "its managers" : "any approver or admin");
+          return (
+            <SettingLine
+              key={verb}
+              name={VERB_WORDS[verb].label}
+              isSet={quorum > 0}
+              button={change(`the ${verb} rule`, (onClose) => (
+                <RuleDialog {...{ workspace, verb, defaultTimeLimitMs, onClose }} />
+              ))}
+            >
+              {quorum === 0
+                ? "No approval"
+                : `${plural(quorum, "approval")} from ${from}, within ${formatDuration(timeLimitMs ?? defaultTimeLimitMs)}`}
+              {problem && (
+                <span className="block text-warn text-xs">
+                  {problem} Other approvers make up the number, as far as there are any.
+                </span>
+              )}
+            </SettingLine>
+          );
+        })}
+      </ul>
+    </Panel>
+  );
+}
+
+export function Workspaces(): ReactNode {
+  const query = useWorkspaces();
+  const { data } = query;
+  return (
+    <Section
+      title="Workspaces and approval rules"
+      text="A request needs approval from every workspace that it reaches. Where nobody but the requester could approve, their confirmation is the approval."
+      add={{
+        label: "New workspace",
+        needs: "change the settings",
+        dialog: (onClose) => <ManagersDialog onClose={onClose} />,
+      }}
+    >
+      {data ? (
+        data.workspaces.map((workspace) => (
+          <Workspace
+            key={workspace.name}
+            workspace={workspace}
+            defaultTimeLimitMs={data.defaultTimeLimitMs}
+          />
+        ))
+      ) : (
+        <LoadState what="the workspaces" query={query} />
+      )}
+    </Section>
+  );
+}

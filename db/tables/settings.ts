@@ -1,0 +1,28 @@
+import { jsonb, pgTable, text } from "drizzle-orm/pg-core";
+import type { ApprovalRule, Verb } from "../types";
+
+/** A workspace exists as soon as an agent names it. It gets a row once it has settings. */
+export const workspaces = pgTable("workspaces", {
+  name: text("name").primaryKey(),
+  /** User ids. */
+  managers: jsonb("managers").$type<string[]>().notNull().default([]),
+  /** A verb that is left out has the default rule. */
+  rules: jsonb("rules").$type<Partial<Record<Verb, ApprovalRule>>>().notNull().default({}),
+});
+
+/** A command that an admin has chosen, and that operators may start. */
+export const templates = pgTable("templates", {
+  name: text("name").primaryKey(),
+  description: text("description"),
+  /** One line, as typed at a shell. */
+  command: text("command").notNull(),
+  /** Agents start in it or below it. Null for anywhere. */
+  directory: text("directory"),
+  backend: text("backend"),
+  harness: text("harness"),
+  /** The names of the server's variables that agents get. Values never reach the database. */
+  variables: jsonb("variables").$type<string[]>().notNull().default([]),
+});
+
+export type WorkspaceRow = typeof workspaces.$inferSelect;
+export type TemplateRow = typeof templates.$inferSelect;

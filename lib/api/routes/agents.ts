@@ -1,0 +1,153 @@
+import { z } from "zod";
+import { adoptAgents, adoptSchema } from "@/lib/agents/adopt";
+import { listAdoptable } from "@/lib/agents/adoptable";
+import { listBackends } from "@/lib/agents/backends";
+import { readAgentProcesses, readAgentScreen, readAgentWork } from "@/lib/agents/inspect";
+import { agentListSchema, findAgent, findSchema, listAgents, scopeSchema } from "@/lib/agents/list";
+import { reportSchema, reportState } from "@/lib/agents/report";
+import {
+  branchSchema,
+  rescuePatch,
+  rescueToBranch,
+  restartFromRescue,
+  restartSchema,
+  showRescue,
+} from "@/lib/agents/rescue";
+import { spawnAgent } from "@/lib/agents/spawn";
+import { spawnSchema } from "@/lib/agents/spawn-input";
+import {
+  listMessages,
+  messageListSchema,
+  tellAgents,
+  tellSchema,
+  withdrawMessage,
+} from "@/lib/conversations/tell";
+import { download, type Route, route } from "../route";
+import { agent, agentPage, diff, messagePage, oneAgent, spawned, work } from "../shapes/agents";
+import { maybeText, next, process, texts } from "../shapes/common";
+
+const screen = z.object({
+  text: maybeText,
+  live: z.boolean(),
+  acceptsKeys: z.boolean(),
+  acceptsMessages: z.boolean(),
+  attachCommand: texts.nullable(),
+});
+const processes = z.object({ processes: z.array(process), spared: z.array(process) });
+const rescue = z.object({
+  agent,
+  rescueRef: maybeText,
+  repository: maybeText,
+  diff,
+  screen: maybeText,
+  handoff: maybeText,
+});
+const sessions = z.array(
+  z.object({
+    id: z.string(),
+    name: z.string(),
+    backend: z.string(),
+    harness: z.string(),
+    directory: z.string(),
+  }),
+);
+const backends = z.array(
+  z.object({
+    name: z.string(),
+    status: z.enum(["ok", "missing", "failing"]),
+    detail: z.string(),
+    capabilities: z.object({ terminal: z.boolean(), adopt: z.boolean() }),
+  }),
+);
+
+export const agentRoutes: Route[] = [
+  route(
+    "GET /agents",
+    { summary: "List agents", input: agentListSchema, answer: agentPage },
+    (ctx, { input }) => listAgents(ctx, input),
+  ),
+  route(
+    "POST /agents",
+    { summary: "Spawn an agent", input: spawnSchema, answer: spawned },
+    (ctx, { input }) => spawnAgent(ctx, input),
+  ),
+  // A name may be `..` or hold a slash, which a path cannot carry.
+  route(
+    "GET /agents/find",
+    { summary: "Find an agent by any name", input: findSchema, answer: oneAgent },
+    (ctx, { input }) => findAgent(ctx, input),
+  ),
+  route(
+    "GET /agents/:id",
+    { summary: "Show an agent", input: scopeSchema, answer: oneAgent },
+    (ctx, { input, id }) => findAgent(ctx, { ...input, target: id }),
+  ),
+  route("GET /agents/:id/screen", { summary: "Read its terminal", answer: screen }, (ctx, { id }) =>
+    readAgentScreen(ctx, id),
+  ),
+  route("GET /agents/:id/processes", { summary: "List its processes", answer: processes }, (ctx, { id }) =>
+    readAgentProcesses(ctx, id),
+  ),
+  route(
+    "GET /agents/:id/work",
+    { summary: "Check its uncommitted work", answer: z.object({ work, diff }) },
+    (ctx, { id }) => readAgentWork(ctx, id),
+  ),
+  route("GET /agents/:id/rescue", { summary: "Show what it left", answer: rescue }, (ctx, { id }) =>
+    showRescue(ctx, id),
+  ),
+  route(
+    "GET /agents/:id/rescue/patch",
+    { summary: "Download its rescue snapshot", answer: "text/x-patch" },
+    async (ctx, { id }) => download(await rescuePatch(ctx, id), "text/x-patch", "rescue.patch"),
+  ),
+  route(
+    "POST /agents/:id/rescue/branch",
+    {
+      summary: "Put its rescue snapshot on a branch",
+      input: branchSchema,
+      answer: z.object({ branch: z.string() }),
+    },
+    (ctx, { id, input }) => rescueToBranch(ctx, id, input),
+  ),
+  route(
+    "POST /agents/:id/rescue/restart",
+    { summary: "Start a new agent in its place", input: restartSchema, answer: spawned },
+    (ctx, { id, input }) => restartFromRescue(ctx, id, input),
+  ),
+  route(
+    "POST /reports",
+    { summary: "Report an agent's state", input: reportSchema, answer: oneAgent },
+    (ctx, { input }) => reportState(ctx, input),
+  ),
+  route(
+    "GET /messages",
+    { summary: "List messages", input: messageListSchema, answer: messagePage },
+    (ctx, { input }) => listMessages(ctx, input),
+  ),
+  route(
+    "POST /messages",
+    { summary: "Tell agents something", input: tellSchema, answer: messagePage },
+    (ctx, { input }) => tellAgents(ctx, input),
+  ),
+  route(
+    "POST /messages/:id/withdraw",
+    { summary: "Take back a queued message", answer: messagePage },
+    (ctx, { id }) => withdrawMessage(ctx, id),
+  ),
+  route(
+    "GET /adoptable",
+    { summary: "List what could be adopted", answer: z.object({ sessions, next }) },
+    listAdoptable,
+  ),
+  route(
+    "POST /adoptions",
+    { summary: "Adopt sessions", input: adoptSchema, answer: agentPage },
+    (ctx, { input }) => adoptAgents(ctx, input),
+  ),
+  route(
+    "GET /backends",
+    { summary: "List backends and their health", answer: z.object({ backends, next }) },
+    listBackends,
+  ),
+];

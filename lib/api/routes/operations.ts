@@ -1,0 +1,104 @@
+import { z } from "zod";
+import { requestImpact } from "@/lib/approvals/impact";
+import {
+  approveRequest,
+  cancelRequest,
+  overrideRequest,
+  overrideSchema,
+  rejectRequest,
+  reviewSchema,
+} from "@/lib/approvals/review";
+import { listRequests, requestListSchema, showRequest } from "@/lib/approvals/view";
+import { previewImpact } from "@/lib/operations/impact";
+import { requestOperations } from "@/lib/operations/request";
+import { requestSchema } from "@/lib/operations/request-input";
+import { cancelOperation, continueOperation } from "@/lib/operations/settle";
+import { listOperations, operationListSchema, showOperation } from "@/lib/operations/view";
+import { queryFlag } from "@/lib/util/parse";
+import { type Route, route } from "../route";
+import { next, texts, verb } from "../shapes/common";
+import { batch, impact, oneOperation, operationPage, request } from "../shapes/operations";
+
+const oneRequest = z.object({ request });
+const previewed = z.object({ impact });
+const impactQuery = z.object({ verb, target: texts, stop: queryFlag });
+
+function asRequest({ url }: Request): object {
+  const query = new URL(url).searchParams;
+  return {
+    verb: query.get("verb"),
+    targets: query.getAll("target"),
+    options: { stop: query.get("stop") === "true" },
+  };
+}
+
+export const operationRoutes: Route[] = [
+  route(
+    "POST /operations",
+    { summary: "Ask for a verb on agents", input: requestSchema, answer: batch },
+    (ctx, { input }) => requestOperations(ctx, input),
+  ),
+  route(
+    "GET /impact",
+    { summary: "Preview a verb", input: impactQuery, answer: previewed },
+    async (ctx, call) => ({ impact: await previewImpact(ctx, asRequest(call.request)) }),
+  ),
+  route(
+    "GET /operations",
+    { summary: "List operations, newest first", input: operationListSchema, answer: operationPage },
+    (ctx, { input }) => listOperations(ctx, input),
+  ),
+  route("GET /operations/:id", { summary: "Follow an operation", answer: oneOperation }, (ctx, { id }) =>
+    showOperation(ctx, id),
+  ),
+  route(
+    "POST /operations/:id/continue",
+    { summary: "Let a blocked operation go on", answer: oneOperation },
+    (ctx, { id }) => continueOperation(ctx, id),
+  ),
+  route(
+    "POST /operations/:id/cancel",
+    { summary: "Cancel a blocked or waiting operation", answer: oneOperation },
+    (ctx, { id }) => cancelOperation(ctx, id),
+  ),
+];
+
+export const requestRoutes: Route[] = [
+  route(
+    "GET /requests",
+    {
+      summary: "List requests for approval, newest first",
+      input: requestListSchema,
+      answer: z.object({ requests: z.array(request), next }),
+    },
+    (ctx, { input }) => listRequests(ctx, input),
+  ),
+  route("GET /requests/:id", { summary: "Show a request", answer: oneRequest }, (ctx, { id }) =>
+    showRequest(ctx, id),
+  ),
+  route(
+    "GET /requests/:id/impact",
+    { summary: "Preview what approving it would do now", answer: previewed },
+    (ctx, { id }) => requestImpact(ctx, id),
+  ),
+  route(
+    "POST /requests/:id/approve",
+    { summary: "Approve it", input: reviewSchema, answer: oneRequest },
+    (ctx, { id, input }) => approveRequest(ctx, id, input),
+  ),
+  route(
+    "POST /requests/:id/reject",
+    { summary: "Reject it", input: reviewSchema, answer: oneRequest },
+    (ctx, { id, input }) => rejectRequest(ctx, id, input),
+  ),
+  route(
+    "POST /requests/:id/override",
+    { summary: "Let it through without its approvers", input: overrideSchema, answer: oneRequest },
+    (ctx, { id, input }) => overrideRequest(ctx, id, input),
+  ),
+  route(
+    "POST /requests/:id/cancel",
+    { summary: "Take it back", input: reviewSchema, answer: oneRequest },
+    (ctx, { id, input }) => cancelRequest(ctx, id, input),
+  ),
+];

@@ -1,0 +1,75 @@
+import { z } from "zod";
+import { createSignInLink } from "@/lib/auth/sign-in";
+import { inviteAgain } from "@/lib/people/invitations";
+import { showCaller } from "@/lib/people/me";
+import { createToken, createTokenSchema, listTokens, revokeToken } from "@/lib/people/tokens";
+import {
+  addUser,
+  addUserSchema,
+  changeUser,
+  changeUserSchema,
+  listUsers,
+  removalSchema,
+  removeUser,
+} from "@/lib/people/users";
+import { type Route, route } from "../route";
+import { actor, next } from "../shapes/common";
+import { invitation, role, token, user } from "../shapes/settings";
+
+const oneUser = z.object({ user });
+
+export const peopleRoutes: Route[] = [
+  route(
+    "GET /me",
+    {
+      summary: "Show the caller",
+      answer: z.object({ actor, role: role.nullable(), awaitingReview: z.int() }),
+    },
+    showCaller,
+  ),
+  route(
+    "POST /sign-in-links",
+    { summary: "Make a one-time sign-in link for the caller", answer: z.object({ url: z.string() }) },
+    createSignInLink,
+  ),
+  route(
+    "GET /users",
+    { summary: "List people", answer: z.object({ users: z.array(user), next }) },
+    listUsers,
+  ),
+  route(
+    "POST /users",
+    { summary: "Add a person", input: addUserSchema, answer: z.object({ user, invitation }) },
+    (ctx, { input }) => addUser(ctx, input),
+  ),
+  route(
+    "PATCH /users/:id",
+    { summary: "Change a person's role or address", input: changeUserSchema, answer: oneUser },
+    (ctx, { id, input }) => changeUser(ctx, id, input),
+  ),
+  route(
+    "DELETE /users/:id",
+    { summary: "Remove a person", input: removalSchema, answer: oneUser },
+    (ctx, { id, input }) => removeUser(ctx, id, input),
+  ),
+  route(
+    "POST /users/:id/invitation",
+    { summary: "Make a new invitation", answer: z.object({ invitation }) },
+    (ctx, { id }) => inviteAgain(ctx, id),
+  ),
+  route(
+    "GET /tokens",
+    { summary: "List tokens", answer: z.object({ tokens: z.array(token), next }) },
+    listTokens,
+  ),
+  route(
+    "POST /tokens",
+    { summary: "Make a token", input: createTokenSchema, answer: token.extend({ token: z.string() }) },
+    (ctx, { input }) => createToken(ctx, input),
+  ),
+  route(
+    "DELETE /tokens/:id",
+    { summary: "Revoke a token", input: removalSchema, answer: z.object({ revoked: token }) },
+    (ctx, { id, input }) => revokeToken(ctx, id, input),
+  ),
+];

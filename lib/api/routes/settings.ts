@@ -1,0 +1,87 @@
+import { z } from "zod";
+import { grantStanding, listStanding, revokeStanding, standingSchema } from "@/lib/approvals/standing";
+import {
+  addWebhook,
+  listWebhooks,
+  removeWebhook,
+  testWebhook,
+  webhookSchema,
+} from "@/lib/notifications/webhooks";
+import { listTemplates, removeTemplate, saveTemplate, templateSchema } from "@/lib/settings/templates";
+import { listWorkspaces, saveWorkspace, workspaceSchema } from "@/lib/settings/workspaces";
+import { type Route, route } from "../route";
+import { next } from "../shapes/common";
+import { standingApproval, template, webhook, workspace } from "../shapes/settings";
+
+export const settingsRoutes: Route[] = [
+  route(
+    "GET /templates",
+    { summary: "List agent templates", answer: z.object({ templates: z.array(template), next }) },
+    listTemplates,
+  ),
+  route(
+    "POST /templates",
+    { summary: "Add or replace a template", input: templateSchema, answer: z.object({ template }) },
+    (ctx, { input }) => saveTemplate(ctx, input),
+  ),
+  route(
+    "DELETE /templates/:id",
+    { summary: "Remove a template, by its name", answer: z.object({ template }) },
+    (ctx, { id }) => removeTemplate(ctx, id),
+  ),
+  route(
+    "GET /workspaces",
+    {
+      summary: "List workspaces with their rules",
+      answer: z.object({ workspaces: z.array(workspace), defaultTimeLimitMs: z.int(), next }),
+    },
+    listWorkspaces,
+  ),
+  route(
+    "POST /workspaces",
+    {
+      summary: "Set a workspace's managers and rules",
+      input: workspaceSchema,
+      answer: z.object({ workspace }),
+    },
+    (ctx, { input }) => saveWorkspace(ctx, input),
+  ),
+  route(
+    "GET /standing-approvals",
+    {
+      summary: "List standing approvals",
+      answer: z.object({ standingApprovals: z.array(standingApproval), next }),
+    },
+    listStanding,
+  ),
+  route(
+    "POST /standing-approvals",
+    { summary: "Grant one", input: standingSchema, answer: z.object({ standingApproval }) },
+    (ctx, { input }) => grantStanding(ctx, input),
+  ),
+  route(
+    "DELETE /standing-approvals/:id",
+    { summary: "Revoke one", answer: z.object({ standingApproval }) },
+    (ctx, { id }) => revokeStanding(ctx, id),
+  ),
+  route(
+    "GET /webhooks",
+    { summary: "List webhooks", answer: z.object({ webhooks: z.array(webhook), next }) },
+    listWebhooks,
+  ),
+  route(
+    "POST /webhooks",
+    { summary: "Add a webhook", input: webhookSchema, answer: z.object({ webhook, secret: z.string() }) },
+    (ctx, { input }) => addWebhook(ctx, input),
+  ),
+  route(
+    "POST /webhooks/:id/test",
+    { summary: "Queue a test notice", answer: z.object({ webhook }) },
+    (ctx, { id }) => testWebhook(ctx, id),
+  ),
+  route(
+    "DELETE /webhooks/:id",
+    { summary: "Remove a webhook", answer: z.object({ webhook }) },
+    (ctx, { id }) => removeWebhook(ctx, id),
+  ),
+];

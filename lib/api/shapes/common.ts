@@ -1,0 +1,35 @@
+import { z } from "zod";
+import { CHANNELS, VERBS } from "@/db/types";
+import { type ErrorCode, HTTP_STATUS } from "@/lib/errors";
+
+// What REST answers. Shapes may gain fields, and enums may gain values.
+
+export const time = z.iso.datetime();
+export const maybeText = z.string().nullable();
+export const texts = z.array(z.string());
+export const verb = z.enum(VERBS);
+export const channel = z.enum(CHANNELS);
+export const next = maybeText.describe("The cursor of the next page, or null at the end.");
+
+export const actor = z
+  .object({ type: z.enum(["person", "agent", "policy", "system"]), id: z.string(), name: z.string() })
+  .meta({ id: "Actor" });
+
+export const problem = z
+  .object({ code: z.enum(Object.keys(HTTP_STATUS) as ErrorCode[]), message: z.string(), hint: z.string() })
+  .meta({ id: "Error" });
+
+export const process = z
+  .object({
+    pid: z.int(),
+    name: z.string(),
+    signal: maybeText.optional(),
+    memoryBytes: z.number().optional(),
+    ports: z.array(z.int()).optional(),
+    reason: z.string().optional(),
+  })
+  .meta({ id: "Process" });
+
+export const options = z.object({ allowDirty: z.boolean(), stop: z.boolean(), escalate: z.boolean() });
+export const escalation = z.enum(["never", "covered", "needs-approval"]);
+export const approvalKind = z.enum(["confirmation", "not-needed", "standing", "review", "override"]);

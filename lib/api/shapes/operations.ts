@@ -1,0 +1,147 @@
+import { z } from "zod";
+import { agent, work } from "./agents";
+import {
+  actor,
+  approvalKind,
+  channel,
+  escalation,
+  maybeText,
+  next,
+  options,
+  problem,
+  process,
+  texts,
+  time,
+  verb,
+} from "./common";
+
+const status = z.enum([
+  "awaiting-approval",
+  "running",
+  "blocked",
+  "succeeded",
+  "failed",
+  "rejected",
+  "expired",
+  "cancelled",
+  "superseded",
+]);
+
+const step = z
+  .object({
+    name: z.string(),
+    status: z.enum(["pending", "running", "blocked", "succeeded", "skipped", "failed", "cancelled"]),
+    startedAt: time.nullable(),
+    endedAt: time.nullable(),
+    detail: maybeText,
+    blockedOn: z.enum(["work", "children", "answer", "readiness"]).optional(),
+    needsPerson: z.boolean().optional().describe("False while the agent itself is seeing to the block."),
+  })
+  .meta({ id: "Step" });
+
+const receipt = z
+  .object({
+    processes: z.array(process),
+    survivors: z.array(process),
+    spared: z.array(process),
+    containers: z.array(z.object({ id: z.string(), name: z.string() })),
+    containment: maybeText,
+    rescueRef: maybeText,
+    handoff: z.object({ hash: z.string(), source: z.enum(["file", "reply"]), text: maybeText }).nullable(),
+    screenHash: maybeText,
+    warnings: texts,
+  })
+  .meta({ id: "Receipt" });
+
+export const operation = z
+  .object({
+    id: z.string(),
+    batchId: z.string(),
+    requestId: maybeText,
+    verb,
+    agentId: z.string(),
+    agentName: z.string(),
+    workspace: z.string(),
+    status,
+    options,
+    actor,
+    channel,
+    reason: maybeText,
+    approval: z
+      .object({
+        kind: approvalKind,
+        by: actor,
+        reviewers: z.array(actor).optional(),
+        reason: z.string().optional(),
+      })
+      .nullable(),
+    steps: z.array(step),
+    summary: maybeText,
+    receipt: receipt.nullable().describe("Null until the operation has ended."),
+    createdAt: time,
+    endedAt: time.nullable(),
+  })
+  .meta({ id: "Operation" });
+
+export const impact = z
+  .object({
+    verb,
+    agents: z.array(
+      z.object({
+        agent,
+        named: z.boolean().describe("False for a descendant that the verb reaches."),
+        refusal: problem.nullable(),
+        needsReason: z.boolean(),
+        processes: z.array(process),
+        work,
+        risk: maybeText,
+        pauseBy: z.enum(["freeze", "stop", "gate"]),
+      }),
+    ),
+    spared: z.array(z.object({ id: z.string(), name: z.string(), reason: z.string() })),
+    approval: z.object({ kind: approvalKind.nullable(), waitingFor: maybeText, escalation }),
+  })
+  .meta({ id: "Impact" });
+
+export const oneOperation = z.object({ operation });
+export const operationPage = z.object({ operations: z.array(operation), next });
+
+export const batch = z
+  .object({
+    batchId: maybeText.describe("Null for a dry run."),
+    requestId: maybeText.describe("Null where nobody had to be asked."),
+    operations: z.array(operation),
+    impact: impact.optional().describe("Only for a dry run."),
+  })
+  .meta({ id: "Batch" });
+
+const person = z.object({ id: z.string(), name: z.string() });
+
+export const request = z
+  .object({
+    id: z.string(),
+    batchId: z.string(),
+    status: z.enum(["pending", "approved", "rejected", "expired", "cancelled"]),
+    verb,
+    targets: z.array(
+      z.object({ id: z.string(), name: z.string(), workspace: z.string(), runId: z.string() }),
+    ),
+    options,
+    actor,
+    channel,
+    reason: maybeText,
+    escalation,
+    reviews: z.array(z.object({ by: person, approves: z.boolean(), comment: maybeText, at: time })),
+    needs: z.array(z.object({ workspace: z.string(), missing: z.int(), from: z.array(person) })),
+    waitingFor: maybeText,
+    may: z
+      .object({ review: z.boolean(), cancel: z.boolean(), override: z.boolean() })
+      .describe("What the caller may do with it now."),
+    overridden: z.boolean(),
+    decidedBy: actor.nullable(),
+    summary: maybeText,
+    createdAt: time,
+    expiresAt: time,
+    decidedAt: time.nullable(),
+  })
+  .meta({ id: "Request" });

@@ -1,0 +1,26 @@
+import type { SignIn } from "@/lib/auth/sign-in";
+import { safeDestination } from "@/lib/auth/sign-in-problems";
+import { withQuery } from "@/lib/util/query";
+
+const MAX_FORM_BYTES = 16_384;
+
+export function seeOther(location: string, cookies: string[] = []): Response {
+  const headers = new Headers({ Location: location, "Cache-Control": "no-store" });
+  for (const cookie of cookies) headers.append("Set-Cookie", cookie);
+  return new Response(null, { status: 303, headers });
+}
+
+/** On to the dashboard, or back to the sign-in page with the cause. */
+export function signInResponse(result: SignIn, next?: string | null): Response {
+  if ("cookies" in result) return seeOther(safeDestination(result.destination ?? next), result.cookies);
+  const destination = safeDestination(next);
+  return seeOther(
+    withQuery("/sign-in", { problem: result.problem, next: destination !== "/" && destination }),
+  );
+}
+
+/** These forms are open to strangers, so one of an unknown or great size counts as empty. */
+export async function readForm(request: Request): Promise<URLSearchParams> {
+  const size = Number(request.headers.get("content-length") ?? Number.POSITIVE_INFINITY);
+  return new URLSearchParams(size <= MAX_FORM_BYTES ? await request.text() : "");
+}

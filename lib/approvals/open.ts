@@ -1,0 +1,105 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Transaction } from "@/db/database";
+import { type AgentRow, type RequestRow, requests } from "@/db/schema";
+import { hasEnded } from "@/lib/agents/phases";
+import { CurfewError } from "@/lib/errors";
+import { LIMITS } from "@/lib/limits";
+import { awaitApproval, type Batch } from "@/lib/operations/create";
+import { allUsers } from "@/lib/people/store";
+import { unique } from "@/lib/util/collections";
+import { newId } from "@/lib/util/ids";
+import { logRequest, pendingRequests } from "./store";
+import { awaitedIds, describeNeeds, needsOf } from "./tally";
+import type { Terms } from "./terms";
+import { describeAsk } from "./wording";
+
+export interface Ask {
+  named: AgentRow[];
+  /** The named agents and the descendants that the verb would reach. */
+  reached: AgentRow[];
+  terms: Terms;
+  escalatesOperationId?: string;
+}
+
+function isSameAsk({ ctx, verb, options }: Batch, named: AgentRow[], request: RequestRow): boolean {
+  const runsOf = (agents: { runId: string }[]): string[] => agents.map(({ runId }) => runId).sort();
+  return (
+    request.verb === verb &&
+    request.expiresAt > new Date() &&
+    // An agent can follow only its own requests.
+    (ctx.actor.type === "person" || request.actor.id === ctx.actor.id) &&
+    isDeepStrictEqual(runsOf(request.targets), runsOf(named)) &&
+    isDeepStrictEqual(request.options, JSON.parse(JSON.stringify(options)))
+  );
+}
+
+/** Stores a request and its waiting operations, or finds the pending one that asks for the same. */
+export async function openRequest(
+  tx: Transaction,
+  batch: Batch,
+  { named, reached, terms, escalatesOperationId }: Ask,
+): Promise<RequestRow> {
+  const { ctx, verb, reason, options } = batch;
+  const pending = await pendingRequests(tx);
+  const earlier = pending.find((request) => isSameAsk(batch, named, request));
+  if (earlier) return earlier;
+  const ownCount = pending.filter(({ actor }) => actor.id === ctx.actor.id).length;
+  if (ctx.actor.type === "agent" && !escalatesOperationId && ownCount >= LIMITS.pendingRequestsPerAgent)
+    throw new CurfewError(
+      "RESOURCE_EXHAUSTED",
+      `An agent may have ${LIMITS.pendingRequestsPerAgent} requests pending.`,
+      "Wait for a decision, or cancel some.",
+    );
+
+  const createdAt = new Date();
+  const [request] = await tx
+    .insert(requests)
+    .values({
+      ...{
+        id: newId("req"),
+        batchId: batch.id,
+        status: "pending" as const,
+        verb,
+        options,
+        reason,
+        escalatesOperationId,
+      },
+      ...{
+        actor: ctx.actor,
+        userId: ctx.userId,
+        channel: ctx.channel,
+        requirements: terms.requirements,
+        escalation: terms.escalation,
+      },
+      targets: named.map((agent) => ({
+        id: agent.id,
+        name: agent.name,
+        workspace: agent.workspace,
+        runId: agent.runId,
+        hadEnded: hasEnded(agent),
+      })),
+      workspaces: unique(reached.map(({ workspace }) => workspace)),
+      createdAt,
+      expiresAt: new Date(createdAt.getTime() + terms.timeLimitMs),
+    })
+    .returning();
+  if (!request) throw new Error("The request was not stored.");
+
+  const needs = needsOf(request, [], await allUsers(tx));
+  const waiting = `Waiting for ${describeNeeds(needs)}.`;
+  for (const agent of reached) await awaitApproval(tx, { ...batch, requestId: request.id }, agent, waiting);
+  const children = reached.length - named.length;
+  await logRequest(tx, ctx, request, {
+    type: "request.opened",
+    reason,
+    summary: `${ctx.actor.name} asks to ${describeAsk(request)}${children > 0 ? `, with ${children} below` : ""}. ${waiting}`,
+    data: {
+      awaited: awaitedIds(needs),
+      requirements: request.requirements,
+      targets: request.targets,
+      escalation: request.escalation,
+      expiresAt: request.expiresAt,
+    },
+  });
+  return request;
+}

@@ -1,0 +1,140 @@
+import { eq, gt, isNull, or } from "drizzle-orm";
+import { z } from "zod";
+import type { Reader } from "@/db/database";
+import { type AgentRow, type StandingRow, standingApprovals } from "@/db/schema";
+import { STANDING_HOLDERS, VERBS, type Verb } from "@/db/types";
+import { isOwn } from "@/lib/agents/store";
+import { resolveOne } from "@/lib/agents/targets";
+import { authorize } from "@/lib/auth/authorize";
+import { CurfewError } from "@/lib/errors";
+import { appendEvent } from "@/lib/log/append";
+import { getUser } from "@/lib/people/store";
+import { type Context, write } from "@/lib/runtime/runtime";
+import { unique } from "@/lib/util/collections";
+import { lifetime } from "@/lib/util/duration";
+import { newId } from "@/lib/util/ids";
+import { label, parseInput, plainText } from "@/lib/util/parse";
+import { describeStanding } from "./wording";
+
+export type StandingView = Omit<StandingRow, "createdAt" | "expiresAt"> & {
+  createdAt: string;
+  expiresAt: string | null;
+};
+
+export const standingSchema = z
+  .strictObject({
+    /** Every agent and MCP client, every policy, or the one agent or person named in `who`. */
+    holder: z.enum(STANDING_HOLDERS),
+    who: plainText(300).min(1, "must not be empty").optional(),
+    verbs: z.array(z.enum(VERBS)).min(1, "choose at least one").transform(unique),
+    workspace: label.nullable().default(null),
+    ownOnly: z.boolean().default(false),
+    expiresIn: lifetime.nullish(),
+    reason: plainText(2000).trim().min(1, "say why it is granted"),
+  })
+  .refine(
+    ({ holder, who }) => (holder === "agent" || holder === "person") === (who !== undefined),
+    "Give `who` for one agent or person, and only then",
+  )
+  .refine(
+    ({ holder, ownOnly }) => !(holder === "policies" && ownOnly),
+    "A policy spawns nothing, so that would cover nothing",
+  );
+
+function holds({ actor }: Context, { holder, holderId }: StandingRow): boolean {
+  if (holder === "agents") return actor.type === "agent";
+  return holder === "policies" ? actor.type === "policy" : holderId === actor.id;
+}
+
+/** Which agents the caller's standing approvals leave uncovered, and which of them covered the rest. */
+export async function coverageOf(
+  db: Reader,
+  ctx: Context,
+  verb: Verb,
+  agents: AgentRow[],
+): Promise<{ uncovered: AgentRow[]; used: StandingRow[] }> {
+  const { expiresAt } = standingApprovals;
+  const inForce = await db
+    .select()
+    .from(standingApprovals)
+    .where(or(isNull(expiresAt), gt(expiresAt, new Date())));
+  const held = inForce.filter((standing) => holds(ctx, standing) && standing.verbs.includes(verb));
+
+  async function coverFor(agent: AgentRow): Promise<StandingRow | undefined> {
+    const liftsPersonsGate =
+      verb === "unpause" && agent.gate?.by.type === "person" && ctx.actor.type !== "person";
+    if (liftsPersonsGate || (ctx.workspace && ctx.workspace !== agent.workspace)) return undefined;
+    const inScope = held.filter(({ workspace }) => workspace === null || workspace === agent.workspace);
+    const broad = inScope.find(({ ownOnly }) => !ownOnly);
+    return broad ?? (inScope.length > 0 && (await isOwn(db, ctx.actor, agent)) ? inScope[0] : undefined);
+  }
+
+  const uncovered: AgentRow[] = [];
+  const used = new Set<StandingRow>();
+  for (const agent of agents) {
+    const cover = await coverFor(agent);
+    if (cover) used.add(cover);
+    else uncovered.push(agent);
+  }
+  return { uncovered, used: [...used] };
+}
+
+function viewStanding(row: StandingRow): StandingView {
+  return { ...row, createdAt: row.createdAt.toISOString(), expiresAt: row.expiresAt?.toISOString() ?? null };
+}
+
+export async function listStanding(ctx: Context): Promise<{ standingApprovals: StandingView[]; next: null }> {
+  authorize(ctx, "read the settings");
+  const rows = await ctx.runtime.db.select().from(standingApprovals).orderBy(standingApprovals.createdAt);
+  return { standingApprovals: rows.map(viewStanding), next: null };
+}
+
+export function grantStanding(ctx: Context, input: unknown): Promise<{ standingApproval: StandingView }> {
+  authorize(ctx, "change the settings");
+  const { who, expiresIn, ...scope } = parseInput(standingSchema, input);
+  return write(ctx.runtime, async (tx) => {
+    const one = who
+      ? await (scope.holder === "person"
+          ? getUser(tx, who)
+          : resolveOne(tx, who, { workspace: scope.workspace ?? undefined }))
+      : null;
+    const row: StandingRow = {
+      ...scope,
+      id: newId("standing"),
+      holderId: one?.id ?? null,
+      holderName: one?.name ?? null,
+      grantedBy: ctx.actor,
+      createdAt: new Date(),
+      expiresAt: expiresIn ? new Date(Date.now() + expiresIn) : null,
+    };
+    await tx.insert(standingApprovals).values(row);
+    const standingApproval = viewStanding(row);
+    await appendEvent(tx, ctx, {
+      type: "standing-approval.granted",
+      workspace: row.workspace,
+      reason: row.reason,
+      summary: `Granted a standing approval. ${describeStanding(row)}`,
+      data: { standingApproval },
+    });
+    return { standingApproval };
+  });
+}
+
+export function revokeStanding(ctx: Context, id: string): Promise<{ standingApproval: StandingView }> {
+  authorize(ctx, "change the settings");
+  return write(ctx.runtime, async (tx) => {
+    const [row] = await tx
+      .delete(standingApprovals)
+      .where(eq(standingApprovals.id, parseInput(plainText(100), id)))
+      .returning();
+    if (!row)
+      throw new CurfewError("NOT_FOUND", `There is no standing approval "${id}".`, "Settings lists them.");
+    await appendEvent(tx, ctx, {
+      type: "standing-approval.revoked",
+      workspace: row.workspace,
+      summary: `Revoked a standing approval. It said: ${describeStanding(row)}`,
+      data: { standingId: id },
+    });
+    return { standingApproval: viewStanding(row) };
+  });
+}

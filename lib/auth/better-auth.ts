@@ -1,0 +1,57 @@
+import type { BetterAuthOptions } from "better-auth";
+import { drizzleAdapter } from "better-auth/adapters/drizzle";
+import type { Logger } from "pino";
+import type { Database } from "@/db/database";
+import { accounts, sessions, users, verifications } from "@/db/schema";
+import type { Config } from "@/lib/config/config";
+import type { Home } from "@/lib/config/home";
+import { readIfPresent, writePrivateFile } from "@/lib/util/files";
+import { newSecret, sha256 } from "@/lib/util/ids";
+
+export interface AuthSettings {
+  db: Database;
+  home: Home;
+  publicUrl: string;
+  sso: Config["sso"];
+  logger: Logger;
+}
+
+export interface NewSession {
+  userId: string;
+  cookies: string[];
+}
+
+const SESSION_LIFETIME_SECONDS = 30 * 86_400;
+
+export function loadSecret(home: Home): string {
+  const existing = readIfPresent(home.secret);
+  if (existing) return existing;
+  const secret = newSecret();
+  writePrivateFile(home.secret, secret);
+  return secret;
+}
+
+/** What makes a session from any way of signing in good for all of Curfew. */
+export function sharedOptions({
+  db,
+  home,
+  publicUrl,
+  logger,
+}: AuthSettings): Omit<BetterAuthOptions, "plugins"> {
+  const secret = loadSecret(home);
+  return {
+    baseURL: publicUrl,
+    secret,
+    database: drizzleAdapter(db, {
+      provider: "pg",
+      schema: { user: users, session: sessions, account: accounts, verification: verifications },
+    }),
+    telemetry: { enabled: false },
+    logger: { level: "error", log: (_, message) => logger.warn({ source: "sign-in" }, message) },
+    // Its limiter guards only its own HTTP routes, which are not mounted.
+    rateLimit: { enabled: false },
+    session: { expiresIn: SESSION_LIFETIME_SECONDS, disableSessionRefresh: true },
+    // Cookies ignore ports, so two Curfews on one machine need different names.
+    advanced: { cookiePrefix: `curfew-${sha256(secret).slice(0, 8)}` },
+  };
+}

@@ -1,0 +1,76 @@
+import { hashPassword, verifyPassword } from "better-auth/crypto";
+import { and, eq, ne, type SQL } from "drizzle-orm";
+import { z } from "zod";
+import type { Transaction } from "@/db/database";
+import { accounts, sessions } from "@/db/schema";
+import { PEER_HEADER } from "@/lib/api/headers";
+import { CurfewError } from "@/lib/errors";
+import { appendEvent } from "@/lib/log/append";
+import { type Context, write } from "@/lib/runtime/runtime";
+import { newId } from "@/lib/util/ids";
+import { parseInput } from "@/lib/util/parse";
+import { authorize } from "./authorize";
+import { LOCKOUT_MINUTES, MAX_PASSWORD_LENGTH, MIN_PASSWORD_LENGTH, PASSWORD_RULE } from "./password-rules";
+
+export const newPassword = z
+  .string()
+  .min(MIN_PASSWORD_LENGTH, `must be ${PASSWORD_RULE}`)
+  .max(MAX_PASSWORD_LENGTH, `must be ${PASSWORD_RULE}`);
+
+const changeSchema = z.strictObject({
+  current: z.string().max(MAX_PASSWORD_LENGTH).default(""),
+  password: newPassword,
+});
+
+function passwordOf(userId: string): SQL | undefined {
+  return and(eq(accounts.userId, userId), eq(accounts.providerId, "credential"));
+}
+
+/** Whoever knew the old password is signed out. */
+export async function storePassword(
+  tx: Transaction,
+  userId: string,
+  hash: string,
+  keptSessionId = "",
+): Promise<void> {
+  await tx.delete(accounts).where(passwordOf(userId));
+  await tx
+    .insert(accounts)
+    .values({ id: newId("auth"), providerId: "credential", accountId: userId, userId, password: hash });
+  await tx.delete(sessions).where(and(eq(sessions.userId, userId), ne(sessions.id, keptSessionId)));
+}
+
+export async function changePassword(ctx: Context, input: unknown, headers: Headers): Promise<void> {
+  authorize(ctx, "manage their own account");
+  const { runtime, actor } = ctx;
+  const { current, password } = parseInput(changeSchema, input);
+  const sessionId = ctx.channel === "web" && (await runtime.auth.sessionIdOf(headers));
+  if (!sessionId)
+    throw new CurfewError(
+      "FAILED_PRECONDITION",
+      "A token cannot set a password.",
+      "Sign in to the dashboard.",
+    );
+
+  const [account] = await runtime.db.select().from(accounts).where(passwordOf(actor.id));
+  const address = headers.get(PEER_HEADER) ?? "";
+  if (!(await runtime.signInLimits.allow(actor.id, address)))
+    throw new CurfewError(
+      "RESOURCE_EXHAUSTED",
+      "There were too many wrong passwords.",
+      `Try again in ${LOCKOUT_MINUTES} minutes.`,
+    );
+  if (account?.password && !(await verifyPassword({ hash: account.password, password: current })))
+    throw new CurfewError(
+      "INVALID_ARGUMENT",
+      "That is not your present password.",
+      "If you have lost it, ask an admin for a new invitation.",
+    );
+  await runtime.signInLimits.forgive(actor.id, address);
+
+  const hash = await hashPassword(password);
+  await write(runtime, async (tx) => {
+    await storePassword(tx, actor.id, hash, sessionId);
+    await appendEvent(tx, ctx, { type: "password.changed", summary: `${actor.name} set a new password.` });
+  });
+}

@@ -1,0 +1,32 @@
+import { RateLimiterMemory } from "rate-limiter-flexible";
+import { LOCKOUT_MINUTES } from "./password-rules";
+
+const TRIES_PER_ACCOUNT = 10;
+const TRIES_PER_ADDRESS = 50;
+
+/** Bounds guesses at passwords. Links, invitations and single sign-on stay open, so nobody can be locked out. */
+export class SignInLimits {
+  private readonly accounts = new RateLimiterMemory({
+    points: TRIES_PER_ACCOUNT,
+    duration: LOCKOUT_MINUTES * 60,
+  });
+  private readonly addresses = new RateLimiterMemory({
+    points: TRIES_PER_ADDRESS,
+    duration: LOCKOUT_MINUTES * 60,
+  });
+
+  /** A try is counted before it is checked, so that many at once gain nothing. */
+  async allow(account: string, address: string): Promise<boolean> {
+    try {
+      await this.addresses.consume(address);
+      await this.accounts.consume(account);
+      return true;
+    } catch {
+      return false;
+    }
+  }
+
+  async forgive(account: string, address: string): Promise<void> {
+    await Promise.all([this.accounts.delete(account), this.addresses.reward(address)]);
+  }
+}

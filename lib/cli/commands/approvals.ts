@@ -1,0 +1,134 @@
+import type { Command } from "commander";
+import type { RequestPage, RequestView } from "@/lib/approvals/view";
+import { describeAsk, ESCALATION_WORDS } from "@/lib/approvals/wording";
+import { CurfewError } from "@/lib/errors";
+import type { Impact } from "@/lib/operations/impact";
+import { formatAge } from "@/lib/util/format";
+import { oneLine } from "@/lib/util/terminal-text";
+import { Client } from "../client";
+import { printImpact } from "../describe";
+import { type CommonFlags, UsageError, withCommonFlags, withExamples } from "../flags";
+import { answer, formatTime, print, printTable } from "../output";
+import { confirmOrThrow, hasTerminal } from "../prompt";
+
+type Answer = { request: RequestView };
+
+interface ReviewFlags extends CommonFlags {
+  comment?: string;
+  override?: boolean;
+}
+
+const pathOf = (id: string): string => `/requests/${encodeURIComponent(id)}`;
+
+function standingOf({ status, waitingFor, expiresAt, summary }: RequestView): string {
+  return status === "pending"
+    ? `waits for ${waitingFor}; ${formatAge(Date.parse(expiresAt) - Date.now())} left`
+    : `${status}. ${summary}`;
+}
+
+async function list(flags: CommonFlags & { all?: boolean }): Promise<void> {
+  const client = new Client();
+  const page = flags.all
+    ? await client.get<RequestPage>("/requests", { status: "all" })
+    : { requests: await client.getAll<RequestView>("/requests", "requests"), next: null };
+  const requests = page.requests.filter(
+    ({ workspaces }) => !flags.workspace || workspaces.includes(flags.workspace),
+  );
+  await answer(flags, { ...page, requests }, () => {
+    if (requests.length === 0) return print(flags.all ? "No requests." : "No requests are pending.");
+    const rows = requests.map((request) => [
+      request.id,
+      request.actor.name,
+      describeAsk(request),
+      standingOf(request),
+      request.reason ?? "",
+    ]);
+    return printTable(rows, ["ID", "FROM", "ASKS TO", "STATUS", "REASON"]);
+  });
+}
+
+async function describe(client: Client, request: RequestView): Promise<void> {
+  const { id, actor, channel, createdAt, reason, reviews, verb, escalation, options, status } = request;
+  await printTable([
+    ["Request", `${id}: ${describeAsk(request)}`],
+    ["From", `${actor.name}, through ${channel} at ${formatTime(createdAt)}`],
+    ["Reason", reason ?? "None given"],
+    ["Status", standingOf(request)],
+    ...(verb === "kill" ? [["Force", ESCALATION_WORDS[escalation]]] : []),
+    ...(options.allowDirty
+      ? [["Work", "It goes ahead despite uncommitted work, and keeps a rescue snapshot."]]
+      : []),
+    ...reviews.map(({ by, approves, comment }) => [
+      approves ? "Approved" : "Rejected",
+      `by ${by.name}${comment ? `: ${comment}` : ""}`,
+    ]),
+  ]);
+  if (status !== "pending" || (await client.me()).actor.type !== "person") return;
+  print();
+  printImpact((await client.get<{ impact: Impact }>(`${pathOf(id)}/impact`)).impact, { withApproval: false });
+}
+
+async function show(id: string, flags: CommonFlags): Promise<void> {
+  const client = new Client();
+  await answer(flags, await client.get<Answer>(pathOf(id)), ({ request }) => describe(client, request));
+}
+
+async function decide(
+  id: string,
+  decision: "approve" | "reject" | "cancel",
+  flags: ReviewFlags,
+): Promise<void> {
+  if (flags.dryRun) return show(id, flags);
+  const client = new Client();
+  const comment = flags.comment ?? flags.reason;
+  if (flags.override && !comment)
+    throw new UsageError("An override needs a reason.", "Give one with --reason.");
+  if (decision === "approve" && hasTerminal() && !flags.yes && !flags.json) {
+    const { request } = await client.get<Answer>(pathOf(id));
+    if (request.whyNotReview && !flags.override)
+      throw new CurfewError("PERMISSION_DENIED", request.whyNotReview, `It waits for ${request.waitingFor}.`);
+    await describe(client, request);
+    if (request.status === "pending") await confirmOrThrow("Approve?");
+  }
+  const decided = await (flags.override
+    ? client.post<Answer>(`${pathOf(id)}/override`, { reason: comment })
+    : client.post<Answer>(`${pathOf(id)}/${decision}`, { comment }));
+  await answer(flags, decided, ({ request }) => {
+    print(
+      oneLine(request.summary ?? `Your approval is on record. It still waits for ${request.waitingFor}.`),
+    );
+    if (request.status === "approved")
+      print(`The ${request.verb} is under way. Follow it with: curfew log --request ${id}`);
+  });
+}
+
+export function addApprovalCommands(program: Command): void {
+  const decision = (parent: Command, name: "approve" | "reject" | "cancel", description: string): Command =>
+    withCommonFlags(
+      parent.command(`${name} <id>`),
+      "dryRun",
+      ...(name === "approve" ? (["yes", "reason"] as const) : []),
+    )
+      .description(description)
+      .option("-m, --comment <text>", "for the requester and the log")
+      .action((id: string, flags: ReviewFlags) => decide(id, name, flags));
+
+  const requests = withCommonFlags(program.command("requests [id]"), "workspace")
+    .description("list the requests that wait for approval, or show one with its impact")
+    .enablePositionalOptions()
+    .option("-a, --all", "the latest requests, decided ones too")
+    .action((id: string | undefined, flags: CommonFlags) => (id ? show(id, flags) : list(flags)));
+  decision(requests, "cancel", "take back your own request");
+  withExamples(
+    decision(program, "approve", "approve a request").option(
+      "--override",
+      "as an admin, let it through without its approvers; needs --reason",
+    ),
+    'curfew approve req_4f2a9c0d11e87b35 --comment "go ahead"',
+    'curfew approve req_4f2a9c0d11e87b35 --override --reason "nobody is awake"',
+  );
+  withExamples(
+    decision(program, "reject", "reject a request"),
+    'curfew reject req_4f2a9c0d11e87b35 --comment "it is nearly done"',
+  );
+}

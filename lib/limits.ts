@@ -1,0 +1,6 @@
+/** Each is well above real use. Beyond one, a request is refused before any work is done. */
+export const LIMITS = {
+  bodyBytes: 2 * 2 ** 20,
+  targets: 2000,
+  pendingRequestsPerAgent: 20,
+} as const;

@@ -1,0 +1,28 @@
+import { type ErrorCode, isCurfewError } from "@/lib/errors";
+import { type Context, write } from "@/lib/runtime/runtime";
+import { appendEvent } from "./append";
+
+/** The others say that the call was malformed, or that Curfew failed. */
+const REFUSALS: ErrorCode[] = ["PERMISSION_DENIED", "FAILED_PRECONDITION", "CONFLICT", "RESOURCE_EXHAUSTED"];
+
+/** Runs a call that would change something, and logs it if it is refused. */
+export async function loggingRefusal<Answer>(
+  ctx: Context,
+  call: string,
+  run: () => Answer | Promise<Answer>,
+): Promise<Answer> {
+  try {
+    return await run();
+  } catch (error) {
+    if (isCurfewError(error) && REFUSALS.includes(error.code) && !error.isOnRecord) {
+      const event = {
+        type: "call.refused",
+        summary: error.message,
+        data: { call, code: error.code },
+      } as const;
+      await write(ctx.runtime, (tx) => appendEvent(tx, ctx, event));
+      error.isOnRecord = true;
+    }
+    throw error;
+  }
+}

@@ -1,0 +1,50 @@
+import type { EventView } from "./list";
+
+const KINDS: Record<string, string> = {
+  "agent.spawned": "SPAWN",
+  "agent.adopted": "SPAWN",
+  "agent.terminated": "TERMINATE",
+  "agent.exited": "TERMINATE",
+  "agent.hibernated": "HIBERNATE",
+  "agent.woken": "WAKE",
+};
+
+const ESCAPES: Record<string, string> = { "\n": "\\n", "\r": "\\r", "\t": "\\t", "\\": "\\\\" };
+
+/** Brackets too, so that a search for `[TERMINATE]` cannot be fooled by a reason that holds it. */
+function escaped(text: string): string {
+  return text.replace(
+    /[\\[\]\p{Cc}\p{Zl}\p{Zp}\u202a-\u202e\u2066-\u2069]/gu,
+    (character) => ESCAPES[character] ?? `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+}
+
+/** `[UTC time] [OP] [agent] details`, on one line whatever its parts hold. */
+export function asLine({
+  seq,
+  at,
+  type,
+  agentName,
+  summary,
+  actor,
+  channel,
+  reason,
+  operationId,
+  data,
+}: EventView): string {
+  const kind = KINDS[type] ?? (/\.(failed|refused)$/.test(type) ? "FAILURE" : "STATUS_CHANGE");
+  const facts = Object.entries({
+    by: actor.name,
+    channel,
+    reason,
+    operation: operationId,
+    request: data.requestId,
+    seq,
+  })
+    .filter(([, value]) => value !== null && value !== undefined)
+    .map(
+      ([key, value]) =>
+        `${key}=${/^[\w.-]+$/.test(String(value)) ? value : `"${escaped(String(value)).replaceAll('"', '\\"')}"`}`,
+    );
+  return `[${at}] [${kind}] [${escaped(agentName ?? "-")}] ${type}: ${escaped(summary)} ${facts.join(" ")}\n`;
+}

@@ -1,0 +1,96 @@
+import type { EventRow } from "@/db/schema";
+import type { NoticeTopic } from "@/db/types";
+
+/** What people are told of an event, in the browser and through webhooks. */
+export interface Notice {
+  topic: NoticeTopic;
+  type: string;
+  title: string;
+  text: string;
+  reason: string | null;
+  /** The dashboard's page for it. */
+  path: string;
+  at: string;
+  /** Of its event in the lifecycle log. Null for a test. */
+  seq: number | null;
+  actor: EventRow["actor"];
+  workspace: string | null;
+  agentId: string | null;
+  agentName: string | null;
+  operationId: string | null;
+  requestId: string | null;
+  demo: boolean;
+}
+
+type Event = Omit<EventRow, "hash" | "at"> & { at: string };
+
+const REQUEST_TITLES: Record<string, string> = {
+  "request.opened": "Approval needed",
+  "request.reminded": "Still waiting for approval",
+  "request.approved": "Request approved",
+  "request.overridden": "Approval overridden",
+  "request.rejected": "Request rejected",
+  "request.expired": "Request expired",
+  "request.cancelled": "Request cancelled",
+};
+
+function headline({
+  type,
+  agentName,
+  agentId,
+  operationId,
+  verb,
+  data,
+}: Event): Pick<Notice, "topic" | "title" | "path"> | null {
+  const title = REQUEST_TITLES[type];
+  if (title)
+    return {
+      topic: "requests",
+      title: `${title}: ${verb} ${agentName ?? "of several agents"}`,
+      path: `/approvals/${data.requestId}`,
+    };
+  if (type === "attention.requested")
+    return { topic: "attention", title: `${agentName} needs you`, path: `/agents/${agentId}` };
+  const path = `/operations/${operationId}`;
+  // A parent that is blocked by its child would say the same thing twice.
+  if (type === "operation.blocked" && data.needsPerson && data.blockedOn !== "children")
+    return { topic: "attention", title: `${agentName} needs you: its ${verb} is blocked`, path };
+  const survivors = (data.receipt as { survivors?: unknown[] } | undefined)?.survivors ?? [];
+  if (type === "operation.failed" && survivors.length > 0)
+    return { topic: "survivors", title: `The ${verb} of ${agentName} left survivors`, path };
+  return null;
+}
+
+export function noticeOf(event: Event): Notice | null {
+  const found = headline(event);
+  if (!found) return null;
+  const {
+    type,
+    summary: text,
+    reason,
+    at,
+    seq,
+    actor,
+    workspace,
+    agentId,
+    agentName,
+    operationId,
+    demo,
+    data,
+  } = event;
+  return {
+    ...found,
+    type,
+    text,
+    reason,
+    at,
+    seq,
+    actor,
+    workspace,
+    agentId,
+    agentName,
+    operationId,
+    demo,
+    requestId: (data.requestId as string | undefined) ?? null,
+  };
+}

@@ -1,0 +1,47 @@
+import type { Transaction } from "@/db/database";
+import type { OperationRow } from "@/db/schema";
+import { explain } from "@/lib/errors";
+import type { Admission } from "./admission";
+import { type Approved, type Batch, recordGateOnly, recordRefusal, startOperation } from "./create";
+import { currentStep } from "./progress";
+import type { SparedAgent } from "./reach";
+import { waive } from "./settle";
+import { closeOperation } from "./store";
+
+/** Acts on one agent's admission, now that its batch is approved. */
+export async function carryOut(
+  tx: Transaction,
+  batch: Batch,
+  part: Approved & { admission: Admission; spared: SparedAgent[] },
+): Promise<OperationRow> {
+  const { agent, admission, waiting } = part;
+  switch (admission.kind) {
+    case "refuse":
+      return recordRefusal(tx, batch, agent, explain(admission.error), waiting);
+    case "gate-only":
+      return recordGateOnly(tx, batch, part);
+    case "repeat":
+      // Asking again with `allowDirty` is a way of saying "continue".
+      if (batch.options.allowDirty && currentStep(admission.operation.steps)?.blockedOn === "work")
+        await waive(tx, batch.ctx, admission.operation, agent, "work");
+      if (waiting)
+        await closeOperation(
+          tx,
+          waiting,
+          agent,
+          "superseded",
+          `${admission.operation.actor.name}'s ${batch.verb} came first (${admission.operation.id}).`,
+        );
+      return admission.operation;
+    case "start": {
+      if (admission.supersedes) {
+        const summary = `Superseded by a ${batch.verb} from ${batch.ctx.actor.name}.`;
+        await closeOperation(tx, admission.supersedes, agent, "superseded", summary);
+      }
+      const warnings = part.spared
+        .filter(({ rootId }) => rootId === agent.id)
+        .map(({ name, reason }) => `The agent ${name} was spared, because ${reason}.`);
+      return startOperation(tx, batch, part, admission.options, warnings);
+    }
+  }
+}

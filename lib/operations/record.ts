@@ -1,0 +1,115 @@
+import { eq } from "drizzle-orm";
+import type { Transaction } from "@/db/database";
+import { type AgentRow, type OperationRow, operations } from "@/db/schema";
+import type { OperationOptions, Verb } from "@/db/types";
+import { openRequest } from "@/lib/approvals/open";
+import { type Terms, termsFor } from "@/lib/approvals/terms";
+import { can } from "@/lib/auth/permissions";
+import { CurfewError, explain } from "@/lib/errors";
+import type { Context } from "@/lib/runtime/runtime";
+import { newId } from "@/lib/util/ids";
+import { type Admission, admit, needsReason } from "./admission";
+import { carryOut } from "./carry-out";
+import { type Batch, recordRefusal } from "./create";
+import { currentStep } from "./progress";
+import { reachOf } from "./reach";
+
+export interface Order {
+  verb: Verb;
+  reason: string | null;
+  options: OperationOptions;
+  escalatesOperationId?: string;
+}
+
+export interface Recorded {
+  batchId: string | null;
+  requestId: string | null;
+  operationIds: string[];
+}
+
+interface Decision {
+  agent: AgentRow;
+  admission: Admission;
+}
+
+/** A repeat changes nothing, unless it says "go ahead" for a caller who could not say that outright. */
+export function needsConsent(ctx: Context, { allowDirty }: OperationOptions, admission: Admission): boolean {
+  if (admission.kind !== "repeat") return admission.kind !== "refuse";
+  return (
+    allowDirty &&
+    currentStep(admission.operation.steps)?.blockedOn === "work" &&
+    !can(ctx, "settle blocked operations")
+  );
+}
+
+function requireReason({ ctx, verb, reason }: Batch, decisions: Decision[]): void {
+  const responsive = decisions.find(
+    ({ agent, admission }) => admission.kind === "start" && needsReason(ctx, verb, agent),
+  );
+  if (!responsive || reason) return;
+  throw new CurfewError(
+    "INVALID_ARGUMENT",
+    `${responsive.agent.name} is responsive, so a force kill needs a reason.`,
+    "Give one with --reason, or kill it gracefully.",
+  );
+}
+
+async function holdForApproval(
+  tx: Transaction,
+  batch: Batch,
+  named: AgentRow[],
+  decisions: Decision[],
+  terms: Terms,
+  escalatesOperationId?: string,
+): Promise<Recorded> {
+  const reached = decisions.filter(({ admission }) => admission.kind !== "refuse").map(({ agent }) => agent);
+  const request = await openRequest(tx, batch, { named, reached, terms, escalatesOperationId });
+  for (const { agent, admission } of request.batchId === batch.id ? decisions : [])
+    if (admission.kind === "refuse")
+      await recordRefusal(tx, { ...batch, requestId: request.id }, agent, explain(admission.error));
+  const rows = await tx
+    .select({ id: operations.id })
+    .from(operations)
+    .where(eq(operations.batchId, request.batchId))
+    .orderBy(operations.seq);
+  return { batchId: request.batchId, requestId: request.id, operationIds: rows.map(({ id }) => id) };
+}
+
+/** Stores a verb on the named agents and their subtrees: set going if it is approved already, and otherwise as a request. */
+export async function recordBatch(
+  tx: Transaction,
+  ctx: Context,
+  named: AgentRow[],
+  order: Order,
+): Promise<Recorded> {
+  const { verb, reason } = order;
+  const { agents, spared } = await reachOf(tx, verb, named);
+  const decisions: Decision[] = [];
+  for (const agent of agents)
+    decisions.push({ agent, admission: await admit(tx, ctx, verb, agent, order.options) });
+  const [first] = decisions;
+  if (named.length === 1 && first?.admission.kind === "refuse") throw first.admission.error;
+
+  const batch: Batch = { id: newId("batch"), requestId: null, ctx, verb, reason, options: order.options };
+  requireReason(batch, decisions);
+  const touched = decisions
+    .filter(({ admission }) => needsConsent(ctx, order.options, admission))
+    .map(({ agent }) => agent);
+  const terms = await termsFor(tx, ctx, verb, touched, order.options);
+  const { grant } = terms;
+  if (!grant) return holdForApproval(tx, batch, named, decisions, terms, order.escalatesOperationId);
+
+  const results: OperationRow[] = [];
+  for (const { agent, admission } of decisions) {
+    if (admission.kind === "start" && terms.escalation === "needs-approval")
+      admission.options.escalationNeedsApproval = true;
+    results.push(await carryOut(tx, batch, { agent, admission, spared, grant, approver: ctx }));
+  }
+  // A repeated verb belongs to the batch that first asked for it.
+  const [newest] = results.toSorted((a, b) => b.seq - a.seq);
+  return {
+    batchId: newest?.batchId ?? null,
+    requestId: newest?.requestId ?? null,
+    operationIds: results.map(({ id }) => id),
+  };
+}

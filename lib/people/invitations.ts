@@ -1,0 +1,93 @@
+import { hashPassword } from "better-auth/crypto";
+import { and, eq, gt, like } from "drizzle-orm";
+import type { Reader, Transaction } from "@/db/database";
+import { type UserRow, users, verifications } from "@/db/schema";
+import { personContext } from "@/lib/auth/authenticate";
+import { authorize } from "@/lib/auth/authorize";
+import { INVITATION_LIFETIME_DAYS } from "@/lib/auth/link-lifetime";
+import { newPassword, storePassword } from "@/lib/auth/passwords";
+import type { SignIn } from "@/lib/auth/sign-in";
+import { appendEvent } from "@/lib/log/append";
+import { type Context, type Runtime, write } from "@/lib/runtime/runtime";
+import { newId, newSecret, sha256 } from "@/lib/util/ids";
+import { getUser } from "./store";
+
+export interface Invitation {
+  url: string;
+  expiresAt: string;
+}
+
+const PREFIX = "invitation:";
+
+export async function dropInvitations(tx: Transaction, userId: string): Promise<void> {
+  await tx
+    .delete(verifications)
+    .where(and(like(verifications.identifier, `${PREFIX}%`), eq(verifications.value, userId)));
+}
+
+/** Replaces any earlier one. Only the token's hash is stored. */
+export async function issueInvitation(
+  tx: Transaction,
+  runtime: Runtime,
+  userId: string,
+): Promise<Invitation> {
+  const token = newSecret();
+  const expiresAt = new Date(Date.now() + INVITATION_LIFETIME_DAYS * 86_400_000);
+  await dropInvitations(tx, userId);
+  await tx
+    .insert(verifications)
+    .values({ id: newId("auth"), identifier: PREFIX + sha256(token), value: userId, expiresAt });
+  return { url: `${runtime.publicUrl}/invitation?token=${token}`, expiresAt: expiresAt.toISOString() };
+}
+
+/** A new link, which is also how a lost password is replaced. */
+export function inviteAgain(ctx: Context, who: string): Promise<{ invitation: Invitation }> {
+  authorize(ctx, "manage people");
+  return write(ctx.runtime, async (tx) => {
+    const user = await getUser(tx, who);
+    await appendEvent(tx, ctx, {
+      type: "user.invited",
+      summary: `Made a new invitation for ${user.name}.`,
+      data: { userId: user.id },
+    });
+    return { invitation: await issueInvitation(tx, ctx.runtime, user.id) };
+  });
+}
+
+export async function findInvitee(db: Reader, token: string): Promise<UserRow | undefined> {
+  const [found] = await db
+    .select({ user: users })
+    .from(verifications)
+    .innerJoin(users, eq(users.id, verifications.value))
+    .where(
+      and(eq(verifications.identifier, PREFIX + sha256(token)), gt(verifications.expiresAt, new Date())),
+    );
+  return found?.user;
+}
+
+/** Uses the invitation up, sets the password, and signs in. */
+export async function acceptInvitation(
+  runtime: Runtime,
+  { token, password }: { token: string; password: string },
+  headers: Headers,
+): Promise<SignIn> {
+  if (!(await findInvitee(runtime.db, token))) return { problem: "invitation-spent" };
+  if (!newPassword.safeParse(password).success) return { problem: "weak-password" };
+  const hash = await hashPassword(password);
+  const user = await write(runtime, async (tx) => {
+    const invitee = await findInvitee(tx, token);
+    if (!invitee) return null;
+    await dropInvitations(tx, invitee.id);
+    await storePassword(tx, invitee.id, hash);
+    await appendEvent(tx, personContext(runtime, invitee, "web"), {
+      type: "invitation.accepted",
+      summary: `${invitee.name} accepted an invitation, set a password and signed in.`,
+    });
+    return invitee;
+  });
+  return (
+    (user && (await runtime.auth.checkPassword(user.email, password, headers))) ?? {
+      problem: "invitation-spent",
+    }
+  );
+}

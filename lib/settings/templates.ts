@@ -1,0 +1,95 @@
+import { eq } from "drizzle-orm";
+import { z } from "zod";
+import type { Reader } from "@/db/database";
+import { type TemplateRow, templates } from "@/db/schema";
+import { commandFromLine } from "@/lib/agents/command-line";
+import { resolveDirectory } from "@/lib/agents/spawn-input";
+import { authorize } from "@/lib/auth/authorize";
+import { CurfewError } from "@/lib/errors";
+import { appendEvent } from "@/lib/log/append";
+import { type Context, write } from "@/lib/runtime/runtime";
+import { isDirectory } from "@/lib/util/files";
+import { sha256 } from "@/lib/util/ids";
+import { label, optionalText, parseInput, plainText, reasonText } from "@/lib/util/parse";
+
+export const templateSchema = z.strictObject({
+  name: label.refine((name) => !/^\.+$/.test(name), "must be more than dots"),
+  description: optionalText(500),
+  command: plainText(20_000).trim().min(1, "must not be empty"),
+  directory: optionalText(4096),
+  backend: optionalText(128),
+  harness: optionalText(128),
+  variables: z
+    .array(
+      z
+        .string()
+        .max(200)
+        .regex(
+          /^(?!CURFEW_)[A-Za-z_]\w*$/,
+          "must be a variable's name, without a value, and not one of Curfew's",
+        ),
+    )
+    .max(100)
+    .default([]),
+  reason: reasonText,
+});
+
+export async function getTemplate(db: Reader, name: string): Promise<TemplateRow> {
+  const [template] = await db
+    .select()
+    .from(templates)
+    .where(eq(templates.name, parseInput(plainText(300), name)));
+  if (template) return template;
+  throw new CurfewError(
+    "NOT_FOUND",
+    `There is no template named "${name}".`,
+    "Run `curfew templates` to list them. An admin adds them in Settings.",
+  );
+}
+
+export async function listTemplates(ctx: Context): Promise<{ templates: TemplateRow[]; next: null }> {
+  authorize(ctx, "list agents");
+  return { templates: await ctx.runtime.db.select().from(templates).orderBy(templates.name), next: null };
+}
+
+/** Adds a template, or replaces the one of that name. */
+export async function saveTemplate(ctx: Context, input: unknown): Promise<{ template: TemplateRow }> {
+  authorize(ctx, "change the settings");
+  const { reason, ...template } = parseInput(templateSchema, input);
+  // Each throws, so that a mistake is found by its author and not by an operator.
+  await commandFromLine(template.command);
+  if (template.backend) ctx.runtime.backends.driver(template.backend);
+  if (template.harness) ctx.runtime.harnesses.named(template.harness);
+  if (template.directory && !isDirectory(resolveDirectory(template.directory)))
+    throw new CurfewError(
+      "INVALID_ARGUMENT",
+      `There is no directory ${template.directory}.`,
+      "Create it first, or correct the path.",
+    );
+
+  await write(ctx.runtime, async (tx) => {
+    await tx.insert(templates).values(template).onConflictDoUpdate({ target: templates.name, set: template });
+    const { command, ...rest } = template;
+    await appendEvent(tx, ctx, {
+      type: "template.saved",
+      reason,
+      summary: `Saved the template ${template.name}.`,
+      data: { ...rest, commandHash: sha256(command) },
+    });
+  });
+  return { template };
+}
+
+export function removeTemplate(ctx: Context, name: string): Promise<{ template: TemplateRow }> {
+  authorize(ctx, "change the settings");
+  return write(ctx.runtime, async (tx) => {
+    const template = await getTemplate(tx, name);
+    await tx.delete(templates).where(eq(templates.name, name));
+    await appendEvent(tx, ctx, {
+      type: "template.removed",
+      summary: `Removed the template ${name}.`,
+      data: { name },
+    });
+    return { template };
+  });
+}

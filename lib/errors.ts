@@ -23,6 +23,8 @@ export class CurfewError extends Error implements ErrorBody {
   override readonly name = "CurfewError";
   /** Set once a refusal has its event in the lifecycle log. */
   isOnRecord = false;
+  /** For that event's data. */
+  concerns: object = {};
 
   constructor(
     readonly code: ErrorCode,

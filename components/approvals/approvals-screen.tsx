@@ -23,7 +23,16 @@ function DecidedCard({ last }: { last: RequestView }): ReactNode {
   return <RequestCard request={useRequest(last.id).data?.request ?? last} />;
 }
 
-/** Oldest first, and a card stays once it is decided, so that no other request slides under a finger. */
+/** Never gets shorter, so that a decision does not slide the next request's buttons under a finger. */
+function keepHeight(slot: HTMLDivElement): () => void {
+  const observer = new ResizeObserver(() => {
+    slot.style.minHeight = `${slot.offsetHeight}px`;
+  });
+  observer.observe(slot);
+  return () => observer.disconnect();
+}
+
+/** Oldest first, and a card stays in its place once it is decided. */
 function Inbox(): ReactNode {
   const query = useRequests("pending");
   const pending = query.data?.pages.flatMap((page) => page.requests).reverse();
@@ -45,10 +54,14 @@ function Inbox(): ReactNode {
     <div className="space-y-3">
       {seen.map((last) => {
         const request = pending.find(({ id }) => id === last.id);
-        return request ? (
-          <RequestCard key={last.id} request={request} isFolded={!opened.includes(last.id)} />
-        ) : (
-          <DecidedCard key={last.id} last={last} />
+        return (
+          <div key={last.id} ref={keepHeight} className="grid grid-cols-1">
+            {request ? (
+              <RequestCard request={request} isFolded={!opened.includes(last.id)} />
+            ) : (
+              <DecidedCard last={last} />
+            )}
+          </div>
         );
       })}
       <OlderButton query={query} />

@@ -24,8 +24,8 @@ export function RequestCard({ request, isFolded, isOnOwnPage }: RequestCardProps
   const isOpen = isPending && (isUnfolded || !isFolded);
   const title = <RequestTitle request={request} />;
   return (
-    <article aria-labelledby={id} className={`${PANEL_CLASS} overflow-hidden`}>
-      <div className="space-y-3 p-4">
+    <article aria-labelledby={id} className={`${PANEL_CLASS} flex flex-col overflow-hidden`}>
+      <div className="flex-1 space-y-3 p-4">
         <div>
           <div className="flex items-start justify-between gap-3">
             <h2 id={id} className="wrap-anywhere font-semibold text-base">

@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import type { RequestView } from "@/lib/approvals/view";
 import { ESCALATION_WORDS } from "@/lib/approvals/wording";
+import type { AgentImpact } from "@/lib/operations/impact";
 import { VERB_WORDS } from "@/lib/operations/wording";
 import { AgentStatus } from "../agent/agent-status";
 import { useRequestImpact } from "../data/queries";
@@ -10,8 +11,12 @@ import { Fact, Facts } from "../ui/panel";
 import { Name } from "../ui/text";
 import { KeepsFact, Reach, Refusals, SparesFact, WorkAtRisk } from "../verbs/impact-facts";
 
-function aboutWork({ verb, options }: RequestView): string {
-  return verb === "kill" && !options.allowDirty
+function aboutWork({ verb, options, escalation }: RequestView, affected: AgentImpact[]): string {
+  const escalates = ({ agent, cannotBeAsked }: AgentImpact): boolean =>
+    escalation === "covered" && !cannotBeAsked && agent.activity === "unresponsive";
+  return verb === "kill" &&
+    !options.allowDirty &&
+    affected.some((impact) => impact.risk && !escalates(impact))
     ? "The kill waits until this is committed, or a person says to go on."
     : "It goes ahead regardless. This stays on disk, and goes into the rescue snapshot.";
 }
@@ -81,7 +86,7 @@ export function RequestImpact({ request }: { request: RequestView }): ReactNode 
       )}
       {isStop && (
         <WorkAtRisk affected={affected}>
-          <p className="text-xs">{aboutWork(request)}</p>
+          <p className="text-xs">{aboutWork(request, affected)}</p>
         </WorkAtRisk>
       )}
       <Refusals impact={impact} />

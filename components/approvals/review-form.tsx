@@ -47,7 +47,7 @@ export function ReviewForm({ request: { id, may, whyNotReview } }: { request: Re
       {may.review && (
         <TextField
           label="Comment"
-          placeholder="Optional. The requester sees it, and it goes on record."
+          placeholder="Optional. It goes on record."
           maxLength={2000}
           value={comment}
           onChange={setComment}

@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
-import type { Actor, Approval } from "@/db/types";
+import type { Approval } from "@/db/types";
+import type { Origin } from "@/lib/log/append";
 import type { EventView } from "@/lib/log/list";
 import { describeApproval, VERB_WORDS } from "@/lib/operations/wording";
 import { formatDuration } from "@/lib/util/format";
@@ -11,9 +12,14 @@ function howOf({ verb }: EventView): string {
   return verb ? VERB_WORDS[verb].label : "Outside Curfew";
 }
 
-function Decider({ event: { data } }: { event: EventView }): ReactNode {
+/** The event's own actor is whoever ended the operation, who may be another. */
+function requesterOf(event: EventView): Origin {
+  return (event.data.requestedBy as Origin | undefined) ?? event;
+}
+
+function Decider({ event: { data, outcome, actor } }: { event: EventView }): ReactNode {
   const approval = (data.approval ?? null) as Approval | null;
-  const rejecter = data.rejectedBy as Actor | undefined;
+  const rejecter = outcome === "rejected" && actor;
   return (
     <bdi className={approval?.kind === "override" ? "font-medium text-warn" : undefined}>
       {rejecter ? `Rejected by ${rejecter.name}` : describeApproval(approval)}
@@ -29,7 +35,7 @@ function Subject({ event }: { event: EventView }): ReactNode {
       <div className="text-muted text-xs md:hidden">
         <p className="truncate">
           {howOf(event)}
-          {event.verb && ` by ${event.actor.name}`} · <Moment at={event.at} withDay={false} />
+          {event.verb && ` by ${requesterOf(event).actor.name}`} · <Moment at={event.at} withDay={false} />
         </p>
         <p className="truncate">
           {event.data.approval && event.data.requestId && "Approved by "}
@@ -70,17 +76,18 @@ const COLUMNS: Column[] = [
   },
   {
     title: "Asked by",
-    className: "w-32 max-md:hidden",
-    cell: ({ verb, actor, channel }) =>
-      verb && (
+    className: "w-40 max-md:hidden",
+    cell: (event) =>
+      event.verb && (
         <>
-          <bdi>{actor.name}</bdi> <span className="text-faint text-xs">{channel}</span>
+          <bdi>{requesterOf(event).actor.name}</bdi>{" "}
+          <span className="text-faint text-xs">{requesterOf(event).channel}</span>
         </>
       ),
   },
   {
     title: "Approved by",
-    className: "w-46 text-muted max-lg:hidden",
+    className: "w-40 text-muted max-lg:hidden",
     cell: (event) => <Decider event={event} />,
   },
   {

@@ -1,5 +1,8 @@
 import { execFileSync, spawnSync } from "node:child_process";
+import { once } from "node:events";
 import fs from "node:fs";
+import http from "node:http";
+import { json } from "node:stream/consumers";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { lockLimitFor } from "@/lib/processes/marks";
 import { BIN, Curfew } from "../support/curfew";
@@ -91,13 +94,23 @@ describe.each([
   });
 });
 
-test("a survivor fails the kill, stays on the fleet, and the kill can be retried", async () => {
+test("a survivor fails the kill, is announced, stays on the fleet, and the kill can be retried", async () => {
+  const notices = [];
+  const receiver = http
+    .createServer(async (request, response) => response.end(String(notices.push(await json(request)))))
+    .unref();
+  await once(receiver.listen(0, "127.0.0.1"), "listening");
+  await nobody.api("/webhooks", {
+    url: `http://127.0.0.1:${receiver.address().port}`,
+    topics: ["survivors"],
+  });
   const agent = await nobody.spawn("with-sudo", SLEEPER);
   // As if the agent had run it through sudo: it has the agent's mark, and belongs to root.
   const survivor = nobody.bystander(["prlimit", `--locks=${lockLimitFor(agent.id)}`, ...SLEEPER]);
   await until(async () => (await nobody.agent(agent)).vitals?.processCount === 2);
   const { status, receipt } = await nobody.perform("kill", agent);
   expect([status, receipt.survivors.map(({ pid }) => pid)]).toEqual(["failed", [survivor]]);
+  expect((await until(() => notices[0])).data.title).toBe("The kill of with-sudo left survivors");
   expect((await nobody.cli("ls")).agents).toMatchObject([{ id: agent.id, phase: "running", survivors: 1 }]);
   expect((await nobody.perform("force-kill", agent)).status).toBe("failed");
 

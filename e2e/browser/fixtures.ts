@@ -1,4 +1,4 @@
-import { test as base, expect, type Page } from "@playwright/test";
+import { type Browser, test as base, expect, type Page } from "@playwright/test";
 import { Curfew } from "../support/curfew";
 
 export { expect };
@@ -24,6 +24,22 @@ export const test = base.extend<{ curfew: Curfew; containment: string }>({
     expect(problems).toEqual([]);
   },
 });
+
+/** Another person, in a browser of their own, who has accepted their invitation. */
+export async function join(browser: Browser, curfew: Curfew, name: string, role: string, options = {}) {
+  const person = await curfew.person(name, role);
+  const page = await (
+    await browser.newContext({ viewport: { width: 1440, height: 900 }, ...options })
+  ).newPage();
+  await page.goto(person.invitation.url);
+  await page.getByLabel("Password").fill(`${name}'s long password`);
+  await button(page, "Set password and sign in").click();
+  await expect(page.getByRole("navigation", { name: "Sections" })).toBeVisible();
+  return page;
+}
+
+export const section = (page: Page, name: string) =>
+  page.getByRole("navigation", { name: "Sections" }).getByRole("link", { name });
 
 export const rowOf = (page: Page, name: string) =>
   page.getByRole("row").filter({ has: page.getByRole("link", { name, exact: true }) });

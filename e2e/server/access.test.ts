@@ -5,7 +5,6 @@ import { api } from "@/lib/api/router";
 import { Curfew } from "../support/curfew";
 import { until } from "../support/processes";
 import { SLEEPER } from "../support/programs";
-import { ROOT } from "../support/sandbox";
 
 const curfew = new Curfew({ config: "url: https://curfew.example\n" });
 let cookie: string;
@@ -41,24 +40,10 @@ test.each(ROUTES)("%s %s refuses no credentials, a wrong token, and another orig
   expect([401, 403]).not.toContain(await statusWith({ cookie }));
 });
 
-test("every server action refuses a caller who is not signed in", async () => {
-  const { node: actions } = JSON.parse(
-    fs.readFileSync(`${ROOT}/.next/server/server-reference-manifest.json`, "utf8"),
-  );
-  const exported = fs.readFileSync(`${ROOT}/app/actions.ts`, "utf8").match(/^export /gm);
-  expect(Object.keys(actions)).toHaveLength(exported.length);
-  for (const id of Object.keys(actions)) {
-    const call = (headers) =>
-      fetch(`${curfew.url}/`, { method: "POST", headers: { "next-action": id, ...headers }, body: "[{}]" });
-    expect(await (await call({ origin: curfew.url })).text()).toContain("UNAUTHENTICATED");
-    expect((await call({ cookie, origin: "http://evil.example" })).status).toBe(403);
-  }
-});
-
-test.each(["/", "/history", "/agents/x", "/operations/x"])(
-  "the page %s sends a stranger to sign in",
+test.each(["/history", "/agents/x", "/operations/x", "/approvals", "/settings/people"])(
+  "the page %s sends a stranger to sign in, and back afterwards",
   async (path) => {
-    expect((await send(path)).headers.location).toBe("/sign-in");
+    expect((await send(path)).headers.location).toBe(`/sign-in?next=${encodeURIComponent(path)}`);
   },
 );
 

@@ -80,10 +80,12 @@ export class Curfew extends Sandbox {
     return { status, ...JSON.parse(stdout) };
   }
 
-  async api(route: string, body?: unknown, token = this.token) {
-    const response = await fetch(`${this.url}/api/v1${route}`, {
-      method: body === undefined ? "GET" : "POST",
-      headers: { authorization: `Bearer ${token}` },
+  /** A route may start with its method. Without one it is a GET, or with a body a POST. */
+  async api(route: string, body?: unknown, token = this.token, headers = {}) {
+    const [, method = body === undefined ? "GET" : "POST", path] = route.match(/^(?:([A-Z]+) )?(.*)$/s);
+    const response = await fetch(`${this.url}/api/v1${path}`, {
+      method,
+      headers: { authorization: `Bearer ${token}`, ...headers },
       body: body === undefined ? undefined : JSON.stringify(body),
     });
     return { httpStatus: response.status, ...(await response.json()) };
@@ -98,6 +100,48 @@ export class Curfew extends Sandbox {
     });
     if (error) throw new Error(error.message);
     return agent;
+  }
+
+  /** Calls REST and the command line with this token. */
+  as(token: string) {
+    return {
+      token,
+      api: (route: string, body?: unknown) => this.api(route, body, token),
+      ask: (verb: string, targets: { id: string }[], options = {}) =>
+        this.api(
+          "/operations",
+          { verb, targets: targets.map(({ id }) => id), reason: "test", options },
+          token,
+        ),
+      cli: async (...args: string[]) => {
+        const end = args.includes("--") ? args.indexOf("--") : args.length;
+        const { stdout, ...rest } = await this.run(args.toSpliced(end, 0, "--json"), {
+          env: { CURFEW_TOKEN: token },
+        });
+        return { ...rest, ...JSON.parse(stdout) };
+      },
+    };
+  }
+
+  async person(name: string, role: string, fields = {}) {
+    const { user, invitation, error } = await this.api("/users", { name, role, ...fields });
+    if (error) throw new Error(error.message);
+    return { ...user, invitation, ...this.as((await this.api("/tokens", { user: name })).token) };
+  }
+
+  /** An agent whose own token the test then calls with. */
+  async caller(name: string, fields = {}) {
+    const agent = await this.spawn(
+      name,
+      ["sh", "-c", 'echo "$CURFEW_TOKEN" >"$PWD.token"; echo ready; exec sleep 180'],
+      fields,
+    );
+    await this.untilPrinted(agent, "ready");
+    return { ...agent, ...this.as(fs.readFileSync(`${agent.directory}.token`, "utf8").trim()) };
+  }
+
+  async phases(agents: { id: string }[]) {
+    return Promise.all(agents.map(async (agent) => (await this.agent(agent)).phase));
   }
 
   async adopt(session: string) {
@@ -166,7 +210,9 @@ export class Curfew extends Sandbox {
 }
 
 const isSettled = ({ status, steps }) =>
-  status !== "running" && (status !== "blocked" || steps.some((step) => step.needsPerson));
+  status !== "running" &&
+  status !== "awaiting-approval" &&
+  (status !== "blocked" || steps.some((step) => step.needsPerson));
 
 export const isInGrace = ({ steps }) =>
   steps.some(({ status, detail }) => status === "running" && detail?.startsWith("Sent SIGTERM"));

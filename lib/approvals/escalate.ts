@@ -1,8 +1,9 @@
 import { eq } from "drizzle-orm";
 import type { Reader, Transaction } from "@/db/database";
-import { type AgentRow, agents, type OperationRow, requests, tokens } from "@/db/schema";
+import { type AgentRow, type OperationRow, requests } from "@/db/schema";
 import { recordBatch } from "@/lib/operations/record";
-import type { Context, Runtime } from "@/lib/runtime/runtime";
+import type { Runtime } from "@/lib/runtime/runtime";
+import { requesterOf } from "./requester";
 
 export async function hasAskedToEscalate(db: Reader, operation: OperationRow): Promise<boolean> {
   return (
@@ -13,21 +14,6 @@ export async function hasAskedToEscalate(db: Reader, operation: OperationRow): P
         .where(eq(requests.escalatesOperationId, operation.id))
     ).length > 0
   );
-}
-
-async function requesterOf(db: Reader, runtime: Runtime, { actor, channel }: OperationRow): Promise<Context> {
-  const [agent] = await db.select().from(agents).where(eq(agents.id, actor.id));
-  const [token] = await db.select().from(tokens).where(eq(tokens.id, actor.id));
-  const userId = actor.type === "person" ? actor.id : (token?.userId ?? null);
-  return {
-    runtime,
-    actor,
-    channel,
-    userId,
-    role: null,
-    expiresAt: null,
-    workspace: agent?.workspace ?? null,
-  };
 }
 
 /** Asks for a force kill in the name of whoever asked for the kill. Once approved, it supersedes the kill. */

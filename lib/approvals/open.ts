@@ -26,14 +26,13 @@ function isSameAsk({ ctx, verb, options }: Batch, named: AgentRow[], request: Re
   return (
     request.verb === verb &&
     request.expiresAt > new Date() &&
-    // An agent can follow only its own requests.
-    (ctx.actor.type === "person" || request.actor.id === ctx.actor.id) &&
+    request.actor.id === ctx.actor.id &&
     isDeepStrictEqual(runsOf(request.targets), runsOf(named)) &&
     isDeepStrictEqual(request.options, JSON.parse(JSON.stringify(options)))
   );
 }
 
-/** Stores a request and its waiting operations, or finds the pending one that asks for the same. */
+/** Stores a request and its waiting operations, or finds the caller's pending one that asks for the same. */
 export async function openRequest(
   tx: Transaction,
   batch: Batch,
@@ -42,7 +41,14 @@ export async function openRequest(
   const { ctx, verb, reason, options } = batch;
   const pending = await pendingRequests(tx);
   const earlier = pending.find((request) => isSameAsk(batch, named, request));
-  if (earlier) return earlier;
+  if (earlier) {
+    await logRequest(tx, ctx, earlier, {
+      type: "request.repeated",
+      reason,
+      summary: `${ctx.actor.name} asked again.`,
+    });
+    return earlier;
+  }
   const ownCount = pending.filter(({ actor }) => actor.id === ctx.actor.id).length;
   if (ctx.actor.type === "agent" && !escalatesOperationId && ownCount >= LIMITS.pendingRequestsPerAgent)
     throw new CurfewError(

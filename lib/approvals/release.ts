@@ -7,9 +7,10 @@ import type { Batch } from "@/lib/operations/create";
 import { reachOf } from "@/lib/operations/reach";
 import { closeOperation } from "@/lib/operations/store";
 import { type Context, SUPERVISOR } from "@/lib/runtime/runtime";
+import { requesterOf } from "./requester";
 import { closeRequest, waitingUnder } from "./store";
 import { currentTargets } from "./sweep";
-import type { Grant } from "./terms";
+import { type Grant, termsFor } from "./terms";
 
 /**
  * Approves a request and starts its operations, on the named agents that are still in the same run and on
@@ -21,11 +22,28 @@ export async function release(
   request: RequestRow,
   grant: Grant,
 ): Promise<string | null> {
-  const { verb, reason, actor, channel, userId } = request;
-  const { agents, spared } = await reachOf(tx, verb, await currentTargets(tx, request));
-  const outsider = agents.find(({ workspace }) => !request.workspaces.includes(workspace));
-  if (outsider) {
-    const summary = `It would now reach ${outsider.name} in workspace ${outsider.workspace}, whose approvers were not asked.`;
+  const { verb, reason } = request;
+  const ctx = await requesterOf(tx, approver.runtime, request);
+  const options = {
+    ...request.options,
+    ...(request.escalation === "needs-approval" && { escalationNeedsApproval: true }),
+  };
+  const waiting = new Map((await waitingUnder(tx, request)).map((entry) => [entry.agent.id, entry]));
+  const listed = await tx
+    .select({ agentId: operations.agentId })
+    .from(operations)
+    .where(eq(operations.batchId, request.batchId));
+  const refusedEarlier = new Set(listed.map(({ agentId }) => agentId).filter((id) => !waiting.has(id)));
+  const reach = await reachOf(tx, verb, await currentTargets(tx, request));
+  const agents = reach.agents.filter(({ id }) => !refusedEarlier.has(id));
+
+  // The subtree may have grown, or a standing approval that covered a part of it may be gone.
+  const { requirements } = await termsFor(tx, ctx, verb, agents, options);
+  const unasked = requirements.find(
+    ({ workspace }) => !request.requirements.some((asked) => asked.workspace === workspace),
+  );
+  if (unasked && grant.approval.kind !== "override") {
+    const summary = `It now needs approval from workspace ${unasked.workspace} too, whose approvers were not asked.`;
     await closeRequest(tx, SUPERVISOR, request, { status: "expired", summary });
     return summary;
   }
@@ -37,25 +55,13 @@ export async function release(
     overridden: approval.kind === "override",
   });
 
-  const options = {
-    ...request.options,
-    ...(request.escalation === "needs-approval" && { escalationNeedsApproval: true }),
-  };
-  const ctx = { ...approver, actor, channel, userId, role: null };
   const batch: Batch = { id: request.batchId, requestId: request.id, ctx, verb, reason, options };
-  const waiting = new Map((await waitingUnder(tx, request)).map((entry) => [entry.agent.id, entry]));
-  const listed = await tx
-    .select({ agentId: operations.agentId })
-    .from(operations)
-    .where(eq(operations.batchId, batch.id));
-  const refusedEarlier = new Set(listed.map(({ agentId }) => agentId).filter((id) => !waiting.has(id)));
-
-  for (const agent of agents.filter(({ id }) => !refusedEarlier.has(id))) {
+  for (const agent of agents) {
     const admission = await admit(tx, ctx, verb, agent, options);
     await carryOut(tx, batch, {
       agent,
       admission,
-      spared,
+      spared: reach.spared,
       grant,
       approver,
       waiting: waiting.get(agent.id)?.operation,

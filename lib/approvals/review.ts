@@ -1,17 +1,16 @@
-import { sql } from "drizzle-orm";
 import { z } from "zod";
 import type { Transaction } from "@/db/database";
-import { operations, type RequestRow, reviews, type UserRow } from "@/db/schema";
+import { type RequestRow, reviews, type UserRow } from "@/db/schema";
 import type { Actor } from "@/db/types";
 import { authorize } from "@/lib/auth/authorize";
-import { CurfewError } from "@/lib/errors";
+import { CurfewError, isCurfewError } from "@/lib/errors";
 import { allUsers, getUser } from "@/lib/people/store";
 import { type Context, write } from "@/lib/runtime/runtime";
 import { optionalText, parseInput, plainText } from "@/lib/util/parse";
 import { release } from "./release";
-import { closeRequest, isWaitingIn, lockRequest, logRequest, reviewsOf } from "./store";
+import { closeRequest, lockRequest, logRequest, reviewsOf, showWaiting } from "./store";
 import { closeIfLapsed } from "./sweep";
-import { describeNeeds, needsOf, whyMayNotReview } from "./tally";
+import { needsOf, whyMayNotReview } from "./tally";
 import { mayCancel, type RequestView, showRequest } from "./view";
 
 type Answer = Promise<{ request: RequestView }>;
@@ -43,7 +42,8 @@ async function decide(
     if (lapse) return tooLate(lapse.status, lapse.summary);
     const cause = await act(tx, request, everyone);
     return cause && tooLate("expired", cause);
-  });
+  }).catch((error: unknown) => error);
+  if (isCurfewError(refusal)) refusal.concerns = { requestId: id };
   if (refusal) throw refusal;
   ctx.runtime.supervisor.advanceSoon();
   return showRequest(ctx, id);
@@ -91,11 +91,7 @@ export function approveRequest(ctx: Context, id: string, input: unknown): Answer
         detail,
       });
     }
-    const waiting = `Waiting for ${describeNeeds(needs)}.`;
-    await tx
-      .update(operations)
-      .set({ steps: sql`jsonb_set(${operations.steps}, '{0,detail}', to_jsonb(${waiting}::text))` })
-      .where(isWaitingIn(request));
+    const waiting = await showWaiting(tx, request, needs);
     await logRequest(tx, ctx, request, {
       type: "request.reviewed",
       reason: comment,

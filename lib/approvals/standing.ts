@@ -1,6 +1,6 @@
-import { eq, gt, isNull, or } from "drizzle-orm";
+import { eq, gt, isNull, or, type SQL } from "drizzle-orm";
 import { z } from "zod";
-import type { Reader } from "@/db/database";
+import type { Reader, Transaction } from "@/db/database";
 import { type AgentRow, type StandingRow, standingApprovals } from "@/db/schema";
 import { STANDING_HOLDERS, VERBS, type Verb } from "@/db/types";
 import { isOwn } from "@/lib/agents/store";
@@ -120,21 +120,25 @@ export function grantStanding(ctx: Context, input: unknown): Promise<{ standingA
   });
 }
 
-export function revokeStanding(ctx: Context, id: string): Promise<{ standingApproval: StandingView }> {
-  authorize(ctx, "change the settings");
-  return write(ctx.runtime, async (tx) => {
-    const [row] = await tx
-      .delete(standingApprovals)
-      .where(eq(standingApprovals.id, parseInput(plainText(100), id)))
-      .returning();
-    if (!row)
-      throw new CurfewError("NOT_FOUND", `There is no standing approval "${id}".`, "Settings lists them.");
+export async function dropStanding(tx: Transaction, ctx: Context, where: SQL): Promise<StandingRow[]> {
+  const rows = await tx.delete(standingApprovals).where(where).returning();
+  for (const row of rows) {
     await appendEvent(tx, ctx, {
       type: "standing-approval.revoked",
       workspace: row.workspace,
       summary: `Revoked a standing approval. It said: ${describeStanding(row)}`,
-      data: { standingId: id },
+      data: { standingId: row.id },
     });
+  }
+  return rows;
+}
+
+export function revokeStanding(ctx: Context, id: string): Promise<{ standingApproval: StandingView }> {
+  authorize(ctx, "change the settings");
+  return write(ctx.runtime, async (tx) => {
+    const [row] = await dropStanding(tx, ctx, eq(standingApprovals.id, parseInput(plainText(100), id)));
+    if (!row)
+      throw new CurfewError("NOT_FOUND", `There is no standing approval "${id}".`, "Settings lists them.");
     return { standingApproval: viewStanding(row) };
   });
 }

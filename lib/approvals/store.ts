@@ -1,4 +1,4 @@
-import { and, eq, inArray } from "drizzle-orm";
+import { and, eq, inArray, sql } from "drizzle-orm";
 import type { Reader, Transaction } from "@/db/database";
 import {
   type AgentRow,
@@ -11,8 +11,9 @@ import {
   reviews,
 } from "@/db/schema";
 import { CurfewError } from "@/lib/errors";
-import { appendEvent, type NewEvent, type Origin } from "@/lib/log/append";
+import { appendEvent, concerning, type NewEvent, type Origin } from "@/lib/log/append";
 import { closeOperation } from "@/lib/operations/store";
+import { describeNeeds, type Need } from "./tally";
 
 export interface Waiting {
   operation: OperationRow;
@@ -44,7 +45,7 @@ export function reviewsOf(db: Reader, requestIds: string[]): Promise<ReviewRow[]
   return db.select().from(reviews).where(inArray(reviews.requestId, requestIds)).orderBy(reviews.at);
 }
 
-export function isWaitingIn({ batchId }: Pick<RequestRow, "batchId">): ReturnType<typeof and> {
+function isWaitingIn({ batchId }: Pick<RequestRow, "batchId">): ReturnType<typeof and> {
   return and(eq(operations.batchId, batchId), eq(operations.status, "awaiting-approval"));
 }
 
@@ -55,6 +56,16 @@ export function waitingUnder(db: Reader, request: RequestRow): Promise<Waiting[]
     .innerJoin(agents, eq(agents.id, operations.agentId))
     .where(isWaitingIn(request))
     .orderBy(operations.seq);
+}
+
+/** Puts whom the request waits for into its operations' first step, and returns those words. */
+export async function showWaiting(tx: Transaction, request: RequestRow, needs: Need[]): Promise<string> {
+  const waiting = `Waiting for ${describeNeeds(needs)}.`;
+  await tx
+    .update(operations)
+    .set({ steps: sql`jsonb_set(${operations.steps}, '{0,detail}', to_jsonb(${waiting}::text))` })
+    .where(isWaitingIn(request));
+  return waiting;
 }
 
 export async function logRequest(
@@ -77,7 +88,7 @@ export async function logRequest(
     ...subject,
     verb,
     ...event,
-    data: { requestId, batchId, requesterId, ...event.data },
+    data: { requestId, batchId, requesterId, ...concerning(targets), ...event.data },
   });
 }
 
@@ -105,7 +116,6 @@ export async function closeRequest(
     reason,
   });
   if (status === "approved") return;
-  const data = status === "rejected" ? { rejectedBy: origin.actor } : {};
   for (const { operation, agent } of await waitingUnder(tx, request))
     await closeOperation(
       tx,
@@ -113,6 +123,6 @@ export async function closeRequest(
       agent,
       status,
       `${summary}${reason ? ` "${reason}"` : ""} The agent was not touched.`,
-      data,
+      origin,
     );
 }

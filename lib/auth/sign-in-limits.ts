@@ -26,6 +26,11 @@ export class SignInLimits {
     }
   }
 
+  async isSpent(account: string, address: string): Promise<boolean> {
+    const tallies = await Promise.all([this.accounts.get(account), this.addresses.get(address)]);
+    return tallies.some((tally) => tally?.remainingPoints === 0);
+  }
+
   async forgive(account: string, address: string): Promise<void> {
     await Promise.all([this.accounts.delete(account), this.addresses.reward(address)]);
   }

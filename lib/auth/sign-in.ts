@@ -72,11 +72,13 @@ export async function signInWithPassword(
     (await runtime.auth.checkPassword(user?.email ?? placeholderEmail("nobody"), password, headers));
   if (!session) {
     // What was typed as a name may be a password, so it is logged only if it is somebody's name.
-    await recordFailure(
-      runtime,
-      user ? `A wrong password was given for ${user.name}.` : "A password was given for an unknown name.",
-      address,
-    );
+    const whose = user
+      ? `A wrong password was given for ${user.name}.`
+      : "A password was given for an unknown name.";
+    const lockout = (await runtime.signInLimits.isSpent(account, address))
+      ? " Further tries are refused for a while."
+      : "";
+    await recordFailure(runtime, whose + lockout, address);
     return { problem: "wrong-password" };
   }
   await runtime.signInLimits.forgive(account, address);

@@ -4,12 +4,13 @@ import { type AgentRow, type EventRow, events } from "@/db/schema";
 import type { Actor, Channel, Outcome, Verb } from "@/db/types";
 import { enqueue } from "@/lib/notifications/enqueue";
 import { noticeOf } from "@/lib/notifications/notice";
+import { unique } from "@/lib/util/collections";
 import { FIRST_LINK, hashEvent } from "./chain";
 
 export type EventType =
   | `agent.${"spawned" | "adopted" | "started" | "exited" | "terminated" | "hibernated" | "paused" | "unpaused" | "woken" | "thawed" | "interrupted"}`
-  | `operation.${"requested" | "approved" | "refused" | "blocked" | "continued" | "escalated" | "succeeded" | "failed" | "superseded" | "cancelled" | "rejected" | "expired"}`
-  | `request.${"opened" | "reviewed" | "reminded" | "approved" | "overridden" | "rejected" | "expired" | "cancelled"}`
+  | `operation.${"requested" | "repeated" | "approved" | "refused" | "blocked" | "continued" | "escalated" | "succeeded" | "failed" | "superseded" | "cancelled" | "rejected" | "expired"}`
+  | `request.${"opened" | "repeated" | "reviewed" | "reminded" | "approved" | "overridden" | "rejected" | "expired" | "cancelled"}`
   | `step.${"succeeded" | "skipped" | "failed"}`
   | "gate.set"
   | "launch.failed"
@@ -29,6 +30,18 @@ export type EventType =
   | `webhook.${"added" | "removed"}`
   | "notification.failed"
   | "texts.purged";
+
+/** For the data of an event about several agents, so that a search for any of them finds it. */
+export function concerning(agents: Pick<AgentRow, "id" | "name" | "workspace">[]): {
+  agents?: string[];
+  workspaces?: string[];
+} {
+  if (agents.length < 2) return {};
+  return {
+    agents: agents.flatMap(({ id, name }) => [id, name]),
+    workspaces: unique(agents.map(({ workspace }) => workspace)),
+  };
+}
 
 export interface Origin {
   actor: Actor;

@@ -1,10 +1,9 @@
 import { stringify } from "csv-stringify/sync";
 import { z } from "zod";
-import { requireKnownAgent } from "@/lib/agents/targets";
 import { authorize } from "@/lib/auth/authorize";
 import type { Context } from "@/lib/runtime/runtime";
 import { parseInput } from "@/lib/util/parse";
-import { filterSchema } from "./filter";
+import { checkFilter, filterSchema } from "./filter";
 import { type EventView, findEvents } from "./list";
 import { asLine } from "./text-format";
 
@@ -61,8 +60,8 @@ export const exportSchema = filterSchema.extend({
 /** Streams the matching events, newest first. The next slice is read only when the reader wants it. */
 export async function exportLog(ctx: Context, input: unknown): Promise<LogExport> {
   authorize(ctx, "read the log");
-  const { format, ...filter } = parseInput(exportSchema, input);
-  if (filter.agent) filter.agent = await requireKnownAgent(ctx.runtime.db, filter.agent);
+  const { format, ...asked } = parseInput(exportSchema, input);
+  const filter = await checkFilter(ctx.runtime.db, asked);
   const { contentType, render } = FORMATS[format];
   let before: number | undefined;
   const body = new ReadableStream<Uint8Array>({

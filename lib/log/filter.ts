@@ -1,7 +1,10 @@
 import { and, eq, gte, ilike, inArray, isNotNull, lt, notLike, or, type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
+import type { Reader } from "@/db/database";
 import { events, operations } from "@/db/schema";
 import { CHANNELS, OUTCOMES, VERBS } from "@/db/types";
+import { requireKnownAgent } from "@/lib/agents/targets";
+import { CurfewError } from "@/lib/errors";
 import { plainText, queryFlag } from "@/lib/util/parse";
 import { parseTime, whyNotATime } from "./time";
 import { LOG_VIEWS, type LogView } from "./views";
@@ -74,10 +77,45 @@ function under(id: string): SQL | undefined {
   );
 }
 
+/** Among outcomes, that includes what they asked for and another refused. */
+function doneBy(actor: string, orAskedBy: boolean): SQL | undefined {
+  const actors = [
+    sql`${events.actor}`,
+    ...(orAskedBy ? [sql`${events.data} -> 'requestedBy' -> 'actor'`] : []),
+  ];
+  return or(
+    ...actors.map((who) => sql`(lower(${who} ->> 'name') = lower(${actor}) or ${who} ->> 'id' = ${actor})`),
+  );
+}
+
+/** Refuses a filter that is a slip, since finding nothing would pass for a clean record. */
+export async function checkFilter(db: Reader, filter: EventFilter): Promise<EventFilter> {
+  const { agent, request, since, until } = filter;
+  if (since && until && since >= until)
+    throw new CurfewError(
+      "INVALID_ARGUMENT",
+      `The span ends (${until.toISOString()}) before it begins (${since.toISOString()}).`,
+      "Swap the two times.",
+    );
+  const isOfRequest = or(eq(operations.batchId, request ?? ""), eq(operations.requestId, request ?? ""));
+  if (
+    request &&
+    (await db.select({ id: operations.id }).from(operations).where(isOfRequest).limit(1)).length === 0
+  )
+    throw new CurfewError(
+      "NOT_FOUND",
+      `There is no request or batch "${request}".`,
+      "Give its whole id; `curfew requests --all` lists them.",
+    );
+  return { ...filter, agent: agent && (await requireKnownAgent(db, agent)) };
+}
+
 export function matching(filter: EventFilter): SQL | undefined {
   const { agent, operation, type, verb, outcome, actor, workspace, since, until, search } = filter;
   return and(
-    agent ? or(eq(events.agentId, agent), eq(events.agentName, agent)) : undefined,
+    agent
+      ? or(eq(events.agentId, agent), eq(events.agentName, agent), sql`${events.data} -> 'agents' ? ${agent}`)
+      : undefined,
     operation ? eq(events.operationId, operation) : undefined,
     filter.request ? under(filter.request) : undefined,
     filter.view && VIEWS[filter.view],
@@ -85,10 +123,10 @@ export function matching(filter: EventFilter): SQL | undefined {
     type ? eq(events.type, type) : undefined,
     verb && eq(events.verb, verb),
     outcome && eq(events.outcome, outcome),
-    actor
-      ? or(sql`lower(${actorName}) = lower(${actor})`, sql`${events.actor} ->> 'id' = ${actor}`)
+    actor ? doneBy(actor, filter.outcomesOnly) : undefined,
+    workspace
+      ? or(eq(events.workspace, workspace), sql`${events.data} -> 'workspaces' ? ${workspace}`)
       : undefined,
-    workspace ? eq(events.workspace, workspace) : undefined,
     since && gte(events.at, since),
     until && lt(events.at, until),
     search ? mentions(search) : undefined,

@@ -2,11 +2,10 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { and, asc, desc, gt, gte, lt, max } from "drizzle-orm";
 import type { Reader } from "@/db/database";
 import { type EventRow, events } from "@/db/schema";
-import { requireKnownAgent } from "@/lib/agents/targets";
 import { authorize } from "@/lib/auth/authorize";
 import type { Context } from "@/lib/runtime/runtime";
 import { cursor, pageSize, parseInput } from "@/lib/util/parse";
-import { type EventFilter, filterSchema, matching } from "./filter";
+import { checkFilter, type EventFilter, filterSchema, matching } from "./filter";
 
 export type EventView = Omit<EventRow, "at"> & { at: string };
 
@@ -61,8 +60,8 @@ export async function eventsAfter(db: Reader, seq: number, limit: number): Promi
 
 export async function listEvents(ctx: Context, input: unknown): Promise<EventPage> {
   authorize(ctx, "read the log");
-  const { cursor, limit, ...filter } = parseInput(eventListSchema, input);
-  if (filter.agent) filter.agent = await requireKnownAgent(ctx.runtime.db, filter.agent);
+  const { cursor, limit, ...asked } = parseInput(eventListSchema, input);
+  const filter = await checkFilter(ctx.runtime.db, asked);
   const found = await findEvents(ctx.runtime.db, filter, limit + 1, cursor);
   const page = found.slice(0, limit);
   return { events: page, next: found.length > limit ? String(page.at(-1)?.seq) : null };

@@ -18,7 +18,7 @@ export async function loggingRefusal<Answer>(
       const event = {
         type: "call.refused",
         summary: error.message,
-        data: { call, code: error.code },
+        data: { call, code: error.code, ...error.concerns },
       } as const;
       await write(ctx.runtime, (tx) => appendEvent(tx, ctx, event));
       error.isOnRecord = true;

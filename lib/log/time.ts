@@ -1,7 +1,7 @@
 const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
 
 const SPAN = /^(\d{1,6}) ?(s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?|w|weeks?)( ago)?$/;
-const STAMP = /^(\d{4})-(\d\d)-(\d\d)(?:[t ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(z|[+-]\d\d:\d\d)?)?$/;
+const STAMP = /^(\d{4})-(\d\d)-(\d\d)(?:[t ](\d\d?:\d\d(?::\d\d(?:\.\d+)?)?) ?(z|[+-]\d\d:\d\d)?)?$/;
 
 /**
  * Reads a time as people type it, in the server's time zone unless it names one. A whole day or month counts
@@ -16,19 +16,21 @@ export function parseTime(input: string, edge: "start" | "end", now = new Date()
   const month = (year: number, index: number): Date => new Date(year, index + (edge === "end" ? 1 : 0));
   if (text === "this month") return month(now.getFullYear(), now.getMonth());
   if (text === "last month") return month(now.getFullYear(), now.getMonth() - 1);
-  if (/^[2-9]\d{3}-(0[1-9]|1[0-2])$/.test(text))
+  if (/^2\d{3}-(0[1-9]|1[0-2])$/.test(text))
     return month(Number(text.slice(0, 4)), Number(text.slice(5)) - 1);
   if (text === "yesterday") return day(now.getFullYear(), now.getMonth(), now.getDate() - 1);
 
   const [, amount, unit = ""] = text.match(SPAN) ?? [];
-  if (amount) return new Date(Math.max(0, now.getTime() - Number(amount) * (UNIT_MS[unit.charAt(0)] ?? 0)));
+  // A capital M is often meant as months.
+  if (amount && !/\d ?M\b/.test(input))
+    return new Date(Math.max(0, now.getTime() - Number(amount) * (UNIT_MS[unit.charAt(0)] ?? 0)));
 
   const [, year, monthNumber, date, time, zone = ""] = text.match(STAMP) ?? [];
   const parts = [Number(year), Number(monthNumber) - 1, Number(date)] as const;
   // Date rolls 30 February over into March instead of refusing it.
-  if (!year || parts[0] < 1970 || new Date(...parts).getMonth() !== parts[1]) return null;
+  if (!year || parts[0] < 1970 || parts[0] > 2999 || new Date(...parts).getMonth() !== parts[1]) return null;
   const moment = time
-    ? new Date(`${year}-${monthNumber}-${date}T${time}${zone.toUpperCase()}`)
+    ? new Date(`${year}-${monthNumber}-${date}T${time.replace(/^\d:/, "0$&")}${zone.toUpperCase()}`)
     : day(...parts);
   return Number.isNaN(moment.getTime()) ? null : moment;
 }
@@ -36,13 +38,12 @@ export function parseTime(input: string, edge: "start" | "end", now = new Date()
 /** Why `parseTime` refused a text, and what to write instead. */
 export function whyNotATime(input: string): string {
   const text = input.trim();
-  const [, first, second] = text.match(/^(\d\d?)[/.-](\d\d?)(?:[/.-]\d{2,4})?$/) ?? [];
-  if (first)
-    return `"${text}" is ambiguous: either ${first} or ${second} stands where the month does, depending on the country; write it year first, as in 2026-12-01`;
+  if (/^\d\d?[/.-]\d\d?([/.-]\d{2,4})?$/.test(text))
+    return `"${text}" is in an ambiguous form: the day comes first in some countries and the month in others; write it year first, as in 2026-12-01`;
   if (/^\d+$/.test(text))
     return `"${text}" is ambiguous: it has no unit; write ${text}d or ${text}h, or a date such as 2026-12-01`;
-  if (/^\d+ ?(mos?|months?)( ago)?$/i.test(text))
-    return `"${text}" is ambiguous: months differ in length; write 30d, "last month" or 2026-11`;
-  if (STAMP.test(text.toLowerCase())) return `"${text}" is not in the calendar, or is before 1970`;
-  return `"${text}" is not a time that Curfew can read; write 2026-12-01, 7d, yesterday or "this month"`;
+  if (/^\d+ ?(m|mos?|months?)( ago)?$/i.test(text))
+    return `"${text}" is ambiguous: months differ in length; write 30d, 30 min, "last month" or 2026-11`;
+  if (STAMP.test(text.toLowerCase())) return `"${text}" is not in the calendar, or not between 1970 and 2999`;
+  return `"${text}" is not a time that Curfew can read; write 2026-12-01, 2026-12-01 09:30, 7d, yesterday or "this month"`;
 }

@@ -6,7 +6,7 @@ import { type Approved, type Batch, recordGateOnly, recordRefusal, startOperatio
 import { currentStep } from "./progress";
 import type { SparedAgent } from "./reach";
 import { waive } from "./settle";
-import { closeOperation } from "./store";
+import { closeOperation, logFor } from "./store";
 
 /** Acts on one agent's admission, now that its batch is approved. */
 export async function carryOut(
@@ -21,6 +21,17 @@ export async function carryOut(
     case "gate-only":
       return recordGateOnly(tx, batch, part);
     case "repeat":
+      if (!waiting)
+        await logFor(
+          tx,
+          { ...admission.operation, reason: batch.reason },
+          agent,
+          {
+            type: "operation.repeated",
+            summary: `${batch.ctx.actor.name} asked for the same ${batch.verb} again.`,
+          },
+          batch.ctx,
+        );
       // Asking again with `allowDirty` is a way of saying "continue".
       if (batch.options.allowDirty && currentStep(admission.operation.steps)?.blockedOn === "work")
         await waive(tx, batch.ctx, admission.operation, agent, "work");

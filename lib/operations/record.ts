@@ -3,7 +3,7 @@ import type { Transaction } from "@/db/database";
 import { type AgentRow, type OperationRow, operations } from "@/db/schema";
 import type { OperationOptions, Verb } from "@/db/types";
 import { openRequest } from "@/lib/approvals/open";
-import { type Terms, termsFor } from "@/lib/approvals/terms";
+import { termsFor } from "@/lib/approvals/terms";
 import { can } from "@/lib/auth/permissions";
 import { CurfewError, explain } from "@/lib/errors";
 import type { Context } from "@/lib/runtime/runtime";
@@ -59,10 +59,11 @@ async function holdForApproval(
   batch: Batch,
   named: AgentRow[],
   decisions: Decision[],
-  terms: Terms,
   escalatesOperationId?: string,
 ): Promise<Recorded> {
   const reached = decisions.filter(({ admission }) => admission.kind !== "refuse").map(({ agent }) => agent);
+  // With those that another operation is seeing to: that one may be over by the time of the approval.
+  const terms = await termsFor(tx, batch.ctx, batch.verb, reached, batch.options);
   const request = await openRequest(tx, batch, { named, reached, terms, escalatesOperationId });
   for (const { agent, admission } of request.batchId === batch.id ? decisions : [])
     if (admission.kind === "refuse")
@@ -97,7 +98,7 @@ export async function recordBatch(
     .map(({ agent }) => agent);
   const terms = await termsFor(tx, ctx, verb, touched, order.options);
   const { grant } = terms;
-  if (!grant) return holdForApproval(tx, batch, named, decisions, terms, order.escalatesOperationId);
+  if (!grant) return holdForApproval(tx, batch, named, decisions, order.escalatesOperationId);
 
   const results: OperationRow[] = [];
   for (const { agent, admission } of decisions) {

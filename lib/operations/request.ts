@@ -2,7 +2,7 @@ import type { AgentRow } from "@/db/schema";
 import { isLive } from "@/lib/agents/phases";
 import { authorize } from "@/lib/auth/authorize";
 import { isCurfewError } from "@/lib/errors";
-import { appendEvent } from "@/lib/log/append";
+import { appendEvent, concerning } from "@/lib/log/append";
 import { type Context, write } from "@/lib/runtime/runtime";
 import { parseInput } from "@/lib/util/parse";
 import { type Impact, previewOf } from "./impact";
@@ -31,7 +31,7 @@ async function logRefusal(ctx: Context, request: OperationRequest, error: unknow
       verb,
       reason,
       summary: error.message,
-      data: { code: error.code, targets: targets.slice(0, 20) },
+      data: { code: error.code, targets: targets.slice(0, 20), ...concerning(named) },
     }),
   );
   throw Object.assign(error, { isOnRecord: true });

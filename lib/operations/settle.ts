@@ -135,9 +135,9 @@ async function withdraw(
     stopped.length > 0 ? ` Its child ${listSome(stopped.map(({ name }) => name))} already had been.` : "";
   const summary = `Cancelled by ${ctx.actor.name}. The agent was not stopped.`;
   const below = await blockedBelow(tx, operation, agent);
-  await closeOperation(tx, operation, agent, "cancelled", summary + already);
+  await closeOperation(tx, operation, agent, "cancelled", summary + already, ctx);
   for (const child of below.filter((blocked) => blocked.operation.batchId === operation.batchId)) {
-    await closeOperation(tx, child.operation, child.agent, "cancelled", summary);
+    await closeOperation(tx, child.operation, child.agent, "cancelled", summary, ctx);
   }
 }
 

@@ -88,20 +88,32 @@ export async function closeOperation(
   agent: AgentRow,
   outcome: Exclude<Outcome, "exited">,
   summary: string,
-  data: object = {},
+  /** Whoever cut it short, if not its requester. */
+  origin: Origin = operation,
 ): Promise<void> {
   const endedAt = new Date();
-  const { receipt, approval } = operation;
+  const { receipt, approval, actor, channel } = operation;
   const isInterrupted = outcome !== "succeeded" && outcome !== "failed";
   const steps = isInterrupted
     ? withCurrentStep(operation.steps, { status: "cancelled", endedAt: endedAt.toISOString() })
     : operation.steps;
   await withdrawRequests(tx, operation.id);
   await updateOperation(tx, operation.id, { status: outcome, steps, receipt, summary, endedAt });
-  await logFor(tx, operation, agent, {
-    type: `operation.${outcome}`,
-    outcome,
-    summary,
-    data: { ...data, approval, receipt, durationMs: endedAt.getTime() - operation.createdAt.getTime() },
-  });
+  await logFor(
+    tx,
+    operation,
+    agent,
+    {
+      type: `operation.${outcome}`,
+      outcome,
+      summary,
+      data: {
+        requestedBy: { actor, channel },
+        approval,
+        receipt,
+        durationMs: endedAt.getTime() - operation.createdAt.getTime(),
+      },
+    },
+    origin,
+  );
 }

@@ -3,7 +3,8 @@ import { z } from "zod";
 import type { Reader, Transaction } from "@/db/database";
 import { accounts, standingApprovals, type UserRow, users } from "@/db/schema";
 import { ROLES, type Role } from "@/db/types";
-import { sweepRequests } from "@/lib/approvals/sweep";
+import { revisePending } from "@/lib/approvals/revise";
+import { dropStanding } from "@/lib/approvals/standing";
 import { authorize } from "@/lib/auth/authorize";
 import { can, roleMay } from "@/lib/auth/permissions";
 import { CurfewError } from "@/lib/errors";
@@ -37,7 +38,8 @@ export const addUserSchema = z.strictObject({
     .trim()
     .normalize()
     .pipe(label)
-    .refine((name) => !/^\.+$/.test(name), "must be more than dots"),
+    .refine((name) => !/^\.+$/.test(name), "must be more than dots")
+    .refine((name) => name.toLowerCase() !== "curfew", "is what the log calls Curfew itself"),
   role,
   email: email.nullable().default(null),
   reason: reasonText,
@@ -146,7 +148,7 @@ export function changeUser(ctx: Context, who: string, input: unknown): Promise<{
       data: { userId: user.id, role, formerRole: user.role },
     });
     if (!roleMay(role, "review requests")) await relieveApprover(tx, ctx, user);
-    await sweepRequests(tx);
+    await revisePending(tx);
     return { user: await viewUser(tx, ctx, { ...user, role, email }) };
   });
 }
@@ -160,7 +162,7 @@ export function removeUser(ctx: Context, who: string, input: unknown = {}): Prom
     await requireAnotherAdmin(tx, user);
     const view = await viewUser(tx, ctx, user);
     await dropInvitations(tx, user.id);
-    await tx.delete(standingApprovals).where(eq(standingApprovals.holderId, user.id));
+    await dropStanding(tx, ctx, eq(standingApprovals.holderId, user.id));
     await tx.delete(users).where(eq(users.id, user.id));
     await appendEvent(tx, ctx, {
       type: "user.removed",
@@ -169,7 +171,7 @@ export function removeUser(ctx: Context, who: string, input: unknown = {}): Prom
       data: { userId: user.id, role: user.role },
     });
     await relieveApprover(tx, ctx, user);
-    await sweepRequests(tx);
+    await revisePending(tx);
     return { user: view };
   });
 }

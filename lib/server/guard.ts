@@ -53,3 +53,17 @@ export function refuseRequest(
     "Use Curfew's own pages. Behind a proxy, set `url` in config.yaml.",
   );
 }
+
+/** Next.js answers a path that it cannot decode with a bare 500. */
+export function refusePath(url = ""): CurfewError | null {
+  try {
+    decodeURIComponent(url.split("?")[0] ?? "");
+    return null;
+  } catch {
+    return new CurfewError(
+      "INVALID_ARGUMENT",
+      "The path is not valid percent-encoded UTF-8.",
+      "Encode each part of it as encodeURIComponent does.",
+    );
+  }
+}

@@ -1,4 +1,3 @@
-import fs from "node:fs";
 import { afterAll, expect, test } from "vitest";
 import { ROOT, Sandbox } from "@/e2e/support/sandbox";
 import { initialiseDatabase } from "./initialise";
@@ -7,20 +6,10 @@ import { openDatabase } from "./open";
 const box = new Sandbox();
 afterAll(() => box.close());
 
-/** The package as it was when it had only the first two migrations. */
-function firstFormat() {
-  const packageRoot = box.directory();
-  fs.cpSync(`${ROOT}/db/migrations`, `${packageRoot}/db/migrations`, { recursive: true });
-  const file = `${packageRoot}/db/migrations/meta/_journal.json`;
-  const journal = JSON.parse(fs.readFileSync(file, "utf8"));
-  fs.writeFileSync(file, JSON.stringify({ ...journal, entries: journal.entries.slice(0, 2) }));
-  return packageRoot;
-}
-
 test("data in the first format opens whole, and gains what later ones need", async () => {
   const directory = `${box.root}/database`;
   await initialiseDatabase(directory, ROOT);
-  const old = await openDatabase({ directory, packageRoot: firstFormat() });
+  const old = await openDatabase({ directory, packageRoot: ROOT, migrations: 2 });
   await old.db.$client.exec(`
     insert into users (id, name, email, role) values ('user_1', 'first', 'admin@curfew.invalid', 'admin');
     insert into agents (id, name, workspace, kind, backend, harness, directory, command, phase, run_id, screen_hash, run_started_at, created_at, ended_at)

@@ -1,8 +1,9 @@
 import fs from "node:fs";
 import path from "node:path";
-import { getTableName } from "drizzle-orm";
+import { getTableName, sql } from "drizzle-orm";
+import { readMigrationFiles } from "drizzle-orm/migrator";
+import { PgDialect, type PgSession } from "drizzle-orm/pg-core";
 import { drizzle } from "drizzle-orm/pglite";
-import { migrate } from "drizzle-orm/pglite/migrator";
 import type { Database } from "./database";
 import { startEngine } from "./engine";
 import { initialiseDatabase, removeAbandonedStaging } from "./initialise";
@@ -19,6 +20,8 @@ export interface OpenOptions {
   directory: string;
   packageRoot: string;
   onFirstStart?: () => void;
+  /** Stop after this many, to load data that was written then. */
+  migrations?: number;
 }
 
 /** The log is only ever added to, so it needs no vacuum. */
@@ -26,11 +29,20 @@ const UPDATED_TABLES = Object.values(schema)
   .filter((table) => table !== schema.events)
   .map(getTableName);
 
+function migrationsIn(packageRoot: string): { migrationsFolder: string } {
+  return { migrationsFolder: path.join(packageRoot, "db", "migrations") };
+}
+
+export function countMigrations(packageRoot: string): number {
+  return readMigrationFiles(migrationsIn(packageRoot)).length;
+}
+
 /** Opens and migrates the embedded database. The caller holds the lock on its home. */
 export async function openDatabase({
   directory,
   packageRoot,
   onFirstStart,
+  migrations,
 }: OpenOptions): Promise<OpenDatabase> {
   if (!fs.existsSync(directory)) {
     onFirstStart?.();
@@ -39,7 +51,16 @@ export async function openDatabase({
   removeAbandonedStaging(directory);
   const client = await startEngine(directory);
   const db = drizzle({ client });
-  await migrate(db, { migrationsFolder: path.join(packageRoot, "db", "migrations") });
+  const known = readMigrationFiles(migrationsIn(packageRoot));
+  await new PgDialect().migrate(
+    known.slice(0, migrations),
+    db._.session as PgSession,
+    migrationsIn(packageRoot),
+  );
+  if ((await db.$count(sql`drizzle.__drizzle_migrations`)) > known.length) {
+    await client.close();
+    throw new Error(`The database in ${directory} was written by a newer Curfew. Update this one.`);
+  }
 
   async function maintain(): Promise<void> {
     for (const table of UPDATED_TABLES) await client.exec(`vacuum analyze ${table}`);

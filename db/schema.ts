@@ -1,6 +1,7 @@
 export * from "./tables/access";
 export * from "./tables/agents";
 export * from "./tables/approvals";
+export * from "./tables/idempotency";
 export * from "./tables/log";
 export * from "./tables/messages";
 export * from "./tables/notifications";

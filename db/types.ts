@@ -52,6 +52,8 @@ export interface Gate {
   at: string;
   /** So that an unpause can lift the gates that were set together. */
   batchId: string;
+  /** The agent was paused with its whole issue, so no new agent may take that issue up. */
+  holdsIssue?: boolean;
 }
 
 export interface Exit {
@@ -148,6 +150,9 @@ export type Escalation = "never" | "covered" | "needs-approval";
 export const STANDING_HOLDERS = ["agents", "policies", "agent", "person"] as const;
 export type StandingHolder = (typeof STANDING_HOLDERS)[number];
 
+export const POLICY_NAMES = ["idle", "unresponsive", "memory", "run-time", "cap"] as const;
+export type PolicyName = (typeof POLICY_NAMES)[number];
+
 export const NOTICE_TOPICS = ["requests", "attention", "survivors"] as const;
 export type NoticeTopic = (typeof NOTICE_TOPICS)[number];
 
@@ -173,6 +178,8 @@ export interface OperationOptions {
   /** For a wake or unpause: start a new conversation, or resume the one named. */
   fresh?: boolean;
   conversation?: string;
+  /** For a pause: the issues that it gates. */
+  issues?: string[];
   /** Force has a stricter rule than the kill had, so escalating opens a request of its own. */
   escalationNeedsApproval?: boolean;
   /** Set as the operation goes: the silence rule made it a force kill, or a person said to go on without these. */
@@ -191,11 +198,22 @@ export interface ReceiptProcess {
   reason?: string;
 }
 
+/** How the same batch went for an agent below this one. Its own operation has the whole receipt. */
+export interface ReceiptDescendant {
+  agentId: string;
+  name: string;
+  operationId: string;
+  status: OperationStatus;
+  processCount: number;
+  survivors: ReceiptProcess[];
+}
+
 export interface Receipt {
   /** Ended by a stop, held by a freeze, or running again after a wake or unpause. */
   processes: ReceiptProcess[];
   survivors: ReceiptProcess[];
   spared: ReceiptProcess[];
+  descendants?: ReceiptDescendant[];
   containers: { id: string; name: string }[];
   containment: string | null;
   rescueRef: string | null;

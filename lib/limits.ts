@@ -2,5 +2,8 @@
 export const LIMITS = {
   bodyBytes: 2 * 2 ** 20,
   targets: 2000,
+  treeDepth: 20,
   pendingRequestsPerAgent: 20,
+  agentChangesPerMinute: 600,
+  agentReadsPerMinute: 3000,
 } as const;

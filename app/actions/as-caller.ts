@@ -19,6 +19,7 @@ export async function asCaller<Data>(
   const requestHeaders = await headers();
   try {
     const ctx = await authenticate(runtime, requestHeaders);
+    await runtime.agentRates.admit(ctx, "changes");
     return { data: await loggingRefusal(ctx, name, () => useCase(ctx, requestHeaders)) };
   } catch (error) {
     return { error: reportError(runtime, error) };

@@ -1,6 +1,8 @@
 "use server";
 
 import { approveRequest, cancelRequest, overrideRequest, rejectRequest } from "@/lib/approvals/review";
+import { pauseAll, unpauseAll } from "@/lib/fleet/pause-all";
+import { stopAll } from "@/lib/fleet/stop-all";
 import { requestOperations } from "@/lib/operations/request";
 import { cancelOperation, continueOperation } from "@/lib/operations/settle";
 import { type Answer, asCaller } from "./as-caller";
@@ -36,4 +38,16 @@ export async function override(review: Review): Answer<typeof overrideRequest> {
 
 export async function takeBack(review: Review): Answer<typeof cancelRequest> {
   return asCaller("takeBack", (ctx) => cancelRequest(ctx, String(review?.id), { comment: review?.comment }));
+}
+
+export async function stopFleet(input: unknown): Answer<typeof stopAll> {
+  return asCaller("stopFleet", (ctx) => stopAll(ctx, input));
+}
+
+export async function pauseFleet(input: unknown): Answer<typeof pauseAll> {
+  return asCaller("pauseFleet", (ctx) => pauseAll(ctx, input));
+}
+
+export async function unpauseFleet(input: unknown): Answer<typeof unpauseAll> {
+  return asCaller("unpauseFleet", (ctx) => unpauseAll(ctx, input));
 }

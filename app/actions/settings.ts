@@ -4,6 +4,7 @@ import { grantStanding, revokeStanding } from "@/lib/approvals/standing";
 import { purgeTexts } from "@/lib/log/purge";
 import { verifyLog } from "@/lib/log/verify";
 import { addWebhook, removeWebhook, testWebhook } from "@/lib/notifications/webhooks";
+import { setPolicy } from "@/lib/policies/settings";
 import { removeTemplate, saveTemplate } from "@/lib/settings/templates";
 import { saveWorkspace } from "@/lib/settings/workspaces";
 import { type Answer, asCaller } from "./as-caller";
@@ -46,4 +47,8 @@ export async function checkIntegrity(): Answer<typeof verifyLog> {
 
 export async function purge(input: unknown): Answer<typeof purgeTexts> {
   return asCaller("purge", (ctx) => purgeTexts(ctx, input));
+}
+
+export async function changePolicy(input: unknown): Answer<typeof setPolicy> {
+  return asCaller("changePolicy", (ctx) => setPolicy(ctx, input));
 }

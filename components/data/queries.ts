@@ -6,7 +6,7 @@ import {
   useInfiniteQuery,
   useQuery,
 } from "@tanstack/react-query";
-import type { Verb } from "@/db/types";
+import type { Gate, Verb } from "@/db/types";
 import type { Adoptable } from "@/lib/agents/adoptable";
 import type { BackendView } from "@/lib/agents/backends";
 import type { ProcessesView, ScreenView, WorkView } from "@/lib/agents/inspect";
@@ -48,21 +48,25 @@ export function useRead<Answer>(
   });
 }
 
-async function readFleet(): Promise<AgentView[]> {
-  const agents: AgentView[] = [];
+async function readAll<Item>(path: string, key: string, query: Query): Promise<Item[]> {
+  const items: Item[] = [];
   let cursor: string | null = null;
   do {
-    const page: AgentPage = await read("/agents", { endedWithin: LINGER_SECONDS, limit: 1000, cursor });
-    agents.push(...page.agents);
+    const page: Record<string, Item[]> & { next: string | null } = await read(path, {
+      limit: 1000,
+      ...query,
+      cursor,
+    });
+    items.push(...(page[key] ?? []));
     cursor = page.next;
   } while (cursor);
-  return agents;
+  return items;
 }
 
 export function useFleet(): UseQueryResult<AgentView[]> {
   return useQuery({
     queryKey: ["fleet"],
-    queryFn: readFleet,
+    queryFn: () => readAll<AgentView>("/agents", "agents", { endedWithin: LINGER_SECONDS }),
     meta: { topics: ["records", "vitals"] },
     refetchInterval: 30_000,
   });
@@ -104,22 +108,37 @@ export function useBackends(): UseQueryResult<{ backends: BackendView[] }> {
   return useRead("/backends", { topics: [], refetchInterval: 10_000 });
 }
 
-export function useImpact(verb: Verb, agentIds: string[], stop = false): UseQueryResult<{ impact: Impact }> {
-  const query = { verb, target: agentIds.map((id) => `id:${id}`), stop };
-  // A preview from an earlier opening of the dialog must never be shown as the present one.
-  return useQuery({
-    queryKey: ["/impact", query],
-    queryFn: () => read<{ impact: Impact }>("/impact", query),
+/** A preview from an earlier opening of a dialog must never be shown as the present one, so none is kept. */
+export function usePreview<Answer>(path: string, query: Query = {}): UseQueryResult<Answer> {
+  return useQuery<Answer>({
+    queryKey: [path, query],
+    queryFn: () => read(path, query),
     refetchInterval: 2000,
     gcTime: 0,
     placeholderData: keepPreviousData,
   });
 }
 
+export function useImpact(verb: Verb, agentIds: string[], stop = false): UseQueryResult<{ impact: Impact }> {
+  return usePreview("/impact", { verb, target: agentIds.map((id) => `id:${id}`), stop });
+}
+
+export function useFleetImpact(query: Query & { verb: Verb }): UseQueryResult<{ impact: Impact }> {
+  return usePreview("/fleet/impact", query);
+}
+
+export function useFleetGate(): UseQueryResult<{ gate: Gate | null }> {
+  return useRead("/fleet", { topics: ["records"] });
+}
+
 export function useOperations(
   query: { ids: string } | { batchId: string } | { agentId: string; limit: number },
 ): UseQueryResult<OperationPage> {
-  return useRead("/operations", { topics: ["records"], query });
+  const readPages = async (): Promise<OperationPage> =>
+    "limit" in query
+      ? read("/operations", query)
+      : { operations: await readAll("/operations", "operations", query), next: null };
+  return useQuery({ queryKey: ["/operations", query], queryFn: readPages, meta: { topics: ["records"] } });
 }
 
 export function useOperation(id: string): UseQueryResult<{ operation: OperationView }> {
@@ -146,13 +165,7 @@ export function useRequest(id: string): UseQueryResult<{ request: RequestView }>
 }
 
 export function useRequestImpact(id: string): UseQueryResult<{ impact: Impact }> {
-  const path = `/requests/${id}/impact`;
-  return useQuery({
-    queryKey: [path],
-    queryFn: () => read<{ impact: Impact }>(path),
-    refetchInterval: 3000,
-    gcTime: 0,
-  });
+  return usePreview(`/requests/${id}/impact`);
 }
 
 export function useSavedText(hash: string): UseQueryResult<{ text: string | null }> {

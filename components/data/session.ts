@@ -22,6 +22,9 @@ type Review = Action<{ id: string; comment: string }, { request: RequestView }>;
 /** The server actions, handed down by the layout because components do not import from `app`. */
 export interface Actions {
   requestVerb: Action<object, BatchView>;
+  stopFleet: Action<object, BatchView>;
+  pauseFleet: Action<object, BatchView>;
+  unpauseFleet: Action<object, BatchView>;
   continueBlocked: Action<string, { operation: OperationView }>;
   cancelBlocked: Action<string, { operation: OperationView }>;
   approve: Review;
@@ -50,6 +53,7 @@ export interface Actions {
   setTemplate: Action<object>;
   dropTemplate: Action<string>;
   setWorkspace: Action<object>;
+  changePolicy: Action<object>;
   addStanding: Action<object>;
   dropStanding: Action<string>;
   addHook: Action<object, AnswerOf<typeof addWebhook>>;

@@ -1,11 +1,13 @@
 import type { UseQueryResult } from "@tanstack/react-query";
 import type { TemplateRow } from "@/db/schema";
+import type { PolicyName } from "@/db/types";
 import type { StandingView } from "@/lib/approvals/standing";
 import type { WebhookView } from "@/lib/notifications/webhooks";
 import type { TokenView } from "@/lib/people/tokens";
 import type { UserView } from "@/lib/people/users";
+import type { PolicyPreview } from "@/lib/policies/settings";
 import type { WorkspaceView } from "@/lib/settings/workspaces";
-import { useRead } from "./queries";
+import { usePreview, useRead } from "./queries";
 
 export function useUsers(): UseQueryResult<{ users: UserView[] }> {
   return useRead("/users", { topics: ["records"] });
@@ -29,4 +31,12 @@ export function useStanding(): UseQueryResult<{ standingApprovals: StandingView[
 
 export function useWebhooks(): UseQueryResult<{ webhooks: WebhookView[] }> {
   return useRead("/webhooks", { topics: ["records"] });
+}
+
+export function usePolicyPreview(query: {
+  workspace: string;
+  policy: PolicyName;
+  limit: string;
+}): UseQueryResult<{ preview: PolicyPreview }> {
+  return usePreview("/policies/preview", query);
 }

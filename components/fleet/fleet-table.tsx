@@ -5,6 +5,7 @@ import { plural } from "@/lib/util/format";
 import { AgentRow } from "./agent-row";
 import { type Row, type Sort, selectableIds } from "./arrange";
 import { COLUMNS } from "./columns";
+import { GroupVerbs } from "./group-verbs";
 import type { ViewProps } from "./use-fleet-view";
 import type { Selection } from "./use-selection";
 
@@ -63,7 +64,17 @@ function SortHeader({
   );
 }
 
-function GroupRow({ name, rows, selection }: { name: string; rows: Row[]; selection: Selection }): ReactNode {
+function GroupRow({
+  name,
+  isIssue,
+  rows,
+  selection,
+}: {
+  name: string;
+  isIssue: boolean;
+  rows: Row[];
+  selection: Selection;
+}): ReactNode {
   const title = name || "No issue";
   return (
     <tr className="h-8 border-t bg-page/70">
@@ -75,10 +86,17 @@ function GroupRow({ name, rows, selection }: { name: string; rows: Row[]; select
         <span className="ml-1.5 font-normal text-faint">{plural(rows.length, "agent")}</span>
       </th>
       {Object.entries(COLUMNS)
-        .slice(2)
+        .slice(2, -1)
         .map(([column, className]) => (
           <td key={column} className={className} />
         ))}
+      <td className={COLUMNS.verbs}>
+        <GroupVerbs
+          title={title}
+          agents={rows.map(({ agent }) => agent)}
+          issue={isIssue && name ? name : undefined}
+        />
+      </td>
     </tr>
   );
 }
@@ -125,7 +143,12 @@ export function FleetTable({
         {rows.map(({ agent, depth, group }, index) => (
           <Fragment key={agent.id}>
             {group !== null && group !== rows[index - 1]?.group && (
-              <GroupRow name={group} rows={rows.filter((row) => row.group === group)} selection={selection} />
+              <GroupRow
+                name={group}
+                isIssue={viewProps.view.group === "issue"}
+                rows={rows.filter((row) => row.group === group)}
+                selection={selection}
+              />
             )}
             <AgentRow
               agent={agent}

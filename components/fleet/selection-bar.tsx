@@ -1,16 +1,13 @@
 import { X } from "lucide-react";
 import type { ReactNode } from "react";
-import type { Verb } from "@/db/types";
 import { hasEnded } from "@/lib/agents/phases";
 import type { AgentView } from "@/lib/agents/view";
 import { VERB_WORDS } from "@/lib/operations/wording";
 import { useDialogs } from "../shell/dialogs";
 import { Button } from "../ui/button";
-import { VERB_ICONS, verbsFor } from "../verbs/verb-buttons";
+import { VERB_ICONS, verbsAmong } from "../verbs/verb-buttons";
 import type { Row } from "./arrange";
 import type { Selection } from "./use-selection";
-
-const ORDER: Verb[] = ["pause", "unpause", "hibernate", "wake", "kill", "force-kill"];
 
 export function SelectionBar({
   agents,
@@ -26,7 +23,6 @@ export function SelectionBar({
   if (selected.length === 0) return null;
   const shown = new Set(rows.map(({ agent }) => agent.id));
   const hidden = selected.filter(({ id }) => !shown.has(id)).length;
-  const offered = new Set(selected.flatMap(verbsFor));
   return (
     <div className="pointer-events-none fixed inset-x-3 bottom-12 z-30 flex justify-center">
       <section
@@ -37,7 +33,7 @@ export function SelectionBar({
           {selected.length} selected
           {hidden > 0 && <span className="font-normal text-warn">, {hidden} hidden by the filter</span>}
         </p>
-        {ORDER.filter((verb) => offered.has(verb)).map((verb) => {
+        {verbsAmong(selected).map(({ verb }) => {
           const Icon = VERB_ICONS[verb];
           return (
             <Button

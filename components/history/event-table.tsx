@@ -14,6 +14,7 @@ export interface Column {
 /** The page of its request or operation, or else of its agent. */
 function pageOf({ type, operationId, agentId, data }: EventView): string | null {
   if (type.startsWith("request.")) return `/approvals/${data.requestId}`;
+  if (!operationId && data.batchId) return `/batches/${data.batchId}`;
   if (operationId) return `/operations/${operationId}`;
   return agentId && `/agents/${agentId}`;
 }

@@ -2,7 +2,7 @@
 
 import Link from "next/link";
 import type { ReactNode } from "react";
-import { describeApproval, VERB_WORDS } from "@/lib/operations/wording";
+import { VERB_WORDS } from "@/lib/operations/wording";
 import { formatDuration } from "@/lib/util/format";
 import { useOperation } from "../data/queries";
 import { EventTimeline } from "../history/event-timeline";
@@ -10,15 +10,16 @@ import { SavedScreen } from "../history/saved-screen";
 import { Breadcrumb } from "../ui/breadcrumb";
 import { LoadState } from "../ui/load-state";
 import { Fact, Facts, Panel } from "../ui/panel";
-import { Moment, Name, Tag } from "../ui/text";
+import { Name, Tag } from "../ui/text";
 import { OperationResult } from "./operation-result";
 import { Outcome } from "./outcome";
+import { RequestFacts } from "./request-facts";
 
 export function OperationScreen({ id }: { id: string }): ReactNode {
   const query = useOperation(id);
   const operation = query.data?.operation;
   if (!operation) return <LoadState what="this operation" query={query} />;
-  const { verb, agentId, agentName, actor, channel, approval, reason, createdAt, endedAt } = operation;
+  const { verb, agentId, agentName, createdAt, endedAt } = operation;
   return (
     <div className="mx-auto max-w-6xl space-y-3">
       <div className="pt-1">
@@ -52,29 +53,11 @@ export function OperationScreen({ id }: { id: string }): ReactNode {
                   <Name>{agentName}</Name>
                 </Link>
               </Fact>
-              <Fact name="Asked by">
-                <bdi>{actor.name}</bdi> <span className="text-faint">through {channel}</span>
-              </Fact>
-              <Fact name="Approved by">{describeApproval(approval)}</Fact>
-              <Fact name={approval?.kind === "override" ? "Override" : "Comment"}>
-                {approval?.reason && <bdi>{approval.reason}</bdi>}
-              </Fact>
-              <Fact name="Request">
-                {operation.requestId && (
-                  <Link href={`/approvals/${operation.requestId}`} className="text-accent hover:underline">
-                    <Name>{operation.requestId}</Name>
-                  </Link>
-                )}
-              </Fact>
-              <Fact name="Reason">
-                {reason ? (
-                  <bdi className="whitespace-pre-wrap">{reason}</bdi>
-                ) : (
-                  <span className="text-faint">None given</span>
-                )}
-              </Fact>
-              <Fact name="Asked">
-                <Moment at={createdAt} />
+              <RequestFacts operation={operation} />
+              <Fact name="Batch">
+                <Link href={`/batches/${operation.batchId}`} className="text-accent hover:underline">
+                  <Name>{operation.batchId}</Name>
+                </Link>
               </Fact>
               <Fact name="Took">
                 {endedAt && formatDuration(Date.parse(endedAt) - Date.parse(createdAt))}

@@ -1,11 +1,14 @@
+import Link from "next/link";
 import type { ReactNode } from "react";
 import type { ReceiptProcess } from "@/db/types";
 import type { ReceiptView as ReceiptData } from "@/lib/operations/view";
 import { recoveryCommand } from "@/lib/operations/wording";
-import { formatBytes } from "@/lib/util/format";
+import { formatBytes, processCount } from "@/lib/util/format";
+import { useDialogs } from "../shell/dialogs";
 import { CopyCommand } from "../ui/copy-command";
 import { Notice } from "../ui/notice";
 import { Name, Tag } from "../ui/text";
+import { Outcome } from "./outcome";
 
 const CONTAINMENT_WORDS: Record<string, string> = {
   cgroup: "Ownership was proven by a cgroup, which nothing leaves by forking.",
@@ -34,6 +37,32 @@ function ProcessList({ title, processes }: { title: string; processes: ReceiptPr
                 {formatBytes(memoryBytes)}
               </span>
             )}
+          </li>
+        ))}
+      </ul>
+    </div>
+  );
+}
+
+function Descendants({ descendants = [] }: Pick<ReceiptData, "descendants">): ReactNode {
+  const { close } = useDialogs();
+  if (descendants.length === 0) return null;
+  return (
+    <div>
+      <h3 className="mb-1.5 font-medium">Below it</h3>
+      <ul aria-label="Below it" className="max-h-44 divide-y overflow-y-auto rounded-md border text-xs">
+        {descendants.map(({ operationId, name, status, processCount: count }) => (
+          <li key={operationId} className="flex min-h-7 items-center gap-3 px-2.5">
+            <Link
+              prefetch={false}
+              href={`/operations/${operationId}`}
+              onClick={close}
+              className="mr-auto truncate hover:underline"
+            >
+              <Name>{name}</Name>
+            </Link>
+            <span className="text-muted">{processCount(count)}</span>
+            <Outcome standing={status} />
           </li>
         ))}
       </ul>
@@ -73,6 +102,7 @@ export function Receipt({ receipt, withHandoff }: { receipt: ReceiptData; withHa
       ))}
       <ProcessList title="Survivors" processes={receipt.survivors} />
       <ProcessList title={titleOf(receipt)} processes={receipt.processes} />
+      <Descendants descendants={receipt.descendants} />
       <ProcessList title="Spared" processes={receipt.spared} />
       {withHandoff && receipt.handoff?.text && <HandoffText text={receipt.handoff.text} />}
       {recovery && (

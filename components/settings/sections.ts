@@ -5,6 +5,7 @@ export const SETTINGS_SECTIONS = {
   templates: "Templates",
   workspaces: "Workspaces and rules",
   "standing-approvals": "Standing approvals",
+  policies: "Policies",
   notifications: "Notifications",
   backends: "Backends",
   "saved-screens": "Saved screens",

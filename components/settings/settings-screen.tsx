@@ -7,6 +7,7 @@ import { Backends } from "./backends";
 import { Notifications } from "./notifications";
 import { Password } from "./password";
 import { People } from "./people";
+import { Policies } from "./policies";
 import { Purge } from "./purge";
 import { SETTINGS_SECTIONS, type SettingsSection } from "./sections";
 import { Standing } from "./standing";
@@ -21,6 +22,7 @@ const CONTENT: Record<SettingsSection, () => ReactNode> = {
   templates: Templates,
   workspaces: Workspaces,
   "standing-approvals": Standing,
+  policies: Policies,
   notifications: Notifications,
   backends: Backends,
   "saved-screens": Purge,

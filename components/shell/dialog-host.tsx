@@ -5,7 +5,9 @@ import { useKeys } from "../ui/use-keys";
 import { ForceKillDialog } from "../verbs/force-kill-dialog";
 import { HibernateDialog } from "../verbs/hibernate-dialog";
 import { KillDialog } from "../verbs/kill-dialog";
+import { PauseAllDialog, UnpauseAllDialog } from "../verbs/pause-all-dialogs";
 import { PauseDialog } from "../verbs/pause-dialog";
+import { StopAllDialog } from "../verbs/stop-all-dialog";
 import { UnpauseDialog, WakeDialog } from "../verbs/way-back-dialogs";
 import { type Dialogs, DialogsContext, type OpenDialog } from "./dialogs";
 import { KeysHelp } from "./keys-help";
@@ -20,7 +22,15 @@ const VERB_DIALOGS = {
   unpause: UnpauseDialog,
 };
 
-const OTHER_DIALOGS = { "new-agent": NewAgentDialog, adopt: AdoptDialog, palette: Palette, help: KeysHelp };
+const OTHER_DIALOGS = {
+  "new-agent": NewAgentDialog,
+  adopt: AdoptDialog,
+  palette: Palette,
+  help: KeysHelp,
+  "stop-all": StopAllDialog,
+  "pause-all": PauseAllDialog,
+  "unpause-all": UnpauseAllDialog,
+};
 
 function Current({ dialog }: { dialog: OpenDialog }): ReactNode {
   if (dialog.kind !== "verb") {
@@ -28,7 +38,13 @@ function Current({ dialog }: { dialog: OpenDialog }): ReactNode {
     return <Other />;
   }
   const VerbDialog = VERB_DIALOGS[dialog.verb];
-  return <VerbDialog key={dialog.targets.map(({ id }) => id).join()} targets={dialog.targets} />;
+  return (
+    <VerbDialog
+      key={dialog.targets.map(({ id }) => id).join()}
+      targets={dialog.targets}
+      issue={dialog.issue}
+    />
+  );
 }
 
 /** Shows one dialog at a time, above whichever page is open. */

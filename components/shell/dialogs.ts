@@ -8,7 +8,8 @@ export interface Target {
 }
 
 export type OpenDialog =
-  { kind: "verb"; verb: Verb; targets: Target[] } | { kind: "new-agent" | "adopt" | "palette" | "help" };
+  | { kind: "verb"; verb: Verb; targets: Target[]; issue?: string }
+  | { kind: "new-agent" | "adopt" | "palette" | "help" | "stop-all" | "pause-all" | "unpause-all" };
 
 export interface Dialogs {
   open(dialog: OpenDialog): void;

@@ -12,13 +12,14 @@ import { Key } from "../ui/fields";
 import { Menu, MenuItem, MenuLabel, MenuSeparator } from "../ui/menu";
 import { ConnectionLight } from "./connection";
 import { useDialogs } from "./dialogs";
+import { BrakeBanner, FleetButtons } from "./fleet-controls";
 import { Logo } from "./logo";
 import { chooseTheme } from "./theme";
 
 const SECTIONS = [
   { name: "Fleet", href: "/", covers: /^\/($|agents)/ },
   { name: "Approvals", href: "/approvals", covers: /^\/approvals/ },
-  { name: "History", href: "/history", covers: /^\/(history|operations)/ },
+  { name: "History", href: "/history", covers: /^\/(history|operations|batches)/ },
   { name: "Settings", href: "/settings", covers: /^\/settings/ },
 ];
 
@@ -111,8 +112,10 @@ export function Header({ connection }: { connection: Connection }): ReactNode {
           </span>
         </Button>
         <ConnectionLight connection={connection} />
+        <FleetButtons />
         <AccountMenu />
       </div>
+      <BrakeBanner />
     </header>
   );
 }

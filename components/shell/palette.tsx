@@ -69,6 +69,12 @@ export function Palette(): ReactNode {
       }),
     ),
     Curfew: [
+      ...(can(me, "pause the whole fleet")
+        ? [
+            plain("Pause all…", () => open({ kind: "pause-all" })),
+            plain("Stop all…", () => open({ kind: "stop-all" })),
+          ]
+        : []),
       plain("Go to the fleet", visit("/")),
       plain("Go to approvals", visit("/approvals")),
       plain("Go to history", visit("/history")),

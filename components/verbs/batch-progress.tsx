@@ -47,14 +47,16 @@ export function BatchRows({ operations }: { operations: OperationView[] }): Reac
 
 /** The dialog after confirmation. Closing it changes nothing: the operations are stored and go on. */
 export function BatchProgress({
-  batch: { batchId, requestId, operations: started },
+  batch: { batchId, requestId, operations: started, repeated },
 }: {
   batch: BatchView;
 }): ReactNode {
   const { close } = useDialogs();
   // An approval also takes in the children that were spawned while it waited.
   const waited = batchId && started.some(({ status }) => status === "awaiting-approval");
-  const query = useOperations(waited ? { batchId } : { ids: started.map(({ id }) => id).join() });
+  const query = useOperations(
+    batchId && (waited || repeated.length === 0) ? { batchId } : { ids: started.map(({ id }) => id).join() },
+  );
   const operations = [
     ...new Map(
       [...started, ...(query.data?.operations ?? [])].map((operation) => [operation.id, operation]),
@@ -63,7 +65,7 @@ export function BatchProgress({
   const isWaiting = operations.some(({ status }) => status === "awaiting-approval");
   const [only] = operations.length === 1 ? operations : [];
   const ended = operations.filter(({ status }) => !isUnderWay(status)).length;
-  const tally = only ? "" : `${ended} of ${operations.length} finished. `;
+  const tally = operations.length < 2 ? "" : `${ended} of ${operations.length} finished. `;
   return (
     <>
       <DialogBody>
@@ -77,7 +79,10 @@ export function BatchProgress({
         ) : (
           <>
             {isWaiting && requestId && <WaitingNotice requestId={requestId} />}
-            <div className="overflow-hidden rounded-lg border">
+            {operations.length === 0 && (
+              <Notice tone="good" role="status" title="Done. No agent had to be touched." />
+            )}
+            <div hidden={operations.length === 0} className="overflow-hidden rounded-lg border">
               <BatchRows operations={operations} />
             </div>
           </>
@@ -85,11 +90,11 @@ export function BatchProgress({
       </DialogBody>
       <DialogFooter note={tally + (ended < operations.length ? "It goes on if you close this." : "")}>
         <Link
-          href={only ? `/operations/${only.id}` : "/history"}
+          href={only ? `/operations/${only.id}` : batchId ? `/batches/${batchId}` : "/history"}
           onClick={close}
           className={buttonClass({ variant: "ghost" })}
         >
-          See it in History
+          {only || !batchId ? "See it in History" : "Open the batch"}
         </Link>
         <Button data-autofocus onClick={close}>
           Close

@@ -8,7 +8,7 @@ import { memoryOf, Reach, SparesFact } from "./impact-facts";
 import { type VerbDialogProps, VerbShell } from "./verb-shell";
 import { WayBack } from "./way-back";
 
-export function PauseDialog({ targets }: VerbDialogProps): ReactNode {
+export function PauseDialog({ targets, issue }: VerbDialogProps): ReactNode {
   const [stop, setStop] = useState(false);
   const preview = useImpact(
     "pause",
@@ -23,7 +23,7 @@ export function PauseDialog({ targets }: VerbDialogProps): ReactNode {
       verb="pause"
       targets={targets}
       preview={preview}
-      options={{ stop }}
+      options={{ stop, issues: issue ? [issue] : undefined }}
       isArmed={!preview.isPlaceholderData}
       description="Sets a gate: until it is unpaused, nothing wakes the agent or spawns under it."
       safeguard={
@@ -63,6 +63,7 @@ export function PauseDialog({ targets }: VerbDialogProps): ReactNode {
               <Fact name="Freezes">{frozen.length > 0 && <Reach affected={frozen} />}</Fact>
               <Fact name="Stops">{stopped.length > 0 && <Reach affected={stopped} />}</Fact>
               <Fact name="Only gates">{gated.length > 0 && <Reach affected={gated} />}</Fact>
+              <Fact name="Also gates">{issue && `The issue ${issue}: no new agent can take it up.`}</Fact>
               <Fact name="Holds on to">
                 {frozen.length > 0 &&
                   `${memoryOf(frozen)} of memory, and its ports. Open connections may time out.`}

@@ -33,6 +33,16 @@ export function verbsFor(agent: AgentView): Verb[] {
   ];
 }
 
+const ORDER: Verb[] = ["pause", "unpause", "hibernate", "wake", "kill", "force-kill"];
+
+/** Each verb that fits any of these agents, with the ones that it fits. */
+export function verbsAmong(agents: AgentView[]): { verb: Verb; targets: AgentView[] }[] {
+  return ORDER.map((verb) => ({
+    verb,
+    targets: agents.filter((agent) => verbsFor(agent).includes(verb)),
+  })).filter(({ targets }) => targets.length > 0);
+}
+
 interface VerbButtonProps extends ButtonLook {
   verb: Verb;
   agent: AgentView;

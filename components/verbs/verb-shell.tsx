@@ -2,9 +2,10 @@ import type { UseQueryResult } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
 import type { OperationOptions, Verb } from "@/db/types";
 import type { AgentImpact, Impact } from "@/lib/operations/impact";
+import type { BatchView } from "@/lib/operations/view";
 import { VERB_WORDS } from "@/lib/operations/wording";
 import { plural } from "@/lib/util/format";
-import { useActions } from "../data/session";
+import { type Action, useActions } from "../data/session";
 import { useAction } from "../data/use-action";
 import { type Target, useDialogs } from "../shell/dialogs";
 import { Button } from "../ui/button";
@@ -18,9 +19,23 @@ import { Refusals } from "./impact-facts";
 
 export interface VerbDialogProps {
   targets: Target[];
+  /** The issue whose agents these are, if it was named as such. */
+  issue?: string;
 }
 
-interface VerbShellProps extends VerbDialogProps {
+/** In place of targets, for a verb on everything. */
+interface WholeFleet {
+  title: string;
+  send: Action<string, BatchView>;
+  /** It does something even with no agents, and must never wait for a slow preview. */
+  needsNoPreview?: boolean;
+}
+
+interface VerbShellProps {
+  targets?: Target[];
+  wholeFleet?: WholeFleet;
+  /** Shown above the preview, which depends on them. */
+  choices?: ReactNode;
   verb: Verb;
   description: string;
   preview: UseQueryResult<{ impact: Impact }>;
@@ -45,7 +60,9 @@ function approvalNote({ approval: { kind, waitingFor, escalation } }: Impact): s
 export function VerbShell(props: VerbShellProps): ReactNode {
   const {
     verb,
-    targets,
+    targets = [],
+    wholeFleet,
+    choices,
     description,
     preview,
     options,
@@ -55,23 +72,28 @@ export function VerbShell(props: VerbShellProps): ReactNode {
     children,
   } = props;
   const { close } = useDialogs();
-  const request = useAction(useActions().requestVerb);
+  const { requestVerb } = useActions();
+  const request = useAction(
+    wholeFleet?.send ??
+      ((reason: string) =>
+        requestVerb({ verb, targets: targets.map(({ id }) => `id:${id}`), reason, options })),
+  );
   const [reason, setReason] = useState("");
-  const { label } = VERB_WORDS[verb];
+  const label = wholeFleet?.title ?? VERB_WORDS[verb].label;
   const subject =
     targets.length === 1 && targets[0] ? <Name>{targets[0].name}</Name> : plural(targets.length, "agent");
 
+  const title = wholeFleet ? (
+    label
+  ) : (
+    <>
+      {label} {subject}
+    </>
+  );
+
   if (request.data) {
     return (
-      <Dialog
-        key="progress"
-        title={
-          <>
-            {label} {subject}
-          </>
-        }
-        onClose={close}
-      >
+      <Dialog key="progress" title={title} onClose={close}>
         <BatchProgress batch={request.data} />
       </Dialog>
     );
@@ -80,23 +102,17 @@ export function VerbShell(props: VerbShellProps): ReactNode {
   const impact = preview.data?.impact;
   const affected = impact?.agents.filter(({ refusal }) => !refusal) ?? [];
   // A preview that fails must not keep the operator from stopping an agent.
-  const isPossible = impact ? affected.some(({ named }) => named) : preview.errorUpdateCount > 0;
+  const isPossible =
+    wholeFleet?.needsNoPreview ||
+    (impact ? affected.some(({ named }) => named) : preview.errorUpdateCount > 0);
   const canConfirm = isPossible && isArmed && (!needsReason || reason.trim() !== "");
-  const confirm = (): void =>
-    request.mutate({ verb, targets: targets.map(({ id }) => `id:${id}`), reason, options });
 
   return (
-    <Dialog
-      title={
-        <>
-          {label} {subject}?
-        </>
-      }
-      description={description}
-      onClose={close}
-    >
-      <DialogForm onSubmit={confirm}>
+    <Dialog title={<>{title}?</>} description={description} onClose={close}>
+      <DialogForm onSubmit={() => request.mutate(reason)}>
         <DialogBody>
+          {choices}
+          {impact?.agents.length === 0 && <p className="text-muted">It would touch no agent.</p>}
           {impact && affected.length > 0 && children(affected, impact)}
           {impact && <Refusals impact={impact} />}
           {!impact && preview.errorUpdateCount === 0 && (

@@ -64,6 +64,7 @@ export const agents = pgTable(
       .where(sql`${table.endedAt} is null`),
     index("agents_name").on(table.name),
     index("agents_issue").on(sql`lower(${table.issue})`),
+    index("agents_run").on(table.runId),
     index("agents_parent").on(table.parentId),
     index("agents_ended").on(table.endedAt),
   ],

@@ -26,6 +26,8 @@ const ROUTES = new Map([
       "GET /requests/:id",
       "GET /me",
       "GET /templates",
+      "GET /fleet",
+      "GET /openapi.json",
     ],
   ],
   [
@@ -51,6 +53,9 @@ const ROUTES = new Map([
       "DELETE /tokens/:id",
       "GET /workspaces",
       "GET /standing-approvals",
+      "GET /fleet/impact",
+      "GET /policies/preview",
+      "GET /metrics",
     ],
   ],
   [
@@ -62,6 +67,7 @@ const ROUTES = new Map([
       "POST /operations",
       "POST /operations/:id/cancel",
       "POST /requests/:id/cancel",
+      "POST /fleet/stop",
     ],
   ],
   [
@@ -72,6 +78,9 @@ const ROUTES = new Map([
       "GET /adoptable",
       "POST /adoptions",
       "POST /operations/:id/continue",
+      "POST /fleet/pause",
+      "POST /fleet/unpause",
+      "POST /agents/:id/keys",
     ],
   ],
   [APPROVERS, ["POST /requests/:id/approve", "POST /requests/:id/reject"]],
@@ -94,14 +103,20 @@ const ROUTES = new Map([
       "POST /webhooks",
       "POST /webhooks/:id/test",
       "DELETE /webhooks/:id",
+      "POST /policies",
+      "POST /demo",
+      "GET /backup",
     ],
   ],
 ]);
 
 const ACTIONS = new Map([
   [PEOPLE, ["addToken", "removeToken", "setPassword", "signOut", "checkIntegrity"]],
-  [andAgents(OPERATORS), ["requestVerb", "cancelBlocked", "takeBack", "spawn", "tell"]],
-  [OPERATORS, ["continueBlocked", "adopt", "withdraw", "press", "branchRescue"]],
+  [andAgents(OPERATORS), ["requestVerb", "cancelBlocked", "takeBack", "spawn", "tell", "stopFleet"]],
+  [
+    OPERATORS,
+    ["continueBlocked", "adopt", "withdraw", "press", "branchRescue", "pauseFleet", "unpauseFleet"],
+  ],
   [APPROVERS, ["approve", "reject"]],
   [
     ADMINS,
@@ -122,15 +137,17 @@ const ACTIONS = new Map([
       "testHook",
       "dropHook",
       "purge",
+      "changePolicy",
     ],
   ],
 ]);
 
-/** What Next.js serves besides REST. Pages under (dashboard) are guarded by its layout, and hold no data. */
-const OPEN_TO_ALL = [
+/** What Next.js serves besides REST. MCP has tests of its own. Pages under (dashboard) are guarded by its layout, and hold no data. */
+const OUTSIDE_REST = [
   "/_global-error/page",
   "/_not-found/page",
   "/api/health/route",
+  "/api/mcp/route",
   "/icon.svg/route",
   "/invitation/accept/route",
   "/invitation/page",
@@ -187,7 +204,7 @@ test("every route, server action and open page is listed here", () => {
     Object.keys(manifest("app-paths-manifest"))
       .filter((path) => !/^\/(\(dashboard\)|api\/v1)/.test(path))
       .sort(),
-  ).toEqual(OPEN_TO_ALL);
+  ).toEqual(OUTSIDE_REST);
 });
 
 test.each(cases(ROUTES))("%s is for %j", (route, allowed) => {
@@ -207,7 +224,7 @@ test.each(cases(ACTIONS))("the server action %s is for %j", async (name, allowed
     fetch(`${curfew.url}/`, {
       method: "POST",
       headers: { "next-action": actionIds().get(name), origin: curfew.url, ...headers },
-      body: "[{}]",
+      body: '[{"reason": 1}]',
     });
   await expectOnly(allowed, async (headers) => (await call(headers)).text());
   expect(

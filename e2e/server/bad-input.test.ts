@@ -80,7 +80,7 @@ test.each([
   ["a port that is no port", ["serve", "--port", "http"], 2, "INVALID_ARGUMENT", "whole number"],
 ])("%s is refused with its cause, and changes nothing", async (_, args, status, code, cause) => {
   const state = async () => [
-    (await curfew.api("/log?limit=1")).events[0].seq,
+    (await curfew.api("/log")).events.find(({ type }) => !type.endsWith(".refused")).seq,
     fs.readdirSync(`${curfew.home}/launches`),
     pidsIn(curfew.work),
   ];

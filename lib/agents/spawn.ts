@@ -4,11 +4,14 @@ import type { PendingLaunch } from "@/db/types";
 import { authorize } from "@/lib/auth/authorize";
 import type { Launch } from "@/lib/drivers/contract";
 import { CurfewError } from "@/lib/errors";
+import { requireOpenFleet, requireOpenIssue } from "@/lib/fleet/gate";
 import { argumentsOf } from "@/lib/harnesses/arguments";
 import { generic } from "@/lib/harnesses/generic";
 import type { Harness } from "@/lib/harnesses/harness";
+import { LIMITS } from "@/lib/limits";
 import { appendEvent } from "@/lib/log/append";
 import { holdingOperations } from "@/lib/operations/store";
+import { requireRoomUnderCap } from "@/lib/policies/cap";
 import { type Context, write } from "@/lib/runtime/runtime";
 import { newId, sha256 } from "@/lib/util/ids";
 import { parseInput } from "@/lib/util/parse";
@@ -51,7 +54,14 @@ async function requireOpenParent(db: Reader, parentId: string): Promise<void> {
       "Spawn it without a parent.",
     );
   if (!isLive(parent)) throw refuse(`it is ${parent.phase}`);
-  for (const ancestor of [parent, ...(await ancestorsOf(db, parent))]) {
+  const lineage = [parent, ...(await ancestorsOf(db, parent))];
+  if (lineage.length >= LIMITS.treeDepth)
+    throw new CurfewError(
+      "RESOURCE_EXHAUSTED",
+      `A tree of agents may be ${LIMITS.treeDepth} deep.`,
+      "Spawn it under an agent higher up.",
+    );
+  for (const ancestor of lineage) {
     const verb = holders.get(ancestor.id)?.verb;
     if (ancestor.gate) throw refuse(`${ancestor.name} is paused`);
     if (verb && verb !== "wake") throw refuse(`a ${verb} of ${ancestor.name} is under way`);
@@ -119,7 +129,10 @@ export async function spawnAgent(
 
   const requireRoom = async (db: Reader): Promise<void> => {
     await requireFreeName(db, agent);
+    await requireOpenFleet(db);
+    await requireOpenIssue(db, agent);
     if (parent) await requireOpenParent(db, parent.id);
+    await requireRoomUnderCap(db, agent.workspace);
   };
   if (input.dryRun) {
     await requireRoom(runtime.db);

@@ -5,11 +5,14 @@ import type { Kind } from "@/db/types";
 import { CurfewError } from "@/lib/errors";
 import { unique } from "@/lib/util/collections";
 import { unknownAgent } from "./store";
+import { suggestTargets } from "./suggest";
 
 /** Narrows names and issues. An id means the same agent in any scope. */
 export interface Scope {
   workspace?: string | undefined;
   kind?: Kind | undefined;
+  /** The caller may not list this workspace, so gets no suggestions from it. */
+  isForeign?: boolean;
 }
 
 function within({ workspace, kind }: Scope): SQL | undefined {
@@ -59,11 +62,12 @@ async function meaningsOf(db: Reader, target: string, scope: Scope): Promise<Age
 export async function resolveTarget(db: Reader, target: string, scope: Scope): Promise<AgentRow[]> {
   const [found, ...others] = (await meaningsOf(db, target, scope)).filter((meaning) => meaning.length > 0);
   if (!found) {
-    if (!scope.workspace) throw unknownAgent(target);
+    const { message, hint } = unknownAgent(target);
+    const where = scope.workspace ? `${message.slice(0, -1)} in workspace ${scope.workspace}.` : message;
     throw new CurfewError(
       "NOT_FOUND",
-      `There is no agent "${target}" in workspace ${scope.workspace}.`,
-      unknownAgent(target).hint,
+      where,
+      (!scope.isForeign && (await suggestTargets(db, target, scope.workspace))) || hint,
     );
   }
   const idsOf = (meaning: AgentRow[]): string => meaning.map(({ id }) => id).join();
@@ -87,6 +91,15 @@ export async function resolveOne(db: Reader, target: string, scope: Scope): Prom
   const [agent, ...others] = await resolveTarget(db, target, scope);
   if (agent && others.length === 0) return agent;
   throw ambiguous(`"${target}" stands for ${others.length + 1} agents.`, "Give one agent's name or id.");
+}
+
+/** The agents that a batch hibernated or paused, and that nothing has brought back or ended since. */
+export function stoppedBy(db: Reader, batchId: string, wayBack: "wake" | "unpause"): Promise<AgentRow[]> {
+  const isStill =
+    wayBack === "wake"
+      ? and(eq(agents.phase, "hibernated"), eq(agents.hibernatedInBatchId, batchId))
+      : sql`${agents.gate} ->> 'batchId' = ${batchId}`;
+  return db.select().from(agents).where(isStill).orderBy(agents.seq);
 }
 
 /** For filters: the id or name without its prefix, once it is known that some agent has had it. */

@@ -50,6 +50,7 @@ export interface AgentView {
   openTasks: string[];
   /** Set while it is hibernated. */
   snapshot: HibernationSnapshot | null;
+  hibernatedInBatchId: string | null;
   createdAt: string;
   endedAt: string | null;
   operation: OperationProgress | null;
@@ -113,6 +114,7 @@ function viewAgent(
     task: agent.task,
     openTasks: agent.openTasks,
     snapshot: agent.phase === "hibernated" ? agent.snapshot : null,
+    hibernatedInBatchId: agent.phase === "hibernated" ? agent.hibernatedInBatchId : null,
     createdAt: agent.createdAt.toISOString(),
     endedAt: agent.endedAt?.toISOString() ?? null,
     operation: operation ? progressOf(operation) : null,

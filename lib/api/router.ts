@@ -6,6 +6,7 @@ import { LIMITS } from "@/lib/limits";
 import { loggingRefusal } from "@/lib/log/refusals";
 import { type Context, currentRuntime } from "@/lib/runtime/runtime";
 import { formatBytes } from "@/lib/util/format";
+import { once } from "./idempotency";
 import { errorResponse } from "./respond";
 import type { Route } from "./route";
 import { ROUTES } from "./routes";
@@ -35,8 +36,21 @@ export const api = new Hono<{ Variables: { ctx: Context } }>().basePath("/api/v1
 api.onError((error) => errorResponse(currentRuntime(), error));
 
 api.use(async (c, next) => {
-  c.set("ctx", await authenticate(currentRuntime(), c.req.raw.headers));
+  const started = performance.now();
+  const { method, path, raw } = c.req;
+  const ctx = await authenticate(currentRuntime(), raw.headers);
+  await ctx.runtime.agentRates.admit(ctx, method === "GET" ? "reads" : "changes");
+  c.set("ctx", ctx);
   await next();
+  const call = {
+    method,
+    path,
+    status: c.res.status,
+    ms: Math.round(performance.now() - started),
+    actor: ctx.actor,
+    channel: ctx.channel,
+  };
+  ctx.runtime.logger[method === "GET" ? "debug" : "info"](call, "answered");
   if (!c.res.headers.has("Cache-Control")) c.res.headers.set("Cache-Control", "no-store");
 });
 
@@ -53,14 +67,24 @@ api.use(
   }),
 );
 
-for (const route of Object.values(ROUTES).flat())
-  api.on(route.method, route.path, (c) => answer(route, c.var.ctx, c.req));
+for (const route of Object.values(ROUTES).flat()) {
+  api.on(route.method, route.path, async ({ req, var: { ctx } }) => {
+    const key = req.header("Idempotency-Key");
+    const run = (): Promise<Response> => answer(route, ctx, req);
+    if (key === undefined || route.method === "get") return run();
+    return once(ctx, {
+      key,
+      run,
+      asked: [req.method, req.path, new URL(req.url).search, await req.text()].join(" "),
+    });
+  });
+}
 
 api.notFound((c) => {
   const error = new CurfewError(
     "NOT_FOUND",
     `There is no ${c.req.method} ${c.req.path}.`,
-    "docs/api.md lists the routes.",
+    "GET /api/v1/openapi.json lists the routes.",
   );
   return errorResponse(currentRuntime(), error);
 });

@@ -77,6 +77,7 @@ function effectOf(verb: Impact["verb"], { processes, pauseBy, freezeObstacle }: 
 }
 
 export function printImpact({ verb, agents, spared, approval }: Impact, { withApproval = true } = {}): void {
+  if (agents.length === 0) print("It would touch no agent.");
   for (const impact of agents) {
     const { agent, named, refusal, risk } = impact;
     const effect = refusal ? red(oneLine(`${refusal.message} ${refusal.hint}`)) : effectOf(verb, impact);

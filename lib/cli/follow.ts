@@ -1,12 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { isCurfewError } from "@/lib/errors";
 import { currentStep, isUnderWay, needsPerson } from "@/lib/operations/progress";
-import type { OperationView } from "@/lib/operations/view";
+import type { BatchView, OperationView } from "@/lib/operations/view";
+import { stepLabel, WAYS_BACK } from "@/lib/operations/wording";
 import { oneLine } from "@/lib/util/terminal-text";
 import type { Client } from "./client";
 import { printOutcome, printStep } from "./describe";
 import type { CommonFlags } from "./flags";
-import { print } from "./output";
+import { answer, dim, print, showProgress } from "./output";
 import { hasTerminal } from "./prompt";
 
 /** How long to wait for a server that is restarting. The operation is stored, and will go on. */
@@ -31,6 +32,14 @@ function narrator(): (operations: OperationView[]) => void {
       print("  Waiting. Ctrl-C stops the waiting, not the operation.");
     }
   };
+}
+
+function describeProgress(operations: OperationView[]): string {
+  const going = operations.filter(({ status }) => isUnderWay(status));
+  const steps = going
+    .slice(0, 5)
+    .map(({ agentName, steps }) => `${agentName}: ${stepLabel(currentStep(steps) ?? { name: "" })}`);
+  return [`${operations.length - going.length} of ${operations.length} finished`, ...steps].join(" · ");
 }
 
 /** Says whom a request waits for, and again as that changes. On standard error, so that --json stays whole. */
@@ -82,7 +91,33 @@ export async function follow(
     narrateApproval(operations);
     await sleep(pause);
     operations = await reread(client, operations);
-    if (isWatched) narrate(operations);
+    if (!isWatched) continue;
+    narrate(operations);
+    if (operations.length > 1) showProgress(describeProgress(operations));
   }
+  showProgress("");
   return operations;
+}
+
+/** Waits for a batch, prints a result for each agent, and sets the exit status. */
+export async function followBatch(
+  client: Client,
+  batch: BatchView,
+  flags: CommonFlags,
+  { offersWayBack = true } = {},
+): Promise<void> {
+  const includesCaller = batch.operations.some(
+    ({ agentId, actor }) => agentId === actor.id || agentId === process.env.CURFEW_AGENT_ID,
+  );
+  const operations = includesCaller ? batch.operations : await follow(client, batch.operations, flags);
+  process.exitCode = exitStatusOf(operations);
+  await answer(flags, { ...batch, operations }, () => {
+    operations.forEach(printOutcome);
+    const stopped = operations.filter(
+      ({ status, batchId }) => status === "succeeded" && batchId === batch.batchId,
+    );
+    const wayBack = stopped[0] && WAYS_BACK[stopped[0].verb];
+    if (offersWayBack && wayBack && stopped.length > 1)
+      print(dim(`To bring exactly these back: curfew ${wayBack} ${batch.batchId}`));
+  });
 }

@@ -1,14 +1,16 @@
-import fs from "node:fs";
-import path from "node:path";
 import { Command, CommanderError } from "commander";
 import { type ErrorBody, errnoOf, isCurfewError, messageOf, toErrorBody } from "@/lib/errors";
 import { capitalise } from "@/lib/util/format";
 import { oneLine } from "@/lib/util/terminal-text";
+import { versionOf } from "@/lib/util/version";
 import { addAdoptCommand } from "./commands/adopt";
 import { addAgentCommands } from "./commands/agents";
 import { addApprovalCommands } from "./commands/approvals";
+import { addBackupCommands } from "./commands/backup";
 import { addDoctorCommand } from "./commands/doctor";
+import { addFleetCommands } from "./commands/fleet";
 import { addLogCommands } from "./commands/log";
+import { addMcpCommand } from "./commands/mcp";
 import { addOperationCommands } from "./commands/operations";
 import { addPeopleCommands } from "./commands/people";
 import { addRescueCommand } from "./commands/rescue";
@@ -16,7 +18,8 @@ import { addServeCommands } from "./commands/serve";
 import { addSpawnCommand } from "./commands/spawn";
 import { addTalkCommands } from "./commands/talk";
 import { addVerbCommands } from "./commands/verbs";
-import { UsageError } from "./flags";
+import { addExamples } from "./examples";
+import { UsageError, withExamples } from "./flags";
 import { printJson } from "./output";
 
 const USAGE_STATUS = 2;
@@ -29,7 +32,7 @@ function inheritFlags(_: Command, command: Command): void {
 }
 
 function buildProgram(packageRoot: string): Command {
-  const { version } = JSON.parse(fs.readFileSync(path.join(packageRoot, "package.json"), "utf8"));
+  const version = versionOf(packageRoot);
   const program = new Command("curfew")
     .description(
       "Stop AI coding agents: nothing left running, no work lost, nothing else hit, all on record.",
@@ -44,13 +47,24 @@ function buildProgram(packageRoot: string): Command {
   addAdoptCommand(program);
   addAgentCommands(program);
   addVerbCommands(program);
+  addFleetCommands(program);
   addTalkCommands(program);
   addRescueCommand(program);
   addOperationCommands(program);
   addApprovalCommands(program);
   addLogCommands(program);
   addPeopleCommands(program);
+  addBackupCommands(program, packageRoot);
   addDoctorCommand(program);
+  addMcpCommand(program, version);
+  withExamples(
+    program,
+    "curfew spawn fix-auth -- claude",
+    "curfew ls",
+    'curfew kill fix-auth --reason "wrong branch"',
+    "curfew kill --help",
+  );
+  addExamples(program);
   return program;
 }
 

@@ -12,7 +12,18 @@ export const red = painter(31);
 export const green = painter(32);
 export const yellow = painter(33);
 
+let isProgressShown = false;
+
+/** A last line on a terminal that is redrawn in place, and gives way to anything that is printed. */
+export function showProgress(text: string): void {
+  if (process.env.TERM === "dumb" || (!text && !isProgressShown)) return;
+  // With wrapping off, a long line is cut at the edge instead of leaving rows behind.
+  process.stdout.write(`\r\x1b[2K\x1b[?7l${dim(oneLine(text))}\x1b[?7h`);
+  isProgressShown = text !== "";
+}
+
 export function print(line = ""): void {
+  showProgress("");
   process.stdout.write(`${line}\n`);
 }
 

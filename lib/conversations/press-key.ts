@@ -7,7 +7,7 @@ import { type Context, write } from "@/lib/runtime/runtime";
 import { parseInput } from "@/lib/util/parse";
 import { ANSWER_KEYS } from "./keys";
 
-const pressSchema = z.object({ agentId: z.string(), key: z.enum(ANSWER_KEYS) });
+export const pressSchema = z.object({ agentId: z.string(), key: z.enum(ANSWER_KEYS) });
 
 /** A person's own answer to a prompt. */
 export async function pressKey(ctx: Context, input: unknown): Promise<void> {

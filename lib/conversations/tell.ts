@@ -1,4 +1,4 @@
-import { and, desc, eq, inArray } from "drizzle-orm";
+import { and, desc, eq, inArray, lt, sql } from "drizzle-orm";
 import { z } from "zod";
 import type { Reader } from "@/db/database";
 import { type AgentRow, agents, type MessageRow, messages } from "@/db/schema";
@@ -9,7 +9,7 @@ import { resolveTarget } from "@/lib/agents/targets";
 import { authorize } from "@/lib/auth/authorize";
 import { CurfewError } from "@/lib/errors";
 import { type Context, write } from "@/lib/runtime/runtime";
-import { pageSize, parseInput, plainText } from "@/lib/util/parse";
+import { cursor, pageSize, parseInput, plainText } from "@/lib/util/parse";
 import { queueMessage } from "./messages";
 import { isConversational } from "./reach";
 import { OBSTACLES, viewTerminal } from "./terminal";
@@ -24,7 +24,7 @@ export interface MessageView
 
 export interface MessagePage {
   messages: MessageView[];
-  next: null;
+  next: string | null;
 }
 
 export const tellSchema = scopeSchema.extend({
@@ -45,6 +45,7 @@ export const messageListSchema = z.object({
     .transform((ids) => ids.split(","))
     .optional(),
   agentId: plainText(100).optional(),
+  cursor,
   limit: pageSize(1000),
 });
 
@@ -76,17 +77,24 @@ async function requireListener({ runtime }: Context, agent: AgentRow, text: stri
 async function findMessages(
   db: Reader,
   ctx: Context,
-  { ids, agentId, limit }: z.output<typeof messageListSchema>,
+  { ids, agentId, cursor, limit }: z.output<typeof messageListSchema>,
 ): Promise<MessagePage> {
   const rows = await db
     .select({ message: messages, agent: agents })
     .from(messages)
     .innerJoin(agents, eq(agents.id, messages.agentId))
-    .where(and(ids && inArray(messages.id, ids), agentId ? eq(messages.agentId, agentId) : undefined))
+    .where(
+      and(
+        ids && inArray(messages.id, ids),
+        agentId ? eq(messages.agentId, agentId) : undefined,
+        cursor ? lt(messages.seq, cursor) : undefined,
+        ctx.actor.type === "agent" ? eq(sql`${messages.actor} ->> 'id'`, ctx.actor.id) : undefined,
+      ),
+    )
     .orderBy(desc(messages.seq))
-    .limit(limit);
+    .limit(limit + 1);
   const views = rows
-    .filter(({ message }) => ctx.actor.type !== "agent" || message.actor.id === ctx.actor.id)
+    .slice(0, limit)
     .map(
       ({ message: { id, agentId, actor, text, status, detail, purpose, createdAt }, agent }): MessageView => {
         const awaitsReturn = status === "queued" && (agent.gate !== null || !isLive(agent));
@@ -106,7 +114,7 @@ async function findMessages(
         };
       },
     );
-  return { messages: views, next: null };
+  return { messages: views, next: rows.length > limit ? String(rows[limit - 1]?.message.seq) : null };
 }
 
 /** Queues a message for each agent of the target. It returns at once; the supervisor delivers. */

@@ -24,6 +24,10 @@ export type EventType =
   | "invitation.accepted"
   | "password.changed"
   | `token.${"created" | "revoked"}`
+  | `fleet.${"paused" | "unpaused"}`
+  | "stop-all.requested"
+  | "policy.changed"
+  | `backup.${"started" | "restored"}`
   | "workspace.changed"
   | `template.${"saved" | "removed"}`
   | `standing-approval.${"granted" | "revoked"}`

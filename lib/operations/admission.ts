@@ -5,6 +5,7 @@ import { isLive } from "@/lib/agents/phases";
 import { driverOf, requireFreeName, runOf } from "@/lib/agents/store";
 import { activityOf } from "@/lib/agents/view";
 import { CurfewError, isCurfewError } from "@/lib/errors";
+import { requireOpenFleet } from "@/lib/fleet/gate";
 import type { Context } from "@/lib/runtime/runtime";
 import { noWayBack, type Obstacle, whyUnavailable } from "./availability";
 import { hasBegunToTerminate } from "./progress";
@@ -46,6 +47,7 @@ async function decide(
   verb: Verb,
   agent: AgentRow,
   requested: OperationOptions,
+  liftsFleetGate: boolean,
 ): Promise<Admission> {
   const holder = await holdingOperation(db, agent.id);
   const previous =
@@ -62,6 +64,7 @@ async function decide(
   }
   const obstacle = whyUnavailable(verb, agent);
   if (obstacle) throw precondition(obstacle);
+  if ((verb === "wake" || verb === "unpause") && !liftsFleetGate) await requireOpenFleet(db);
   if (verb === "wake" && agent.phase === "exited") await requireFreeName(db, agent);
   if (verb !== "pause") return { kind: "start", options: { ...requested, stop: false }, supersedes: holder };
 
@@ -83,9 +86,10 @@ export async function admit(
   verb: Verb,
   agent: AgentRow,
   options: OperationOptions,
+  liftsFleetGate = false,
 ): Promise<Admission> {
   try {
-    return await decide(db, ctx, verb, agent, options);
+    return await decide(db, ctx, verb, agent, options, liftsFleetGate);
   } catch (error) {
     if (isCurfewError(error)) return { kind: "refuse", error };
     throw error;

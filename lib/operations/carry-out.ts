@@ -1,5 +1,6 @@
 import type { Transaction } from "@/db/database";
 import type { OperationRow } from "@/db/schema";
+import { updateAgent } from "@/lib/agents/store";
 import { explain } from "@/lib/errors";
 import type { Admission } from "./admission";
 import { type Approved, type Batch, recordGateOnly, recordRefusal, startOperation } from "./create";
@@ -32,6 +33,8 @@ export async function carryOut(
           },
           batch.ctx,
         );
+      if (agent.gate && batch.options.issues?.includes(agent.issue?.toLowerCase() ?? ""))
+        await updateAgent(tx, agent.id, { gate: { ...agent.gate, holdsIssue: true } });
       // Asking again with `allowDirty` is a way of saying "continue".
       if (batch.options.allowDirty && currentStep(admission.operation.steps)?.blockedOn === "work")
         await waive(tx, batch.ctx, admission.operation, agent, "work");

@@ -88,7 +88,10 @@ async function setGate(tx: Transaction, operation: OperationRow, agent: AgentRow
   const { actor, reason, batchId } = operation;
   const outranks = actor.type === "person" && agent.gate?.by.type !== "person";
   if (agent.gate && !outranks) return;
-  await updateAgent(tx, agent.id, { gate: { by: actor, reason, at: new Date().toISOString(), batchId } });
+  const holdsIssue = operation.options.issues?.includes(agent.issue?.toLowerCase() ?? "") || undefined;
+  await updateAgent(tx, agent.id, {
+    gate: { by: actor, reason, at: new Date().toISOString(), batchId, holdsIssue },
+  });
   await logFor(tx, operation, agent, { type: "gate.set", summary: GATE_DETAIL });
 }
 

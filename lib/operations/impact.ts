@@ -59,7 +59,7 @@ export interface Impact {
 const WORK_PREVIEW_MS = 2000;
 const WAY_BACK_PREVIEW_MS = 5000;
 
-async function approvalOutlook(
+export async function approvalOutlook(
   ctx: Context,
   verb: Verb,
   agents: AgentRow[],
@@ -75,7 +75,7 @@ async function approvalOutlook(
 
 export async function impactOf(
   ctx: Context,
-  { verb, options }: { verb: Verb; options: OperationOptions },
+  { verb, options, liftsFleetGate }: { verb: Verb; options: OperationOptions; liftsFleetGate?: boolean },
   named: AgentRow[],
 ): Promise<Impact> {
   const { runtime } = ctx;
@@ -86,6 +86,7 @@ export async function impactOf(
       "An agent may not look into another workspace.",
       "Ask without a preview: add --yes.",
     );
+  const namedIds = new Set(named.map(({ id }) => id));
   const touched: AgentRow[] = [];
   const limit = pLimit(4);
   const timeLimit = AbortSignal.timeout(WORK_PREVIEW_MS);
@@ -101,7 +102,7 @@ export async function impactOf(
 
   async function assess(agent: AgentRow): Promise<AgentImpact> {
     const [admission, inspection, work, sharers] = await Promise.all([
-      admit(runtime.db, ctx, verb, agent, options),
+      admit(runtime.db, ctx, verb, agent, options, liftsFleetGate),
       driverOf(runtime, agent).inspect(runOf(agent)),
       workIn(agent.directory),
       sharersOf(runtime.db, agent),
@@ -115,7 +116,7 @@ export async function impactOf(
       : null;
     return {
       agent: await viewOneAgent(runtime, agent),
-      named: named.includes(agent),
+      named: namedIds.has(agent.id),
       refusal: admission.kind === "refuse" ? toErrorBody(admission.error) : null,
       needsReason: needsReason(ctx, verb, agent),
       processes: inspection.processes.map(({ pid, name, memoryBytes, ports }) => ({

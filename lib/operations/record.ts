@@ -19,12 +19,15 @@ export interface Order {
   reason: string | null;
   options: OperationOptions;
   escalatesOperationId?: string;
+  /** To add to a batch instead of starting one. */
+  batchId?: string;
 }
 
 export interface Recorded {
   batchId: string | null;
   requestId: string | null;
   operationIds: string[];
+  repeated: string[];
 }
 
 interface Decision {
@@ -73,7 +76,13 @@ async function holdForApproval(
     .from(operations)
     .where(eq(operations.batchId, request.batchId))
     .orderBy(operations.seq);
-  return { batchId: request.batchId, requestId: request.id, operationIds: rows.map(({ id }) => id) };
+  const operationIds = rows.map(({ id }) => id);
+  return {
+    batchId: request.batchId,
+    requestId: request.id,
+    operationIds,
+    repeated: request.batchId === batch.id ? [] : operationIds,
+  };
 }
 
 /** Stores a verb on the named agents and their subtrees: set going if it is approved already, and otherwise as a request. */
@@ -91,7 +100,14 @@ export async function recordBatch(
   const [first] = decisions;
   if (named.length === 1 && first?.admission.kind === "refuse") throw first.admission.error;
 
-  const batch: Batch = { id: newId("batch"), requestId: null, ctx, verb, reason, options: order.options };
+  const batch: Batch = {
+    id: order.batchId ?? newId("batch"),
+    requestId: null,
+    ctx,
+    verb,
+    reason,
+    options: order.options,
+  };
   requireReason(batch, decisions);
   const touched = decisions
     .filter(({ admission }) => needsConsent(ctx, order.options, admission))
@@ -112,5 +128,8 @@ export async function recordBatch(
     batchId: newest?.batchId ?? null,
     requestId: newest?.requestId ?? null,
     operationIds: results.map(({ id }) => id),
+    repeated: decisions.flatMap(({ admission }) =>
+      admission.kind === "repeat" ? [admission.operation.id] : [],
+    ),
   };
 }

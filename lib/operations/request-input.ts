@@ -1,12 +1,13 @@
 import { z } from "zod";
 import type { Reader } from "@/db/database";
 import type { AgentRow } from "@/db/schema";
-import { VERBS } from "@/db/types";
+import { type OperationOptions, VERBS, type Verb } from "@/db/types";
 import { scopeSchema } from "@/lib/agents/list";
-import { resolveTarget } from "@/lib/agents/targets";
+import { resolveTarget, stoppedBy } from "@/lib/agents/targets";
+import { CurfewError } from "@/lib/errors";
 import { LIMITS } from "@/lib/limits";
 import type { Context } from "@/lib/runtime/runtime";
-import { plainText, reasonText } from "@/lib/util/parse";
+import { label, plainText, reasonText } from "@/lib/util/parse";
 
 const { workspace, kind } = scopeSchema.shape;
 const orAbsent = <Value>(value: Value | null | undefined): Value | undefined => value ?? undefined;
@@ -32,13 +33,38 @@ export const requestSchema = z
           .string()
           .regex(/^\w[\w-]{0,199}$/, "must be a conversation's id")
           .optional(),
+        issues: z
+          .array(label)
+          .max(100)
+          .optional()
+          .describe("For a pause: gate these issues too. An issue that is a target is gated anyway."),
         dryRun: z.boolean().default(false),
       })
       .prefault({}),
   })
   .strict();
 
+export const DEFAULT_OPTIONS: OperationOptions = { allowDirty: false, stop: false, escalate: true };
+
 export type OperationRequest = z.output<typeof requestSchema>;
+
+const BATCH_ID = /^batch_[0-9a-f]{16}$/;
+
+async function leftStoppedBy(db: Reader, batchId: string, verb: Verb): Promise<AgentRow[]> {
+  if (verb !== "wake" && verb !== "unpause")
+    throw new CurfewError(
+      "INVALID_ARGUMENT",
+      "A batch can be the target only of a wake or an unpause.",
+      `If an agent has that name, write name:${batchId}.`,
+    );
+  const stopped = await stoppedBy(db, batchId, verb);
+  if (stopped.length > 0) return stopped;
+  throw new CurfewError(
+    "NOT_FOUND",
+    `No agent is still ${verb === "wake" ? "hibernated" : "paused"} by ${batchId}.`,
+    "Wake undoes a hibernate, and unpause a pause.",
+  );
+}
 
 /** Every target must be found, or nothing is done. */
 export async function namedAgents(db: Reader, ctx: Context, request: OperationRequest): Promise<AgentRow[]> {
@@ -46,7 +72,13 @@ export async function namedAgents(db: Reader, ctx: Context, request: OperationRe
   const scope = { kind: request.kind, workspace: request.workspace ?? ctx.workspace ?? undefined };
   const found = new Map<string, AgentRow>();
   for (const target of request.targets) {
-    for (const agent of await resolveTarget(db, target, scope)) found.set(agent.id, agent);
+    const meant = BATCH_ID.test(target)
+      ? await leftStoppedBy(db, target, request.verb)
+      : await resolveTarget(db, target, {
+          ...scope,
+          isForeign: Boolean(ctx.workspace) && scope.workspace !== ctx.workspace,
+        });
+    for (const agent of meant) found.set(agent.id, agent);
   }
   return [...found.values()];
 }

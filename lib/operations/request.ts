@@ -1,4 +1,5 @@
 import type { AgentRow } from "@/db/schema";
+import { issuesAmong } from "@/lib/agents/issues";
 import { isLive } from "@/lib/agents/phases";
 import { authorize } from "@/lib/auth/authorize";
 import { isCurfewError } from "@/lib/errors";
@@ -10,6 +11,12 @@ import { type Recorded, recordBatch } from "./record";
 import { namedAgents, type OperationRequest, requestSchema } from "./request-input";
 import { requireWayBack } from "./steps/launch";
 import { type BatchView, viewOperations } from "./view";
+
+export type BatchAnswer = BatchView & { impact?: Impact };
+
+export function dryRunOf(impact: Impact): BatchAnswer {
+  return { batchId: null, requestId: null, operations: [], repeated: [], impact };
+}
 
 /** Children are stopped first, so a parent that could not be woken must be found out before they are. */
 async function checkRootFirst(ctx: Context, request: OperationRequest): Promise<void> {
@@ -41,34 +48,35 @@ async function record(ctx: Context, request: OperationRequest): Promise<Recorded
   authorize(ctx, "request operations");
   const { dryRun: _, ...options } = request.options;
   await checkRootFirst(ctx, request);
-  return write(ctx.runtime, async (tx) =>
-    recordBatch(tx, ctx, await namedAgents(tx, ctx, request), {
-      verb: request.verb,
-      reason: request.reason,
-      options,
-    }),
-  );
+  return write(ctx.runtime, async (tx) => {
+    const { verb, reason } = request;
+    const named = await namedAgents(tx, ctx, request);
+    const issues =
+      verb === "pause" ? issuesAmong([...request.targets, ...(options.issues ?? [])], named) : [];
+    return recordBatch(tx, ctx, named, {
+      verb,
+      reason,
+      options: { ...options, issues: issues.length > 0 ? issues : undefined },
+    });
+  });
 }
 
 export async function viewRecorded(
   { runtime }: Context,
-  { batchId, requestId, operationIds }: Recorded,
+  { operationIds, ...recorded }: Recorded,
 ): Promise<BatchView> {
   runtime.supervisor.advanceSoon();
-  return { batchId, requestId, operations: await viewOperations(runtime.db, operationIds) };
+  return { ...recorded, operations: await viewOperations(runtime.db, operationIds) };
 }
 
 /** Records a verb on its targets. It returns at once: approvers and the supervisor do the rest. */
-export async function requestOperations(
-  ctx: Context,
-  input: unknown,
-): Promise<BatchView & { impact?: Impact }> {
+export async function requestOperations(ctx: Context, input: unknown): Promise<BatchAnswer> {
   // A caller who may not ask is told that first, but a request that can be read is logged with its targets.
   if (!requestSchema.safeParse(input).success) authorize(ctx, "request operations");
   const request = parseInput(requestSchema, input);
   if (request.options.dryRun) {
     authorize(ctx, "request operations");
-    return { batchId: null, requestId: null, operations: [], impact: await previewOf(ctx, request) };
+    return dryRunOf(await previewOf(ctx, request));
   }
   return viewRecorded(ctx, await record(ctx, request).catch((error) => logRefusal(ctx, request, error)));
 }

@@ -1,7 +1,7 @@
 import type { AgentRow, OperationRow } from "@/db/schema";
 import type { OperationOptions, Verb } from "@/db/types";
 import { sumBy, unique } from "@/lib/util/collections";
-import { formatBytes, processCount } from "@/lib/util/format";
+import { formatBytes, plural, processCount } from "@/lib/util/format";
 import { currentStepIndex } from "./progress";
 import type { StepFunction } from "./step";
 import { orEscalate } from "./steps/ask";
@@ -10,14 +10,12 @@ import { cleanUp } from "./steps/clean-up";
 import { saveState, warn } from "./steps/converse";
 import { freeze, resume } from "./steps/freeze";
 import { checkWayBack, launch, verifyRunning } from "./steps/launch";
+import { log, logWithTree } from "./steps/log";
 import { markHibernated, markStopped, markTerminated, markUnpaused, markWoken } from "./steps/registry";
 import { terminateByForce, terminateGracefully } from "./steps/terminate";
 import { verifyWork } from "./steps/verify-work";
 
 type Plan = Record<string, StepFunction>;
-
-/** The last step's transaction closes the operation and writes its receipt to the log. */
-const log: StepFunction = async () => ({ status: "succeeded", detail: "Written to the lifecycle log." });
 
 // Approval, and a pause's gate, are settled when the operation is stored; these are the steps that follow.
 const PLANS: Record<Verb | "pause-by-stop", Plan> = {
@@ -28,16 +26,21 @@ const PLANS: Record<Verb | "pause-by-stop", Plan> = {
     terminate: terminateGracefully,
     "update-registry": markTerminated,
     "clean-up": cleanUp,
-    log,
+    log: logWithTree,
   },
-  "force-kill": { terminate: terminateByForce, "update-registry": markTerminated, "clean-up": cleanUp, log },
+  "force-kill": {
+    terminate: terminateByForce,
+    "update-registry": markTerminated,
+    "clean-up": cleanUp,
+    log: logWithTree,
+  },
   hibernate: {
     "check-way-back": childrenFirst(checkWayBack),
     "save-state": saveState,
     terminate: terminateGracefully,
     "update-registry": markHibernated,
     "clean-up": cleanUp,
-    log,
+    log: logWithTree,
   },
   wake: { launch, "verify-running": verifyRunning, "update-registry": markWoken, log },
   pause: { freeze, log },
@@ -82,7 +85,12 @@ export function summarise({ verb, options, receipt, steps }: OperationRow, agent
   const before = hadEnded
     ? `It had already ${agent.phase === "terminated" ? "been killed" : agent.phase === "paused" ? "been stopped" : agent.phase}. `
     : "";
-  if (processes.length === 0) return `${before}Nothing was running.`;
+  const below = receipt.descendants?.filter(({ status }) => status === "succeeded") ?? [];
+  const tree =
+    below.length > 0
+      ? `Below it, ${plural(below.length, "agent")} with ${processCount(sumBy(below, (descendant) => descendant.processCount))} ended too. `
+      : "";
+  if (processes.length === 0) return `${before}${tree}Nothing ${tree ? "of its own " : ""}was running.`;
   const ports = unique(processes.flatMap((process) => process.ports ?? []));
   const freed = [
     formatBytes(sumBy(processes, ({ memoryBytes }) => memoryBytes)),
@@ -94,5 +102,5 @@ export function summarise({ verb, options, receipt, steps }: OperationRow, agent
       : options.waived?.includes("children")
         ? "Its children were left."
         : "Nothing is left running.";
-  return `${before}Ended ${count} and freed ${freed.join(", ")}. ${after}`;
+  return `${before}Ended ${count} and freed ${freed.join(", ")}. ${tree}${after}`;
 }

@@ -35,6 +35,8 @@ export interface BatchView {
   /** The approval request. Null where nobody had to be asked. */
   requestId: string | null;
   operations: OperationView[];
+  /** The ids of those that an earlier request had already made. */
+  repeated: string[];
 }
 
 export const operationListSchema = z.object({

@@ -13,6 +13,8 @@ export const VERB_WORDS: Record<Verb, { label: string; doing: string; done: stri
   unpause: { label: "Unpause", doing: "Unpausing", done: "Unpaused" },
 };
 
+export const WAYS_BACK: Partial<Record<Verb, "wake" | "unpause">> = { hibernate: "wake", pause: "unpause" };
+
 export const CONTINUE_WORDS: Record<Blocker, string> = {
   work: "Continue with a rescue snapshot",
   children: "Continue",

@@ -1,6 +1,7 @@
 import type { Logger } from "pino";
 import type { Database, Transaction } from "@/db/database";
 import type { Actor, Channel, Role } from "@/db/types";
+import type { AgentRates } from "@/lib/auth/agent-rates";
 import type { Auth } from "@/lib/auth/sessions";
 import type { SignInLimits } from "@/lib/auth/sign-in-limits";
 import type { Config } from "@/lib/config/config";
@@ -11,6 +12,7 @@ import type { Checkpoints } from "@/lib/log/checkpoints";
 import type { Integrity } from "@/lib/log/verify";
 import type { Supervisor } from "@/lib/supervisor/supervisor";
 import type { Vitals } from "@/lib/supervisor/vitals";
+import type { Metrics } from "@/lib/telemetry/metrics";
 import type { Changes } from "./changes";
 
 /** Everything that exists once per server. */
@@ -18,6 +20,7 @@ export interface Runtime {
   home: Home;
   config: Config;
   packageRoot: string;
+  version: string;
   /** Where programs on this machine reach the server. */
   localUrl: string;
   /** Where people reach it. */
@@ -27,6 +30,8 @@ export interface Runtime {
   harnesses: Harnesses;
   auth: Auth;
   signInLimits: SignInLimits;
+  agentRates: AgentRates;
+  metrics: Metrics;
   checkpoints: Checkpoints;
   changes: Changes;
   vitals: Vitals;

@@ -1,7 +1,8 @@
 import path from "node:path";
-import { destination, pino } from "pino";
 import { openDatabase } from "@/db/open";
 import { pruneLaunches } from "@/lib/agents/prune-launches";
+import { pruneIdempotentCalls } from "@/lib/api/idempotency";
+import { AgentRates } from "@/lib/auth/agent-rates";
 import { createAuth } from "@/lib/auth/sessions";
 import { SignInLimits } from "@/lib/auth/sign-in-limits";
 import type { Config } from "@/lib/config/config";
@@ -9,13 +10,18 @@ import type { Home } from "@/lib/config/home";
 import { createBackends } from "@/lib/drivers/backends";
 import { Harnesses } from "@/lib/harnesses/registry";
 import { Checkpoints } from "@/lib/log/checkpoints";
+import { lastSeq } from "@/lib/log/list";
 import { checkLog } from "@/lib/log/verify";
 import { pruneDeliveries } from "@/lib/notifications/outbox";
 import { Supervisor } from "@/lib/supervisor/supervisor";
 import { Vitals } from "@/lib/supervisor/vitals";
+import { LogFollower } from "@/lib/telemetry/log-follower";
+import { createLogger, logEvent } from "@/lib/telemetry/logger";
+import { Metrics } from "@/lib/telemetry/metrics";
 import { writePrivateFile } from "@/lib/util/files";
 import { repeat } from "@/lib/util/repeat";
 import { shellJoin } from "@/lib/util/shell";
+import { versionOf } from "@/lib/util/version";
 import { Changes } from "./changes";
 import type { Runtime } from "./runtime";
 
@@ -35,6 +41,7 @@ export interface StartedRuntime {
 
 const MAINTENANCE_INTERVAL_MS = 5 * 60_000;
 const CHECKPOINT_INTERVAL_MS = 1000;
+const FOLLOW_INTERVAL_MS = 500;
 
 /** Spawned agents find this on their PATH, whether or not Curfew is installed globally. */
 function installCommand({ home, packageRoot }: RuntimeOptions): void {
@@ -44,16 +51,18 @@ function installCommand({ home, packageRoot }: RuntimeOptions): void {
 
 export async function startRuntime(options: RuntimeOptions): Promise<StartedRuntime> {
   const { home, config, packageRoot, localUrl, onFirstStart } = options;
-  const logger = pino({ base: null }, destination({ fd: 2, sync: true }));
+  const logger = createLogger();
   const database = await openDatabase({ directory: home.database, packageRoot, onFirstStart });
   const publicUrl = config.url ?? localUrl;
   const harnesses = new Harnesses(config.harnesses);
   installCommand(options);
+  const startSeq = await lastSeq(database.db);
 
   const runtime: Runtime = {
     home,
     config,
     packageRoot,
+    version: versionOf(packageRoot),
     localUrl,
     publicUrl,
     logger,
@@ -68,6 +77,8 @@ export async function startRuntime(options: RuntimeOptions): Promise<StartedRunt
     }),
     auth: createAuth({ db: database.db, home, publicUrl, sso: config.sso, logger }),
     signInLimits: new SignInLimits(),
+    agentRates: new AgentRates(),
+    metrics: new Metrics(() => runtime, startSeq),
     checkpoints: new Checkpoints(database.db, home.checkpointKey, config.checkpoints ?? home.root),
     changes: new Changes(),
     vitals: new Vitals(),
@@ -78,6 +89,7 @@ export async function startRuntime(options: RuntimeOptions): Promise<StartedRunt
   const maintain = async (): Promise<void> => {
     await pruneLaunches(runtime);
     await pruneDeliveries(runtime);
+    await pruneIdempotentCalls(runtime);
     await database.maintain();
   };
   const maintenance = repeat(maintain, MAINTENANCE_INTERVAL_MS, (err) =>
@@ -88,14 +100,19 @@ export async function startRuntime(options: RuntimeOptions): Promise<StartedRunt
     CHECKPOINT_INTERVAL_MS,
     (err) => logger.error({ err }, "a checkpoint could not be written"),
   );
+  const follower = new LogFollower(startSeq, (event) => logEvent(logger, event));
+  const follow = async (): Promise<void> =>
+    logger.isLevelEnabled("info") ? follower.catchUp(database.db) : undefined;
+  const following = repeat(follow, FOLLOW_INTERVAL_MS, (err) =>
+    logger.error({ err }, "the log could not be followed"),
+  );
   await pruneLaunches(runtime);
   checkLog(runtime).catch((err) => logger.error({ err }, "the log could not be checked"));
 
   async function stop(): Promise<void> {
     runtime.changes.close();
     await Promise.all([runtime.supervisor.stop(), maintenance.stop()]);
-    await signing.now();
-    await signing.stop();
+    for (const loop of [signing, following]) await loop.now().then(loop.stop);
     await database.close();
   }
 

@@ -22,6 +22,7 @@ export interface WorkspaceView {
   managers: string[];
   /** Every verb's rule, defaults included. `problem` says why one can no longer be met as written. */
   rules: Record<Verb, ApprovalRule & { problem: string | null }>;
+  policies: WorkspaceRow["policies"];
 }
 
 /** Names or ids. */
@@ -44,7 +45,9 @@ export const workspaceSchema = z.strictObject({
 /** A row for each name, whether or not it has settings. */
 export async function loadWorkspaces(db: Reader, names: string[]): Promise<WorkspaceRow[]> {
   const stored = await db.select().from(workspaces).where(inArray(workspaces.name, names));
-  return names.map((name) => stored.find((row) => row.name === name) ?? { name, managers: [], rules: {} });
+  return names.map(
+    (name) => stored.find((row) => row.name === name) ?? { name, managers: [], rules: {}, policies: {} },
+  );
 }
 
 export async function loadWorkspace(db: Reader, name: string): Promise<WorkspaceRow> {

@@ -6,6 +6,7 @@ import { agentsWithMessages, deliverMessages } from "@/lib/conversations/deliver
 import { emptyOutbox, webhooksWithMail } from "@/lib/notifications/outbox";
 import { runOperation } from "@/lib/operations/run";
 import { holdingOperations } from "@/lib/operations/store";
+import { enforcePolicies } from "@/lib/policies/enforce";
 import { type Runtime, write } from "@/lib/runtime/runtime";
 import { type Repeater, repeat } from "@/lib/util/repeat";
 import { attentionWatcher } from "./attention";
@@ -15,6 +16,7 @@ import { Runners } from "./runners";
 import { Turns } from "./turns";
 
 const PASS_INTERVAL_MS = 1000;
+const POLICY_INTERVAL_MS = 3000;
 const DISCOVERY_INTERVAL_MS = 2000;
 
 /**
@@ -62,6 +64,7 @@ export class Supervisor {
     this.every(PASS_INTERVAL_MS, async () => {
       if (await isSweepDue(runtime.db)) await write(runtime, sweepRequests);
     });
+    this.every(POLICY_INTERVAL_MS, () => enforcePolicies(runtime));
     this.dispatcher = this.every(PASS_INTERVAL_MS, () => this.dispatch());
     this.advanceSoon();
   }

@@ -15,6 +15,7 @@ import {
 } from "@/lib/agents/rescue";
 import { spawnAgent } from "@/lib/agents/spawn";
 import { spawnSchema } from "@/lib/agents/spawn-input";
+import { pressKey, pressSchema } from "@/lib/conversations/press-key";
 import {
   listMessages,
   messageListSchema,
@@ -22,10 +23,12 @@ import {
   tellSchema,
   withdrawMessage,
 } from "@/lib/conversations/tell";
+import { startDemo } from "@/lib/demo/fleet";
 import { download, type Route, route } from "../route";
 import { agent, agentPage, diff, messagePage, oneAgent, spawned, work } from "../shapes/agents";
 import { maybeText, next, process, texts } from "../shapes/common";
 
+const nothing = z.object({});
 const screen = z.object({
   text: maybeText,
   live: z.boolean(),
@@ -150,4 +153,16 @@ export const agentRoutes: Route[] = [
     { summary: "List backends and their health", answer: z.object({ backends, next }) },
     listBackends,
   ),
+  route(
+    "POST /agents/:id/keys",
+    { summary: "Press a key in its terminal", input: pressSchema.omit({ agentId: true }), answer: nothing },
+    async (ctx, { id, input }) => {
+      await pressKey(ctx, { ...input, agentId: id });
+      return {};
+    },
+  ),
+  route("POST /demo", { summary: "Start the demo fleet", answer: nothing }, async (ctx) => {
+    await startDemo(ctx);
+    return {};
+  }),
 ];

@@ -1,16 +1,20 @@
 import type { Route } from "../route";
 import { agentRoutes } from "./agents";
+import { fleetRoutes } from "./fleet";
 import { logRoutes } from "./log";
 import { operationRoutes, requestRoutes } from "./operations";
 import { peopleRoutes } from "./people";
+import { serverRoutes } from "./server";
 import { settingsRoutes } from "./settings";
 
 /** Every route of REST, by topic. */
 export const ROUTES: Record<string, Route[]> = {
   Agents: agentRoutes,
   Operations: operationRoutes,
+  Fleet: fleetRoutes,
   Approvals: requestRoutes,
   Log: logRoutes,
   People: peopleRoutes,
   Settings: settingsRoutes,
+  Server: serverRoutes(() => ROUTES),
 };

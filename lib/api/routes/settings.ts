@@ -7,13 +7,32 @@ import {
   testWebhook,
   webhookSchema,
 } from "@/lib/notifications/webhooks";
+import { policyPreviewSchema, policySchema, previewPolicy, setPolicy } from "@/lib/policies/settings";
 import { listTemplates, removeTemplate, saveTemplate, templateSchema } from "@/lib/settings/templates";
 import { listWorkspaces, saveWorkspace, workspaceSchema } from "@/lib/settings/workspaces";
 import { type Route, route } from "../route";
-import { next } from "../shapes/common";
-import { standingApproval, template, webhook, workspace } from "../shapes/settings";
+import { maybeText, next, texts } from "../shapes/common";
+import { policies, standingApproval, template, webhook, workspace } from "../shapes/settings";
+
+const preview = z.object({
+  limit: z.number(),
+  summary: z.string(),
+  agents: z.array(
+    z.object({ id: z.string(), name: z.string(), why: z.string(), exemption: maybeText, children: texts }),
+  ),
+});
 
 export const settingsRoutes: Route[] = [
+  route(
+    "GET /policies/preview",
+    { summary: "Show what a policy would do now", input: policyPreviewSchema, answer: z.object({ preview }) },
+    (ctx, { input }) => previewPolicy(ctx, input),
+  ),
+  route(
+    "POST /policies",
+    { summary: "Turn a workspace's policy on or off", input: policySchema, answer: z.object({ policies }) },
+    (ctx, { input }) => setPolicy(ctx, input),
+  ),
   route(
     "GET /templates",
     { summary: "List agent templates", answer: z.object({ templates: z.array(template), next }) },

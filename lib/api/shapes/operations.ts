@@ -44,6 +44,18 @@ const receipt = z
     processes: z.array(process),
     survivors: z.array(process),
     spared: z.array(process),
+    descendants: z
+      .array(
+        z.object({
+          agentId: z.string(),
+          name: z.string(),
+          operationId: z.string(),
+          status,
+          processCount: z.int(),
+          survivors: z.array(process),
+        }),
+      )
+      .optional(),
     containers: z.array(z.object({ id: z.string(), name: z.string() })),
     containment: maybeText,
     rescueRef: maybeText,
@@ -111,6 +123,7 @@ export const batch = z
     batchId: maybeText.describe("Null for a dry run."),
     requestId: maybeText.describe("Null where nobody had to be asked."),
     operations: z.array(operation),
+    repeated: texts.describe("The operations that an earlier request had already made."),
     impact: impact.optional().describe("Only for a dry run."),
   })
   .meta({ id: "Batch" });

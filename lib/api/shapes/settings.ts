@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { NOTICE_TOPICS, ROLES, STANDING_HOLDERS, WEBHOOK_FORMATS } from "@/db/types";
+import { NOTICE_TOPICS, POLICY_NAMES, ROLES, STANDING_HOLDERS, WEBHOOK_FORMATS } from "@/db/types";
 import { actor, maybeText, texts, time, verb } from "./common";
 
 export const role = z.enum(ROLES);
@@ -41,10 +41,15 @@ export const template = z
   })
   .meta({ id: "Template" });
 
+export const policies = z
+  .partialRecord(z.enum(POLICY_NAMES), z.number())
+  .describe("The limit of each that is on, in milliseconds, bytes or agents.");
+
 export const workspace = z
   .object({
     name: z.string(),
     managers: texts,
+    policies,
     rules: z.record(
       verb,
       z.object({ quorum: z.int(), approvers: texts, timeLimitMs: z.int().nullable(), problem: maybeText }),

@@ -1,22 +1,34 @@
 import { spawnSync } from "node:child_process";
 import type { Command } from "commander";
+import type { Gate } from "@/db/types";
 import type { ScreenView } from "@/lib/agents/inspect";
 import { statusOf } from "@/lib/agents/status";
 import type { AgentView } from "@/lib/agents/view";
-import { CurfewError } from "@/lib/errors";
+import { CurfewError, isCurfewError } from "@/lib/errors";
+import type { EventPage } from "@/lib/log/list";
 import { describeExit, formatAge, formatBytes, processCount } from "@/lib/util/format";
 import { shellJoin } from "@/lib/util/shell";
+import { oneLine } from "@/lib/util/terminal-text";
 import { Client } from "../client";
 import { type CommonFlags, scopeOf, UsageError, withCommonFlags } from "../flags";
-import { answer, formatTime, print, printJson, printTable } from "../output";
+import { answer, formatTime, print, printJson, printTable, yellow } from "../output";
 import { hasTerminal } from "../prompt";
+
+const TIMELINE_LENGTH = 12;
 
 async function list(flags: CommonFlags & { all?: boolean }): Promise<void> {
   const agents = await new Client().getAll<AgentView>("/agents", "agents", {
     all: flags.all,
     ...(await scopeOf(flags)),
   });
-  await answer(flags, { agents, next: null }, () => {
+  await answer(flags, { agents, next: null }, async () => {
+    const { gate } = await new Client().get<{ gate: Gate | null }>("/fleet");
+    if (gate)
+      print(
+        yellow(
+          oneLine(`The whole fleet was paused by ${gate.by.name}. Lift that with \`curfew unpause-all\`.`),
+        ),
+      );
     if (agents.length === 0)
       return print("No agents. Start one with `curfew spawn`, or take one over with `curfew adopt`.");
     const rows = agents.map((agent) => [
@@ -71,7 +83,34 @@ function describeAgent({ agent }: { agent: AgentView }): Promise<void> {
 }
 
 async function status(target: string, flags: CommonFlags): Promise<void> {
-  await answer(flags, await find(new Client(), target, flags), describeAgent);
+  const client = new Client();
+  const { agent } = await find(client, target, flags);
+  const children = await client.getAll<AgentView>("/agents", "agents", { parentId: agent.id, all: true });
+  const { events: timeline } = await client
+    .get<EventPage>("/log", { agent: agent.id, withoutSteps: true, limit: TIMELINE_LENGTH })
+    .catch((error) => {
+      // An agent may not read the log.
+      if (isCurfewError(error) && error.code === "PERMISSION_DENIED") return { events: [] };
+      throw error;
+    });
+  await answer(flags, { agent, children, timeline }, async () => {
+    await describeAgent({ agent });
+    const section = async (header: string[], rows: string[][]): Promise<void> => {
+      if (rows.length === 0) return;
+      print();
+      await printTable(rows, header);
+    };
+    await section(
+      ["CHILD", "STATUS", "ID"],
+      children.map((child) => [child.name, statusOf(child).word, child.id]),
+    );
+    await section(
+      ["TIME", "EVENT", "BY", "WHAT"],
+      timeline
+        .toReversed()
+        .map(({ at, type, actor, summary }) => [formatTime(at), type, actor.name, summary]),
+    );
+  });
 }
 
 async function attach(target: string, flags: CommonFlags): Promise<void> {
@@ -109,6 +148,6 @@ async function attach(target: string, flags: CommonFlags): Promise<void> {
 export function addAgentCommands(program: Command): void {
   const scoped = (usage: string): Command => withCommonFlags(program.command(usage), "workspace", "service");
   scoped("ls").description("list agents").option("-a, --all", "include those that have ended").action(list);
-  scoped("status <agent>").description("show one agent").action(status);
+  scoped("status <agent>").description("show one agent, with its children and timeline").action(status);
   scoped("attach <agent>").description("watch an agent's terminal, or follow its output").action(attach);
 }

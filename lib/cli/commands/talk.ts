@@ -87,6 +87,6 @@ export function addTalkCommands(program: Command): void {
       (task: string, earlier: string[] = []) => [...earlier, task],
     )
     .option("--done", "it has no task and no open tasks")
-    .option("--agent <agent>", "for an adopted agent, which has no token of its own")
+    .option("--agent <agent>", "report on that agent, from outside it")
     .action(report);
 }

@@ -1,13 +1,12 @@
 import { type Command, Option } from "commander";
 import type { Verb } from "@/db/types";
+import { issuesAmong } from "@/lib/agents/issues";
 import type { Impact } from "@/lib/operations/impact";
 import type { BatchView } from "@/lib/operations/view";
 import { Client } from "../client";
-import { printImpact, printOutcome } from "../describe";
+import { confirmImpact, printPreview } from "../confirm";
 import { type CommonFlags, scopeOf, UsageError, withCommonFlags } from "../flags";
-import { exitStatusOf, follow } from "../follow";
-import { answer } from "../output";
-import { ask, confirmOrThrow, hasTerminal } from "../prompt";
+import { followBatch } from "../follow";
 
 interface VerbFlags extends CommonFlags {
   force?: boolean;
@@ -22,15 +21,6 @@ function endsProcesses({ verb, agents }: Impact): boolean {
   return verb !== "pause" || agents.some(({ pauseBy, refusal }) => pauseBy === "stop" && !refusal);
 }
 
-/** Shows the impact and asks. Returns the agents that were shown, so that no namesake can take their place. */
-async function confirm(impact: Impact, flags: VerbFlags): Promise<{ targets: string[]; reason?: string }> {
-  printImpact(impact);
-  const needsReason = !flags.reason && impact.agents.some((agent) => agent.needsReason);
-  const reason = needsReason ? await ask("It is responsive, so give a reason: ") : flags.reason;
-  await confirmOrThrow("Go ahead?");
-  return { targets: impact.agents.filter(({ named }) => named).map(({ agent }) => `id:${agent.id}`), reason };
-}
-
 async function runVerb(verb: Verb, targets: string[], flags: VerbFlags): Promise<void> {
   const client = new Client();
   const { allowDirty, stop, escalate, fresh, conversation } = flags;
@@ -39,33 +29,17 @@ async function runVerb(verb: Verb, targets: string[], flags: VerbFlags): Promise
   const preview = (): Promise<BatchView & { impact: Impact }> =>
     client.post("/operations", { ...request, options: { ...options, dryRun: true } });
 
-  if (flags.dryRun) {
-    const previewed = await preview();
-    if (previewed.impact.agents.some(({ refusal }) => refusal)) process.exitCode = 1;
-    return answer(flags, previewed, ({ impact }) => printImpact(impact));
-  }
+  if (flags.dryRun) return printPreview(await preview(), flags);
   const isDestructive = verb !== "wake" && verb !== "unpause";
   const impact = isDestructive && !flags.yes ? (await preview()).impact : null;
   if (impact && endsProcesses(impact)) {
-    if (!hasTerminal() || flags.json) {
-      const what = verb === "pause" ? "This pause would stop processes" : `A ${verb} ends processes`;
-      throw new UsageError(
-        `${what}, so without a terminal it needs --yes.`,
-        "Add --yes, or see the impact with --dry-run.",
-      );
-    }
-    // A request that will be refused needs no confirmation, only the server's reason.
-    if (impact.agents.some(({ named, refusal }) => named && !refusal))
-      Object.assign(request, await confirm(impact, flags));
+    request.reason = await confirmImpact(impact, flags);
+    // The agents that were shown, so that no namesake can take their place.
+    const shown = impact.agents.filter(({ named }) => named).map(({ agent }) => agent);
+    request.targets = shown.map(({ id }) => `id:${id}`);
+    if (verb === "pause") Object.assign(options, { issues: issuesAmong(targets, shown) });
   }
-
-  const batch = await client.post<BatchView>("/operations", request);
-  const includesCaller = batch.operations.some(
-    ({ agentId, actor }) => agentId === actor.id || agentId === process.env.CURFEW_AGENT_ID,
-  );
-  const operations = includesCaller ? batch.operations : await follow(client, batch.operations, flags);
-  process.exitCode = exitStatusOf(operations);
-  await answer(flags, { ...batch, operations }, () => operations.forEach(printOutcome));
+  await followBatch(client, await client.post<BatchView>("/operations", request), flags);
 }
 
 async function killTargets(targets: string[], flags: VerbFlags): Promise<string[]> {

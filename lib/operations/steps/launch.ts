@@ -11,7 +11,9 @@ import { isConversational } from "@/lib/conversations/reach";
 import { viewTerminal } from "@/lib/conversations/terminal";
 import { isResumable, planWayBack } from "@/lib/conversations/way-back";
 import { CurfewError, explain } from "@/lib/errors";
+import { requireOpenFleet } from "@/lib/fleet/gate";
 import { loadText } from "@/lib/log/texts";
+import { requireRoomUnderCap } from "@/lib/policies/cap";
 import type { Runtime } from "@/lib/runtime/runtime";
 import { describeExit, formatDuration, processCount } from "@/lib/util/format";
 import { newId } from "@/lib/util/ids";
@@ -72,6 +74,8 @@ export async function launch({ runtime, operation, agent, report }: StepContext)
   await report({
     detail: plan.detail,
     commit: async (tx) => {
+      await requireOpenFleet(tx);
+      await requireRoomUnderCap(tx, agent.workspace);
       if (agent.endedAt) await requireFreeName(tx, agent);
       const run = {
         runId: newId("run"),

@@ -31,9 +31,26 @@ function describeClean(work: Work): string {
 const COMMIT_REQUEST =
   "This is Curfew, your supervisor. This session is about to be ended. Commit your uncommitted work to the current branch now, as it is, and conclude any merge or rebase. Do not push, and do not discard anything.";
 
+async function checkTrees({
+  runtime,
+  agent,
+  abort,
+}: StepContext): Promise<{ work: Work; uncommitted: string; riskElsewhere: string | null }> {
+  const work = await checkWork(agent.directory, abort);
+  const elsewhere = await otherWorkTree(runtime, agent, abort);
+  const riskElsewhere = elsewhere && describeRisk(await checkWork(elsewhere, abort));
+  const uncommitted = [describeRisk(work), riskElsewhere && `In ${elsewhere}: ${riskElsewhere}`]
+    .filter(Boolean)
+    .join(" ");
+  return { work, uncommitted, riskElsewhere };
+}
+
 /** The block stands either way. It needs a person unless the agent is at work on the request. */
 async function askToCommit(context: StepContext, risk: string): Promise<StepResult> {
   const asking = await ask(context, "commit", COMMIT_REQUEST);
+  // It may have committed between the check and its answer.
+  if (asking.state === "answered" && !(await checkTrees(context)).uncommitted)
+    return { status: "waiting", detail: "It has committed." };
   const news =
     asking.state === "answered"
       ? "It was asked to commit, and has not."
@@ -49,14 +66,9 @@ async function askToCommit(context: StepContext, risk: string): Promise<StepResu
 }
 
 export async function verifyWork(context: StepContext): Promise<StepResult> {
-  const { runtime, operation, agent, abort } = context;
+  const { runtime, operation, agent } = context;
   if (hasEnded(agent)) return { status: "skipped", detail: "It has already ended." };
-  const work = await checkWork(agent.directory, abort);
-  const elsewhere = await otherWorkTree(runtime, agent, abort);
-  const riskElsewhere = elsewhere && describeRisk(await checkWork(elsewhere, abort));
-  const uncommitted = [describeRisk(work), riskElsewhere && `In ${elsewhere}: ${riskElsewhere}`]
-    .filter(Boolean)
-    .join(" ");
+  const { work, uncommitted, riskElsewhere } = await checkTrees(context);
   const openTasks = describeOpenTasks(agent);
   const risk = [uncommitted, openTasks].filter(Boolean).join(" ");
   if (!risk) return { status: "succeeded", detail: describeClean(work) };

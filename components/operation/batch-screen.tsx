@@ -1,0 +1,125 @@
+"use client";
+
+import Link from "next/link";
+import type { ReactNode } from "react";
+import { isUnderWay, needsPerson } from "@/lib/operations/progress";
+import type { OperationView } from "@/lib/operations/view";
+import { VERB_WORDS, WAYS_BACK } from "@/lib/operations/wording";
+import { groupBy, sumBy } from "@/lib/util/collections";
+import { formatBytes, plural, processCount } from "@/lib/util/format";
+import { WaitingNotice } from "../approvals/waiting-notice";
+import { useCan } from "../data/me";
+import { useFleet, useFleetGate, useOperations } from "../data/queries";
+import { useDialogs } from "../shell/dialogs";
+import { Breadcrumb } from "../ui/breadcrumb";
+import { Button } from "../ui/button";
+import { LoadState } from "../ui/load-state";
+import { Notice } from "../ui/notice";
+import { Fact, Facts, Panel } from "../ui/panel";
+import { BatchRows } from "../verbs/batch-progress";
+import { VERB_ICONS } from "../verbs/verb-buttons";
+import { Outcome } from "./outcome";
+import { RequestFacts } from "./request-facts";
+
+/** Brings back the agents that this batch stopped and that are still as it left them, and no others. */
+function WayBackButton({ first: { verb, batchId } }: { first: OperationView }): ReactNode {
+  const { open, openVerb } = useDialogs();
+  const wayBack = WAYS_BACK[verb];
+  const isBrake = useFleetGate().data?.gate?.batchId === batchId;
+  const stopped = (useFleet().data ?? []).filter(
+    ({ hibernatedInBatchId, gate }) => (wayBack === "wake" ? hibernatedInBatchId : gate?.batchId) === batchId,
+  );
+  if (!useCan("request operations") || !wayBack || stopped.length === 0) return null;
+  const Icon = VERB_ICONS[wayBack];
+  return (
+    <Button
+      variant="primary"
+      onClick={() => (isBrake ? open({ kind: "unpause-all" }) : openVerb(wayBack, stopped))}
+    >
+      <Icon /> {VERB_WORDS[wayBack].label} these again
+    </Button>
+  );
+}
+
+function Progress({ operations }: { operations: OperationView[] }): ReactNode {
+  const finished = operations.filter(({ status }) => !isUnderWay(status)).length;
+  const stops = operations.flatMap(({ receipt }) => (receipt?.containment ? [receipt] : []));
+  const ended = stops.flatMap(({ processes }) => processes);
+  const survivors = sumBy(stops, (receipt) => receipt.survivors.length);
+  return (
+    <Panel title="Progress" aside={`${finished} of ${operations.length} finished`}>
+      <div
+        role="progressbar"
+        aria-label="Finished"
+        aria-valuenow={finished}
+        aria-valuemax={operations.length}
+        className="h-1.5 overflow-hidden rounded-full bg-ink/8"
+      >
+        <div
+          className="h-full bg-accent-solid transition-[width]"
+          style={{ width: `${(100 * finished) / operations.length}%` }}
+        />
+      </div>
+      <div className="mt-3 flex flex-wrap gap-x-5 gap-y-1">
+        {[...groupBy(operations, ({ status }) => status)].map(([status, some]) => (
+          <span key={status} className="flex gap-1.5 tabular-nums">
+            <Outcome standing={status} /> {some.length}
+          </span>
+        ))}
+      </div>
+      {stops.length > 0 && (
+        <p className="mt-2 text-muted">
+          Ended {processCount(ended.length)} and freed{" "}
+          {formatBytes(sumBy(ended, ({ memoryBytes }) => memoryBytes))}.{" "}
+          {survivors > 0 && <span className="font-medium text-danger">{plural(survivors, "survivor")}.</span>}
+        </p>
+      )}
+    </Panel>
+  );
+}
+
+export function BatchScreen({ id }: { id: string }): ReactNode {
+  const query = useOperations({ batchId: id });
+  if (!query.data) return <LoadState what="this batch" query={query} />;
+  const operations = query.data.operations.toReversed();
+  const first = operations.find(({ approval }) => approval) ?? operations[0];
+  if (!first) return <Notice tone="neutral" title={`No agent was part of ${id}.`} />;
+  const isWaiting = operations.some(({ status }) => status === "awaiting-approval");
+  const attention = operations.filter(
+    (operation) => needsPerson(operation) || operation.status === "failed",
+  ).length;
+  return (
+    <div className="mx-auto max-w-6xl space-y-3">
+      <div className="flex flex-wrap items-end justify-between gap-3 pt-1">
+        <div className="min-w-0">
+          <Breadcrumb parent="History" href="/history">
+            {id}
+          </Breadcrumb>
+          <h1 className="mt-1 font-semibold text-xl">
+            {VERB_WORDS[first.verb].label} {plural(operations.length, "agent")}
+          </h1>
+        </div>
+        <WayBackButton first={first} />
+      </div>
+      <div className="grid grid-cols-1 items-start gap-3 lg:grid-cols-[minmax(0,1fr)_24rem]">
+        <div className="space-y-3">
+          {isWaiting && first.requestId && <WaitingNotice requestId={first.requestId} />}
+          <Progress operations={operations} />
+          <Panel flush title="Result for each agent" aside={attention > 0 && `${attention} to look at`}>
+            <BatchRows operations={operations} />
+          </Panel>
+        </div>
+        <Panel title="Request">
+          <Facts>
+            <RequestFacts operation={first} />
+            <Fact name="Log">
+              <Link href={`/history?tab=log&request=${id}`} className="text-accent hover:underline">
+                Every event of this batch
+              </Link>
+            </Fact>
+          </Facts>
+        </Panel>
+      </div>
+    </div>
+  );
+}

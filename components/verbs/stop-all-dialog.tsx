@@ -1,0 +1,99 @@
+import type { ReactNode } from "react";
+import { useFleetImpact } from "../data/queries";
+import { useActions } from "../data/session";
+import { useDialogs } from "../shell/dialogs";
+import { Choice, TextField } from "../ui/fields";
+import { Fact, Facts } from "../ui/panel";
+import { Name } from "../ui/text";
+import { useForm } from "../ui/use-form";
+import { Alternative, KeepsFact, Reach, SparesFact, WorkAtRisk } from "./impact-facts";
+import { VerbShell } from "./verb-shell";
+
+/** It means whatever runs when it is confirmed, so an agent that starts while it is open does not escape. */
+export function StopAllDialog(): ReactNode {
+  const { open } = useDialogs();
+  const { stopFleet } = useActions();
+  const { values, set, bind } = useForm({
+    force: false,
+    includeServices: false,
+    includeProtected: false,
+    allowDirty: false,
+    typed: "",
+  });
+  const { typed, ...choices } = values;
+  const { force, includeServices, includeProtected, allowDirty } = choices;
+  const verb = force ? "force-kill" : "kill";
+  const preview = useFleetImpact({ verb, includeServices, includeProtected });
+  return (
+    <VerbShell
+      verb={verb}
+      preview={preview}
+      wholeFleet={{ title: "Stop all", send: (reason) => stopFleet({ ...choices, reason }) }}
+      description="Kills every developer agent, in every workspace. Each gets the same checks as if it were killed alone."
+      needsReason={force}
+      // A count would change under the fingers while a runaway tree is spawning.
+      isArmed={!preview.isPlaceholderData && (!force || typed.trim().toLowerCase() === "all")}
+      choices={
+        <div className="flex flex-wrap gap-x-5 gap-y-2">
+          <Choice checked={includeServices} onChange={(isOn) => set({ includeServices: isOn })}>
+            Services too
+          </Choice>
+          <Choice checked={includeProtected} onChange={(isOn) => set({ includeProtected: isOn })}>
+            Protected agents too
+          </Choice>
+          <Choice checked={force} onChange={(isOn) => set({ force: isOn })}>
+            By force
+          </Choice>
+        </div>
+      }
+      safeguard={
+        force && (
+          <TextField
+            mono
+            label={
+              <>
+                Type <Name>all</Name> to confirm
+              </>
+            }
+            {...bind("typed")}
+          />
+        )
+      }
+    >
+      {(affected, impact) => (
+        <>
+          <Facts>
+            <Fact name="Ends">
+              <Reach affected={affected} />
+            </Fact>
+            <Fact name="Skips">
+              {force && "The work check, the handoff, the warning and the grace period."}
+            </Fact>
+            <KeepsFact affected={affected} />
+            <SparesFact impact={impact} />
+          </Facts>
+          <WorkAtRisk affected={affected}>
+            {force ? (
+              <p className="text-xs">This stays on disk, and goes into the rescue snapshots.</p>
+            ) : (
+              <div className="text-ink">
+                <Choice
+                  checked={allowDirty}
+                  onChange={(isOn) => set({ allowDirty: isOn })}
+                  hint="Otherwise these wait until their work is committed, and the others go ahead."
+                >
+                  Go ahead anyway and keep rescue snapshots
+                </Choice>
+              </div>
+            )}
+          </WorkAtRisk>
+          <Alternative
+            question="Need everything to stop this second, and come back later?"
+            action="Pause all instead"
+            onChoose={() => open({ kind: "pause-all" })}
+          />
+        </>
+      )}
+    </VerbShell>
+  );
+}

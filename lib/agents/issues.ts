@@ -1,0 +1,7 @@
+import { unique } from "@/lib/util/collections";
+
+/** Which of the agents' issues the targets name as such, in lower case. */
+export function issuesAmong(targets: string[], named: { issue: string | null }[]): string[] {
+  const asked = new Set(targets.map((target) => target.replace(/^issue:/, "").toLowerCase()));
+  return unique(named.flatMap(({ issue }) => issue?.toLowerCase() ?? [])).filter((issue) => asked.has(issue));
+}

@@ -1,0 +1,36 @@
+import { z } from "zod";
+import { showFleetGate } from "@/lib/fleet/gate";
+import { pauseAll, pauseAllSchema, unpauseAll, unpauseAllSchema } from "@/lib/fleet/pause-all";
+import { fleetPreviewSchema, previewFleet } from "@/lib/fleet/preview";
+import { stopAll, stopAllSchema } from "@/lib/fleet/stop-all";
+import { type Route, route } from "../route";
+import { gate } from "../shapes/agents";
+import { batch, impact } from "../shapes/operations";
+
+export const fleetRoutes: Route[] = [
+  route(
+    "GET /fleet",
+    { summary: "Show whether the whole fleet is paused", answer: z.object({ gate: gate.nullable() }) },
+    showFleetGate,
+  ),
+  route(
+    "GET /fleet/impact",
+    { summary: "Preview a verb on the whole fleet", input: fleetPreviewSchema, answer: z.object({ impact }) },
+    (ctx, { input }) => previewFleet(ctx, input),
+  ),
+  route(
+    "POST /fleet/stop",
+    { summary: "Kill every developer agent", input: stopAllSchema, answer: batch },
+    (ctx, { input }) => stopAll(ctx, input),
+  ),
+  route(
+    "POST /fleet/pause",
+    { summary: "Pause every agent, and hold new ones", input: pauseAllSchema, answer: batch },
+    (ctx, { input }) => pauseAll(ctx, input),
+  ),
+  route(
+    "POST /fleet/unpause",
+    { summary: "Lift that pause", input: unpauseAllSchema, answer: batch },
+    (ctx, { input }) => unpauseAll(ctx, input),
+  ),
+];

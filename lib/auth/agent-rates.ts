@@ -1,0 +1,34 @@
+import { RateLimiterMemory, type RateLimiterRes } from "rate-limiter-flexible";
+import { CurfewError } from "@/lib/errors";
+import { LIMITS } from "@/lib/limits";
+import { appendEvent } from "@/lib/log/append";
+import { type Context, write } from "@/lib/runtime/runtime";
+
+/** Keeps an agent that is stuck in a loop from crowding out the people who would stop it. People are never limited. */
+export class AgentRates {
+  private readonly limiters = {
+    reads: new RateLimiterMemory({ points: LIMITS.agentReadsPerMinute, duration: 60 }),
+    changes: new RateLimiterMemory({ points: LIMITS.agentChangesPerMinute, duration: 60 }),
+  };
+
+  async admit(ctx: Context, kind: "reads" | "changes"): Promise<void> {
+    if (ctx.actor.type !== "agent") return;
+    const limiter = this.limiters[kind];
+    const excess = await limiter.consume(ctx.actor.id).then(
+      () => null,
+      (tally: RateLimiterRes) => tally,
+    );
+    if (!excess) return;
+    const error = new CurfewError(
+      "RESOURCE_EXHAUSTED",
+      `An agent may ask for ${limiter.points} ${kind} a minute.`,
+      `Try again in ${Math.ceil(excess.msBeforeNext / 1000)} s.`,
+    );
+    // Only the first, or the flood would go into the log instead.
+    if (excess.consumedPoints === limiter.points + 1)
+      await write(ctx.runtime, (tx) =>
+        appendEvent(tx, ctx, { type: "call.refused", summary: error.message, data: { code: error.code } }),
+      );
+    throw error;
+  }
+}

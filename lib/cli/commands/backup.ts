@@ -1,0 +1,70 @@
+import fs from "node:fs";
+import { pipeline } from "node:stream/promises";
+import type { Command } from "commander";
+import { resolveHome } from "@/lib/config/home";
+import { CurfewError, messageOf } from "@/lib/errors";
+import { formatBytes, plural } from "@/lib/util/format";
+import { Client } from "../client";
+import { type CommonFlags, refuseDryRun, withCommonFlags, withExamples } from "../flags";
+import { answer, formatTime, print } from "../output";
+
+async function backUp(file: string, flags: CommonFlags): Promise<void> {
+  if (fs.existsSync(file) && !flags.yes)
+    throw new CurfewError(
+      "CONFLICT",
+      `${file} already exists.`,
+      "Choose another name, or add --yes to replace it.",
+    );
+  const response = await new Client().open("GET", "/backup");
+  // A backup that fails half-way must not take the place of a whole one.
+  const partial = `${file}.${process.pid}.partial`;
+  try {
+    await pipeline(response, fs.createWriteStream(partial, { mode: 0o600, flush: true }));
+    fs.renameSync(partial, file);
+  } catch (error) {
+    fs.rmSync(partial, { force: true });
+    throw new CurfewError(
+      "UNAVAILABLE",
+      `The backup was not written: ${messageOf(error)}.`,
+      "Check the folder, and that the server is running.",
+    );
+  }
+  await answer(flags, { backup: { file, bytes: fs.statSync(file).size } }, ({ backup }) =>
+    print(`Wrote ${file} (${formatBytes(backup.bytes)}).`),
+  );
+}
+
+async function restore(file: string, packageRoot: string, flags: CommonFlags): Promise<void> {
+  const [{ restoreBackup }, { loadConfig }, { claimHome }] = await Promise.all([
+    import("@/lib/backup/restore"),
+    import("@/lib/config/config"),
+    import("@/lib/server/claim-home"),
+  ]);
+  const home = resolveHome();
+  const lock = claimHome(home);
+  const restored = await restoreBackup(file, {
+    home,
+    packageRoot,
+    checkpointFolder: loadConfig(home).checkpoints ?? home.root,
+  }).finally(() => lock.release());
+  process.exitCode = restored.integrity.ok ? 0 : 1;
+  await answer(flags, { restored }, () => {
+    print(`Restored the backup of ${formatTime(restored.createdAt)} into ${home.root}.`);
+    print(restored.integrity.problem ?? `Its log of ${plural(restored.integrity.events, "event")} is whole.`);
+  });
+}
+
+export function addBackupCommands(program: Command, packageRoot: string): void {
+  withExamples(
+    refuseDryRun(withCommonFlags(program.command("backup <file>"), "yes")),
+    "curfew backup curfew.jsonl.gz",
+  )
+    .description("write the database to a file, while the server runs")
+    .action(backUp);
+  withExamples(
+    refuseDryRun(withCommonFlags(program.command("restore <file>"))),
+    "CURFEW_HOME=~/curfew-restored curfew restore curfew.jsonl.gz",
+  )
+    .description("load a backup into a home that has no database")
+    .action((file: string, flags: CommonFlags) => restore(file, packageRoot, flags));
+}

@@ -1,0 +1,93 @@
+import type { Command } from "commander";
+import type { Impact } from "@/lib/operations/impact";
+import type { SparedAgent } from "@/lib/operations/reach";
+import type { BatchView } from "@/lib/operations/view";
+import { oneLine } from "@/lib/util/terminal-text";
+import { Client } from "../client";
+import { confirmImpact, printPreview } from "../confirm";
+import { type CommonFlags, scopeOf, UsageError, withCommonFlags, withExamples } from "../flags";
+import { followBatch } from "../follow";
+import { print } from "../output";
+
+interface FleetFlags
+  extends CommonFlags,
+    Partial<
+      Record<
+        "force" | "allowDirty" | "escalate" | "includeServices" | "includeProtected" | "keepPaused",
+        boolean
+      >
+    > {}
+
+type Preview = BatchView & { impact: Impact };
+
+async function stopAll(flags: FleetFlags): Promise<void> {
+  const client = new Client();
+  const { force, allowDirty, escalate, includeServices, includeProtected } = flags;
+  const request = {
+    force,
+    allowDirty,
+    escalate,
+    includeServices,
+    includeProtected,
+    reason: flags.reason,
+    ...(await scopeOf(flags)),
+  };
+  const preview = (): Promise<Preview> => client.post("/fleet/stop", { ...request, dryRun: true });
+  if (request.workspace && !flags.json) print(oneLine(`In workspace ${request.workspace} only.`));
+  if (flags.dryRun) return printPreview(await preview(), flags);
+  if (!flags.yes) request.reason = await confirmImpact((await preview()).impact, flags);
+
+  const batch = await client.post<BatchView & { spared: SparedAgent[] }>("/fleet/stop", request);
+  await followBatch(client, batch, flags);
+  if (flags.json) return;
+  if (batch.operations.length === 0) print("There was nothing to stop.");
+  for (const { name, reason } of batch.spared) print(oneLine(`Spared ${name}: ${reason}.`));
+}
+
+/** A brake asks no question. */
+async function brake(verb: "pause" | "unpause", flags: FleetFlags): Promise<void> {
+  if (flags.workspace || flags.service)
+    throw new UsageError(
+      `${verb}-all always covers the whole fleet.`,
+      `Name agents or an issue to \`curfew ${verb}\` instead.`,
+    );
+  const client = new Client();
+  const request = { reason: flags.reason, keepPaused: flags.keepPaused, dryRun: flags.dryRun };
+  const batch = await client.post<Preview>(`/fleet/${verb}`, request);
+  if (flags.dryRun) return printPreview(batch, flags);
+  await followBatch(client, batch, flags, { offersWayBack: false });
+  if (!flags.json)
+    print(
+      verb === "pause"
+        ? "The fleet is paused: nothing can be spawned or woken until `curfew unpause-all`."
+        : "Agents can be spawned and woken again.",
+    );
+}
+
+export function addFleetCommands(program: Command): void {
+  withExamples(
+    withCommonFlags(program.command("stop-all"), "workspace", "service", "reason", "yes", "wait", "dryRun"),
+    "curfew stop-all --dry-run",
+    'curfew stop-all --force --reason "runaway spend" --yes',
+  )
+    .description("kill every developer agent, sparing services and protected agents")
+    .option("-f, --force", "SIGKILL at once, without the work check")
+    .option("--include-services", "services too")
+    .option("--include-protected", "protected agents too")
+    .option("--allow-dirty", "go ahead despite uncommitted work, and keep rescue snapshots")
+    .option("--no-escalate", "never turn into a force kill because an agent is unresponsive")
+    .action(stopAll);
+  withExamples(
+    withCommonFlags(program.command("pause-all"), "reason", "wait", "dryRun"),
+    'curfew pause-all --reason "leaked key"',
+  )
+    .description("the emergency brake: pause every agent at once, and hold new ones")
+    .action((flags: FleetFlags) => brake("pause", flags));
+  withExamples(
+    withCommonFlags(program.command("unpause-all"), "reason", "wait", "dryRun"),
+    "curfew unpause-all",
+  )
+    .description("lift the brake, and unpause the agents that it paused")
+    .option("--keep-paused", "lift only the hold on new agents")
+    .action((flags: FleetFlags) => brake("unpause", flags));
+}

@@ -1,0 +1,33 @@
+import type { Impact } from "@/lib/operations/impact";
+import { printImpact } from "./describe";
+import { type CommonFlags, UsageError } from "./flags";
+import { answer } from "./output";
+import { ask, confirmOrThrow, hasTerminal } from "./prompt";
+
+/** The answer to --dry-run. */
+export function printPreview(previewed: { impact: Impact }, flags: CommonFlags): Promise<void> {
+  if (previewed.impact.agents.some(({ refusal }) => refusal)) process.exitCode = 1;
+  return answer(flags, previewed, ({ impact }) => printImpact(impact));
+}
+
+/** Shows the impact and asks. Returns the reason, which it asks for too where one is needed. */
+export async function confirmImpact(impact: Impact, flags: CommonFlags): Promise<string | undefined> {
+  if (!hasTerminal() || flags.json) {
+    const what =
+      impact.verb === "pause" ? "This pause would stop processes" : `A ${impact.verb} ends processes`;
+    throw new UsageError(
+      `${what}, so without a terminal it needs --yes.`,
+      "Add --yes, or see the impact with --dry-run.",
+    );
+  }
+  // A request that will be refused needs no confirmation, only the server's reason.
+  if (impact.agents.length > 0 && !impact.agents.some(({ named, refusal }) => named && !refusal))
+    return flags.reason;
+  printImpact(impact);
+  const needsReason = !flags.reason && impact.agents.some((agent) => agent.needsReason);
+  const reason = needsReason
+    ? await ask("A force kill of a responsive agent needs a reason: ")
+    : flags.reason;
+  await confirmOrThrow("Go ahead?");
+  return reason;
+}

@@ -1,0 +1,25 @@
+import type { Command } from "commander";
+import { withExamples } from "./flags";
+
+/** For the commands whose own file gives none. */
+const EXAMPLES: Record<string, string[]> = {
+  serve: ["curfew serve --demo"],
+  adopt: ["curfew adopt", "curfew adopt --all"],
+  ls: ["curfew ls --workspace shop --json"],
+  status: ["curfew status fix-auth"],
+  hibernate: ["curfew hibernate issue-123 --yes"],
+  wake: ["curfew wake fix-auth", "curfew wake batch_9c1d0f3a7b2e4c58    # what that batch hibernated"],
+  pause: ['curfew pause issue-123 --reason "spec is changing"'],
+  unpause: ["curfew unpause issue-123"],
+  tell: ['curfew tell fix-auth "rebase on main first"'],
+  report: ['curfew report --activity working --task "running the tests"'],
+  rescue: ["curfew rescue fix-auth --branch saved-work"],
+  operations: ["curfew operations show op_6b60210eeba46c89"],
+};
+
+export function addExamples(program: Command): void {
+  for (const command of program.commands) {
+    const examples = EXAMPLES[command.name()];
+    if (examples) withExamples(command, ...examples);
+  }
+}

@@ -1,0 +1,55 @@
+import { and, eq, isNull, sql } from "drizzle-orm";
+import type { Reader } from "@/db/database";
+import { type AgentRow, agents, fleetGate } from "@/db/schema";
+import type { Gate } from "@/db/types";
+import { authorize } from "@/lib/auth/authorize";
+import { CurfewError } from "@/lib/errors";
+import type { Context } from "@/lib/runtime/runtime";
+
+export async function loadFleetGate(db: Reader): Promise<Gate | null> {
+  return (await db.select().from(fleetGate))[0]?.gate ?? null;
+}
+
+export async function showFleetGate(ctx: Context): Promise<{ gate: Gate | null }> {
+  authorize(ctx, "list agents");
+  return { gate: await loadFleetGate(ctx.runtime.db) };
+}
+
+function held(what: string, { by, reason }: Gate, hint: string): CurfewError {
+  return new CurfewError(
+    "FAILED_PRECONDITION",
+    `${what} was paused by ${by.name}${reason ? ` (${reason})` : ""}, so nothing in it may start.`,
+    hint,
+  );
+}
+
+export async function requireOpenFleet(db: Reader): Promise<void> {
+  const gate = await loadFleetGate(db);
+  if (gate)
+    throw held(
+      "The whole fleet",
+      gate,
+      "Lift that with `curfew unpause-all`; --keep-paused lifts only the hold.",
+    );
+}
+
+/** An issue is gated for as long as an agent that was paused with it still has that gate. */
+export async function requireOpenIssue(
+  db: Reader,
+  { issue, workspace }: Pick<AgentRow, "issue" | "workspace">,
+): Promise<void> {
+  if (!issue) return;
+  const [gated] = await db
+    .select({ gate: agents.gate })
+    .from(agents)
+    .where(
+      and(
+        sql`lower(${agents.issue}) = lower(${issue})`,
+        eq(agents.workspace, workspace),
+        isNull(agents.endedAt),
+        sql`${agents.gate} ->> 'holdsIssue' = 'true'`,
+      ),
+    )
+    .limit(1);
+  if (gated?.gate) throw held(`The issue ${issue}`, gated.gate, "Unpause the issue first.");
+}

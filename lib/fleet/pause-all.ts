@@ -1,0 +1,100 @@
+import { isNull } from "drizzle-orm";
+import { z } from "zod";
+import type { Reader } from "@/db/database";
+import { type AgentRow, agents, fleetGate } from "@/db/schema";
+import { isLive } from "@/lib/agents/phases";
+import { stoppedBy } from "@/lib/agents/targets";
+import { authorize } from "@/lib/auth/authorize";
+import { CurfewError } from "@/lib/errors";
+import { appendEvent } from "@/lib/log/append";
+import { impactOf } from "@/lib/operations/impact";
+import { recordBatch } from "@/lib/operations/record";
+import { type BatchAnswer, dryRunOf, viewRecorded } from "@/lib/operations/request";
+import { DEFAULT_OPTIONS } from "@/lib/operations/request-input";
+import { holdingOperations } from "@/lib/operations/store";
+import { type Context, write } from "@/lib/runtime/runtime";
+import { newId } from "@/lib/util/ids";
+import { parseInput, reasonText } from "@/lib/util/parse";
+import { loadFleetGate } from "./gate";
+
+export const pauseAllSchema = z.strictObject({ reason: reasonText, dryRun: z.boolean().default(false) });
+
+export const unpauseAllSchema = pauseAllSchema.extend({
+  keepPaused: z.boolean().default(false).describe("Lift only the hold on new agents."),
+});
+
+/** Everything that runs or is about to, services and protected agents too: a brake spares nothing. */
+export async function brakedAgents(db: Reader): Promise<AgentRow[]> {
+  const holders = await holdingOperations(db);
+  const registry = await db.select().from(agents).where(isNull(agents.endedAt)).orderBy(agents.seq);
+  const isReturning = ({ id }: AgentRow): boolean =>
+    ["wake", "unpause"].includes(holders.get(id)?.verb ?? "");
+  return registry.filter((agent) => (isLive(agent) && !(agent.frozen && agent.gate)) || isReturning(agent));
+}
+
+export async function heldByBrake(db: Reader): Promise<AgentRow[]> {
+  const gate = await loadFleetGate(db);
+  return gate ? stoppedBy(db, gate.batchId, "unpause") : [];
+}
+
+/** The emergency brake. The fleet's gate and every agent's are set in one transaction, so no spawn gets between. */
+export async function pauseAll(ctx: Context, input: unknown): Promise<BatchAnswer> {
+  authorize(ctx, "pause the whole fleet");
+  const { reason, dryRun } = parseInput(pauseAllSchema, input);
+  const order = { verb: "pause", reason, options: DEFAULT_OPTIONS } as const;
+  if (dryRun) return dryRunOf(await impactOf(ctx, order, await brakedAgents(ctx.runtime.db)));
+
+  const recorded = await write(ctx.runtime, async (tx) => {
+    // Pulled again, it stays one batch, so that lifting it brings everything back.
+    const gate = (await loadFleetGate(tx)) ?? {
+      by: ctx.actor,
+      reason,
+      at: new Date().toISOString(),
+      batchId: newId("batch"),
+    };
+    const { batchId } = gate;
+    await tx.insert(fleetGate).values({ gate }).onConflictDoNothing();
+    await appendEvent(tx, ctx, {
+      type: "fleet.paused",
+      verb: "pause",
+      reason,
+      summary: `${ctx.actor.name} paused the whole fleet. Nothing may be spawned or woken.`,
+      data: { batchId },
+    });
+    return recordBatch(tx, ctx, await brakedAgents(tx), { ...order, batchId });
+  });
+  return viewRecorded(ctx, recorded);
+}
+
+/** Lifts the fleet's gate, and unpauses exactly the agents that the brake paused. */
+export async function unpauseAll(ctx: Context, input: unknown): Promise<BatchAnswer> {
+  authorize(ctx, "pause the whole fleet");
+  const { reason, dryRun, keepPaused } = parseInput(unpauseAllSchema, input);
+  const order = { verb: "unpause", reason, options: DEFAULT_OPTIONS } as const;
+  const named = async (db: Reader): Promise<AgentRow[]> => {
+    if (!(await loadFleetGate(db)))
+      throw new CurfewError(
+        "FAILED_PRECONDITION",
+        "The fleet is not paused.",
+        "Unpause single agents, or a batch, with `curfew unpause`.",
+      );
+    return keepPaused ? [] : heldByBrake(db);
+  };
+  if (dryRun)
+    return dryRunOf(await impactOf(ctx, { ...order, liftsFleetGate: true }, await named(ctx.runtime.db)));
+
+  const recorded = await write(ctx.runtime, async (tx) => {
+    const paused = await named(tx);
+    const [lifted] = await tx.delete(fleetGate).returning();
+    const summary = `${ctx.actor.name} lifted the fleet's pause${keepPaused ? ", and left its agents paused" : ""}.`;
+    await appendEvent(tx, ctx, {
+      type: "fleet.unpaused",
+      verb: "unpause",
+      reason,
+      summary,
+      data: { batchId: lifted?.gate.batchId },
+    });
+    return recordBatch(tx, ctx, paused, order);
+  });
+  return viewRecorded(ctx, recorded);
+}

@@ -1,0 +1,26 @@
+import { z } from "zod";
+import { authorize } from "@/lib/auth/authorize";
+import { type Impact, impactOf } from "@/lib/operations/impact";
+import { DEFAULT_OPTIONS } from "@/lib/operations/request-input";
+import type { Context } from "@/lib/runtime/runtime";
+import { parseInput, queryFlag } from "@/lib/util/parse";
+import { brakedAgents, heldByBrake } from "./pause-all";
+import { stopAllImpact, stopAllSchema } from "./stop-all";
+
+export const fleetPreviewSchema = z.object({
+  verb: z.enum(["kill", "force-kill", "pause", "unpause"]),
+  includeServices: queryFlag,
+  includeProtected: queryFlag,
+});
+
+/** The dry runs of Stop all and Pause all, as a read that a dialog can repeat. */
+export async function previewFleet(ctx: Context, input: unknown): Promise<{ impact: Impact }> {
+  authorize(ctx, "look into agents");
+  const { verb, ...included } = parseInput(fleetPreviewSchema, input);
+  if (verb.endsWith("kill"))
+    return {
+      impact: await stopAllImpact(ctx, stopAllSchema.parse({ ...included, force: verb === "force-kill" })),
+    };
+  const named = await (verb === "pause" ? brakedAgents : heldByBrake)(ctx.runtime.db);
+  return { impact: await impactOf(ctx, { verb, options: DEFAULT_OPTIONS, liftsFleetGate: true }, named) };
+}

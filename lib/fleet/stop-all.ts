@@ -1,0 +1,91 @@
+import { and, eq, isNull } from "drizzle-orm";
+import { z } from "zod";
+import type { Reader } from "@/db/database";
+import { type AgentRow, agents } from "@/db/schema";
+import { scopeFor, scopeSchema } from "@/lib/agents/list";
+import { authorize } from "@/lib/auth/authorize";
+import { appendEvent } from "@/lib/log/append";
+import { type Impact, impactOf } from "@/lib/operations/impact";
+import type { SparedAgent } from "@/lib/operations/reach";
+import { type Order, recordBatch } from "@/lib/operations/record";
+import { type BatchAnswer, dryRunOf, viewRecorded } from "@/lib/operations/request";
+import { type Context, write } from "@/lib/runtime/runtime";
+import { plural } from "@/lib/util/format";
+import { parseInput, reasonText } from "@/lib/util/parse";
+
+export const stopAllSchema = z.strictObject({
+  ...scopeSchema.shape,
+  force: z.boolean().default(false),
+  includeServices: z.boolean().default(false),
+  includeProtected: z.boolean().default(false),
+  allowDirty: z.boolean().default(false),
+  escalate: z.boolean().default(true),
+  reason: reasonText,
+  dryRun: z.boolean().default(false),
+});
+
+type StopAll = z.output<typeof stopAllSchema>;
+
+async function divide(
+  db: Reader,
+  ctx: Context,
+  input: StopAll,
+): Promise<{ drained: AgentRow[]; spared: SparedAgent[] }> {
+  const { workspace, kind } = scopeFor(ctx, input);
+  const registry = await db
+    .select()
+    .from(agents)
+    .where(
+      and(
+        isNull(agents.endedAt),
+        workspace ? eq(agents.workspace, workspace) : undefined,
+        kind && eq(agents.kind, kind),
+      ),
+    )
+    .orderBy(agents.seq);
+  const whySpared = (agent: AgentRow): string | false =>
+    (agent.protected && !input.includeProtected && "it is protected") ||
+    (agent.kind === "service" && !input.includeServices && !kind && "it is a service");
+  return {
+    drained: registry.filter((agent) => !whySpared(agent)),
+    spared: registry.flatMap((agent) => {
+      const reason = whySpared(agent);
+      return reason ? [{ id: agent.id, name: agent.name, reason, rootId: agent.id }] : [];
+    }),
+  };
+}
+
+function orderOf({ force, reason, allowDirty, escalate }: StopAll): Order {
+  return { verb: force ? "force-kill" : "kill", reason, options: { allowDirty, escalate, stop: false } };
+}
+
+export async function stopAllImpact(ctx: Context, input: StopAll): Promise<Impact> {
+  const { drained, spared } = await divide(ctx.runtime.db, ctx, input);
+  return { ...(await impactOf(ctx, orderOf(input), drained)), spared };
+}
+
+/** One batch, under the same guards and approvals as any other kill. */
+export async function stopAll(
+  ctx: Context,
+  request: unknown,
+): Promise<BatchAnswer & { spared?: SparedAgent[] }> {
+  authorize(ctx, "request operations");
+  const input = parseInput(stopAllSchema, request);
+  if (input.dryRun) return dryRunOf(await stopAllImpact(ctx, input));
+
+  const { recorded, spared } = await write(ctx.runtime, async (tx) => {
+    const { drained, spared } = await divide(tx, ctx, input);
+    const order = orderOf(input);
+    const recorded = await recordBatch(tx, ctx, drained, order);
+    await appendEvent(tx, ctx, {
+      type: "stop-all.requested",
+      verb: order.verb,
+      reason: order.reason,
+      workspace: scopeFor(ctx, input).workspace,
+      summary: `${ctx.actor.name} asked to stop all: ${plural(drained.length, "agent")}, sparing ${spared.length}.`,
+      data: { batchId: recorded.batchId, requestId: recorded.requestId, spared: spared.map(({ id }) => id) },
+    });
+    return { recorded, spared };
+  });
+  return { ...(await viewRecorded(ctx, recorded)), spared };
+}

@@ -1,0 +1,47 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { isUnderWay, needsPerson } from "@/lib/operations/progress";
+import type { OperationView } from "@/lib/operations/view";
+import type { Query } from "@/lib/util/query";
+
+/** REST, as the caller. Over stdio it is the network, and over HTTP the same routes in the same process. */
+export interface Rest {
+  get<Answer>(path: string, query?: Query): Promise<Answer>;
+  post<Answer>(path: string, body: object): Promise<Answer>;
+}
+
+export const WAIT_SECONDS = 30;
+
+/** Waits for operations to end. One that is blocked on a person will not do that in the time that a call has. */
+export async function settled(
+  rest: Rest,
+  started: OperationView[],
+  abort: AbortSignal,
+  seconds = WAIT_SECONDS,
+): Promise<OperationView[]> {
+  const isPending = (operation: OperationView): boolean =>
+    isUnderWay(operation.status) && !needsPerson(operation);
+  const deadline = performance.now() + seconds * 1000;
+  let operations = started;
+  for (
+    let pause = 20;
+    operations.some(isPending) && performance.now() < deadline && !abort.aborted;
+    pause = Math.min(pause * 1.5, 500)
+  ) {
+    await sleep(Math.min(pause, deadline - performance.now()));
+    const ids = operations
+      .filter(isPending)
+      .map(({ id }) => id)
+      .join();
+    // The operations are stored, so a server that is restarting is no failure of theirs.
+    const fresh = await rest.get<{ operations: OperationView[] }>("/operations", { ids }).catch(() => null);
+    operations = operations.map(
+      (operation) => fresh?.operations.find(({ id }) => id === operation.id) ?? operation,
+    );
+  }
+  return operations;
+}
+
+/** An agent that waited for its own stop would keep itself busy, and so hold that stop up. */
+export function includesCaller(operations: OperationView[]): boolean {
+  return operations.some(({ agentId, actor }) => agentId === actor.id);
+}

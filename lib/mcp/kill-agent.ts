@@ -1,0 +1,37 @@
+import type { CallToolResult } from "@modelcontextprotocol/server";
+import { toErrorBody } from "@/lib/errors";
+import { currentStep, isUnderWay } from "@/lib/operations/progress";
+import type { BatchView, OperationView } from "@/lib/operations/view";
+import { includesCaller, type Rest, settled } from "./follow";
+
+export function asJson(answer: object, isError = false): CallToolResult {
+  return { content: [{ type: "text", text: JSON.stringify(answer) }], ...(isError && { isError }) };
+}
+
+function verdictOn(operation: OperationView, isRepeat: boolean): object {
+  const { id: operationId, status, steps, summary, agentName } = operation;
+  if (status !== "succeeded") {
+    const state = isUnderWay(status)
+      ? `${currentStep(steps)?.detail ?? ""} It goes on; follow it with follow_operation.`
+      : summary;
+    return { killed: false, message: `The kill of ${agentName} is ${status}. ${state}`, operationId, status };
+  }
+  const didEndIt = steps.some((step) => step.name === "update-registry" && step.status === "succeeded");
+  return {
+    killed: didEndIt && !isRepeat,
+    message: isRepeat ? `An earlier request killed it. ${summary}` : summary,
+  };
+}
+
+/** `killed` is true only for a death that was verified, and that this call caused. */
+export async function killAgent(rest: Rest, agentId: string, abort: AbortSignal): Promise<CallToolResult> {
+  try {
+    const batch = await rest.post<BatchView>("/operations", { verb: "kill", targets: [`id:${agentId}`] });
+    const own = batch.operations.filter((operation) => operation.agentId === agentId);
+    const [operation] = includesCaller(batch.operations) ? own : await settled(rest, own, abort);
+    if (!operation) throw new Error("The kill has no operation on its target.");
+    return asJson({ agentId, ...verdictOn(operation, batch.repeated.includes(operation.id)) });
+  } catch (error) {
+    return asJson({ error: toErrorBody(error), agentId, killed: false }, true);
+  }
+}

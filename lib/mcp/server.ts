@@ -1,0 +1,254 @@
+import { type CallToolResult, McpServer, type ToolAnnotations } from "@modelcontextprotocol/server";
+import { z } from "zod";
+import type { Verb } from "@/db/types";
+import type { AgentPage } from "@/lib/agents/list";
+import type { AgentView } from "@/lib/agents/view";
+import { toErrorBody } from "@/lib/errors";
+import { currentStep } from "@/lib/operations/progress";
+import type { BatchView, OperationPage, OperationView } from "@/lib/operations/view";
+import { includesCaller, type Rest, settled, WAIT_SECONDS } from "./follow";
+import { asJson, killAgent } from "./kill-agent";
+
+export interface McpOptions {
+  version: string;
+  /** Where the client is, and its environment, if it is on this machine. */
+  caller?: { callerCwd: string; callerEnv: Record<string, string | undefined> };
+}
+
+const READS: ToolAnnotations = {
+  readOnlyHint: true,
+  destructiveHint: false,
+  idempotentHint: true,
+  openWorldHint: false,
+};
+const STOPS: ToolAnnotations = {
+  readOnlyHint: false,
+  destructiveHint: true,
+  idempotentHint: true,
+  openWorldHint: false,
+};
+const RESUMES: ToolAnnotations = { ...STOPS, destructiveHint: false };
+/** A program or an instruction can do anything, each time that it is given. */
+const INSTRUCTS: ToolAnnotations = {
+  readOnlyHint: false,
+  destructiveHint: true,
+  idempotentHint: false,
+  openWorldHint: true,
+};
+
+const APPROVAL = `Unless a standing approval covers it (by default: yourself and what you spawned), it waits for a person. The call waits up to ${WAIT_SECONDS} s.`;
+
+const VERB_TOOLS: [verb: Verb, title: string, description: string, ToolAnnotations][] = [
+  [
+    "hibernate",
+    "Hibernate an agent",
+    "Takes a handoff, then ends the processes of an agent and its descendants. wake_agent resumes the conversation.",
+    STOPS,
+  ],
+  ["wake", "Wake an agent", "Starts a hibernated or exited agent again, in the same conversation.", RESUMES],
+  [
+    "pause",
+    "Pause an agent",
+    "Gates an agent and its descendants and freezes them, or stops their processes where a freeze would not hold.",
+    STOPS,
+  ],
+  [
+    "unpause",
+    "Unpause an agent",
+    "Clears the gate and undoes the pause. A person's gate always needs a person's approval.",
+    RESUMES,
+  ],
+];
+
+const agentId = z.string().describe("The agent's id, from list_agents.");
+
+/** A model pays for every field that it reads. */
+function briefAgent({
+  id,
+  name,
+  workspace,
+  kind,
+  phase,
+  activity,
+  gate,
+  parentId,
+  issue,
+  task,
+  operationId,
+  request,
+}: AgentView): object {
+  return { id, name, workspace, kind, phase, activity, gate, parentId, issue, task, operationId, request };
+}
+
+function briefOperation({
+  id,
+  verb,
+  agentId,
+  agentName,
+  status,
+  summary,
+  steps,
+  requestId,
+}: OperationView): object {
+  return {
+    id,
+    verb,
+    agentId,
+    agentName,
+    status,
+    requestId,
+    message: summary ?? currentStep(steps)?.detail ?? null,
+  };
+}
+
+async function answering(work: () => Promise<object>): Promise<CallToolResult> {
+  try {
+    return asJson(await work());
+  } catch (error) {
+    return asJson({ error: toErrorBody(error) }, true);
+  }
+}
+
+function addReaders(server: McpServer, rest: Rest): void {
+  const listing = z.object({
+    workspace: z.string().optional(),
+    all: z.boolean().optional().describe("Include agents that have ended."),
+    cursor: z.string().optional().describe("The `next` of the previous page."),
+  });
+  server.registerTool(
+    "list_agents",
+    {
+      title: "List agents",
+      description: "Lists agents with their phase and activity. An agent sees only its own workspace.",
+      inputSchema: listing,
+      annotations: READS,
+    },
+    (query) =>
+      answering(async () => {
+        const { agents, next } = await rest.get<AgentPage>("/agents", { ...query, limit: 100 });
+        return { agents: agents.map(briefAgent), next };
+      }),
+  );
+  server.registerTool(
+    "inspect_agent",
+    {
+      title: "Inspect an agent",
+      description: "Shows one agent in full, with its children and latest operations.",
+      inputSchema: z.object({ agentId }),
+      annotations: READS,
+    },
+    ({ agentId }) =>
+      answering(async () => ({
+        ...(await rest.get<{ agent: AgentView }>("/agents/find", { target: `id:${agentId}` })),
+        children: (await rest.get<AgentPage>("/agents", { parentId: agentId })).agents.map(briefAgent),
+        operations: (await rest.get<OperationPage>("/operations", { agentId, limit: 5 })).operations.map(
+          briefOperation,
+        ),
+      })),
+  );
+  const following = z.object({
+    operationId: z.string(),
+    waitSeconds: z.number().min(0).max(WAIT_SECONDS).default(WAIT_SECONDS),
+  });
+  server.registerTool(
+    "follow_operation",
+    {
+      title: "Follow an operation",
+      description: "Waits for an operation to end, and shows its steps and receipt.",
+      inputSchema: following,
+      annotations: READS,
+    },
+    ({ operationId, waitSeconds }, { mcpReq }) =>
+      answering(async () => {
+        const { operation } = await rest.get<{ operation: OperationView }>(
+          `/operations/${encodeURIComponent(operationId)}`,
+        );
+        return { operation: (await settled(rest, [operation], mcpReq.signal, waitSeconds))[0] };
+      }),
+  );
+}
+
+function addVerbs(server: McpServer, rest: Rest): void {
+  const description = `Ends an agent and its descendants for good: checks for uncommitted work, takes a handoff, and verifies that no process is left. ${APPROVAL}`;
+  server.registerTool(
+    "kill_agent",
+    { title: "Kill an agent", description, inputSchema: z.object({ agentId }), annotations: STOPS },
+    ({ agentId }, { mcpReq }) => killAgent(rest, agentId, mcpReq.signal),
+  );
+  const inputSchema = z.object({
+    agentId,
+    reason: z.string().optional().describe("Why, for approvers and the log."),
+  });
+  for (const [verb, title, text, annotations] of VERB_TOOLS) {
+    server.registerTool(
+      `${verb}_agent`,
+      { title, description: `${text} ${APPROVAL}`, inputSchema, annotations },
+      ({ agentId, reason }, { mcpReq }) =>
+        answering(async () => {
+          const { batchId, requestId, operations } = await rest.post<BatchView>("/operations", {
+            verb,
+            targets: [`id:${agentId}`],
+            reason,
+          });
+          return {
+            batchId,
+            requestId,
+            operations: (includesCaller(operations)
+              ? operations
+              : await settled(rest, operations, mcpReq.signal)
+            ).map(briefOperation),
+          };
+        }),
+    );
+  }
+}
+
+function addInstructors(server: McpServer, rest: Rest, { caller }: McpOptions): void {
+  const spawning = z.object({
+    name: z.string(),
+    command: z
+      .array(z.string())
+      .optional()
+      .describe("The program and its arguments. Give this or a template."),
+    template: z.string().optional(),
+    cwd: z.string().optional().describe("A full path."),
+    issue: z.string().optional(),
+    workspace: z.string().optional(),
+    backend: z.string().optional(),
+    reason: z.string().optional(),
+  });
+  server.registerTool(
+    "spawn_agent",
+    {
+      title: "Spawn an agent",
+      description:
+        "Starts an agent. If you are one yourself, it is your child, and ends when you are killed.",
+      inputSchema: spawning,
+      annotations: INSTRUCTS,
+    },
+    (input) =>
+      answering(async () => ({
+        agent: briefAgent((await rest.post<{ agent: AgentView }>("/agents", { ...caller, ...input })).agent),
+      })),
+  );
+  server.registerTool(
+    "tell_agent",
+    {
+      title: "Tell an agent",
+      description: "Queues a message, to be typed into an agent that you spawned.",
+      inputSchema: z.object({ agentId, message: z.string() }),
+      annotations: INSTRUCTS,
+    },
+    ({ agentId, message }) =>
+      answering(() => rest.post("/messages", { target: `id:${agentId}`, text: message })),
+  );
+}
+
+/** Every tool is a REST call, so it meets the same guards, approvals and log as any other. */
+export function createMcpServer(rest: Rest, options: McpOptions): McpServer {
+  const server = new McpServer({ name: "curfew", version: options.version });
+  addReaders(server, rest);
+  addVerbs(server, rest);
+  addInstructors(server, rest, options);
+  return server;
+}

@@ -1,0 +1,59 @@
+import { workspaces } from "@/db/schema";
+import { POLICY_NAMES, type PolicyName } from "@/db/types";
+import { getAgent } from "@/lib/agents/store";
+import { isCurfewError } from "@/lib/errors";
+import { recordBatch } from "@/lib/operations/record";
+import { DEFAULT_OPTIONS } from "@/lib/operations/request-input";
+import { holdingOperation } from "@/lib/operations/store";
+import { type Runtime, write } from "@/lib/runtime/runtime";
+import { loadWorkspace } from "@/lib/settings/workspaces";
+import { assess, type Finding, hasActed, policyContext } from "./assess";
+import { POLICIES } from "./definitions";
+
+async function act(
+  runtime: Runtime,
+  policy: PolicyName,
+  limit: number,
+  { agent: seen, why, since }: Finding,
+): Promise<void> {
+  const { verb } = POLICIES[policy];
+  const ctx = policyContext(runtime, policy);
+  await write(runtime, async (tx) => {
+    // The assessment took time, and its parent's batch may have taken it in since.
+    const agent = await getAgent(tx, seen.id);
+    const isStillSo =
+      agent.runId === seen.runId &&
+      agent.phase === "running" &&
+      (await loadWorkspace(tx, agent.workspace)).policies[policy] === limit;
+    if (
+      !verb ||
+      !isStillSo ||
+      (await holdingOperation(tx, agent.id)) ||
+      (await hasActed(tx, ctx, agent, since))
+    )
+      return;
+    await recordBatch(tx, ctx, [agent], { verb, reason: `${agent.name} ${why}.`, options: DEFAULT_OPTIONS });
+  });
+  runtime.supervisor.advanceSoon();
+}
+
+/** A policy only ever asks for a verb, as anyone would, and none of its verbs lifts a gate. */
+export async function enforcePolicies(runtime: Runtime): Promise<void> {
+  for (const { name, policies } of await runtime.db.select().from(workspaces)) {
+    for (const policy of POLICY_NAMES) {
+      const limit = policies[policy];
+      if (limit === undefined) continue;
+      for (const finding of (await assess(runtime, name, policy, limit)).filter(
+        ({ exemption }) => !exemption,
+      )) {
+        await act(runtime, policy, limit, finding).catch((err) => {
+          if (!isCurfewError(err)) throw err;
+          runtime.logger.warn(
+            { policy, agentId: finding.agent.id, cause: err.message },
+            "a policy's request was refused",
+          );
+        });
+      }
+    }
+  }
+}

@@ -1,0 +1,26 @@
+import { destination, type Logger, pino, stdTimeFunctions } from "pino";
+import { CurfewError } from "@/lib/errors";
+import type { EventView } from "@/lib/log/list";
+
+const LEVELS = ["debug", "info", "warn", "error"];
+
+/** JSON lines on standard error. By default only trouble, so that a terminal keeps showing the sign-in link. */
+export function createLogger(level = process.env.CURFEW_LOG_LEVEL || "warn"): Logger {
+  if (!LEVELS.includes(level))
+    throw new CurfewError(
+      "INVALID_ARGUMENT",
+      `CURFEW_LOG_LEVEL is "${level}".`,
+      `Set it to one of ${LEVELS.join(", ")}.`,
+    );
+  const options = {
+    level,
+    base: null,
+    timestamp: stdTimeFunctions.isoTime,
+    formatters: { level: (name: string) => ({ level: name }) },
+  };
+  return pino(options, destination({ fd: 2, sync: true }));
+}
+
+export function logEvent(logger: Logger, { summary, data, hash: _, ...event }: EventView): void {
+  logger.info({ ...event, requestId: data.requestId }, summary);
+}

@@ -180,6 +180,8 @@ export interface OperationOptions {
   conversation?: string;
   /** For a pause: the issues that it gates. */
   issues?: string[];
+  /** For a policy: the agents that were themselves over its limit. */
+  overLimit?: string[];
   /** Force has a stricter rule than the kill had, so escalating opens a request of its own. */
   escalationNeedsApproval?: boolean;
   /** Set as the operation goes: the silence rule made it a force kill, or a person said to go on without these. */
@@ -198,7 +200,7 @@ export interface ReceiptProcess {
   reason?: string;
 }
 
-/** How the same batch went for an agent below this one. Its own operation has the whole receipt. */
+/** How the stop went for an agent below this one. Its own operation has the whole receipt. */
 export interface ReceiptDescendant {
   agentId: string;
   name: string;

@@ -3,7 +3,7 @@ import { useFleetImpact } from "../data/queries";
 import { useActions } from "../data/session";
 import { Choice } from "../ui/fields";
 import { Fact, Facts } from "../ui/panel";
-import { Reach } from "./impact-facts";
+import { Reach, SparesFact } from "./impact-facts";
 import { VerbShell } from "./verb-shell";
 
 export function PauseAllDialog(): ReactNode {
@@ -15,7 +15,7 @@ export function PauseAllDialog(): ReactNode {
       wholeFleet={{ title: "Pause all", send: (reason) => pauseFleet({ reason }), needsNoPreview: true }}
       description="The emergency brake. It pauses every agent at once, services and protected ones too, and nothing can be spawned or woken until it is lifted."
     >
-      {(affected) => (
+      {(affected, impact) => (
         <Facts>
           {Object.entries({ freeze: "Freezes", stop: "Stops", gate: "Only gates" }).map(([way, name]) => {
             const some = affected.filter(({ pauseBy }) => pauseBy === way);
@@ -25,6 +25,7 @@ export function PauseAllDialog(): ReactNode {
               </Fact>
             );
           })}
+          <SparesFact impact={impact} />
           <Fact name="Interrupts">
             {affected.some(({ agent }) => agent.operation) &&
               "Kills and hibernations that have not sent a signal yet."}

@@ -9,7 +9,7 @@ import { useForm } from "../ui/use-form";
 import { Alternative, KeepsFact, Reach, SparesFact, WorkAtRisk } from "./impact-facts";
 import { VerbShell } from "./verb-shell";
 
-/** It means whatever runs when it is confirmed, so an agent that starts while it is open does not escape. */
+/** Its list is live, and it stops what the list shows when it is confirmed. */
 export function StopAllDialog(): ReactNode {
   const { open } = useDialogs();
   const { stopFleet } = useActions();
@@ -28,7 +28,11 @@ export function StopAllDialog(): ReactNode {
     <VerbShell
       verb={verb}
       preview={preview}
-      wholeFleet={{ title: "Stop all", send: (reason) => stopFleet({ ...choices, reason }) }}
+      wholeFleet={{
+        title: "Stop all",
+        send: (reason) =>
+          stopFleet({ ...choices, reason, shown: preview.data?.impact.agents.map(({ agent }) => agent.id) }),
+      }}
       description="Kills every developer agent, in every workspace. Each gets the same checks as if it were killed alone."
       needsReason={force}
       // A count would change under the fingers while a runaway tree is spawning.

@@ -150,7 +150,15 @@ export function VerbShell(props: VerbShellProps): ReactNode {
           )}
           <ErrorNotice error={request.error} />
         </DialogBody>
-        <DialogFooter note={impact && isPossible && approvalNote(impact)}>
+        <DialogFooter
+          note={
+            impact &&
+            isPossible &&
+            (wholeFleet && needsReason && !canConfirm
+              ? "Force needs the reason and confirmation at the end."
+              : approvalNote(impact))
+          }
+        >
           <Button data-autofocus onClick={close}>
             Cancel
           </Button>

@@ -1,10 +1,12 @@
-import { spawn } from "node:child_process";
+import { exec, spawn } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
+import { promisify } from "node:util";
 import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
 import { withoutColour } from "@/lib/util/terminal-text";
 import { Curfew } from "../support/curfew";
 import { pidsIn, until } from "../support/processes";
+import { ROOT } from "../support/sandbox";
 import { setUpCli } from "./agent-clis";
 
 const curfew = new Curfew({ grace: "10s" });
@@ -49,6 +51,17 @@ describe.each(process.env.TEST_AGENT_CLIS.split(","))("the real %s", (name) => {
     return { cwd, env: setUpCli(name, curfew.directory(), modelUrl, cwd) };
   }
 
+  test.runIf(["claude", "codex"].includes(name))("takes the documented MCP set-up", async () => {
+    const { cwd, env } = project();
+    const command = fs
+      .readFileSync(`${ROOT}/docs/mcp.md`, "utf8")
+      .match(new RegExp(`^${name} mcp add.*`, "m"))[0];
+    const options = { cwd, env: { ...curfew.env, ...env, PATH: `${curfew.home}/bin:${curfew.env.PATH}` } };
+    const { stdout } = await promisify(exec)(`${command} && ${name} mcp list`, options);
+    // Claude Code connects to list its servers, and Codex does not.
+    expect(stdout).toMatch(name === "claude" ? /curfew mcp.*Connected/ : /curfew\s+curfew\s+mcp.*enabled/);
+  });
+
   test("is watched, told, hibernated, woken in its conversation, and killed in a tool call with a handoff", {
     timeout: 400_000,
   }, async () => {
@@ -58,6 +71,13 @@ describe.each(process.env.TEST_AGENT_CLIS.split(","))("the real %s", (name) => {
     await curfew.untilActivity(agent, "idle");
     await tell(agent, "SAY:one\nand a second line");
     await curfew.untilPrinted(agent, "MOCK-one seen=one");
+    // Nothing that the CLI runs by itself may pass for a background job.
+    await expect
+      .poll(
+        async () =>
+          (await curfew.api("/policies/preview?workspace=default&policy=idle&limit=1s")).preview.agents,
+      )
+      .toMatchObject([{ exemption: null }]);
 
     const hibernation = await expectSuccess("hibernate", agent);
     expect(hibernation.receipt.handoff).toMatchObject({

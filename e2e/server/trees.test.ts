@@ -55,16 +55,62 @@ test("wake and unpause bring back exactly the set that was stopped", async () =>
   expect(await curfew.phases([lead, along, earlier])).toEqual(["running", "running", "hibernated"]);
 });
 
-test("an issue id in any letter case stands for that issue's agents and no other's", async () => {
+test("killing issue-123 ends that issue's four agents, and not the agent of ISSUE-1234", async () => {
   const agents = [];
-  for (const [name, issue] of [
-    ["a", "ISSUE-12"],
-    ["b", "Issue-12"],
-    ["c", "ISSUE-123"],
-  ])
-    agents.push(await curfew.spawn(name, SLEEPER, { issue }));
-  await curfew.cli("kill", "issue-12", "--yes");
-  expect(await curfew.phases(agents)).toEqual(["terminated", "terminated", "running"]);
+  for (const [n, issue] of ["ISSUE-123", "ISSUE-123", "issue-123", "Issue-123", "ISSUE-1234"].entries())
+    agents.push(await curfew.spawn(`worker-${n}`, SLEEPER, { issue }));
+  expect((await curfew.cli("kill", "issue-123", "--yes")).operations).toHaveLength(4);
+  expect(agents.map(({ directory }) => pidsIn(directory).length)).toEqual([0, 0, 0, 0, 1]);
+  expect(await curfew.phases(agents)).toEqual([...Array(4).fill("terminated"), "running"]);
+});
+
+test.each([[[]], [["--force", "--reason", "runaway"]]])(
+  "a three-level tree whose root keeps spawning is killed with nothing left %j",
+  async (flags) => {
+    const name = `breeder${flags.length}`;
+    const child = `curfew spawn "$0-below" -- sleep 180; exec sleep 180`;
+    const root = await curfew.spawn(
+      name,
+      sh(`for n in $(seq 60); do curfew spawn ${name}-$n -- sh -c '${child}' ${name}-$n; done; sleep 120`),
+    );
+    const family = async () =>
+      (await curfew.api("/agents?all=true")).agents.filter((agent) => agent.name.startsWith(name));
+    await until(async () => (await family()).filter((agent) => agent.name.endsWith("-below")).length >= 2);
+
+    const { status, operations } = await curfew.cli("kill", name, "--yes", ...flags);
+    const members = await family();
+    expect([status, pidsIn(root.directory), new Set(members.map(({ phase }) => phase))]).toEqual([
+      0,
+      [],
+      new Set(["terminated"]),
+    ]);
+    expect(operations[0].receipt.descendants.map(({ agentId }) => agentId).sort()).toEqual(
+      members
+        .slice(1)
+        .map(({ id }) => id)
+        .sort(),
+    );
+  },
+);
+
+test("a real agent's own `curfew kill` of a stranger waits for a person", async () => {
+  const stranger = await curfew.spawn("stranger", SLEEPER);
+  const asker = await curfew.spawn("asker", sh('curfew kill stranger --yes; echo "status $?"; sleep 180'));
+  await curfew.untilPrinted(asker, "needs approval");
+  expect(pidsIn(stranger.directory)).toHaveLength(1);
+  await curfew.cli("approve", (await curfew.cli("requests")).requests[0].id);
+  await curfew.untilPrinted(asker, "status 0");
+  expect(pidsIn(stranger.directory)).toEqual([]);
+});
+
+test("status shows children and timeline, and a slip gets a suggestion but kills nothing", async () => {
+  const parent = await curfew.spawn("fix-auth", SLEEPER);
+  await curfew.spawn("fix-auth-review", SLEEPER, { parent: parent.id });
+  expect((await curfew.run(["status", "fix-auth"])).stdout).toMatch(
+    /CHILD.*\nfix-auth-review[\s\S]*agent\.spawned/,
+  );
+  expect((await curfew.cli("kill", "fix-atuh", "--yes")).error.hint).toContain('Did you mean "fix-auth"');
+  expect(pidsIn(parent.directory)).toHaveLength(1);
 });
 
 test("the nearest curfew.yaml chooses the workspace, and --workspace wins over it", async () => {

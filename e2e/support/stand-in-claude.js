@@ -1,5 +1,6 @@
 // A stand-in for Claude Code, for the faults that the real one cannot be made to show on cue.
 // It has its screen, its arguments and its transcripts, and logs what happens to it beside its directory.
+import { execSync, spawn } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 
@@ -36,8 +37,7 @@ function answer(text, delayMs = 100, act = () => {}) {
   }, delayMs);
 }
 
-async function commit() {
-  const { execSync } = await import("node:child_process");
+function commit() {
   execSync("git add -A && git commit -m asked");
 }
 
@@ -48,6 +48,8 @@ function submit(text) {
   const file = text.match(/handoff to the file (\S+)/)?.[1];
   if (text === "MENU") mode = "menu";
   else if (text === "BUSY" || (quirks.includes("mute") && text.includes("Curfew"))) mode = "busy";
+  else if (text === "JOB")
+    answer("started", 0, () => spawn("sh", ["-c", "sleep 170; :"], { stdio: "ignore" }));
   else if (text === "CD") answer("moved", 0, () => process.chdir(process.env.ELSEWHERE ?? ".."));
   else if (file && quirks.includes("menu-after-file")) {
     fs.writeFileSync(file, "written before a menu");

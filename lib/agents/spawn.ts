@@ -30,6 +30,13 @@ async function findParent(ctx: Context, input: SpawnInput): Promise<AgentRow | n
     ? await requireVisibleAgent(ctx, input.parent, { workspace: input.workspace })
     : null;
   if (ctx.actor.type !== "agent") return named;
+  // Or a runaway could put its children beyond a kill of its tree, Stop all and every policy.
+  if (input.protected || input.kind === "service")
+    throw new CurfewError(
+      "PERMISSION_DENIED",
+      "Only a person may spawn a service or a protected agent.",
+      "Leave out --service and --protected.",
+    );
   if (ctx.userId) {
     if (named) await requireOwn(ctx.runtime.db, ctx.actor, named);
     return named;

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { descriptionSchema } from "@/lib/harnesses/described";
-import { duration } from "@/lib/util/duration";
+import { duration, lifetime } from "@/lib/util/duration";
 import type { Home } from "./home";
 import { readYamlFile } from "./yaml-file";
 
@@ -19,7 +19,7 @@ const configSchema = z.strictObject({
       exit: duration.prefault("5s"),
       ready: duration.prefault("1m"),
       keepLaunch: duration.prefault("7d"),
-      approval: duration.prefault("30m").refine((ms) => ms >= 1000, "must be at least a second"),
+      approval: lifetime.prefault("30m"),
       attention: duration.prefault("10s"),
     })
     .prefault({}),

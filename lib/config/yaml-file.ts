@@ -1,12 +1,31 @@
+import fs from "node:fs";
 import { isNode, LineCounter, parseDocument } from "yaml";
 import type { z } from "zod";
-import { CurfewError } from "@/lib/errors";
-import { readIfPresent } from "@/lib/util/files";
+import { CurfewError, messageOf } from "@/lib/errors";
+
+function textOf(file: string): string {
+  if (!fs.existsSync(file)) return "";
+  try {
+    const bytes = fs.readFileSync(file);
+    // PowerShell's `>` writes UTF-16.
+    const text = new TextDecoder(bytes[0] === 0xff && bytes[1] === 0xfe ? "utf-16le" : "utf-8", {
+      fatal: true,
+    }).decode(bytes);
+    // The parser takes a lone CR for text, and a pasted no-break space for part of a key.
+    return text.replace(/\r\n?/g, "\n").replace(/(?<=^[ \u00a0-]*|:)\u00a0/gm, " ");
+  } catch (error) {
+    throw new CurfewError(
+      "INVALID_ARGUMENT",
+      `${file} cannot be read: ${messageOf(error)}.`,
+      "Save it as UTF-8, readable by you.",
+    );
+  }
+}
 
 /** Reads a settings file. A missing or empty one gives the defaults; a mistake is named with its line. */
 export function readYamlFile<Schema extends z.ZodType>(file: string, schema: Schema): z.output<Schema> {
   const lineCounter = new LineCounter();
-  const document = parseDocument(readIfPresent(file) ?? "", { lineCounter, prettyErrors: false });
+  const document = parseDocument(textOf(file), { lineCounter, prettyErrors: false });
   const mistake = (offset: number, problem: string): CurfewError =>
     new CurfewError(
       "INVALID_ARGUMENT",

@@ -1,4 +1,4 @@
-import { isNull } from "drizzle-orm";
+import { and, gt, isNotNull, isNull } from "drizzle-orm";
 import { z } from "zod";
 import type { Reader } from "@/db/database";
 import { type AgentRow, agents, fleetGate } from "@/db/schema";
@@ -7,7 +7,8 @@ import { stoppedBy } from "@/lib/agents/targets";
 import { authorize } from "@/lib/auth/authorize";
 import { CurfewError } from "@/lib/errors";
 import { appendEvent } from "@/lib/log/append";
-import { impactOf } from "@/lib/operations/impact";
+import { type Impact, impactOf } from "@/lib/operations/impact";
+import type { SparedAgent } from "@/lib/operations/reach";
 import { recordBatch } from "@/lib/operations/record";
 import { type BatchAnswer, dryRunOf, viewRecorded } from "@/lib/operations/request";
 import { DEFAULT_OPTIONS } from "@/lib/operations/request-input";
@@ -24,12 +25,34 @@ export const unpauseAllSchema = pauseAllSchema.extend({
 });
 
 /** Everything that runs or is about to, services and protected agents too: a brake spares nothing. */
-export async function brakedAgents(db: Reader): Promise<AgentRow[]> {
+async function brakedAgents(db: Reader): Promise<AgentRow[]> {
   const holders = await holdingOperations(db);
   const registry = await db.select().from(agents).where(isNull(agents.endedAt)).orderBy(agents.seq);
   const isReturning = ({ id }: AgentRow): boolean =>
     ["wake", "unpause"].includes(holders.get(id)?.verb ?? "");
   return registry.filter((agent) => (isLive(agent) && !(agent.frozen && agent.gate)) || isReturning(agent));
+}
+
+/** Only a running agent can be frozen, so what an ended one left behind is named instead. */
+async function beyondBrake(db: Reader): Promise<SparedAgent[]> {
+  const rows = await db
+    .select()
+    .from(agents)
+    .where(and(isNotNull(agents.endedAt), gt(agents.survivors, 0)));
+  return rows.map(({ id, name }) => ({
+    id,
+    name,
+    rootId: id,
+    reason: "it has ended, and only a kill stops what it left running",
+  }));
+}
+
+export async function pauseAllImpact(ctx: Context): Promise<Impact> {
+  const { db } = ctx.runtime;
+  return {
+    ...(await impactOf(ctx, { verb: "pause", options: DEFAULT_OPTIONS }, await brakedAgents(db))),
+    spared: await beyondBrake(db),
+  };
 }
 
 export async function heldByBrake(db: Reader): Promise<AgentRow[]> {
@@ -42,7 +65,7 @@ export async function pauseAll(ctx: Context, input: unknown): Promise<BatchAnswe
   authorize(ctx, "pause the whole fleet");
   const { reason, dryRun } = parseInput(pauseAllSchema, input);
   const order = { verb: "pause", reason, options: DEFAULT_OPTIONS } as const;
-  if (dryRun) return dryRunOf(await impactOf(ctx, order, await brakedAgents(ctx.runtime.db)));
+  if (dryRun) return dryRunOf(await pauseAllImpact(ctx));
 
   const recorded = await write(ctx.runtime, async (tx) => {
     // Pulled again, it stays one batch, so that lifting it brings everything back.
@@ -63,7 +86,7 @@ export async function pauseAll(ctx: Context, input: unknown): Promise<BatchAnswe
     });
     return recordBatch(tx, ctx, await brakedAgents(tx), { ...order, batchId });
   });
-  return viewRecorded(ctx, recorded);
+  return { ...(await viewRecorded(ctx, recorded)), spared: await beyondBrake(ctx.runtime.db) };
 }
 
 /** Lifts the fleet's gate, and unpauses exactly the agents that the brake paused. */
@@ -85,6 +108,13 @@ export async function unpauseAll(ctx: Context, input: unknown): Promise<BatchAns
 
   const recorded = await write(ctx.runtime, async (tx) => {
     const paused = await named(tx);
+    const holders = await holdingOperations(tx);
+    if (paused.some(({ id }) => holders.get(id)?.verb === "pause"))
+      throw new CurfewError(
+        "CONFLICT",
+        "Some agents are still being paused.",
+        "Try again in a moment. The fleet stays paused.",
+      );
     const [lifted] = await tx.delete(fleetGate).returning();
     const summary = `${ctx.actor.name} lifted the fleet's pause${keepPaused ? ", and left its agents paused" : ""}.`;
     await appendEvent(tx, ctx, {

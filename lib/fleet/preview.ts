@@ -4,7 +4,7 @@ import { type Impact, impactOf } from "@/lib/operations/impact";
 import { DEFAULT_OPTIONS } from "@/lib/operations/request-input";
 import type { Context } from "@/lib/runtime/runtime";
 import { parseInput, queryFlag } from "@/lib/util/parse";
-import { brakedAgents, heldByBrake } from "./pause-all";
+import { heldByBrake, pauseAllImpact } from "./pause-all";
 import { stopAllImpact, stopAllSchema } from "./stop-all";
 
 export const fleetPreviewSchema = z.object({
@@ -21,6 +21,7 @@ export async function previewFleet(ctx: Context, input: unknown): Promise<{ impa
     return {
       impact: await stopAllImpact(ctx, stopAllSchema.parse({ ...included, force: verb === "force-kill" })),
     };
-  const named = await (verb === "pause" ? brakedAgents : heldByBrake)(ctx.runtime.db);
+  if (verb === "pause") return { impact: await pauseAllImpact(ctx) };
+  const named = await heldByBrake(ctx.runtime.db);
   return { impact: await impactOf(ctx, { verb, options: DEFAULT_OPTIONS, liftsFleetGate: true }, named) };
 }

@@ -1,17 +1,18 @@
-import { and, eq, isNull } from "drizzle-orm";
+import { and, eq, gt, isNull, or } from "drizzle-orm";
 import { z } from "zod";
 import type { Reader } from "@/db/database";
 import { type AgentRow, agents } from "@/db/schema";
 import { scopeFor, scopeSchema } from "@/lib/agents/list";
 import { authorize } from "@/lib/auth/authorize";
+import { CurfewError } from "@/lib/errors";
 import { appendEvent } from "@/lib/log/append";
 import { type Impact, impactOf } from "@/lib/operations/impact";
-import type { SparedAgent } from "@/lib/operations/reach";
+import { reachOf, type SparedAgent } from "@/lib/operations/reach";
 import { type Order, recordBatch } from "@/lib/operations/record";
 import { type BatchAnswer, dryRunOf, viewRecorded } from "@/lib/operations/request";
 import { type Context, write } from "@/lib/runtime/runtime";
 import { plural } from "@/lib/util/format";
-import { parseInput, reasonText } from "@/lib/util/parse";
+import { parseInput, plainText, reasonText } from "@/lib/util/parse";
 
 export const stopAllSchema = z.strictObject({
   ...scopeSchema.shape,
@@ -20,6 +21,10 @@ export const stopAllSchema = z.strictObject({
   includeProtected: z.boolean().default(false),
   allowDirty: z.boolean().default(false),
   escalate: z.boolean().default(true),
+  shown: z
+    .array(plainText(100))
+    .optional()
+    .describe("The ids that a preview showed. Only these and their subtrees are stopped."),
   reason: reasonText,
   dryRun: z.boolean().default(false),
 });
@@ -32,12 +37,22 @@ async function divide(
   input: StopAll,
 ): Promise<{ drained: AgentRow[]; spared: SparedAgent[] }> {
   const { workspace, kind } = scopeFor(ctx, input);
+  if (
+    workspace &&
+    (await db.select({ id: agents.id }).from(agents).where(eq(agents.workspace, workspace)).limit(1))
+      .length === 0
+  )
+    throw new CurfewError(
+      "NOT_FOUND",
+      `No agent has ever been in workspace ${workspace}.`,
+      "Check its spelling; `curfew ls` shows each agent's workspace.",
+    );
   const registry = await db
     .select()
     .from(agents)
     .where(
       and(
-        isNull(agents.endedAt),
+        or(isNull(agents.endedAt), gt(agents.survivors, 0)),
         workspace ? eq(agents.workspace, workspace) : undefined,
         kind && eq(agents.kind, kind),
       ),
@@ -46,12 +61,18 @@ async function divide(
   const whySpared = (agent: AgentRow): string | false =>
     (agent.protected && !input.includeProtected && "it is protected") ||
     (agent.kind === "service" && !input.includeServices && !kind && "it is a service");
+  const shown = input.shown && new Set(input.shown);
+  const drained = registry.filter((agent) => !whySpared(agent) && (shown?.has(agent.id) ?? true));
+  const reached = new Set((await reachOf(db, "kill", drained)).agents.map(({ id }) => id));
+  const spared = registry.filter(({ id }) => !reached.has(id));
   return {
-    drained: registry.filter((agent) => !whySpared(agent)),
-    spared: registry.flatMap((agent) => {
-      const reason = whySpared(agent);
-      return reason ? [{ id: agent.id, name: agent.name, reason, rootId: agent.id }] : [];
-    }),
+    drained,
+    spared: spared.map((agent) => ({
+      id: agent.id,
+      name: agent.name,
+      rootId: agent.id,
+      reason: whySpared(agent) || "it started after the preview",
+    })),
   };
 }
 
@@ -65,10 +86,7 @@ export async function stopAllImpact(ctx: Context, input: StopAll): Promise<Impac
 }
 
 /** One batch, under the same guards and approvals as any other kill. */
-export async function stopAll(
-  ctx: Context,
-  request: unknown,
-): Promise<BatchAnswer & { spared?: SparedAgent[] }> {
+export async function stopAll(ctx: Context, request: unknown): Promise<BatchAnswer> {
   authorize(ctx, "request operations");
   const input = parseInput(stopAllSchema, request);
   if (input.dryRun) return dryRunOf(await stopAllImpact(ctx, input));

@@ -1,15 +1,24 @@
 import type { CallToolResult } from "@modelcontextprotocol/server";
-import { toErrorBody } from "@/lib/errors";
+import { type ErrorBody, toErrorBody } from "@/lib/errors";
 import { currentStep, isUnderWay } from "@/lib/operations/progress";
 import type { BatchView, OperationView } from "@/lib/operations/view";
 import { includesCaller, type Rest, settled } from "./follow";
+
+/** A hint for the command line is of no use to a model that has only these tools. */
+export function forModels(error: unknown): ErrorBody {
+  const body = toErrorBody(error);
+  const isUnknownId = body.code === "NOT_FOUND" && body.message.includes('"id:');
+  return isUnknownId
+    ? { ...body, message: body.message.replace('"id:', '"'), hint: "list_agents gives the ids." }
+    : body;
+}
 
 export function asJson(answer: object, isError = false): CallToolResult {
   return { content: [{ type: "text", text: JSON.stringify(answer) }], ...(isError && { isError }) };
 }
 
 function verdictOn(operation: OperationView, isRepeat: boolean): object {
-  const { id: operationId, status, steps, summary, agentName } = operation;
+  const { id: operationId, status, steps, summary, receipt, agentName } = operation;
   if (status !== "succeeded") {
     const state = isUnderWay(status)
       ? `${currentStep(steps)?.detail ?? ""} It goes on; follow it with follow_operation.`
@@ -17,10 +26,10 @@ function verdictOn(operation: OperationView, isRepeat: boolean): object {
     return { killed: false, message: `The kill of ${agentName} is ${status}. ${state}`, operationId, status };
   }
   const didEndIt = steps.some((step) => step.name === "update-registry" && step.status === "succeeded");
-  return {
-    killed: didEndIt && !isRepeat,
-    message: isRepeat ? `An earlier request killed it. ${summary}` : summary,
-  };
+  const message = [isRepeat && "An earlier request killed it.", summary, ...(receipt?.warnings ?? [])]
+    .filter(Boolean)
+    .join(" ");
+  return { killed: didEndIt && !isRepeat && Boolean(receipt?.processes.length), message };
 }
 
 /** `killed` is true only for a death that was verified, and that this call caused. */
@@ -32,6 +41,6 @@ export async function killAgent(rest: Rest, agentId: string, abort: AbortSignal)
     if (!operation) throw new Error("The kill has no operation on its target.");
     return asJson({ agentId, ...verdictOn(operation, batch.repeated.includes(operation.id)) });
   } catch (error) {
-    return asJson({ error: toErrorBody(error), agentId, killed: false }, true);
+    return asJson({ error: forModels(error), agentId, killed: false }, true);
   }
 }

@@ -3,11 +3,10 @@ import { z } from "zod";
 import type { Verb } from "@/db/types";
 import type { AgentPage } from "@/lib/agents/list";
 import type { AgentView } from "@/lib/agents/view";
-import { toErrorBody } from "@/lib/errors";
 import { currentStep } from "@/lib/operations/progress";
 import type { BatchView, OperationPage, OperationView } from "@/lib/operations/view";
 import { includesCaller, type Rest, settled, WAIT_SECONDS } from "./follow";
-import { asJson, killAgent } from "./kill-agent";
+import { asJson, forModels, killAgent } from "./kill-agent";
 
 export interface McpOptions {
   version: string;
@@ -105,12 +104,12 @@ async function answering(work: () => Promise<object>): Promise<CallToolResult> {
   try {
     return asJson(await work());
   } catch (error) {
-    return asJson({ error: toErrorBody(error) }, true);
+    return asJson({ error: forModels(error) }, true);
   }
 }
 
 function addReaders(server: McpServer, rest: Rest): void {
-  const listing = z.object({
+  const listing = z.strictObject({
     workspace: z.string().optional(),
     all: z.boolean().optional().describe("Include agents that have ended."),
     cursor: z.string().optional().describe("The `next` of the previous page."),
@@ -134,7 +133,7 @@ function addReaders(server: McpServer, rest: Rest): void {
     {
       title: "Inspect an agent",
       description: "Shows one agent in full, with its children and latest operations.",
-      inputSchema: z.object({ agentId }),
+      inputSchema: z.strictObject({ agentId }),
       annotations: READS,
     },
     ({ agentId }) =>
@@ -146,8 +145,8 @@ function addReaders(server: McpServer, rest: Rest): void {
         ),
       })),
   );
-  const following = z.object({
-    operationId: z.string(),
+  const following = z.strictObject({
+    operationId: z.string().regex(/^\w+$/, "must be an operation's id"),
     waitSeconds: z.number().min(0).max(WAIT_SECONDS).default(WAIT_SECONDS),
   });
   server.registerTool(
@@ -169,13 +168,13 @@ function addReaders(server: McpServer, rest: Rest): void {
 }
 
 function addVerbs(server: McpServer, rest: Rest): void {
-  const description = `Ends an agent and its descendants for good: checks for uncommitted work, takes a handoff, and verifies that no process is left. ${APPROVAL}`;
+  const description = `Ends an agent and its descendants, other than services and protected ones, for good: checks for uncommitted work, takes a handoff, and verifies that no process is left. ${APPROVAL}`;
   server.registerTool(
     "kill_agent",
-    { title: "Kill an agent", description, inputSchema: z.object({ agentId }), annotations: STOPS },
+    { title: "Kill an agent", description, inputSchema: z.strictObject({ agentId }), annotations: STOPS },
     ({ agentId }, { mcpReq }) => killAgent(rest, agentId, mcpReq.signal),
   );
-  const inputSchema = z.object({
+  const inputSchema = z.strictObject({
     agentId,
     reason: z.string().optional().describe("Why, for approvers and the log."),
   });
@@ -204,7 +203,7 @@ function addVerbs(server: McpServer, rest: Rest): void {
 }
 
 function addInstructors(server: McpServer, rest: Rest, { caller }: McpOptions): void {
-  const spawning = z.object({
+  const spawning = z.strictObject({
     name: z.string(),
     command: z
       .array(z.string())
@@ -236,7 +235,7 @@ function addInstructors(server: McpServer, rest: Rest, { caller }: McpOptions): 
     {
       title: "Tell an agent",
       description: "Queues a message, to be typed into an agent that you spawned.",
-      inputSchema: z.object({ agentId, message: z.string() }),
+      inputSchema: z.strictObject({ agentId, message: z.string() }),
       annotations: INSTRUCTS,
     },
     ({ agentId, message }) =>

@@ -1,11 +1,11 @@
 import type { Transaction } from "@/db/database";
 import type { OperationRow } from "@/db/schema";
-import { updateAgent } from "@/lib/agents/store";
 import { explain } from "@/lib/errors";
 import type { Admission } from "./admission";
 import { type Approved, type Batch, recordGateOnly, recordRefusal, startOperation } from "./create";
 import { currentStep } from "./progress";
 import type { SparedAgent } from "./reach";
+import { setGate } from "./set-gate";
 import { waive } from "./settle";
 import { closeOperation, logFor } from "./store";
 
@@ -33,8 +33,15 @@ export async function carryOut(
           },
           batch.ctx,
         );
-      if (agent.gate && batch.options.issues?.includes(agent.issue?.toLowerCase() ?? ""))
-        await updateAgent(tx, agent.id, { gate: { ...agent.gate, holdsIssue: true } });
+      if (batch.verb === "pause") {
+        const {
+          ctx: { actor, channel },
+          id: batchId,
+          reason,
+          options,
+        } = batch;
+        await setGate(tx, { ...admission.operation, actor, channel, batchId, reason, options }, agent);
+      }
       // Asking again with `allowDirty` is a way of saying "continue".
       if (batch.options.allowDirty && currentStep(admission.operation.steps)?.blockedOn === "work")
         await waive(tx, batch.ctx, admission.operation, agent, "work");
@@ -55,7 +62,15 @@ export async function carryOut(
       const warnings = part.spared
         .filter(({ rootId }) => rootId === agent.id)
         .map(({ name, reason }) => `The agent ${name} was spared, because ${reason}.`);
-      return startOperation(tx, batch, part, admission.options, warnings);
+      // A gate that a person was lifting is as good as gone, so this pause sets its own.
+      const isLifting = admission.supersedes?.verb === "unpause" && batch.ctx.actor.type === "person";
+      return startOperation(
+        tx,
+        batch,
+        isLifting ? { ...part, agent: { ...agent, gate: null } } : part,
+        admission.options,
+        warnings,
+      );
     }
   }
 }

@@ -1,11 +1,11 @@
 import type { Transaction } from "@/db/database";
 import { type AgentRow, type OperationRow, operations } from "@/db/schema";
 import type { OperationOptions, Receipt, Step, Verb } from "@/db/types";
-import { updateAgent } from "@/lib/agents/store";
 import type { Grant } from "@/lib/approvals/terms";
 import type { Origin } from "@/lib/log/append";
 import type { Context } from "@/lib/runtime/runtime";
 import { newId } from "@/lib/util/ids";
+import { GATE_DETAIL, setGate } from "./set-gate";
 import { closeOperation, logFor, updateOperation } from "./store";
 import { stepNamesOf } from "./verbs";
 
@@ -44,8 +44,6 @@ const EMPTY_RECEIPT: Receipt = {
   warnings: [],
 };
 
-const GATE_DETAIL = "Nothing may wake it or spawn under it.";
-
 function step(name: string, status: Step["status"], detail: string | null = null): Step {
   const now = new Date().toISOString();
   return {
@@ -81,18 +79,6 @@ async function insert(tx: Transaction, batch: Batch, agent: AgentRow, fields: Fi
     data: { batchId: batch.id, options: operation.options },
   });
   return operation;
-}
-
-/** An earlier gate stays, so that lifting this pause does not lift another. */
-async function setGate(tx: Transaction, operation: OperationRow, agent: AgentRow): Promise<void> {
-  const { actor, reason, batchId } = operation;
-  const outranks = actor.type === "person" && agent.gate?.by.type !== "person";
-  if (agent.gate && !outranks) return;
-  const holdsIssue = operation.options.issues?.includes(agent.issue?.toLowerCase() ?? "") || undefined;
-  await updateAgent(tx, agent.id, {
-    gate: { by: actor, reason, at: new Date().toISOString(), batchId, holdsIssue },
-  });
-  await logFor(tx, operation, agent, { type: "gate.set", summary: GATE_DETAIL });
 }
 
 /** A pause sets its gate here, before any step touches the agent. */

@@ -7,12 +7,13 @@ import { appendEvent, concerning } from "@/lib/log/append";
 import { type Context, write } from "@/lib/runtime/runtime";
 import { parseInput } from "@/lib/util/parse";
 import { type Impact, previewOf } from "./impact";
+import type { SparedAgent } from "./reach";
 import { type Recorded, recordBatch } from "./record";
 import { namedAgents, type OperationRequest, requestSchema } from "./request-input";
 import { requireWayBack } from "./steps/launch";
 import { type BatchView, viewOperations } from "./view";
 
-export type BatchAnswer = BatchView & { impact?: Impact };
+export type BatchAnswer = BatchView & { impact?: Impact; spared?: SparedAgent[] };
 
 export function dryRunOf(impact: Impact): BatchAnswer {
   return { batchId: null, requestId: null, operations: [], repeated: [], impact };

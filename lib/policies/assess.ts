@@ -63,6 +63,7 @@ export async function hasActed(
     eq(operations.agentId, agent.id),
     gte(operations.createdAt, since),
     eq(sql`${operations.actor} ->> 'id'`, actor.id),
+    sql`${operations.options} -> 'overLimit' ? ${agent.id}`,
   );
   return (await db.select({ id: operations.id }).from(operations).where(isOwn).limit(1)).length > 0;
 }

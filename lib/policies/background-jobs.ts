@@ -1,11 +1,23 @@
+import path from "node:path";
 import type { ProcessDetail } from "@/lib/drivers/contract";
+import { argumentsOf } from "@/lib/harnesses/arguments";
 import type { Harness } from "@/lib/harnesses/harness";
 import { isProgramOf } from "@/lib/harnesses/registry";
 
 /** What an agent CLI keeps beside it, and starts again by itself when it is woken. */
 const HELPER =
   /mcp|modelcontextprotocol|language-?server|langserver|\blsp\b|tsserver|gopls|rust-analyzer|clangd/i;
-const SHELL = /^-?(ba|da|z|k|fi)?sh$/;
+const LAUNCHER = /^(node|npx|npm|exec|bunx?|uvx?|tool|run|pipx|python[\d.]*|deno|-.*)$/;
+
+/** What is being run: a package or a file's own name, and never the folder that it happens to lie in. */
+function programOf({ commandLine }: ProcessDetail): string {
+  const word = commandLine.split(" ").find((part) => !LAUNCHER.test(path.basename(part))) ?? "";
+  return word.startsWith("@") ? word : (word.match(/\/node_modules\/(.+)/)?.[1] ?? path.basename(word));
+}
+
+function argumentsIn({ commandLine }: ProcessDetail): string {
+  return argumentsOf(commandLine.split(" ")).join(" ");
+}
 
 /**
  * The agent's processes that are neither its CLI nor that CLI's helpers. A job that sleeps uses no processor,
@@ -20,9 +32,10 @@ export function backgroundJobs(harness: Harness, processes: ProcessDetail[]): Pr
     processes.filter(({ parentPid }) => parentPid === pid);
   const jobsBelow = (parent: ProcessDetail): ProcessDetail[] =>
     childrenOf(parent).flatMap((child) => {
-      if (isCli(child)) return jobsBelow(child);
-      // The commands that a CLI runs for its model go through a shell, and its helpers do not.
-      return isCli(parent) && !SHELL.test(child.name) && HELPER.test(child.commandLine) ? [] : [child];
+      // A launcher passes its arguments on to the CLI proper. With others, it is a second CLI at work.
+      if (isCli(child))
+        return !isCli(parent) || argumentsIn(child) === argumentsIn(parent) ? jobsBelow(child) : [child];
+      return isCli(parent) && HELPER.test(programOf(child)) ? [] : [child];
     });
   // Any further top has been cut loose from its parent, as a daemon is.
   const main = tops.find(isCli) ?? tops[0];

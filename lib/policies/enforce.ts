@@ -2,6 +2,7 @@ import { workspaces } from "@/db/schema";
 import { POLICY_NAMES, type PolicyName } from "@/db/types";
 import { getAgent } from "@/lib/agents/store";
 import { isCurfewError } from "@/lib/errors";
+import { reachOf } from "@/lib/operations/reach";
 import { recordBatch } from "@/lib/operations/record";
 import { DEFAULT_OPTIONS } from "@/lib/operations/request-input";
 import { holdingOperation } from "@/lib/operations/store";
@@ -15,6 +16,7 @@ async function act(
   policy: PolicyName,
   limit: number,
   { agent: seen, why, since }: Finding,
+  findings: Finding[],
 ): Promise<void> {
   const { verb } = POLICIES[policy];
   const ctx = policyContext(runtime, policy);
@@ -32,7 +34,13 @@ async function act(
       (await hasActed(tx, ctx, agent, since))
     )
       return;
-    await recordBatch(tx, ctx, [agent], { verb, reason: `${agent.name} ${why}.`, options: DEFAULT_OPTIONS });
+    const reached = new Set((await reachOf(tx, verb, [agent])).agents.map(({ id }) => id));
+    const overLimit = findings.map((finding) => finding.agent.id).filter((id) => reached.has(id));
+    await recordBatch(tx, ctx, [agent], {
+      verb,
+      reason: `${agent.name} ${why}.`,
+      options: { ...DEFAULT_OPTIONS, overLimit },
+    });
   });
   runtime.supervisor.advanceSoon();
 }
@@ -43,10 +51,9 @@ export async function enforcePolicies(runtime: Runtime): Promise<void> {
     for (const policy of POLICY_NAMES) {
       const limit = policies[policy];
       if (limit === undefined) continue;
-      for (const finding of (await assess(runtime, name, policy, limit)).filter(
-        ({ exemption }) => !exemption,
-      )) {
-        await act(runtime, policy, limit, finding).catch((err) => {
+      const findings = await assess(runtime, name, policy, limit);
+      for (const finding of findings.filter(({ exemption }) => !exemption)) {
+        await act(runtime, policy, limit, finding, findings).catch((err) => {
           if (!isCurfewError(err)) throw err;
           runtime.logger.warn(
             { policy, agentId: finding.agent.id, cause: err.message },

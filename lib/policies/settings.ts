@@ -45,7 +45,9 @@ const LIMIT_READERS: Record<string, z.ZodType<number>> = {
   ),
 };
 
-const limit = z.union([z.string().max(100), z.number()]).describe("Such as 30m, 4 GB or 20.");
+const limit = z
+  .union([z.string().max(100), z.number()], "must be given, such as 30m, 4 GB or 20")
+  .describe("Such as 30m, 4 GB or 20.");
 export const policyPreviewSchema = z.object({ workspace: label, policy: z.enum(POLICY_NAMES), limit });
 export const policySchema = z.strictObject({
   ...policyPreviewSchema.shape,
@@ -82,7 +84,7 @@ export async function previewPolicy(ctx: Context, input: unknown): Promise<{ pre
     reached,
     DEFAULT_OPTIONS,
   );
-  const action = waitingFor ? `ask ${waitingFor} to approve a ${verb} of` : `${verb}, with no approval,`;
+  const action = waitingFor ? `ask ${waitingFor} to approve a ${verb} of` : verb;
   const agents = await Promise.all(
     findings.map(async ({ agent, why, exemption }) => ({
       id: agent.id,

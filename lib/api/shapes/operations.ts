@@ -95,6 +95,8 @@ export const operation = z
   })
   .meta({ id: "Operation" });
 
+const spared = z.array(z.object({ id: z.string(), name: z.string(), reason: z.string() }));
+
 export const impact = z
   .object({
     verb,
@@ -110,7 +112,7 @@ export const impact = z
         pauseBy: z.enum(["freeze", "stop", "gate"]),
       }),
     ),
-    spared: z.array(z.object({ id: z.string(), name: z.string(), reason: z.string() })),
+    spared,
     approval: z.object({ kind: approvalKind.nullable(), waitingFor: maybeText, escalation }),
   })
   .meta({ id: "Impact" });
@@ -124,6 +126,7 @@ export const batch = z
     requestId: maybeText.describe("Null where nobody had to be asked."),
     operations: z.array(operation),
     repeated: texts.describe("The operations that an earlier request had already made."),
+    spared: spared.optional().describe("For Stop all and Pause all."),
     impact: impact.optional().describe("Only for a dry run."),
   })
   .meta({ id: "Batch" });

@@ -3,12 +3,14 @@ import { pipeline } from "node:stream/promises";
 import type { Command } from "commander";
 import { resolveHome } from "@/lib/config/home";
 import { CurfewError, messageOf } from "@/lib/errors";
+import { isDirectory } from "@/lib/util/files";
 import { formatBytes, plural } from "@/lib/util/format";
 import { Client } from "../client";
-import { type CommonFlags, refuseDryRun, withCommonFlags, withExamples } from "../flags";
+import { type CommonFlags, refuseDryRun, UsageError, withCommonFlags, withExamples } from "../flags";
 import { answer, formatTime, print } from "../output";
 
 async function backUp(file: string, flags: CommonFlags): Promise<void> {
+  if (isDirectory(file)) throw new UsageError(`${file} is a folder.`, "Give the name of a file in it.");
   if (fs.existsSync(file) && !flags.yes)
     throw new CurfewError(
       "CONFLICT",

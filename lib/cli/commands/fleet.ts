@@ -1,7 +1,6 @@
 import type { Command } from "commander";
 import type { Impact } from "@/lib/operations/impact";
-import type { SparedAgent } from "@/lib/operations/reach";
-import type { BatchView } from "@/lib/operations/view";
+import type { BatchAnswer } from "@/lib/operations/request";
 import { oneLine } from "@/lib/util/terminal-text";
 import { Client } from "../client";
 import { confirmImpact, printPreview } from "../confirm";
@@ -18,7 +17,11 @@ interface FleetFlags
       >
     > {}
 
-type Preview = BatchView & { impact: Impact };
+type Preview = BatchAnswer & { impact: Impact };
+
+function printSpared({ spared = [] }: BatchAnswer): void {
+  for (const { name, reason } of spared) print(oneLine(`Spared ${name}: ${reason}.`));
+}
 
 async function stopAll(flags: FleetFlags): Promise<void> {
   const client = new Client();
@@ -33,15 +36,22 @@ async function stopAll(flags: FleetFlags): Promise<void> {
     ...(await scopeOf(flags)),
   };
   const preview = (): Promise<Preview> => client.post("/fleet/stop", { ...request, dryRun: true });
-  if (request.workspace && !flags.json) print(oneLine(`In workspace ${request.workspace} only.`));
+  if (request.workspace && !flags.json)
+    print(oneLine(`In workspace ${request.workspace}, with its agents' subtrees wherever they are.`));
   if (flags.dryRun) return printPreview(await preview(), flags);
-  if (!flags.yes) request.reason = await confirmImpact((await preview()).impact, flags);
+  if (!flags.yes) {
+    const { impact } = await preview();
+    Object.assign(request, {
+      reason: await confirmImpact(impact, flags),
+      shown: impact.agents.map(({ agent }) => agent.id),
+    });
+  }
 
-  const batch = await client.post<BatchView & { spared: SparedAgent[] }>("/fleet/stop", request);
+  const batch = await client.post<BatchAnswer>("/fleet/stop", request);
   await followBatch(client, batch, flags);
   if (flags.json) return;
   if (batch.operations.length === 0) print("There was nothing to stop.");
-  for (const { name, reason } of batch.spared) print(oneLine(`Spared ${name}: ${reason}.`));
+  printSpared(batch);
 }
 
 /** A brake asks no question. */
@@ -56,12 +66,13 @@ async function brake(verb: "pause" | "unpause", flags: FleetFlags): Promise<void
   const batch = await client.post<Preview>(`/fleet/${verb}`, request);
   if (flags.dryRun) return printPreview(batch, flags);
   await followBatch(client, batch, flags, { offersWayBack: false });
-  if (!flags.json)
-    print(
-      verb === "pause"
-        ? "The fleet is paused: nothing can be spawned or woken until `curfew unpause-all`."
-        : "Agents can be spawned and woken again.",
-    );
+  if (flags.json) return;
+  printSpared(batch);
+  print(
+    verb === "pause"
+      ? "The fleet is paused: nothing can be spawned or woken until `curfew unpause-all`."
+      : "Agents can be spawned and woken again.",
+  );
 }
 
 export function addFleetCommands(program: Command): void {

@@ -1,4 +1,4 @@
-import { and, eq, inArray } from "drizzle-orm";
+import { and, eq, gte, inArray, isNotNull, isNull, or } from "drizzle-orm";
 import type { Reader } from "@/db/database";
 import { agents, type OperationRow, operations } from "@/db/schema";
 import type { ReceiptDescendant } from "@/db/types";
@@ -11,21 +11,28 @@ export async function log(): Promise<StepResult> {
   return { status: "succeeded", detail: "Written to the lifecycle log." };
 }
 
-async function descendantsInBatch(
+async function stoppedDescendants(
   db: Reader,
-  { agentId, batchId }: OperationRow,
+  { agentId, batchId, createdAt }: OperationRow,
 ): Promise<ReceiptDescendant[]> {
   const ids: string[] = [];
   for (let level = [agentId]; level.length > 0; ids.push(...level))
     level = (await childrenOf(db, level)).map(({ id }) => id);
   if (ids.length === 0) return [];
+  // Another request may have got to one of them first.
+  const isOverlapping = and(
+    inArray(operations.verb, ["kill", "force-kill", "hibernate"]),
+    isNotNull(operations.approval),
+    or(isNull(operations.endedAt), gte(operations.endedAt, createdAt)),
+  );
   const rows = await db
     .select({ operation: operations, name: agents.name })
     .from(operations)
     .innerJoin(agents, eq(agents.id, operations.agentId))
-    .where(and(eq(operations.batchId, batchId), inArray(operations.agentId, ids)))
+    .where(and(or(eq(operations.batchId, batchId), isOverlapping), inArray(operations.agentId, ids)))
     .orderBy(operations.seq);
-  return rows.map(({ name, operation: { id, agentId, status, receipt } }) => ({
+  const latest = new Map(rows.map((row) => [row.operation.agentId, row]));
+  return [...latest.values()].map(({ name, operation: { id, agentId, status, receipt } }) => ({
     agentId,
     name,
     operationId: id,
@@ -37,7 +44,7 @@ async function descendantsInBatch(
 
 /** A stop's receipt covers the whole tree. Force ends all of it at once, so the parent may have to wait to say how that went. */
 export async function logWithTree({ runtime, operation }: StepContext): Promise<StepResult> {
-  const descendants = await descendantsInBatch(runtime.db, operation);
+  const descendants = await stoppedDescendants(runtime.db, operation);
   const namesOf = (some: ReceiptDescendant[]): string => listSome(some.map(({ name }) => name));
   const going =
     operation.verb === "force-kill" ? descendants.filter(({ status }) => status === "running") : [];

@@ -1,0 +1,34 @@
+import type { Transaction } from "@/db/database";
+import type { AgentRow, OperationRow } from "@/db/schema";
+import type { Gate } from "@/db/types";
+import { updateAgent } from "@/lib/agents/store";
+import { loadFleetGate } from "@/lib/fleet/gate";
+import { logFor } from "./store";
+
+export const GATE_DETAIL = "Nothing may wake it or spawn under it.";
+
+/**
+ * An earlier gate stays, so that lifting this pause does not lift another. But a person's own pause replaces one
+ * that an agent could lift, and one that would go with the emergency brake.
+ */
+async function outranks(tx: Transaction, { actor, batchId }: OperationRow, earlier: Gate): Promise<boolean> {
+  const brake = (await loadFleetGate(tx))?.batchId;
+  return (
+    actor.type === "person" &&
+    batchId !== brake &&
+    (earlier.by.type !== "person" || earlier.batchId === brake)
+  );
+}
+
+export async function setGate(tx: Transaction, operation: OperationRow, agent: AgentRow): Promise<void> {
+  const { actor, reason, batchId, options } = operation;
+  const holdsIssue = options.issues?.includes(agent.issue?.toLowerCase() ?? "") || agent.gate?.holdsIssue;
+  if (agent.gate && !(await outranks(tx, operation, agent.gate))) {
+    if (holdsIssue) await updateAgent(tx, agent.id, { gate: { ...agent.gate, holdsIssue } });
+    return;
+  }
+  await updateAgent(tx, agent.id, {
+    gate: { by: actor, reason, at: new Date().toISOString(), batchId, holdsIssue },
+  });
+  await logFor(tx, operation, agent, { type: "gate.set", summary: GATE_DETAIL });
+}

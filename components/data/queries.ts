@@ -81,7 +81,7 @@ export function useChildren(parentId: string): UseQueryResult<AgentPage> {
 }
 
 export function useScreen(agentId: string): UseQueryResult<ScreenView> {
-  return useRead(`/agents/${agentId}/screen`, { topics: ["records", "vitals"] });
+  return useRead(`/agents/${agentId}/screen`, { topics: ["records"], refetchInterval: 1000 });
 }
 
 export function useProcesses(agentId: string): UseQueryResult<ProcessesView> {

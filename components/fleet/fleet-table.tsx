@@ -1,6 +1,6 @@
 import clsx from "clsx";
 import { ArrowDown, ArrowUp } from "lucide-react";
-import { Fragment, type ReactNode } from "react";
+import type { ReactNode } from "react";
 import { plural } from "@/lib/util/format";
 import { AgentRow } from "./agent-row";
 import { type Row, type Sort, selectableIds } from "./arrange";
@@ -8,6 +8,7 @@ import { COLUMNS } from "./columns";
 import { GroupVerbs } from "./group-verbs";
 import type { ViewProps } from "./use-fleet-view";
 import type { Selection } from "./use-selection";
+import { useVisibleLines } from "./use-visible-lines";
 
 function SelectMany({
   label,
@@ -106,8 +107,18 @@ export function FleetTable({
   selection,
   ...viewProps
 }: ViewProps & { rows: Row[]; selection: Selection }): ReactNode {
+  const lines = rows.flatMap((row, index) => [
+    ...(row.group !== null && row.group !== rows[index - 1]?.group ? [{ ...row, isGroup: true }] : []),
+    { ...row, isGroup: false },
+  ]);
+  const cursorLine = lines.findIndex(({ agent, isGroup }) => !isGroup && agent.id === selection.cursorId);
+  const { body, first, end, above, below } = useVisibleLines(
+    lines.map(({ isGroup }) => isGroup),
+    cursorLine,
+    selection.cursorId,
+  );
   return (
-    <table aria-label="Agents" className="w-full table-fixed">
+    <table aria-label="Agents" aria-rowcount={lines.length + 1} className="w-full table-fixed">
       <thead>
         <tr className="h-8 text-left text-faint text-xs [&>th]:font-medium">
           <td className={COLUMNS.select}>
@@ -139,26 +150,31 @@ export function FleetTable({
           </th>
         </tr>
       </thead>
-      <tbody>
-        {rows.map(({ agent, depth, group }, index) => (
-          <Fragment key={agent.id}>
-            {group !== null && group !== rows[index - 1]?.group && (
+      <tbody ref={body}>
+        {above > 0 && <tr style={{ height: above }} />}
+        {lines
+          .slice(first, end)
+          .map(({ agent, depth, group, isGroup }) =>
+            isGroup ? (
               <GroupRow
-                name={group}
+                key={`group ${agent.id}`}
+                name={group ?? ""}
                 isIssue={viewProps.view.group === "issue"}
                 rows={rows.filter((row) => row.group === group)}
                 selection={selection}
               />
-            )}
-            <AgentRow
-              agent={agent}
-              depth={depth}
-              isSelected={selection.ids.has(agent.id)}
-              hasCursor={selection.cursorId === agent.id}
-              onToggle={selection.toggle}
-            />
-          </Fragment>
-        ))}
+            ) : (
+              <AgentRow
+                key={agent.id}
+                agent={agent}
+                depth={depth}
+                isSelected={selection.ids.has(agent.id)}
+                hasCursor={selection.cursorId === agent.id}
+                onToggle={selection.toggle}
+              />
+            ),
+          )}
+        {below > 0 && <tr style={{ height: below }} />}
       </tbody>
     </table>
   );

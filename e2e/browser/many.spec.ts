@@ -72,3 +72,20 @@ test("pause all holds everything until it is lifted, stop all spares a service, 
   await section(page, "Fleet").click();
   await expect(rowOf(page, "hungry")).toContainText("Paused by Memory policy");
 });
+
+test("a long fleet draws only the rows near the screen, and every row can still be reached", async ({
+  page,
+  curfew,
+}) => {
+  await page.goto("about:blank");
+  for (let n = 0; n < 120; n++) await curfew.spawn(`agent-${n}`, SLEEPER, { backend: "process" });
+  await page.goto(curfew.url);
+  await expect(rowOf(page, "agent-0")).toBeVisible();
+  await expect(rowOf(page, "agent-119")).toHaveCount(0);
+  await page.keyboard.press("End");
+  await expect(rowOf(page, "agent-119")).toBeInViewport();
+  await page.keyboard.press("j");
+  await expect(rowOf(page, "agent-0")).toBeInViewport();
+  await page.getByLabel("Select all").check();
+  await expect(page.getByRole("region", { name: "Selection" })).toContainText("120 selected");
+});

@@ -139,3 +139,61 @@ test("a hung tmux does not keep a force kill from ending the agent, and its pane
   expect(receipt.warnings[0]).toMatch(/could not be closed yet/);
   await expect.poll(() => isAlive(server)).toBe(false);
 });
+
+test("a clock that jumps ahead makes no working agent unresponsive", async () => {
+  curfew = await new Curfew().withFaults().start();
+  const agent = await curfew.caller("busy");
+  await agent.api("/reports", { activity: "working" });
+  const EIGHT_HOURS = 8 * 3_600_000;
+  fs.writeFileSync(`${curfew.home}/clock-ahead`, String(EIGHT_HOURS));
+  const seen = await until(async () => {
+    const current = await curfew.agent(agent);
+    return Date.parse(current.vitals.observedAt) > Date.now() + EIGHT_HOURS / 2 && current;
+  });
+  expect(seen.activity).toBe("working");
+  fs.rmSync(`${curfew.home}/clock-ahead`);
+  expect((await curfew.perform("kill", agent)).status).toBe("succeeded");
+});
+
+test("a hung git holds up a graceful kill's check, and not a force kill's signal", async () => {
+  curfew = new Curfew();
+  const fault = intercept(
+    "git",
+    `for n in $(seq 600); do [ -e ${curfew.root}/git-fault ] && sleep 0.1; done`,
+  );
+  await curfew.start();
+  const agent = await curfew.spawn("victim", SLEEPER, {
+    cwd: curfew.repository({ dirty: true }),
+    backend: "process",
+  });
+  fs.writeFileSync(fault, "");
+  const graceful = await curfew.request("kill", agent);
+  const forced = await curfew.request("force-kill", agent);
+  await until(() => pidsIn(agent.directory).length === 0);
+  fs.rmSync(fault);
+  const { status, receipt } = await curfew.untilOperation(forced);
+  expect([(await curfew.operation(graceful)).status, status, receipt.rescueRef]).toEqual([
+    "superseded",
+    "succeeded",
+    expect.any(String),
+  ]);
+});
+
+test("killing many agents takes a handful of tmux calls, not several each", async () => {
+  curfew = new Curfew();
+  const counting = intercept("tmux", `echo >>${curfew.root}/calls`);
+  await curfew.start();
+  const agents = await Promise.all(
+    Array.from({ length: 60 }, (_, n) =>
+      curfew.spawn(`agent-${n}`, sh(`echo words of ${n}; exec sleep 180`)),
+    ),
+  );
+  await curfew.untilPrinted(agents.at(-1), "words");
+  fs.writeFileSync(counting, "");
+  const { status, operations } = await curfew.cli("stop-all", "--force", "--yes", "--reason", "test");
+  expect([status, operations.length, pidsIn(curfew.work)]).toEqual([0, 60, []]);
+  expect(fs.readFileSync(`${curfew.root}/calls`, "utf8").length).toBeLessThan(agents.length);
+  expect(await Promise.all(agents.map((agent) => curfew.screen(agent)))).toEqual(
+    agents.map((_, n) => `words of ${n}`),
+  );
+});

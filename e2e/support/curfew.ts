@@ -13,6 +13,7 @@ export class Curfew extends Sandbox {
   output = "";
   url = "";
   bin = BIN;
+  nodeFlags = [];
   /** The user and group to run the server as. */
   owner = {};
   token = "";
@@ -29,11 +30,17 @@ export class Curfew extends Sandbox {
       fs.cpSync(process.env.TEST_DATABASE_TEMPLATE, path.join(this.home, "database"), { recursive: true });
   }
 
+  /** See faults-preload.js for what a test can then do to the server. */
+  withFaults() {
+    this.nodeFlags = ["--import", path.join(ROOT, "e2e", "support", "faults-preload.js")];
+    return this;
+  }
+
   /** A restart keeps the port. */
   async start(...args: string[]) {
     const port = this.url ? new URL(this.url).port : "0";
     this.output = "";
-    this.server = spawn(process.execPath, [this.bin, "serve", "--port", port, ...args], {
+    this.server = spawn(process.execPath, [...this.nodeFlags, this.bin, "serve", "--port", port, ...args], {
       cwd: this.root,
       env: this.env,
       ...this.owner,
@@ -67,7 +74,7 @@ export class Curfew extends Sandbox {
       execFile(
         process.execPath,
         [BIN, ...args],
-        { cwd, env: { ...this.env, ...env } },
+        { cwd, env: { ...this.env, ...env }, maxBuffer: 2 ** 28 },
         (error, stdout, stderr) => resolve({ status: Number(error?.code ?? 0), stdout, stderr }),
       ),
     );

@@ -148,7 +148,7 @@ export async function adoptAgents(ctx: Context, request: unknown): Promise<Agent
   const input = parseInput(adoptSchema, request);
   // One adoption at a time, or two requests could each take the same pane.
   const adopted = await supervisor.turns.take("adoption", () => adoptChosen(ctx, input));
-  for (const { backend } of adopted) supervisor.observeSoon(backend);
+  for (const agent of adopted) supervisor.observeSoon(agent);
   changes.publish("adoptable");
   return { agents: await viewAgents(ctx.runtime, adopted), next: null };
 }

@@ -1,9 +1,7 @@
-import { isNotNull } from "drizzle-orm";
-import type { Reader } from "@/db/database";
-import { agents } from "@/db/schema";
 import { authorize } from "@/lib/auth/authorize";
-import type { Candidate, Run } from "@/lib/drivers/contract";
+import type { Candidate } from "@/lib/drivers/contract";
 import type { Context, Runtime } from "@/lib/runtime/runtime";
+import { presentAgents } from "./present";
 import { runOf } from "./store";
 
 export interface Adoptable extends Candidate {
@@ -12,12 +10,8 @@ export interface Adoptable extends Candidate {
   harness: string;
 }
 
-async function heldRuns(db: Reader): Promise<Run[]> {
-  return (await db.select().from(agents).where(isNotNull(agents.handle))).map(runOf);
-}
-
 export async function findAdoptable(runtime: Runtime): Promise<Adoptable[]> {
-  const known = await heldRuns(runtime.db);
+  const known = (await presentAgents(runtime)).filter(({ handle }) => handle).map(runOf);
   const perBackend = await Promise.all(
     [...runtime.backends].map(async ([backend, driver]) =>
       (await driver.discover(known)).map((candidate) => ({

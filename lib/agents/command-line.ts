@@ -2,7 +2,7 @@ import { CurfewError } from "@/lib/errors";
 import { exec } from "@/lib/util/exec";
 
 /** A run of characters that a shell takes literally, bare or in quotes. */
-const LITERAL_PIECE = /\s+|[^\s'"\\$`|&;<>()*?[\]{}~#!]+|'[^']*'|"[^"\\$`]*"/g;
+const LITERAL_PIECE = /[ \t]+|[^ \t\n'"\\$`|&;<>()*?[\]{}~#!]+|'[^']*'|"[^"\\$`]*"/g;
 
 /** The words of a line that needs no shell, or null if it uses any of a shell's syntax. */
 export function splitWords(line: string): string[] | null {
@@ -10,7 +10,7 @@ export function splitWords(line: string): string[] | null {
   if (pieces.join("") !== line.trim() || /^\s*\w+=|\n/.test(line.trim())) return null;
   const words = [""];
   for (const piece of pieces) {
-    if (/^\s/.test(piece)) words.push("");
+    if (/^[ \t]/.test(piece)) words.push("");
     else words.push(words.pop() + (/^['"]/.test(piece) ? piece.slice(1, -1) : piece));
   }
   return words;

@@ -7,10 +7,15 @@ import { bestEffort } from "@/lib/util/wait";
 import { driverOf, runOf } from "./store";
 
 /** A backend that hangs must not hold up a signal. */
-const TIMEOUT_MS = 500;
+const BEFORE_SIGNAL_MS = 500;
+const AFTER_END_MS = 3000;
 
-export function readWholeScreen(runtime: Runtime, agent: AgentRow): Promise<string | null> {
-  return bestEffort(driverOf(runtime, agent).readScreen(runOf(agent), SAVED_SCREEN_LINES), TIMEOUT_MS);
+export function readWholeScreen(
+  runtime: Runtime,
+  agent: AgentRow,
+  timeoutMs = BEFORE_SIGNAL_MS,
+): Promise<string | null> {
+  return bestEffort(driverOf(runtime, agent).readScreen(runOf(agent), SAVED_SCREEN_LINES), timeoutMs);
 }
 
 /**
@@ -22,7 +27,7 @@ export async function readFinalScreen(
   agent: AgentRow,
   earlier: string | null,
 ): Promise<string | null> {
-  const final = await readWholeScreen(runtime, agent);
+  const final = await readWholeScreen(runtime, agent, AFTER_END_MS);
   if (!final || !earlier || !isConversational(runtime, agent)) return final || earlier;
   const wasWiped =
     lastLines(final, SAVED_SCREEN_LINES).length < lastLines(earlier, SAVED_SCREEN_LINES).length - 1;

@@ -124,6 +124,6 @@ export async function completeLaunch(runtime: Runtime, agentId: string): Promise
       data: { runId: agent.runId, conversationId: pending.conversation?.id ?? null },
     });
   });
-  runtime.supervisor.observeSoon(agent.backend);
+  runtime.supervisor.observeSoon(agent);
   return null;
 }

@@ -1,10 +1,12 @@
-import { and, eq, gt, isNull, or } from "drizzle-orm";
+import { and, eq, gt } from "drizzle-orm";
 import { z } from "zod";
 import { type AgentRow, agents } from "@/db/schema";
 import { KINDS } from "@/db/types";
 import { authorize } from "@/lib/auth/authorize";
-import type { Context } from "@/lib/runtime/runtime";
+import type { Context, Runtime } from "@/lib/runtime/runtime";
+import { keyBy } from "@/lib/util/collections";
 import { cursor, label, pageSize, parseInput, plainText, queryFlag } from "@/lib/util/parse";
+import { presentAgents } from "./present";
 import { unknownAgent } from "./store";
 import { resolveOne, type Scope } from "./targets";
 import { type AgentView, viewAgents, viewOneAgent } from "./view";
@@ -30,27 +32,42 @@ export function scopeFor(ctx: Context, scope: Scope): Scope {
   return { kind: scope.kind, workspace: ctx.workspace ?? scope.workspace };
 }
 
+/** From memory as far as it can be, since every open dashboard asks for this after every change. */
+async function fleetRows(runtime: Runtime, endedWithin: number | undefined): Promise<AgentRow[]> {
+  const present = await presentAgents(runtime);
+  if (!endedWithin) return present.filter(({ endedAt }) => !endedAt);
+  const endedLately = await runtime.db
+    .select()
+    .from(agents)
+    .where(gt(agents.endedAt, new Date(Date.now() - endedWithin * 1000)));
+  const rows = [...present.filter(({ endedAt, survivors }) => !endedAt || survivors > 0), ...endedLately];
+  return [...keyBy(rows, ({ id }) => id).values()].sort((a, b) => a.seq - b.seq);
+}
+
 export async function listAgents(ctx: Context, input: unknown): Promise<AgentPage> {
   authorize(ctx, "list agents");
   const { all, endedWithin, parentId, cursor, limit, ...scope } = parseInput(agentListSchema, input);
   const { workspace, kind } = scopeFor(ctx, scope);
-  const endedLately = endedWithin
-    ? or(gt(agents.endedAt, new Date(Date.now() - endedWithin * 1000)), gt(agents.survivors, 0))
-    : undefined;
-  const rows = await ctx.runtime.db
-    .select()
-    .from(agents)
-    .where(
-      and(
-        all ? undefined : or(isNull(agents.endedAt), endedLately),
-        workspace ? eq(agents.workspace, workspace) : undefined,
-        kind && eq(agents.kind, kind),
-        parentId ? eq(agents.parentId, parentId) : undefined,
-        cursor ? gt(agents.seq, cursor) : undefined,
-      ),
-    )
-    .orderBy(agents.seq)
-    .limit(limit + 1);
+  const isWanted = (agent: AgentRow): boolean =>
+    agent.workspace === (workspace ?? agent.workspace) &&
+    agent.kind === (kind ?? agent.kind) &&
+    (!parentId || agent.parentId === parentId) &&
+    agent.seq > (cursor ?? 0);
+  const rows = all
+    ? await ctx.runtime.db
+        .select()
+        .from(agents)
+        .where(
+          and(
+            workspace ? eq(agents.workspace, workspace) : undefined,
+            kind && eq(agents.kind, kind),
+            parentId ? eq(agents.parentId, parentId) : undefined,
+            gt(agents.seq, cursor ?? 0),
+          ),
+        )
+        .orderBy(agents.seq)
+        .limit(limit + 1)
+    : (await fleetRows(ctx.runtime, endedWithin)).filter(isWanted);
   const page = rows.slice(0, limit);
   return {
     agents: await viewAgents(ctx.runtime, page),

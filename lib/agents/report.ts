@@ -50,6 +50,6 @@ export async function reportState(ctx: Context, input: unknown): Promise<{ agent
   if (JSON.stringify(changes) !== JSON.stringify({ task: agent.task, openTasks: agent.openTasks })) {
     await write(runtime, (tx) => updateAgent(tx, agent.id, changes));
   }
-  if (activity) await runtime.supervisor.observeNow(agent.backend);
+  if (activity) await runtime.supervisor.observeNow(agent);
   return { agent: await viewOneAgent(runtime, { ...agent, ...changes }) };
 }

@@ -1,10 +1,14 @@
-import { and, eq, inArray, isNull } from "drizzle-orm";
+import { and, eq, isNull } from "drizzle-orm";
+import { isAnyOf, updateRows } from "@/db/bulk";
 import type { Reader, Transaction } from "@/db/database";
 import { type AgentRow, agents, tokens } from "@/db/schema";
 import type { Actor } from "@/db/types";
 import type { Driver, Run } from "@/lib/drivers/contract";
 import { CurfewError } from "@/lib/errors";
 import type { Runtime } from "@/lib/runtime/runtime";
+import { batched, batchedWrite } from "@/lib/util/batched";
+import { groupBy, keyBy } from "@/lib/util/collections";
+import { isStorable } from "@/lib/util/ids";
 
 export function unknownAgent(target: string): CurfewError {
   return new CurfewError(
@@ -16,25 +20,44 @@ export function unknownAgent(target: string): CurfewError {
   );
 }
 
+// Calls for many agents at once merge into one statement each.
+
+export const findAgentById = batched(async (db: Reader, ids: string[]) => {
+  const byId = keyBy(await db.select().from(agents).where(isAnyOf(agents.id, ids)), ({ id }) => id);
+  return ids.map((id) => byId.get(id));
+});
+const change = batchedWrite((tx: Transaction, changes: (Partial<AgentRow> & { id: string })[]) =>
+  updateRows(tx, agents, changes),
+);
+const revokeTokens = batchedWrite((tx: Transaction, ids: string[]) =>
+  tx.delete(tokens).where(isAnyOf(tokens.agentId, ids)).execute(),
+);
+
 export async function getAgent(db: Reader, id: string): Promise<AgentRow> {
-  const [agent] = id.includes("\0") ? [] : await db.select().from(agents).where(eq(agents.id, id));
+  const agent = isStorable(id) && (await findAgentById(db, id));
   if (!agent) throw unknownAgent(id);
   return agent;
 }
 
-export async function updateAgent(tx: Transaction, id: string, changes: Partial<AgentRow>): Promise<void> {
-  await tx.update(agents).set(changes).where(eq(agents.id, id));
+export function updateAgent(tx: Transaction, id: string, changes: Partial<AgentRow>): Promise<void> {
+  return change(tx, { ...changes, id });
 }
 
 /** Records that the agent's run is over, and revokes the tokens that the run was given. */
 export async function endRun(tx: Transaction, id: string, changes: Partial<AgentRow>): Promise<void> {
   await updateAgent(tx, id, { frozen: false, survivors: 0, ...changes });
-  await tx.delete(tokens).where(eq(tokens.agentId, id));
+  await revokeTokens(tx, id);
 }
 
-export function childrenOf(db: Reader, parentIds: string[]): Promise<AgentRow[]> {
-  return db.select().from(agents).where(inArray(agents.parentId, parentIds)).orderBy(agents.seq);
-}
+export const childrenOf = batched(async (db: Reader, parentLists: string[][]): Promise<AgentRow[][]> => {
+  const rows = await db
+    .select()
+    .from(agents)
+    .where(isAnyOf(agents.parentId, parentLists.flat()))
+    .orderBy(agents.seq);
+  const byParent = groupBy(rows, ({ parentId }) => parentId);
+  return parentLists.map((parentIds) => parentIds.flatMap((id) => byParent.get(id) ?? []));
+});
 
 /** The agent's parent, then that one's, and so on. */
 export async function ancestorsOf(db: Reader, agent: AgentRow): Promise<AgentRow[]> {

@@ -1,10 +1,12 @@
-import { and, desc, eq, isNull, or, type SQL, sql } from "drizzle-orm";
+import { and, eq, isNull, or, sql } from "drizzle-orm";
+import { isAnyOf } from "@/db/bulk";
 import type { Reader } from "@/db/database";
 import { type AgentRow, agents } from "@/db/schema";
 import type { Kind } from "@/db/types";
 import { CurfewError } from "@/lib/errors";
-import { unique } from "@/lib/util/collections";
-import { unknownAgent } from "./store";
+import { batched } from "@/lib/util/batched";
+import { groupBy, unique } from "@/lib/util/collections";
+import { findAgentById, unknownAgent } from "./store";
 import { suggestTargets } from "./suggest";
 
 /** Narrows names and issues. An id means the same agent in any scope. */
@@ -15,47 +17,59 @@ export interface Scope {
   isForeign?: boolean;
 }
 
-function within({ workspace, kind }: Scope): SQL | undefined {
-  return and(workspace ? eq(agents.workspace, workspace) : undefined, kind && eq(agents.kind, kind));
-}
-
 function ambiguous(message: string, hint: string): CurfewError {
   return new CurfewError("INVALID_ARGUMENT", message, hint);
 }
 
-function byId(db: Reader, id: string): Promise<AgentRow[]> {
-  return db.select().from(agents).where(eq(agents.id, id));
+async function byId(db: Reader, id: string): Promise<AgentRow[]> {
+  const agent = await findAgentById(db, id);
+  return agent ? [agent] : [];
 }
 
-/** The registry's agent of that name, or else the one that ended last. */
-async function byName(db: Reader, name: string, scope: Scope): Promise<AgentRow[]> {
-  const named = and(eq(agents.name, name), within(scope));
-  const found = await db
+/** For each text, the agents that have had it as their name, and the registry's that have it as their issue. */
+const candidatesFor = batched(async (db: Reader, texts: string[]): Promise<AgentRow[][]> => {
+  const lowered = sql`array(select lower(jsonb_array_elements_text(${JSON.stringify(texts)}::text::jsonb)))`;
+  const isOfIssue = and(isNull(agents.endedAt), sql`lower(${agents.issue}) = any(${lowered})`);
+  const rows = await db
     .select()
     .from(agents)
-    .where(and(named, isNull(agents.endedAt)));
-  if (found.length === 0) return db.select().from(agents).where(named).orderBy(desc(agents.endedAt)).limit(1);
+    .where(or(isAnyOf(agents.name, texts), isOfIssue))
+    .orderBy(agents.seq);
+  const [byName, byIssue] = [
+    groupBy(rows, ({ name }) => name),
+    groupBy(rows, ({ issue }) => issue?.toLowerCase()),
+  ];
+  return texts.map((text) =>
+    unique([...(byName.get(text) ?? []), ...(byIssue.get(text.toLowerCase()) ?? [])]),
+  );
+});
+
+/** The registry's agent of that name, or else the one that ended last. */
+function byName(candidates: AgentRow[], name: string): AgentRow[] {
+  const named = candidates.filter((agent) => agent.name === name);
+  const found = named.filter(({ endedAt }) => !endedAt);
+  if (found.length === 0) return named.sort((a, b) => Number(b.endedAt) - Number(a.endedAt)).slice(0, 1);
   // `--service` is how a service is told from a developer agent of the same name.
   const developers = found.filter(({ kind }) => kind === "developer");
   const isOneWorkspace = unique(found.map(({ workspace }) => workspace)).length === 1;
   return isOneWorkspace && developers.length > 0 ? developers : found;
 }
 
-function byIssue(db: Reader, issue: string, scope: Scope): Promise<AgentRow[]> {
-  const ofIssue = sql`lower(${agents.issue}) = lower(${issue})`;
-  return db
-    .select()
-    .from(agents)
-    .where(and(ofIssue, isNull(agents.endedAt), within(scope)))
-    .orderBy(agents.seq);
+function byIssue(candidates: AgentRow[], issue: string): AgentRow[] {
+  return candidates
+    .filter((agent) => !agent.endedAt && agent.issue?.toLowerCase() === issue.toLowerCase())
+    .sort((a, b) => a.seq - b.seq);
 }
 
 async function meaningsOf(db: Reader, target: string, scope: Scope): Promise<AgentRow[][]> {
   const [, prefix, rest = ""] = target.match(/^(id|name|issue):(.+)$/s) ?? [];
   if (prefix === "id") return [await byId(db, rest)];
-  if (prefix === "name") return [await byName(db, rest, scope)];
-  if (prefix === "issue") return [await byIssue(db, rest, scope)];
-  return [await byId(db, target), await byName(db, target, scope), await byIssue(db, target, scope)];
+  const { workspace, kind } = scope;
+  const candidates = (await candidatesFor(db, prefix ? rest : target)).filter(
+    (agent) => agent.workspace === (workspace ?? agent.workspace) && agent.kind === (kind ?? agent.kind),
+  );
+  if (prefix) return [(prefix === "name" ? byName : byIssue)(candidates, rest)];
+  return [await byId(db, target), byName(candidates, target), byIssue(candidates, target)];
 }
 
 /** The agents that an id, an exact name or an issue id stands for. Never a prefix, never a guess. */

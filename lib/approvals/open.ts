@@ -6,6 +6,7 @@ import { CurfewError } from "@/lib/errors";
 import { LIMITS } from "@/lib/limits";
 import { awaitApproval, type Batch } from "@/lib/operations/create";
 import { allUsers } from "@/lib/people/store";
+import { allDone } from "@/lib/util/batched";
 import { unique } from "@/lib/util/collections";
 import { newId } from "@/lib/util/ids";
 import { logRequest, pendingRequests } from "./store";
@@ -93,7 +94,9 @@ export async function openRequest(
 
   const needs = needsOf(request, [], await allUsers(tx));
   const waiting = `Waiting for ${describeNeeds(needs)}.`;
-  for (const agent of reached) await awaitApproval(tx, { ...batch, requestId: request.id }, agent, waiting);
+  await allDone(
+    reached.map((agent) => awaitApproval(tx, { ...batch, requestId: request.id }, agent, waiting)),
+  );
   const children = reached.length - named.length;
   await logRequest(tx, ctx, request, {
     type: "request.opened",

@@ -7,6 +7,7 @@ import type { Batch } from "@/lib/operations/create";
 import { reachOf } from "@/lib/operations/reach";
 import { closeOperation } from "@/lib/operations/store";
 import { type Context, SUPERVISOR } from "@/lib/runtime/runtime";
+import { allDone } from "@/lib/util/batched";
 import { requesterOf } from "./requester";
 import { closeRequest, waitingUnder } from "./store";
 import { currentTargets } from "./sweep";
@@ -56,18 +57,20 @@ export async function release(
   });
 
   const batch: Batch = { id: request.batchId, requestId: request.id, ctx, verb, reason, options };
-  for (const agent of agents) {
-    const admission = await admit(tx, ctx, verb, agent, options);
-    await carryOut(tx, batch, {
-      agent,
-      admission,
-      spared: reach.spared,
-      grant,
-      approver,
-      waiting: waiting.get(agent.id)?.operation,
-    });
-    waiting.delete(agent.id);
-  }
+  await allDone(
+    agents.map(async (agent) => {
+      const admission = await admit(tx, ctx, verb, agent, options);
+      await carryOut(tx, batch, {
+        agent,
+        admission,
+        spared: reach.spared,
+        grant,
+        approver,
+        waiting: waiting.get(agent.id)?.operation,
+      });
+      waiting.delete(agent.id);
+    }),
+  );
   for (const { operation, agent } of waiting.values())
     await closeOperation(
       tx,

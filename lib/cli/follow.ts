@@ -13,6 +13,9 @@ import { hasTerminal } from "./prompt";
 /** How long to wait for a server that is restarting. The operation is stored, and will go on. */
 const RECONNECT_MS = 60_000;
 
+const WATCHED_WAIT_MS = 150;
+const UNWATCHED_WAIT_MS = 10_000;
+
 export function exitStatusOf(operations: OperationView[]): number {
   if (operations.some(({ status }) => !isUnderWay(status) && status !== "succeeded")) return 1;
   return operations.some(({ status }) => status === "blocked" || status === "awaiting-approval") ? 3 : 0;
@@ -58,7 +61,7 @@ function approvalNarrator(): (operations: OperationView[]) => void {
   };
 }
 
-async function reread(client: Client, operations: OperationView[]): Promise<OperationView[]> {
+async function reread(client: Client, operations: OperationView[], waitMs: number): Promise<OperationView[]> {
   const ids = operations.filter(({ status }) => isUnderWay(status)).map(({ id }) => id);
   // An approval also takes in the children that were spawned while it waited.
   const batchId = operations.find(({ status }) => status === "awaiting-approval")?.batchId;
@@ -67,7 +70,7 @@ async function reread(client: Client, operations: OperationView[]): Promise<Oper
       const fresh = await client.getAll<OperationView>(
         "/operations",
         "operations",
-        batchId ? { batchId } : { ids: ids.join() },
+        batchId ? { batchId } : { ids: ids.join(), waitMs },
       );
       return [...new Map([...operations, ...fresh].map((operation) => [operation.id, operation])).values()];
     } catch (error) {
@@ -89,8 +92,9 @@ export async function follow(
   let operations = started;
   for (let pause = 10; flags.wait && operations.some(isPending); pause = Math.min(pause * 1.3, 250)) {
     narrateApproval(operations);
-    await sleep(pause);
-    operations = await reread(client, operations);
+    // The server answers as soon as nothing is running, so only a block or an approval needs a pause.
+    if (!operations.some(({ status }) => status === "running")) await sleep(pause);
+    operations = await reread(client, operations, isWatched ? WATCHED_WAIT_MS : UNWATCHED_WAIT_MS);
     if (!isWatched) continue;
     narrate(operations);
     if (operations.length > 1) showProgress(describeProgress(operations));

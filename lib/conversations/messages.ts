@@ -1,8 +1,10 @@
 import { and, eq, inArray } from "drizzle-orm";
+import { isAnyOf } from "@/db/bulk";
 import type { Reader, Transaction } from "@/db/database";
 import { type AgentRow, type MessageRow, messages } from "@/db/schema";
 import { OPEN_MESSAGE_STATUSES } from "@/db/types";
 import { appendEvent, type Origin } from "@/lib/log/append";
+import { batchedWrite } from "@/lib/util/batched";
 import { newId, sha256 } from "@/lib/util/ids";
 
 export const isOpen = inArray(messages.status, OPEN_MESSAGE_STATUSES);
@@ -48,12 +50,12 @@ export function requestsOf(db: Reader, operationId: string): Promise<MessageRow[
 }
 
 /** What an operation still had to say. One that is already being typed is finished, so that no draft is left. */
-export async function withdrawRequests(tx: Transaction, operationId: string): Promise<void> {
-  const unsent = and(eq(messages.operationId, operationId), eq(messages.status, "queued"));
+export const withdrawRequests = batchedWrite(async (tx: Transaction, operationIds: string[]) => {
+  const unsent = and(isAnyOf(messages.operationId, operationIds), eq(messages.status, "queued"));
   await tx.update(messages).set({ status: "withdrawn", detail: "Its operation ended first." }).where(unsent);
-}
+});
 
-export async function withdrawMessages(tx: Transaction, agentId: string): Promise<void> {
-  const unsent = and(eq(messages.agentId, agentId), isOpen);
+export const withdrawMessages = batchedWrite(async (tx: Transaction, agentIds: string[]) => {
+  const unsent = and(isAnyOf(messages.agentId, agentIds), isOpen);
   await tx.update(messages).set({ status: "withdrawn", detail: "The agent was killed first." }).where(unsent);
-}
+});

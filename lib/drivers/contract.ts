@@ -147,7 +147,7 @@ export interface Driver {
   readonly capabilities: Capabilities;
   health(): Promise<Health>;
   /** Calls `listener` when a run may have ended. Returns the way to stop listening. */
-  onDeath(listener: () => void): () => void;
+  onDeath(listener: (runId: string) => void): () => void;
 
   /** Throws the reason why this could not be launched. Changes nothing. */
   validate(launch: Launch): Promise<void>;

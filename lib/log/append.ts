@@ -1,9 +1,11 @@
 import { desc } from "drizzle-orm";
+import { insertRows } from "@/db/bulk";
 import type { Transaction } from "@/db/database";
 import { type AgentRow, type EventRow, events } from "@/db/schema";
 import type { Actor, Channel, Outcome, Verb } from "@/db/types";
 import { enqueue } from "@/lib/notifications/enqueue";
 import { noticeOf } from "@/lib/notifications/notice";
+import { batchedWrite } from "@/lib/util/batched";
 import { unique } from "@/lib/util/collections";
 import { FIRST_LINK, hashEvent } from "./chain";
 
@@ -65,19 +67,27 @@ export interface NewEvent {
   data?: object;
 }
 
-/** It takes only a transaction, so a change, its event and its notices are stored together or not at all. */
-export async function appendEvent(
-  tx: Transaction,
-  { actor, channel }: Origin,
-  event: NewEvent,
-): Promise<void> {
-  const [last] = await tx
+const chain = batchedWrite(async (tx: Transaction, entries: Omit<EventRow, "seq" | "hash">[]) => {
+  let [last = { seq: 0, hash: FIRST_LINK }] = await tx
     .select({ seq: events.seq, hash: events.hash })
     .from(events)
     .orderBy(desc(events.seq))
     .limit(1);
-  const row: Omit<EventRow, "hash"> = {
-    seq: (last?.seq ?? 0) + 1,
+  const rows = entries.map((entry): EventRow => {
+    const seq = last.seq + 1;
+    last = { seq, hash: hashEvent(last.hash, { ...entry, seq }) };
+    return { ...entry, ...last };
+  });
+  await insertRows(tx, events, rows);
+  await enqueue(
+    tx,
+    rows.flatMap((row) => noticeOf({ ...row, at: row.at.toISOString() }) ?? []),
+  );
+});
+
+/** It takes only a transaction, so a change, its event and its notices are stored together or not at all. */
+export function appendEvent(tx: Transaction, { actor, channel }: Origin, event: NewEvent): Promise<void> {
+  return chain(tx, {
     at: new Date(),
     type: event.type,
     actor,
@@ -93,8 +103,5 @@ export async function appendEvent(
     // A refusal may quote what it refused, and the database holds no NUL or half a surrogate pair.
     summary: event.summary.replace(/[\0\p{Cs}]/gu, "\ufffd"),
     data: (event.data ?? {}) as EventRow["data"],
-  };
-  await tx.insert(events).values({ ...row, hash: hashEvent(last?.hash ?? FIRST_LINK, row) });
-  const notice = noticeOf({ ...row, at: row.at.toISOString() });
-  if (notice) await enqueue(tx, notice);
+  });
 }

@@ -3,20 +3,39 @@ import type { Reader, Transaction } from "@/db/database";
 import { texts, textUses } from "@/db/schema";
 import { authorize } from "@/lib/auth/authorize";
 import type { Context } from "@/lib/runtime/runtime";
+import { batchedWrite } from "@/lib/util/batched";
+import { chunks, keyBy } from "@/lib/util/collections";
 import { sha256 } from "@/lib/util/ids";
 import { parseInput, plainText } from "@/lib/util/parse";
 
 export const SAVED_SCREEN_LINES = 5000;
 
+/** A screen can be large, so a statement takes only so many. */
+const TEXTS_PER_STATEMENT = 200;
+
+const store = batchedWrite(
+  async (tx: Transaction, uses: { hash: string; text: string; agentId: string }[]) => {
+    const at = new Date();
+    for (const some of chunks(
+      [...keyBy(uses, ({ hash, agentId }) => hash + agentId).values()],
+      TEXTS_PER_STATEMENT,
+    )) {
+      await tx
+        .insert(texts)
+        .values([...keyBy(some, ({ hash }) => hash).values()].map(({ hash, text }) => ({ hash, text })))
+        .onConflictDoNothing();
+      await tx
+        .insert(textUses)
+        .values(some.map(({ hash, agentId }) => ({ hash, agentId, at })))
+        .onConflictDoUpdate({ target: [textUses.hash, textUses.agentId], set: { at } });
+    }
+  },
+);
+
 /** Returns the hash, which is all that the log may hold of it. */
 export async function storeText(tx: Transaction, agentId: string, text: string): Promise<string> {
   const hash = sha256(text);
-  const at = new Date();
-  await tx.insert(texts).values({ hash, text }).onConflictDoNothing();
-  await tx
-    .insert(textUses)
-    .values({ hash, agentId, at })
-    .onConflictDoUpdate({ target: [textUses.hash, textUses.agentId], set: { at } });
+  await store(tx, { hash, text, agentId });
   return hash;
 }
 

@@ -4,13 +4,15 @@ import type { JsonValue } from "@/db/types";
 import { newId } from "@/lib/util/ids";
 import type { Notice } from "./notice";
 
-/** Puts a notice in the outbox of every webhook that wants it. No network call happens here. */
-export async function enqueue(tx: Transaction, notice: Notice): Promise<void> {
-  await enqueueFor(
-    tx,
-    (await tx.select().from(webhooks)).filter(({ topics }) => topics.includes(notice.topic)),
-    notice,
-  );
+/** Puts each notice in the outbox of every webhook that wants it. No network call happens here. */
+export async function enqueue(tx: Transaction, notices: Notice[]): Promise<void> {
+  const all = notices.length > 0 ? await tx.select().from(webhooks) : [];
+  for (const notice of notices)
+    await enqueueFor(
+      tx,
+      all.filter(({ topics }) => topics.includes(notice.topic)),
+      notice,
+    );
 }
 
 export async function enqueueFor(tx: Transaction, wanting: { id: string }[], notice: Notice): Promise<void> {

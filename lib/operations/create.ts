@@ -1,12 +1,12 @@
 import type { Transaction } from "@/db/database";
-import { type AgentRow, type OperationRow, operations } from "@/db/schema";
+import type { AgentRow, OperationRow } from "@/db/schema";
 import type { OperationOptions, Receipt, Step, Verb } from "@/db/types";
 import type { Grant } from "@/lib/approvals/terms";
 import type { Origin } from "@/lib/log/append";
 import type { Context } from "@/lib/runtime/runtime";
 import { newId } from "@/lib/util/ids";
 import { GATE_DETAIL, setGate } from "./set-gate";
-import { closeOperation, logFor, updateOperation } from "./store";
+import { closeOperation, getOperation, insertOperation, logFor, updateOperation } from "./store";
 import { stepNamesOf } from "./verbs";
 
 /** What the operations of one request have in common. */
@@ -68,11 +68,16 @@ async function insert(tx: Transaction, batch: Batch, agent: AgentRow, fields: Fi
     reason,
     options,
   };
-  const [operation] = await tx
-    .insert(operations)
-    .values({ ...values, receipt: EMPTY_RECEIPT, createdAt: new Date(), ...fields })
-    .returning();
-  if (!operation) throw new Error("The operation was not stored.");
+  await insertOperation(tx, {
+    ...values,
+    approval: null,
+    summary: null,
+    endedAt: null,
+    receipt: EMPTY_RECEIPT,
+    createdAt: new Date(),
+    ...fields,
+  });
+  const operation = await getOperation(tx, values.id);
   await logFor(tx, operation, agent, {
     type: "operation.requested",
     summary: `${ctx.actor.name} asked to ${verb} ${agent.name}.`,

@@ -1,12 +1,13 @@
 import { eq } from "drizzle-orm";
 import type { Transaction } from "@/db/database";
-import { type AgentRow, type OperationRow, operations } from "@/db/schema";
+import { type AgentRow, operations } from "@/db/schema";
 import type { OperationOptions, Verb } from "@/db/types";
 import { openRequest } from "@/lib/approvals/open";
 import { termsFor } from "@/lib/approvals/terms";
 import { can } from "@/lib/auth/permissions";
 import { CurfewError, explain } from "@/lib/errors";
 import type { Context } from "@/lib/runtime/runtime";
+import { allDone } from "@/lib/util/batched";
 import { newId } from "@/lib/util/ids";
 import { type Admission, admit, needsReason } from "./admission";
 import { carryOut } from "./carry-out";
@@ -94,9 +95,14 @@ export async function recordBatch(
 ): Promise<Recorded> {
   const { verb, reason } = order;
   const { agents, spared } = await reachOf(tx, verb, named);
-  const decisions: Decision[] = [];
-  for (const agent of agents)
-    decisions.push({ agent, admission: await admit(tx, ctx, verb, agent, order.options) });
+  const decisions = await allDone(
+    agents.map(
+      async (agent): Promise<Decision> => ({
+        agent,
+        admission: await admit(tx, ctx, verb, agent, order.options),
+      }),
+    ),
+  );
   const [first] = decisions;
   if (named.length === 1 && first?.admission.kind === "refuse") throw first.admission.error;
 
@@ -116,12 +122,13 @@ export async function recordBatch(
   const { grant } = terms;
   if (!grant) return holdForApproval(tx, batch, named, decisions, order.escalatesOperationId);
 
-  const results: OperationRow[] = [];
-  for (const { agent, admission } of decisions) {
-    if (admission.kind === "start" && terms.escalation === "needs-approval")
-      admission.options.escalationNeedsApproval = true;
-    results.push(await carryOut(tx, batch, { agent, admission, spared, grant, approver: ctx }));
-  }
+  const results = await allDone(
+    decisions.map(({ agent, admission }) => {
+      if (admission.kind === "start" && terms.escalation === "needs-approval")
+        admission.options.escalationNeedsApproval = true;
+      return carryOut(tx, batch, { agent, admission, spared, grant, approver: ctx });
+    }),
+  );
   // A repeated verb belongs to the batch that first asked for it.
   const [newest] = results.toSorted((a, b) => b.seq - a.seq);
   return {

@@ -7,6 +7,8 @@ import { resolveTarget, stoppedBy } from "@/lib/agents/targets";
 import { CurfewError } from "@/lib/errors";
 import { LIMITS } from "@/lib/limits";
 import type { Context } from "@/lib/runtime/runtime";
+import { allDone } from "@/lib/util/batched";
+import { keyBy } from "@/lib/util/collections";
 import { label, plainText, reasonText } from "@/lib/util/parse";
 
 const { workspace, kind } = scopeSchema.shape;
@@ -70,15 +72,13 @@ async function leftStoppedBy(db: Reader, batchId: string, verb: Verb): Promise<A
 export async function namedAgents(db: Reader, ctx: Context, request: OperationRequest): Promise<AgentRow[]> {
   // An agent reaches another workspace only by naming it, or by id.
   const scope = { kind: request.kind, workspace: request.workspace ?? ctx.workspace ?? undefined };
-  const found = new Map<string, AgentRow>();
-  for (const target of request.targets) {
-    const meant = BATCH_ID.test(target)
-      ? await leftStoppedBy(db, target, request.verb)
-      : await resolveTarget(db, target, {
-          ...scope,
-          isForeign: Boolean(ctx.workspace) && scope.workspace !== ctx.workspace,
-        });
-    for (const agent of meant) found.set(agent.id, agent);
-  }
-  return [...found.values()];
+  const isForeign = Boolean(ctx.workspace) && scope.workspace !== ctx.workspace;
+  const meant = await allDone(
+    request.targets.map((target) =>
+      BATCH_ID.test(target)
+        ? leftStoppedBy(db, target, request.verb)
+        : resolveTarget(db, target, { ...scope, isForeign }),
+    ),
+  );
+  return [...keyBy(meant.flat(), ({ id }) => id).values()];
 }

@@ -6,6 +6,7 @@ import { completeLaunch } from "@/lib/agents/launch";
 import { getAgent } from "@/lib/agents/store";
 import { explain } from "@/lib/errors";
 import { type Runtime, write } from "@/lib/runtime/runtime";
+import { writeTogether } from "@/lib/runtime/write-together";
 import { currentStep, currentStepIndex, isUnderWay, withCurrentStep } from "./progress";
 import type { Progress, StepResult } from "./step";
 import { closeOperation, getOperation, logFor, updateOperation } from "./store";
@@ -84,14 +85,17 @@ async function advance(runtime: Runtime, id: string, abort: AbortSignal): Promis
   const operation = await getOperation(runtime.db, id);
   if (abort.aborted || !isUnderWay(operation.status)) return null;
   // A verb that arrives while the agent is starting needs its handle.
-  await completeLaunch(runtime, operation.agentId);
-  const agent = await getAgent(runtime.db, operation.agentId);
+  const found = await getAgent(runtime.db, operation.agentId);
+  if (found.pendingLaunch) await completeLaunch(runtime, found.id);
+  const agent = found.pendingLaunch ? await getAgent(runtime.db, found.id) : found;
+  // A start counts the other running agents against the cap, so it cannot share a transaction.
+  const transact = operation.verb === "wake" || operation.verb === "unpause" ? write : writeTogether;
 
   /** Does nothing once the operation has been superseded or cancelled, and says so. */
   const whileHolding = (
     change: (tx: Transaction, current: OperationRow) => Promise<void>,
   ): Promise<boolean> =>
-    write(runtime, async (tx) => {
+    transact(runtime, async (tx) => {
       const current = await getOperation(tx, id);
       if (isUnderWay(current.status)) await change(tx, current);
       return isUnderWay(current.status);
@@ -134,7 +138,6 @@ export async function runOperation(runtime: Runtime, id: string, abort: AbortSig
         return RETRY_PAUSE_MS;
       });
     if (waitMs === null) return;
-    // Even a pause of nothing lets requests in between the steps of a large batch.
-    await sleep(waitMs, undefined, { signal: abort });
+    if (waitMs > 0) await sleep(waitMs, undefined, { signal: abort });
   }
 }

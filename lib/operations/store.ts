@@ -1,16 +1,43 @@
 import { and, desc, eq, inArray, isNotNull } from "drizzle-orm";
+import { insertRows, isAnyOf, updateRows } from "@/db/bulk";
 import type { Reader, Transaction } from "@/db/database";
 import { type AgentRow, type OperationRow, operations } from "@/db/schema";
 import { HOLDING_STATUSES, type Outcome } from "@/db/types";
 import { withdrawRequests } from "@/lib/conversations/messages";
 import { CurfewError } from "@/lib/errors";
 import { appendEvent, type NewEvent, type Origin } from "@/lib/log/append";
+import { batched, batchedWrite } from "@/lib/util/batched";
+import { keyBy } from "@/lib/util/collections";
+import { isStorable } from "@/lib/util/ids";
 import { withCurrentStep } from "./progress";
 
+// Calls for many operations at once merge into one statement each.
+
+const findOperation = batched(async (db: Reader, ids: string[]) => {
+  const byId = keyBy(await db.select().from(operations).where(isAnyOf(operations.id, ids)), ({ id }) => id);
+  return ids.map((id) => byId.get(id));
+});
+const change = batchedWrite((tx: Transaction, changes: (Partial<OperationRow> & { id: string })[]) =>
+  updateRows(tx, operations, changes),
+);
+
+export const insertOperation = batchedWrite((tx: Transaction, rows: Omit<OperationRow, "seq">[]) =>
+  insertRows(tx, operations, rows),
+);
+
+export const holdingOperation = batched(
+  async (db: Reader, agentIds: string[]): Promise<(OperationRow | undefined)[]> => {
+    const rows = await db
+      .select()
+      .from(operations)
+      .where(and(inArray(operations.status, HOLDING_STATUSES), isAnyOf(operations.agentId, agentIds)));
+    const byAgent = keyBy(rows, ({ agentId }) => agentId);
+    return agentIds.map((id) => byAgent.get(id));
+  },
+);
+
 export async function getOperation(db: Reader, id: string): Promise<OperationRow> {
-  const [operation] = id.includes("\0")
-    ? []
-    : await db.select().from(operations).where(eq(operations.id, id));
+  const operation = isStorable(id) && (await findOperation(db, id));
   if (operation) return operation;
   throw new CurfewError(
     "NOT_FOUND",
@@ -45,10 +72,6 @@ export async function awaitingOperations(db: Reader, agentId?: string): Promise<
   return new Map(rows.map((row) => [row.agentId, row]));
 }
 
-export async function holdingOperation(db: Reader, agentId: string): Promise<OperationRow | undefined> {
-  return (await holdingOperations(db, agentId)).get(agentId);
-}
-
 /** Of those that were approved. */
 export async function latestOperation(db: Reader, agentId: string): Promise<OperationRow | undefined> {
   const [latest] = await db
@@ -60,12 +83,8 @@ export async function latestOperation(db: Reader, agentId: string): Promise<Oper
   return latest;
 }
 
-export async function updateOperation(
-  tx: Transaction,
-  id: string,
-  changes: Partial<OperationRow>,
-): Promise<void> {
-  await tx.update(operations).set(changes).where(eq(operations.id, id));
+export function updateOperation(tx: Transaction, id: string, changes: Partial<OperationRow>): Promise<void> {
+  return change(tx, { ...changes, id });
 }
 
 /** An event of this operation, in the name of whoever requested it unless another is given. */

@@ -1,5 +1,6 @@
-import { and, desc, eq, inArray, lt, or, sql } from "drizzle-orm";
+import { and, desc, eq, lt, or, sql } from "drizzle-orm";
 import { z } from "zod";
+import { isAnyOf } from "@/db/bulk";
 import type { Reader } from "@/db/database";
 import { agents, type OperationRow, operations, texts } from "@/db/schema";
 import type { Receipt } from "@/db/types";
@@ -8,6 +9,7 @@ import { CurfewError } from "@/lib/errors";
 import type { Context } from "@/lib/runtime/runtime";
 import { cursor, pageSize, parseInput, plainText } from "@/lib/util/parse";
 import { isUnderWay } from "./progress";
+import { untilNoneRuns } from "./wait";
 
 export interface ReceiptView extends Omit<Receipt, "handoff"> {
   handoff: (Receipt["handoff"] & { text: string | null }) | null;
@@ -48,6 +50,13 @@ export const operationListSchema = z.object({
   batchId: plainText(100).optional(),
   cursor,
   limit: pageSize(1000),
+  waitMs: z.coerce
+    .number()
+    .int()
+    .min(0)
+    .max(30_000)
+    .optional()
+    .describe("With `ids`: answer once none of them is running, or after this long."),
 });
 
 type Query = Partial<z.output<typeof operationListSchema>> & { caller?: Context };
@@ -73,7 +82,7 @@ async function findOperations(db: Reader, query: Query): Promise<OperationPage> 
     .leftJoin(texts, eq(texts.hash, sql`${operations.receipt} -> 'handoff' ->> 'hash'`))
     .where(
       and(
-        ids && inArray(operations.id, ids),
+        ids && isAnyOf(operations.id, ids),
         agentId ? eq(operations.agentId, agentId) : undefined,
         batchId ? eq(operations.batchId, batchId) : undefined,
         workspace
@@ -105,9 +114,11 @@ export async function viewOperations(db: Reader, ids: string[]): Promise<Operati
   return ids.flatMap((id) => byId.get(id) ?? []);
 }
 
-export function listOperations(ctx: Context, input: unknown): Promise<OperationPage> {
+export async function listOperations(ctx: Context, input: unknown): Promise<OperationPage> {
   authorize(ctx, "list agents");
-  return findOperations(ctx.runtime.db, { ...parseInput(operationListSchema, input), caller: ctx });
+  const query = parseInput(operationListSchema, input);
+  if (query.ids && query.waitMs) await untilNoneRuns(ctx.runtime, query.ids, query.waitMs);
+  return findOperations(ctx.runtime.db, { ...query, caller: ctx });
 }
 
 export async function showOperation(ctx: Context, id: string): Promise<{ operation: OperationView }> {

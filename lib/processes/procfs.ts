@@ -103,14 +103,19 @@ function openFiles(pid: number): string[] {
 }
 
 function listeningPorts(pids: number[]): Map<number, number[]> {
+  const sockets = new Map(
+    pids.map((pid) => [pid, openFiles(pid).filter((file) => file.startsWith("socket:"))]),
+  );
   const portBySocket = new Map<string, number>();
-  for (const table of pids.length > 0 ? ["tcp", "tcp6"] : []) {
+  // The kernel takes milliseconds over each of these tables.
+  for (const table of [...sockets.values()].flat().length > 0 ? ["tcp", "tcp6"] : []) {
     for (const line of unlessGone(() => fs.readFileSync(`/proc/net/${table}`, "utf8"))?.split("\n") ?? []) {
       const [, address = "", , state, , , , , , inode] = line.trim().split(/\s+/);
       if (state === TCP_LISTEN) portBySocket.set(`socket:[${inode}]`, Number.parseInt(address.slice(-4), 16));
     }
   }
-  const portsOf = (pid: number): number[] => openFiles(pid).flatMap((file) => portBySocket.get(file) ?? []);
+  const portsOf = (pid: number): number[] =>
+    (sockets.get(pid) ?? []).flatMap((file) => portBySocket.get(file) ?? []);
   return new Map(pids.map((pid) => [pid, unique(portsOf(pid))]));
 }
 

@@ -34,3 +34,12 @@ export function sendSignal(target: ProcessId, signal: Signal): Delivery {
     throw error;
   }
 }
+
+/** Signal 0 is not delivered. A reused pid or a zombie says yes too, so this is only ever a hint. */
+export function isPidInUse(pid: number): boolean {
+  try {
+    return pid > 0 && process.kill(pid, 0);
+  } catch (error) {
+    return errnoOf(error) !== "ESRCH";
+  }
+}

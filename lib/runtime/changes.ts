@@ -10,6 +10,10 @@ const COALESCE_MS = 40;
 
 /** Says that something changed, not what: subscribers read it again, so a lost message is harmless. */
 export class Changes {
+  /** Goes up with every write. */
+  revision = 0;
+  private written: Promise<unknown> | null = null;
+  private onWritten: (value: null) => void = () => {};
   private readonly subscribers = new Set<Subscriber>();
   private readonly pending = new Set<Topic>();
 
@@ -17,7 +21,20 @@ export class Changes {
     return this.subscribers.size > 0;
   }
 
+  /** Resolves at the next write, without the delay that subscribers get. */
+  nextWrite(): Promise<unknown> {
+    this.written ??= new Promise((resolve) => {
+      this.onWritten = resolve;
+    });
+    return this.written;
+  }
+
   publish(topic: Topic): void {
+    if (topic === "records") {
+      this.revision++;
+      this.onWritten(null);
+      this.written = null;
+    }
     if (!this.hasSubscribers) return;
     if (this.pending.size === 0) setTimeout(() => this.flush(), COALESCE_MS);
     this.pending.add(topic);

@@ -23,6 +23,7 @@ import { repeat } from "@/lib/util/repeat";
 import { shellJoin } from "@/lib/util/shell";
 import { versionOf } from "@/lib/util/version";
 import { Changes } from "./changes";
+import { restingBetweenWrites } from "./revisions";
 import type { Runtime } from "./runtime";
 
 export interface RuntimeOptions {
@@ -96,7 +97,7 @@ export async function startRuntime(options: RuntimeOptions): Promise<StartedRunt
     logger.error({ err }, "maintenance failed"),
   );
   const signing = repeat(
-    () => runtime.checkpoints.catchUp(),
+    restingBetweenWrites(runtime, () => runtime.checkpoints.catchUp().then(() => false)),
     CHECKPOINT_INTERVAL_MS,
     (err) => logger.error({ err }, "a checkpoint could not be written"),
   );

@@ -1,44 +1,49 @@
-import { isNull } from "drizzle-orm";
+import { isDeepStrictEqual } from "node:util";
 import pLimit from "p-limit";
-import { agents } from "@/db/schema";
 import { findAdoptable } from "@/lib/agents/adoptable";
+import { presentAgents } from "@/lib/agents/present";
 import { checkWork } from "@/lib/git/work";
 import type { Runtime } from "@/lib/runtime/runtime";
-import { keepOnly } from "@/lib/util/collections";
+import { keepOnly, unique } from "@/lib/util/collections";
+import { fullPassInterval, Pace } from "./pace";
 
 // These two feed only the screens, so they rest while no dashboard is open.
 
-const WORK_MAX_AGE_MS = 10_000;
+/** A check is several git calls, so it is made once in this many looks at the fleet. */
+const PASSES_PER_WORK_CHECK = 10;
 
 /** Keeps the fleet's Work column fresh. A kill never relies on it, and checks for itself. */
 export function workWatcher(runtime: Runtime, abort: AbortSignal): () => Promise<void> {
   const checkedAt = new Map<string, number>();
   const limit = pLimit(2);
+  const { vitals, changes } = runtime;
   return async () => {
-    if (!runtime.changes.hasSubscribers) return;
-    const rows = await runtime.db
-      .selectDistinct({ directory: agents.directory })
-      .from(agents)
-      .where(isNull(agents.endedAt));
-    const directories = rows.map(({ directory }) => directory);
-    keepOnly(runtime.vitals.work, directories);
+    if (!changes.hasSubscribers) return;
+    const directories = unique(
+      (await presentAgents(runtime)).flatMap(({ endedAt, directory }) => (endedAt ? [] : directory)),
+    );
+    keepOnly(vitals.work, directories);
     keepOnly(checkedAt, directories);
+    const staleBefore = performance.now() - PASSES_PER_WORK_CHECK * fullPassInterval(directories.length);
     const isStale = (directory: string): boolean =>
-      performance.now() - (checkedAt.get(directory) ?? Number.NEGATIVE_INFINITY) > WORK_MAX_AGE_MS;
+      (checkedAt.get(directory) ?? Number.NEGATIVE_INFINITY) < staleBefore;
     await limit.map(directories.filter(isStale), async (directory) => {
-      runtime.vitals.work.set(directory, await checkWork(directory, abort));
+      const work = await checkWork(directory, abort);
+      if (!isDeepStrictEqual(work, vitals.work.get(directory))) changes.publish("vitals");
+      vitals.work.set(directory, work);
       checkedAt.set(directory, performance.now());
-      runtime.changes.publish("vitals");
     });
   };
 }
 
 export function adoptableWatcher(runtime: Runtime): () => Promise<void> {
+  const pace = new Pace();
   let previous = "";
   return async () => {
-    if (!runtime.changes.hasSubscribers) return;
+    if (!runtime.changes.hasSubscribers || !pace.isDue) return;
     const current = JSON.stringify(await findAdoptable(runtime));
     if (current !== previous) runtime.changes.publish("adoptable");
     previous = current;
+    pace.rest((await presentAgents(runtime)).length, 2);
   };
 }

@@ -1,12 +1,15 @@
-import { and, eq, gt, isNotNull, or } from "drizzle-orm";
+import { isAnyOf } from "@/db/bulk";
 import { type AgentRow, agents } from "@/db/schema";
 import { isLive } from "@/lib/agents/phases";
+import { presentAgents } from "@/lib/agents/present";
 import { runOf } from "@/lib/agents/store";
 import { isConversational } from "@/lib/conversations/reach";
 import { DEMO_SILENCE_LIMIT_MS } from "@/lib/demo/cast";
 import type { Alive, Observation } from "@/lib/drivers/contract";
 import type { Runtime } from "@/lib/runtime/runtime";
+import { Pace } from "./pace";
 import { recordConversation, recordExit, recordLeftovers, recordThaw, releaseRun } from "./reconcile";
+import type { Reading } from "./watch";
 
 function reactToLife(runtime: Runtime, agent: AgentRow, observation: Alive): void {
   const { vitals, config, supervisor, harnesses } = runtime;
@@ -43,24 +46,82 @@ function react(runtime: Runtime, agent: AgentRow, observation: Observation): voi
   }
 }
 
-/** One look at every run that a backend holds. What it finds is acted on in each agent's own turn. */
-export async function observeBackend(runtime: Runtime, backend: string): Promise<void> {
-  const isWatched = or(isNotNull(agents.handle), gt(agents.survivors, 0));
-  const held = await runtime.db
-    .select()
-    .from(agents)
-    .where(and(eq(agents.backend, backend), isWatched));
-  const observations =
-    held.length > 0 ? await runtime.backends.driver(backend).observe(held.map(runOf)) : null;
-  runtime.vitals.trouble.delete(backend);
-  if (!observations) return;
-  for (const agent of held) {
-    const observation = observations.get(agent.runId) ?? {
-      state: "unknown",
-      cause: "It was left out of the answer.",
-    };
-    if (observation.state === "unknown") runtime.vitals.trouble.set(backend, observation.cause);
-    react(runtime, agent, observation);
+/** Dashboards read the fleet at least this often, even if nothing that they show has moved. */
+const QUIET_PUBLISH_MS = 30_000;
+
+function onShow({
+  activity,
+  lastOutput,
+  cpuPercent,
+  memoryBytes,
+  processCount,
+  trouble,
+  evidence,
+}: Reading): string {
+  return [
+    activity,
+    lastOutput,
+    cpuPercent,
+    Math.round(memoryBytes / 2 ** 20),
+    processCount,
+    trouble,
+    evidence,
+  ].join();
+}
+
+/** Looks at the runs that one backend holds. What it finds is acted on in each agent's own turn. */
+export class Observer {
+  private readonly pace = new Pace();
+  private readonly wanted = new Set<string>();
+  private publishedAt = 0;
+
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly backend: string,
+  ) {}
+
+  /** The next pass takes this run in, even if the others are not due. */
+  want(runId: string): void {
+    this.wanted.add(runId);
   }
-  runtime.changes.publish("vitals");
+
+  async pass(): Promise<void> {
+    const { runtime, backend } = this;
+    const { vitals } = runtime;
+    const { all, isFull } = await this.choose();
+    const observations =
+      all.length > 0 ? await runtime.backends.driver(backend).observe(all.map(runOf)) : null;
+    if (isFull) vitals.trouble.delete(backend);
+    if (!observations) return;
+    let hasNews = performance.now() - this.publishedAt > QUIET_PUBLISH_MS;
+    for (const agent of all) {
+      const observation = observations.get(agent.runId) ?? {
+        state: "unknown",
+        cause: "It was left out of the answer.",
+      };
+      if (observation.state === "unknown") vitals.trouble.set(backend, observation.cause);
+      const before = onShow(vitals.of(agent).reading);
+      react(runtime, agent, observation);
+      hasNews ||= before !== onShow(vitals.of(agent).reading);
+    }
+    if (!hasNews) return;
+    this.publishedAt = performance.now();
+    runtime.changes.publish("vitals");
+  }
+
+  private async choose(): Promise<{ all: AgentRow[]; isFull: boolean }> {
+    const { runtime, backend, pace } = this;
+    const wanted = [...this.wanted];
+    this.wanted.clear();
+    const isHeld = (agent: AgentRow): boolean =>
+      agent.backend === backend && (agent.handle !== null || agent.survivors > 0);
+    if (pace.isDue) {
+      const all = (await presentAgents(runtime)).filter(isHeld);
+      pace.rest(all.length);
+      return { all, isFull: true };
+    }
+    const some =
+      wanted.length > 0 ? await runtime.db.select().from(agents).where(isAnyOf(agents.runId, wanted)) : [];
+    return { all: some.filter(isHeld), isFull: false };
+  }
 }

@@ -1,22 +1,26 @@
-import { isNotNull, or } from "drizzle-orm";
-import { agents } from "@/db/schema";
+import { and, eq, inArray, isNull } from "drizzle-orm";
+import { type AgentRow, agents, deliveries, operations } from "@/db/schema";
+import { HOLDING_STATUSES } from "@/db/types";
 import { completeLaunch } from "@/lib/agents/launch";
+import { presentAgents } from "@/lib/agents/present";
+import { pendingRequests } from "@/lib/approvals/store";
 import { isSweepDue, sweepRequests } from "@/lib/approvals/sweep";
 import { agentsWithMessages, deliverMessages } from "@/lib/conversations/deliver";
 import { emptyOutbox, webhooksWithMail } from "@/lib/notifications/outbox";
 import { runOperation } from "@/lib/operations/run";
-import { holdingOperations } from "@/lib/operations/store";
 import { enforcePolicies } from "@/lib/policies/enforce";
+import { restingBetweenWrites } from "@/lib/runtime/revisions";
 import { type Runtime, write } from "@/lib/runtime/runtime";
 import { type Repeater, repeat } from "@/lib/util/repeat";
 import { attentionWatcher } from "./attention";
 import { adoptableWatcher, workWatcher } from "./dashboard-checks";
-import { observeBackend } from "./observe";
+import { Observer } from "./observe";
 import { Runners } from "./runners";
 import { Turns } from "./turns";
 
 const PASS_INTERVAL_MS = 1000;
 const POLICY_INTERVAL_MS = 3000;
+const FORGET_INTERVAL_MS = 30_000;
 const DISCOVERY_INTERVAL_MS = 2000;
 
 /**
@@ -25,6 +29,8 @@ const DISCOVERY_INTERVAL_MS = 2000;
  */
 export class Supervisor {
   readonly turns = new Turns();
+  /** The runs that a step is sending signals to. */
+  readonly stoppingRuns = new Set<string>();
   private readonly stopping = new AbortController();
   private readonly operations = new Runners(
     (id, abort) => runOperation(this.getRuntime(), id, abort),
@@ -38,7 +44,7 @@ export class Supervisor {
     (id, abort) => emptyOutbox(this.getRuntime(), id, abort),
     (error) => this.report(error),
   );
-  private readonly observers = new Map<string, Repeater>();
+  private readonly observers = new Map<string, { observer: Observer; loop: Repeater }>();
   private readonly loops: Repeater[] = [];
   private readonly unsubscribes: (() => void)[] = [];
   private dispatcher: Repeater | null = null;
@@ -52,20 +58,38 @@ export class Supervisor {
   async start(): Promise<void> {
     const runtime = this.getRuntime();
     for (const [name, driver] of runtime.backends) {
-      const observer = this.every(PASS_INTERVAL_MS, () => observeBackend(runtime, name));
-      this.observers.set(name, observer);
-      this.unsubscribes.push(driver.onDeath(() => this.observeSoon(name)));
+      const observer = new Observer(runtime, name);
+      this.observers.set(name, { observer, loop: this.every(PASS_INTERVAL_MS, () => observer.pass()) });
+      const onDeath = (runId: string): void => {
+        // A stop sees to the deaths that it causes.
+        if (!this.stoppingRuns.has(runId)) this.observeSoon({ backend: name, runId });
+      };
+      this.unsubscribes.push(driver.onDeath(onDeath));
     }
     // Drivers must know of every agent before a sweep resumes, so that it stops at the others' edges.
-    await Promise.all([...this.observers.values()].map((observer) => observer.now()));
+    await Promise.all([...this.observers.values()].map(({ loop }) => loop.now()));
     this.every(PASS_INTERVAL_MS, workWatcher(runtime, this.stopping.signal));
     this.every(DISCOVERY_INTERVAL_MS, adoptableWatcher(runtime));
     this.every(PASS_INTERVAL_MS, attentionWatcher(runtime));
-    this.every(PASS_INTERVAL_MS, async () => {
-      if (await isSweepDue(runtime.db)) await write(runtime, sweepRequests);
-    });
+    this.every(
+      PASS_INTERVAL_MS,
+      restingBetweenWrites(runtime, async () => {
+        if (await isSweepDue(runtime.db)) await write(runtime, sweepRequests);
+        return (await pendingRequests(runtime.db)).length > 0;
+      }),
+    );
     this.every(POLICY_INTERVAL_MS, () => enforcePolicies(runtime));
-    this.dispatcher = this.every(PASS_INTERVAL_MS, () => this.dispatch());
+    this.dispatcher = this.every(
+      PASS_INTERVAL_MS,
+      restingBetweenWrites(runtime, () => this.dispatch()),
+    );
+    this.every(FORGET_INTERVAL_MS, async () =>
+      runtime.vitals.keepOnly(
+        (await presentAgents(runtime)).flatMap(({ runId, handle, pendingLaunch, survivors }) =>
+          handle || pendingLaunch || survivors ? runId : [],
+        ),
+      ),
+    );
     this.advanceSoon();
   }
 
@@ -84,12 +108,14 @@ export class Supervisor {
     void this.dispatcher?.now();
   }
 
-  async observeNow(backend: string): Promise<void> {
-    await this.observers.get(backend)?.now();
+  async observeNow({ backend, runId }: Pick<AgentRow, "backend" | "runId">): Promise<void> {
+    const watching = this.observers.get(backend);
+    watching?.observer.want(runId);
+    await watching?.loop.now();
   }
 
-  observeSoon(backend: string): void {
-    void this.observeNow(backend);
+  observeSoon(run: Pick<AgentRow, "backend" | "runId">): void {
+    void this.observeNow(run);
   }
 
   /** Runs a task unless something else is acting on the agent. The next pass will offer it again. */
@@ -97,21 +123,26 @@ export class Supervisor {
     if (!this.turns.isTaken(agentId)) this.turns.take(agentId, task).catch((error) => this.report(error));
   }
 
-  /** Sets operations, messages and webhooks going, stops the runners of those that were settled, and resumes launches. */
-  private async dispatch(): Promise<void> {
+  /** Sets operations, messages and webhooks going, stops the runners of those that were settled, and resumes launches. False if there were none. */
+  private async dispatch(): Promise<boolean> {
     const runtime = this.getRuntime();
-    this.operations.keep([...(await holdingOperations(runtime.db)).values()].map(({ id }) => id));
-    this.couriers.keep(await agentsWithMessages(runtime.db));
-    this.senders.keep(await webhooksWithMail(runtime.db));
-
-    const active = await runtime.db
-      .select({ id: agents.id, runId: agents.runId, phase: agents.phase })
+    const { db } = runtime;
+    const holders = await db
+      .select({ id: operations.id })
+      .from(operations)
+      .where(inArray(operations.status, HOLDING_STATUSES))
+      .orderBy(operations.seq);
+    this.operations.keep(holders.map(({ id }) => id));
+    const listeners = await agentsWithMessages(db);
+    this.couriers.keep(listeners);
+    const hasMail = (await db.$count(deliveries, eq(deliveries.status, "pending"))) > 0;
+    this.senders.keep(hasMail ? await webhooksWithMail(db) : []);
+    const starting = await db
+      .select({ id: agents.id })
       .from(agents)
-      .where(or(isNotNull(agents.handle), isNotNull(agents.pendingLaunch)));
-    runtime.vitals.keepOnly(active.map(({ runId }) => runId));
-    for (const { id, phase } of active) {
-      if (phase === "starting") this.whenFree(id, () => completeLaunch(runtime, id));
-    }
+      .where(and(isNull(agents.endedAt), eq(agents.phase, "starting")));
+    for (const { id } of starting) this.whenFree(id, () => completeLaunch(runtime, id));
+    return hasMail || holders.length + listeners.length + starting.length > 0;
   }
 
   private every(intervalMs: number, task: () => Promise<void>): Repeater {

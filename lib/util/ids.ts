@@ -25,3 +25,8 @@ export function newSecret(): string {
 export function sha256(text: string): string {
   return createHash("sha256").update(text).digest("hex");
 }
+
+/** Any other id would fail the whole statement that it shares with its neighbours. */
+export function isStorable(id: string): boolean {
+  return !/[\0\p{Cs}]/u.test(id);
+}

@@ -2,6 +2,7 @@ import { CurfewError, messageOf } from "@/lib/errors";
 import { freeze, isHeld, type Look, thaw } from "@/lib/processes/freeze";
 import { inspector, lookUp } from "@/lib/processes/inspector";
 import type { Claim, Owned, Spared } from "@/lib/processes/ownership";
+import { isPidInUse } from "@/lib/processes/signal";
 import { type ProcessTable, scanProcesses } from "@/lib/processes/table";
 import { terminate } from "@/lib/processes/terminate";
 import type { Tracker } from "@/lib/processes/tracker";
@@ -42,6 +43,8 @@ export interface LocalOptions {
 export const UNDER_A_SHELL =
   "It runs under an interactive shell, which would take the terminal from it for good.";
 
+const DEATH_CHECK_MS = 400;
+
 const INEXACT_WARNING =
   "Without /proc, a daemon that detached and cleared its environment could not be tracked.";
 
@@ -62,6 +65,9 @@ function summariseSpared({ process, reason }: Spared): ProcessSummary {
 
 /** What the drivers for this machine share: everything that is done to processes. */
 export abstract class LocalDriver {
+  /** By run id. */
+  private readonly mainPids = new Map<string, number>();
+
   constructor(
     protected readonly tracker: Tracker,
     protected readonly folders: RunFolders,
@@ -73,8 +79,17 @@ export abstract class LocalDriver {
     runs: Run[],
   ): Promise<(run: Run, table: ProcessTable, owned: Owned) => Observation>;
 
-  onDeath(listener: () => void): () => void {
-    return this.folders.onExit(listener);
+  onDeath(listener: (runId: string) => void): () => void {
+    const stopWatching = this.folders.onExit(listener);
+    // An adopted agent has no wrapper to say so, and a wrapper can be killed too.
+    const timer = setInterval(() => {
+      for (const [runId, pid] of this.mainPids)
+        if (!isPidInUse(pid) && this.mainPids.delete(runId)) listener(runId);
+    }, DEATH_CHECK_MS).unref();
+    return () => {
+      stopWatching();
+      clearInterval(timer);
+    };
   }
 
   async validate({ command: [program = ""], directory, env }: Launch): Promise<void> {
@@ -103,6 +118,8 @@ export abstract class LocalDriver {
       const table = await scanProcesses();
       const observations = runs.map((run): [string, Observation] => {
         const owned = this.tracker.owned(table, run.agentId, claimOf(run));
+        const main = claimOf(run)?.main;
+        if (main && table.find(main)) this.mainPids.set(run.runId, main.pid);
         return [run.runId, run.handle ? judge(run, table, owned) : this.gone(owned, null)];
       });
       this.tracker.save(table);
@@ -171,6 +188,7 @@ export abstract class LocalDriver {
 
   async release(run: Run): Promise<void> {
     await this.handBack(run);
+    this.mainPids.delete(run.runId);
     this.folders.remove(run);
     this.tracker.unregister(run.agentId);
   }

@@ -104,9 +104,15 @@ export class RunFolders {
     return signal ? { code: null, signal } : { code: status, signal: null };
   }
 
-  onExit(listener: () => void): () => void {
+  onExit(listener: (runId: string) => void): () => void {
     try {
-      const watcher = fs.watch(this.root, (_, name) => name?.endsWith(".exit") && listener());
+      const watcher = fs.watch(
+        this.root,
+        (_, name) =>
+          name?.endsWith(".exit") &&
+          fs.existsSync(path.join(this.root, name)) &&
+          listener(path.basename(name, ".exit")),
+      );
       watcher.on("error", () => watcher.close());
       return () => watcher.close();
     } catch {

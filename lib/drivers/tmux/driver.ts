@@ -223,7 +223,7 @@ export class TmuxDriver extends LocalDriver implements Driver {
     const isClosed = await pollUntil(
       async () => {
         const pane = await findPane(handle);
-        if (pane?.dead) await closeDeadPane(pane).catch(() => {});
+        if (pane?.dead) await closeDeadPane(pane.socket, pane).catch(() => {});
         return pane === null;
       },
       { timeoutMs: 3000 },

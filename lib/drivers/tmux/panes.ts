@@ -1,8 +1,10 @@
 import { lookUp } from "@/lib/processes/inspector";
+import { batched, batchedWrite } from "@/lib/util/batched";
+import { chunks } from "@/lib/util/collections";
 import type { ExitStatus, Run } from "../contract";
 import type { LocalHandle } from "../local/local-driver";
 import { signalName } from "../local/run-folders";
-import { tmuxOrThrow } from "./client";
+import { chain, tmuxOrThrow } from "./client";
 
 export interface TmuxHandle extends LocalHandle {
   socket: string;
@@ -61,8 +63,7 @@ function parsePane(socket: string, line: string): Pane {
   };
 }
 
-/** By pane id. A window linked into several sessions is listed under the first. */
-export async function listPanes(socket: string): Promise<Map<string, Pane>> {
+async function readPanes(socket: string): Promise<Map<string, Pane>> {
   const panes = new Map<string, Pane>();
   let listing: string;
   try {
@@ -77,6 +78,16 @@ export async function listPanes(socket: string): Promise<Map<string, Pane>> {
     if (!panes.has(pane.id)) panes.set(pane.id, pane);
   }
   return panes;
+}
+
+const sharedListing = batched(async (socket: string, callers: null[]) => {
+  const panes = await readPanes(socket);
+  return callers.map(() => panes);
+});
+
+/** By pane id. A window linked into several sessions is listed under the first. Callers at one time share one call. */
+export function listPanes(socket: string): Promise<Map<string, Pane>> {
+  return sharedListing(socket, null);
 }
 
 export function isServerAlive({ claim }: TmuxHandle): boolean {
@@ -101,8 +112,18 @@ export async function findPane(handle: TmuxHandle | null): Promise<Pane | null> 
   }
 }
 
-/** The server itself checks that it is still the same dead pane, so nothing can slip in between. */
-export async function closeDeadPane(pane: Pane): Promise<void> {
-  const isSameAndDead = `#{==:#{pid} #{pane_pid} #{pane_dead},${pane.serverPid} ${pane.pid} 1}`;
-  await tmuxOrThrow(pane.socket, ["if-shell", "-F", "-t", pane.id, isSameAndDead, `kill-pane -t ${pane.id}`]);
-}
+/** tmux refuses a command line above about 15 kB. */
+const CLOSES_PER_CALL = 100;
+
+/** The server itself checks that each is still the same dead pane, so nothing can slip in between. */
+export const closeDeadPane = batchedWrite(async (socket: string, panes: Pane[]) => {
+  const close = ({ id, serverPid, pid }: Pane): string[] => [
+    "if-shell",
+    "-F",
+    "-t",
+    id,
+    `#{==:#{pid} #{pane_pid} #{pane_dead},${serverPid} ${pid} 1}`,
+    `kill-pane -t ${id}`,
+  ];
+  for (const some of chunks(panes, CLOSES_PER_CALL)) await tmuxOrThrow(socket, chain(some.map(close)));
+});

@@ -1,3 +1,4 @@
+import { batched } from "@/lib/util/batched";
 import { chunks } from "@/lib/util/collections";
 import { newSecret } from "@/lib/util/ids";
 import { settleOutput } from "@/lib/util/terminal-text";
@@ -7,12 +8,46 @@ import type { Pane, TmuxHandle } from "./panes";
 /** tmux refuses a command line above about 15 kB. */
 const PANES_PER_CALL = 100;
 
-export async function captureHistory(pane: Pane, lines: number): Promise<string> {
-  const text = await tmuxOrThrow(pane.socket, ["capture-pane", "-p", "-e", "-S", `-${lines}`, "-t", pane.id]);
-  return settleOutput(text).split("\n").slice(-lines).join("\n");
+const SEPARATOR = `end${newSecret().slice(0, 12)}`;
+
+interface Capture {
+  pane: Pane;
+  lines: number;
 }
 
-const SEPARATOR = `end${newSecret().slice(0, 12)}`;
+/** A chain stops at a pane that has just closed, so it may answer for only the first few. */
+async function captureChain(
+  socket: string,
+  captures: Capture[],
+): Promise<{ texts: string[]; stderr: string }> {
+  const commands = captures.flatMap(({ pane, lines }) => [
+    ["capture-pane", "-p", "-e", ...(lines > 0 ? ["-S", `-${lines}`] : []), "-t", pane.id],
+    ["display-message", "-p", SEPARATOR],
+  ]);
+  const { stdout, stderr } = await tmux(socket, chain(commands));
+  return { texts: stdout.split(`${SEPARATOR}\n`).slice(0, -1), stderr };
+}
+
+/** Fewer than for visible screens, since each history can be a megabyte. */
+const HISTORIES_PER_CALL = 50;
+
+const captureTogether = batched(async (socket: string, captures: Capture[]) => {
+  const answers: (string | Error)[] = [];
+  while (answers.length < captures.length) {
+    const some = captures.slice(answers.length, answers.length + HISTORIES_PER_CALL);
+    const { texts, stderr } = await captureChain(socket, some);
+    answers.push(...texts);
+    if (texts.length < some.length) answers.push(new Error(`tmux failed: ${stderr.trim()}`));
+  }
+  return answers;
+});
+
+export async function captureHistory(pane: Pane, lines: number): Promise<string> {
+  return settleOutput(await captureTogether(pane.socket, { pane, lines }))
+    .split("\n")
+    .slice(-lines)
+    .join("\n");
+}
 
 export async function captureTerminal(pane: Pane): Promise<{ screen: string; cursorLine: string }> {
   const capture = ["capture-pane", "-p", "-e", "-t", pane.id];
@@ -44,12 +79,11 @@ export class ScreenCache {
     const stale = panes.filter((pane) => pane.activityAt >= (this.screens.get(keyOf(pane))?.capturedAt ?? 0));
     for (const batch of chunks(stale, PANES_PER_CALL)) {
       const capturedAt = Math.floor(Date.now() / 1000);
-      const commands = batch.flatMap((pane) => [
-        ["capture-pane", "-p", "-e", "-t", pane.id],
-        ["display-message", "-p", SEPARATOR],
-      ]);
-      // A chain stops at a pane that has just closed. The rest stay stale, and are captured next time.
-      const texts = (await tmux(socket, chain(commands))).stdout.split(`${SEPARATOR}\n`).slice(0, -1);
+      // Those that a chain did not reach stay stale, and are captured next time.
+      const { texts } = await captureChain(
+        socket,
+        batch.map((pane) => ({ pane, lines: 0 })),
+      );
       texts.forEach((text, index) => {
         const pane = batch[index];
         if (pane) this.screens.set(keyOf(pane), { text: settleOutput(text), capturedAt });

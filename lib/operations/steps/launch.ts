@@ -136,7 +136,7 @@ export async function verifyRunning(context: StepContext): Promise<StepResult> {
   const driver = driverOf(runtime, agent);
   const observation = (await driver.observe([runOf(agent)])).get(agent.runId);
   if (observation?.state === "gone") {
-    runtime.supervisor.observeSoon(agent.backend);
+    runtime.supervisor.observeSoon(agent);
     const exit = isLive(agent) ? observation.exit : agent.exit;
     return {
       status: "failed",

@@ -43,15 +43,17 @@ async function terminate(context: StepContext, graceMs: number | null): Promise<
   };
 
   const savedBefore = signalled.size > 0 ? await loadText(runtime.db, operation.receipt.screenHash) : null;
-  const screenBefore = savedBefore ?? (isLive(agent) ? await readWholeScreen(runtime, agent) : null);
+  // SIGKILL leaves a screen as it is, and only an adopted pane closes with its process.
+  const mayBeLost = isLive(agent) && (graceMs !== null || agent.adopted);
+  const screenBefore = savedBefore ?? (mayBeLost ? await readWholeScreen(runtime, agent) : null);
   if (screenBefore && !savedBefore)
     await report({ detail: "Saved its screen.", ...savingScreen(context, screenBefore) });
   if (graceMs !== null && signalled.size === 0)
     await askToExit(context, (command, processes) => record(`Typed ${command}.`, processes));
 
-  const { survivors, spared, containment, warnings, exit } = await driverOf(runtime, agent).stop(
-    runOf(agent),
-    {
+  runtime.supervisor.stoppingRuns.add(agent.runId);
+  const { survivors, spared, containment, warnings, exit } = await driverOf(runtime, agent)
+    .stop(runOf(agent), {
       graceMs,
       isResumed: signalled.size > 0,
       abort,
@@ -61,15 +63,17 @@ async function terminate(context: StepContext, graceMs: number | null): Promise<
           graceMs && signal !== "SIGKILL" ? ` SIGKILL follows after ${formatDuration(graceMs)}.` : "";
         return record(`Sent ${signal} to ${processCount(processes.length)}.${wait}`, processes);
       },
-    },
-  );
+    })
+    .finally(() => runtime.supervisor.stoppingRuns.delete(agent.runId));
   const { adoptedWarning } = runtime.harnesses.of(agent);
   if (agent.adopted && adoptedWarning) warnings.push(adoptedWarning);
   for (const survivor of survivors) signalled.delete(keyOf(survivor));
 
   const screenAfter = savingScreen(
     context,
-    isLive(agent) ? await readFinalScreen(runtime, agent, screenBefore) : null,
+    isLive(agent)
+      ? await readFinalScreen(runtime, agent, screenBefore ?? runtime.vitals.of(agent).screen)
+      : null,
   );
   const processes = [...signalled.values()];
   const receipt = { processes, survivors, spared, containment, ...screenAfter.receipt };

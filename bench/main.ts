@@ -1,0 +1,12 @@
+import os from "node:os";
+import { kills } from "./kills";
+import { largeFleet } from "./large-fleet";
+
+const SUITES = { kills, "large-fleet": largeFleet };
+const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(SUITES);
+const unknown = chosen.find((name) => !Object.hasOwn(SUITES, name));
+if (unknown)
+  throw new Error(`There is no benchmark "${unknown}". Choose from: ${Object.keys(SUITES).join(", ")}.`);
+
+console.log(`Node ${process.version}, ${os.availableParallelism()} × ${os.cpus()[0].model}`);
+for (const name of chosen) await SUITES[name]();

@@ -1,0 +1,48 @@
+import { execFile } from "node:child_process";
+import fs from "node:fs";
+import { promisify } from "node:util";
+
+export const run = promisify(execFile);
+
+export async function timed(work: () => Promise<unknown>) {
+  const started = performance.now();
+  await work();
+  return performance.now() - started;
+}
+
+export function percentile(values: number[], part: number) {
+  return values.toSorted((a, b) => a - b)[Math.ceil(part * values.length) - 1];
+}
+
+/** The median of each contestant. They take turns, so that the machine's noise falls on all alike. */
+export async function race(rounds: number, contestants: Record<string, () => Promise<number>>) {
+  const times = Object.fromEntries(Object.keys(contestants).map((name) => [name, []]));
+  for (let round = 0; round < rounds; round++)
+    for (const [name, measure] of Object.entries(contestants)) times[name].push(await measure());
+  return Object.fromEntries(Object.entries(times).map(([name, values]) => [name, percentile(values, 0.5)]));
+}
+
+/** Its own processor time and that of the children that it has waited for, such as tmux clients and git. */
+export function cpuMsOf(pid: number) {
+  const fields = fs.readFileSync(`/proc/${pid}/stat`, "utf8").split(") ").at(-1).split(" ");
+  return fields.slice(11, 15).reduce((sum, ticks) => sum + 10 * Number(ticks), 0);
+}
+
+export function memoryMbOf(pid: number) {
+  return Number(fs.readFileSync(`/proc/${pid}/status`, "utf8").match(/VmRSS:\s+(\d+)/)[1]) / 1024;
+}
+
+export const ms = (value: number) => `${Math.round(value).toLocaleString("en")} ms`;
+
+export function report(work: string, figure: string, target?: { text: string; isMet: boolean }) {
+  console.log(
+    `${work}: ${figure}${target ? `. Target ${target.text}: ${target.isMet ? "met" : "MISSED"}` : ""}`,
+  );
+}
+
+export function reportRatio(work: string, own: number, peer: string, theirs: number, most: number) {
+  report(work, `${ms(own)}, ${(own / theirs).toFixed(2)} × ${peer} (${ms(theirs)})`, {
+    text: `${most} ×`,
+    isMet: own / theirs <= most,
+  });
+}

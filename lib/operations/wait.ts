@@ -1,0 +1,16 @@
+import { and, eq } from "drizzle-orm";
+import { isAnyOf } from "@/db/bulk";
+import { operations } from "@/db/schema";
+import type { Runtime } from "@/lib/runtime/runtime";
+import { bestEffort } from "@/lib/util/wait";
+
+/** Returns once none of these is running, or at the time limit. It spares a client from reading them again and again. */
+export async function untilNoneRuns({ db, changes }: Runtime, ids: string[], limitMs: number): Promise<void> {
+  const isRunning = and(isAnyOf(operations.id, ids), eq(operations.status, "running"));
+  for (const deadline = performance.now() + limitMs; performance.now() < deadline; ) {
+    const written = changes.nextWrite();
+    if ((await db.select({ id: operations.id }).from(operations).where(isRunning).limit(1)).length === 0)
+      return;
+    await bestEffort(written, deadline - performance.now());
+  }
+}

@@ -108,7 +108,7 @@ test("a length of time is read back as it was written", () => {
 
 test("a row of ps gives its own numbers whatever the program is called, and one that is cut short is refused", () => {
   holds(fc.integer({ min: 2, max: 4_194_304 }), madeOf(" ", "(", "a", "1", "/"), (pid, name) => {
-    const row = `${pid} 1 ${pid} 0 S 0:01.50 1024 Fri Dec 25 10:00:00 2026 x${name}`;
+    const row = `${pid} 1 ${pid} 7 -1 S 1024 0:01.50 Fri Dec 25 10:00:00 2026 x${name}`;
     expect(parseRow(row)).toMatchObject({ pid, parentPid: 1, cpuMs: 1500, memoryBytes: 2 ** 20 });
     expect(() => parseRow(row.slice(0, 12))).toThrow("cannot read");
   });

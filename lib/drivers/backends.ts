@@ -35,10 +35,18 @@ export class Backends extends Map<string, Driver> {
   }
 }
 
+const MOST_NAMES_KEPT = 5000;
+
 export function createBackends(options: LocalOptions): Backends {
+  const cliNames = new Map<string, boolean>();
+  // Asked of every process on every look.
+  const isCliName = (name: string): boolean => {
+    if (cliNames.size > MOST_NAMES_KEPT) cliNames.clear();
+    return cliNames.get(name) ?? Boolean(cliNames.set(name, options.isAgentCli([name])).get(name));
+  };
   // Reading a command line costs a call, and such a server has its CLI's name.
   const isSharedService = ({ pid, name }: ProcessInfo): boolean =>
-    options.isAgentCli([name]) && options.isSharedService(commandLineOf(pid));
+    isCliName(name) && options.isSharedService(commandLineOf(pid));
   const tracker = new Tracker(path.join(options.homeRoot, "processes.json"), isSharedService);
   const folders = new RunFolders(options.homeRoot, options.packageRoot);
   return new Backends([

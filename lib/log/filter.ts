@@ -1,4 +1,4 @@
-import { and, eq, gte, ilike, inArray, isNotNull, lt, notLike, or, type SQL, sql } from "drizzle-orm";
+import { and, eq, gte, ilike, inArray, isNotNull, isNull, lt, notLike, or, type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
 import type { Reader } from "@/db/database";
 import { events, operations } from "@/db/schema";
@@ -69,11 +69,15 @@ const VIEWS: Record<LogView, SQL | undefined> = {
   ),
 };
 
+// Here and for an agent, the test for null lets the same index find both kinds of event.
 function under(id: string): SQL | undefined {
   const ofBatch = sql`(select ${operations.id} from ${operations} where ${operations.batchId} = ${id})`;
   return or(
-    sql`${events.operationId} in ${ofBatch}`,
-    sql`${id} in (${events.data} ->> 'requestId', ${events.data} ->> 'batchId')`,
+    sql`${events.operationId} = any(array${ofBatch})`,
+    and(
+      isNull(events.operationId),
+      sql`${id} in (${events.data} ->> 'requestId', ${events.data} ->> 'batchId')`,
+    ),
   );
 }
 
@@ -114,7 +118,11 @@ export function matching(filter: EventFilter): SQL | undefined {
   const { agent, operation, type, verb, outcome, actor, workspace, since, until, search } = filter;
   return and(
     agent
-      ? or(eq(events.agentId, agent), eq(events.agentName, agent), sql`${events.data} -> 'agents' ? ${agent}`)
+      ? or(
+          eq(events.agentId, agent),
+          eq(events.agentName, agent),
+          and(isNull(events.agentId), sql`${events.data} -> 'agents' ? ${agent}`),
+        )
       : undefined,
     operation ? eq(events.operationId, operation) : undefined,
     filter.request ? under(filter.request) : undefined,

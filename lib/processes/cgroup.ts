@@ -13,7 +13,9 @@ function folderOf(pid: number): string | null {
 }
 
 function subfolders(folder: string): string[] {
-  if (!fs.existsSync(folder)) return [];
+  const stats = fs.statSync(folder, { throwIfNoEntry: false });
+  // A folder with two links has none below it, and listing a cgroup's many files is slow.
+  if (!stats || stats.nlink === 2) return stats ? [folder] : [];
   const entries = fs.readdirSync(folder, { withFileTypes: true }).filter((entry) => entry.isDirectory());
   return [folder, ...entries.flatMap((entry) => subfolders(path.join(folder, entry.name)))];
 }

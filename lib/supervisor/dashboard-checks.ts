@@ -16,12 +16,14 @@ const PASSES_PER_WORK_CHECK = 10;
 export function workWatcher(runtime: Runtime, abort: AbortSignal): () => Promise<void> {
   const checkedAt = new Map<string, number>();
   const limit = pLimit(2);
+  const pace = new Pace();
   const { vitals, changes } = runtime;
   return async () => {
-    if (!changes.hasSubscribers) return;
+    if (!changes.hasSubscribers || !pace.isDue) return;
     const directories = unique(
       (await presentAgents(runtime)).flatMap(({ endedAt, directory }) => (endedAt ? [] : directory)),
     );
+    pace.rest(directories.length);
     keepOnly(vitals.work, directories);
     keepOnly(checkedAt, directories);
     const staleBefore = performance.now() - PASSES_PER_WORK_CHECK * fullPassInterval(directories.length);

@@ -19,6 +19,7 @@ const TIMELINE_LENGTH = 12;
 async function list(flags: CommonFlags & { all?: boolean }): Promise<void> {
   const agents = await new Client().getAll<AgentView>("/agents", "agents", {
     all: flags.all,
+    limit: 1000,
     ...(await scopeOf(flags)),
   });
   await answer(flags, { agents, next: null }, async () => {

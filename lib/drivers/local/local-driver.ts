@@ -44,6 +44,7 @@ export const UNDER_A_SHELL =
   "It runs under an interactive shell, which would take the terminal from it for good.";
 
 const DEATH_CHECK_MS = 400;
+const TICKS_PER_WRAPPER_CHECK = 5;
 
 const INEXACT_WARNING =
   "Without /proc, a daemon that detached and cleared its environment could not be tracked.";
@@ -66,7 +67,7 @@ function summariseSpared({ process, reason }: Spared): ProcessSummary {
 /** What the drivers for this machine share: everything that is done to processes. */
 export abstract class LocalDriver {
   /** By run id. */
-  private readonly mainPids = new Map<string, number>();
+  private readonly mainPids = new Map<string, { pid: number; adopted: boolean }>();
 
   constructor(
     protected readonly tracker: Tracker,
@@ -81,10 +82,12 @@ export abstract class LocalDriver {
 
   onDeath(listener: (runId: string) => void): () => void {
     const stopWatching = this.folders.onExit(listener);
-    // An adopted agent has no wrapper to say so, and a wrapper can be killed too.
+    // An adopted agent has no wrapper to say so. A wrapper can be killed too, but that is rare.
+    let ticks = 0;
     const timer = setInterval(() => {
-      for (const [runId, pid] of this.mainPids)
-        if (!isPidInUse(pid) && this.mainPids.delete(runId)) listener(runId);
+      const checksAll = ++ticks % TICKS_PER_WRAPPER_CHECK === 0;
+      for (const [runId, { pid, adopted }] of this.mainPids)
+        if ((adopted || checksAll) && !isPidInUse(pid) && this.mainPids.delete(runId)) listener(runId);
     }, DEATH_CHECK_MS).unref();
     return () => {
       stopWatching();
@@ -119,7 +122,8 @@ export abstract class LocalDriver {
       const observations = runs.map((run): [string, Observation] => {
         const owned = this.tracker.owned(table, run.agentId, claimOf(run));
         const main = claimOf(run)?.main;
-        if (main && table.find(main)) this.mainPids.set(run.runId, main.pid);
+        if (main && table.find(main))
+          this.mainPids.set(run.runId, { pid: main.pid, adopted: claimOf(run)?.adopted ?? false });
         return [run.runId, run.handle ? judge(run, table, owned) : this.gone(owned, null)];
       });
       this.tracker.save(table);

@@ -29,15 +29,20 @@ export async function findAgentClis({
   discoverWithin,
 }: LocalOptions): Promise<FoundCli[]> {
   const table = await scanProcesses();
-  const commandLines = inspector().commandLines(table.all.map(({ pid }) => pid));
+  const outsideTmux = table.all.filter(
+    (info) =>
+      !table
+        .lineage(info)
+        .slice(1)
+        .some(({ name }) => name.startsWith("tmux")),
+  );
+  const commandLines = inspector().commandLines(outsideTmux.map(({ pid }) => pid));
   const commandOf = ({ pid }: ProcessInfo): string[] => commandLines.get(pid) ?? [];
-  const clis = new Set(table.all.filter((info) => isAgentCli(commandOf(info))));
+  const clis = new Set(outsideTmux.filter((info) => isAgentCli(commandOf(info))));
 
   return [...clis].flatMap((info) => {
     const lineage = table.lineage(info);
-    const isInsideAnother = lineage
-      .slice(1)
-      .some((above) => clis.has(above) || above.name.startsWith("tmux"));
+    const isInsideAnother = lineage.slice(1).some((above) => clis.has(above));
     if (isInsideAnother || isProtected(info) || isSharedService(commandOf(info)) || !isUnclaimed(info))
       return [];
     const directory = launchDirectoryOf(info);

@@ -109,11 +109,18 @@ export class TmuxDriver extends LocalDriver implements Driver {
   protected async survey(runs: Run[]): Promise<(run: Run, table: ProcessTable, owned: Owned) => Observation> {
     const panes = new Map<TmuxHandle, Pane>();
     const failures = new Map<string, string>();
-    const hosted = runs.flatMap((run) => handleOf(run) ?? []).filter(isServerAlive);
+    const servers = groupBy(
+      runs.flatMap((run) => handleOf(run) ?? []),
+      ({ socket, claim }) => `${claim.host && keyOf(claim.host)} ${socket}`,
+    );
     await Promise.all(
-      [...groupBy(hosted, ({ socket }) => socket)].map(async ([socket, handles]) => {
+      [...servers.values()].map(async (handles) => {
+        const [first] = handles;
+        if (!first || !isServerAlive(first)) return;
+        const { socket } = first;
         try {
           const listed = await listPanes(socket);
+          if (!isServerAlive(first)) return;
           for (const handle of handles) {
             const pane = matchPane(handle, listed);
             if (pane) panes.set(handle, pane);

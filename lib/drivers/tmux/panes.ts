@@ -94,17 +94,21 @@ export function isServerAlive({ claim }: TmuxHandle): boolean {
   return claim.host !== null && lookUp(claim.host) !== null;
 }
 
-/** Pane ids start again with each server, so a pane is ours only if its server and process are too. */
+/**
+ * Pane ids start again with each server, so a pane is ours only if its server and process are too.
+ * The caller checks, after the listing, that the server with that pid is still the same one.
+ */
 export function matchPane(handle: TmuxHandle, panes: Map<string, Pane>): Pane | null {
   const pane = panes.get(handle.paneId);
   const isOurs = pane?.serverPid === handle.claim.host?.pid && pane?.pid === handle.claim.leader.pid;
-  return pane && isOurs && isServerAlive(handle) ? pane : null;
+  return pane && isOurs ? pane : null;
 }
 
 export async function findPane(handle: TmuxHandle | null): Promise<Pane | null> {
   if (!handle || !isServerAlive(handle)) return null;
   try {
-    return matchPane(handle, await listPanes(handle.socket));
+    const pane = matchPane(handle, await listPanes(handle.socket));
+    return isServerAlive(handle) ? pane : null;
   } catch (error) {
     // A server exits with its last pane, perhaps while it is being asked.
     if (isServerAlive(handle) && !/no server running|server exited/.test(String(error))) throw error;

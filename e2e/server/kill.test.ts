@@ -24,7 +24,7 @@ test.each(["tmux", "process"])(
       "finished",
     );
     expect([status, pidsIn(agent.directory)]).toEqual([0, []]);
-    expect(batch).toEqual({ batchId: expect.any(String), requestId: null });
+    expect(batch).toEqual({ batchId: expect.any(String), requestId: null, repeated: [] });
     expect(operations[0].steps.map((step) => `${step.name} ${step.status}`)).toEqual([
       "approval succeeded",
       "verify-work succeeded",

@@ -71,7 +71,7 @@ const VIEWS: Record<LogView, SQL | undefined> = {
 
 // Here and for an agent, the test for null lets the same index find both kinds of event.
 function under(id: string): SQL | undefined {
-  const ofBatch = sql`(select ${operations.id} from ${operations} where ${operations.batchId} = ${id})`;
+  const ofBatch = sql`(select ${operations.id} from ${operations} where ${id} in (${operations.batchId}, ${operations.requestId}))`;
   return or(
     sql`${events.operationId} = any(array${ofBatch})`,
     and(

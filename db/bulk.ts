@@ -63,3 +63,7 @@ export async function updateRows<Table extends PgTable>(
 export function isAnyOf(column: Column, values: string[]): SQL {
   return sql`${column} = any(array(select jsonb_array_elements_text(${JSON.stringify(values)}::text::jsonb)))`;
 }
+
+export function isAnyNumber(column: Column, values: number[]): SQL {
+  return sql`${column} = any(${`{${values}}`}::text::bigint[])`;
+}

@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import { PGlite } from "@electric-sql/pglite";
 import { NodeFS } from "@electric-sql/pglite/nodefs";
+import type { Reserve } from "./reserve";
 
 interface NodeStream {
   nfd?: number;
@@ -9,7 +10,10 @@ interface NodeStream {
 
 interface EmscriptenModule {
   NODEFS: {
-    stream_ops: { fsync?: (stream: NodeStream) => number };
+    stream_ops: {
+      fsync?: (stream: NodeStream) => number;
+      write(stream: NodeStream, buffer: unknown, offset: number, length: number, position: number): number;
+    };
     realPath(node: unknown): string;
     tryFSOperation(operation: () => void): void;
   };
@@ -35,11 +39,39 @@ function installFsync({ NODEFS }: EmscriptenModule): void {
   };
 }
 
+/** Emscripten's numbers for ENOSPC and EDQUOT. */
+const NO_SPACE = [51, 19];
+
+/** PostgreSQL stops for good if a write to its log fails, so one that finds no space takes it from the reserve. */
+function installReserve({ NODEFS }: EmscriptenModule, reserve: Reserve): void {
+  const { write } = NODEFS.stream_ops;
+  NODEFS.stream_ops.write = (stream, buffer, offset, length, position) => {
+    for (let done = 0; ; ) {
+      try {
+        done += write(stream, buffer, offset + done, length - done, position + done);
+        if (done >= length) return done;
+      } catch (error) {
+        if (!NO_SPACE.includes((error as { errno: number }).errno) || !reserve.giveUp(length)) throw error;
+      }
+    }
+  };
+}
+
 /** PGlite's own file system drops fsync. This leans on its internals, so a test counts the calls. */
 class DurableFS extends NodeFS {
+  constructor(
+    directory: string,
+    private readonly reserve: Reserve,
+  ) {
+    super(directory);
+  }
+
   override async init(...args: Parameters<NodeFS["init"]>): ReturnType<NodeFS["init"]> {
     const { emscriptenOpts } = await super.init(...args);
-    const hook = (module: unknown): void => installFsync(module as EmscriptenModule);
+    const hook = (module: unknown): void => {
+      installFsync(module as EmscriptenModule);
+      installReserve(module as EmscriptenModule, this.reserve);
+    };
     return { emscriptenOpts: { ...emscriptenOpts, preRun: [...(emscriptenOpts.preRun ?? []), hook] } };
   }
 }
@@ -54,9 +86,9 @@ const SETTINGS = [
   "timezone=UTC",
 ];
 
-export function startEngine(directory: string): Promise<PGlite> {
+export function startEngine(directory: string, reserve: Reserve): Promise<PGlite> {
   return PGlite.create({
-    fs: new DurableFS(directory),
+    fs: new DurableFS(directory, reserve),
     startParams: [
       ...PGlite.defaultStartParams.filter((param) => param !== "-F"),
       ...SETTINGS.flatMap((setting) => ["-c", setting]),

@@ -7,10 +7,12 @@ import { drizzle } from "drizzle-orm/pglite";
 import type { Database } from "./database";
 import { startEngine } from "./engine";
 import { initialiseDatabase, removeAbandonedStaging } from "./initialise";
+import { Reserve } from "./reserve";
 import * as schema from "./schema";
 
 export interface OpenDatabase {
   db: Database;
+  reserve: Reserve;
   /** PGlite has no autovacuum and no checkpointer, so the owner calls this on a schedule. */
   maintain(): Promise<void>;
   close(): Promise<void>;
@@ -49,7 +51,8 @@ export async function openDatabase({
     await initialiseDatabase(directory, packageRoot);
   }
   removeAbandonedStaging(directory);
-  const client = await startEngine(directory);
+  const reserve = new Reserve(path.join(path.dirname(directory), "reserve"));
+  const client = await startEngine(directory, reserve);
   const db = drizzle({ client });
   const known = readMigrationFiles(migrationsIn(packageRoot));
   await new PgDialect().migrate(
@@ -67,5 +70,5 @@ export async function openDatabase({
     await client.exec("checkpoint");
   }
 
-  return { db, maintain, close: () => client.close() };
+  return { db, reserve, maintain, close: () => client.close() };
 }

@@ -1,8 +1,15 @@
 import { execFileSync } from "node:child_process";
+import fs from "node:fs";
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
+import { stringify } from "yaml";
+import { z } from "zod";
+import { Sandbox } from "@/e2e/support/sandbox";
 import { splitWords } from "./agents/command-line";
 import { safeDestination } from "./auth/sign-in-problems";
+import { readYamlFile } from "./config/yaml-file";
+import { parsePane } from "./drivers/tmux/panes";
+import { checkWork } from "./git/work";
 import { Harnesses } from "./harnesses/registry";
 import { headlineOf, readScreen } from "./harnesses/screen";
 import { asLine } from "./log/text-format";
@@ -138,4 +145,65 @@ test("a destination after signing in never leaves the site", () => {
     (path) =>
       void expect(new URL(safeDestination(path), "https://own.example").origin).toBe("https://own.example"),
   );
+});
+
+function sandbox() {
+  const box = new Sandbox();
+  onTestFinished(() => box.close());
+  return box;
+}
+
+test("real git's status is read back as the files that were changed, whatever they are called", async () => {
+  const box = sandbox();
+  const name = madeOf(" ", "\n", "\t", '"', "\\", "? ", "# branch.head ", "1 .M ", "é").map(
+    (text) => `${text.replace(/[/\0]/g, "")}x`,
+  );
+  await fc.assert(
+    fc.asyncProperty(fc.uniqueArray(name, { maxLength: 12 }), async (names) => {
+      const directory = box.repository();
+      const changes = names.map((path, index) => ({ path, change: index % 2 ? "added" : "untracked" }));
+      for (const { path, change } of changes) {
+        fs.writeFileSync(`${directory}/${path}`, "");
+        if (change === "added") box.git(directory, "--literal-pathspecs", "add", "--", path);
+      }
+      const { branch, files } = await checkWork(directory);
+      expect([branch, new Set(files)]).toEqual(["main", new Set(changes)]);
+    }),
+    { numRuns: 12 },
+  );
+});
+
+test("a line of tmux's listing gives its own pane whatever the session is called, and any other is refused", () => {
+  holds(fc.nat(), madeOf("\t", "%1", " ", ":", "."), (id, session) => {
+    const line = [7, `%${id}`, 8, 0, "", "", 5, 0, "0.1", session].join("\t");
+    expect(parsePane("socket", line)).toMatchObject({ id: `%${id}`, pid: 8, dead: false, session });
+    expect(() => parsePane("socket", line.replaceAll("\t", "_"))).toThrow("cannot read");
+  });
+});
+
+test("a settings file means the same however it was saved, and any text is read or refused with its line", () => {
+  const file = `${sandbox().root}/settings.yaml`;
+  const schema = z.record(z.string(), z.string());
+  const read = (content) => {
+    fs.writeFileSync(file, content);
+    return readYamlFile(file, schema);
+  };
+  const settings = fc.dictionary(fc.stringMatching(/^[a-z]{1,8}$/), fc.string(), { noNullPrototype: true });
+  holds(
+    settings,
+    fc.constantFrom("\n", "\r\n", "\r"),
+    fc.constantFrom("utf8", "utf16le"),
+    (values, end, encoding) => {
+      expect(read(Buffer.from(`\ufeff# note\n${stringify(values)}`.replaceAll("\n", end), encoding))).toEqual(
+        values,
+      );
+    },
+  );
+  holds(madeOf("a", ": ", "- ", "\n", "\t", "[", "{", '"', "*", "&", "!", "|"), (text) => {
+    try {
+      read(text);
+    } catch (error) {
+      expect(error.message).toMatch(/, line \d+: /);
+    }
+  });
 });

@@ -39,4 +39,4 @@ const vitest = [
   "run",
   ...args.filter((arg) => arg !== "--all"),
 ];
-run("unshare", ["--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh", ...vitest], { env });
+run("unshare", ["--net", "--mount", "sh", "-c", 'ip link set lo up && exec "$@"', "sh", ...vitest], { env });

@@ -16,6 +16,7 @@ export async function asCaller<Data>(
   useCase: (ctx: Context, headers: Headers) => Promise<Data>,
 ): Promise<ActionResult<Data>> {
   const runtime = currentRuntime();
+  runtime.rightOfWay.claim();
   const requestHeaders = await headers();
   try {
     const ctx = await authenticate(runtime, requestHeaders);

@@ -6,7 +6,7 @@ import {
   useInfiniteQuery,
   useQuery,
 } from "@tanstack/react-query";
-import type { Gate, Verb } from "@/db/types";
+import type { Verb } from "@/db/types";
 import type { Adoptable } from "@/lib/agents/adoptable";
 import type { BackendView } from "@/lib/agents/backends";
 import type { ProcessesView, ScreenView, WorkView } from "@/lib/agents/inspect";
@@ -15,6 +15,7 @@ import type { RescueView } from "@/lib/agents/rescue";
 import type { AgentView } from "@/lib/agents/view";
 import type { RequestPage, RequestView } from "@/lib/approvals/view";
 import type { MessagePage } from "@/lib/conversations/tell";
+import type { FleetView } from "@/lib/fleet/gate";
 import type { EventPage } from "@/lib/log/list";
 import type { Overview } from "@/lib/log/overview";
 import type { Integrity } from "@/lib/log/verify";
@@ -127,7 +128,7 @@ export function useFleetImpact(query: Query & { verb: Verb }): UseQueryResult<{ 
   return usePreview("/fleet/impact", query);
 }
 
-export function useFleetGate(): UseQueryResult<{ gate: Gate | null }> {
+export function useFleetGate(): UseQueryResult<FleetView> {
   return useRead("/fleet", { topics: ["records"] });
 }
 

@@ -1,13 +1,12 @@
 import { type Query, type QueryClient, useQueryClient } from "@tanstack/react-query";
 import { useEffect, useState } from "react";
 import { HEARTBEAT_MS } from "@/lib/api/heartbeat";
-import type { Topic } from "@/lib/runtime/changes";
+import { TOPICS, type Topic } from "@/lib/runtime/changes";
 import { listenToStream } from "./shared-stream";
 
 /** `silent` is a stream that is open but delivers nothing, as behind a proxy that buffers. */
 export type Connection = "connecting" | "live" | "lost" | "silent";
 
-const ALL_TOPICS: Topic[] = ["records", "vitals", "adoptable"];
 const SILENCE_MS = 2.5 * HEARTBEAT_MS;
 export const POLL_MS = 2000;
 
@@ -15,7 +14,7 @@ export const POLL_MS = 2000;
  * Reads again whatever a topic made stale. A read in flight is neither cancelled, which would starve a
  * slow one, nor trusted, since it may predate the change: another follows it.
  */
-function refresher(client: QueryClient): { refresh(topics: Topic[]): void; stop(): void } {
+function refresher(client: QueryClient): { refresh(topics: readonly Topic[]): void; stop(): void } {
   const cache = client.getQueryCache();
   const queued = new Set<Query>();
   const invalidate = ({ queryKey }: Query): void =>
@@ -60,13 +59,13 @@ export function useLive(): Connection {
         return become("lost");
       }
       // Changes may have been missed while the stream was down.
-      refresh(state === "live" ? message.topics : ALL_TOPICS);
+      refresh(state === "live" ? message.topics : TOPICS);
       heardAt = performance.now();
       become("live");
     });
     const poller = setInterval(() => {
       if (state !== "lost" && performance.now() - heardAt > SILENCE_MS) become("silent");
-      if (state !== "live") refresh(ALL_TOPICS);
+      if (state !== "live") refresh(TOPICS);
     }, POLL_MS);
 
     return () => {

@@ -42,6 +42,9 @@ export function OutcomeChart({ overview }: { overview: Overview | undefined }): 
             {outcome}
           </span>
         ))}
+        {overview?.truncated && (
+          <span className="ml-auto">Only the latest are counted. Filter by time for earlier ones.</span>
+        )}
       </figcaption>
       <div className="mt-2 h-32">
         <ResponsiveContainer initialDimension={{ width: 300, height: 128 }}>

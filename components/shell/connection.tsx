@@ -3,7 +3,7 @@ import { TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
 import type { AgentView } from "@/lib/agents/view";
 import { plural } from "@/lib/util/format";
-import { useFleet } from "../data/queries";
+import { useFleet, useFleetGate } from "../data/queries";
 import { type Connection, POLL_MS } from "../data/use-live";
 import { Age } from "../ui/text";
 
@@ -53,7 +53,15 @@ export function ConnectionBanner({ connection }: { connection: Connection }): Re
     silent: "Live updates are not arriving; a proxy may be buffering them.",
   };
 
-  let message = backendTrouble(data ?? []);
+  const diskTrouble = useFleetGate().data?.diskTrouble;
+  const unanswered = backendTrouble(data ?? []);
+  let message = diskTrouble ? (
+    <>
+      {diskTrouble} {unanswered}
+    </>
+  ) : (
+    unanswered
+  );
   if (error)
     message = (
       <>

@@ -117,7 +117,7 @@ test("names, reasons and output are shown as text", async ({ page, curfew }) => 
   await page.getByRole("link", { name: markup }).click();
   await expect(page.getByRole("log").getByText(markup)).toHaveCSS("color", "rgb(255, 127, 128)");
   await curfew.api("/operations", { verb: "kill", targets: [agent.id], reason: markup });
-  await expect(page.getByRole("region", { name: "Timeline" })).toContainText(`Reason: ${markup}`);
+  await expect(page.getByRole("region", { name: "Timeline" })).toContainText(`${markup}. ${markup}`);
   await expect(page.locator("main img")).toHaveCount(0);
 });
 

@@ -1,4 +1,3 @@
-import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { afterEach, expect, test } from "vitest";
 import { Curfew, isInGrace } from "../support/curfew";
@@ -7,16 +6,6 @@ import { COUNTER, SLEEPER, STUBBORN, sh } from "../support/programs";
 
 let curfew: Curfew;
 afterEach(() => curfew.close());
-
-const realPath = (program) =>
-  execFileSync("sh", ["-c", `command -v ${program}`], { encoding: "utf8" }).trim();
-
-/** The real program, which first runs `script` if the file that this returns exists. */
-function intercept(program: string, script: string) {
-  const switchFile = `${curfew.root}/${program}-fault`;
-  curfew.program(program, `if [ -e ${switchFile} ]; then ${script}; fi\nexec ${realPath(program)} "$@"`);
-  return switchFile;
-}
 
 test("after SIGKILL in the middle of a kill, it finishes, is logged once, and other agents never noticed", async () => {
   curfew = await new Curfew({ grace: "4s" }).start();
@@ -59,7 +48,7 @@ test("after SIGKILL in the middle of a kill, it finishes, is logged once, and ot
 
 test("after SIGKILL during the rescue snapshot, the receipt still lists what had died", async () => {
   curfew = new Curfew();
-  const fault = intercept(
+  const fault = curfew.intercept(
     "git",
     `case "$*" in *write-tree*) touch ${curfew.root}/reached; sleep 5; exit 1;; esac`,
   );
@@ -78,7 +67,10 @@ test("after SIGKILL during the rescue snapshot, the receipt still lists what had
 
 test("after SIGKILL between a launch and its record, there is one run, not two or none", async () => {
   curfew = new Curfew();
-  const fault = intercept("tmux", `case "$*" in *list-panes*) touch ${curfew.root}/reached; sleep 2;; esac`);
+  const fault = curfew.intercept(
+    "tmux",
+    `case "$*" in *list-panes*) touch ${curfew.root}/reached; sleep 2;; esac`,
+  );
   await curfew.start();
   fs.writeFileSync(fault, "");
   const cwd = curfew.directory();
@@ -113,7 +105,7 @@ test.each([
   ["times out", "exec sleep 20"],
 ])("while tmux %s, agents are unknown and no phase changes", async (_, script) => {
   curfew = new Curfew();
-  const fault = intercept("tmux", script);
+  const fault = curfew.intercept("tmux", script);
   await curfew.start();
   const agent = await curfew.spawn("steady", COUNTER);
   await until(async () => (await curfew.agent(agent)).activity === "working");
@@ -157,7 +149,7 @@ test("a clock that jumps ahead makes no working agent unresponsive", async () =>
 
 test("a hung git holds up a graceful kill's check, and not a force kill's signal", async () => {
   curfew = new Curfew();
-  const fault = intercept(
+  const fault = curfew.intercept(
     "git",
     `for n in $(seq 600); do [ -e ${curfew.root}/git-fault ] && sleep 0.1; done`,
   );
@@ -181,7 +173,7 @@ test("a hung git holds up a graceful kill's check, and not a force kill's signal
 
 test("killing many agents takes a handful of tmux calls, not several each", async () => {
   curfew = new Curfew();
-  const counting = intercept("tmux", `echo >>${curfew.root}/calls`);
+  const counting = curfew.intercept("tmux", `echo >>${curfew.root}/calls`);
   await curfew.start();
   const agents = await Promise.all(
     Array.from({ length: 60 }, (_, n) =>

@@ -36,6 +36,12 @@ export class Curfew extends Sandbox {
     return this;
   }
 
+  async metrics() {
+    return (
+      await fetch(`${this.url}/api/v1/metrics`, { headers: { authorization: `Bearer ${this.token}` } })
+    ).text();
+  }
+
   /** A restart keeps the port. */
   async start(...args: string[]) {
     const port = this.url ? new URL(this.url).port : "0";

@@ -39,8 +39,8 @@ export function signal(pid: number, name: NodeJS.Signals) {
   }
 }
 
-export async function until<T>(look: () => T | Promise<T>, timeoutMs = 30_000) {
-  for (const deadline = Date.now() + timeoutMs; Date.now() < deadline; await sleep(25)) {
+export async function until<T>(look: () => T | Promise<T>, timeoutMs = 30_000, pauseMs = 25) {
+  for (const deadline = Date.now() + timeoutMs; Date.now() < deadline; await sleep(pauseMs)) {
     const result = await look();
     if (result) return result;
   }

@@ -110,6 +110,14 @@ export class Sandbox {
     return path.join(bin, name);
   }
 
+  /** The real program, `$real`, which first runs `script` while the file that this returns exists. */
+  intercept(name: string, script: string) {
+    const real = execFileSync("sh", ["-c", `command -v ${name}`], { encoding: "utf8" }).trim();
+    const switchFile = `${this.root}/${name}-fault`;
+    this.program(name, `real=${real}\nif [ -e ${switchFile} ]; then ${script}; fi\nexec $real "$@"`);
+    return switchFile;
+  }
+
   /** The cgroups that were made for this home's agents. */
   cgroups() {
     const parent = ownCgroup();

@@ -5,6 +5,7 @@ import { KINDS } from "@/db/types";
 import { authorize } from "@/lib/auth/authorize";
 import { CurfewError } from "@/lib/errors";
 import { appendEvent } from "@/lib/log/append";
+import { requireDiskSpace } from "@/lib/runtime/disk";
 import { type Context, type Runtime, write } from "@/lib/runtime/runtime";
 import { unique } from "@/lib/util/collections";
 import { newId, sha256 } from "@/lib/util/ids";
@@ -146,6 +147,7 @@ export async function adoptAgents(ctx: Context, request: unknown): Promise<Agent
   authorize(ctx, "adopt agents");
   const { supervisor, changes } = ctx.runtime;
   const input = parseInput(adoptSchema, request);
+  requireDiskSpace(ctx.runtime);
   // One adoption at a time, or two requests could each take the same pane.
   const adopted = await supervisor.turns.take("adoption", () => adoptChosen(ctx, input));
   for (const agent of adopted) supervisor.observeSoon(agent);

@@ -12,6 +12,7 @@ import { LIMITS } from "@/lib/limits";
 import { appendEvent } from "@/lib/log/append";
 import { holdingOperations } from "@/lib/operations/store";
 import { requireRoomUnderCap } from "@/lib/policies/cap";
+import { requireDiskSpace } from "@/lib/runtime/disk";
 import { type Context, write } from "@/lib/runtime/runtime";
 import { newId, sha256 } from "@/lib/util/ids";
 import { parseInput } from "@/lib/util/parse";
@@ -104,6 +105,7 @@ export async function spawnAgent(
   const harness = input.harness
     ? runtime.harnesses.named(input.harness)
     : (runtime.harnesses.recognise(launch.command) ?? generic);
+  requireDiskSpace(runtime);
   await checkLaunch(ctx, backend, harness, launch);
 
   const agent = {

@@ -38,6 +38,7 @@ api.onError((error) => errorResponse(currentRuntime(), error));
 api.use(async (c, next) => {
   const started = performance.now();
   const { method, path, raw } = c.req;
+  if (method !== "GET") currentRuntime().rightOfWay.claim();
   const ctx = await authenticate(currentRuntime(), raw.headers);
   await ctx.runtime.agentRates.admit(ctx, method === "GET" ? "reads" : "changes");
   c.set("ctx", ctx);

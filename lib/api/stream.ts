@@ -1,7 +1,9 @@
 import { authenticate } from "@/lib/auth/authenticate";
 import { authorize } from "@/lib/auth/authorize";
-import { eventsAfter, lastSeq } from "@/lib/log/list";
+import { lastSeq } from "@/lib/log/head";
+import { eventsAfter } from "@/lib/log/list";
 import { noticeFor } from "@/lib/notifications/audience";
+import { TOPICS } from "@/lib/runtime/changes";
 import type { Context } from "@/lib/runtime/runtime";
 import { repeat } from "@/lib/util/repeat";
 import { HEARTBEAT_MS } from "./heartbeat";
@@ -22,6 +24,8 @@ export async function openEventStream(ctx: Context, request: Request): Promise<R
   const resumeFrom = request.headers.get("last-event-id") ?? "";
   let sentSeq = /^\d{1,15}$/.test(resumeFrom) ? Number(resumeFrom) : await lastSeq(runtime.db);
   let caller = ctx;
+  let isStalled = false;
+  let resume = (): void => {};
   let detach = (): void => {};
 
   function start(controller: ReadableStreamDefaultController<Uint8Array>): void {
@@ -43,13 +47,14 @@ export async function openEventStream(ctx: Context, request: Request): Promise<R
       if (events.some(({ type }) => /^(user|token|session|password|invitation)\./.test(type)))
         await checkCaller();
       for (const event of events) {
-        if (!hasRoom()) return;
+        if (!hasRoom()) break;
         send("log", event, String(event.seq));
         const notice = noticeFor(caller, event);
         if (notice) send("notice", notice);
         sentSeq = event.seq;
       }
-      if (events.length === EVENTS_PER_READ) void log.now();
+      isStalled = !hasRoom();
+      if (events.length === EVENTS_PER_READ) void runtime.rightOfWay.giveWay().then(log.now);
     }
 
     /** Throws, and so closes the stream, once the caller is removed or signed out, or their token is no good. */
@@ -70,6 +75,7 @@ export async function openEventStream(ctx: Context, request: Request): Promise<R
         if (topics.includes("records")) void log.now();
       },
       onClose: close,
+      position: () => sentSeq,
     });
     detach = () => {
       isOpen = false;
@@ -77,17 +83,27 @@ export async function openEventStream(ctx: Context, request: Request): Promise<R
       void log.stop();
       void heartbeat.stop();
     };
+    resume = () => {
+      if (!isStalled || (controller.desiredSize ?? 0) < BACKLOG / 2) return;
+      isStalled = false;
+      // The changes that it had no room for were dropped.
+      send("change", { topics: TOPICS });
+      void log.now();
+    };
     request.signal.addEventListener("abort", close);
     // A first chunk at once, or the response's head is held back.
     send("ping", {});
     void log.now();
   }
 
-  return new Response(new ReadableStream({ start, cancel: () => detach() }, { highWaterMark: BACKLOG }), {
-    headers: {
-      "Content-Type": "text/event-stream",
-      "Cache-Control": "no-store, no-transform",
-      "X-Accel-Buffering": "no",
+  return new Response(
+    new ReadableStream({ start, pull: () => resume(), cancel: () => detach() }, { highWaterMark: BACKLOG }),
+    {
+      headers: {
+        "Content-Type": "text/event-stream",
+        "Cache-Control": "no-store, no-transform",
+        "X-Accel-Buffering": "no",
+      },
     },
-  });
+  );
 }

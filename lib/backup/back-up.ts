@@ -1,12 +1,11 @@
 import { Readable } from "node:stream";
-import { setImmediate as nextTurn } from "node:timers/promises";
 import { createGzip } from "node:zlib";
 import { getTableName, type SQL, sql, type Table } from "drizzle-orm";
 import type { Database } from "@/db/database";
 import * as schema from "@/db/schema";
 import { authorize } from "@/lib/auth/authorize";
 import { appendEvent } from "@/lib/log/append";
-import { lastSeq } from "@/lib/log/list";
+import { lastSeq } from "@/lib/log/head";
 import { type Context, write } from "@/lib/runtime/runtime";
 import { chunks } from "@/lib/util/collections";
 import { BACKUP_FORMAT, type BackupHeader, type BackupLine } from "./format";
@@ -90,7 +89,7 @@ async function* linesOf(ctx: Context): AsyncGenerator<string> {
   for await (const { table, rows } of tablesOf(ctx)) {
     rowCount += rows.length;
     yield line({ table: getTableName(table), rows });
-    await nextTurn();
+    await ctx.runtime.rightOfWay.giveWay();
   }
   yield line({ end: true, rowCount });
 }

@@ -1,5 +1,5 @@
 import fs from "node:fs";
-import { isNode, LineCounter, parseDocument } from "yaml";
+import { isNode, LineCounter, parseDocument, visit } from "yaml";
 import type { z } from "zod";
 import { CurfewError, messageOf } from "@/lib/errors";
 
@@ -35,6 +35,17 @@ export function readYamlFile<Schema extends z.ZodType>(file: string, schema: Sch
 
   const [syntaxError] = document.errors;
   if (syntaxError) throw mistake(syntaxError.pos[0], syntaxError.message);
+
+  // The parser lets these pass, and fails later without a position.
+  visit(document, {
+    Alias(_, alias) {
+      if (!alias.resolve(document))
+        throw mistake(
+          alias.range?.[0] ?? 0,
+          `*${alias.source} names no anchor; put quotes around text that starts with *`,
+        );
+    },
+  });
 
   // A key with nothing under it, as when its lines are commented out, is as good as absent.
   const result = schema.safeParse(document.toJS({ reviver: (_, value) => value ?? undefined }) ?? {});

@@ -13,7 +13,7 @@ export interface LogExport {
   body: ReadableStream<Uint8Array>;
 }
 
-const SLICE = 250;
+const SLICE = 100;
 
 const CSV_COLUMNS = [
   "seq",
@@ -66,7 +66,8 @@ export async function exportLog(ctx: Context, input: unknown): Promise<LogExport
   let before: number | undefined;
   const body = new ReadableStream<Uint8Array>({
     async pull(controller) {
-      const slice = await findEvents(ctx.runtime.db, filter, SLICE, before);
+      await ctx.runtime.rightOfWay.giveWay();
+      const slice = await findEvents(ctx.runtime, filter, SLICE, before);
       controller.enqueue(Buffer.from(render(slice, before === undefined)));
       before = slice.at(-1)?.seq;
       if (slice.length < SLICE) controller.close();

@@ -1,7 +1,7 @@
-import { and, eq, gte, ilike, inArray, isNotNull, isNull, lt, notLike, or, type SQL, sql } from "drizzle-orm";
+import { and, eq, gte, ilike, inArray, isNotNull, lt, notLike, or, type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
 import type { Reader } from "@/db/database";
-import { events, operations } from "@/db/schema";
+import { events, operations, requests } from "@/db/schema";
 import { CHANNELS, OUTCOMES, VERBS } from "@/db/types";
 import { requireKnownAgent } from "@/lib/agents/targets";
 import { CurfewError } from "@/lib/errors";
@@ -69,16 +69,26 @@ const VIEWS: Record<LogView, SQL | undefined> = {
   ),
 };
 
-// Here and for an agent, the test for null lets the same index find both kinds of event.
+/** No event is in two views. */
+export const viewOfEvent = sql<LogView | null>`case ${sql.join(
+  Object.entries(VIEWS).map(([view, condition]) => sql`when ${condition} then ${view}::text`),
+  sql` `,
+)} end`;
+
 function under(id: string): SQL | undefined {
-  const ofBatch = sql`(select ${operations.id} from ${operations} where ${id} in (${operations.batchId}, ${operations.requestId}))`;
+  const ofBatch = sql`(select ${operations.id} from ${operations} where ${operations.batchId} = ${id})`;
   return or(
-    sql`${events.operationId} = any(array${ofBatch})`,
-    and(
-      isNull(events.operationId),
-      sql`${id} in (${events.data} ->> 'requestId', ${events.data} ->> 'batchId')`,
-    ),
+    sql`${events.operationId} in ${ofBatch}`,
+    sql`${id} in (${events.data} ->> 'requestId', ${events.data} ->> 'batchId')`,
   );
+}
+
+async function isRequestOrBatch(db: Reader, id: string): Promise<boolean> {
+  const found = [
+    await db.select({ id: requests.id }).from(requests).where(eq(requests.id, id)),
+    await db.select({ id: operations.id }).from(operations).where(eq(operations.batchId, id)).limit(1),
+  ];
+  return found.flat().length > 0;
 }
 
 /** Among outcomes, that includes what they asked for and another refused. */
@@ -101,11 +111,7 @@ export async function checkFilter(db: Reader, filter: EventFilter): Promise<Even
       `The span ends (${until.toISOString()}) before it begins (${since.toISOString()}).`,
       "Swap the two times.",
     );
-  const isOfRequest = or(eq(operations.batchId, request ?? ""), eq(operations.requestId, request ?? ""));
-  if (
-    request &&
-    (await db.select({ id: operations.id }).from(operations).where(isOfRequest).limit(1)).length === 0
-  )
+  if (request && !(await isRequestOrBatch(db, request)))
     throw new CurfewError(
       "NOT_FOUND",
       `There is no request or batch "${request}".`,
@@ -118,11 +124,7 @@ export function matching(filter: EventFilter): SQL | undefined {
   const { agent, operation, type, verb, outcome, actor, workspace, since, until, search } = filter;
   return and(
     agent
-      ? or(
-          eq(events.agentId, agent),
-          eq(events.agentName, agent),
-          and(isNull(events.agentId), sql`${events.data} -> 'agents' ? ${agent}`),
-        )
+      ? or(eq(events.agentId, agent), eq(events.agentName, agent), sql`${events.data} -> 'agents' ? ${agent}`)
       : undefined,
     operation ? eq(events.operationId, operation) : undefined,
     filter.request ? under(filter.request) : undefined,

@@ -1,5 +1,6 @@
-import { and, count, desc, gte, isNotNull, notLike, sql } from "drizzle-orm";
+import { count, desc, notLike, sql } from "drizzle-orm";
 import { z } from "zod";
+import { isAnyNumber } from "@/db/bulk";
 import { events } from "@/db/schema";
 import type { Outcome } from "@/db/types";
 import { authorize } from "@/lib/auth/authorize";
@@ -7,7 +8,7 @@ import { allUsers } from "@/lib/people/store";
 import type { Context } from "@/lib/runtime/runtime";
 import { unique } from "@/lib/util/collections";
 import { parseInput } from "@/lib/util/parse";
-import { actorName, filterSchema, matching } from "./filter";
+import { actorName, filterSchema } from "./filter";
 
 export interface Bucket extends Partial<Record<Outcome, number>> {
   start: string;
@@ -17,6 +18,8 @@ export interface Bucket extends Partial<Record<Outcome, number>> {
 export interface Overview {
   bucketMs: number;
   buckets: Bucket[];
+  /** There are earlier outcomes than those counted. */
+  truncated: boolean;
   agents: string[];
   actors: string[];
   workspaces: string[];
@@ -27,6 +30,7 @@ const DAY = 1440 * MINUTE;
 const BUCKET_SIZES = [MINUTE, 5 * MINUTE, 15 * MINUTE, 60 * MINUTE, 360 * MINUTE, DAY, 7 * DAY];
 const MAX_BUCKETS = 60;
 const MIN_BUCKETS = 30;
+const MOST_OUTCOMES = 500;
 const RECENT_EVENTS = 2000;
 
 export const overviewSchema = filterSchema.extend({
@@ -36,11 +40,13 @@ export const overviewSchema = filterSchema.extend({
 
 export async function logOverview(ctx: Context, input: unknown): Promise<Overview> {
   authorize(ctx, "read the log");
-  const { db } = ctx.runtime;
+  const { db, logSearch } = ctx.runtime;
   const { utcOffset, ...filter } = parseInput(overviewSchema, input);
   const end = Math.min(Date.now(), (filter.until?.getTime() ?? Number.POSITIVE_INFINITY) - 1);
   const earliest = new Date(end - MAX_BUCKETS * 7 * DAY);
-  const where = and(matching(filter), isNotNull(events.outcome), gte(events.at, earliest));
+  const since = filter.since && filter.since > earliest ? filter.since : earliest;
+  const seqs = await logSearch.find({ ...filter, since, outcomesOnly: true }, MOST_OUTCOMES + 1);
+  const where = isAnyNumber(events.seq, seqs.slice(0, MOST_OUTCOMES));
 
   const [first] = await db.select({ at: events.at }).from(events).where(where).orderBy(events.seq).limit(1);
   const span = end - (first?.at.getTime() ?? end);
@@ -72,6 +78,7 @@ export async function logOverview(ctx: Context, input: unknown): Promise<Overvie
   return {
     bucketMs,
     buckets,
+    truncated: seqs.length > MOST_OUTCOMES,
     agents: choices("agent"),
     actors: unique([...choices("actor"), ...(await allUsers(db)).map(({ name }) => name)]).sort(),
     workspaces: choices("workspace"),

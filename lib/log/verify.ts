@@ -18,11 +18,10 @@ export interface Integrity {
   checkedAt: string;
 }
 
-/** The database shares the event loop, so a long read goes in slices that a kill can get between. */
-const SLICE = 250;
+const SLICE = 100;
 
-async function* allEvents(db: Reader): AsyncGenerator<EventRow, undefined> {
-  for (let after = Number.MIN_SAFE_INTEGER; ; await nextTurn()) {
+async function* allEvents(db: Reader, giveWay: () => Promise<void>): AsyncGenerator<EventRow, undefined> {
+  for (let after = Number.MIN_SAFE_INTEGER; ; await giveWay()) {
     const slice = await db
       .select()
       .from(events)
@@ -70,7 +69,11 @@ function faultOf(
 }
 
 /** Walks the hash chain and the signed checkpoints side by side, up to the first disagreement. */
-export async function verifyChain(db: Reader, checkpoints: Checkpoints): Promise<Integrity> {
+export async function verifyChain(
+  db: Reader,
+  checkpoints: Checkpoints,
+  giveWay: () => Promise<void> = nextTurn,
+): Promise<Integrity> {
   let previous = { seq: 0, hash: FIRST_LINK };
   const result = (problem: string | null): Integrity => ({
     ok: !problem,
@@ -83,7 +86,7 @@ export async function verifyChain(db: Reader, checkpoints: Checkpoints): Promise
   // The checkpoints are opened first, so every event that they cover is there to be read.
   let signed = (await marks.next()).value;
   try {
-    for await (const event of allEvents(db)) {
+    for await (const event of allEvents(db, giveWay)) {
       const problem =
         faultOf(event, previous, signed && "mark" in signed ? signed.mark : undefined) ??
         (signed && "problem" in signed ? signed.problem : null);
@@ -106,7 +109,7 @@ export async function checkLog(runtime: Runtime): Promise<Integrity> {
   await runtime.checkpoints
     .catchUp()
     .catch((err) => runtime.logger.error({ err }, "a checkpoint could not be written"));
-  runtime.integrity = await verifyChain(runtime.db, runtime.checkpoints);
+  runtime.integrity = await verifyChain(runtime.db, runtime.checkpoints, runtime.rightOfWay.giveWay);
   if (!runtime.integrity.ok) runtime.logger.error(runtime.integrity, "the lifecycle log does not verify");
   runtime.changes.publish("records");
   return runtime.integrity;

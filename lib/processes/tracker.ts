@@ -1,4 +1,4 @@
-import { readIfPresent, writePrivateFile } from "@/lib/util/files";
+import { isOutOfSpace, readIfPresent, writePrivateFile } from "@/lib/util/files";
 import { sha256 } from "@/lib/util/ids";
 import { Cgroup } from "./cgroup";
 import { type Boundaries, type Claim, findOwned, type Owned } from "./ownership";
@@ -103,7 +103,12 @@ export class Tracker {
       if (isOver && (!cgroup || new Cgroup(cgroup).remove())) this.memories.delete(agentId);
     }
     const text = JSON.stringify([...this.memories]);
-    if (text !== this.saved) writePrivateFile(this.file, text, { durable: false });
-    this.saved = text;
+    try {
+      if (text !== this.saved) writePrivateFile(this.file, text, { durable: false });
+      this.saved = text;
+    } catch (error) {
+      // The file matters only after a restart, and a full disk must not blind this server.
+      if (!isOutOfSpace(error)) throw error;
+    }
   }
 }

@@ -1,9 +1,12 @@
 /** `records` is anything stored, `vitals` what was last observed, `adoptable` what could be adopted. */
-export type Topic = "records" | "vitals" | "adoptable";
+export const TOPICS = ["records", "vitals", "adoptable"] as const;
+export type Topic = (typeof TOPICS)[number];
 
 export interface Subscriber {
   onChange(topics: Topic[]): void;
   onClose(): void;
+  /** The last event that it has passed on. */
+  position(): number;
 }
 
 const COALESCE_MS = 40;
@@ -43,6 +46,10 @@ export class Changes {
   subscribe(subscriber: Subscriber): () => void {
     this.subscribers.add(subscriber);
     return () => this.subscribers.delete(subscriber);
+  }
+
+  positions(): number[] {
+    return [...this.subscribers].map((subscriber) => subscriber.position());
   }
 
   close(): void {

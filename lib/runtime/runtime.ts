@@ -1,5 +1,6 @@
 import type { Logger } from "pino";
 import type { Database, Transaction } from "@/db/database";
+import type { Reserve } from "@/db/reserve";
 import type { Actor, Channel, Role } from "@/db/types";
 import type { AgentRates } from "@/lib/auth/agent-rates";
 import type { Auth } from "@/lib/auth/sessions";
@@ -9,11 +10,14 @@ import type { Home } from "@/lib/config/home";
 import type { Backends } from "@/lib/drivers/backends";
 import type { Harnesses } from "@/lib/harnesses/registry";
 import type { Checkpoints } from "@/lib/log/checkpoints";
+import type { LogSearch } from "@/lib/log/search";
 import type { Integrity } from "@/lib/log/verify";
 import type { Supervisor } from "@/lib/supervisor/supervisor";
 import type { Vitals } from "@/lib/supervisor/vitals";
 import type { Metrics } from "@/lib/telemetry/metrics";
 import type { Changes } from "./changes";
+import { requireSpaceToRecord } from "./disk";
+import type { RightOfWay } from "./right-of-way";
 
 /** Everything that exists once per server. */
 export interface Runtime {
@@ -33,6 +37,9 @@ export interface Runtime {
   agentRates: AgentRates;
   metrics: Metrics;
   checkpoints: Checkpoints;
+  logSearch: LogSearch;
+  reserve: Reserve;
+  rightOfWay: RightOfWay;
   changes: Changes;
   vitals: Vitals;
   supervisor: Supervisor;
@@ -74,7 +81,10 @@ export function systemContext(runtime: Runtime): Context {
 
 /** One transaction, after which open dashboards are told to look again. */
 export async function write<T>(runtime: Runtime, work: (tx: Transaction) => Promise<T>): Promise<T> {
+  requireSpaceToRecord(runtime);
+  runtime.rightOfWay.claim();
   const result = await runtime.db.transaction(work);
+  runtime.rightOfWay.claim();
   runtime.changes.publish("records");
   return result;
 }

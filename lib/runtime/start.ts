@@ -10,7 +10,8 @@ import type { Home } from "@/lib/config/home";
 import { createBackends } from "@/lib/drivers/backends";
 import { Harnesses } from "@/lib/harnesses/registry";
 import { Checkpoints } from "@/lib/log/checkpoints";
-import { lastSeq } from "@/lib/log/list";
+import { lastSeq } from "@/lib/log/head";
+import { LogSearch } from "@/lib/log/search";
 import { checkLog } from "@/lib/log/verify";
 import { pruneDeliveries } from "@/lib/notifications/outbox";
 import { Supervisor } from "@/lib/supervisor/supervisor";
@@ -23,7 +24,9 @@ import { repeat } from "@/lib/util/repeat";
 import { shellJoin } from "@/lib/util/shell";
 import { versionOf } from "@/lib/util/version";
 import { Changes } from "./changes";
+import { diskWatcher } from "./disk";
 import { restingBetweenWrites } from "./revisions";
+import { RightOfWay } from "./right-of-way";
 import type { Runtime } from "./runtime";
 
 export interface RuntimeOptions {
@@ -42,6 +45,7 @@ export interface StartedRuntime {
 
 const MAINTENANCE_INTERVAL_MS = 5 * 60_000;
 const CHECKPOINT_INTERVAL_MS = 1000;
+const DISK_INTERVAL_MS = 2000;
 const FOLLOW_INTERVAL_MS = 500;
 
 /** Spawned agents find this on their PATH, whether or not Curfew is installed globally. */
@@ -58,6 +62,9 @@ export async function startRuntime(options: RuntimeOptions): Promise<StartedRunt
   const harnesses = new Harnesses(config.harnesses);
   installCommand(options);
   const startSeq = await lastSeq(database.db);
+
+  const rightOfWay = new RightOfWay();
+  const stopping = new AbortController();
 
   const runtime: Runtime = {
     home,
@@ -81,6 +88,9 @@ export async function startRuntime(options: RuntimeOptions): Promise<StartedRunt
     agentRates: new AgentRates(),
     metrics: new Metrics(() => runtime, startSeq),
     checkpoints: new Checkpoints(database.db, home.checkpointKey, config.checkpoints ?? home.root),
+    logSearch: new LogSearch(database.db, rightOfWay.giveWay),
+    reserve: database.reserve,
+    rightOfWay,
     changes: new Changes(),
     vitals: new Vitals(),
     supervisor: new Supervisor(() => runtime),
@@ -88,6 +98,7 @@ export async function startRuntime(options: RuntimeOptions): Promise<StartedRunt
   };
   await runtime.supervisor.start();
   const maintain = async (): Promise<void> => {
+    if (runtime.reserve.state !== "ok") return;
     await pruneLaunches(runtime);
     await pruneDeliveries(runtime);
     await pruneIdempotentCalls(runtime);
@@ -101,6 +112,15 @@ export async function startRuntime(options: RuntimeOptions): Promise<StartedRunt
     CHECKPOINT_INTERVAL_MS,
     (err) => logger.error({ err }, "a checkpoint could not be written"),
   );
+  const summarising = repeat(
+    restingBetweenWrites(runtime, () => runtime.logSearch.catchUp(stopping.signal).then(() => false)),
+    CHECKPOINT_INTERVAL_MS,
+    (err) => logger.error({ err }, "the log could not be summarised"),
+  );
+  const diskWatch = repeat(diskWatcher(runtime), DISK_INTERVAL_MS, (err) =>
+    logger.error({ err }, "the disk reserve could not be refilled"),
+  );
+  void diskWatch.now();
   const follower = new LogFollower(startSeq, (event) => logEvent(logger, event));
   const follow = async (): Promise<void> =>
     logger.isLevelEnabled("info") ? follower.catchUp(database.db) : undefined;
@@ -112,7 +132,8 @@ export async function startRuntime(options: RuntimeOptions): Promise<StartedRunt
 
   async function stop(): Promise<void> {
     runtime.changes.close();
-    await Promise.all([runtime.supervisor.stop(), maintenance.stop()]);
+    stopping.abort();
+    await Promise.all([runtime.supervisor, maintenance, summarising, diskWatch].map((part) => part.stop()));
     for (const loop of [signing, following]) await loop.now().then(loop.stop);
     await database.close();
   }

@@ -7,15 +7,16 @@ import { appendEvent } from "@/lib/log/append";
 import { Checkpoints } from "@/lib/log/checkpoints";
 import { verifyChain } from "@/lib/log/verify";
 import { Changes } from "./changes";
+import { RightOfWay } from "./right-of-way";
 import { SUPERVISOR } from "./runtime";
 import { writeTogether } from "./write-together";
 
 test("works share one transaction, and one that fails is undone alone", async () => {
   const box = new Sandbox();
   fs.cpSync(process.env.TEST_DATABASE_TEMPLATE, `${box.root}/database`, { recursive: true });
-  const { db, close } = await openDatabase({ directory: `${box.root}/database`, packageRoot: ROOT });
+  const { db, reserve, close } = await openDatabase({ directory: `${box.root}/database`, packageRoot: ROOT });
   onTestFinished(() => close().then(() => box.close()));
-  const runtime = { db, changes: new Changes() };
+  const runtime = { db, reserve, changes: new Changes(), rightOfWay: new RightOfWay() };
   const note = (summary: string) =>
     writeTogether(runtime, async (tx) => {
       await appendEvent(tx, SUPERVISOR, { type: "gate.set", summary });

@@ -80,6 +80,8 @@ export async function serve({
   checkPreconditions(packageRoot);
   // Optimising the database's WebAssembly costs much memory, and Curfew's queries are too small to gain.
   v8.setFlagsFromString("--liftoff-only");
+  // Otherwise the heap grows to several times what is live before it is collected.
+  v8.setFlagsFromString("--heap-growing-percent=20");
   const home = resolveHome();
   const config = loadConfig(home);
   const lock = claimHome(home);

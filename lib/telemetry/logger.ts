@@ -18,7 +18,11 @@ export function createLogger(level = process.env.CURFEW_LOG_LEVEL || "warn"): Lo
     timestamp: stdTimeFunctions.isoTime,
     formatters: { level: (name: string) => ({ level: name }) },
   };
-  return pino(options, destination({ fd: 2, sync: true }));
+  // Its file may be on a full disk. Lines are then kept up to a limit, and the server goes on.
+  return pino(
+    options,
+    destination({ fd: 2, sync: true, maxLength: 2 ** 20 }).on("error", () => {}),
+  );
 }
 
 export function logEvent(logger: Logger, { summary, data, hash: _, ...event }: EventView): void {

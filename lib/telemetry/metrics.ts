@@ -2,6 +2,7 @@ import { count, eq, gt, inArray, isNull, or } from "drizzle-orm";
 import { Counter, Gauge, Histogram, Registry } from "prom-client";
 import { agents, deliveries, operations, requests } from "@/db/schema";
 import { activityOf } from "@/lib/agents/view";
+import { lastSeq } from "@/lib/log/head";
 import type { EventView } from "@/lib/log/list";
 import type { Runtime } from "@/lib/runtime/runtime";
 import { sumBy } from "@/lib/util/collections";
@@ -103,6 +104,16 @@ async function gaugesOf(runtime: Runtime): Promise<Registry> {
     gauge("curfew_log_verified", "1 if the last check of the lifecycle log passed.").set(
       Number(integrity.ok),
     );
+  gauge("curfew_log_search_backlog", "Events that a search must still read one by one.").set(
+    await runtime.logSearch.backlog(),
+  );
+  const head = await lastSeq(db);
+  gauge("curfew_stream_events_behind", "Events not yet sent to the slowest reader of the stream.").set(
+    head - Math.min(head, ...runtime.changes.positions()),
+  );
+  gauge("curfew_disk_full", "1 while the disk that holds Curfew's home is full.").set(
+    Number(runtime.reserve.state !== "ok"),
+  );
   gauge("process_resident_memory_bytes", "The server's own memory.").set(process.memoryUsage.rss());
   const { user, system } = process.cpuUsage();
   new Counter({

@@ -1,6 +1,6 @@
 import { errorResponse } from "@/lib/api/respond";
 import { CurfewError } from "@/lib/errors";
-import { lastSeq } from "@/lib/log/list";
+import { lastSeq } from "@/lib/log/head";
 import { currentRuntime } from "@/lib/runtime/runtime";
 
 export const dynamic = "force-dynamic";

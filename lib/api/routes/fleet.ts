@@ -10,7 +10,10 @@ import { batch, impact } from "../shapes/operations";
 export const fleetRoutes: Route[] = [
   route(
     "GET /fleet",
-    { summary: "Show whether the whole fleet is paused", answer: z.object({ gate: gate.nullable() }) },
+    {
+      summary: "Show whether the whole fleet is paused, or the disk full",
+      answer: z.object({ gate: gate.nullable(), diskTrouble: z.string().nullable() }),
+    },
     showFleetGate,
   ),
   route(

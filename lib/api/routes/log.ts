@@ -42,6 +42,7 @@ const integrity = z
 const overview = z.object({
   bucketMs: z.int(),
   buckets: z.array(z.object({ start: time })),
+  truncated: z.boolean().describe("Only the latest 500 outcomes were counted."),
   agents: texts,
   actors: texts,
   workspaces: texts,

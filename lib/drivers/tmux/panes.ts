@@ -45,7 +45,7 @@ export function handleOf(run: Run): TmuxHandle | null {
   return run.handle as TmuxHandle | null;
 }
 
-function parsePane(socket: string, line: string): Pane {
+export function parsePane(socket: string, line: string): Pane {
   const [serverPid, id = "", pid, dead, status, signal, activityAt, cursorRow, position = "", ...session] =
     line.split("\t");
   if (!/^%\d+$/.test(id)) throw new Error("tmux listed its panes in a form that Curfew cannot read.");

@@ -14,6 +14,7 @@ import { CurfewError, explain } from "@/lib/errors";
 import { requireOpenFleet } from "@/lib/fleet/gate";
 import { loadText } from "@/lib/log/texts";
 import { requireRoomUnderCap } from "@/lib/policies/cap";
+import { requireDiskSpace } from "@/lib/runtime/disk";
 import type { Runtime } from "@/lib/runtime/runtime";
 import { describeExit, formatDuration, processCount } from "@/lib/util/format";
 import { newId } from "@/lib/util/ids";
@@ -55,6 +56,7 @@ export async function checkWayBack({ runtime, agent }: StepContext): Promise<Ste
 export async function launch({ runtime, operation, agent, report }: StepContext): Promise<StepResult> {
   // After a crash the launch has already been completed.
   if (isLive(agent)) return { status: "succeeded", detail: "Started again." };
+  requireDiskSpace(runtime);
   await requireWayBack(runtime, agent);
   const plan = await planWayBack(runtime, agent, operation.options);
   if (plan.kind === "lost") {

@@ -1,0 +1,115 @@
+import fs from "node:fs";
+import net from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
+import pLimit from "p-limit";
+import { afterEach, expect, test } from "vitest";
+import { openDatabase } from "../../db/open";
+import { Curfew } from "../support/curfew";
+import { appendLives } from "../support/made-up-log";
+import { pidsIn, until } from "../support/processes";
+import { SLEEPER, sh } from "../support/programs";
+import { ROOT } from "../support/sandbox";
+
+let curfew: Curfew;
+afterEach(() => curfew.close());
+
+/** What an open dashboard does: it holds the stream, and reads the fleet again at each change. */
+async function openTab(signal: AbortSignal) {
+  const stream = await fetch(`${curfew.url}/api/v1/events`, {
+    headers: { authorization: `Bearer ${curfew.token}` },
+    signal,
+  });
+  const read = () => Promise.all(["/agents?limit=1000", "/adoptable"].map((path) => curfew.api(path)));
+  await read();
+  stream.body.pipeTo(new WritableStream({ write: read })).catch(() => {});
+}
+
+test("with 500 agents and 8 tabs, a look at the fleet is one tmux call, looks never overlap, and tabs add none", async () => {
+  curfew = new Curfew();
+  const calls = curfew.intercept(
+    "tmux",
+    `echo "start $*" >>${curfew.root}/calls; "$real" "$@"; status=$?; echo end >>${curfew.root}/calls; exit $status`,
+  );
+  await curfew.start();
+  await pLimit(16).map(Array(500).keys(), (n) => curfew.spawn(`agent-${n}`, SLEEPER));
+  const looks = async () => (await curfew.api("/agents?limit=1")).agents[0].vitals.observedAt;
+  const untilNextLook = async () => {
+    const last = await looks();
+    await until(async () => (await looks()) !== last, 30_000, 200);
+  };
+  const tabs = new AbortController();
+  for (let tab = 0; tab < 8; tab++) await openTab(tabs.signal);
+  // Until each screen has been captured since its last output.
+  for (let look = 0; look < 2; look++) await untilNextLook();
+
+  fs.writeFileSync(calls, "");
+  for (let look = 0; look < 2; look++) {
+    await Promise.all(Array.from({ length: 8 }, () => curfew.api("/agents?limit=1000")));
+    await untilNextLook();
+  }
+  fs.rmSync(calls);
+  tabs.abort();
+  const lines = fs.readFileSync(`${curfew.root}/calls`, "utf8").trim().split("\n");
+  expect(lines.map((line) => line.match(/list-panes|^end$/)?.[0] ?? line)).toEqual([
+    "list-panes",
+    "end",
+    "list-panes",
+    "end",
+  ]);
+}, 180_000);
+
+test.each(["tmux", "process"])(
+  "on %s, an agent that prints without end keeps a bounded screen and is killed",
+  async (backend) => {
+    curfew = await new Curfew().start();
+    const line = "x".repeat(backend === "tmux" ? 100 : 100_000);
+    const agent = await curfew.spawn(
+      "chatty",
+      sh(`for n in $(seq 170); do yes ${line} | head -c 20000000; echo >>"$PWD.count"; done`),
+      { backend },
+    );
+    await until(() => fs.existsSync(`${agent.directory}.count`), 60_000);
+    const { vitals } = await curfew.untilActivity(agent, "working");
+    expect(vitals.lastOutput.length).toBeLessThanOrEqual(300);
+    const run = `${curfew.home}/runs/${agent.runId}`;
+    const sizes = fs
+      .readdirSync(run)
+      .map((name) => fs.statSync(`${run}/${name}`, { throwIfNoEntry: false })?.size ?? 0);
+    expect(sizes.reduce((sum, size) => sum + size)).toBeLessThan(13 * 2 ** 20);
+
+    expect([(await curfew.perform("force-kill", agent)).status, pidsIn(agent.directory)]).toEqual([
+      "succeeded",
+      [],
+    ]);
+    const saved = await curfew.screen(agent);
+    expect([saved.includes("xxxx"), saved.length <= 1e6]).toEqual([true, true]);
+  },
+);
+
+test("a reader that stops reading holds up nobody, is not written to without end, and then misses nothing", async () => {
+  curfew = new Curfew();
+  const { db, close } = await openDatabase({ directory: `${curfew.home}/database`, packageRoot: ROOT });
+  await appendLives(db, 0, 2500).finally(close);
+  await curfew.start();
+  const agent = await curfew.spawn("victim", SLEEPER);
+  const socket = net.connect(Number(new URL(curfew.url).port), "127.0.0.1").pause();
+  socket.write(
+    `GET /api/v1/events HTTP/1.0\r\nHost: 127.0.0.1\r\nAuthorization: Bearer ${curfew.token}\r\nLast-Event-ID: 0\r\n\r\n`,
+  );
+
+  const unsent = async () => Number((await curfew.metrics()).match(/^curfew_stream_events_behind (\d+)/m)[1]);
+  const stalled = await until(async () => {
+    const before = await unsent();
+    await sleep(1000);
+    return before === (await unsent()) && before;
+  });
+  expect(stalled).toBeGreaterThan(5000);
+  expect((await curfew.perform("force-kill", agent)).status).toBe("succeeded");
+
+  const last = (await curfew.events(agent)).at(-1).seq;
+  let text = "";
+  socket.on("data", (chunk) => (text += chunk)).resume();
+  await until(() => text.slice(-20_000).includes(`id: ${last}\n`), 60_000);
+  socket.destroy();
+  expect(text.match(/^id: \d+$/gm)).toEqual(Array.from({ length: last }, (_, n) => `id: ${n + 1}`));
+});

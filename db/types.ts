@@ -73,6 +73,14 @@ export interface StoredConversation {
   hasMessages: boolean;
 }
 
+/** Another tool that manages the agent, and must be told when it stops. */
+export interface ToolLink {
+  name: string;
+  title: string;
+  /** What that tool calls it. Null if it keeps no record of it. */
+  id: string | null;
+}
+
 export interface RescueRef {
   repository: string;
   ref: string;
@@ -92,7 +100,7 @@ export type MessageStatus = "queued" | "typed" | "submitted" | "delivered" | "un
 export const OPEN_MESSAGE_STATUSES: MessageStatus[] = ["queued", "typed", "submitted"];
 
 /** What a blocked step waits for. */
-export type Blocker = "work" | "children" | "answer" | "readiness";
+export type Blocker = "work" | "children" | "answer" | "readiness" | "backend" | "loss";
 
 /** Who asked for the run that is starting, and the phase to fall back to if it does not start. */
 export interface PendingLaunch {
@@ -180,6 +188,12 @@ export interface OperationOptions {
   conversation?: string;
   /** For a pause: the issues that it gates. */
   issues?: string[];
+  /** Containers that only came from an agent's directory, and that the operator chose to stop with it. */
+  containers?: string[];
+  /** Go ahead where a disk is destroyed and nothing can be copied out. */
+  acceptLoss?: boolean;
+  /** Its disk cannot be read once it has stopped, so the operation has a step that copies the work out before. */
+  copiesFirst?: boolean;
   /** For a policy: the agents that were themselves over its limit. */
   overLimit?: string[];
   /** Force has a stricter rule than the kill had, so escalating opens a request of its own. */
@@ -210,17 +224,28 @@ export interface ReceiptDescendant {
   survivors: ReceiptProcess[];
 }
 
+export interface ReceiptContainer {
+  id: string;
+  name: string;
+}
+
 export interface Receipt {
   /** Ended by a stop, held by a freeze, or running again after a wake or unpause. */
   processes: ReceiptProcess[];
   survivors: ReceiptProcess[];
   spared: ReceiptProcess[];
   descendants?: ReceiptDescendant[];
-  containers: { id: string; name: string }[];
+  containers: ReceiptContainer[];
   containment: string | null;
   rescueRef: string | null;
   /** The work tree that holds `rescueRef`. */
   repository: string | null;
+  /** The git bundle that the snapshot was copied out in. */
+  bundle?: string;
+  /** The other tool whose records were put right. */
+  told?: string;
+  /** What became of its container or machine. */
+  place?: string | null;
   handoff: { hash: string; source: "file" | "reply" } | null;
   screenHash: string | null;
   /** What an operator should know and no other field says, such as a snapshot that failed. */

@@ -2,7 +2,8 @@ import { defineConfig } from "@playwright/test";
 import { findChromium } from "../scripts/setup/system-packages.js";
 
 export default defineConfig({
-  testDir: "browser",
+  testDir: process.env.TEST_AGENT_CLIS ? "backends" : "browser",
+  testMatch: "*.spec.ts",
   outputDir: "../test-results",
   globalSetup: "./support/template.ts",
   retries: 0,

@@ -14,7 +14,7 @@ if (process.platform !== "linux" || process.getuid?.() !== 0) {
   );
 }
 await ensureBuilt();
-await ensureSystemPackages({ namespaces: true });
+await ensureSystemPackages({ backends: true });
 
 const args = process.argv.slice(2);
 const clis = args.includes("--all") ? ALL : USUAL;
@@ -33,10 +33,15 @@ const env = {
   PATH: `${path.join(folder, "node_modules", ".bin")}:${process.env.PATH}:/usr/sbin`,
   TEST_AGENT_CLIS: Object.keys(clis).join(),
 };
-const vitest = [
-  process.execPath,
-  "node_modules/vitest/vitest.mjs",
-  "run",
-  ...args.filter((arg) => arg !== "--all"),
-];
-run("unshare", ["--net", "--mount", "sh", "-c", 'ip link set lo up && exec "$@"', "sh", ...vitest], { env });
+/** @param {string[]} command */
+function runPrivately(...command) {
+  const inside = 'ip link set lo up && exec "$@"';
+  run("unshare", ["--net", "--mount", "sh", "-c", inside, "sh", process.execPath, ...command], { env });
+}
+
+const filters = args.filter((arg) => arg !== "--all" && arg !== "--browser");
+if (!args.includes("--browser")) runPrivately("node_modules/vitest/vitest.mjs", "run", ...filters);
+if (filters.length === 0) {
+  stage("Backend tests in the browser");
+  runPrivately("node_modules/@playwright/test/cli.js", "test", "--config", "e2e/playwright.config.ts");
+}

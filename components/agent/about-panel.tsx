@@ -1,6 +1,7 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
 import type { AgentView } from "@/lib/agents/view";
+import { GIVEN_UP } from "@/lib/operations/wording";
 import { describeExit } from "@/lib/util/format";
 import { shellJoin } from "@/lib/util/shell";
 import { useAgent, useChildren } from "../data/queries";
@@ -8,7 +9,7 @@ import { Fact, Facts, Panel } from "../ui/panel";
 import { Directory, Moment, Name } from "../ui/text";
 import { AgentStatus } from "./agent-status";
 
-function whyThisStatus({ phase, vitals, exit, survivors, frozen }: AgentView): string {
+function whyThisStatus({ wakeObstacle, phase, vitals, exit, survivors, frozen }: AgentView): string {
   if (survivors > 0 && phase !== "exited") return "The last attempt to stop it left processes running.";
   switch (phase) {
     case "starting":
@@ -24,6 +25,7 @@ function whyThisStatus({ phase, vitals, exit, survivors, frozen }: AgentView): s
     case "terminated":
       return "Curfew ended it, and saw its processes gone.";
     case "exited":
+      if (wakeObstacle === GIVEN_UP) return GIVEN_UP;
       return `It ended by itself or by an outside hand (${describeExit(exit)}).`;
   }
 }
@@ -60,6 +62,7 @@ export function AboutPanel({ agent }: { agent: AgentView }): ReactNode {
         <Fact name="Runs on">
           {agent.backend}, as {agent.harness === "generic" ? "a generic program" : agent.harness}
         </Fact>
+        <Fact name="Managed by">{agent.tool}</Fact>
         <Fact name="Issue">
           {agent.issue && (
             <Link href={`/?q=${encodeURIComponent(agent.issue)}`} className="text-accent hover:underline">

@@ -9,7 +9,8 @@ import { Skeleton } from "../ui/load-state";
 import { Notice } from "../ui/notice";
 import { Fact, Facts } from "../ui/panel";
 import { Name } from "../ui/text";
-import { KeepsFact, Reach, Refusals, SparesFact, WorkAtRisk } from "../verbs/impact-facts";
+import { fateOfWork, KeepsFact, Reach, Refusals, SparesFact, WorkAtRisk } from "../verbs/impact-facts";
+import { containersOf, Stakes } from "../verbs/stakes";
 
 function aboutWork({ verb, options, escalation }: RequestView, affected: AgentImpact[]): string {
   const escalates = ({ agent, cannotBeAsked }: AgentImpact): boolean =>
@@ -18,7 +19,7 @@ function aboutWork({ verb, options, escalation }: RequestView, affected: AgentIm
     !options.allowDirty &&
     affected.some((impact) => impact.risk && !escalates(impact))
     ? "The kill waits until this is committed, or a person says to go on."
-    : "It goes ahead regardless. This stays on disk, and goes into the rescue snapshot.";
+    : `It goes ahead regardless. ${fateOfWork(affected)}`;
 }
 
 /** The preview that the requester saw, as it stands now. */
@@ -45,10 +46,17 @@ export function RequestImpact({ request }: { request: RequestView }): ReactNode 
   const gone = targets.filter((target) => !impact.agents.some(({ agent }) => agent.id === target.id));
   return (
     <>
+      <Stakes affected={affected} />
       {affected.length > 0 && (
         <Facts>
           <Fact name={verb.endsWith("kill") ? "Ends" : `${VERB_WORDS[verb].label}s`}>
             <Reach affected={affected} />
+          </Fact>
+          <Fact name="Also stops">
+            {containersOf(affected, "offered")
+              .filter((offer) => request.options.containers?.includes(offer.id))
+              .map(({ name }) => name)
+              .join(", ")}
           </Fact>
           <Fact name="Right now">
             {only && (

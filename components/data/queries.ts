@@ -8,7 +8,7 @@ import {
 } from "@tanstack/react-query";
 import type { Verb } from "@/db/types";
 import type { Adoptable } from "@/lib/agents/adoptable";
-import type { BackendView } from "@/lib/agents/backends";
+import type { BackendPage } from "@/lib/agents/backends";
 import type { ProcessesView, ScreenView, WorkView } from "@/lib/agents/inspect";
 import type { AgentPage } from "@/lib/agents/list";
 import type { RescueView } from "@/lib/agents/rescue";
@@ -105,7 +105,7 @@ export function useAdoptable(): UseQueryResult<{ sessions: Adoptable[] }> {
   return useRead("/adoptable", { topics: ["adoptable"] });
 }
 
-export function useBackends(): UseQueryResult<{ backends: BackendView[] }> {
+export function useBackends(): UseQueryResult<BackendPage> {
   return useRead("/backends", { topics: [], refetchInterval: 10_000 });
 }
 

@@ -1,6 +1,7 @@
 import { Import } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import type { Adoptable } from "@/lib/agents/adoptable";
+import { unique } from "@/lib/util/collections";
 import { plural } from "@/lib/util/format";
 import { shellJoin } from "@/lib/util/shell";
 import { useAdoptable } from "../data/queries";
@@ -16,10 +17,30 @@ import { ErrorNotice } from "../ui/notice";
 import { Directory, Name, Tag } from "../ui/text";
 
 export function agentsFirst(sessions: Adoptable[]): Adoptable[] {
-  return sessions.toSorted((a, b) => Number(a.harness === "generic") - Number(b.harness === "generic"));
+  return sessions.toSorted((a, b) => Number(b.recognised) - Number(a.recognised));
 }
 
-function SessionDetails({ session: { command, directory, place } }: { session: Adoptable }): ReactNode {
+export function SessionTags({ session }: { session: Adoptable }): ReactNode {
+  const { harness, tool, issue, workspace } = session;
+  const tags = [
+    harness !== "generic" && harness,
+    tool?.title,
+    issue,
+    workspace,
+    session.protected && "protected",
+  ];
+  return (
+    <span className="inline-flex shrink-0 gap-1">
+      {unique(tags).map((tag) => tag && <Tag key={tag}>{tag}</Tag>)}
+    </span>
+  );
+}
+
+function SessionDetails({
+  session: { command, directory, place, conversationId, obstacle },
+}: {
+  session: Adoptable;
+}): ReactNode {
   return (
     <>
       <span className="block truncate">
@@ -28,6 +49,12 @@ function SessionDetails({ session: { command, directory, place } }: { session: A
       <span className="block truncate text-faint">
         <Directory path={directory} /> · <bdi>{place}</bdi>
       </span>
+      {conversationId && (
+        <span className="block truncate text-faint">
+          Conversation <Name>{conversationId}</Name>
+        </span>
+      )}
+      {obstacle && <span className="block text-warn">{obstacle}</span>}
     </>
   );
 }
@@ -40,7 +67,7 @@ export function AdoptDialog(): ReactNode {
   const [name, setName] = useState("");
   const [workspace, setWorkspace] = useState("");
   const sessions = agentsFirst(query.data?.sessions ?? []);
-  const chosen = sessions.filter(({ id, harness }) => choices[id] ?? harness !== "generic");
+  const chosen = sessions.filter(({ id, recognised }) => choices[id] ?? recognised);
   const [only] = chosen.length === 1 ? chosen : [];
 
   function submit(): void {
@@ -65,7 +92,7 @@ export function AdoptDialog(): ReactNode {
             <EmptyState
               icon={Import}
               title="Nothing to adopt"
-              text="Start an agent CLI in tmux, a terminal or an editor, and it appears here within seconds."
+              text="Start an agent CLI in tmux, a terminal, an editor or a container, and it appears here within seconds."
             />
           )}
           {sessions.length > 0 && (
@@ -78,8 +105,7 @@ export function AdoptDialog(): ReactNode {
                       onChange={(isChosen) => setChoices({ ...choices, [session.id]: isChosen })}
                       hint={<SessionDetails session={session} />}
                     >
-                      <Name>{session.name}</Name>{" "}
-                      {session.harness !== "generic" && <Tag>{session.harness}</Tag>}
+                      <Name>{session.name}</Name> <SessionTags session={session} />
                     </Choice>
                   </li>
                 ))}
@@ -96,7 +122,7 @@ export function AdoptDialog(): ReactNode {
                 <TextField
                   mono
                   label="Workspace"
-                  placeholder="default"
+                  placeholder={only?.workspace ?? "default"}
                   value={workspace}
                   onChange={setWorkspace}
                 />

@@ -7,8 +7,8 @@ import { useAction } from "../data/use-action";
 import { useDialogs } from "../shell/dialogs";
 import { Button } from "../ui/button";
 import { ErrorNotice } from "../ui/notice";
-import { Name, Tag } from "../ui/text";
-import { agentsFirst } from "./adopt-dialog";
+import { Name } from "../ui/text";
+import { agentsFirst, SessionTags } from "./adopt-dialog";
 
 const MOST_SHOWN = 3;
 
@@ -16,12 +16,14 @@ const MOST_SHOWN = 3;
 export function AdoptStrip({ isHeld }: { isHeld: boolean }): ReactNode {
   const { open } = useDialogs();
   const adoption = useAction(useActions().adopt);
-  const sessions = agentsFirst(useAdoptable().data?.sessions ?? []);
+  const sessions = agentsFirst(useAdoptable().data?.sessions ?? []).filter(
+    ({ isBackground }) => !isBackground,
+  );
   const [isShown, setIsShown] = useState(false);
   if (!isHeld && isShown !== sessions.length > 0) setIsShown(!isShown);
   if (!isShown) return null;
 
-  const recognised = sessions.filter(({ harness }) => harness !== "generic");
+  const recognised = sessions.filter((session) => session.recognised);
   // Only agent CLIs are taken unseen: the other panes may be someone's editor.
   const adoptAll = (): void =>
     recognised.length === sessions.length
@@ -42,23 +44,23 @@ export function AdoptStrip({ isHeld }: { isHeld: boolean }): ReactNode {
           {plural(sessions.length, "session")} not adopted
         </button>
         <ul className="flex h-8 min-w-0 flex-1 flex-wrap items-center gap-x-1.5 gap-y-4 overflow-hidden py-0.5 max-sm:invisible">
-          {sessions.slice(0, MOST_SHOWN).map(({ id, name, harness, place }) => (
+          {sessions.slice(0, MOST_SHOWN).map((session) => (
             <li
-              key={id}
-              title={place}
-              className="flex h-7 max-w-72 items-center gap-1.5 rounded-md border bg-surface pl-2.5 text-xs"
+              key={session.id}
+              title={[session.place, session.directory, session.conversationId].filter(Boolean).join("\n")}
+              className="flex h-7 max-w-md items-center gap-1.5 rounded-md border bg-surface pl-2.5 text-xs"
             >
               <span className="truncate">
-                <Name>{name}</Name>
+                <Name>{session.name}</Name>
               </span>
-              {harness !== "generic" && <Tag>{harness}</Tag>}
+              <SessionTags session={session} />
               <Button
                 variant="ghost"
                 size="small"
-                aria-label={`Adopt ${name}`}
+                aria-label={`Adopt ${session.name}`}
                 className="text-accent!"
                 disabled={adoption.isPending}
-                onClick={() => adoption.mutate({ sessions: [id] })}
+                onClick={() => adoption.mutate({ sessions: [session.id] })}
               >
                 Adopt
               </Button>

@@ -21,12 +21,15 @@ const BLANK = {
   issue: "",
   workspace: "",
   backend: "",
+  image: "",
   isService: false,
   isProtected: false,
 };
 
 function describeBackend({ status, detail, capabilities }: BackendView): string {
   if (status !== "ok") return detail;
+  if (!capabilities.local)
+    return capabilities.images ? "In a container, from an image." : "On another machine.";
   return capabilities.terminal
     ? "With a terminal that you can attach to."
     : "No terminal, so no interactive agent CLIs.";
@@ -35,7 +38,9 @@ function describeBackend({ status, detail, capabilities }: BackendView): string 
 export function NewAgentDialog(): ReactNode {
   const { close } = useDialogs();
   const mayType = useCan("spawn free-form commands");
-  const backends = useBackends().data?.backends ?? [];
+  const backends = (useBackends().data?.backends ?? []).filter(
+    ({ name, status, capabilities }) => capabilities.spawn && (status !== "missing" || name === "tmux"),
+  );
   const templates = useTemplates().data?.templates;
   const directories = unique(
     (useFleet().data ?? []).filter(({ demo }) => !demo).map(({ directory }) => directory),
@@ -46,6 +51,7 @@ export function NewAgentDialog(): ReactNode {
     templates?.find(({ name }) => name === form.template) ?? (mayType ? undefined : templates?.[0]);
   const backend =
     template?.backend ?? (form.backend || backends.find(({ status }) => status !== "missing")?.name);
+  const takesImage = mayType && backends.find(({ name }) => name === backend)?.capabilities.images;
   const sources = [
     ...(mayType ? [{ value: "", name: "None: type a command" }] : []),
     ...(templates ?? []).map(({ name }) => ({ value: name, name })),
@@ -56,6 +62,7 @@ export function NewAgentDialog(): ReactNode {
     ...(template ? { template: template.name } : { command: form.command }),
     cwd: form.cwd.trim() || undefined,
     backend,
+    image: (takesImage && form.image.trim()) || undefined,
     issue: form.issue.trim() || undefined,
     workspace: form.workspace.trim() || undefined,
     kind: form.isService ? "service" : "developer",
@@ -65,7 +72,7 @@ export function NewAgentDialog(): ReactNode {
   return (
     <ActionDialog
       title="New agent"
-      description="It runs as Curfew's own user, and outlives Curfew itself."
+      description="It outlives Curfew itself. On this machine it runs as Curfew's own user."
       action={useActions().spawn}
       input={request}
       disabled={!mayType && !template}
@@ -147,6 +154,9 @@ export function NewAgentDialog(): ReactNode {
           ))}
         </div>
       </fieldset>
+      {takesImage && (
+        <TextField mono label="Image" placeholder="The backend's own, if it has one" {...bind("image")} />
+      )}
       <div className="grid gap-3 border-t pt-4 sm:grid-cols-2">
         <Choice
           checked={form.isService}

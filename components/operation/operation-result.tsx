@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { currentStep } from "@/lib/operations/progress";
+import { canContinue, currentStep } from "@/lib/operations/progress";
 import type { OperationView } from "@/lib/operations/view";
 import { CONTINUE_WORDS, VERB_WORDS } from "@/lib/operations/wording";
 import { WaitingNotice } from "../approvals/waiting-notice";
@@ -31,6 +31,8 @@ function WaysOn({ operation }: { operation: OperationView }): ReactNode {
   const proceed = useAction(actions.continueBlocked);
   const cancel = useAction(actions.cancelBlocked);
   const { detail, blockedOn = "work", needsPerson } = currentStep(operation.steps) ?? {};
+  // Force would meet the same block, and going on cannot be undone.
+  const isFinal = blockedOn === "backend" || blockedOn === "loss";
   return (
     <Notice
       tone={needsPerson ? "warn" : "accent"}
@@ -40,10 +42,16 @@ function WaysOn({ operation }: { operation: OperationView }): ReactNode {
       <p>You can wait: this goes on by itself as soon as the cause is gone.</p>
       <IfAllowed to="settle blocked operations">
         <div className="flex flex-wrap gap-2 text-ink">
-          <Button busy={proceed.isPending} onClick={() => proceed.mutate(operation.id)}>
-            {CONTINUE_WORDS[blockedOn]}
-          </Button>
-          <ForceButton operation={operation} />
+          {canContinue(operation) && (
+            <Button
+              className={isFinal ? "text-danger" : undefined}
+              busy={proceed.isPending}
+              onClick={() => proceed.mutate(operation.id)}
+            >
+              {CONTINUE_WORDS[blockedOn]}
+            </Button>
+          )}
+          {!isFinal && <ForceButton operation={operation} />}
           <Button busy={cancel.isPending} onClick={() => cancel.mutate(operation.id)}>
             Cancel the {operation.verb}
           </Button>

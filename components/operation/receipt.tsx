@@ -13,6 +13,9 @@ import { Outcome } from "./outcome";
 const CONTAINMENT_WORDS: Record<string, string> = {
   cgroup: "Ownership was proven by a cgroup, which nothing leaves by forking.",
   portable: "Ownership was proven by descent, terminal session and inherited marks.",
+  container: "The engine says that its container has stopped, and no process outlives that.",
+  pod: "The kubelet says that each of its containers has ended.",
+  service: "Its backend's own word is the only evidence.",
 };
 
 function ProcessList({ title, processes }: { title: string; processes: ReceiptProcess[] }): ReactNode {
@@ -37,6 +40,28 @@ function ProcessList({ title, processes }: { title: string; processes: ReceiptPr
                 {formatBytes(memoryBytes)}
               </span>
             )}
+          </li>
+        ))}
+      </ul>
+    </div>
+  );
+}
+
+function Containers({ containers }: Pick<ReceiptData, "containers">): ReactNode {
+  if (containers.length === 0) return null;
+  return (
+    <div>
+      <h3 className="mb-1.5 font-medium">Containers stopped</h3>
+      <ul
+        aria-label="Containers stopped"
+        className="max-h-44 divide-y overflow-y-auto rounded-md border text-xs"
+      >
+        {containers.map(({ id, name }) => (
+          <li key={id} className="flex min-h-7 items-center gap-3 px-2.5">
+            <span className="mr-auto truncate">
+              <Name>{name}</Name>
+            </span>
+            <span className="font-mono text-faint">{id.slice(0, 12)}</span>
           </li>
         ))}
       </ul>
@@ -102,6 +127,7 @@ export function Receipt({ receipt, withHandoff }: { receipt: ReceiptData; withHa
       ))}
       <ProcessList title="Survivors" processes={receipt.survivors} />
       <ProcessList title={titleOf(receipt)} processes={receipt.processes} />
+      <Containers containers={receipt.containers} />
       <Descendants descendants={receipt.descendants} />
       <ProcessList title="Spared" processes={receipt.spared} />
       {withHandoff && receipt.handoff?.text && <HandoffText text={receipt.handoff.text} />}
@@ -109,11 +135,15 @@ export function Receipt({ receipt, withHandoff }: { receipt: ReceiptData; withHa
         <div>
           <h3 className="font-medium">Rescue snapshot</h3>
           <p className="mb-1.5 text-muted text-xs">
-            The files are still on disk. To put them, as they were then, on a branch:
+            {receipt.bundle
+              ? "It was copied to this machine, with every branch. To put it on a branch there:"
+              : "The files are still on disk. To put them, as they were then, on a branch:"}
           </p>
           <CopyCommand command={recovery} />
         </div>
       )}
+      {receipt.place && <p className="text-muted text-xs">{receipt.place}</p>}
+      {receipt.told && <p className="text-muted text-xs">{receipt.told} was told of the stop.</p>}
       {receipt.containment && (
         <p className="text-faint text-xs">{CONTAINMENT_WORDS[receipt.containment] ?? receipt.containment}</p>
       )}

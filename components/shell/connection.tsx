@@ -2,6 +2,7 @@ import clsx from "clsx";
 import { TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
 import type { AgentView } from "@/lib/agents/view";
+import { groupBy } from "@/lib/util/collections";
 import { plural } from "@/lib/util/format";
 import { useFleet, useFleetGate } from "../data/queries";
 import { type Connection, POLL_MS } from "../data/use-live";
@@ -24,20 +25,24 @@ export function ConnectionLight({ connection }: { connection: Connection }): Rea
 }
 
 function backendTrouble(agents: AgentView[]): ReactNode {
-  const affected = agents.filter(({ vitals }) => vitals?.trouble);
-  const [first] = affected;
-  if (!first?.vitals) return null;
-  return (
-    <>
-      The {first.backend} backend is not answering: {first.vitals.trouble} The status of{" "}
-      {plural(affected.length, "agent")} is unknown.{" "}
-      {first.vitals.observedAt && (
-        <>
-          Its last answer is <Age since={first.vitals.observedAt} /> old.
-        </>
-      )}
-    </>
+  const byBackend = groupBy(
+    agents.filter(({ vitals }) => vitals?.trouble),
+    ({ backend }) => backend,
   );
+  if (byBackend.size === 0) return null;
+  return [...byBackend].map(([backend, affected]) => {
+    const { trouble, observedAt } = affected[0]?.vitals ?? {};
+    return (
+      <span key={backend} className="block">
+        The status of {plural(affected.length, "agent")} on the {backend} backend is unknown. {trouble}{" "}
+        {observedAt && (
+          <>
+            Its last answer is <Age since={observedAt} /> old.
+          </>
+        )}
+      </span>
+    );
+  });
 }
 
 /** It floats, so that its coming and going moves no row. */

@@ -4,7 +4,7 @@ import { useDialogs } from "../shell/dialogs";
 import { TextField } from "../ui/fields";
 import { Fact, Facts } from "../ui/panel";
 import { Name } from "../ui/text";
-import { Alternative, KeepsFact, Reach, SparesFact, WorkAtRisk } from "./impact-facts";
+import { Alternative, fateOfWork, KeepsFact, Reach, SparesFact, WorkAtRisk } from "./impact-facts";
 import { type VerbDialogProps, VerbShell } from "./verb-shell";
 
 /** The same text can be typed in more than one Unicode form, and spaces at its ends cannot be seen. */
@@ -74,8 +74,15 @@ export function ForceKillDialog({ targets }: VerbDialogProps): ReactNode {
             <SparesFact impact={impact} />
           </Facts>
           <WorkAtRisk affected={affected}>
-            <p className="text-xs">This stays on disk, and goes into the rescue snapshot.</p>
+            <p className="text-xs">{fateOfWork(affected)}</p>
           </WorkAtRisk>
+          {affected.some(({ loss }) => loss?.copy === "never") && (
+            <Alternative
+              question="To keep its disk:"
+              action="Hibernate instead"
+              onChoose={() => openVerb("hibernate", targets)}
+            />
+          )}
         </>
       )}
     </VerbShell>

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { useImpact } from "../data/queries";
 import { Fact, Facts } from "../ui/panel";
-import { KeepsFact, memoryOf, Reach, SparesFact, WorkAtRisk } from "./impact-facts";
+import { fateOfWork, KeepsFact, memoryOf, Reach, SparesFact, WorkAtRisk } from "./impact-facts";
 import { type VerbDialogProps, VerbShell } from "./verb-shell";
 import { WayBack } from "./way-back";
 
@@ -23,7 +23,9 @@ export function HibernateDialog({ targets }: VerbDialogProps): ReactNode {
             <Fact name="Stops">
               <Reach affected={affected} />
             </Fact>
-            <Fact name="Frees">{memoryOf(affected)} of memory</Fact>
+            <Fact name="Frees">
+              {affected.some(({ processes }) => processes.length > 0) && `${memoryOf(affected)} of memory`}
+            </Fact>
             <KeepsFact affected={affected} />
             <SparesFact impact={impact} />
             <Fact name="On wake">
@@ -31,7 +33,7 @@ export function HibernateDialog({ targets }: VerbDialogProps): ReactNode {
             </Fact>
           </Facts>
           <WorkAtRisk affected={affected}>
-            <p className="text-xs">This stays on disk, and goes into the rescue snapshot.</p>
+            <p className="text-xs">{fateOfWork(affected)}</p>
           </WorkAtRisk>
         </>
       )}

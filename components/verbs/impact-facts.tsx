@@ -6,6 +6,7 @@ import { ChangedFiles } from "../agent/changed-files";
 import { Notice } from "../ui/notice";
 import { Fact } from "../ui/panel";
 import { Directory, Name } from "../ui/text";
+import { containersOf } from "./stakes";
 
 export interface Affected {
   affected: AgentImpact[];
@@ -36,6 +37,7 @@ export function Reach({ affected }: Affected): ReactNode {
   const programs = [...groupBy(processes, ({ name }) => name)].map(([name, group]) =>
     group.length > 1 ? `${name} ×${group.length}` : name,
   );
+  const containers = containersOf(affected, "proven");
   const ports = unique(processes.flatMap((process) => process.ports ?? [])).map(String);
   return (
     <>
@@ -54,11 +56,24 @@ export function Reach({ affected }: Affected): ReactNode {
           {ports.length > 0 && ` · port ${listSome(ports)}`}
         </div>
       )}
+      {containers.length > 0 && (
+        <div className="text-muted">
+          {plural(containers.length, "container")} (
+          <Name>
+            {listSome(
+              containers.map(({ name }) => name),
+              4,
+            )}
+          </Name>
+          )
+        </div>
+      )}
     </>
   );
 }
 
-export function KeepsFact({ affected }: Affected): ReactNode {
+export function KeepsFact({ affected: all }: Affected): ReactNode {
+  const affected = all.filter(({ loss }) => !loss?.takesWork);
   const places = [...groupBy(affected, ({ agent }) => agent.directory).values()].flatMap((group) =>
     group.slice(0, 1),
   );
@@ -95,7 +110,10 @@ export function SparesFact({ impact }: { impact: Impact }): ReactNode {
   const processes = impact.agents
     .flatMap(({ sparedProcesses }) => sparedProcesses)
     .map(({ name, pid, reason }) => `${name} (${pid}). ${reason}`);
-  const lines = unique([...agents, ...processes]);
+  const containers = containersOf(impact.agents, "spared").map(
+    ({ name, reason }) => `The container ${name}, because ${reason}.`,
+  );
+  const lines = unique([...agents, ...processes, ...containers]);
   return <Fact name="Spares">{lines.length > 0 && lines.map((line) => <div key={line}>{line}</div>)}</Fact>;
 }
 
@@ -110,11 +128,15 @@ export function Refusals({ impact }: { impact: Impact }): ReactNode {
   );
 }
 
-function riskTitle({ work, agent: { openTasks } }: AgentImpact): string {
+function riskTitle({ work, loss, agent: { openTasks } }: AgentImpact): string {
   return [
     work.state === "unreadable" && `Its work could not be checked: ${work.cause}`,
     work.state === "repository" && work.underWay && `A ${work.underWay} is under way`,
     work.state === "repository" && work.fileCount > 0 && plural(work.fileCount, "uncommitted file"),
+    work.state === "repository" &&
+      loss?.takesWork &&
+      Boolean(work.unpushed) &&
+      plural(work.unpushed ?? 0, "unpushed commit"),
     openTasks.length > 0 && `${plural(openTasks.length, "open task")}: ${listSome(openTasks, 3)}`,
   ]
     .filter(Boolean)
@@ -173,4 +195,11 @@ export function Alternative({
       </button>
     </p>
   );
+}
+
+/** Where uncommitted work ends up if the verb goes ahead. */
+export function fateOfWork(affected: AgentImpact[]): string {
+  return affected.some(({ risk, loss }) => risk && loss?.takesWork)
+    ? "Where the disk is destroyed, the rescue snapshot will be the only copy."
+    : "This stays on disk, and goes into the rescue snapshot.";
 }

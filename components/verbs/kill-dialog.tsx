@@ -10,7 +10,15 @@ import { Choice } from "../ui/fields";
 import { Notice } from "../ui/notice";
 import { Fact, Facts } from "../ui/panel";
 import { Name } from "../ui/text";
-import { type Affected, Alternative, KeepsFact, Reach, SparesFact, WorkAtRisk } from "./impact-facts";
+import {
+  type Affected,
+  Alternative,
+  fateOfWork,
+  KeepsFact,
+  Reach,
+  SparesFact,
+  WorkAtRisk,
+} from "./impact-facts";
 import { type VerbDialogProps, VerbShell } from "./verb-shell";
 
 function wouldBlock({ risk, sharedWith, cannotBeAsked, agent }: AgentImpact): boolean {
@@ -84,7 +92,9 @@ export function KillDialog({ targets }: VerbDialogProps): ReactNode {
             <Fact name="How">
               {affected.some(({ cannotBeAsked }) => !cannotBeAsked) &&
                 "Asks for a handoff, warns it, and lets it exit. Then "}
-              SIGTERM, and SIGKILL for whatever is left after {formatDuration(impact.graceMs)}
+              {affected.every(({ loss }) => loss?.copy === "never")
+                ? "Asks its backend to end it, and checks that it has"
+                : `SIGTERM, and SIGKILL for whatever is left after ${formatDuration(impact.graceMs)}`}
             </Fact>
           </Facts>
           <CannotAnswer affected={affected} />
@@ -94,7 +104,7 @@ export function KillDialog({ targets }: VerbDialogProps): ReactNode {
                 <Choice
                   checked={allowDirty}
                   onChange={setAllowDirty}
-                  hint={`Otherwise ${affected.some(({ risk, cannotBeAsked }) => risk && !cannotBeAsked) ? "the agent is asked to commit first" : "the kill waits until this is settled"}. The files stay on disk either way.`}
+                  hint={`Otherwise ${affected.some(({ risk, cannotBeAsked }) => risk && !cannotBeAsked) ? "the agent is asked to commit first" : "the kill waits until this is settled"}. ${affected.some(({ loss }) => loss?.takesWork) ? fateOfWork(affected) : "The files stay on disk either way."}`}
                 >
                   Go ahead anyway and keep a rescue snapshot
                 </Choice>

@@ -6,7 +6,7 @@ import { Choice, TextField } from "../ui/fields";
 import { Fact, Facts } from "../ui/panel";
 import { Name } from "../ui/text";
 import { useForm } from "../ui/use-form";
-import { Alternative, KeepsFact, Reach, SparesFact, WorkAtRisk } from "./impact-facts";
+import { Alternative, fateOfWork, KeepsFact, Reach, SparesFact, WorkAtRisk } from "./impact-facts";
 import { VerbShell } from "./verb-shell";
 
 /** Its list is live, and it stops what the list shows when it is confirmed. */
@@ -78,7 +78,7 @@ export function StopAllDialog(): ReactNode {
           </Facts>
           <WorkAtRisk affected={affected}>
             {force ? (
-              <p className="text-xs">This stays on disk, and goes into the rescue snapshots.</p>
+              <p className="text-xs">{fateOfWork(affected)}</p>
             ) : (
               <div className="text-ink">
                 <Choice

@@ -16,6 +16,7 @@ import { ErrorNotice, Notice } from "../ui/notice";
 import { Name } from "../ui/text";
 import { BatchProgress } from "./batch-progress";
 import { Refusals } from "./impact-facts";
+import { OfferedStacks, Stakes } from "./stakes";
 
 export interface VerbDialogProps {
   targets: Target[];
@@ -73,10 +74,18 @@ export function VerbShell(props: VerbShellProps): ReactNode {
   } = props;
   const { close } = useDialogs();
   const { requestVerb } = useActions();
+  const [containers, setContainers] = useState<string[]>([]);
+  // The dialog has said what is lost, so confirming it is the acceptance.
+  const acceptLoss = preview.data?.impact.agents.some(({ loss }) => loss?.copy === "never") || undefined;
   const request = useAction(
     wholeFleet?.send ??
       ((reason: string) =>
-        requestVerb({ verb, targets: targets.map(({ id }) => `id:${id}`), reason, options })),
+        requestVerb({
+          verb,
+          targets: targets.map(({ id }) => `id:${id}`),
+          reason,
+          options: { ...options, acceptLoss, containers: containers.length > 0 ? containers : undefined },
+        })),
   );
   const [reason, setReason] = useState("");
   const label = wholeFleet?.title ?? VERB_WORDS[verb].label;
@@ -113,7 +122,9 @@ export function VerbShell(props: VerbShellProps): ReactNode {
         <DialogBody>
           {choices}
           {impact?.agents.length === 0 && <p className="text-muted">It would touch no agent.</p>}
+          <Stakes affected={affected} />
           {impact && affected.length > 0 && children(affected, impact)}
+          {!wholeFleet && <OfferedStacks affected={affected} chosen={containers} onChange={setContainers} />}
           {impact && <Refusals impact={impact} />}
           {!impact && preview.errorUpdateCount === 0 && (
             <div className="-m-4 mb-0">

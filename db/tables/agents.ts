@@ -10,6 +10,7 @@ import type {
   RescueRef,
   StoredConversation,
   StoredHandle,
+  ToolLink,
 } from "../types";
 import { moment } from "./columns";
 
@@ -38,6 +39,11 @@ export const agents = pgTable(
     runId: text("run_id").notNull(),
     /** Null until the run is launched, and again once the backend holds nothing of it. */
     handle: jsonb("handle").$type<StoredHandle>(),
+    /** Where its backend keeps an adopted agent even while it is stopped. Only the driver reads it. */
+    origin: text("origin"),
+    tool: jsonb("tool").$type<ToolLink>(),
+    /** With several replicas: the machine that it is on, if its backend is one that each machine has. */
+    machine: text("machine"),
     pendingLaunch: jsonb("pending_launch").$type<PendingLaunch>(),
     /** Why the agent could not be started again, if so. */
     wakeObstacle: text("wake_obstacle"),

@@ -84,9 +84,7 @@ test("a backend that does not answer gets a banner with the cause", async ({ pag
   await expect(rowOf(page, "stuck")).toContainText("Idle");
   const server = Number(curfew.tmux("display-message", "-p", "#{pid}"));
   signal(server, "SIGSTOP");
-  await expect(
-    page.getByText(/tmux backend is not answering: tmux did not answer.*is \d+s old/),
-  ).toBeVisible();
+  await expect(page.getByText(/tmux backend is unknown. tmux did not answer.*is \d+s old/)).toBeVisible();
   await expect(rowOf(page, "stuck")).toContainText("Unknown");
   signal(server, "SIGCONT");
   await expect(rowOf(page, "stuck")).toContainText("Idle");

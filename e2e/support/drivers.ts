@@ -1,5 +1,6 @@
 import { vi } from "vitest";
-import { createBackends } from "@/lib/drivers/backends";
+import { createBackends } from "@/lib/drivers/create";
+import { backendsSchema } from "@/lib/drivers/registry";
 import { Harnesses } from "@/lib/harnesses/registry";
 import { newId } from "@/lib/util/ids";
 import { ROOT, Sandbox } from "./sandbox";
@@ -13,33 +14,53 @@ export class DriverBench extends Sandbox {
   constructor(
     private backend: string,
     env: Record<string, string> = {},
+    private settings?: object,
   ) {
     super();
-    for (const [name, value] of Object.entries({ TMUX_TMPDIR: this.root, ...env })) vi.stubEnv(name, value);
+    const { HOME, TMUX_TMPDIR, DOCKER_HOST } = this.env;
+    for (const [name, value] of Object.entries({
+      HOME,
+      TMUX_TMPDIR,
+      DOCKER_HOST,
+      XDG_CONFIG_HOME: "",
+      HERDR_SOCKET_PATH: "",
+      ...env,
+    }))
+      vi.stubEnv(name, value);
     this.restart();
   }
 
   /** A new driver that shares nothing with the last but the disk. */
-  restart() {
-    this.driver = createBackends({
+  restart(settings = this.settings) {
+    this.settings = settings;
+    this.driver?.close();
+    const options = {
       homeRoot: this.home,
       packageRoot: ROOT,
       isAgentCli: (command) => harnesses.recognise(command) !== undefined,
       isSharedService: (command) => harnesses.isSharedService(command),
       discoverWithin: [this.root],
-    }).driver(this.backend);
+    };
+    this.driver = createBackends(
+      options,
+      backendsSchema.parse(settings ? { [this.backend]: settings } : {}),
+    ).named(this.backend);
   }
 
   async launch(command: string[], env = {}) {
-    const launch = { command, directory: this.directory(), env: { ...this.env, ...env } };
+    const launch = {
+      command,
+      directory: this.directory(),
+      env: { ...(this.driver.capabilities.local && this.env), ...env },
+    };
     const run = { agentId: newId("ag"), runId: newId("run"), handle: null };
     return { ...run, handle: await this.driver.spawn(run, launch), launch, directory: launch.directory };
   }
 
   async adopt(name: string) {
-    const candidate = (await this.driver.discover([])).find((found) => found.name === name);
-    const run = { agentId: newId("ag"), runId: newId("run"), handle: null };
-    return { ...run, ...(await this.driver.adopt(run, candidate.id)) };
+    const { id, origin } = (await this.driver.discover([])).find((found) => found.name === name);
+    const run = { agentId: newId("ag"), runId: newId("run"), handle: null, origin };
+    return { ...run, ...(await this.driver.adopt(run, id)) };
   }
 
   async observe(run) {
@@ -47,23 +68,20 @@ export class DriverBench extends Sandbox {
   }
 
   /** Returns the result, with the last signal that each process was sent. */
-  async stop(run, graceMs: number | null = 500) {
+  async stop(run, graceMs: number | null = 500, purpose = "end") {
     const signals = new Map<number, string>();
     const beforeSignal = async (processes) => {
       for (const { pid, signal } of processes) signals.set(pid, signal);
     };
+    const abort = new AbortController().signal;
     return {
-      ...(await this.driver.stop(run, {
-        graceMs,
-        isResumed: false,
-        abort: new AbortController().signal,
-        beforeSignal,
-      })),
+      ...(await this.driver.stop(run, { graceMs, purpose, isResumed: false, abort, beforeSignal })),
       signals,
     };
   }
 
   async close() {
+    this.driver.close();
     await super.close();
     vi.unstubAllEnvs();
   }

@@ -20,4 +20,8 @@ export const POLITE = sh(
   `trap 'sleep 0.3; echo bye >"$PWD.note"; echo farewell; exit 0' TERM; echo ready; sleep 180 & wait`,
 );
 
+/** Makes a repository where it stands, with one commit, a changed file and a new one. */
+export const DIRTY_CLONE =
+  "git init -q -b main; echo old >tracked.txt; git add .; git -c user.name=T -c user.email=t@t commit -qm one; echo changed >tracked.txt; echo new >new.txt; echo ready; exec sleep 180";
+
 export { sh };

@@ -21,8 +21,11 @@ export class Sandbox {
     CURFEW_HOME: this.home,
     TMUX_TMPDIR: this.root,
     GIT_CONFIG_NOSYSTEM: "1",
+    // So that the engine of whoever runs the tests is not found.
+    DOCKER_HOST: `unix://${this.root}/no-docker.sock`,
   };
   private directories = 0;
+  private closers: (() => unknown)[] = [];
 
   constructor() {
     fs.mkdirSync(this.work);
@@ -130,12 +133,17 @@ export class Sandbox {
       : [];
   }
 
+  onClose(closer: () => unknown) {
+    this.closers.push(closer);
+  }
+
   async close() {
     await until(() => {
       const left = pidsIn(this.root);
       for (const pid of left) signal(pid, "SIGKILL");
       return left.length === 0;
     });
+    for (const closer of this.closers) await closer();
     const sockets = path.join(this.root, `tmux-${process.getuid()}`);
     for (const name of fs.existsSync(sockets) ? fs.readdirSync(sockets) : []) {
       try {

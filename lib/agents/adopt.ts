@@ -1,5 +1,6 @@
 import { inArray } from "drizzle-orm";
 import { z } from "zod";
+import type { Transaction } from "@/db/database";
 import { type AgentRow, agents } from "@/db/schema";
 import { KINDS } from "@/db/types";
 import { authorize } from "@/lib/auth/authorize";
@@ -7,13 +8,12 @@ import { CurfewError } from "@/lib/errors";
 import { appendEvent } from "@/lib/log/append";
 import { requireDiskSpace } from "@/lib/runtime/disk";
 import { type Context, type Runtime, write } from "@/lib/runtime/runtime";
-import { unique } from "@/lib/util/collections";
 import { newId, sha256 } from "@/lib/util/ids";
 import { label, parseInput, plainText } from "@/lib/util/parse";
 import { type Adoptable, findAdoptable } from "./adoptable";
 import { deleteLaunch, saveLaunch } from "./launch-file";
 import type { AgentPage } from "./list";
-import { requireFreeName } from "./store";
+import { agentAt, requireFreeName, updateAgent } from "./store";
 import { viewAgents } from "./view";
 
 export const adoptSchema = z
@@ -23,8 +23,8 @@ export const adoptSchema = z
     /** Everything that runs a recognised agent CLI. */
     all: z.boolean().default(false),
     name: label.optional(),
-    workspace: label.default("default"),
-    kind: z.enum(KINDS).default("developer"),
+    workspace: label.optional(),
+    kind: z.enum(KINDS).optional(),
     issue: label.optional(),
     reason: plainText(2000).optional(),
   })
@@ -54,6 +54,28 @@ function pick(adoptable: Adoptable[], session: string): Adoptable {
   );
 }
 
+/** Their backend ends children with their parent, so a preview must have them all. */
+function withDescendants(named: Adoptable[], adoptable: Adoptable[]): Adoptable[] {
+  const chosen = new Set(named);
+  for (const { backend, origin } of chosen)
+    for (const other of adoptable)
+      if (origin && other.backend === backend && other.parentOrigin === origin) chosen.add(other);
+  return [...chosen];
+}
+
+async function linkParents(
+  tx: Transaction,
+  adoptable: Adoptable[],
+  adopted: Taken["agent"][],
+): Promise<void> {
+  for (const { id, backend, origin } of adopted) {
+    const parentOrigin =
+      origin && adoptable.find((found) => found.backend === backend && found.origin === origin)?.parentOrigin;
+    const parent = parentOrigin && (await agentAt(tx, backend, parentOrigin));
+    if (parent) await updateAgent(tx, id, { parentId: parent.id });
+  }
+}
+
 interface Taken {
   agent: typeof agents.$inferInsert & Pick<AgentRow, "workspace" | "demo" | "handle">;
   place: string;
@@ -61,7 +83,17 @@ interface Taken {
 
 async function take(runtime: Runtime, found: Adoptable, input: AdoptInput): Promise<Taken> {
   const { name } = parseInput(z.object({ name: label }), { name: input.name ?? found.name });
-  const { workspace, kind, issue } = input;
+  if (found.obstacle)
+    throw new CurfewError(
+      "UNAVAILABLE",
+      `${name} cannot be adopted yet. ${found.obstacle}`,
+      "Try again in a moment.",
+    );
+  const {
+    workspace = found.workspace ?? "default",
+    kind = found.kind ?? "developer",
+    issue = found.issue,
+  } = input;
   await requireFreeName(runtime.db, { name, workspace, kind });
   const [id, runId, now] = [newId("ag"), newId("run"), new Date()];
   const { handle, launch, obstacle } = await runtime.backends
@@ -88,6 +120,10 @@ async function take(runtime: Runtime, found: Adoptable, input: AdoptInput): Prom
       harness,
       directory,
       command,
+      origin: found.origin,
+      tool: found.tool,
+      protected: found.protected,
+      conversation: found.conversationId ? { id: found.conversationId, file: null, hasMessages: true } : null,
       adopted: true,
       demo: false,
       ...run,
@@ -99,11 +135,15 @@ async function take(runtime: Runtime, found: Adoptable, input: AdoptInput): Prom
 async function adoptChosen(ctx: Context, input: AdoptInput): Promise<AgentRow[]> {
   const { runtime } = ctx;
   const adoptable = await findAdoptable(runtime);
-  const recognised = input.all ? adoptable.filter(({ harness }) => harness !== "generic") : [];
-  const chosen = unique([...input.sessions.map((session) => pick(adoptable, session)), ...recognised]);
+  const recognised = input.all ? adoptable.filter((found) => found.recognised) : [];
+  const chosen = withDescendants(
+    [...input.sessions.map((session) => pick(adoptable, session)), ...recognised],
+    adoptable,
+  );
   const taken: Taken[] = [];
   try {
-    for (const found of chosen) taken.push(await take(runtime, found, input));
+    for (const found of chosen)
+      taken.push(await take(runtime, found, taken.length > 0 ? { ...input, name: undefined } : input));
     return await write(runtime, async (tx) => {
       for (const { agent, place } of taken) {
         await requireFreeName(tx, agent);
@@ -120,6 +160,11 @@ async function adoptChosen(ctx: Context, input: AdoptInput): Promise<AgentRow[]>
           },
         });
       }
+      await linkParents(
+        tx,
+        adoptable,
+        taken.map(({ agent }) => agent),
+      );
       return tx
         .select()
         .from(agents)

@@ -1,27 +1,97 @@
+import type { Kind, ToolLink } from "@/db/types";
 import { authorize } from "@/lib/auth/authorize";
 import type { Candidate } from "@/lib/drivers/contract";
+import { messageOf } from "@/lib/errors";
+import type { OtherTool, ToolRecord } from "@/lib/other-tools/tool";
 import type { Context, Runtime } from "@/lib/runtime/runtime";
+import { label } from "@/lib/util/parse";
 import { presentAgents } from "./present";
 import { runOf } from "./store";
 
-export interface Adoptable extends Candidate {
+export interface Adoptable extends Omit<Candidate, "session" | "isAgent"> {
   backend: string;
   /** `generic` where no agent CLI was recognised. */
   harness: string;
+  /** It is known to be an agent, so `adopt --all` takes it. */
+  recognised: boolean;
+  /** The other tool that manages it. */
+  tool?: ToolLink;
+  workspace?: string;
+  kind?: Kind;
+  protected?: boolean;
+  /** Why it cannot be adopted just now. */
+  obstacle?: string;
+}
+
+/** It comes from outside, so what Curfew could not store is left out. */
+const asLabel = (text: string | undefined): string | undefined => label.safeParse(text).data;
+
+function withRecord(runtime: Runtime, found: Adoptable, tool: OtherTool, record: ToolRecord): Adoptable {
+  const { id, name, role } = record;
+  // As in "claude-code" or "claude code".
+  const harness = runtime.harnesses.recognise([record.harness?.split(/[ -]/)[0] ?? ""])?.name;
+  return {
+    ...found,
+    name,
+    place: `${tool.title}, ${found.place}`,
+    tool: { name: tool.name, title: tool.title, id },
+    harness: found.harness === "generic" ? (harness ?? "generic") : found.harness,
+    recognised: role !== "sidecar",
+    issue: asLabel(record.issue),
+    workspace: asLabel(record.team),
+    directory: record.directory?.startsWith("/") ? record.directory : found.directory,
+    conversationId: record.conversationId ?? found.conversationId,
+    kind: role === "sidecar" ? "service" : undefined,
+    protected: role !== "agent",
+  };
+}
+
+async function adoptableOn(runtime: Runtime, backend: string): Promise<Adoptable[]> {
+  const present = await presentAgents(runtime);
+  const isLocal = (name: string): boolean => runtime.backends.driver(name).capabilities.local;
+  // A process that one local backend holds is not another's to offer.
+  const neighbours = present.filter(
+    (agent) => agent.backend === backend || (isLocal(backend) && isLocal(agent.backend)),
+  );
+  const origins = new Set(neighbours.map(({ origin }) => origin));
+  const candidates = (
+    await runtime.discoveries.on(backend, neighbours.filter(({ handle }) => handle).map(runOf))
+  ).filter(({ origin }) => !origin || !origins.has(origin));
+  const found = candidates.map(({ session: _, isAgent = false, ...candidate }): Adoptable => {
+    const harness = runtime.harnesses.recognise(candidate.command)?.name;
+    const recognised = isAgent || harness !== undefined;
+    return {
+      ...candidate,
+      issue: asLabel(candidate.issue),
+      backend,
+      harness: harness ?? "generic",
+      recognised,
+      isBackground: candidate.isBackground && !recognised,
+    };
+  });
+
+  const named = isLocal(backend)
+    ? candidates.flatMap(({ session }, index) => (session ? [{ session, index }] : []))
+    : [];
+  for (const tool of named.length > 0 ? runtime.otherTools : []) {
+    const answers = await Promise.all(named.map(({ session }) => tool.recognise(session).catch(messageOf)));
+    named.forEach(({ index }, position) => {
+      const [own, answer] = [found[index], answers[position]];
+      if (!own || !answer) return;
+      // Adopted without its record, it would be stopped behind the tool's back.
+      found[index] =
+        typeof answer === "string"
+          ? { ...own, obstacle: `It may be ${tool.title}'s, but ${answer}` }
+          : withRecord(runtime, own, tool, answer);
+    });
+  }
+  return found;
 }
 
 export async function findAdoptable(runtime: Runtime): Promise<Adoptable[]> {
-  const known = (await presentAgents(runtime)).filter(({ handle }) => handle).map(runOf);
-  const perBackend = await Promise.all(
-    [...runtime.backends].map(async ([backend, driver]) =>
-      (await driver.discover(known)).map((candidate) => ({
-        ...candidate,
-        backend,
-        harness: runtime.harnesses.recognise(candidate.command)?.name ?? "generic",
-      })),
-    ),
-  );
-  return perBackend.flat();
+  return (
+    await Promise.all([...runtime.backends.keys()].map((backend) => adoptableOn(runtime, backend)))
+  ).flat();
 }
 
 export async function listAdoptable(ctx: Context): Promise<{ sessions: Adoptable[]; next: null }> {

@@ -27,6 +27,7 @@ export async function applyTemplate(ctx: Context, input: SpawnInput): Promise<Sp
   const isFree = can(ctx, "spawn free-form commands");
   const overreach = [
     Object.keys(input.env).length > 0 && "its variables",
+    input.image && "an image",
     input.harness && input.harness !== template.harness && "its harness",
     input.backend && template.backend && input.backend !== template.backend && "its backend",
     cwd &&

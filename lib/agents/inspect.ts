@@ -2,11 +2,12 @@ import { authorize } from "@/lib/auth/authorize";
 import { isConversational } from "@/lib/conversations/reach";
 import type { Inspection } from "@/lib/drivers/contract";
 import { CurfewError, messageOf } from "@/lib/errors";
-import { type Diff, diffWorkingTree } from "@/lib/git/diff";
-import { checkWork, type Work } from "@/lib/git/work";
+import type { Diff } from "@/lib/git/diff";
+import type { Work } from "@/lib/git/work";
 import { loadText } from "@/lib/log/texts";
 import type { Context } from "@/lib/runtime/runtime";
 import type { Sample } from "@/lib/supervisor/watch";
+import { diskOf } from "./disk";
 import { hasEnded, isLive } from "./phases";
 import { driverOf, getAgent, runOf } from "./store";
 
@@ -39,7 +40,7 @@ export async function readAgentScreen(ctx: Context, agentId: string): Promise<Sc
   const driver = driverOf(ctx.runtime, agent);
   const hasTerminal =
     driver.capabilities.terminal || (!isLive(agent) && isConversational(ctx.runtime, agent));
-  const acceptsMessages = hasTerminal && !hasEnded(agent);
+  const acceptsMessages = (hasTerminal || driver.capabilities.messages) && !hasEnded(agent);
   if (!isLive(agent)) {
     return {
       text: await loadText(ctx.runtime.db, agent.screenHash),
@@ -71,10 +72,10 @@ export async function readAgentProcesses(ctx: Context, agentId: string): Promise
 
 export async function readAgentWork(ctx: Context, agentId: string): Promise<WorkView> {
   authorize(ctx, "look into agents");
-  const { directory } = await getAgent(ctx.runtime.db, agentId);
-  const work = await checkWork(directory);
+  const disk = diskOf(ctx.runtime, await getAgent(ctx.runtime.db, agentId));
+  const work = await disk.checkWork();
   return {
     work,
-    diff: work.state === "repository" && work.fileCount > 0 ? await diffWorkingTree(directory) : null,
+    diff: work.state === "repository" && work.fileCount > 0 ? await disk.diff() : null,
   };
 }

@@ -3,8 +3,10 @@ import fs from "node:fs";
 import type { AgentRow } from "@/db/schema";
 import type { PendingLaunch, StoredConversation } from "@/db/types";
 import { issueToken } from "@/lib/auth/tokens";
-import { handoffFolder } from "@/lib/conversations/handoff";
+import { composeProjectOf, isCurfewsProject } from "@/lib/containers/claims";
+import { farHandoffFolder, handoffFolder } from "@/lib/conversations/handoff";
 import type { Handle, Launch } from "@/lib/drivers/contract";
+import { isUnreachable } from "@/lib/drivers/unreachable";
 import { explain } from "@/lib/errors";
 import { canAssignId, commandFor } from "@/lib/harnesses/command";
 import type { Harness } from "@/lib/harnesses/harness";
@@ -13,6 +15,9 @@ import { appendEvent } from "@/lib/log/append";
 import { type Runtime, write } from "@/lib/runtime/runtime";
 import { loadLaunch } from "./launch-file";
 import { driverOf, endRun, getAgent, runOf, updateAgent } from "./store";
+
+/** By run id. A launch that waits for its backend is tried every second, and needs only one token. */
+const waitingTokens = new Map<string, string>();
 
 /** A new conversation gets its id before the launch, where the CLI allows that, so it is never in doubt. */
 export function newConversation(
@@ -33,13 +38,20 @@ async function launchFor(
 ): Promise<Launch> {
   const launch = loadLaunch(runtime.home, agent.id);
   const harness = runtime.harnesses.of(agent);
-  const folder = handoffFolder(runtime.home, agent.id);
-  if (harness.writesHandoff) fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
+  const {
+    capabilities: { local },
+    agentUrl,
+  } = driverOf(runtime, agent);
+  const folder = local ? handoffFolder(runtime.home, agent.id) : farHandoffFolder(agent.id);
+  if (harness.writesHandoff && local) fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
   const opening = { mode: pending.mode, conversationId: pending.conversation?.id ?? null };
   const env = {
     ...launch.env,
-    PATH: `${runtime.home.bin}:${launch.env.PATH ?? "/usr/local/bin:/usr/bin:/bin"}`,
-    CURFEW_URL: runtime.localUrl,
+    ...(local && { PATH: `${runtime.home.bin}:${launch.env.PATH ?? "/usr/local/bin:/usr/bin:/bin"}` }),
+    ...(local &&
+      isCurfewsProject(launch.env.COMPOSE_PROJECT_NAME) &&
+      !agent.adopted && { COMPOSE_PROJECT_NAME: composeProjectOf(agent.id) }),
+    CURFEW_URL: local ? runtime.localUrl : (agentUrl ?? runtime.publicUrl),
     CURFEW_TOKEN: token,
     CURFEW_AGENT_ID: agent.id,
   };
@@ -49,6 +61,7 @@ async function launchFor(
     command: await commandFor(harness, siteOfLaunch(harness, launch, 0), opening, {
       handoffFolder: folder,
       isAdopted: agent.adopted,
+      isLocal: local,
     }),
   };
 }
@@ -65,12 +78,14 @@ async function abandonLaunch(
   if (pending.from !== "exited") {
     await driver.stop(runOf(agent), {
       graceMs: null,
+      purpose: pending.from ? "suspend" : "end",
       isResumed: true,
       abort: new AbortController().signal,
       beforeSignal: async () => {},
     });
   }
   await driver.release(runOf(agent));
+  if (!pending.from) await driver.retire(runOf(agent), { purpose: "end", others: async () => "live" });
   const phase = pending.from ?? "exited";
   await write(runtime, async (tx) => {
     await endRun(tx, agent.id, {
@@ -97,7 +112,9 @@ export async function completeLaunch(runtime: Runtime, agentId: string): Promise
   const pending = agent.pendingLaunch;
   if (!pending) return null;
 
-  const { token } = await write(runtime, (tx) => issueToken(tx, { agentId }));
+  const token =
+    waitingTokens.get(agent.runId) ?? (await write(runtime, (tx) => issueToken(tx, { agentId }))).token;
+  waitingTokens.delete(agent.runId);
   let handle: Handle;
   try {
     handle = await driverOf(runtime, agent).spawn(
@@ -105,6 +122,11 @@ export async function completeLaunch(runtime: Runtime, agentId: string): Promise
       await launchFor(runtime, agent, pending, token),
     );
   } catch (error) {
+    // It may have started, and the next try finds it if so.
+    if (isUnreachable(error)) {
+      waitingTokens.set(agent.runId, token);
+      throw error;
+    }
     await abandonLaunch(runtime, agent, pending, explain(error));
     return explain(error);
   }

@@ -15,7 +15,7 @@ import { label, parseInput, plainText } from "@/lib/util/parse";
 import { findLaunch } from "./launch-file";
 import { hasEnded } from "./phases";
 import { spawnAgent } from "./spawn";
-import { getAgent } from "./store";
+import { driverOf, getAgent } from "./store";
 import { type AgentView, viewOneAgent } from "./view";
 
 /** All that an agent left when it last stopped. */
@@ -115,6 +115,7 @@ export async function restartFromRescue(
       "Spawn a new agent on its directory.",
     );
 
+  const launch = findLaunch(runtime.home, ended.id);
   const talks = isConversational(runtime, ended);
   const handoff = talks ? await loadText(runtime.db, ended.handoffHash) : null;
   const { command, directory: cwd, harness, workspace, kind } = ended;
@@ -130,7 +131,9 @@ export async function restartFromRescue(
       protected: ended.protected,
     },
     backend: talks ? runtime.backends.withTerminal(ended.backend) : ended.backend,
-    callerEnv: findLaunch(runtime.home, ended.id)?.env ?? callerEnv,
+    ...(driverOf(runtime, ended).capabilities.local
+      ? { callerEnv: launch?.env ?? callerEnv }
+      : { env: launch?.env, image: launch?.image }),
     reason: `Takes over from ${ended.id}.`,
   };
   const spawned = await spawnAgent(ctx, request, { demo: ended.demo, mode: handoff ? "fresh" : "first" });

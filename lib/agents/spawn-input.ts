@@ -3,7 +3,7 @@ import os from "node:os";
 import path from "node:path";
 import { z } from "zod";
 import { KINDS } from "@/db/types";
-import type { Launch } from "@/lib/drivers/contract";
+import type { Driver, Launch } from "@/lib/drivers/contract";
 import { CurfewError } from "@/lib/errors";
 import { isDirectory } from "@/lib/util/files";
 import { label, plainText } from "@/lib/util/parse";
@@ -62,10 +62,29 @@ export function resolveDirectory(cwd: string): string {
   return isDirectory(directory) ? fs.realpathSync(directory) : directory;
 }
 
-export async function launchFrom(input: SpawnInput): Promise<Launch> {
-  if (input.image !== undefined) {
-    throw new CurfewError("INVALID_ARGUMENT", "No backend here runs images.", "Leave out the image.");
-  }
+/** `~` is the far side's own home. */
+function farDirectory({ cwd }: SpawnInput, parentDirectory: string | undefined): string {
+  if (cwd === undefined || /^(~$|~?\/)/.test(cwd)) return cwd ?? parentDirectory ?? "~";
+  throw new CurfewError(
+    "INVALID_ARGUMENT",
+    `The directory "${cwd}" is not a full path.`,
+    "Start it with / or ~.",
+  );
+}
+
+/** Only a process of Curfew's own user gets the caller's environment. `parentDirectory` is that of a parent on the same backend. */
+export async function launchFrom(
+  input: SpawnInput,
+  driver: Driver,
+  parentDirectory?: string,
+): Promise<Launch> {
+  const { image } = input;
+  if (image !== undefined && !driver.capabilities.images)
+    throw new CurfewError(
+      "INVALID_ARGUMENT",
+      "That backend runs no images.",
+      "Leave out the image, or choose another backend.",
+    );
   const command =
     typeof input.command === "string" ? await commandFromLine(input.command) : (input.command ?? []);
   if (!command[0]) {
@@ -77,7 +96,10 @@ export async function launchFrom(input: SpawnInput): Promise<Launch> {
   }
   return {
     command,
-    directory: resolveDirectory(input.cwd ?? input.callerCwd ?? "~"),
-    env: { ...(input.callerEnv ?? allowedEnvironment()), ...input.env },
+    directory: driver.isOnThisMachine
+      ? resolveDirectory(input.cwd ?? input.callerCwd ?? "~")
+      : farDirectory(input, parentDirectory),
+    env: { ...(driver.capabilities.local && (input.callerEnv ?? allowedEnvironment())), ...input.env },
+    ...(image !== undefined && { image }),
   };
 }

@@ -3,6 +3,7 @@ import { type AgentRow, agents } from "@/db/schema";
 import type { PendingLaunch } from "@/db/types";
 import { authorize } from "@/lib/auth/authorize";
 import type { Launch } from "@/lib/drivers/contract";
+import { isUnreachable } from "@/lib/drivers/unreachable";
 import { CurfewError } from "@/lib/errors";
 import { requireOpenFleet, requireOpenIssue } from "@/lib/fleet/gate";
 import { argumentsOf } from "@/lib/harnesses/arguments";
@@ -18,11 +19,11 @@ import { newId, sha256 } from "@/lib/util/ids";
 import { parseInput } from "@/lib/util/parse";
 import { applyTemplate } from "./from-template";
 import { completeLaunch, newConversation } from "./launch";
-import { deleteLaunch, saveLaunch } from "./launch-file";
+import { deleteLaunch, loadLaunch, saveLaunch } from "./launch-file";
 import { requireVisibleAgent } from "./list";
 import { isLive } from "./phases";
 import { launchFrom, type SpawnInput, spawnSchema } from "./spawn-input";
-import { ancestorsOf, getAgent, requireFreeName, requireOwn } from "./store";
+import { ancestorsOf, driverOf, getAgent, requireFreeName, requireOwn } from "./store";
 import { type AgentView, viewOneAgent } from "./view";
 
 /** An agent that spawns is the parent, and cannot reach another backend or workspace through its child. */
@@ -78,8 +79,33 @@ async function requireOpenParent(db: Reader, parentId: string): Promise<void> {
   }
 }
 
+/** A container's directory is bound to this machine's, so an agent in one may not choose another, or another image. */
+async function confined(ctx: Context, parent: AgentRow | null, launch: Launch): Promise<Launch> {
+  if (
+    !parent ||
+    ctx.userId ||
+    ctx.actor.type !== "agent" ||
+    !driverOf(ctx.runtime, parent).capabilities.images
+  )
+    return launch;
+  const { image } = loadLaunch(ctx.runtime.home, parent.id);
+  if (!parent.adopted && launch.directory === parent.directory && (launch.image ?? image) === image)
+    return { ...launch, ...(image && { image }) };
+  throw new CurfewError(
+    "PERMISSION_DENIED",
+    "An agent in a container may spawn children only from its own image, in its own directory.",
+    `Leave out --image, and give --cwd ${parent.directory}.`,
+  );
+}
+
 async function checkLaunch(ctx: Context, backend: string, harness: Harness, launch: Launch): Promise<void> {
   const driver = ctx.runtime.backends.driver(backend);
+  if (!driver.capabilities.spawn)
+    throw new CurfewError(
+      "FAILED_PRECONDITION",
+      `Curfew cannot start agents on the ${backend} backend.`,
+      "Start it with that system's own tools, and adopt it.",
+    );
   if (!driver.capabilities.terminal && harness.isInteractive(argumentsOf(launch.command))) {
     throw new CurfewError(
       "FAILED_PRECONDITION",
@@ -99,9 +125,20 @@ export async function spawnAgent(
   authorize(ctx, "spawn agents");
   const { runtime } = ctx;
   const input = await applyTemplate(ctx, parseInput(spawnSchema, request));
-  const launch = await launchFrom(input);
   const parent = await findParent(ctx, input);
-  const backend = input.backend ?? parent?.backend ?? (await runtime.backends.preferred());
+  const backend =
+    input.backend ??
+    parent?.backend ??
+    (await runtime.backends.preferred({ images: input.image !== undefined }));
+  const launch = await confined(
+    ctx,
+    parent,
+    await launchFrom(
+      input,
+      runtime.backends.named(backend),
+      parent?.backend === backend ? parent.directory : undefined,
+    ),
+  );
   const harness = input.harness
     ? runtime.harnesses.named(input.harness)
     : (runtime.harnesses.recognise(launch.command) ?? generic);
@@ -170,7 +207,14 @@ export async function spawnAgent(
       deleteLaunch(runtime.home, agent.id);
       throw error;
     });
-    return completeLaunch(runtime, agent.id);
+    return completeLaunch(runtime, agent.id).catch((error) => {
+      if (!isUnreachable(error)) throw error;
+      throw new CurfewError(
+        "UNAVAILABLE",
+        `${agent.name} has not started yet. ${error.message}`,
+        "It starts when the backend answers. Kill it to give that up.",
+      );
+    });
   });
   if (failure)
     throw new CurfewError(

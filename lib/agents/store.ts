@@ -105,8 +105,16 @@ export async function requireFreeName(
   );
 }
 
+/** The registry's agent that was adopted from this place. */
+export async function agentAt(db: Reader, backend: string, origin: string): Promise<AgentRow | undefined> {
+  const isThere = and(eq(agents.backend, backend), eq(agents.origin, origin), isNull(agents.endedAt));
+  return (await db.select().from(agents).where(isThere))[0];
+}
+
 export function runOf(agent: AgentRow): Run {
-  return { agentId: agent.id, runId: agent.runId, handle: agent.handle };
+  const { id: agentId, runId, handle, origin, endedAt } = agent;
+  // Once it has ended, what runs in its old place is someone else's.
+  return { agentId, runId, handle, origin: endedAt && !handle ? null : origin };
 }
 
 export function driverOf(runtime: Runtime, agent: AgentRow): Driver {

@@ -6,6 +6,7 @@ import { currentStepIndex } from "@/lib/operations/progress";
 import { awaitingOperations, holdingOperations } from "@/lib/operations/store";
 import type { Runtime } from "@/lib/runtime/runtime";
 import type { Reading } from "@/lib/supervisor/watch";
+import { diskOf } from "./disk";
 import { isLive } from "./phases";
 
 export interface OperationProgress {
@@ -38,6 +39,8 @@ export interface AgentView {
   harness: string;
   directory: string;
   command: string[];
+  /** The other tool that manages it. */
+  tool: string | null;
   protected: boolean;
   adopted: boolean;
   demo: boolean;
@@ -85,7 +88,7 @@ function viewAgent(
   awaiting: OperationRow | undefined,
 ): AgentView {
   const reading = isLive(agent) ? runtime.vitals.readingOf(agent) : null;
-  const work = runtime.vitals.work.get(agent.directory);
+  const work = runtime.vitals.work.get(diskOf(runtime, agent).id);
   const { activity: _, ...vitals } = reading ?? { activity: null };
   return {
     id: agent.id,
@@ -105,6 +108,7 @@ function viewAgent(
     harness: agent.harness,
     directory: agent.directory,
     command: agent.command,
+    tool: agent.tool?.title ?? null,
     protected: agent.protected,
     adopted: agent.adopted,
     demo: agent.demo,

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Reader } from "@/db/database";
 import type { AgentRow, UserRow } from "@/db/schema";
 import type { Approval, Escalation, OperationOptions, Requirement, Verb } from "@/db/types";
+import { destroysDisk } from "@/lib/agents/disk";
 import { allUsers } from "@/lib/people/store";
 import type { Context } from "@/lib/runtime/runtime";
 import { loadWorkspaces } from "@/lib/settings/workspaces";
@@ -104,11 +105,17 @@ export async function termsFor(
   ctx: Context,
   verb: Verb,
   agents: AgentRow[],
-  { escalate }: OperationOptions,
+  options: OperationOptions,
 ): Promise<Terms> {
   const everyone = await allUsers(db);
   const terms = await termsOfVerb(db, ctx, verb, agents, everyone);
-  if (verb !== "kill" || !escalate) return { ...terms, escalation: "never" };
+  const destroyed =
+    verb === "pause" ? agents.filter((agent) => destroysDisk(ctx.runtime, agent, options)) : [];
+  // A pause that destroys a disk is as final for the work as a kill, and has a kill's rule.
+  const asKill = destroyed.length > 0 && (await termsOfVerb(db, ctx, "kill", destroyed, everyone));
+  if (asKill && !asKill.grant)
+    return { ...asKill, requirements: [...terms.requirements, ...asKill.requirements], escalation: "never" };
+  if (verb !== "kill" || !options.escalate) return { ...terms, escalation: "never" };
   const force = await termsOfVerb(db, ctx, "force-kill", agents, everyone);
   return {
     ...terms,

@@ -1,6 +1,7 @@
 import type { Step } from "@/db/types";
+import type { ContainerClaim } from "@/lib/containers/claims";
 import type { AgentImpact, Impact } from "@/lib/operations/impact";
-import { currentStep } from "@/lib/operations/progress";
+import { canContinue, currentStep } from "@/lib/operations/progress";
 import type { OperationView } from "@/lib/operations/view";
 import { CONTINUE_WORDS, stepLabel, VERB_WORDS } from "@/lib/operations/wording";
 import { sumBy } from "@/lib/util/collections";
@@ -51,19 +52,31 @@ export function printOutcome({
       `${yellow("!")} ${label} of ${name} is blocked. ${oneLine(steps.find((step) => step.status === "blocked")?.detail ?? "")}`,
     );
     print("  It goes on by itself once the cause is gone.");
-    print(`  ${CONTINUE_WORDS[currentStep(steps)?.blockedOn ?? "work"]}: curfew operations continue ${id}`);
+    if (canContinue({ verb, steps }))
+      print(`  ${CONTINUE_WORDS[currentStep(steps)?.blockedOn ?? "work"]}: curfew operations continue ${id}`);
     print(`  Leave the agent running: curfew operations cancel ${id}`);
   }
   for (const { name, pid, reason } of receipt?.spared ?? [])
     print(oneLine(`  Spared ${name} (${pid}). ${reason}`));
+  if (receipt?.containers.length)
+    print(
+      oneLine(
+        `  Containers stopped: ${listSome(
+          receipt.containers.map(({ name }) => name),
+          20,
+        )}`,
+      ),
+    );
+  if (receipt?.place) print(`  ${oneLine(receipt.place)}`);
   for (const warning of receipt?.warnings ?? []) print(`  ${yellow("!")} ${oneLine(warning)}`);
   if (verb.endsWith("kill") && (receipt?.rescueRef || receipt?.handoff))
     print(dim(`  To see what it left: curfew rescue ${agentId}`));
 }
 
-function effectOf(verb: Impact["verb"], { processes, pauseBy, freezeObstacle }: AgentImpact): string {
+function effectOf(verb: Impact["verb"], { agent, processes, pauseBy, freezeObstacle }: AgentImpact): string {
   if (verb === "wake" || verb === "unpause") return "brings it back";
   if (verb === "pause" && pauseBy === "gate") return "only sets the gate";
+  if (processes.length === 0 && !agent.endedAt) return "stops it";
   const ports = processes.flatMap((process) => process.ports ?? []);
   const what = [
     processCount(processes.length),
@@ -76,6 +89,12 @@ function effectOf(verb: Impact["verb"], { processes, pauseBy, freezeObstacle }: 
     : `stops ${what.join(", ")}. ${freezeObstacle ?? ""}`;
 }
 
+function describeClaim({ name, standing, reason }: ContainerClaim): string {
+  if (standing === "proven") return `Stops its container ${name}.`;
+  if (standing === "spared") return `Spares the container ${name}, because ${reason}.`;
+  return `The container ${name} came from its directory, and is stopped only with --with-stacks.`;
+}
+
 export function printImpact({ verb, agents, spared, approval }: Impact, { withApproval = true } = {}): void {
   if (agents.length === 0) print("It would touch no agent.");
   for (const impact of agents) {
@@ -85,6 +104,9 @@ export function printImpact({ verb, agents, spared, approval }: Impact, { withAp
     if (impact.wayBack && (verb !== "pause" || impact.pauseBy === "stop"))
       print(`  ${oneLine(impact.wayBack.detail)}`);
     if (risk && verb.endsWith("kill")) print(`  ${yellow("!")} ${oneLine(risk)}`);
+    if (impact.loss) print(`  ${red("!")} ${oneLine(impact.loss.description ?? "")}`);
+    if (impact.isUnreachable) print(`  ${yellow("!")} Its backend is not answering, so this would wait.`);
+    for (const claim of impact.containers) print(oneLine(`  ${describeClaim(claim)}`));
   }
   for (const { name, reason } of spared) print(`Spares ${oneLine(name)}: ${reason}`);
   if (withApproval && approval.waitingFor) print(oneLine(`Needs approval from ${approval.waitingFor}.`));

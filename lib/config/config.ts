@@ -1,5 +1,7 @@
 import { z } from "zod";
+import { backendsSchema } from "@/lib/drivers/registry";
 import { descriptionSchema } from "@/lib/harnesses/described";
+import { toolsSchema } from "@/lib/other-tools/registry";
 import { duration, lifetime } from "@/lib/util/duration";
 import type { Home } from "./home";
 import { readYamlFile } from "./yaml-file";
@@ -38,6 +40,8 @@ const configSchema = z.strictObject({
   adopt: z
     .strictObject({ within: z.array(z.string().startsWith("/", "must be a full path")).default([]) })
     .prefault({}),
+  backends: backendsSchema.default({}),
+  tools: toolsSchema.prefault({}),
   harnesses: z.record(z.string().regex(/^[\w-]+$/, "must be a plain word"), descriptionSchema).default({}),
 });
 

@@ -42,7 +42,9 @@ function holdsMessage({ runtime, agent, message, view }: Delivery): boolean {
   return shown === sent || PASTE_PLACEHOLDER.test(view.input) || (shown.length >= 80 && sent.includes(shown));
 }
 
-async function move({ runtime, agent, message }: Delivery, changes: Partial<MessageRow>): Promise<void> {
+type Errand = Omit<Delivery, "view">;
+
+async function move({ runtime, agent, message }: Errand, changes: Partial<MessageRow>): Promise<void> {
   const { status, detail = null } = changes;
   await write(runtime, async (tx) => {
     const isStill = and(eq(messages.id, message.id), eq(messages.status, message.status));
@@ -82,7 +84,7 @@ async function hold(
   return HELD_MS;
 }
 
-async function end(delivery: Delivery, status: "delivered" | "unconfirmed", detail: string): Promise<number> {
+async function end(delivery: Errand, status: "delivered" | "unconfirmed", detail: string): Promise<number> {
   await move(delivery, { status, detail });
   return 0;
 }
@@ -140,6 +142,21 @@ async function confirm(delivery: Delivery, ageMs: number): Promise<number> {
     : end(delivery, "unconfirmed", "It is still in the input box after Enter.");
 }
 
+/** For a backend that delivers by itself. It is recorded first, so that a crash never sends it twice. */
+async function send(errand: Errand): Promise<number> {
+  const { runtime, agent, message } = errand;
+  if (message.status !== "queued")
+    return end(errand, "unconfirmed", "Curfew was stopped just as it was sent.");
+  await move(errand, { status: "submitted", runId: agent.runId });
+  const failure = await driverOf(runtime, agent)
+    .sendMessage(runOf(agent), message.text)
+    .then(() => null, explain);
+  const sent = { ...errand, message: { ...message, status: "submitted" as const } };
+  return failure
+    ? end(sent, "unconfirmed", failure)
+    : end(sent, "delivered", "Its backend took it, for the end of its turn.");
+}
+
 /** One that is half typed goes first. While an operation runs, only its own requests are typed. */
 async function nextMessage(db: Reader, agent: AgentRow): Promise<MessageRow | undefined> {
   const holder = await holdingOperation(db, agent.id);
@@ -164,6 +181,7 @@ async function advance(runtime: Runtime, agentId: string): Promise<number | null
   const message = await nextMessage(runtime.db, agent);
   if (!message) return null;
   try {
+    if (driverOf(runtime, agent).capabilities.messages) return await send({ runtime, agent, message });
     const delivery = {
       runtime,
       agent,

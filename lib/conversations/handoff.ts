@@ -2,6 +2,8 @@ import fs from "node:fs";
 import path from "node:path";
 import type { AgentRow } from "@/db/schema";
 import type { StoredConversation } from "@/db/types";
+import { diskOf } from "@/lib/agents/disk";
+import { driverOf } from "@/lib/agents/store";
 import type { Home } from "@/lib/config/home";
 import type { Conversation, Turn } from "@/lib/harnesses/harness";
 import { outputOf } from "@/lib/harnesses/screen";
@@ -16,8 +18,29 @@ export function handoffFolder(home: Home, agentId: string): string {
   return path.join(home.handoffs, agentId);
 }
 
+/** Where an agent that is not on this machine writes its handoff. */
+export function farHandoffFolder(agentId: string): string {
+  return `/tmp/curfew-handoff-${agentId}`;
+}
+
+/** Where this agent can write a handoff, and the way to read it. Null if it can only reply with one. */
+export function handoffPlace(
+  runtime: Runtime,
+  agent: AgentRow,
+): { folder: string; read(file: string): Promise<string | null> } | null {
+  const disk = diskOf(runtime, agent);
+  if (!disk.readFile) {
+    const folder = handoffFolder(runtime.home, agent.id);
+    return fs.existsSync(folder) ? { folder, read: async (file) => readHandoffFile(file) } : null;
+  }
+  if (agent.adopted || !runtime.harnesses.of(agent).writesHandoff) return null;
+  const read = async (file: string): Promise<string | null> =>
+    settleOutput((await disk.readFile?.(file, MAX_HANDOFF_BYTES)) ?? "").trim() || null;
+  return { folder: farHandoffFolder(agent.id), read };
+}
+
 /** The agent wrote it, so it may be a link or a pipe instead of a file. */
-export function readHandoffFile(file: string): string | null {
+function readHandoffFile(file: string): string | null {
   if (!fs.lstatSync(file, { throwIfNoEntry: false })?.isFile()) return null;
   const descriptor = fs.openSync(
     file,
@@ -57,7 +80,7 @@ export async function findExchange(
   screen: string,
 ): Promise<Exchange> {
   const harness = runtime.harnesses.of(agent);
-  const { conversations } = harness;
+  const conversations = driverOf(runtime, agent).capabilities.local ? harness.conversations : undefined;
   const site = siteOf(runtime, agent);
   const { id, file = null } = runtime.vitals.of(agent).signal?.conversation ?? agent.conversation ?? {};
   const known = id ? await conversations?.find(site, { id, file }) : null;

@@ -57,6 +57,7 @@ async function requireListener({ runtime }: Context, agent: AgentRow, text: stri
     new CurfewError("FAILED_PRECONDITION", `${agent.name} cannot be told that. ${problem}`, hint);
   if (hasEnded(agent))
     throw refuse("It has ended.", "Wake it, or start a new agent with `curfew rescue --restart`.");
+  if (driverOf(runtime, agent).capabilities.messages) return;
   // One that is not running may come back on a backend with a terminal.
   if (
     !driverOf(runtime, agent).capabilities.terminal &&
@@ -71,6 +72,8 @@ async function requireListener({ runtime }: Context, agent: AgentRow, text: stri
     throw refuse(`A terminal cuts a line at ${MAX_LINE_BYTES} bytes.`, "Send a shorter message.");
   }
   const view = agent.phase === "running" ? await viewTerminal(runtime, agent).catch(() => null) : null;
+  if (view?.state === "closed" && !driverOf(runtime, agent).capabilities.local)
+    throw refuse("Its container has no terminal.", "Start it with a terminal and its input open.");
   if (view?.state === "shell") throw refuse(OBSTACLES.shell, "Attach to the pane to type there.");
 }
 

@@ -3,6 +3,7 @@ import { type AgentRow, agents } from "@/db/schema";
 import type { OperationOptions, StoredConversation } from "@/db/types";
 import { loadLaunch } from "@/lib/agents/launch-file";
 import { isLive } from "@/lib/agents/phases";
+import { driverOf, runOf } from "@/lib/agents/store";
 import { isShellLine } from "@/lib/harnesses/arguments";
 import type { Site } from "@/lib/harnesses/harness";
 import { siteOfLaunch } from "@/lib/harnesses/site";
@@ -50,12 +51,30 @@ async function sharesHistory({ db }: Runtime, { id, directory, harness }: AgentR
   return (await db.select({ id: agents.id }).from(agents).where(isPeer).limit(1)).length > 0;
 }
 
+/** Its transcripts cannot be read from here, so only an id that Curfew gave it, or that a person names, will do. */
+function farWayBack({ conversation }: AgentRow, named: string | undefined): WayBack {
+  const id = named ?? (conversation?.hasMessages === false ? null : conversation?.id);
+  if (id)
+    return {
+      kind: "resume",
+      conversation: { id, file: null, hasMessages: true },
+      detail: `It resumes conversation ${id}.`,
+    };
+  return {
+    kind: "lost",
+    detail: "Its transcripts are not on this machine, and nothing proves which conversation is its own.",
+  };
+}
+
 /** A conversation is resumed only when it is proven to be the agent's, or a person names it. */
 export async function planWayBack(
   runtime: Runtime,
   agent: AgentRow,
   choice: Pick<OperationOptions, "fresh" | "conversation">,
 ): Promise<WayBack> {
+  const driver = driverOf(runtime, agent);
+  const note = driver.wakeNote({ ...runOf(agent), origin: agent.origin });
+  if (note) return { kind: isConversational(runtime, agent) ? "fresh" : "restart", detail: note };
   if (!isConversational(runtime, agent)) {
     return {
       kind: "restart",
@@ -73,6 +92,7 @@ export async function planWayBack(
       : `${harness.title} has no way to resume`;
     return { kind: "lost", detail: `${cause}, so its conversation cannot be resumed.` };
   }
+  if (!driver.capabilities.local) return farWayBack(agent, choice.conversation);
   if (conversations.isPerDirectory && !choice.conversation && (await sharesHistory(runtime, agent))) {
     return {
       kind: "lost",

@@ -1,17 +1,15 @@
-import path from "node:path";
-import { CurfewError } from "@/lib/errors";
-import { commandLineOf } from "@/lib/processes/inspector";
-import { Tracker } from "@/lib/processes/tracker";
-import type { ProcessInfo } from "@/lib/processes/types";
-import type { Driver } from "./contract";
-import type { LocalOptions } from "./local/local-driver";
-import { RunFolders } from "./local/run-folders";
-import { ProcessDriver } from "./process/driver";
-import { TmuxDriver } from "./tmux/driver";
+import { CurfewError, messageOf } from "@/lib/errors";
+import { bestEffort } from "@/lib/util/wait";
+import { AbsentDriver } from "./absent-driver";
+import type { Driver, Health } from "./contract";
+import { Unreachable } from "./unreachable";
+
+const HEALTH_MS = 4000;
 
 /** The configured places where agents run, by name, in order of preference. */
 export class Backends extends Map<string, Driver> {
-  driver(name: string): Driver {
+  /** For a name that a caller gave. */
+  named(name: string): Driver {
     const driver = this.get(name);
     if (driver) return driver;
     const names = [...this.keys()].join(", ");
@@ -22,35 +20,44 @@ export class Backends extends Map<string, Driver> {
     );
   }
 
-  /** The backend itself if it has a terminal, or else the first that has one. */
+  /** For the name that an agent has, which may have been taken out of `config.yaml` since. */
+  driver(name: string): Driver {
+    return (
+      this.get(name) ??
+      new AbsentDriver(
+        new Unreachable(
+          `The backend ${name} is no longer in config.yaml.`,
+          "Put it back, and restart Curfew.",
+        ),
+      )
+    );
+  }
+
+  /** A backend that hangs has failed, and holds up no other. */
+  async health(name: string): Promise<Health> {
+    const failing = (detail: string): Health => ({ status: "failing", detail });
+    const asking = this.driver(name)
+      .health()
+      .catch((error) => failing(messageOf(error)));
+    return (
+      (await bestEffort(asking, HEALTH_MS)) ?? failing(`It did not answer within ${HEALTH_MS / 1000} s.`)
+    );
+  }
+
+  /** The backend itself, unless it is a local one without a terminal: then the first that has one. */
   withTerminal(name: string): string {
+    if (!this.driver(name).capabilities.local) return name;
     return [name, ...this.keys()].find((candidate) => this.driver(candidate).capabilities.terminal) ?? name;
   }
 
-  async preferred(): Promise<string> {
-    for (const [name, driver] of this) {
-      if ((await driver.health()).status !== "missing") return name;
+  async preferred({ images = false } = {}): Promise<string> {
+    for (const [name, { capabilities }] of this) {
+      if (capabilities.images === images && (await this.health(name)).status !== "missing") return name;
     }
-    throw new CurfewError("UNAVAILABLE", "No backend is installed.", "Run `curfew doctor`.");
+    throw new CurfewError(
+      "INVALID_ARGUMENT",
+      "No backend here runs images.",
+      "Start Docker, or leave out the image.",
+    );
   }
-}
-
-const MOST_NAMES_KEPT = 5000;
-
-export function createBackends(options: LocalOptions): Backends {
-  const cliNames = new Map<string, boolean>();
-  // Asked of every process on every look.
-  const isCliName = (name: string): boolean => {
-    if (cliNames.size > MOST_NAMES_KEPT) cliNames.clear();
-    return cliNames.get(name) ?? Boolean(cliNames.set(name, options.isAgentCli([name])).get(name));
-  };
-  // Reading a command line costs a call, and such a server has its CLI's name.
-  const isSharedService = ({ pid, name }: ProcessInfo): boolean =>
-    isCliName(name) && options.isSharedService(commandLineOf(pid));
-  const tracker = new Tracker(path.join(options.homeRoot, "processes.json"), isSharedService);
-  const folders = new RunFolders(options.homeRoot, options.packageRoot);
-  return new Backends([
-    ["tmux", new TmuxDriver(tracker, folders, options)],
-    ["process", new ProcessDriver(tracker, folders, options)],
-  ]);
 }

@@ -1,5 +1,8 @@
 /** What every type of backend must do. `conformance.test.ts` holds each driver to it. */
 
+import type { Disk } from "@/lib/git/disk";
+import type { Judgement } from "@/lib/harnesses/activity";
+
 /** Enough to find a run again after Curfew restarts. Stored as JSON; only its driver reads it. */
 export interface Handle {
   version: number;
@@ -10,12 +13,55 @@ export interface Run {
   runId: string;
   /** Null once released. The driver can then find only what the run left behind. */
   handle: Handle | null;
+  /** The `origin` of the candidate that it was adopted from. It finds a stopped agent, which has no handle. */
+  origin?: string | null;
 }
 
 export interface Launch {
   command: string[];
   directory: string;
   env: Record<string, string>;
+  image?: string;
+}
+
+/** Whether a stop is for good, or the agent is to come back. */
+export type Purpose = "end" | "suspend";
+
+/** What a stop does to the agent's disk. */
+export interface Loss {
+  /** For the dialog. Null where nothing is destroyed, and the disk only goes out of reach. */
+  description: string | null;
+  /** The directory itself is destroyed. */
+  takesWork: boolean;
+  /** When the rescue snapshot can be taken: before the agent is stopped, after, or not at all. */
+  copy: "first" | "after" | "never";
+}
+
+/** A backend's other agents: none is left, all are stopped until they are woken, or one still needs it. */
+export type Others = "none" | "stopped" | "live";
+
+export interface Retirement {
+  purpose: Purpose;
+  others(): Promise<Others>;
+}
+
+export interface Container {
+  id: string;
+  name: string;
+  /** The agent whose label it carries. */
+  agentId: string | null;
+  /** Its Compose project, and the directory that that was started from. */
+  project: string | null;
+  directory: string | null;
+}
+
+/** The containers that agents on Curfew's own machine may have started. */
+export interface Containers {
+  /** Those that run. */
+  list(): Promise<Container[]>;
+  /** Returns once it is seen to have stopped. */
+  stop(id: string, graceMs: number | null, abort: AbortSignal): Promise<void>;
+  start(id: string): Promise<void>;
 }
 
 export interface Capabilities {
@@ -23,6 +69,16 @@ export interface Capabilities {
   terminal: boolean;
   /** It can take over agents that Curfew did not start. */
   adopt: boolean;
+  /** It starts new agents. Without this it only brings back those that it stopped. */
+  spawn: boolean;
+  /** It starts them from an image. */
+  images: boolean;
+  /** It delivers a message by itself, with no terminal. */
+  messages: boolean;
+  /** It can hold an agent still in place. */
+  freeze: boolean;
+  /** Agents are processes of Curfew's own user, so their CLIs' files can be read and `curfew` is on their PATH. */
+  local: boolean;
 }
 
 export interface Health {
@@ -47,6 +103,10 @@ export interface Alive {
   held: boolean;
   /** What is on show, with colour sequences. Null where its output cannot be seen. */
   screen: string | null;
+  /** What the backend itself says that the agent is doing. */
+  reported?: Judgement;
+  /** The same for its task, where there is no screen. */
+  task?: string;
 }
 
 export interface Gone {
@@ -90,6 +150,7 @@ export interface Inspection {
 export interface StopRequest {
   /** Null for SIGKILL at once. */
   graceMs: number | null;
+  purpose: Purpose;
   /** Curfew has already asked the agent to end, so finding it gone is Curfew's doing. */
   isResumed: boolean;
   abort: AbortSignal;
@@ -105,6 +166,9 @@ export interface StopResult {
   /** What that method cannot see for this run. */
   warnings: string[];
   exit: ExitStatus;
+  containers?: Pick<Container, "id" | "name">[];
+  /** The evidence, where that is not a list of processes. */
+  proof?: string;
 }
 
 export interface FreezeResult {
@@ -122,6 +186,18 @@ export interface Candidate {
   place: string;
   directory: string;
   command: string[];
+  /** Where the backend keeps the agent even while it is stopped. */
+  origin?: string;
+  /** The origin of the agent that started it, and whose end is its end too. */
+  parentOrigin?: string;
+  issue?: string;
+  /** The backend says that it is an agent, whatever it runs. */
+  isAgent?: boolean;
+  /** It is most likely no agent, such as a database's container, so it is offered only to someone who looks. */
+  isBackground?: boolean;
+  /** How another tool that manages agents would know it. */
+  session?: { server: string; name: string; tokens?: Record<string, string> };
+  conversationId?: string;
 }
 
 export interface Adoption {
@@ -145,12 +221,20 @@ export interface Terminal {
 
 export interface Driver {
   readonly capabilities: Capabilities;
+  /** It has been tested only against a stand-in for the real system. */
+  readonly isExperimental: boolean;
+  /** Only a server on this machine can reach it, and its agents' directories are this machine's. */
+  readonly isOnThisMachine?: boolean;
+  /** Where its agents reach Curfew, if not where local ones do. */
+  readonly agentUrl?: string | undefined;
+  readonly containers?: Containers;
+  /** It may throw instead of answering `failing`. */
   health(): Promise<Health>;
   /** Calls `listener` when a run may have ended. Returns the way to stop listening. */
   onDeath(listener: (runId: string) => void): () => void;
 
-  /** Throws the reason why this could not be launched. Changes nothing. */
-  validate(launch: Launch): Promise<void>;
+  /** Throws the reason why this could not be launched, or `run` brought back. Changes nothing. */
+  validate(launch: Launch, run?: Run): Promise<void>;
   /** Idempotent: a run id is launched at most once, and a repeat returns the same handle. */
   spawn(run: Run, launch: Launch): Promise<Handle>;
   /** What could be adopted, less what `known` already covers. */
@@ -171,10 +255,21 @@ export interface Driver {
   pasteStaged(run: Run, id: string): Promise<void>;
   /** By tmux's names for keys, such as `Enter` or `C-c`. Never user text. */
   pressKey(run: Run, key: string): Promise<void>;
+  /** For a backend with `messages`. */
+  sendMessage(run: Run, text: string): Promise<void>;
   /** What to run on Curfew's machine to watch the agent. */
   attachCommand(run: Run): string[] | null;
 
-  /** Ends every process of the run and looks again. Safe to repeat, and on a run that has ended. */
+  disk(run: Run, directory: string): Disk;
+  /** Null where the disk outlives the agent, and can be read afterwards. */
+  lossOf(run: Run, purpose: Purpose): Loss | null;
+  /** What a wake does, where the backend brings the agent back in its own way and no argument can be added. */
+  wakeNote(run: Run): string | null;
+
+  /**
+   * Ends every process of the run and looks again. Safe to repeat, and on a run that has ended.
+   * It throws `Unreachable` for as long as the end cannot be proven.
+   */
   stop(run: Run, request: StopRequest): Promise<StopResult>;
   /** Why a freeze would not hold, or null if it should. */
   freezeObstacle(run: Run): string | null;
@@ -182,4 +277,8 @@ export interface Driver {
   thaw(run: Run): Promise<ProcessSummary[]>;
   /** Removes the terminal and files of a run that has ended. It ends no process. */
   release(run: Run): Promise<void>;
+  /** Once a stop is verified and the work is safe: lets go of the container or machine. Says what it did, for the receipt. */
+  retire(run: Run, terms: Retirement): Promise<string | null>;
+  /** Closes its connections. It touches no agent. */
+  close(): void;
 }

@@ -2,8 +2,10 @@ import { and, gt, isNotNull, isNull } from "drizzle-orm";
 import { z } from "zod";
 import type { Reader } from "@/db/database";
 import { type AgentRow, agents, fleetGate } from "@/db/schema";
+import { destroysDisk } from "@/lib/agents/disk";
 import { isLive } from "@/lib/agents/phases";
 import { stoppedBy } from "@/lib/agents/targets";
+import { termsFor } from "@/lib/approvals/terms";
 import { authorize } from "@/lib/auth/authorize";
 import { CurfewError } from "@/lib/errors";
 import { appendEvent } from "@/lib/log/append";
@@ -24,13 +26,26 @@ export const unpauseAllSchema = pauseAllSchema.extend({
   keepPaused: z.boolean().default(false).describe("Lift only the hold on new agents."),
 });
 
-/** Everything that runs or is about to, services and protected agents too: a brake spares nothing. */
-async function brakedAgents(db: Reader): Promise<AgentRow[]> {
+/**
+ * Everything that runs or is about to, services and protected agents too. The brake never waits, so it leaves out
+ * only those whose pause would destroy a disk, where that needs someone's approval.
+ */
+async function divide(db: Reader, ctx: Context): Promise<{ braked: AgentRow[]; spared: SparedAgent[] }> {
   const holders = await holdingOperations(db);
   const registry = await db.select().from(agents).where(isNull(agents.endedAt)).orderBy(agents.seq);
   const isReturning = ({ id }: AgentRow): boolean =>
     ["wake", "unpause"].includes(holders.get(id)?.verb ?? "");
-  return registry.filter((agent) => (isLive(agent) && !(agent.frozen && agent.gate)) || isReturning(agent));
+  const running = registry.filter(
+    (agent) => (isLive(agent) && !(agent.frozen && agent.gate)) || isReturning(agent),
+  );
+  const costly = running.filter((agent) => destroysDisk(ctx.runtime, agent, DEFAULT_OPTIONS));
+  const mustWait = costly.length > 0 && !(await termsFor(db, ctx, "pause", costly, DEFAULT_OPTIONS)).grant;
+  const left = mustWait ? costly : [];
+  const reason = "pausing it destroys its disk, which needs an approval of its own";
+  return {
+    braked: running.filter((agent) => !left.includes(agent)),
+    spared: [...left.map(({ id, name }) => ({ id, name, rootId: id, reason })), ...(await beyondBrake(db))],
+  };
 }
 
 /** Only a running agent can be frozen, so what an ended one left behind is named instead. */
@@ -48,10 +63,14 @@ async function beyondBrake(db: Reader): Promise<SparedAgent[]> {
 }
 
 export async function pauseAllImpact(ctx: Context): Promise<Impact> {
-  const { db } = ctx.runtime;
+  const { braked, spared } = await divide(ctx.runtime.db, ctx);
   return {
-    ...(await impactOf(ctx, { verb: "pause", options: DEFAULT_OPTIONS }, await brakedAgents(db))),
-    spared: await beyondBrake(db),
+    ...(await impactOf(
+      ctx,
+      { verb: "pause", options: DEFAULT_OPTIONS, except: spared.map(({ id }) => id) },
+      braked,
+    )),
+    spared,
   };
 }
 
@@ -67,7 +86,7 @@ export async function pauseAll(ctx: Context, input: unknown): Promise<BatchAnswe
   const order = { verb: "pause", reason, options: DEFAULT_OPTIONS } as const;
   if (dryRun) return dryRunOf(await pauseAllImpact(ctx));
 
-  const recorded = await write(ctx.runtime, async (tx) => {
+  const { recorded, spared } = await write(ctx.runtime, async (tx) => {
     // Pulled again, it stays one batch, so that lifting it brings everything back.
     const gate = (await loadFleetGate(tx)) ?? {
       by: ctx.actor,
@@ -84,9 +103,11 @@ export async function pauseAll(ctx: Context, input: unknown): Promise<BatchAnswe
       summary: `${ctx.actor.name} paused the whole fleet. Nothing may be spawned or woken.`,
       data: { batchId },
     });
-    return recordBatch(tx, ctx, await brakedAgents(tx), { ...order, batchId });
+    const { braked, spared } = await divide(tx, ctx);
+    const except = spared.map(({ id }) => id);
+    return { spared, recorded: await recordBatch(tx, ctx, braked, { ...order, batchId, except }) };
   });
-  return { ...(await viewRecorded(ctx, recorded)), spared: await beyondBrake(ctx.runtime.db) };
+  return { ...(await viewRecorded(ctx, recorded)), spared };
 }
 
 /** Lifts the fleet's gate, and unpauses exactly the agents that the brake paused. */

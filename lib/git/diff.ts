@@ -10,12 +10,12 @@ export interface SnapshotRef {
   ref: string;
 }
 
-const MAX_PATCH_CHARACTERS = 200_000;
+export const MAX_PATCH_CHARACTERS = 200_000;
 
 /** Plumbing is used throughout, because `git diff` refreshes the index. */
 const PLAIN_PATCH = ["--patch", "--no-ext-diff", "--no-textconv"];
 
-function shortened(patch: string): Diff {
+export function shortened(patch: string): Diff {
   return { patch: patch.slice(0, MAX_PATCH_CHARACTERS), truncated: patch.length > MAX_PATCH_CHARACTERS };
 }
 

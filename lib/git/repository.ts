@@ -73,6 +73,13 @@ export class Repository {
     return repository;
   }
 
+  static async create(directory: string, abort?: AbortSignal): Promise<Repository> {
+    const repository = new Repository(directory, abort);
+    await repository.git(["init", "--quiet", "--template=", "--initial-branch=curfew-rescue"]);
+    repository.gitDirectory = path.join(directory, ".git");
+    return repository;
+  }
+
   attempt(args: string[], { input, env, encoding }: GitOptions = {}): Promise<ExecResult> {
     return exec("git", ["-C", this.root, ...args], {
       env: { ...environment(this.settings), ...env },

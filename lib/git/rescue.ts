@@ -10,6 +10,8 @@ export interface RescueSnapshot extends SnapshotRef {
   leftOut: string[];
   /** Submodules with changes of their own, each of which got a snapshot under the same ref. */
   submodules: string[];
+  /** The file that it was copied out in, with every branch, if the directory is not on this machine. */
+  bundle?: string;
 }
 
 const MAX_FILE_BYTES = 50 * 2 ** 20;

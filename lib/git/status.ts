@@ -38,7 +38,17 @@ export async function readStatus(repository: Repository): Promise<Status> {
     "--untracked-files=all",
     "--ignore-submodules=dirty",
   ];
-  const entries = (await repository.git(["status", ...options], { encoding: "latin1" })).split("\0");
+  return parseStatus((await repository.git(["status", ...options], { encoding: "latin1" })).split("\0"));
+}
+
+/** The submodules with changes of their own, and the repositories that are no submodules. */
+export function nestedChanges(entries: string[]): string[] {
+  return parseStatus(entries.filter((entry) => /^1 .. S|^\? .*\/$/s.test(entry))).files.map(
+    (file) => file.path,
+  );
+}
+
+export function parseStatus(entries: string[]): Status {
   const branch = entries.find((entry) => entry.startsWith("# branch.head "))?.slice("# branch.head ".length);
   const files = entries.flatMap((entry) => {
     const fields = entry.split(" ");

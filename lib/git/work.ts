@@ -61,6 +61,20 @@ async function countUnpushed(repository: Repository): Promise<number | null> {
   return status === 0 ? Number(stdout) : 0;
 }
 
+type Findings = Pick<RepositoryWork, "root" | "branch" | "files" | "unpushed"> & {
+  hasMarker(marker: string): boolean;
+};
+
+export function describeRepository({ files, hasMarker, ...rest }: Findings): RepositoryWork {
+  return {
+    state: "repository",
+    ...rest,
+    files: files.slice(0, MAX_LISTED_FILES),
+    fileCount: files.length,
+    underWay: UNDER_WAY.find(([marker]) => hasMarker(marker))?.[1] ?? null,
+  };
+}
+
 /** What would be at risk in a directory. It never throws, unless aborted: not knowing is a result. */
 export async function checkWork(directory: string, abort?: AbortSignal): Promise<Work> {
   try {
@@ -70,16 +84,8 @@ export async function checkWork(directory: string, abort?: AbortSignal): Promise
       changesIn(repository),
       countUnpushed(repository),
     ]);
-    return {
-      state: "repository",
-      root: repository.root,
-      branch,
-      files: files.slice(0, MAX_LISTED_FILES),
-      fileCount: files.length,
-      unpushed,
-      underWay:
-        UNDER_WAY.find(([marker]) => fs.existsSync(path.join(repository.gitDirectory, marker)))?.[1] ?? null,
-    };
+    const hasMarker = (marker: string): boolean => fs.existsSync(path.join(repository.gitDirectory, marker));
+    return describeRepository({ root: repository.root, branch, files, unpushed, hasMarker });
   } catch (error) {
     abort?.throwIfAborted();
     return { state: "unreadable", cause: messageOf(error) };
@@ -87,7 +93,7 @@ export async function checkWork(directory: string, abort?: AbortSignal): Promise
 }
 
 /** Why a graceful kill should wait, or null if nothing is at risk. */
-export function describeRisk(work: Work): string | null {
+export function describeRisk(work: Work, { diskDies = false } = {}): string | null {
   if (work.state === "no-repository") return null;
   if (work.state === "unreadable") return `Its work could not be checked (${work.cause}).`;
   const shown = work.files.slice(0, 5).map((file) => file.path);
@@ -95,6 +101,7 @@ export function describeRisk(work: Work): string | null {
   const risks = [
     work.underWay && `A ${work.underWay} is under way.`,
     work.fileCount > 0 && `${plural(work.fileCount, "uncommitted file")}: ${listSome(shown)}${more}.`,
+    diskDies && work.unpushed && `${plural(work.unpushed, "commit")} not pushed.`,
   ];
   return risks.filter(Boolean).join(" ") || null;
 }

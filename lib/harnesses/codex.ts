@@ -79,8 +79,8 @@ function readSignal(site: Site): Signal | null {
  * Its daemon would go on running tools after the agent had ended. An adopted one must keep it, because
  * the daemon may still hold its conversation. Older versions have neither daemon nor flag.
  */
-async function withoutDaemon(site: Site, { isAdopted }: LaunchTerms): Promise<string[]> {
-  if (isAdopted || hasOption(site.args, "--no-daemon", "--remote")) return [];
+async function withoutDaemon(site: Site, { isAdopted, isLocal }: LaunchTerms): Promise<string[]> {
+  if (isAdopted || !isLocal || hasOption(site.args, "--no-daemon", "--remote")) return [];
   return (await askProgram(site, ["--help"]))?.includes("--no-daemon") ? ["--no-daemon"] : [];
 }
 

@@ -33,6 +33,8 @@ export interface LaunchTerms {
   handoffFolder: string;
   /** A person first started it, and it is now being started again. */
   isAdopted: boolean;
+  /** Otherwise its program must not be run here, and its files are not this machine's. */
+  isLocal: boolean;
 }
 
 export interface InputBox {

@@ -10,7 +10,7 @@ import { unique } from "@/lib/util/collections";
 import { FIRST_LINK, hashEvent } from "./chain";
 
 export type EventType =
-  | `agent.${"spawned" | "adopted" | "started" | "exited" | "terminated" | "hibernated" | "paused" | "unpaused" | "woken" | "thawed" | "interrupted"}`
+  | `agent.${"spawned" | "adopted" | "started" | "exited" | "terminated" | "hibernated" | "paused" | "unpaused" | "woken" | "thawed" | "abandoned" | "interrupted"}`
   | `operation.${"requested" | "repeated" | "approved" | "refused" | "blocked" | "continued" | "escalated" | "succeeded" | "failed" | "superseded" | "cancelled" | "rejected" | "expired"}`
   | `request.${"opened" | "repeated" | "reviewed" | "reminded" | "approved" | "overridden" | "rejected" | "expired" | "cancelled"}`
   | `step.${"succeeded" | "skipped" | "failed"}`

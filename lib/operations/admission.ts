@@ -1,6 +1,7 @@
 import type { Reader } from "@/db/database";
 import type { AgentRow, OperationRow } from "@/db/schema";
 import type { OperationOptions, Verb } from "@/db/types";
+import { lossOf } from "@/lib/agents/disk";
 import { isLive } from "@/lib/agents/phases";
 import { driverOf, requireFreeName, runOf } from "@/lib/agents/store";
 import { activityOf } from "@/lib/agents/view";
@@ -68,7 +69,12 @@ async function decide(
   if ((verb === "wake" || verb === "unpause") && !liftsFleetGate) await requireOpenFleet(db);
   if (verb === "wake") await requireRoomUnderCap(db, agent.workspace);
   if (verb === "wake" && agent.phase === "exited") await requireFreeName(db, agent);
-  if (verb !== "pause") return { kind: "start", options: { ...requested, stop: false }, supersedes: holder };
+  const start = (stop: boolean): Admission => {
+    const loss = (verb !== "pause" || stop) && lossOf(ctx.runtime, agent, verb, { stop });
+    const copiesFirst = (loss && loss.copy !== "after") || undefined;
+    return { kind: "start", options: { ...requested, stop, copiesFirst }, supersedes: holder };
+  };
+  if (verb !== "pause") return start(false);
 
   if (holder && hasBegunToTerminate(holder.steps)) return { kind: "gate-only" };
   const oneWay = noWayBack(agent);
@@ -78,7 +84,7 @@ async function decide(
     (requested.stop || freezeObstacleOf(ctx, agent) !== null) &&
     !oneWay &&
     (isLive(agent) || holder !== undefined);
-  return { kind: "start", options: { ...requested, stop }, supersedes: holder };
+  return start(stop);
 }
 
 /** What a request for this verb on this agent would lead to. It changes nothing, so the preview asks it too. */

@@ -45,6 +45,8 @@ export async function carryOut(
       // Asking again with `allowDirty` is a way of saying "continue".
       if (batch.options.allowDirty && currentStep(admission.operation.steps)?.blockedOn === "work")
         await waive(tx, batch.ctx, admission.operation, agent, "work");
+      if (batch.options.acceptLoss && currentStep(admission.operation.steps)?.blockedOn === "loss")
+        await waive(tx, batch.ctx, admission.operation, agent, "loss");
       if (waiting)
         await closeOperation(
           tx,

@@ -1,24 +1,27 @@
 import pLimit from "p-limit";
 import type { AgentRow } from "@/db/schema";
 import type { Approval, Escalation, OperationOptions, Verb } from "@/db/types";
+import { diskOf, lossOf } from "@/lib/agents/disk";
 import { isLive } from "@/lib/agents/phases";
 import { driverOf, runOf } from "@/lib/agents/store";
 import { type AgentView, viewOneAgent } from "@/lib/agents/view";
 import { describeNeeds, needsOf } from "@/lib/approvals/tally";
 import { termsFor } from "@/lib/approvals/terms";
 import { authorize } from "@/lib/auth/authorize";
+import { type ContainerClaim, claimsOf } from "@/lib/containers/claims";
 import { whyCannotBeAsked } from "@/lib/conversations/reach";
 import { isResumable, planWayBack, type WayBack } from "@/lib/conversations/way-back";
-import type { ProcessSummary } from "@/lib/drivers/contract";
+import type { Loss, ProcessSummary } from "@/lib/drivers/contract";
 import { CurfewError, type ErrorBody, toErrorBody } from "@/lib/errors";
-import { checkWork, describeRisk, type Work } from "@/lib/git/work";
+import type { Disk } from "@/lib/git/disk";
+import { describeRisk, type Work } from "@/lib/git/work";
 import { allUsers } from "@/lib/people/store";
 import type { Context } from "@/lib/runtime/runtime";
 import { parseInput } from "@/lib/util/parse";
 import { bestEffort } from "@/lib/util/wait";
 import { admit, freezeObstacleOf, needsReason } from "./admission";
 import { reachOf, type SparedAgent } from "./reach";
-import { needsConsent } from "./record";
+import { needsConsent, type Order } from "./record";
 import { namedAgents, type OperationRequest, requestSchema } from "./request-input";
 import { describeOpenTasks, sharersOf } from "./steps/verify-work";
 
@@ -30,6 +33,11 @@ export interface AgentImpact {
   needsReason: boolean;
   processes: ProcessSummary[];
   sparedProcesses: ProcessSummary[];
+  /** Its backend did not say what it runs. */
+  isUnreachable: boolean;
+  containers: ContainerClaim[];
+  /** What the verb destroys. */
+  loss: Loss | null;
   work: Work;
   /** What a graceful kill would wait for, unless `sharedWith` has names. */
   risk: string | null;
@@ -57,6 +65,7 @@ export interface Impact {
 
 /** A slow repository must not keep the operator from the button. */
 const WORK_PREVIEW_MS = 2000;
+const BACKEND_PREVIEW_MS = 4000;
 const WAY_BACK_PREVIEW_MS = 5000;
 
 export async function approvalOutlook(
@@ -75,11 +84,16 @@ export async function approvalOutlook(
 
 export async function impactOf(
   ctx: Context,
-  { verb, options, liftsFleetGate }: { verb: Verb; options: OperationOptions; liftsFleetGate?: boolean },
+  {
+    verb,
+    options,
+    liftsFleetGate,
+    except,
+  }: Pick<Order, "verb" | "options" | "except"> & { liftsFleetGate?: boolean },
   named: AgentRow[],
 ): Promise<Impact> {
   const { runtime } = ctx;
-  const { agents, spared } = await reachOf(runtime.db, verb, named);
+  const { agents, spared } = await reachOf(runtime.db, verb, named, except);
   if (ctx.workspace && agents.some(({ workspace }) => workspace !== ctx.workspace))
     throw new CurfewError(
       "PERMISSION_DENIED",
@@ -92,20 +106,28 @@ export async function impactOf(
   const timeLimit = AbortSignal.timeout(WORK_PREVIEW_MS);
   const checks = new Map<string, Promise<Work | null>>();
 
-  async function workIn(directory: string): Promise<Work> {
-    if (!checks.has(directory))
-      checks.set(directory, bestEffort(limit(checkWork, directory, timeLimit), WORK_PREVIEW_MS));
-    return (
-      (await checks.get(directory)) ?? { state: "unreadable", cause: "git was too slow for this preview" }
-    );
+  async function workOn(disk: Disk): Promise<Work> {
+    if (!checks.has(disk.id))
+      checks.set(
+        disk.id,
+        bestEffort(
+          limit(() => disk.checkWork(timeLimit)),
+          WORK_PREVIEW_MS,
+        ),
+      );
+    return (await checks.get(disk.id)) ?? { state: "unreadable", cause: "git was too slow for this preview" };
   }
 
   async function assess(agent: AgentRow): Promise<AgentImpact> {
-    const [admission, inspection, work, sharers] = await Promise.all([
+    const [admission, inspection, work, sharers, containers] = await Promise.all([
       admit(runtime.db, ctx, verb, agent, options, liftsFleetGate),
-      driverOf(runtime, agent).inspect(runOf(agent)),
-      workIn(agent.directory),
-      sharersOf(runtime.db, agent),
+      bestEffort(driverOf(runtime, agent).inspect(runOf(agent)), BACKEND_PREVIEW_MS),
+      workOn(diskOf(runtime, agent)),
+      sharersOf(runtime, agent),
+      bestEffort(
+        claimsOf(runtime, agent, async () => new Set(agents.map(({ id }) => id))),
+        WORK_PREVIEW_MS,
+      ),
     ]);
     if (needsConsent(ctx, options, admission)) touched.push(agent);
     const freezeObstacle = freezeObstacleOf(ctx, agent);
@@ -114,20 +136,32 @@ export async function impactOf(
     const wayBack = involvesWayBack
       ? await bestEffort(planWayBack(runtime, agent, options), WAY_BACK_PREVIEW_MS)
       : null;
+    const loss = lossOf(runtime, agent, verb, options);
+    const stops =
+      verb === "pause" ? isHeld && (options.stop || freezeObstacle) : verb !== "wake" && verb !== "unpause";
     return {
       agent: await viewOneAgent(runtime, agent),
       named: namedIds.has(agent.id),
       refusal: admission.kind === "refuse" ? toErrorBody(admission.error) : null,
       needsReason: needsReason(ctx, verb, agent),
-      processes: inspection.processes.map(({ pid, name, memoryBytes, ports }) => ({
+      processes: (inspection?.processes ?? []).map(({ pid, name, memoryBytes, ports }) => ({
         pid,
         name,
         memoryBytes,
         ports,
       })),
-      sparedProcesses: inspection.spared,
+      sparedProcesses: inspection?.spared ?? [],
+      isUnreachable: !inspection,
+      containers: stops ? (containers ?? []).map(({ engine: _, ...claim }) => claim) : [],
+      loss: loss?.description ? loss : null,
       work,
-      risk: [describeRisk(work), describeOpenTasks(agent)].filter(Boolean).join(" ") || null,
+      risk:
+        [
+          loss?.copy !== "never" && describeRisk(work, { diskDies: loss?.takesWork }),
+          describeOpenTasks(agent),
+        ]
+          .filter(Boolean)
+          .join(" ") || null,
       sharedWith: sharers
         .filter(({ id }) => !agents.some((other) => other.id === id))
         .map(({ name }) => name),

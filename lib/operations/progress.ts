@@ -1,4 +1,4 @@
-import type { OperationStatus, Step } from "@/db/types";
+import type { OperationStatus, Step, Verb } from "@/db/types";
 
 export function isUnderWay(status: OperationStatus): boolean {
   return status === "running" || status === "blocked" || status === "awaiting-approval";
@@ -28,4 +28,9 @@ export function withCurrentStep(steps: Step[], changes: Partial<Step>): Step[] {
   // What it was blocked on holds only until its status next changes.
   const lifted = changes.status ? { blockedOn: undefined, needsPerson: undefined } : {};
   return steps.map((step, index) => (index === current ? { ...step, ...lifted, ...changes } : step));
+}
+
+/** Without its backend nothing can go on. Only a kill can then be given up. */
+export function canContinue({ verb, steps }: { verb: Verb; steps: Step[] }): boolean {
+  return currentStep(steps)?.blockedOn !== "backend" || verb.endsWith("kill");
 }

@@ -33,7 +33,12 @@ function follows(verb: Verb, root: AgentRow, descendant: AgentRow): boolean {
 }
 
 /** The agents that a verb covers: those named and their subtrees, or for a way back, the set that was stopped. */
-export async function reachOf(db: Reader, verb: Verb, named: AgentRow[]): Promise<Reach> {
+export async function reachOf(
+  db: Reader,
+  verb: Verb,
+  named: AgentRow[],
+  except: string[] = [],
+): Promise<Reach> {
   const reach: Reach = { agents: [...named], spared: [] };
   const rootOf = new Map(named.map((agent) => [agent.id, agent]));
   const isWayBack = verb === "wake" || verb === "unpause";
@@ -50,7 +55,7 @@ export async function reachOf(db: Reader, verb: Verb, named: AgentRow[]): Promis
       }
       rootOf.set(child.id, root);
       parentIds.push(child.id);
-      if (follows(verb, root, child)) reach.agents.push(child);
+      if (follows(verb, root, child) && !except.includes(child.id)) reach.agents.push(child);
     }
   }
   return reach;

@@ -22,6 +22,8 @@ export interface Order {
   escalatesOperationId?: string;
   /** To add to a batch instead of starting one. */
   batchId?: string;
+  /** The ids of descendants that it must not reach. */
+  except?: string[];
 }
 
 export interface Recorded {
@@ -37,13 +39,15 @@ interface Decision {
 }
 
 /** A repeat changes nothing, unless it says "go ahead" for a caller who could not say that outright. */
-export function needsConsent(ctx: Context, { allowDirty }: OperationOptions, admission: Admission): boolean {
+export function needsConsent(
+  ctx: Context,
+  { allowDirty, acceptLoss }: OperationOptions,
+  admission: Admission,
+): boolean {
   if (admission.kind !== "repeat") return admission.kind !== "refuse";
-  return (
-    allowDirty &&
-    currentStep(admission.operation.steps)?.blockedOn === "work" &&
-    !can(ctx, "settle blocked operations")
-  );
+  const blocker = currentStep(admission.operation.steps)?.blockedOn;
+  const isLifting = blocker === "work" ? allowDirty : blocker === "loss" && acceptLoss === true;
+  return isLifting && !can(ctx, "settle blocked operations");
 }
 
 function requireReason({ ctx, verb, reason }: Batch, decisions: Decision[]): void {
@@ -94,7 +98,7 @@ export async function recordBatch(
   order: Order,
 ): Promise<Recorded> {
   const { verb, reason } = order;
-  const { agents, spared } = await reachOf(tx, verb, named);
+  const { agents, spared } = await reachOf(tx, verb, named, order.except);
   const decisions = await allDone(
     agents.map(
       async (agent): Promise<Decision> => ({

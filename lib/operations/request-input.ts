@@ -40,6 +40,15 @@ export const requestSchema = z
           .max(100)
           .optional()
           .describe("For a pause: gate these issues too. An issue that is a target is gated anyway."),
+        containers: z
+          .array(z.string().regex(/^[0-9a-f]{64}$/, "must be a container's whole id"))
+          .max(1000)
+          .optional()
+          .describe("Containers that the preview offers, to be stopped too."),
+        acceptLoss: z
+          .boolean()
+          .optional()
+          .describe("Go ahead where a disk is destroyed and nothing can be copied out."),
         dryRun: z.boolean().default(false),
       })
       .prefault({}),

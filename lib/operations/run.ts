@@ -4,9 +4,11 @@ import type { Transaction } from "@/db/database";
 import type { AgentRow, OperationRow } from "@/db/schema";
 import { completeLaunch } from "@/lib/agents/launch";
 import { getAgent } from "@/lib/agents/store";
+import { isUnreachable } from "@/lib/drivers/unreachable";
 import { explain } from "@/lib/errors";
 import { type Runtime, write } from "@/lib/runtime/runtime";
 import { writeTogether } from "@/lib/runtime/write-together";
+import { asError } from "@/lib/util/batched";
 import { currentStep, currentStepIndex, isUnderWay, withCurrentStep } from "./progress";
 import type { Progress, StepResult } from "./step";
 import { closeOperation, getOperation, logFor, updateOperation } from "./store";
@@ -86,7 +88,9 @@ async function advance(runtime: Runtime, id: string, abort: AbortSignal): Promis
   if (abort.aborted || !isUnderWay(operation.status)) return null;
   // A verb that arrives while the agent is starting needs its handle.
   const found = await getAgent(runtime.db, operation.agentId);
-  if (found.pendingLaunch) await completeLaunch(runtime, found.id);
+  const launchTrouble =
+    found.pendingLaunch && (await completeLaunch(runtime, found.id).then(() => null, asError));
+  if (launchTrouble && !isUnreachable(launchTrouble)) throw launchTrouble;
   const agent = found.pendingLaunch ? await getAgent(runtime.db, found.id) : found;
   // A start counts the other running agents against the cap, so it cannot share a transaction.
   const transact = operation.verb === "wake" || operation.verb === "unpause" ? write : writeTogether;
@@ -97,8 +101,11 @@ async function advance(runtime: Runtime, id: string, abort: AbortSignal): Promis
   ): Promise<boolean> =>
     transact(runtime, async (tx) => {
       const current = await getOperation(tx, id);
-      if (isUnderWay(current.status)) await change(tx, current);
-      return isUnderWay(current.status);
+      // A replica that has lost its backend may find that the next owner has moved on.
+      const isHolding =
+        isUnderWay(current.status) && currentStepIndex(current.steps) === currentStepIndex(operation.steps);
+      if (isHolding) await change(tx, current);
+      return isHolding;
     });
 
   async function report({ detail, receipt, commit }: Progress): Promise<void> {
@@ -110,13 +117,16 @@ async function advance(runtime: Runtime, id: string, abort: AbortSignal): Promis
     if (!isHolding) throw new Error("The operation no longer holds its agent.");
   }
 
-  const result = await stepOf(operation)({ runtime, operation, agent, abort, report }).catch(
-    (error): StepResult => {
-      // An interrupted step has not failed: after a shutdown it runs again.
-      abort.throwIfAborted();
-      return { status: "failed", detail: explain(error) };
-    },
-  );
+  const step = launchTrouble
+    ? Promise.reject(launchTrouble)
+    : stepOf(operation)({ runtime, operation, agent, abort, report });
+  const result = await step.catch((error): StepResult => {
+    // An interrupted step has not failed: after a shutdown it runs again.
+    abort.throwIfAborted();
+    if (isUnreachable(error))
+      return { status: "blocked", blockedOn: "backend", detail: `${error.code}: ${error.message}` };
+    return { status: "failed", detail: explain(error) };
+  });
   if (!isUnchanged(operation, result)) {
     await whileHolding(async (tx, current) => {
       // A block that was lifted while its check ran must not come back.
@@ -124,7 +134,17 @@ async function advance(runtime: Runtime, id: string, abort: AbortSignal): Promis
       if (!isStale) await recordStep(tx, current, agent, result);
     });
   }
-  return result.status === "waiting" || result.status === "blocked" ? WAIT_MS[result.status] : 0;
+  return result.status === "waiting" || result.status === "blocked"
+    ? (result.retryMs ?? WAIT_MS[result.status])
+    : 0;
+}
+
+/** A long wait ends as soon as a person has settled the block. */
+async function rest(runtime: Runtime, id: string, waitMs: number, signal: AbortSignal): Promise<void> {
+  for (let left = waitMs; left > 0; left -= WAIT_MS.blocked) {
+    if (left < waitMs && (await getOperation(runtime.db, id)).status !== "blocked") return;
+    await sleep(Math.min(left, WAIT_MS.blocked), undefined, { signal });
+  }
 }
 
 /** Runs an operation to its end. If the database keeps failing it gives up, and the next pass resumes. */
@@ -138,6 +158,6 @@ export async function runOperation(runtime: Runtime, id: string, abort: AbortSig
         return RETRY_PAUSE_MS;
       });
     if (waitMs === null) return;
-    if (waitMs > 0) await sleep(waitMs, undefined, { signal: abort });
+    await rest(runtime, id, waitMs, abort);
   }
 }

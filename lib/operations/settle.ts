@@ -10,16 +10,20 @@ import { withdrawRequests } from "@/lib/conversations/messages";
 import { CurfewError } from "@/lib/errors";
 import { type Context, write } from "@/lib/runtime/runtime";
 import { listSome } from "@/lib/util/format";
-import { currentStep, withCurrentStep } from "./progress";
+import { giveUp } from "./give-up";
+import { currentStep, hasBegunToTerminate, withCurrentStep } from "./progress";
 import { unstoppedDescendants } from "./steps/children-first";
 import { closeOperation, getOperation, logFor, updateOperation } from "./store";
 import { type OperationView, showOperation } from "./view";
 
-const CHOICES: Record<Blocker, string> = {
+type Waivable = Exclude<Blocker, "backend">;
+
+const CHOICES: Record<Waivable, string> = {
   work: "and keep a rescue snapshot",
   children: "without its children",
   answer: "without its answer",
   readiness: "without seeing it ready",
+  loss: "and accept the loss of its disk",
 };
 
 async function unblock(
@@ -37,7 +41,7 @@ export async function waive(
   ctx: Context,
   operation: OperationRow,
   agent: AgentRow,
-  blocker: Blocker,
+  blocker: Waivable,
 ): Promise<void> {
   const { options } = operation;
   const granted =
@@ -77,9 +81,18 @@ async function proceed(
   agent: AgentRow,
 ): Promise<void> {
   const blocked = await blockedBelow(tx, operation, agent);
-  if (blocked.length === 0) return waive(tx, ctx, operation, agent, blockerOf(operation));
+  const own = blockerOf(operation);
+  if (own === "backend") return giveUp(tx, ctx, operation, agent);
+  if (blocked.length === 0) return waive(tx, ctx, operation, agent, own);
   for (const child of blocked) {
     const blocker = blockerOf(child.operation);
+    // Neither can be undone, so each is a choice about that agent alone.
+    if (blocker === "backend" || blocker === "loss")
+      throw new CurfewError(
+        "FAILED_PRECONDITION",
+        `Its child ${child.agent.name} is blocked. ${currentStep(child.operation.steps)?.detail}`,
+        `Settle that one itself: ${child.operation.id}.`,
+      );
     await (blocker === "children"
       ? unblock(tx, child.operation)
       : waive(tx, ctx, child.operation, child.agent, blocker));
@@ -133,7 +146,10 @@ async function withdraw(
     .where(isStoppedChild);
   const already =
     stopped.length > 0 ? ` Its child ${listSome(stopped.map(({ name }) => name))} already had been.` : "";
-  const summary = `Cancelled by ${ctx.actor.name}. The agent was not stopped.`;
+  const state = hasBegunToTerminate(operation.steps)
+    ? "Its stop was not finished, so check its status."
+    : "The agent was not stopped.";
+  const summary = `Cancelled by ${ctx.actor.name}. ${state}`;
   const below = await blockedBelow(tx, operation, agent);
   await closeOperation(tx, operation, agent, "cancelled", summary + already, ctx);
   for (const child of below.filter((blocked) => blocked.operation.batchId === operation.batchId)) {

@@ -17,6 +17,8 @@ export interface StepResult extends Progress {
   /** For a block: false while the agent itself is seeing to it. */
   needsPerson?: boolean;
   warnings?: string[];
+  /** For a block whose check is costly: how long until it is run again. */
+  retryMs?: number;
 }
 
 export interface StepContext {

@@ -8,6 +8,7 @@ import { orEscalate } from "./steps/ask";
 import { childrenFirst } from "./steps/children-first";
 import { cleanUp } from "./steps/clean-up";
 import { saveState, warn } from "./steps/converse";
+import { copyWork } from "./steps/copy-work";
 import { freeze, resume } from "./steps/freeze";
 import { checkWayBack, launch, verifyRunning } from "./steps/launch";
 import { log, logWithTree } from "./steps/log";
@@ -54,8 +55,17 @@ const PLANS: Record<Verb | "pause-by-stop", Plan> = {
   unpause: { resume, "verify-running": verifyRunning, "clear-gate": markUnpaused, log },
 };
 
-function planOf(verb: Verb, { stop }: OperationOptions): Plan {
-  return PLANS[verb === "pause" && stop ? "pause-by-stop" : verb];
+function planOf(verb: Verb, { stop, copiesFirst }: OperationOptions): Plan {
+  const plan = PLANS[verb === "pause" && stop ? "pause-by-stop" : verb];
+  if (!copiesFirst) return plan;
+  const steps = Object.entries(plan);
+  return Object.fromEntries(
+    steps.toSpliced(
+      steps.findIndex(([name]) => name === "terminate"),
+      0,
+      ["copy-work", copyWork],
+    ),
+  );
 }
 
 export function stepNamesOf(verb: Verb, options: OperationOptions): string[] {
@@ -72,12 +82,19 @@ export function stepOf({ verb, options, steps }: OperationRow): StepFunction {
 }
 
 /** The outcome of a successful operation in a sentence or two. */
-export function summarise({ verb, options, receipt, steps }: OperationRow, agent: AgentRow): string {
+export function summarise(
+  { verb, options, receipt, steps, createdAt }: OperationRow,
+  agent: AgentRow,
+): string {
   const { processes } = receipt;
   const count = processCount(processes.length);
   const how = steps.find(({ name }) => name === "launch" || name === "resume")?.detail;
   if (verb === "wake" || verb === "unpause")
-    return processes.length > 0 ? `Running again, with ${count}. ${how}` : "The gate is cleared.";
+    return processes.length > 0
+      ? `Running again, with ${count}. ${how}`
+      : verb === "wake" || agent.runStartedAt >= createdAt
+        ? `Running again. ${how}`
+        : "The gate is cleared.";
   if (verb === "pause" && !options.stop)
     return processes.length > 0 ? `Froze ${count}.` : "It was not running, so only the gate was set.";
 
@@ -90,7 +107,13 @@ export function summarise({ verb, options, receipt, steps }: OperationRow, agent
     below.length > 0
       ? `Below it, ${plural(below.length, "agent")} with ${processCount(sumBy(below, (descendant) => descendant.processCount))} ended too. `
       : "";
-  if (processes.length === 0) return `${before}${tree}Nothing ${tree ? "of its own " : ""}was running.`;
+  const beside =
+    receipt.containers.length > 0 && receipt.containment !== "container" && receipt.containment !== "pod";
+  const containers = beside ? `Stopped ${plural(receipt.containers.length, "container")}. ` : "";
+  if (receipt.containment === "service" && !hadEnded)
+    return `${steps.find(({ name }) => name === "terminate")?.detail} ${tree}`.trim();
+  if (processes.length === 0)
+    return `${before}${containers}${tree}Nothing ${containers ? "else " : tree ? "of its own " : ""}was running.`;
   const ports = unique(processes.flatMap((process) => process.ports ?? []));
   const freed = [
     formatBytes(sumBy(processes, ({ memoryBytes }) => memoryBytes)),
@@ -102,5 +125,5 @@ export function summarise({ verb, options, receipt, steps }: OperationRow, agent
       : options.waived?.includes("children")
         ? "Its children were left."
         : "Nothing is left running.";
-  return `${before}Ended ${count} and freed ${freed.join(", ")}. ${tree}${after}`;
+  return `${before}Ended ${count} and freed ${freed.join(", ")}. ${containers}${tree}${after}`;
 }

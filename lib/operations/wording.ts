@@ -20,12 +20,15 @@ export const CONTINUE_WORDS: Record<Blocker, string> = {
   children: "Continue",
   answer: "Continue without its answer",
   readiness: "Continue without waiting",
+  backend: "Give up on it, unverified",
+  loss: "Accept the loss and continue",
 };
 
 const STEP_LABELS: Record<string, string> = {
   "clean-up": "Clean up and verify",
   "update-registry": "Update the registry",
   "check-way-back": "Check the way back",
+  "copy-work": "Copy the work out",
   "set-gate": "Set the gate",
   "clear-gate": "Clear the gate",
 };
@@ -54,3 +57,6 @@ export function recoveryCommand({
   if (!repository || !rescueRef) return null;
   return shellJoin(["git", "-C", repository, "branch", `rescue-${rescueRef.slice(-8)}`, rescueRef]);
 }
+
+export const GIVEN_UP =
+  "It was given up on while its backend could not be reached, so it may still be running.";

@@ -21,7 +21,10 @@ const HELPER_EXIT_MS = 1000;
  * Processes that appear during the grace period may be cleaning up, so they are left alone until
  * everything that was asked before them has gone.
  */
-async function askToEnd({ look, shell, abort, beforeSignal }: Termination, graceMs: number): Promise<void> {
+export async function askToEnd(
+  { look, shell, abort, beforeSignal }: Termination,
+  graceMs: number,
+): Promise<void> {
   const isShell = (member: ProcessInfo): boolean => shell !== null && keyOf(member) === keyOf(shell);
   const asked = new Set<string>();
 

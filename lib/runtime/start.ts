@@ -7,13 +7,15 @@ import { createAuth } from "@/lib/auth/sessions";
 import { SignInLimits } from "@/lib/auth/sign-in-limits";
 import type { Config } from "@/lib/config/config";
 import type { Home } from "@/lib/config/home";
-import { createBackends } from "@/lib/drivers/backends";
+import { createBackends } from "@/lib/drivers/create";
+import { Discoveries } from "@/lib/drivers/discoveries";
 import { Harnesses } from "@/lib/harnesses/registry";
 import { Checkpoints } from "@/lib/log/checkpoints";
 import { lastSeq } from "@/lib/log/head";
 import { LogSearch } from "@/lib/log/search";
 import { checkLog } from "@/lib/log/verify";
 import { pruneDeliveries } from "@/lib/notifications/outbox";
+import { createOtherTools } from "@/lib/other-tools/registry";
 import { Supervisor } from "@/lib/supervisor/supervisor";
 import { Vitals } from "@/lib/supervisor/vitals";
 import { LogFollower } from "@/lib/telemetry/log-follower";
@@ -63,6 +65,16 @@ export async function startRuntime(options: RuntimeOptions): Promise<StartedRunt
   installCommand(options);
   const startSeq = await lastSeq(database.db);
 
+  const backends = createBackends(
+    {
+      homeRoot: home.root,
+      packageRoot,
+      isAgentCli: (command) => harnesses.recognise(command) !== undefined,
+      isSharedService: (command) => harnesses.isSharedService(command),
+      discoverWithin: config.adopt.within,
+    },
+    config.backends,
+  );
   const rightOfWay = new RightOfWay();
   const stopping = new AbortController();
 
@@ -76,13 +88,9 @@ export async function startRuntime(options: RuntimeOptions): Promise<StartedRunt
     logger,
     db: database.db,
     harnesses,
-    backends: createBackends({
-      homeRoot: home.root,
-      packageRoot,
-      isAgentCli: (command) => harnesses.recognise(command) !== undefined,
-      isSharedService: (command) => harnesses.isSharedService(command),
-      discoverWithin: config.adopt.within,
-    }),
+    backends,
+    discoveries: new Discoveries(backends),
+    otherTools: createOtherTools(config.tools),
     auth: createAuth({ db: database.db, home, publicUrl, sso: config.sso, logger }),
     signInLimits: new SignInLimits(),
     agentRates: new AgentRates(),
@@ -135,6 +143,7 @@ export async function startRuntime(options: RuntimeOptions): Promise<StartedRunt
     stopping.abort();
     await Promise.all([runtime.supervisor, maintenance, summarising, diskWatch].map((part) => part.stop()));
     for (const loop of [signing, following]) await loop.now().then(loop.stop);
+    for (const driver of backends.values()) driver.close();
     await database.close();
   }
 

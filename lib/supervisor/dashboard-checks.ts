@@ -1,16 +1,21 @@
 import { isDeepStrictEqual } from "node:util";
 import pLimit from "p-limit";
 import { findAdoptable } from "@/lib/agents/adoptable";
+import { diskOf } from "@/lib/agents/disk";
 import { presentAgents } from "@/lib/agents/present";
-import { checkWork } from "@/lib/git/work";
+import type { Disk } from "@/lib/git/disk";
 import type { Runtime } from "@/lib/runtime/runtime";
-import { keepOnly, unique } from "@/lib/util/collections";
+import { keepOnly, keyBy } from "@/lib/util/collections";
+import { bestEffort } from "@/lib/util/wait";
 import { fullPassInterval, Pace } from "./pace";
 
 // These two feed only the screens, so they rest while no dashboard is open.
 
 /** A check is several git calls, so it is made once in this many looks at the fleet. */
 const PASSES_PER_WORK_CHECK = 10;
+
+/** A backend that hangs must not keep the others' columns stale. */
+const WORK_CHECK_MS = 5000;
 
 /** Keeps the fleet's Work column fresh. A kill never relies on it, and checks for itself. */
 export function workWatcher(runtime: Runtime, abort: AbortSignal): () => Promise<void> {
@@ -20,20 +25,21 @@ export function workWatcher(runtime: Runtime, abort: AbortSignal): () => Promise
   const { vitals, changes } = runtime;
   return async () => {
     if (!changes.hasSubscribers || !pace.isDue) return;
-    const directories = unique(
-      (await presentAgents(runtime)).flatMap(({ endedAt, directory }) => (endedAt ? [] : directory)),
+    const registry = (await presentAgents(runtime)).filter(({ endedAt }) => !endedAt);
+    const disks = keyBy(
+      registry.map((agent) => diskOf(runtime, agent)),
+      ({ id }) => id,
     );
-    pace.rest(directories.length);
-    keepOnly(vitals.work, directories);
-    keepOnly(checkedAt, directories);
-    const staleBefore = performance.now() - PASSES_PER_WORK_CHECK * fullPassInterval(directories.length);
-    const isStale = (directory: string): boolean =>
-      (checkedAt.get(directory) ?? Number.NEGATIVE_INFINITY) < staleBefore;
-    await limit.map(directories.filter(isStale), async (directory) => {
-      const work = await checkWork(directory, abort);
-      if (!isDeepStrictEqual(work, vitals.work.get(directory))) changes.publish("vitals");
-      vitals.work.set(directory, work);
-      checkedAt.set(directory, performance.now());
+    pace.rest(disks.size);
+    keepOnly(vitals.work, disks.keys());
+    keepOnly(checkedAt, disks.keys());
+    const staleBefore = performance.now() - PASSES_PER_WORK_CHECK * fullPassInterval(disks.size);
+    const isStale = ({ id }: Disk): boolean => (checkedAt.get(id) ?? Number.NEGATIVE_INFINITY) < staleBefore;
+    await limit.map([...disks.values()].filter(isStale), async (disk) => {
+      const work = await bestEffort(disk.checkWork(abort), WORK_CHECK_MS);
+      if (work && !isDeepStrictEqual(work, vitals.work.get(disk.id))) changes.publish("vitals");
+      if (work) vitals.work.set(disk.id, work);
+      checkedAt.set(disk.id, performance.now());
     });
   };
 }

@@ -1,11 +1,10 @@
 import type { Reader } from "@/db/database";
 import type { AgentRow } from "@/db/schema";
+import { diskOf } from "@/lib/agents/disk";
 import { readFinalScreen } from "@/lib/agents/final-screen";
 import { isLive } from "@/lib/agents/phases";
 import { driverOf, endRun, getAgent, runOf, updateAgent } from "@/lib/agents/store";
 import type { Gone } from "@/lib/drivers/contract";
-import { takeRescueSnapshot } from "@/lib/git/rescue";
-import { checkWork } from "@/lib/git/work";
 import type { Signal } from "@/lib/harnesses/harness";
 import { appendEvent } from "@/lib/log/append";
 import { storeText } from "@/lib/log/texts";
@@ -65,9 +64,12 @@ export async function recordExit(
 /** Whoever works in the directory next may overwrite what a crashed agent left there. */
 async function rescueUncommittedWork(runtime: Runtime, agent: AgentRow): Promise<void> {
   const abort = AbortSignal.timeout(RESCUE_TIMEOUT_MS);
-  const work = await checkWork(agent.directory, abort);
-  if (work.state !== "repository" || work.fileCount === 0) return;
-  const snapshot = await takeRescueSnapshot(agent.directory, `${agent.id}/${agent.runId}`, abort);
+  const disk = diskOf(runtime, agent);
+  const work = await disk.checkWork(abort);
+  // A later kill may let go of the machine, and its commits with it.
+  const isAtRisk = driverOf(runtime, agent).lossOf(runOf(agent), "end") !== null;
+  if (work.state !== "repository" || (work.fileCount === 0 && !isAtRisk)) return;
+  const snapshot = await disk.rescue(`${agent.id}/${agent.runId}`, isAtRisk ? undefined : abort);
   if (snapshot)
     await write(runtime, (tx) =>
       updateAgent(tx, agent.id, { rescue: { repository: snapshot.repository, ref: snapshot.ref } }),

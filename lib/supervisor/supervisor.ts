@@ -6,11 +6,13 @@ import { presentAgents } from "@/lib/agents/present";
 import { pendingRequests } from "@/lib/approvals/store";
 import { isSweepDue, sweepRequests } from "@/lib/approvals/sweep";
 import { agentsWithMessages, deliverMessages } from "@/lib/conversations/deliver";
+import { isUnreachable } from "@/lib/drivers/unreachable";
 import { emptyOutbox, webhooksWithMail } from "@/lib/notifications/outbox";
 import { runOperation } from "@/lib/operations/run";
 import { enforcePolicies } from "@/lib/policies/enforce";
 import { restingBetweenWrites } from "@/lib/runtime/revisions";
 import { type Runtime, write } from "@/lib/runtime/runtime";
+import { unique } from "@/lib/util/collections";
 import { type Repeater, repeat } from "@/lib/util/repeat";
 import { attentionWatcher } from "./attention";
 import { adoptableWatcher, workWatcher } from "./dashboard-checks";
@@ -57,7 +59,13 @@ export class Supervisor {
 
   async start(): Promise<void> {
     const runtime = this.getRuntime();
-    for (const [name, driver] of runtime.backends) {
+    // An agent whose backend was taken out of config.yaml is watched too, and so shows as unknown.
+    const names = unique([
+      ...runtime.backends.keys(),
+      ...(await presentAgents(runtime)).map(({ backend }) => backend),
+    ]);
+    for (const name of names) {
+      const driver = runtime.backends.driver(name);
       const observer = new Observer(runtime, name);
       this.observers.set(name, { observer, loop: this.every(PASS_INTERVAL_MS, () => observer.pass()) });
       const onDeath = (runId: string): void => {
@@ -67,7 +75,11 @@ export class Supervisor {
       this.unsubscribes.push(driver.onDeath(onDeath));
     }
     // Drivers must know of every agent before a sweep resumes, so that it stops at the others' edges.
-    await Promise.all([...this.observers.values()].map(({ loop }) => loop.now()));
+    await Promise.all(
+      names
+        .filter((name) => runtime.backends.driver(name).capabilities.local)
+        .map((name) => this.observers.get(name)?.loop.now()),
+    );
     this.every(PASS_INTERVAL_MS, workWatcher(runtime, this.stopping.signal));
     this.every(DISCOVERY_INTERVAL_MS, adoptableWatcher(runtime));
     this.every(PASS_INTERVAL_MS, attentionWatcher(runtime));
@@ -152,6 +164,8 @@ export class Supervisor {
   }
 
   private report(err: unknown): void {
-    if (!this.stopping.signal.aborted) this.getRuntime().logger.error({ err }, "a supervisor task failed");
+    // The fleet shows that, and it would be logged every second.
+    if (!this.stopping.signal.aborted && !isUnreachable(err))
+      this.getRuntime().logger.error({ err }, "a supervisor task failed");
   }
 }

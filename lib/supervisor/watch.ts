@@ -98,6 +98,7 @@ export class Watch {
     const hasChanged = screen !== this.screen;
     this.sample(observation, now);
     if (hasChanged) this.reading.lastOutput = headlineOf(harness, screen ?? "");
+    if (observation.task !== undefined) this.reading.lastOutput = observation.task;
     // A frozen agent cannot speak, so its silence does not count against it.
     if ((hasChanged && this.screen !== null) || isFrozen) this.lifeAt = now;
     this.screen = screen;
@@ -111,7 +112,7 @@ export class Watch {
     if (hasChanged || now - this.signalAt > SIGNAL_INTERVAL_MS) this.readSignal(observation, terms, now);
 
     const signs = {
-      claim: this.claim(now, silenceLimitMs),
+      claim: this.claim(now, silenceLimitMs) ?? observation.reported ?? null,
       quietMs: now - this.lifeAt,
       askedMs: this.askedMs(now),
       cpuPercent: this.reading.cpuPercent,

@@ -19,14 +19,27 @@ export async function findChromium() {
 }
 
 /** The programs that the tests need. Installs them as root with apt, and otherwise says how. */
-export async function ensureSystemPackages({ namespaces = false } = {}) {
+export async function ensureSystemPackages({ backends = false } = {}) {
   const found = {
     git: findOnPath("git"),
     tmux: findOnPath("tmux"),
     procps: findOnPath("ps"),
     lsof: findOnPath("lsof"),
     chromium: await findChromium(),
-    ...(namespaces && { iproute2: findOnPath("ip"), "util-linux": findOnPath("unshare") }),
+    ...(backends && {
+      iproute2: findOnPath("ip"),
+      "util-linux": findOnPath("unshare"),
+      curl: findOnPath("curl"),
+      openssl: findOnPath("openssl"),
+      "docker.io": findOnPath("dockerd"),
+      containerd: findOnPath("containerd"),
+      runc: findOnPath("runc"),
+      tini: findOnPath("docker-init", "tini-static"),
+      "busybox-static": findOnPath("busybox"),
+      "openssh-server": findOnPath("sshd"),
+      "openssh-client": findOnPath("ssh"),
+      postgresql: findOnPath("initdb") ?? ["/usr/lib/postgresql"].find((folder) => fs.existsSync(folder)),
+    }),
   };
   const missing = Object.entries(found).flatMap(([name, file]) => (file ? [] : [name]));
   if (missing.length === 0) return;
@@ -47,5 +60,5 @@ export async function ensureSystemPackages({ namespaces = false } = {}) {
   stage(`Installing ${missing.join(", ")}`);
   const env = { ...process.env, DEBIAN_FRONTEND: "noninteractive" };
   run("apt-get", ["update"], { env, quiet: true });
-  run("apt-get", ["install", "-y", ...missing], { env, quiet: true });
+  run("apt-get", ["install", "-y", "--no-install-recommends", ...missing], { env, quiet: true });
 }

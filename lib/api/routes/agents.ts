@@ -52,14 +52,28 @@ const sessions = z.array(
     backend: z.string(),
     harness: z.string(),
     directory: z.string(),
+    recognised: z.boolean().describe("Adopting all takes it."),
+    issue: z.string().optional(),
+    workspace: z.string().optional(),
+    conversationId: z.string().optional(),
   }),
 );
+const flag = z.boolean();
 const backends = z.array(
   z.object({
     name: z.string(),
     status: z.enum(["ok", "missing", "failing"]),
     detail: z.string(),
-    capabilities: z.object({ terminal: z.boolean(), adopt: z.boolean() }),
+    capabilities: z.object({
+      spawn: flag,
+      images: flag,
+      adopt: flag,
+      terminal: flag,
+      messages: flag,
+      freeze: flag,
+      local: flag,
+    }),
+    experimental: z.boolean(),
   }),
 );
 

@@ -24,6 +24,7 @@ export const agent = z
     harness: z.string(),
     directory: z.string(),
     command: texts,
+    tool: maybeText.describe("The other tool that manages it."),
     protected: z.boolean(),
     adopted: z.boolean(),
     demo: z.boolean(),

@@ -34,7 +34,7 @@ const step = z
     startedAt: time.nullable(),
     endedAt: time.nullable(),
     detail: maybeText,
-    blockedOn: z.enum(["work", "children", "answer", "readiness"]).optional(),
+    blockedOn: z.enum(["work", "children", "answer", "readiness", "backend", "loss"]).optional(),
     needsPerson: z.boolean().optional().describe("False while the agent itself is seeing to the block."),
   })
   .meta({ id: "Step" });
@@ -59,6 +59,9 @@ const receipt = z
     containers: z.array(z.object({ id: z.string(), name: z.string() })),
     containment: maybeText,
     rescueRef: maybeText,
+    bundle: z.string().optional().describe("The git bundle that the snapshot was copied out in."),
+    told: z.string().optional().describe("The other tool whose records were put right."),
+    place: maybeText.optional().describe("What became of its container or machine."),
     handoff: z.object({ hash: z.string(), source: z.enum(["file", "reply"]), text: maybeText }).nullable(),
     screenHash: maybeText,
     warnings: texts,
@@ -109,6 +112,23 @@ export const impact = z
         processes: z.array(process),
         work,
         risk: maybeText,
+        isUnreachable: z.boolean(),
+        containers: z.array(
+          z.object({
+            id: z.string(),
+            name: z.string(),
+            project: maybeText,
+            standing: z.enum(["proven", "offered", "spared"]),
+            reason: maybeText,
+          }),
+        ),
+        loss: z
+          .object({
+            description: maybeText,
+            takesWork: z.boolean(),
+            copy: z.enum(["first", "after", "never"]),
+          })
+          .nullable(),
         pauseBy: z.enum(["freeze", "stop", "gate"]),
       }),
     ),

@@ -47,8 +47,8 @@ async function adopt(sessions: string[], flags: AdoptFlags): Promise<void> {
     return answer(flags, await client.post<AgentPage>("/adoptions", request), describeAdopted);
   }
   const found = await client.get<{ sessions: Adoptable[] }>("/adoptable");
-  const isMeant = ({ id, name, harness }: Adoptable): boolean =>
-    isListing || sessions.includes(id) || sessions.includes(name) || (all === true && harness !== "generic");
+  const isMeant = ({ id, name, recognised }: Adoptable): boolean =>
+    isListing || sessions.includes(id) || sessions.includes(name) || (all === true && recognised);
   await answer(flags, { ...found, sessions: found.sessions.filter(isMeant) }, describeAdoptable);
 }
 

@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import type { Command } from "commander";
-import type { BackendView } from "@/lib/agents/backends";
+import type { BackendPage } from "@/lib/agents/backends";
 import { resolveHome } from "@/lib/config/home";
 import { explain } from "@/lib/errors";
 import type { Integrity } from "@/lib/log/verify";
@@ -11,14 +11,14 @@ import { type CommonFlags, withCommonFlags } from "../flags";
 import { answer, printTable } from "../output";
 
 interface Finding {
-  status: "ok" | "warning" | "failed";
+  status: "ok" | "absent" | "warning" | "failed";
   detail: string;
 }
 
 type Check = Finding & { name: string };
 
 const LOW_DISK_BYTES = 200 * 2 ** 20;
-const MARKS = { ok: "✓", warning: "!", failed: "✗" };
+const MARKS = { ok: "✓", absent: "–", warning: "!", failed: "✗" };
 
 async function check(name: string, look: () => Promise<Finding>): Promise<Check> {
   return {
@@ -67,20 +67,26 @@ async function checkLog(): Promise<Finding> {
 }
 
 async function checkServer(): Promise<Check[]> {
-  let backends: BackendView[] = [];
+  let { backends, tools }: Omit<BackendPage, "next"> = { backends: [], tools: [] };
   const server = await check("server", async () => {
     const client = new Client();
-    ({ backends } = await client.get<{ backends: BackendView[] }>("/backends"));
+    ({ backends, tools } = await client.get<BackendPage>("/backends"));
     return { status: "ok", detail: client.url };
   });
   if (server.status === "failed") return [server];
   const severity = { ok: "ok", missing: "warning", failing: "failed" } as const;
   const perBackend = backends.map(({ name, status, detail }) => ({
     name: `backend ${name}`,
+    // Only tmux is missed by someone who has never heard of it.
+    status: status === "missing" && name !== "tmux" ? ("absent" as const) : severity[status],
+    detail,
+  }));
+  const perTool = tools.map(({ title, status, detail }) => ({
+    name: title,
     status: severity[status],
     detail,
   }));
-  return [server, ...perBackend, await check("log", checkLog)];
+  return [server, ...perBackend, ...perTool, await check("log", checkLog)];
 }
 
 async function doctor(flags: CommonFlags): Promise<void> {

@@ -37,7 +37,7 @@ async function spawn(name: string, command: string[], flags: SpawnFlags): Promis
     ...{ name, command, backend, harness, image, parent, issue, template, reason, dryRun },
     ...(await scopeOf(flags)),
     protected: flags.protected,
-    cwd: flags.cwd === undefined ? undefined : path.resolve(flags.cwd),
+    cwd: flags.cwd === undefined || flags.cwd.startsWith("~") ? flags.cwd : path.resolve(flags.cwd),
     callerCwd: process.cwd(),
     callerEnv: callerEnvironment(),
     env: Object.fromEntries((flags.env ?? []).map(parseVariable)),
@@ -55,7 +55,7 @@ export function addSpawnCommand(program: Command): void {
   withCommonFlags(program.command("spawn <name> [command...]"), "workspace", "service", "reason", "dryRun")
     .description("start an agent")
     .usage("[options] <name> -- <command...>")
-    .option("--backend <name>", "tmux (the default where it is installed) or process")
+    .option("--backend <name>", "tmux (the default), process, docker, or one from config.yaml")
     .option("--cwd <directory>", "where it works (default: here)")
     .option("--harness <name>", "which agent CLI it is (default: recognised from the command)")
     .option("--image <image>", "for a backend that runs images")

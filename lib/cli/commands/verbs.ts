@@ -15,7 +15,14 @@ interface VerbFlags extends CommonFlags {
   fresh?: boolean;
   conversation?: string;
   stop?: boolean;
+  acceptLoss?: boolean;
+  withStacks?: boolean;
 }
+
+const WITH_STACKS = [
+  "--with-stacks",
+  "also stop the Compose stacks that only came from its directory",
+] as const;
 
 function endsProcesses({ verb, agents }: Impact): boolean {
   return verb !== "pause" || agents.some(({ pauseBy, refusal }) => pauseBy === "stop" && !refusal);
@@ -23,17 +30,23 @@ function endsProcesses({ verb, agents }: Impact): boolean {
 
 async function runVerb(verb: Verb, targets: string[], flags: VerbFlags): Promise<void> {
   const client = new Client();
-  const { allowDirty, stop, escalate, fresh, conversation } = flags;
-  const options = { allowDirty, stop, escalate, fresh, conversation };
+  const { allowDirty, stop, escalate, fresh, conversation, acceptLoss } = flags;
+  const options = { allowDirty, stop, escalate, fresh, conversation, acceptLoss };
   const request = { verb, targets, ...(await scopeOf(flags)), reason: flags.reason, options };
   const preview = (): Promise<BatchView & { impact: Impact }> =>
     client.post("/operations", { ...request, options: { ...options, dryRun: true } });
 
   if (flags.dryRun) return printPreview(await preview(), flags);
   const isDestructive = verb !== "wake" && verb !== "unpause";
-  const impact = isDestructive && !flags.yes ? (await preview()).impact : null;
-  if (impact && endsProcesses(impact)) {
+  const impact = isDestructive && (!flags.yes || flags.withStacks) ? (await preview()).impact : null;
+  const offered = impact?.agents.flatMap(({ containers }) =>
+    containers.filter(({ standing }) => standing === "offered"),
+  );
+  if (flags.withStacks) Object.assign(options, { containers: offered?.map(({ id }) => id) });
+  if (impact && !flags.yes && endsProcesses(impact)) {
     request.reason = await confirmImpact(impact, flags);
+    // The confirmation has said what is lost.
+    if (impact.agents.some(({ loss }) => loss?.copy === "never")) options.acceptLoss = true;
     // The agents that were shown, so that no namesake can take their place.
     const shown = impact.agents.filter(({ named }) => named).map(({ agent }) => agent);
     request.targets = shown.map(({ id }) => `id:${id}`);
@@ -83,6 +96,8 @@ export function addVerbCommands(program: Command): void {
     .alias("stop")
     .option("-f, --force", "SIGKILL at once, without the work check")
     .option("--allow-dirty", "go ahead despite uncommitted work, and keep a rescue snapshot")
+    .option("--accept-loss", "go ahead where its disk is destroyed and the work cannot be copied out")
+    .option(...WITH_STACKS)
     .option("--no-escalate", "never turn into a force kill because the agent is unresponsive")
     .addHelpText(
       "after",
@@ -93,6 +108,7 @@ export function addVerbCommands(program: Command): void {
     );
   verbCommand("hibernate <targets...>", "stop agents and free their memory, to be woken later")
     .alias("sleep")
+    .option(...WITH_STACKS)
     .action((targets: string[], flags: VerbFlags) => runVerb("hibernate", targets, flags));
   wayBackCommand("wake", "start hibernated or exited agents again, in the same conversation");
   verbCommand("pause <targets...>", "set the gate and freeze agents in place")

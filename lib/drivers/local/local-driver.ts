@@ -1,16 +1,19 @@
 import { CurfewError, messageOf } from "@/lib/errors";
+import { type Disk, localDisk } from "@/lib/git/disk";
 import { freeze, isHeld, type Look, thaw } from "@/lib/processes/freeze";
 import { inspector, lookUp } from "@/lib/processes/inspector";
 import type { Claim, Owned, Spared } from "@/lib/processes/ownership";
 import { isPidInUse } from "@/lib/processes/signal";
 import { type ProcessTable, scanProcesses } from "@/lib/processes/table";
-import { terminate } from "@/lib/processes/terminate";
+import { type Termination, terminate } from "@/lib/processes/terminate";
 import type { Tracker } from "@/lib/processes/tracker";
 import { idOf, type ProcessInfo } from "@/lib/processes/types";
 import { sumBy } from "@/lib/util/collections";
 import { findProgram, isDirectory } from "@/lib/util/files";
 import { shellJoin } from "@/lib/util/shell";
+import { BaseDriver, NO_CAPABILITIES } from "../base-driver";
 import type {
+  Alive,
   ExitStatus,
   FreezeResult,
   Handle,
@@ -40,6 +43,14 @@ export interface LocalOptions {
   discoverWithin: string[];
 }
 
+export interface Machine {
+  options: LocalOptions;
+  tracker: Tracker;
+  folders: RunFolders;
+}
+
+export const LOCAL_CAPABILITIES = { ...NO_CAPABILITIES, spawn: true, adopt: true, freeze: true, local: true };
+
 export const UNDER_A_SHELL =
   "It runs under an interactive shell, which would take the terminal from it for good.";
 
@@ -65,22 +76,27 @@ function summariseSpared({ process, reason }: Spared): ProcessSummary {
 }
 
 /** What the drivers for this machine share: everything that is done to processes. */
-export abstract class LocalDriver {
+export abstract class LocalDriver extends BaseDriver {
+  readonly isOnThisMachine = true;
+  protected readonly tracker: Tracker;
+  protected readonly folders: RunFolders;
+  protected readonly options: LocalOptions;
   /** By run id. */
   private readonly mainPids = new Map<string, { pid: number; adopted: boolean }>();
 
-  constructor(
-    protected readonly tracker: Tracker,
-    protected readonly folders: RunFolders,
-    protected readonly options: LocalOptions,
-  ) {}
+  constructor({ tracker, folders, options }: Machine) {
+    super();
+    this.tracker = tracker;
+    this.folders = folders;
+    this.options = options;
+  }
 
   /** Reads the backend once for all these runs, and returns how to judge each against a later scan. */
   protected abstract survey(
     runs: Run[],
   ): Promise<(run: Run, table: ProcessTable, owned: Owned) => Observation>;
 
-  onDeath(listener: (runId: string) => void): () => void {
+  override onDeath(listener: (runId: string) => void): () => void {
     const stopWatching = this.folders.onExit(listener);
     // An adopted agent has no wrapper to say so. A wrapper can be killed too, but that is rare.
     let ticks = 0;
@@ -151,10 +167,13 @@ export abstract class LocalDriver {
     };
   }
 
+  disk(_: Run, directory: string): Disk {
+    return localDisk(directory);
+  }
+
   async stop(run: Run, { graceMs, isResumed, abort, beforeSignal }: StopRequest): Promise<StopResult> {
     const started = claimOf(run);
-    // The agent ended before it was asked to, so its shell is the user's, whatever now runs there.
-    const isHandedBack = !isResumed && started?.shell && started.main && !lookUp(started.main);
+    const isHandedBack = this.isHandedBack(run, isResumed);
     if (isHandedBack) await this.handBack(run);
     const claim = isHandedBack ? null : started;
     const { members, helpers, spared, cgroup } = await terminate({
@@ -162,12 +181,7 @@ export abstract class LocalDriver {
       graceMs,
       shell: claim?.shell ?? null,
       abort,
-      beforeSignal: (targets, signal) => {
-        const ports = inspector().listeningPorts(targets.map(({ pid }) => pid));
-        return beforeSignal(
-          targets.map((target) => ({ ...summarise(target), signal, ports: ports.get(target.pid) })),
-        );
-      },
+      beforeSignal: this.recorder(beforeSignal),
     });
     // The agent's own program cannot be spared and the stop still called a success.
     const main = spared.find(({ process }) => process.pid === claim?.main?.pid)?.process;
@@ -181,12 +195,12 @@ export abstract class LocalDriver {
     };
   }
 
-  async freeze(run: Run): Promise<FreezeResult> {
+  override async freeze(run: Run): Promise<FreezeResult> {
     const { held, escaped } = await freeze(this.lookAt(run));
     return { held: held.map(summarise), escaped: escaped.map(summarise) };
   }
 
-  async thaw(run: Run): Promise<ProcessSummary[]> {
+  override async thaw(run: Run): Promise<ProcessSummary[]> {
     return (await thaw(this.lookAt(run))).map(summarise);
   }
 
@@ -195,6 +209,21 @@ export abstract class LocalDriver {
     this.mainPids.delete(run.runId);
     this.folders.remove(run);
     this.tracker.unregister(run.agentId);
+  }
+
+  /** The agent ended before it was asked to, so its shell is the user's, whatever now runs there. */
+  protected isHandedBack(run: Run, isResumed: boolean): boolean {
+    const claim = claimOf(run);
+    return Boolean(!isResumed && claim?.shell && claim.main && !lookUp(claim.main));
+  }
+
+  protected recorder(beforeSignal: StopRequest["beforeSignal"]): Termination["beforeSignal"] {
+    return (targets, signal) => {
+      const ports = inspector().listeningPorts(targets.map(({ pid }) => pid));
+      return beforeSignal(
+        targets.map((target) => ({ ...summarise(target), signal, ports: ports.get(target.pid) })),
+      );
+    };
   }
 
   /** Writes a run's launch script, in a cgroup where one can be made. Returns the command that runs it. */
@@ -218,7 +247,7 @@ export abstract class LocalDriver {
     return { ...handle, claim: { ...handle.claim, cgroup: cgroup.folder } };
   }
 
-  protected alive({ members }: Owned, screen: string | null): Observation {
+  protected alive({ members }: Owned, screen: string | null): Alive {
     return {
       state: "alive",
       cpuMs: sumBy(members, (member) => member.cpuMs),
@@ -252,7 +281,7 @@ export abstract class LocalDriver {
     if (leader) this.tracker.disown(run.agentId, claim, [leader, ...table.descendantsOf(leader)]);
   }
 
-  private lookAt(run: Run): Look {
+  protected lookAt(run: Run): Look {
     const look: Look = async () => this.tracker.owned(await scanProcesses(), run.agentId, claimOf(run));
     let hasAskedTmux = false;
     return async () => {

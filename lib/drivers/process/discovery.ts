@@ -16,29 +16,31 @@ export interface FoundCli {
   candidate: Candidate;
 }
 
+const HOSTS = /^(tmux|herdr|containerd-shim|conmon)/;
+
 /** An agent of this or another Curfew carries the marker. Another user's process has no readable environment. */
 function isUnclaimed({ pid }: ProcessInfo): boolean {
   const env = inspector().environment(pid);
-  return env !== null && !env[MARKER_VARIABLE] && inspector().isOwnUsers(pid);
+  return env !== null && !env[MARKER_VARIABLE] && !env.HERDR_PANE_ID && inspector().isOwnUsers(pid);
 }
 
-/** Agent CLIs in an ordinary terminal or an editor. Those in tmux are the tmux driver's to offer. */
+/** Agent CLIs in an ordinary terminal or an editor. Those in tmux, Herdr or a container are those drivers' to offer. */
 export async function findAgentClis({
   isAgentCli,
   isSharedService,
   discoverWithin,
 }: LocalOptions): Promise<FoundCli[]> {
   const table = await scanProcesses();
-  const outsideTmux = table.all.filter(
+  const unhosted = table.all.filter(
     (info) =>
       !table
         .lineage(info)
         .slice(1)
-        .some(({ name }) => name.startsWith("tmux")),
+        .some(({ name }) => HOSTS.test(name)),
   );
-  const commandLines = inspector().commandLines(outsideTmux.map(({ pid }) => pid));
+  const commandLines = inspector().commandLines(unhosted.map(({ pid }) => pid));
   const commandOf = ({ pid }: ProcessInfo): string[] => commandLines.get(pid) ?? [];
-  const clis = new Set(outsideTmux.filter((info) => isAgentCli(commandOf(info))));
+  const clis = new Set(unhosted.filter((info) => isAgentCli(commandOf(info))));
 
   return [...clis].flatMap((info) => {
     const lineage = table.lineage(info);

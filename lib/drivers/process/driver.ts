@@ -15,26 +15,21 @@ import type {
   Observation,
   Run,
 } from "../contract";
-import { claimOf, LocalDriver, type LocalHandle, UNDER_A_SHELL } from "../local/local-driver";
+import {
+  claimOf,
+  LOCAL_CAPABILITIES,
+  LocalDriver,
+  type LocalHandle,
+  UNDER_A_SHELL,
+} from "../local/local-driver";
 import { adoptCli, findAgentClis } from "./discovery";
 import { readOutput } from "./output";
 
 const SCREEN_LINES = 36;
 
-async function refuseInput(): Promise<never> {
-  throw new CurfewError(
-    "FAILED_PRECONDITION",
-    "This agent has no terminal to type into.",
-    "Start agents that take input on the tmux backend.",
-  );
-}
-
 /** Runs agents as detached processes with their output in a file, and adopts agent CLIs from outside tmux. */
 export class ProcessDriver extends LocalDriver implements Driver {
-  readonly capabilities: Capabilities = { terminal: false, adopt: true };
-  readonly stageText = refuseInput;
-  readonly pasteStaged = refuseInput;
-  readonly pressKey = refuseInput;
+  readonly capabilities: Capabilities = LOCAL_CAPABILITIES;
 
   async health(): Promise<Health> {
     return { status: "ok", detail: "Built in." };
@@ -87,17 +82,13 @@ export class ProcessDriver extends LocalDriver implements Driver {
     return readOutput(this.folders.file(run, "output"), lines);
   }
 
-  async readTerminal(): Promise<null> {
-    return null;
-  }
-
-  attachCommand(run: Run): string[] | null {
+  override attachCommand(run: Run): string[] | null {
     return claimOf(run)?.adopted === false
       ? ["tail", "-n", "200", "-F", this.folders.file(run, "output")]
       : null;
   }
 
-  freezeObstacle(run: Run): string | null {
+  override freezeObstacle(run: Run): string | null {
     const claim = claimOf(run);
     const hasTerminal = claim?.adopted && (lookUp(claim.leader)?.foregroundGroupId ?? -1) > 0;
     return hasTerminal && !claim.cgroup ? UNDER_A_SHELL : null;

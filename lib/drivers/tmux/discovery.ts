@@ -7,10 +7,10 @@ import { groupBy } from "@/lib/util/collections";
 import { sha256 } from "@/lib/util/ids";
 import { pollUntil } from "@/lib/util/wait";
 import type { Adoption, Candidate } from "../contract";
+import { type Foreground, foregroundOf } from "../local/foreground";
 import type { LocalOptions } from "../local/local-driver";
 import { launchDirectoryOf, relaunchOf } from "../local/relaunch";
 import { isInstalled, userSockets } from "./client";
-import { type Foreground, foregroundOf } from "./foreground";
 import { listPanes, type Pane, type TmuxHandle } from "./panes";
 
 type IsAgentCli = LocalOptions["isAgentCli"];
@@ -40,6 +40,7 @@ function describePane(table: ProcessTable, pane: Pane, isAgentCli: IsAgentCli): 
     place: `tmux ${path.basename(pane.socket)} ${pane.session}:${pane.position}`,
     directory: launchDirectoryOf(main),
     command: commandLineOf(main.pid),
+    session: { server: path.basename(pane.socket), name: pane.session },
   };
   return { pane, server, leader, shell, job, cli, candidate };
 }
@@ -48,6 +49,7 @@ function describePane(table: ProcessTable, pane: Pane, isAgentCli: IsAgentCli): 
 function nameAfterSession(panes: FoundPane[]): void {
   const principal = panes.find(({ cli }) => cli) ?? panes.find(({ job }) => job.length > 0) ?? panes[0];
   if (principal) principal.candidate.name = principal.pane.session;
+  for (const { candidate } of panes) if (candidate !== principal?.candidate) candidate.session = undefined;
 }
 
 /** Every live pane on the user's own sockets, except the one that Curfew runs in. */

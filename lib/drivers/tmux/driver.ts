@@ -2,7 +2,6 @@ import { CurfewError, messageOf } from "@/lib/errors";
 import { inspector, lookUp } from "@/lib/processes/inspector";
 import type { Owned } from "@/lib/processes/ownership";
 import type { ProcessTable } from "@/lib/processes/table";
-import type { Tracker } from "@/lib/processes/tracker";
 import { idOf, keyOf } from "@/lib/processes/types";
 import { groupBy } from "@/lib/util/collections";
 import { pollUntil } from "@/lib/util/wait";
@@ -17,11 +16,10 @@ import type {
   Run,
   Terminal,
 } from "../contract";
-import { claimOf, LocalDriver, type LocalOptions, UNDER_A_SHELL } from "../local/local-driver";
-import type { RunFolders } from "../local/run-folders";
+import { isAtPrompt, isShellInForeground, isUnderShell, requireInput } from "../local/foreground";
+import { claimOf, LOCAL_CAPABILITIES, LocalDriver, type Machine, UNDER_A_SHELL } from "../local/local-driver";
 import { isInstalled, ownSocket, requireTmux, tmux, tmuxOrThrow, version } from "./client";
 import { adoptPane, findUserPanes } from "./discovery";
-import { isAtPrompt, isShellInForeground, isUnderShell } from "./foreground";
 import { startSession } from "./own-server";
 import {
   closeDeadPane,
@@ -42,13 +40,13 @@ function hasLoopEnded(table: ProcessTable, { endsAtPrompt, claim }: TmuxHandle):
 
 /** Spawns agents on a tmux server of Curfew's own, and adopts panes from the user's servers. */
 export class TmuxDriver extends LocalDriver implements Driver {
-  readonly capabilities: Capabilities = { terminal: true, adopt: true };
+  readonly capabilities: Capabilities = { ...LOCAL_CAPABILITIES, terminal: true };
   private readonly socket: string;
   private readonly screens = new ScreenCache();
 
-  constructor(tracker: Tracker, folders: RunFolders, options: LocalOptions) {
-    super(tracker, folders, options);
-    this.socket = ownSocket(options.homeRoot);
+  constructor(machine: Machine) {
+    super(machine);
+    this.socket = ownSocket(machine.options.homeRoot);
   }
 
   async health(): Promise<Health> {
@@ -82,7 +80,6 @@ export class TmuxDriver extends LocalDriver implements Driver {
     this.tracker.register(run.agentId, hosted);
     return {
       version: 1,
-
       socket: this.socket,
       paneId: pane?.id ?? "",
       endsAtPrompt: false,
@@ -155,7 +152,7 @@ export class TmuxDriver extends LocalDriver implements Driver {
     return pane && captureHistory(pane, lines);
   }
 
-  async readTerminal(run: Run): Promise<Terminal | null> {
+  override async readTerminal(run: Run): Promise<Terminal | null> {
     const pane = await findPane(handleOf(run));
     const leader = pane && !pane.dead && inspector().read(pane.pid);
     return pane && leader
@@ -167,12 +164,12 @@ export class TmuxDriver extends LocalDriver implements Driver {
       : null;
   }
 
-  async stageText(run: Run, id: string, text: string): Promise<void> {
+  override async stageText(run: Run, id: string, text: string): Promise<void> {
     const { socket } = await this.paneForInput(run);
     await tmuxOrThrow(socket, ["load-buffer", "-b", `curfew-${id}`, "-"], text);
   }
 
-  async pasteStaged(run: Run, id: string): Promise<void> {
+  override async pasteStaged(run: Run, id: string): Promise<void> {
     const pane = await this.paneForInput(run);
     // Pasting deletes the buffer in the same command, so a second call finds nothing to paste.
     const { status, stderr } = await tmux(pane.socket, [
@@ -187,19 +184,19 @@ export class TmuxDriver extends LocalDriver implements Driver {
     if (status !== 0 && !stderr.includes("no buffer")) throw new Error(`tmux failed: ${stderr.trim()}`);
   }
 
-  async pressKey(run: Run, key: string): Promise<void> {
+  override async pressKey(run: Run, key: string): Promise<void> {
     const pane = await this.paneForInput(run);
     await tmuxOrThrow(pane.socket, ["send-keys", "-t", pane.id, key]);
   }
 
-  attachCommand(run: Run): string[] | null {
+  override attachCommand(run: Run): string[] | null {
     const handle = handleOf(run);
     return handle && isServerAlive(handle)
       ? ["tmux", "-S", handle.socket, "attach", "-t", handle.paneId]
       : null;
   }
 
-  freezeObstacle(run: Run): string | null {
+  override freezeObstacle(run: Run): string | null {
     const claim = claimOf(run);
     if (!claim?.adopted || claim.cgroup) return null;
     return claim.shell ? UNDER_A_SHELL : "tmux resumes a pane's own process as soon as it is stopped.";
@@ -214,15 +211,7 @@ export class TmuxDriver extends LocalDriver implements Driver {
 
   private async paneForInput(run: Run): Promise<Pane> {
     const pane = await findPane(handleOf(run));
-    const leader = pane && !pane.dead && inspector().read(pane.pid);
-    if (!pane || !leader)
-      throw new CurfewError("FAILED_PRECONDITION", "Its terminal has closed.", "Check its status.");
-    if (!isShellInForeground(leader)) return pane;
-    throw new CurfewError(
-      "FAILED_PRECONDITION",
-      "Its pane is at a shell prompt, where a message would run as a command.",
-      "Attach to the pane to type there.",
-    );
+    return requireInput(pane, pane && !pane.dead ? inspector().read(pane.pid) : null);
   }
 
   /** tmux may take a moment to notice that the pane's process has gone. */

@@ -1,8 +1,7 @@
-import fs from "node:fs";
 import path from "node:path";
 import type { StoredConversation } from "@/db/types";
 import { updateAgent } from "@/lib/agents/store";
-import { findExchange, handoffFolder, readHandoffFile } from "@/lib/conversations/handoff";
+import { findExchange, handoffPlace } from "@/lib/conversations/handoff";
 import { storeText } from "@/lib/log/texts";
 import { formatBytes } from "@/lib/util/format";
 import { sha256 } from "@/lib/util/ids";
@@ -45,12 +44,12 @@ export async function saveState(context: StepContext): Promise<StepResult> {
   const { runtime, operation, agent } = context;
   if (operation.options.waived?.includes("answer"))
     return { status: "skipped", detail: "A person chose to go on without a handoff." };
-  const folder = handoffFolder(runtime.home, agent.id);
-  const file = path.join(folder, `${operation.id}.md`);
+  const place = handoffPlace(runtime, agent);
+  const file = path.join(place?.folder ?? "", `${operation.id}.md`);
   const fileRequest = `Write a handoff to the file ${file} with ${CONTENT}. Do nothing else.`;
   const replyRequest = `Reply with a handoff: ${CONTENT}. Use no tools.`;
   // An agent that finishes its turn without the file is asked once more, for a reply.
-  const rounds = fs.existsSync(folder)
+  const rounds = place
     ? [
         { purpose: "handoff", request: fileRequest, tag: tagOf(context, "f") },
         { purpose: "second handoff", request: replyRequest, tag: tagOf(context, "r") },
@@ -59,7 +58,8 @@ export async function saveState(context: StepContext): Promise<StepResult> {
 
   for (const { purpose, request, tag } of rounds) {
     const asking = await ask(context, purpose, `${occasionOf(context)} ${request} ${tag}`);
-    const written = readHandoffFile(file);
+    const written =
+      asking.state === "answered" || asking.state === "unreachable" ? await place?.read(file) : null;
     if (asking.state === "unreachable") {
       return written
         ? received(context, written, "file", null)

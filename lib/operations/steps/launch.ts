@@ -4,12 +4,13 @@ import type { PendingLaunch } from "@/db/types";
 import { completeLaunch, newConversation } from "@/lib/agents/launch";
 import { loadLaunch } from "@/lib/agents/launch-file";
 import { isLive } from "@/lib/agents/phases";
-import { driverOf, requireFreeName, runOf, updateAgent } from "@/lib/agents/store";
+import { agentAt, driverOf, requireFreeName, runOf, updateAgent } from "@/lib/agents/store";
 import { briefingFrom } from "@/lib/conversations/handoff";
 import { queueMessage } from "@/lib/conversations/messages";
 import { isConversational } from "@/lib/conversations/reach";
 import { viewTerminal } from "@/lib/conversations/terminal";
 import { isResumable, planWayBack } from "@/lib/conversations/way-back";
+import { isUnreachable, Unreachable } from "@/lib/drivers/unreachable";
 import { CurfewError, explain } from "@/lib/errors";
 import { requireOpenFleet } from "@/lib/fleet/gate";
 import { loadText } from "@/lib/log/texts";
@@ -20,6 +21,7 @@ import { describeExit, formatDuration, processCount } from "@/lib/util/format";
 import { newId } from "@/lib/util/ids";
 import type { StepContext, StepResult } from "../step";
 import { stepAgeMs } from "./ask";
+import { restartContainers } from "./containers";
 
 /** Long enough for a program that cannot start to have said so. */
 const SETTLE_MS = 400;
@@ -34,8 +36,12 @@ export async function requireWayBack(runtime: Runtime, agent: AgentRow): Promise
   try {
     await runtime.backends
       .driver(backendToReturnOn(runtime, agent))
-      .validate(loadLaunch(runtime.home, agent.id));
+      .validate(loadLaunch(runtime.home, agent.id), { ...runOf(agent), origin: agent.origin });
+    const successor = agent.origin && (await agentAt(runtime.db, agent.backend, agent.origin));
+    if (successor && successor.id !== agent.id)
+      throw new Error(`It has been adopted again, as ${successor.name}.`);
   } catch (error) {
+    if (isUnreachable(error)) throw error;
     throw new CurfewError(
       "FAILED_PRECONDITION",
       `${agent.name} could not be started again. ${explain(error)}`,
@@ -46,14 +52,18 @@ export async function requireWayBack(runtime: Runtime, agent: AgentRow): Promise
 
 export async function checkWayBack({ runtime, agent }: StepContext): Promise<StepResult> {
   await requireWayBack(runtime, agent);
-  const losesConversation = isConversational(runtime, agent) && !isResumable(runtime, agent);
+  const losesConversation =
+    isConversational(runtime, agent) &&
+    !isResumable(runtime, agent) &&
+    driverOf(runtime, agent).capabilities.local;
   const warnings = losesConversation
     ? ["Its conversation cannot be resumed. It can come back only with --fresh, in a new one."]
     : [];
   return { status: "succeeded", detail: "Its command, directory and environment are on record.", warnings };
 }
 
-export async function launch({ runtime, operation, agent, report }: StepContext): Promise<StepResult> {
+export async function launch(context: StepContext): Promise<StepResult> {
+  const { runtime, operation, agent, report } = context;
   // After a crash the launch has already been completed.
   if (isLive(agent)) return { status: "succeeded", detail: "Started again." };
   requireDiskSpace(runtime);
@@ -64,6 +74,10 @@ export async function launch({ runtime, operation, agent, report }: StepContext)
     return { status: "failed", detail: `${plan.detail} It was not started. ${fresh}` };
   }
   if (agent.handle) await driverOf(runtime, agent).release(runOf(agent));
+
+  const containerTrouble = driverOf(runtime, agent).capabilities.local
+    ? await restartContainers(context)
+    : [];
 
   const handoff = plan.kind === "fresh" ? await loadText(runtime.db, agent.handoffHash) : null;
   const mode = plan.kind === "restart" ? "first" : plan.kind;
@@ -103,7 +117,7 @@ export async function launch({ runtime, operation, agent, report }: StepContext)
       : [];
   return failure
     ? { status: "failed", detail: failure }
-    : { status: "succeeded", detail: plan.detail, warnings };
+    : { status: "succeeded", detail: plan.detail, warnings: [...warnings, ...containerTrouble] };
 }
 
 /** An agent CLI that has something to go on with is ready once it shows its input box. */
@@ -137,6 +151,7 @@ export async function verifyRunning(context: StepContext): Promise<StepResult> {
   await sleep(Math.max(0, SETTLE_MS - stepAgeMs(context)), undefined, { signal: abort });
   const driver = driverOf(runtime, agent);
   const observation = (await driver.observe([runOf(agent)])).get(agent.runId);
+  if (observation?.state === "unknown") throw new Unreachable(observation.cause);
   if (observation?.state === "gone") {
     runtime.supervisor.observeSoon(agent);
     const exit = isLive(agent) ? observation.exit : agent.exit;

@@ -1,9 +1,9 @@
 import type { AgentRow } from "@/db/schema";
 import type { HibernationSnapshot } from "@/db/types";
+import { diskOf } from "@/lib/agents/disk";
 import { hasEnded, isLive } from "@/lib/agents/phases";
 import { endRun, updateAgent } from "@/lib/agents/store";
 import { withdrawMessages } from "@/lib/conversations/messages";
-import { checkWork } from "@/lib/git/work";
 import type { EventType } from "@/lib/log/append";
 import type { StepContext, StepResult } from "../step";
 import { logFor } from "../store";
@@ -36,8 +36,8 @@ export async function markTerminated(context: StepContext): Promise<StepResult> 
 export async function markHibernated(context: StepContext): Promise<StepResult> {
   if (hasEnded(context.agent))
     return { status: "skipped", detail: "It exited by itself first. It can still be woken." };
-  const { operation, agent, abort } = context;
-  const work = await checkWork(agent.directory, abort);
+  const { runtime, operation, agent, abort } = context;
+  const work = await diskOf(runtime, agent).checkWork(abort);
   const snapshot: HibernationSnapshot = {
     at: new Date().toISOString(),
     directory: agent.directory,

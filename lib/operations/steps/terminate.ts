@@ -1,5 +1,6 @@
 import type { Transaction } from "@/db/database";
 import type { ReceiptProcess } from "@/db/types";
+import { purposeOf } from "@/lib/agents/disk";
 import { readFinalScreen, readWholeScreen } from "@/lib/agents/final-screen";
 import { isLive } from "@/lib/agents/phases";
 import { driverOf, runOf, updateAgent } from "@/lib/agents/store";
@@ -8,6 +9,7 @@ import { groupBy } from "@/lib/util/collections";
 import { formatDuration, listSome, processCount } from "@/lib/util/format";
 import { sha256 } from "@/lib/util/ids";
 import type { Progress, StepContext, StepResult } from "../step";
+import { tellWatchdog } from "./other-tool";
 import { askToExit } from "./own-exit";
 import { rescue } from "./rescue";
 
@@ -43,22 +45,39 @@ async function terminate(context: StepContext, graceMs: number | null): Promise<
   };
 
   const savedBefore = signalled.size > 0 ? await loadText(runtime.db, operation.receipt.screenHash) : null;
-  // SIGKILL leaves a screen as it is, and only an adopted pane closes with its process.
-  const mayBeLost = isLive(agent) && (graceMs !== null || agent.adopted);
+  // SIGKILL leaves a screen as it is, and only an adopted pane or a far backend's goes with its process.
+  const mayBeLost =
+    isLive(agent) && (graceMs !== null || agent.adopted || !driverOf(runtime, agent).capabilities.local);
   const screenBefore = savedBefore ?? (mayBeLost ? await readWholeScreen(runtime, agent) : null);
   if (screenBefore && !savedBefore)
     await report({ detail: "Saved its screen.", ...savingScreen(context, screenBefore) });
+  await tellWatchdog(context, async (title) => {
+    const { processes } = await driverOf(runtime, agent).inspect(runOf(agent));
+    await record(
+      `Telling ${title}, which ends its session.`,
+      processes.map(({ pid, name, start, memoryBytes, ports }) => ({
+        pid,
+        name,
+        start,
+        memoryBytes,
+        ports,
+        signal: "SIGHUP",
+      })),
+    );
+  });
   if (graceMs !== null && signalled.size === 0)
     await askToExit(context, (command, processes) => record(`Typed ${command}.`, processes));
 
   runtime.supervisor.stoppingRuns.add(agent.runId);
-  const { survivors, spared, containment, warnings, exit } = await driverOf(runtime, agent)
+  const { survivors, spared, containment, warnings, exit, containers, proof } = await driverOf(runtime, agent)
     .stop(runOf(agent), {
       graceMs,
+      purpose: purposeOf(operation.verb),
       isResumed: signalled.size > 0,
       abort,
       beforeSignal: (processes) => {
         const signal = processes[0]?.signal;
+        if (!signal) return record("Asked its backend to stop it.", []);
         const wait =
           graceMs && signal !== "SIGKILL" ? ` SIGKILL follows after ${formatDuration(graceMs)}.` : "";
         return record(`Sent ${signal} to ${processCount(processes.length)}.${wait}`, processes);
@@ -76,7 +95,14 @@ async function terminate(context: StepContext, graceMs: number | null): Promise<
       : null,
   );
   const processes = [...signalled.values()];
-  const receipt = { processes, survivors, spared, containment, ...screenAfter.receipt };
+  const receipt = {
+    processes,
+    survivors,
+    spared,
+    containment,
+    ...(containers && { containers }),
+    ...screenAfter.receipt,
+  };
   const commit = async (tx: Transaction): Promise<void> => {
     await screenAfter.commit?.(tx);
     await updateAgent(tx, agent.id, {
@@ -85,7 +111,7 @@ async function terminate(context: StepContext, graceMs: number | null): Promise<
     });
   };
   if (survivors.length === 0)
-    return { status: "succeeded", detail: describeEnded(processes), receipt, warnings, commit };
+    return { status: "succeeded", detail: proof ?? describeEnded(processes), receipt, warnings, commit };
 
   const saved = await rescue(context);
   return {

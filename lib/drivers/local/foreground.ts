@@ -1,4 +1,5 @@
 import path from "node:path";
+import { CurfewError } from "@/lib/errors";
 import { commandLineOf, inspector } from "@/lib/processes/inspector";
 import type { ProcessTable } from "@/lib/processes/table";
 import type { ProcessInfo } from "@/lib/processes/types";
@@ -56,4 +57,16 @@ export function foregroundOf(table: ProcessTable, paneProcess: ProcessInfo): For
     shell: paneProcess,
     job: group.filter((info) => !group.some(({ pid }) => pid === info.parentPid)),
   };
+}
+
+/** `leader` is the pane's process, or null if there is no such pane any more. */
+export function requireInput<Pane>(pane: Pane | null, leader: ProcessInfo | null): Pane {
+  if (!pane || !leader)
+    throw new CurfewError("FAILED_PRECONDITION", "Its terminal has closed.", "Check its status.");
+  if (!isShellInForeground(leader)) return pane;
+  throw new CurfewError(
+    "FAILED_PRECONDITION",
+    "Its pane is at a shell prompt, where a message would run as a command.",
+    "Attach to the pane to type there.",
+  );
 }

@@ -1,0 +1,85 @@
+import type { ReactNode } from "react";
+import type { ContainerClaim } from "@/lib/containers/claims";
+import type { AgentImpact } from "@/lib/operations/impact";
+import { groupBy, keyBy } from "@/lib/util/collections";
+import { listSome } from "@/lib/util/format";
+import { Choice } from "../ui/fields";
+import { Notice } from "../ui/notice";
+import { Name } from "../ui/text";
+import type { Affected } from "./impact-facts";
+
+const namesOf = (some: { name: string }[]): string => listSome(some.map(({ name }) => name));
+
+export function containersOf(
+  affected: AgentImpact[],
+  standing: ContainerClaim["standing"],
+): ContainerClaim[] {
+  const claims = affected.flatMap(({ containers }) => containers);
+  // One agent of the batch may own what another is only offered.
+  const proven = new Set(claims.filter((claim) => claim.standing === "proven").map(({ id }) => id));
+  const wanted = claims.filter(
+    (claim) => claim.standing === standing && (standing === "proven" || !proven.has(claim.id)),
+  );
+  return [...keyBy(wanted, ({ id }) => id).values()];
+}
+
+/** What the verb destroys, and the backends that would keep it waiting. */
+export function Stakes({ affected }: Affected): ReactNode {
+  const losses = groupBy(
+    affected.filter(({ loss }) => loss),
+    ({ loss }) => loss?.description,
+  );
+  const unreachable = affected.filter(({ isUnreachable }) => isUnreachable).map(({ agent }) => agent);
+  return (
+    <>
+      {[...losses].map(([description, some]) => (
+        <Notice
+          key={description}
+          tone={some[0]?.loss?.takesWork ? "danger" : "warn"}
+          title={
+            <>
+              <Name>{namesOf(some.map(({ agent }) => agent))}</Name>:{" "}
+              {some[0]?.loss?.copy === "never" ? "unpushed work will be lost" : "some files will be lost"}
+            </>
+          }
+        >
+          {description}
+        </Notice>
+      ))}
+      {unreachable.length > 0 && (
+        <Notice
+          tone="warn"
+          title={
+            <>
+              <Name>{namesOf(unreachable)}</Name>: the backend is not answering
+            </>
+          }
+        >
+          What it runs cannot be shown. This will wait until the backend is back.
+        </Notice>
+      )}
+    </>
+  );
+}
+
+interface OffersProps extends Affected {
+  chosen: string[];
+  onChange(chosen: string[]): void;
+}
+
+/** Compose stacks that only came from the agent's directory. They may be the user's own, so each starts unticked. */
+export function OfferedStacks({ affected, chosen, onChange }: OffersProps): ReactNode {
+  return [...groupBy(containersOf(affected, "offered"), ({ project }) => project)].map(([project, stack]) => {
+    const ids = stack.map(({ id }) => id);
+    return (
+      <Choice
+        key={project}
+        checked={ids.every((id) => chosen.includes(id))}
+        onChange={(isOn) => onChange([...chosen.filter((id) => !ids.includes(id)), ...(isOn ? ids : [])])}
+        hint={`${namesOf(stack)}. It came from the same directory, and may be your own. Volumes are kept either way.`}
+      >
+        Also stop the Compose stack <Name>{project ?? ""}</Name>
+      </Choice>
+    );
+  });
+}

@@ -1,0 +1,3 @@
+ALTER TABLE "agents" ADD COLUMN "origin" text;--> statement-breakpoint
+ALTER TABLE "agents" ADD COLUMN "tool" jsonb;--> statement-breakpoint
+ALTER TABLE "agents" ADD COLUMN "machine" text;

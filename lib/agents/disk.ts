@@ -1,0 +1,37 @@
+import type { AgentRow } from "@/db/schema";
+import type { OperationOptions, Verb } from "@/db/types";
+import type { Loss, Purpose } from "@/lib/drivers/contract";
+import type { Disk } from "@/lib/git/disk";
+import type { Runtime } from "@/lib/runtime/runtime";
+import { isLive } from "./phases";
+import { driverOf, runOf } from "./store";
+
+export function diskOf(runtime: Runtime, agent: AgentRow): Disk {
+  return driverOf(runtime, agent).disk(runOf(agent), agent.directory);
+}
+
+export function purposeOf(verb: Verb): Purpose {
+  return verb === "kill" || verb === "force-kill" ? "end" : "suspend";
+}
+
+/** What this verb would do to the agent's disk. */
+export function lossOf(
+  runtime: Runtime,
+  agent: AgentRow,
+  verb: Verb,
+  { stop }: Pick<OperationOptions, "stop">,
+): Loss | null {
+  const [driver, run] = [driverOf(runtime, agent), runOf(agent)];
+  if (verb === "wake" || verb === "unpause") return null;
+  if (verb === "pause" && (agent.wakeObstacle || !(stop || driver.freezeObstacle(run)))) return null;
+  return driver.lossOf(run, purposeOf(verb));
+}
+
+/** For a pause. */
+export function destroysDisk(
+  runtime: Runtime,
+  agent: AgentRow,
+  options: Pick<OperationOptions, "stop">,
+): boolean {
+  return isLive(agent) && Boolean(lossOf(runtime, agent, "pause", options)?.takesWork);
+}

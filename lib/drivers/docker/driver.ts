@@ -1,0 +1,341 @@
+import path from "node:path";
+import type Docker from "dockerode";
+import { CurfewError, messageOf } from "@/lib/errors";
+import { type Disk, localDisk } from "@/lib/git/disk";
+import { FarDisk } from "@/lib/git/far-disk";
+import { keyBy } from "@/lib/util/collections";
+import { NO_CAPABILITIES } from "../base-driver";
+import type {
+  Adoption,
+  Candidate,
+  Driver,
+  ExitStatus,
+  FreezeResult,
+  Health,
+  Inspection,
+  Launch,
+  Loss,
+  Observation,
+  ProcessSummary,
+  Retirement,
+  Run,
+  StopRequest,
+  StopResult,
+} from "../contract";
+import { UNKNOWN_EXIT } from "../local/run-folders";
+import { renderLog } from "../streams/screen";
+import { type Line, type LineEvents, StreamDriver } from "../streams/stream-driver";
+import { EngineContainers, endRestarts, inspectContainer, processesOf, stopContainer } from "./containers";
+import {
+  containerNameOf,
+  createContainer,
+  hasRun,
+  LAUNCH_FILE,
+  requireLaunchable,
+  stampOf,
+  writeLaunchFile,
+} from "./create";
+import { ContainerFinder, type DockerHandle, handleFor } from "./discovery";
+import { Engine, unless } from "./engine";
+import { followEvents } from "./events";
+import { attach, execIn, readLog, resize } from "./io";
+import type { DockerSettings } from "./type";
+import { UsageSampler } from "./usage";
+
+const START_MS = 60_000;
+const KILLED = 137;
+
+/** What a container may have changed and still hold nothing of value. */
+const SCRATCH = /^\/(run|dev|sbin\/docker-init|usr\/sbin\/docker-init)(\/|$)/;
+
+const handleOf = (run: Run): DockerHandle | null => run.handle as DockerHandle | null;
+
+function exitOf(container: Docker.ContainerInspectInfo | null): ExitStatus {
+  return container ? { code: container.State.ExitCode, signal: null } : UNKNOWN_EXIT;
+}
+
+function summaryOf({ pid, name, start, memoryBytes }: ProcessSummary): ProcessSummary {
+  return { pid, name, start, memoryBytes };
+}
+
+/** An agent is one container. Hibernate and wake stop and start the same one. */
+export class DockerDriver extends StreamDriver implements Driver {
+  readonly capabilities = {
+    ...NO_CAPABILITIES,
+    spawn: true,
+    images: true,
+    adopt: true,
+    terminal: true,
+    freeze: true,
+  };
+  readonly containers: EngineContainers;
+  readonly agentUrl: string | undefined;
+  private readonly engine: Engine;
+  private readonly usage: UsageSampler;
+  private readonly finder: ContainerFinder;
+  /** By container id. */
+  private readonly runIds = new Map<string, string>();
+
+  constructor(
+    private readonly settings: DockerSettings,
+    private readonly homeRoot: string,
+  ) {
+    super(homeRoot);
+    this.engine = new Engine(settings);
+    this.containers = new EngineContainers(this.engine);
+    this.usage = new UsageSampler(this.engine);
+    this.finder = new ContainerFinder(this.engine);
+    this.agentUrl = settings.url;
+  }
+
+  get isOnThisMachine(): boolean {
+    return this.engine.isLocal;
+  }
+
+  async health(): Promise<Health> {
+    if (this.engine.isMissing) return { status: "missing", detail: "No Docker engine was found." };
+    const { Version, ApiVersion } = await this.engine.call((docker) => docker.version());
+    return { status: "ok", detail: `Docker ${Version} (API ${ApiVersion}) at ${this.engine.address}` };
+  }
+
+  override onDeath(listener: (runId: string) => void): () => void {
+    return followEvents(this.engine, (id) => this.runIds.has(id) && listener(this.runIds.get(id) as string));
+  }
+
+  async validate(launch: Launch, run?: Run): Promise<void> {
+    const existing = run && (await this.containerOf(run));
+    if (run?.origin && !existing)
+      throw new CurfewError("FAILED_PRECONDITION", "Its container has been removed.", "Start a new one.");
+    if (!existing) requireLaunchable(this.engine, { image: this.settings.image, ...launch });
+  }
+
+  async spawn(run: Run, asked: Launch): Promise<DockerHandle> {
+    const { engine } = this;
+    const launch = { image: this.settings.image, ...asked };
+    if (!run.origin && !(await this.containerOf(run)))
+      await createContainer(engine, this.settings, run, launch);
+    const container = await this.requireContainer(run);
+    const { Id, State } = container;
+    if (!State.Running && (run.origin || !(await hasRun(engine, run, container)))) {
+      if (!run.origin) await writeLaunchFile(engine, Id, launch, stampOf(run, container));
+      // Before the start, so that its first prompt is seen.
+      await this.lineOf(run);
+      await engine.call((docker) => docker.getContainer(Id).start(), START_MS).catch(unless(304));
+      if (container.Config.Tty) await resize(engine, Id);
+    }
+    this.runIds.set(Id, run.runId);
+    return handleFor(engine, await this.requireContainer(run));
+  }
+
+  discover(): Promise<Candidate[]> {
+    return this.finder.find();
+  }
+
+  async adopt(_: Run, candidateId: string): Promise<Adoption> {
+    const candidate = (await this.discover()).find(({ id }) => id === candidateId);
+    const container = candidate?.origin && (await inspectContainer(this.engine, candidate.origin));
+    if (!candidate || !container)
+      throw new CurfewError(
+        "NOT_FOUND",
+        "That container has stopped.",
+        "Run `curfew adopt` to see what is there.",
+      );
+    const handle = handleFor(this.engine, container);
+    return {
+      handle,
+      launch: { command: candidate.command, directory: candidate.directory, env: {}, image: container.Image },
+      obstacle: handle.isAutoRemoved ? "It was started with --rm, so Docker removes it when it stops." : null,
+    };
+  }
+
+  async observe(runs: Run[]): Promise<Map<string, Observation>> {
+    try {
+      const running = keyBy(await this.engine.call((docker) => docker.listContainers()), ({ Id }) => Id);
+      const ids = runs.flatMap((run) => handleOf(run)?.containerId ?? []).filter((id) => running.has(id));
+      await this.usage.refresh(ids, [...running.keys()]);
+      const observations = runs.map(async (run): Promise<[string, Observation]> => {
+        const id = handleOf(run)?.containerId ?? "";
+        const listed = running.get(id);
+        if (!listed) return [run.runId, await this.observeStopped(run)];
+        this.runIds.set(id, run.runId);
+        // A paused container takes no new reader.
+        const screen = await this.screenOf(run).catch(() => null);
+        return [
+          run.runId,
+          {
+            state: "alive",
+            ...this.usage.of(id),
+            localProcesses: [],
+            held: listed.State === "paused",
+            screen,
+          },
+        ];
+      });
+      return new Map(await Promise.all(observations));
+    } catch (error) {
+      return new Map(runs.map(({ runId }) => [runId, { state: "unknown", cause: messageOf(error) }]));
+    }
+  }
+
+  async inspect(run: Run): Promise<Inspection> {
+    const container = await this.containerOf(run);
+    return { processes: container ? await processesOf(this.engine, container) : [], spared: [] };
+  }
+
+  async readScreen(run: Run, lines: number): Promise<string | null> {
+    const container = run.handle && (await this.containerOf(run));
+    if (!container) return null;
+    const live = container.State.Running && (await this.lineOf(run).catch(() => null));
+    return live ? live.screen.history(lines) : renderLog(await readLog(this.engine, container, lines), lines);
+  }
+
+  override attachCommand(run: Run): string[] | null {
+    const { address } = this.engine;
+    const id = handleOf(run)?.containerId;
+    return id && address
+      ? ["docker", "--host", address, "attach", "--sig-proxy=false", id.slice(0, 12)]
+      : null;
+  }
+
+  disk(run: Run, directory: string): Disk {
+    const { engine } = this;
+    const exec = execIn(engine, async () => (await this.containerOf(run))?.Id ?? null);
+    const far = new FarDisk({
+      id: run.agentId,
+      directory,
+      exec,
+      rescues: path.join(this.homeRoot, "rescues"),
+    });
+    const readFile: Disk["readFile"] = (file, maxBytes) => far.readFile(file, maxBytes);
+    const hostDirectory = !run.origin && engine.isLocal ? directory : handleOf(run)?.hostDirectory;
+    if (hostDirectory) return { ...localDisk(hostDirectory), readFile };
+    if (run.handle) return far;
+    // An adopted one that is stopped has no handle to say where its directory is.
+    const found = async (): Promise<Disk> => {
+      const container = await this.containerOf(run).catch(() => null);
+      return container && handleFor(engine, container).hostDirectory ? localDisk(directory) : far;
+    };
+    return {
+      id: far.id,
+      readFile,
+      checkWork: async (abort) => (await found()).checkWork(abort),
+      diff: async () => (await found()).diff(),
+      rescue: async (name, abort) => (await found()).rescue(name, abort),
+    };
+  }
+
+  override lossOf(run: Run): Loss | null {
+    const handle = handleOf(run);
+    if (!handle || (handle.hostDirectory && !handle.isAutoRemoved)) return null;
+    // Once it has stopped, nothing can be run in it.
+    if (!handle.isAutoRemoved) return { description: null, takesWork: false, copy: "first" };
+    const gone = "It was started with --rm, so Docker removes the container as it stops.";
+    return handle.hostDirectory
+      ? {
+          description: `${gone} Its directory is on this machine, and stays.`,
+          takesWork: false,
+          copy: "after",
+        }
+      : {
+          description: `${gone} Only what git does not ignore is copied out.`,
+          takesWork: true,
+          copy: "first",
+        };
+  }
+
+  override wakeNote({ origin }: Run): string | null {
+    return origin
+      ? "Its container starts again with its files as they were, and runs its command afresh."
+      : null;
+  }
+
+  async stop(run: Run, { graceMs, purpose, abort, beforeSignal }: StopRequest): Promise<StopResult> {
+    const { engine } = this;
+    const container = await this.containerOf(run);
+    const result = { survivors: [], spared: [], containment: "container" };
+    if (!container?.State.Running) return { ...result, warnings: [], exit: exitOf(container) };
+    const processes = (await processesOf(engine, container)).map(summaryOf);
+    const signalled = (signal: string): ProcessSummary[] =>
+      processes.map((process) => ({ ...process, signal }));
+    await beforeSignal(signalled(graceMs === null ? "SIGKILL" : "SIGTERM"));
+    const warnings = await endRestarts(engine, container, purpose);
+    const exit = exitOf(await stopContainer(engine, container.Id, graceMs, abort));
+    if (graceMs !== null && exit.code === KILLED) await beforeSignal(signalled("SIGKILL"));
+    return { ...result, warnings, exit, containers: [{ id: container.Id, name: container.Name.slice(1) }] };
+  }
+
+  override freezeObstacle(): null {
+    return null;
+  }
+
+  override async freeze(run: Run): Promise<FreezeResult> {
+    const container = await this.containerOf(run);
+    if (!container?.State.Running) return { held: [], escaped: [] };
+    await this.lineOf(run).catch(() => {});
+    await this.engine.call((docker) => docker.getContainer(container.Id).pause()).catch(unless(409));
+    const after = await this.requireContainer(run);
+    const processes = (await processesOf(this.engine, after)).map(summaryOf);
+    return after.State.Paused ? { held: processes, escaped: [] } : { held: [], escaped: processes };
+  }
+
+  override async thaw(run: Run): Promise<ProcessSummary[]> {
+    const container = await this.containerOf(run);
+    if (container?.State.Paused)
+      await this.engine.call((docker) => docker.getContainer(container.Id).unpause());
+    return (await this.inspect(run)).processes;
+  }
+
+  override async release(run: Run): Promise<void> {
+    this.runIds.delete(handleOf(run)?.containerId ?? "");
+    await super.release(run);
+  }
+
+  /** Only a container that Curfew made, and in which nothing was written, is removed. Its volumes never are. */
+  override async retire(run: Run, { purpose }: Retirement): Promise<string | null> {
+    const container = purpose === "end" && (await this.containerOf(run));
+    if (!container || container.State.Running) return null;
+    const { Id, Name, Mounts } = container;
+    const kept = `The container ${Name.slice(1)} is stopped, and kept with its files.`;
+    if (run.origin || !this.engine.isLocal) return kept;
+    const changes: { Path: string }[] | null = await this.engine.call(
+      (docker) => docker.getContainer(Id).changes(),
+      START_MS,
+    );
+    const isOwn = ({ Path }: { Path: string }): boolean =>
+      Path === LAUNCH_FILE ||
+      SCRATCH.test(Path) ||
+      [...Mounts.map(({ Destination }) => Destination), "/usr/sbin", "/sbin"].some((folder) =>
+        `${folder}/`.startsWith(`${Path}/`),
+      );
+    if (!(changes ?? []).every(isOwn) || Mounts.some(({ Type }) => Type !== "bind")) return kept;
+    await this.engine
+      .call((docker) => docker.getContainer(Id).remove({ v: false }), START_MS)
+      .catch(unless(404));
+    return `The container ${Name.slice(1)} held nothing of its own, and was removed.`;
+  }
+
+  protected async openLine(run: Run, events: LineEvents): Promise<Line> {
+    return attach(this.engine, await this.requireContainer(run), events);
+  }
+
+  private async observeStopped(run: Run): Promise<Observation> {
+    const container = run.handle && (await this.containerOf(run));
+    if (container?.State.Running) return { state: "unknown", cause: "Its container is starting again." };
+    return { state: "gone", exit: exitOf(container), leftovers: 0 };
+  }
+
+  private containerOf(run: Run): Promise<Docker.ContainerInspectInfo | null> {
+    const id = handleOf(run)?.containerId ?? run.origin ?? containerNameOf(run);
+    return inspectContainer(this.engine, id);
+  }
+
+  private async requireContainer(run: Run): Promise<Docker.ContainerInspectInfo> {
+    const container = await this.containerOf(run);
+    if (container) return container;
+    throw new CurfewError(
+      "FAILED_PRECONDITION",
+      "Its container has been removed.",
+      "Check the agent's status.",
+    );
+  }
+}

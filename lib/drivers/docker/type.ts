@@ -1,0 +1,26 @@
+import { z } from "zod";
+import { driverType, reachedAt } from "../driver-type";
+import { DockerDriver } from "./driver";
+
+const settings = z.strictObject({
+  /** As DOCKER_HOST is written. */
+  host: z
+    .string()
+    .regex(/^(unix:\/\/\/|tcp:\/\/)./, "must start with unix:/// or tcp://")
+    .optional(),
+  /** The folder of ca.pem, cert.pem and key.pem, for an engine behind TLS. */
+  certificates: z.string().optional(),
+  image: z.string().optional(),
+  network: z.string().optional(),
+  user: z.string().optional(),
+  url: reachedAt,
+});
+
+export type DockerSettings = z.output<typeof settings>;
+
+export const docker = driverType({
+  name: "docker",
+  isDetected: true,
+  settings,
+  create: (chosen, { machine }) => new DockerDriver(chosen, machine.options.homeRoot),
+});

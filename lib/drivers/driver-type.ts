@@ -1,0 +1,20 @@
+import { z } from "zod";
+import type { Driver } from "./contract";
+import type { Machine } from "./local/local-driver";
+
+/** How a type of backend is set up and made. */
+export interface DriverType<Settings extends z.ZodObject = z.ZodObject> {
+  /** What `driver:` says in `config.yaml`. */
+  name: string;
+  /** There is one of this name even without settings. It is `missing` until the system is found. */
+  isDetected: boolean;
+  settings: Settings;
+  create(settings: z.output<Settings>, place: { name: string; machine: Machine }): Driver;
+}
+
+export function driverType<Settings extends z.ZodObject>(type: DriverType<Settings>): DriverType {
+  return type as unknown as DriverType;
+}
+
+/** Where the agents on a backend reach Curfew. */
+export const reachedAt = z.url({ protocol: /^https?$/, error: "must be a web address" }).optional();

@@ -1,0 +1,277 @@
+import path from "node:path";
+import pLimit from "p-limit";
+import { CurfewError, messageOf } from "@/lib/errors";
+import type { Judgement } from "@/lib/harnesses/activity";
+import { inspector, lookUp } from "@/lib/processes/inspector";
+import type { Owned } from "@/lib/processes/ownership";
+import type { ProcessTable } from "@/lib/processes/table";
+import { askToEnd } from "@/lib/processes/terminate";
+import { idOf, keyOf } from "@/lib/processes/types";
+import type {
+  Adoption,
+  Candidate,
+  Driver,
+  Health,
+  Launch,
+  Observation,
+  Run,
+  StopRequest,
+  StopResult,
+  Terminal,
+} from "../contract";
+import { isShellInForeground, isUnderShell, requireInput } from "../local/foreground";
+import { claimOf, LOCAL_CAPABILITIES, LocalDriver, type Machine, UNDER_A_SHELL } from "../local/local-driver";
+import { StagedTexts } from "../staged-texts";
+import { ask, findSockets, type HerdrPane, reasonOf } from "./client";
+import {
+  type FoundPane,
+  findPane,
+  type HerdrHandle,
+  handleOf,
+  listPanes,
+  PaneFinder,
+  pidOf,
+  readPane,
+  unlessClosed,
+} from "./panes";
+
+/** Herdr removes a pane when its process ends. This one stays until Curfew has saved the screen and closed it. */
+const HOLDER = ["/bin/sh", "-c", 'trap : INT QUIT; "$@"; exec sleep 2147483647', "sh"];
+
+const ACTIVITIES: Record<string, Judgement["activity"]> = {
+  working: "working",
+  blocked: "waiting",
+  idle: "idle",
+  done: "idle",
+};
+const KEYS: Record<string, string> = { Escape: "esc", BSpace: "backspace" };
+
+/** Herdr reads one pane a call, so a large fleet's screens are read in turn. */
+const READS_PER_LOOK = 40;
+
+/** Agents in Herdr's panes. They are this machine's processes, so the sweep is the same as on tmux. */
+export class HerdrDriver extends LocalDriver implements Driver {
+  readonly capabilities = { ...LOCAL_CAPABILITIES, terminal: true };
+  override readonly isExperimental = true;
+  private readonly finder: PaneFinder;
+  private readonly staged: StagedTexts;
+  /** By run id, the one that was read longest ago first. */
+  private readonly screens = new Map<string, string>();
+
+  constructor(
+    machine: Machine,
+    private readonly namedSocket: string | undefined,
+  ) {
+    super(machine);
+    this.finder = new PaneFinder(machine.options.isAgentCli);
+    this.staged = new StagedTexts(machine.options.homeRoot);
+  }
+
+  async health(): Promise<Health> {
+    if (findSockets(this.namedSocket).length === 0)
+      return { status: "missing", detail: "No Herdr socket was found." };
+    const { socket, version, protocol } = await this.firstAnswering();
+    return { status: "ok", detail: `Herdr ${version} (protocol ${protocol}) at ${socket}` };
+  }
+
+  override async validate(launch: Launch): Promise<void> {
+    await this.firstAnswering();
+    await super.validate(launch);
+  }
+
+  async spawn(run: Run, launch: Launch): Promise<HerdrHandle> {
+    const { socket } = await this.firstAnswering();
+    if (!this.folders.wasLaunched(run)) {
+      const command = [...HOLDER, ...this.prepare(run, launch, "terminal")];
+      const { tab } = await ask(socket, "workspace.create", {
+        cwd: launch.directory,
+        label: path.basename(launch.directory),
+        focus: false,
+      });
+      // This replaces the new workspace's shell, so nothing is typed.
+      await ask(socket, "layout.apply", {
+        tab_id: tab.tab_id,
+        focus: false,
+        root: { type: "pane", command, cwd: "/", label: run.runId },
+      });
+    }
+    const claim = await this.folders.awaitClaim(run);
+    const pane = (await listPanes(socket)).find(({ label }) => label === run.runId);
+    const holder = pane && inspector().read(await pidOf(socket, pane));
+    const server = holder && inspector().read(holder.parentPid);
+    const hosted = { ...claim, host: server ? idOf(server) : null };
+    this.tracker.register(run.agentId, hosted);
+    return { version: 1, socket, terminalId: pane?.terminal_id ?? "", claim: hosted };
+  }
+
+  async discover(known: Run[]): Promise<Candidate[]> {
+    const taken = new Set(known.map((run) => handleOf(run)?.terminalId));
+    return (await this.findPanes())
+      .filter(({ handle }) => !taken.has(handle.terminalId))
+      .map(({ candidate }) => candidate);
+  }
+
+  async adopt(run: Run, candidateId: string): Promise<Adoption> {
+    const found = (await this.findPanes()).find(({ candidate }) => candidate.id === candidateId);
+    if (!found)
+      throw new CurfewError("NOT_FOUND", "That pane has closed.", "Run `curfew adopt` to see what is there.");
+    return { ...found.relaunch(), handle: await this.contain(run, found.handle) };
+  }
+
+  protected async survey(runs: Run[]): Promise<(run: Run, table: ProcessTable, owned: Owned) => Observation> {
+    const panes = new Map<string, HerdrPane | null | Error>();
+    await Promise.all(
+      runs.map(async (run) =>
+        panes.set(run.runId, await findPane(handleOf(run)).catch((error: Error) => error)),
+      ),
+    );
+    const order = [...this.screens.keys()];
+    const stalest = runs
+      .toSorted((a, b) => order.indexOf(a.runId) - order.indexOf(b.runId))
+      .slice(0, READS_PER_LOOK);
+    await pLimit(8).map(stalest, async (run) => {
+      const pane = panes.get(run.runId);
+      const screen =
+        pane &&
+        !(pane instanceof Error) &&
+        (await readPane(handleOf(run)?.socket ?? "", pane).catch(() => null));
+      if (typeof screen !== "string") return;
+      this.screens.delete(run.runId);
+      this.screens.set(run.runId, screen);
+    });
+
+    return (run, table, owned) => {
+      const pane = panes.get(run.runId);
+      if (pane instanceof Error) return { state: "unknown", cause: messageOf(pane) };
+      if (!this.isRunning(run, table)) return this.gone(owned, this.folders.readExit(run));
+      const activity = ACTIVITIES[pane?.agent_status ?? ""];
+      const reported = activity && { activity, evidence: `Herdr says that it is ${pane?.agent_status}.` };
+      return { ...this.alive(owned, this.screens.get(run.runId) ?? ""), reported };
+    };
+  }
+
+  async readScreen(run: Run, lines: number): Promise<string | null> {
+    const pane = await findPane(handleOf(run));
+    return (
+      (pane && (await readPane(handleOf(run)?.socket ?? "", pane, lines))) ??
+      this.screens.get(run.runId) ??
+      null
+    );
+  }
+
+  override async readTerminal(run: Run): Promise<Terminal | null> {
+    const handle = handleOf(run);
+    const pane = await findPane(handle);
+    const leader = handle && lookUp(handle.claim.leader);
+    const screen = pane && leader && (await readPane(handle.socket, pane));
+    if (typeof screen !== "string" || !leader) return null;
+    // Herdr does not say where the cursor is. A last line that ends in a prompt is where a program reads.
+    const last = screen.split("\n").at(-1) ?? "";
+    const cursorLine = /[>❯›»]/.test(last) ? last : "";
+    return { screen, cursorLine, isShell: isShellInForeground(leader), isUnderShell: isUnderShell(leader) };
+  }
+
+  override async stageText(run: Run, id: string, text: string): Promise<void> {
+    await this.paneForInput(run);
+    this.staged.put(run, id, text);
+  }
+
+  override async pasteStaged(run: Run, id: string): Promise<void> {
+    const { socket, pane_id } = await this.paneForInput(run);
+    const text = this.staged.take(run, id);
+    if (text !== null) await ask(socket, "pane.send_input", { pane_id, text });
+  }
+
+  override async pressKey(run: Run, key: string): Promise<void> {
+    const { socket, pane_id } = await this.paneForInput(run);
+    await ask(socket, "pane.send_keys", {
+      pane_id,
+      keys: [KEYS[key] ?? key.toLowerCase().replace(/^c-/, "ctrl+")],
+    });
+  }
+
+  override freezeObstacle(run: Run): string | null {
+    const claim = claimOf(run);
+    return claim?.shell && !claim.cgroup ? UNDER_A_SHELL : null;
+  }
+
+  /** Herdr gives a closed pane's programs under a second, so they get their grace period before it is closed. */
+  override async stop(run: Run, request: StopRequest): Promise<StopResult> {
+    const handle = handleOf(run);
+    const { graceMs, isResumed, abort, beforeSignal } = request;
+    if (!handle || this.isHandedBack(run, isResumed)) return super.stop(run, request);
+    const look = this.lookAt(run);
+    const { shell } = handle.claim;
+    if (graceMs !== null) {
+      const programs = async (): Promise<Owned> => {
+        const owned = await look();
+        return {
+          ...owned,
+          members: owned.members.filter((member) => !shell || keyOf(member) !== keyOf(shell)),
+        };
+      };
+      await askToEnd(
+        { look: programs, graceMs, shell: null, abort, beforeSignal: this.recorder(beforeSignal) },
+        graceMs,
+      );
+    }
+    const { members } = await look();
+    if (members.length > 0) await this.recorder(beforeSignal)(members, "SIGHUP");
+    const failure = await this.closePane(run, handle).then(
+      () => null,
+      (error: unknown) => error,
+    );
+    // The processes are ended either way, but Herdr would resume the agent of a pane that it still has.
+    const result = await super.stop(run, { ...request, graceMs: null, isResumed: true });
+    if (failure) throw failure;
+    return result;
+  }
+
+  override async release(run: Run): Promise<void> {
+    const handle = handleOf(run);
+    if (handle && !handle.claim.adopted) await this.closePane(run, handle);
+    this.screens.delete(run.runId);
+    this.staged.clear(run);
+    await super.release(run);
+  }
+
+  private async closePane(run: Run, handle: HerdrHandle): Promise<void> {
+    const pane = await findPane(handle);
+    if (!pane) return;
+    const screen = await readPane(handle.socket, pane, Number.POSITIVE_INFINITY);
+    if (screen) this.screens.set(run.runId, screen);
+    await ask(handle.socket, "pane.close", { pane_id: pane.pane_id }).catch((error) =>
+      // Closing it would close its whole group of worktrees. The sweep ends its shell, which removes this pane alone.
+      reasonOf(error) === "confirmation_required" ? null : unlessClosed(error),
+    );
+  }
+
+  private async findPanes(): Promise<FoundPane[]> {
+    const found = await Promise.allSettled(
+      findSockets(this.namedSocket).map((socket) => this.finder.find(socket)),
+    );
+    return found.flatMap((panes) => (panes.status === "fulfilled" ? panes.value : []));
+  }
+
+  private async firstAnswering(): Promise<{ socket: string; version: string; protocol: number }> {
+    let failure: unknown = new CurfewError(
+      "UNAVAILABLE",
+      "No Herdr socket was found.",
+      "Start Herdr, or set the backend's `socket`.",
+    );
+    for (const socket of findSockets(this.namedSocket)) {
+      try {
+        return { socket, ...(await ask(socket, "ping")) };
+      } catch (error) {
+        failure = error;
+      }
+    }
+    throw failure;
+  }
+
+  private async paneForInput(run: Run): Promise<HerdrPane & { socket: string }> {
+    const handle = handleOf(run);
+    const pane = await findPane(handle);
+    return { ...requireInput(pane, handle && lookUp(handle.claim.leader)), socket: handle?.socket ?? "" };
+  }
+}

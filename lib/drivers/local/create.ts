@@ -1,0 +1,26 @@
+import path from "node:path";
+import { commandLineOf } from "@/lib/processes/inspector";
+import { Tracker } from "@/lib/processes/tracker";
+import type { ProcessInfo } from "@/lib/processes/types";
+import type { LocalOptions, Machine } from "./local-driver";
+import { RunFolders } from "./run-folders";
+
+const MOST_NAMES_KEPT = 5000;
+
+/** One for all the drivers of a machine, so that each one's sweep stops at the others' agents. */
+export function createMachine(options: LocalOptions): Machine {
+  const cliNames = new Map<string, boolean>();
+  // Asked of every process on every look.
+  const isCliName = (name: string): boolean => {
+    if (cliNames.size > MOST_NAMES_KEPT) cliNames.clear();
+    return cliNames.get(name) ?? Boolean(cliNames.set(name, options.isAgentCli([name])).get(name));
+  };
+  // Reading a command line costs a call, and such a server has its CLI's name.
+  const isSharedService = ({ pid, name }: ProcessInfo): boolean =>
+    isCliName(name) && options.isSharedService(commandLineOf(pid));
+  return {
+    options,
+    tracker: new Tracker(path.join(options.homeRoot, "processes.json"), isSharedService),
+    folders: new RunFolders(options.homeRoot, options.packageRoot),
+  };
+}

@@ -1,0 +1,25 @@
+import { type Diff, diffWorkingTree } from "./diff";
+import { type RescueSnapshot, takeRescueSnapshot } from "./rescue";
+import { checkWork, type Work } from "./work";
+
+/** An agent's directory, wherever that is. */
+export interface Disk {
+  /** Equal for two agents that work on the same files. */
+  readonly id: string;
+  /** It never throws, unless aborted: not knowing is a result. */
+  checkWork(abort?: AbortSignal): Promise<Work>;
+  diff(): Promise<Diff | null>;
+  /** The snapshot is on Curfew's machine when this returns. Null where there is no repository. */
+  rescue(name: string, abort?: AbortSignal): Promise<RescueSnapshot | null>;
+  /** A file that the agent wrote beyond Curfew's machine, or null. */
+  readFile?(file: string, maxBytes: number): Promise<string | null>;
+}
+
+export function localDisk(directory: string): Disk {
+  return {
+    id: directory,
+    checkWork: (abort) => checkWork(directory, abort),
+    diff: () => diffWorkingTree(directory),
+    rescue: (name, abort) => takeRescueSnapshot(directory, name, abort),
+  };
+}

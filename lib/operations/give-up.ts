@@ -1,0 +1,42 @@
+import type { Transaction } from "@/db/database";
+import type { AgentRow, OperationRow } from "@/db/schema";
+import { hasEnded } from "@/lib/agents/phases";
+import { endRun } from "@/lib/agents/store";
+import { withdrawMessages } from "@/lib/conversations/messages";
+import { CurfewError } from "@/lib/errors";
+import type { Context } from "@/lib/runtime/runtime";
+import { canContinue, withCurrentStep } from "./progress";
+import { closeOperation, logFor } from "./store";
+import { GIVEN_UP } from "./wording";
+
+/** For an agent whose backend is gone for good. Nothing was seen to end, so it is never `terminated`, and the kill fails. */
+export async function giveUp(
+  tx: Transaction,
+  ctx: Context,
+  operation: OperationRow,
+  agent: AgentRow,
+): Promise<void> {
+  if (!canContinue(operation))
+    throw new CurfewError(
+      "FAILED_PRECONDITION",
+      `A ${operation.verb} cannot go on without its backend.`,
+      "Wait, or cancel it.",
+    );
+  const summary = `${ctx.actor.name} gave up on the backend ${agent.backend}. ${hasEnded(agent) ? "It has ended, but was not cleaned up after." : "Nothing was verified, and it may still be running."}`;
+  const lost = {
+    phase: "exited",
+    exit: { code: null, signal: null },
+    endedAt: new Date(),
+    gate: null,
+  } as const;
+  await endRun(tx, agent.id, {
+    ...(!hasEnded(agent) && lost),
+    handle: null,
+    pendingLaunch: null,
+    wakeObstacle: GIVEN_UP,
+  });
+  await withdrawMessages(tx, agent.id);
+  await logFor(tx, operation, agent, { type: "agent.abandoned", summary }, ctx);
+  const steps = withCurrentStep(operation.steps, { status: "failed", endedAt: new Date().toISOString() });
+  await closeOperation(tx, { ...operation, steps }, agent, "failed", summary, ctx);
+}

@@ -4,9 +4,10 @@ import fs from "node:fs";
 import path from "node:path";
 import { sql } from "drizzle-orm";
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
+import type { OpenDatabase } from "@/db/database";
 import { ROOT, Sandbox } from "@/e2e/support/sandbox";
 import { lockFile } from "./lock";
-import { type OpenDatabase, openDatabase } from "./open";
+import { openDatabase } from "./open";
 import { texts, users } from "./schema";
 
 const box = new Sandbox();

@@ -6,4 +6,5 @@ export * from "./tables/log";
 export * from "./tables/messages";
 export * from "./tables/notifications";
 export * from "./tables/operations";
+export * from "./tables/replicas";
 export * from "./tables/settings";

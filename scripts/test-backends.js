@@ -1,7 +1,8 @@
-// The tests that need root: real agent CLIs in a loopback-only network namespace, cgroups, and a second user.
+// The tests that need root: real agent CLIs and backends in a loopback-only network namespace, cgroups, and a second user.
 import fs from "node:fs";
 import path from "node:path";
 import { ensureBuilt } from "./setup/build.js";
+import { ensureClusterPrograms } from "./setup/cluster-programs.js";
 import { fail, root, run, stage } from "./setup/run.js";
 import { ensureSystemPackages } from "./setup/system-packages.js";
 
@@ -15,6 +16,7 @@ if (process.platform !== "linux" || process.getuid?.() !== 0) {
 }
 await ensureBuilt();
 await ensureSystemPackages({ backends: true });
+const clusterPrograms = ensureClusterPrograms();
 
 const args = process.argv.slice(2);
 const clis = args.includes("--all") ? ALL : USUAL;
@@ -30,7 +32,7 @@ run(
 stage("Backend tests");
 const env = {
   ...process.env,
-  PATH: `${path.join(folder, "node_modules", ".bin")}:${process.env.PATH}:/usr/sbin`,
+  PATH: `${path.join(folder, "node_modules", ".bin")}:${process.env.PATH}:/usr/sbin:${clusterPrograms}`,
   TEST_AGENT_CLIS: Object.keys(clis).join(),
 };
 /** @param {string[]} command */

@@ -60,7 +60,9 @@ export function AboutPanel({ agent }: { agent: AgentView }): ReactNode {
           </span>
         </Fact>
         <Fact name="Runs on">
-          {agent.backend}, as {agent.harness === "generic" ? "a generic program" : agent.harness}
+          {agent.backend}
+          {agent.machine && ` (${agent.machine})`}, as{" "}
+          {agent.harness === "generic" ? "a generic program" : agent.harness}
         </Fact>
         <Fact name="Managed by">{agent.tool}</Fact>
         <Fact name="Issue">

@@ -148,6 +148,7 @@ const OUTSIDE_REST = [
   "/_not-found/page",
   "/api/health/route",
   "/api/mcp/route",
+  "/api/replica/route",
   "/icon.svg/route",
   "/invitation/accept/route",
   "/invitation/page",

@@ -30,6 +30,13 @@ export class Curfew extends Sandbox {
       fs.cpSync(process.env.TEST_DATABASE_TEMPLATE, path.join(this.home, "database"), { recursive: true });
   }
 
+  /** Adds keys to config.yaml, for the next start. */
+  configure(keys: Record<string, unknown>) {
+    const lines = Object.entries(keys).map(([key, value]) => `\n${key}: ${JSON.stringify(value)}`);
+    fs.appendFileSync(path.join(this.home, "config.yaml"), lines.join(""));
+    return this;
+  }
+
   /** See faults-preload.js for what a test can then do to the server. */
   withFaults() {
     this.nodeFlags = ["--import", path.join(ROOT, "e2e", "support", "faults-preload.js")];

@@ -30,6 +30,12 @@ export class DriverBench extends Sandbox {
     this.restart();
   }
 
+  /** For a backend whose settings name this sandbox's own folders. */
+  use(backend: string, settings: object) {
+    this.backend = backend;
+    this.restart(settings);
+  }
+
   /** A new driver that shares nothing with the last but the disk. */
   restart(settings = this.settings) {
     this.settings = settings;

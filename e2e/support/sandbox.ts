@@ -24,6 +24,7 @@ export class Sandbox {
     // So that the engine of whoever runs the tests is not found.
     DOCKER_HOST: `unix://${this.root}/no-docker.sock`,
   };
+  private homes = [this.home];
   private directories = 0;
   private closers: (() => unknown)[] = [];
 
@@ -39,6 +40,12 @@ export class Sandbox {
     const directory = path.join(this.work, `d${++this.directories}`);
     fs.mkdirSync(directory);
     return directory;
+  }
+
+  /** The folder of a helper on a host that is really this machine. */
+  otherHome(name: string) {
+    this.homes.push(path.join(this.root, name));
+    return this.homes.at(-1);
   }
 
   git(directory: string, ...args: string[]) {
@@ -121,14 +128,17 @@ export class Sandbox {
     return switchFile;
   }
 
-  /** The cgroups that were made for this home's agents. */
+  /** The cgroups that were made for this sandbox's agents. */
   cgroups() {
     const parent = ownCgroup();
-    const prefix = `curfew-${createHash("sha256").update(path.join(this.home, "processes.json")).digest("hex").slice(0, 8)}-`;
+    const prefixes = this.homes.map(
+      (home) =>
+        `curfew-${createHash("sha256").update(path.join(home, "processes.json")).digest("hex").slice(0, 8)}-`,
+    );
     return parent
       ? fs
           .readdirSync(parent)
-          .filter((name) => name.startsWith(prefix))
+          .filter((name) => prefixes.some((prefix) => name.startsWith(prefix)))
           .map((name) => path.join(parent, name))
       : [];
   }

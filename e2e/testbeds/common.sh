@@ -166,11 +166,12 @@ down() {
 }
 
 main() {
-  [[ $# == 2 && -n $2 && $1 =~ ^(up|down)$ ]] || die "usage: $NAME.sh up|down DIR"
+  [[ $# == 2 && -n $2 && $1 =~ ^(up|down|crash|resume)$ ]] || die "usage: $NAME.sh up|down DIR"
   DIR=$(realpath -m -- "$2")
   STATE=$DIR/$NAME
-  if [[ $1 == down ]]; then
-    down
+  if [[ $1 != up ]]; then
+    [[ $1 == down ]] || cd "$STATE"
+    "$1"
     return
   fi
 

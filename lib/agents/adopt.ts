@@ -6,8 +6,9 @@ import { KINDS } from "@/db/types";
 import { authorize } from "@/lib/auth/authorize";
 import { CurfewError } from "@/lib/errors";
 import { appendEvent } from "@/lib/log/append";
+import { ownerCall } from "@/lib/replicas/owner-call";
 import { requireDiskSpace } from "@/lib/runtime/disk";
-import { type Context, type Runtime, write } from "@/lib/runtime/runtime";
+import { type Context, write } from "@/lib/runtime/runtime";
 import { newId, sha256 } from "@/lib/util/ids";
 import { label, parseInput, plainText } from "@/lib/util/parse";
 import { type Adoptable, findAdoptable } from "./adoptable";
@@ -77,60 +78,74 @@ async function linkParents(
 }
 
 interface Taken {
-  agent: typeof agents.$inferInsert & Pick<AgentRow, "workspace" | "demo" | "handle">;
+  agent: typeof agents.$inferInsert & Pick<AgentRow, "workspace" | "demo" | "handle" | "machine">;
   place: string;
 }
 
-async function take(runtime: Runtime, found: Adoptable, input: AdoptInput): Promise<Taken> {
-  const { name } = parseInput(z.object({ name: label }), { name: input.name ?? found.name });
-  if (found.obstacle)
-    throw new CurfewError(
-      "UNAVAILABLE",
-      `${name} cannot be adopted yet. ${found.obstacle}`,
-      "Try again in a moment.",
-    );
-  const {
-    workspace = found.workspace ?? "default",
-    kind = found.kind ?? "developer",
-    issue = found.issue,
-  } = input;
-  await requireFreeName(runtime.db, { name, workspace, kind });
-  const [id, runId, now] = [newId("ag"), newId("run"), new Date()];
-  const { handle, launch, obstacle } = await runtime.backends
-    .driver(found.backend)
-    .adopt({ agentId: id, runId, handle: null }, found.id);
-  saveLaunch(runtime.home, id, launch);
-  const { backend, harness, directory, command, place } = found;
-  const run = {
-    phase: "running",
-    runId,
-    handle,
-    wakeObstacle: obstacle,
-    runStartedAt: now,
-    createdAt: now,
-  } as const;
-  return {
-    agent: {
-      id,
-      name,
-      workspace,
-      kind,
-      issue,
-      backend,
-      harness,
-      directory,
-      command,
-      origin: found.origin,
-      tool: found.tool,
-      protected: found.protected,
-      conversation: found.conversationId ? { id: found.conversationId, file: null, hasMessages: true } : null,
-      adopted: true,
-      demo: false,
-      ...run,
-    },
-    place,
-  };
-}
+export const take = ownerCall(
+  "take",
+  async ({ runtime }, found: Adoptable, input: AdoptInput): Promise<Taken> => {
+    const { name } = parseInput(z.object({ name: label }), { name: input.name ?? found.name });
+    if (found.obstacle)
+      throw new CurfewError(
+        "UNAVAILABLE",
+        `${name} cannot be adopted yet. ${found.obstacle}`,
+        "Try again in a moment.",
+      );
+    const {
+      workspace = found.workspace ?? "default",
+      kind = found.kind ?? "developer",
+      issue = found.issue,
+    } = input;
+    await requireFreeName(runtime.db, { name, workspace, kind });
+    const [id, runId, now] = [newId("ag"), newId("run"), new Date()];
+    const { handle, launch, obstacle } = await runtime.backends
+      .driver(found.backend)
+      .adopt({ agentId: id, runId, handle: null }, found.id);
+    saveLaunch(runtime.home, id, launch);
+    const { backend, harness, directory, command, place } = found;
+    const run = {
+      phase: "running",
+      runId,
+      handle,
+      wakeObstacle: obstacle,
+      runStartedAt: now,
+      createdAt: now,
+    } as const;
+    return {
+      agent: {
+        id,
+        name,
+        workspace,
+        kind,
+        issue,
+        backend,
+        harness,
+        directory,
+        command,
+        machine: found.machine,
+        origin: found.origin,
+        tool: found.tool,
+        protected: found.protected,
+        conversation: found.conversationId
+          ? { id: found.conversationId, file: null, hasMessages: true }
+          : null,
+        adopted: true,
+        demo: false,
+        ...run,
+      },
+      place,
+    };
+  },
+);
+
+/** Undoes `take`. */
+export const letGo = ownerCall("let go", async ({ runtime }, { agent }: Taken) => {
+  deleteLaunch(runtime.home, agent.id);
+  await runtime.backends
+    .driver(agent.backend)
+    .release({ agentId: agent.id, runId: agent.runId, handle: agent.handle });
+});
 
 async function adoptChosen(ctx: Context, input: AdoptInput): Promise<AgentRow[]> {
   const { runtime } = ctx;
@@ -143,7 +158,7 @@ async function adoptChosen(ctx: Context, input: AdoptInput): Promise<AgentRow[]>
   const taken: Taken[] = [];
   try {
     for (const found of chosen)
-      taken.push(await take(runtime, found, taken.length > 0 ? { ...input, name: undefined } : input));
+      taken.push(await take.at(ctx, found, found, taken.length > 0 ? { ...input, name: undefined } : input));
     return await write(runtime, async (tx) => {
       for (const { agent, place } of taken) {
         await requireFreeName(tx, agent);
@@ -177,12 +192,7 @@ async function adoptChosen(ctx: Context, input: AdoptInput): Promise<AgentRow[]>
         .orderBy(agents.seq);
     });
   } catch (error) {
-    for (const { agent } of taken) {
-      deleteLaunch(runtime.home, agent.id);
-      await runtime.backends
-        .driver(agent.backend)
-        .release({ agentId: agent.id, runId: agent.runId, handle: agent.handle });
-    }
+    for (const one of taken) await letGo.at(ctx, one.agent, one);
     throw error;
   }
 }

@@ -1,15 +1,20 @@
 import type { Kind, ToolLink } from "@/db/types";
 import { authorize } from "@/lib/auth/authorize";
 import type { Candidate } from "@/lib/drivers/contract";
+import { isUnreachable } from "@/lib/drivers/unreachable";
 import { messageOf } from "@/lib/errors";
 import type { OtherTool, ToolRecord } from "@/lib/other-tools/tool";
-import type { Context, Runtime } from "@/lib/runtime/runtime";
+import { ownerCall, placeOf } from "@/lib/replicas/owner-call";
+import type { Place } from "@/lib/replicas/replicas";
+import { type Context, type Runtime, systemContext } from "@/lib/runtime/runtime";
+import { keyBy, unique } from "@/lib/util/collections";
 import { label } from "@/lib/util/parse";
 import { presentAgents } from "./present";
 import { runOf } from "./store";
 
 export interface Adoptable extends Omit<Candidate, "session" | "isAgent"> {
   backend: string;
+  machine: string | null;
   /** `generic` where no agent CLI was recognised. */
   harness: string;
   /** It is known to be an agent, so `adopt --all` takes it. */
@@ -22,6 +27,8 @@ export interface Adoptable extends Omit<Candidate, "session" | "isAgent"> {
   /** Why it cannot be adopted just now. */
   obstacle?: string;
 }
+
+const PEER_MS = 5000;
 
 /** It comes from outside, so what Curfew could not store is left out. */
 const asLabel = (text: string | undefined): string | undefined => label.safeParse(text).data;
@@ -46,52 +53,66 @@ function withRecord(runtime: Runtime, found: Adoptable, tool: OtherTool, record:
   };
 }
 
-async function adoptableOn(runtime: Runtime, backend: string): Promise<Adoptable[]> {
-  const present = await presentAgents(runtime);
-  const isLocal = (name: string): boolean => runtime.backends.driver(name).capabilities.local;
-  // A process that one local backend holds is not another's to offer.
-  const neighbours = present.filter(
-    (agent) => agent.backend === backend || (isLocal(backend) && isLocal(agent.backend)),
-  );
-  const origins = new Set(neighbours.map(({ origin }) => origin));
-  const candidates = (
-    await runtime.discoveries.on(backend, neighbours.filter(({ handle }) => handle).map(runOf))
-  ).filter(({ origin }) => !origin || !origins.has(origin));
-  const found = candidates.map(({ session: _, isAgent = false, ...candidate }): Adoptable => {
-    const harness = runtime.harnesses.recognise(candidate.command)?.name;
-    const recognised = isAgent || harness !== undefined;
-    return {
-      ...candidate,
-      issue: asLabel(candidate.issue),
-      backend,
-      harness: harness ?? "generic",
-      recognised,
-      isBackground: candidate.isBackground && !recognised,
-    };
-  });
-
-  const named = isLocal(backend)
-    ? candidates.flatMap(({ session }, index) => (session ? [{ session, index }] : []))
-    : [];
-  for (const tool of named.length > 0 ? runtime.otherTools : []) {
-    const answers = await Promise.all(named.map(({ session }) => tool.recognise(session).catch(messageOf)));
-    named.forEach(({ index }, position) => {
-      const [own, answer] = [found[index], answers[position]];
-      if (!own || !answer) return;
-      // Adopted without its record, it would be stopped behind the tool's back.
-      found[index] =
-        typeof answer === "string"
-          ? { ...own, obstacle: `It may be ${tool.title}'s, but ${answer}` }
-          : withRecord(runtime, own, tool, answer);
+export const adoptableOn = ownerCall(
+  "adoptable",
+  async ({ runtime }, { backend, machine }: Place): Promise<Adoptable[]> => {
+    const present = (await presentAgents(runtime)).filter((agent) => !machine || agent.machine === machine);
+    const isLocal = (name: string): boolean => runtime.backends.driver(name).capabilities.local;
+    // A process that one local backend holds is not another's to offer.
+    const neighbours = present.filter(
+      (agent) => agent.backend === backend || (isLocal(backend) && isLocal(agent.backend)),
+    );
+    const origins = new Set(neighbours.map(({ origin }) => origin));
+    const candidates = (
+      await runtime.discoveries.on(backend, neighbours.filter(({ handle }) => handle).map(runOf))
+    ).filter(({ origin }) => !origin || !origins.has(origin));
+    const found = candidates.map(({ session: _, isAgent = false, ...candidate }): Adoptable => {
+      const harness = runtime.harnesses.recognise(candidate.command)?.name;
+      const recognised = isAgent || harness !== undefined;
+      return {
+        ...candidate,
+        issue: asLabel(candidate.issue),
+        backend,
+        machine,
+        harness: harness ?? "generic",
+        recognised,
+        isBackground: candidate.isBackground && !recognised,
+      };
     });
-  }
-  return found;
-}
+
+    const named = isLocal(backend)
+      ? candidates.flatMap(({ session }, index) => (session ? [{ session, index }] : []))
+      : [];
+    for (const tool of named.length > 0 ? runtime.otherTools : []) {
+      const answers = await Promise.all(named.map(({ session }) => tool.recognise(session).catch(messageOf)));
+      named.forEach(({ index }, position) => {
+        const [own, answer] = [found[index], answers[position]];
+        if (!own || !answer) return;
+        // Adopted without its record, it would be stopped behind the tool's back.
+        found[index] =
+          typeof answer === "string"
+            ? { ...own, obstacle: `It may be ${tool.title}'s, but ${answer}` }
+            : withRecord(runtime, own, tool, answer);
+      });
+    }
+    return found;
+  },
+  PEER_MS,
+);
 
 export async function findAdoptable(runtime: Runtime): Promise<Adoptable[]> {
-  return (
-    await Promise.all([...runtime.backends.keys()].map((backend) => adoptableOn(runtime, backend)))
-  ).flat();
+  const { backends, replicas } = runtime;
+  const machines = unique([replicas.machine, ...replicas.peers.map(({ machine }) => machine)]);
+  const places = [...backends.keys()].flatMap((backend) =>
+    machines.map((machine) => placeOf(runtime, backend, machine)),
+  );
+  const answers = [...keyBy(places, ({ backend, machine }) => `${backend} ${machine}`).values()].map(
+    (place) =>
+      adoptableOn
+        .at(systemContext(runtime), place, place)
+        .catch((error) => (isUnreachable(error) ? [] : Promise.reject(error))),
+  );
+  return [...keyBy((await Promise.all(answers)).flat(), ({ id }) => id).values()];
 }
 
 export async function listAdoptable(ctx: Context): Promise<{ sessions: Adoptable[]; next: null }> {

@@ -1,6 +1,8 @@
 import { authorize } from "@/lib/auth/authorize";
 import type { Capabilities, Health } from "@/lib/drivers/contract";
-import type { Context, Runtime } from "@/lib/runtime/runtime";
+import { messageOf } from "@/lib/errors";
+import { ownerCall, placeOf } from "@/lib/replicas/owner-call";
+import type { Context } from "@/lib/runtime/runtime";
 
 export interface BackendView extends Health {
   name: string;
@@ -21,10 +23,22 @@ export interface BackendPage {
   next: null;
 }
 
-async function viewBackend({ backends, vitals }: Runtime, name: string): Promise<BackendView> {
-  const { capabilities, isExperimental } = backends.driver(name);
-  const trouble = vitals.trouble.get(name);
-  const health: Health = trouble ? { status: "failing", detail: trouble } : await backends.health(name);
+const PEER_MS = 5000;
+
+export const healthOf = ownerCall(
+  "health",
+  async ({ runtime: { backends, vitals } }, name: string): Promise<Health> => {
+    const trouble = vitals.trouble.get(name);
+    return trouble ? { status: "failing", detail: trouble } : backends.health(name);
+  },
+  PEER_MS,
+);
+
+async function viewBackend(ctx: Context, name: string): Promise<BackendView> {
+  const { capabilities, isExperimental } = ctx.runtime.backends.driver(name);
+  const health = await healthOf
+    .at(ctx, placeOf(ctx.runtime, name), name)
+    .catch((error): Health => ({ status: "failing", detail: messageOf(error) }));
   return { name, capabilities, experimental: isExperimental, ...health };
 }
 
@@ -33,7 +47,7 @@ export async function listBackends(ctx: Context): Promise<BackendPage> {
   const { runtime } = ctx;
   const found = runtime.otherTools.filter(({ home }) => home);
   return {
-    backends: await Promise.all([...runtime.backends.keys()].map((name) => viewBackend(runtime, name))),
+    backends: await Promise.all([...runtime.backends.keys()].map((name) => viewBackend(ctx, name))),
     tools: await Promise.all(
       found.map(async (tool) => ({ name: tool.name, title: tool.title, ...(await tool.health()) })),
     ),

@@ -5,6 +5,7 @@ import { CurfewError, messageOf } from "@/lib/errors";
 import type { Diff } from "@/lib/git/diff";
 import type { Work } from "@/lib/git/work";
 import { loadText } from "@/lib/log/texts";
+import { agentCall } from "@/lib/replicas/owner-call";
 import type { Context } from "@/lib/runtime/runtime";
 import type { Sample } from "@/lib/supervisor/watch";
 import { diskOf } from "./disk";
@@ -34,48 +35,53 @@ export interface WorkView {
 
 const LIVE_SCREEN_LINES = 500;
 
-export async function readAgentScreen(ctx: Context, agentId: string): Promise<ScreenView> {
-  authorize(ctx, "look into agents");
-  const agent = await getAgent(ctx.runtime.db, agentId);
-  const driver = driverOf(ctx.runtime, agent);
-  const hasTerminal =
-    driver.capabilities.terminal || (!isLive(agent) && isConversational(ctx.runtime, agent));
-  const acceptsMessages = (hasTerminal || driver.capabilities.messages) && !hasEnded(agent);
-  if (!isLive(agent)) {
-    return {
-      text: await loadText(ctx.runtime.db, agent.screenHash),
-      live: false,
-      acceptsKeys: false,
-      acceptsMessages,
-      attachCommand: null,
-    };
-  }
+export const screenOf = agentCall("screen", async ({ runtime }, agent): Promise<ScreenView> => {
+  const driver = driverOf(runtime, agent);
+  const { terminal, messages } = driver.capabilities;
   const text = await driver.readScreen(runOf(agent), LIVE_SCREEN_LINES).catch((error) => {
     throw new CurfewError("UNAVAILABLE", messageOf(error), "Run `curfew doctor` to check the backend.");
   });
-  const acceptsKeys = hasTerminal && agent.phase === "running";
   return {
     text,
     live: true,
-    acceptsKeys,
-    acceptsMessages,
+    acceptsKeys: terminal && agent.phase === "running",
+    acceptsMessages: terminal || messages,
     attachCommand: driver.attachCommand(runOf(agent)),
+  };
+});
+
+export const processesOf = agentCall("processes", async ({ runtime }, agent): Promise<ProcessesView> => {
+  const inspection = await driverOf(runtime, agent).inspect(runOf(agent));
+  return { ...inspection, samples: isLive(agent) ? runtime.vitals.of(agent).samples : [] };
+});
+
+export const workOf = agentCall("work", async ({ runtime }, agent): Promise<WorkView> => {
+  const disk = diskOf(runtime, agent);
+  const work = await disk.checkWork();
+  return { work, diff: work.state === "repository" && work.fileCount > 0 ? await disk.diff() : null };
+});
+
+export async function readAgentScreen(ctx: Context, agentId: string): Promise<ScreenView> {
+  authorize(ctx, "look into agents");
+  const { runtime } = ctx;
+  const agent = await getAgent(runtime.db, agentId);
+  if (isLive(agent)) return screenOf.for(ctx, agent);
+  const { terminal, messages } = driverOf(runtime, agent).capabilities;
+  return {
+    text: await loadText(runtime.db, agent.screenHash),
+    live: false,
+    acceptsKeys: false,
+    acceptsMessages: !hasEnded(agent) && (terminal || messages || isConversational(runtime, agent)),
+    attachCommand: null,
   };
 }
 
 export async function readAgentProcesses(ctx: Context, agentId: string): Promise<ProcessesView> {
   authorize(ctx, "look into agents");
-  const agent = await getAgent(ctx.runtime.db, agentId);
-  const inspection = await driverOf(ctx.runtime, agent).inspect(runOf(agent));
-  return { ...inspection, samples: isLive(agent) ? ctx.runtime.vitals.of(agent).samples : [] };
+  return processesOf.for(ctx, await getAgent(ctx.runtime.db, agentId));
 }
 
 export async function readAgentWork(ctx: Context, agentId: string): Promise<WorkView> {
   authorize(ctx, "look into agents");
-  const disk = diskOf(ctx.runtime, await getAgent(ctx.runtime.db, agentId));
-  const work = await disk.checkWork();
-  return {
-    work,
-    diff: work.state === "repository" && work.fileCount > 0 ? await disk.diff() : null,
-  };
+  return workOf.for(ctx, await getAgent(ctx.runtime.db, agentId));
 }

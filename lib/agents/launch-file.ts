@@ -33,3 +33,7 @@ export function loadLaunch(home: Home, agentId: string): Launch {
 export function deleteLaunch(home: Home, agentId: string): void {
   fs.rmSync(fileOf(home, agentId), { force: true });
 }
+
+export function hasLaunch(home: Home, agentId: string): boolean {
+  return fs.existsSync(fileOf(home, agentId));
+}

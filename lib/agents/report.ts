@@ -1,6 +1,8 @@
 import { z } from "zod";
 import { authorize } from "@/lib/auth/authorize";
 import { CurfewError } from "@/lib/errors";
+import type { Activity } from "@/lib/harnesses/activity";
+import { agentCall } from "@/lib/replicas/owner-call";
 import { type Context, write } from "@/lib/runtime/runtime";
 import { parseInput, plainText } from "@/lib/util/parse";
 import { requireVisibleAgent, scopeSchema } from "./list";
@@ -17,6 +19,12 @@ export const reportSchema = scopeSchema
     openTasks: z.array(plainText(500).min(1, "must not be empty")).max(100).optional(),
   })
   .strict();
+
+export const hear = agentCall("hear", async ({ runtime }, agent, activity: Activity | undefined) => {
+  runtime.vitals.of(agent).hear(activity);
+  if (activity) await runtime.supervisor.observeNow(agent);
+  return runtime.vitals.of(agent).reading;
+});
 
 /** A heartbeat, with whatever else the agent has to say. What is left out stays as it was. */
 export async function reportState(ctx: Context, input: unknown): Promise<{ agent: AgentView }> {
@@ -41,7 +49,6 @@ export async function reportState(ctx: Context, input: unknown): Promise<{ agent
       "Only a running agent has a state to report.",
     );
 
-  runtime.vitals.of(agent).hear(activity);
   const changes = {
     task: task === undefined ? agent.task : task || null,
     openTasks: openTasks ?? agent.openTasks,
@@ -50,6 +57,6 @@ export async function reportState(ctx: Context, input: unknown): Promise<{ agent
   if (JSON.stringify(changes) !== JSON.stringify({ task: agent.task, openTasks: agent.openTasks })) {
     await write(runtime, (tx) => updateAgent(tx, agent.id, changes));
   }
-  if (activity) await runtime.supervisor.observeNow(agent);
+  Object.assign(runtime.vitals.of(agent).reading, await hear.for(ctx, agent, activity));
   return { agent: await viewOneAgent(runtime, { ...agent, ...changes }) };
 }

@@ -10,6 +10,7 @@ import { type Diff, diffSnapshot, snapshotPatch } from "@/lib/git/diff";
 import { branchFromSnapshot } from "@/lib/git/rescue";
 import { appendEvent } from "@/lib/log/append";
 import { loadText } from "@/lib/log/texts";
+import { agentCall } from "@/lib/replicas/owner-call";
 import { type Context, write } from "@/lib/runtime/runtime";
 import { label, parseInput, plainText } from "@/lib/util/parse";
 import { findLaunch } from "./launch-file";
@@ -31,11 +32,17 @@ export interface RescueView {
   handoff: string | null;
 }
 
+export const diffOf = agentCall("rescue diff", (_, agent) => withSnapshot(agent, diffSnapshot));
+export const patchOf = agentCall("rescue patch", (_, agent) => withSnapshot(agent, snapshotPatch));
+export const branchOf = agentCall("rescue branch", (_, agent, branch: string) =>
+  withSnapshot(agent, (snapshot) => branchFromSnapshot(snapshot, branch)),
+);
+
 export async function showRescue(ctx: Context, agentId: string): Promise<RescueView> {
   authorize(ctx, "look into agents");
   const { db } = ctx.runtime;
   const agent = await getAgent(db, agentId);
-  const diff = agent.rescue && (await diffSnapshot(agent.rescue).catch(messageOf));
+  const diff = agent.rescue && (await diffOf.for(ctx, agent).catch(messageOf));
   return {
     agent: await viewOneAgent(ctx.runtime, agent),
     rescueRef: agent.rescue?.ref ?? null,
@@ -66,7 +73,7 @@ async function withSnapshot<Result>(
 /** The snapshot's changes as a patch that `git apply` takes, binary files included. */
 export async function rescuePatch(ctx: Context, agentId: string): Promise<Uint8Array<ArrayBuffer>> {
   authorize(ctx, "look into agents");
-  return new Uint8Array(await withSnapshot(await getAgent(ctx.runtime.db, agentId), snapshotPatch));
+  return new Uint8Array(await patchOf.for(ctx, await getAgent(ctx.runtime.db, agentId)));
 }
 
 export const branchSchema = z.object({ branch: plainText(200).min(1, "must not be empty") });
@@ -79,7 +86,7 @@ export async function rescueToBranch(
   authorize(ctx, "rescue work");
   const { branch } = parseInput(branchSchema, input);
   const agent = await getAgent(ctx.runtime.db, agentId);
-  await withSnapshot(agent, (snapshot) => branchFromSnapshot(snapshot, branch));
+  await branchOf.for(ctx, agent, branch);
   await write(ctx.runtime, (tx) =>
     appendEvent(tx, ctx, {
       type: "rescue.branched",
@@ -99,53 +106,58 @@ export async function restartFromRescue(
   input: unknown,
 ): Promise<{ agent: AgentView | null }> {
   authorize(ctx, "restart ended agents");
-  const { runtime } = ctx;
-  const { name, callerEnv } = parseInput(restartSchema, input);
-  const ended = await getAgent(runtime.db, agentId);
-  if (!hasEnded(ended))
-    throw new CurfewError(
-      "FAILED_PRECONDITION",
-      `${ended.name} has not ended: it is ${ended.phase}.`,
-      "Wake or unpause it instead.",
-    );
-  if (ended.wakeObstacle)
-    throw new CurfewError(
-      "FAILED_PRECONDITION",
-      `${ended.name} cannot be started again. ${ended.wakeObstacle}`,
-      "Spawn a new agent on its directory.",
-    );
-
-  const launch = findLaunch(runtime.home, ended.id);
-  const talks = isConversational(runtime, ended);
-  const handoff = talks ? await loadText(runtime.db, ended.handoffHash) : null;
-  const { command, directory: cwd, harness, workspace, kind } = ended;
-  const request = {
-    ...{
-      name: name ?? ended.name,
-      command,
-      cwd,
-      harness,
-      workspace,
-      kind,
-      issue: ended.issue ?? undefined,
-      protected: ended.protected,
-    },
-    backend: talks ? runtime.backends.withTerminal(ended.backend) : ended.backend,
-    ...(driverOf(runtime, ended).capabilities.local
-      ? { callerEnv: launch?.env ?? callerEnv }
-      : { env: launch?.env, image: launch?.image }),
-    reason: `Takes over from ${ended.id}.`,
-  };
-  const spawned = await spawnAgent(ctx, request, { demo: ended.demo, mode: handoff ? "fresh" : "first" });
-  await write(runtime, async (tx) => {
-    if (!spawned.agent) return;
-    await appendEvent(tx, ctx, {
-      type: "rescue.restarted",
-      agent: ended,
-      summary: `A new agent, ${spawned.agent.id}, took over its directory.`,
-    });
-    if (handoff)
-      await queueMessage(tx, ctx, await getAgent(tx, spawned.agent.id), { text: briefingFrom(handoff) });
-  });
-  return spawned;
+  return restart.for(ctx, await getAgent(ctx.runtime.db, agentId), parseInput(restartSchema, input));
 }
+
+export const restart = agentCall(
+  "restart",
+  async (ctx, ended, { name, callerEnv }: z.output<typeof restartSchema>) => {
+    const { runtime } = ctx;
+    if (!hasEnded(ended))
+      throw new CurfewError(
+        "FAILED_PRECONDITION",
+        `${ended.name} has not ended: it is ${ended.phase}.`,
+        "Wake or unpause it instead.",
+      );
+    if (ended.wakeObstacle)
+      throw new CurfewError(
+        "FAILED_PRECONDITION",
+        `${ended.name} cannot be started again. ${ended.wakeObstacle}`,
+        "Spawn a new agent on its directory.",
+      );
+
+    const launch = findLaunch(runtime.home, ended.id);
+    const talks = isConversational(runtime, ended);
+    const handoff = talks ? await loadText(runtime.db, ended.handoffHash) : null;
+    const { command, directory: cwd, harness, workspace, kind } = ended;
+    const request = {
+      ...{
+        name: name ?? ended.name,
+        command,
+        cwd,
+        harness,
+        workspace,
+        kind,
+        issue: ended.issue ?? undefined,
+        protected: ended.protected,
+      },
+      backend: talks ? runtime.backends.withTerminal(ended.backend) : ended.backend,
+      ...(driverOf(runtime, ended).capabilities.local
+        ? { callerEnv: launch?.env ?? callerEnv }
+        : { env: launch?.env, image: launch?.image }),
+      reason: `Takes over from ${ended.id}.`,
+    };
+    const spawned = await spawnAgent(ctx, request, { demo: ended.demo, mode: handoff ? "fresh" : "first" });
+    await write(runtime, async (tx) => {
+      if (!spawned.agent) return;
+      await appendEvent(tx, ctx, {
+        type: "rescue.restarted",
+        agent: ended,
+        summary: `A new agent, ${spawned.agent.id}, took over its directory.`,
+      });
+      if (handoff)
+        await queueMessage(tx, ctx, await getAgent(tx, spawned.agent.id), { text: briefingFrom(handoff) });
+    });
+    return spawned;
+  },
+);

@@ -22,6 +22,8 @@ export const spawnSchema = z
     /** Where the caller is. It counts only if neither `cwd` nor a template names a directory. */
     callerCwd: plainText(4096).optional(),
     backend: plainText(128).optional(),
+    /** With several replicas: whose local backend is meant. */
+    machine: plainText(255).optional(),
     harness: plainText(128).optional(),
     image: plainText(512).optional(),
     template: plainText(128).optional(),

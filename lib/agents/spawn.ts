@@ -13,6 +13,8 @@ import { LIMITS } from "@/lib/limits";
 import { appendEvent } from "@/lib/log/append";
 import { holdingOperations } from "@/lib/operations/store";
 import { requireRoomUnderCap } from "@/lib/policies/cap";
+import { ownerCall, placeOf } from "@/lib/replicas/owner-call";
+import type { Place } from "@/lib/replicas/replicas";
 import { requireDiskSpace } from "@/lib/runtime/disk";
 import { type Context, write } from "@/lib/runtime/runtime";
 import { newId, sha256 } from "@/lib/util/ids";
@@ -45,7 +47,13 @@ async function findParent(ctx: Context, input: SpawnInput): Promise<AgentRow | n
   }
   const self = await getAgent(ctx.runtime.db, ctx.actor.id);
   const { backend = self.backend, workspace = self.workspace } = input;
-  if ((named ?? self).id === self.id && backend === self.backend && workspace === self.workspace) return self;
+  if (
+    (named ?? self).id === self.id &&
+    backend === self.backend &&
+    !input.machine &&
+    workspace === self.workspace
+  )
+    return self;
   throw new CurfewError(
     "PERMISSION_DENIED",
     "An agent may spawn only its own children, on its own backend and in its own workspace.",
@@ -130,97 +138,122 @@ export async function spawnAgent(
     input.backend ??
     parent?.backend ??
     (await runtime.backends.preferred({ images: input.image !== undefined }));
-  const launch = await confined(
-    ctx,
-    parent,
-    await launchFrom(
-      input,
-      runtime.backends.named(backend),
-      parent?.backend === backend ? parent.directory : undefined,
-    ),
-  );
-  const harness = input.harness
-    ? runtime.harnesses.named(input.harness)
-    : (runtime.harnesses.recognise(launch.command) ?? generic);
-  requireDiskSpace(runtime);
-  await checkLaunch(ctx, backend, harness, launch);
+  const place = placeOf(runtime, backend, input.machine ?? parent?.machine);
+  return start.at(ctx, place, { input, parent, place, demo, mode });
+}
 
-  const agent = {
-    id: newId("ag"),
-    name: input.name,
-    workspace: input.workspace ?? parent?.workspace ?? "default",
-    kind: input.kind,
-    backend,
-    harness: harness.name,
-    directory: launch.directory,
-    command: launch.command,
-    issue: input.issue ?? parent?.issue ?? null,
-    parentId: parent?.id ?? null,
-    spawnedBy: ctx.actor.id,
-    protected: input.protected,
-    demo: demo || (parent?.demo ?? false),
-    phase: "starting",
-    runId: newId("run"),
-    pendingLaunch: {
-      from: null,
-      actor: ctx.actor,
-      channel: ctx.channel,
-      operationId: null,
-      mode,
-      conversation: newConversation(harness, launch, mode),
-    },
-    runStartedAt: new Date(),
-    createdAt: new Date(),
-  } satisfies typeof agents.$inferInsert;
+interface Start {
+  input: SpawnInput;
+  parent: AgentRow | null;
+  place: Place;
+  demo: boolean;
+  mode: PendingLaunch["mode"];
+}
 
-  const requireRoom = async (db: Reader): Promise<void> => {
-    await requireFreeName(db, agent);
-    await requireOpenFleet(db);
-    await requireOpenIssue(db, agent);
-    if (parent) await requireOpenParent(db, parent.id);
-    await requireRoomUnderCap(db, agent.workspace);
-  };
-  if (input.dryRun) {
-    await requireRoom(runtime.db);
-    return { agent: null };
-  }
-
-  const failure = await runtime.supervisor.turns.take(agent.id, async () => {
-    saveLaunch(runtime.home, agent.id, launch);
-    await write(runtime, async (tx) => {
-      await requireRoom(tx);
-      await tx.insert(agents).values(agent);
-      await appendEvent(tx, ctx, {
-        type: "agent.spawned",
-        agent,
-        reason: input.reason,
-        summary: `Spawned in ${agent.directory}${input.template ? `, from the template ${input.template}` : ""}.`,
-        data: {
-          backend,
-          harness: agent.harness,
-          parentId: agent.parentId,
-          template: input.template ?? null,
-          commandHash: sha256(JSON.stringify(agent.command)),
-        },
-      });
-    }).catch((error) => {
-      deleteLaunch(runtime.home, agent.id);
-      throw error;
-    });
-    return completeLaunch(runtime, agent.id).catch((error) => {
-      if (!isUnreachable(error)) throw error;
+export const start = ownerCall(
+  "start",
+  async (ctx, { input, parent, place, demo, mode }: Start): Promise<{ agent: AgentView | null }> => {
+    const { runtime } = ctx;
+    const { backend, machine } = place;
+    if (machine && machine !== runtime.replicas.machine)
       throw new CurfewError(
         "UNAVAILABLE",
-        `${agent.name} has not started yet. ${error.message}`,
-        "It starts when the backend answers. Kill it to give that up.",
+        `No replica is running on the machine ${machine}.`,
+        "Start Curfew there, or name another with --machine.",
       );
-    });
-  });
-  if (failure)
-    throw new CurfewError(
-      "UNAVAILABLE",
-      `${agent.name} could not be started. ${failure}`,
-      "Run `curfew doctor`.",
+    const launch = await confined(
+      ctx,
+      parent,
+      await launchFrom(
+        input,
+        runtime.backends.named(backend),
+        parent?.backend === backend ? parent.directory : undefined,
+      ),
     );
-  return { agent: await viewOneAgent(runtime, await getAgent(runtime.db, agent.id)) };
-}
+    const harness = input.harness
+      ? runtime.harnesses.named(input.harness)
+      : (runtime.harnesses.recognise(launch.command) ?? generic);
+    requireDiskSpace(runtime);
+    await checkLaunch(ctx, backend, harness, launch);
+
+    const agent = {
+      id: newId("ag"),
+      name: input.name,
+      workspace: input.workspace ?? parent?.workspace ?? "default",
+      kind: input.kind,
+      backend,
+      machine,
+      harness: harness.name,
+      directory: launch.directory,
+      command: launch.command,
+      issue: input.issue ?? parent?.issue ?? null,
+      parentId: parent?.id ?? null,
+      spawnedBy: ctx.actor.id,
+      protected: input.protected,
+      demo: demo || (parent?.demo ?? false),
+      phase: "starting",
+      runId: newId("run"),
+      pendingLaunch: {
+        from: null,
+        actor: ctx.actor,
+        channel: ctx.channel,
+        operationId: null,
+        mode,
+        conversation: newConversation(harness, launch, mode),
+      },
+      runStartedAt: new Date(),
+      createdAt: new Date(),
+    } satisfies typeof agents.$inferInsert;
+
+    const requireRoom = async (db: Reader): Promise<void> => {
+      await requireFreeName(db, agent);
+      await requireOpenFleet(db);
+      await requireOpenIssue(db, agent);
+      if (parent) await requireOpenParent(db, parent.id);
+      await requireRoomUnderCap(db, agent.workspace);
+    };
+    if (input.dryRun) {
+      await requireRoom(runtime.db);
+      return { agent: null };
+    }
+
+    const failure = await runtime.supervisor.turns.take(agent.id, async () => {
+      saveLaunch(runtime.home, agent.id, launch);
+      await write(runtime, async (tx) => {
+        await requireRoom(tx);
+        await tx.insert(agents).values(agent);
+        await appendEvent(tx, ctx, {
+          type: "agent.spawned",
+          agent,
+          reason: input.reason,
+          summary: `Spawned in ${agent.directory}${input.template ? `, from the template ${input.template}` : ""}.`,
+          data: {
+            backend,
+            harness: agent.harness,
+            parentId: agent.parentId,
+            template: input.template ?? null,
+            commandHash: sha256(JSON.stringify(agent.command)),
+          },
+        });
+      }).catch((error) => {
+        deleteLaunch(runtime.home, agent.id);
+        throw error;
+      });
+      return completeLaunch(runtime, agent.id).catch((error) => {
+        if (!isUnreachable(error)) throw error;
+        throw new CurfewError(
+          "UNAVAILABLE",
+          `${agent.name} has not started yet. ${error.message}`,
+          "It starts when the backend answers. Kill it to give that up.",
+        );
+      });
+    });
+    if (failure)
+      throw new CurfewError(
+        "UNAVAILABLE",
+        `${agent.name} could not be started. ${failure}`,
+        "Run `curfew doctor`.",
+      );
+    return { agent: await viewOneAgent(runtime, await getAgent(runtime.db, agent.id)) };
+  },
+);

@@ -3,7 +3,9 @@ import { isAnyOf, updateRows } from "@/db/bulk";
 import type { Reader, Transaction } from "@/db/database";
 import { type AgentRow, agents, tokens } from "@/db/schema";
 import type { Actor } from "@/db/types";
+import { AbsentDriver } from "@/lib/drivers/absent-driver";
 import type { Driver, Run } from "@/lib/drivers/contract";
+import { Unreachable } from "@/lib/drivers/unreachable";
 import { CurfewError } from "@/lib/errors";
 import type { Runtime } from "@/lib/runtime/runtime";
 import { batched, batchedWrite } from "@/lib/util/batched";
@@ -118,5 +120,11 @@ export function runOf(agent: AgentRow): Run {
 }
 
 export function driverOf(runtime: Runtime, agent: AgentRow): Driver {
-  return runtime.backends.driver(agent.backend);
+  const { machine } = runtime.replicas;
+  const driver = runtime.backends.driver(agent.backend);
+  if (!machine || (agent.machine ?? machine) === machine) return driver;
+  return new AbsentDriver(
+    new Unreachable(`No replica is running on its machine, ${agent.machine}.`, "Start Curfew there."),
+    driver.capabilities,
+  );
 }

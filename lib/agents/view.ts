@@ -27,6 +27,8 @@ export interface AgentView {
   workspace: string;
   kind: Kind;
   backend: string;
+  /** With several replicas: the machine that a local backend is on. */
+  machine: string | null;
   phase: Phase;
   activity: Activity;
   frozen: boolean;
@@ -96,6 +98,7 @@ function viewAgent(
     workspace: agent.workspace,
     kind: agent.kind,
     backend: agent.backend,
+    machine: agent.machine,
     phase: agent.phase,
     activity: activityOf(runtime, agent),
     frozen: agent.frozen,

@@ -1,8 +1,15 @@
+import { isOutage } from "@/db/outage";
 import { type ErrorBody, HTTP_STATUS, isCurfewError, toErrorBody } from "@/lib/errors";
 import type { Runtime } from "@/lib/runtime/runtime";
 
 /** What a caller is told of an error. One that nobody expected also goes to the server's output. */
 export function reportError(runtime: Runtime, err: unknown): ErrorBody {
+  if (isOutage(err))
+    return {
+      code: "UNAVAILABLE",
+      message: "The database cannot be reached.",
+      hint: "Try again: Curfew carries on by itself once it is back.",
+    };
   if (!isCurfewError(err)) runtime.logger.error({ err }, "a request failed");
   return toErrorBody(err);
 }

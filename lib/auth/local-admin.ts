@@ -48,7 +48,8 @@ async function localAccess(tx: Transaction, runtime: Runtime): Promise<{ admin: 
   if (kept) return { admin: kept.admin, token: previous };
 
   const admin = await earliestAdmin(tx, runtime);
-  await tx.delete(tokens).where(eq(tokens.label, LOCAL_TOKEN_LABEL));
+  // Each replica has a file of its own.
+  if (!runtime.replicas.machine) await tx.delete(tokens).where(eq(tokens.label, LOCAL_TOKEN_LABEL));
   const { token, row } = await issueToken(tx, { userId: admin.id, label: LOCAL_TOKEN_LABEL });
   await appendEvent(tx, systemContext(runtime), {
     type: "token.created",

@@ -33,6 +33,8 @@ export const LEFT_OUT: Table[] = [
   schema.verifications,
   schema.deliveries,
   schema.idempotentCalls,
+  schema.replicas,
+  schema.sharedSecrets,
 ];
 
 const SLICE = 250;

@@ -3,13 +3,17 @@ import path from "node:path";
 import readline from "node:readline";
 import { createGunzip } from "node:zlib";
 import { sql } from "drizzle-orm";
-import type { Database } from "@/db/database";
-import { countMigrations, openDatabase } from "@/db/open";
+import type { OpenDatabase, Transaction } from "@/db/database";
+import { countMigrations, migrate } from "@/db/migrate";
+import { openDatabase } from "@/db/open";
+import { isOutage } from "@/db/outage";
+import { connectPostgres } from "@/db/postgres";
 import type { Home } from "@/lib/config/home";
 import { CurfewError, isCurfewError, messageOf } from "@/lib/errors";
 import { appendEvent } from "@/lib/log/append";
 import { Checkpoints } from "@/lib/log/checkpoints";
 import { type Integrity, verifyChain } from "@/lib/log/verify";
+import { unusableDatabase } from "@/lib/replicas/join";
 import { SYSTEM } from "@/lib/runtime/runtime";
 import { BACKUP_FORMAT, type BackupHeader, type BackupLine } from "./format";
 
@@ -30,7 +34,7 @@ async function* linesIn(file: string): AsyncGenerator<BackupHeader & BackupLine,
   for await (const line of readline.createInterface({ input })) yield JSON.parse(line);
 }
 
-async function load(db: Database, lines: AsyncIterable<BackupLine>): Promise<number> {
+async function load(db: Transaction, lines: AsyncIterable<BackupLine>): Promise<number> {
   // A migration seeds this table, and the backup knows whether that row was revoked.
   await db.execute(sql`delete from standing_approvals`);
   let rowCount = 0;
@@ -48,46 +52,65 @@ async function load(db: Database, lines: AsyncIterable<BackupLine>): Promise<num
   throw new Error("it is incomplete");
 }
 
-async function resumeSequences(db: Database): Promise<void> {
+async function resumeSequences(db: Transaction): Promise<void> {
   const counted = await db
     .select({ name: sql<string>`table_name` })
     .from(sql`information_schema.columns`)
-    .where(sql`table_schema = 'public' and column_name = 'seq' and column_default like 'nextval%'`);
+    .where(sql`table_schema = current_schema() and column_name = 'seq' and column_default like 'nextval%'`);
   for (const { name } of counted)
     await db.execute(
       sql`select setval(pg_get_serial_sequence(${name}, 'seq'), max(seq)) from ${sql.identifier(name)}`,
     );
 }
 
-async function buildDatabase(
+/** Makes the tables as they were when the backup was made, fills them, and brings them up to date. */
+async function build(
+  tx: Transaction,
   file: string,
-  directory: string,
   packageRoot: string,
 ): Promise<Omit<Restored, "integrity">> {
-  const lines = linesIn(file);
-  const header = (await lines.next()).value;
-  if (!header?.format?.startsWith("curfew-backup")) throw new Error("it does not start as one does");
-  if (header.format !== BACKUP_FORMAT || header.migrations > countMigrations(packageRoot))
-    throw new CurfewError(
-      "FAILED_PRECONDITION",
-      `${file} was made by a newer Curfew.`,
-      "Update this one first.",
-    );
-  const { db, close } = await openDatabase({ directory, packageRoot, migrations: header.migrations });
   try {
-    const rows = await load(db, lines);
-    await resumeSequences(db);
+    const lines = linesIn(file);
+    const header = (await lines.next()).value;
+    if (!header?.format?.startsWith("curfew-backup")) throw new Error("it does not start as one does");
+    if (header.format !== BACKUP_FORMAT || header.migrations > countMigrations(packageRoot))
+      throw new CurfewError(
+        "FAILED_PRECONDITION",
+        `${file} was made by a newer Curfew.`,
+        "Update this one first.",
+      );
+    await migrate(tx, packageRoot, header.migrations);
+    const rows = await load(tx, lines);
+    await resumeSequences(tx);
+    await migrate(tx, packageRoot);
     return { createdAt: header.createdAt, rows };
-  } finally {
-    await close();
+  } catch (error) {
+    if (isCurfewError(error) || isOutage(error)) throw error;
+    throw new CurfewError(
+      "INVALID_ARGUMENT",
+      `${file} cannot be read as a backup: ${messageOf((error as Error).cause ?? error)}.`,
+      "Give a file that `curfew backup` wrote. Nothing was changed.",
+    );
   }
 }
 
-/** Restores into a home that has no database. It is built aside, so a failure leaves the home as it was. The caller holds the lock. */
-export async function restoreBackup(
-  file: string,
-  { home, checkpointFolder, packageRoot }: Destination,
+async function finish(
+  { db, write }: OpenDatabase,
+  built: Omit<Restored, "integrity">,
+  { home, checkpointFolder }: Destination,
 ): Promise<Restored> {
+  const integrity = await verifyChain(db, new Checkpoints(db, home.checkpointKey, checkpointFolder));
+  const event = {
+    type: "backup.restored",
+    summary: `Restored from a backup of ${built.createdAt}.`,
+  } as const;
+  await write((tx) => appendEvent(tx, { actor: SYSTEM, channel: "cli" }, event));
+  return { ...built, integrity };
+}
+
+/** It is built aside and renamed, so a failure leaves the home as it was. */
+async function restoreEmbedded(file: string, destination: Destination): Promise<Restored> {
+  const { home, packageRoot } = destination;
   if (fs.existsSync(home.database))
     throw new CurfewError(
       "FAILED_PRECONDITION",
@@ -95,28 +118,44 @@ export async function restoreBackup(
       `Restore into a new CURFEW_HOME, or move ${home.database} away first.`,
     );
   const staging = path.join(home.root, "database.restoring");
-  fs.rmSync(staging, { recursive: true, force: true });
-  const built = await buildDatabase(file, staging, packageRoot).catch((error) => {
-    fs.rmSync(staging, { recursive: true, force: true });
-    if (isCurfewError(error)) throw error;
-    throw new CurfewError(
-      "INVALID_ARGUMENT",
-      `${file} cannot be read as a backup: ${messageOf(error.cause ?? error)}.`,
-      "Give a file that `curfew backup` wrote. Nothing was changed.",
-    );
-  });
+  const removeStaging = (): void => fs.rmSync(staging, { recursive: true, force: true });
+  removeStaging();
+  const aside = await openDatabase({ directory: staging, packageRoot, migrations: 0 });
+  const built = await aside
+    .write((tx) => build(tx, file, packageRoot))
+    .finally(aside.close)
+    .catch((error) => {
+      removeStaging();
+      throw error;
+    });
   fs.renameSync(staging, home.database);
+  const database = await openDatabase({ directory: home.database, packageRoot });
+  return finish(database, built, destination).finally(database.close);
+}
 
-  const { db, close } = await openDatabase({ directory: home.database, packageRoot });
+/** It is one transaction, so a failure leaves the database empty. */
+async function restorePostgres(file: string, url: string, destination: Destination): Promise<Restored> {
+  const database = connectPostgres(url);
   try {
-    const integrity = await verifyChain(db, new Checkpoints(db, home.checkpointKey, checkpointFolder));
-    const event = {
-      type: "backup.restored",
-      summary: `Restored from a backup of ${built.createdAt}.`,
-    } as const;
-    await db.transaction((tx) => appendEvent(tx, { actor: SYSTEM, channel: "cli" }, event));
-    return { ...built, integrity };
+    const built = await database.write(async (tx) => {
+      if ((await tx.$count(sql`pg_tables`, sql`schemaname in (current_schema(), 'drizzle')`)) > 0)
+        throw new CurfewError(
+          "FAILED_PRECONDITION",
+          "The database of CURFEW_DATABASE_URL is not empty.",
+          "Make a new one, and restore into it before any server starts on it.",
+        );
+      return build(tx, file, destination.packageRoot);
+    });
+    return await finish(database, built, destination);
+  } catch (error) {
+    throw isCurfewError(error) ? error : unusableDatabase(url, error);
   } finally {
-    await close();
+    await database.close();
   }
+}
+
+/** Restores into a database that is empty. The caller holds the lock on the home. */
+export function restoreBackup(file: string, destination: Destination): Promise<Restored> {
+  const url = process.env.CURFEW_DATABASE_URL;
+  return url ? restorePostgres(file, url, destination) : restoreEmbedded(file, destination);
 }

@@ -6,12 +6,13 @@ import { duration, lifetime } from "@/lib/util/duration";
 import type { Home } from "./home";
 import { readYamlFile } from "./yaml-file";
 
+const origin = z
+  .url({ protocol: /^https?$/, error: "must be a web address, such as https://curfew.example.com" })
+  .transform((url) => new URL(url).origin);
+
 const configSchema = z.strictObject({
   /** Where people reach the dashboard, when that is not the address that it listens on. */
-  url: z
-    .url({ protocol: /^https?$/, error: "must be a web address, such as https://curfew.example.com" })
-    .transform((url) => new URL(url).origin)
-    .optional(),
+  url: origin.optional(),
   limits: z
     .strictObject({
       grace: duration.prefault("10s"),
@@ -39,6 +40,14 @@ const configSchema = z.strictObject({
   checkpoints: z.string().startsWith("/", "must be a full path").optional(),
   adopt: z
     .strictObject({ within: z.array(z.string().startsWith("/", "must be a full path")).default([]) })
+    .prefault({}),
+  replica: z
+    .strictObject({
+      /** Which machine's local backends are this server's. It must stay the same across restarts. */
+      machine: z.string().min(1, "must not be empty").optional(),
+      /** Where the other replicas reach this one. */
+      url: origin.optional(),
+    })
     .prefault({}),
   backends: backendsSchema.default({}),
   tools: toolsSchema.prefault({}),

@@ -8,6 +8,7 @@ export interface Home {
   lock: string;
   database: string;
   secret: string;
+  checkpoints: string;
   checkpointKey: string;
   launches: string;
   handoffs: string;
@@ -18,6 +19,8 @@ export interface Home {
 export function resolveHome(env: NodeJS.ProcessEnv = process.env): Home {
   const dataHome = env.XDG_DATA_HOME || path.join(os.homedir(), ".local", "share");
   const root = path.resolve(env.CURFEW_HOME || path.join(dataHome, "curfew"));
+  // What was signed of the embedded log says nothing of another database's.
+  const checkpoints = env.CURFEW_DATABASE_URL ? path.join(root, "postgres") : root;
   return {
     root,
     config: path.join(root, "config.yaml"),
@@ -25,7 +28,8 @@ export function resolveHome(env: NodeJS.ProcessEnv = process.env): Home {
     lock: path.join(root, "lock"),
     database: path.join(root, "database"),
     secret: path.join(root, "session-secret"),
-    checkpointKey: path.join(root, "checkpoint-key"),
+    checkpoints,
+    checkpointKey: path.join(checkpoints, "checkpoint-key"),
     launches: path.join(root, "launches"),
     handoffs: path.join(root, "handoffs"),
     bin: path.join(root, "bin"),

@@ -201,13 +201,12 @@ async function advance(runtime: Runtime, agentId: string): Promise<number | null
   }
 }
 
-export async function agentsWithMessages(db: Reader): Promise<string[]> {
-  const rows = await db
-    .selectDistinct({ id: agents.id })
+export function agentsWithMessages(db: Reader): Promise<Pick<AgentRow, "id" | "backend" | "machine">[]> {
+  return db
+    .selectDistinct({ id: agents.id, backend: agents.backend, machine: agents.machine })
     .from(messages)
     .innerJoin(agents, eq(agents.id, messages.agentId))
     .where(and(isOpen, eq(agents.phase, "running")));
-  return rows.map(({ id }) => id);
 }
 
 /** Each move is short and takes the agent's turn, so a force kill never waits for a message. */

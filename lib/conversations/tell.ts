@@ -1,13 +1,14 @@
 import { and, desc, eq, inArray, lt, sql } from "drizzle-orm";
 import { z } from "zod";
 import type { Reader } from "@/db/database";
-import { type AgentRow, agents, type MessageRow, messages } from "@/db/schema";
+import { agents, type MessageRow, messages } from "@/db/schema";
 import { scopeFor, scopeSchema } from "@/lib/agents/list";
 import { hasEnded, isLive } from "@/lib/agents/phases";
 import { driverOf, requireOwn } from "@/lib/agents/store";
 import { resolveTarget } from "@/lib/agents/targets";
 import { authorize } from "@/lib/auth/authorize";
 import { CurfewError } from "@/lib/errors";
+import { agentCall } from "@/lib/replicas/owner-call";
 import { type Context, write } from "@/lib/runtime/runtime";
 import { cursor, pageSize, parseInput, plainText } from "@/lib/util/parse";
 import { queueMessage } from "./messages";
@@ -52,30 +53,33 @@ export const messageListSchema = z.object({
 /** A generic program's terminal holds no longer a line than this. */
 const MAX_LINE_BYTES = 4000;
 
-async function requireListener({ runtime }: Context, agent: AgentRow, text: string): Promise<void> {
-  const refuse = (problem: string, hint: string): CurfewError =>
-    new CurfewError("FAILED_PRECONDITION", `${agent.name} cannot be told that. ${problem}`, hint);
-  if (hasEnded(agent))
-    throw refuse("It has ended.", "Wake it, or start a new agent with `curfew rescue --restart`.");
-  if (driverOf(runtime, agent).capabilities.messages) return;
-  // One that is not running may come back on a backend with a terminal.
-  if (
-    !driverOf(runtime, agent).capabilities.terminal &&
-    (isLive(agent) || !isConversational(runtime, agent))
-  ) {
-    throw refuse(
-      "Curfew has no terminal of it to type into.",
-      "Start agents that take input on the tmux backend.",
-    );
-  }
-  if (!isConversational(runtime, agent) && Buffer.byteLength(text) > MAX_LINE_BYTES) {
-    throw refuse(`A terminal cuts a line at ${MAX_LINE_BYTES} bytes.`, "Send a shorter message.");
-  }
-  const view = agent.phase === "running" ? await viewTerminal(runtime, agent).catch(() => null) : null;
-  if (view?.state === "closed" && !driverOf(runtime, agent).capabilities.local)
-    throw refuse("Its container has no terminal.", "Start it with a terminal and its input open.");
-  if (view?.state === "shell") throw refuse(OBSTACLES.shell, "Attach to the pane to type there.");
-}
+export const requireListener = agentCall(
+  "listener",
+  async ({ runtime }, agent, text: string): Promise<void> => {
+    const refuse = (problem: string, hint: string): CurfewError =>
+      new CurfewError("FAILED_PRECONDITION", `${agent.name} cannot be told that. ${problem}`, hint);
+    if (hasEnded(agent))
+      throw refuse("It has ended.", "Wake it, or start a new agent with `curfew rescue --restart`.");
+    if (driverOf(runtime, agent).capabilities.messages) return;
+    // One that is not running may come back on a backend with a terminal.
+    if (
+      !driverOf(runtime, agent).capabilities.terminal &&
+      (isLive(agent) || !isConversational(runtime, agent))
+    ) {
+      throw refuse(
+        "Curfew has no terminal of it to type into.",
+        "Start agents that take input on the tmux backend.",
+      );
+    }
+    if (!isConversational(runtime, agent) && Buffer.byteLength(text) > MAX_LINE_BYTES) {
+      throw refuse(`A terminal cuts a line at ${MAX_LINE_BYTES} bytes.`, "Send a shorter message.");
+    }
+    const view = agent.phase === "running" ? await viewTerminal(runtime, agent).catch(() => null) : null;
+    if (view?.state === "closed" && !driverOf(runtime, agent).capabilities.local)
+      throw refuse("Its container has no terminal.", "Start it with a terminal and its input open.");
+    if (view?.state === "shell") throw refuse(OBSTACLES.shell, "Attach to the pane to type there.");
+  },
+);
 
 async function findMessages(
   db: Reader,
@@ -128,7 +132,7 @@ export async function tellAgents(ctx: Context, input: unknown): Promise<MessageP
   const listeners = await resolveTarget(runtime.db, target, scopeFor(ctx, scope));
   for (const agent of listeners) {
     await requireOwn(runtime.db, ctx.actor, agent);
-    await requireListener(ctx, agent, text);
+    await requireListener.for(ctx, agent, text);
   }
   const ids = await write(runtime, async (tx) => {
     const queued: string[] = [];

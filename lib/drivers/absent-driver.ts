@@ -5,9 +5,10 @@ import type { Unreachable } from "./unreachable";
 
 /** Stands for a backend that agents are on and that this server has no way to reach. It proves nothing. */
 export class AbsentDriver extends BaseDriver implements Driver {
-  readonly capabilities = NO_CAPABILITIES;
-
-  constructor(private readonly error: Unreachable) {
+  constructor(
+    private readonly error: Unreachable,
+    readonly capabilities = NO_CAPABILITIES,
+  ) {
     super();
   }
 
@@ -25,6 +26,7 @@ export class AbsentDriver extends BaseDriver implements Driver {
   override readonly freeze = this.fail;
   override readonly thaw = this.fail;
 
+  /** The replica that runs the step finds out. */
   override freezeObstacle(): null {
     return null;
   }

@@ -2,10 +2,12 @@ import { z } from "zod";
 import { docker } from "./docker/type";
 import type { DriverType } from "./driver-type";
 import { herdr } from "./herdr/type";
+import { kubernetes } from "./kubernetes/type";
 import { murmur } from "./murmur/type";
+import { ssh } from "./ssh/type";
 
 /** Each type of backend that `config.yaml` can name. */
-export const DRIVER_TYPES: DriverType[] = [docker, herdr, murmur];
+export const DRIVER_TYPES: DriverType[] = [docker, herdr, murmur, kubernetes, ssh];
 
 const names = DRIVER_TYPES.map(({ name }) => name).join(", ");
 const [first, ...rest] = DRIVER_TYPES.map(({ name, settings }) =>

@@ -1,7 +1,8 @@
 import fs from "node:fs";
 import { sql } from "drizzle-orm";
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
-import { type OpenDatabase, openDatabase } from "@/db/open";
+import type { OpenDatabase } from "@/db/database";
+import { openDatabase } from "@/db/open";
 import { texts } from "@/db/schema";
 import { ROOT, Sandbox } from "@/e2e/support/sandbox";
 import { appendEvent } from "./append";

@@ -1,25 +1,21 @@
-import pLimit from "p-limit";
 import type { AgentRow } from "@/db/schema";
 import type { Approval, Escalation, OperationOptions, Verb } from "@/db/types";
-import { diskOf, lossOf } from "@/lib/agents/disk";
 import { isLive } from "@/lib/agents/phases";
-import { driverOf, runOf } from "@/lib/agents/store";
 import { type AgentView, viewOneAgent } from "@/lib/agents/view";
 import { describeNeeds, needsOf } from "@/lib/approvals/tally";
 import { termsFor } from "@/lib/approvals/terms";
 import { authorize } from "@/lib/auth/authorize";
-import { type ContainerClaim, claimsOf } from "@/lib/containers/claims";
+import type { ContainerClaim } from "@/lib/containers/claims";
 import { whyCannotBeAsked } from "@/lib/conversations/reach";
-import { isResumable, planWayBack, type WayBack } from "@/lib/conversations/way-back";
+import { isResumable, type WayBack } from "@/lib/conversations/way-back";
 import type { Loss, ProcessSummary } from "@/lib/drivers/contract";
 import { CurfewError, type ErrorBody, toErrorBody } from "@/lib/errors";
-import type { Disk } from "@/lib/git/disk";
 import { describeRisk, type Work } from "@/lib/git/work";
 import { allUsers } from "@/lib/people/store";
 import type { Context } from "@/lib/runtime/runtime";
 import { parseInput } from "@/lib/util/parse";
-import { bestEffort } from "@/lib/util/wait";
 import { admit, freezeObstacleOf, needsReason } from "./admission";
+import { examineAll, nothingFound } from "./examine";
 import { reachOf, type SparedAgent } from "./reach";
 import { needsConsent, type Order } from "./record";
 import { namedAgents, type OperationRequest, requestSchema } from "./request-input";
@@ -63,11 +59,6 @@ export interface Impact {
   graceMs: number;
 }
 
-/** A slow repository must not keep the operator from the button. */
-const WORK_PREVIEW_MS = 2000;
-const BACKEND_PREVIEW_MS = 4000;
-const WAY_BACK_PREVIEW_MS = 5000;
-
 export async function approvalOutlook(
   ctx: Context,
   verb: Verb,
@@ -102,41 +93,18 @@ export async function impactOf(
     );
   const namedIds = new Set(named.map(({ id }) => id));
   const touched: AgentRow[] = [];
-  const limit = pLimit(4);
-  const timeLimit = AbortSignal.timeout(WORK_PREVIEW_MS);
-  const checks = new Map<string, Promise<Work | null>>();
-
-  async function workOn(disk: Disk): Promise<Work> {
-    if (!checks.has(disk.id))
-      checks.set(
-        disk.id,
-        bestEffort(
-          limit(() => disk.checkWork(timeLimit)),
-          WORK_PREVIEW_MS,
-        ),
-      );
-    return (await checks.get(disk.id)) ?? { state: "unreadable", cause: "git was too slow for this preview" };
-  }
+  const findings = await examineAll(ctx, agents, { verb, options });
 
   async function assess(agent: AgentRow): Promise<AgentImpact> {
-    const [admission, inspection, work, sharers, containers] = await Promise.all([
+    const { inspection, work, containers, loss, wayBack } =
+      findings.get(agent.id) ?? nothingFound(ctx, agent, { verb, options });
+    const [admission, sharers] = await Promise.all([
       admit(runtime.db, ctx, verb, agent, options, liftsFleetGate),
-      bestEffort(driverOf(runtime, agent).inspect(runOf(agent)), BACKEND_PREVIEW_MS),
-      workOn(diskOf(runtime, agent)),
       sharersOf(runtime, agent),
-      bestEffort(
-        claimsOf(runtime, agent, async () => new Set(agents.map(({ id }) => id))),
-        WORK_PREVIEW_MS,
-      ),
     ]);
     if (needsConsent(ctx, options, admission)) touched.push(agent);
     const freezeObstacle = freezeObstacleOf(ctx, agent);
     const isHeld = isLive(agent) && admission.kind !== "gate-only" && !(freezeObstacle && agent.wakeObstacle);
-    const involvesWayBack = !verb.endsWith("kill") && admission.kind === "start" && !agent.wakeObstacle;
-    const wayBack = involvesWayBack
-      ? await bestEffort(planWayBack(runtime, agent, options), WAY_BACK_PREVIEW_MS)
-      : null;
-    const loss = lossOf(runtime, agent, verb, options);
     const stops =
       verb === "pause" ? isHeld && (options.stop || freezeObstacle) : verb !== "wake" && verb !== "unpause";
     return {
@@ -152,7 +120,7 @@ export async function impactOf(
       })),
       sparedProcesses: inspection?.spared ?? [],
       isUnreachable: !inspection,
-      containers: stops ? (containers ?? []).map(({ engine: _, ...claim }) => claim) : [],
+      containers: stops ? containers : [],
       loss: loss?.description ? loss : null,
       work,
       risk:
@@ -167,7 +135,7 @@ export async function impactOf(
         .map(({ name }) => name),
       isResumable: isResumable(runtime, agent),
       cannotBeAsked: whyCannotBeAsked(runtime, agent),
-      wayBack: wayBack && { kind: wayBack.kind, detail: wayBack.detail },
+      wayBack: admission.kind === "start" ? wayBack : null,
       pauseBy: isHeld ? (options.stop || freezeObstacle ? "stop" : "freeze") : "gate",
       freezeObstacle,
     };

@@ -2,8 +2,10 @@ import type { AgentRow } from "@/db/schema";
 import { issuesAmong } from "@/lib/agents/issues";
 import { isLive } from "@/lib/agents/phases";
 import { authorize } from "@/lib/auth/authorize";
+import { isUnreachable } from "@/lib/drivers/unreachable";
 import { isCurfewError } from "@/lib/errors";
 import { appendEvent, concerning } from "@/lib/log/append";
+import { agentCall } from "@/lib/replicas/owner-call";
 import { type Context, write } from "@/lib/runtime/runtime";
 import { parseInput } from "@/lib/util/parse";
 import { type Impact, previewOf } from "./impact";
@@ -19,12 +21,17 @@ export function dryRunOf(impact: Impact): BatchAnswer {
   return { batchId: null, requestId: null, operations: [], repeated: [], impact };
 }
 
+export const wayBackCheck = agentCall("way back", ({ runtime }, agent) => requireWayBack(runtime, agent));
+
 /** Children are stopped first, so a parent that could not be woken must be found out before they are. */
 async function checkRootFirst(ctx: Context, request: OperationRequest): Promise<void> {
   if (request.verb !== "hibernate") return;
   const [root, ...others] = await namedAgents(ctx.runtime.db, ctx, request);
   if (root && others.length === 0 && isLive(root) && !root.wakeObstacle)
-    await requireWayBack(ctx.runtime, root);
+    await wayBackCheck.for(ctx, root).catch((error) => {
+      // The operation waits for it, and checks then.
+      if (!isUnreachable(error)) throw error;
+    });
 }
 
 /** An attempt that came to nothing is evidence too. */

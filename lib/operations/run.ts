@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import type { Transaction } from "@/db/database";
+import { isOutage } from "@/db/outage";
 import type { AgentRow, OperationRow } from "@/db/schema";
 import { completeLaunch } from "@/lib/agents/launch";
 import { getAgent } from "@/lib/agents/store";
@@ -88,6 +89,7 @@ async function advance(runtime: Runtime, id: string, abort: AbortSignal): Promis
   if (abort.aborted || !isUnderWay(operation.status)) return null;
   // A verb that arrives while the agent is starting needs its handle.
   const found = await getAgent(runtime.db, operation.agentId);
+  if (!runtime.replicas.handles(found)) return null;
   const launchTrouble =
     found.pendingLaunch && (await completeLaunch(runtime, found.id).then(() => null, asError));
   if (launchTrouble && !isUnreachable(launchTrouble)) throw launchTrouble;
@@ -121,8 +123,9 @@ async function advance(runtime: Runtime, id: string, abort: AbortSignal): Promis
     ? Promise.reject(launchTrouble)
     : stepOf(operation)({ runtime, operation, agent, abort, report });
   const result = await step.catch((error): StepResult => {
-    // An interrupted step has not failed: after a shutdown it runs again.
+    // An interrupted step has not failed: after a shutdown or an outage it runs again.
     abort.throwIfAborted();
+    if (isOutage(error) || runtime.reserve?.state === "spent") throw error;
     if (isUnreachable(error))
       return { status: "blocked", blockedOn: "backend", detail: `${error.code}: ${error.message}` };
     return { status: "failed", detail: explain(error) };

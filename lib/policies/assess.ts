@@ -11,6 +11,7 @@ import { isResumable } from "@/lib/conversations/way-back";
 import { messageOf } from "@/lib/errors";
 import { reachOf } from "@/lib/operations/reach";
 import { awaitingOperations, holdingOperation } from "@/lib/operations/store";
+import { agentCall } from "@/lib/replicas/owner-call";
 import type { Context, Runtime } from "@/lib/runtime/runtime";
 import { formatBytes, formatDuration, listSome } from "@/lib/util/format";
 import { backgroundJobs } from "./background-jobs";
@@ -91,6 +92,10 @@ async function whyNotAtRest(runtime: Runtime, agent: AgentRow, limit: number): P
     : null;
 }
 
+export const restCheck = agentCall("rest", ({ runtime }, agent, limit: number) =>
+  whyNotAtRest(runtime, agent, limit),
+);
+
 async function exemptionOf(
   ctx: Context,
   policy: PolicyName,
@@ -112,7 +117,7 @@ async function exemptionOf(
     const cause =
       (isTaken && "has an operation under way") ||
       (reached.gate && (reached === agent || POLICIES[policy].verb !== "pause") && "is gated") ||
-      (policy === "idle" && isLive(reached) && (await whyNotAtRest(runtime, reached, limit)));
+      (policy === "idle" && isLive(reached) && (await restCheck.for(ctx, reached, limit)));
     if (cause) return `${reached === agent ? "it" : `its child ${reached.name}`} ${cause}`;
   }
   return null;

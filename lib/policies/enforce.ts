@@ -52,7 +52,9 @@ export async function enforcePolicies(runtime: Runtime): Promise<void> {
       const limit = policies[policy];
       if (limit === undefined) continue;
       const findings = await assess(runtime, name, policy, limit);
-      for (const finding of findings.filter(({ exemption }) => !exemption)) {
+      for (const finding of findings.filter(
+        ({ exemption, agent }) => !exemption && runtime.replicas.handles(agent),
+      )) {
         await act(runtime, policy, limit, finding, findings).catch((err) => {
           if (!isCurfewError(err)) throw err;
           runtime.logger.warn(

@@ -19,6 +19,8 @@ export interface Claim {
   cgroup: string | null;
   /** Curfew did not start it. */
   adopted: boolean;
+  /** Where its run's folder is. A replica that takes over on the same machine has a home of its own. */
+  runs?: string;
 }
 
 /** Where one agent's ownership stops. */

@@ -10,18 +10,30 @@ export interface Subscriber {
 }
 
 const COALESCE_MS = 40;
+const FAR_WATCHER_MS = 30_000;
 
 /** Says that something changed, not what: subscribers read it again, so a lost message is harmless. */
 export class Changes {
   /** Goes up with every write. */
   revision = 0;
+  private farWatcherAt = Number.NEGATIVE_INFINITY;
   private written: Promise<unknown> | null = null;
   private onWritten: (value: null) => void = () => {};
   private readonly subscribers = new Set<Subscriber>();
+  private readonly writeListeners = new Set<() => void>();
   private readonly pending = new Set<Topic>();
 
   get hasSubscribers(): boolean {
     return this.subscribers.size > 0;
+  }
+
+  /** A dashboard is open, here or on another replica. */
+  get isWatched(): boolean {
+    return this.hasSubscribers || performance.now() - this.farWatcherAt < FAR_WATCHER_MS;
+  }
+
+  noteFarWatcher(): void {
+    this.farWatcherAt = performance.now();
   }
 
   /** Resolves at the next write, without the delay that subscribers get. */
@@ -32,9 +44,15 @@ export class Changes {
     return this.written;
   }
 
+  onWrite(listener: () => void): () => void {
+    this.writeListeners.add(listener);
+    return () => this.writeListeners.delete(listener);
+  }
+
   publish(topic: Topic): void {
     if (topic === "records") {
       this.revision++;
+      for (const listener of this.writeListeners) listener();
       this.onWritten(null);
       this.written = null;
     }

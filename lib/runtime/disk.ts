@@ -10,7 +10,7 @@ export function diskTrouble({ reserve, home }: Runtime): string | null {
     ok: null,
     full: `${full} Agents can still be stopped, but none can be started.`,
     spent: `${full} Nothing more can be recorded, so nothing can be changed.`,
-  }[reserve.state];
+  }[reserve?.state ?? "ok"];
 }
 
 /** For a start, which needs files of its own, and would use the space that is kept for stops. */
@@ -20,7 +20,7 @@ export function requireDiskSpace(runtime: Runtime): void {
 }
 
 export function requireSpaceToRecord(runtime: Runtime): void {
-  if (runtime.reserve.state === "spent") requireDiskSpace(runtime);
+  if (runtime.reserve?.state === "spent") requireDiskSpace(runtime);
 }
 
 /** Keeps the reserve filled, and tells the dashboards and the server's output when the disk fills or clears. */
@@ -33,6 +33,6 @@ export function diskWatcher(runtime: Runtime): () => Promise<void> {
       runtime.changes.publish("records");
     }
     told = trouble;
-    await runtime.reserve.refill();
+    await runtime.reserve?.refill();
   };
 }

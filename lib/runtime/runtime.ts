@@ -1,5 +1,5 @@
 import type { Logger } from "pino";
-import type { Database, Transaction } from "@/db/database";
+import type { Database, OpenDatabase, Transaction } from "@/db/database";
 import type { Reserve } from "@/db/reserve";
 import type { Actor, Channel, Role } from "@/db/types";
 import type { AgentRates } from "@/lib/auth/agent-rates";
@@ -14,6 +14,7 @@ import type { Checkpoints } from "@/lib/log/checkpoints";
 import type { LogSearch } from "@/lib/log/search";
 import type { Integrity } from "@/lib/log/verify";
 import type { OtherTool } from "@/lib/other-tools/tool";
+import type { Replicas } from "@/lib/replicas/replicas";
 import type { Supervisor } from "@/lib/supervisor/supervisor";
 import type { Vitals } from "@/lib/supervisor/vitals";
 import type { Metrics } from "@/lib/telemetry/metrics";
@@ -32,6 +33,8 @@ export interface Runtime {
   /** Where people reach it. */
   publicUrl: string;
   db: Database;
+  /** Only for `write`. */
+  transact: OpenDatabase["write"];
   backends: Backends;
   discoveries: Discoveries;
   otherTools: OtherTool[];
@@ -42,7 +45,8 @@ export interface Runtime {
   metrics: Metrics;
   checkpoints: Checkpoints;
   logSearch: LogSearch;
-  reserve: Reserve;
+  reserve: Reserve | null;
+  replicas: Replicas;
   rightOfWay: RightOfWay;
   changes: Changes;
   vitals: Vitals;
@@ -87,7 +91,7 @@ export function systemContext(runtime: Runtime): Context {
 export async function write<T>(runtime: Runtime, work: (tx: Transaction) => Promise<T>): Promise<T> {
   requireSpaceToRecord(runtime);
   runtime.rightOfWay.claim();
-  const result = await runtime.db.transaction(work);
+  const result = await runtime.transact(work);
   runtime.rightOfWay.claim();
   runtime.changes.publish("records");
   return result;

@@ -1,5 +1,4 @@
 import path from "node:path";
-import { openDatabase } from "@/db/open";
 import { pruneLaunches } from "@/lib/agents/prune-launches";
 import { pruneIdempotentCalls } from "@/lib/api/idempotency";
 import { AgentRates } from "@/lib/auth/agent-rates";
@@ -26,16 +25,19 @@ import { repeat } from "@/lib/util/repeat";
 import { shellJoin } from "@/lib/util/shell";
 import { versionOf } from "@/lib/util/version";
 import { Changes } from "./changes";
-import { diskWatcher } from "./disk";
+import { diskTrouble, diskWatcher } from "./disk";
 import { restingBetweenWrites } from "./revisions";
 import { RightOfWay } from "./right-of-way";
 import type { Runtime } from "./runtime";
+import { openStorage } from "./storage";
 
 export interface RuntimeOptions {
   home: Home;
   config: Config;
   packageRoot: string;
   localUrl: string;
+  /** It listens on every address of the machine. */
+  isOnAllAddresses: boolean;
   onFirstStart?: () => void;
 }
 
@@ -57,13 +59,11 @@ function installCommand({ home, packageRoot }: RuntimeOptions): void {
 }
 
 export async function startRuntime(options: RuntimeOptions): Promise<StartedRuntime> {
-  const { home, config, packageRoot, localUrl, onFirstStart } = options;
+  const { home, config, packageRoot, localUrl } = options;
   const logger = createLogger();
-  const database = await openDatabase({ directory: home.database, packageRoot, onFirstStart });
   const publicUrl = config.url ?? localUrl;
   const harnesses = new Harnesses(config.harnesses);
   installCommand(options);
-  const startSeq = await lastSeq(database.db);
 
   const backends = createBackends(
     {
@@ -75,6 +75,9 @@ export async function startRuntime(options: RuntimeOptions): Promise<StartedRunt
     },
     config.backends,
   );
+  const changes = new Changes();
+  const { database, replicas } = await openStorage(options, { backends, changes, logger });
+  const startSeq = await lastSeq(database.db);
   const rightOfWay = new RightOfWay();
   const stopping = new AbortController();
 
@@ -95,18 +98,20 @@ export async function startRuntime(options: RuntimeOptions): Promise<StartedRunt
     signInLimits: new SignInLimits(),
     agentRates: new AgentRates(),
     metrics: new Metrics(() => runtime, startSeq),
-    checkpoints: new Checkpoints(database.db, home.checkpointKey, config.checkpoints ?? home.root),
+    checkpoints: new Checkpoints(database.db, home.checkpointKey, config.checkpoints ?? home.checkpoints),
     logSearch: new LogSearch(database.db, rightOfWay.giveWay),
     reserve: database.reserve,
     rightOfWay,
-    changes: new Changes(),
+    changes,
+    replicas,
+    transact: database.write,
     vitals: new Vitals(),
     supervisor: new Supervisor(() => runtime),
     integrity: null,
   };
   await runtime.supervisor.start();
   const maintain = async (): Promise<void> => {
-    if (runtime.reserve.state !== "ok") return;
+    if (diskTrouble(runtime)) return;
     await pruneLaunches(runtime);
     await pruneDeliveries(runtime);
     await pruneIdempotentCalls(runtime);
@@ -144,6 +149,7 @@ export async function startRuntime(options: RuntimeOptions): Promise<StartedRunt
     await Promise.all([runtime.supervisor, maintenance, summarising, diskWatch].map((part) => part.stop()));
     for (const loop of [signing, following]) await loop.now().then(loop.stop);
     for (const driver of backends.values()) driver.close();
+    await replicas.stop();
     await database.close();
   }
 

@@ -14,9 +14,12 @@ import { writeTogether } from "./write-together";
 test("works share one transaction, and one that fails is undone alone", async () => {
   const box = new Sandbox();
   fs.cpSync(process.env.TEST_DATABASE_TEMPLATE, `${box.root}/database`, { recursive: true });
-  const { db, reserve, close } = await openDatabase({ directory: `${box.root}/database`, packageRoot: ROOT });
+  const { db, write, reserve, close } = await openDatabase({
+    directory: `${box.root}/database`,
+    packageRoot: ROOT,
+  });
   onTestFinished(() => close().then(() => box.close()));
-  const runtime = { db, reserve, changes: new Changes(), rightOfWay: new RightOfWay() };
+  const runtime = { db, transact: write, reserve, changes: new Changes(), rightOfWay: new RightOfWay() };
   const note = (summary: string) =>
     writeTogether(runtime, async (tx) => {
       await appendEvent(tx, SUPERVISOR, { type: "gate.set", summary });

@@ -13,11 +13,11 @@ export function asUrlHost(address: string): string {
 }
 
 /** The names that this server answers to. Any other may be a web page that rebound its own name to us. */
-export function allowedHostnames(listenHost: string, publicUrl: string | undefined): Set<string> {
+export function allowedHostnames(listenHost: string, ...urls: (string | undefined)[]): Set<string> {
   const addresses = (): string[] =>
     Object.values(os.networkInterfaces()).flatMap((list) => list?.map(({ address }) => address) ?? []);
   const own = isWildcard(listenHost) ? [os.hostname(), ...addresses()] : [listenHost];
-  const configured = publicUrl ? [new URL(publicUrl).hostname] : [];
+  const configured = urls.flatMap((url) => (url ? new URL(url).hostname : []));
   return new Set([...LOOPBACK_NAMES, ...own.map(asUrlHost), ...configured].map((name) => name.toLowerCase()));
 }
 

@@ -43,8 +43,13 @@ function explainListenFailure(error: unknown, host: string, port: number): Curfe
 }
 
 /** Binds the port. Every request passes the Host and Origin checks here, before Next.js sees it. */
-export async function listen(host: string, port: number, publicUrl: string | undefined): Promise<Listener> {
-  const policy = { hostnames: allowedHostnames(host, publicUrl), publicUrl };
+export async function listen(
+  host: string,
+  port: number,
+  publicUrl: string | undefined,
+  otherUrls: (string | undefined)[] = [],
+): Promise<Listener> {
+  const policy = { hostnames: allowedHostnames(host, publicUrl, ...otherUrls), publicUrl };
   let handler: Handler | null = null;
 
   const server = http.createServer({ maxHeaderSize: MAX_HEADER_BYTES }, (request, response) => {

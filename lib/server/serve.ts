@@ -10,6 +10,7 @@ import { CurfewError } from "@/lib/errors";
 import { shareRuntime } from "@/lib/runtime/runtime";
 import { startRuntime } from "@/lib/runtime/start";
 import { claimHome } from "./claim-home";
+import { isWildcard } from "./guard";
 import { type Handler, listen } from "./http";
 
 export interface ServeOptions {
@@ -33,13 +34,6 @@ function checkPreconditions(packageRoot: string): void {
       "FAILED_PRECONDITION",
       "Curfew cannot supervise processes on Windows.",
       "Run it in WSL.",
-    );
-  }
-  if (process.env.CURFEW_DATABASE_URL) {
-    throw new CurfewError(
-      "FAILED_PRECONDITION",
-      "CURFEW_DATABASE_URL is set, but this version has only its embedded database.",
-      "Unset it to keep the data in CURFEW_HOME.",
     );
   }
   if (!["auto", "portable"].includes(process.env.CURFEW_CONTAINMENT || "auto")) {
@@ -85,18 +79,29 @@ export async function serve({
   const home = resolveHome();
   const config = loadConfig(home);
   const lock = claimHome(home);
-  const listener = await listen(host, port, config.url);
+  const listener = await listen(host, port, config.url, [
+    config.replica.url,
+    ...Object.values(config.backends).map(({ url }) => url as string | undefined),
+  ]);
   const { localUrl } = listener;
 
   const onFirstStart = (): void => onStage("Creating the database (first start only)");
-  const started = await startRuntime({ home, config, packageRoot, localUrl, onFirstStart });
+  const started = await startRuntime({
+    home,
+    config,
+    packageRoot,
+    localUrl,
+    isOnAllAddresses: isWildcard(host),
+    onFirstStart,
+  });
   const { runtime } = started;
   shareRuntime(runtime);
   const admin = await setUpLocalAdmin(runtime);
   const dashboard = await loadDashboard(packageRoot, localUrl);
 
-  // A server that was killed could not end its demo.
-  await endDemo(runtime);
+  // A server that was killed could not end its demo. Among replicas, the demo may be another's.
+  const ownsDemo = demo || !runtime.replicas.machine;
+  if (ownsDemo) await endDemo(runtime);
   if (demo) {
     onStage("Starting the demo fleet");
     await startDemo(admin);
@@ -105,7 +110,7 @@ export async function serve({
 
   async function stop(): Promise<void> {
     listener.close();
-    await endDemo(runtime);
+    if (ownsDemo) await endDemo(runtime);
     await started.stop();
     lock.release();
   }

@@ -31,7 +31,11 @@ export function attentionWatcher(runtime: Runtime): () => Promise<void> {
       if (announced.get(runId) === since || Date.now() - Date.parse(since) < runtime.config.limits.attention)
         continue;
       const [agent] = await runtime.db.select().from(agents).where(eq(agents.runId, runId));
-      if (agent?.phase === "running" && !(await wasAnnouncedBeforeStart(agent, since)))
+      if (
+        agent?.phase === "running" &&
+        runtime.replicas.handles(agent) &&
+        !(await wasAnnouncedBeforeStart(agent, since))
+      )
         await write(runtime, (tx) =>
           appendEvent(tx, SUPERVISOR, {
             type: "attention.requested",

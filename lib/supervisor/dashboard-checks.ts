@@ -24,23 +24,29 @@ export function workWatcher(runtime: Runtime, abort: AbortSignal): () => Promise
   const pace = new Pace();
   const { vitals, changes } = runtime;
   return async () => {
-    if (!changes.hasSubscribers || !pace.isDue) return;
+    if (!changes.isWatched || !pace.isDue) return;
     const registry = (await presentAgents(runtime)).filter(({ endedAt }) => !endedAt);
     const disks = keyBy(
       registry.map((agent) => diskOf(runtime, agent)),
       ({ id }) => id,
+    );
+    const own = new Set(
+      registry.filter((agent) => runtime.replicas.handles(agent)).map((agent) => diskOf(runtime, agent).id),
     );
     pace.rest(disks.size);
     keepOnly(vitals.work, disks.keys());
     keepOnly(checkedAt, disks.keys());
     const staleBefore = performance.now() - PASSES_PER_WORK_CHECK * fullPassInterval(disks.size);
     const isStale = ({ id }: Disk): boolean => (checkedAt.get(id) ?? Number.NEGATIVE_INFINITY) < staleBefore;
-    await limit.map([...disks.values()].filter(isStale), async (disk) => {
-      const work = await bestEffort(disk.checkWork(abort), WORK_CHECK_MS);
-      if (work && !isDeepStrictEqual(work, vitals.work.get(disk.id))) changes.publish("vitals");
-      if (work) vitals.work.set(disk.id, work);
-      checkedAt.set(disk.id, performance.now());
-    });
+    await limit.map(
+      [...disks.values()].filter((disk) => own.has(disk.id) && isStale(disk)),
+      async (disk) => {
+        const work = await bestEffort(disk.checkWork(abort), WORK_CHECK_MS);
+        if (work && !isDeepStrictEqual(work, vitals.work.get(disk.id))) changes.publish("vitals");
+        if (work) vitals.work.set(disk.id, work);
+        checkedAt.set(disk.id, performance.now());
+      },
+    );
   };
 }
 

@@ -2,11 +2,12 @@ import { isAnyOf } from "@/db/bulk";
 import { type AgentRow, agents } from "@/db/schema";
 import { isLive } from "@/lib/agents/phases";
 import { presentAgents } from "@/lib/agents/present";
-import { runOf } from "@/lib/agents/store";
+import { driverOf, runOf } from "@/lib/agents/store";
 import { isConversational } from "@/lib/conversations/reach";
 import { DEMO_SILENCE_LIMIT_MS } from "@/lib/demo/cast";
 import type { Alive, Observation } from "@/lib/drivers/contract";
 import type { Runtime } from "@/lib/runtime/runtime";
+import { groupBy } from "@/lib/util/collections";
 import { Pace } from "./pace";
 import { recordConversation, recordExit, recordLeftovers, recordThaw, releaseRun } from "./reconcile";
 import type { Reading } from "./watch";
@@ -85,25 +86,39 @@ export class Observer {
     this.wanted.add(runId);
   }
 
+  /** The next pass takes every run in. */
+  wantAll(): void {
+    this.pace.hurry();
+  }
+
   async pass(): Promise<void> {
     const { runtime, backend } = this;
     const { vitals } = runtime;
     const { all, isFull } = await this.choose();
-    const observations =
-      all.length > 0 ? await runtime.backends.driver(backend).observe(all.map(runOf)) : null;
+    // With replicas, the leader also answers for machines that have none.
+    const answers = await Promise.all(
+      [...groupBy(all, ({ machine }) => machine).values()].map((some) =>
+        driverOf(runtime, some[0] as AgentRow).observe(some.map(runOf)),
+      ),
+    );
+    const observations = new Map(answers.flatMap((answer) => [...answer]));
     if (isFull) vitals.trouble.delete(backend);
-    if (!observations) return;
+    if (all.length === 0) return;
     let hasNews = performance.now() - this.publishedAt > QUIET_PUBLISH_MS;
     for (const agent of all) {
       const observation = observations.get(agent.runId) ?? {
         state: "unknown",
         cause: "It was left out of the answer.",
       };
-      if (observation.state === "unknown") vitals.trouble.set(backend, observation.cause);
+
       const before = onShow(vitals.of(agent).reading);
       react(runtime, agent, observation);
       hasNews ||= before !== onShow(vitals.of(agent).reading);
     }
+    // One agent that cannot be seen does not make its backend a failing one.
+    const [first] = observations.values();
+    const isBlind = [...observations.values()].every(({ state }) => state === "unknown");
+    if (isFull && isBlind && first?.state === "unknown") vitals.trouble.set(backend, first.cause);
     if (!hasNews) return;
     this.publishedAt = performance.now();
     runtime.changes.publish("vitals");
@@ -114,7 +129,9 @@ export class Observer {
     const wanted = [...this.wanted];
     this.wanted.clear();
     const isHeld = (agent: AgentRow): boolean =>
-      agent.backend === backend && (agent.handle !== null || agent.survivors > 0);
+      agent.backend === backend &&
+      runtime.replicas.handles(agent) &&
+      (agent.handle !== null || agent.survivors > 0);
     if (pace.isDue) {
       const all = (await presentAgents(runtime)).filter(isHeld);
       pace.rest(all.length);

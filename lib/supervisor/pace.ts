@@ -14,6 +14,10 @@ export class Pace {
     return performance.now() >= this.dueAt;
   }
 
+  hurry(): void {
+    this.dueAt = 0;
+  }
+
   /** The loop's last tick before the time is up counts as on time. */
   rest(agentCount: number, passes = 1): void {
     this.dueAt = performance.now() + passes * fullPassInterval(agentCount) - SHORTEST_MS / 10;

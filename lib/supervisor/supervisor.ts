@@ -1,4 +1,5 @@
 import { and, eq, inArray, isNull } from "drizzle-orm";
+import { isOutage } from "@/db/outage";
 import { type AgentRow, agents, deliveries, operations } from "@/db/schema";
 import { HOLDING_STATUSES } from "@/db/types";
 import { completeLaunch } from "@/lib/agents/launch";
@@ -10,6 +11,8 @@ import { isUnreachable } from "@/lib/drivers/unreachable";
 import { emptyOutbox, webhooksWithMail } from "@/lib/notifications/outbox";
 import { runOperation } from "@/lib/operations/run";
 import { enforcePolicies } from "@/lib/policies/enforce";
+import { peerMirror } from "@/lib/replicas/mirror";
+import type { Place } from "@/lib/replicas/replicas";
 import { restingBetweenWrites } from "@/lib/runtime/revisions";
 import { type Runtime, write } from "@/lib/runtime/runtime";
 import { unique } from "@/lib/util/collections";
@@ -49,6 +52,8 @@ export class Supervisor {
   private readonly observers = new Map<string, { observer: Observer; loop: Repeater }>();
   private readonly loops: Repeater[] = [];
   private readonly unsubscribes: (() => void)[] = [];
+  /** How many of `lookAtLocalAgents` are under way. */
+  private looks = 0;
   private dispatcher: Repeater | null = null;
 
   constructor(private readonly getRuntime: () => Runtime) {}
@@ -74,12 +79,10 @@ export class Supervisor {
       };
       this.unsubscribes.push(driver.onDeath(onDeath));
     }
-    // Drivers must know of every agent before a sweep resumes, so that it stops at the others' edges.
-    await Promise.all(
-      names
-        .filter((name) => runtime.backends.driver(name).capabilities.local)
-        .map((name) => this.observers.get(name)?.loop.now()),
-    );
+    await this.lookAtLocalAgents();
+    runtime.replicas.onChange(() => void this.lookAtLocalAgents().then(() => this.advanceSoon()));
+    this.every(PASS_INTERVAL_MS, peerMirror(runtime));
+    if (runtime.replicas.machine) this.unsubscribes.push(runtime.changes.onWrite(() => this.advanceSoon()));
     this.every(PASS_INTERVAL_MS, workWatcher(runtime, this.stopping.signal));
     this.every(DISCOVERY_INTERVAL_MS, adoptableWatcher(runtime));
     this.every(PASS_INTERVAL_MS, attentionWatcher(runtime));
@@ -135,25 +138,46 @@ export class Supervisor {
     if (!this.turns.isTaken(agentId)) this.turns.take(agentId, task).catch((error) => this.report(error));
   }
 
+  /** Drivers must know of every agent before a sweep resumes, so that it stops at the others' edges. */
+  private async lookAtLocalAgents(): Promise<void> {
+    const { backends, changes } = this.getRuntime();
+    // What was read while another replica owned them may be old.
+    changes.publish("records");
+    this.looks++;
+    const local = [...this.observers].filter(([name]) => backends.driver(name).capabilities.local);
+    await Promise.all(
+      local.map(([, { observer, loop }]) => {
+        observer.wantAll();
+        return loop.now();
+      }),
+    );
+    this.looks--;
+  }
+
   /** Sets operations, messages and webhooks going, stops the runners of those that were settled, and resumes launches. False if there were none. */
   private async dispatch(): Promise<boolean> {
     const runtime = this.getRuntime();
-    const { db } = runtime;
+    const { db, replicas } = runtime;
+    const place = { backend: agents.backend, machine: agents.machine };
+    const own = (rows: (Place & { id: string })[]): string[] =>
+      rows.filter((row) => replicas.handles(row)).map(({ id }) => id);
     const holders = await db
-      .select({ id: operations.id })
+      .select({ id: operations.id, ...place })
       .from(operations)
+      .innerJoin(agents, eq(agents.id, operations.agentId))
       .where(inArray(operations.status, HOLDING_STATUSES))
       .orderBy(operations.seq);
-    this.operations.keep(holders.map(({ id }) => id));
+    if (this.looks > 0) return true;
+    this.operations.keep(own(holders));
     const listeners = await agentsWithMessages(db);
-    this.couriers.keep(listeners);
+    this.couriers.keep(own(listeners));
     const hasMail = (await db.$count(deliveries, eq(deliveries.status, "pending"))) > 0;
-    this.senders.keep(hasMail ? await webhooksWithMail(db) : []);
+    this.senders.keep(hasMail && replicas.isLeader ? await webhooksWithMail(db) : []);
     const starting = await db
-      .select({ id: agents.id })
+      .select({ id: agents.id, ...place })
       .from(agents)
       .where(and(isNull(agents.endedAt), eq(agents.phase, "starting")));
-    for (const { id } of starting) this.whenFree(id, () => completeLaunch(runtime, id));
+    for (const id of own(starting)) this.whenFree(id, () => completeLaunch(runtime, id));
     return hasMail || holders.length + listeners.length + starting.length > 0;
   }
 
@@ -164,8 +188,8 @@ export class Supervisor {
   }
 
   private report(err: unknown): void {
-    // The fleet shows that, and it would be logged every second.
-    if (!this.stopping.signal.aborted && !isUnreachable(err))
+    // The fleet and the health check show these, and they would be logged every second.
+    if (!this.stopping.signal.aborted && !isUnreachable(err) && !isOutage(err))
       this.getRuntime().logger.error({ err }, "a supervisor task failed");
   }
 }

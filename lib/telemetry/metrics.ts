@@ -4,6 +4,7 @@ import { agents, deliveries, operations, requests } from "@/db/schema";
 import { activityOf } from "@/lib/agents/view";
 import { lastSeq } from "@/lib/log/head";
 import type { EventView } from "@/lib/log/list";
+import { diskTrouble } from "@/lib/runtime/disk";
 import type { Runtime } from "@/lib/runtime/runtime";
 import { sumBy } from "@/lib/util/collections";
 import { LogFollower } from "./log-follower";
@@ -112,7 +113,7 @@ async function gaugesOf(runtime: Runtime): Promise<Registry> {
     head - Math.min(head, ...runtime.changes.positions()),
   );
   gauge("curfew_disk_full", "1 while the disk that holds Curfew's home is full.").set(
-    Number(runtime.reserve.state !== "ok"),
+    Number(diskTrouble(runtime) !== null),
   );
   gauge("process_resident_memory_bytes", "The server's own memory.").set(process.memoryUsage.rss());
   const { user, system } = process.cpuUsage();

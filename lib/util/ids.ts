@@ -13,6 +13,7 @@ export function newId(
     | "standing"
     | "hook"
     | "note"
+    | "replica"
     | "auth",
 ): string {
   return `${prefix}_${randomBytes(8).toString("hex")}`;

@@ -24,3 +24,12 @@ export async function pollUntil<T>(
 export function bestEffort<T>(work: Promise<T>, timeoutMs: number): Promise<T | null> {
   return Promise.race([work.catch(() => null), sleep(timeoutMs, null, { ref: false })]);
 }
+
+/** Gives up waiting. The work itself goes on. */
+export async function withDeadline<T>(work: Promise<T>, timeoutMs: number): Promise<T> {
+  let timer: NodeJS.Timeout | undefined;
+  const late = new Promise<never>((_, reject) => {
+    timer = setTimeout(() => reject(new Error(`no answer within ${timeoutMs / 1000} s`)), timeoutMs);
+  });
+  return Promise.race([work, late]).finally(() => clearTimeout(timer));
+}

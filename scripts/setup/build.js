@@ -24,6 +24,22 @@ async function buildPrograms() {
     format: "esm",
     logLevel: "warning",
   });
+  // What is copied to a host over SSH: single files, without the commands that need a server's packages.
+  await build({
+    absWorkingDir: root,
+    entryPoints: { helper: "lib/drivers/ssh/helper.ts", cli: "lib/cli/main.ts" },
+    outdir: "dist/host",
+    bundle: true,
+    minify: true,
+    external: ["@/lib/server/*", "@/lib/backup/*", "@/lib/config/config", "open"],
+    banner: {
+      js: 'import { createRequire } from "node:module"; const require = createRequire(import.meta.url);',
+    },
+    platform: "node",
+    target: "node20",
+    format: "esm",
+    logLevel: "warning",
+  });
 }
 
 function buildDashboard() {

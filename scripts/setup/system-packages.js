@@ -3,7 +3,7 @@ import path from "node:path";
 import { fail, run, stage } from "./run.js";
 
 /** @param {string[]} names */
-function findOnPath(...names) {
+export function findOnPath(...names) {
   const folders = [...(process.env.PATH ?? "").split(path.delimiter), "/usr/sbin"];
   return names
     .flatMap((name) => folders.map((folder) => path.join(folder, name)))

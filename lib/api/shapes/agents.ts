@@ -11,6 +11,7 @@ export const agent = z
     workspace: z.string(),
     kind: z.enum(KINDS),
     backend: z.string(),
+    machine: maybeText.describe("With several replicas: the machine that a local backend is on."),
     phase: z.enum(["starting", "running", "paused", "hibernated", "terminated", "exited"]),
     activity: z.enum(["working", "idle", "waiting", "unresponsive", "unknown"]),
     frozen: z.boolean(),

@@ -47,11 +47,13 @@ async function restore(file: string, packageRoot: string, flags: CommonFlags): P
   const restored = await restoreBackup(file, {
     home,
     packageRoot,
-    checkpointFolder: loadConfig(home).checkpoints ?? home.root,
+    checkpointFolder: loadConfig(home).checkpoints ?? home.checkpoints,
   }).finally(() => lock.release());
   process.exitCode = restored.integrity.ok ? 0 : 1;
   await answer(flags, { restored }, () => {
-    print(`Restored the backup of ${formatTime(restored.createdAt)} into ${home.root}.`);
+    print(
+      `Restored the backup of ${formatTime(restored.createdAt)} into ${process.env.CURFEW_DATABASE_URL ? "PostgreSQL" : home.root}.`,
+    );
     print(restored.integrity.problem ?? `Its log of ${plural(restored.integrity.events, "event")} is whole.`);
   });
 }
@@ -67,6 +69,6 @@ export function addBackupCommands(program: Command, packageRoot: string): void {
     refuseDryRun(withCommonFlags(program.command("restore <file>"))),
     "CURFEW_HOME=~/curfew-restored curfew restore curfew.jsonl.gz",
   )
-    .description("load a backup into a home that has no database")
+    .description("load a backup into a home that has no database, or into an empty PostgreSQL database")
     .action((file: string, flags: CommonFlags) => restore(file, packageRoot, flags));
 }

@@ -8,6 +8,7 @@ import { answer, bold, print } from "../output";
 
 interface SpawnFlags extends CommonFlags {
   backend?: string;
+  machine?: string;
   cwd?: string;
   harness?: string;
   image?: string;
@@ -26,7 +27,7 @@ function parseVariable(entry: string): [string, string] {
 }
 
 async function spawn(name: string, command: string[], flags: SpawnFlags): Promise<void> {
-  const { backend, harness, image, parent, issue, template, reason, dryRun } = flags;
+  const { backend, machine, harness, image, parent, issue, template, reason, dryRun } = flags;
   if (command.length > 0 === (template !== undefined)) {
     throw new UsageError(
       "Give either a command or --template.",
@@ -34,7 +35,7 @@ async function spawn(name: string, command: string[], flags: SpawnFlags): Promis
     );
   }
   const spawned = await new Client().post<{ agent: AgentView | null }>("/agents", {
-    ...{ name, command, backend, harness, image, parent, issue, template, reason, dryRun },
+    ...{ name, command, backend, machine, harness, image, parent, issue, template, reason, dryRun },
     ...(await scopeOf(flags)),
     protected: flags.protected,
     cwd: flags.cwd === undefined || flags.cwd.startsWith("~") ? flags.cwd : path.resolve(flags.cwd),
@@ -56,6 +57,7 @@ export function addSpawnCommand(program: Command): void {
     .description("start an agent")
     .usage("[options] <name> -- <command...>")
     .option("--backend <name>", "tmux (the default), process, docker, or one from config.yaml")
+    .option("--machine <name>", "with several replicas: whose local backend (default: the one that answers)")
     .option("--cwd <directory>", "where it works (default: here)")
     .option("--harness <name>", "which agent CLI it is (default: recognised from the command)")
     .option("--image <image>", "for a backend that runs images")

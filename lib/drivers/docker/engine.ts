@@ -3,6 +3,7 @@ import os from "node:os";
 import path from "node:path";
 import type Docker from "dockerode";
 import { CurfewError, messageOf } from "@/lib/errors";
+import { withDeadline } from "@/lib/util/wait";
 import { Unreachable } from "../unreachable";
 import type { DockerSettings } from "./type";
 
@@ -58,13 +59,9 @@ export class Engine {
 
   /** An engine that does not answer in time is `Unreachable`. Its own refusals keep their status. */
   async call<Answer>(ask: (docker: Docker) => Promise<Answer>, timeoutMs = ANSWER_MS): Promise<Answer> {
-    let timer: NodeJS.Timeout | undefined;
-    const late = new Promise<never>((_, reject) => {
-      timer = setTimeout(() => reject(new Error(`no answer within ${timeoutMs / 1000} s`)), timeoutMs);
-    });
     try {
       this.client ??= this.connect();
-      return await Promise.race([this.client.then(ask), late]);
+      return await withDeadline(this.client.then(ask), timeoutMs);
     } catch (error) {
       const statusCode = statusOf(error);
       if (statusCode) {
@@ -82,8 +79,6 @@ export class Engine {
       throw new Unreachable(
         `Docker cannot be reached at ${this.address ?? "its usual socket"} (${messageOf(error)}).`,
       );
-    } finally {
-      clearTimeout(timer);
     }
   }
 

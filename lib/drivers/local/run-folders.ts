@@ -10,6 +10,7 @@ import { readIfPresent, writePrivateFile } from "@/lib/util/files";
 import { pollUntil } from "@/lib/util/wait";
 import type { ExitStatus, Launch, Run } from "../contract";
 import { launchScript } from "./launch-script";
+import type { LocalHandle } from "./local-driver";
 
 const SCRIPTS = ["wrapper.sh", "recorder.sh"];
 const START_TIMEOUT_MS = 10_000;
@@ -41,7 +42,7 @@ export class RunFolders {
   }
 
   file(run: Run, name = ""): string {
-    return path.join(this.root, run.runId, name);
+    return path.join((run.handle as LocalHandle | null)?.claim.runs ?? this.root, run.runId, name);
   }
 
   wasLaunched(run: Run): boolean {
@@ -93,6 +94,7 @@ export class RunFolders {
       host: null,
       cgroup: readIfPresent(this.file(run, "cgroup"))?.slice(0, -1) ?? null,
       adopted: false,
+      runs: this.root,
     };
   }
 

@@ -38,6 +38,7 @@ function bytesOf(key: string): string {
 /** A terminal for each run, on a backend that offers only streams. Logs hold back a line until it ends, so they are not enough. */
 export abstract class StreamDriver extends BaseDriver {
   private readonly lines = new Map<string, Promise<{ line: Line; screen: Screen }>>();
+  private readonly lastScreens = new Map<string, Screen>();
   private readonly staged: StagedTexts;
 
   constructor(homeRoot: string) {
@@ -57,9 +58,14 @@ export abstract class StreamDriver extends BaseDriver {
       line,
       screen,
     }));
-    opening.catch(onClose);
+    opening.then(() => this.lastScreens.set(run.runId, screen), onClose);
     this.lines.set(run.runId, opening);
     return opening;
+  }
+
+  /** Still there once its line has closed. */
+  protected lastScreenOf({ runId }: Run): Screen | undefined {
+    return this.lastScreens.get(runId);
   }
 
   protected async screenOf(run: Run): Promise<string> {
@@ -88,6 +94,7 @@ export abstract class StreamDriver extends BaseDriver {
 
   async release(run: Run): Promise<void> {
     this.staged.clear(run);
+    this.lastScreens.delete(run.runId);
     this.hangUp(run.runId);
   }
 
@@ -95,7 +102,7 @@ export abstract class StreamDriver extends BaseDriver {
     for (const runId of this.lines.keys()) this.hangUp(runId);
   }
 
-  protected hangUp(runId: string): void {
+  private hangUp(runId: string): void {
     this.lines
       .get(runId)
       ?.then(({ line }) => line.close())

@@ -1,0 +1,66 @@
+import { sql } from "drizzle-orm";
+import { drizzle } from "drizzle-orm/node-postgres";
+import pg from "pg";
+import type { OpenDatabase, Transaction } from "./database";
+import { migrate } from "./migrate";
+
+/** Each write says so here as it commits. */
+export const CHANGES_CHANNEL = "curfew_changes";
+
+const CONNECT_MS = 5000;
+
+/** A replica that freezes inside a write must not hold up the others for longer. */
+const STALLED_WRITE_MS = 8000;
+
+export function connectionOptions(url: string): pg.ClientConfig {
+  return {
+    connectionString: url,
+    connectionTimeoutMillis: CONNECT_MS,
+    keepAlive: true,
+    application_name: "curfew",
+  };
+}
+
+/**
+ * Writes go one at a time, as they do on the embedded database. That keeps the hash chain one chain, and lets a
+ * use case rely on what it has read.
+ */
+export async function takeTurn(tx: Transaction, writer = ""): Promise<void> {
+  await tx.execute(sql`select
+    set_config('idle_in_transaction_session_timeout', ${String(STALLED_WRITE_MS)}, true),
+    pg_advisory_xact_lock(hashtextextended('curfew write', 0)),
+    pg_notify(${CHANGES_CHANNEL}, ${writer})`);
+}
+
+export function connectPostgres(url: string, writer = ""): OpenDatabase {
+  const pool = new pg.Pool({ ...connectionOptions(url), max: 10 });
+  // A connection that breaks fails its own query, and the pool makes another.
+  pool.on("error", () => {}).on("connect", (client) => client.on("error", () => {}));
+  const db = drizzle({ client: pool });
+  return {
+    db,
+    reserve: null,
+    async write(work) {
+      // Drizzle would not give the connection back if `begin` itself failed.
+      const client = await pool.connect();
+      try {
+        return await drizzle({ client }).transaction((tx) => takeTurn(tx, writer).then(() => work(tx)));
+      } finally {
+        client.release();
+      }
+    },
+    maintain: async () => {},
+    close: () => pool.end(),
+  };
+}
+
+export async function openPostgres(url: string, packageRoot: string, writer?: string): Promise<OpenDatabase> {
+  const database = connectPostgres(url, writer);
+  try {
+    await database.write((tx) => migrate(tx, packageRoot));
+    return database;
+  } catch (error) {
+    await database.close();
+    throw error;
+  }
+}

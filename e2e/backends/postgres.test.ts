@@ -1,0 +1,150 @@
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { Curfew, isInGrace } from "../support/curfew";
+import { newDatabase, query, replicaOn } from "../support/postgres";
+import { isAlive, pidsIn, until } from "../support/processes";
+import { SLEEPER, STUBBORN, sh } from "../support/programs";
+import { type Host, startHost } from "../support/ssh";
+import { startTestbed, type Testbed } from "../support/testbeds";
+
+let bed: Testbed;
+let host: Host;
+beforeAll(async () => {
+  [bed, host] = await Promise.all([startTestbed("postgres"), startHost()]);
+});
+afterAll(() => Promise.all([bed.down(), host.down()]));
+
+const problemIn = async (curfew: Curfew) => (await curfew.cli("log", "verify")).integrity.problem;
+const outcomesOf = async (curfew: Curfew, { id }) =>
+  (await curfew.api(`/log?outcomesOnly=true&operation=${id}`)).events.map(({ outcome }) => outcome);
+
+describe("two replicas on two machines, which share a host", () => {
+  let url: string;
+  let one: Curfew;
+  let two: Curfew;
+  beforeAll(async () => {
+    url = await newDatabase(bed);
+    [one, two] = ["one", "two"].map((machine) => replicaOn(url, machine, { grace: "3s" }));
+    const backends = { host: host.settings(one) };
+    for (const replica of [one, two]) await replica.configure({ backends }).start();
+  });
+  afterAll(async () => {
+    await two.stop();
+    await one.close();
+    await two.close();
+  });
+
+  test("either serves every agent, its stream hears of the other's changes, and an agent gets no database address", async () => {
+    const headers = { authorization: `Bearer ${one.token}` };
+    const stream = (await fetch(`${two.url}/api/v1/events`, { headers })).body.pipeThrough(
+      new TextDecoderStream(),
+    );
+    const script = sh('echo "<$CURFEW_DATABASE_URL>"; exec sleep 180');
+    const agents = [await one.spawn("local", script), await two.spawn("far", script, { backend: "host" })];
+    let heard = "";
+    for await (const chunk of stream) {
+      heard += chunk;
+      if (heard.includes(agents[0].id)) break;
+    }
+    for (const agent of agents) {
+      await two.untilPrinted(agent, "<>");
+      await expect.poll(async () => (await two.agent(agent)).vitals.processCount).toBe(1);
+      const { operations } = await two.cli("kill", agent.name, "--yes");
+      expect([operations[0].status, pidsIn(agent.directory)]).toEqual(["succeeded", []]);
+    }
+    const refused = await fetch(`${one.url}/api/replica`, { method: "POST", headers });
+    expect(refused.status).toBe(401);
+  });
+
+  test("writes on both at once leave one chain, and one of two namesakes", async () => {
+    const add = (replica, name) => replica.api("/users", { name, role: "viewer" });
+    const answers = await Promise.all(
+      [...Array(10).keys()].flatMap((n) => [add(one, `p${n}`), add(two, `p${n}`)]),
+    );
+    expect(answers.filter(({ error }) => !error)).toHaveLength(10);
+    expect([await problemIn(one), await problemIn(two)]).toEqual([null, null]);
+  });
+
+  test("the database restarts in the middle of a kill: nothing is lost, and neither replica restarts", async () => {
+    const agent = await one.spawn("meanwhile", STUBBORN, { backend: "host" });
+    await one.untilPrinted(agent, "ready");
+    const operation = await two.request("kill", agent);
+    await two.untilOperation(operation, isInGrace);
+    await bed.run("crash");
+    try {
+      expect((await two.api("/agents")).error.code).toBe("UNAVAILABLE");
+      await expect.poll(async () => (await fetch(`${one.url}/api/health`)).status).toBe(503);
+    } finally {
+      await bed.run("resume");
+    }
+    await until(async () => (await two.operation(operation))?.status === "succeeded");
+    expect([pidsIn(agent.directory), await outcomesOf(two, operation), await problemIn(one)]).toEqual([
+      [],
+      ["succeeded"],
+      null,
+    ]);
+  });
+
+  test("the owner is killed in the middle of a batch: the other finishes it, and leaves the dead one's machine alone", async () => {
+    const holder = "select machine from replicas where locks ? 'backend host' order by seen_at desc";
+    const [{ machine }] = await until(async () => (await query(url, holder)).at(0) && query(url, holder));
+    const [owner, other] = machine === "one" ? [one, two] : [two, one];
+    const local = await owner.spawn("stays", SLEEPER);
+    const agents = [];
+    for (let n = 0; n < 8; n++)
+      agents.push(await other.spawn(`a${n}`, n % 2 ? STUBBORN : SLEEPER, { backend: "host" }));
+    for (const agent of agents.filter((_, n) => n % 2)) await other.untilPrinted(agent, "ready");
+    const { operations } = await other.as(other.token).ask("kill", agents);
+    await other.untilOperation(
+      operations.find(({ agentId }) => agentId === agents[1].id),
+      isInGrace,
+    );
+    await owner.stop("SIGKILL");
+
+    for (const operation of operations) {
+      expect((await other.untilOperation(operation)).status).toBe("succeeded");
+      expect(await outcomesOf(other, operation)).toEqual(["succeeded"]);
+    }
+    expect([agents.flatMap(({ directory }) => pidsIn(directory)), await problemIn(other)]).toEqual([
+      [],
+      null,
+    ]);
+
+    const [pid] = pidsIn(local.directory);
+    const waiting = await other.perform("force-kill", local);
+    expect([waiting.status, isAlive(pid), (await other.agent(local)).activity]).toEqual([
+      "blocked",
+      true,
+      "unknown",
+    ]);
+    await owner.start();
+    await other.untilOperation(waiting, ({ status }) => status === "succeeded");
+    expect(isAlive(pid)).toBe(false);
+  });
+});
+
+test("a backup carries a running fleet from the embedded database to an empty PostgreSQL, and to no other", async () => {
+  const [curfew, url] = [await new Curfew().start(), await newDatabase(bed)];
+  try {
+    const [ended, live] = [await curfew.spawn("ended", SLEEPER), await curfew.spawn("live", SLEEPER)];
+    await curfew.perform("kill", ended);
+    const file = `${curfew.root}/backup.gz`;
+    await curfew.cli("backup", file);
+    const before = await curfew.events(ended);
+    await curfew.stop();
+
+    curfew.env.CURFEW_DATABASE_URL = url;
+    expect((await curfew.cli("restore", file)).status).toBe(0);
+    expect((await curfew.cli("restore", file)).error.message).toContain("not empty");
+    await curfew.start();
+    expect([await curfew.events(ended), await problemIn(curfew)]).toEqual([before, null]);
+    expect((await curfew.api("/log?q=ended")).events.length).toBeGreaterThan(0);
+    expect([(await curfew.perform("kill", live)).status, pidsIn(live.directory)]).toEqual(["succeeded", []]);
+    await expect(query(url, "delete from events")).rejects.toThrow("append-only");
+    await curfew.stop();
+
+    await query(url, "insert into drizzle.__drizzle_migrations (hash) values ('later')");
+    await expect(curfew.start()).rejects.toThrow("newer Curfew");
+  } finally {
+    await curfew.close();
+  }
+});

@@ -1,0 +1,145 @@
+import fs from "node:fs";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { conformance } from "../support/conformance";
+import { Curfew, isInGrace } from "../support/curfew";
+import { DriverBench } from "../support/drivers";
+import { pidsIn, until } from "../support/processes";
+import { DIRTY_CLONE, FAMILY, SLEEPER, STUBBORN, sh } from "../support/programs";
+import { type Host, startHost } from "../support/ssh";
+
+let host: Host;
+beforeAll(async () => {
+  host = await startHost();
+});
+afterAll(() => host.down());
+
+conformance("the ssh driver", "host", () => {
+  const bench = new DriverBench("process");
+  bench.use("host", host.settings(bench));
+  return bench;
+});
+
+test("a host whose key is not known is refused, even if the user's config would take it", async () => {
+  const bench = new DriverBench("process");
+  const config = `${bench.root}/ssh_config`;
+  const lax = fs
+    .readFileSync(host.config, "utf8")
+    .replace(/UserKnownHostsFile .*/, `UserKnownHostsFile ${bench.root}/known`)
+    .replace("StrictHostKeyChecking yes", "StrictHostKeyChecking no");
+  fs.writeFileSync(config, lax);
+  bench.use("host", { ...host.settings(bench), config });
+  await expect(bench.driver.health()).rejects.toThrow("Host key verification failed");
+  await bench.close();
+});
+
+describe("with a server", () => {
+  let curfew: Curfew;
+  /** What the machine's own commands were asked to do, and what had been copied off by then. */
+  const calls = () => fs.readFileSync(`${curfew.root}/calls`, "utf8").trim().split("\n");
+
+  beforeAll(async () => {
+    curfew = new Curfew({ grace: "3s" });
+    const note = (what) => `echo ${what} >>${curfew.root}/calls`;
+    const vm = {
+      ...host.settings(curfew, "vm"),
+      sleep: note("sleep $CURFEW_BACKEND"),
+      wake: note("wake"),
+      release: `test ! -e ${curfew.root}/refuse && rm -rf ${curfew.work}/vm/* && ${note("release")}`,
+    };
+    await curfew.configure({ backends: { host: host.settings(curfew), vm } }).start();
+  });
+  afterAll(() => curfew.close());
+
+  const onVm = async (name) => {
+    const cwd = `${curfew.work}/vm/${name}`;
+    fs.mkdirSync(cwd, { recursive: true });
+    const agent = await curfew.spawn(name, sh(DIRTY_CLONE), { backend: "vm", cwd });
+    await curfew.untilPrinted(agent, "ready");
+    return agent;
+  };
+
+  test("a remote agent has the same check, sweep and receipt as a local one", async () => {
+    const cwd = curfew.repository({ dirty: true });
+    const agent = await curfew.spawn("far", FAMILY, { backend: "host", cwd });
+    await until(() => pidsIn(cwd).length === 5);
+    const pids = pidsIn(cwd);
+    const blocked = await curfew.perform("kill", agent);
+    expect(blocked.steps[1]).toMatchObject({ blockedOn: "work", detail: expect.stringContaining("new.txt") });
+    await curfew.api(`/operations/${blocked.id}/continue`, {});
+    const { status, receipt } = await curfew.untilOperation(blocked);
+    expect([status, pidsIn(cwd), receipt.processes.map(({ pid }) => pid).sort()]).toEqual([
+      "succeeded",
+      [],
+      pids.sort(),
+    ]);
+    expect(curfew.git(cwd, "show", `${receipt.rescueRef}:new.txt`)).toBe("new");
+  });
+
+  test("a session on the host is adopted and killed", async () => {
+    const directory = curfew.directory();
+    const own = curfew.env.TMUX_TMPDIR;
+    curfew.env.TMUX_TMPDIR = host.home;
+    await curfew.session("by-hand", SLEEPER, directory);
+    curfew.env.TMUX_TMPDIR = own;
+    const { id } = await until(async () =>
+      (await curfew.cli("adopt")).sessions.find(({ backend }) => backend === "host"),
+    );
+    const agent = await curfew.adopt(id);
+    expect([(await curfew.perform("force-kill", agent)).status, pidsIn(directory)]).toEqual([
+      "succeeded",
+      [],
+    ]);
+  });
+
+  test("SSH is cut in the middle of a kill: the agent is unknown, and the kill completes when the host is back", async () => {
+    const agent = await curfew.spawn("cut-off", STUBBORN, { backend: "host" });
+    await curfew.untilPrinted(agent, "ready");
+    const operation = await curfew.request("kill", agent);
+    await curfew.untilOperation(operation, isInGrace);
+    host.relay.cut();
+    try {
+      const { steps } = await curfew.untilOperation(operation);
+      expect(steps.find(({ status }) => status === "blocked").blockedOn).toBe("backend");
+      await expect.poll(() => curfew.agent(agent)).toMatchObject({ phase: "running", activity: "unknown" });
+      expect(pidsIn(agent.directory)).toHaveLength(2);
+    } finally {
+      host.relay.mend();
+    }
+    const { receipt } = await curfew.untilOperation(operation, ({ status }) => status === "succeeded");
+    expect([pidsIn(agent.directory), receipt.processes.length, await curfew.phases([agent])]).toEqual([
+      [],
+      2,
+      ["terminated"],
+    ]);
+  });
+
+  test("a machine sleeps and wakes with its last agent, and is released only after that one's work is copied off", async () => {
+    const [first, last] = [await onVm("first"), await onVm("last")];
+    expect((await curfew.perform("force-kill", first)).receipt.place).toContain("stays up");
+    expect((await curfew.perform("hibernate", last)).receipt.place).toBe("The machine vm was put to sleep.");
+    expect((await curfew.perform("wake", last)).status).toBe("succeeded");
+    expect(calls()).toEqual(["sleep vm", "wake"]);
+
+    const { status, receipt } = await curfew.perform("force-kill", last);
+    expect([status, receipt.place, calls().at(-1)]).toEqual([
+      "succeeded",
+      "The machine vm was released.",
+      "release",
+    ]);
+    expect(fs.existsSync(last.directory)).toBe(false);
+    for (const { id } of [first, last])
+      expect((await curfew.api(`/agents/${id}/rescue`)).diff.patch).toContain("+changed");
+  });
+
+  test("a release that fails is not reported as done, and a second kill retries it", async () => {
+    const agent = await onVm("again");
+    fs.writeFileSync(`${curfew.root}/refuse`, "");
+    const failed = await curfew.perform("force-kill", agent);
+    expect([failed.status, JSON.stringify(failed)]).toEqual([
+      "failed",
+      expect.stringContaining("release command of vm failed"),
+    ]);
+    fs.rmSync(`${curfew.root}/refuse`);
+    expect((await curfew.perform("force-kill", agent)).receipt.place).toContain("released");
+  });
+});

@@ -1,0 +1,80 @@
+import type { V1Pod } from "@kubernetes/client-node";
+import { pollUntil } from "@/lib/util/wait";
+import type { StopRequest } from "../contract";
+import { Unreachable } from "../unreachable";
+import { type Api, unlessGone } from "./api";
+import { OWNER_ANNOTATION, type Owner, type Owners, originOf } from "./owners";
+import { addressOf, hasEnded } from "./pods";
+
+/** It keeps a Pod's object until Curfew has read the kubelet's last word on it, even through a forced delete or a crash. */
+const FINALIZER = "curfew.dev/verify";
+
+/** How long after its grace period a kubelet may take to say so, before the step blocks. */
+const REPORT_MS = 12_000;
+
+async function patchPod(api: Api, pod: V1Pod, metadata: object): Promise<void> {
+  const body = { metadata: { uid: pod.metadata?.uid, ...metadata } };
+  await api
+    .call(({ core, merging }) => core.patchNamespacedPod({ ...addressOf(pod), body }, merging))
+    .catch(unlessGone);
+}
+
+const isHeld = ({ metadata }: V1Pod): boolean => Boolean(metadata?.finalizers?.includes(FINALIZER));
+
+/** One that is already being deleted takes no new finalizer, and is watched instead. */
+async function hold(api: Api, owner: Owner, pod: V1Pod): Promise<void> {
+  if (isHeld(pod) || pod.metadata?.deletionTimestamp) return;
+  await patchPod(api, pod, {
+    finalizers: [FINALIZER],
+    annotations: { [OWNER_ANNOTATION]: originOf(owner) },
+  }).catch((error) => {
+    if (error.status !== 422) throw error;
+  });
+}
+
+export async function letGo(api: Api, pods: V1Pod[]): Promise<void> {
+  for (const pod of pods.filter((one) => isHeld(one) && hasEnded(one)))
+    await patchPod(api, pod, { "$deleteFromPrimitiveList/finalizers": [FINALIZER] });
+}
+
+/** Ends or suspends the owner first, so that nothing replaces a Pod. Returns its Pods once each has been seen to end. */
+export async function stopOwner(
+  api: Api,
+  owners: Owners,
+  owner: Owner,
+  { graceMs, purpose, abort }: StopRequest,
+): Promise<V1Pod[]> {
+  for (const pod of await owners.podsOf(owner)) if (!hasEnded(pod)) await hold(api, owner, pod);
+  if (purpose === "end") await owners.remove(owner);
+  else await owners.changeJob(owner, true);
+
+  // Zero would only drop the object, without waiting for the node.
+  const gracePeriodSeconds = Math.max(1, Math.ceil((graceMs ?? 0) / 1000));
+  const asked = new Set<string | undefined>();
+  let pods: V1Pod[] = [];
+  const look = async (): Promise<boolean> => {
+    pods = await owners.podsOf(owner);
+    for (const pod of pods.filter((one) => !asked.has(one.metadata?.uid))) {
+      const { uid } = pod.metadata ?? {};
+      // A Job counts a Pod that is deleted by anyone else as failed, so its own controller goes first.
+      if (purpose === "suspend" && !pod.metadata?.deletionTimestamp) continue;
+      if (!hasEnded(pod)) await hold(api, owner, pod);
+      await api
+        .call(({ core }) =>
+          core.deleteNamespacedPod({
+            ...addressOf(pod),
+            body: { gracePeriodSeconds, preconditions: { uid } },
+          }),
+        )
+        .catch(unlessGone);
+      asked.add(uid);
+    }
+    return pods.every(hasEnded);
+  };
+  if (await pollUntil(look, { timeoutMs: gracePeriodSeconds * 1000 + REPORT_MS, signal: abort })) return pods;
+  const left = pods.find((pod) => !hasEnded(pod));
+  throw new Unreachable(
+    `The node ${left?.spec?.nodeName} has not said that the Pod ${left?.metadata?.name} has ended.`,
+    "Check the node.",
+  );
+}

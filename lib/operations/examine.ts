@@ -1,0 +1,117 @@
+import pLimit from "p-limit";
+import type { AgentRow } from "@/db/schema";
+import type { OperationOptions, Verb } from "@/db/types";
+import { diskOf, lossOf } from "@/lib/agents/disk";
+import { driverOf, runOf } from "@/lib/agents/store";
+import { type ContainerClaim, claimsOf } from "@/lib/containers/claims";
+import { planWayBack, type WayBack } from "@/lib/conversations/way-back";
+import type { Inspection, Loss } from "@/lib/drivers/contract";
+import type { Disk } from "@/lib/git/disk";
+import type { Work } from "@/lib/git/work";
+import { ownerCall } from "@/lib/replicas/owner-call";
+import type { Context } from "@/lib/runtime/runtime";
+import { groupBy } from "@/lib/util/collections";
+import { bestEffort } from "@/lib/util/wait";
+
+/** The part of a preview that only an agent's backend can give. */
+export interface Findings {
+  /** Null if the backend did not answer. */
+  inspection: Inspection | null;
+  work: Work;
+  containers: ContainerClaim[];
+  loss: Loss | null;
+  wayBack: Pick<WayBack, "kind" | "detail"> | null;
+}
+
+interface Question {
+  verb: Verb;
+  options: OperationOptions;
+  /** Every agent that the verb reaches. */
+  reachedIds: string[];
+}
+
+/** A slow repository or backend must not keep the operator from the button. */
+const WORK_MS = 2000;
+const BACKEND_MS = 4000;
+const WAY_BACK_MS = 5000;
+
+export const examine = ownerCall(
+  "examine",
+  async ({ runtime }, agents: AgentRow[], { verb, options, reachedIds }: Question): Promise<Findings[]> => {
+    const limit = pLimit(4);
+    const timeLimit = AbortSignal.timeout(WORK_MS);
+    const checks = new Map<string, Promise<Work | null>>();
+    const reached = new Set(reachedIds);
+
+    async function workOn(disk: Disk): Promise<Work> {
+      if (!checks.has(disk.id))
+        checks.set(
+          disk.id,
+          bestEffort(
+            limit(() => disk.checkWork(timeLimit)),
+            WORK_MS,
+          ),
+        );
+      return (
+        (await checks.get(disk.id)) ?? { state: "unreadable", cause: "git was too slow for this preview" }
+      );
+    }
+
+    return Promise.all(
+      agents.map(async (agent) => {
+        const [inspection, work, claims, wayBack] = await Promise.all([
+          bestEffort(driverOf(runtime, agent).inspect(runOf(agent)), BACKEND_MS),
+          workOn(diskOf(runtime, agent)),
+          bestEffort(
+            claimsOf(runtime, agent, async () => reached),
+            WORK_MS,
+          ),
+          verb.endsWith("kill") || agent.wakeObstacle
+            ? null
+            : bestEffort(planWayBack(runtime, agent, options), WAY_BACK_MS),
+        ]);
+        return {
+          inspection,
+          work,
+          containers: (claims ?? []).map(({ engine: _, ...claim }) => claim),
+          loss: lossOf(runtime, agent, verb, options),
+          wayBack: wayBack && { kind: wayBack.kind, detail: wayBack.detail },
+        };
+      }),
+    );
+  },
+  2 * WAY_BACK_MS,
+);
+
+/** What is known of an agent whose backend's owner does not answer. */
+export function nothingFound(
+  { runtime }: Context,
+  agent: AgentRow,
+  { verb, options }: Omit<Question, "reachedIds">,
+): Findings {
+  const work: Work = { state: "unreadable", cause: "its backend cannot be reached" };
+  return {
+    inspection: null,
+    work,
+    containers: [],
+    loss: lossOf(runtime, agent, verb, options),
+    wayBack: null,
+  };
+}
+
+/** By agent id. Each backend is asked once, and has its own time limits. */
+export async function examineAll(
+  ctx: Context,
+  agents: AgentRow[],
+  question: Omit<Question, "reachedIds">,
+): Promise<Map<string, Findings | undefined>> {
+  const reachedIds = agents.map(({ id }) => id);
+  const groups = [...groupBy(agents, ({ backend, machine }) => `${backend} ${machine}`).values()];
+  const answers = groups.map(async (some) => {
+    const found = await examine
+      .at(ctx, some[0] as AgentRow, some, { ...question, reachedIds })
+      .catch((): Findings[] => []);
+    return some.map(({ id }, index) => [id, found[index]] as const);
+  });
+  return new Map((await Promise.all(answers)).flat());
+}

@@ -2,6 +2,7 @@
 
 import Link from "next/link";
 import type { ReactNode } from "react";
+import { isMeasured } from "@/lib/agents/measured";
 import { hasEnded, isLive } from "@/lib/agents/phases";
 import type { AgentView } from "@/lib/agents/view";
 import { useAgent } from "../data/queries";
@@ -86,7 +87,7 @@ export function AgentScreen({ id }: { id: string }): ReactNode {
         </div>
         <div className={COLUMN_CLASS}>
           <AboutPanel agent={agent} />
-          {isLive(agent) && <UsagePanel agent={agent} />}
+          {isLive(agent) && isMeasured(agent.vitals) && <UsagePanel agent={agent} />}
           <ChildrenPanel agent={agent} />
           <EventTimeline
             title="Timeline"

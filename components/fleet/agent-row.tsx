@@ -2,6 +2,7 @@ import clsx from "clsx";
 import { CornerDownRight } from "lucide-react";
 import Link from "next/link";
 import { memo, type ReactNode } from "react";
+import { isMeasured } from "@/lib/agents/measured";
 import { hasEnded } from "@/lib/agents/phases";
 import { describeWork } from "@/lib/agents/status";
 import type { AgentView } from "@/lib/agents/view";
@@ -143,7 +144,7 @@ export const AgentRow = memo(function AgentRow({
       </td>
       <td className={COLUMNS.work}>{!isOver && <WorkCell agent={agent} />}</td>
       <td className={clsx(COLUMNS.cpu, "text-muted text-xs tabular-nums")}>
-        {vitals && (
+        {isMeasured(vitals) && (
           <div className="flex items-center justify-between">
             <Sparkline values={vitals.cpuTrend} floor={10} />
             {vitals.cpuPercent}%
@@ -151,7 +152,7 @@ export const AgentRow = memo(function AgentRow({
         )}
       </td>
       <td className={clsx(COLUMNS.memory, "text-muted text-xs tabular-nums")}>
-        {vitals && formatBytes(vitals.memoryBytes)}
+        {isMeasured(vitals) && formatBytes(vitals.memoryBytes)}
       </td>
       <td className={clsx(COLUMNS.age, "text-muted text-xs")}>
         <Age since={agent.createdAt} />

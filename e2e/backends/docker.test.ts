@@ -153,7 +153,7 @@ describe("with an engine that is found through DOCKER_HOST", () => {
     const [, project] = await until(async () => (await curfew.screen(agent)).match(/(\S+)\./));
     await docker.run("labelled", {
       Labels: { "curfew.agent": agent.id },
-      HostConfig: { Binds: ["data:/data"] },
+      HostConfig: { Binds: ["data:/data"], RestartPolicy: { Name: "always" } },
     });
     await docker.run("composed", {
       Labels: composeLabels(project, agent.directory),
@@ -184,6 +184,9 @@ describe("with an engine that is found through DOCKER_HOST", () => {
       ["composed", "fleeting", "labelled"],
     ]);
     expect([await docker.running(), await volumes()]).toEqual([["stranger", "users-own"], before]);
+    expect((await docker.client.getContainer("labelled").inspect()).HostConfig.RestartPolicy.Name).toBe(
+      "unless-stopped",
+    );
   });
 
   test("a stack that another live agent shares is spared even when ticked, and one that a hibernate stopped comes back", async () => {

@@ -34,6 +34,7 @@ test("one tree spans tmux, SSH and Kubernetes, and one kill ends all of it", asy
   expect(counts()).toEqual([0, 0, 0]);
   await page.screenshot({ path: "/tmp/shots/tree-done.png" });
   await button(dialogOf(page), "Close").click();
-  await page.goto(`${curfew.url}/settings?section=backends`);
+  await page.goto(`${curfew.url}/settings/backends`);
+  await expect(page.getByRole("main")).toContainText("Kubernetes v1.");
   await page.screenshot({ path: "/tmp/shots/backends.png", fullPage: true });
 });

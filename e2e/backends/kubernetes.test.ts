@@ -54,12 +54,19 @@ describe("with a server", () => {
     return curfew.adopt(name);
   };
 
-  test("work on a Pod's own disk blocks a kill, is named as a loss, and is copied out before the Pod goes", async () => {
+  test("work on a Pod's own disk blocks a kill, is named as a loss, puts any stop under kill's rule, and is copied out before the Pod goes", async () => {
     const agent = await inPod("fleeting", sh(DIRTY_CLONE), { cwd: "/own", env: { KEY: "sk-secret" } });
     await curfew.untilPrinted(agent, "ready");
     expect(jobOf(agent)).not.toContain("sk-secret");
     const { impact } = await curfew.cli("kill", "fleeting", "--dry-run");
     expect(JSON.stringify(impact.agents[0].loss)).toContain("destroys its Pod and its disk");
+
+    const omar = await curfew.person("omar", "operator");
+    for (const verb of ["pause", "hibernate"]) {
+      const { operations } = await omar.ask(verb, [agent]);
+      expect(operations[0].status).toBe("awaiting-approval");
+      await omar.api(`/operations/${operations[0].id}/cancel`, {});
+    }
 
     const blocked = await curfew.perform("kill", agent);
     expect(blocked.steps[1]).toMatchObject({ blockedOn: "work", detail: expect.stringContaining("new.txt") });
@@ -104,7 +111,11 @@ describe("with a server", () => {
       ...{ apiVersion: "apps/v1", kind: "Deployment", metadata: { name: "worker" } },
       spec: {
         selector: { matchLabels: selector },
-        template: { metadata: { labels: selector }, spec: cluster.podSpec(SLEEPER, directory) },
+        // A force kill must not wait for this.
+        template: {
+          metadata: { labels: selector },
+          spec: { ...cluster.podSpec(SLEEPER, directory), terminationGracePeriodSeconds: 120 },
+        },
       },
     });
     await until(() => pidsIn(other).length > 0);
@@ -157,13 +168,6 @@ describe("with a server", () => {
     let operation = {};
     try {
       operation = await curfew.request("force-kill", killed);
-      cluster.kubectl(
-        "patch",
-        "job",
-        `curfew-${forced.id.replace("_", "-")}`,
-        "-p",
-        '{"spec":{"podReplacementPolicy":"Failed"}}',
-      );
       cluster.kubectl("delete", podOf(forced), "--force", "--grace-period=0", "--wait=false");
       await expect.poll(async () => (await curfew.agent(forced)).vitals.trouble).toContain("may still run");
       const { steps } = await curfew.untilOperation(operation);

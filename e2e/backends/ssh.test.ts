@@ -46,7 +46,7 @@ describe("with a server", () => {
       wake: note("wake"),
       release: `test ! -e ${curfew.root}/refuse && rm -rf ${curfew.work}/vm/* && ${note("release")}`,
     };
-    await curfew.configure({ backends: { host: host.settings(curfew), vm } }).start();
+    await curfew.configure({ backends: { vm, host: host.settings(curfew) } }).start();
   });
   afterAll(() => curfew.close());
 

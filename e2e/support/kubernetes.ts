@@ -30,7 +30,11 @@ export async function startCluster() {
   const image = bed.env.TESTBED_IMAGE;
   /** A folder that is shared has the same path inside, so the kernel can witness what runs there. */
   const parts = (shared?: string) => ({
-    pod: { hostNetwork: true, ...(shared && { volumes: [{ name: "work", hostPath: { path: shared } }] }) },
+    pod: {
+      hostNetwork: true,
+      terminationGracePeriodSeconds: 1,
+      ...(shared && { volumes: [{ name: "work", hostPath: { path: shared } }] }),
+    },
     container: {
       imagePullPolicy: "Never",
       ...(shared && { volumeMounts: [{ name: "work", mountPath: shared }] }),

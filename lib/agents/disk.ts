@@ -27,11 +27,11 @@ export function lossOf(
   return driver.lossOf(run, purposeOf(verb));
 }
 
-/** For a pause. */
 export function destroysDisk(
   runtime: Runtime,
   agent: AgentRow,
+  verb: "pause" | "hibernate",
   options: Pick<OperationOptions, "stop">,
 ): boolean {
-  return isLive(agent) && Boolean(lossOf(runtime, agent, "pause", options)?.takesWork);
+  return isLive(agent) && Boolean(lossOf(runtime, agent, verb, options)?.takesWork);
 }

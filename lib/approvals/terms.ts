@@ -110,8 +110,10 @@ export async function termsFor(
   const everyone = await allUsers(db);
   const terms = await termsOfVerb(db, ctx, verb, agents, everyone);
   const destroyed =
-    verb === "pause" ? agents.filter((agent) => destroysDisk(ctx.runtime, agent, options)) : [];
-  // A pause that destroys a disk is as final for the work as a kill, and has a kill's rule.
+    verb === "pause" || verb === "hibernate"
+      ? agents.filter((agent) => destroysDisk(ctx.runtime, agent, verb, options))
+      : [];
+  // A stop that destroys a disk is as final for the work as a kill, and has a kill's rule.
   const asKill = destroyed.length > 0 && (await termsOfVerb(db, ctx, "kill", destroyed, everyone));
   if (asKill && !asKill.grant)
     return { ...asKill, requirements: [...terms.requirements, ...asKill.requirements], escalation: "never" };

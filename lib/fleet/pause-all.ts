@@ -38,7 +38,7 @@ async function divide(db: Reader, ctx: Context): Promise<{ braked: AgentRow[]; s
   const running = registry.filter(
     (agent) => (isLive(agent) && !(agent.frozen && agent.gate)) || isReturning(agent),
   );
-  const costly = running.filter((agent) => destroysDisk(ctx.runtime, agent, DEFAULT_OPTIONS));
+  const costly = running.filter((agent) => destroysDisk(ctx.runtime, agent, "pause", DEFAULT_OPTIONS));
   const mustWait = costly.length > 0 && !(await termsFor(db, ctx, "pause", costly, DEFAULT_OPTIONS)).grant;
   const left = mustWait ? costly : [];
   const reason = "pausing it destroys its disk, which needs an approval of its own";

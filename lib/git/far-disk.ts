@@ -107,8 +107,16 @@ export class FarDisk implements Disk {
     timeoutMs: number,
     abort?: AbortSignal,
   ): Promise<boolean> {
-    const limit = AbortSignal.any([AbortSignal.timeout(timeoutMs), ...(abort ? [abort] : [])]);
-    const { status, stderr } = await this.place.exec(["sh", "-c", script, "sh", ...args], stdout, limit);
+    // Node 20 may collect an `AbortSignal.timeout` that only an `AbortSignal.any` refers to.
+    const late = new AbortController();
+    const timer = setTimeout(
+      () => late.abort(new Error(`no answer within ${timeoutMs / 1000} s`)),
+      timeoutMs,
+    );
+    const limit = AbortSignal.any([late.signal, ...(abort ? [abort] : [])]);
+    const { status, stderr } = await this.place
+      .exec(["sh", "-c", script, "sh", ...args], stdout, limit)
+      .finally(() => clearTimeout(timer));
     if (status === 0 || status === NO_REPOSITORY) return status === 0;
     throw new Error(
       stderr.trim().split("\n").at(-1)?.slice(0, 300) || `a command in it gave status ${status}`,

@@ -59,11 +59,11 @@ const sessions = z.array(
   }),
 );
 const flag = z.boolean();
+const health = { name: z.string(), status: z.enum(["ok", "missing", "failing"]), detail: z.string() };
+const tools = z.array(z.object({ ...health, title: z.string() }));
 const backends = z.array(
   z.object({
-    name: z.string(),
-    status: z.enum(["ok", "missing", "failing"]),
-    detail: z.string(),
+    ...health,
     capabilities: z.object({
       spawn: flag,
       images: flag,
@@ -164,7 +164,7 @@ export const agentRoutes: Route[] = [
   ),
   route(
     "GET /backends",
-    { summary: "List backends and their health", answer: z.object({ backends, next }) },
+    { summary: "List backends and their health", answer: z.object({ backends, tools, next }) },
     listBackends,
   ),
   route(

@@ -2,6 +2,7 @@ import { spawnSync } from "node:child_process";
 import type { Command } from "commander";
 import type { Gate } from "@/db/types";
 import type { ScreenView } from "@/lib/agents/inspect";
+import { isMeasured } from "@/lib/agents/measured";
 import { statusOf } from "@/lib/agents/status";
 import type { AgentView } from "@/lib/agents/view";
 import { CurfewError, isCurfewError } from "@/lib/errors";
@@ -40,7 +41,7 @@ async function list(flags: CommonFlags & { all?: boolean }): Promise<void> {
       agent.workspace,
       agent.issue ?? "",
       agent.backend,
-      agent.vitals ? formatBytes(agent.vitals.memoryBytes) : "",
+      isMeasured(agent.vitals) ? formatBytes(agent.vitals.memoryBytes) : "",
       formatAge(Date.now() - Date.parse(agent.createdAt)),
       agent.id,
     ]);
@@ -75,8 +76,9 @@ function describeAgent({ agent }: { agent: AgentView }): Promise<void> {
     ["Command", shellJoin(agent.command)],
     [
       "Uses",
-      vitals &&
-        `${processCount(vitals.processCount)}, ${formatBytes(vitals.memoryBytes)}, ${vitals.cpuPercent}% CPU`,
+      isMeasured(vitals)
+        ? `${processCount(vitals.processCount)}, ${formatBytes(vitals.memoryBytes)}, ${vitals.cpuPercent}% CPU`
+        : null,
     ],
     ["Last output", vitals?.lastOutput],
   ];
@@ -121,7 +123,7 @@ async function attach(target: string, flags: CommonFlags): Promise<void> {
   if (!attachCommand) {
     throw new CurfewError(
       "FAILED_PRECONDITION",
-      `${agent.name} is ${agent.phase}, and has no terminal.`,
+      `${agent.name} is ${agent.phase} on ${agent.backend}, with no terminal that Curfew can attach.`,
       "Its page in the dashboard has its last screen.",
     );
   }

@@ -95,8 +95,11 @@ export function addVerbCommands(program: Command): void {
   verbCommand("kill [targets...]", "end agents for good, and verify that nothing is left")
     .alias("stop")
     .option("-f, --force", "SIGKILL at once, without the work check")
-    .option("--allow-dirty", "go ahead despite uncommitted work, and keep a rescue snapshot")
-    .option("--accept-loss", "go ahead where its disk is destroyed and the work cannot be copied out")
+    .option(
+      "--allow-dirty",
+      "go ahead despite uncommitted work; a rescue snapshot is kept where one can be made",
+    )
+    .option("--accept-loss", "go ahead on a backend that cannot copy work out, or after a copy has failed")
     .option(...WITH_STACKS)
     .option("--no-escalate", "never turn into a force kill because the agent is unresponsive")
     .addHelpText(

@@ -118,7 +118,8 @@ export class EngineContainers implements Containers {
   }
 
   async stop(id: string, graceMs: number | null, abort: AbortSignal): Promise<void> {
-    await stopContainer(this.engine, id, graceMs, abort);
+    const stopped = await stopContainer(this.engine, id, graceMs, abort);
+    if (stopped) await endRestarts(this.engine, stopped, "suspend");
   }
 
   async start(id: string): Promise<void> {

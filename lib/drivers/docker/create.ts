@@ -61,6 +61,9 @@ async function entrypointOf(engine: Engine, image: string): Promise<string[]> {
   return [found?.Config?.Entrypoint ?? []].flat();
 }
 
+/** On an engine elsewhere the default directory is `~`, which means nothing to Docker. */
+export const insideOf = (directory: string): string => directory.replace(/^~(?=\/|$)/, "/work");
+
 export async function createContainer(
   engine: Engine,
   settings: DockerSettings,
@@ -75,7 +78,7 @@ export async function createContainer(
     Entrypoint: ["/bin/sh", LAUNCH_FILE, ...(await entrypointOf(engine, image))],
     Cmd: [],
     Env: Object.entries(env).map(([name, value]) => `${name}=${value}`),
-    WorkingDir: directory,
+    WorkingDir: insideOf(directory),
     User: settings.user,
     Labels: { [AGENT_LABEL]: run.agentId, [SPAWNED_LABEL]: "true" },
     Tty: true,

@@ -30,6 +30,7 @@ import {
   containerNameOf,
   createContainer,
   hasRun,
+  insideOf,
   LAUNCH_FILE,
   requireLaunchable,
   stampOf,
@@ -202,7 +203,7 @@ export class DockerDriver extends StreamDriver implements Driver {
     const exec = execIn(engine, async () => (await this.containerOf(run))?.Id ?? null);
     const far = new FarDisk({
       id: run.agentId,
-      directory,
+      directory: insideOf(directory),
       exec,
       rescues: path.join(this.homeRoot, "rescues"),
     });

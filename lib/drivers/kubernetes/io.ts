@@ -14,6 +14,10 @@ const MOST_LOG_BYTES = 2 ** 20;
 const LIST_MS = 3000;
 const PAGE_BYTES = 4096;
 
+/** The API server accepts an exec even if the node is silent, so each command first shows that it has begun. */
+const GREETING = ["sh", "-c", 'echo >&2; exec "$@"', "sh"];
+const GREETING_MS = 5000;
+
 function sink(onChunk: (chunk: Buffer) => void): Writable {
   return new Writable({
     write(chunk, _, done) {
@@ -94,7 +98,7 @@ export function execIn(api: Api, findPod: () => Promise<V1Pod | undefined>): Far
           namespace,
           name,
           containerOf(pod).name,
-          command,
+          [...GREETING, ...command],
           output,
           errors,
           null,
@@ -108,14 +112,16 @@ export function execIn(api: Api, findPod: () => Promise<V1Pod | undefined>): Far
     connection = await open();
     connection.on("close", onEnd).on("error", onEnd);
     abort.addEventListener("abort", onEnd);
+    const silence = setTimeout(() => stderr || onEnd(), GREETING_MS);
     if (!abort.aborted) await ended;
+    clearTimeout(silence);
     connection.terminate();
     abort.throwIfAborted();
-    if (!outcome) throw new Error("the connection to its Pod was cut");
+    if (!outcome) throw new Error(stderr ? "the connection to its Pod was cut" : "its node does not answer");
     const code = outcome.details?.causes?.find(({ reason }) => reason === "ExitCode")?.message;
     return {
       status: outcome.status === "Success" ? 0 : Number(code ?? 1),
-      stderr: stderr || (outcome.message ?? ""),
+      stderr: stderr.trim() || (outcome.message ?? ""),
     };
   };
 }

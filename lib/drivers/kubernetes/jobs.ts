@@ -10,6 +10,7 @@ import type { KubernetesSettings } from "./type";
 const AGENT_LABEL = "curfew.agent";
 const RUN_ANNOTATION = "curfew.dev/run";
 const DEFAULT_DIRECTORY = "/work";
+const SUSPEND_GRACE_SECONDS = 10;
 
 /** A Pod that is still pending after this long counts as started, and shows why it waits. */
 const START_MS = 15_000;
@@ -105,6 +106,7 @@ export class Jobs {
     };
     const spec = {
       automountServiceAccountToken: false,
+      terminationGracePeriodSeconds: SUSPEND_GRACE_SECONDS,
       ...pod,
       restartPolicy: "Never",
       containers: [agent, ...((pod.containers as [] | undefined) ?? [])],

@@ -37,41 +37,43 @@ export async function letGo(api: Api, pods: V1Pod[]): Promise<void> {
     await patchPod(api, pod, { "$deleteFromPrimitiveList/finalizers": [FINALIZER] });
 }
 
-/** Ends or suspends the owner first, so that nothing replaces a Pod. Returns its Pods once each has been seen to end. */
+/**
+ * Ends or suspends the owner, so that nothing replaces a Pod. Returns its Pods once each has been seen to end.
+ * A kubelet keeps to the grace period of the first delete that it sees, so Curfew's must not come after a controller's.
+ */
 export async function stopOwner(
   api: Api,
   owners: Owners,
   owner: Owner,
   { graceMs, purpose, abort }: StopRequest,
 ): Promise<V1Pod[]> {
-  for (const pod of await owners.podsOf(owner)) if (!hasEnded(pod)) await hold(api, owner, pod);
-  if (purpose === "end") await owners.remove(owner);
-  else await owners.changeJob(owner, true);
-
   // Zero would only drop the object, without waiting for the node.
   const gracePeriodSeconds = Math.max(1, Math.ceil((graceMs ?? 0) / 1000));
   const asked = new Set<string | undefined>();
-  let pods: V1Pod[] = [];
+  const remove = async (pod: V1Pod): Promise<void> => {
+    const { uid } = pod.metadata ?? {};
+    const body = { gracePeriodSeconds, preconditions: { uid } };
+    await api.call(({ core }) => core.deleteNamespacedPod({ ...addressOf(pod), body })).catch(unlessGone);
+    asked.add(uid);
+  };
+
+  let pods = await owners.podsOf(owner);
+  for (const pod of pods) if (!hasEnded(pod)) await hold(api, owner, pod);
+  if (purpose === "end") await Promise.all([owners.remove(owner), ...pods.map(remove)]);
+  // A Job counts a Pod that anyone else deletes as failed, so here its controller goes first, with the Pod's own period.
+  else await owners.changeJob(owner, true);
+
+  const own = purpose === "end" ? [] : pods.map(({ spec }) => spec?.terminationGracePeriodSeconds ?? 0);
+  const timeoutMs = Math.max(gracePeriodSeconds, ...own) * 1000 + REPORT_MS;
   const look = async (): Promise<boolean> => {
     pods = await owners.podsOf(owner);
     for (const pod of pods.filter((one) => !asked.has(one.metadata?.uid))) {
-      const { uid } = pod.metadata ?? {};
-      // A Job counts a Pod that is deleted by anyone else as failed, so its own controller goes first.
-      if (purpose === "suspend" && !pod.metadata?.deletionTimestamp) continue;
       if (!hasEnded(pod)) await hold(api, owner, pod);
-      await api
-        .call(({ core }) =>
-          core.deleteNamespacedPod({
-            ...addressOf(pod),
-            body: { gracePeriodSeconds, preconditions: { uid } },
-          }),
-        )
-        .catch(unlessGone);
-      asked.add(uid);
+      if (purpose === "end") await remove(pod);
     }
     return pods.every(hasEnded);
   };
-  if (await pollUntil(look, { timeoutMs: gracePeriodSeconds * 1000 + REPORT_MS, signal: abort })) return pods;
+  if (await pollUntil(look, { timeoutMs, signal: abort })) return pods;
   const left = pods.find((pod) => !hasEnded(pod));
   throw new Unreachable(
     `The node ${left?.spec?.nodeName} has not said that the Pod ${left?.metadata?.name} has ended.`,

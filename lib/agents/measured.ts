@@ -1,0 +1,6 @@
+/** A backend that cannot measure an agent reports no memory, which no running program has. */
+export function isMeasured<Vitals extends { memoryBytes: number }>(
+  vitals: Vitals | null | undefined,
+): vitals is Vitals {
+  return Boolean(vitals?.memoryBytes);
+}

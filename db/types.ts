@@ -4,7 +4,6 @@ export const KINDS = ["developer", "service"] as const;
 export type Kind = (typeof KINDS)[number];
 
 export type Phase = "starting" | "running" | "paused" | "hibernated" | "terminated" | "exited";
-export const ENDED_PHASES: Phase[] = ["terminated", "exited"];
 
 export const VERBS = ["kill", "force-kill", "hibernate", "wake", "pause", "unpause"] as const;
 export type Verb = (typeof VERBS)[number];
@@ -236,6 +235,8 @@ export interface Receipt {
   spared: ReceiptProcess[];
   descendants?: ReceiptDescendant[];
   containers: ReceiptContainer[];
+  /** An engine did not answer, so containers of its own may still run. */
+  containersUnchecked?: boolean;
   containment: string | null;
   rescueRef: string | null;
   /** The work tree that holds `rescueRef`. */

@@ -11,3 +11,5 @@ CREATE TABLE "shared_secrets" (
 	"name" text PRIMARY KEY NOT NULL,
 	"value" text NOT NULL
 );
+--> statement-breakpoint
+ALTER TABLE "agents" ADD COLUMN "uncopied" boolean DEFAULT false NOT NULL;

@@ -60,6 +60,8 @@ export const agents = pgTable(
     screenHash: text("screen_hash"),
     handoffHash: text("handoff_hash"),
     rescue: jsonb("rescue").$type<RescueRef>(),
+    /** It has ended with work that is in no copy, so its machine must not be released. */
+    uncopied: boolean("uncopied").notNull().default(false),
     runStartedAt: moment("run_started_at").notNull(),
     createdAt: moment("created_at").notNull(),
     endedAt: moment("ended_at"),

@@ -201,10 +201,11 @@ describe("with an engine that is found through DOCKER_HOST", () => {
       ["stack"],
     ]);
 
+    await docker.run("one-way", { Labels: { "curfew.agent": second.id }, HostConfig: { AutoRemove: true } });
     await curfew.perform("hibernate", second, { containers: [id] });
-    expect(await docker.running()).toEqual([]);
+    expect(await docker.running()).toEqual(["one-way"]);
     await curfew.perform("wake", second);
-    expect(await docker.running()).toEqual(["stack"]);
+    expect(await docker.running()).toEqual(["one-way", "stack"]);
   });
 
   test("while the engine hangs its agents are unknown, a kill waits, and other backends go on", async () => {
@@ -216,7 +217,7 @@ describe("with an engine that is found through DOCKER_HOST", () => {
         .poll(async () => (await curfew.agent(boxed)).vitals.trouble)
         .toContain("cannot be reached");
       const beside = await curfew.perform("force-kill", local);
-      expect([beside.status, beside.receipt.warnings[0]]).toEqual([
+      expect([beside.status, beside.summary]).toEqual([
         "succeeded",
         expect.stringContaining("could not be checked"),
       ]);

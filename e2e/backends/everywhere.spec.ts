@@ -24,17 +24,13 @@ test("one tree spans tmux, SSH and Kubernetes, and one kill ends all of it", asy
 
   await page.goto(`${curfew.url}/?group=tree`);
   for (const { name, backend } of tree) await expect(rowOf(page, name)).toContainText(backend);
-  await page.screenshot({ path: "/tmp/shots/tree.png" });
   const dialog = await openVerb(page, "Kill", "on-tmux");
   for (const { name } of tree) await expect(dialog).toContainText(name);
   await expect(dialog).toContainText("destroys its Pod");
-  await page.screenshot({ path: "/tmp/shots/tree-kill.png" });
   await dialog.getByRole("button", { name: /^Kill/ }).click();
   await expect.poll(() => curfew.phases(tree)).toEqual(["terminated", "terminated", "terminated"]);
   expect(counts()).toEqual([0, 0, 0]);
-  await page.screenshot({ path: "/tmp/shots/tree-done.png" });
   await button(dialogOf(page), "Close").click();
   await page.goto(`${curfew.url}/settings/backends`);
   await expect(page.getByRole("main")).toContainText("Kubernetes v1.");
-  await page.screenshot({ path: "/tmp/shots/backends.png", fullPage: true });
 });

@@ -89,6 +89,11 @@ describe("two replicas on two machines, which share a host", () => {
     const [{ machine }] = await until(async () => (await query(url, holder)).at(0) && query(url, holder));
     const [owner, other] = machine === "one" ? [one, two] : [two, one];
     const local = await owner.spawn("stays", SLEEPER);
+    const copied = await owner.spawn("copied", SLEEPER, {
+      backend: "host",
+      cwd: owner.repository({ dirty: true }),
+    });
+    await owner.perform("force-kill", copied);
     const agents = [];
     for (let n = 0; n < 8; n++)
       agents.push(await other.spawn(`a${n}`, n % 2 ? STUBBORN : SLEEPER, { backend: "host" }));
@@ -110,7 +115,8 @@ describe("two replicas on two machines, which share a host", () => {
     ]);
 
     const [pid] = pidsIn(local.directory);
-    const waiting = await other.perform("force-kill", local);
+    const waiting = await other.perform("kill", local);
+    expect(waiting.steps[1].blockedOn).toBe("backend");
     expect([waiting.status, isAlive(pid), (await other.agent(local)).activity]).toEqual([
       "blocked",
       true,
@@ -119,6 +125,7 @@ describe("two replicas on two machines, which share a host", () => {
     await owner.start();
     await other.untilOperation(waiting, ({ status }) => status === "succeeded");
     expect(isAlive(pid)).toBe(false);
+    expect((await other.api(`/agents/${copied.id}/rescue`)).diff.patch).toContain("+new");
   });
 });
 
@@ -137,7 +144,7 @@ test("a backup carries a running fleet from the embedded database to an empty Po
     expect((await curfew.cli("restore", file)).error.message).toContain("not empty");
     await curfew.start();
     expect([await curfew.events(ended), await problemIn(curfew)]).toEqual([before, null]);
-    expect((await curfew.api("/log?q=ended")).events.length).toBeGreaterThan(0);
+    expect((await curfew.api("/log?search=ended")).events.length).toBeGreaterThan(0);
     expect([(await curfew.perform("kill", live)).status, pidsIn(live.directory)]).toEqual(["succeeded", []]);
     await expect(query(url, "delete from events")).rejects.toThrow("append-only");
     await curfew.stop();

@@ -131,6 +131,30 @@ describe("with a server", () => {
       expect((await curfew.api(`/agents/${id}/rescue`)).diff.patch).toContain("+changed");
   });
 
+  test("work that is in no copy keeps the machine until a person accepts its loss", async () => {
+    const cwd = `${curfew.work}/vm/bare`;
+    fs.mkdirSync(`${cwd}/clone`, { recursive: true });
+    const [bare, other] = [await curfew.spawn("bare", SLEEPER, { backend: "vm", cwd }), await onVm("other")];
+    const blocked = await curfew.perform("force-kill", bare);
+    expect(blocked.steps.at(-2)).toMatchObject({
+      blockedOn: "loss",
+      detail: expect.stringContaining("clone"),
+    });
+    await curfew.api(`/operations/${blocked.id}/cancel`, {});
+    await until(async () =>
+      (await curfew.perform("force-kill", other)).receipt.place.includes("The work of bare"),
+    );
+    expect(fs.existsSync(`${cwd}/clone`)).toBe(true);
+
+    const { id } = await curfew.perform("force-kill", bare);
+    expect((await curfew.cli("operations", "continue", id)).error.message).toContain("needs --yes");
+    const { operation } = await curfew.cli("operations", "continue", id, "--yes", "--reason", "scratch");
+    expect(operation.receipt.place).toContain("released");
+    expect((await curfew.api(`/log?type=operation.continued&operation=${id}`)).events[0].reason).toBe(
+      "scratch",
+    );
+  });
+
   test("a release that fails is not reported as done, and a second kill retries it", async () => {
     const agent = await onVm("again");
     fs.writeFileSync(`${curfew.root}/refuse`, "");

@@ -27,6 +27,14 @@ test.each([
   ["no target outside an agent", ["kill", "--yes"], 2, "INVALID_ARGUMENT", "No target"],
   ["--service with no target", ["kill", "--service", "--yes"], 2, "INVALID_ARGUMENT", "--service"],
   ["no --yes and no terminal", ["kill", "taken"], 2, "INVALID_ARGUMENT", "--yes"],
+  [
+    "a purge of one workspace",
+    ["log", "purge", "--before", "1d", "-w", "x", "--yes"],
+    2,
+    "INVALID_ARGUMENT",
+    "workspace",
+  ],
+  ["a dry run of a missing session", ["adopt", "nosuch", "--dry-run"], 1, "NOT_FOUND", "nosuch"],
   ["an unknown flag", ["kill", "taken", "--yes", "--dryrun"], 2, "INVALID_ARGUMENT", "--dryrun"],
   ["a duplicate name", ["spawn", "taken", ...run("sleep 1")], 1, "CONFLICT", '"taken" already exists'],
   [

@@ -55,6 +55,9 @@ test("a kill says what is lost, waits until a person accepts that, and is verifi
     3,
     "running",
   ]);
+  const caller = await curfew.caller("caller");
+  await curfew.api("/standing-approvals", { holder: "agents", verbs: ["kill"], reason: "test" });
+  expect((await caller.ask("kill", [agent], { acceptLoss: true })).operations[0].status).toBe("blocked");
   const { status, operations } = await curfew.cli("kill", "task", "--yes", "--accept-loss");
   expect([status, operations[0].summary]).toEqual([0, "murmur says that it is canceled."]);
   expect([pidsIn(agent.directory), murmur.record("task-2").phase]).toEqual([[], "running"]);

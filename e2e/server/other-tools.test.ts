@@ -100,7 +100,7 @@ test("Overdeck's agents come with their records, Stop all spares its conversatio
   ]);
 });
 
-test("if Overdeck cannot be told, the agent is still ended, and the kill fails with what to run", async () => {
+test("if Overdeck cannot be told, the agent is still ended, the kill fails with what to run, and a second kill spares its successor", async () => {
   curfew = new Curfew();
   const deck = overdeck();
   const directory = await deck.start("agent-pan-1");
@@ -114,7 +114,9 @@ test("if Overdeck cannot be told, the agent is still ended, and the kill fails w
     [],
   ]);
   fs.rmSync(`${deck.home}/broken`);
-  expect((await curfew.perform("kill", agent)).receipt.told).toBe("Overdeck");
+  const successor = await deck.start("agent-pan-1");
+  const again = await curfew.perform("kill", agent);
+  expect([again.status, again.receipt.told, pidsIn(successor).length]).toEqual(["succeeded", undefined, 2]);
 });
 
 test("killing AI Maestro's job1 calls only the route that runs no tmux command, and half a registry is never read as empty", async () => {

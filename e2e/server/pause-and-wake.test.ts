@@ -146,3 +146,21 @@ test("there is no stop without a way back", async () => {
   expect((await curfew.cli("status", "piped")).agent.gate).not.toBeNull();
   expect(pidsIn(directory)).toHaveLength(3);
 });
+
+test("a gate on an exited agent, or on its issue, keeps it from being started again", async () => {
+  const exited = await curfew.spawn("crashed", ["true"], { issue: "GATED-1" });
+  await curfew.spawn("colleague", ["sleep", "180"], { issue: "GATED-1" });
+  await expect.poll(() => curfew.phases([exited])).toEqual(["exited"]);
+  await curfew.cli("pause", "gated-1", "--yes");
+  expect((await curfew.cli("wake", "crashed")).error.message).toContain("GATED-1");
+  await curfew.perform("pause", exited);
+  expect((await curfew.cli("rescue", "crashed", "--restart")).error.hint).toBe("Unpause it first.");
+});
+
+test("a kill that is sent twice does not go on to a service of the same name", async () => {
+  const service = await curfew.spawn("twin", ["sleep", "180"], { kind: "service" });
+  await curfew.spawn("twin", ["sleep", "180"]);
+  expect((await curfew.cli("kill", "twin", "--yes")).status).toBe(0);
+  expect((await curfew.cli("kill", "twin", "--yes")).error.hint).toContain("--service");
+  expect(await curfew.phases([service])).toEqual(["running"]);
+});

@@ -80,13 +80,16 @@ test("the OpenAPI document has every route, and real answers fit the shapes that
   const agent = await curfew.caller("sample", { cwd: curfew.repository({ dirty: true }) });
   const { requestId, operations } = await agent.api("/operations", { verb: "kill", targets: ["single"] });
   const ids = { agents: agent.id, operations: operations[0].id, requests: requestId };
-  const query = `?target=sample&verb=kill&workspace=default&policy=run-time&limit=`;
+  const queries = {
+    "/agents/find": "?target=sample",
+    "/impact": "?target=sample&verb=kill",
+    "/fleet/impact": "?verb=kill",
+    "/policies/preview": "?workspace=default&policy=run-time&limit=1s",
+  };
   for (const { path, answer } of ALL_ROUTES.filter(
     ({ method, answer }) => method === "get" && typeof answer !== "string",
   )) {
-    const body = await curfew.api(
-      path.replace(":id", ids[path.split("/")[1]]) + query + (path.startsWith("/policies") ? "1s" : "50"),
-    );
+    const body = await curfew.api(path.replace(":id", ids[path.split("/")[1]]) + (queries[path] ?? ""));
     expect([path, body.error, answer.safeParse(body).error?.issues]).toEqual([path, undefined, undefined]);
   }
 });
@@ -96,10 +99,10 @@ test.each([
   ["/log", "events"],
   ["/agents", "agents"],
 ])("paging through %s gives each item once", async (path, key) => {
-  const whole = (await curfew.api(`${path}?all=true&limit=1000`))[key];
+  const whole = (await curfew.api(`${path}?limit=1000`))[key];
   const paged = [];
   for (let next = ""; next !== null; ) {
-    const page = await curfew.api(`${path}?all=true&limit=1${next && `&cursor=${next}`}`);
+    const page = await curfew.api(`${path}?limit=1${next && `&cursor=${next}`}`);
     paged.push(...page[key]);
     ({ next } = page);
   }
@@ -155,4 +158,19 @@ test("beyond a limit a call is refused with that limit, and a flooding agent cro
   expect(statuses.indexOf(429)).toBe(600);
   expect((await curfew.api("/log?actor=flooder&type=call.refused")).events).toHaveLength(1);
   expect((await curfew.perform("force-kill", flooder)).status).toBe("succeeded");
+});
+
+test("every route refuses a field that it does not know", async () => {
+  for (const { method, path } of ALL_ROUTES) {
+    const route = `${method.toUpperCase()} ${path.replace(":id", "x")}`;
+    const hasBody = method === "post" || method === "patch";
+    const { error } = await (hasBody
+      ? curfew.api(route, { dry_run: true })
+      : curfew.api(`${route}?dry_run=1`));
+    expect([route, error?.code, error?.message]).toEqual([
+      route,
+      "INVALID_ARGUMENT",
+      expect.stringContaining("dry_run"),
+    ]);
+  }
 });

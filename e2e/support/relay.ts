@@ -34,5 +34,3 @@ export async function startRelay(targetPort: number) {
     },
   };
 }
-
-export type Relay = Awaited<ReturnType<typeof startRelay>>;

@@ -27,6 +27,12 @@ export function lossOf(
   return driver.lossOf(run, purposeOf(verb));
 }
 
+/** Its disk outlasts it, but not its machine, which a later kill may let go. */
+export function goesWithMachine(runtime: Runtime, agent: AgentRow): boolean {
+  const loss = driverOf(runtime, agent).lossOf(runOf(agent), "end");
+  return loss?.copy === "after" && loss.takesWork;
+}
+
 export function destroysDisk(
   runtime: Runtime,
   agent: AgentRow,

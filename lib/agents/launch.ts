@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import fs from "node:fs";
+import type { Reader } from "@/db/database";
 import type { AgentRow } from "@/db/schema";
 import type { PendingLaunch, StoredConversation } from "@/db/types";
 import { issueToken } from "@/lib/auth/tokens";
@@ -66,6 +67,12 @@ async function launchFor(
   };
 }
 
+/** A replica that has lost its backend may find that the next owner has seen to the launch. */
+async function isStillStarting(db: Reader, { id, runId }: AgentRow): Promise<boolean> {
+  const current = await getAgent(db, id);
+  return current.runId === runId && current.pendingLaunch !== null;
+}
+
 /** The backend may have started it before it failed, and nothing may run that has no handle. */
 async function abandonLaunch(
   runtime: Runtime,
@@ -74,6 +81,7 @@ async function abandonLaunch(
   cause: string,
 ): Promise<void> {
   const driver = driverOf(runtime, agent);
+  if (!(await isStillStarting(runtime.db, agent))) return;
   // An exited run's leftovers carry the same marks, and nobody asked to end them.
   if (pending.from !== "exited") {
     await driver.stop(runOf(agent), {
@@ -88,6 +96,7 @@ async function abandonLaunch(
   if (!pending.from) await driver.retire(runOf(agent), { purpose: "end", others: async () => "live" });
   const phase = pending.from ?? "exited";
   await write(runtime, async (tx) => {
+    if (!(await isStillStarting(tx, agent))) return;
     await endRun(tx, agent.id, {
       phase,
       pendingLaunch: null,
@@ -131,7 +140,9 @@ export async function completeLaunch(runtime: Runtime, agentId: string): Promise
     return explain(error);
   }
   await write(runtime, async (tx) => {
+    if (!(await isStillStarting(tx, agent))) return;
     await updateAgent(tx, agentId, {
+      tool: agent.tool && { ...agent.tool, id: null },
       phase: "running",
       handle,
       pendingLaunch: null,

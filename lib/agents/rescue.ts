@@ -1,20 +1,18 @@
 import { z } from "zod";
-import type { AgentRow } from "@/db/schema";
-import type { RescueRef } from "@/db/types";
 import { authorize } from "@/lib/auth/authorize";
 import { briefingFrom } from "@/lib/conversations/handoff";
 import { queueMessage } from "@/lib/conversations/messages";
 import { isConversational } from "@/lib/conversations/reach";
 import { CurfewError, messageOf } from "@/lib/errors";
-import { type Diff, diffSnapshot, snapshotPatch } from "@/lib/git/diff";
-import { branchFromSnapshot } from "@/lib/git/rescue";
+import type { Diff } from "@/lib/git/diff";
 import { appendEvent } from "@/lib/log/append";
 import { loadText } from "@/lib/log/texts";
 import { agentCall } from "@/lib/replicas/owner-call";
 import { type Context, write } from "@/lib/runtime/runtime";
-import { label, parseInput, plainText } from "@/lib/util/parse";
+import { label, parseInput, plainText, reasonText } from "@/lib/util/parse";
 import { findLaunch } from "./launch-file";
 import { hasEnded } from "./phases";
+import { branchOf, diffOf, onKeeper, patchOf } from "./snapshot";
 import { spawnAgent } from "./spawn";
 import { driverOf, getAgent } from "./store";
 import { type AgentView, viewOneAgent } from "./view";
@@ -32,17 +30,11 @@ export interface RescueView {
   handoff: string | null;
 }
 
-export const diffOf = agentCall("rescue diff", (_, agent) => withSnapshot(agent, diffSnapshot));
-export const patchOf = agentCall("rescue patch", (_, agent) => withSnapshot(agent, snapshotPatch));
-export const branchOf = agentCall("rescue branch", (_, agent, branch: string) =>
-  withSnapshot(agent, (snapshot) => branchFromSnapshot(snapshot, branch)),
-);
-
 export async function showRescue(ctx: Context, agentId: string): Promise<RescueView> {
   authorize(ctx, "look into agents");
   const { db } = ctx.runtime;
   const agent = await getAgent(db, agentId);
-  const diff = agent.rescue && (await diffOf.for(ctx, agent).catch(messageOf));
+  const diff = agent.rescue && (await onKeeper(ctx, diffOf, agent).catch(messageOf));
   return {
     agent: await viewOneAgent(ctx.runtime, agent),
     rescueRef: agent.rescue?.ref ?? null,
@@ -54,29 +46,16 @@ export async function showRescue(ctx: Context, agentId: string): Promise<RescueV
   };
 }
 
-async function withSnapshot<Result>(
-  { name, rescue }: AgentRow,
-  use: (snapshot: RescueRef) => Promise<Result>,
-): Promise<Result> {
-  if (!rescue) {
-    throw new CurfewError(
-      "FAILED_PRECONDITION",
-      `${name} has no rescue snapshot.`,
-      "One is taken when an agent stops in a git repository.",
-    );
-  }
-  return use(rescue).catch((error) => {
-    throw new CurfewError("FAILED_PRECONDITION", messageOf(error), "Nothing was changed.");
-  });
-}
-
 /** The snapshot's changes as a patch that `git apply` takes, binary files included. */
 export async function rescuePatch(ctx: Context, agentId: string): Promise<Uint8Array<ArrayBuffer>> {
   authorize(ctx, "look into agents");
-  return new Uint8Array(await patchOf.for(ctx, await getAgent(ctx.runtime.db, agentId)));
+  return new Uint8Array(await onKeeper(ctx, patchOf, await getAgent(ctx.runtime.db, agentId)));
 }
 
-export const branchSchema = z.object({ branch: plainText(200).min(1, "must not be empty") });
+export const branchSchema = z.object({
+  branch: plainText(200).min(1, "must not be empty"),
+  reason: reasonText,
+});
 
 export async function rescueToBranch(
   ctx: Context,
@@ -84,12 +63,13 @@ export async function rescueToBranch(
   input: unknown,
 ): Promise<{ branch: string }> {
   authorize(ctx, "rescue work");
-  const { branch } = parseInput(branchSchema, input);
+  const { branch, reason } = parseInput(branchSchema, input);
   const agent = await getAgent(ctx.runtime.db, agentId);
-  await branchOf.for(ctx, agent, branch);
+  await onKeeper(ctx, branchOf, agent, branch);
   await write(ctx.runtime, (tx) =>
     appendEvent(tx, ctx, {
       type: "rescue.branched",
+      reason,
       agent,
       summary: `Its rescue snapshot was put on branch ${branch}.`,
     }),
@@ -97,7 +77,11 @@ export async function rescueToBranch(
   return { branch };
 }
 
-export const restartSchema = z.object({ name: label.optional(), callerEnv: z.unknown().optional() });
+export const restartSchema = z.object({
+  name: label.optional(),
+  callerEnv: z.unknown().optional(),
+  reason: reasonText,
+});
 
 /** A new agent on the same directory, with the same command, whose first message is the handoff. */
 export async function restartFromRescue(
@@ -111,13 +95,19 @@ export async function restartFromRescue(
 
 export const restart = agentCall(
   "restart",
-  async (ctx, ended, { name, callerEnv }: z.output<typeof restartSchema>) => {
+  async (ctx, ended, { name, callerEnv, reason }: z.output<typeof restartSchema>) => {
     const { runtime } = ctx;
     if (!hasEnded(ended))
       throw new CurfewError(
         "FAILED_PRECONDITION",
         `${ended.name} has not ended: it is ${ended.phase}.`,
         "Wake or unpause it instead.",
+      );
+    if (ended.gate)
+      throw new CurfewError(
+        "FAILED_PRECONDITION",
+        `${ended.name} was paused by ${ended.gate.by.name}.`,
+        "Unpause it first.",
       );
     if (ended.wakeObstacle)
       throw new CurfewError(
@@ -152,6 +142,7 @@ export const restart = agentCall(
       if (!spawned.agent) return;
       await appendEvent(tx, ctx, {
         type: "rescue.restarted",
+        reason,
         agent: ended,
         summary: `A new agent, ${spawned.agent.id}, took over its directory.`,
       });

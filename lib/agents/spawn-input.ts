@@ -13,35 +13,30 @@ import { commandFromLine } from "./command-line";
 const argument = plainText(130_000);
 const variables = z.record(z.string().regex(/^[^=\0]+$/, "is not a variable's name"), argument);
 
-export const spawnSchema = z
-  .looseObject({
-    name: label,
-    /** The program and its arguments, or one line as typed at a shell. */
-    command: z.union([z.array(argument), argument], "must be a list of words, or one line").optional(),
-    cwd: plainText(4096).min(1, "must not be empty").optional(),
-    /** Where the caller is. It counts only if neither `cwd` nor a template names a directory. */
-    callerCwd: plainText(4096).optional(),
-    backend: plainText(128).optional(),
-    /** With several replicas: whose local backend is meant. */
-    machine: plainText(255).optional(),
-    harness: plainText(128).optional(),
-    image: plainText(512).optional(),
-    template: plainText(128).optional(),
-    parent: plainText(300).optional(),
-    issue: label.optional(),
-    workspace: label.optional(),
-    kind: z.enum(KINDS).default("developer"),
-    protected: z.boolean().default(false),
-    /** The caller's whole environment. Without it the agent gets an allow-list of the server's. */
-    callerEnv: variables.optional(),
-    env: variables.default({}),
-    reason: plainText(2000).optional(),
-    dryRun: z.boolean().default(false),
-  })
-  .refine(
-    (input) => Object.keys(input).every((key) => key === "dryRun" || !/^dry.?run$/i.test(key)),
-    "A dry run is asked for as `dryRun`",
-  );
+export const spawnSchema = z.strictObject({
+  name: label,
+  /** The program and its arguments, or one line as typed at a shell. */
+  command: z.union([z.array(argument), argument], "must be a list of words, or one line").optional(),
+  cwd: plainText(4096).min(1, "must not be empty").optional(),
+  /** Where the caller is. It counts only if neither `cwd` nor a template names a directory. */
+  callerCwd: plainText(4096).optional(),
+  backend: plainText(128).optional(),
+  /** With several replicas: whose local backend is meant. */
+  machine: plainText(255).optional(),
+  harness: plainText(128).optional(),
+  image: plainText(512).optional(),
+  template: plainText(128).optional(),
+  parent: plainText(300).optional(),
+  issue: label.optional(),
+  workspace: label.optional(),
+  kind: z.enum(KINDS).default("developer"),
+  protected: z.boolean().default(false),
+  /** The caller's whole environment. Without it the agent gets an allow-list of the server's. */
+  callerEnv: variables.optional(),
+  env: variables.default({}),
+  reason: plainText(2000).optional(),
+  dryRun: z.boolean().default(false),
+});
 
 export type SpawnInput = z.output<typeof spawnSchema>;
 

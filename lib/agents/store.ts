@@ -114,9 +114,9 @@ export async function agentAt(db: Reader, backend: string, origin: string): Prom
 }
 
 export function runOf(agent: AgentRow): Run {
-  const { id: agentId, runId, handle, origin, endedAt } = agent;
+  const { id: agentId, runId, handle, origin, endedAt, adopted } = agent;
   // Once it has ended, what runs in its old place is someone else's.
-  return { agentId, runId, handle, origin: endedAt && !handle ? null : origin };
+  return { agentId, runId, handle, origin: endedAt && !handle ? null : origin, adopted };
 }
 
 export function driverOf(runtime: Runtime, agent: AgentRow): Driver {
@@ -125,6 +125,6 @@ export function driverOf(runtime: Runtime, agent: AgentRow): Driver {
   if (!machine || (agent.machine ?? machine) === machine) return driver;
   return new AbsentDriver(
     new Unreachable(`No replica is running on its machine, ${agent.machine}.`, "Start Curfew there."),
-    driver.capabilities,
+    driver,
   );
 }

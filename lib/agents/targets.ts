@@ -52,6 +52,16 @@ function byName(candidates: AgentRow[], name: string): AgentRow[] {
   // `--service` is how a service is told from a developer agent of the same name.
   const developers = found.filter(({ kind }) => kind === "developer");
   const isOneWorkspace = unique(found.map(({ workspace }) => workspace)).length === 1;
+  // Otherwise a kill that is sent twice would end the developer agent, and then the service.
+  if (
+    isOneWorkspace &&
+    developers.length === 0 &&
+    named.some(({ kind, workspace }) => kind === "developer" && workspace === found[0]?.workspace)
+  )
+    throw ambiguous(
+      `"${name}" is a service, and was a developer agent that has ended.`,
+      "Add --service, or give an id.",
+    );
   return isOneWorkspace && developers.length > 0 ? developers : found;
 }
 

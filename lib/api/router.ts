@@ -1,5 +1,6 @@
 import { Hono, type HonoRequest } from "hono";
 import { bodyLimit } from "hono/body-limit";
+import { z } from "zod";
 import { authenticate } from "@/lib/auth/authenticate";
 import { CurfewError } from "@/lib/errors";
 import { LIMITS } from "@/lib/limits";
@@ -21,8 +22,26 @@ function parseBody(text: string): object {
   throw new CurfewError("INVALID_ARGUMENT", "The request's body is not JSON.", "Send one JSON object.");
 }
 
-async function answer({ method, path, run }: Route, ctx: Context, request: HonoRequest): Promise<Response> {
+/** A misspelt `dryRun` must not act, nor a misspelt filter answer everything. Any list may be asked for a page. */
+function refuseUnknownFields({ method, input: schema = z.object({}) }: Route, input: object): void {
+  if (!(schema instanceof z.ZodObject)) return;
+  const known = Object.keys(schema.shape);
+  const [unknown] = Object.keys(input).filter(
+    (key) => !known.includes(key) && !(method === "get" && /^(cursor|limit)$/.test(key)),
+  );
+  if (unknown === undefined) return;
+  const hint = known.length > 0 ? `It takes: ${known.join(", ")}.` : "It takes none.";
+  throw new CurfewError(
+    "INVALID_ARGUMENT",
+    `This call has no field ${JSON.stringify(unknown.slice(0, 100))}.`,
+    hint,
+  );
+}
+
+async function answer(route: Route, ctx: Context, request: HonoRequest): Promise<Response> {
+  const { method, path, run } = route;
   const input = method === "get" || method === "delete" ? request.query() : parseBody(await request.text());
+  refuseUnknownFields(route, input);
   const call = { input, id: request.param("id") ?? "", request: request.raw };
   const result = await (method === "get"
     ? run(ctx, call)

@@ -16,7 +16,7 @@ export async function confirmImpact(impact: Impact, flags: CommonFlags): Promise
     const what =
       impact.verb === "pause" ? "This pause would stop processes" : `A ${impact.verb} ends processes`;
     throw new UsageError(
-      `${what}, so without a terminal it needs --yes.`,
+      `${what}, so ${hasTerminal() ? "with --json" : "without a terminal"} it needs --yes.`,
       "Add --yes, or see the impact with --dry-run.",
     );
   }

@@ -33,6 +33,13 @@ export function withCommonFlags(command: Command, ...shown: (keyof typeof COMMON
   return command;
 }
 
+/** For a record that is shown whole unless the caller narrows it, whatever curfew.yaml says. */
+export function withWorkspaceFilter(command: Command): Command {
+  const option = command.options.find(({ long }) => long === "--workspace");
+  if (option) option.hideHelp(false).description = "only this workspace's";
+  return command;
+}
+
 export function withExamples(command: Command, ...examples: string[]): Command {
   return command.addHelpText(
     "after",

@@ -3,7 +3,7 @@ import type { AgentRow } from "@/db/schema";
 import { isLive } from "@/lib/agents/phases";
 import { presentAgents } from "@/lib/agents/present";
 import { driverOf } from "@/lib/agents/store";
-import type { Container, Containers } from "@/lib/drivers/contract";
+import type { Container, Containers, Purpose } from "@/lib/drivers/contract";
 import type { Runtime } from "@/lib/runtime/runtime";
 import { batched } from "@/lib/util/batched";
 import { listSome } from "@/lib/util/format";
@@ -60,6 +60,7 @@ function whySpared(container: Container, agent: AgentRow, others: AgentRow[]): s
 export async function claimsOf(
   runtime: Runtime,
   agent: AgentRow,
+  purpose: Purpose,
   leaving: () => Promise<Set<string>>,
 ): Promise<(ContainerClaim & { engine: Containers })[]> {
   if (!driverOf(runtime, agent).capabilities.local) return [];
@@ -79,16 +80,22 @@ export async function claimsOf(
   const others = (await presentAgents(runtime)).filter(
     (other) => other.id !== agent.id && isLive(other) && !going.has(other.id),
   );
-  return related.map(({ container, engine }) => {
-    const { id, name, project } = container;
-    const reason = whySpared(container, agent, others);
-    return {
-      id,
-      name,
-      project,
-      engine,
-      reason,
-      standing: reason ? "spared" : isProven(container) ? "proven" : "offered",
-    };
-  });
+  return Promise.all(
+    related.map(async ({ container, engine }): Promise<ContainerClaim & { engine: Containers }> => {
+      const { id, name, project } = container;
+      const reason =
+        whySpared(container, agent, others) ??
+        (purpose === "suspend" && (await engine.isFleeting(id))
+          ? "it was started with --rm, and could not be brought back"
+          : null);
+      return {
+        id,
+        name,
+        project,
+        engine,
+        reason,
+        standing: reason ? "spared" : isProven(container) ? "proven" : "offered",
+      };
+    }),
+  );
 }

@@ -4,10 +4,11 @@ import type { Reader } from "@/db/database";
 import { agents, type MessageRow, messages } from "@/db/schema";
 import { scopeFor, scopeSchema } from "@/lib/agents/list";
 import { hasEnded, isLive } from "@/lib/agents/phases";
-import { driverOf, requireOwn } from "@/lib/agents/store";
+import { driverOf, getAgent, requireOwn } from "@/lib/agents/store";
 import { resolveTarget } from "@/lib/agents/targets";
 import { authorize } from "@/lib/auth/authorize";
 import { CurfewError } from "@/lib/errors";
+import { appendEvent } from "@/lib/log/append";
 import { agentCall } from "@/lib/replicas/owner-call";
 import { type Context, write } from "@/lib/runtime/runtime";
 import { cursor, pageSize, parseInput, plainText } from "@/lib/util/parse";
@@ -153,10 +154,19 @@ export async function withdrawMessage(ctx: Context, id: string): Promise<Message
   authorize(ctx, "type into terminals");
   const isUnsent = and(eq(messages.id, parseInput(plainText(100), id)), eq(messages.status, "queued"));
   const changes = { status: "withdrawn", detail: `Withdrawn by ${ctx.actor.name}.` } as const;
-  const withdrawn = await write(ctx.runtime, (tx) =>
-    tx.update(messages).set(changes).where(isUnsent).returning({ id: messages.id }),
-  );
-  if (withdrawn.length === 0)
+  const isWithdrawn = await write(ctx.runtime, async (tx) => {
+    const [message] = await tx.update(messages).set(changes).where(isUnsent).returning();
+    if (!message) return false;
+    const agent = await getAgent(tx, message.agentId);
+    await appendEvent(tx, ctx, {
+      type: "message.withdrawn",
+      agent,
+      summary: "A message was taken back before it was typed.",
+      data: { messageId: id },
+    });
+    return true;
+  });
+  if (!isWithdrawn)
     throw new CurfewError(
       "FAILED_PRECONDITION",
       "That message is not waiting.",

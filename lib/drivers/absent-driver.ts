@@ -1,19 +1,23 @@
 import type { Disk } from "@/lib/git/disk";
 import { BaseDriver, NO_CAPABILITIES } from "./base-driver";
-import type { Candidate, Driver, Health, Observation, Run } from "./contract";
+import type { Candidate, Capabilities, Driver, Health, Loss, Observation, Purpose, Run } from "./contract";
 import type { Unreachable } from "./unreachable";
 
 /** Stands for a backend that agents are on and that this server has no way to reach. It proves nothing. */
 export class AbsentDriver extends BaseDriver implements Driver {
+  readonly capabilities: Capabilities;
+
   constructor(
-    private readonly error: Unreachable,
-    readonly capabilities = NO_CAPABILITIES,
+    readonly absence: Unreachable,
+    /** This machine's driver of the same kind, for the answers that a handle alone gives. */
+    private readonly twin?: Driver,
   ) {
     super();
+    this.capabilities = twin?.capabilities ?? NO_CAPABILITIES;
   }
 
   private readonly fail = async (): Promise<never> => {
-    throw this.error;
+    throw this.absence;
   };
 
   readonly validate = this.fail;
@@ -26,13 +30,16 @@ export class AbsentDriver extends BaseDriver implements Driver {
   override readonly freeze = this.fail;
   override readonly thaw = this.fail;
 
-  /** The replica that runs the step finds out. */
-  override freezeObstacle(): null {
-    return null;
+  override freezeObstacle(run: Run): string | null {
+    return this.twin?.freezeObstacle(run) ?? null;
+  }
+
+  override lossOf(run: Run, purpose: Purpose): Loss | null {
+    return this.twin?.lossOf(run, purpose) ?? null;
   }
 
   async health(): Promise<Health> {
-    return { status: "failing", detail: this.error.message };
+    return { status: "failing", detail: this.absence.message };
   }
 
   async discover(): Promise<Candidate[]> {
@@ -40,7 +47,7 @@ export class AbsentDriver extends BaseDriver implements Driver {
   }
 
   async observe(runs: Run[]): Promise<Map<string, Observation>> {
-    return new Map(runs.map(({ runId }) => [runId, { state: "unknown", cause: this.error.message }]));
+    return new Map(runs.map(({ runId }) => [runId, { state: "unknown", cause: this.absence.message }]));
   }
 
   disk({ agentId }: Run): Disk {

@@ -15,6 +15,7 @@ export interface Run {
   handle: Handle | null;
   /** The `origin` of the candidate that it was adopted from. It finds a stopped agent, which has no handle. */
   origin?: string | null;
+  adopted?: boolean;
 }
 
 export interface Launch {
@@ -62,6 +63,8 @@ export interface Containers {
   /** Returns once it is seen to have stopped. */
   stop(id: string, graceMs: number | null, abort: AbortSignal): Promise<void>;
   start(id: string): Promise<void>;
+  /** The engine removes it as it stops, so it cannot be started again. */
+  isFleeting(id: string): Promise<boolean>;
 }
 
 export interface Capabilities {
@@ -220,6 +223,8 @@ export interface Terminal {
 }
 
 export interface Driver {
+  /** Why this server has no way at all to reach the backend. */
+  readonly absence?: Error;
   readonly capabilities: Capabilities;
   /** It has been tested only against a stand-in for the real system. */
   readonly isExperimental: boolean;

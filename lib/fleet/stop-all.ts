@@ -37,6 +37,12 @@ async function divide(
   input: StopAll,
 ): Promise<{ drained: AgentRow[]; spared: SparedAgent[] }> {
   const { workspace, kind } = scopeFor(ctx, input);
+  if (input.workspace && input.workspace !== workspace)
+    throw new CurfewError(
+      "PERMISSION_DENIED",
+      `An agent may ask to stop all only in its own workspace, ${workspace}.`,
+      "Leave out the workspace, or ask a person.",
+    );
   if (
     workspace &&
     (await db.select({ id: agents.id }).from(agents).where(eq(agents.workspace, workspace)).limit(1))

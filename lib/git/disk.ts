@@ -1,3 +1,4 @@
+import { listSome } from "@/lib/util/format";
 import { type Diff, diffWorkingTree } from "./diff";
 import { type RescueSnapshot, takeRescueSnapshot } from "./rescue";
 import { checkWork, type Work } from "./work";
@@ -11,8 +12,17 @@ export interface Disk {
   diff(): Promise<Diff | null>;
   /** The snapshot is on Curfew's machine when this returns. Null where there is no repository. */
   rescue(name: string, abort?: AbortSignal): Promise<RescueSnapshot | null>;
+  /** The first few names in a directory beyond Curfew's machine, without the hidden ones. */
+  listFiles?(abort?: AbortSignal): Promise<string[]>;
   /** A file that the agent wrote beyond Curfew's machine, or null. */
   readFile?(file: string, maxBytes: number): Promise<string | null>;
+}
+
+/** For a directory that is in no repository. An agent may well have cloned one below it. */
+export async function filesBeyondRescue(disk: Disk, abort?: AbortSignal): Promise<string | undefined> {
+  const files = (await disk.listFiles?.(abort)) ?? [];
+  if (files.length === 0) return undefined;
+  return `Its directory is in no git repository, so nothing was copied out of it: ${listSome(files)}.`;
 }
 
 export function localDisk(directory: string): Disk {

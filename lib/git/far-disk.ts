@@ -5,7 +5,7 @@ import { finished } from "node:stream/promises";
 import { messageOf } from "@/lib/errors";
 import { type Diff, MAX_PATCH_CHARACTERS, shortened } from "./diff";
 import type { Disk } from "./disk";
-import { BUNDLE, CHECK, COMMIT, DIFF, NO_REPOSITORY, READ } from "./far-scripts";
+import { BUNDLE, CHECK, COMMIT, DIFF, LIST, NO_REPOSITORY, READ } from "./far-scripts";
 import { Repository } from "./repository";
 import type { RescueSnapshot } from "./rescue";
 import { nestedChanges, parseStatus, readable } from "./status";
@@ -60,6 +60,12 @@ export class FarDisk implements Disk {
   async diff(): Promise<Diff | null> {
     const patch = await this.ask(DIFF, [this.place.directory, String(4 * MAX_PATCH_CHARACTERS)]);
     return patch === null ? null : shortened(readable(patch));
+  }
+
+  async listFiles(abort?: AbortSignal): Promise<string[]> {
+    return readable((await this.ask(LIST, [this.place.directory], abort)) ?? "")
+      .split("\n")
+      .filter(Boolean);
   }
 
   async readFile(file: string, maxBytes: number): Promise<string | null> {

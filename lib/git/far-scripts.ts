@@ -41,4 +41,6 @@ git update-ref "$2" "$commit"`;
 export const BUNDLE = `${ENTER}
 git bundle create - --all`;
 
+export const LIST = 'cd "$1" && ls | head -n 20';
+
 export const READ = '[ -f "$1" ] && head -c "$2" "$1"';

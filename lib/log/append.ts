@@ -16,7 +16,7 @@ export type EventType =
   | `step.${"succeeded" | "skipped" | "failed"}`
   | "gate.set"
   | "launch.failed"
-  | `message.${"queued" | "delivered" | "unconfirmed"}`
+  | `message.${"queued" | "delivered" | "unconfirmed" | "withdrawn"}`
   | `rescue.${"branched" | "restarted"}`
   | "key.pressed"
   | "attention.requested"

@@ -11,7 +11,7 @@ import { asJson, forModels, killAgent } from "./kill-agent";
 export interface McpOptions {
   version: string;
   /** Where the client is, and its environment, if it is on this machine. */
-  caller?: { callerCwd: string; callerEnv: Record<string, string | undefined> };
+  caller?: { callerCwd: string; callerEnv: Record<string, string | undefined>; workspace?: string };
 }
 
 const READS: ToolAnnotations = {

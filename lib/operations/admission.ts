@@ -6,7 +6,7 @@ import { isLive } from "@/lib/agents/phases";
 import { driverOf, requireFreeName, runOf } from "@/lib/agents/store";
 import { activityOf } from "@/lib/agents/view";
 import { CurfewError, isCurfewError } from "@/lib/errors";
-import { requireOpenFleet } from "@/lib/fleet/gate";
+import { requireOpenFleet, requireOpenIssue } from "@/lib/fleet/gate";
 import { requireRoomUnderCap } from "@/lib/policies/cap";
 import type { Context } from "@/lib/runtime/runtime";
 import { noWayBack, type Obstacle, whyUnavailable } from "./availability";
@@ -67,6 +67,7 @@ async function decide(
   const obstacle = whyUnavailable(verb, agent);
   if (obstacle) throw precondition(obstacle);
   if ((verb === "wake" || verb === "unpause") && !liftsFleetGate) await requireOpenFleet(db);
+  if (verb === "wake") await requireOpenIssue(db, agent);
   if (verb === "wake") await requireRoomUnderCap(db, agent.workspace);
   if (verb === "wake" && agent.phase === "exited") await requireFreeName(db, agent);
   const start = (stop: boolean): Admission => {

@@ -2,6 +2,7 @@ import type { Transaction } from "@/db/database";
 import type { OperationRow } from "@/db/schema";
 import { explain } from "@/lib/errors";
 import type { Admission } from "./admission";
+import { isPersonsChoice } from "./consent";
 import { type Approved, type Batch, recordGateOnly, recordRefusal, startOperation } from "./create";
 import { currentStep } from "./progress";
 import type { SparedAgent } from "./reach";
@@ -45,7 +46,11 @@ export async function carryOut(
       // Asking again with `allowDirty` is a way of saying "continue".
       if (batch.options.allowDirty && currentStep(admission.operation.steps)?.blockedOn === "work")
         await waive(tx, batch.ctx, admission.operation, agent, "work");
-      if (batch.options.acceptLoss && currentStep(admission.operation.steps)?.blockedOn === "loss")
+      if (
+        batch.options.acceptLoss &&
+        isPersonsChoice(batch.ctx.actor, part.grant.approval) &&
+        currentStep(admission.operation.steps)?.blockedOn === "loss"
+      )
         await waive(tx, batch.ctx, admission.operation, agent, "loss");
       if (waiting)
         await closeOperation(

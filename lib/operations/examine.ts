@@ -1,7 +1,7 @@
 import pLimit from "p-limit";
 import type { AgentRow } from "@/db/schema";
 import type { OperationOptions, Verb } from "@/db/types";
-import { diskOf, lossOf } from "@/lib/agents/disk";
+import { diskOf, lossOf, purposeOf } from "@/lib/agents/disk";
 import { driverOf, runOf } from "@/lib/agents/store";
 import { type ContainerClaim, claimsOf } from "@/lib/containers/claims";
 import { planWayBack, type WayBack } from "@/lib/conversations/way-back";
@@ -63,7 +63,7 @@ export const examine = ownerCall(
           bestEffort(driverOf(runtime, agent).inspect(runOf(agent)), BACKEND_MS),
           workOn(diskOf(runtime, agent)),
           bestEffort(
-            claimsOf(runtime, agent, async () => reached),
+            claimsOf(runtime, agent, purposeOf(verb), async () => reached),
             WORK_MS,
           ),
           verb.endsWith("kill") || agent.wakeObstacle

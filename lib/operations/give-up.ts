@@ -33,6 +33,7 @@ export async function giveUp(
     ...(!hasEnded(agent) && lost),
     handle: null,
     pendingLaunch: null,
+    uncopied: false,
     wakeObstacle: GIVEN_UP,
   });
   await withdrawMessages(tx, agent.id);

@@ -30,7 +30,7 @@ export interface AgentImpact {
   processes: ProcessSummary[];
   sparedProcesses: ProcessSummary[];
   /** Its backend did not say what it runs. */
-  isUnreachable: boolean;
+  unreachable: boolean;
   containers: ContainerClaim[];
   /** What the verb destroys. */
   loss: Loss | null;
@@ -43,7 +43,7 @@ export interface AgentImpact {
   pauseBy: "freeze" | "stop" | "gate";
   /** Why Curfew cannot ask it to commit or for a handoff, or null if it can. */
   cannotBeAsked: string | null;
-  isResumable: boolean;
+  resumable: boolean;
   /** What starting it again would do about its conversation. Only for the verbs that involve that. */
   wayBack: Pick<WayBack, "kind" | "detail"> | null;
   freezeObstacle: string | null;
@@ -119,7 +119,7 @@ export async function impactOf(
         ports,
       })),
       sparedProcesses: inspection?.spared ?? [],
-      isUnreachable: !inspection,
+      unreachable: !inspection,
       containers: stops ? containers : [],
       loss: loss?.description ? loss : null,
       work,
@@ -133,7 +133,7 @@ export async function impactOf(
       sharedWith: sharers
         .filter(({ id }) => !agents.some((other) => other.id === id))
         .map(({ name }) => name),
-      isResumable: isResumable(runtime, agent),
+      resumable: isResumable(runtime, agent),
       cannotBeAsked: whyCannotBeAsked(runtime, agent),
       wayBack: admission.kind === "start" ? wayBack : null,
       pauseBy: isHeld ? (options.stop || freezeObstacle ? "stop" : "freeze") : "gate",

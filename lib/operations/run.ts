@@ -4,7 +4,7 @@ import type { Transaction } from "@/db/database";
 import { isOutage } from "@/db/outage";
 import type { AgentRow, OperationRow } from "@/db/schema";
 import { completeLaunch } from "@/lib/agents/launch";
-import { getAgent } from "@/lib/agents/store";
+import { driverOf, getAgent } from "@/lib/agents/store";
 import { isUnreachable } from "@/lib/drivers/unreachable";
 import { explain } from "@/lib/errors";
 import { type Runtime, write } from "@/lib/runtime/runtime";
@@ -119,8 +119,10 @@ async function advance(runtime: Runtime, id: string, abort: AbortSignal): Promis
     if (!isHolding) throw new Error("The operation no longer holds its agent.");
   }
 
-  const step = launchTrouble
-    ? Promise.reject(launchTrouble)
+  // A step would take a terminal that it cannot see for a closed one, and go on without a handoff. A gate needs neither.
+  const trouble = launchTrouble || (!operation.verb.endsWith("pause") && driverOf(runtime, agent).absence);
+  const step = trouble
+    ? Promise.reject(trouble)
     : stepOf(operation)({ runtime, operation, agent, abort, report });
   const result = await step.catch((error): StepResult => {
     // An interrupted step has not failed: after a shutdown or an outage it runs again.

@@ -10,6 +10,7 @@ import { withdrawRequests } from "@/lib/conversations/messages";
 import { CurfewError } from "@/lib/errors";
 import { type Context, write } from "@/lib/runtime/runtime";
 import { listSome } from "@/lib/util/format";
+import { parseInput, reasonSchema } from "@/lib/util/parse";
 import { giveUp } from "./give-up";
 import { currentStep, hasBegunToTerminate, withCurrentStep } from "./progress";
 import { unstoppedDescendants } from "./steps/children-first";
@@ -106,9 +107,11 @@ async function proceed(
 async function settle(
   ctx: Context,
   id: string,
+  input: unknown,
   decide: (tx: Transaction, operation: OperationRow, agent: AgentRow) => Promise<void>,
 ): Promise<{ operation: OperationView }> {
   authorize(ctx, "settle blocked operations");
+  const { reason } = parseInput(reasonSchema, input);
   await write(ctx.runtime, async (tx) => {
     const operation = await getOperation(tx, id);
     if (operation.status !== "blocked") {
@@ -118,14 +121,22 @@ async function settle(
         "Only a blocked operation can be continued or cancelled.",
       );
     }
-    await decide(tx, operation, await getAgent(tx, operation.agentId));
+    await decide(
+      tx,
+      { ...operation, reason: reason ?? operation.reason },
+      await getAgent(tx, operation.agentId),
+    );
   });
   ctx.runtime.supervisor.advanceSoon();
   return showOperation(ctx, id);
 }
 
-export function continueOperation(ctx: Context, id: string): Promise<{ operation: OperationView }> {
-  return settle(ctx, id, (tx, operation, agent) => proceed(tx, ctx, operation, agent));
+export function continueOperation(
+  ctx: Context,
+  id: string,
+  input: unknown = {},
+): Promise<{ operation: OperationView }> {
+  return settle(ctx, id, input, (tx, operation, agent) => proceed(tx, ctx, operation, agent));
 }
 
 async function withdraw(
@@ -158,7 +169,11 @@ async function withdraw(
 }
 
 /** For one that waits for approval, this cancels its request, unless that names other agents too. */
-export async function cancelOperation(ctx: Context, id: string): Promise<{ operation: OperationView }> {
+export async function cancelOperation(
+  ctx: Context,
+  id: string,
+  input: unknown = {},
+): Promise<{ operation: OperationView }> {
   authorize(ctx, "request operations");
   const { status, requestId } = (await showOperation(ctx, id)).operation;
   if (status === "awaiting-approval" && requestId) {
@@ -168,8 +183,8 @@ export async function cancelOperation(ctx: Context, id: string): Promise<{ opera
         "Its request names other agents too.",
         `Cancel all of it with \`curfew requests cancel ${requestId}\`.`,
       );
-    await cancelRequest(ctx, requestId);
+    await cancelRequest(ctx, requestId, { comment: parseInput(reasonSchema, input).reason });
     return showOperation(ctx, id);
   }
-  return settle(ctx, id, (tx, operation, agent) => withdraw(tx, ctx, operation, agent));
+  return settle(ctx, id, input, (tx, operation, agent) => withdraw(tx, ctx, operation, agent));
 }

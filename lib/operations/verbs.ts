@@ -112,6 +112,8 @@ export function summarise(
   const containers = beside ? `Stopped ${plural(receipt.containers.length, "container")}. ` : "";
   if (receipt.containment === "service" && !hadEnded)
     return `${steps.find(({ name }) => name === "terminate")?.detail} ${tree}`.trim();
+  if (receipt.containersUnchecked)
+    return `${before}Ended ${count}. ${tree}Its containers could not be checked, and may still run.`;
   if (processes.length === 0)
     return `${before}${containers}${tree}Nothing ${containers ? "else " : tree ? "of its own " : ""}was running.`;
   const ports = unique(processes.flatMap((process) => process.ports ?? []));

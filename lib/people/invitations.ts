@@ -10,6 +10,7 @@ import type { SignIn } from "@/lib/auth/sign-in";
 import { appendEvent } from "@/lib/log/append";
 import { type Context, type Runtime, write } from "@/lib/runtime/runtime";
 import { newId, newSecret, sha256 } from "@/lib/util/ids";
+import { parseInput, reasonSchema } from "@/lib/util/parse";
 import { getUser } from "./store";
 
 export interface Invitation {
@@ -41,12 +42,18 @@ export async function issueInvitation(
 }
 
 /** A new link, which is also how a lost password is replaced. */
-export function inviteAgain(ctx: Context, who: string): Promise<{ invitation: Invitation }> {
+export function inviteAgain(
+  ctx: Context,
+  who: string,
+  input: unknown = {},
+): Promise<{ invitation: Invitation }> {
   authorize(ctx, "manage people");
+  const { reason } = parseInput(reasonSchema, input);
   return write(ctx.runtime, async (tx) => {
     const user = await getUser(tx, who);
     await appendEvent(tx, ctx, {
       type: "user.invited",
+      reason,
       summary: `Made a new invitation for ${user.name}.`,
       data: { userId: user.id },
     });

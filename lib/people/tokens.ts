@@ -8,9 +8,8 @@ import { CurfewError } from "@/lib/errors";
 import { appendEvent } from "@/lib/log/append";
 import { type Context, write } from "@/lib/runtime/runtime";
 import { lifetime } from "@/lib/util/duration";
-import { label, parseInput, plainText, reasonText } from "@/lib/util/parse";
+import { label, parseInput, plainText, reasonSchema, reasonText } from "@/lib/util/parse";
 import { getUser } from "./store";
-import { removalSchema } from "./users";
 
 export interface TokenView {
   id: string;
@@ -84,7 +83,7 @@ export function createToken(ctx: Context, input: unknown): Promise<TokenView & {
 
 export function revokeToken(ctx: Context, id: string, input: unknown = {}): Promise<{ revoked: TokenView }> {
   authorize(ctx, "manage their own account");
-  const { reason } = parseInput(removalSchema, input);
+  const { reason } = parseInput(reasonSchema, input);
   return write(ctx.runtime, async (tx) => {
     const [token] = await tx
       .select()

@@ -11,7 +11,7 @@ import { CurfewError } from "@/lib/errors";
 import { appendEvent } from "@/lib/log/append";
 import { type Context, write } from "@/lib/runtime/runtime";
 import { relieveApprover } from "@/lib/settings/workspaces";
-import { label, parseInput, reasonText } from "@/lib/util/parse";
+import { label, parseInput, reasonSchema, reasonText } from "@/lib/util/parse";
 import { dropInvitations, type Invitation, issueInvitation } from "./invitations";
 import { allUsers, findUser, getUser, insertUser, isPlaceholderEmail } from "./store";
 
@@ -50,8 +50,6 @@ export const changeUserSchema = z.strictObject({
   email: email.optional(),
   reason: reasonText,
 });
-export const removalSchema = z.object({ reason: reasonText });
-
 async function viewUsers(db: Reader, ctx: Context, rows: UserRow[]): Promise<UserView[]> {
   const ways = await db.select({ userId: accounts.userId, providerId: accounts.providerId }).from(accounts);
   return rows.map(({ id, name, role, email, createdAt }) => ({
@@ -156,7 +154,7 @@ export function changeUser(ctx: Context, who: string, input: unknown): Promise<{
 /** Their sessions, tokens, standing approvals and pending requests end with them. The log keeps their name. */
 export function removeUser(ctx: Context, who: string, input: unknown = {}): Promise<{ user: UserView }> {
   authorize(ctx, "manage people");
-  const { reason } = parseInput(removalSchema, input);
+  const { reason } = parseInput(reasonSchema, input);
   return write(ctx.runtime, async (tx) => {
     const user = await getUser(tx, who);
     await requireAnotherAdmin(tx, user);

@@ -4,7 +4,8 @@ import { adoptableOn } from "@/lib/agents/adoptable";
 import { healthOf } from "@/lib/agents/backends";
 import { processesOf, screenOf, workOf } from "@/lib/agents/inspect";
 import { hear } from "@/lib/agents/report";
-import { branchOf, diffOf, patchOf, restart } from "@/lib/agents/rescue";
+import { restart } from "@/lib/agents/rescue";
+import { branchOf, diffOf, keeps, patchOf } from "@/lib/agents/snapshot";
 import { start } from "@/lib/agents/spawn";
 import { errorResponse, reportError } from "@/lib/api/respond";
 import { press } from "@/lib/conversations/press-key";
@@ -20,7 +21,7 @@ import type { Request as Asked, Reply } from "./owner-call";
 
 const CALLS: { name: string; here(ctx: Context, ...args: never[]): Promise<unknown> }[] = [
   ...[start, take, letGo, adoptableOn, healthOf, screenOf, processesOf, workOf, hear, press, requireListener],
-  ...[diffOf, patchOf, branchOf, restart, examine, wayBackCheck, restCheck, vitalsOf, launchesOf],
+  ...[diffOf, patchOf, branchOf, keeps, restart, examine, wayBackCheck, restCheck, vitalsOf, launchesOf],
 ];
 
 /** Answers another replica. Its key comes from the database, so it could already write whatever it liked. */

@@ -39,7 +39,10 @@ export async function joinReplicas(
       return tx.select().from(sharedSecrets).where(eq(sharedSecrets.name, "session"));
     });
     if (secret) writePrivateFile(home.secret, secret.value);
-    return { database, replicas: await new LockedReplicas(terms).start() };
+    const far = [...backends.keys()].filter((name) => !local.includes(name));
+    const health = await Promise.all(far.map((name) => backends.health(name)));
+    const shared = far.filter((_, index) => health[index]?.status !== "missing");
+    return { database, replicas: await new LockedReplicas(terms, shared).start() };
   } catch (error) {
     throw unusableDatabase(databaseUrl, error);
   }

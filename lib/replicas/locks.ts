@@ -47,12 +47,15 @@ export class LockedReplicas implements Replicas {
   private heardAt = 0;
   private loop: Repeater | null = null;
 
-  constructor(private readonly terms: LockTerms) {
+  /** `shared` are the backends beyond this machine that it is able to reach. */
+  constructor(
+    private readonly terms: LockTerms,
+    shared: string[],
+  ) {
     this.machine = terms.machine;
-    const shared = [...terms.backends].filter(([, driver]) => !driver.isOnThisMachine);
     this.wanted = [
       lockOf({ backend: "", machine: this.machine }),
-      ...shared.map(([backend]) => lockOf({ backend, machine: null })),
+      ...shared.map((backend) => lockOf({ backend, machine: null })),
       LEADER,
     ];
   }

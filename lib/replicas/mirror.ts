@@ -69,7 +69,7 @@ export function peerMirror(runtime: Runtime): () => Promise<void> {
     for (const agent of others.filter((one) => !replicas.handles(one))) {
       const { reading, work } = byRun.get(agent.runId) ?? {};
       if (work) vitals.work.set(diskOf(runtime, agent).id, work);
-      if (reading) Object.assign(vitals.of(agent).reading, reading);
+      if (reading) vitals.of(agent).mirror(reading);
       else if (isLive(agent) && vitals.readingOf(agent)?.observedAt && !byRun.has(agent.runId))
         vitals.of(agent).seeUnknown("No replica answers for it just now.");
     }

@@ -1,10 +1,11 @@
 import type { Reader } from "@/db/database";
 import type { AgentRow } from "@/db/schema";
-import { diskOf } from "@/lib/agents/disk";
+import { diskOf, goesWithMachine } from "@/lib/agents/disk";
 import { readFinalScreen } from "@/lib/agents/final-screen";
 import { isLive } from "@/lib/agents/phases";
 import { driverOf, endRun, getAgent, runOf, updateAgent } from "@/lib/agents/store";
 import type { Gone } from "@/lib/drivers/contract";
+import { filesBeyondRescue } from "@/lib/git/disk";
 import type { Signal } from "@/lib/harnesses/harness";
 import { appendEvent } from "@/lib/log/append";
 import { storeText } from "@/lib/log/texts";
@@ -44,6 +45,7 @@ export async function recordExit(
       exit,
       screenHash,
       survivors: leftovers,
+      uncopied: goesWithMachine(runtime, agent),
       endedAt: new Date(),
     });
     await appendEvent(tx, systemContext(runtime), {
@@ -66,14 +68,16 @@ async function rescueUncommittedWork(runtime: Runtime, agent: AgentRow): Promise
   const abort = AbortSignal.timeout(RESCUE_TIMEOUT_MS);
   const disk = diskOf(runtime, agent);
   const work = await disk.checkWork(abort);
-  // A later kill may let go of the machine, and its commits with it.
-  const isAtRisk = driverOf(runtime, agent).lossOf(runOf(agent), "end") !== null;
-  if (work.state !== "repository" || (work.fileCount === 0 && !isAtRisk)) return;
-  const snapshot = await disk.rescue(`${agent.id}/${agent.runId}`, isAtRisk ? undefined : abort);
-  if (snapshot)
-    await write(runtime, (tx) =>
-      updateAgent(tx, agent.id, { rescue: { repository: snapshot.repository, ref: snapshot.ref } }),
-    );
+  const isAtRisk = goesWithMachine(runtime, agent);
+  const isWanted = work.state === "repository" && (work.fileCount > 0 || isAtRisk);
+  const snapshot =
+    isWanted && (await disk.rescue(`${agent.id}/${agent.runId}`, isAtRisk ? undefined : abort));
+  if (snapshot) {
+    const { repository, ref, leftOut } = snapshot;
+    const changes = { rescue: { repository, ref }, uncopied: isAtRisk && leftOut.length > 0 };
+    await write(runtime, (tx) => updateAgent(tx, agent.id, changes));
+  } else if (isAtRisk && work.state === "no-repository" && !(await filesBeyondRescue(disk, abort)))
+    await write(runtime, (tx) => updateAgent(tx, agent.id, { uncopied: false }));
 }
 
 async function release(runtime: Runtime, agent: AgentRow): Promise<void> {

@@ -124,6 +124,13 @@ export class Watch {
     );
   }
 
+  /** What another replica sees. Should this one take over, the agent's silence counts only from then. */
+  mirror(reading: Reading): void {
+    Object.assign(this.reading, reading);
+    this.calmAt = performance.now();
+    this.lifeAt = this.calmAt - RECENT_OUTPUT_MS;
+  }
+
   seeUnknown(cause: string): void {
     this.reading.trouble = cause;
     // Its silence cannot be known while it cannot be seen.

@@ -31,6 +31,9 @@ export function optionalText(maxLength: number): z.ZodType<string | null, string
 
 export const reasonText = optionalText(2000);
 
+/** For a call that takes nothing else. */
+export const reasonSchema = z.object({ reason: reasonText });
+
 const MAX_LABEL_LENGTH = 128;
 
 /** Direction overrides are refused too: they can make one name look like another. */

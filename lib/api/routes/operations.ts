@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { scopeSchema } from "@/lib/agents/list";
 import { requestImpact } from "@/lib/approvals/impact";
 import {
   approveRequest,
@@ -14,22 +15,22 @@ import { requestOperations } from "@/lib/operations/request";
 import { requestSchema } from "@/lib/operations/request-input";
 import { cancelOperation, continueOperation } from "@/lib/operations/settle";
 import { listOperations, operationListSchema, showOperation } from "@/lib/operations/view";
-import { queryFlag } from "@/lib/util/parse";
+import { parseInput, queryFlag, reasonSchema } from "@/lib/util/parse";
 import { type Route, route } from "../route";
 import { next, texts, verb } from "../shapes/common";
 import { batch, impact, oneOperation, operationPage, request } from "../shapes/operations";
 
 const oneRequest = z.object({ request });
 const previewed = z.object({ impact });
-const impactQuery = z.object({ verb, target: texts, stop: queryFlag });
+const impactQuery = scopeSchema.extend({ verb, target: texts, stop: queryFlag });
 
 function asRequest({ url }: Request): object {
   const query = new URL(url).searchParams;
-  return {
-    verb: query.get("verb"),
-    targets: query.getAll("target"),
-    options: { stop: query.get("stop") === "true" },
-  };
+  const { target, stop, ...rest } = parseInput(impactQuery, {
+    ...Object.fromEntries(query),
+    target: query.getAll("target"),
+  });
+  return { ...rest, targets: target, options: { stop } };
 }
 
 export const operationRoutes: Route[] = [
@@ -53,13 +54,13 @@ export const operationRoutes: Route[] = [
   ),
   route(
     "POST /operations/:id/continue",
-    { summary: "Let a blocked operation go on", answer: oneOperation },
-    (ctx, { id }) => continueOperation(ctx, id),
+    { summary: "Let a blocked operation go on", input: reasonSchema, answer: oneOperation },
+    (ctx, { id, input }) => continueOperation(ctx, id, input),
   ),
   route(
     "POST /operations/:id/cancel",
-    { summary: "Cancel a blocked or waiting operation", answer: oneOperation },
-    (ctx, { id }) => cancelOperation(ctx, id),
+    { summary: "Cancel a blocked or waiting operation", input: reasonSchema, answer: oneOperation },
+    (ctx, { id, input }) => cancelOperation(ctx, id, input),
   ),
 ];
 

@@ -9,9 +9,9 @@ import {
   changeUser,
   changeUserSchema,
   listUsers,
-  removalSchema,
   removeUser,
 } from "@/lib/people/users";
+import { reasonSchema } from "@/lib/util/parse";
 import { type Route, route } from "../route";
 import { actor, next } from "../shapes/common";
 import { invitation, role, token, user } from "../shapes/settings";
@@ -49,13 +49,13 @@ export const peopleRoutes: Route[] = [
   ),
   route(
     "DELETE /users/:id",
-    { summary: "Remove a person", input: removalSchema, answer: oneUser },
+    { summary: "Remove a person", input: reasonSchema, answer: oneUser },
     (ctx, { id, input }) => removeUser(ctx, id, input),
   ),
   route(
     "POST /users/:id/invitation",
-    { summary: "Make a new invitation", answer: z.object({ invitation }) },
-    (ctx, { id }) => inviteAgain(ctx, id),
+    { summary: "Make a new invitation", input: reasonSchema, answer: z.object({ invitation }) },
+    (ctx, { id, input }) => inviteAgain(ctx, id, input),
   ),
   route(
     "GET /tokens",
@@ -69,7 +69,7 @@ export const peopleRoutes: Route[] = [
   ),
   route(
     "DELETE /tokens/:id",
-    { summary: "Revoke a token", input: removalSchema, answer: z.object({ revoked: token }) },
+    { summary: "Revoke a token", input: reasonSchema, answer: z.object({ revoked: token }) },
     (ctx, { id, input }) => revokeToken(ctx, id, input),
   ),
 ];

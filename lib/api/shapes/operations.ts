@@ -112,7 +112,7 @@ export const impact = z
         processes: z.array(process),
         work,
         risk: maybeText,
-        isUnreachable: z.boolean(),
+        unreachable: z.boolean(),
         containers: z.array(
           z.object({
             id: z.string(),
@@ -142,7 +142,7 @@ export const operationPage = z.object({ operations: z.array(operation), next });
 
 export const batch = z
   .object({
-    batchId: maybeText.describe("Null for a dry run."),
+    batchId: maybeText.describe("Null for a dry run, and where there was no agent to act on."),
     requestId: maybeText.describe("Null where nobody had to be asked."),
     operations: z.array(operation),
     repeated: texts.describe("The operations that an earlier request had already made."),

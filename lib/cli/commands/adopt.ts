@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import type { Adoptable } from "@/lib/agents/adoptable";
 import type { AgentPage } from "@/lib/agents/list";
+import { CurfewError } from "@/lib/errors";
 import { shellJoin } from "@/lib/util/shell";
 import { oneLine } from "@/lib/util/terminal-text";
 import { Client } from "../client";
@@ -47,6 +48,15 @@ async function adopt(sessions: string[], flags: AdoptFlags): Promise<void> {
     return answer(flags, await client.post<AgentPage>("/adoptions", request), describeAdopted);
   }
   const found = await client.get<{ sessions: Adoptable[] }>("/adoptable");
+  const missing = sessions.find(
+    (session) => !found.sessions.some(({ id, name }) => session === id || session === name),
+  );
+  if (missing)
+    throw new CurfewError(
+      "NOT_FOUND",
+      `There is no session "${missing}" to adopt.`,
+      "Run `curfew adopt` to see what is there.",
+    );
   const isMeant = ({ id, name, recognised }: Adoptable): boolean =>
     isListing || sessions.includes(id) || sessions.includes(name) || (all === true && recognised);
   await answer(flags, { ...found, sessions: found.sessions.filter(isMeant) }, describeAdoptable);

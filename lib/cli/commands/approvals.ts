@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { RequestPage, RequestView } from "@/lib/approvals/view";
+import type { RequestView } from "@/lib/approvals/view";
 import { describeAsk, ESCALATION_WORDS } from "@/lib/approvals/wording";
 import { CurfewError } from "@/lib/errors";
 import type { Impact } from "@/lib/operations/impact";
@@ -7,7 +7,7 @@ import { formatAge } from "@/lib/util/format";
 import { oneLine } from "@/lib/util/terminal-text";
 import { Client } from "../client";
 import { printImpact } from "../describe";
-import { type CommonFlags, UsageError, withCommonFlags, withExamples } from "../flags";
+import { type CommonFlags, UsageError, withCommonFlags, withExamples, withWorkspaceFilter } from "../flags";
 import { answer, formatTime, print, printTable } from "../output";
 import { confirmOrThrow, hasTerminal } from "../prompt";
 
@@ -28,13 +28,11 @@ function standingOf({ status, waitingFor, expiresAt, summary }: RequestView): st
 
 async function list(flags: CommonFlags & { all?: boolean }): Promise<void> {
   const client = new Client();
-  const page = flags.all
-    ? await client.get<RequestPage>("/requests", { status: "all" })
-    : { requests: await client.getAll<RequestView>("/requests", "requests"), next: null };
-  const requests = page.requests.filter(
-    ({ workspaces }) => !flags.workspace || workspaces.includes(flags.workspace),
-  );
-  await answer(flags, { ...page, requests }, () => {
+  const found = await client.getAll<RequestView>("/requests", "requests", {
+    status: flags.all ? "all" : "pending",
+  });
+  const requests = found.filter(({ workspaces }) => !flags.workspace || workspaces.includes(flags.workspace));
+  await answer(flags, { requests, next: null }, () => {
     if (requests.length === 0) return print(flags.all ? "No requests." : "No requests are pending.");
     const rows = requests.map((request) => [
       request.id,
@@ -113,10 +111,10 @@ export function addApprovalCommands(program: Command): void {
       .option("-m, --comment <text>", "for the requester and the log")
       .action((id: string, flags: ReviewFlags) => decide(id, name, flags));
 
-  const requests = withCommonFlags(program.command("requests [id]"), "workspace")
+  const requests = withWorkspaceFilter(withCommonFlags(program.command("requests [id]")))
     .description("list the requests that wait for approval, or show one with its impact")
     .enablePositionalOptions()
-    .option("-a, --all", "the latest requests, decided ones too")
+    .option("-a, --all", "decided ones too")
     .action((id: string | undefined, flags: CommonFlags) => (id ? show(id, flags) : list(flags)));
   decision(requests, "cancel", "take back your own request");
   withExamples(

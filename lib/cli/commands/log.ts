@@ -7,7 +7,7 @@ import { LOG_VIEWS } from "@/lib/log/views";
 import { plural } from "@/lib/util/format";
 import { type Query, withQuery } from "@/lib/util/query";
 import { Client } from "../client";
-import { type CommonFlags, UsageError, withCommonFlags, withExamples } from "../flags";
+import { type CommonFlags, UsageError, withCommonFlags, withExamples, withWorkspaceFilter } from "../flags";
 import { answer, dim, formatTime, print, printTable } from "../output";
 import { confirmOrThrow, hasTerminal } from "../prompt";
 
@@ -19,7 +19,7 @@ interface LogFlags
     Partial<Record<FilterName | "limit" | "cursor" | "format" | "before", string>> {}
 
 function withFilters(command: Command): Command {
-  return withCommonFlags(command, "workspace")
+  return withWorkspaceFilter(withCommonFlags(command))
     .addOption(
       new Option("--view <view>", "only spawns, hibernate and wake cycles, or approval decisions").choices(
         LOG_VIEWS,
@@ -102,6 +102,11 @@ async function exportEvents(flags: LogFlags): Promise<void> {
 
 async function purge(flags: LogFlags): Promise<void> {
   const { agent, before, reason, dryRun = false } = flags;
+  if (flags.workspace || flags.service)
+    throw new UsageError(
+      "A purge cannot be narrowed to a workspace or to services.",
+      "Give an agent's id with --agent.",
+    );
   if (!agent && !before) throw new UsageError("Nothing to purge was named.", "Add --agent or --before.");
   const run = (dryRun: boolean): Promise<{ purged: Purged }> =>
     new Client().post("/log/purge", { agent, before, reason, dryRun });

@@ -1,11 +1,14 @@
 import type { Command } from "commander";
+import type { Blocker } from "@/db/types";
+import { currentStep } from "@/lib/operations/progress";
 import type { OperationView } from "@/lib/operations/view";
 import { oneLine } from "@/lib/util/terminal-text";
 import { Client } from "../client";
 import { printOutcome, printStep } from "../describe";
-import { type CommonFlags, withCommonFlags } from "../flags";
+import { type CommonFlags, UsageError, withCommonFlags } from "../flags";
 import { exitStatusOf, follow } from "../follow";
 import { answer, dim, formatTime, print, printTable } from "../output";
+import { confirmOrThrow, hasTerminal } from "../prompt";
 
 type Answer = { operation: OperationView };
 
@@ -37,10 +40,28 @@ async function show(id: string, flags: CommonFlags): Promise<void> {
   await answer(flags, await new Client().get<Answer>(pathOf(id)), describe);
 }
 
+/** Going on from these cannot be undone. */
+const STAKES: Partial<Record<Blocker, string>> = {
+  loss: "Going on destroys the agent's disk",
+  backend: "Going on gives up on an agent that may still be running",
+};
+
+async function confirmStakes({ operation }: Answer, flags: CommonFlags): Promise<void> {
+  const step = currentStep(operation.steps);
+  const stakes = operation.status === "blocked" && step?.blockedOn && STAKES[step.blockedOn];
+  if (!stakes) return;
+  if (!hasTerminal() || flags.json)
+    throw new UsageError(`${stakes}, so it needs --yes.`, oneLine(step.detail ?? ""));
+  await confirmOrThrow(`${oneLine(step.detail ?? "")}\n${stakes}. Go ahead?`);
+}
+
 async function proceed(id: string, flags: CommonFlags): Promise<void> {
   if (flags.dryRun) return show(id, flags);
   const client = new Client();
-  const { operation: continued } = await client.post<Answer>(`${pathOf(id)}/continue`);
+  if (!flags.yes) await confirmStakes(await client.get<Answer>(pathOf(id)), flags);
+  const { operation: continued } = await client.post<Answer>(`${pathOf(id)}/continue`, {
+    reason: flags.reason,
+  });
   const [operation = continued] = await follow(client, [continued], flags);
   process.exitCode = exitStatusOf([operation]);
   await answer(flags, { operation }, () => printOutcome(operation));
@@ -48,18 +69,22 @@ async function proceed(id: string, flags: CommonFlags): Promise<void> {
 
 async function cancel(id: string, flags: CommonFlags): Promise<void> {
   if (flags.dryRun) return show(id, flags);
-  await answer(flags, await new Client().post<Answer>(`${pathOf(id)}/cancel`), ({ operation }) =>
-    print(oneLine(operation.summary ?? "")),
+  await answer(
+    flags,
+    await new Client().post<Answer>(`${pathOf(id)}/cancel`, { reason: flags.reason }),
+    ({ operation }) => print(oneLine(operation.summary ?? "")),
   );
 }
 
 export function addOperationCommands(program: Command): void {
-  const operations = program
-    .command("operations")
+  const operations = withCommonFlags(program.command("operations"))
+    .enablePositionalOptions()
     .description("look at an operation, or settle a blocked one");
   withCommonFlags(operations.command("show <id>")).description("its steps and receipt").action(show);
-  withCommonFlags(operations.command("continue <id>"), "wait")
-    .description("go ahead, and keep a rescue snapshot")
+  withCommonFlags(operations.command("continue <id>"), "wait", "reason", "yes")
+    .description("go ahead without what it is blocked on")
     .action(proceed);
-  withCommonFlags(operations.command("cancel <id>")).description("leave the agent running").action(cancel);
+  withCommonFlags(operations.command("cancel <id>"), "reason")
+    .description("leave the agent running")
+    .action(cancel);
 }

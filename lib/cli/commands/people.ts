@@ -62,7 +62,9 @@ async function changeUser(name: string, { role, email, reason, ...flags }: Peopl
 async function invite(name: string, flags: CommonFlags): Promise<void> {
   await answer(
     flags,
-    await new Client().post<{ invitation: Invitation }>(`${userPath(name)}/invitation`),
+    await new Client().post<{ invitation: Invitation }>(`${userPath(name)}/invitation`, {
+      reason: flags.reason,
+    }),
     ({ invitation }) => printInvitation(invitation),
   );
 }

@@ -5,7 +5,7 @@ import type { AgentView } from "@/lib/agents/view";
 import { shellQuote } from "@/lib/util/shell";
 import { oneLine, settleOutput, withoutColour } from "@/lib/util/terminal-text";
 import { Client } from "../client";
-import { type CommonFlags, callerEnvironment, scopeOf, withCommonFlags } from "../flags";
+import { type CommonFlags, callerEnvironment, scopeOf, UsageError, withCommonFlags } from "../flags";
 import { answer, bold, dim, print } from "../output";
 
 interface RescueFlags extends CommonFlags {
@@ -37,6 +37,11 @@ function describe({ agent, rescueRef, diff, trouble, screen, handoff }: RescueVi
 }
 
 async function rescue(target: string, flags: RescueFlags): Promise<void> {
+  if (flags.dryRun && (flags.restart || flags.branch !== undefined))
+    throw new UsageError(
+      "--restart and --branch have no dry run.",
+      "Leave them out to see what the agent left.",
+    );
   const client = new Client();
   const { agent } = await client.get<{ agent: AgentView }>("/agents/find", {
     target,
@@ -45,17 +50,21 @@ async function rescue(target: string, flags: RescueFlags): Promise<void> {
   const route = `/agents/${agent.id}/rescue`;
   if (flags.patch)
     return pipeline(await client.open("GET", `${route}/patch`), process.stdout, { end: false });
-  if (flags.branch !== undefined && !flags.dryRun) {
-    const made = await client.post<{ branch: string }>(`${route}/branch`, { branch: flags.branch });
+  if (flags.branch !== undefined) {
+    const made = await client.post<{ branch: string }>(`${route}/branch`, {
+      branch: flags.branch,
+      reason: flags.reason,
+    });
     return answer(flags, made, ({ branch }) =>
       print(
         `Its snapshot is now branch ${bold(oneLine(branch))}. The working tree and HEAD are as they were.`,
       ),
     );
   }
-  if (flags.restart && !flags.dryRun) {
+  if (flags.restart) {
     const started = await client.post<{ agent: AgentView }>(`${route}/restart`, {
       name: flags.name,
+      reason: flags.reason,
       callerEnv: callerEnvironment(),
     });
     return answer(flags, started, ({ agent: { name, id, directory } }) =>
@@ -66,7 +75,7 @@ async function rescue(target: string, flags: RescueFlags): Promise<void> {
 }
 
 export function addRescueCommand(program: Command): void {
-  withCommonFlags(program.command("rescue <agent>"), "workspace", "service")
+  withCommonFlags(program.command("rescue <agent>"), "workspace", "service", "reason")
     .description("show what a stopped agent left: its last screen, uncommitted work and handoff")
     .addOption(
       new Option("--branch <name>", "make a branch from its rescue snapshot").conflicts(["patch", "restart"]),

@@ -2,7 +2,7 @@ import { type Command, InvalidArgumentError } from "commander";
 import { LINK_LIFETIME_MINUTES } from "@/lib/auth/link-lifetime";
 import { messageOf } from "@/lib/errors";
 import { Client } from "../client";
-import { type CommonFlags, withCommonFlags } from "../flags";
+import { type CommonFlags, refuseDryRun, withCommonFlags } from "../flags";
 import { answer, bold, dim, print, printJson } from "../output";
 import { hasTerminal } from "../prompt";
 
@@ -82,7 +82,7 @@ async function open(flags: BrowserFlags): Promise<void> {
 
 export function addServeCommands(program: Command, packageRoot: string): void {
   const browserCommand = (name: string): Command =>
-    withCommonFlags(program.command(name)).option("--no-browser", "do not open a browser");
+    refuseDryRun(withCommonFlags(program.command(name))).option("--no-browser", "do not open a browser");
   browserCommand("serve")
     .description("run the dashboard and the supervisor")
     .option("--port <port>", "0 picks a free one", parsePort, 4747)

@@ -116,6 +116,7 @@ export function addVerbCommands(program: Command): void {
   wayBackCommand("wake", "start hibernated or exited agents again, in the same conversation");
   verbCommand("pause <targets...>", "set the gate and freeze agents in place")
     .option("--stop", "stop their processes instead of freezing them")
+    .option(...WITH_STACKS)
     .action((targets: string[], flags: VerbFlags) => runVerb("pause", targets, flags));
   wayBackCommand("unpause", "clear the gate and undo the pause");
 }

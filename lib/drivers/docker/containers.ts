@@ -122,6 +122,10 @@ export class EngineContainers implements Containers {
     if (stopped) await endRestarts(this.engine, stopped, "suspend");
   }
 
+  async isFleeting(id: string): Promise<boolean> {
+    return Boolean((await inspectContainer(this.engine, id))?.HostConfig.AutoRemove);
+  }
+
   async start(id: string): Promise<void> {
     await this.engine.call((docker) => docker.getContainer(id).start(), KILL_MS).catch(unless(304));
   }

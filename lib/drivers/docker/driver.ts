@@ -208,7 +208,8 @@ export class DockerDriver extends StreamDriver implements Driver {
       rescues: path.join(this.homeRoot, "rescues"),
     });
     const readFile: Disk["readFile"] = (file, maxBytes) => far.readFile(file, maxBytes);
-    const hostDirectory = !run.origin && engine.isLocal ? directory : handleOf(run)?.hostDirectory;
+    const hostDirectory =
+      !run.origin && !run.adopted && engine.isLocal ? directory : handleOf(run)?.hostDirectory;
     if (hostDirectory) return { ...localDisk(hostDirectory), readFile };
     if (run.handle) return far;
     // An adopted one that is stopped has no handle to say where its directory is.

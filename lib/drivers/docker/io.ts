@@ -13,7 +13,9 @@ const MOST_LOG_BYTES = 2 ** 20;
 const FRAME_HEADER_BYTES = 8;
 
 /** Without a terminal, output comes in frames that say which stream each is of. This one waits for a slow reader. */
-async function* framesOf(stream: AsyncIterable<Buffer>): AsyncGenerator<{ isError: boolean; bytes: Buffer }> {
+export async function* framesOf(
+  stream: AsyncIterable<Buffer>,
+): AsyncGenerator<{ isError: boolean; bytes: Buffer }> {
   let pending = Buffer.alloc(0);
   for await (const chunk of stream) {
     pending = Buffer.concat([pending, chunk]);

@@ -191,7 +191,12 @@ export class KubernetesDriver extends StreamDriver implements Driver {
   }
 
   disk(run: Run, directory: string): Disk {
-    const exec = execIn(this.api, async () => (await this.podsOf(run)).find((pod) => !hasEnded(pod)));
+    const exec = execIn(this.api, async () => {
+      const live = (await this.podsOf(run)).filter((pod) => !hasEnded(pod));
+      if (live.length > 1)
+        throw new Error(`it has ${live.length} Pods, and Curfew can read only an agent that has one`);
+      return live[0];
+    });
     return new FarDisk({
       id: run.agentId,
       directory: this.jobs.directoryOf(directory),

@@ -104,6 +104,7 @@ export class SshDriver extends BaseDriver implements Driver {
   }
 
   async observe(runs: Run[]): Promise<Map<string, Observation>> {
+    if (runs.some(({ handle }) => handle)) this.power.noteAgent();
     try {
       const observations = await this.ask<[string, Observation][]>("observe", [runs]);
       // Its pids mean nothing on this machine.

@@ -8,6 +8,9 @@ import type { SshSettings } from "./type";
 
 const COMMAND_MS = 600_000;
 
+/** For this long, a look may still be at an agent from before the host was let go. */
+const STALE_SIGHT_MS = 10_000;
+
 export type Rest = "asleep" | "released";
 
 /** Runs a host's `release`, `sleep` and `wake` commands on Curfew's machine, and remembers which came last. */
@@ -40,6 +43,12 @@ export class Power {
   async raise(): Promise<void> {
     await this.run("wake");
     this.forget();
+  }
+
+  /** An agent that runs there shows that another replica has woken the host since. */
+  noteAgent(): void {
+    const writtenAt = fs.statSync(this.file, { throwIfNoEntry: false })?.mtimeMs;
+    if (writtenAt && Date.now() - writtenAt > STALE_SIGHT_MS) this.forget();
   }
 
   private get remembered(): { rest: Rest; isDone: boolean } | null {

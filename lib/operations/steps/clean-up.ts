@@ -30,7 +30,8 @@ async function saveWork(context: StepContext): Promise<Rescue> {
   const { runtime, operation, agent } = context;
   const { options, verb, receipt } = operation;
   if (options.copiesFirst) return { detail: "", warnings: [] };
-  if (receipt.bundle && !agent.handle) return { detail: "Its rescue snapshot was copied out.", warnings: [] };
+  if (receipt.bundle && !agent.handle && !agent.uncopied)
+    return { detail: "Its rescue snapshot was copied out.", warnings: [] };
   const saved = await rescue(context);
   const isOutOfReach = saved.problem && !agent.handle && !driverOf(runtime, agent).capabilities.local;
   // The stop that put its disk out of reach took the snapshot.
@@ -59,6 +60,7 @@ export async function cleanUp(context: StepContext): Promise<StepResult> {
     await saved.commit?.(tx);
     await updateAgent(tx, agent.id, {
       survivors: processes.length,
+      uncopied: false,
       ...(!releaseFailure && { handle: null }),
     });
   };

@@ -1,6 +1,7 @@
 import { and, desc, eq, ne, sql } from "drizzle-orm";
 import { operations } from "@/db/schema";
 import type { ReceiptContainer } from "@/db/types";
+import { purposeOf } from "@/lib/agents/disk";
 import { type ContainerClaim, claimsOf, enginesOf } from "@/lib/containers/claims";
 import { isUnreachable } from "@/lib/drivers/unreachable";
 import { messageOf } from "@/lib/errors";
@@ -30,15 +31,16 @@ export async function stopContainers({
         .filter((other) => other.batchId === operation.batchId && other.status === "running")
         .map(({ agentId }) => agentId),
     );
-  const claims = await claimsOf(runtime, agent, leaving).catch((error) => {
+  const claims = await claimsOf(runtime, agent, purposeOf(verb), leaving).catch((error) => {
     // An engine that is down must not hold up every kill, unless this one is known to need it.
     if (!isUnreachable(error) || receipt.containers.length > 0 || options.containers?.length) throw error;
     return messageOf(error);
   });
-  if (typeof claims === "string")
-    return [
-      `Containers that it may have started could not be checked. ${claims} Kill it again to sweep them.`,
-    ];
+  if (typeof claims === "string") {
+    const detail = `Containers that it may have started could not be checked. ${claims}`;
+    await report({ detail, receipt: { containersUnchecked: true } });
+    return [`${detail} Kill it again to sweep them.`];
+  }
 
   const isChosen = ({ id, standing }: ContainerClaim): boolean =>
     standing === "proven" || (standing === "offered" && Boolean(options.containers?.includes(id)));

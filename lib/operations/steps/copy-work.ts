@@ -1,6 +1,7 @@
 import { lossOf } from "@/lib/agents/disk";
 import { isLive } from "@/lib/agents/phases";
 import { Unreachable } from "@/lib/drivers/unreachable";
+import { isPersonsChoice } from "../consent";
 import type { StepContext, StepResult } from "../step";
 import { type Rescue, rescue } from "./rescue";
 
@@ -26,8 +27,9 @@ export async function copyWork(context: StepContext): Promise<StepResult> {
   if (!loss || (loss.copy === "first" && !isLive(agent)))
     return { status: "skipped", detail: "It is no longer running." };
   const lost = loss.description ? [loss.description] : [];
-  const isAccepted =
-    options.waived?.includes("loss") || (loss.copy === "never" && (options.acceptLoss || options.allowDirty));
+  const isAsked =
+    (options.acceptLoss || options.allowDirty) && isPersonsChoice(operation.actor, operation.approval);
+  const isAccepted = options.waived?.includes("loss") || (loss.copy === "never" && isAsked);
   if (isAccepted) return { status: "skipped", detail: "The loss was accepted.", warnings: lost };
   if (loss.copy === "never")
     return { status: "blocked", blockedOn: "loss", detail: `${loss.description} Curfew cannot copy it out.` };

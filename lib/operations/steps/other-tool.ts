@@ -4,7 +4,10 @@ import type { StepContext } from "../step";
 
 function toolOf({ runtime, operation, agent }: StepContext): { tool: OtherTool; id: string } | null {
   const tool = runtime.otherTools.find(({ name }) => name === agent.tool?.name);
-  return tool && agent.tool?.id && !operation.receipt.told ? { tool, id: agent.tool.id } : null;
+  // Once the adopted run is over, the tool may have given its id to a new session.
+  return tool && agent.tool?.id && agent.handle && !operation.receipt.told
+    ? { tool, id: agent.tool.id }
+    : null;
 }
 
 async function tell({ operation, report }: StepContext, tool: OtherTool, id: string): Promise<void> {
@@ -21,7 +24,7 @@ export async function tellWatchdog(
   beforeTelling: (title: string) => Promise<void>,
 ): Promise<void> {
   const found = toolOf(context);
-  if (!found?.tool.hasWatchdog || !context.agent.handle) return;
+  if (!found?.tool.hasWatchdog) return;
   await beforeTelling(found.tool.title);
   await tell(context, found.tool, found.id).catch(() => context.abort.throwIfAborted());
 }

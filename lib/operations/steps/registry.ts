@@ -1,6 +1,6 @@
 import type { AgentRow } from "@/db/schema";
 import type { HibernationSnapshot } from "@/db/types";
-import { diskOf } from "@/lib/agents/disk";
+import { diskOf, goesWithMachine } from "@/lib/agents/disk";
 import { hasEnded, isLive } from "@/lib/agents/phases";
 import { endRun, updateAgent } from "@/lib/agents/store";
 import { withdrawMessages } from "@/lib/conversations/messages";
@@ -29,7 +29,8 @@ function stopped(
 
 export async function markTerminated(context: StepContext): Promise<StepResult> {
   if (hasEnded(context.agent)) return { status: "skipped", detail: "It had already left the registry." };
-  const changes: Partial<AgentRow> = { phase: "terminated", endedAt: new Date(), gate: null };
+  const uncopied = goesWithMachine(context.runtime, context.agent);
+  const changes: Partial<AgentRow> = { phase: "terminated", endedAt: new Date(), gate: null, uncopied };
   return stopped(context, "agent.terminated", "Terminated, and removed from the registry.", changes);
 }
 

@@ -1,8 +1,9 @@
 import pLimit from "p-limit";
-import { diskOf } from "@/lib/agents/disk";
+import { diskOf, lossOf } from "@/lib/agents/disk";
 import { otherWorkTree } from "@/lib/agents/other-work-tree";
 import { updateAgent } from "@/lib/agents/store";
 import { messageOf } from "@/lib/errors";
+import { filesBeyondRescue } from "@/lib/git/disk";
 import { takeRescueSnapshot } from "@/lib/git/rescue";
 import { listSome } from "@/lib/util/format";
 import type { Progress, StepContext } from "../step";
@@ -28,8 +29,12 @@ export async function rescue({ runtime, agent, operation, abort }: StepContext):
       : null;
     // Where it was last at work is what it left.
     const snapshot = other ?? own;
-    if (!snapshot)
-      return { detail: "There is no repository to take a rescue snapshot of.", receipt: {}, warnings: [] };
+    if (!snapshot) {
+      const isDoomed = lossOf(runtime, agent, operation.verb, operation.options)?.takesWork;
+      const problem = isDoomed ? await filesBeyondRescue(disk, abort) : undefined;
+      const detail = "There is no repository to take a rescue snapshot of.";
+      return { detail, receipt: {}, warnings: problem ? [problem] : [], problem };
+    }
     const { repository, ref, leftOut, submodules, bundle } = snapshot;
     const problem =
       leftOut.length > 0 ? `On disk but not in the rescue snapshot: ${listSome(leftOut, 20)}.` : undefined;

@@ -1,30 +1,42 @@
 import { and, eq, gt, isNotNull, isNull, ne, or } from "drizzle-orm";
-import { agents } from "@/db/schema";
+import { type AgentRow, agents } from "@/db/schema";
 import { purposeOf } from "@/lib/agents/disk";
 import { isLive } from "@/lib/agents/phases";
 import { driverOf, runOf } from "@/lib/agents/store";
 import type { Others } from "@/lib/drivers/contract";
+import { listSome } from "@/lib/util/format";
 import type { StepContext } from "../step";
 
-async function othersOn({ runtime, agent }: StepContext): Promise<Others> {
-  const isPresent = or(isNull(agents.endedAt), isNotNull(agents.handle), gt(agents.survivors, 0));
-  const others = await runtime.db
-    .select({
-      phase: agents.phase,
-      frozen: agents.frozen,
-      handle: agents.handle,
-      survivors: agents.survivors,
-    })
+function neighboursOf({ runtime, agent }: StepContext): Promise<AgentRow[]> {
+  const isPresent = or(
+    isNull(agents.endedAt),
+    isNotNull(agents.handle),
+    gt(agents.survivors, 0),
+    eq(agents.uncopied, true),
+  );
+  return runtime.db
+    .select()
     .from(agents)
     .where(and(eq(agents.backend, agent.backend), ne(agents.id, agent.id), isPresent));
-  // One that still has its handle has yet to have its work copied.
-  if (others.some((other) => isLive(other) || other.handle || other.survivors > 0)) return "live";
-  return others.length > 0 ? "stopped" : "none";
 }
+
+const needsMachine = (agent: AgentRow): boolean =>
+  isLive(agent) || agent.handle !== null || agent.survivors > 0 || agent.uncopied;
 
 /** Lets the backend give up the container or machine. Returns what it did. */
 export async function retire(context: StepContext): Promise<string | null> {
   const { runtime, operation, agent } = context;
-  const terms = { purpose: purposeOf(operation.verb), others: () => othersOn(context) };
-  return driverOf(runtime, agent).retire(runOf(agent), terms);
+  let neighbours: AgentRow[] = [];
+  const others = async (): Promise<Others> => {
+    neighbours = await neighboursOf(context);
+    return neighbours.some(needsMachine) ? "live" : neighbours.length > 0 ? "stopped" : "none";
+  };
+  const place = await driverOf(runtime, agent).retire(runOf(agent), {
+    purpose: purposeOf(operation.verb),
+    others,
+  });
+  const uncopied = neighbours.filter((other) => other.uncopied && !other.handle).map(({ name }) => name);
+  return place && uncopied.length > 0
+    ? `${place} The work of ${listSome(uncopied)} is in no copy yet; a kill copies it, or asks to accept the loss.`
+    : place;
 }

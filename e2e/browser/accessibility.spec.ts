@@ -1,0 +1,132 @@
+import AxeBuilder from "@axe-core/playwright";
+import type { Page } from "@playwright/test";
+import { SETTINGS_SECTIONS } from "../../components/settings/sections";
+import { until } from "../support/processes";
+import { SLEEPER } from "../support/programs";
+import { button, dialogOf, expect, openVerb, rowOf, test } from "./fixtures";
+
+/** What looks clickable but cannot take the focus, and what takes it without showing so. */
+function keyboardFaults() {
+  const scope = document.querySelector("[role=dialog]") ?? document.body;
+  const CONTROL = "a[href], button, input, select, textarea, summary, [tabindex]";
+  const shown = [...scope.querySelectorAll<HTMLElement>("*")].filter((element) => element.checkVisibility());
+  const mouseOnly = shown.filter(
+    (element) =>
+      getComputedStyle(element).cursor === "pointer" &&
+      !element.closest(`${CONTROL}, label, [role=option]`) &&
+      !element.closest("tr, li")?.querySelector(CONTROL),
+  );
+  const look = (element: HTMLElement) =>
+    [element, element.parentElement].map((one) => {
+      const { outline, boxShadow, borderColor, backgroundColor } = getComputedStyle(one);
+      return [outline, boxShadow, borderColor, backgroundColor];
+    });
+  const unmarked = shown.filter((element) => {
+    if (
+      !element.matches(CONTROL) ||
+      element.matches(":disabled, [tabindex='-1'], [role=combobox], [role=tablist]")
+    )
+      return false;
+    element.blur();
+    const before = String(look(element));
+    element.focus({ focusVisible: true, preventScroll: true });
+    return document.activeElement === element && String(look(element)) === before;
+  });
+  (document.activeElement as HTMLElement).blur();
+  return [...mouseOnly, ...unmarked].map((element) => `keyboard: ${element.outerHTML.slice(0, 160)}`);
+}
+
+function finishTransitions() {
+  // Each may start another, in the elements that inherit its colour.
+  for (let round = 0; round < 10; round++)
+    for (const animation of document.getAnimations())
+      if (animation.effect.getComputedTiming().endTime !== Number.POSITIVE_INFINITY) animation.finish();
+}
+
+async function check(page: Page, screen: string) {
+  await expect(page.getByText(/^Loading/)).toHaveCount(0);
+  const faults = [];
+  for (const colorScheme of ["light", "dark"] as const) {
+    await page.emulateMedia({ colorScheme, reducedMotion: "reduce" });
+    await page.evaluate(finishTransitions);
+    if (process.env.SHOTS)
+      await page.screenshot({
+        path: `${process.env.SHOTS}/${screen.replace(/\W+/g, "-")}-${colorScheme}.png`,
+      });
+    const axe = new AxeBuilder({ page }).setLegacyMode().options({ resultTypes: ["violations"] });
+    // The schemes differ only in their colours.
+    const { violations } = await (colorScheme === "dark" ? axe.withRules("color-contrast") : axe).analyze();
+    for (const { id, nodes } of violations)
+      faults.push(`${colorScheme}, ${id}: ${nodes[0].html.slice(0, 160)} ${nodes[0].failureSummary}`);
+  }
+  expect.soft([...faults, ...(await page.evaluate(keyboardFaults))], screen).toEqual([]);
+}
+
+test.describe.configure({ timeout: 300_000 });
+
+test("the fleet and its dialogs pass axe in light and dark, and show the focus", async ({ page, curfew }) => {
+  await expect(button(page, "Try the demo fleet")).toBeVisible();
+  await check(page, "empty fleet");
+  await button(page, "Try the demo fleet").click();
+  await expect(rowOf(page, "merge-queue")).toContainText("Working", { timeout: 60_000 });
+  await curfew.session("by-hand", SLEEPER);
+  await page.getByLabel("Select flaky-e2e").check();
+  await check(page, "fleet");
+
+  const dialogs = {
+    ...Object.fromEntries(
+      ["Kill", "Force kill", "Hibernate", "Pause"].map((verb) => [
+        verb,
+        () => openVerb(page, verb, "flaky-e2e"),
+      ]),
+    ),
+    ...Object.fromEntries(
+      ["New agent", "Stop all", "Pause all"].map((name) => [name, () => button(page, name).click()]),
+    ),
+    palette: () => page.keyboard.press("Control+k"),
+    keys: () => page.keyboard.press("?"),
+  };
+  for (const [name, open] of Object.entries(dialogs)) {
+    await open();
+    await expect(dialogOf(page)).toBeVisible();
+    await check(page, `${name} dialog`);
+    await page.keyboard.press("Escape");
+    await expect(dialogOf(page)).toBeHidden();
+  }
+});
+
+test("every other screen passes too, and a request is approved by keyboard alone", async ({
+  page,
+  curfew,
+}) => {
+  const visit = async (screen: string, path: string) => {
+    await page.goto(new URL(path, curfew.url).href);
+    await expect(page.getByRole("heading").first()).toBeAttached();
+    await check(page, screen);
+  };
+  const omar = await curfew.person("omar", "operator");
+  const agent = await curfew.spawn("fix-auth", SLEEPER, { cwd: curfew.repository({ dirty: true }) });
+  const { requestId, batchId, operations } = await omar.ask("kill", [agent], { allowDirty: true });
+  await visit("live agent", `/agents/${agent.id}`);
+  await visit("approvals", "/approvals");
+  await visit("request", `/approvals/${requestId}`);
+
+  await until(async () => {
+    await page.keyboard.press("Tab");
+    return page.evaluate(() => document.activeElement.textContent.startsWith("Approve"));
+  });
+  await page.keyboard.press("Enter");
+  expect((await curfew.untilOperation(operations[0])).status).toBe("succeeded");
+
+  await visit("ended agent", `/agents/${agent.id}`);
+  await visit("operation", `/operations/${operations[0].id}`);
+  await visit("batch", `/batches/${batchId}`);
+  await visit("history", "/history");
+  await page.getByRole("tab").last().click();
+  await check(page, "log");
+  for (const section of Object.keys(SETTINGS_SECTIONS)) await visit(section, `/settings/${section}`);
+  await visit("not found", "/nowhere");
+  await page.context().clearCookies();
+  await visit("sign in", "/sign-in");
+  await visit("invitation", omar.invitation.url);
+});

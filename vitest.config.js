@@ -9,7 +9,8 @@ export default defineConfig({
     globalSetup: "e2e/support/template.ts",
     testTimeout: 90_000,
     hookTimeout: 90_000,
-    maxWorkers: 2,
+    // More than there may be cores, because much of each test is waiting.
+    maxWorkers: 4,
     expect: { requireAssertions: true, poll: { timeout: 20_000 } },
   },
 });

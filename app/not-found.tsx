@@ -7,6 +7,7 @@ import { EmptyState } from "@/components/ui/empty-state";
 export default function NotFound(): ReactNode {
   return (
     <main className="grid min-h-dvh place-items-center">
+      <h1 className="sr-only">Not found</h1>
       <EmptyState icon={Compass} title="There is no page at this address">
         <Link href="/" className={buttonClass()}>
           Go to the fleet

@@ -5,6 +5,7 @@ import { GIVEN_UP } from "@/lib/operations/wording";
 import { describeExit } from "@/lib/util/format";
 import { shellJoin } from "@/lib/util/shell";
 import { useAgent, useChildren } from "../data/queries";
+import { focusIfScrolling } from "../ui/focus-if-scrolling";
 import { Fact, Facts, Panel } from "../ui/panel";
 import { Directory, Moment, Name } from "../ui/text";
 import { AgentStatus } from "./agent-status";
@@ -55,7 +56,7 @@ export function AboutPanel({ agent }: { agent: AgentView }): ReactNode {
           <Directory path={agent.directory} />
         </Fact>
         <Fact name="Command">
-          <span className="block max-h-24 overflow-y-auto">
+          <span ref={focusIfScrolling} className="block max-h-24 overflow-y-auto">
             <Name>{shellJoin(agent.command)}</Name>
           </span>
         </Fact>
@@ -88,7 +89,7 @@ export function ChildrenPanel({ agent }: { agent: AgentView }): ReactNode {
   if (children.length === 0) return null;
   return (
     <Panel flush title="Children" aside={children.length}>
-      <ul className="max-h-72 divide-y overflow-y-auto">
+      <ul ref={focusIfScrolling} className="max-h-72 divide-y overflow-y-auto">
         {children.map((child) => (
           <li key={child.id}>
             <Link

@@ -2,6 +2,7 @@ import clsx from "clsx";
 import type { ReactNode } from "react";
 import type { ChangedFile } from "@/lib/git/status";
 import type { RepositoryWork } from "@/lib/git/work";
+import { focusIfScrolling } from "../ui/focus-if-scrolling";
 import { Name } from "../ui/text";
 
 const CHANGE_TONES: Record<ChangedFile["change"], string> = {
@@ -14,7 +15,11 @@ const CHANGE_TONES: Record<ChangedFile["change"], string> = {
 
 export function ChangedFiles({ work: { files, fileCount } }: { work: RepositoryWork }): ReactNode {
   return (
-    <ul aria-label="Uncommitted files" className="max-h-36 space-y-0.5 overflow-y-auto text-xs">
+    <ul
+      aria-label="Uncommitted files"
+      ref={focusIfScrolling}
+      className="max-h-36 space-y-0.5 overflow-y-auto text-xs"
+    >
       {files.map(({ path, change }) => (
         <li key={`${change} ${path}`} className="flex gap-2">
           <span className={clsx("w-16 shrink-0", CHANGE_TONES[change])}>{change}</span>

@@ -7,6 +7,7 @@ import { inTreeOrder } from "@/lib/util/tree";
 import { useProcesses } from "../data/queries";
 import { useDialogs } from "../shell/dialogs";
 import { Button } from "../ui/button";
+import { focusIfScrolling } from "../ui/focus-if-scrolling";
 import { LoadState } from "../ui/load-state";
 import { Notice } from "../ui/notice";
 import { Panel } from "../ui/panel";
@@ -57,7 +58,7 @@ export function ProcessesPanel({ agent }: { agent: AgentView }): ReactNode {
           </Notice>
         </div>
       )}
-      <ul className="max-h-80 overflow-y-auto py-1">
+      <ul ref={focusIfScrolling} className="max-h-80 overflow-y-auto py-1">
         {tree.map(({ item, depth }) => (
           <ProcessRow key={item.pid} process={item} depth={depth} />
         ))}

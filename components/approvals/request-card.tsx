@@ -3,6 +3,7 @@ import { type ReactNode, useState } from "react";
 import type { RequestView } from "@/lib/approvals/view";
 import { Outcome } from "../operation/outcome";
 import { Button } from "../ui/button";
+import { focusIfScrolling } from "../ui/focus-if-scrolling";
 import { PANEL_CLASS } from "../ui/panel";
 import { Age } from "../ui/text";
 import { RequestImpact } from "./request-impact";
@@ -52,6 +53,7 @@ export function RequestCard({ request, isFolded, isOnOwnPage }: RequestCardProps
         </div>
         <p
           dir="auto"
+          ref={focusIfScrolling}
           className="wrap-anywhere max-h-40 overflow-y-auto whitespace-pre-wrap border-line-strong border-l-2 pl-3"
         >
           {reason ?? <span className="text-faint">No reason was given.</span>}

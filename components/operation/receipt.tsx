@@ -6,6 +6,7 @@ import { recoveryCommand } from "@/lib/operations/wording";
 import { formatBytes, processCount } from "@/lib/util/format";
 import { useDialogs } from "../shell/dialogs";
 import { CopyCommand } from "../ui/copy-command";
+import { focusIfScrolling } from "../ui/focus-if-scrolling";
 import { Notice } from "../ui/notice";
 import { Name, Tag } from "../ui/text";
 import { Outcome } from "./outcome";
@@ -23,7 +24,11 @@ function ProcessList({ title, processes }: { title: string; processes: ReceiptPr
   return (
     <div>
       <h3 className="mb-1.5 font-medium">{title}</h3>
-      <ul aria-label={title} className="max-h-44 divide-y overflow-y-auto rounded-md border text-xs">
+      <ul
+        aria-label={title}
+        ref={focusIfScrolling}
+        className="max-h-44 divide-y overflow-y-auto rounded-md border text-xs"
+      >
         {processes.map(({ pid, start, name, signal, ports, memoryBytes, reason }) => (
           <li key={`${pid} ${start}`} className="flex min-h-7 items-center gap-3 px-2.5">
             <span className="w-14 shrink-0 text-faint tabular-nums">{pid}</span>
@@ -54,6 +59,7 @@ function Containers({ containers }: Pick<ReceiptData, "containers">): ReactNode 
       <h3 className="mb-1.5 font-medium">Containers stopped</h3>
       <ul
         aria-label="Containers stopped"
+        ref={focusIfScrolling}
         className="max-h-44 divide-y overflow-y-auto rounded-md border text-xs"
       >
         {containers.map(({ id, name }) => (
@@ -75,7 +81,11 @@ function Descendants({ descendants = [] }: Pick<ReceiptData, "descendants">): Re
   return (
     <div>
       <h3 className="mb-1.5 font-medium">Below it</h3>
-      <ul aria-label="Below it" className="max-h-44 divide-y overflow-y-auto rounded-md border text-xs">
+      <ul
+        aria-label="Below it"
+        ref={focusIfScrolling}
+        className="max-h-44 divide-y overflow-y-auto rounded-md border text-xs"
+      >
         {descendants.map(({ operationId, name, status, processCount: count }) => (
           <li key={operationId} className="flex min-h-7 items-center gap-3 px-2.5">
             <Link
@@ -110,6 +120,7 @@ export function HandoffText({ text }: { text: string }): ReactNode {
       <h3 className="mb-1.5 font-medium">Handoff</h3>
       <p
         dir="auto"
+        ref={focusIfScrolling}
         className="wrap-anywhere max-h-64 overflow-y-auto whitespace-pre-wrap rounded-md border bg-page px-3 py-2 text-xs"
       >
         {text}

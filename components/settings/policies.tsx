@@ -9,6 +9,7 @@ import { useActions } from "../data/session";
 import { usePolicyPreview, useWorkspaces } from "../data/settings-queries";
 import { ActionDialog } from "../ui/action-dialog";
 import { TextField } from "../ui/fields";
+import { focusIfScrolling } from "../ui/focus-if-scrolling";
 import { LoadState } from "../ui/load-state";
 import { Notice } from "../ui/notice";
 import { Opener } from "../ui/opener";
@@ -35,7 +36,7 @@ function Preview({ preview: { summary, agents } }: { preview: PolicyPreview }): 
       title={summary}
     >
       {agents.length > 0 && (
-        <ul className="max-h-56 space-y-1 overflow-y-auto pt-1">
+        <ul ref={focusIfScrolling} className="max-h-56 space-y-1 overflow-y-auto pt-1">
           {agents.map(({ id, name, why, exemption, children }) => (
             <li key={id} className={exemption ? "text-faint" : "text-ink"}>
               <Name>{name}</Name> {why}

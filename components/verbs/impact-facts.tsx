@@ -3,6 +3,7 @@ import type { AgentImpact, Impact } from "@/lib/operations/impact";
 import { groupBy, sumBy, unique } from "@/lib/util/collections";
 import { formatBytes, listSome, plural, processCount } from "@/lib/util/format";
 import { ChangedFiles } from "../agent/changed-files";
+import { focusIfScrolling } from "../ui/focus-if-scrolling";
 import { Notice } from "../ui/notice";
 import { Fact } from "../ui/panel";
 import { Directory, Name } from "../ui/text";
@@ -41,7 +42,7 @@ export function Reach({ affected }: Affected): ReactNode {
   const ports = unique(processes.flatMap((process) => process.ports ?? [])).map(String);
   return (
     <>
-      <div className="max-h-24 overflow-y-auto">
+      <div ref={focusIfScrolling} className="max-h-24 overflow-y-auto">
         <Names affected={affected.filter(({ named }) => named)} />
         {children.length > 0 && (
           <>
@@ -94,7 +95,7 @@ export function KeepsFact({ affected: all }: Affected): ReactNode {
       <div className="text-muted">
         {[
           unpushed > 0 && plural(unpushed, "unpushed commit"),
-          affected.some(({ isResumable }) => isResumable) && "the conversation",
+          affected.some(({ resumable }) => resumable) && "the conversation",
           "the last screen",
           snapshots > 0 && plural(snapshots, "rescue snapshot"),
         ]
@@ -153,7 +154,7 @@ export function WorkAtRisk({ affected, children }: Affected & { children: ReactN
       tone="warn"
       title={only ? riskTitle(only) : `Unfinished work in ${plural(atRisk.length, "agent")}`}
     >
-      <div className="max-h-52 space-y-2 overflow-y-auto pt-1">
+      <div ref={focusIfScrolling} className="max-h-52 space-y-2 overflow-y-auto pt-1">
         {atRisk.map((impact) => (
           <div key={impact.agent.id} className="space-y-1">
             {!only && (

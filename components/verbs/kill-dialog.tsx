@@ -47,7 +47,8 @@ function CannotAnswer({ affected }: Affected): ReactNode {
             </>
           }
         >
-          The kill escalates to force, with no commit and no handoff.
+          The kill escalates to force, with no commit and no handoff, once any approval that force needs is
+          given.
         </Notice>
       )}
       {named("waiting") && (

@@ -69,7 +69,7 @@ export function PauseDialog({ targets, issue }: VerbDialogProps): ReactNode {
                   `${memoryOf(frozen)} of memory, and its ports. Open connections may time out.`}
               </Fact>
               <Fact name="Keeps running">
-                Anything that it started elsewhere, such as a container or a CI job.
+                Anything that it started elsewhere, such as a CI job{frozen.length > 0 && " or a container"}.
               </Fact>
               <SparesFact impact={impact} />
               <Fact name="On unpause">

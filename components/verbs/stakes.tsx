@@ -29,7 +29,7 @@ export function Stakes({ affected }: Affected): ReactNode {
     affected.filter(({ loss }) => loss),
     ({ loss }) => loss?.description,
   );
-  const unreachable = affected.filter(({ isUnreachable }) => isUnreachable).map(({ agent }) => agent);
+  const unreachable = affected.filter((one) => one.unreachable).map(({ agent }) => agent);
   return (
     <>
       {[...losses].map(([description, some]) => (

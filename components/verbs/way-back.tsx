@@ -14,8 +14,8 @@ interface WayBackProps extends Affected {
 export function WayBack({ affected, isBeforeHandoff }: WayBackProps): ReactNode {
   const [only] = affected.length === 1 ? affected : [];
   const command = only?.wayBack?.kind === "restart" && shellJoin(only.agent.command);
-  const byOutcome = groupBy(affected, ({ wayBack, cannotBeAsked, isResumable }) => {
-    if (isBeforeHandoff && !cannotBeAsked && isResumable) return "It resumes the same conversation.";
+  const byOutcome = groupBy(affected, ({ wayBack, cannotBeAsked, resumable }) => {
+    if (isBeforeHandoff && !cannotBeAsked && resumable) return "It resumes the same conversation.";
     return wayBack?.detail ?? "Whether its conversation can be resumed could not be checked.";
   });
   return (

@@ -1,5 +1,4 @@
 import http from "node:http";
-import https from "node:https";
 import { text } from "node:stream/consumers";
 import { CLI_USER_AGENT, PID_HEADER } from "@/lib/api/headers";
 import { readClientFile } from "@/lib/config/client-file";
@@ -85,8 +84,8 @@ export class Client {
       "content-type": "application/json",
       ...(this.token && { authorization: `Bearer ${this.token.trim()}` }),
     };
+    const transport = this.url.startsWith("https:") ? await import("node:https") : http;
     const response = await new Promise<http.IncomingMessage>((resolve, reject) => {
-      const transport = this.url.startsWith("https:") ? https : http;
       const request = transport.request(
         `${this.url}/api/v1${path}`,
         { method, headers, timeout: TIMEOUT_MS },

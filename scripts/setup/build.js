@@ -6,10 +6,16 @@ import { unlessFresh } from "./stamp.js";
 
 const SETTINGS = ["package-lock.json", "tsconfig.json", "scripts/setup/build.js"];
 
+/** For CommonJS packages inside a module. */
+const REQUIRE = {
+  js: 'import { createRequire as makeRequire } from "node:module"; const require = makeRequire(import.meta.url);',
+};
+
 /** The command line and the server around the dashboard. Packages stay in node_modules. */
 async function buildPrograms() {
   stage("Building the command line");
   const { build } = await import("esbuild");
+  const { dependencies } = JSON.parse(fs.readFileSync(path.join(root, "package.json"), "utf8"));
   fs.rmSync(path.join(root, "dist"), { recursive: true, force: true });
   await build({
     absWorkingDir: root,
@@ -18,7 +24,9 @@ async function buildPrograms() {
     bundle: true,
     // Keeps the server out of what a quick command has to load.
     splitting: true,
-    packages: "external",
+    // Every command needs commander, which loads much faster from inside the bundle.
+    external: Object.keys(dependencies).filter((name) => name !== "commander"),
+    banner: REQUIRE,
     platform: "node",
     target: "node20",
     format: "esm",
@@ -32,9 +40,7 @@ async function buildPrograms() {
     bundle: true,
     minify: true,
     external: ["@/lib/server/*", "@/lib/backup/*", "@/lib/config/config", "open"],
-    banner: {
-      js: 'import { createRequire } from "node:module"; const require = createRequire(import.meta.url);',
-    },
+    banner: REQUIRE,
     platform: "node",
     target: "node20",
     format: "esm",

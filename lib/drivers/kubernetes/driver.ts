@@ -3,12 +3,10 @@ import type { V1Job, V1Pod } from "@kubernetes/client-node";
 import { CurfewError, messageOf } from "@/lib/errors";
 import type { Disk } from "@/lib/git/disk";
 import { FarDisk } from "@/lib/git/far-disk";
-import { listSome } from "@/lib/util/format";
 import { bestEffort } from "@/lib/util/wait";
 import { NO_CAPABILITIES } from "../base-driver";
 import type {
   Adoption,
-  Alive,
   Candidate,
   Driver,
   Handle,
@@ -30,8 +28,9 @@ import { Unreachable } from "../unreachable";
 import { Api } from "./api";
 import { execIn, openLine, processesOf, readLog } from "./io";
 import { Jobs } from "./jobs";
+import { judgeOwner, vanished } from "./judge";
 import { asOwner, isJobOver, type Owner, Owners, parseOrigin } from "./owners";
-import { containerOf, exitOf, hasEnded, isCutOff, isRunning, outlivesPod, whyStuck } from "./pods";
+import { containerOf, exitOf, hasEnded, isRunning, outlivesPod } from "./pods";
 import { letGo, stopOwner } from "./stop";
 import type { KubernetesSettings } from "./type";
 import { ClusterView, type Snapshot } from "./view";
@@ -46,14 +45,6 @@ const KILLED = 137;
 const SCREEN_MS = 1000;
 
 const handleOf = (run: Run): KubernetesHandle | null => run.handle as KubernetesHandle | null;
-
-function vanished(pods: V1Pod[]): string {
-  const what =
-    pods.length > 0
-      ? `The Pod ${listSome(pods.map(({ metadata }) => metadata?.name ?? ""))} was`
-      : "Its objects were";
-  return `${what} deleted before a kubelet said that its containers had ended, so they may still run.`;
-}
 
 /** An agent is a Job, or an adopted Pod with whatever owns it. Only a kubelet's word proves an end. */
 export class KubernetesDriver extends StreamDriver implements Driver {
@@ -285,47 +276,14 @@ export class KubernetesDriver extends StreamDriver implements Driver {
     throw new CurfewError("FAILED_PRECONDITION", "It has no Pod that runs.", "Check its status.");
   }
 
-  private async judge(run: Run, { jobs, pods }: Snapshot): Promise<Observation> {
+  private async judge(run: Run, snapshot: Snapshot): Promise<Observation> {
     const owner = handleOf(run);
     if (!owner) return { state: "gone", exit: UNKNOWN_EXIT, leftovers: 0 };
     if (!this.settings.namespaces.includes(owner.namespace))
       return { state: "unknown", cause: `The namespace ${owner.namespace} is no longer configured.` };
     this.runIds.set(owner.uid, run.runId);
-    const own = (pods.get(owner.uid) ?? []).map(({ pod }) => pod);
-    const [live] = own.filter((pod) => !hasEnded(pod));
-    const alive = {
-      state: "alive",
-      cpuMs: 0,
-      memoryBytes: 0,
-      processCount: 0,
-      localProcesses: [],
-      held: false,
-    } as Omit<Alive, "screen">;
-    if (live && isCutOff(live))
-      return { state: "unknown", cause: `Its node ${live.spec?.nodeName} is not answering.` };
-    if (live && isRunning(live))
-      return { ...alive, processCount: 1, screen: await bestEffort(this.screenOf(run), SCREEN_MS) };
-    const stuck = live && whyStuck(live);
-    const pending = {
-      ...alive,
-      screen: null,
-      reported: {
-        activity: stuck ? "waiting" : "unknown",
-        evidence: stuck || "It is waiting for its Pod to start.",
-      },
-    } as const;
-    if (live) return pending;
-
-    const removed = await this.view.removedPodsOf(owner);
-    const unproven = removed.filter((pod) => !hasEnded(pod));
-    if (unproven.length > 0) return { state: "unknown", cause: vanished(unproven) };
-    // The watch may not have caught up with a Job that was just made or resumed.
-    const cached = jobs.find(({ metadata }) => metadata?.uid === owner.uid);
-    const found = cached && !isJobOver(cached) ? cached : await this.owners.read(owner);
-    if (found && (owner.kind === "Job" ? !isJobOver(found) : owner.kind !== "Pod" || own.length === 0))
-      return pending;
-    if (!found && own.length + removed.length === 0) return { state: "unknown", cause: vanished([]) };
-    return { state: "gone", exit: exitOf(own.at(-1) ?? removed.at(-1)), leftovers: 0 };
+    const screen = (): Promise<string | null> => bestEffort(this.screenOf(run), SCREEN_MS);
+    return judgeOwner(owner, snapshot, { view: this.view, owners: this.owners, screen });
   }
 
   private async probe(): Promise<string> {

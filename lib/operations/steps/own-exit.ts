@@ -6,6 +6,7 @@ import { whyCannotBeAsked } from "@/lib/conversations/reach";
 import { viewTerminal } from "@/lib/conversations/terminal";
 import { pollUntil } from "@/lib/util/wait";
 import type { StepContext } from "../step";
+import { onReceipt } from "./on-receipt";
 
 /**
  * Types the CLI's own exit command, which lets it close its conversation properly. It is a courtesy:
@@ -24,17 +25,7 @@ export async function askToExit(
   if (view?.state !== "ready" || view.isBusy) return;
 
   const { processes } = await driver.inspect(run);
-  await beforeTyping(
-    command,
-    processes.map(({ pid, name, start, memoryBytes, ports }) => ({
-      pid,
-      name,
-      start,
-      memoryBytes,
-      ports,
-      signal: null,
-    })),
-  );
+  await beforeTyping(command, onReceipt(processes, null));
   try {
     await driver.stageText(run, operation.id, command);
     await driver.pasteStaged(run, operation.id);

@@ -9,6 +9,7 @@ import { groupBy } from "@/lib/util/collections";
 import { formatDuration, listSome, processCount } from "@/lib/util/format";
 import { sha256 } from "@/lib/util/ids";
 import type { Progress, StepContext, StepResult } from "../step";
+import { onReceipt } from "./on-receipt";
 import { tellWatchdog } from "./other-tool";
 import { askToExit } from "./own-exit";
 import { rescue } from "./rescue";
@@ -53,17 +54,7 @@ async function terminate(context: StepContext, graceMs: number | null): Promise<
     await report({ detail: "Saved its screen.", ...savingScreen(context, screenBefore) });
   await tellWatchdog(context, async (title) => {
     const { processes } = await driverOf(runtime, agent).inspect(runOf(agent));
-    await record(
-      `Telling ${title}, which ends its session.`,
-      processes.map(({ pid, name, start, memoryBytes, ports }) => ({
-        pid,
-        name,
-        start,
-        memoryBytes,
-        ports,
-        signal: "SIGHUP",
-      })),
-    );
+    await record(`Telling ${title}, which ends its session.`, onReceipt(processes, "SIGHUP"));
   });
   if (graceMs !== null && signalled.size === 0)
     await askToExit(context, (command, processes) => record(`Typed ${command}.`, processes));

@@ -9,15 +9,21 @@ import { Skeleton } from "../ui/load-state";
 import { Notice } from "../ui/notice";
 import { Fact, Facts } from "../ui/panel";
 import { Name } from "../ui/text";
-import { fateOfWork, KeepsFact, Reach, Refusals, SparesFact, WorkAtRisk } from "../verbs/impact-facts";
+import {
+  fateOfWork,
+  KeepsFact,
+  Reach,
+  Refusals,
+  SparesFact,
+  WorkAtRisk,
+  wouldBlock,
+} from "../verbs/impact-facts";
 import { containersOf, Stakes } from "../verbs/stakes";
 
 function aboutWork({ verb, options, escalation }: RequestView, affected: AgentImpact[]): string {
-  const escalates = ({ agent, cannotBeAsked }: AgentImpact): boolean =>
-    escalation === "covered" && !cannotBeAsked && agent.activity === "unresponsive";
   return verb === "kill" &&
     !options.allowDirty &&
-    affected.some((impact) => impact.risk && !escalates(impact))
+    affected.some((impact) => wouldBlock(impact, escalation === "covered"))
     ? "The kill waits until this is committed, or a person says to go on."
     : `It goes ahead regardless. ${fateOfWork(affected)}`;
 }

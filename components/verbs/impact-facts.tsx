@@ -1,4 +1,5 @@
 import { Fragment, type ReactNode } from "react";
+import { hasEnded } from "@/lib/agents/phases";
 import type { AgentImpact, Impact } from "@/lib/operations/impact";
 import { groupBy, sumBy, unique } from "@/lib/util/collections";
 import { formatBytes, listSome, plural, processCount } from "@/lib/util/format";
@@ -203,4 +204,15 @@ export function fateOfWork(affected: AgentImpact[]): string {
   return affected.some(({ risk, loss }) => risk && loss?.takesWork)
     ? "Where the disk is destroyed, the rescue snapshot will be the only copy."
     : "This stays on disk, and goes into the rescue snapshot.";
+}
+
+/** A graceful kill would wait for its work. */
+export function wouldBlock(
+  { risk, sharedWith, cannotBeAsked, agent }: AgentImpact,
+  mayEscalate: boolean,
+): boolean {
+  const escalates = mayEscalate && !cannotBeAsked && agent.activity === "unresponsive";
+  return (
+    risk !== null && !escalates && !hasEnded(agent) && (sharedWith.length === 0 || agent.openTasks.length > 0)
+  );
 }

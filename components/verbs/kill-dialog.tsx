@@ -1,5 +1,4 @@
 import { type ReactNode, useState } from "react";
-import { hasEnded } from "@/lib/agents/phases";
 import type { Activity } from "@/lib/harnesses/activity";
 import { whyUnavailable } from "@/lib/operations/availability";
 import type { AgentImpact } from "@/lib/operations/impact";
@@ -18,15 +17,9 @@ import {
   Reach,
   SparesFact,
   WorkAtRisk,
+  wouldBlock,
 } from "./impact-facts";
 import { type VerbDialogProps, VerbShell } from "./verb-shell";
-
-function wouldBlock({ risk, sharedWith, cannotBeAsked, agent }: AgentImpact): boolean {
-  const escalates = !cannotBeAsked && agent.activity === "unresponsive";
-  return (
-    risk !== null && !escalates && !hasEnded(agent) && (sharedWith.length === 0 || agent.openTasks.length > 0)
-  );
-}
 
 /** What keeps an agent from giving a handoff, and what the kill then does. */
 function CannotAnswer({ affected }: Affected): ReactNode {
@@ -100,7 +93,7 @@ export function KillDialog({ targets }: VerbDialogProps): ReactNode {
           </Facts>
           <CannotAnswer affected={affected} />
           <WorkAtRisk affected={affected}>
-            {affected.some(wouldBlock) && (
+            {affected.some((impact) => wouldBlock(impact, true)) && (
               <div className="text-ink">
                 <Choice
                   checked={allowDirty}

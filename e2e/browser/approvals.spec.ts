@@ -117,3 +117,16 @@ test("History answers common questions in a click, refuses an ambiguous date, an
   await expect(page.getByText("Event 4 was changed or moved.")).toBeVisible();
   await expect(dialogOf(page)).toHaveCount(0);
 });
+
+test("an approver is told that a kill waits for uncommitted work only if it will", async ({
+  page,
+  curfew,
+}) => {
+  const omar = await curfew.person("omar", "operator");
+  const agent = await curfew.spawn("first", COUNTER, { cwd: curfew.repository({ dirty: true }) });
+  await page.goto(`${curfew.url}/approvals/${(await omar.ask("kill", [agent])).requestId}`);
+  await expect(page.getByRole("main")).toContainText("The kill waits until this is committed");
+  await curfew.spawn("second", COUNTER, { cwd: agent.directory });
+  await page.reload();
+  await expect(page.getByRole("main")).toContainText("It goes ahead regardless");
+});

@@ -1,7 +1,6 @@
 import { type ReactNode, useState } from "react";
 import type { Activity } from "@/lib/harnesses/activity";
 import { whyUnavailable } from "@/lib/operations/availability";
-import type { AgentImpact } from "@/lib/operations/impact";
 import { formatDuration, listSome } from "@/lib/util/format";
 import { useImpact } from "../data/queries";
 import { useDialogs } from "../shell/dialogs";

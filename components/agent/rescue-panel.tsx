@@ -66,21 +66,17 @@ function BranchForm({ agent }: { agent: AgentView }): ReactNode {
 function Restart({ agent, hasHandoff }: { agent: AgentView; hasHandoff: boolean }): ReactNode {
   const router = useRouter();
   const restart = useAction(useActions().restartRescue);
+  const obstacle = agent.wakeObstacle ?? (agent.gate && "It is paused. Unpause it first.");
   const start = (): void =>
     restart.mutate(agent.id, { onSuccess: (started) => router.push(`/agents/${started.agent?.id}`) });
   return (
     <>
       <div className="flex flex-wrap items-center gap-x-3 gap-y-1.5">
-        <Button
-          variant="primary"
-          disabled={agent.wakeObstacle !== null}
-          busy={restart.isPending}
-          onClick={start}
-        >
+        <Button variant="primary" disabled={obstacle !== null} busy={restart.isPending} onClick={start}>
           <RotateCw /> Start a new agent here
         </Button>
         <p className="text-muted text-xs">
-          {agent.wakeObstacle ??
+          {obstacle ??
             `Same command and directory${hasHandoff ? ", with the handoff as its first message" : ""}.`}
         </p>
       </div>

@@ -22,7 +22,7 @@ import type { Integrity } from "@/lib/log/verify";
 import type { Impact } from "@/lib/operations/impact";
 import type { OperationPage, OperationView } from "@/lib/operations/view";
 import type { Topic } from "@/lib/runtime/changes";
-import type { Query } from "@/lib/util/query";
+import { everyPage, type Query } from "@/lib/util/query";
 import { read } from "./read";
 
 /** An agent that has ended stays on the fleet this long, so that its end is seen. */
@@ -49,19 +49,8 @@ export function useRead<Answer>(
   });
 }
 
-async function readAll<Item>(path: string, key: string, query: Query): Promise<Item[]> {
-  const items: Item[] = [];
-  let cursor: string | null = null;
-  do {
-    const page: Record<string, Item[]> & { next: string | null } = await read(path, {
-      limit: 1000,
-      ...query,
-      cursor,
-    });
-    items.push(...(page[key] ?? []));
-    cursor = page.next;
-  } while (cursor);
-  return items;
+function readAll<Item>(path: string, key: string, query: Query): Promise<Item[]> {
+  return everyPage(key, (cursor) => read(path, { limit: 1000, ...query, cursor }));
 }
 
 export function useFleet(): UseQueryResult<AgentView[]> {

@@ -155,6 +155,24 @@ describe("with a server", () => {
     );
   });
 
+  test("an agent that exited with work beyond its snapshot holds the machine, and Stop all finishes the copy", async () => {
+    const cwd = `${curfew.work}/vm/crashed`;
+    fs.mkdirSync(cwd);
+    const script = "git init -q; git init -q nested; echo new >nested/new.txt; echo kept >kept.txt";
+    const agent = await curfew.spawn("crashed", sh(script), { backend: "vm", cwd });
+    await expect.poll(() => curfew.phases([agent])).toEqual(["exited"]);
+    await until(async () =>
+      (await curfew.perform("force-kill", await onVm("passing"))).receipt.place.includes(
+        "The work of crashed",
+      ),
+    );
+
+    fs.rmSync(`${cwd}/nested/.git`, { recursive: true });
+    const { operations } = await curfew.cli("stop-all", "--yes");
+    expect(operations.map(({ receipt }) => receipt.place)).toEqual(["The machine vm was released."]);
+    expect((await curfew.api(`/agents/${agent.id}/rescue`)).diff.patch).toContain("nested/new.txt");
+  });
+
   test("a release that fails is not reported as done, and a second kill retries it", async () => {
     const agent = await onVm("again");
     fs.writeFileSync(`${curfew.root}/refuse`, "");

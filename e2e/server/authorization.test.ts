@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { api } from "@/lib/api/router";
+import { ROUTES as TABLE } from "@/lib/api/routes";
 import { Curfew } from "../support/curfew";
 import { ROOT } from "../support/sandbox";
 
@@ -210,11 +211,15 @@ test("every route, server action and open page is listed here", () => {
 
 test.each(cases(ROUTES))("%s is for %j", (route, allowed) => {
   const [method, path] = route.split(" ");
+  const { input } = Object.values(TABLE)
+    .flat()
+    .find((one) => `${one.method.toUpperCase()} ${one.path}` === route);
+  const body = input?.shape?.reason ? '{"reason": 1}' : "{}";
   return expectOnly(allowed, async (headers) => {
     const response = await fetch(`${curfew.url}/api/v1${path.replace(":id", "x")}`, {
       method,
       headers,
-      body: method === "POST" ? '{"reason": 1}' : undefined,
+      body: method === "POST" ? body : undefined,
     });
     return response.ok ? String(await response.body.cancel()) : response.text();
   });

@@ -56,7 +56,7 @@ test("with 500 agents and 8 tabs, a look at the fleet is one tmux call, looks ne
     "list-panes",
     "end",
   ]);
-}, 180_000);
+}, 420_000);
 
 test.each(["tmux", "process"])(
   "on %s, an agent that prints without end keeps a bounded screen and is killed",

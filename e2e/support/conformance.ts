@@ -136,7 +136,7 @@ export function conformance(
           "",
           "line\nbreak",
           "-t",
-          "日本語",
+          "日本語\u2028",
         ];
         const env = { PLAIN: "`touch pwned` '\"\n" };
         const run = await bench.launch([...sh('printf "%s\\0" "$@" "$PLAIN" >seen'), "sh", ...awkward], env);

@@ -39,10 +39,13 @@ export function signal(pid: number, name: NodeJS.Signals) {
   }
 }
 
-export async function until<T>(look: () => T | Promise<T>, timeoutMs = 30_000, pauseMs = 25) {
-  for (const deadline = Date.now() + timeoutMs; Date.now() < deadline; await sleep(pauseMs)) {
+/** It looks less often as it waits, because looking takes the processor from what it waits for. */
+export async function until<T>(look: () => T | Promise<T>, timeoutMs = 30_000, longestPauseMs = 200) {
+  const deadline = Date.now() + timeoutMs;
+  for (let pause = 25; Date.now() < deadline; pause = Math.min(pause * 1.5, longestPauseMs)) {
     const result = await look();
     if (result) return result;
+    await sleep(pause);
   }
   throw new Error(`Timed out waiting for ${look}`);
 }

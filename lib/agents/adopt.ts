@@ -10,7 +10,7 @@ import { ownerCall } from "@/lib/replicas/owner-call";
 import { requireDiskSpace } from "@/lib/runtime/disk";
 import { type Context, write } from "@/lib/runtime/runtime";
 import { newId, sha256 } from "@/lib/util/ids";
-import { label, parseInput, plainText } from "@/lib/util/parse";
+import { label, parseInput, plainText, reasonText } from "@/lib/util/parse";
 import { type Adoptable, findAdoptable } from "./adoptable";
 import { deleteLaunch, saveLaunch } from "./launch-file";
 import type { AgentPage } from "./list";
@@ -27,7 +27,7 @@ export const adoptSchema = z
     workspace: label.optional(),
     kind: z.enum(KINDS).optional(),
     issue: label.optional(),
-    reason: plainText(2000).optional(),
+    reason: reasonText,
   })
   .refine(({ sessions, all }) => all || sessions.length > 0, "Name at least one session, or adopt all")
   .refine(

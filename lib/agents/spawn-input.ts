@@ -6,7 +6,7 @@ import { KINDS } from "@/db/types";
 import type { Driver, Launch } from "@/lib/drivers/contract";
 import { CurfewError } from "@/lib/errors";
 import { isDirectory } from "@/lib/util/files";
-import { label, plainText } from "@/lib/util/parse";
+import { label, plainText, reasonText } from "@/lib/util/parse";
 import { commandFromLine } from "./command-line";
 
 /** Linux refuses a single argument or variable above 128 kB. */
@@ -34,7 +34,7 @@ export const spawnSchema = z.strictObject({
   /** The caller's whole environment. Without it the agent gets an allow-list of the server's. */
   callerEnv: variables.optional(),
   env: variables.default({}),
-  reason: plainText(2000).optional(),
+  reason: reasonText,
   dryRun: z.boolean().default(false),
 });
 

@@ -1,6 +1,5 @@
 import fs from "node:fs";
 import path from "node:path";
-import readline from "node:readline";
 import { createGunzip } from "node:zlib";
 import { sql } from "drizzle-orm";
 import type { OpenDatabase, Transaction } from "@/db/database";
@@ -15,6 +14,7 @@ import { Checkpoints } from "@/lib/log/checkpoints";
 import { type Integrity, verifyChain } from "@/lib/log/verify";
 import { unusableDatabase } from "@/lib/replicas/join";
 import { SYSTEM } from "@/lib/runtime/runtime";
+import { linesOf } from "@/lib/util/lines";
 import { BACKUP_FORMAT, type BackupHeader, type BackupLine } from "./format";
 
 export interface Restored {
@@ -31,7 +31,7 @@ interface Destination {
 
 async function* linesIn(file: string): AsyncGenerator<BackupHeader & BackupLine, undefined> {
   const input = fs.createReadStream(file).compose(createGunzip());
-  for await (const line of readline.createInterface({ input })) yield JSON.parse(line);
+  for await (const line of linesOf(input)) yield JSON.parse(line);
 }
 
 async function load(db: Transaction, lines: AsyncIterable<BackupLine>): Promise<number> {

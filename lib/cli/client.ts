@@ -5,7 +5,7 @@ import { readClientFile } from "@/lib/config/client-file";
 import { resolveHome } from "@/lib/config/home";
 import { CurfewError, type ErrorBody, errnoOf, messageOf } from "@/lib/errors";
 import type { Me } from "@/lib/people/me";
-import { type Query, withQuery } from "@/lib/util/query";
+import { everyPage, type Query, withQuery } from "@/lib/util/query";
 
 const TIMEOUT_MS = 60_000;
 
@@ -57,19 +57,8 @@ export class Client {
     return this.parse(await this.open("DELETE", withQuery(path, query)));
   }
 
-  /** Follows a list's cursor to its end. */
-  async getAll<Item>(path: string, key: string, query: Query = {}): Promise<Item[]> {
-    const items: Item[] = [];
-    let cursor: string | null = null;
-    do {
-      const page: Record<string, Item[]> & { next: string | null } = await this.get(path, {
-        ...query,
-        cursor,
-      });
-      items.push(...(page[key] ?? []));
-      cursor = page.next;
-    } while (cursor);
-    return items;
+  getAll<Item>(path: string, key: string, query: Query = {}): Promise<Item[]> {
+    return everyPage(key, (cursor) => this.get(path, { ...query, cursor }));
   }
 
   me(): Promise<Me> {

@@ -1,8 +1,8 @@
 import type { Impact } from "@/lib/operations/impact";
 import { printImpact } from "./describe";
-import { type CommonFlags, UsageError } from "./flags";
+import type { CommonFlags } from "./flags";
 import { answer } from "./output";
-import { ask, confirmOrThrow, hasTerminal } from "./prompt";
+import { ask, confirmOrThrow, requireTerminal } from "./prompt";
 
 /** The answer to --dry-run. */
 export function printPreview(previewed: { impact: Impact }, flags: CommonFlags): Promise<void> {
@@ -12,14 +12,9 @@ export function printPreview(previewed: { impact: Impact }, flags: CommonFlags):
 
 /** Shows the impact and asks. Returns the reason, which it asks for too where one is needed. */
 export async function confirmImpact(impact: Impact, flags: CommonFlags): Promise<string | undefined> {
-  if (!hasTerminal() || flags.json) {
-    const what =
-      impact.verb === "pause" ? "This pause would stop processes" : `A ${impact.verb} ends processes`;
-    throw new UsageError(
-      `${what}, so ${hasTerminal() ? "with --json" : "without a terminal"} it needs --yes.`,
-      "Add --yes, or see the impact with --dry-run.",
-    );
-  }
+  const stakes =
+    impact.verb === "pause" ? "This pause would stop processes" : `A ${impact.verb} ends processes`;
+  requireTerminal(flags, stakes, "Add --yes, or see the impact with --dry-run.");
   // A request that will be refused needs no confirmation, only the server's reason.
   if (impact.agents.length > 0 && !impact.agents.some(({ named, refusal }) => named && !refusal))
     return flags.reason;

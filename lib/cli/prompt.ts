@@ -1,8 +1,18 @@
 import readline from "node:readline/promises";
 import { CurfewError } from "@/lib/errors";
+import { type CommonFlags, UsageError } from "./flags";
 
 export function hasTerminal(): boolean {
   return Boolean(process.stdin.isTTY && process.stdout.isTTY);
+}
+
+/** For something that must be confirmed, and has not been with --yes. */
+export function requireTerminal({ json }: CommonFlags, stakes: string, hint: string): void {
+  if (hasTerminal() && !json) return;
+  throw new UsageError(
+    `${stakes}, so ${hasTerminal() ? "with --json" : "without a terminal"} it needs --yes.`,
+    hint,
+  );
 }
 
 /** Ctrl-C and Ctrl-D give an empty answer. */

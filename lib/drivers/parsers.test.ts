@@ -1,6 +1,7 @@
 import { Readable } from "node:stream";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { linesOf } from "@/lib/util/lines";
 import { framesOf } from "./docker/io";
 import { parseProcesses } from "./kubernetes/io";
 import { parseListing } from "./murmur/cli";
@@ -58,6 +59,18 @@ test("a call over SSH gets its own answer, whatever else the host prints", async
         echo: (_, said) => said,
       });
       expect(await near.call("echo", [text])).toBe(text);
+    }),
+  );
+});
+
+test("lines end at a line feed and nowhere else, even if a character is cut in two", async () => {
+  const line = fc.array(fc.constantFrom("a", "\u2028", "\r", "名", "😀")).map((parts) => parts.join(""));
+  await fc.assert(
+    fc.asyncProperty(fc.array(line), fc.nat(), async (lines, place) => {
+      const whole = Buffer.from(lines.map((text) => `${text}\n`).join(""));
+      const cut = place % (whole.length + 1);
+      const pieces = Readable.from([whole.subarray(0, cut), whole.subarray(cut)]);
+      expect(await Readable.from(linesOf(pieces)).toArray()).toEqual(lines);
     }),
   );
 });

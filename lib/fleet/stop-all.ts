@@ -58,7 +58,7 @@ async function divide(
     .from(agents)
     .where(
       and(
-        or(isNull(agents.endedAt), gt(agents.survivors, 0)),
+        or(isNull(agents.endedAt), gt(agents.survivors, 0), eq(agents.uncopied, true)),
         workspace ? eq(agents.workspace, workspace) : undefined,
         kind && eq(agents.kind, kind),
       ),

@@ -8,12 +8,12 @@ import {
 } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
-import readline from "node:readline";
 import { asc, gt } from "drizzle-orm";
 import type { Reader } from "@/db/database";
 import { events } from "@/db/schema";
 import { Turns } from "@/lib/supervisor/turns";
 import { readEnd, readIfPresent, writePrivateFile } from "@/lib/util/files";
+import { linesOf } from "@/lib/util/lines";
 
 /** A signed statement of how far the log had got. */
 export interface Checkpoint {
@@ -73,7 +73,7 @@ export class Checkpoints {
     if (!size) return;
     const input = fs.createReadStream(this.file, { end: size - 1 });
     try {
-      for await (const line of readline.createInterface({ input })) yield this.open(line);
+      for await (const line of linesOf(input)) yield this.open(line);
     } finally {
       input.destroy();
     }

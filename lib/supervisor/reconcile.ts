@@ -60,11 +60,11 @@ export async function recordExit(
   if (!isRecorded) return;
   // Even under an operation: an adopted pane's shell is the user's again, and no later step may reach it.
   await release(runtime, agent);
-  await rescueUncommittedWork(runtime, agent);
+  await rescueUncommittedWork(runtime, agent, leftovers);
 }
 
 /** Whoever works in the directory next may overwrite what a crashed agent left there. */
-async function rescueUncommittedWork(runtime: Runtime, agent: AgentRow): Promise<void> {
+async function rescueUncommittedWork(runtime: Runtime, agent: AgentRow, leftovers: number): Promise<void> {
   const abort = AbortSignal.timeout(RESCUE_TIMEOUT_MS);
   const disk = diskOf(runtime, agent);
   const work = await disk.checkWork(abort);
@@ -74,9 +74,18 @@ async function rescueUncommittedWork(runtime: Runtime, agent: AgentRow): Promise
     isWanted && (await disk.rescue(`${agent.id}/${agent.runId}`, isAtRisk ? undefined : abort));
   if (snapshot) {
     const { repository, ref, leftOut } = snapshot;
-    const changes = { rescue: { repository, ref }, uncopied: isAtRisk && leftOut.length > 0 };
+    // What it left running may write more.
+    const changes = {
+      rescue: { repository, ref },
+      uncopied: isAtRisk && (leftOut.length > 0 || leftovers > 0),
+    };
     await write(runtime, (tx) => updateAgent(tx, agent.id, changes));
-  } else if (isAtRisk && work.state === "no-repository" && !(await filesBeyondRescue(disk, abort)))
+  } else if (
+    isAtRisk &&
+    leftovers === 0 &&
+    work.state === "no-repository" &&
+    !(await filesBeyondRescue(disk, abort))
+  )
     await write(runtime, (tx) => updateAgent(tx, agent.id, { uncopied: false }));
 }
 

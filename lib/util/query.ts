@@ -9,3 +9,18 @@ export function withQuery(path: string, query: Query): string {
   }
   return search.size > 0 ? `${path}?${search}` : path;
 }
+
+/** Follows a list's cursor to its end. `key` is the field of each page that holds its items. */
+export async function everyPage<Item>(
+  key: string,
+  read: (cursor: string | null) => Promise<Record<string, Item[]> & { next: string | null }>,
+): Promise<Item[]> {
+  const items: Item[] = [];
+  let cursor: string | null = null;
+  do {
+    const page = await read(cursor);
+    items.push(...(page[key] ?? []));
+    cursor = page.next;
+  } while (cursor);
+  return items;
+}

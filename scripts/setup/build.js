@@ -11,7 +11,7 @@ const REQUIRE = {
   js: 'import { createRequire as makeRequire } from "node:module"; const require = makeRequire(import.meta.url);',
 };
 
-/** The command line and the server around the dashboard. Packages stay in node_modules. */
+/** The command line and the server around the dashboard. */
 async function buildPrograms() {
   stage("Building the command line");
   const { build } = await import("esbuild");

@@ -9,7 +9,7 @@ import { type Query, withQuery } from "@/lib/util/query";
 import { Client } from "../client";
 import { type CommonFlags, UsageError, withCommonFlags, withExamples, withWorkspaceFilter } from "../flags";
 import { answer, dim, formatTime, print, printTable } from "../output";
-import { confirmOrThrow, hasTerminal } from "../prompt";
+import { confirmOrThrow, requireTerminal } from "../prompt";
 
 type FilterName =
   "agent" | "since" | "until" | "type" | "actor" | "operation" | "request" | "view" | "channel" | "search";
@@ -113,11 +113,7 @@ async function purge(flags: LogFlags): Promise<void> {
   const amount = ({ purged }: { purged: Purged }): string =>
     `${plural(purged.texts, "screen or handoff", "screens and handoffs")} and ${plural(purged.messages, "message")}`;
   if (!dryRun && !flags.yes) {
-    if (!hasTerminal() || flags.json)
-      throw new UsageError(
-        "A purge cannot be undone, so without a terminal it needs --yes.",
-        "Add --yes, or count with --dry-run.",
-      );
+    requireTerminal(flags, "A purge cannot be undone", "Add --yes, or count with --dry-run.");
     await confirmOrThrow(`Delete ${amount(await run(true))} for good?`);
   }
   await answer(flags, await run(dryRun), (result) =>

@@ -5,10 +5,10 @@ import type { OperationView } from "@/lib/operations/view";
 import { oneLine } from "@/lib/util/terminal-text";
 import { Client } from "../client";
 import { printOutcome, printStep } from "../describe";
-import { type CommonFlags, UsageError, withCommonFlags } from "../flags";
+import { type CommonFlags, withCommonFlags } from "../flags";
 import { exitStatusOf, follow } from "../follow";
 import { answer, dim, formatTime, print, printTable } from "../output";
-import { confirmOrThrow, hasTerminal } from "../prompt";
+import { confirmOrThrow, requireTerminal } from "../prompt";
 
 type Answer = { operation: OperationView };
 
@@ -50,8 +50,7 @@ async function confirmStakes({ operation }: Answer, flags: CommonFlags): Promise
   const step = currentStep(operation.steps);
   const stakes = operation.status === "blocked" && step?.blockedOn && STAKES[step.blockedOn];
   if (!stakes) return;
-  if (!hasTerminal() || flags.json)
-    throw new UsageError(`${stakes}, so it needs --yes.`, oneLine(step.detail ?? ""));
+  requireTerminal(flags, stakes, oneLine(step.detail ?? ""));
   await confirmOrThrow(`${oneLine(step.detail ?? "")}\n${stakes}. Go ahead?`);
 }
 

@@ -1,6 +1,6 @@
-import readline from "node:readline";
 import type { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
+import { linesOf } from "@/lib/util/lines";
 import type { Engine } from "./engine";
 
 const RETRY_MS = 2000;
@@ -15,7 +15,7 @@ export function followEvents(engine: Engine, listener: (id: string) => void): ()
     const input = (await engine.call((docker) =>
       docker.getEvents({ filters, abortSignal: signal }),
     )) as Readable;
-    for await (const line of readline.createInterface({ input })) listener(JSON.parse(line).Actor.ID);
+    for await (const line of linesOf(input)) listener(JSON.parse(line).Actor.ID);
   }
 
   void (async () => {

@@ -2,10 +2,10 @@ import fs from "node:fs";
 import net from "node:net";
 import os from "node:os";
 import path from "node:path";
-import readline from "node:readline";
 import { CurfewError, messageOf } from "@/lib/errors";
 import { unique } from "@/lib/util/collections";
 import { isDirectory } from "@/lib/util/files";
+import { linesOf } from "@/lib/util/lines";
 import { Unreachable } from "../unreachable";
 
 export interface HerdrPane {
@@ -81,7 +81,7 @@ export async function ask<Method extends keyof Results>(
   let answer: { result?: Results[Method]; error?: { code: string; message: string } } = {};
   try {
     connection.write(`${JSON.stringify({ id: "curfew", method, params })}\n`);
-    for await (const line of readline.createInterface({ input: connection })) {
+    for await (const line of linesOf(connection)) {
       answer = JSON.parse(line);
       break;
     }

@@ -118,6 +118,8 @@ export class Channel {
   }
 
   private send(message: Message): void {
-    if (!this.failure) this.write(`${JSON.stringify(message)}\n`);
+    // Both ends read with `readline`, which in a current Node takes these two for the end of a line.
+    const line = JSON.stringify(message).replaceAll("\u2028", "\\u2028").replaceAll("\u2029", "\\u2029");
+    if (!this.failure) this.write(`${line}\n`);
   }
 }

@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import type { Transaction } from "@/db/database";
-import { lossOf } from "@/lib/agents/disk";
+import { lossOf, purposeOf } from "@/lib/agents/disk";
 import { driverOf, runOf, updateAgent } from "@/lib/agents/store";
 import { handoffFolder, uncollectedHandoff } from "@/lib/conversations/handoff";
 import { isUnreachable } from "@/lib/drivers/unreachable";
@@ -60,7 +60,8 @@ export async function cleanUp(context: StepContext): Promise<StepResult> {
     await saved.commit?.(tx);
     await updateAgent(tx, agent.id, {
       survivors: processes.length,
-      uncopied: false,
+      // Only a kill blocks on a copy that is not whole.
+      ...(purposeOf(verb) === "end" && { uncopied: false }),
       ...(!releaseFailure && { handle: null }),
     });
   };

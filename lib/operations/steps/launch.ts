@@ -22,6 +22,7 @@ import { newId } from "@/lib/util/ids";
 import type { StepContext, StepResult } from "../step";
 import { stepAgeMs } from "./ask";
 import { restartContainers } from "./containers";
+import { onReceipt } from "./on-receipt";
 
 /** Long enough for a program that cannot start to have said so. */
 const SETTLE_MS = 400;
@@ -104,6 +105,7 @@ export async function launch(context: StepContext): Promise<StepResult> {
         phase: "starting",
         survivors: 0,
         endedAt: null,
+        uncopied: false,
         pendingLaunch,
       });
       if (handoff)
@@ -167,13 +169,7 @@ export async function verifyRunning(context: StepContext): Promise<StepResult> {
     status: "succeeded",
     detail: `${processCount(processes.length)} running.${readiness}`,
     receipt: {
-      processes: processes.map(({ pid, name, start, memoryBytes, ports }) => ({
-        pid,
-        name,
-        start,
-        memoryBytes,
-        ports,
-      })),
+      processes: onReceipt(processes),
     },
   };
 }

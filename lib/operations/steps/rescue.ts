@@ -51,7 +51,7 @@ export async function rescue({ runtime, agent, operation, abort }: StepContext):
       problem,
       // Killing it again later must not replace what it left with whatever the directory holds by then.
       commit: async (tx) => {
-        if (!agent.rescue || !agent.endedAt || agent.endedAt >= operation.createdAt)
+        if (!agent.rescue || agent.uncopied || !agent.endedAt || agent.endedAt >= operation.createdAt)
           await updateAgent(tx, agent.id, { rescue: { repository, ref } });
       },
     };

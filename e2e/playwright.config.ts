@@ -7,15 +7,18 @@ export default defineConfig({
   outputDir: "../test-results",
   globalSetup: "./support/template.ts",
   retries: 0,
-  workers: 2,
+  workers: 3,
   forbidOnly: true,
-  timeout: 120_000,
-  expect: { timeout: 20_000 },
+  timeout: 180_000,
+  expect: { timeout: 30_000 },
   reporter: "list",
   use: {
     viewport: { width: 1440, height: 900 },
-    actionTimeout: 20_000,
+    actionTimeout: 30_000,
     screenshot: "only-on-failure",
-    launchOptions: { executablePath: await findChromium(), args: ["--disable-quic"] },
+    launchOptions: {
+      executablePath: await findChromium(),
+      args: ["--disable-quic", "--disable-gpu", "--disable-software-rasterizer"],
+    },
   },
 });

@@ -134,12 +134,8 @@ async function checkInstall(name, specifier) {
   await killFromDashboard(prefix, [curfew], [curfew, "serve"]);
 }
 
-try {
-  const source = commitWorkingTree();
-  const [{ filename }] = JSON.parse(output(root, ["npm", "pack", "--json", "--pack-destination", scratch]));
-  await checkInstall("the tarball", path.join(scratch, filename));
-  await checkInstall("a git URL", `git+file://${source}`);
-
+/** @param {string} source */
+async function checkStart(source) {
   stage("Running npm start in a fresh clone");
   await killFromDashboard(
     source,
@@ -152,7 +148,17 @@ try {
         "A second npm start printed no link.",
       ),
   );
-  console.log("install: 3 passed, 0 failed");
+}
+
+try {
+  const source = commitWorkingTree();
+  const [{ filename }] = JSON.parse(output(root, ["npm", "pack", "--json", "--pack-destination", scratch]));
+  await checkInstall("the tarball", path.join(scratch, filename));
+  await checkInstall("a git URL", `git+file://${source}`);
+
+  const isPackagesOnly = process.argv.includes("--packages-only");
+  if (!isPackagesOnly) await checkStart(source);
+  console.log(`install: ${isPackagesOnly ? 2 : 3} passed, 0 failed`);
 } finally {
   fs.rmSync(scratch, { recursive: true, force: true, maxRetries: 5 });
 }

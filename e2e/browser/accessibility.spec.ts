@@ -1,9 +1,9 @@
-import AxeBuilder from "@axe-core/playwright";
 import type { Page } from "@playwright/test";
+import axe from "axe-core";
 import { SETTINGS_SECTIONS } from "../../components/settings/sections";
 import { until } from "../support/processes";
 import { SLEEPER } from "../support/programs";
-import { button, dialogOf, expect, openVerb, rowOf, test } from "./fixtures";
+import { button, dialogOf, expect, openVerb, rowOf, section, test } from "./fixtures";
 
 /** What looks clickable but cannot take the focus, and what takes it without showing so. */
 function keyboardFaults() {
@@ -45,6 +45,7 @@ function finishTransitions() {
 
 async function check(page: Page, screen: string) {
   await expect(page.getByText(/^Loading/)).toHaveCount(0);
+  if (await page.evaluate(() => !window.axe)) await page.evaluate(axe.source);
   const faults = [];
   for (const colorScheme of ["light", "dark"] as const) {
     await page.emulateMedia({ colorScheme, reducedMotion: "reduce" });
@@ -53,9 +54,15 @@ async function check(page: Page, screen: string) {
       await page.screenshot({
         path: `${process.env.SHOTS}/${screen.replace(/\W+/g, "-")}-${colorScheme}.png`,
       });
-    const axe = new AxeBuilder({ page }).setLegacyMode().options({ resultTypes: ["violations"] });
     // The schemes differ only in their colours.
-    const { violations } = await (colorScheme === "dark" ? axe.withRules("color-contrast") : axe).analyze();
+    const options = {
+      resultTypes: ["violations"],
+      ...(colorScheme === "dark" && { runOnly: "color-contrast" }),
+    };
+    const violations = await page.evaluate(
+      async (chosen) => (await window.axe.run(chosen)).violations,
+      options,
+    );
     for (const { id, nodes } of violations)
       faults.push(`${colorScheme}, ${id}: ${nodes[0].html.slice(0, 160)} ${nodes[0].failureSummary}`);
   }
@@ -124,7 +131,12 @@ test("every other screen passes too, and a request is approved by keyboard alone
   await visit("history", "/history");
   await page.getByRole("tab").last().click();
   await check(page, "log");
-  for (const section of Object.keys(SETTINGS_SECTIONS)) await visit(section, `/settings/${section}`);
+  await section(page, "Settings").click();
+  for (const [path, name] of Object.entries(SETTINGS_SECTIONS)) {
+    await page.getByRole("link", { name, exact: true }).click();
+    await page.waitForURL(`**/settings/${path}`);
+    await check(page, name);
+  }
   await visit("not found", "/nowhere");
   await page.context().clearCookies();
   await visit("sign in", "/sign-in");

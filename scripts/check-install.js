@@ -129,7 +129,18 @@ async function killFromDashboard(folder, curfew, [program = "", ...args], whileR
 async function checkInstall(name, specifier) {
   stage(`Installing from ${name}`);
   const prefix = fs.mkdtempSync(path.join(scratch, "prefix-"));
-  output(prefix, ["npm", "install", "--global", "--install-links", "--prefix", prefix, specifier]);
+  output(prefix, [
+    "npm",
+    "install",
+    "--global",
+    "--install-links",
+    "--prefer-offline",
+    "--no-audit",
+    "--no-fund",
+    "--prefix",
+    prefix,
+    specifier,
+  ]);
   const curfew = path.join(prefix, "bin", "curfew");
   await killFromDashboard(prefix, [curfew], [curfew, "serve"]);
 }

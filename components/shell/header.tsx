@@ -100,13 +100,9 @@ export function Header({ connection }: { connection: Connection }): ReactNode {
             </Link>
           ))}
         </nav>
-        <Button
-          variant="ghost"
-          aria-label="Go to an agent, or act on one"
-          className="px-2!"
-          onClick={() => open({ kind: "palette" })}
-        >
+        <Button variant="ghost" className="px-2!" onClick={() => open({ kind: "palette" })}>
           <Search />
+          <span className="sr-only">Go to an agent, or act on one</span>
           <span className="max-sm:hidden">
             <Key>⌘K</Key>
           </span>

@@ -10,9 +10,9 @@ export function findOnPath(...names) {
     .find((file) => fs.existsSync(file));
 }
 
-/** A Chromium on PATH, or else Playwright's own. */
+/** A Chromium on PATH, the lightest first, or else Playwright's own. */
 export async function findChromium() {
-  const installed = findOnPath("chromium", "chromium-browser", "google-chrome");
+  const installed = findOnPath("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome");
   if (installed) return installed;
   const own = (await import("@playwright/test")).chromium.executablePath();
   return fs.existsSync(own) ? own : undefined;

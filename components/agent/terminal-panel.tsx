@@ -13,7 +13,7 @@ import { Panel } from "../ui/panel";
 import { MessageBox } from "./message-box";
 import { Terminal } from "./terminal";
 
-const KEY_CAPS: Record<string, string> = { Escape: "Esc", Up: "↑", Down: "↓", Left: "←", Right: "→" };
+const KEY_CAPS: Record<string, string> = { Up: "↑", Down: "↓", Left: "←", Right: "→" };
 
 function AnswerKeys({ agentId }: { agentId: string }): ReactNode {
   const press = useAction(useActions().press);

@@ -112,7 +112,7 @@ function Person({ user }: { user: UserView }): ReactNode {
       <Link
         prefetch={false}
         href={withQuery("/history", { tab: "log", actor: name })}
-        aria-label={`What ${name} did`}
+        aria-label={`History of ${name}`}
         className={buttonClass({ variant: "ghost", size: "small" })}
       >
         History
@@ -129,7 +129,7 @@ function Person({ user }: { user: UserView }): ReactNode {
         <Opener
           variant="ghost"
           size="small"
-          aria-label={`Invite ${name} again`}
+          aria-label={`Invite again: ${name}`}
           dialog={(onClose) => (
             <ActionDialog
               title={`Invite ${name} again`}

@@ -88,15 +88,16 @@ function Policy({ workspace, policy }: PolicyProps): ReactNode {
   const { title, describe } = POLICIES[policy];
   const limit = workspace.policies[policy];
   const which = `the ${title.toLowerCase()} policy in ${workspace.name}`;
+  const verb = limit === undefined ? "Set up" : "Change";
   const buttons = (
     <IfAllowed to="change the settings">
       <Opener
         variant="ghost"
         size="small"
-        aria-label={`Set ${which}`}
+        aria-label={`${verb} ${which}`}
         dialog={(onClose) => <PolicyDialog {...{ workspace, policy, onClose }} />}
       >
-        {limit === undefined ? "Set up" : "Change"}
+        {verb}
       </Opener>
       {limit !== undefined && (
         <Opener

@@ -60,7 +60,7 @@ test("pause all holds everything until it is lifted, stop all spares a service, 
   const hungry = await curfew.spawn("hungry", SLEEPER);
   await section(page, "Settings").click();
   await page.getByRole("link", { name: "Policies" }).click();
-  await button(page, "Set the memory policy in default").click();
+  await button(page, "Set up the memory policy in default").click();
   await dialogOf(page).getByLabel("Limit").fill("lots");
   await expect(dialogOf(page)).toContainText("must be a size with a unit");
   await expect(button(page, "Turn on")).toBeDisabled();

@@ -1,5 +1,5 @@
 import type Docker from "dockerode";
-import type { Candidate, Handle } from "../contract";
+import type { Candidate, Handle, Run } from "../contract";
 import { inspectContainer, nameOf, SPAWNED_LABEL } from "./containers";
 import { hostDirectoryOf } from "./create";
 import type { Engine } from "./engine";
@@ -15,6 +15,8 @@ export interface DockerHandle extends Handle {
 
 /** Something else would replace these. */
 const ORCHESTRATED = ["io.kubernetes.pod.uid", "com.docker.swarm.task.id"];
+
+export const handleOf = (run: Run): DockerHandle | null => run.handle as DockerHandle | null;
 
 export function handleFor(engine: Engine, container: Docker.ContainerInspectInfo): DockerHandle {
   const { Id, Mounts, Config, HostConfig } = container;

@@ -1,8 +1,7 @@
 import path from "node:path";
 import type Docker from "dockerode";
 import { CurfewError, messageOf } from "@/lib/errors";
-import { type Disk, localDisk } from "@/lib/git/disk";
-import { FarDisk } from "@/lib/git/far-disk";
+import type { Disk } from "@/lib/git/disk";
 import { keyBy } from "@/lib/util/collections";
 import { NO_CAPABILITIES } from "../base-driver";
 import type {
@@ -30,26 +29,20 @@ import {
   containerNameOf,
   createContainer,
   hasRun,
-  insideOf,
-  LAUNCH_FILE,
   requireLaunchable,
   stampOf,
   writeLaunchFile,
 } from "./create";
-import { ContainerFinder, type DockerHandle, handleFor } from "./discovery";
+import { ContainerFinder, type DockerHandle, handleFor, handleOf } from "./discovery";
+import { diskOf, holdsFiles, lossAtStop } from "./disk";
 import { Engine, unless } from "./engine";
 import { followEvents } from "./events";
-import { attach, execIn, readLog, resize } from "./io";
+import { attach, readLog, resize } from "./io";
 import type { DockerSettings } from "./type";
 import { UsageSampler } from "./usage";
 
 const START_MS = 60_000;
 const KILLED = 137;
-
-/** What a container may have changed and still hold nothing of value. */
-const SCRATCH = /^\/(run|dev|sbin\/docker-init|usr\/sbin\/docker-init)(\/|$)/;
-
-const handleOf = (run: Run): DockerHandle | null => run.handle as DockerHandle | null;
 
 function exitOf(container: Docker.ContainerInspectInfo | null): ExitStatus {
   return container ? { code: container.State.ExitCode, signal: null } : UNKNOWN_EXIT;
@@ -199,50 +192,12 @@ export class DockerDriver extends StreamDriver implements Driver {
   }
 
   disk(run: Run, directory: string): Disk {
-    const { engine } = this;
-    const exec = execIn(engine, async () => (await this.containerOf(run))?.Id ?? null);
-    const far = new FarDisk({
-      id: run.agentId,
-      directory: insideOf(directory),
-      exec,
-      rescues: path.join(this.homeRoot, "rescues"),
-    });
-    const readFile: Disk["readFile"] = (file, maxBytes) => far.readFile(file, maxBytes);
-    const hostDirectory =
-      !run.origin && !run.adopted && engine.isLocal ? directory : handleOf(run)?.hostDirectory;
-    if (hostDirectory) return { ...localDisk(hostDirectory), readFile };
-    if (run.handle) return far;
-    // An adopted one that is stopped has no handle to say where its directory is.
-    const found = async (): Promise<Disk> => {
-      const container = await this.containerOf(run).catch(() => null);
-      return container && handleFor(engine, container).hostDirectory ? localDisk(directory) : far;
-    };
-    return {
-      id: far.id,
-      readFile,
-      checkWork: async (abort) => (await found()).checkWork(abort),
-      diff: async () => (await found()).diff(),
-      rescue: async (name, abort) => (await found()).rescue(name, abort),
-    };
+    const rescues = path.join(this.homeRoot, "rescues");
+    return diskOf(this.engine, run, { directory, rescues, find: () => this.containerOf(run) });
   }
 
   override lossOf(run: Run): Loss | null {
-    const handle = handleOf(run);
-    if (!handle || (handle.hostDirectory && !handle.isAutoRemoved)) return null;
-    // Once it has stopped, nothing can be run in it.
-    if (!handle.isAutoRemoved) return { description: null, takesWork: false, copy: "first" };
-    const gone = "It was started with --rm, so Docker removes the container as it stops.";
-    return handle.hostDirectory
-      ? {
-          description: `${gone} Its directory is on this machine, and stays.`,
-          takesWork: false,
-          copy: "after",
-        }
-      : {
-          description: `${gone} Only what git does not ignore is copied out.`,
-          takesWork: true,
-          copy: "first",
-        };
+    return lossAtStop(handleOf(run));
   }
 
   override wakeNote({ origin }: Run): string | null {
@@ -296,24 +251,13 @@ export class DockerDriver extends StreamDriver implements Driver {
   override async retire(run: Run, { purpose }: Retirement): Promise<string | null> {
     const container = purpose === "end" && (await this.containerOf(run));
     if (!container || container.State.Running) return null;
-    const { Id, Name, Mounts } = container;
-    const kept = `The container ${Name.slice(1)} is stopped, and kept with its files.`;
-    if (run.origin || !this.engine.isLocal) return kept;
-    const changes: { Path: string }[] | null = await this.engine.call(
-      (docker) => docker.getContainer(Id).changes(),
-      START_MS,
-    );
-    const isOwn = ({ Path }: { Path: string }): boolean =>
-      Path === LAUNCH_FILE ||
-      SCRATCH.test(Path) ||
-      [...Mounts.map(({ Destination }) => Destination), "/usr/sbin", "/sbin"].some((folder) =>
-        `${folder}/`.startsWith(`${Path}/`),
-      );
-    if (!(changes ?? []).every(isOwn) || Mounts.some(({ Type }) => Type !== "bind")) return kept;
+    const name = container.Name.slice(1);
+    if (run.origin || !this.engine.isLocal || (await holdsFiles(this.engine, container)))
+      return `The container ${name} is stopped, and kept with its files.`;
     await this.engine
-      .call((docker) => docker.getContainer(Id).remove({ v: false }), START_MS)
+      .call((docker) => docker.getContainer(container.Id).remove({ v: false }), START_MS)
       .catch(unless(404));
-    return `The container ${Name.slice(1)} held nothing of its own, and was removed.`;
+    return `The container ${name} held nothing of its own, and was removed.`;
   }
 
   protected async openLine(run: Run, events: LineEvents): Promise<Line> {

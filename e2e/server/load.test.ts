@@ -7,7 +7,7 @@ import { openDatabase } from "../../db/open";
 import { Curfew } from "../support/curfew";
 import { appendLives } from "../support/made-up-log";
 import { pidsIn, until } from "../support/processes";
-import { SLEEPER, sh } from "../support/programs";
+import { looping, PARROT, SLEEPER, sh } from "../support/programs";
 import { ROOT } from "../support/sandbox";
 
 let curfew: Curfew;
@@ -65,7 +65,7 @@ test.each(["tmux", "process"])(
     const line = "x".repeat(backend === "tmux" ? 100 : 100_000);
     const agent = await curfew.spawn(
       "chatty",
-      sh(`for n in $(seq 170); do yes ${line} | head -c 20000000; echo >>"$PWD.count"; done`),
+      looping(`yes ${line} | head -c 20000000; echo >>"$PWD.count"`),
       { backend },
     );
     await until(() => fs.existsSync(`${agent.directory}.count`), 60_000);
@@ -85,6 +85,22 @@ test.each(["tmux", "process"])(
     expect([saved.includes("xxxx"), saved.length <= 1e6]).toEqual([true, true]);
   },
 );
+
+test("an agent that repeats one line, or works only through short-lived children, is not called idle", async () => {
+  curfew = await new Curfew().start();
+  const parrot = await curfew.spawn("parrot", PARROT);
+  const silent = await curfew.spawn("silent", sh("echo ready; sleep 180"));
+  await curfew.untilActivity(silent, "idle");
+  await expect
+    .poll(async () => (await curfew.agent(parrot)).vitals.evidence, { timeout: 30_000 })
+    .toMatch(/sign of life in the last/);
+
+  const builder = await curfew.spawn("builder", looping("head -c 20000000 /dev/zero | md5sum >/dev/null"));
+  await until(async () => {
+    const { activity, vitals } = await curfew.agent(builder);
+    return activity === "working" && vitals.evidence === "It is using the processor.";
+  }, 60_000);
+});
 
 test("a reader that stops reading holds up nobody, is not written to without end, and then misses nothing", async () => {
   curfew = new Curfew();

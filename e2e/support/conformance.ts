@@ -3,7 +3,7 @@ import { afterEach, beforeEach, describe, expect, test } from "vitest";
 import { newId } from "@/lib/util/ids";
 import type { DriverBench } from "./drivers";
 import { holdsStill, isAlive, pidsIn, signal, until, untilCounting } from "./processes";
-import { COUNTER, FAMILY, POLITE, SLEEPER, STUBBORN, sh } from "./programs";
+import { COUNTER, FAMILY, PARROT, POLITE, SLEEPER, STUBBORN, sh } from "./programs";
 
 /** What a driver's agents are: processes that it signals one by one, containers, or a service's own affair. */
 type Hosting = "host" | "container" | "service";
@@ -16,6 +16,7 @@ export function conformance(
   title: string,
   hosting: Hosting,
   makeBench: () => DriverBench | Promise<DriverBench>,
+  { marksOutput = hosting !== "service" } = {},
 ) {
   describe(title, () => {
     let bench: DriverBench;
@@ -75,6 +76,20 @@ export function conformance(
       expect(await bench.driver.readScreen(run, 10)).toBeNull();
       expect([fs.readdirSync(`${bench.home}/runs`), bench.cgroups()]).toEqual([[], []]);
     });
+
+    if (marksOutput)
+      test("notices output that leaves the screen as it was", async () => {
+        const run = await bench.launch(PARROT);
+        const first = await until(async () => {
+          const seen = await bench.observe(run);
+          return seen.screen?.includes("retrying") && seen.outputMark && seen;
+        });
+        const later = await until(async () => {
+          const seen = await bench.observe(run);
+          return seen.outputMark !== first.outputMark && seen;
+        });
+        expect(later).toMatchObject({ screen: first.screen, outputMark: expect.any(Number) });
+      });
 
     test("brings back an agent that it suspended, as a new run", async () => {
       const run = await bench.launch(SLEEPER);

@@ -7,6 +7,13 @@ export const COUNTER = sh(
   'sleep 180 & i=0; while [ $i -lt 3000 ]; do i=$((i+1)); echo "tick $i"; echo $i >>"$PWD.count"; sleep 0.05; done',
 );
 
+/** Prints all the time, and its screen never changes. */
+export const PARROT = sh("for n in $(seq 300); do printf '\\rretrying'; sleep 0.5; done");
+
+/** Runs a step again and again for under three minutes, however fast the machine is. */
+export const looping = (step: string) =>
+  sh(`end=$(($(date +%s) + 170)); while [ $(date +%s) -lt $end ]; do ${step}; done`);
+
 export const SLEEPER = ["sleep", "180"];
 
 /** It and its child ignore SIGHUP and SIGTERM. */

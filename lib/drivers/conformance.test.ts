@@ -15,11 +15,16 @@ for (const backend of ["tmux", "process"])
   for (const [setting, env] of Object.entries(SETTINGS))
     conformance(`the ${backend} driver, ${setting}`, "host", () => new DriverBench(backend, env));
 
-conformance("the herdr driver, against a stand-in", "host", async () => {
-  const bench = new DriverBench("herdr");
-  await startHerdr(bench);
-  return bench;
-});
+conformance(
+  "the herdr driver, against a stand-in",
+  "host",
+  async () => {
+    const bench = new DriverBench("herdr");
+    await startHerdr(bench);
+    return bench;
+  },
+  { marksOutput: false },
+);
 
 conformance("the murmur driver, against a stand-in", "service", () => {
   const bench = new DriverBench("murmur");

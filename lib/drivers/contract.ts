@@ -96,7 +96,7 @@ export interface ExitStatus {
 
 export interface Alive {
   state: "alive";
-  /** Processor time used so far by the processes that now live. */
+  /** Processor time used so far by the processes that now live, and by their ended children where that is known. */
   cpuMs: number;
   memoryBytes: number;
   processCount: number;
@@ -106,6 +106,8 @@ export interface Alive {
   held: boolean;
   /** What is on show, with colour sequences. Null where its output cannot be seen. */
   screen: string | null;
+  /** Changes whenever it prints, even a line that leaves its screen as it was. */
+  outputMark?: number;
   /** What the backend itself says that the agent is doing. */
   reported?: Judgement;
   /** The same for its task, where there is no screen. */

@@ -67,7 +67,8 @@ function read(pid: number): ProcessInfo | null {
     sessionId: field(6),
     foregroundGroupId: field(8),
     state: STATES[state] ?? "sleeping",
-    cpuMs: (field(14) + field(15)) * MS_PER_TICK,
+    // With the children that it has waited for: a build's compilers come and go between two looks.
+    cpuMs: (field(14) + field(15) + field(16) + field(17)) * MS_PER_TICK,
     memoryBytes: field(24) * machine.pageSize,
   };
 }

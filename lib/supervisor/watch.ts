@@ -72,6 +72,7 @@ export class Watch {
 
   // What is on screen at first sight may be old, so it does not count as recent output.
   private lifeAt = performance.now() - RECENT_OUTPUT_MS;
+  private outputMark: number | undefined;
   private calmAt = performance.now();
   private signalAt = Number.NEGATIVE_INFINITY;
   private lastSample: { at: number; cpuMs: number } | null = null;
@@ -92,16 +93,19 @@ export class Watch {
   }
 
   seeAlive(observation: Alive, terms: WatchTerms): void {
-    const { screen, memoryBytes, processCount } = observation;
+    const { screen, outputMark, memoryBytes, processCount } = observation;
     const { harness, isInteractive, isFrozen, silenceLimitMs } = terms;
     const now = performance.now();
     const hasChanged = screen !== this.screen;
     this.sample(observation, now);
     if (hasChanged) this.reading.lastOutput = headlineOf(harness, screen ?? "");
     if (observation.task !== undefined) this.reading.lastOutput = observation.task;
+    // An agent CLI may go on redrawing a screen on which nothing happens.
+    const hasPrinted = hasChanged || (!isInteractive && outputMark !== this.outputMark);
     // A frozen agent cannot speak, so its silence does not count against it.
-    if ((hasChanged && this.screen !== null) || isFrozen) this.lifeAt = now;
+    if ((hasPrinted && this.screen !== null) || isFrozen) this.lifeAt = now;
     this.screen = screen;
+    this.outputMark = outputMark;
     this.localProcesses = observation.localProcesses;
     Object.assign(this.reading, {
       memoryBytes,

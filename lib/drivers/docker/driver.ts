@@ -162,6 +162,7 @@ export class DockerDriver extends StreamDriver implements Driver {
             localProcesses: [],
             held: listed.State === "paused",
             screen,
+            outputMark: this.lastScreenOf(run)?.bytesFed,
           },
         ];
       });

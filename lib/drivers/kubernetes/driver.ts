@@ -283,7 +283,8 @@ export class KubernetesDriver extends StreamDriver implements Driver {
       return { state: "unknown", cause: `The namespace ${owner.namespace} is no longer configured.` };
     this.runIds.set(owner.uid, run.runId);
     const screen = (): Promise<string | null> => bestEffort(this.screenOf(run), SCREEN_MS);
-    return judgeOwner(owner, snapshot, { view: this.view, owners: this.owners, screen });
+    const seen = await judgeOwner(owner, snapshot, { view: this.view, owners: this.owners, screen });
+    return seen.state === "alive" ? { ...seen, outputMark: this.lastScreenOf(run)?.bytesFed } : seen;
   }
 
   private async probe(): Promise<string> {

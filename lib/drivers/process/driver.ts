@@ -23,7 +23,7 @@ import {
   UNDER_A_SHELL,
 } from "../local/local-driver";
 import { adoptCli, findAgentClis } from "./discovery";
-import { readOutput } from "./output";
+import { readOutput, writtenAt } from "./output";
 
 const SCREEN_LINES = 36;
 
@@ -71,10 +71,9 @@ export class ProcessDriver extends LocalDriver implements Driver {
   protected async survey(): Promise<(run: Run, table: ProcessTable, owned: Owned) => Observation> {
     return (run, table, owned) => {
       if (!this.isRunning(run, table)) return this.gone(owned, this.folders.readExit(run));
-      const screen = claimOf(run)?.adopted
-        ? null
-        : (readOutput(this.folders.file(run, "output"), SCREEN_LINES) ?? "");
-      return this.alive(owned, screen);
+      if (claimOf(run)?.adopted) return this.alive(owned, null);
+      const file = this.folders.file(run, "output");
+      return { ...this.alive(owned, readOutput(file, SCREEN_LINES) ?? ""), outputMark: writtenAt(file) };
     };
   }
 

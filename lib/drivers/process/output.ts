@@ -1,3 +1,4 @@
+import fs from "node:fs";
 import { readEnd } from "@/lib/util/files";
 import { settleOutput } from "@/lib/util/terminal-text";
 
@@ -11,4 +12,8 @@ export function readOutput(file: string, lines: number): string | null {
   if (!newer && !older) return null;
   const text = Buffer.concat([older, newer].filter((part) => part !== null)).toString("utf8");
   return settleOutput(text).split("\n").slice(-lines).join("\n");
+}
+
+export function writtenAt(file: string): number | undefined {
+  return fs.statSync(file, { throwIfNoEntry: false })?.mtimeMs;
 }

@@ -36,6 +36,7 @@ function render(line: IBufferLine | undefined, cell: IBufferCell): string {
 
 /** Turns a stream of output into what a terminal would show, for a backend that keeps no screen itself. */
 export class Screen {
+  bytesFed = 0;
   private pending: Buffer[] = [];
   private pendingBytes = 0;
   private emulator: Promise<Emulator> | undefined;
@@ -47,6 +48,7 @@ export class Screen {
   ) {}
 
   feed(chunk: Buffer): void {
+    this.bytesFed += chunk.length;
     this.pending.push(chunk);
     this.pendingBytes += chunk.length;
     while (this.pendingBytes > this.mostPendingBytes && this.pending.length > 1)

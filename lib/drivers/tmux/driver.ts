@@ -138,7 +138,8 @@ export class TmuxDriver extends LocalDriver implements Driver {
       if (cause && isServerAlive(handle)) return { state: "unknown", cause };
       const pane = panes.get(handle);
       if (this.isRunning(run, table) && !hasLoopEnded(table, handle)) {
-        return this.alive(owned, pane ? this.screens.get(pane) : "");
+        const outputMark = pane?.isAloneInWindow ? pane.activityAt : undefined;
+        return { ...this.alive(owned, pane ? this.screens.get(pane) : ""), outputMark };
       }
       return this.gone(
         owned,

@@ -22,6 +22,7 @@ export interface Pane {
   exit: ExitStatus;
   /** When its window last had output, in whole seconds since the epoch. */
   activityAt: number;
+  isAloneInWindow: boolean;
   cursorRow: number;
   /** Window and pane number, as in `0.1`. */
   position: string;
@@ -36,6 +37,7 @@ const FORMAT = [
   "#{pane_dead_status}",
   "#{pane_dead_signal}",
   "#{window_activity}",
+  "#{window_panes}",
   "#{cursor_y}",
   "#{window_index}.#{pane_index}",
   "#{session_name}",
@@ -46,8 +48,19 @@ export function handleOf(run: Run): TmuxHandle | null {
 }
 
 export function parsePane(socket: string, line: string): Pane {
-  const [serverPid, id = "", pid, dead, status, signal, activityAt, cursorRow, position = "", ...session] =
-    line.split("\t");
+  const [
+    serverPid,
+    id = "",
+    pid,
+    dead,
+    status,
+    signal,
+    activityAt,
+    panes,
+    cursorRow,
+    position = "",
+    ...session
+  ] = line.split("\t");
   if (!/^%\d+$/.test(id)) throw new Error("tmux listed its panes in a form that Curfew cannot read.");
   return {
     socket,
@@ -57,6 +70,7 @@ export function parsePane(socket: string, line: string): Pane {
     dead: dead === "1",
     exit: { code: status ? Number(status) : null, signal: signal ? signalName(Number(signal)) : null },
     activityAt: Number(activityAt),
+    isAloneInWindow: panes === "1",
     cursorRow: Number(cursorRow),
     position,
     session: session.join("\t"),

@@ -33,10 +33,13 @@ rules:
   - apiGroups: [""]
     resources: [secrets]
     verbs: [create, update]
-  # Only for adopted Pods that one of these would replace. Leave it out otherwise.
+  # These two rules are only for adopted Pods that such an owner would replace. Leave them out otherwise.
   - apiGroups: [apps]
     resources: [replicasets, deployments, statefulsets]
     verbs: [get, delete]
+  - apiGroups: [apps]
+    resources: [replicasets]
+    verbs: [patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

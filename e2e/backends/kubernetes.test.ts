@@ -131,6 +131,8 @@ describe("with a server", () => {
       .poll(() => cluster.kubectl("get", "deploy,rs,pods", "-l", "app=worker", "-o", "name"))
       .toBe("");
     expect([cluster.names("deployments"), pidsIn(other).length]).toEqual([[], 1]);
+    const made = cluster.kubectl("get", "events", "--field-selector", "reason=SuccessfulCreate");
+    expect(made.match(/Created pod: worker-/g)).toHaveLength(1);
   });
 
   test("a Job that has taken an agent's name is not hit", async () => {

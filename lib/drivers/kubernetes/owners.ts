@@ -54,7 +54,7 @@ export function asOwner(kind: string, { metadata }: { metadata?: V1ObjectMeta })
   return { namespace: metadata?.namespace ?? "", kind, name: metadata?.name ?? "", uid: metadata?.uid ?? "" };
 }
 
-function controllerOf({ metadata }: { metadata?: V1ObjectMeta }): Owner | null {
+export function controllerOf({ metadata }: { metadata?: V1ObjectMeta }): Owner | null {
   const found = metadata?.ownerReferences?.find(({ controller }) => controller);
   return found
     ? { namespace: metadata?.namespace ?? "", kind: found.kind, name: found.name, uid: found.uid }

@@ -3,11 +3,10 @@ import { pollUntil } from "@/lib/util/wait";
 import type { StopRequest } from "../contract";
 import { Unreachable } from "../unreachable";
 import { type Api, unlessGone } from "./api";
+import { ADD_FINALIZER, DROP_FINALIZER, FINALIZER, unlessDeleting } from "./finalizer";
 import { OWNER_ANNOTATION, type Owner, type Owners, originOf } from "./owners";
 import { addressOf, hasEnded } from "./pods";
-
-/** It keeps a Pod's object until Curfew has read the kubelet's last word on it, even through a forced delete or a crash. */
-const FINALIZER = "curfew.dev/verify";
+import { withReplicaSetsHalted } from "./replica-sets";
 
 /** How long after its grace period a kubelet may take to say so, before the step blocks. */
 const REPORT_MS = 12_000;
@@ -21,20 +20,18 @@ async function patchPod(api: Api, pod: V1Pod, metadata: object): Promise<void> {
 
 const isHeld = ({ metadata }: V1Pod): boolean => Boolean(metadata?.finalizers?.includes(FINALIZER));
 
-/** One that is already being deleted takes no new finalizer, and is watched instead. */
+/** Keeps the kubelet's last word on a Pod until it is read. One that is already being deleted is watched instead. */
 async function hold(api: Api, owner: Owner, pod: V1Pod): Promise<void> {
   if (isHeld(pod) || pod.metadata?.deletionTimestamp) return;
   await patchPod(api, pod, {
-    finalizers: [FINALIZER],
+    ...ADD_FINALIZER,
     annotations: { [OWNER_ANNOTATION]: originOf(owner) },
-  }).catch((error) => {
-    if (error.status !== 422) throw error;
-  });
+  }).catch(unlessDeleting);
 }
 
 export async function letGo(api: Api, pods: V1Pod[]): Promise<void> {
   for (const pod of pods.filter((one) => isHeld(one) && hasEnded(one)))
-    await patchPod(api, pod, { "$deleteFromPrimitiveList/finalizers": [FINALIZER] });
+    await patchPod(api, pod, DROP_FINALIZER);
 }
 
 /**
@@ -59,7 +56,10 @@ export async function stopOwner(
 
   let pods = await owners.podsOf(owner);
   for (const pod of pods) if (!hasEnded(pod)) await hold(api, owner, pod);
-  if (purpose === "end") await Promise.all([owners.remove(owner), ...pods.map(remove)]);
+  if (purpose === "end")
+    await withReplicaSetsHalted(api, owners, pods, () =>
+      Promise.all([owners.remove(owner), ...pods.map(remove)]),
+    );
   // A Job counts a Pod that anyone else deletes as failed, so here its controller goes first, with the Pod's own period.
   else await owners.changeJob(owner, true);
 

@@ -1,4 +1,4 @@
-import { Readable } from "node:stream";
+import { pipeline, Readable } from "node:stream";
 import { createGzip } from "node:zlib";
 import { getTableName, type SQL, sql, type Table } from "drizzle-orm";
 import type { Database } from "@/db/database";
@@ -102,5 +102,5 @@ export async function backUp(ctx: Context): Promise<ReadableStream> {
   await write(ctx.runtime, (tx) =>
     appendEvent(tx, ctx, { type: "backup.started", summary: `${ctx.actor.name} asked for a backup.` }),
   );
-  return Readable.toWeb(Readable.from(linesOf(ctx)).compose(createGzip())) as ReadableStream;
+  return Readable.toWeb(pipeline(Readable.from(linesOf(ctx)), createGzip(), () => {})) as ReadableStream;
 }

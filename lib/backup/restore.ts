@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
+import { pipeline } from "node:stream";
 import { createGunzip } from "node:zlib";
 import { sql } from "drizzle-orm";
 import type { OpenDatabase, Transaction } from "@/db/database";
@@ -30,7 +31,8 @@ interface Destination {
 }
 
 async function* linesIn(file: string): AsyncGenerator<BackupHeader & BackupLine, undefined> {
-  const input = fs.createReadStream(file).compose(createGunzip());
+  // An error of either stream comes out of the loop.
+  const input = pipeline(fs.createReadStream(file), createGunzip(), () => {});
   for await (const line of linesOf(input)) yield JSON.parse(line);
 }
 

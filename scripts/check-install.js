@@ -124,24 +124,23 @@ async function killFromDashboard(folder, curfew, [program = "", ...args], whileR
 
 /**
  * @param {string} name
- * @param {string} specifier
+ * @param {string[]} what the arguments that say what to install, and how
+ * @param {string} binFolder where npm then puts the command
  */
-async function checkInstall(name, specifier) {
+async function checkInstall(name, what, binFolder) {
   stage(`Installing from ${name}`);
   const prefix = fs.mkdtempSync(path.join(scratch, "prefix-"));
   output(prefix, [
     "npm",
     "install",
-    "--global",
-    "--install-links",
     "--prefer-offline",
     "--no-audit",
     "--no-fund",
     "--prefix",
     prefix,
-    specifier,
+    ...what,
   ]);
-  const curfew = path.join(prefix, "bin", "curfew");
+  const curfew = path.join(prefix, binFolder, "curfew");
   await killFromDashboard(prefix, [curfew], [curfew, "serve"]);
 }
 
@@ -164,8 +163,9 @@ async function checkStart(source) {
 try {
   const source = commitWorkingTree();
   const [{ filename }] = JSON.parse(output(root, ["npm", "pack", "--json", "--pack-destination", scratch]));
-  await checkInstall("the tarball", path.join(scratch, filename));
-  await checkInstall("a git URL", `git+file://${source}`);
+  await checkInstall("the tarball", ["--global", path.join(scratch, filename)], "bin");
+  // Not global: npm's own preparation of a git package would inherit that, and race with this install for the prefix.
+  await checkInstall("a git URL", [`git+file://${source}`], "node_modules/.bin");
 
   const isPackagesOnly = process.argv.includes("--packages-only");
   if (!isPackagesOnly) await checkStart(source);

@@ -8,6 +8,18 @@ import { ownCgroup, pidsIn, signal, until } from "./processes";
 
 export const ROOT = path.resolve(import.meta.dirname, "../..");
 
+/** Ends the servers whose sockets are under a private `TMUX_TMPDIR`. */
+export function endTmuxServersIn(folder: string) {
+  const sockets = path.join(folder, `tmux-${process.getuid()}`);
+  for (const name of fs.existsSync(sockets) ? fs.readdirSync(sockets) : []) {
+    try {
+      execFileSync("tmux", ["-S", path.join(sockets, name), "kill-server"], { stdio: "ignore" });
+    } catch {
+      // It had already exited.
+    }
+  }
+}
+
 /** A private home, tmux folder and set of directories. Closing it ends only what runs inside them. */
 export class Sandbox {
   root = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "curfew-test-")));
@@ -154,14 +166,7 @@ export class Sandbox {
       return left.length === 0;
     });
     for (const closer of this.closers) await closer();
-    const sockets = path.join(this.root, `tmux-${process.getuid()}`);
-    for (const name of fs.existsSync(sockets) ? fs.readdirSync(sockets) : []) {
-      try {
-        this.tmux("-S", path.join(sockets, name), "kill-server");
-      } catch {
-        // It had already exited.
-      }
-    }
+    endTmuxServersIn(this.root);
     await until(() => this.cgroups().every((folder) => new Cgroup(folder).remove()));
     fs.rmSync(this.root, { recursive: true, force: true, maxRetries: 10 });
   }

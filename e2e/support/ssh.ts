@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { startRelay } from "./relay";
-import type { Sandbox } from "./sandbox";
+import { endTmuxServersIn, type Sandbox } from "./sandbox";
 import { startTestbed } from "./testbeds";
 
 /** A real sshd on loopback, reached through a relay. */
@@ -25,6 +25,7 @@ export async function startHost() {
     }),
     async down() {
       relay.close();
+      endTmuxServersIn(`${bed.state}/home`);
       await bed.down();
     },
   };

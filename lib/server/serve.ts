@@ -12,6 +12,7 @@ import { startRuntime } from "@/lib/runtime/start";
 import { claimHome } from "./claim-home";
 import { isWildcard } from "./guard";
 import { type Handler, listen } from "./http";
+import { withRest } from "./rest";
 
 export interface ServeOptions {
   host: string;
@@ -106,7 +107,7 @@ export async function serve({
     onStage("Starting the demo fleet");
     await startDemo(admin);
   }
-  listener.serve(dashboard);
+  listener.serve(withRest(dashboard));
 
   async function stop(): Promise<void> {
     listener.close();

@@ -61,10 +61,11 @@ function buildDashboard() {
   });
 }
 
-/** Installs what is missing and builds what is stale. */
+/** Installs what is missing and builds what is stale. The command line and REST do not need a fresh dashboard. */
 export async function ensureBuilt() {
   ensureDependencies();
   await unlessFresh("dist/.stamp", ["lib", "db", ...SETTINGS], buildPrograms);
+  if (process.env.KEEP_DASHBOARD && fs.existsSync(path.join(root, ".next", "BUILD_ID"))) return;
   await unlessFresh(
     ".next/.stamp",
     ["app", "components", "lib", "db", "next.config.js", "postcss.config.js", ...SETTINGS],

@@ -52,6 +52,12 @@ export abstract class BaseDriver {
     refuseInput();
   }
 
+  async discardStaged(_run: Run, _id: string): Promise<void> {}
+
+  async eraseTyped(_run: Run, _count: number): Promise<void> {
+    refuseInput();
+  }
+
   async sendMessage(_run: Run, _text: string): Promise<void> {
     refuseInput();
   }

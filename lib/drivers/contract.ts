@@ -262,6 +262,13 @@ export interface Driver {
   pasteStaged(run: Run, id: string): Promise<void>;
   /** By tmux's names for keys, such as `Enter` or `C-c`. Never user text. */
   pressKey(run: Run, key: string): Promise<void>;
+  /** Drops staged text, if it is still there. It works after the run has ended, too. */
+  discardStaged(run: Run, id: string): Promise<void>;
+  /**
+   * Presses Backspace `count` times, to take back text that Curfew pasted and has just seen there. This alone also
+   * reaches the shell that an ended agent's terminal has gone back to, until the run is released.
+   */
+  eraseTyped(run: Run, count: number): Promise<void>;
   /** For a backend with `messages`. */
   sendMessage(run: Run, text: string): Promise<void>;
   /** What to run on Curfew's machine to watch the agent. */

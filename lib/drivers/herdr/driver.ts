@@ -190,6 +190,20 @@ export class HerdrDriver extends LocalDriver implements Driver {
     });
   }
 
+  override async discardStaged(run: Run, id: string): Promise<void> {
+    this.staged.take(run, id);
+  }
+
+  override async eraseTyped(run: Run, count: number): Promise<void> {
+    const handle = handleOf(run);
+    const pane = await findPane(handle);
+    if (!handle || !pane) return;
+    await ask(handle.socket, "pane.send_keys", {
+      pane_id: pane.pane_id,
+      keys: Array(count).fill("backspace"),
+    });
+  }
+
   override freezeObstacle(run: Run): string | null {
     const claim = claimOf(run);
     return claim?.shell && !claim.cgroup ? UNDER_A_SHELL : null;

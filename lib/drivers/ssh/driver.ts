@@ -143,6 +143,14 @@ export class SshDriver extends BaseDriver implements Driver {
     return this.ask("pressKey", [run, key]);
   }
 
+  override discardStaged(run: Run, id: string): Promise<void> {
+    return this.ask("discardStaged", [run, id]);
+  }
+
+  override eraseTyped(run: Run, count: number): Promise<void> {
+    return this.ask("eraseTyped", [run, count]);
+  }
+
   override attachCommand(run: Run): string[] | null {
     const command = handleOf(run)?.attachCommand;
     return command

@@ -32,6 +32,8 @@ const PASSED = [
   "stageText",
   "pasteStaged",
   "pressKey",
+  "discardStaged",
+  "eraseTyped",
   "freeze",
   "thaw",
   "release",

@@ -92,6 +92,14 @@ export abstract class StreamDriver extends BaseDriver {
     (await this.inputOf(run))(bytesOf(key));
   }
 
+  override async discardStaged(run: Run, id: string): Promise<void> {
+    this.staged.take(run, id);
+  }
+
+  override async eraseTyped(run: Run, count: number): Promise<void> {
+    (await this.inputOf(run))(bytesOf("BSpace").repeat(count));
+  }
+
   async release(run: Run): Promise<void> {
     this.staged.clear(run);
     this.lastScreens.delete(run.runId);

@@ -190,6 +190,22 @@ export class TmuxDriver extends LocalDriver implements Driver {
     await tmuxOrThrow(pane.socket, ["send-keys", "-t", pane.id, key]);
   }
 
+  override async discardStaged(run: Run, id: string): Promise<void> {
+    const handle = handleOf(run);
+    if (handle && isServerAlive(handle)) await tmux(handle.socket, ["delete-buffer", "-b", `curfew-${id}`]);
+  }
+
+  /** By a paste, which reaches this pane alone in any mode. */
+  override async eraseTyped(run: Run, count: number): Promise<void> {
+    const pane = await findPane(handleOf(run));
+    if (!pane || pane.dead) return;
+    const buffer = ["-b", `curfew-erase-${run.runId}`];
+    await tmuxOrThrow(pane.socket, ["load-buffer", ...buffer, "-"], "\x7f".repeat(count));
+    const paste = ["paste-buffer", "-d", ...buffer, "-t", pane.id];
+    // From 3.7 on, tmux spells control characters out unless it gets -S, which older versions refuse.
+    if ((await tmux(pane.socket, [...paste, "-S"])).status !== 0) await tmuxOrThrow(pane.socket, paste);
+  }
+
   override attachCommand(run: Run): string[] | null {
     const handle = handleOf(run);
     return handle && isServerAlive(handle)

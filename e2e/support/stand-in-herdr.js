@@ -8,6 +8,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 
 const socket = process.argv[2];
 const panes = new Map();
+/** By workspace id, for those that belong to a repository. */
+const worktrees = new Map();
 let made = 0;
 
 const tmux = (...args) =>
@@ -73,6 +75,15 @@ function open(workspace, { command = ["bash", "--norc", "-i"], cwd = "/", label 
 function find(id) {
   if (!panes.has(id)) throw refusal("pane_not_found");
   return panes.get(id);
+}
+
+const panesIn = (workspace) => [...panes.values()].filter(({ info }) => info.workspace_id === workspace);
+
+/** Herdr forgets the conversation of an agent that it had detected, once the pane is back at its shell. */
+function noticeExit({ pid, info }) {
+  if (!info.agent || !info.agent_session) return;
+  const foreground = fs.readFileSync(`/proc/${pid}/stat`, "utf8").split(") ").at(-1).split(" ")[5];
+  if (Number(foreground) === pid) Object.assign(info, { agent: undefined, agent_session: undefined });
 }
 
 /** As Herdr does: only the pane's own session is signalled, so a process that left it survives. */
@@ -155,13 +166,45 @@ const METHODS = {
     Object.assign(find(pane_id).info, { agent, agent_status: state });
     return OK;
   },
+  "pane.report_agent_session"({ pane_id, source, agent, agent_session_id: value }) {
+    find(pane_id).info.agent_session = { source, agent, kind: "id", value };
+    return OK;
+  },
+  /** The last pane of a repository's main workspace takes the group with it, as Herdr does when set not to ask first. */
   async "pane.close"({ pane_id }) {
-    if (fs.existsSync(`${socket}.confirm`)) throw refusal("confirmation_required");
-    await close(find(pane_id));
+    const pane = find(pane_id);
+    const { workspace_id } = pane.info;
+    const isLast = panesIn(workspace_id).length === 1;
+    const takesGroup = isLast && worktrees.get(workspace_id)?.is_linked_worktree === false;
+    for (const one of takesGroup ? [...worktrees.keys()].flatMap(panesIn) : [pane]) await close(one);
+    return OK;
+  },
+  "workspace.list": () => ({
+    type: "workspace_list",
+    workspaces: [...new Set([...panes.values()].map(({ info }) => info.workspace_id))].map((id, index) => ({
+      workspace_id: id,
+      number: index + 1,
+      label: id,
+      focused: false,
+      pane_count: panesIn(id).length,
+      tab_count: 1,
+      active_tab_id: `${id}:t1`,
+      agent_status: "unknown",
+      worktree: worktrees.get(id),
+    })),
+  }),
+  /** Terminals get new ids and lose their tokens. Unlike in Herdr, the panes' processes keep their parent. */
+  "server.live_handoff"() {
+    for (const { info } of panes.values())
+      Object.assign(info, { terminal_id: `term_${process.pid}_${++made}`, tokens: undefined });
     return OK;
   },
   "workspace.create"({ cwd, label = "" }) {
     const pane = open(`w${made + 1}`, { cwd });
+    // Here a directory with one of these files is a checkout of the one repository.
+    const kind = ["main", "linked"].find((name) => fs.existsSync(`${cwd}/.${name}-checkout`));
+    const repository = { repo_key: "repo", repo_name: "repo", repo_root: "/repo", checkout_path: cwd };
+    if (kind) worktrees.set(pane.workspace_id, { ...repository, is_linked_worktree: kind === "linked" });
     const common = {
       workspace_id: pane.workspace_id,
       number: 1,
@@ -191,6 +234,7 @@ const METHODS = {
 async function answer(request) {
   for (const [id, { pid }] of panes) if (sessionOf(pid) === null) panes.delete(id);
   try {
+    panes.forEach(noticeExit);
     if (!METHODS[request.method]) throw refusal("invalid_request");
     return { id: request.id, result: await METHODS[request.method](request.params) };
   } catch (error) {

@@ -18,11 +18,20 @@ export interface Run {
   adopted?: boolean;
 }
 
+/** How another tool that manages agents knows one: by its tmux session, or its Herdr pane's tokens. */
+export interface Session {
+  server: string;
+  name: string;
+  tokens?: Record<string, string>;
+}
+
 export interface Launch {
   command: string[];
   directory: string;
   env: Record<string, string>;
   image?: string;
+  /** Start it there, where its tool looks for it. Refused while something else runs in that place. */
+  session?: Session;
 }
 
 /** Whether a stop is for good, or the agent is to come back. */
@@ -200,8 +209,7 @@ export interface Candidate {
   isAgent?: boolean;
   /** It is most likely no agent, such as a database's container, so it is offered only to someone who looks. */
   isBackground?: boolean;
-  /** How another tool that manages agents would know it. */
-  session?: { server: string; name: string; tokens?: Record<string, string> };
+  session?: Session;
   conversationId?: string;
 }
 
@@ -251,6 +259,11 @@ export interface Driver {
 
   /** One answer per run id, from a number of backend calls that does not follow the number of runs. */
   observe(runs: Run[]): Promise<Map<string, Observation>>;
+  /**
+   * For a backend that wakes or ends stopped agents by itself. By run id, those that are no longer just stopped:
+   * the handle of one that runs again, or `ended`.
+   */
+  observeDormant?(runs: Run[]): Promise<Map<string, Handle | "ended">>;
   inspect(run: Run): Promise<Inspection>;
   /** The last lines of output with colour sequences, or null if the backend no longer has them. */
   readScreen(run: Run, lines: number): Promise<string | null>;
@@ -285,6 +298,8 @@ export interface Driver {
    * It throws `Unreachable` for as long as the end cannot be proven.
    */
   stop(run: Run, request: StopRequest): Promise<StopResult>;
+  /** Keeps its terminal open after the agent has ended, until `release`, where that would close by itself. */
+  keepTerminal?(run: Run): Promise<void>;
   /** Why a freeze would not hold, or null if it should. */
   freezeObstacle(run: Run): string | null;
   freeze(run: Run): Promise<FreezeResult>;

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { z } from "zod";
-import type { Candidate, Health } from "@/lib/drivers/contract";
+import type { Health, Session } from "@/lib/drivers/contract";
 import { batched } from "@/lib/util/batched";
 import { readIfPresent } from "@/lib/util/files";
 
@@ -18,7 +18,7 @@ export interface ToolRecord {
   role: "agent" | "conversation" | "sidecar";
 }
 
-export type Session = NonNullable<Candidate["session"]>;
+export type { Session };
 
 /** A tool that starts agents in tmux or Herdr, and keeps records of its own. */
 export interface OtherTool {

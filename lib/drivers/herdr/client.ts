@@ -10,8 +10,9 @@ import { Unreachable } from "../unreachable";
 
 export interface HerdrPane {
   pane_id: string;
-  /** Unlike a pane's id, it is never given out again, and stays when the pane is moved. */
+  /** Unlike a pane's id, it is never given out again, and stays when the pane is moved. A live update changes it. */
   terminal_id: string;
+  workspace_id: string;
   agent_status: string;
   agent?: string | null;
   label?: string | null;
@@ -27,6 +28,10 @@ interface Results {
   "pane.send_input": object;
   "pane.send_keys": object;
   "pane.close": object;
+  "pane.report_metadata": object;
+  "workspace.list": {
+    workspaces: { workspace_id: string; worktree?: { is_linked_worktree: boolean } | null }[];
+  };
   "workspace.create": { tab: { tab_id: string } };
   "layout.apply": object;
 }

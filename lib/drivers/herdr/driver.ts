@@ -5,8 +5,7 @@ import type { Judgement } from "@/lib/harnesses/activity";
 import { inspector, lookUp } from "@/lib/processes/inspector";
 import type { Owned } from "@/lib/processes/ownership";
 import type { ProcessTable } from "@/lib/processes/table";
-import { askToEnd } from "@/lib/processes/terminate";
-import { idOf, keyOf } from "@/lib/processes/types";
+import { idOf } from "@/lib/processes/types";
 import type {
   Adoption,
   Candidate,
@@ -22,21 +21,27 @@ import type {
 import { isShellInForeground, isUnderShell, requireInput } from "../local/foreground";
 import { claimOf, LOCAL_CAPABILITIES, LocalDriver, type Machine, UNDER_A_SHELL } from "../local/local-driver";
 import { StagedTexts } from "../staged-texts";
-import { ask, findSockets, type HerdrPane, reasonOf } from "./client";
+import { ask, findSockets, type HerdrPane, sessionNameOf } from "./client";
+import { awaitForgotten, closeOwnPane } from "./closing";
 import {
   type FoundPane,
   findPane,
   type HerdrHandle,
   handleOf,
+  hostOf,
   listPanes,
   PaneFinder,
+  paneProcessOf,
   pidOf,
   readPane,
-  unlessClosed,
 } from "./panes";
+import { markPane, requireVacantPane } from "./tool-pane";
 
 /** Herdr removes a pane when its process ends. This one stays until Curfew has saved the screen and closed it. */
 const HOLDER = ["/bin/sh", "-c", 'trap : INT QUIT; "$@"; exec sleep 2147483647', "sh"];
+
+/** Herdr sets these in each pane. With those of its last pane, a woken agent's hooks would report there. */
+const PANE_VARIABLE = /^HERDR_(PANE_ID|TAB_ID|WORKSPACE_ID|SOCKET_PATH)$/;
 
 const ACTIVITIES: Record<string, Judgement["activity"]> = {
   working: "working",
@@ -75,14 +80,19 @@ export class HerdrDriver extends LocalDriver implements Driver {
   }
 
   override async validate(launch: Launch): Promise<void> {
-    await this.firstAnswering();
+    const socket = await this.socketFor(launch);
     await super.validate(launch);
+    if (launch.session) await requireVacantPane(socket, launch.session);
   }
 
   async spawn(run: Run, launch: Launch): Promise<HerdrHandle> {
-    const { socket } = await this.firstAnswering();
+    const socket = await this.socketFor(launch);
     if (!this.folders.wasLaunched(run)) {
-      const command = [...HOLDER, ...this.prepare(run, launch, "terminal")];
+      if (launch.session) await requireVacantPane(socket, launch.session);
+      const env = Object.fromEntries(
+        Object.entries(launch.env).filter(([name]) => !PANE_VARIABLE.test(name)),
+      );
+      const command = [...HOLDER, ...this.prepare(run, { ...launch, env }, "terminal")];
       const { tab } = await ask(socket, "workspace.create", {
         cwd: launch.directory,
         label: path.basename(launch.directory),
@@ -97,17 +107,24 @@ export class HerdrDriver extends LocalDriver implements Driver {
     }
     const claim = await this.folders.awaitClaim(run);
     const pane = (await listPanes(socket)).find(({ label }) => label === run.runId);
+    if (pane && launch.session) await markPane(socket, pane, launch.session);
     const holder = pane && inspector().read(await pidOf(socket, pane));
-    const server = holder && inspector().read(holder.parentPid);
-    const hosted = { ...claim, host: server ? idOf(server) : null };
+    const hosted = { ...claim, host: holder ? hostOf(holder) : null };
     this.tracker.register(run.agentId, hosted);
-    return { version: 1, socket, terminalId: pane?.terminal_id ?? "", claim: hosted };
+    const paneProcess = holder ? idOf(holder) : undefined;
+    return { version: 1, socket, terminalId: pane?.terminal_id ?? "", paneProcess, claim: hosted };
   }
 
   async discover(known: Run[]): Promise<Candidate[]> {
-    const taken = new Set(known.map((run) => handleOf(run)?.terminalId));
+    // Another local backend's runs are among them, and their handles have no terminal id.
+    const taken = new Set(
+      known.flatMap((run) => {
+        const handle = handleOf(run);
+        return (handle?.terminalId && paneProcessOf(handle)?.pid) || [];
+      }),
+    );
     return (await this.findPanes())
-      .filter(({ handle }) => !taken.has(handle.terminalId))
+      .filter(({ handle }) => !taken.has(handle.paneProcess?.pid ?? 0))
       .map(({ candidate }) => candidate);
   }
 
@@ -209,36 +226,15 @@ export class HerdrDriver extends LocalDriver implements Driver {
     return claim?.shell && !claim.cgroup ? UNDER_A_SHELL : null;
   }
 
-  /** Herdr gives a closed pane's programs under a second, so they get their grace period before it is closed. */
+  /** The processes go first, because Herdr gives a closed pane's programs under a second. */
   override async stop(run: Run, request: StopRequest): Promise<StopResult> {
     const handle = handleOf(run);
-    const { graceMs, isResumed, abort, beforeSignal } = request;
-    if (!handle || this.isHandedBack(run, isResumed)) return super.stop(run, request);
-    const look = this.lookAt(run);
-    const { shell } = handle.claim;
-    if (graceMs !== null) {
-      const programs = async (): Promise<Owned> => {
-        const owned = await look();
-        return {
-          ...owned,
-          members: owned.members.filter((member) => !shell || keyOf(member) !== keyOf(shell)),
-        };
-      };
-      await askToEnd(
-        { look: programs, graceMs, shell: null, abort, beforeSignal: this.recorder(beforeSignal) },
-        graceMs,
-      );
-    }
-    const { members } = await look();
-    if (members.length > 0) await this.recorder(beforeSignal)(members, "SIGHUP");
-    const failure = await this.closePane(run, handle).then(
-      () => null,
-      (error: unknown) => error,
-    );
-    // The processes are ended either way, but Herdr would resume the agent of a pane that it still has.
-    const result = await super.stop(run, { ...request, graceMs: null, isResumed: true });
-    if (failure) throw failure;
-    return result;
+    const result = await super.stop(run, request);
+    if (!handle || result.survivors.length > 0) return result;
+    // When Herdr restarts, it resumes the agent of each pane that still has one on record.
+    if (!handle.claim.adopted) await this.closePane(run, handle);
+    const warning = handle.claim.adopted && (await awaitForgotten(handle, request.abort));
+    return warning ? { ...result, warnings: [...result.warnings, warning] } : result;
   }
 
   override async release(run: Run): Promise<void> {
@@ -254,10 +250,7 @@ export class HerdrDriver extends LocalDriver implements Driver {
     if (!pane) return;
     const screen = await readPane(handle.socket, pane, Number.POSITIVE_INFINITY);
     if (screen) this.screens.set(run.runId, screen);
-    await ask(handle.socket, "pane.close", { pane_id: pane.pane_id }).catch((error) =>
-      // Closing it would close its whole group of worktrees. The sweep ends its shell, which removes this pane alone.
-      reasonOf(error) === "confirmation_required" ? null : unlessClosed(error),
-    );
+    await closeOwnPane(handle, pane);
   }
 
   private async findPanes(): Promise<FoundPane[]> {
@@ -267,13 +260,27 @@ export class HerdrDriver extends LocalDriver implements Driver {
     return found.flatMap((panes) => (panes.status === "fulfilled" ? panes.value : []));
   }
 
-  private async firstAnswering(): Promise<{ socket: string; version: string; protocol: number }> {
+  private async socketFor({ session }: Launch): Promise<string> {
+    const sockets = findSockets(this.namedSocket);
+    if (!session) return (await this.firstAnswering(sockets)).socket;
+    const own = sockets.filter((socket) => sessionNameOf(socket) === session.server);
+    if (own.length > 0) return (await this.firstAnswering(own)).socket;
+    throw new CurfewError(
+      "UNAVAILABLE",
+      `The Herdr session ${session.server}, where its tool looks for it, is not running.`,
+      "Start that session, and try again.",
+    );
+  }
+
+  private async firstAnswering(
+    sockets = findSockets(this.namedSocket),
+  ): Promise<{ socket: string; version: string; protocol: number }> {
     let failure: unknown = new CurfewError(
       "UNAVAILABLE",
       "No Herdr socket was found.",
       "Start Herdr, or set the backend's `socket`.",
     );
-    for (const socket of findSockets(this.namedSocket)) {
+    for (const socket of sockets) {
       try {
         return { socket, ...(await ask(socket, "ping")) };
       } catch (error) {

@@ -1,9 +1,9 @@
-import { commandLineOf, lookUp } from "@/lib/processes/inspector";
+import { commandLineOf, inspector, lookUp } from "@/lib/processes/inspector";
 import { isProtected } from "@/lib/processes/signal";
 import { scanProcesses } from "@/lib/processes/table";
-import { idOf, keyOf } from "@/lib/processes/types";
+import { idOf, keyOf, type ProcessId, type ProcessInfo } from "@/lib/processes/types";
 import { batched } from "@/lib/util/batched";
-import { keepOnly } from "@/lib/util/collections";
+import { keepOnly, keyBy } from "@/lib/util/collections";
 import { sha256 } from "@/lib/util/ids";
 import { settleOutput } from "@/lib/util/terminal-text";
 import type { Adoption, Candidate, Run } from "../contract";
@@ -14,7 +14,10 @@ import { ask, type HerdrPane, reasonOf, sessionNameOf } from "./client";
 
 export interface HerdrHandle extends LocalHandle {
   socket: string;
+  /** As it was at the start. Herdr's live update gives every terminal a new id. */
   terminalId: string;
+  /** The pane's first process, which a live update keeps. Older handles lack it. */
+  paneProcess?: ProcessId;
 }
 
 export interface FoundPane {
@@ -36,14 +39,54 @@ export function listPanes(socket: string): Promise<HerdrPane[]> {
   return sharedListing(socket, null);
 }
 
-/** Its panes end with it, so a Herdr that has gone need not be asked. */
-export function isServerAlive({ claim }: HerdrHandle): boolean {
-  return claim.host !== null && lookUp(claim.host) !== null;
+/** By socket and terminal id. A terminal keeps its first process, so each is asked for that once. */
+const knownPids = new Map<string, Map<string, number>>();
+
+const sharedPids = batched(async (socket: string, callers: null[]) => {
+  const panes = await listPanes(socket);
+  const pids = knownPids.get(socket) ?? new Map<string, number>();
+  knownPids.set(socket, pids);
+  keepOnly(
+    pids,
+    panes.map((pane) => pane.terminal_id),
+  );
+  for (const pane of panes)
+    if (!pids.get(pane.terminal_id)) pids.set(pane.terminal_id, await pidOf(socket, pane));
+  const byPid = keyBy(panes, (pane) => pids.get(pane.terminal_id) ?? 0);
+  return callers.map(() => byPid);
+});
+
+/** By the pid of each pane's first process. */
+export function panesByPid(socket: string): Promise<Map<number, HerdrPane>> {
+  return sharedPids(socket, null);
+}
+
+/** Null once it has ended. */
+export function paneProcessOf({ paneProcess, claim }: HerdrHandle): ProcessInfo | null {
+  if (paneProcess) return lookUp(paneProcess);
+  const leader = lookUp(claim.leader);
+  return leader && !claim.adopted ? inspector().read(leader.parentPid) : leader;
 }
 
 export async function findPane(handle: HerdrHandle | null): Promise<HerdrPane | null> {
-  if (!handle || !isServerAlive(handle)) return null;
-  return (await listPanes(handle.socket)).find((pane) => pane.terminal_id === handle.terminalId) ?? null;
+  if (!handle) return null;
+  const { socket, terminalId, claim } = handle;
+  const first = paneProcessOf(handle);
+  // A live update replaces the server and keeps its terminals. If both have gone, Herdr need not be asked.
+  const hasTerminal = first !== null && first.foregroundGroupId > 0;
+  if (!hasTerminal && !(claim.host && lookUp(claim.host))) return null;
+  const same = (await listPanes(socket)).find((pane) => pane.terminal_id === terminalId);
+  return same ?? (hasTerminal ? ((await panesByPid(socket)).get(first.pid) ?? null) : null);
+}
+
+/** The server that started the pane. After a live update its parent is whoever takes in orphans, which hosts nothing. */
+export function hostOf(paneProcess: ProcessInfo): ProcessId | null {
+  const parent = paneProcess.parentPid > 1 ? inspector().read(paneProcess.parentPid) : null;
+  return parent && !isProtected(parent) && parent.name !== "systemd" ? idOf(parent) : null;
+}
+
+export function nameOf({ tokens, label }: HerdrPane): string | undefined {
+  return tokens?.agentId || label || undefined;
 }
 
 export function unlessClosed(error: unknown): null {
@@ -68,28 +111,17 @@ export async function pidOf(socket: string, { pane_id }: HerdrPane): Promise<num
   );
 }
 
-/** Lists the panes that could be adopted. A terminal keeps its first process, so each is asked for that once. */
+/** Lists the panes that could be adopted. */
 export class PaneFinder {
-  private readonly pids = new Map<string, Map<string, number>>();
-
   constructor(private readonly isAgentCli: LocalOptions["isAgentCli"]) {}
 
   async find(socket: string): Promise<FoundPane[]> {
-    const panes = await listPanes(socket);
-    const pids = this.pids.get(socket) ?? new Map<string, number>();
-    this.pids.set(socket, pids);
-    keepOnly(
-      pids,
-      panes.map((pane) => pane.terminal_id),
-    );
-    for (const pane of panes)
-      if (!pids.get(pane.terminal_id)) pids.set(pane.terminal_id, await pidOf(socket, pane));
+    const panes = await panesByPid(socket);
     const table = await scanProcesses();
 
-    return panes.flatMap((pane): FoundPane[] => {
-      const leader = table.at(pids.get(pane.terminal_id) ?? 0);
-      const server = leader && table.at(leader.parentPid);
-      if (!leader || !server || isProtected(leader)) return [];
+    return [...panes].flatMap(([pid, pane]): FoundPane[] => {
+      const leader = table.at(pid);
+      if (!leader || isProtected(leader)) return [];
       const { shell, job } = foregroundOf(table, leader);
       const [main] = job;
       // A pane outlives its agent, and then only its shell is there.
@@ -99,9 +131,9 @@ export class PaneFinder {
           .flatMap((info) => [info, ...table.childrenOf(info.pid)])
           .find(({ pid }) => this.isAgentCli(commandLineOf(pid))) ?? main;
       const { tokens = {}, agent_session: conversation, pane_id: paneId } = pane;
-      const name = tokens.agentId || pane.label || `${pane.agent ?? cli.name}-${paneId}`;
+      const name = nameOf(pane) || `${pane.agent ?? cli.name}-${paneId}`;
       const candidate: Candidate = {
-        id: `pane_${sha256(`${pane.terminal_id} ${keyOf(leader)}`).slice(0, 10)}`,
+        id: `pane_${sha256(`herdr ${keyOf(leader)}`).slice(0, 10)}`,
         name,
         place: `Herdr ${sessionNameOf(socket)} ${paneId}`,
         directory: launchDirectoryOf(cli),
@@ -115,7 +147,7 @@ export class PaneFinder {
         leader: idOf(leader),
         helpers: [],
         shell: shell && idOf(shell),
-        host: idOf(server),
+        host: hostOf(leader),
         cgroup: null,
         adopted: true,
       };
@@ -125,7 +157,8 @@ export class PaneFinder {
           obstacle: "It is a shell pipeline, which cannot be rebuilt from its processes.",
         }),
       });
-      return [{ candidate, relaunch, handle: { version: 1, socket, terminalId: pane.terminal_id, claim } }];
+      const place = { socket, terminalId: pane.terminal_id, paneProcess: idOf(leader) };
+      return [{ candidate, relaunch, handle: { version: 1, ...place, claim } }];
     });
   }
 }

@@ -34,7 +34,7 @@ function containmentLines({ folder, cgroup, lockLimit }: Containment): string[] 
  * The script that becomes the agent. Command, directory and environment travel in this private file
  * so that tmux never parses them and `ps` never shows a token. It deletes itself as it starts.
  */
-export function launchScript({ command, directory, env }: Launch, containment: Containment): string {
+export function launchScript({ command, directory, env, session }: Launch, containment: Containment): string {
   const variables = Object.entries(env).filter(([name]) => !NOT_INHERITED.test(name));
   const exported = variables.filter(([name]) => isExportable(name));
   const oddlyNamed = variables
@@ -45,8 +45,8 @@ export function launchScript({ command, directory, env }: Launch, containment: C
     'rm -f "$0"',
     ...containmentLines(containment),
     `echo $$ >${shellQuote(`${containment.folder}/main.pid`)}`,
-    // Without this, an agent's own `tmux kill-server` would end every other agent.
-    "unset TMUX TMUX_PANE",
+    // Without this, an agent's own `tmux kill-server` would end every other agent. Another tool's hooks need them.
+    ...(session ? [] : ["unset TMUX TMUX_PANE"]),
     `cd ${shellQuote(directory)} || exit 126`,
     ...exported.map(([name, value]) => `export ${name}=${shellQuote(value)}`),
     `exec ${shellJoin([...prefix, ...command])}`,

@@ -32,6 +32,7 @@ import {
   type TmuxHandle,
 } from "./panes";
 import { captureHistory, captureTerminal, ScreenCache } from "./screens";
+import { requireVacantSession, socketOf, startInSession } from "./tool-session";
 
 function hasLoopEnded(table: ProcessTable, { endsAtPrompt, claim }: TmuxHandle): boolean {
   const shell = endsAtPrompt && table.find(claim.leader);
@@ -62,25 +63,31 @@ export class TmuxDriver extends LocalDriver implements Driver {
   override async validate(launch: Launch): Promise<void> {
     requireTmux();
     await super.validate(launch);
+    if (launch.session) await requireVacantSession(launch.session, this.options.isAgentCli);
   }
 
   async spawn(run: Run, launch: Launch): Promise<TmuxHandle> {
+    const socket = launch.session ? socketOf(launch.session) : this.socket;
     if (!this.folders.wasLaunched(run)) {
-      await startSession(this.socket, run.runId, this.prepare(run, launch, "terminal"));
+      const command = this.prepare(run, launch, "terminal");
+      if (launch.session) await startInSession(launch.session, command, this.options.isAgentCli);
+      else await startSession(socket, run.runId, command);
     }
     const claim = await this.folders.awaitClaim(run);
     // After a reboot there is a claim to nothing and no server, which is a run that has ended.
-    const panes = await listPanes(this.socket).catch((error) => {
+    const panes = await listPanes(socket).catch((error) => {
       if (lookUp(claim.leader)) throw error;
       return new Map<string, Pane>();
     });
-    const pane = [...panes.values()].find(({ session }) => session === run.runId);
+    const pane = [...panes.values()].find(({ session, pid }) =>
+      launch.session ? pid === claim.leader.pid : session === run.runId,
+    );
     const server = pane && inspector().read(pane.serverPid);
     const hosted = { ...claim, host: server ? idOf(server) : null };
     this.tracker.register(run.agentId, hosted);
     return {
       version: 1,
-      socket: this.socket,
+      socket,
       paneId: pane?.id ?? "",
       endsAtPrompt: false,
       claim: hosted,
@@ -217,6 +224,11 @@ export class TmuxDriver extends LocalDriver implements Driver {
     const claim = claimOf(run);
     if (!claim?.adopted || claim.cgroup) return null;
     return claim.shell ? UNDER_A_SHELL : "tmux resumes a pane's own process as soon as it is stopped.";
+  }
+
+  async keepTerminal(run: Run): Promise<void> {
+    const pane = await findPane(handleOf(run));
+    if (pane) await tmuxOrThrow(pane.socket, ["set-option", "-p", "-t", pane.id, "remain-on-exit", "on"]);
   }
 
   override async release(run: Run): Promise<void> {

@@ -72,6 +72,22 @@ export interface StoredConversation {
   hasMessages: boolean;
 }
 
+/** What its CLI was last seen to be, which its launch does not say. It outlives the run. */
+export interface CliState {
+  /** Where the CLI works. */
+  directory: string | null;
+  /** The work tree that holds `directory`, if that is not the one that it was launched in. */
+  tree: string | null;
+  /** Other such trees, which it has worked in and left. */
+  earlierTrees: string[];
+  /** What it may do without asking. Only its harness reads it. */
+  permissions: Record<string, string> | null;
+  /** The CLI's own arguments grant more than `permissions`. */
+  isLowered: boolean;
+  /** It runs in its terminal interface. The command of a script does not tell. */
+  isInteractive: boolean | null;
+}
+
 /** Another tool that manages the agent, and must be told when it stops. */
 export interface ToolLink {
   name: string;

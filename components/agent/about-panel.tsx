@@ -54,6 +54,11 @@ export function AboutPanel({ agent }: { agent: AgentView }): ReactNode {
         <Fact name="Conversation">{agent.conversationId && <Name>{agent.conversationId}</Name>}</Fact>
         <Fact name="Directory">
           <Directory path={agent.directory} />
+          {agent.launchDirectory !== agent.directory && (
+            <div className="text-muted">
+              Started in <Directory path={agent.launchDirectory} />
+            </div>
+          )}
         </Fact>
         <Fact name="Command">
           <span ref={focusIfScrolling} className="block max-h-24 overflow-y-auto">

@@ -130,7 +130,7 @@ export function Refusals({ impact }: { impact: Impact }): ReactNode {
   );
 }
 
-function riskTitle({ work, loss, agent: { openTasks } }: AgentImpact): string {
+function riskTitle({ work, otherWork, loss, agent: { openTasks } }: AgentImpact): string {
   return [
     work.state === "unreadable" && `Its work could not be checked: ${work.cause}`,
     work.state === "repository" && work.underWay && `A ${work.underWay} is under way`,
@@ -139,6 +139,7 @@ function riskTitle({ work, loss, agent: { openTasks } }: AgentImpact): string {
       loss?.takesWork &&
       Boolean(work.unpushed) &&
       plural(work.unpushed ?? 0, "unpushed commit"),
+    otherWork.length > 0 && "Unfinished work where it was before",
     openTasks.length > 0 && `${plural(openTasks.length, "open task")}: ${listSome(openTasks, 3)}`,
   ]
     .filter(Boolean)
@@ -172,6 +173,16 @@ export function WorkAtRisk({ affected, children }: Affected & { children: ReactN
                 The directory is shared with {listSome(impact.sharedWith)}, whose changes these may be.
               </p>
             )}
+            {impact.otherWork.map(({ directory, work, sharedWith }) => (
+              <Fragment key={directory}>
+                <p className="pt-1 text-xs">
+                  In <Directory path={directory} />
+                  {sharedWith.length > 0 && `, shared with ${listSome(sharedWith)}`}
+                  {work.state === "unreadable" && `, which could not be checked: ${work.cause}`}
+                </p>
+                {work.state === "repository" && <ChangedFiles work={work} />}
+              </Fragment>
+            ))}
           </div>
         ))}
       </div>
@@ -208,11 +219,13 @@ export function fateOfWork(affected: AgentImpact[]): string {
 
 /** A graceful kill would wait for its work. */
 export function wouldBlock(
-  { risk, sharedWith, cannotBeAsked, agent }: AgentImpact,
+  { risk, work, otherWork, sharedWith, cannotBeAsked, agent }: AgentImpact,
   mayEscalate: boolean,
 ): boolean {
   const escalates = mayEscalate && !cannotBeAsked && agent.activity === "unresponsive";
-  return (
-    risk !== null && !escalates && !hasEnded(agent) && (sharedWith.length === 0 || agent.openTasks.length > 0)
-  );
+  const isOnlyElsewhere =
+    otherWork.length > 0 && work.state === "repository" && work.fileCount === 0 && !work.underWay;
+  const sharings = [...(isOnlyElsewhere ? [] : [sharedWith]), ...otherWork.map((other) => other.sharedWith)];
+  const isOwn = sharings.some((names) => names.length === 0) || agent.openTasks.length > 0;
+  return risk !== null && !escalates && !hasEnded(agent) && isOwn;
 }

@@ -1,6 +1,7 @@
 import { sql } from "drizzle-orm";
 import { bigserial, boolean, index, integer, jsonb, pgTable, text, uniqueIndex } from "drizzle-orm/pg-core";
 import type {
+  CliState,
   Exit,
   Gate,
   HibernationSnapshot,
@@ -24,6 +25,7 @@ export const agents = pgTable(
     kind: text("kind").$type<Kind>().notNull(),
     backend: text("backend").notNull(),
     harness: text("harness").notNull(),
+    /** Where it is launched. `workDirectoryOf` says where it works. */
     directory: text("directory").notNull(),
     command: jsonb("command").$type<string[]>().notNull(),
     issue: text("issue"),
@@ -53,6 +55,7 @@ export const agents = pgTable(
     survivors: integer("survivors").notNull().default(0),
     exit: jsonb("exit").$type<Exit>(),
     conversation: jsonb("conversation").$type<StoredConversation>(),
+    cliState: jsonb("cli_state").$type<CliState>(),
     task: text("task"),
     openTasks: jsonb("open_tasks").$type<string[]>().notNull().default([]),
     snapshot: jsonb("snapshot").$type<HibernationSnapshot>(),

@@ -84,7 +84,7 @@ describe.each(process.env.TEST_AGENT_CLIS.split(","))("the real %s", (name) => {
       text: "HANDOFF seen=one",
       source: name === "claude" ? "file" : "reply",
     });
-    expect(hibernation.receipt.processes.map(({ signal }) => signal)).toContain(null);
+    expect(hibernation.receipt.processes.map(({ signal }) => signal)).not.toContain(null);
     expect([pidsIn(cwd), pidsIn(env.HOME), curfew.cgroups()]).toEqual([[], [], []]);
     expect((await curfew.agent(agent)).snapshot).toMatchObject({
       directory: cwd,

@@ -8,7 +8,7 @@ const curfew = new CurfewWithClaude();
 beforeAll(() => curfew.start());
 afterAll(() => curfew.close());
 
-test("a busy agent with uncommitted work is interrupted, commits, hands off, is warned, and exits by itself", async () => {
+test("a busy agent with uncommitted work is interrupted, commits, hands off, is warned, and is given no exit command", async () => {
   const agent = await curfew.claude("thorough", { cwd: curfew.repository({ dirty: true }) });
   await curfew.tell(agent, "BUSY");
   const { status, operations } = await curfew.cli("kill", "thorough", "--yes");
@@ -20,7 +20,7 @@ test("a busy agent with uncommitted work is interrupted, commits, hands off, is 
     curfew
       .logged(agent, "submitted")
       .map((text) => text.match(/BUSY|Commit|Write a handoff|will be ended|\/exit/)[0]),
-  ).toEqual([...["BUSY", "Commit", "Write a handoff", "will be ended", "/exit"]]);
+  ).toEqual(["BUSY", "Commit", "Write a handoff", "will be ended"]);
   expect(operations[0].receipt.handoff).toMatchObject({ source: "file", text: "handoff in a file" });
   expect([curfew.git(agent.directory, "status", "--short"), pidsIn(agent.directory)]).toEqual(["", []]);
   expect(JSON.stringify(await curfew.events(agent))).not.toContain("handoff in a file");

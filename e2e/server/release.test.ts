@@ -21,6 +21,7 @@ const MIGRATIONS = {
   "0003_fleet-and-policies": "3212fc7084c457be",
   "0004_other-backends": "4e020465557f48bd",
   "0005_replicas": "ce4d475dc2ad1368",
+  "0006_cli-state": "f2af5d127579075a",
 };
 
 test("no released migration has changed, or its place in the order", () => {

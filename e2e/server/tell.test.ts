@@ -85,14 +85,14 @@ test("nothing is typed into a bare shell, and no escape sequence is sent", async
   expect(fs.readdirSync(agent.directory)).toEqual([]);
 });
 
-test("a harness described in config.yaml is recognised, asked for a handoff, and given its own exit", async () => {
+test("a harness described in config.yaml is recognised, asked for a handoff, and ended by a signal although it names an exit command", async () => {
   const agent = await curfew.spawn("described", ["homemade"]);
   expect((await curfew.untilActivity(agent, "idle")).harness).toBe("homemade");
   const { status, receipt } = await curfew.perform("kill", agent);
   expect([status, receipt.handoff.text, receipt.processes[0].signal]).toEqual([
     "succeeded",
     expect.stringMatching(/^noted \d+$/),
-    null,
+    "SIGTERM",
   ]);
 });
 

@@ -3,11 +3,22 @@ import type { OperationOptions, Verb } from "@/db/types";
 import type { Loss, Purpose } from "@/lib/drivers/contract";
 import type { Disk } from "@/lib/git/disk";
 import type { Runtime } from "@/lib/runtime/runtime";
+import { isDirectory } from "@/lib/util/files";
 import { isLive } from "./phases";
 import { driverOf, runOf } from "./store";
 
+/** Where it really works: the work tree that its CLI made or moved into, or else where it was launched. */
+export function workDirectoryOf({ cliState, directory }: AgentRow): string {
+  return cliState?.tree ?? directory;
+}
+
 export function diskOf(runtime: Runtime, agent: AgentRow): Disk {
-  return driverOf(runtime, agent).disk(runOf(agent), agent.directory);
+  return driverOf(runtime, agent).disk(runOf(agent), workDirectoryOf(agent));
+}
+
+/** Where else it may have left work: its launch directory, and trees that it has left. All are on this machine. */
+export function otherDirectoriesOf({ cliState, directory }: AgentRow): string[] {
+  return [...(cliState?.tree ? [directory] : []), ...(cliState?.earlierTrees ?? [])].filter(isDirectory);
 }
 
 export function purposeOf(verb: Verb): Purpose {

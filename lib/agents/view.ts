@@ -6,7 +6,7 @@ import { currentStepIndex } from "@/lib/operations/progress";
 import { awaitingOperations, holdingOperations } from "@/lib/operations/store";
 import type { Runtime } from "@/lib/runtime/runtime";
 import type { Reading } from "@/lib/supervisor/watch";
-import { diskOf } from "./disk";
+import { diskOf, workDirectoryOf } from "./disk";
 import { isLive } from "./phases";
 
 export interface OperationProgress {
@@ -39,7 +39,9 @@ export interface AgentView {
   operationId: string | null;
   exit: Exit | null;
   harness: string;
+  /** Where it works, which may be a work tree that its CLI made or moved into. */
   directory: string;
+  launchDirectory: string;
   command: string[];
   /** The other tool that manages it. */
   tool: string | null;
@@ -109,7 +111,8 @@ function viewAgent(
     operationId: operation?.id ?? null,
     exit: agent.exit,
     harness: agent.harness,
-    directory: agent.directory,
+    directory: workDirectoryOf(agent),
+    launchDirectory: agent.directory,
     command: agent.command,
     tool: agent.tool?.title ?? null,
     protected: agent.protected,

@@ -19,6 +19,7 @@ const configSchema = z.strictObject({
       silence: duration.prefault("5m"),
       turn: duration.prefault("10s"),
       reply: duration.prefault("3m"),
+      /** Unused, and accepted so that older files load. */
       exit: duration.prefault("5s"),
       ready: duration.prefault("1m"),
       keepLaunch: duration.prefault("7d"),

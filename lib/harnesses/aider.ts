@@ -1,17 +1,12 @@
-import fs from "node:fs";
 import path from "node:path";
 import { readEnd } from "@/lib/util/files";
 import { hasOption } from "./arguments";
 import type { Conversation, Harness, Site, Turn } from "./harness";
 import { lineInput } from "./input-box";
 import { firstStored, modifiedAt } from "./transcripts";
+import { workTreeOf } from "./work-tree";
 
 const HISTORY_FILE = ".aider.chat.history.md";
-
-function repositoryRoot(directory: string): string | null {
-  if (fs.existsSync(path.join(directory, ".git"))) return directory;
-  return path.dirname(directory) === directory ? null : repositoryRoot(path.dirname(directory));
-}
 
 /** Aider has no conversation ids, only one history file in the repository's root. */
 function historyOf({ directory, args, env }: Site): Conversation | null {
@@ -19,7 +14,7 @@ function historyOf({ directory, args, env }: Site): Conversation | null {
     args.join("\0").match(/--chat-history-file[=\0]([^\0]+)/)?.[1] ?? env.AIDER_CHAT_HISTORY_FILE;
   const file = chosen
     ? path.resolve(directory, chosen)
-    : path.join(repositoryRoot(directory) ?? directory, HISTORY_FILE);
+    : path.join(workTreeOf(directory) ?? directory, HISTORY_FILE);
   return firstStored("history", [file]);
 }
 
@@ -50,7 +45,6 @@ export const aider: Harness = {
     takesLineBreaks: false,
     interruptKeys: [],
     clearKey: null,
-    exitCommand: "/exit",
   },
   conversations: {
     isPerDirectory: true,

@@ -58,3 +58,16 @@ export function settingsOnly(args: string[], syntax: Syntax): string[] {
 export function withOptions(args: string[], options: string[]): string[] {
   return args.toSpliced(args.includes("--") ? args.indexOf("--") : args.length, 0, ...options);
 }
+
+/** The value of the last of these options. */
+export function optionValue(args: string[], ...options: string[]): string | undefined {
+  const index = args.findLastIndex((arg) => options.includes(optionName(arg)));
+  return index === -1 ? undefined : (args[index]?.match(/=(.*)/s)?.[1] ?? args[index + 1]);
+}
+
+/** Takes these options out, with their values. */
+export function withoutOptions(args: string[], syntax: Syntax, options: string[]): string[] {
+  const rest = args.includes("--") ? args.slice(args.indexOf("--")) : [];
+  const kept = groupsOf(args, syntax).filter(([word = ""]) => !options.includes(optionName(word)));
+  return [...kept.flat(), ...rest];
+}

@@ -1,10 +1,11 @@
 import path from "node:path";
 import { inspector } from "@/lib/processes/inspector";
 import { hasOption, subcommandOf } from "./arguments";
-import type { Conversation, Harness, LaunchTerms, Signal, Site, Syntax } from "./harness";
-import { framedInput, RULE } from "./input-box";
+import { findInput, SYNTAX } from "./codex-interface";
+import { codexHome, mayBeOwnDirectory, permissions, place } from "./codex-session";
+import type { Conversation, Harness, LaunchTerms, Signal, Site } from "./harness";
 import { askProgram } from "./program";
-import { entriesOf, firstStored, headOf, homeOf, lastRecords, modifiedAt, turnOf } from "./transcripts";
+import { entriesOf, firstStored, headOf, lastRecords, modifiedAt, turnOf } from "./transcripts";
 
 interface RolloutRecord {
   timestamp: string;
@@ -22,27 +23,6 @@ const SIGNAL_TAIL_BYTES = 64 * 1024;
 
 const ONE_OFF_COMMANDS = ["exec", "e", "review", "app-server", "mcp-server"];
 
-const SYNTAX: Syntax = {
-  switches: [
-    ...[
-      "--last",
-      "--all",
-      "--oss",
-      "--search",
-      "--no-alt-screen",
-      "--no-daemon",
-      "--strict-config",
-      "--full-auto",
-      "--yolo",
-      "--worktree",
-    ],
-    ...["--approve-for-me", "--dangerously-bypass-approvals-and-sandbox", "--dangerously-bypass-hook-trust"],
-  ],
-  lists: ["-i", "--image"],
-  conversation: ["--last", "--all"],
-  firstLaunch: ["-i", "--image", "--worktree"],
-};
-
 function asConversation(file: string): Conversation[] {
   const id = file.match(ROLLOUT)?.[1];
   return id && !headOf(file).includes('"subagent"') ? [{ id, file }] : [];
@@ -50,11 +30,7 @@ function asConversation(file: string): Conversation[] {
 
 /** They are kept in folders by year, month and day. */
 function allRollouts(site: Site): string[] {
-  const sessions = path.resolve(
-    site.directory,
-    site.env.CODEX_HOME || path.join(homeOf(site), ".codex"),
-    "sessions",
-  );
+  const sessions = path.join(codexHome(site), "sessions");
   return entriesOf(sessions).flatMap(entriesOf).flatMap(entriesOf).flatMap(entriesOf);
 }
 
@@ -93,16 +69,10 @@ export const codex: Harness = {
   busyText: /esc to interrupt/,
   menuText: /Would you like to .*\?/,
   prompt: {
-    findInput: framedInput({
-      above: RULE,
-      marker: /^›(\s|$)/,
-      below: RULE,
-      placeholder: /^Ask Codex to do anything$/,
-    }),
+    findInput,
     takesLineBreaks: true,
     interruptKeys: ["Escape"],
     clearKey: "C-c",
-    exitCommand: "/quit",
     decoration: /^Worked for|Tip: /,
   },
   syntax: SYNTAX,
@@ -112,6 +82,8 @@ export const codex: Harness = {
     "Codex's background server is shared, so it was left alone. A turn that it was running for this agent may go on.",
   isSharedService: (args) => args[0] === "app-server" && hasOption(args, "--managed-daemon", "daemon"),
   readSignal,
+  place,
+  permissions,
   conversations: {
     resume: (id) => ["resume", id],
     find: async (site, { id, file }) =>
@@ -122,11 +94,7 @@ export const codex: Harness = {
       ),
     recent: async (site) =>
       allRollouts(site)
-        .filter(
-          (file) =>
-            modifiedAt(file) >= site.since &&
-            headOf(file).includes(`"cwd":${JSON.stringify(site.directory)}`),
-        )
+        .filter((file) => modifiedAt(file) >= site.since && mayBeOwnDirectory(site, file))
         .flatMap(asConversation),
     read: async (_, { file }) =>
       lastRecords<RolloutRecord>(file).flatMap(({ type, payload }) =>

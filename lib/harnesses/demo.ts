@@ -9,7 +9,6 @@ export const demo: Harness = describedHarness("demo", {
   busy: /esc to interrupt\)$/,
   menu: /\[y\/n\]$/,
   interrupt: "Escape",
-  exit: "/exit",
   handoff: "file",
   args: [],
   start: ["--session", "{conversation}"],

@@ -32,6 +32,7 @@ export const descriptionSchema = z
       .string()
       .regex(/^(Escape|C-[a-z])$/, "must be Escape, or a control key such as C-c")
       .optional(),
+    /** Accepted, so that older files load, and never typed: an exit command may delete work. */
     exit: z.string().optional(),
     handoff: z.enum(["file", "reply"]).default("reply"),
     args: words.default([]),
@@ -70,7 +71,7 @@ function conversationsOf({ start, resume, transcript }: Description): Conversati
 }
 
 export function describedHarness(name: string, description: Description): Harness {
-  const { programs, oneOff, prompt, busy, menu, interrupt, exit, handoff, args } = description;
+  const { programs, oneOff, prompt, busy, menu, interrupt, handoff, args } = description;
   return {
     name,
     title: name,
@@ -83,7 +84,6 @@ export function describedHarness(name: string, description: Description): Harnes
       takesLineBreaks: false,
       interruptKeys: interrupt ? [interrupt] : [],
       clearKey: null,
-      exitCommand: exit ?? null,
     },
     launchArguments: async (_, { handoffFolder: handoffs }) => args.map((word) => fill(word, { handoffs })),
     writesHandoff: handoff === "file",

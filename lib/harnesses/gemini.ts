@@ -39,7 +39,6 @@ export const gemini: Harness = {
     takesLineBreaks: true,
     interruptKeys: ["Escape"],
     clearKey: "C-c",
-    exitCommand: "/quit",
     decoration: /^\? for shortcuts|Shift\+Tab to/,
   },
   syntax: {
@@ -67,6 +66,7 @@ export const gemini: Harness = {
     conversation: ["-r", "--resume", "--session-id", "--session-file"],
     firstLaunch: ["-i", "--prompt-interactive"],
   },
+  place: { options: ["-w", "--worktree"] },
   conversations: {
     start: (id) => ["--session-id", id],
     resume: (id) => ["--resume", id],

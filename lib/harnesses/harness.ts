@@ -23,10 +23,41 @@ export interface Harness {
   conversations?: Conversations;
   /** What it says of itself, in files of its own. It is read every few seconds, so it must be quick. */
   readSignal?(site: Site): Signal | null;
+  /** Only for a CLI that may work elsewhere than its command was started. */
+  place?: Place;
+  /** Only for a CLI whose permissions can be changed in the session. */
+  permissions?: PermissionModes;
   /** Whether these arguments run a background server that it shares between its sessions. */
   isSharedService?(args: string[]): boolean;
   /** For the receipt of one that Curfew did not start. */
   adoptedWarning?: string;
+}
+
+/** What shows a session's present state. Each is null where it cannot be had. */
+export interface Evidence {
+  site: Site | null;
+  conversation: Conversation | null;
+  screen: string | null;
+}
+
+export interface Place {
+  /** Where it works, if its process's own directory does not say. Null if that cannot be told just now. */
+  read?(site: Site, evidence: Evidence): string | null;
+  /** Options that make a new work tree. */
+  options: string[];
+  /** The arguments and directory that start it in `directory` again. Without this it is simply started there. */
+  enter?(site: Site, directory: string, resumed: Conversation | null): Pick<Site, "args" | "directory">;
+}
+
+/** What a CLI may do without asking, in its own words. */
+export type Permissions = Record<string, string>;
+
+export interface PermissionModes {
+  /** Null if they cannot be told just now. */
+  read(evidence: Evidence): Permissions | null;
+  /** The same arguments, granting no more than these permissions. */
+  apply(args: string[], permissions: Permissions): string[];
+  exceeds(args: string[], permissions: Permissions): boolean;
 }
 
 export interface LaunchTerms {
@@ -51,9 +82,8 @@ export interface Prompt {
   takesLineBreaks: boolean;
   /** Ends its turn, and returns it to its input box. */
   interruptKeys: string[];
-  /** Empties an input box that holds text. */
+  /** Empties an input box that holds text. On an empty one it may end the CLI, and that may delete work. */
   clearKey: string | null;
-  exitCommand: string | null;
   /** Lines above the box that are part of its interface, not of its output. */
   decoration?: RegExp;
 }
@@ -82,6 +112,8 @@ export interface Site {
   since: number;
   /** Empty unless it runs, and on this machine. */
   processes: ProcessId[];
+  /** Where it was last seen to work, which need not be its process's directory. */
+  workDirectory?: string | null;
 }
 
 export interface Conversation {
@@ -115,4 +147,6 @@ export interface Signal {
   conversation: Conversation;
   /** It has certainly had a message. */
   hasMessages: boolean;
+  /** It has no terminal interface, whatever its arguments say. */
+  isOneOff?: boolean;
 }

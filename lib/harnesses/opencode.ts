@@ -54,7 +54,6 @@ export const opencode: Harness = {
     takesLineBreaks: true,
     interruptKeys: ["Escape", "Escape"],
     clearKey: "C-c",
-    exitCommand: "/exit",
     decoration: /^▣/,
   },
   syntax: {

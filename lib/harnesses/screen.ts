@@ -1,5 +1,6 @@
-import { lastLines } from "@/lib/util/terminal-text";
-import type { Harness, InputBox } from "./harness";
+import { lastLines, withoutColour } from "@/lib/util/terminal-text";
+import type { Harness, InputBox, Prompt } from "./harness";
+import { RULE } from "./input-box";
 
 export interface ScreenReading {
   /** A question is waiting, and Enter might answer it. */
@@ -54,4 +55,14 @@ export function headlineOf(harness: Harness, screen: string): string {
     readScreen(harness, screen).hasMenu &&
     lastLines(screen, FOOT_LINES).findLast((line) => harness.menuText.test(line));
   return (question || outputOf(harness, screen).at(-1) || "").slice(0, 200);
+}
+
+/** The rows below its input box, which the CLI draws itself and its model cannot. Empty if no box is on show. */
+export function footerOf(findInput: Prompt["findInput"], screen: string | null): string[] {
+  const box = screen === null ? null : findInput(screen);
+  if (!box) return [];
+  const rows = withoutColour(screen ?? "")
+    .split("\n")
+    .slice(box.row + 1);
+  return rows.slice(rows.findIndex((row) => RULE.test(row)) + 1).filter((row) => row.trim());
 }

@@ -1,7 +1,7 @@
 import type { Launch } from "@/lib/drivers/contract";
 import { inspector } from "@/lib/processes/inspector";
 import type { ProcessId } from "@/lib/processes/types";
-import { programIndex } from "./arguments";
+import { argumentsOf, programIndex } from "./arguments";
 import type { Harness, Site } from "./harness";
 import { isProgramOf } from "./registry";
 
@@ -21,7 +21,10 @@ export function siteOfLaunch(harness: Harness, { command, directory, env }: Laun
 /** Read from the CLI's own process, because a script that starts it may have changed its environment. */
 export function siteOfProcesses(harness: Harness, processes: ProcessId[], since: number): Site | null {
   const commandLines = inspector().commandLines(processes.map(({ pid }) => pid));
-  const own = processes.filter(({ pid }) => isProgramOf(harness, commandLines.get(pid) ?? []));
+  const own = processes.filter(({ pid }) => {
+    const command = commandLines.get(pid) ?? [];
+    return isProgramOf(harness, command) && !harness.isSharedService?.(argumentsOf(command));
+  });
   const pid = own[0]?.pid;
   const [env, directory] = pid ? [inspector().environment(pid), inspector().directory(pid)] : [];
   if (!pid || !env || !directory) return null;

@@ -29,14 +29,46 @@ export function lastRecords<Shape>(file: string | null, maxBytes = TAIL_BYTES): 
 /** The start of a file as text, for a header whose line may be long. */
 export function headOf(file: string): string {
   const buffer = Buffer.alloc(8192);
+  let descriptor: number | undefined;
   try {
-    const descriptor = fs.openSync(file, "r");
-    const length = fs.readSync(descriptor, buffer);
-    fs.closeSync(descriptor);
-    return buffer.toString("utf8", 0, length);
+    descriptor = fs.openSync(file, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK);
+    return buffer.toString("utf8", 0, fs.readSync(descriptor, buffer));
   } catch {
     return "";
+  } finally {
+    if (descriptor !== undefined) fs.closeSync(descriptor);
   }
+}
+
+const MAX_FOLLOWED = 2000;
+
+/** A line that was half written at the last look is read again, if it is no longer than this. */
+const OVERLAP_BYTES = 64 * 1024;
+
+/**
+ * Gives what `pick` makes of a transcript's last record that it answers for, among the lines that `hint` matches.
+ * After the first look at a file it reads only what has been added.
+ */
+export function followRecords<Shape, Value>(
+  hint: RegExp,
+  pick: (record: Partial<Shape>) => Value | undefined,
+): (file: string | null | undefined) => Value | undefined {
+  const seen = new Map<string, { size: number; value: Value | undefined }>();
+  return (file) => {
+    const size = file ? fs.statSync(file, { throwIfNoEntry: false })?.size : undefined;
+    if (!file || size === undefined) return undefined;
+    const last = seen.get(file);
+    if (last?.size === size) return last.value;
+    const isLonger = last !== undefined && size > last.size;
+    const bytes = Math.min(4 * TAIL_BYTES, isLonger ? size - last.size + OVERLAP_BYTES : size);
+    const lines = readEnd(file, bytes)?.toString("utf8").split("\n") ?? [];
+    const valueIn = (line = ""): Value | undefined =>
+      hint.test(line) ? pick(parseJson<Shape>(line) ?? {}) : undefined;
+    const value = valueIn(lines.findLast((line) => valueIn(line) !== undefined)) ?? last?.value;
+    if (seen.size >= MAX_FOLLOWED) seen.clear();
+    seen.set(file, { size, value });
+    return value;
+  };
 }
 
 export function entriesOf(folder: string): string[] {

@@ -2,11 +2,12 @@ import pLimit from "p-limit";
 import type { AgentRow } from "@/db/schema";
 import type { OperationOptions, Verb } from "@/db/types";
 import { diskOf, lossOf, purposeOf } from "@/lib/agents/disk";
+import { type OtherWork, otherWorkOf } from "@/lib/agents/other-work";
 import { driverOf, runOf } from "@/lib/agents/store";
 import { type ContainerClaim, claimsOf } from "@/lib/containers/claims";
 import { planWayBack, type WayBack } from "@/lib/conversations/way-back";
 import type { Inspection, Loss } from "@/lib/drivers/contract";
-import type { Disk } from "@/lib/git/disk";
+import { type Disk, localDisk } from "@/lib/git/disk";
 import type { Work } from "@/lib/git/work";
 import { ownerCall } from "@/lib/replicas/owner-call";
 import type { Context } from "@/lib/runtime/runtime";
@@ -18,6 +19,7 @@ export interface Findings {
   /** Null if the backend did not answer. */
   inspection: Inspection | null;
   work: Work;
+  otherWork: OtherWork[];
   containers: ContainerClaim[];
   loss: Loss | null;
   wayBack: Pick<WayBack, "kind" | "detail"> | null;
@@ -59,9 +61,10 @@ export const examine = ownerCall(
 
     return Promise.all(
       agents.map(async (agent) => {
-        const [inspection, work, claims, wayBack] = await Promise.all([
+        const [inspection, work, otherWork, claims, wayBack] = await Promise.all([
           bestEffort(driverOf(runtime, agent).inspect(runOf(agent)), BACKEND_MS),
           workOn(diskOf(runtime, agent)),
+          otherWorkOf(runtime, agent, (directory) => workOn(localDisk(directory))),
           bestEffort(
             claimsOf(runtime, agent, purposeOf(verb), async () => reached),
             WORK_MS,
@@ -73,6 +76,7 @@ export const examine = ownerCall(
         return {
           inspection,
           work,
+          otherWork,
           containers: (claims ?? []).map(({ engine: _, ...claim }) => claim),
           loss: lossOf(runtime, agent, verb, options),
           wayBack: wayBack && { kind: wayBack.kind, detail: wayBack.detail },
@@ -93,6 +97,7 @@ export function nothingFound(
   return {
     inspection: null,
     work,
+    otherWork: [],
     containers: [],
     loss: lossOf(runtime, agent, verb, options),
     wayBack: null,

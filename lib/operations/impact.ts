@@ -1,5 +1,6 @@
 import type { AgentRow } from "@/db/schema";
 import type { Approval, Escalation, OperationOptions, Verb } from "@/db/types";
+import { type OtherWork, sharersOf } from "@/lib/agents/other-work";
 import { isLive } from "@/lib/agents/phases";
 import { type AgentView, viewOneAgent } from "@/lib/agents/view";
 import { describeNeeds, needsOf } from "@/lib/approvals/tally";
@@ -19,7 +20,7 @@ import { examineAll, nothingFound } from "./examine";
 import { reachOf, type SparedAgent } from "./reach";
 import { needsConsent, type Order } from "./record";
 import { namedAgents, type OperationRequest, requestSchema } from "./request-input";
-import { describeOpenTasks, sharersOf } from "./steps/verify-work";
+import { describeOpenTasks } from "./steps/verify-work";
 
 export interface AgentImpact {
   agent: AgentView;
@@ -35,6 +36,7 @@ export interface AgentImpact {
   /** What the verb destroys. */
   loss: Loss | null;
   work: Work;
+  otherWork: OtherWork[];
   /** What a graceful kill would wait for, unless `sharedWith` has names. */
   risk: string | null;
   /** Other live agents in the same directory. */
@@ -96,7 +98,7 @@ export async function impactOf(
   const findings = await examineAll(ctx, agents, { verb, options });
 
   async function assess(agent: AgentRow): Promise<AgentImpact> {
-    const { inspection, work, containers, loss, wayBack } =
+    const { inspection, work, otherWork, containers, loss, wayBack } =
       findings.get(agent.id) ?? nothingFound(ctx, agent, { verb, options });
     const [admission, sharers] = await Promise.all([
       admit(runtime.db, ctx, verb, agent, options, liftsFleetGate),
@@ -123,9 +125,14 @@ export async function impactOf(
       containers: stops ? containers : [],
       loss: loss?.description ? loss : null,
       work,
+      otherWork: otherWork.map((other) => ({
+        ...other,
+        sharedWith: other.sharedWith.filter((name) => !agents.some((reached) => reached.name === name)),
+      })),
       risk:
         [
           loss?.copy !== "never" && describeRisk(work, { diskDies: loss?.takesWork }),
+          ...otherWork.map(({ risk }) => risk),
           describeOpenTasks(agent),
         ]
           .filter(Boolean)

@@ -2,6 +2,7 @@ import { and, eq } from "drizzle-orm";
 import type { Transaction } from "@/db/database";
 import { type AgentRow, agents, type OperationRow, operations } from "@/db/schema";
 import type { Blocker } from "@/db/types";
+import { workDirectoryOf } from "@/lib/agents/disk";
 import { getAgent } from "@/lib/agents/store";
 import { cancelRequest } from "@/lib/approvals/review";
 import { showRequest } from "@/lib/approvals/view";
@@ -99,7 +100,8 @@ async function proceed(
       : waive(tx, ctx, child.operation, child.agent, blocker));
   }
   const isSameWork = blocked.some(
-    (child) => child.agent.directory === agent.directory && blockerOf(child.operation) === "work",
+    (child) =>
+      workDirectoryOf(child.agent) === workDirectoryOf(agent) && blockerOf(child.operation) === "work",
   );
   await (isSameWork ? waive(tx, ctx, operation, agent, "work") : unblock(tx, operation));
 }

@@ -1,5 +1,6 @@
 import { isAnyOf } from "@/db/bulk";
 import { type AgentRow, agents } from "@/db/schema";
+import { changedCliState, recordCliState } from "@/lib/agents/cli-state";
 import { isLive } from "@/lib/agents/phases";
 import { presentAgents } from "@/lib/agents/present";
 import { driverOf, runOf } from "@/lib/agents/store";
@@ -15,8 +16,10 @@ import type { Reading } from "./watch";
 function reactToLife(runtime: Runtime, agent: AgentRow, observation: Alive): void {
   const { vitals, config, supervisor, harnesses } = runtime;
   const watch = vitals.of(agent);
-  watch.seeAlive(observation, {
-    harness: harnesses.of(agent),
+  const harness = harnesses.of(agent);
+  const hasSeenCli = watch.seeAlive(observation, {
+    harness,
+    recognise: (command) => harnesses.recognise(command),
     isInteractive: isConversational(runtime, agent),
     isFrozen: agent.frozen,
     startedAt: agent.runStartedAt,
@@ -25,9 +28,16 @@ function reactToLife(runtime: Runtime, agent: AgentRow, observation: Alive): voi
   if (agent.frozen && !observation.held) supervisor.whenFree(agent.id, () => recordThaw(runtime, agent));
   const { signal } = watch;
   const known = agent.conversation;
-  if (signal && (signal.conversation.id !== known?.id || (signal.hasMessages && !known.hasMessages))) {
-    supervisor.whenFree(agent.id, () => recordConversation(runtime, agent, signal));
-  }
+  const isNews =
+    signal &&
+    watch.cli === harness &&
+    (signal.conversation.id !== known?.id || (signal.hasMessages && !known.hasMessages));
+  const cliState = hasSeenCli && changedCliState(runtime, agent, watch.screen);
+  if (!isNews && !cliState) return;
+  supervisor.whenFree(agent.id, async () => {
+    if (isNews) await recordConversation(runtime, agent, signal);
+    if (cliState) await recordCliState(runtime, agent, cliState);
+  });
 }
 
 function react(runtime: Runtime, agent: AgentRow, observation: Observation): void {

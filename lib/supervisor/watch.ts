@@ -9,6 +9,7 @@ import {
 import type { Harness, Signal, Site } from "@/lib/harnesses/harness";
 import { headlineOf } from "@/lib/harnesses/screen";
 import { siteOfProcesses } from "@/lib/harnesses/site";
+import { inspector } from "@/lib/processes/inspector";
 
 export interface Sample {
   at: string;
@@ -35,6 +36,8 @@ export interface Reading {
 
 export interface WatchTerms {
   harness: Harness;
+  /** Finds the agent CLI that a generic program runs, if any. */
+  recognise(command: string[]): Harness | undefined;
   /** It should be showing an input box. */
   isInteractive: boolean;
   isFrozen: boolean;
@@ -67,6 +70,8 @@ export class Watch {
   readonly samples: Sample[] = [];
   screen: string | null = null;
   localProcesses: Alive["localProcesses"] = [];
+  /** The agent CLI that has been seen among its processes, and where that runs. */
+  cli: Harness | null = null;
   site: Site | null = null;
   signal: Signal | null = null;
 
@@ -75,6 +80,8 @@ export class Watch {
   private outputMark: number | undefined;
   private calmAt = performance.now();
   private signalAt = Number.NEGATIVE_INFINITY;
+  private searched = { at: Number.NEGATIVE_INFINITY, pids: new Set<number>() };
+  private seenPids = new Set<number>();
   private lastSample: { at: number; cpuMs: number } | null = null;
   private report: { activity: Activity; at: number } | null = null;
   private request: { since: number; renewedAt: number } | null = null;
@@ -92,7 +99,8 @@ export class Watch {
     this.request = { since: now - this.askedMs(now), renewedAt: now };
   }
 
-  seeAlive(observation: Alive, terms: WatchTerms): void {
+  /** Returns whether its CLI was looked at too. */
+  seeAlive(observation: Alive, terms: WatchTerms): boolean {
     const { screen, outputMark, memoryBytes, processCount } = observation;
     const { harness, isInteractive, isFrozen, silenceLimitMs } = terms;
     const now = performance.now();
@@ -113,10 +121,12 @@ export class Watch {
       observedAt: new Date().toISOString(),
       trouble: null,
     });
-    if (hasChanged || now - this.signalAt > SIGNAL_INTERVAL_MS) this.readSignal(observation, terms, now);
+    const isDue = (hasChanged && harness.programs.length > 0) || now - this.signalAt > SIGNAL_INTERVAL_MS;
+    const cli = isDue && (harness.programs.length > 0 ? harness : (this.cli ?? this.findCli(terms, now)));
+    if (cli) this.readSignal(cli, terms.startedAt);
 
     const signs = {
-      claim: this.claim(now, silenceLimitMs) ?? observation.reported ?? null,
+      claim: this.claim(harness, now, silenceLimitMs) ?? observation.reported ?? null,
       quietMs: now - this.lifeAt,
       askedMs: this.askedMs(now),
       cpuPercent: this.reading.cpuPercent,
@@ -126,6 +136,7 @@ export class Watch {
     this.conclude(
       isFrozen ? frozen : judgeActivity(harness, { ...signs, screen, isInteractive, silenceLimitMs }),
     );
+    return Boolean(cli);
   }
 
   /** What another replica sees. Should this one take over, the agent's silence counts only from then. */
@@ -147,21 +158,34 @@ export class Watch {
   }
 
   /** A report of work stands until the next, so that silence after it is noticed. Any other goes stale. */
-  private claim(now: number, silenceLimitMs: number): Judgement | null {
+  private claim(harness: Harness, now: number, silenceLimitMs: number): Judgement | null {
     const { report, signal } = this;
     const isReportCurrent = report && (report.activity === "working" || now - report.at < silenceLimitMs);
-    if (signal?.activity) return { activity: signal.activity, evidence: signal.evidence };
+    // A generic program is more than the CLI that it runs.
+    if (signal?.activity && harness === this.cli)
+      return { activity: signal.activity, evidence: signal.evidence };
     return isReportCurrent
       ? { activity: report.activity, evidence: `It reported that it is ${report.activity}.` }
       : null;
   }
 
-  private readSignal({ localProcesses }: Alive, { harness, startedAt }: WatchTerms, now: number): void {
-    if (harness.programs.length === 0) return;
-    this.signalAt = now;
+  /** Only processes that are new are read, and those twice, since a script may become the CLI by `exec`. */
+  private findCli({ recognise }: WatchTerms, now: number): Harness | undefined {
+    if (now - this.searched.at < SIGNAL_INTERVAL_MS) return undefined;
+    const pids = this.localProcesses.map(({ pid }) => pid);
+    const unread = pids.filter((pid) => !this.searched.pids.has(pid));
+    this.searched = { at: now, pids: new Set(pids.filter((pid) => this.seenPids.has(pid))) };
+    this.seenPids = new Set(pids);
+    if (unread.length === 0) return undefined;
+    return [...inspector().commandLines(unread).values()].map(recognise).find(Boolean);
+  }
+
+  readSignal(cli: Harness, startedAt: Date): void {
+    this.signalAt = performance.now();
     try {
-      this.site = siteOfProcesses(harness, localProcesses, startedAt.getTime()) ?? this.site;
-      this.signal = (this.site && harness.readSignal?.(this.site)) ?? null;
+      this.site = siteOfProcesses(cli, this.localProcesses, startedAt.getTime()) ?? this.site;
+      if (this.site) this.cli = cli;
+      this.signal = (this.site && cli.readSignal?.(this.site)) ?? null;
     } catch {
       // The CLI's files are its own affair. Without them its screen decides.
       this.signal = null;

@@ -23,7 +23,10 @@ export const agent = z
     request: z.object({ id: z.string(), verb }).nullable().describe("A verb on it that waits for approval."),
     exit: z.object({ code: z.int().nullable(), signal: maybeText }).nullable(),
     harness: z.string(),
-    directory: z.string(),
+    directory: z
+      .string()
+      .describe("Where it works, which may be a work tree that its CLI made or moved into."),
+    launchDirectory: z.string(),
     command: texts,
     tool: maybeText.describe("The other tool that manages it."),
     protected: z.boolean(),

@@ -111,6 +111,9 @@ export const impact = z
         needsReason: z.boolean(),
         processes: z.array(process),
         work,
+        otherWork: z
+          .array(z.object({ directory: z.string(), work, sharedWith: z.array(z.string()) }))
+          .describe("Unfinished work where it was launched, or in a work tree that it has left."),
         risk: maybeText,
         unreachable: z.boolean(),
         containers: z.array(

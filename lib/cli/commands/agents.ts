@@ -73,6 +73,7 @@ function describeAgent({ agent }: { agent: AgentView }): Promise<void> {
     ["Task", agent.task],
     ["Open tasks", agent.openTasks.join("; ")],
     ["Directory", agent.directory],
+    ["Started in", agent.launchDirectory === agent.directory ? null : agent.launchDirectory],
     ["Command", shellJoin(agent.command)],
     [
       "Uses",

@@ -1,6 +1,6 @@
 import type { AgentRow } from "@/db/schema";
 import type { HibernationSnapshot } from "@/db/types";
-import { diskOf, goesWithMachine } from "@/lib/agents/disk";
+import { diskOf, goesWithMachine, workDirectoryOf } from "@/lib/agents/disk";
 import { hasEnded, isLive } from "@/lib/agents/phases";
 import { endRun, updateAgent } from "@/lib/agents/store";
 import { withdrawMessages } from "@/lib/conversations/messages";
@@ -41,7 +41,7 @@ export async function markHibernated(context: StepContext): Promise<StepResult> 
   const work = await diskOf(runtime, agent).checkWork(abort);
   const snapshot: HibernationSnapshot = {
     at: new Date().toISOString(),
-    directory: agent.directory,
+    directory: workDirectoryOf(agent),
     branch: work.state === "repository" ? work.branch : null,
     conversationId: agent.conversation?.id ?? null,
     openTasks: agent.openTasks,

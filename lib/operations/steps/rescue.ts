@@ -1,6 +1,5 @@
 import pLimit from "p-limit";
-import { diskOf, lossOf } from "@/lib/agents/disk";
-import { otherWorkTree } from "@/lib/agents/other-work-tree";
+import { diskOf, lossOf, otherDirectoriesOf, workDirectoryOf } from "@/lib/agents/disk";
 import { updateAgent } from "@/lib/agents/store";
 import { messageOf } from "@/lib/errors";
 import { filesBeyondRescue } from "@/lib/git/disk";
@@ -22,13 +21,11 @@ export async function rescue({ runtime, agent, operation, abort }: StepContext):
   try {
     const name = `${agent.id}/${operation.id}`;
     const disk = diskOf(runtime, agent);
-    const elsewhere = await otherWorkTree(runtime, agent, abort);
     const own = await limits[disk.readFile ? "far" : "local"](() => disk.rescue(name, abort));
-    const other = elsewhere
-      ? await limits.local(takeRescueSnapshot, elsewhere, `${name}-worktree`, abort)
-      : null;
-    // Where it was last at work is what it left.
-    const snapshot = other ?? own;
+    const taken = await limits.local.map(otherDirectoriesOf(agent), (directory, index) =>
+      takeRescueSnapshot(directory, `${name}-${index + 1}`, abort),
+    );
+    const [snapshot, ...others] = [own, ...taken].filter((one) => one !== null);
     if (!snapshot) {
       const isDoomed = lossOf(runtime, agent, operation.verb, operation.options)?.takesWork;
       const problem = isDoomed ? await filesBeyondRescue(disk, abort) : undefined;
@@ -39,7 +36,7 @@ export async function rescue({ runtime, agent, operation, abort }: StepContext):
     const problem =
       leftOut.length > 0 ? `On disk but not in the rescue snapshot: ${listSome(leftOut, 20)}.` : undefined;
     const warnings = [
-      other && own && `It had moved to ${other.repository}. The snapshot of its own directory is ${own.ref}.`,
+      ...others.map((other) => `It has also been in ${other.repository}, whose snapshot is ${other.ref}.`),
       problem,
       submodules.length > 0 &&
         `Changes in a submodule are under the same ref in its own repository: ${listSome(submodules, 20)}.`,
@@ -58,7 +55,7 @@ export async function rescue({ runtime, agent, operation, abort }: StepContext):
   } catch (error) {
     abort.throwIfAborted();
     const problem = `The rescue snapshot failed (${messageOf(error).replace(/\.$/, "")}).`;
-    const warnings = [`${problem} The files in ${agent.directory} are untouched.`];
+    const warnings = [`${problem} The files in ${workDirectoryOf(agent)} are untouched.`];
     return { detail: "The rescue snapshot failed.", receipt: {}, warnings, problem };
   }
 }

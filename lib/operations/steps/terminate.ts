@@ -1,5 +1,6 @@
 import type { Transaction } from "@/db/database";
 import type { ReceiptProcess } from "@/db/types";
+import { withFreshCliState } from "@/lib/agents/cli-state";
 import { purposeOf } from "@/lib/agents/disk";
 import { readFinalScreen, readWholeScreen } from "@/lib/agents/final-screen";
 import { isLive } from "@/lib/agents/phases";
@@ -11,7 +12,6 @@ import { sha256 } from "@/lib/util/ids";
 import type { Progress, StepContext, StepResult } from "../step";
 import { onReceipt } from "./on-receipt";
 import { tellWatchdog } from "./other-tool";
-import { askToExit } from "./own-exit";
 import { rescue } from "./rescue";
 
 const keyOf = ({ pid, start }: ReceiptProcess): string => `${pid}@${start}`;
@@ -52,12 +52,12 @@ async function terminate(context: StepContext, graceMs: number | null): Promise<
   const screenBefore = savedBefore ?? (mayBeLost ? await readWholeScreen(runtime, agent) : null);
   if (screenBefore && !savedBefore)
     await report({ detail: "Saved its screen.", ...savingScreen(context, screenBefore) });
+  if (signalled.size === 0) await withFreshCliState(runtime, agent, screenBefore);
+  // Never by its own exit command or keys: at those, Claude Code deletes its work tree.
   await tellWatchdog(context, async (title) => {
     const { processes } = await driverOf(runtime, agent).inspect(runOf(agent));
     await record(`Telling ${title}, which ends its session.`, onReceipt(processes, "SIGHUP"));
   });
-  if (graceMs !== null && signalled.size === 0)
-    await askToExit(context, (command, processes) => record(`Typed ${command}.`, processes));
 
   runtime.supervisor.stoppingRuns.add(agent.runId);
   const { survivors, spared, containment, warnings, exit, containers, proof } = await driverOf(runtime, agent)

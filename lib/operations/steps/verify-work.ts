@@ -1,31 +1,15 @@
-import { and, eq, isNull, ne } from "drizzle-orm";
-import { type AgentRow, agents } from "@/db/schema";
+import type { AgentRow } from "@/db/schema";
+import { withFreshCliState } from "@/lib/agents/cli-state";
 import { diskOf, lossOf } from "@/lib/agents/disk";
-import { otherWorkTree } from "@/lib/agents/other-work-tree";
+import { otherWorkOf, sharersOf } from "@/lib/agents/other-work";
 import { hasEnded, isLive } from "@/lib/agents/phases";
 import { driverOf } from "@/lib/agents/store";
 import { Unreachable } from "@/lib/drivers/unreachable";
 import { checkWork, describeRisk, type Work } from "@/lib/git/work";
-import type { Runtime } from "@/lib/runtime/runtime";
+import { unique } from "@/lib/util/collections";
 import { listSome, plural } from "@/lib/util/format";
 import type { StepContext, StepResult } from "../step";
-import { holdingOperations } from "../store";
 import { ask } from "./ask";
-
-/** Other live agents in the same directory, whose changes these may be. One that is being killed does not count. */
-export async function sharersOf(runtime: Runtime, agent: AgentRow): Promise<AgentRow[]> {
-  const { db } = runtime;
-  const { id } = diskOf(runtime, agent);
-  const others = await db
-    .select()
-    .from(agents)
-    .where(and(eq(agents.directory, agent.directory), ne(agents.id, agent.id), isNull(agents.endedAt)));
-  const holders = others.length > 0 ? await holdingOperations(db) : null;
-  return others.filter(
-    (other) =>
-      isLive(other) && diskOf(runtime, other).id === id && !holders?.get(other.id)?.verb.endsWith("kill"),
-  );
-}
 
 export function describeOpenTasks({ openTasks }: AgentRow): string | null {
   return openTasks.length > 0 ? `${plural(openTasks.length, "open task")}: ${listSome(openTasks)}.` : null;
@@ -39,27 +23,23 @@ function describeClean(work: Work): string {
 const COMMIT_REQUEST =
   "This is Curfew, your supervisor. This session is about to be ended. Commit your uncommitted work to the current branch now, as it is, and conclude any merge or rebase. Do not push, and do not discard anything.";
 
-async function checkTrees({
+async function checkOwnTree({
   runtime,
   operation,
   agent,
   abort,
-}: StepContext): Promise<{ work: Work; uncommitted: string; riskElsewhere: string | null }> {
+}: StepContext): Promise<{ work: Work; uncommitted: string | null }> {
   const work = await diskOf(runtime, agent).checkWork(abort);
   const diskDies = lossOf(runtime, agent, operation.verb, operation.options)?.takesWork;
-  const elsewhere = await otherWorkTree(runtime, agent, abort);
-  const riskElsewhere = elsewhere && describeRisk(await checkWork(elsewhere, abort));
-  const uncommitted = [describeRisk(work, { diskDies }), riskElsewhere && `In ${elsewhere}: ${riskElsewhere}`]
-    .filter(Boolean)
-    .join(" ");
-  return { work, uncommitted, riskElsewhere };
+  const risk = describeRisk(work, { diskDies });
+  return { work, uncommitted: risk && agent.cliState?.tree ? `In ${agent.cliState.tree}: ${risk}` : risk };
 }
 
 /** The block stands either way. It needs a person unless the agent is at work on the request. */
 async function askToCommit(context: StepContext, risk: string): Promise<StepResult> {
   const asking = await ask(context, "commit", COMMIT_REQUEST);
   // It may have committed between the check and its answer.
-  if (asking.state === "answered" && !(await checkTrees(context)).uncommitted)
+  if (asking.state === "answered" && !(await checkOwnTree(context)).uncommitted)
     return { status: "waiting", detail: "It has committed." };
   const news =
     asking.state === "answered"
@@ -75,12 +55,13 @@ async function askToCommit(context: StepContext, risk: string): Promise<StepResu
   };
 }
 
-export async function verifyWork(context: StepContext): Promise<StepResult> {
-  const { runtime, operation, agent } = context;
+export async function verifyWork(given: StepContext): Promise<StepResult> {
+  const context = { ...given, agent: await withFreshCliState(given.runtime, given.agent) };
+  const { runtime, operation, agent, abort } = context;
   if (hasEnded(agent)) return { status: "skipped", detail: "It has already ended." };
   if (lossOf(runtime, agent, operation.verb, operation.options)?.copy === "never")
     return { status: "skipped", detail: "Its backend gives no access to its directory." };
-  const { work, uncommitted, riskElsewhere } = await checkTrees(context);
+  const { work, uncommitted } = await checkOwnTree(context);
   if (work.state === "unreadable" && !driverOf(runtime, agent).capabilities.local) {
     if (!isLive(agent))
       return { status: "skipped", detail: "Its directory has been out of reach since it was stopped." };
@@ -88,16 +69,20 @@ export async function verifyWork(context: StepContext): Promise<StepResult> {
     if (status !== "ok") throw new Unreachable(detail);
   }
   const openTasks = describeOpenTasks(agent);
-  const risk = [uncommitted, openTasks].filter(Boolean).join(" ");
+  const elsewhere = await otherWorkOf(runtime, agent, (directory) => checkWork(directory, abort));
+  const risk = [uncommitted, ...elsewhere.map((other) => other.risk), openTasks].filter(Boolean).join(" ");
   if (!risk) return { status: "succeeded", detail: describeClean(work) };
   if (operation.options.allowDirty) return { status: "succeeded", detail: `${risk} Going ahead, as asked.` };
 
-  const sharers = riskElsewhere ? [] : await sharersOf(runtime, agent);
+  const sharers = uncommitted ? (await sharersOf(runtime, agent)).map(({ name }) => name) : [];
   // Curfew never asks an agent to push.
-  const isOnlyUnpushed = work.state === "repository" && !describeRisk(work) && !riskElsewhere;
+  const isOnlyUnpushed = work.state === "repository" && !describeRisk(work);
   if (uncommitted && sharers.length === 0 && work.state === "repository" && !isOnlyUnpushed)
     return askToCommit(context, risk);
-  if (openTasks || sharers.length === 0) return { status: "blocked", blockedOn: "work", detail: risk };
-  const detail = `${risk} The directory is shared with ${listSome(sharers.map(({ name }) => name))}, so this did not block.`;
+  // It is not asked to commit in a directory that it has left: what lies there may be a person's.
+  const sharings = [...(uncommitted ? [sharers] : []), ...elsewhere.map(({ sharedWith }) => sharedWith)];
+  if (openTasks || sharings.some((names) => names.length === 0))
+    return { status: "blocked", blockedOn: "work", detail: risk };
+  const detail = `${risk} The directory is shared with ${listSome(unique(sharings.flat()))}, so this did not block.`;
   return { status: "succeeded", detail, warnings: [detail] };
 }

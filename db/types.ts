@@ -94,6 +94,8 @@ export interface ToolLink {
   title: string;
   /** What that tool calls it. Null if it keeps no record of it. */
   id: string | null;
+  /** Where that tool looks for it. Older rows lack it. */
+  session?: { server: string; name: string; tokens?: Record<string, string> };
 }
 
 export interface RescueRef {

@@ -33,7 +33,8 @@ function scrollIntoView(row: HTMLElement | null): void {
 function noteOn({ operation, gate, phase, exit }: AgentView): string | null {
   if (operation) return operation.detail;
   if (phase === "exited") return capitalise(describeExit(exit));
-  return gate && `Paused by ${gate.by.name}${gate.reason ? `: ${gate.reason}` : ""}`;
+  const paused = phase === "running" ? "Still runs, though paused" : "Paused";
+  return gate && `${paused} by ${gate.by.name}${gate.reason ? `: ${gate.reason}` : ""}`;
 }
 
 function StatusCell({ agent }: { agent: AgentView }): ReactNode {

@@ -23,7 +23,7 @@ export function containersOf(
   return [...keyBy(wanted, ({ id }) => id).values()];
 }
 
-/** What the verb destroys, and the backends that would keep it waiting. */
+/** What the verb destroys, who else it hits, and the backends that would keep it waiting. */
 export function Stakes({ affected }: Affected): ReactNode {
   const losses = groupBy(
     affected.filter(({ loss }) => loss),
@@ -46,6 +46,22 @@ export function Stakes({ affected }: Affected): ReactNode {
           {description}
         </Notice>
       ))}
+      {affected.map(
+        ({ agent, sideEffect }) =>
+          sideEffect && (
+            <Notice
+              key={agent.id}
+              tone="warn"
+              title={
+                <>
+                  <Name>{agent.name}</Name>: other agents are affected
+                </>
+              }
+            >
+              {sideEffect}
+            </Notice>
+          ),
+      )}
       {unreachable.length > 0 && (
         <Notice
           tone="warn"

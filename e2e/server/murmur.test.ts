@@ -7,8 +7,10 @@ import { pidsIn, until } from "../support/processes";
 let curfew: Curfew;
 let murmur: ReturnType<typeof installMurmur>;
 beforeAll(async () => {
-  curfew = new Curfew({ config: "backends: { cloud: { driver: murmur, workspace: backend } }" });
-  murmur = installMurmur(curfew);
+  curfew = new Curfew();
+  const directory = curfew.directory();
+  curfew.configure({ backends: { cloud: { driver: "murmur", workspace: "backend", directory } } });
+  murmur = installMurmur(curfew, directory);
   await curfew.start();
 });
 afterEach(() => {
@@ -41,6 +43,22 @@ test("an agent is listed with its phase and children, told, put to sleep and wok
   expect((await curfew.perform("wake", agent)).summary).toContain("with its disk and conversation");
   expect(murmur.calls()).toContainEqual(["wake", "--workspace", "backend", "fix-auth"]);
   expect(pidsIn(agent.directory)).toHaveLength(1);
+});
+
+test("a paused agent that murmur wakes is shown as running and can be paused again, and one that it ends has exited", async () => {
+  const agent = await adopted("restless");
+  await curfew.perform("pause", agent);
+  expect((await curfew.agent(agent)).phase).toBe("paused");
+  murmur.run("wake", "restless");
+  expect(await curfew.untilActivity(agent, "working")).toMatchObject({
+    phase: "running",
+    gate: expect.any(Object),
+  });
+  expect((await curfew.events(agent)).at(-1).summary).toContain("outside Curfew woke it");
+  await curfew.perform("pause", agent);
+  expect(murmur.record("restless").phase).toBe("sleeping");
+  murmur.run("kill", "restless");
+  await until(async () => (await curfew.agent(agent)).phase === "exited");
 });
 
 test("a kill says what is lost, waits until a person accepts that, and is verified as cancelled", async () => {

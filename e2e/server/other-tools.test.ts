@@ -1,73 +1,28 @@
-import { once } from "node:events";
 import fs from "node:fs";
-import http from "node:http";
-import path from "node:path";
-import { afterEach, expect, onTestFinished, test } from "vitest";
+import { afterEach, expect, test } from "vitest";
 import { Curfew } from "../support/curfew";
 import { startHerdr } from "../support/herdr";
+import { startMaestro } from "../support/maestro";
+import { installOverdeck } from "../support/overdeck";
 import { pidsIn, until } from "../support/processes";
-import { SLEEPER, sh } from "../support/programs";
+import { SLEEPER } from "../support/programs";
 
 // Both tools are stand-ins here, made from what their source does.
 
 let curfew: Curfew;
 afterEach(() => curfew.close());
 
-function save(file: string, content: unknown) {
-  fs.mkdirSync(path.dirname(file), { recursive: true });
-  fs.writeFileSync(file, typeof content === "string" ? content : JSON.stringify(content));
-}
+const sleepsIn = (directory: string) =>
+  pidsIn(directory).filter((pid) => fs.readFileSync(`/proc/${pid}/comm`, "utf8") === "sleep\n").length;
 
 const offered = async () =>
   Object.fromEntries((await curfew.api("/adoptable")).sessions.map((session) => [session.name, session]));
 
-/** `pan pause` marks the agent and kills its session. The watchdog restarts any session that went without that. */
-function overdeck() {
-  const home = `${curfew.root}/.overdeck`;
-  const tmux = "tmux -L overdeck";
-  curfew.program(
-    "pan",
-    `echo "$1 $2" >>${home}/calls; [ -e ${home}/broken ] && { echo Error: no database >&2; exit 1; }; touch ${home}/agents/$2/paused; ${tmux} kill-session -t "=$2"; :`,
-  );
-  const record = (id: string, workspace: string) =>
-    save(`${home}/agents/${id}/state.json`, {
-      id,
-      issueId: "PAN-1",
-      workspace,
-      harness: "claude-code",
-      sessionId: `session-of-${id}`,
-      status: "running",
-    });
-  return {
-    home,
-    record,
-    calls: () => fs.readFileSync(`${home}/calls`, "utf8").trim().split("\n"),
-    async start(id: string, { isWatched = false } = {}) {
-      const directory = curfew.directory();
-      if (id !== "overdeck") record(id, directory);
-      curfew.tmux(
-        "-L",
-        "overdeck",
-        "new-session",
-        "-d",
-        "-s",
-        id,
-        "-c",
-        directory,
-        ...sh("setsid sleep 180 & exec sleep 180"),
-      );
-      await until(() => pidsIn(directory).length === 2);
-      const restart = `${tmux} has-session -t =${id} || [ -e ${home}/agents/${id}/paused ] || touch ${home}/restarted`;
-      if (isWatched) curfew.bystander(sh(`for n in $(seq 3000); do ${restart}; sleep 0.02; done`));
-      return directory;
-    },
-  };
-}
-
 test("Overdeck's agents come with their records, Stop all spares its conversations and server, and its watchdog restarts nothing", async () => {
   curfew = new Curfew();
-  const deck = overdeck();
-  const directory = await deck.start("agent-pan-1", { isWatched: true });
+  const deck = installOverdeck(curfew);
+  const directory = await deck.start("agent-pan-1");
+  deck.watch("agent-pan-1");
   const spared = [await deck.start("conv-42"), await deck.start("overdeck")];
   const herdr = await startHerdr(curfew, "overdeck");
   const pane = await herdr.pane("sleep 180");
@@ -92,21 +47,21 @@ test("Overdeck's agents come with their records, Stop all spares its conversatio
   await curfew.cli("adopt", "--all", "overdeck");
   const { status, operations } = await curfew.cli("stop-all", "--force", "--yes", "--reason", "test");
   expect([status, operations.map(({ receipt }) => receipt.told)]).toEqual([0, ["Overdeck", "Overdeck"]]);
-  expect([directory, pane.directory, ...spared].map((one) => pidsIn(one).length)).toEqual([0, 0, 2, 2]);
+  expect([directory, pane.directory, ...spared].map(sleepsIn)).toEqual([0, 0, 2, 2]);
   expect(operations[0].receipt.processes).toHaveLength(2);
-  expect([deck.calls().sort(), fs.existsSync(`${deck.home}/restarted`)]).toEqual([
-    ["pause agent-pan-1", "pause agent-pan-1-review"],
+  expect([deck.calls(), deck.hasRestarted()]).toEqual([
+    ["pause agent-pan-1-review", "pause agent-pan-1"],
     false,
   ]);
 });
 
 test("if Overdeck cannot be told, the agent is still ended, the kill fails with what to run, and a second kill spares its successor", async () => {
   curfew = new Curfew();
-  const deck = overdeck();
+  const deck = installOverdeck(curfew);
   const directory = await deck.start("agent-pan-1");
   await curfew.start();
   const agent = await curfew.adopt("agent-pan-1");
-  save(`${deck.home}/broken`, "");
+  fs.writeFileSync(`${deck.home}/broken`, "");
   const { status, summary } = await curfew.perform("force-kill", agent);
   expect([status, summary, pidsIn(directory)]).toEqual([
     "failed",
@@ -119,17 +74,123 @@ test("if Overdeck cannot be told, the agent is still ended, the kill fails with 
   expect([again.status, again.receipt.told, pidsIn(successor).length]).toEqual(["succeeded", undefined, 2]);
 });
 
-test("killing AI Maestro's job1 calls only the route that runs no tmux command, and half a registry is never read as empty", async () => {
-  const calls = [];
-  const api = http.createServer(
-    ({ method, url }, response) => void response.end(String(calls.push(`${method} ${url}`))),
+test("a stop under Overdeck has its grace period, and its preview and receipt name the reviewers that go with it", async () => {
+  curfew = new Curfew({ grace: "30s" });
+  const deck = installOverdeck(curfew);
+  const directory = await deck.start(
+    "agent-pan-1",
+    "trap 'sleep 1; touch cleaned; exit' TERM; sleep 180 & wait",
   );
-  await once(api.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => void api.close());
-  curfew = new Curfew({ config: `tools: { maestro: { url: "http://127.0.0.1:${api.address().port}" } }` });
+  deck.watch("agent-pan-1");
+  const others = [];
+  for (const id of ["agent-pan-1-review-security", "agent-pan-1-test", "agent-pan-10-review"])
+    others.push(await deck.start(id));
+  await curfew.start();
+  const agent = await curfew.adopt("agent-pan-1");
+  const named = "agent-pan-1-review-security, agent-pan-1-test.";
+  const { impact } = await curfew.cli("hibernate", "agent-pan-1", "--dry-run");
+  expect(impact.agents[0].sideEffect).toContain(`: ${named}`);
+  const { status, receipt } = await curfew.perform("hibernate", agent);
+  expect([status, fs.existsSync(`${directory}/cleaned`), deck.hasRestarted()]).toEqual([
+    "succeeded",
+    true,
+    false,
+  ]);
+  expect(receipt.warnings).toContainEqual(expect.stringContaining(named));
+  expect(others.map(sleepsIn)).toEqual([1, 1, 2]);
+});
+
+test.each([
+  ["0.41.1", ["pause", "unpause", "pause"]],
+  ["0.50.0", ["pause", "pause"]],
+])(
+  "an agent wakes where Overdeck %s sees it, on tmux and in Herdr, and never beside a copy",
+  async (version, commands) => {
+    curfew = new Curfew();
+    const deck = installOverdeck(curfew, version);
+    const script = "sleep 180 & wait";
+    const directory = await deck.start("agent-pan-1", script);
+    await startHerdr(curfew);
+    const herdr = await startHerdr(curfew, "overdeck");
+    const tokens = { agentId: "agent-pan-2", issue: "PAN-2" };
+    async function inHerdr() {
+      const pane = await herdr.pane("sleep 180");
+      await herdr.ask("pane.report_metadata", { pane_id: pane.pane_id, source: "overdeck", tokens });
+      deck.record("agent-pan-2", pane.directory);
+      return pane;
+    }
+    const pane = await inHerdr();
+    await curfew.start();
+    const agents = [await curfew.adopt("agent-pan-1"), await curfew.adopt("agent-pan-2")];
+    const performAll = (verb: string) => Promise.all(agents.map((agent) => curfew.perform(verb, agent)));
+    await performAll("hibernate");
+
+    await deck.start("agent-pan-1", script);
+    const copy = await inHerdr();
+    const refused = { status: "failed", summary: expect.stringContaining("second copy") };
+    expect(await performAll("wake")).toMatchObject([refused, refused]);
+    expect([directory, pane.directory].map(sleepsIn)).toEqual([0, 0]);
+    curfew.tmux("-L", "overdeck", "kill-session", "-t", "=agent-pan-1");
+    await herdr.ask("pane.close", { pane_id: copy.pane_id });
+
+    expect(await performAll("wake")).toMatchObject([{ status: "succeeded" }, { status: "succeeded" }]);
+    const reviewer = await deck.start("agent-pan-1-review-security", script);
+    deck.patrol();
+    expect([directory, pane.directory, reviewer].map(sleepsIn)).toEqual([1, 1, 1]);
+    expect((await herdr.ask("pane.list")).panes.at(-1)).toMatchObject({
+      tokens,
+      label: expect.stringMatching(/^run_/),
+    });
+    expect(Object.keys(await offered())).toEqual(["agent-pan-1-review-security"]);
+    await performAll("force-kill");
+    expect(deck.calls().filter((call) => call.endsWith("pan-1"))).toEqual(
+      commands.map((one) => `${one} agent-pan-1`),
+    );
+  },
+);
+
+test("an agent of AI Maestro joins its Team's workspace, and wakes in its session, so that no second copy starts", async () => {
+  const maestro = await startMaestro();
+  curfew = new Curfew({ config: maestro.config });
+  await curfew.session("other", SLEEPER);
+  const directory = curfew.directory();
+  maestro.save(curfew, "agents/registry", [
+    { id: "uuid-1", name: "job", team: "Old", workingDirectory: directory },
+  ]);
+  const teams = [
+    { name: "Others", agentIds: ["uuid-2"], type: "closed" },
+    { name: "Everyone", agentIds: ["uuid-1", "uuid-2"] },
+    { name: "Backend Squad", agentIds: ["uuid-1"], type: "closed" },
+  ];
+  maestro.save(curfew, "teams/teams", { version: 1, teams });
+  maestro.wake(curfew, "job", directory);
+  await until(() => sleepsIn(directory) === 1);
+  await curfew.start();
+  const agent = await curfew.adopt("job");
+  expect(agent.workspace).toBe("Backend Squad");
+
+  // Once beside the shell that it ran in, and once with its session gone.
+  for (const hasShell of [true, false]) {
+    await curfew.perform("hibernate", agent);
+    if (!curfew.tmux("ls", "-F", "#S").includes("job"))
+      curfew.tmux("new-session", "-d", "-s", "job", "bash", "--norc", "-i");
+    if (!hasShell) curfew.tmux("kill-session", "-t", "=job");
+    expect((await curfew.perform("wake", agent)).status).toBe("succeeded");
+    maestro.wake(curfew, "job", directory);
+    const [sleeper] = (await curfew.api(`/agents/${agent.id}/processes`)).processes;
+    const typedInto = ["=job:0.0", "=job:"].map((target) =>
+      Number(curfew.tmux("display", "-p", "-t", target, "#{pane_pid}")),
+    );
+    expect([sleepsIn(directory), typedInto]).toEqual([1, [sleeper.parentPid, sleeper.parentPid]]);
+  }
+  expect(maestro.calls.map((call) => call.split(" ")[0])).toEqual(["DELETE", "POST", "DELETE", "POST"]);
+});
+
+test("killing AI Maestro's job1 calls only the route that runs no tmux command, and half a registry is never read as empty", async () => {
+  const maestro = await startMaestro();
+  curfew = new Curfew({ config: maestro.config });
   const [first, tenth] = [await curfew.session("job1", SLEEPER), await curfew.session("job10", SLEEPER)];
   await curfew.session("job1__call", SLEEPER);
-  const file = `${curfew.root}/.aimaestro/agents/registry.json`;
   const registry = JSON.stringify([
     { id: "old", name: "job1", deletedAt: "2026-01-01T00:00:00Z" },
     {
@@ -142,13 +203,13 @@ test("killing AI Maestro's job1 calls only the route that runs no tmux command, 
     },
     { id: "uuid-10", name: "job10", workingDirectory: tenth },
   ]);
-  save(file, registry.slice(0, 90));
+  maestro.save(curfew, "agents/registry", registry.slice(0, 90));
   await curfew.start();
   await expect(curfew.adopt("job1")).rejects.toThrow("half written");
 
-  save(file, registry);
+  maestro.save(curfew, "agents/registry", registry);
   expect((await offered()).job1__call.protected).toBe(true);
-  save(file, "");
+  maestro.save(curfew, "agents/registry", "");
   const agent = await curfew.adopt("job1");
   expect(agent).toMatchObject({
     workspace: "Backend",
@@ -157,7 +218,7 @@ test("killing AI Maestro's job1 calls only the route that runs no tmux command, 
     tool: "AI Maestro",
   });
   expect((await curfew.perform("force-kill", agent)).receipt.told).toBe("AI Maestro");
-  expect([calls, pidsIn(first).length, pidsIn(tenth).length]).toEqual([
+  expect([maestro.calls, pidsIn(first).length, pidsIn(tenth).length]).toEqual([
     ["DELETE /api/agents/uuid-1/session"],
     0,
     1,

@@ -4,8 +4,9 @@ import path from "node:path";
 import { SLEEPER } from "./programs";
 import type { Sandbox } from "./sandbox";
 
-/** Puts the stand-in for murmur on the sandbox's PATH. */
-export function installMurmur(box: Sandbox) {
+/** Puts the stand-in for murmur on the sandbox's PATH. It works only in `repository` and below. */
+export function installMurmur(box: Sandbox, repository = box.root) {
+  fs.mkdirSync(`${repository}/.murmur`, { recursive: true });
   const folder = `${box.root}/murmur`;
   fs.mkdirSync(folder);
   const program = box.program(
@@ -20,6 +21,7 @@ export function installMurmur(box: Sandbox) {
       execFileSync(program, ["spawn", slug, directory, ...command], { env: box.env, cwd: box.root });
       return directory;
     },
+    run: (...args: string[]) => execFileSync(program, args, { env: box.env, cwd: repository }),
     record: (slug: string) =>
       JSON.parse(fs.readFileSync(`${folder}/${encodeURIComponent(slug)}.json`, "utf8")),
     calls: () =>

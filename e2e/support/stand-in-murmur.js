@@ -1,6 +1,7 @@
 // Stands in for murmur's CLI, from its docs. A "VM" is a real process, and the state is in $HOME/murmur.
 import { spawn } from "node:child_process";
 import fs from "node:fs";
+import path from "node:path";
 
 const folder = `${process.env.HOME}/murmur`;
 const words = process.argv.slice(2);
@@ -37,6 +38,10 @@ function stop(agent, phase) {
 }
 
 if (fs.existsSync(`${folder}/error`)) fail(fs.readFileSync(`${folder}/error`, "utf8"));
+// It finds its settings and sign-in in `.murmur/`, in its working directory or above.
+const isSetUp = (directory) =>
+  fs.existsSync(`${directory}/.murmur`) || (directory !== "/" && isSetUp(path.dirname(directory)));
+if (words[0] !== "spawn" && !isSetUp(process.cwd())) fail("UNAUTHENTICATED: no murmur.local.yaml");
 const command = words.splice(0, words[0] === "session" ? 2 : 1).join(" ");
 // Like Go's `flag`, it reads flags only up to the first other word.
 const flags = [];

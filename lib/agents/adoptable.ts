@@ -1,6 +1,6 @@
 import type { Kind, ToolLink } from "@/db/types";
 import { authorize } from "@/lib/auth/authorize";
-import type { Candidate } from "@/lib/drivers/contract";
+import type { Candidate, Session } from "@/lib/drivers/contract";
 import { isUnreachable } from "@/lib/drivers/unreachable";
 import { messageOf } from "@/lib/errors";
 import type { OtherTool, ToolRecord } from "@/lib/other-tools/tool";
@@ -33,7 +33,13 @@ const PEER_MS = 5000;
 /** It comes from outside, so what Curfew could not store is left out. */
 const asLabel = (text: string | undefined): string | undefined => label.safeParse(text).data;
 
-function withRecord(runtime: Runtime, found: Adoptable, tool: OtherTool, record: ToolRecord): Adoptable {
+function withRecord(
+  runtime: Runtime,
+  found: Adoptable,
+  tool: OtherTool,
+  record: ToolRecord,
+  session: Session,
+): Adoptable {
   const { id, name, role } = record;
   // As in "claude-code" or "claude code".
   const harness = runtime.harnesses.recognise([record.harness?.split(/[ -]/)[0] ?? ""])?.name;
@@ -41,7 +47,7 @@ function withRecord(runtime: Runtime, found: Adoptable, tool: OtherTool, record:
     ...found,
     name,
     place: `${tool.title}, ${found.place}`,
-    tool: { name: tool.name, title: tool.title, id },
+    tool: { name: tool.name, title: tool.title, id, session },
     harness: found.harness === "generic" ? (harness ?? "generic") : found.harness,
     recognised: role !== "sidecar",
     issue: asLabel(record.issue),
@@ -85,14 +91,14 @@ export const adoptableOn = ownerCall(
       : [];
     for (const tool of named.length > 0 ? runtime.otherTools : []) {
       const answers = await Promise.all(named.map(({ session }) => tool.recognise(session).catch(messageOf)));
-      named.forEach(({ index }, position) => {
+      named.forEach(({ index, session }, position) => {
         const [own, answer] = [found[index], answers[position]];
         if (!own || !answer) return;
         // Adopted without its record, it would be stopped behind the tool's back.
         found[index] =
           typeof answer === "string"
             ? { ...own, obstacle: `It may be ${tool.title}'s, but ${answer}` }
-            : withRecord(runtime, own, tool, answer);
+            : withRecord(runtime, own, tool, answer, session);
       });
     }
     return found;

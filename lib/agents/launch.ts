@@ -16,6 +16,7 @@ import { appendEvent } from "@/lib/log/append";
 import { type Runtime, write } from "@/lib/runtime/runtime";
 import { loadLaunch } from "./launch-file";
 import { driverOf, endRun, getAgent, runOf, updateAgent } from "./store";
+import { sessionToReturnTo } from "./tool-link";
 
 /** By run id. A launch that waits for its backend is tried every second, and needs only one token. */
 const waitingTokens = new Map<string, string>();
@@ -58,6 +59,7 @@ async function launchFor(
   };
   return {
     ...launch,
+    session: await sessionToReturnTo(runtime, agent),
     env,
     command: await commandFor(harness, siteOfLaunch(harness, launch, 0), opening, {
       handoffFolder: folder,
@@ -124,12 +126,11 @@ export async function completeLaunch(runtime: Runtime, agentId: string): Promise
   const token =
     waitingTokens.get(agent.runId) ?? (await write(runtime, (tx) => issueToken(tx, { agentId }))).token;
   waitingTokens.delete(agent.runId);
+  let launch: Launch;
   let handle: Handle;
   try {
-    handle = await driverOf(runtime, agent).spawn(
-      runOf(agent),
-      await launchFor(runtime, agent, pending, token),
-    );
+    launch = await launchFor(runtime, agent, pending, token);
+    handle = await driverOf(runtime, agent).spawn(runOf(agent), launch);
   } catch (error) {
     // It may have started, and the next try finds it if so.
     if (isUnreachable(error)) {
@@ -142,7 +143,8 @@ export async function completeLaunch(runtime: Runtime, agentId: string): Promise
   await write(runtime, async (tx) => {
     if (!(await isStillStarting(tx, agent))) return;
     await updateAgent(tx, agentId, {
-      tool: agent.tool && { ...agent.tool, id: null },
+      // Anywhere else its tool cannot see it, and may give its id to a new session.
+      tool: agent.tool && !launch.session ? { ...agent.tool, id: null, session: undefined } : agent.tool,
       phase: "running",
       handle,
       pendingLaunch: null,

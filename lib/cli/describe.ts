@@ -105,6 +105,7 @@ export function printImpact({ verb, agents, spared, approval }: Impact, { withAp
       print(`  ${oneLine(impact.wayBack.detail)}`);
     if (risk && verb.endsWith("kill")) print(`  ${yellow("!")} ${oneLine(risk)}`);
     if (impact.loss) print(`  ${red("!")} ${oneLine(impact.loss.description ?? "")}`);
+    if (impact.sideEffect) print(`  ${yellow("!")} ${oneLine(impact.sideEffect)}`);
     if (impact.unreachable) print(`  ${yellow("!")} Its backend is not answering, so this would wait.`);
     for (const claim of impact.containers) print(oneLine(`  ${describeClaim(claim)}`));
   }

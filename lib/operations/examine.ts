@@ -4,6 +4,7 @@ import type { OperationOptions, Verb } from "@/db/types";
 import { diskOf, lossOf, purposeOf } from "@/lib/agents/disk";
 import { type OtherWork, otherWorkOf } from "@/lib/agents/other-work";
 import { driverOf, runOf } from "@/lib/agents/store";
+import { describeToolReach, unknownToolReach } from "@/lib/agents/tool-link";
 import { type ContainerClaim, claimsOf } from "@/lib/containers/claims";
 import { planWayBack, type WayBack } from "@/lib/conversations/way-back";
 import type { Inspection, Loss } from "@/lib/drivers/contract";
@@ -22,6 +23,7 @@ export interface Findings {
   otherWork: OtherWork[];
   containers: ContainerClaim[];
   loss: Loss | null;
+  sideEffect: string | null;
   wayBack: Pick<WayBack, "kind" | "detail"> | null;
 }
 
@@ -44,6 +46,8 @@ export const examine = ownerCall(
     const timeLimit = AbortSignal.timeout(WORK_MS);
     const checks = new Map<string, Promise<Work | null>>();
     const reached = new Set(reachedIds);
+    // A pause may only freeze the others.
+    const ended = verb === "pause" ? new Set<string>() : reached;
 
     async function workOn(disk: Disk): Promise<Work> {
       if (!checks.has(disk.id))
@@ -61,7 +65,7 @@ export const examine = ownerCall(
 
     return Promise.all(
       agents.map(async (agent) => {
-        const [inspection, work, otherWork, claims, wayBack] = await Promise.all([
+        const [inspection, work, otherWork, claims, wayBack, sideEffect] = await Promise.all([
           bestEffort(driverOf(runtime, agent).inspect(runOf(agent)), BACKEND_MS),
           workOn(diskOf(runtime, agent)),
           otherWorkOf(runtime, agent, (directory) => workOn(localDisk(directory))),
@@ -72,6 +76,10 @@ export const examine = ownerCall(
           verb.endsWith("kill") || agent.wakeObstacle
             ? null
             : bestEffort(planWayBack(runtime, agent, options), WAY_BACK_MS),
+          bestEffort(
+            describeToolReach(runtime, agent, ended).then((text) => ({ text })),
+            BACKEND_MS,
+          ),
         ]);
         return {
           inspection,
@@ -79,6 +87,7 @@ export const examine = ownerCall(
           otherWork,
           containers: (claims ?? []).map(({ engine: _, ...claim }) => claim),
           loss: lossOf(runtime, agent, verb, options),
+          sideEffect: sideEffect ? sideEffect.text : unknownToolReach(agent),
           wayBack: wayBack && { kind: wayBack.kind, detail: wayBack.detail },
         };
       }),
@@ -100,6 +109,7 @@ export function nothingFound(
     otherWork: [],
     containers: [],
     loss: lossOf(runtime, agent, verb, options),
+    sideEffect: unknownToolReach(agent),
     wayBack: null,
   };
 }

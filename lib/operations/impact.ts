@@ -35,6 +35,8 @@ export interface AgentImpact {
   containers: ContainerClaim[];
   /** What the verb destroys. */
   loss: Loss | null;
+  /** What the stop does to other agents, through the tool that manages this one. */
+  sideEffect: string | null;
   work: Work;
   otherWork: OtherWork[];
   /** What a graceful kill would wait for, unless `sharedWith` has names. */
@@ -98,7 +100,7 @@ export async function impactOf(
   const findings = await examineAll(ctx, agents, { verb, options });
 
   async function assess(agent: AgentRow): Promise<AgentImpact> {
-    const { inspection, work, otherWork, containers, loss, wayBack } =
+    const { inspection, work, otherWork, containers, loss, sideEffect, wayBack } =
       findings.get(agent.id) ?? nothingFound(ctx, agent, { verb, options });
     const [admission, sharers] = await Promise.all([
       admit(runtime.db, ctx, verb, agent, options, liftsFleetGate),
@@ -124,6 +126,7 @@ export async function impactOf(
       unreachable: !inspection,
       containers: stops ? containers : [],
       loss: loss?.description ? loss : null,
+      sideEffect: stops ? sideEffect : null,
       work,
       otherWork: otherWork.map((other) => ({
         ...other,

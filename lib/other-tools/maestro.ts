@@ -2,6 +2,7 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { z } from "zod";
+import type { ToolLink } from "@/db/types";
 import type { Health } from "@/lib/drivers/contract";
 import { messageOf } from "@/lib/errors";
 import { type OtherTool, RecordFiles, type Session, type ToolRecord } from "./tool";
@@ -23,11 +24,26 @@ const entry = z.object({
   deletedAt: text,
 });
 
+const team = z.object({ name: z.string(), agentIds: z.array(z.unknown()).catch([]), type: text });
+
 type Entry = z.output<typeof entry>;
+type Team = z.output<typeof team>;
 
 const ANSWER_MS = 3000;
 
-function recordOf(entries: Entry[], session: string): ToolRecord | null {
+/** An agent can be in several. A closed team is the one that walls it in. */
+function teamOf({ id, team: fromProfile }: Entry, teams: Team[]): string | undefined {
+  const own = teams.filter(({ agentIds }) => agentIds.includes(id));
+  const chosen =
+    own.find(({ type }) => type === "closed") ?? own.find(({ name }) => name === fromProfile) ?? own[0];
+  return chosen?.name ?? fromProfile;
+}
+
+async function recordOf(
+  entries: Entry[],
+  teams: () => Promise<Team[]>,
+  session: string,
+): Promise<ToolRecord | null> {
   const named = (name: string): Entry | undefined =>
     entries.find((one) => (one.name ?? one.alias)?.toLowerCase() === name.toLowerCase());
   const own = named(session);
@@ -38,7 +54,7 @@ function recordOf(entries: Entry[], session: string): ToolRecord | null {
     // Its API can only mark all of an agent's sessions offline, so it is told of the first alone.
     id: own ? found.id : null,
     name: session,
-    team: found.team,
+    team: teamOf(found, await teams()),
     directory: found.workingDirectory,
     harness: found.program,
     conversationId: own?.claudeSessionId,
@@ -51,6 +67,7 @@ export class Maestro implements OtherTool {
   readonly title = "AI Maestro";
   readonly hasWatchdog = false;
   private readonly files = new RecordFiles(z.array(entry));
+  private readonly teamFiles = new RecordFiles(z.object({ teams: z.array(team).default([]) }));
 
   constructor(private readonly settings: z.output<typeof maestroSettings>) {}
 
@@ -68,14 +85,46 @@ export class Maestro implements OtherTool {
 
   async recognise({ server, name, tokens }: Session): Promise<ToolRecord | null> {
     // Only Herdr's panes have tokens, and it uses tmux alone.
-    return server === "default" && !tokens ? recordOf(await this.entries(), name) : null;
+    return server === "default" && !tokens ? recordOf(await this.entries(), () => this.teams(), name) : null;
   }
 
-  /** Its hibernate and delete address tmux by prefix, so that `job1` can hit `job10`. This route runs no tmux command. */
-  async tellStopped(id: string): Promise<void> {
+  /** It may have been renamed or deleted there meanwhile. */
+  async sessionOf({ id, session }: ToolLink): Promise<Session | null> {
+    if (!id) return session ?? null;
+    const found = (await this.entries()).find((one) => one.id === id);
+    const name = found?.name ?? found?.alias;
+    return name ? { server: "default", name } : null;
+  }
+
+  async endsWith(): Promise<string[]> {
+    return [];
+  }
+
+  /** Its hibernate and delete address tmux by prefix, so that `job1` can hit `job10`. */
+  tellStopped(id: string): Promise<void> {
+    return this.callSessionRoute(id, { method: "DELETE" });
+  }
+
+  async tellStarted(id: string, workingDirectory: string): Promise<null> {
+    const session = await this.sessionOf({ name: this.name, title: this.title, id });
+    const body = JSON.stringify({ sessionName: session?.name, workingDirectory });
+    await this.callSessionRoute(id, {
+      method: "POST",
+      body,
+      headers: { "content-type": "application/json" },
+    });
+    return null;
+  }
+
+  byHand(): string {
+    return "It shows the agent as offline once it sees that the session has gone.";
+  }
+
+  /** It only marks the session online or offline, and runs no tmux command. */
+  private async callSessionRoute(id: string, request: RequestInit): Promise<void> {
     const address = `${this.settings.url.replace(/\/$/, "")}/api/agents/${encodeURIComponent(id)}/session`;
     const { status } = await fetch(address, {
-      method: "DELETE",
+      ...request,
       redirect: "error",
       signal: AbortSignal.timeout(ANSWER_MS),
     }).catch((error) => {
@@ -85,8 +134,9 @@ export class Maestro implements OtherTool {
     if (![200, 404, 410].includes(status)) throw new Error(`It answered ${status}.`);
   }
 
-  byHand(): string {
-    return "It shows the agent as offline once it sees that the session has gone.";
+  private async teams(): Promise<Team[]> {
+    const { home } = this;
+    return (home ? await this.teamFiles.read(path.join(home, "teams", "teams.json")) : null)?.teams ?? [];
   }
 
   /** From its file, because listing agents through its API registers every tmux session that it finds. */

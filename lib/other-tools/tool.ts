@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { z } from "zod";
+import type { ToolLink } from "@/db/types";
 import type { Health, Session } from "@/lib/drivers/contract";
 import { batched } from "@/lib/util/batched";
 import { readIfPresent } from "@/lib/util/files";
@@ -24,15 +25,21 @@ export type { Session };
 export interface OtherTool {
   readonly name: string;
   readonly title: string;
-  /** It restarts an agent that dies unannounced, so it must be told before the stop. */
+  /** It restarts an agent that dies unannounced, so a stop is not complete until it has been told. */
   readonly hasWatchdog: boolean;
   /** Where its records are. Null if it is not on this machine. */
   readonly home: string | null;
   health(): Promise<Health>;
   /** Null if the session is not this tool's. It throws while the records cannot be read. */
   recognise(session: Session): Promise<ToolRecord | null>;
-  /** Puts its records right. It must end no other agent, and delete nothing. */
+  /** Where it would look for that agent now. Null if it no longer would. */
+  sessionOf(link: ToolLink): Promise<Session | null>;
+  /** The other agents that `tellStopped` would end, by name. */
+  endsWith(id: string, openSessions: () => Promise<Session[]>): Promise<string[]>;
+  /** Puts its records right. It must delete nothing, and end no agent that `endsWith` does not name. */
   tellStopped(id: string, reason: string): Promise<void>;
+  /** The same, once the agent runs again in its session. It must start nothing. Returns what it had to leave undone. */
+  tellStarted(id: string, directory: string): Promise<string | null>;
   /** What a person can do where that failed. */
   byHand(id: string): string;
 }

@@ -19,6 +19,7 @@ import { unique } from "@/lib/util/collections";
 import { type Repeater, repeat } from "@/lib/util/repeat";
 import { attentionWatcher } from "./attention";
 import { adoptableWatcher, workWatcher } from "./dashboard-checks";
+import { observeDormantAgents } from "./dormant";
 import { Observer } from "./observe";
 import { Runners } from "./runners";
 import { Turns } from "./turns";
@@ -85,6 +86,7 @@ export class Supervisor {
     if (runtime.replicas.machine) this.unsubscribes.push(runtime.changes.onWrite(() => this.advanceSoon()));
     this.every(PASS_INTERVAL_MS, workWatcher(runtime, this.stopping.signal));
     this.every(DISCOVERY_INTERVAL_MS, adoptableWatcher(runtime));
+    this.every(DISCOVERY_INTERVAL_MS, () => observeDormantAgents(runtime));
     this.every(PASS_INTERVAL_MS, attentionWatcher(runtime));
     this.every(
       PASS_INTERVAL_MS,

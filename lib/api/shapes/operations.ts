@@ -132,6 +132,9 @@ export const impact = z
             copy: z.enum(["first", "after", "never"]),
           })
           .nullable(),
+        sideEffect: maybeText.describe(
+          "What the stop does to other agents, through the tool that manages this one.",
+        ),
         pauseBy: z.enum(["freeze", "stop", "gate"]),
       }),
     ),

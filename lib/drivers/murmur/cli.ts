@@ -1,7 +1,8 @@
+import os from "node:os";
 import { z } from "zod";
 import { CurfewError, type ErrorCode, messageOf } from "@/lib/errors";
 import { exec } from "@/lib/util/exec";
-import { findProgram } from "@/lib/util/files";
+import { findProgram, isDirectory } from "@/lib/util/files";
 import { oneLine } from "@/lib/util/terminal-text";
 import { Unreachable } from "../unreachable";
 import type { MurmurSettings } from "./type";
@@ -18,7 +19,7 @@ const LIST_MS = 15_000;
 
 const HINTS: Partial<Record<ErrorCode, string>> = {
   NOT_FOUND: "Check it with `murmur ls -a`.",
-  UNAUTHENTICATED: "Run `murmur auth` as the user that Curfew runs as.",
+  UNAUTHENTICATED: "Run `murmur auth` as the user that Curfew runs as, in the backend's `directory`.",
   PERMISSION_DENIED: "Check the account that `murmur auth` signed in with.",
   INVALID_ARGUMENT: "Check it with `murmur status`.",
 };
@@ -85,10 +86,16 @@ export class MurmurCli {
   }
 
   private async run(command: string[], args: string[], timeoutMs: number): Promise<string> {
-    const { workspace, program = "murmur" } = this.settings;
+    const { workspace, program = "murmur", directory } = this.settings;
+    if (directory && !isDirectory(directory))
+      throw new Unreachable(
+        `murmur's directory, ${directory}, does not exist.`,
+        "Set the backend's `directory` to the repository that holds .murmur/.",
+      );
     const flags = workspace ? ["--workspace", workspace] : [];
     const { status, stdout, stderr } = await exec(this.program ?? program, [...command, ...flags, ...args], {
       timeoutMs,
+      cwd: directory ?? [os.homedir()].find(isDirectory),
     }).catch((error) => {
       throw new Unreachable(`murmur cannot be reached. ${messageOf(error)}`);
     });

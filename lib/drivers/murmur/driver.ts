@@ -82,7 +82,7 @@ export class MurmurDriver extends BaseDriver implements Driver {
     return (await this.list())
       .filter(({ phase }) => !ENDED.includes(phase))
       .map(({ slug, phase }) => ({
-        id: `vm_${sha256(`${this.settings.workspace} ${slug}`).slice(0, 10)}`,
+        id: `vm_${sha256(`${this.settings.directory} ${this.settings.workspace} ${slug}`).slice(0, 10)}`,
         origin: slug,
         parentOrigin: slug.match(/^(.+)\//)?.[1],
         name: slug,
@@ -128,6 +128,22 @@ export class MurmurDriver extends BaseDriver implements Driver {
         ];
       }),
     );
+  }
+
+  /** A follow-up, such as a comment on its pull request, wakes a sleeping agent. */
+  async observeDormant(runs: Run[]): Promise<Map<string, Handle | "ended">> {
+    const changed = new Map<string, Handle | "ended">();
+    const isDormant = (phase: string): boolean => phase === "sleeping" || phase === "destroying";
+    // The backend's health check reports a murmur that cannot be asked.
+    const listed = keyBy(await this.list().catch(() => []), ({ slug }) => slug);
+    for (const run of runs) {
+      if (isDormant(listed.get(slugOf(run))?.phase ?? "sleeping")) continue;
+      // The listing may be from before it was put to sleep.
+      const phase = await this.cli.phase(slugOf(run)).catch(() => null);
+      if (phase && !isDormant(phase))
+        changed.set(run.runId, ENDED.includes(phase) ? "ended" : { version: 1 });
+    }
+    return changed;
   }
 
   async inspect(): Promise<Inspection> {

@@ -11,7 +11,7 @@ import { sha256 } from "@/lib/util/ids";
 import type { StepContext, StepResult } from "../step";
 import { stopContainers } from "./containers";
 import { awaitAcceptance } from "./copy-work";
-import { tellTool } from "./other-tool";
+import { awaitOthersOfTool, tellTool } from "./other-tool";
 import { type Rescue, rescue } from "./rescue";
 import { retire } from "./retire";
 import { nameProcesses } from "./terminate";
@@ -42,6 +42,8 @@ async function saveWork(context: StepContext): Promise<Rescue> {
 export async function cleanUp(context: StepContext): Promise<StepResult> {
   const { runtime, operation, agent, report } = context;
   const driver = driverOf(runtime, agent);
+  const waiting = await awaitOthersOfTool(context);
+  if (waiting) return waiting;
   const untold = await tellTool(context);
   const warnings = await stopContainers(context);
   const saved = await saveWork(context);

@@ -23,6 +23,7 @@ import type { StepContext, StepResult } from "../step";
 import { stepAgeMs } from "./ask";
 import { restartContainers } from "./containers";
 import { onReceipt } from "./on-receipt";
+import { requireNoDuplicate, tellToolOfWake } from "./other-tool";
 
 /** Long enough for a program that cannot start to have said so. */
 const SETTLE_MS = 400;
@@ -69,6 +70,7 @@ export async function launch(context: StepContext): Promise<StepResult> {
   if (isLive(agent)) return { status: "succeeded", detail: "Started again." };
   requireDiskSpace(runtime);
   await requireWayBack(runtime, agent);
+  await requireNoDuplicate(context);
   const plan = await planWayBack(runtime, agent, operation.options);
   if (plan.kind === "lost") {
     const fresh = `Start a new conversation${agent.handoffHash ? " from its handoff" : ""} with --fresh${isResumable(runtime, agent) ? ", or name one with --conversation" : ""}.`;
@@ -168,6 +170,7 @@ export async function verifyRunning(context: StepContext): Promise<StepResult> {
   return {
     status: "succeeded",
     detail: `${processCount(processes.length)} running.${readiness}`,
+    warnings: await tellToolOfWake(context),
     receipt: {
       processes: onReceipt(processes),
     },

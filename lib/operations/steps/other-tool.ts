@@ -1,46 +1,80 @@
+import type { AgentRow } from "@/db/schema";
+import { loadLaunch } from "@/lib/agents/launch-file";
+import { isLive } from "@/lib/agents/phases";
+import { driverOf, runOf } from "@/lib/agents/store";
+import { linkOf, reachOfTelling, sessionToReturnTo } from "@/lib/agents/tool-link";
 import { messageOf } from "@/lib/errors";
 import type { OtherTool } from "@/lib/other-tools/tool";
-import type { StepContext } from "../step";
+import type { StepContext, StepResult } from "../step";
+import { holdingOperation } from "../store";
 
-function toolOf({ runtime, operation, agent }: StepContext): { tool: OtherTool; id: string } | null {
-  const tool = runtime.otherTools.find(({ name }) => name === agent.tool?.name);
-  // Once the adopted run is over, the tool may have given its id to a new session.
-  return tool && agent.tool?.id && agent.handle && !operation.receipt.told
-    ? { tool, id: agent.tool.id }
-    : null;
-}
-
-async function tell({ operation, report }: StepContext, tool: OtherTool, id: string): Promise<void> {
-  await tool.tellStopped(id, `Curfew: ${operation.verb} by ${operation.actor.name} (${operation.id})`);
-  await report({ detail: `Told ${tool.title}.`, receipt: { told: tool.title } });
+function untoldTool({ runtime, operation, agent }: StepContext): { tool: OtherTool; id: string } | null {
+  // Once the run is over, the tool may have given its id to a new session.
+  return agent.handle && !operation.receipt.told ? linkOf(runtime, agent) : null;
 }
 
 /**
- * Before the signals, for a tool whose watchdog would restart the agent. Such a tool ends the session as it is
- * told, so `beforeTelling` puts the processes on the receipt first. A failure holds up no signal.
+ * Before the signals. Telling a tool with a watchdog ends the session with no grace period, so that comes after the
+ * stop, and until then the session stays open for the watchdog to see. A failure holds up no signal.
  */
-export async function tellWatchdog(
-  context: StepContext,
-  beforeTelling: (title: string) => Promise<void>,
-): Promise<void> {
-  const found = toolOf(context);
-  if (!found?.tool.hasWatchdog) return;
-  await beforeTelling(found.tool.title);
-  await tell(context, found.tool, found.id).catch(() => context.abort.throwIfAborted());
+export async function keepSessionOpen(context: StepContext): Promise<void> {
+  const { runtime, agent } = context;
+  if (!untoldTool(context)?.tool.hasWatchdog || !isLive(agent)) return;
+  await driverOf(runtime, agent)
+    .keepTerminal?.(runOf(agent))
+    .catch(() => {});
 }
 
-/** After the stop, for a tool that has not been told yet. Returns what went wrong, and whether that undoes the stop. */
+async function isBeingStopped({ runtime }: StepContext, other: AgentRow): Promise<boolean> {
+  const holder = await holdingOperation(runtime.db, other.id);
+  return isLive(other) && Boolean(holder && holder.status !== "blocked");
+}
+
+/** Those that telling the tool would end get to finish their own stops first. */
+export async function awaitOthersOfTool(context: StepContext): Promise<StepResult | null> {
+  if (!untoldTool(context)) return null;
+  const reach = await reachOfTelling(context.runtime, context.agent).catch(() => null);
+  for (const other of reach?.adopted ?? [])
+    if (await isBeingStopped(context, other))
+      return { status: "waiting", detail: `Waiting for ${other.name} to stop first.` };
+  return null;
+}
+
+/** After the stop. Returns what a person should know, and whether that undoes the stop. */
 export async function tellTool(
   context: StepContext,
 ): Promise<{ problem: string; mayRestart: boolean } | null> {
-  const found = toolOf(context);
+  const { runtime, operation, agent, report } = context;
+  const found = untoldTool(context);
   if (!found) return null;
   const { tool, id } = found;
-  return tell(context, tool, id).then(
-    () => null,
-    (error) => ({
+  try {
+    const reach = await reachOfTelling(runtime, agent);
+    await tool.tellStopped(id, `Curfew: ${operation.verb} by ${operation.actor.name} (${operation.id})`);
+    const also = reach && `${tool.title} may have ended these with it: ${reach.names.join(", ")}.`;
+    await report({ detail: `Told ${tool.title}. ${also ?? ""}`.trim(), receipt: { told: tool.title } });
+    return also ? { problem: also, mayRestart: false } : null;
+  } catch (error) {
+    return {
       problem: `${tool.title} could not be told. ${messageOf(error)} ${tool.byHand(id)}`,
       mayRestart: tool.hasWatchdog,
-    }),
+    };
+  }
+}
+
+/** Before a wake changes anything: its tool may have started it again meanwhile. */
+export async function requireNoDuplicate({ runtime, agent }: StepContext): Promise<void> {
+  const session = await sessionToReturnTo(runtime, agent);
+  if (session) await driverOf(runtime, agent).validate({ ...loadLaunch(runtime.home, agent.id), session });
+}
+
+/** After a wake. Returns warnings. */
+export async function tellToolOfWake({ runtime, operation, agent }: StepContext): Promise<string[]> {
+  const found = agent.runStartedAt >= operation.createdAt && linkOf(runtime, agent);
+  if (!found) return [];
+  const { tool, id } = found;
+  return tool.tellStarted(id, agent.directory).then(
+    (note) => (note ? [note] : []),
+    (error) => [`${tool.title} could not be told that it runs again. ${messageOf(error)}`],
   );
 }

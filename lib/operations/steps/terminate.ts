@@ -10,8 +10,7 @@ import { groupBy } from "@/lib/util/collections";
 import { formatDuration, listSome, processCount } from "@/lib/util/format";
 import { sha256 } from "@/lib/util/ids";
 import type { Progress, StepContext, StepResult } from "../step";
-import { onReceipt } from "./on-receipt";
-import { tellWatchdog } from "./other-tool";
+import { keepSessionOpen } from "./other-tool";
 import { rescue } from "./rescue";
 
 const keyOf = ({ pid, start }: ReceiptProcess): string => `${pid}@${start}`;
@@ -53,12 +52,9 @@ async function terminate(context: StepContext, graceMs: number | null): Promise<
   if (screenBefore && !savedBefore)
     await report({ detail: "Saved its screen.", ...savingScreen(context, screenBefore) });
   if (signalled.size === 0) await withFreshCliState(runtime, agent, screenBefore);
-  // Never by its own exit command or keys: at those, Claude Code deletes its work tree.
-  await tellWatchdog(context, async (title) => {
-    const { processes } = await driverOf(runtime, agent).inspect(runOf(agent));
-    await record(`Telling ${title}, which ends its session.`, onReceipt(processes, "SIGHUP"));
-  });
+  await keepSessionOpen(context);
 
+  // Never by its own exit command or keys: at those, Claude Code deletes its work tree.
   runtime.supervisor.stoppingRuns.add(agent.runId);
   const { survivors, spared, containment, warnings, exit, containers, proof } = await driverOf(runtime, agent)
     .stop(runOf(agent), {

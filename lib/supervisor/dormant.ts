@@ -1,0 +1,54 @@
+/** Some backends wake or end a stopped agent by themselves. The fleet must not go on calling it paused. */
+
+import type { AgentRow } from "@/db/schema";
+import { presentAgents } from "@/lib/agents/present";
+import { driverOf, endRun, getAgent, runOf, updateAgent } from "@/lib/agents/store";
+import { appendEvent } from "@/lib/log/append";
+import { holdingOperation } from "@/lib/operations/store";
+import { type Runtime, systemContext, write } from "@/lib/runtime/runtime";
+import { groupBy } from "@/lib/util/collections";
+import { newId } from "@/lib/util/ids";
+
+function isDormant({ phase, handle }: AgentRow): boolean {
+  return (phase === "paused" || phase === "hibernated") && !handle;
+}
+
+async function recordChange(runtime: Runtime, agentId: string): Promise<void> {
+  const agent = await getAgent(runtime.db, agentId);
+  if (!isDormant(agent) || (await holdingOperation(runtime.db, agentId))) return;
+  // The first look is old by now, and may have been made during a stop.
+  const found = (await driverOf(runtime, agent).observeDormant?.([runOf(agent)]))?.get(agent.runId);
+  if (!found) return;
+  await write(runtime, async (tx) => {
+    const current = await getAgent(tx, agentId);
+    if (!isDormant(current) || (await holdingOperation(tx, agentId))) return;
+    if (found === "ended") {
+      await endRun(tx, agentId, { phase: "exited", endedAt: new Date() });
+      const summary = `Ended without Curfew, while it was ${agent.phase}.`;
+      await appendEvent(tx, systemContext(runtime), {
+        type: "agent.exited",
+        agent,
+        outcome: "exited",
+        summary,
+      });
+      return;
+    }
+    const run = { runId: newId("run"), runStartedAt: new Date(), handle: found, exit: null };
+    await updateAgent(tx, agentId, { ...run, phase: "running" });
+    const gate = current.gate ? " Its gate is still set: pause it again to stop it." : "";
+    const summary = `Something outside Curfew woke it.${gate}`;
+    await appendEvent(tx, systemContext(runtime), { type: "agent.woken", agent, summary });
+  });
+}
+
+export async function observeDormantAgents(runtime: Runtime): Promise<void> {
+  const dormant = (await presentAgents(runtime)).filter(
+    (agent) => isDormant(agent) && runtime.replicas.handles(agent),
+  );
+  const looks = [...groupBy(dormant, ({ backend }) => backend)].map(async ([backend, some]) => {
+    const changed = await runtime.backends.driver(backend).observeDormant?.(some.map(runOf));
+    for (const { id, runId } of some)
+      if (changed?.has(runId)) runtime.supervisor.whenFree(id, () => recordChange(runtime, id));
+  });
+  await Promise.all(looks);
+}

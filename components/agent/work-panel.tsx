@@ -1,6 +1,7 @@
 import { memo, type ReactNode } from "react";
 import type { AgentView } from "@/lib/agents/view";
 import type { Diff } from "@/lib/git/diff";
+import { type PatchLine, patchLines } from "@/lib/git/patch-lines";
 import type { Work } from "@/lib/git/work";
 import { plural } from "@/lib/util/format";
 import { useWork } from "../data/queries";
@@ -9,32 +10,28 @@ import { Panel } from "../ui/panel";
 import { Name } from "../ui/text";
 import { ChangedFiles } from "./changed-files";
 
-const LINE_STYLES: [RegExp, string][] = [
-  [/^diff /, "mt-2 border-y bg-hover py-1 font-medium first:mt-0 first:border-t-0"],
-  [/^(index |--- [a"/]|\+\+\+ [b"/])/, "hidden"],
-  [/^@@/, "text-faint"],
-  [/^\+/, "bg-good/10 text-good"],
-  [/^-/, "bg-danger/10 text-danger"],
-];
+const LINE_STYLES: Record<PatchLine["kind"], string> = {
+  file: "mt-2 border-y bg-hover py-1 font-medium first:mt-0 first:border-t-0",
+  hunk: "text-faint",
+  added: "bg-good/10 text-good",
+  removed: "bg-danger/10 text-danger",
+  other: "",
+};
 
 export const Patch = memo(function Patch({ patch, truncated }: Diff): ReactNode {
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard must be able to scroll it
     <div tabIndex={0} className="max-h-120 overflow-auto border-t pb-2 -outline-offset-2">
       <pre className="w-fit min-w-full text-xs leading-5">
-        {patch
-          .trimEnd()
-          .split("\n")
-          .map((line, index) => (
-            <div
-              key={index}
-              className={`min-h-5 px-4 ${LINE_STYLES.find(([pattern]) => pattern.test(line))?.[1] ?? ""}`}
-            >
-              {line.replace(/^diff --git a\/(.*) b\/\1$/, "$1")}
-            </div>
-          ))}
+        {patchLines(patch).map(({ kind, text }, index) => (
+          <div key={index} className={`min-h-5 px-4 ${LINE_STYLES[kind]}`}>
+            {text}
+          </div>
+        ))}
       </pre>
-      {truncated && <p className="px-4 pt-2 text-faint">The rest is too long to show here.</p>}
+      {truncated && (
+        <p className="px-4 pt-2 text-faint">This diff is shortened: the whole is too long to show here.</p>
+      )}
     </div>
   );
 });

@@ -1,0 +1,23 @@
+export interface PatchLine {
+  kind: "file" | "hunk" | "added" | "removed" | "other";
+  text: string;
+}
+
+const IN_HUNK: Record<string, PatchLine["kind"]> = { "+": "added", "-": "removed", "@": "hunk" };
+
+/** The lines of a patch that are worth showing. What a line is depends on where it stands: `--- a` may be a removed comment. */
+export function patchLines(patch: string): PatchLine[] {
+  let isInHeader = false;
+  return patch
+    .replace(/\n$/, "")
+    .split("\n")
+    .flatMap((text): PatchLine[] => {
+      if (text.startsWith("diff ")) {
+        isInHeader = true;
+        return [{ kind: "file", text: text.replace(/^diff --git a\/(.*) b\/\1$/, "$1") }];
+      }
+      isInHeader &&= !text.startsWith("@@");
+      if (isInHeader) return /^(index|---|\+\+\+) /.test(text) ? [] : [{ kind: "other", text }];
+      return [{ kind: IN_HUNK[text.charAt(0)] ?? "other", text }];
+    });
+}

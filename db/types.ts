@@ -101,6 +101,21 @@ export interface ToolLink {
 export interface RescueRef {
   repository: string;
   ref: string;
+  /** The first of `leftOutCount` paths that it lacks. Absent where an earlier version took it, and kept no list. */
+  leftOut?: { path: string; reason: string }[];
+  leftOutCount?: number;
+  /** The shares that repositories inside it hold. */
+  nested?: { path: string; repository: string; ref: string }[];
+  /** Files whose staged version is under the ref with `-staged` added. */
+  staged?: string[];
+  /** Snapshots of other directories that the agent has been in, where those had changes. */
+  others?: { repository: string; ref: string }[];
+}
+
+/** The snapshot that an agent is owed after it ended by itself. */
+export interface PendingRescue {
+  /** Of the run that ended. It may be all that says where the directory is. */
+  handle: StoredHandle | null;
 }
 
 /** What an agent was when it was hibernated. Its command and environment are in its launch file. */

@@ -2,7 +2,9 @@ import { Download, GitBranch, RotateCw } from "lucide-react";
 import { useRouter } from "next/navigation";
 import { type ReactNode, useState } from "react";
 import { hasEnded } from "@/lib/agents/phases";
+import type { RescueView } from "@/lib/agents/rescue";
 import type { AgentView } from "@/lib/agents/view";
+import { plural } from "@/lib/util/format";
 import { IfAllowed } from "../data/me";
 import { useRescue } from "../data/queries";
 import { apiUrl } from "../data/read";
@@ -11,6 +13,7 @@ import { useAction } from "../data/use-action";
 import { HandoffText } from "../operation/receipt";
 import { Button, buttonClass } from "../ui/button";
 import { CONTROL_CLASS } from "../ui/fields";
+import { focusIfScrolling } from "../ui/focus-if-scrolling";
 import { LoadState } from "../ui/load-state";
 import { ErrorNotice, Notice } from "../ui/notice";
 import { Panel } from "../ui/panel";
@@ -85,6 +88,26 @@ function Restart({ agent, hasHandoff }: { agent: AgentView; hasHandoff: boolean 
   );
 }
 
+function LeftOut({ leftOut, leftOutCount }: RescueView): ReactNode {
+  if (leftOutCount === 0) return null;
+  return (
+    <Notice tone="warn" title={`Not in the snapshot: ${plural(leftOutCount, "path")}`}>
+      <ul
+        aria-label="Paths left out"
+        ref={focusIfScrolling}
+        className="max-h-36 space-y-0.5 overflow-y-auto text-xs"
+      >
+        {leftOut.map(({ path, reason }) => (
+          <li key={`${path} ${reason}`}>
+            <Name>{path}</Name> ({reason})
+          </li>
+        ))}
+        {leftOutCount > leftOut.length && <li>and {leftOutCount - leftOut.length} more</li>}
+      </ul>
+    </Notice>
+  );
+}
+
 /** What a stopped agent left, and the ways to carry on from it. */
 export function RescuePanel({ agent }: { agent: AgentView }): ReactNode {
   const query = useRescue(agent.id);
@@ -94,9 +117,7 @@ export function RescuePanel({ agent }: { agent: AgentView }): ReactNode {
         <LoadState what="what it left" query={query} />
       </Panel>
     );
-  const { rescueRef, diff, trouble, handoff } = query.data;
-  const withoutPatch =
-    trouble ?? (rescueRef ? "Everything was committed when it stopped." : "There is no rescue snapshot.");
+  const { rescueRef, diff, trouble, notes, handoff } = query.data;
   return (
     <Panel flush title="Rescue" aside={rescueRef && <Name>{rescueRef}</Name>}>
       <div className="space-y-3 p-4">
@@ -106,7 +127,14 @@ export function RescuePanel({ agent }: { agent: AgentView }): ReactNode {
             <Restart agent={agent} hasHandoff={handoff !== null} />
           </IfAllowed>
         )}
-        {diff?.patch ? <BranchForm agent={agent} /> : <p className="text-muted">{withoutPatch}</p>}
+        {trouble && <Notice tone="danger" title={trouble} />}
+        <LeftOut {...query.data} />
+        {notes.map((note) => (
+          <p key={note} className="wrap-anywhere text-muted">
+            {note}
+          </p>
+        ))}
+        {diff?.patch && <BranchForm agent={agent} />}
       </div>
       {diff?.patch && <Patch {...diff} />}
     </Panel>

@@ -7,6 +7,7 @@ import type {
   HibernationSnapshot,
   Kind,
   PendingLaunch,
+  PendingRescue,
   Phase,
   RescueRef,
   StoredConversation,
@@ -63,6 +64,9 @@ export const agents = pgTable(
     screenHash: text("screen_hash"),
     handoffHash: text("handoff_hash"),
     rescue: jsonb("rescue").$type<RescueRef>(),
+    pendingRescue: jsonb("pending_rescue").$type<PendingRescue>(),
+    /** Why its last stop or exit has no snapshot. `rescue` is then an earlier one. */
+    rescueFailure: text("rescue_failure"),
     /** It has ended with work that is in no copy, so its machine must not be released. */
     uncopied: boolean("uncopied").notNull().default(false),
     runStartedAt: moment("run_started_at").notNull(),
@@ -78,6 +82,7 @@ export const agents = pgTable(
     index("agents_run").on(table.runId),
     index("agents_parent").on(table.parentId),
     index("agents_ended").on(table.endedAt),
+    index("agents_pending_rescue").on(table.id).where(sql`${table.pendingRescue} is not null`),
   ],
 );
 

@@ -126,6 +126,7 @@ describe("two replicas on two machines, which share a host", () => {
     await other.untilOperation(waiting, ({ status }) => status === "succeeded");
     expect(isAlive(pid)).toBe(false);
     expect((await other.api(`/agents/${copied.id}/rescue`)).diff.patch).toContain("+new");
+    expect((await other.run(["rescue", copied.id, "--patch"])).stdout).toContain("+new");
   });
 });
 

@@ -158,7 +158,7 @@ describe("with a server", () => {
   test("an agent that exited with work beyond its snapshot holds the machine, and Stop all finishes the copy", async () => {
     const cwd = `${curfew.work}/vm/crashed`;
     fs.mkdirSync(cwd);
-    const script = "git init -q; git init -q nested; echo new >nested/new.txt; echo kept >kept.txt";
+    const script = "git init -q; echo new >GIT~1; echo kept >kept.txt";
     const agent = await curfew.spawn("crashed", sh(script), { backend: "vm", cwd });
     await expect.poll(() => curfew.phases([agent])).toEqual(["exited"]);
     await until(async () =>
@@ -167,10 +167,33 @@ describe("with a server", () => {
       ),
     );
 
-    fs.rmSync(`${cwd}/nested/.git`, { recursive: true });
+    fs.renameSync(`${cwd}/GIT~1`, `${cwd}/renamed.txt`);
     const { operations } = await curfew.cli("stop-all", "--yes");
     expect(operations.map(({ receipt }) => receipt.place)).toEqual(["The machine vm was released."]);
-    expect((await curfew.api(`/agents/${agent.id}/rescue`)).diff.patch).toContain("nested/new.txt");
+    expect((await curfew.api(`/agents/${agent.id}/rescue`)).diff.patch).toContain("renamed.txt");
+  });
+
+  test("LFS contents, older stashes and a nested repository are copied before the machine is released", async () => {
+    const agent = await onVm("hoarder");
+    const git = (...args) => curfew.git(agent.directory, ...args);
+    const put = (name, text) => fs.writeFileSync(`${agent.directory}/${name}`, text);
+    git("lfs", "install");
+    git("lfs", "track", "*.bin");
+    put("model.bin", "weights");
+    curfew.commit(agent.directory);
+    for (const text of ["older", "newer"]) {
+      put("tracked.txt", text);
+      git("stash");
+    }
+    git("init", "nested");
+    put("nested/inside.txt", "inside");
+
+    const { receipt } = await curfew.perform("force-kill", agent);
+    expect([receipt.place, fs.existsSync(agent.directory)]).toEqual(["The machine vm was released.", false]);
+    curfew.git(receipt.repository, "checkout", "main");
+    expect(fs.readFileSync(`${receipt.repository}/model.bin`, "utf8")).toBe("weights");
+    expect(curfew.git(receipt.repository, "show", "stash@{1}:tracked.txt")).toBe("older");
+    expect((await curfew.run(["rescue", "hoarder", "--patch"])).stdout).toContain("b/nested/inside.txt");
   });
 
   test("a release that fails is not reported as done, and a second kill retries it", async () => {

@@ -22,6 +22,7 @@ const MIGRATIONS = {
   "0004_other-backends": "4e020465557f48bd",
   "0005_replicas": "ce4d475dc2ad1368",
   "0006_cli-state": "f2af5d127579075a",
+  "0007_crash-snapshots": "f394e60ed7e9b8bc",
 };
 
 test("no released migration has changed, or its place in the order", () => {

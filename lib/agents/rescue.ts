@@ -1,18 +1,23 @@
 import { z } from "zod";
+import type { AgentRow } from "@/db/schema";
 import { authorize } from "@/lib/auth/authorize";
 import { briefingFrom } from "@/lib/conversations/handoff";
 import { queueMessage } from "@/lib/conversations/messages";
 import { isConversational } from "@/lib/conversations/reach";
 import { CurfewError, messageOf } from "@/lib/errors";
 import type { Diff } from "@/lib/git/diff";
+import type { LeftOutPath, NestedSnapshot } from "@/lib/git/saved";
 import { appendEvent } from "@/lib/log/append";
 import { loadText } from "@/lib/log/texts";
 import { agentCall } from "@/lib/replicas/owner-call";
 import { type Context, write } from "@/lib/runtime/runtime";
+import { listSome } from "@/lib/util/format";
 import { label, parseInput, plainText, reasonText } from "@/lib/util/parse";
+import { pollUntil } from "@/lib/util/wait";
 import { findLaunch } from "./launch-file";
 import { hasEnded } from "./phases";
 import { branchOf, diffOf, onKeeper, patchOf } from "./snapshot";
+import { notesOn } from "./snapshot-record";
 import { spawnAgent } from "./spawn";
 import { driverOf, getAgent } from "./store";
 import { type AgentView, viewOneAgent } from "./view";
@@ -24,32 +29,59 @@ export interface RescueView {
   repository: string | null;
   /** Its uncommitted work. Null where there is no snapshot, or it can no longer be read. */
   diff: Diff | null;
-  /** Why the snapshot cannot be read. */
+  /** It ended by itself, and its snapshot is still being taken. */
+  pending: boolean;
+  /** Why the snapshot failed, or cannot be read. */
   trouble: string | null;
+  /** The first of `leftOutCount` paths that were on disk and are in no snapshot. */
+  leftOut: LeftOutPath[];
+  leftOutCount: number;
+  nested: NestedSnapshot[];
+  /** What else there is to know, in sentences. With nothing else to show, one of them says why. */
+  notes: string[];
   screen: string | null;
   handoff: string | null;
+}
+
+/** "Everything was committed" is a claim, and needs a snapshot that is the latest, whole and empty. */
+function notesFor({ rescue, pendingRescue, rescueFailure }: AgentRow, isEmpty: boolean): string[] {
+  const state = pendingRescue ? ["Its rescue snapshot is being taken."] : [];
+  const isOutdated = Boolean(pendingRescue || rescueFailure);
+  if (!rescue) return isOutdated ? state : ["There is no rescue snapshot."];
+  const parts = notesOn(rescue);
+  if (isOutdated) return [...state, "The snapshot shown here is from an earlier stop.", ...parts];
+  if (!isEmpty || parts.length > 0 || rescue.leftOutCount) return parts;
+  return [rescue.leftOut ? "Everything was committed when it stopped." : "The snapshot holds no changes."];
 }
 
 export async function showRescue(ctx: Context, agentId: string): Promise<RescueView> {
   authorize(ctx, "look into agents");
   const { db } = ctx.runtime;
   const agent = await getAgent(db, agentId);
-  const diff = agent.rescue && (await onKeeper(ctx, diffOf, agent).catch(messageOf));
+  const { rescue } = agent;
+  const read = rescue && (await onKeeper(ctx, diffOf, agent).catch(messageOf));
+  const [diff, unreadable] = typeof read === "string" ? [null, read] : [read, null];
+  const lost = diff?.lost?.length && `The snapshot of ${listSome(diff.lost)} is no longer in its repository.`;
   return {
     agent: await viewOneAgent(ctx.runtime, agent),
-    rescueRef: agent.rescue?.ref ?? null,
-    repository: agent.rescue?.repository ?? null,
-    diff: typeof diff === "string" ? null : diff,
-    trouble: typeof diff === "string" ? diff : null,
+    rescueRef: rescue?.ref ?? null,
+    repository: rescue?.repository ?? null,
+    diff: diff && { patch: diff.patch, truncated: diff.truncated },
+    pending: agent.pendingRescue !== null,
+    trouble: [agent.rescueFailure, unreadable, lost].filter(Boolean).join(" ") || null,
+    leftOut: rescue?.leftOut ?? [],
+    leftOutCount: rescue?.leftOutCount ?? 0,
+    nested: rescue?.nested ?? [],
+    notes: notesFor(agent, diff?.patch === ""),
     screen: await loadText(db, agent.screenHash),
     handoff: await loadText(db, agent.handoffHash),
   };
 }
 
 /** The snapshot's changes as a patch that `git apply` takes, binary files included. */
-export async function rescuePatch(ctx: Context, agentId: string): Promise<Uint8Array<ArrayBuffer>> {
+export async function rescuePatch(ctx: Context, agentId: string): Promise<ReadableStream<Uint8Array>> {
   authorize(ctx, "look into agents");
-  return new Uint8Array(await onKeeper(ctx, patchOf, await getAgent(ctx.runtime.db, agentId)));
+  return onKeeper(ctx, patchOf, await getAgent(ctx.runtime.db, agentId));
 }
 
 export const branchSchema = z.object({
@@ -83,6 +115,8 @@ export const restartSchema = z.object({
   reason: reasonText,
 });
 
+const SNAPSHOT_WAIT_MS = 30_000;
+
 /** A new agent on the same directory, with the same command, whose first message is the handoff. */
 export async function restartFromRescue(
   ctx: Context,
@@ -114,6 +148,14 @@ export const restart = agentCall(
         "FAILED_PRECONDITION",
         `${ended.name} cannot be started again. ${ended.wakeObstacle}`,
         "Spawn a new agent on its directory.",
+      );
+    // Its successor might overwrite what it left.
+    const isSaved = async (): Promise<boolean> => !(await getAgent(runtime.db, ended.id)).pendingRescue;
+    if (!(await pollUntil(isSaved, { timeoutMs: SNAPSHOT_WAIT_MS })))
+      throw new CurfewError(
+        "FAILED_PRECONDITION",
+        `The rescue snapshot of ${ended.name} is still being taken.`,
+        "Try again once `curfew rescue` shows it.",
       );
 
     const launch = findLaunch(runtime.home, ended.id);

@@ -3,21 +3,23 @@ import type { AgentRow } from "@/db/schema";
 import type { RescueRef } from "@/db/types";
 import { CurfewError, messageOf } from "@/lib/errors";
 import { diffSnapshot, snapshotPatch } from "@/lib/git/diff";
-import { branchFromSnapshot } from "@/lib/git/rescue";
+import { branchFromSnapshot } from "@/lib/git/saved";
 import { agentCall, type OwnerCall, ownerCall } from "@/lib/replicas/owner-call";
 import type { Context } from "@/lib/runtime/runtime";
 
 const PEER_MS = 3000;
 
 async function withSnapshot<Result>(
-  { name, rescue }: AgentRow,
+  { name, rescue, pendingRescue, rescueFailure }: AgentRow,
   use: (snapshot: RescueRef) => Promise<Result>,
 ): Promise<Result> {
   if (!rescue) {
     throw new CurfewError(
       "FAILED_PRECONDITION",
       `${name} has no rescue snapshot.`,
-      "One is taken when an agent stops in a git repository.",
+      pendingRescue
+        ? "One is being taken. Try again in a moment."
+        : (rescueFailure ?? "One is taken when an agent stops in a git repository."),
     );
   }
   return use(rescue).catch((error) => {
@@ -26,7 +28,7 @@ async function withSnapshot<Result>(
 }
 
 export const diffOf = agentCall("rescue diff", (_, agent) => withSnapshot(agent, diffSnapshot));
-export const patchOf = agentCall("rescue patch", (_, agent) => withSnapshot(agent, snapshotPatch));
+export const patchOf = agentCall("rescue patch stream", (_, agent) => withSnapshot(agent, snapshotPatch));
 export const branchOf = agentCall("rescue branch", (_, agent, branch: string) =>
   withSnapshot(agent, (snapshot) => branchFromSnapshot(snapshot, branch)),
 );

@@ -1,3 +1,4 @@
+import pLimit from "p-limit";
 import { listSome } from "@/lib/util/format";
 import { type Diff, diffWorkingTree } from "./diff";
 import { type RescueSnapshot, takeRescueSnapshot } from "./rescue";
@@ -23,6 +24,21 @@ export async function filesBeyondRescue(disk: Disk, abort?: AbortSignal): Promis
   const files = (await disk.listFiles?.(abort)) ?? [];
   if (files.length === 0) return undefined;
   return `Its directory is in no git repository, so nothing was copied out of it: ${listSome(files)}.`;
+}
+
+/** A slow copy holds up no local snapshot, and a crashed agent's holds up no stop. */
+const QUEUES = {
+  stop: { local: pLimit(8), far: pLimit(8) },
+  crash: { local: pLimit(8), far: pLimit(8) },
+};
+
+/** Keeps a large batch from starting hundreds of gits at once. */
+export function inSnapshotQueue<Result>(
+  disk: Disk,
+  cause: keyof typeof QUEUES,
+  take: () => Promise<Result>,
+): Promise<Result> {
+  return QUEUES[cause][disk.readFile ? "far" : "local"](take);
 }
 
 export function localDisk(directory: string): Disk {

@@ -1,22 +1,19 @@
-import fs from "node:fs";
 import path from "node:path";
-import { Writable } from "node:stream";
-import { finished } from "node:stream/promises";
 import { messageOf } from "@/lib/errors";
-import { type Diff, MAX_PATCH_CHARACTERS, shortened } from "./diff";
+import { groupBy } from "@/lib/util/collections";
+import { annexOf, copyRepository } from "./copy-out";
+import { type Diff, diffWorkingTree } from "./diff";
 import type { Disk } from "./disk";
-import { BUNDLE, CHECK, COMMIT, DIFF, LIST, NO_REPOSITORY, READ } from "./far-scripts";
-import { Repository } from "./repository";
-import type { RescueSnapshot } from "./rescue";
-import { nestedChanges, parseStatus, readable } from "./status";
-import { describeRepository, type Work } from "./work";
+import { type FarExec, FarMachine } from "./far-machine";
+import { LIST, READ } from "./far-scripts";
+import { copyLfsObjects } from "./lfs";
+import { readable } from "./machine";
+import type { Repository } from "./repository";
+import { type RescueSnapshot, snapshotOf, takeParts } from "./rescue";
+import type { LeftOutPath, Part } from "./saved";
+import { checkWork, type Work } from "./work";
 
-/** Runs a command where the agent is, and writes its output to `stdout` without ending that. */
-export type FarExec = (
-  command: string[],
-  stdout: Writable,
-  abort: AbortSignal,
-) => Promise<{ status: number; stderr: string }>;
+export type { FarExec };
 
 export interface FarPlace {
   id: string;
@@ -26,125 +23,67 @@ export interface FarPlace {
   rescues: string;
 }
 
-const QUESTION_MS = 60_000;
-const COPY_MS = 600_000;
-const MAX_ANSWER_BYTES = 64 * 2 ** 20;
-
 /** A directory in a container, a Pod or another machine. Its rescue snapshot is copied out as a git bundle. */
 export class FarDisk implements Disk {
   readonly id: string;
+  private readonly machine: FarMachine;
 
   constructor(private readonly place: FarPlace) {
     this.id = place.id;
+    this.machine = new FarMachine(place.exec);
   }
 
-  async checkWork(abort?: AbortSignal): Promise<Work> {
-    try {
-      const answer = await this.ask(CHECK, [this.place.directory], abort);
-      if (answer === null) return { state: "no-repository" };
-      const [root = "", unpushed, entries = "", ...status] = answer.split("\0");
-      const { branch, files } = parseStatus(status);
-      return describeRepository({
-        root: readable(root),
-        branch,
-        files: files.map((file) => ({ ...file, path: readable(file.path) })),
-        unpushed: Number(unpushed),
-        hasMarker: (marker) => entries.split("\n").includes(marker),
-      });
-    } catch (error) {
-      abort?.throwIfAborted();
-      return { state: "unreadable", cause: messageOf(error).replace(/\.$/, "") };
-    }
+  checkWork(abort?: AbortSignal): Promise<Work> {
+    return checkWork(this.place.directory, abort, { machine: this.machine });
   }
 
-  async diff(): Promise<Diff | null> {
-    const patch = await this.ask(DIFF, [this.place.directory, String(4 * MAX_PATCH_CHARACTERS)]);
-    return patch === null ? null : shortened(readable(patch));
+  diff(): Promise<Diff | null> {
+    return diffWorkingTree(this.place.directory, this.machine);
   }
 
   async listFiles(abort?: AbortSignal): Promise<string[]> {
-    return readable((await this.ask(LIST, [this.place.directory], abort)) ?? "")
+    return readable((await this.machine.ask(LIST, [this.place.directory], abort)) ?? "")
       .split("\n")
       .filter(Boolean);
   }
 
   async readFile(file: string, maxBytes: number): Promise<string | null> {
-    const text = await this.ask(READ, [file, String(maxBytes)]).catch(() => null);
+    const text = await this.machine.ask(READ, [file, String(maxBytes)]).catch(() => null);
     return text && readable(text);
   }
 
   async rescue(name: string, abort?: AbortSignal): Promise<RescueSnapshot | null> {
-    const ref = `refs/curfew/rescue/${name}`;
-    const answer = await this.ask(COMMIT, [this.place.directory, ref], abort);
-    if (answer === null) return null;
-    const [shallow = "", ...status] = answer.split("\0");
+    const taken = await takeParts(this.place.directory, name, abort, { machine: this.machine });
+    if (!taken) return null;
     const folder = path.join(this.place.rescues, name);
-    const bundle = `${folder}.bundle`;
-    fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
-    const file = fs.createWriteStream(bundle, { mode: 0o600, flush: true });
-    const written = finished(file);
-    await Promise.all([
-      this.run(BUNDLE, [this.place.directory], file, COPY_MS, abort).finally(() => file.end()),
-      written,
-    ]);
-    await unpack(bundle, folder, ref, shallow, abort);
-    const leftOut = nestedChanges(status).map((nested) => `${readable(nested)} (a repository of its own)`);
-    return { repository: folder, ref, leftOut, submodules: [], bundle };
+    const parts: Part[] = [];
+    let { leftOut } = taken;
+    // The work trees of one repository travel in one bundle.
+    const groups = groupBy(taken.parts, ({ repository }) => repository.location.commonDirectory);
+    for (const [index, group] of [...groups.values()].entries()) {
+      const { path: prefix, repository: source } = group[0] as Part;
+      try {
+        const copy = await copyRepository(this.machine, source, index === 0 ? folder : `${folder}-${index}`);
+        for (const part of group) {
+          if (!(await copy.resolve(part.ref))) throw new Error("the snapshot is not in the copy");
+          parts.push({ ...part, repository: copy });
+        }
+        const missing = await this.copyContents(source, copy);
+        leftOut = leftOut.concat(missing.map((file) => ({ ...file, path: prefix + file.path })));
+      } catch (error) {
+        if (index === 0 || abort?.aborted) throw error;
+        leftOut.push({ path: prefix, reason: `a repository of its own: ${messageOf(error)}` });
+      }
+    }
+    return { ...snapshotOf({ ...taken, parts, leftOut }), bundle: `${folder}.bundle` };
   }
 
-  /** The answer holds one character per byte. Null where there is no repository. */
-  private async ask(script: string, args: string[], abort?: AbortSignal): Promise<string | null> {
-    let answer = "";
-    const collector = new Writable({
-      write(chunk: Buffer, _, done) {
-        if (answer.length <= MAX_ANSWER_BYTES) answer += chunk.toString("latin1");
-        done();
-      },
+  /** Those that git only points to. Returns what it could not copy. */
+  private async copyContents(source: Repository, copy: Repository): Promise<LeftOutPath[]> {
+    const missing = await copyLfsObjects(this.machine, source, copy).catch((error) => {
+      source.abort?.throwIfAborted();
+      return [{ path: ".git/lfs/", reason: `it was not copied: ${messageOf(error)}` }];
     });
-    const isThere = await this.run(script, args, collector, QUESTION_MS, abort);
-    if (answer.length > MAX_ANSWER_BYTES) throw new Error("git's answer was too long to read");
-    return isThere ? answer : null;
+    return [...missing, ...(await annexOf(source))];
   }
-
-  private async run(
-    script: string,
-    args: string[],
-    stdout: Writable,
-    timeoutMs: number,
-    abort?: AbortSignal,
-  ): Promise<boolean> {
-    // Node 20 may collect an `AbortSignal.timeout` that only an `AbortSignal.any` refers to.
-    const late = new AbortController();
-    const timer = setTimeout(
-      () => late.abort(new Error(`no answer within ${timeoutMs / 1000} s`)),
-      timeoutMs,
-    );
-    const limit = AbortSignal.any([late.signal, ...(abort ? [abort] : [])]);
-    const { status, stderr } = await this.place
-      .exec(["sh", "-c", script, "sh", ...args], stdout, limit)
-      .finally(() => clearTimeout(timer));
-    if (status === 0 || status === NO_REPOSITORY) return status === 0;
-    throw new Error(
-      stderr.trim().split("\n").at(-1)?.slice(0, 300) || `a command in it gave status ${status}`,
-    );
-  }
-}
-
-/** Reading every object back is the proof that the copy is whole. */
-async function unpack(
-  bundle: string,
-  folder: string,
-  ref: string,
-  shallow: string,
-  abort?: AbortSignal,
-): Promise<void> {
-  const repository = await Repository.create(folder, abort);
-  if (/^([0-9a-f]+\n)+$/.test(shallow))
-    fs.writeFileSync(path.join(repository.gitDirectory, "shallow"), shallow);
-  const heads = (await repository.git(["bundle", "unbundle", bundle])).matchAll(
-    /^([0-9a-f]+) (refs\/\S+)$/gm,
-  );
-  const input = [...heads].map(([, commit, name]) => `update ${name} ${commit}\n`).join("");
-  await repository.git(["update-ref", "--no-deref", "--stdin"], { input });
-  await repository.git(["rev-list", "--objects", "--quiet", ref, "--all"]);
 }

@@ -1,46 +1,80 @@
-// POSIX shell for a directory that is reached only by running commands. Each takes the directory first.
+// POSIX shell for a directory that is reached only by running commands, which take no input.
+
+import { shellJoin, shellQuote } from "@/lib/util/shell";
+import { type GitCall, PACKAGES_FOLDER, SEARCH_DEPTH, type Setting } from "./machine";
 
 export const NO_REPOSITORY = 40;
 
-const ENTER = `
-cd "$1" || exit 1
+/** Any bytes as an argument, for `printf %b` to turn back. */
+export function escaped(bytes: string): string {
+  return bytes.replace(/[^ -[\]-~]/g, (byte) => `\\0${byte.charCodeAt(0).toString(8).padStart(3, "0")}`);
+}
+
+/** The one place where git is started on another machine: as this function, in the current directory. */
+function defineGit(settings: Setting[]): string {
+  const flags = shellJoin(settings.flatMap(([key, value]) => ["-c", `${key}=${value}`]));
+  return `export GIT_OPTIONAL_LOCKS=0 LC_ALL=C
+git() { command git -c safe.directory="$PWD" ${flags} "$@"; }`;
+}
+
+/** Takes the root, and the input as `escaped` gives it. */
+export function gitScript({ args, settings, env, wanted }: GitCall): string {
+  const variables = Object.entries(env).map(([name, value]) => `export ${name}=${shellQuote(value)}`);
+  const run = `printf %b "$2" | git ${shellJoin(args)}`;
+  const trim =
+    wanted && ("bytes" in wanted ? `head -c ${wanted.bytes}` : `grep -E ${shellQuote(wanted.lines.source)}`);
+  // A pipe's status is that of its last command, so git's own comes back on a descriptor.
+  const last = trim ? `exec 3>&1\nexit "$({ { ${run}; echo $? >&4; } | ${trim} >&3; } 4>&1)"` : run;
+  return ['cd -P "$1" || exit 1', defineGit(settings), ...variables, last].join("\n");
+}
+
+/** Prints the fields of a `Location`, each before a NUL. */
+export function locateScript(settings: Setting[]): string {
+  return `cd -P "$1" || exit 1
+start=$PWD
 until [ -e .git ]; do [ "$PWD" = / ] && exit ${NO_REPOSITORY}; cd ..; done
 command -v git >/dev/null || { echo "it has a repository, but no git to read it with" >&2; exit 1; }
-export GIT_OPTIONAL_LOCKS=0 LC_ALL=C
-git() { command git -c safe.directory="$PWD" -c core.hooksPath=/dev/null -c core.fsmonitor=false -c gc.auto=0 "$@"; }
+${defineGit(settings)}
 set -e
-folder=$(git rev-parse --absolute-git-dir)
-`;
+own=$(git rev-parse --absolute-git-dir)
+common=$(git rev-parse --git-common-dir)
+printf '%s\\0' "$PWD" "$start" "$own" "$(cd -P "$common" && pwd)" "$(ls "$own")"`;
+}
 
-const STATUS = "git status --porcelain=v2 -z --branch --no-renames --untracked-files=all";
+/** Takes the root and escaped paths, and runs `body` with each as `$p`. */
+const forEachPath = (body: string): string => `cd "$1" || exit 1
+shift
+for p; do
+  case $p in *\\\\*) p=$(printf %bx "$p"); p=\${p%x};; esac
+  p=./$p
+  ${body}
+done`;
 
-/** Prints the root, the count of unpushed commits and the git folder's entries, each before a NUL, and then the status. */
-export const CHECK = `${ENTER}
-unpushed=$(git rev-list --count --branches HEAD --not --remotes -- 2>/dev/null) || unpushed=0
-printf '%s\\0' "$PWD" "$unpushed" "$(ls "$folder")"
-${STATUS}`;
+export const KINDS = forEachPath(`if [ -h "$p" ]; then echo file
+  elif [ ! -e "$p" ]; then
+    while [ ! -e "$p" ]; do p=\${p%/*}; done
+    if [ -d "$p" ] && [ ! -x "$p" ]; then echo unreadable; else echo missing; fi
+  elif [ ! -r "$p" ]; then echo unreadable
+  elif [ ! -d "$p" ]; then echo file
+  elif [ -n "$(ls -A "$p")" ]; then echo folder
+  else echo empty; fi`);
 
-export const DIFF = `${ENTER}
-git diff-index --patch --no-ext-diff --no-textconv HEAD -- | head -c "$2"`;
+/** Prints the folders that `foldersWith` gives, each before a NUL. */
+export const searchScript = (marker: string): string => `search() {
+  if [ -e "$1"${shellQuote(marker)} ]; then printf '%s\\0' "\${1#./}"; return; fi
+  case \${1%/*/} in */${PACKAGES_FOLDER}) return;; esac
+  [ "$2" -gt 0 ] || return 0
+  for d in "$1"*/ "$1".[!.]*/; do
+    if [ -d "$d" ] && [ ! -h "\${d%/}" ]; then search "$d" $(($2 - 1)); fi
+  done
+}
+${forEachPath(`search "$p" ${SEARCH_DEPTH}`)}`;
 
-/** Commits the working tree to the ref `$2`. Prints a shallow clone's cut-off commits, a NUL, and the status. */
-export const COMMIT = `${ENTER}
-cat "$(git rev-parse --git-path shallow)" 2>/dev/null || :
-printf '\\0'
-${STATUS}
-export GIT_INDEX_FILE="$folder/curfew-index-$$" GIT_AUTHOR_NAME=Curfew GIT_AUTHOR_EMAIL=curfew@localhost
-export GIT_COMMITTER_NAME=Curfew GIT_COMMITTER_EMAIL=curfew@localhost
-trap 'rm -f "$GIT_INDEX_FILE"' EXIT
-head=$(git rev-parse --quiet --verify HEAD) || :
-git read-tree "\${head:---empty}"
-git add --all >&2
-tree=$(git write-tree)
-commit=$(git commit-tree --no-gpg-sign "$tree" \${head:+-p "$head"} -m "Curfew rescue snapshot")
-git update-ref "$2" "$commit"`;
-
-export const BUNDLE = `${ENTER}
-git bundle create - --all`;
+export const REMOVE = 'rm -f "$1" "$1.lock"';
 
 export const LIST = 'cd "$1" && ls | head -n 20';
 
 export const READ = '[ -f "$1" ] && head -c "$2" "$1"';
+
+/** Prints nothing for a file that is not there. */
+export const READ_WHOLE = '[ ! -e "$1" ] || cat "$1"';

@@ -97,7 +97,7 @@ describe("a rescue snapshot", () => {
     put(directory, "huge.bin");
     fs.truncateSync(`${directory}/huge.bin`, 51 * 2 ** 20);
     const { ref, leftOut } = await takeRescueSnapshot(directory, "big");
-    expect(leftOut).toEqual(["huge.bin (larger than 50 MB)"]);
+    expect(leftOut).toEqual([{ path: "huge.bin", reason: "larger than 50 MB" }]);
     expect(filesAt(directory, ref)).toEqual(["new.txt", "tracked.txt"]);
   });
 });
@@ -138,8 +138,8 @@ test("changes inside a submodule are a risk, and get a snapshot of their own, wi
   put(submodule, "inside.txt", "unsaved\n");
 
   expect(describeRisk(await checkWork(directory))).toBe("1 uncommitted file: lib/inside.txt.");
-  const { ref, submodules } = await takeRescueSnapshot(directory, "nested");
-  expect([submodules, fs.existsSync(`${directory}.ran`)]).toEqual([["lib"], false]);
+  const { ref, nested } = await takeRescueSnapshot(directory, "nested");
+  expect([nested[0].path, fs.existsSync(`${directory}.ran`)]).toEqual(["lib/", false]);
   expect(box.git(submodule, "show", `${ref}:inside.txt`)).toBe("unsaved");
 });
 
@@ -148,16 +148,11 @@ test("a file whose name and content are not UTF-8 comes back whole from the patc
   const file = Buffer.concat([Buffer.from(`${directory}/caf`), Buffer.from([0xe9])]);
   const content = Buffer.from([0xff, 0xe9, 10]);
   fs.writeFileSync(file, content);
-  fs.writeFileSync(`${directory}.patch`, await snapshotPatch(await takeRescueSnapshot(directory, "bytes")));
+  await fs.promises.writeFile(
+    `${directory}.patch`,
+    await snapshotPatch(await takeRescueSnapshot(directory, "bytes")),
+  );
   fs.rmSync(file);
   box.git(directory, "apply", `${directory}.patch`);
   expect(fs.readFileSync(file)).toEqual(content);
-});
-
-test("a repository inside the work tree is named as left out", async () => {
-  const directory = box.repository();
-  box.git(directory, "init", "vendored");
-  expect((await takeRescueSnapshot(directory, "inner")).leftOut).toEqual([
-    "vendored/ (a repository of its own)",
-  ]);
 });

@@ -1,130 +1,189 @@
-import fs from "node:fs";
 import path from "node:path";
-import { type ExecResult, exec } from "@/lib/util/exec";
-import { isDirectory } from "@/lib/util/files";
+import type { Writable } from "node:stream";
+import { Collector } from "./collector";
+import { localMachine } from "./local-machine";
+import {
+  type Ending,
+  type GitCall,
+  gitFailure,
+  inBatches,
+  type Location,
+  type Machine,
+  type PathKind,
+  QUESTION_MS,
+  readable,
+  type Setting,
+  withinLimit,
+} from "./machine";
 
-const TIMEOUT_MS = 60_000;
-
-/** Settings that would otherwise let a repository's own config run a program, or reach the network. */
-const SAFE_SETTINGS: [string, string][] = [
+const SETTINGS: Setting[] = [
+  // A repository's own config must not run a program.
   ["core.fsmonitor", "false"],
   ["core.hooksPath", "/dev/null"],
-  ["core.splitIndex", "false"],
-  ["core.quotePath", "false"],
   ["commit.gpgSign", "false"],
   ["log.showSignature", "false"],
-  ["protocol.allow", "never"],
   ["gc.auto", "0"],
+  // Nor hide a change.
+  ["core.ignoreStat", "false"],
+  ["core.trustctime", "true"],
+  ["core.checkStat", "default"],
+  ["core.untrackedCache", "false"],
+  ["core.sparseCheckout", "false"],
+  // Nor refuse a file, or change the form of an answer.
+  ["core.safecrlf", "false"],
+  ["core.splitIndex", "false"],
+  ["core.quotePath", "false"],
 ];
 
-export interface GitOptions {
-  input?: string;
+/** Elsewhere a partial clone may fetch what its bundle needs. */
+const NO_NETWORK: Setting = ["protocol.allow", "never"];
+
+const IDENTITY = {
+  GIT_AUTHOR_NAME: "Curfew",
+  GIT_AUTHOR_EMAIL: "curfew@localhost",
+  GIT_COMMITTER_NAME: "Curfew",
+  GIT_COMMITTER_EMAIL: "curfew@localhost",
+};
+
+export interface GitOptions extends Partial<Pick<GitCall, "input" | "env" | "wanted">> {
+  /** Of the output. With latin1 each character is one byte. */
   encoding?: "latin1";
-  env?: Record<string, string>;
 }
 
-function environment(settings: [string, string][]): Record<string, string | undefined> {
-  const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith("GIT_"));
-  return {
-    ...Object.fromEntries(inherited),
-    ...Object.fromEntries(
-      settings.flatMap(([key, value], index) => [
-        [`GIT_CONFIG_KEY_${index}`, key],
-        [`GIT_CONFIG_VALUE_${index}`, value],
-      ]),
-    ),
-    GIT_CONFIG_COUNT: String(settings.length),
-    // Otherwise `git status` takes the index lock, and the agent's own commit fails.
-    GIT_OPTIONAL_LOCKS: "0",
-    GIT_ALLOW_PROTOCOL: "",
-    LC_ALL: "C",
-  };
+export interface Access {
+  machine: Machine;
+  /** For each command. */
+  timeoutMs: number;
 }
 
-/** Looked for first, so that an agent outside any repository costs no call and needs no git. */
-function hasGitEntryAbove(directory: string): boolean {
-  const parent = path.dirname(directory);
-  return fs.existsSync(path.join(directory, ".git")) || (parent !== directory && hasGitEntryAbove(parent));
-}
+const HERE: Access = { machine: localMachine, timeoutMs: QUESTION_MS };
+
+const settingsOn = ({ isRemote }: Machine): Setting[] => (isRemote ? SETTINGS : [...SETTINGS, NO_NETWORK]);
 
 /** A work tree that an agent controls. Git is run there without trusting its config or taking its locks. */
 export class Repository {
-  root: string;
-  gitDirectory = "";
-  private readonly settings = [...SAFE_SETTINGS];
+  readonly root: string;
+  readonly machine: Machine;
 
   private constructor(
-    directory: string,
-    readonly abort?: AbortSignal,
+    readonly location: Location,
+    private readonly access: Access,
+    readonly abort: AbortSignal | undefined,
+    private readonly settings = settingsOn(access.machine),
+    private readonly env: Record<string, string> = IDENTITY,
   ) {
-    this.root = directory;
+    this.root = location.root;
+    this.machine = access.machine;
   }
 
   /** Null if the directory is in no work tree. Throws if git cannot tell. */
-  static async open(directory: string, abort?: AbortSignal): Promise<Repository | null> {
-    if (!isDirectory(directory) || !hasGitEntryAbove(fs.realpathSync(directory))) return null;
-    const repository = new Repository(directory, abort);
-    const located = await repository.attempt(["rev-parse", "--show-toplevel"]);
-    if (/not a git repository \(or any|must be run in a work tree/.test(located.stderr)) return null;
-    if (located.status !== 0) throw failure("rev-parse", located);
-    repository.root = located.stdout.slice(0, -1);
-    repository.gitDirectory = (await repository.git(["rev-parse", "--absolute-git-dir"])).slice(0, -1);
-    await repository.disableOwnFilters();
+  static async open(
+    directory: string,
+    abort?: AbortSignal,
+    options: Partial<Access> = {},
+  ): Promise<Repository | null> {
+    const access = { ...HERE, ...options };
+    const { machine, timeoutMs } = access;
+    const location = await withinLimit(timeoutMs, abort, (limit) =>
+      machine.locate(directory, settingsOn(machine), limit),
+    );
+    if (!location) return null;
+    const repository = new Repository(location, access, abort);
+    // Status, add and diff run clean filters. Those that the user set up globally, such as LFS, stay.
+    return machine.isRemote ? repository : repository.withoutFilters(["local", "worktree"]);
+  }
+
+  /** An empty one on Curfew's machine. */
+  static async create(
+    root: string,
+    initOptions: string[],
+    abort: AbortSignal | undefined,
+    timeoutMs: number,
+  ): Promise<Repository> {
+    const gitDirectory = path.join(root, ".git");
+    const location = { root, prefix: "", gitDirectory, commonDirectory: gitDirectory, markers: [] };
+    const repository = new Repository(location, { ...HERE, timeoutMs }, abort);
+    await repository.git([
+      "init",
+      "--quiet",
+      "--template=",
+      "--initial-branch=curfew-rescue",
+      ...initOptions,
+    ]);
     return repository;
   }
 
-  static async create(directory: string, abort?: AbortSignal): Promise<Repository> {
-    const repository = new Repository(directory, abort);
-    await repository.git(["init", "--quiet", "--template=", "--initial-branch=curfew-rescue"]);
-    repository.gitDirectory = path.join(directory, ".git");
-    return repository;
+  /** The repository whose top is this folder, opened with the same care. */
+  async openNested(folder: string): Promise<Repository> {
+    const root = path.join(this.root, readable(folder)).replace(/\/$/, "");
+    const nested = await Repository.open(root, this.abort, this.access);
+    if (nested?.root !== root) throw new Error("it is not a repository that git can open");
+    return nested;
   }
 
-  attempt(args: string[], { input, env, encoding }: GitOptions = {}): Promise<ExecResult> {
-    return exec("git", ["-C", this.root, ...args], {
-      env: { ...environment(this.settings), ...env },
-      input,
-      encoding,
-      signal: this.abort,
-      timeoutMs: TIMEOUT_MS,
-    });
+  /** The same repository, in which files are read as they are on disk. */
+  async withoutFilters(scopes?: string[]): Promise<Repository> {
+    const query = ["config", "-z", ...(scopes ? ["--show-scope"] : []), "--name-only", "--get-regexp"];
+    const { stdout } = await this.attempt([...query, "^filter\\."]);
+    const scope = scopes ? `(?:${scopes.join("|")})\0` : "";
+    const keys = stdout.matchAll(new RegExp(`(?<=^|\0)${scope}(filter\\.[^\0]*)\\.[^.\0]+(?=\0)`, "g"));
+    const off = [...new Set([...keys].map(([, filter]) => filter))].flatMap((filter): Setting[] => [
+      [`${filter}.clean`, ""],
+      [`${filter}.process`, ""],
+      [`${filter}.required`, "false"],
+    ]);
+    return new Repository(this.location, this.access, this.abort, [...this.settings, ...off], this.env);
+  }
+
+  /** Lends the same repository with an empty index of its own. */
+  withOwnIndex<Result>(use: (repository: Repository) => Promise<Result>): Promise<Result> {
+    const { location, access, abort, settings, env } = this;
+    return this.machine.withIndexFile(location, (file) =>
+      use(new Repository(location, access, abort, settings, { ...env, GIT_INDEX_FILE: file })),
+    );
+  }
+
+  /** Writes the output to `output`, without ending that. It has no time limit but `abort`. */
+  stream(args: string[], output: Writable, abort: AbortSignal, options: GitOptions = {}): Promise<Ending> {
+    const { input, wanted } = options;
+    const env = { ...this.env, ...options.env };
+    return this.machine.git(
+      { root: this.root, args, settings: this.settings, env, input, wanted },
+      output,
+      abort,
+    );
+  }
+
+  limited<Result>(work: (limit: AbortSignal) => Promise<Result>): Promise<Result> {
+    return withinLimit(this.access.timeoutMs, this.abort, work);
+  }
+
+  async attempt(args: string[], options: GitOptions = {}): Promise<Ending & { stdout: string }> {
+    const output = new Collector();
+    const ending = await this.limited((limit) => this.stream(args, output, limit, options));
+    return { ...ending, stdout: output.text(options.encoding) };
   }
 
   async git(args: string[], options?: GitOptions): Promise<string> {
     const result = await this.attempt(args, options);
-    if (result.status !== 0) throw failure(args[0] ?? "", result);
+    if (result.status !== 0) throw gitFailure(args[0] ?? "", result);
     return result.stdout;
+  }
+
+  /** Gives a command any number of entries, each before a NUL, in as many calls as that takes. */
+  async feed(args: string[], entries: string[]): Promise<void> {
+    for (const batch of inBatches(entries, this.machine.maxInputBytes))
+      await this.git(args, { input: `${batch.join("\0")}\0` });
+  }
+
+  kindsOf(paths: string[]): Promise<PathKind[]> {
+    return this.limited((limit) => this.machine.kindsOf(this.root, paths, limit));
   }
 
   /** The commit that a name stands for, or null, as for HEAD before the first commit. */
   async resolve(revision: string): Promise<string | null> {
-    const { status, stdout } = await this.attempt([
-      "rev-parse",
-      "--quiet",
-      "--verify",
-      `${revision}^{commit}`,
-    ]);
-    return status === 0 ? stdout.trim() : null;
+    const result = await this.attempt(["rev-parse", "--quiet", "--verify", `${revision}^{commit}`]);
+    if (result.status > 1) throw gitFailure("rev-parse", result);
+    return result.status === 0 ? result.stdout.trim() : null;
   }
-
-  /** Status, add and diff run clean filters. Those that the user set up globally, such as LFS, stay. */
-  private async disableOwnFilters(): Promise<void> {
-    const { stdout } = await this.attempt([
-      "config",
-      "-z",
-      "--show-scope",
-      "--name-only",
-      "--get-regexp",
-      "^filter\\.",
-    ]);
-    for (const [, filter] of stdout.matchAll(
-      /(?<=^|\0)(?:local|worktree)\0(filter\.[^\0]*)\.[^.\0]+(?=\0)/g,
-    )) {
-      this.settings.push([`${filter}.clean`, ""], [`${filter}.process`, ""], [`${filter}.required`, "false"]);
-    }
-  }
-}
-
-function failure(command: string, { stderr, status }: ExecResult): Error {
-  return new Error(`git ${command} failed: ${stderr.trim().split("\n")[0] || `exit status ${status}`}`);
 }

@@ -1,103 +1,128 @@
-import fs from "node:fs";
-import os from "node:os";
-import path from "node:path";
-import { openSnapshot, type SnapshotRef } from "./diff";
+import { messageOf } from "@/lib/errors";
+import { commitEntries, commitFiles } from "./commit";
+import { type Machine, readable, SNAPSHOT_MS } from "./machine";
 import { Repository } from "./repository";
-import { type ChangedFile, readable, readStatus, submodulesOf } from "./status";
+import type { LeftOutPath, NestedSnapshot, Part, SnapshotRef } from "./saved";
+import { type Survey, survey } from "./survey";
 
 export interface RescueSnapshot extends SnapshotRef {
-  /** Paths that are not in the snapshot, each with the reason. They are still on disk. */
-  leftOut: string[];
-  /** Submodules with changes of their own, each of which got a snapshot under the same ref. */
-  submodules: string[];
+  /** Something was uncommitted. */
+  hasChanges: boolean;
+  /** Paths that are in no snapshot. They are still on disk. */
+  leftOut: LeftOutPath[];
+  nested: NestedSnapshot[];
+  /** Files whose staged version differs from the one on disk. It is under the ref with `-staged` added. */
+  staged: string[];
   /** The file that it was copied out in, with every branch, if the directory is not on this machine. */
   bundle?: string;
 }
 
-const MAX_FILE_BYTES = 50 * 2 ** 20;
+export interface Taken extends Pick<RescueSnapshot, "hasChanges" | "leftOut" | "staged"> {
+  /** The outermost comes first. */
+  parts: Part[];
+}
 
-const IDENTITY = {
-  GIT_AUTHOR_NAME: "Curfew",
-  GIT_AUTHOR_EMAIL: "curfew@localhost",
-  GIT_COMMITTER_NAME: "Curfew",
-  GIT_COMMITTER_EMAIL: "curfew@localhost",
-};
+export interface SnapshotOptions {
+  machine?: Machine;
+  /** Passes over the repository's other work trees that lie inside this one. */
+  skipsWorkTrees?: boolean;
+}
 
-function whyLeftOut(root: string, { path: bytes, change }: ChangedFile): string | null {
-  // A folder that git lists whole is a repository that is no submodule.
-  if (change === "untracked" && bytes.endsWith("/")) return "a repository of its own";
+const isFolder = ({ path }: { path: string }): boolean => path.endsWith("/");
+
+function areOneRepository(one: Part, other: Part): boolean {
+  return one.repository.location.commonDirectory === other.repository.location.commonDirectory;
+}
+
+async function hasUnpushed(repository: Repository): Promise<boolean> {
+  return (await repository.git(["rev-list", "--max-count=1", "--all", "--not", "--remotes", "--"])) !== "";
+}
+
+async function commitPart(taken: Taken, part: Part, { files, onlyStaged }: Survey): Promise<void> {
+  const { path: prefix, repository } = part;
+  // A work tree inside another of the same repository shares its refs.
+  const isShared = taken.parts.some((other) => areOneRepository(other, part));
+  const ref = isShared ? `${part.ref}-tree-${taken.parts.length}` : part.ref;
+  const own = files.filter((file) => !isFolder(file));
+  for (const { path, reason } of await commitFiles(repository, own, ref))
+    taken.leftOut.push({ path: prefix + readable(path), reason });
+  taken.parts.push({ ...part, ref });
+  taken.hasChanges ||= own.length > 0 || prefix !== "";
+  if (onlyStaged.length === 0) return;
+  const staged = onlyStaged.map((entry) => prefix + readable(entry.slice(entry.indexOf("\t") + 1)));
   try {
-    const { size } = fs.lstatSync(Buffer.concat([Buffer.from(`${root}/`), Buffer.from(bytes, "latin1")]));
-    return size > MAX_FILE_BYTES ? `larger than ${MAX_FILE_BYTES / 2 ** 20} MB` : null;
-  } catch {
-    // A deleted file, which the snapshot records as deleted.
-    return null;
+    await commitEntries(repository, onlyStaged, `${ref}-staged`);
+    taken.staged = taken.staged.concat(staged);
+  } catch (error) {
+    repository.abort?.throwIfAborted();
+    for (const path of staged)
+      taken.leftOut.push({ path, reason: `its staged version: ${messageOf(error)}` });
   }
 }
 
-/** Commits the working tree through an index of its own. Returns the paths that it left out. */
-async function commitWorkingTree(
-  repository: Repository,
-  files: ChangedFile[],
-  ref: string,
-): Promise<string[]> {
-  const leftOut: string[] = [];
-  let included = "";
-  for (const file of files) {
-    const reason = whyLeftOut(repository.root, file);
-    if (reason) leftOut.push(`${readable(file.path)} (${reason})`);
-    else included += `${file.path}\0`;
-  }
+/** A nested repository that fails costs only itself. */
+async function takeWithNested(
+  taken: Taken,
+  part: Part,
+  isWanted: boolean,
+  options: SnapshotOptions,
+): Promise<void> {
+  const { path: prefix, repository } = part;
+  const found = await survey(repository, !options.skipsWorkTrees);
+  if (isWanted || found.files.length > 0 || (repository.machine.isRemote && (await hasUnpushed(repository))))
+    await commitPart(taken, part, found);
+  for (const { path, reason } of found.closed) taken.leftOut.push({ path: prefix + readable(path), reason });
 
-  const head = await repository.resolve("HEAD");
-  const folder = fs.mkdtempSync(path.join(os.tmpdir(), "curfew-index-"));
-  try {
-    const env = { ...IDENTITY, GIT_INDEX_FILE: path.join(folder, "index") };
-    await repository.git(["read-tree", head ?? "--empty"], { env });
-    await repository.git(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], {
-      env,
-      input: included,
-      encoding: "latin1",
-    });
-    const tree = (await repository.git(["write-tree"], { env })).trim();
-    const commit = await repository.git(
-      ["commit-tree", tree, ...(head ? ["-p", head] : []), "-m", "Curfew rescue snapshot"],
-      { env },
-    );
-    await repository.git(["update-ref", ref, commit.trim()], { env });
-    return leftOut;
-  } finally {
-    fs.rmSync(folder, { recursive: true, force: true });
+  const untracked = found.files.filter(isFolder).map(({ path }) => path);
+  for (const folder of [...untracked, ...found.nested]) {
+    const path = prefix + readable(folder);
+    try {
+      const nested = { ...part, path, repository: await repository.openNested(folder) };
+      if (options.skipsWorkTrees && areOneRepository(nested, part)) continue;
+      await takeWithNested(taken, nested, untracked.includes(folder), options);
+    } catch (error) {
+      repository.abort?.throwIfAborted();
+      taken.leftOut.push({ path, reason: `a repository of its own: ${messageOf(error)}` });
+    }
   }
 }
 
 /**
- * Commits the whole working tree under `refs/curfew/rescue/`, leaving the index, HEAD, branches and
- * stash as they are. Returns null where there is no repository.
+ * Commits the whole working tree under `refs/curfew/rescue/`, and that of each nested repository with work in
+ * that repository. The index, HEAD, branches and stash stay as they are. Null where there is no repository.
  */
+export async function takeParts(
+  directory: string,
+  name: string,
+  abort: AbortSignal | undefined,
+  options: SnapshotOptions = {},
+): Promise<Taken | null> {
+  const { machine } = options;
+  const access = { timeoutMs: SNAPSHOT_MS, ...(machine && { machine }) };
+  const repository = await Repository.open(directory, abort, access);
+  if (!repository) return null;
+  const taken: Taken = { parts: [], hasChanges: false, leftOut: [], staged: [] };
+  await takeWithNested(taken, { path: "", repository, ref: `refs/curfew/rescue/${name}` }, true, options);
+  return taken;
+}
+
+/** For parts that are on Curfew's machine. */
+export function snapshotOf({ parts, ...rest }: Taken): RescueSnapshot {
+  const [top, ...nested] = parts.map(({ path, repository, ref }) => ({
+    path,
+    repository: repository.root,
+    ref,
+  }));
+  if (!top) throw new Error("nothing was saved");
+  return { repository: top.repository, ref: top.ref, nested, ...rest };
+}
+
 export async function takeRescueSnapshot(
   directory: string,
   name: string,
   abort?: AbortSignal,
+  options?: SnapshotOptions,
 ): Promise<RescueSnapshot | null> {
-  const repository = await Repository.open(directory, abort);
-  if (!repository) return null;
-  const ref = `refs/curfew/rescue/${name}`;
-  const leftOut = await commitWorkingTree(repository, (await readStatus(repository)).files, ref);
-  const submodules: string[] = [];
-  for (const submodule of await submodulesOf(repository)) {
-    const { files } = await readStatus(submodule);
-    if (files.length === 0) continue;
-    const prefix = path.relative(repository.root, submodule.root);
-    submodules.push(prefix);
-    leftOut.push(...(await commitWorkingTree(submodule, files, ref)).map((file) => `${prefix}/${file}`));
-  }
-  return { repository: repository.root, ref, leftOut, submodules };
-}
-
-/** It never moves a branch that exists. */
-export async function branchFromSnapshot(snapshot: SnapshotRef, branch: string): Promise<void> {
-  await (await openSnapshot(snapshot)).git(["branch", "--no-track", "--", branch, snapshot.ref], {
-    env: IDENTITY,
-  });
+  const taken = await takeParts(directory, name, abort, options);
+  return taken && snapshotOf(taken);
 }

@@ -1,9 +1,9 @@
-import fs from "node:fs";
-import path from "node:path";
 import { messageOf } from "@/lib/errors";
 import { listSome, plural } from "@/lib/util/format";
-import { Repository } from "./repository";
-import { type ChangedFile, readable, readStatus, type Status, submodulesOf } from "./status";
+import { readable } from "./machine";
+import { type Access, Repository } from "./repository";
+import type { ChangedFile, Status } from "./status";
+import { survey } from "./survey";
 
 export interface RepositoryWork {
   state: "repository";
@@ -31,28 +31,34 @@ const UNDER_WAY: [marker: string, name: string][] = [
   ["REVERT_HEAD", "revert"],
 ];
 
-/** With the files of submodules, by their path from the top. */
-async function changesIn(repository: Repository): Promise<Status> {
-  const { branch, files } = await readStatus(repository);
-  const all = files.map((file) => ({ ...file, path: readable(file.path) }));
-  for (const submodule of await submodulesOf(repository)) {
-    const prefix = path.relative(repository.root, submodule.root);
-    all.push(
-      ...(await readStatus(submodule)).files.map((file) => ({
-        ...file,
-        path: path.join(prefix, readable(file.path)),
-      })),
-    );
+/** With the files of nested repositories, by their path from the top. A folder that cannot be looked into counts. */
+async function changesIn(repository: Repository): Promise<Pick<Status, "branch" | "files">> {
+  const { branch, files, nested, closed } = await survey(repository, repository.machine.isRemote);
+  let all = files
+    .concat(closed.map(({ path }) => ({ path, change: "untracked" })))
+    .map((file) => ({ ...file, path: readable(file.path) }));
+  for (const folder of nested) {
+    const inside = await repository
+      .openNested(folder)
+      .then(changesIn)
+      .catch((): Pick<Status, "files"> => {
+        repository.abort?.throwIfAborted();
+        return { files: [{ path: "", change: "untracked" }] };
+      });
+    all = all.concat(inside.files.map((file) => ({ ...file, path: readable(folder) + file.path })));
   }
   return { branch, files: all };
 }
 
+/** A remote disk may be destroyed, so there every branch counts, and having no remote is no excuse. */
 async function countUnpushed(repository: Repository): Promise<number | null> {
-  if ((await repository.git(["remote"])) === "") return null;
+  const { isRemote } = repository.machine;
+  if (!isRemote && (await repository.git(["remote"])) === "") return null;
+  const tips = isRemote ? ["--branches", "HEAD"] : ["HEAD"];
   const { status, stdout } = await repository.attempt([
     "rev-list",
     "--count",
-    "HEAD",
+    ...tips,
     "--not",
     "--remotes",
     "--",
@@ -61,34 +67,32 @@ async function countUnpushed(repository: Repository): Promise<number | null> {
   return status === 0 ? Number(stdout) : 0;
 }
 
-type Findings = Pick<RepositoryWork, "root" | "branch" | "files" | "unpushed"> & {
-  hasMarker(marker: string): boolean;
-};
-
-export function describeRepository({ files, hasMarker, ...rest }: Findings): RepositoryWork {
-  return {
-    state: "repository",
-    ...rest,
-    files: files.slice(0, MAX_LISTED_FILES),
-    fileCount: files.length,
-    underWay: UNDER_WAY.find(([marker]) => hasMarker(marker))?.[1] ?? null,
-  };
-}
-
 /** What would be at risk in a directory. It never throws, unless aborted: not knowing is a result. */
-export async function checkWork(directory: string, abort?: AbortSignal): Promise<Work> {
+export async function checkWork(
+  directory: string,
+  abort?: AbortSignal,
+  access?: Partial<Access>,
+): Promise<Work> {
   try {
-    const repository = await Repository.open(directory, abort);
+    const repository = await Repository.open(directory, abort, access);
     if (!repository) return { state: "no-repository" };
     const [{ branch, files }, unpushed] = await Promise.all([
       changesIn(repository),
       countUnpushed(repository),
     ]);
-    const hasMarker = (marker: string): boolean => fs.existsSync(path.join(repository.gitDirectory, marker));
-    return describeRepository({ root: repository.root, branch, files, unpushed, hasMarker });
+    const { root, markers } = repository.location;
+    return {
+      state: "repository",
+      root,
+      branch,
+      unpushed,
+      files: files.slice(0, MAX_LISTED_FILES),
+      fileCount: files.length,
+      underWay: UNDER_WAY.find(([marker]) => markers.includes(marker))?.[1] ?? null,
+    };
   } catch (error) {
     abort?.throwIfAborted();
-    return { state: "unreadable", cause: messageOf(error) };
+    return { state: "unreadable", cause: messageOf(error).replace(/\.$/, "") };
   }
 }
 

@@ -17,7 +17,7 @@ export type EventType =
   | "gate.set"
   | "launch.failed"
   | `message.${"queued" | "delivered" | "unconfirmed" | "withdrawn"}`
-  | `rescue.${"branched" | "restarted"}`
+  | `rescue.${"taken" | "failed" | "branched" | "restarted"}`
   | "key.pressed"
   | "attention.requested"
   | "call.refused"

@@ -17,7 +17,7 @@ import { wayBackCheck } from "@/lib/operations/request";
 import { restCheck } from "@/lib/policies/assess";
 import type { Context, Runtime } from "@/lib/runtime/runtime";
 import { launchesOf, vitalsOf } from "./mirror";
-import type { Request as Asked, Reply } from "./owner-call";
+import { type Request as Asked, type Reply, STREAM_HEADER } from "./owner-call";
 
 const CALLS: { name: string; here(ctx: Context, ...args: never[]): Promise<unknown> }[] = [
   ...[start, take, letGo, adoptableOn, healthOf, screenOf, processesOf, workOf, hear, press, requireListener],
@@ -41,7 +41,9 @@ export async function answerReplica(runtime: Runtime, request: Request): Promise
         "The replica that owns its backend is another version.",
         "Finish the upgrade.",
       );
-    reply = { result: await call.here({ ...caller, runtime }, ...(args as never[])) };
+    const result = await call.here({ ...caller, runtime }, ...(args as never[]));
+    if (result instanceof ReadableStream) return new Response(result, { headers: { [STREAM_HEADER]: "1" } });
+    reply = { result };
   } catch (error) {
     reply = { error: { ...reportError(runtime, error), isUnreachable: isUnreachable(error) } };
   }

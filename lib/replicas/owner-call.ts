@@ -8,6 +8,9 @@ import type { Peer, Place } from "./replicas";
 
 export const REPLICA_PATH = "/api/replica";
 
+/** Marks an answer that is a stream of bytes, and no `Reply`. */
+export const STREAM_HEADER = "x-curfew-stream";
+
 /** As long as a takeover may take. */
 const OWNER_WAIT_MS = 10_000;
 const ANSWER_MS = 660_000;
@@ -31,14 +34,18 @@ export interface OwnerCall<Args extends unknown[], Result> {
 
 async function send({ url, key }: Peer, request: Request, timeoutMs: number): Promise<unknown> {
   let reply: Reply;
+  // Only until a stream begins: how long it lasts is up to its reader.
+  const late = new AbortController();
+  const timer = setTimeout(() => late.abort(new Error("it did not answer in time")), timeoutMs);
   try {
     const response = await fetch(url + REPLICA_PATH, {
       method: "POST",
       headers: { authorization: `Bearer ${key}` },
       body: new Uint8Array(v8.serialize(request)),
-      signal: AbortSignal.timeout(timeoutMs),
+      signal: late.signal,
     });
     if (!response.ok) throw new Error(`it answered ${response.status}`);
+    if (response.headers.has(STREAM_HEADER)) return response.body;
     reply = v8.deserialize(Buffer.from(await response.arrayBuffer()));
   } catch (error) {
     const cause = messageOf((error as Error).cause ?? error);
@@ -46,6 +53,8 @@ async function send({ url, key }: Peer, request: Request, timeoutMs: number): Pr
       `The replica at ${url} cannot be reached (${cause}).`,
       "Try again: another takes over within 10 seconds.",
     );
+  } finally {
+    clearTimeout(timer);
   }
   if ("result" in reply) return reply.result;
   const { code, message, hint, isUnreachable } = reply.error;
@@ -59,7 +68,7 @@ async function ownerOf({ replicas }: Runtime, place: Place): Promise<Peer | "her
   throw new Unreachable(`No replica owns the backend ${place.backend} just now.`, "Try again in a moment.");
 }
 
-/** Each of these must be listed in `answer.ts`. */
+/** Each of these must be listed in `answer.ts`. A result that is a `ReadableStream` of bytes is passed on as it comes. */
 export function ownerCall<Args extends unknown[], Result>(
   name: string,
   here: (ctx: Context, ...args: Args) => Promise<Result>,

@@ -1,11 +1,10 @@
 import type { Reader } from "@/db/database";
 import type { AgentRow } from "@/db/schema";
-import { diskOf, goesWithMachine } from "@/lib/agents/disk";
+import { goesWithMachine } from "@/lib/agents/disk";
 import { readFinalScreen } from "@/lib/agents/final-screen";
 import { isLive } from "@/lib/agents/phases";
 import { driverOf, endRun, getAgent, runOf, updateAgent } from "@/lib/agents/store";
 import type { Gone } from "@/lib/drivers/contract";
-import { filesBeyondRescue } from "@/lib/git/disk";
 import type { Signal } from "@/lib/harnesses/harness";
 import { appendEvent } from "@/lib/log/append";
 import { storeText } from "@/lib/log/texts";
@@ -13,8 +12,6 @@ import { hasBegunToTerminate } from "@/lib/operations/progress";
 import { holdingOperation } from "@/lib/operations/store";
 import { type Runtime, systemContext, write } from "@/lib/runtime/runtime";
 import { describeExit, processCount } from "@/lib/util/format";
-
-const RESCUE_TIMEOUT_MS = 10_000;
 
 // An observation is old by the time it is acted on, so each of these reads the agent again.
 
@@ -46,6 +43,7 @@ export async function recordExit(
       screenHash,
       survivors: leftovers,
       uncopied: goesWithMachine(runtime, agent),
+      pendingRescue: { handle: agent.handle },
       endedAt: new Date(),
     });
     await appendEvent(tx, systemContext(runtime), {
@@ -58,35 +56,9 @@ export async function recordExit(
     return true;
   });
   if (!isRecorded) return;
+  runtime.supervisor.advanceSoon();
   // Even under an operation: an adopted pane's shell is the user's again, and no later step may reach it.
   await release(runtime, agent);
-  await rescueUncommittedWork(runtime, agent, leftovers);
-}
-
-/** Whoever works in the directory next may overwrite what a crashed agent left there. */
-async function rescueUncommittedWork(runtime: Runtime, agent: AgentRow, leftovers: number): Promise<void> {
-  const abort = AbortSignal.timeout(RESCUE_TIMEOUT_MS);
-  const disk = diskOf(runtime, agent);
-  const work = await disk.checkWork(abort);
-  const isAtRisk = goesWithMachine(runtime, agent);
-  const isWanted = work.state === "repository" && (work.fileCount > 0 || isAtRisk);
-  const snapshot =
-    isWanted && (await disk.rescue(`${agent.id}/${agent.runId}`, isAtRisk ? undefined : abort));
-  if (snapshot) {
-    const { repository, ref, leftOut } = snapshot;
-    // What it left running may write more.
-    const changes = {
-      rescue: { repository, ref },
-      uncopied: isAtRisk && (leftOut.length > 0 || leftovers > 0),
-    };
-    await write(runtime, (tx) => updateAgent(tx, agent.id, changes));
-  } else if (
-    isAtRisk &&
-    leftovers === 0 &&
-    work.state === "no-repository" &&
-    !(await filesBeyondRescue(disk, abort))
-  )
-    await write(runtime, (tx) => updateAgent(tx, agent.id, { uncopied: false }));
 }
 
 async function release(runtime: Runtime, agent: AgentRow): Promise<void> {

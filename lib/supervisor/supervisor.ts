@@ -1,4 +1,4 @@
-import { and, eq, inArray, isNull } from "drizzle-orm";
+import { and, eq, inArray, isNotNull, isNull } from "drizzle-orm";
 import { isOutage } from "@/db/outage";
 import { type AgentRow, agents, deliveries, operations } from "@/db/schema";
 import { HOLDING_STATUSES } from "@/db/types";
@@ -18,6 +18,7 @@ import { type Runtime, write } from "@/lib/runtime/runtime";
 import { unique } from "@/lib/util/collections";
 import { type Repeater, repeat } from "@/lib/util/repeat";
 import { attentionWatcher } from "./attention";
+import { takeCrashSnapshot } from "./crash-snapshot";
 import { adoptableWatcher, workWatcher } from "./dashboard-checks";
 import { observeDormantAgents } from "./dormant";
 import { Observer } from "./observe";
@@ -48,6 +49,10 @@ export class Supervisor {
   );
   private readonly senders = new Runners(
     (id, abort) => emptyOutbox(this.getRuntime(), id, abort),
+    (error) => this.report(error),
+  );
+  private readonly rescuers = new Runners(
+    (id, abort) => takeCrashSnapshot(this.getRuntime(), id, abort),
     (error) => this.report(error),
   );
   private readonly observers = new Map<string, { observer: Observer; loop: Repeater }>();
@@ -118,6 +123,7 @@ export class Supervisor {
     this.operations.keep([]);
     this.couriers.keep([]);
     this.senders.keep([]);
+    this.rescuers.keep([]);
     await this.turns.drained();
   }
 
@@ -156,7 +162,7 @@ export class Supervisor {
     this.looks--;
   }
 
-  /** Sets operations, messages and webhooks going, stops the runners of those that were settled, and resumes launches. False if there were none. */
+  /** Sets operations, messages, webhooks and snapshots going, stops the runners of those that were settled, and resumes launches. False if there were none. */
   private async dispatch(): Promise<boolean> {
     const runtime = this.getRuntime();
     const { db, replicas } = runtime;
@@ -180,7 +186,12 @@ export class Supervisor {
       .from(agents)
       .where(and(isNull(agents.endedAt), eq(agents.phase, "starting")));
     for (const id of own(starting)) this.whenFree(id, () => completeLaunch(runtime, id));
-    return hasMail || holders.length + listeners.length + starting.length > 0;
+    const crashed = await db
+      .select({ id: agents.id, ...place })
+      .from(agents)
+      .where(isNotNull(agents.pendingRescue));
+    this.rescuers.keep(this.stopping.signal.aborted ? [] : own(crashed));
+    return hasMail || holders.length + listeners.length + starting.length + crashed.length > 0;
   }
 
   private every(intervalMs: number, task: () => Promise<void>): Repeater {

@@ -22,6 +22,7 @@ export async function findChromium() {
 export async function ensureSystemPackages({ backends = false } = {}) {
   const found = {
     git: findOnPath("git"),
+    "git-lfs": findOnPath("git-lfs"),
     tmux: findOnPath("tmux"),
     procps: findOnPath("ps"),
     lsof: findOnPath("lsof"),

@@ -42,6 +42,16 @@ const rescue = z.object({
   rescueRef: maybeText,
   repository: maybeText,
   diff,
+  pending: z.boolean().describe("It ended by itself, and its snapshot is still being taken."),
+  trouble: maybeText.describe("Why the snapshot failed, or cannot be read."),
+  leftOut: z
+    .array(z.object({ path: z.string(), reason: z.string() }))
+    .describe("The first of `leftOutCount` paths that were on disk and are in no snapshot."),
+  leftOutCount: z.number(),
+  nested: z
+    .array(z.object({ path: z.string(), repository: z.string(), ref: z.string() }))
+    .describe("Repositories inside it, each with a snapshot of its own. The diff includes them."),
+  notes: texts,
   screen: maybeText,
   handoff: maybeText,
 });

@@ -70,7 +70,7 @@ export const work = z
   ])
   .meta({ id: "Work" });
 
-export const diff = z.object({ patch: z.string() }).nullable();
+export const diff = z.object({ patch: z.string(), truncated: z.boolean() }).nullable();
 
 export const messagePage = z.object({
   messages: z.array(

@@ -2,6 +2,8 @@ import { pipeline } from "node:stream/promises";
 import { type Command, Option } from "commander";
 import type { RescueView } from "@/lib/agents/rescue";
 import type { AgentView } from "@/lib/agents/view";
+import { CurfewError, errnoOf } from "@/lib/errors";
+import { plural } from "@/lib/util/format";
 import { shellQuote } from "@/lib/util/shell";
 import { oneLine, settleOutput, withoutColour } from "@/lib/util/terminal-text";
 import { Client } from "../client";
@@ -19,14 +21,24 @@ function section(title: string, text: string | null | undefined, otherwise: stri
   print(`${bold(title)}\n${text ? withoutColour(settleOutput(text)) : dim(otherwise)}\n`);
 }
 
-function describe({ agent, rescueRef, diff, trouble, screen, handoff }: RescueView): void {
+function describeWork({ rescueRef, diff, trouble, leftOut, leftOutCount, notes }: RescueView): void {
+  print(bold(`Uncommitted work${rescueRef ? `, in ${rescueRef}` : ""}`));
+  for (const sentence of [...(trouble ? [trouble] : []), ...notes]) print(oneLine(sentence));
+  // As a screen is settled, a carriage return would wipe out what stands before it.
+  if (diff?.patch) print(withoutColour(settleOutput(diff.patch.replaceAll("\r", ""))));
+  if (diff?.truncated) print(dim("The diff is cut short here; --patch gives all of it."));
+  print("");
+  if (leftOutCount === 0) return;
+  print(bold(`Not in the snapshot: ${plural(leftOutCount, "path")}`));
+  for (const { path, reason } of leftOut) print(oneLine(`${path} (${reason})`));
+  if (leftOutCount > leftOut.length) print(`and ${leftOutCount - leftOut.length} more`);
+  print("");
+}
+
+function describe(view: RescueView): void {
+  const { agent, diff, screen, handoff } = view;
   section("Last screen", screen, "None was saved.");
-  section(
-    `Uncommitted work${rescueRef ? `, in ${rescueRef}` : ""}`,
-    diff?.patch,
-    trouble ?? (rescueRef ? "Everything was committed." : "There is no rescue snapshot."),
-  );
-  if (diff?.truncated) print(dim("The diff is cut short here; --patch gives all of it.\n"));
+  describeWork(view);
   section("Handoff", handoff, "It gave none.");
   const command = `curfew rescue ${shellQuote(agent.id)}`;
   if (diff)
@@ -34,6 +46,20 @@ function describe({ agent, rescueRef, diff, trouble, screen, handoff }: RescueVi
       `Put the snapshot on a branch:   ${command} --branch NAME\nSave it as a patch:             ${command} --patch >work.patch`,
     );
   if (agent.endedAt) print(`Start a new agent from here:    ${command} --restart`);
+}
+
+async function writePatch(client: Client, route: string): Promise<void> {
+  const patch = await client.open("GET", route);
+  // A pager may keep it waiting for any time.
+  patch.setTimeout(0);
+  await pipeline(patch, process.stdout, { end: false }).catch((error) => {
+    if (errnoOf(error) !== "ECONNRESET") throw error;
+    throw new CurfewError(
+      "UNAVAILABLE",
+      "The patch broke off, so what was written is not whole.",
+      "Try again.",
+    );
+  });
 }
 
 async function rescue(target: string, flags: RescueFlags): Promise<void> {
@@ -48,8 +74,7 @@ async function rescue(target: string, flags: RescueFlags): Promise<void> {
     ...(await scopeOf(flags)),
   });
   const route = `/agents/${agent.id}/rescue`;
-  if (flags.patch)
-    return pipeline(await client.open("GET", `${route}/patch`), process.stdout, { end: false });
+  if (flags.patch) return writePatch(client, `${route}/patch`);
   if (flags.branch !== undefined) {
     const made = await client.post<{ branch: string }>(`${route}/branch`, {
       branch: flags.branch,

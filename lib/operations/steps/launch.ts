@@ -68,6 +68,8 @@ export async function launch(context: StepContext): Promise<StepResult> {
   const { runtime, operation, agent, report } = context;
   // After a crash the launch has already been completed.
   if (isLive(agent)) return { status: "succeeded", detail: "Started again." };
+  if (agent.pendingRescue)
+    return { status: "waiting", detail: "The work that it left is being saved first." };
   requireDiskSpace(runtime);
   await requireWayBack(runtime, agent);
   await requireNoDuplicate(context);

@@ -1,0 +1,81 @@
+import fs from "node:fs";
+import path from "node:path";
+import type { Writable } from "node:stream";
+import { finished } from "node:stream/promises";
+import type { FarMachine } from "./far-machine";
+import { READ_WHOLE } from "./far-scripts";
+import { gitFailure, SNAPSHOT_MS } from "./machine";
+import { Repository } from "./repository";
+import type { LeftOutPath } from "./saved";
+
+interface Stash {
+  commit: string;
+  message: string;
+}
+
+/** Fills a private file, and returns once that is on disk. */
+export async function download(file: string, fill: (output: Writable) => Promise<unknown>): Promise<void> {
+  const output = fs.createWriteStream(file, { mode: 0o600, flush: true });
+  await Promise.all([fill(output).finally(() => output.end()), finished(output)]);
+}
+
+/** Oldest first. Only the newest has a ref; the others are in that ref's log. */
+async function stashesOf(source: Repository): Promise<Stash[]> {
+  if (!(await source.resolve("refs/stash"))) return [];
+  const log = await source.git(["log", "--walk-reflogs", "--format=%H %gs", "refs/stash", "--"]);
+  return [...log.matchAll(/^([0-9a-f]+) (.*)$/gm)]
+    .map(([, commit = "", message = ""]) => ({ commit, message: message || "stash" }))
+    .reverse();
+}
+
+/** Reading every object back is the proof that the copy is whole. */
+async function unpack(copy: Repository, bundle: string, stashes: Stash[]): Promise<void> {
+  const heads = [...(await copy.git(["bundle", "unbundle", bundle])).matchAll(/^([0-9a-f]+) (\S+)$/gm)];
+  // Another work tree's detached HEAD may be all that holds its commits.
+  const updates = heads.map(([, commit, name = ""]) => {
+    const ref = name.startsWith("refs/") ? name : `refs/curfew/heads/${commit}`;
+    return `update ${ref} ${commit}\n`;
+  });
+  const input = Buffer.from([...new Set(updates)].join("")).toString("latin1");
+  await copy.git(["update-ref", "--no-deref", "--stdin"], { input });
+  if (stashes.length > 0) await copy.git(["update-ref", "-d", "refs/stash"]);
+  for (const { commit, message } of stashes)
+    await copy.git(["update-ref", "--create-reflog", "-m", message, "refs/stash", commit]);
+  await copy.git(["rev-list", "--objects", "--quiet", "--all", "--reflog"]);
+}
+
+/** Copies every ref and stash into a new repository at `folder`, by way of a bundle beside it. */
+export async function copyRepository(
+  machine: FarMachine,
+  source: Repository,
+  folder: string,
+): Promise<Repository> {
+  const { abort, location } = source;
+  const bundle = `${folder}.bundle`;
+  const stashes = await stashesOf(source);
+  fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
+  await download(bundle, async (output) => {
+    const args = ["bundle", "create", "-", "--all", ...stashes.map(({ commit }) => commit)];
+    const ending = await source.limited((limit) => source.stream(args, output, limit));
+    if (ending.status !== 0) throw gitFailure("bundle", ending);
+  });
+  const isSha256 = (await source.git(["rev-list", "--max-count=1", "--all"])).trim().length === 64;
+  const copy = await Repository.create(
+    folder,
+    isSha256 ? ["--object-format=sha256"] : [],
+    abort,
+    SNAPSHOT_MS,
+  );
+  const shallow = (await machine.ask(READ_WHOLE, [`${location.commonDirectory}/shallow`], abort)) ?? "";
+  if (/^([0-9a-f]+\n)+$/.test(shallow))
+    fs.writeFileSync(path.join(copy.location.gitDirectory, "shallow"), shallow);
+  await unpack(copy, bundle, stashes);
+  return copy;
+}
+
+/** git-annex keeps contents beside the repository, and only it knows which of them are anywhere else. */
+export async function annexOf(source: Repository): Promise<LeftOutPath[]> {
+  const objects = path.relative(source.root, `${source.location.commonDirectory}/annex/objects`);
+  const [kind] = await source.kindsOf([Buffer.from(objects).toString("latin1")]);
+  return kind === "folder" ? [{ path: `${objects}/`, reason: "git-annex's contents are not copied" }] : [];
+}

@@ -1,0 +1,91 @@
+import { randomUUID } from "node:crypto";
+import path from "node:path";
+import type { Writable } from "node:stream";
+import { Collector } from "./collector";
+import { escaped, gitScript, KINDS, locateScript, NO_REPOSITORY, REMOVE, searchScript } from "./far-scripts";
+import {
+  complaintIn,
+  type Ending,
+  type GitCall,
+  inBatches,
+  type Location,
+  type Machine,
+  type PathKind,
+  QUESTION_MS,
+  readable,
+  type Setting,
+  withinLimit,
+} from "./machine";
+
+/** Runs a command where the agent is, and writes its output to `stdout` without ending that. */
+export type FarExec = (command: string[], stdout: Writable, abort: AbortSignal) => Promise<Ending>;
+
+/** A container, a Pod or another host, which has `sh` and `git`. */
+export class FarMachine implements Machine {
+  readonly isRemote = true;
+  /** Input travels as an argument, which Linux limits to 128 kB. Escaping makes it up to five times as long. */
+  readonly maxInputBytes = 24_000;
+
+  constructor(private readonly exec: FarExec) {}
+
+  /** False where there is no repository. */
+  async run(script: string, args: string[], output: Writable, abort: AbortSignal): Promise<boolean> {
+    const { status, stderr } = await this.exec(["sh", "-c", script, "sh", ...args], output, abort);
+    if (status === 0 || status === NO_REPOSITORY) return status === 0;
+    throw new Error(complaintIn(stderr) || `a command in it gave status ${status}`);
+  }
+
+  /** The answer holds one character per byte. Null where there is no repository. */
+  async ask(script: string, args: string[], abort?: AbortSignal): Promise<string | null> {
+    const output = new Collector();
+    const isThere = await withinLimit(QUESTION_MS, abort, (limit) => this.run(script, args, output, limit));
+    return isThere ? output.text("latin1") : null;
+  }
+
+  async locate(directory: string, settings: Setting[], abort: AbortSignal): Promise<Location | null> {
+    const answer = await this.ask(locateScript(settings), [directory], abort);
+    if (answer === null) return null;
+    const [root = "", start = "", gitDirectory = "", commonDirectory = "", names = ""] =
+      readable(answer).split("\0");
+    const below = path.posix.relative(root, start);
+    return { root, prefix: below && `${below}/`, gitDirectory, commonDirectory, markers: names.split("\n") };
+  }
+
+  git(call: GitCall, output: Writable, abort: AbortSignal): Promise<Ending> {
+    return this.exec(
+      ["sh", "-c", gitScript(call), "sh", call.root, escaped(call.input ?? "")],
+      output,
+      abort,
+    );
+  }
+
+  async kindsOf(root: string, paths: string[], abort: AbortSignal): Promise<PathKind[]> {
+    const kinds = (await this.askAbout(KINDS, root, paths, abort)).split("\n").slice(0, -1);
+    if (kinds.length !== paths.length) throw new Error("its answer about the files was cut short");
+    return kinds as PathKind[];
+  }
+
+  async foldersWith(root: string, marker: string, folders: string[], abort: AbortSignal): Promise<string[]> {
+    return (await this.askAbout(searchScript(marker), root, folders, abort)).split("\0").slice(0, -1);
+  }
+
+  /** In the git directory, because an image may have no /tmp to write to. */
+  async withIndexFile<Result>(location: Location, use: (file: string) => Promise<Result>): Promise<Result> {
+    const file = `${location.gitDirectory}/curfew-index-${randomUUID()}`;
+    const remove = (): Promise<unknown> => this.ask(REMOVE, [file]).catch(() => {});
+    const result = await use(file).catch((error) => {
+      // The machine may be what failed.
+      void remove();
+      throw error;
+    });
+    await remove();
+    return result;
+  }
+
+  private async askAbout(script: string, root: string, paths: string[], abort: AbortSignal): Promise<string> {
+    let answer = "";
+    for (const batch of inBatches(paths, this.maxInputBytes))
+      answer += (await this.ask(script, [root, ...batch.map(escaped)], abort)) ?? "";
+    return answer;
+  }
+}

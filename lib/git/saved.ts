@@ -1,0 +1,70 @@
+import { unique } from "@/lib/util/collections";
+import { Repository } from "./repository";
+
+export interface SnapshotRef {
+  repository: string;
+  ref: string;
+}
+
+export interface NestedSnapshot extends SnapshotRef {
+  /** From the top, with a slash at its end. */
+  path: string;
+}
+
+export interface StoredSnapshot extends SnapshotRef {
+  nested?: NestedSnapshot[];
+}
+
+export interface LeftOutPath {
+  path: string;
+  reason: string;
+}
+
+/** One repository's share of a snapshot. */
+export interface Part {
+  /** From the top: empty, or with a slash at its end. */
+  path: string;
+  repository: Repository;
+  ref: string;
+}
+
+export interface Saved {
+  /** The outermost comes first. */
+  parts: Part[];
+  /** Nested repositories that no longer hold their share, as after the folder was deleted. */
+  lost: string[];
+}
+
+async function holder(root: string, ref: string): Promise<Repository | null> {
+  const repository = await Repository.open(root);
+  return repository && (await repository.resolve(ref)) ? repository : null;
+}
+
+/** Finds a snapshot that was taken earlier. */
+export async function openSnapshot({ repository: root, ref, nested = [] }: StoredSnapshot): Promise<Saved> {
+  const top = await holder(root, ref);
+  if (!top) throw new Error(`The rescue snapshot is no longer in ${root}.`);
+  const saved: Saved = { parts: [{ path: "", repository: top, ref }], lost: [] };
+  for (const { path, repository: place, ref: own } of nested) {
+    // A linked work tree's snapshot outlives its folder.
+    const repository =
+      (await holder(place, own).catch(() => null)) ?? (own === ref ? null : await holder(root, own));
+    if (repository) saved.parts.push({ path, repository, ref: own });
+    else saved.lost.push(path);
+  }
+  return saved;
+}
+
+/** In each repository that holds a share. It never moves a branch that exists. */
+export async function branchFromSnapshot(snapshot: StoredSnapshot, branch: string): Promise<void> {
+  const { parts } = await openSnapshot(snapshot);
+  // Work trees of one repository differ by the end of their ref.
+  const branches = parts.map((part) => ({ ...part, name: branch + part.ref.slice(snapshot.ref.length) }));
+  const taken: string[] = [];
+  for (const { repository, name } of branches.slice(1))
+    if (await repository.resolve(`refs/heads/${name}`)) taken.push(repository.root);
+  if (taken.length > 0)
+    throw new Error(`A branch named ${branch} already exists in ${unique(taken).join(", ")}.`);
+  for (const { repository, name, ref } of branches)
+    await repository.git(["branch", "--no-track", "--", name, ref]);
+}

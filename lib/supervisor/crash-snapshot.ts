@@ -1,0 +1,89 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { AgentRow } from "@/db/schema";
+import { diskOf, goesWithMachine } from "@/lib/agents/disk";
+import { otherWorkOf } from "@/lib/agents/other-work";
+import { afterFailure, afterSnapshot, describeFailure, describeSnapshot } from "@/lib/agents/snapshot-record";
+import { getAgent, updateAgent } from "@/lib/agents/store";
+import { takeSnapshot } from "@/lib/agents/take-snapshot";
+import { filesBeyondRescue, inSnapshotQueue } from "@/lib/git/disk";
+import { checkWork } from "@/lib/git/work";
+import { appendEvent, type EventType } from "@/lib/log/append";
+import { type Runtime, systemContext, write } from "@/lib/runtime/runtime";
+
+const ATTEMPTS = 3;
+const RETRY_MS = 1000;
+const BACKEND_RETRY_MS = 10_000;
+
+interface Result {
+  changes: Partial<AgentRow>;
+  event?: { type: EventType; summary: string };
+}
+
+async function snapshotIfNeeded(runtime: Runtime, agent: AgentRow, abort: AbortSignal): Promise<Result> {
+  const disk = diskOf(runtime, agent);
+  const isAtRisk = goesWithMachine(runtime, agent);
+  // What it left running may write more.
+  const mayChange = isAtRisk && agent.survivors > 0;
+  const work = await disk.checkWork(abort);
+  const isCleanElsewhere =
+    (await otherWorkOf(runtime, agent, (directory) => checkWork(directory, abort))).length === 0;
+  if (work.state === "no-repository" && isCleanElsewhere)
+    return {
+      changes: { uncopied: mayChange || (isAtRisk && Boolean(await filesBeyondRescue(disk, abort))) },
+    };
+  // A repository that is too slow for the check gets more time in the snapshot.
+  const isClean = work.state === "repository" && work.fileCount === 0 && isCleanElsewhere;
+  // An earlier stop's snapshot must not pass for this one's.
+  if (isClean && !isAtRisk && !agent.rescue) return { changes: { rescueFailure: null } };
+  const snapshot = await takeSnapshot(runtime, agent, `${agent.id}/${agent.runId}`, abort);
+  if (!snapshot) return { changes: {} };
+  const { leftOut, notes } = describeSnapshot(snapshot);
+  const summary = [`Took a rescue snapshot, ${snapshot.ref}.`, leftOut, ...notes].filter(Boolean).join(" ");
+  return {
+    changes: { ...afterSnapshot(snapshot), uncopied: mayChange || (isAtRisk && Boolean(leftOut)) },
+    event: { type: "rescue.taken", summary },
+  };
+}
+
+/** A backend that is out of reach is waited for. Any other fault gets a few tries. */
+async function persist(runtime: Runtime, agent: AgentRow, abort: AbortSignal): Promise<Result> {
+  for (let failures = 0; ; ) {
+    try {
+      return await inSnapshotQueue(diskOf(runtime, agent), "crash", () =>
+        snapshotIfNeeded(runtime, agent, abort),
+      );
+    } catch (error) {
+      abort.throwIfAborted();
+      const isWaiting =
+        !runtime.backends.driver(agent.backend).capabilities.local &&
+        (await runtime.backends.health(agent.backend)).status !== "ok";
+      if (!isWaiting && ++failures === ATTEMPTS)
+        return {
+          changes: afterFailure(error),
+          event: { type: "rescue.failed", summary: describeFailure(error) },
+        };
+      await sleep(isWaiting ? BACKEND_RETRY_MS : RETRY_MS, undefined, { signal: abort });
+    }
+  }
+}
+
+/**
+ * Saves what an agent left when it ended by itself, since whoever works in the directory next may overwrite it.
+ * The job is the agent's `pendingRescue`, which is stored with the exit, so a restart carries on.
+ */
+export async function takeCrashSnapshot(
+  runtime: Runtime,
+  agentId: string,
+  abort: AbortSignal,
+): Promise<void> {
+  const agent = await getAgent(runtime.db, agentId);
+  if (!agent.pendingRescue) return;
+  const { changes, event } = await persist(runtime, { ...agent, handle: agent.pendingRescue.handle }, abort);
+  await write(runtime, async (tx) => {
+    const current = await getAgent(tx, agentId);
+    // A kill may have taken a later snapshot meanwhile.
+    if (!current.pendingRescue || current.runId !== agent.runId) return;
+    await updateAgent(tx, agentId, { ...changes, pendingRescue: null });
+    if (event) await appendEvent(tx, systemContext(runtime), { ...event, agent });
+  });
+}

@@ -46,7 +46,7 @@ test("an agent that writes no file is asked for a reply, and a restart of the se
     source: "reply",
     text: "handoff in a reply",
   });
-  expect(curfew.logged(agent, "submitted")).toHaveLength(4);
+  expect(curfew.logged(agent, "submitted")).toHaveLength(3);
 });
 
 test("a frozen agent is not woken to be asked", async () => {

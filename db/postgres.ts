@@ -3,6 +3,7 @@ import { drizzle } from "drizzle-orm/node-postgres";
 import pg from "pg";
 import type { OpenDatabase, Transaction } from "./database";
 import { migrate } from "./migrate";
+import { mayTryOtherWay, planSsl, type Ssl, type SslPlan } from "./ssl";
 
 /** Each write says so here as it commits. */
 export const CHANGES_CHANNEL = "curfew_changes";
@@ -12,13 +13,55 @@ const CONNECT_MS = 5000;
 /** A replica that freezes inside a write must not hold up the others for longer. */
 const STALLED_WRITE_MS = 8000;
 
-export function connectionOptions(url: string): pg.ClientConfig {
+function connectionOptions({ connectionString }: SslPlan, ssl: Ssl | undefined): pg.ClientConfig {
   return {
-    connectionString: url,
+    connectionString,
+    ssl,
     connectionTimeoutMillis: CONNECT_MS,
     keepAlive: true,
     application_name: "curfew",
   };
+}
+
+/** One connection of its own. `prepare` gets each client before it connects. */
+export async function connectClient(url: string, prepare: (client: pg.Client) => void): Promise<pg.Client> {
+  const plan = planSsl(url);
+  const [first, second] = plan.attempts;
+  const open = async (ssl: Ssl | undefined): Promise<pg.Client> => {
+    const client = new pg.Client(connectionOptions(plan, ssl));
+    prepare(client);
+    await client.connect();
+    return client;
+  };
+  return open(first).catch((error) =>
+    second !== undefined && mayTryOtherWay(error) ? open(second) : Promise.reject(error),
+  );
+}
+
+type OnConnect = (error: Error | undefined, client: pg.PoolClient | undefined, release: () => void) => void;
+
+/** Where sslmode allows two ways, it keeps to the one that last worked. */
+class Pool extends pg.Pool {
+  constructor(private readonly plan: SslPlan) {
+    super({ ...connectionOptions(plan, plan.attempts[0]), max: 10 });
+  }
+
+  override connect(): Promise<pg.PoolClient>;
+  override connect(callback: OnConnect): void;
+  override connect(callback?: OnConnect): Promise<pg.PoolClient> | undefined {
+    const tried = this.options.ssl;
+    const connecting = super.connect().catch((error) => {
+      const other = this.plan.attempts.find((ssl) => ssl !== tried);
+      if (other === undefined || !mayTryOtherWay(error)) throw error;
+      this.options.ssl = other;
+      return super.connect();
+    });
+    if (!callback) return connecting;
+    connecting.then(
+      (client) => callback(undefined, client, client.release),
+      (error) => callback(error, undefined, () => {}),
+    );
+  }
 }
 
 /**
@@ -33,7 +76,7 @@ export async function takeTurn(tx: Transaction, writer = ""): Promise<void> {
 }
 
 export function connectPostgres(url: string, writer = ""): OpenDatabase {
-  const pool = new pg.Pool({ ...connectionOptions(url), max: 10 });
+  const pool = new Pool(planSsl(url));
   // A connection that breaks fails its own query, and the pool makes another.
   pool.on("error", () => {}).on("connect", (client) => client.on("error", () => {}));
   const db = drizzle({ client: pool });

@@ -1,4 +1,7 @@
+import { execFileSync } from "node:child_process";
+import fs from "node:fs";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { connectClient, connectPostgres } from "@/db/postgres";
 import { Curfew, isInGrace } from "../support/curfew";
 import { newDatabase, query, replicaOn } from "../support/postgres";
 import { isAlive, pidsIn, until } from "../support/processes";
@@ -155,4 +158,54 @@ test("a backup carries a running fleet from the embedded database to an empty Po
   } finally {
     await curfew.close();
   }
+});
+
+test("sslmode means what it means to libpq, for the pool and for a single connection", async () => {
+  const url = await newDatabase(bed);
+  const data = `${bed.state}/server/data`;
+  for (const name of ["server", "stranger"]) {
+    const files = ["-keyout", `${data}/${name}.key`, "-out", `${data}/${name}.crt`];
+    execFileSync(
+      "openssl",
+      ["req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=elsewhere", ...files],
+      { stdio: "pipe" },
+    );
+  }
+  fs.chownSync(`${data}/server.key`, fs.statSync(data).uid, fs.statSync(data).gid);
+  const isEncrypted = "select ssl from pg_stat_ssl where pid = pg_backend_pid()";
+  const word = (rows) => (rows[0].ssl ? "encrypted" : "plain");
+  const ways = [
+    async (target) => {
+      const { db, close } = connectPostgres(target);
+      return word((await db.execute(isEncrypted).finally(close)).rows);
+    },
+    async (target) => {
+      const client = await connectClient(target, (opening) => opening.on("error", () => {}));
+      return word((await client.query(isEncrypted).finally(() => client.end())).rows);
+    },
+    async (target) =>
+      word([{ ssl: execFileSync("psql", ["-XAtc", isEncrypted, target], { stdio: "pipe" }).includes("t") }]),
+  ];
+  const expectAll = async (expected: Record<string, string>) => {
+    for (const [search, outcome] of Object.entries(expected)) {
+      const outcomes = await Promise.all(ways.map((way) => way(`${url}?${search}`).catch(() => "refused")));
+      expect([search, ...outcomes]).toEqual([search, outcome, outcome, outcome]);
+    }
+  };
+  await expectAll({ "sslmode=prefer": "plain", "sslmode=require": "refused", "sslmode=misspelt": "refused" });
+
+  await query(url, "alter system set ssl = on");
+  await query(url, "select pg_reload_conf()");
+  await until(async () => (await query(url, "show ssl"))[0].ssl === "on");
+  const [own, other] = ["server", "stranger"].map((name) => `sslrootcert=${data}/${name}.crt`);
+  await expectAll({
+    "": "encrypted",
+    "sslmode=disable": "plain",
+    "sslmode=allow": "plain",
+    "sslmode=require": "encrypted",
+    [`sslmode=require&${other}`]: "refused",
+    [`sslmode=verify-ca&${own}`]: "encrypted",
+    "sslmode=verify-ca": "refused",
+    [`sslmode=verify-full&${own}`]: "refused",
+  });
 });

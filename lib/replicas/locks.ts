@@ -1,8 +1,8 @@
 import { desc, gt, lt, sql } from "drizzle-orm";
 import { drizzle } from "drizzle-orm/node-postgres";
-import pg from "pg";
+import type pg from "pg";
 import type { Logger } from "pino";
-import { CHANGES_CHANNEL, connectionOptions } from "@/db/postgres";
+import { CHANGES_CHANNEL, connectClient } from "@/db/postgres";
 import { replicas } from "@/db/schema";
 import type { Backends } from "@/lib/drivers/backends";
 import { newSecret, sha256 } from "@/lib/util/ids";
@@ -147,11 +147,11 @@ export class LockedReplicas implements Replicas {
 
   private async connect(): Promise<pg.Client> {
     const { databaseUrl, id, onWrite } = this.terms;
-    const client = new pg.Client(connectionOptions(databaseUrl));
-    this.client = client;
-    client.on("error", (error) => client === this.client && this.lose(error));
-    client.on("notification", ({ payload }) => payload !== id && onWrite());
-    await client.connect();
+    const client = await connectClient(databaseUrl, (opening) => {
+      this.client = opening;
+      opening.on("error", (error) => opening === this.client && this.lose(error));
+      opening.on("notification", ({ payload }) => payload !== id && onWrite());
+    });
     await client.query(`set idle_session_timeout = ${SESSION_TIMEOUT_MS}; listen ${CHANGES_CHANNEL}`);
     await drizzle({ client }).delete(replicas).where(lt(replicas.seenAt, sql`now() - interval '1 hour'`));
     onWrite();

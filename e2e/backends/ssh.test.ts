@@ -3,7 +3,7 @@ import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { conformance } from "../support/conformance";
 import { Curfew, isInGrace } from "../support/curfew";
 import { DriverBench } from "../support/drivers";
-import { pidsIn, until } from "../support/processes";
+import { isAlive, pidsIn, signal, until } from "../support/processes";
 import { DIRTY_CLONE, FAMILY, SLEEPER, STUBBORN, sh } from "../support/programs";
 import { type Host, startHost } from "../support/ssh";
 
@@ -30,6 +30,48 @@ test("a host whose key is not known is refused, even if the user's config would 
   bench.use("host", { ...host.settings(bench), config });
   await expect(bench.driver.health()).rejects.toThrow("Host key verification failed");
   await bench.close();
+});
+
+describe("beside a shared connection of the user's", () => {
+  /** Runs `use` while a master for the host is open, with the driver's config changed by `edit`. */
+  async function withMaster(edit: (config: string) => string, use) {
+    const bench = new DriverBench("process");
+    const [socket, config] = [`${bench.root}/master`, `${bench.root}/ssh_config`];
+    const sharing = `${fs.readFileSync(host.config, "utf8")}  ControlMaster auto\n  ControlPath ${socket}\n`;
+    fs.writeFileSync(config, sharing);
+    const master = bench.bystander(["ssh", "-F", config, "testbed", "sleep 120"]);
+    await until(() => fs.existsSync(socket));
+    fs.writeFileSync(config, edit(sharing));
+    bench.use("host", { ...host.settings(bench), config });
+    try {
+      await use(bench.driver, master);
+    } finally {
+      await bench.close();
+    }
+  }
+
+  const whileHung = async (driver, masterPid) => {
+    signal(masterPid, "SIGSTOP");
+    expect(await driver.health().finally(() => signal(masterPid, "SIGCONT"))).toMatchObject({ status: "ok" });
+  };
+
+  test("one that hangs is not used", () => withMaster((config) => config, whileHung));
+
+  test("nor is one to a jump host that hangs", () =>
+    withMaster((config) => {
+      const far = config.replace(/ *Control.*\n/g, "");
+      return `${far}  ProxyJump jump\n${config.replace("Host testbed", "Host jump")}`;
+    }, whileHung));
+
+  test("it is used where Curfew cannot log in by itself, and outlives Curfew's connection", () =>
+    withMaster(
+      (config) => config.replace(/IdentityFile .*/, "IdentityFile none"),
+      async (driver, masterPid) => {
+        expect(await driver.health()).toMatchObject({ status: "ok" });
+        driver.close();
+        expect(isAlive(masterPid)).toBe(true);
+      },
+    ));
 });
 
 describe("with a server", () => {

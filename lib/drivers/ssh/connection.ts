@@ -8,10 +8,12 @@ import { shellJoin } from "@/lib/util/shell";
 import { oneLine } from "@/lib/util/terminal-text";
 import { Unreachable } from "../unreachable";
 import { Channel } from "./channel";
+import { byAnyRoute } from "./routes";
 import type { SshSettings } from "./type";
 
 const CONNECT_MS = 20_000;
 const PING_MS = 2000;
+const DRAIN_MS = 1000;
 
 /** A line that has said nothing for this many pings is taken to be cut. */
 const MOST_SILENT_PINGS = 4;
@@ -67,10 +69,6 @@ function helperFiles(packageRoot: string): Record<string, string> {
   };
 }
 
-export function sshArguments({ config }: SshSettings): string[] {
-  return config ? ["-F", config] : [];
-}
-
 /** The host may be the agent's to tamper with, so it must not be able to fill the server's memory. */
 function limitLines(): Transform {
   let length = 0;
@@ -91,22 +89,30 @@ export interface ConnectionTerms {
   name: string;
   settings: SshSettings;
   packageRoot: string;
+  homeRoot: string;
   onEnded(runId: string): void;
   onClose(): void;
 }
 
+export async function connect(terms: ConnectionTerms): Promise<Connection> {
+  const configFile = path.join(terms.homeRoot, "hosts", `${terms.name}.ssh_config`);
+  try {
+    return await byAnyRoute(terms.settings, configFile, (route) => open(terms, route));
+  } catch (error) {
+    terms.onClose();
+    throw error;
+  }
+}
+
 /** One run of the system's `ssh`, with the helper at its other end. */
-export function connect({
-  name,
-  settings,
-  packageRoot,
-  onEnded,
-  onClose,
-}: ConnectionTerms): Promise<Connection> {
+function open(
+  { name, settings, packageRoot, onEnded, onClose }: ConnectionTerms,
+  route: string[],
+): Promise<Connection> {
   const version = sha256(JSON.stringify(helperFiles(packageRoot))).slice(0, 16);
   const command = shellJoin(["exec", settings.node, "-e", BOOT, "--", version, name, settings.home ?? ""]);
   const options = OPTIONS.flatMap((option) => ["-o", option]);
-  const child = spawn("ssh", [...sshArguments(settings), "-T", ...options, "--", settings.host, command], {
+  const child = spawn("ssh", [...route, "-T", ...options, "--", settings.host, command], {
     cwd: "/",
   });
   let [stderr, silentPings, isReady] = ["", 0, false];
@@ -134,7 +140,7 @@ export function connect({
       child.kill("SIGKILL");
       channel.close(failure);
       reject(failure);
-      onClose();
+      if (isReady) onClose();
     }
 
     child.stdin.on("error", () => {});
@@ -144,6 +150,10 @@ export function connect({
     child.stderr.on("data", (chunk) => {
       stderr = (stderr + chunk).slice(-1000);
     });
+    // A jump host's ssh that hangs keeps the pipes open.
+    child.on("exit", () =>
+      setTimeout(() => [child.stdout.destroy(), child.stderr.destroy()], DRAIN_MS).unref(),
+    );
     child.on("error", () => cut("ssh is not installed"));
     child.on("close", () =>
       cut(oneLine(stderr.trim().split("\n").slice(-2).join(" ")) || "the connection was cut"),

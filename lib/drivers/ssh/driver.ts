@@ -30,9 +30,10 @@ import type { LocalOptions } from "../local/local-driver";
 import { UNKNOWN_EXIT } from "../local/run-folders";
 import { isUnreachable, Unreachable } from "../unreachable";
 import type { CallOptions } from "./channel";
-import { type Connection, connect, sshArguments } from "./connection";
+import { type Connection, connect } from "./connection";
 import type { HostHandle } from "./helper";
 import { Power } from "./power";
+import { sshArguments } from "./routes";
 import type { SshSettings } from "./type";
 
 const RECONNECT_MS = 1000;
@@ -256,6 +257,7 @@ export class SshDriver extends BaseDriver implements Driver {
       name: this.name,
       settings: this.settings,
       packageRoot: this.options.packageRoot,
+      homeRoot: this.options.homeRoot,
       onEnded: (runId) => {
         for (const listener of this.listeners) listener(runId);
       },

@@ -137,6 +137,8 @@ export type Blocker = "work" | "children" | "answer" | "readiness" | "backend" |
 /** Who asked for the run that is starting, and the phase to fall back to if it does not start. */
 export interface PendingLaunch {
   from: Phase | null;
+  /** It had exited and was still on the fleet, where it stays if it does not start. */
+  wasKept?: boolean;
   actor: Actor;
   channel: Channel;
   operationId: string | null;
@@ -233,6 +235,8 @@ export interface OperationOptions {
   /** Set as the operation goes: the silence rule made it a force kill, or a person said to go on without these. */
   escalated?: boolean;
   waived?: Blocker[];
+  /** Set as the operation goes: a backend that names no processes was asked to stop the agent. */
+  askedBackend?: boolean;
 }
 
 export interface ReceiptProcess {
@@ -270,6 +274,8 @@ export interface Receipt {
   containers: ReceiptContainer[];
   /** An engine did not answer, so containers of its own may still run. */
   containersUnchecked?: boolean;
+  /** For a wake or unpause: those that did not start again, which the next one tries too. */
+  containersStillStopped?: ReceiptContainer[];
   containment: string | null;
   rescueRef: string | null;
   /** The work tree that holds `rescueRef`. */

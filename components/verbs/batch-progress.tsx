@@ -2,7 +2,9 @@ import { ChevronRight } from "lucide-react";
 import Link from "next/link";
 import type { ReactNode } from "react";
 import { isUnderWay, needsPerson } from "@/lib/operations/progress";
-import type { BatchView, OperationView } from "@/lib/operations/view";
+import type { BatchAnswer } from "@/lib/operations/request";
+import type { OperationView } from "@/lib/operations/view";
+import { plural } from "@/lib/util/format";
 import { WaitingNotice } from "../approvals/waiting-notice";
 import { useOperations } from "../data/queries";
 import { OperationResult } from "../operation/operation-result";
@@ -47,9 +49,9 @@ export function BatchRows({ operations }: { operations: OperationView[] }): Reac
 
 /** The dialog after confirmation. Closing it changes nothing: the operations are stored and go on. */
 export function BatchProgress({
-  batch: { batchId, requestId, operations: started, repeated },
+  batch: { batchId, requestId, operations: started, repeated, spared = [] },
 }: {
-  batch: BatchView;
+  batch: BatchAnswer;
 }): ReactNode {
   const { close } = useDialogs();
   // An approval also takes in the children that were spawned while it waited.
@@ -74,12 +76,21 @@ export function BatchProgress({
             The request is on record, and goes on when Curfew is back.
           </Notice>
         )}
+        {spared.length > 0 && (
+          <Notice tone="warn" title={`Spared ${plural(spared.length, "agent")}`}>
+            {spared.map(({ id, name, reason }) => (
+              <p key={id}>
+                <Name>{name}</Name>, because {reason}.
+              </p>
+            ))}
+          </Notice>
+        )}
         {only ? (
           <OperationResult operation={only} />
         ) : (
           <>
             {isWaiting && requestId && <WaitingNotice requestId={requestId} />}
-            {operations.length === 0 && (
+            {operations.length + spared.length === 0 && (
               <Notice tone="good" role="status" title="Done. No agent had to be touched." />
             )}
             <div hidden={operations.length === 0} className="overflow-hidden rounded-lg border">

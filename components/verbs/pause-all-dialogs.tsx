@@ -1,19 +1,46 @@
 import { type ReactNode, useState } from "react";
+import { listSome } from "@/lib/util/format";
 import { useFleetImpact } from "../data/queries";
 import { useActions } from "../data/session";
 import { Choice } from "../ui/fields";
 import { Fact, Facts } from "../ui/panel";
+import { Name } from "../ui/text";
 import { Reach, SparesFact } from "./impact-facts";
 import { VerbShell } from "./verb-shell";
 
 export function PauseAllDialog(): ReactNode {
   const { pauseFleet } = useActions();
+  const [isAccepted, setAccepted] = useState(false);
+  const preview = useFleetImpact({ verb: "pause", acceptLoss: isAccepted });
+  const { agents = [], spared = [] } = preview.data?.impact ?? {};
+  const costly = [
+    ...spared.filter(({ loss }) => loss !== undefined),
+    ...agents.filter(({ loss }) => loss?.takesWork).map(({ agent }) => agent),
+  ];
+  // By id, so that one that started after the preview is not taken as accepted.
+  const acceptLoss = isAccepted && costly.map(({ id }) => id);
   return (
     <VerbShell
       verb="pause"
-      preview={useFleetImpact({ verb: "pause" })}
-      wholeFleet={{ title: "Pause all", send: (reason) => pauseFleet({ reason }), needsNoPreview: true }}
+      preview={preview}
+      wholeFleet={{
+        title: "Pause all",
+        send: (reason) => pauseFleet({ reason, acceptLoss }),
+        needsNoPreview: true,
+      }}
       description="The emergency brake. It pauses every agent at once, services and protected ones too, and nothing can be spawned or woken until it is lifted."
+      safeguard={
+        costly.length > 0 && (
+          <Choice
+            checked={isAccepted}
+            onChange={setAccepted}
+            hint="Each repository is copied out first. Everything else on the disk is lost."
+          >
+            Also pause <Name>{listSome(costly.map(({ name }) => name))}</Name>, and destroy{" "}
+            {costly.length === 1 ? "its disk" : "their disks"}
+          </Choice>
+        )
+      }
     >
       {(affected, impact) => (
         <Facts>

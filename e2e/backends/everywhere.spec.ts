@@ -1,7 +1,7 @@
 import { button, dialogOf, expect, openVerb, rowOf, test } from "../browser/fixtures";
 import { type Cluster, startCluster } from "../support/kubernetes";
 import { pidsIn, until } from "../support/processes";
-import { FAMILY } from "../support/programs";
+import { DIRTY_CLONE, FAMILY, SLEEPER, sh } from "../support/programs";
 import { type Host, startHost } from "../support/ssh";
 
 let cluster: Cluster;
@@ -33,4 +33,30 @@ test("one tree spans tmux, SSH and Kubernetes, and one kill ends all of it", asy
   await button(dialogOf(page), "Close").click();
   await page.goto(`${curfew.url}/settings/backends`);
   await expect(page.getByRole("main")).toContainText("Kubernetes v1.");
+});
+
+test("Pause all destroys a Pod's disk only once its box is ticked", async ({ page, curfew }) => {
+  await curfew.stop();
+  await curfew.configure({ backends: { cluster: cluster.settings(curfew.work) } }).start();
+  const local = await curfew.spawn("local", SLEEPER);
+  const pod = await curfew.spawn("in-pod", sh(DIRTY_CLONE), { backend: "cluster", cwd: "/braked" });
+  await curfew.untilPrinted(pod, "ready");
+  await page.reload();
+  const dialog = dialogOf(page);
+  const box = dialog.getByRole("checkbox", { name: /Also pause in-pod, and destroy its disk/ });
+
+  await button(page, "Pause all").click();
+  await expect(box).not.toBeChecked();
+  await button(dialog, "Pause all").click();
+  await expect(dialog).toContainText("Spared 1 agent");
+  await expect.poll(() => curfew.phases([local, pod])).toEqual(["paused", "running"]);
+  await button(dialog, "Close").click();
+
+  await curfew.cli("unpause-all");
+  await button(page, "Pause all").click();
+  await box.check();
+  await expect(dialog).toContainText("destroys its Pod");
+  await button(dialog, "Pause all").click();
+  await expect.poll(() => curfew.phases([local, pod])).toEqual(["paused", "paused"]);
+  expect(pidsIn("/braked")).toEqual([]);
 });

@@ -1,4 +1,5 @@
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import fs from "node:fs";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { conformance } from "../support/conformance";
 import { Curfew } from "../support/curfew";
 import { DriverBench } from "../support/drivers";
@@ -29,6 +30,49 @@ test("the API server accepts the manifests, and the role reaches no further than
       cluster.run(["--as", "system:serviceaccount:curfew:curfew", ...args]);
   expect(asCurfew("-n", "agents", "get", "secrets")).toThrow("Forbidden");
   expect(asCurfew("-n", "curfew", "get", "pods")).toThrow("Forbidden");
+});
+
+describe("with a credential plugin", () => {
+  /** `script` gets the cluster's token as $token, and prints the token to use. */
+  function benchWith(script: string) {
+    const bench = new DriverBench("process");
+    const given = fs.readFileSync(cluster.settings().kubeconfig, "utf8");
+    const [line, token] = given.match(/token: "(.*)"/);
+    const runs = `${bench.root}/runs`;
+    const status = `{"status":{"token":"%s"}}`;
+    bench.program(
+      "plugin",
+      `echo "$KUBERNETES_EXEC_INFO" >>${runs}; token=${token}; ${script}; printf '${status}' $token`,
+    );
+    const kubeconfig = `${bench.root}/kubeconfig`;
+    const plugin = { apiVersion: "client.authentication.k8s.io/v1", command: "./bin/plugin" };
+    fs.writeFileSync(kubeconfig, given.replace(line, `exec: ${JSON.stringify(plugin)}`));
+    bench.use("cluster", { ...cluster.settings(bench.work), kubeconfig });
+    onTestFinished(() => bench.close());
+    return { bench, runs: () => fs.readFileSync(runs, "utf8").trim().split("\n") };
+  }
+
+  test("a slow one connects, and is run once for all calls", async () => {
+    const { bench, runs } = benchWith("sleep 6");
+    const answers = await Promise.all([1, 2, 3].map(() => bench.driver.health()));
+    expect(answers.map(({ status }) => status)).toEqual(["ok", "ok", "ok"]);
+    const run = await bench.launch(sh("echo ready; exec sleep 180"));
+    await expect.poll(() => bench.driver.readScreen(run, 10)).toContain("ready");
+    await bench.stop(run, null);
+    await bench.driver.release(run);
+    expect(runs()).toEqual([expect.stringContaining('"interactive":false')]);
+  });
+
+  test("its failure is shown, and it is run again after that or a refusal, but not for each call", async () => {
+    const count = "$(wc -l <$(dirname $0)/../runs)";
+    const { bench, runs } = benchWith(
+      `case ${count} in 1) echo sign in first >&2; exit 1;; 2) token=stale;; esac`,
+    );
+    const causes: string[] = [];
+    await until(() => bench.driver.health().catch((error) => void causes.push(error.message)));
+    expect(causes.join()).toMatch(/sign in first.*refused/s);
+    expect([runs().length, causes.length > 3]).toEqual([3, true]);
+  });
 });
 
 describe("with a server", () => {
@@ -77,6 +121,59 @@ describe("with a server", () => {
     await expect
       .poll(() => [podOf(agent), cluster.names("secrets").filter((name) => name.includes(agent.id.slice(3)))])
       .toEqual(["", []]);
+  });
+
+  test("Pause all names a Pod whose disk it would destroy and leaves it running, until that loss is accepted", async () => {
+    const [own, kept] = await Promise.all([
+      inPod("own-disk", sh(DIRTY_CLONE), { cwd: "/braked" }),
+      inPod("on-volume", SLEEPER),
+    ]);
+    await curfew.untilPrinted(own, "ready");
+    const { stdout } = await curfew.run(["pause-all"]);
+    expect(stdout).toMatch(/Spared own-disk.*destroys its Pod and its disk.*--accept-loss/s);
+    const { spared } = await curfew.api("/fleet/pause", { acceptLoss: [kept.id] });
+    expect(spared).toMatchObject([{ id: own.id, loss: expect.stringContaining("disk") }]);
+    expect([await curfew.phases([own, kept]), pidsIn("/braked").length]).toEqual([["running", "paused"], 1]);
+
+    expect(await curfew.cli("pause-all", "--accept-loss")).toMatchObject({ status: 0, spared: [] });
+    expect([await curfew.phases([own]), pidsIn("/braked")]).toEqual([["paused"], []]);
+    expect((await curfew.api(`/agents/${own.id}/rescue`)).diff.patch).toContain("+new");
+    await curfew.cli("unpause-all", "--keep-paused");
+    await Promise.all([own, kept].map((agent) => curfew.perform("force-kill", agent)));
+  });
+
+  test("spawned and adopted Pods are marked against eviction, and the budget that ships refuses one", async () => {
+    const directory = curfew.directory();
+    cluster.create(job("marked", directory));
+    const [spawned, adopted] = await Promise.all([
+      inPod("staying", SLEEPER),
+      adoptOnceRunning("marked", directory),
+    ]);
+    const [pod, adoptedPod] = [`curfew.agent=${spawned.id}`, "job-name=marked"].map(
+      (label) => JSON.parse(cluster.kubectl("get", "pods", "-l", label, "-o", "json")).items[0],
+    );
+    for (const { metadata } of [pod, adoptedPod])
+      expect(metadata.annotations).toMatchObject({
+        "cluster-autoscaler.kubernetes.io/safe-to-evict": "false",
+        "karpenter.sh/do-not-disrupt": "true",
+      });
+    expect(pod.spec.tolerations.map(({ tolerationSeconds }) => tolerationSeconds)).toEqual([
+      undefined,
+      undefined,
+    ]);
+
+    const { name } = pod.metadata;
+    const eviction = JSON.stringify({ apiVersion: "policy/v1", kind: "Eviction", metadata: { name } });
+    cluster.run(["apply", "-f", `${ROOT}/deploy/kubernetes/disruption-budget.yaml`]);
+    await until(() => cluster.kubectl("get", "pdb", "-o", "yaml").includes("observedGeneration"));
+    expect(() =>
+      cluster.run(
+        ["create", "--raw", `/api/v1/namespaces/agents/pods/${name}/eviction`, "-f", "-"],
+        eviction,
+      ),
+    ).toThrow("disruption budget");
+    const kills = await Promise.all([spawned, adopted].map((agent) => curfew.perform("force-kill", agent)));
+    expect(kills.map(({ status }) => status)).toEqual(["succeeded", "succeeded"]);
   });
 
   test("an agent is told things, and pause and hibernate suspend its Job", async () => {

@@ -9,6 +9,11 @@ export function hasEnded({ phase }: Pick<Phased, "phase">): boolean {
   return phase === "terminated" || phase === "exited";
 }
 
+/** It exited while it was being hibernated or paused, so it stays on the fleet until it is woken or killed. */
+export function isKeptAfterExit({ phase, endedAt }: { phase: Phase; endedAt: unknown }): boolean {
+  return phase === "exited" && !endedAt;
+}
+
 /** Its run should have processes: it is starting, running or frozen. */
 export function isLive({ phase, frozen }: Phased): boolean {
   return phase === "starting" || phase === "running" || frozen;

@@ -26,7 +26,11 @@ export async function ask(question: string): Promise<string> {
   }
 }
 
+export async function confirm(question: string): Promise<boolean> {
+  return /^y(es)?$/i.test(await ask(`${question} [y/N] `));
+}
+
 export async function confirmOrThrow(question: string): Promise<void> {
-  if (!/^y(es)?$/i.test(await ask(`${question} [y/N] `)))
+  if (!(await confirm(question)))
     throw new CurfewError("FAILED_PRECONDITION", "Not confirmed.", "Nothing was changed.");
 }

@@ -2,7 +2,7 @@ import { and, gt, isNotNull, isNull } from "drizzle-orm";
 import { z } from "zod";
 import type { Reader } from "@/db/database";
 import { type AgentRow, agents, fleetGate } from "@/db/schema";
-import { destroysDisk } from "@/lib/agents/disk";
+import { destroysDisk, lossOf } from "@/lib/agents/disk";
 import { isLive } from "@/lib/agents/phases";
 import { stoppedBy } from "@/lib/agents/targets";
 import { termsFor } from "@/lib/approvals/terms";
@@ -16,21 +16,35 @@ import { type BatchAnswer, dryRunOf, viewRecorded } from "@/lib/operations/reque
 import { DEFAULT_OPTIONS } from "@/lib/operations/request-input";
 import { holdingOperations } from "@/lib/operations/store";
 import { type Context, write } from "@/lib/runtime/runtime";
+import { listSome } from "@/lib/util/format";
 import { newId } from "@/lib/util/ids";
-import { parseInput, reasonText } from "@/lib/util/parse";
+import { parseInput, plainText, reasonText } from "@/lib/util/parse";
 import { loadFleetGate } from "./gate";
 
-export const pauseAllSchema = z.strictObject({ reason: reasonText, dryRun: z.boolean().default(false) });
+const brakeSchema = z.strictObject({ reason: reasonText, dryRun: z.boolean().default(false) });
 
-export const unpauseAllSchema = pauseAllSchema.extend({
+export const pauseAllSchema = brakeSchema.extend({
+  acceptLoss: z
+    .union([z.boolean(), z.array(plainText(100))])
+    .default(false)
+    .describe("Also pause agents whose disk that destroys: all of them, or those with these ids."),
+});
+
+type Acceptance = z.output<typeof pauseAllSchema>["acceptLoss"];
+
+export const unpauseAllSchema = brakeSchema.extend({
   keepPaused: z.boolean().default(false).describe("Lift only the hold on new agents."),
 });
 
 /**
  * Everything that runs or is about to, services and protected agents too. The brake never waits, so it leaves out
- * only those whose pause would destroy a disk, where that needs someone's approval.
+ * those whose pause would destroy a disk, unless the caller has accepted that and needs nobody's approval for it.
  */
-async function divide(db: Reader, ctx: Context): Promise<{ braked: AgentRow[]; spared: SparedAgent[] }> {
+async function divide(
+  db: Reader,
+  ctx: Context,
+  acceptLoss: Acceptance,
+): Promise<{ braked: AgentRow[]; spared: SparedAgent[] }> {
   const holders = await holdingOperations(db);
   const registry = await db.select().from(agents).where(isNull(agents.endedAt)).orderBy(agents.seq);
   const isReturning = ({ id }: AgentRow): boolean =>
@@ -40,11 +54,19 @@ async function divide(db: Reader, ctx: Context): Promise<{ braked: AgentRow[]; s
   );
   const costly = running.filter((agent) => destroysDisk(ctx.runtime, agent, "pause", DEFAULT_OPTIONS));
   const mustWait = costly.length > 0 && !(await termsFor(db, ctx, "pause", costly, DEFAULT_OPTIONS)).grant;
-  const left = mustWait ? costly : [];
-  const reason = "pausing it destroys its disk, which needs an approval of its own";
+  const isAccepted = ({ id }: AgentRow): boolean =>
+    Array.isArray(acceptLoss) ? acceptLoss.includes(id) : acceptLoss;
+  const left = costly.filter((agent) => mustWait || !isAccepted(agent));
+  const spare = (agent: AgentRow): SparedAgent => ({
+    id: agent.id,
+    name: agent.name,
+    rootId: agent.id,
+    reason: `pausing it destroys its disk, which ${mustWait ? "needs an approval of its own" : "has not been accepted"}. It keeps running`,
+    ...(!mustWait && { loss: lossOf(ctx.runtime, agent, "pause", DEFAULT_OPTIONS)?.description ?? "" }),
+  });
   return {
     braked: running.filter((agent) => !left.includes(agent)),
-    spared: [...left.map(({ id, name }) => ({ id, name, rootId: id, reason })), ...(await beyondBrake(db))],
+    spared: [...left.map(spare), ...(await beyondBrake(db))],
   };
 }
 
@@ -62,8 +84,8 @@ async function beyondBrake(db: Reader): Promise<SparedAgent[]> {
   }));
 }
 
-export async function pauseAllImpact(ctx: Context): Promise<Impact> {
-  const { braked, spared } = await divide(ctx.runtime.db, ctx);
+export async function pauseAllImpact(ctx: Context, acceptLoss: Acceptance): Promise<Impact> {
+  const { braked, spared } = await divide(ctx.runtime.db, ctx, acceptLoss);
   return {
     ...(await impactOf(
       ctx,
@@ -82,9 +104,9 @@ export async function heldByBrake(db: Reader): Promise<AgentRow[]> {
 /** The emergency brake. The fleet's gate and every agent's are set in one transaction, so no spawn gets between. */
 export async function pauseAll(ctx: Context, input: unknown): Promise<BatchAnswer> {
   authorize(ctx, "pause the whole fleet");
-  const { reason, dryRun } = parseInput(pauseAllSchema, input);
+  const { reason, dryRun, acceptLoss } = parseInput(pauseAllSchema, input);
   const order = { verb: "pause", reason, options: DEFAULT_OPTIONS } as const;
-  if (dryRun) return dryRunOf(await pauseAllImpact(ctx));
+  if (dryRun) return dryRunOf(await pauseAllImpact(ctx, acceptLoss));
 
   const { recorded, spared } = await write(ctx.runtime, async (tx) => {
     // Pulled again, it stays one batch, so that lifting it brings everything back.
@@ -96,15 +118,16 @@ export async function pauseAll(ctx: Context, input: unknown): Promise<BatchAnswe
     };
     const { batchId } = gate;
     await tx.insert(fleetGate).values({ gate }).onConflictDoNothing();
+    const { braked, spared } = await divide(tx, ctx, acceptLoss);
+    const except = spared.map(({ id }) => id);
+    const sparing = spared.length > 0 ? `, sparing ${listSome(spared.map(({ name }) => name))}` : "";
     await appendEvent(tx, ctx, {
       type: "fleet.paused",
       verb: "pause",
       reason,
-      summary: `${ctx.actor.name} paused the whole fleet. Nothing may be spawned or woken.`,
-      data: { batchId },
+      summary: `${ctx.actor.name} paused the whole fleet${sparing}. Nothing may be spawned or woken.`,
+      data: { batchId, spared: except, acceptLoss },
     });
-    const { braked, spared } = await divide(tx, ctx);
-    const except = spared.map(({ id }) => id);
     return { spared, recorded: await recordBatch(tx, ctx, braked, { ...order, batchId, except }) };
   });
   return { ...(await viewRecorded(ctx, recorded)), spared };

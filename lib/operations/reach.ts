@@ -1,7 +1,7 @@
 import type { Reader } from "@/db/database";
 import type { AgentRow } from "@/db/schema";
 import type { Verb } from "@/db/types";
-import { hasEnded } from "@/lib/agents/phases";
+import { isKeptAfterExit } from "@/lib/agents/phases";
 import { childrenOf } from "@/lib/agents/store";
 
 export interface SparedAgent {
@@ -10,6 +10,8 @@ export interface SparedAgent {
   reason: string;
   /** The named agent whose verb would have reached it. */
   rootId: string;
+  /** For Pause all: what pausing it would destroy, where accepting that is all that it takes. */
+  loss?: string;
 }
 
 export interface Reach {
@@ -19,14 +21,19 @@ export interface Reach {
 }
 
 function follows(verb: Verb, root: AgentRow, descendant: AgentRow): boolean {
-  if (hasEnded(descendant)) return false;
+  if (descendant.endedAt) return false;
+  const isAsleep = descendant.phase === "hibernated" || isKeptAfterExit(descendant);
   switch (verb) {
     case "wake":
-      return descendant.phase === "hibernated" && descendant.hibernatedInBatchId === root.hibernatedInBatchId;
+      return (
+        isAsleep &&
+        descendant.hibernatedInBatchId !== null &&
+        descendant.hibernatedInBatchId === root.hibernatedInBatchId
+      );
     case "unpause":
       return descendant.gate !== null && descendant.gate.batchId === root.gate?.batchId;
     case "hibernate":
-      return descendant.phase !== "hibernated";
+      return !isAsleep;
     default:
       return true;
   }
@@ -48,7 +55,7 @@ export async function reachOf(
     for (const child of children) {
       const root = rootOf.get(child.parentId ?? "");
       if (!root || rootOf.has(child.id)) continue;
-      if (!isWayBack && !hasEnded(child) && (child.protected || child.kind === "service")) {
+      if (!isWayBack && !child.endedAt && (child.protected || child.kind === "service")) {
         const reason = child.protected ? "it is protected" : "it is a service";
         reach.spared.push({ id: child.id, name: child.name, reason, rootId: root.id });
         continue;

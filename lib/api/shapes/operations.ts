@@ -57,6 +57,10 @@ const receipt = z
       )
       .optional(),
     containers: z.array(z.object({ id: z.string(), name: z.string() })),
+    containersStillStopped: z
+      .array(z.object({ id: z.string(), name: z.string() }))
+      .optional()
+      .describe("For a wake or unpause: those that did not start again, which the next one tries too."),
     containment: maybeText,
     rescueRef: maybeText,
     bundle: z.string().optional().describe("The git bundle that the snapshot was copied out in."),
@@ -98,7 +102,17 @@ export const operation = z
   })
   .meta({ id: "Operation" });
 
-const spared = z.array(z.object({ id: z.string(), name: z.string(), reason: z.string() }));
+const spared = z.array(
+  z.object({
+    id: z.string(),
+    name: z.string(),
+    reason: z.string(),
+    loss: z
+      .string()
+      .optional()
+      .describe("For Pause all: what pausing it would destroy, where `acceptLoss` is all that it takes."),
+  }),
+);
 
 export const impact = z
   .object({

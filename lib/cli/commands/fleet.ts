@@ -7,12 +7,19 @@ import { confirmImpact, printPreview } from "../confirm";
 import { type CommonFlags, scopeOf, UsageError, withCommonFlags, withExamples } from "../flags";
 import { followBatch } from "../follow";
 import { print } from "../output";
+import { confirm, hasTerminal } from "../prompt";
 
 interface FleetFlags
   extends CommonFlags,
     Partial<
       Record<
-        "force" | "allowDirty" | "escalate" | "includeServices" | "includeProtected" | "keepPaused",
+        | "force"
+        | "allowDirty"
+        | "escalate"
+        | "includeServices"
+        | "includeProtected"
+        | "keepPaused"
+        | "acceptLoss",
         boolean
       >
     > {}
@@ -54,7 +61,20 @@ async function stopAll(flags: FleetFlags): Promise<void> {
   printSpared(batch);
 }
 
-/** A brake asks no question. */
+/** Asks only once everything else is paused, and pulls the brake again for exactly those that it named. */
+async function offerLoss(client: Client, batch: BatchAnswer, flags: FleetFlags): Promise<void> {
+  const costly = (batch.spared ?? []).filter(({ loss }) => loss !== undefined);
+  if (costly.length === 0) return;
+  for (const { name, loss } of costly) print(oneLine(`${name}: ${loss}`));
+  if (!hasTerminal()) return print("To pause these too, run `curfew pause-all --accept-loss`.");
+  if (!(await confirm("Pause these too, and destroy their disks?"))) return;
+  const request = { reason: flags.reason, acceptLoss: costly.map(({ id }) => id) };
+  const again = await client.post<BatchAnswer>("/fleet/pause", request);
+  await followBatch(client, again, flags, { offersWayBack: false });
+  printSpared(again);
+}
+
+/** A brake asks no question before it acts. */
 async function brake(verb: "pause" | "unpause", flags: FleetFlags): Promise<void> {
   if (flags.workspace || flags.service)
     throw new UsageError(
@@ -62,12 +82,14 @@ async function brake(verb: "pause" | "unpause", flags: FleetFlags): Promise<void
       `Name agents or an issue to \`curfew ${verb}\` instead.`,
     );
   const client = new Client();
-  const request = { reason: flags.reason, keepPaused: flags.keepPaused, dryRun: flags.dryRun };
+  const { reason, keepPaused, acceptLoss, dryRun } = flags;
+  const request = { reason, keepPaused, acceptLoss, dryRun };
   const batch = await client.post<Preview>(`/fleet/${verb}`, request);
   if (flags.dryRun) return printPreview(batch, flags);
   await followBatch(client, batch, flags, { offersWayBack: false });
   if (flags.json) return;
   printSpared(batch);
+  await offerLoss(client, batch, flags);
   print(
     verb === "pause"
       ? "The fleet is paused: nothing can be spawned or woken until `curfew unpause-all`."
@@ -93,6 +115,7 @@ export function addFleetCommands(program: Command): void {
     'curfew pause-all --reason "leaked key"',
   )
     .description("the emergency brake: pause every agent at once, and hold new ones")
+    .option("--accept-loss", "also those whose disk a pause destroys, such as Pods")
     .action((flags: FleetFlags) => brake("pause", flags));
   withExamples(
     withCommonFlags(program.command("unpause-all"), "reason", "wait", "dryRun"),

@@ -26,6 +26,7 @@ import { renderLog } from "../streams/screen";
 import { type Line, type LineEvents, StreamDriver } from "../streams/stream-driver";
 import { Unreachable } from "../unreachable";
 import { Api } from "./api";
+import { markAgainstEviction } from "./eviction";
 import { execIn, openLine, processesOf, readLog } from "./io";
 import { Jobs } from "./jobs";
 import { judgeOwner, vanished } from "./judge";
@@ -100,6 +101,7 @@ export class KubernetesDriver extends StreamDriver implements Driver {
     await this.view.snapshot();
     const job = run.origin ? await this.adoptedJob(run.origin) : await this.jobs.prepare(run, launch);
     await this.jobs.resume(run, job);
+    await this.protect(await this.owners.podsOf(asOwner("Job", job)));
     const template = job.spec?.template ?? {};
     return {
       version: 1,
@@ -118,6 +120,7 @@ export class KubernetesDriver extends StreamDriver implements Driver {
       throw new CurfewError("NOT_FOUND", "That Pod has ended.", "Run `curfew adopt` to see what is there.");
     const { origin, pod, command, directory } = found;
     const owner = parseOrigin(origin);
+    await this.protect([pod]);
     const handle: KubernetesHandle = { version: 1, ...owner, keepsDirectory: outlivesPod(pod, directory) };
     return {
       handle,
@@ -267,6 +270,7 @@ export class KubernetesDriver extends StreamDriver implements Driver {
 
   override close(): void {
     this.view.close();
+    this.api.close();
     super.close();
   }
 
@@ -285,6 +289,11 @@ export class KubernetesDriver extends StreamDriver implements Driver {
     const screen = (): Promise<string | null> => bestEffort(this.screenOf(run), SCREEN_MS);
     const seen = await judgeOwner(owner, snapshot, { view: this.view, owners: this.owners, screen });
     return seen.state === "alive" ? { ...seen, outputMark: this.lastScreenOf(run)?.bytesFed } : seen;
+  }
+
+  /** An agent is better off supervised without the marks than not at all. */
+  private async protect(pods: V1Pod[]): Promise<void> {
+    if (!this.settings.allowEviction) await markAgainstEviction(this.api, pods).catch(() => {});
   }
 
   private async probe(): Promise<string> {

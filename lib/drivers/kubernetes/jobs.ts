@@ -3,6 +3,7 @@ import { CurfewError } from "@/lib/errors";
 import { pollUntil } from "@/lib/util/wait";
 import type { Launch, Run } from "../contract";
 import { type Api, unlessGone } from "./api";
+import { DO_NOT_EVICT, toleratingSilentNode } from "./eviction";
 import { asOwner, isJobOver, type Owner, type Owners } from "./owners";
 import { hasEnded, isRunning, whyStuck } from "./pods";
 import type { KubernetesSettings } from "./type";
@@ -91,7 +92,7 @@ export class Jobs {
   }
 
   private manifest(run: Run, { command, directory, image }: Launch): V1Job {
-    const { pod, container } = this.settings;
+    const { pod, container, allowEviction } = this.settings;
     const labels = { [AGENT_LABEL]: run.agentId, "app.kubernetes.io/managed-by": "curfew" };
     const agent = {
       ...container,
@@ -108,12 +109,14 @@ export class Jobs {
       automountServiceAccountToken: false,
       terminationGracePeriodSeconds: SUSPEND_GRACE_SECONDS,
       ...pod,
+      ...(!allowEviction && { tolerations: toleratingSilentNode((pod.tolerations as [] | undefined) ?? []) }),
       restartPolicy: "Never",
       containers: [agent, ...((pod.containers as [] | undefined) ?? [])],
     };
+    const annotations = allowEviction ? {} : DO_NOT_EVICT;
     return {
       metadata: { name: nameOf(run), labels },
-      spec: { suspend: true, backoffLimit: 0, template: { metadata: { labels }, spec } },
+      spec: { suspend: true, backoffLimit: 0, template: { metadata: { labels, annotations }, spec } },
     };
   }
 }

@@ -18,6 +18,8 @@ const settings = z.strictObject({
   /** Added to the Pod's spec and to its container's, for volumes, resources and the like. */
   pod: fields,
   container: fields,
+  /** Leaves out the marks that ask autoscalers not to evict an agent. */
+  allowEviction: z.boolean().default(false),
   url: reachedAt,
 });
 

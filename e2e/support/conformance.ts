@@ -131,6 +131,12 @@ export function conformance(
       await printed(run, "pwned");
       bench.restart();
       await bench.driver.pasteStaged(run, "one");
+      await bench.driver.stageText(run, "dropped", "never");
+      await bench.driver.discardStaged(run, "dropped");
+      await bench.driver.pasteStaged(run, "dropped");
+      await bench.driver.stageText(run, "erased", "oops");
+      await bench.driver.pasteStaged(run, "erased");
+      await bench.driver.eraseTyped(run, 4);
       await bench.driver.pressKey(run, "Enter");
       await printed(run, "got <#(touch pwned) ;>");
       expect(fs.readdirSync(run.directory)).toEqual([]);

@@ -72,6 +72,8 @@ function press(key) {
     input = "";
   } else if (key !== "\r") {
     input += key;
+  } else if (quirks.includes("no-enter")) {
+    log({ ignored: input });
   } else if (Date.now() - pastedAt < (quirks.includes("slow-enter") ? 1500 : 100)) {
     input += "\n";
   } else if (input.trim()) {

@@ -13,6 +13,7 @@ import { sha256 } from "@/lib/util/ids";
 import { withoutColour } from "@/lib/util/terminal-text";
 import { isOpen } from "./messages";
 import { isConversational } from "./reach";
+import { asTyped, clearUnsentText, eraseFromShell, holdsOnly } from "./take-back";
 import { OBSTACLES, type View, viewTerminal } from "./terminal";
 
 /** Agent CLIs take an Enter that follows a paste too closely as a line break. */
@@ -24,9 +25,6 @@ const MAX_ENTERS = 2;
 const LOOK_AGAIN_MS = 250;
 const HELD_MS = 1000;
 
-/** How a CLI shows a long paste. */
-const PASTE_PLACEHOLDER = /^\[Pasted[^\]]*\]$/;
-
 interface Delivery {
   runtime: Runtime;
   agent: AgentRow;
@@ -34,12 +32,10 @@ interface Delivery {
   view: View;
 }
 
-/** The box holds this message and nothing else. A long one may have scrolled, so that only a part shows. */
 function holdsMessage({ runtime, agent, message, view }: Delivery): boolean {
-  const [shown, sent] = [squeezed(view.input), squeezed(message.text)];
-  if (!isConversational(runtime, agent))
-    return squeezed(withoutColour(view.screen)).includes(sent.slice(-40));
-  return shown === sent || PASTE_PLACEHOLDER.test(view.input) || (shown.length >= 80 && sent.includes(shown));
+  return isConversational(runtime, agent)
+    ? holdsOnly(view, message.text)
+    : squeezed(withoutColour(view.screen)).includes(squeezed(message.text).slice(-40));
 }
 
 type Errand = Omit<Delivery, "view">;
@@ -89,17 +85,32 @@ async function end(delivery: Errand, status: "delivered" | "unconfirmed", detail
   return 0;
 }
 
+/** Ends a message that was not sent, and takes back what there is of it. */
+async function giveUp(delivery: Delivery, cause: string): Promise<number> {
+  const { runtime, agent, message, view } = delivery;
+  await driverOf(runtime, agent).discardStaged(runOf(agent), message.id);
+  if (view.state === "shell") await eraseFromShell(runtime, agent, message);
+  const isShared = view.state === "draft" && !holdsMessage(delivery);
+  await end(
+    delivery,
+    "unconfirmed",
+    isShared ? `${cause} Curfew clears no box that holds other text.` : cause,
+  );
+  if (view.state === "shell" || !isConversational(runtime, agent)) return 0;
+  runtime.vitals.of(agent).unsentText += asTyped(runtime, agent, message.text);
+  await clearUnsentText(runtime, agent);
+  return 0;
+}
+
 async function paste(delivery: Delivery): Promise<number> {
   const { runtime, agent, message, view } = delivery;
   if (view.state !== "ready") return hold(delivery, OBSTACLES[view.state]);
   const driver = driverOf(runtime, agent);
-  const keepsLines = isConversational(runtime, agent) && runtime.harnesses.of(agent).prompt?.takesLineBreaks;
-  await driver.stageText(
-    runOf(agent),
-    message.id,
-    keepsLines ? message.text.replaceAll("\t", "  ") : message.text.replace(/\s+/g, " "),
-  );
-  await move(delivery, { status: "typed", runId: agent.runId });
+  await driver.stageText(runOf(agent), message.id, asTyped(runtime, agent, message.text));
+  await move(delivery, { status: "typed", runId: agent.runId }).catch(async (error) => {
+    await driver.discardStaged(runOf(agent), message.id);
+    throw error;
+  });
   await driver.pasteStaged(runOf(agent), message.id);
   return PASTE_SETTLE_MS;
 }
@@ -113,33 +124,35 @@ async function pressEnter(delivery: Delivery): Promise<number> {
 
 async function submit(delivery: Delivery, ageMs: number): Promise<number> {
   const { runtime, agent, message, view } = delivery;
-  if (view.state === "shell") return end(delivery, "unconfirmed", "The agent ended before it could be sent.");
+  if (view.state === "shell") return giveUp(delivery, "The agent ended before it could be sent.");
   if (view.state === "menu") return hold(delivery, OBSTACLES[view.state]);
   // A generic program need not echo what it is sent.
   if (holdsMessage(delivery) || (!isConversational(runtime, agent) && ageMs > ECHO_MS))
     return pressEnter(delivery);
+  if (ageMs > ARRIVAL_MS) return giveUp(delivery, "It was not sent: it never stood alone in the input box.");
   // This pastes only if a crash came between the record and the paste.
   if (view.state === "ready") await driverOf(runtime, agent).pasteStaged(runOf(agent), message.id);
-  return ageMs > ARRIVAL_MS
-    ? end(delivery, "unconfirmed", "It was not sent: it never stood alone in the input box.")
-    : PASTE_SETTLE_MS;
+  return PASTE_SETTLE_MS;
 }
 
 async function confirm(delivery: Delivery, ageMs: number): Promise<number> {
   const { runtime, agent, message, view } = delivery;
   if (view.state === "closed" || view.state === "shell")
-    return end(delivery, "unconfirmed", "The agent ended just as it was sent.");
+    return giveUp(delivery, "The agent ended just as it was sent.");
   if (!isConversational(runtime, agent)) {
     return holdsMessage(delivery)
       ? end(delivery, "delivered", "It was seen on its screen, and Enter was pressed.")
       : end(delivery, "unconfirmed", "It was typed with Enter, but is not on its screen.");
   }
-  if (!holdsMessage(delivery))
+  if (!holdsMessage(delivery)) {
+    // Whatever was typed before it has been read by now.
+    runtime.vitals.of(agent).unsentText = "";
     return end(delivery, "delivered", "It was seen to arrive in the input box, and to leave it.");
+  }
   if (ageMs < SUBMIT_MS) return LOOK_AGAIN_MS;
   return message.enters < MAX_ENTERS
     ? pressEnter(delivery)
-    : end(delivery, "unconfirmed", "It is still in the input box after Enter.");
+    : giveUp(delivery, "It was not sent: it stayed in the input box after Enter.");
 }
 
 /** For a backend that delivers by itself. It is recorded first, so that a crash never sends it twice. */

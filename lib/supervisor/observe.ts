@@ -5,6 +5,7 @@ import { isLive } from "@/lib/agents/phases";
 import { presentAgents } from "@/lib/agents/present";
 import { driverOf, runOf } from "@/lib/agents/store";
 import { isConversational } from "@/lib/conversations/reach";
+import { clearUnsentText } from "@/lib/conversations/take-back";
 import { DEMO_SILENCE_LIMIT_MS } from "@/lib/demo/cast";
 import type { Alive, Observation } from "@/lib/drivers/contract";
 import type { Runtime } from "@/lib/runtime/runtime";
@@ -26,6 +27,7 @@ function reactToLife(runtime: Runtime, agent: AgentRow, observation: Alive): voi
     silenceLimitMs: agent.demo ? DEMO_SILENCE_LIMIT_MS : config.limits.silence,
   });
   if (agent.frozen && !observation.held) supervisor.whenFree(agent.id, () => recordThaw(runtime, agent));
+  if (watch.unsentText) supervisor.whenFree(agent.id, () => clearUnsentText(runtime, agent));
   const { signal } = watch;
   const known = agent.conversation;
   const isNews =

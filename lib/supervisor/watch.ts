@@ -74,6 +74,8 @@ export class Watch {
   cli: Harness | null = null;
   site: Site | null = null;
   signal: Signal | null = null;
+  /** What Curfew pasted, gave up on, and has yet to take out of the input box. */
+  unsentText = "";
 
   // What is on screen at first sight may be old, so it does not count as recent output.
   private lifeAt = performance.now() - RECENT_OUTPUT_MS;

@@ -3,6 +3,7 @@ import type { Transaction } from "@/db/database";
 import { lossOf, purposeOf } from "@/lib/agents/disk";
 import { driverOf, runOf, updateAgent } from "@/lib/agents/store";
 import { handoffFolder, uncollectedHandoff } from "@/lib/conversations/handoff";
+import { takeBackMessages } from "@/lib/conversations/take-back";
 import { isUnreachable } from "@/lib/drivers/unreachable";
 import { explain, messageOf } from "@/lib/errors";
 import { storeText } from "@/lib/log/texts";
@@ -44,6 +45,7 @@ export async function cleanUp(context: StepContext): Promise<StepResult> {
   const driver = driverOf(runtime, agent);
   const waiting = await awaitOthersOfTool(context);
   if (waiting) return waiting;
+  await takeBackMessages(runtime, agent);
   const untold = await tellTool(context);
   const warnings = await stopContainers(context);
   const saved = await saveWork(context);

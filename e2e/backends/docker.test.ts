@@ -1,4 +1,7 @@
+import { createHash } from "node:crypto";
+import { once } from "node:events";
 import fs from "node:fs";
+import http from "node:http";
 import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
 import { conformance } from "../support/conformance";
 import { Curfew } from "../support/curfew";
@@ -25,6 +28,49 @@ const settings = () => ({
 });
 
 conformance("the docker driver", "container", () => new DriverBench("docker", {}, settings()));
+
+test("the current Docker context names the engine, and a container is not taken for gone on another", async () => {
+  const bench = new DriverBench("docker", { DOCKER_HOST: "", DOCKER_CONTEXT: "", DOCKER_CONFIG: "" });
+  const folder = `${bench.env.HOME}/.docker`;
+  const use = (name) => fs.writeFileSync(`${folder}/config.json`, JSON.stringify({ currentContext: name }));
+  // An engine that has no containers.
+  const empty = http.createServer(({ url }, response) => {
+    response.statusCode = /version|containers\/json/.test(url) ? 200 : 404;
+    response.end(url.includes("version") ? '{"ApiVersion":"1.47"}' : "[]");
+  });
+  await once(empty.listen(`${bench.root}/empty.sock`), "listening");
+  for (const [Name, Host] of Object.entries({
+    colima: bed.env.DOCKER_HOST,
+    other: `unix://${bench.root}/empty.sock`,
+  })) {
+    const meta = `${folder}/contexts/meta/${createHash("sha256").update(Name).digest("hex")}`;
+    fs.mkdirSync(meta, { recursive: true });
+    fs.writeFileSync(`${meta}/meta.json`, JSON.stringify({ Name, Endpoints: { docker: { Host } } }));
+  }
+  try {
+    use("colima");
+    bench.restart({ ...settings(), host: undefined });
+    expect((await bench.driver.health()).detail).toContain("context colima");
+    const run = await bench.launch(SLEEPER);
+    use("other");
+    expect((await bench.observe(run)).state).toBe("alive");
+
+    bench.restart();
+    expect(await bench.observe(run)).toMatchObject({
+      state: "unknown",
+      cause: expect.stringContaining("now uses"),
+    });
+    await expect(bench.stop(run)).rejects.toThrow("now uses");
+    use("misspelt");
+    bench.restart();
+    await expect(bench.driver.health()).rejects.toThrow("context misspelt (there is none of that name)");
+    bench.restart({ ...settings(), host: undefined, context: "colima" });
+    expect((await bench.observe(run)).state).toBe("alive");
+  } finally {
+    empty.close();
+    await bench.close();
+  }
+});
 
 describe("with an engine that is found through DOCKER_HOST", () => {
   let curfew: Curfew;
@@ -206,6 +252,29 @@ describe("with an engine that is found through DOCKER_HOST", () => {
     expect(await docker.running()).toEqual(["one-way"]);
     await curfew.perform("wake", second);
     expect(await docker.running()).toEqual(["one-way", "stack"]);
+  });
+
+  test("an agent wakes with its containers however many stops lay between, and one that would not start is tried again", async () => {
+    const agent = await curfew.spawn("often-stopped", SLEEPER);
+    const [Labels, bound] = [{ "curfew.agent": agent.id }, curfew.directory()];
+    await docker.run("steady", { Labels });
+    await docker.run("fussy", {
+      Labels,
+      HostConfig: { Mounts: [{ Type: "bind", Source: bound, Target: "/data" }] },
+    });
+    await curfew.perform("pause", agent, { stop: true });
+    for (const verb of ["hibernate", "unpause"]) await curfew.perform(verb, agent);
+    expect(await docker.running()).toEqual([]);
+    fs.rmdirSync(bound);
+    const { receipt } = await curfew.perform("wake", agent);
+    expect([await docker.running(), receipt.warnings]).toEqual([
+      ["steady"],
+      [expect.stringContaining("fussy")],
+    ]);
+
+    fs.mkdirSync(bound);
+    for (const verb of ["hibernate", "wake"]) await curfew.perform(verb, agent);
+    expect(await docker.running()).toEqual(["fussy", "steady"]);
   });
 
   test("while the engine hangs its agents are unknown, a kill waits, and other backends go on", async () => {

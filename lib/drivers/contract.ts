@@ -71,7 +71,8 @@ export interface Containers {
   list(): Promise<Container[]>;
   /** Returns once it is seen to have stopped. */
   stop(id: string, graceMs: number | null, abort: AbortSignal): Promise<void>;
-  start(id: string): Promise<void>;
+  /** False if the engine has no such container. */
+  start(id: string): Promise<boolean>;
   /** The engine removes it as it stops, so it cannot be started again. */
   isFleeting(id: string): Promise<boolean>;
 }

@@ -126,7 +126,9 @@ export class EngineContainers implements Containers {
     return Boolean((await inspectContainer(this.engine, id))?.HostConfig.AutoRemove);
   }
 
-  async start(id: string): Promise<void> {
+  async start(id: string): Promise<boolean> {
+    if (!(await inspectContainer(this.engine, id))) return false;
     await this.engine.call((docker) => docker.getContainer(id).start(), KILL_MS).catch(unless(304));
+    return true;
   }
 }

@@ -7,6 +7,8 @@ import type { Engine } from "./engine";
 export interface DockerHandle extends Handle {
   version: 1;
   containerId: string;
+  /** The address of the engine that it is on. */
+  engine?: string;
   /** Where its directory is on this machine, if it is bound to one. */
   hostDirectory: string | null;
   /** It was started with --rm. */
@@ -23,6 +25,7 @@ export function handleFor(engine: Engine, container: Docker.ContainerInspectInfo
   return {
     version: 1,
     containerId: Id,
+    engine: engine.address,
     hostDirectory: hostDirectoryOf(engine, Mounts, Config.WorkingDir || "/"),
     isAutoRemoved: Boolean(HostConfig.AutoRemove),
   };

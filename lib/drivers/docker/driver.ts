@@ -89,7 +89,9 @@ export class DockerDriver extends StreamDriver implements Driver {
   async health(): Promise<Health> {
     if (this.engine.isMissing) return { status: "missing", detail: "No Docker engine was found." };
     const { Version, ApiVersion } = await this.engine.call((docker) => docker.version());
-    return { status: "ok", detail: `Docker ${Version} (API ${ApiVersion}) at ${this.engine.address}` };
+    const { address, context } = this.engine.endpoint;
+    const origin = context ? `, from the context ${context}` : "";
+    return { status: "ok", detail: `Docker ${Version} (API ${ApiVersion}) at ${address}${origin}` };
   }
 
   override onDeath(listener: (runId: string) => void): () => void {
@@ -185,10 +187,16 @@ export class DockerDriver extends StreamDriver implements Driver {
   }
 
   override attachCommand(run: Run): string[] | null {
-    const { address } = this.engine;
+    const { address, context } = this.engine.endpoint;
     const id = handleOf(run)?.containerId;
     return id && address
-      ? ["docker", "--host", address, "attach", "--sig-proxy=false", id.slice(0, 12)]
+      ? [
+          "docker",
+          ...(context ? ["--context", context] : ["--host", address]),
+          "attach",
+          "--sig-proxy=false",
+          id.slice(0, 12),
+        ]
       : null;
   }
 
@@ -266,14 +274,20 @@ export class DockerDriver extends StreamDriver implements Driver {
   }
 
   private async observeStopped(run: Run): Promise<Observation> {
-    const container = run.handle && (await this.containerOf(run));
+    const container = run.handle && (await this.containerOf(run).catch(messageOf));
+    if (typeof container === "string") return { state: "unknown", cause: container };
     if (container?.State.Running) return { state: "unknown", cause: "Its container is starting again." };
     return { state: "gone", exit: exitOf(container), leftovers: 0 };
   }
 
-  private containerOf(run: Run): Promise<Docker.ContainerInspectInfo | null> {
-    const id = handleOf(run)?.containerId ?? run.origin ?? containerNameOf(run);
-    return inspectContainer(this.engine, id);
+  private async containerOf(run: Run): Promise<Docker.ContainerInspectInfo | null> {
+    const handle = handleOf(run);
+    const container = await inspectContainer(
+      this.engine,
+      handle?.containerId ?? run.origin ?? containerNameOf(run),
+    );
+    if (handle && !container) this.engine.requireSameAs(handle.engine);
+    return container;
   }
 
   private async requireContainer(run: Run): Promise<Docker.ContainerInspectInfo> {

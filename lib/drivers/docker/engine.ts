@@ -1,23 +1,16 @@
 import fs from "node:fs";
-import os from "node:os";
+import https from "node:https";
 import path from "node:path";
 import type Docker from "dockerode";
 import { CurfewError, messageOf } from "@/lib/errors";
 import { withDeadline } from "@/lib/util/wait";
 import { Unreachable } from "../unreachable";
+import { defaultEndpoint, type Endpoint, findEndpoint } from "./endpoint";
 import type { DockerSettings } from "./type";
 
 /** The newest version of the Engine API that these calls were written for. */
 const API_MINOR = 47;
 const ANSWER_MS = 5000;
-
-function usualSocket(): string | undefined {
-  return [
-    "/var/run/docker.sock",
-    process.env.XDG_RUNTIME_DIR && path.join(process.env.XDG_RUNTIME_DIR, "docker.sock"),
-    path.join(os.homedir(), ".docker", "run", "docker.sock"),
-  ].find((socket) => socket && fs.existsSync(socket));
-}
 
 export function statusOf(error: unknown): number | undefined {
   return (error as { statusCode?: number } | null)?.statusCode;
@@ -33,15 +26,29 @@ export function unless(...statuses: number[]): (error: unknown) => null {
 
 const minorOf = (version = ""): number => Number(version.split(".")[1] ?? 0);
 
+const socketOf = (address: string): string => address.slice("unix://".length);
+
+/** /var/run/docker.sock is often a link to a context's socket. */
+function realAddress(address: string): string {
+  return address.startsWith("unix://") && fs.existsSync(socketOf(address))
+    ? fs.realpathSync(socketOf(address))
+    : address;
+}
+
 /** The connection to one Docker engine, at a version that both sides speak. */
 export class Engine {
   private client: Promise<Docker> | null = null;
+  private connectedTo: Endpoint | null = null;
 
   constructor(private readonly settings: DockerSettings) {}
 
+  /** `docker context use` changes nothing for as long as the engine answers. */
+  get endpoint(): Endpoint {
+    return (this.client && this.connectedTo) || findEndpoint(this.settings);
+  }
+
   get address(): string | undefined {
-    const socket = usualSocket();
-    return this.settings.host || process.env.DOCKER_HOST || (socket && `unix://${socket}`);
+    return this.endpoint.address;
   }
 
   /** It shares this machine's files. */
@@ -49,11 +56,20 @@ export class Engine {
     return this.address?.startsWith("unix://") ?? true;
   }
 
-  /** Nobody has named an engine, and none is in a usual place. */
+  /** The backend's settings name no engine, and none is where the docker command would look. */
   get isMissing(): boolean {
+    const { address, problem } = this.endpoint;
+    if (problem || this.settings.host || this.settings.context) return false;
+    return !address || (this.isLocal && !fs.existsSync(socketOf(address)));
+  }
+
+  /** That this engine lacks a container says nothing if the container was on another. Older handles name none. */
+  requireSameAs(earlier = this.settings.host ?? defaultEndpoint().address): void {
     const { address } = this;
-    return (
-      !address || (!this.settings.host && this.isLocal && !fs.existsSync(address.slice("unix://".length)))
+    if (!earlier || !address || realAddress(earlier) === realAddress(address)) return;
+    throw new Unreachable(
+      `Its container was on the Docker engine at ${earlier}, and the backend now uses ${address}.`,
+      "Give the backend that engine as its `host` or `context`, and restart Curfew.",
     );
   }
 
@@ -75,31 +91,48 @@ export class Engine {
       }
       if (error instanceof Error && error.name === "AbortError") throw error;
       // It may come back as another version.
+      const { address, context } = this.endpoint;
       this.client = null;
+      const place = [address && `at ${address}`, context && `in the context ${context}`]
+        .filter(Boolean)
+        .join(" ");
       throw new Unreachable(
-        `Docker cannot be reached at ${this.address ?? "its usual socket"} (${messageOf(error)}).`,
+        `Docker cannot be reached ${place || "at its usual socket"} (${messageOf(error)}).`,
       );
     }
   }
 
-  private options(): Docker.DockerOptions {
-    const { address = "unix:///var/run/docker.sock" } = this;
-    if (this.isLocal)
-      return { socketPath: address.slice("unix://".length), host: undefined, protocol: "http" };
-    if (!address.startsWith("tcp://")) throw new Error("only unix:// and tcp:// addresses can be used");
+  private options(endpoint: Endpoint): Docker.DockerOptions {
+    const {
+      address = "unix:///var/run/docker.sock",
+      certificates,
+      skipsVerification,
+      context,
+      problem,
+    } = endpoint;
+    if (problem) throw new Error(problem);
+    if (address.startsWith("unix://"))
+      return { socketPath: socketOf(address), host: undefined, protocol: "http" };
+    if (!address.startsWith("tcp://"))
+      throw new Error(
+        "only unix:// and tcp:// addresses can be used; give the backend a `host` or `context` that has one",
+      );
     const { hostname, port } = new URL(address);
-    const folder =
-      this.settings.certificates ?? (this.settings.host ? undefined : process.env.DOCKER_CERT_PATH);
-    const plain = { host: hostname, socketPath: undefined, port: port || (folder ? 2376 : 2375) };
-    if (!folder) return { ...plain, protocol: "http" };
-    const [ca, cert, key] = ["ca", "cert", "key"].map((name) =>
-      fs.readFileSync(path.join(folder, `${name}.pem`)),
-    );
-    return { ...plain, protocol: "https", ca, cert, key };
+    const isSecure = Boolean(certificates || skipsVerification);
+    const plain = { host: hostname, socketPath: undefined, port: port || (isSecure ? 2376 : 2375) };
+    if (!isSecure) return { ...plain, protocol: "http" };
+    const [ca, cert, key] = ["ca", "cert", "key"].map((name) => {
+      const file = certificates && path.join(certificates, `${name}.pem`);
+      // A context may have any of the three.
+      return file && (!context || fs.existsSync(file)) ? fs.readFileSync(file) : undefined;
+    });
+    const unverified = skipsVerification && { agent: new https.Agent({ rejectUnauthorized: false }) };
+    return { ...plain, protocol: "https", ca, cert, key, ...unverified };
   }
 
   private async connect(): Promise<Docker> {
-    const options = this.options();
+    this.connectedTo = findEndpoint(this.settings);
+    const options = this.options(this.connectedTo);
     if (options.socketPath && !fs.existsSync(options.socketPath)) throw new Error("there is no such socket");
     const { default: Client } = await import("dockerode");
     const { ApiVersion, MinAPIVersion } = await new Client(options).version();

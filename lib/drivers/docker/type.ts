@@ -8,6 +8,8 @@ const settings = z.strictObject({
     .string()
     .regex(/^(unix:\/\/\/|tcp:\/\/)./, "must start with unix:/// or tcp://")
     .optional(),
+  /** A Docker context, instead of the current one. `host` wins over it. */
+  context: z.string().min(1, "must not be empty").optional(),
   /** The folder of ca.pem, cert.pem and key.pem, for an engine behind TLS. */
   certificates: z.string().optional(),
   image: z.string().optional(),

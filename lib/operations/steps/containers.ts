@@ -1,7 +1,8 @@
-import { and, desc, eq, ne, sql } from "drizzle-orm";
+import { and, eq, gte } from "drizzle-orm";
 import { operations } from "@/db/schema";
-import type { ReceiptContainer } from "@/db/types";
+import type { Receipt, ReceiptContainer } from "@/db/types";
 import { purposeOf } from "@/lib/agents/disk";
+import { driverOf } from "@/lib/agents/store";
 import { type ContainerClaim, claimsOf, enginesOf } from "@/lib/containers/claims";
 import { isUnreachable } from "@/lib/drivers/unreachable";
 import { messageOf } from "@/lib/errors";
@@ -72,30 +73,35 @@ export async function stopContainers({
   ];
 }
 
-/** The way back for the containers that the last stop took with it. Returns what went wrong. */
-export async function restartContainers({ runtime, operation, agent }: StepContext): Promise<string[]> {
-  const [last] = await runtime.db
-    .select({ containers: sql<ReceiptContainer[]>`${operations.receipt} -> 'containers'` })
+/** All that were stopped since its last run began, by however many operations, and those that that run began without. */
+async function stoppedContainers({ runtime, agent }: StepContext): Promise<ReceiptContainer[]> {
+  const rows = await runtime.db
+    .select({ receipt: operations.receipt })
     .from(operations)
-    .where(
-      and(
-        eq(operations.agentId, agent.id),
-        ne(operations.id, operation.id),
-        sql`${operations.receipt} ->> 'containment' is not null`,
-        sql`${operations.createdAt} >= ${agent.runStartedAt.toISOString()}::timestamptz`,
-      ),
-    )
-    .orderBy(desc(operations.seq))
-    .limit(1);
-  const failures = await Promise.all(
-    (last?.containers ?? []).map(({ id, name }) =>
-      Promise.any(enginesOf(runtime).map((engine) => engine.start(id))).then(
-        () => [],
-        (error: AggregateError) => [
-          `Its container ${name} could not be started again. ${messageOf(error.errors[0])}`,
-        ],
-      ),
-    ),
-  );
-  return failures.flat();
+    .where(and(eq(operations.agentId, agent.id), gte(operations.endedAt, agent.runStartedAt)));
+  const stopped = rows.flatMap(({ receipt }) => [
+    ...receipt.containers,
+    ...(receipt.containersStillStopped ?? []),
+  ]);
+  return [...keyBy(stopped, ({ id }) => id).values()];
+}
+
+/** The way back for its containers. The receipt must be stored together with the new run. */
+export async function restartContainers(
+  context: StepContext,
+): Promise<{ warnings: string[]; receipt: Partial<Receipt> }> {
+  const { runtime, agent } = context;
+  const stopped = driverOf(runtime, agent).capabilities.local ? await stoppedContainers(context) : [];
+  const warnings: string[] = [];
+  const containersStillStopped: ReceiptContainer[] = [];
+  const start = async (container: ReceiptContainer): Promise<void> => {
+    const found = await Promise.allSettled(enginesOf(runtime).map((engine) => engine.start(container.id)));
+    if (found.some((result) => result.status === "fulfilled" && result.value)) return;
+    const failure = found.find((result) => result.status === "rejected");
+    if (failure) containersStillStopped.push(container);
+    const cause = failure ? messageOf(failure.reason) : "It has been removed.";
+    warnings.push(`Its container ${container.name} could not be started again. ${cause}`);
+  };
+  await Promise.all(stopped.map(start));
+  return { warnings, receipt: containersStillStopped.length > 0 ? { containersStillStopped } : {} };
 }

@@ -3,7 +3,7 @@ import type { AgentRow } from "@/db/schema";
 import type { PendingLaunch } from "@/db/types";
 import { completeLaunch, newConversation } from "@/lib/agents/launch";
 import { loadLaunch } from "@/lib/agents/launch-file";
-import { isLive } from "@/lib/agents/phases";
+import { isKeptAfterExit, isLive } from "@/lib/agents/phases";
 import { agentAt, driverOf, requireFreeName, runOf, updateAgent } from "@/lib/agents/store";
 import { briefingFrom } from "@/lib/conversations/handoff";
 import { queueMessage } from "@/lib/conversations/messages";
@@ -80,9 +80,7 @@ export async function launch(context: StepContext): Promise<StepResult> {
   }
   if (agent.handle) await driverOf(runtime, agent).release(runOf(agent));
 
-  const containerTrouble = driverOf(runtime, agent).capabilities.local
-    ? await restartContainers(context)
-    : [];
+  const containers = await restartContainers(context);
 
   const handoff = plan.kind === "fresh" ? await loadText(runtime.db, agent.handoffHash) : null;
   const mode = plan.kind === "restart" ? "first" : plan.kind;
@@ -91,9 +89,18 @@ export async function launch(context: StepContext): Promise<StepResult> {
       ? plan.conversation
       : newConversation(runtime.harnesses.of(agent), loadLaunch(runtime.home, agent.id), mode);
   const { actor, channel, id: operationId } = operation;
-  const pendingLaunch: PendingLaunch = { from: agent.phase, actor, channel, operationId, mode, conversation };
+  const pendingLaunch: PendingLaunch = {
+    from: agent.phase,
+    wasKept: isKeptAfterExit(agent),
+    actor,
+    channel,
+    operationId,
+    mode,
+    conversation,
+  };
   await report({
     detail: plan.detail,
+    receipt: containers.receipt,
     commit: async (tx) => {
       await requireOpenFleet(tx);
       await requireRoomUnderCap(tx, agent.workspace);
@@ -123,7 +130,7 @@ export async function launch(context: StepContext): Promise<StepResult> {
       : [];
   return failure
     ? { status: "failed", detail: failure }
-    : { status: "succeeded", detail: plan.detail, warnings: [...warnings, ...containerTrouble] };
+    : { status: "succeeded", detail: plan.detail, warnings: [...warnings, ...containers.warnings] };
 }
 
 /** An agent CLI that has something to go on with is ready once it shows its input box. */

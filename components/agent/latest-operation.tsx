@@ -1,6 +1,6 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
-import { isLive } from "@/lib/agents/phases";
+import { isKeptAfterExit, isLive } from "@/lib/agents/phases";
 import type { AgentView } from "@/lib/agents/view";
 import type { OperationView } from "@/lib/operations/view";
 import { VERB_WORDS } from "@/lib/operations/wording";
@@ -13,6 +13,7 @@ function worthShowing(agent: AgentView, operations: OperationView[]): OperationV
   if (agent.operationId) return operations.find(({ id }) => id === agent.operationId);
   if (agent.survivors > 0) return operations.find(({ receipt }) => receipt?.survivors.length);
   if (isLive(agent)) return undefined;
+  if (isKeptAfterExit(agent)) return operations.find(({ receipt }) => receipt?.containment);
   const stops = operations.filter(({ status, receipt }) => status === "succeeded" && receipt?.containment);
   if (agent.phase === "exited") return stops.find(({ endedAt }) => (endedAt ?? "") > (agent.endedAt ?? ""));
   return stops.find(({ receipt }) => receipt?.processes.length) ?? stops[0];

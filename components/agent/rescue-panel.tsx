@@ -1,7 +1,6 @@
 import { Download, GitBranch, RotateCw } from "lucide-react";
 import { useRouter } from "next/navigation";
 import { type ReactNode, useState } from "react";
-import { hasEnded } from "@/lib/agents/phases";
 import type { RescueView } from "@/lib/agents/rescue";
 import type { AgentView } from "@/lib/agents/view";
 import { plural } from "@/lib/util/format";
@@ -122,7 +121,7 @@ export function RescuePanel({ agent }: { agent: AgentView }): ReactNode {
     <Panel flush title="Rescue" aside={rescueRef && <Name>{rescueRef}</Name>}>
       <div className="space-y-3 p-4">
         {handoff && <HandoffText text={handoff} />}
-        {hasEnded(agent) && (
+        {agent.endedAt && (
           <IfAllowed to="restart ended agents">
             <Restart agent={agent} hasHandoff={handoff !== null} />
           </IfAllowed>

@@ -3,7 +3,6 @@ import { CornerDownRight } from "lucide-react";
 import Link from "next/link";
 import { memo, type ReactNode } from "react";
 import { isMeasured } from "@/lib/agents/measured";
-import { hasEnded } from "@/lib/agents/phases";
 import { describeWork } from "@/lib/agents/status";
 import type { AgentView } from "@/lib/agents/view";
 import { VERB_WORDS } from "@/lib/operations/wording";
@@ -75,7 +74,7 @@ export const AgentRow = memo(function AgentRow({
   onToggle,
 }: AgentRowProps): ReactNode {
   const { vitals } = agent;
-  const isOver = hasEnded(agent);
+  const isOver = agent.endedAt !== null;
   const note = noteOn(agent);
   return (
     <tr

@@ -1,4 +1,3 @@
-import { hasEnded } from "@/lib/agents/phases";
 import { type StatusKey, statusOf } from "@/lib/agents/status";
 import type { AgentView } from "@/lib/agents/view";
 import { groupBy } from "@/lib/util/collections";
@@ -115,5 +114,5 @@ export function holdInPlace(held: Row[], current: Row[], agents: AgentView[]): R
 }
 
 export function selectableIds(rows: Row[]): string[] {
-  return rows.filter(({ agent }) => !hasEnded(agent)).map(({ agent }) => agent.id);
+  return rows.filter(({ agent }) => !agent.endedAt).map(({ agent }) => agent.id);
 }

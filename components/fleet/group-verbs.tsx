@@ -1,6 +1,5 @@
 import { ChevronDown } from "lucide-react";
 import type { ReactNode } from "react";
-import { hasEnded } from "@/lib/agents/phases";
 import type { AgentView } from "@/lib/agents/view";
 import { VERB_WORDS } from "@/lib/operations/wording";
 import { plural } from "@/lib/util/format";
@@ -19,7 +18,7 @@ interface GroupVerbsProps {
 
 export function GroupVerbs({ title, agents, issue }: GroupVerbsProps): ReactNode {
   const { open } = useDialogs();
-  const offers = verbsAmong(agents.filter((agent) => !hasEnded(agent)));
+  const offers = verbsAmong(agents.filter((agent) => !agent.endedAt));
   if (!useCan("request operations") || offers.length === 0) return null;
   return (
     <div className="flex justify-end">

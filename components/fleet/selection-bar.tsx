@@ -1,6 +1,5 @@
 import { X } from "lucide-react";
 import type { ReactNode } from "react";
-import { hasEnded } from "@/lib/agents/phases";
 import type { AgentView } from "@/lib/agents/view";
 import { VERB_WORDS } from "@/lib/operations/wording";
 import { useDialogs } from "../shell/dialogs";
@@ -19,7 +18,7 @@ export function SelectionBar({
   selection: Selection;
 }): ReactNode {
   const { openVerb } = useDialogs();
-  const selected = agents.filter((agent) => selection.ids.has(agent.id) && !hasEnded(agent));
+  const selected = agents.filter((agent) => selection.ids.has(agent.id) && !agent.endedAt);
   if (selected.length === 0) return null;
   const shown = new Set(rows.map(({ agent }) => agent.id));
   const hidden = selected.filter(({ id }) => !shown.has(id)).length;

@@ -1,7 +1,6 @@
 import { Command } from "cmdk";
 import { useRouter } from "next/navigation";
 import { type ReactNode, useState } from "react";
-import { hasEnded } from "@/lib/agents/phases";
 import { can } from "@/lib/auth/permissions";
 import { VERB_WORDS } from "@/lib/operations/wording";
 import { AgentStatus } from "../agent/agent-status";
@@ -29,7 +28,7 @@ export function Palette(): ReactNode {
   const { close, open, openVerb } = useDialogs();
   const me = useMe();
   const router = useRouter();
-  const agents = (useFleet().data ?? []).filter((agent) => !hasEnded(agent));
+  const agents = (useFleet().data ?? []).filter((agent) => !agent.endedAt);
   const visit = (href: string) => (): void => {
     close();
     router.push(href);

@@ -21,7 +21,7 @@ export const VERB_ICONS: Record<Verb, LucideIcon> = {
 
 /** Each verb or its way back, whichever fits the agent as it stands. */
 export function verbsFor(agent: AgentView): Verb[] {
-  const sweep: Verb[] = agent.survivors > 0 ? ["kill"] : [];
+  const sweep: Verb[] = agent.survivors > 0 || !agent.endedAt ? ["kill"] : [];
   if (agent.phase === "terminated") return sweep;
   if (hasEnded(agent)) return [agent.gate ? "unpause" : "wake", ...sweep];
   const isHeld = agent.gate !== null || agent.phase === "paused";

@@ -102,7 +102,7 @@ async function abandonLaunch(
     await endRun(tx, agent.id, {
       phase,
       pendingLaunch: null,
-      endedAt: phase === "exited" ? new Date() : null,
+      endedAt: phase === "exited" && !pending.wasKept ? new Date() : null,
     });
     await appendEvent(tx, pending, {
       type: "launch.failed",

@@ -15,7 +15,6 @@ import { listSome } from "@/lib/util/format";
 import { label, parseInput, plainText, reasonText } from "@/lib/util/parse";
 import { pollUntil } from "@/lib/util/wait";
 import { findLaunch } from "./launch-file";
-import { hasEnded } from "./phases";
 import { branchOf, diffOf, onKeeper, patchOf } from "./snapshot";
 import { notesOn } from "./snapshot-record";
 import { spawnAgent } from "./spawn";
@@ -131,10 +130,10 @@ export const restart = agentCall(
   "restart",
   async (ctx, ended, { name, callerEnv, reason }: z.output<typeof restartSchema>) => {
     const { runtime } = ctx;
-    if (!hasEnded(ended))
+    if (!ended.endedAt)
       throw new CurfewError(
         "FAILED_PRECONDITION",
-        `${ended.name} has not ended: it is ${ended.phase}.`,
+        `${ended.name} is still on the fleet: it is ${ended.phase}.`,
         "Wake or unpause it instead.",
       );
     if (ended.gate)

@@ -1,4 +1,4 @@
-import { and, eq, isNull, or, sql } from "drizzle-orm";
+import { and, eq, inArray, isNull, or, sql } from "drizzle-orm";
 import { isAnyOf } from "@/db/bulk";
 import type { Reader } from "@/db/database";
 import { type AgentRow, agents } from "@/db/schema";
@@ -121,7 +121,11 @@ export async function resolveOne(db: Reader, target: string, scope: Scope): Prom
 export function stoppedBy(db: Reader, batchId: string, wayBack: "wake" | "unpause"): Promise<AgentRow[]> {
   const isStill =
     wayBack === "wake"
-      ? and(eq(agents.phase, "hibernated"), eq(agents.hibernatedInBatchId, batchId))
+      ? and(
+          inArray(agents.phase, ["hibernated", "exited"]),
+          isNull(agents.endedAt),
+          eq(agents.hibernatedInBatchId, batchId),
+        )
       : sql`${agents.gate} ->> 'batchId' = ${batchId}`;
   return db.select().from(agents).where(isStill).orderBy(agents.seq);
 }

@@ -7,7 +7,7 @@ import { awaitingOperations, holdingOperations } from "@/lib/operations/store";
 import type { Runtime } from "@/lib/runtime/runtime";
 import type { Reading } from "@/lib/supervisor/watch";
 import { diskOf, workDirectoryOf } from "./disk";
-import { isLive } from "./phases";
+import { isKeptAfterExit, isLive } from "./phases";
 
 export interface OperationProgress {
   id: string;
@@ -124,7 +124,8 @@ function viewAgent(
     task: agent.task,
     openTasks: agent.openTasks,
     snapshot: agent.phase === "hibernated" ? agent.snapshot : null,
-    hibernatedInBatchId: agent.phase === "hibernated" ? agent.hibernatedInBatchId : null,
+    hibernatedInBatchId:
+      agent.phase === "hibernated" || isKeptAfterExit(agent) ? agent.hibernatedInBatchId : null,
     createdAt: agent.createdAt.toISOString(),
     endedAt: agent.endedAt?.toISOString() ?? null,
     operation: operation ? progressOf(operation) : null,

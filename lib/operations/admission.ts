@@ -69,7 +69,7 @@ async function decide(
   if ((verb === "wake" || verb === "unpause") && !liftsFleetGate) await requireOpenFleet(db);
   if (verb === "wake") await requireOpenIssue(db, agent);
   if (verb === "wake") await requireRoomUnderCap(db, agent.workspace);
-  if (verb === "wake" && agent.phase === "exited") await requireFreeName(db, agent);
+  if (verb === "wake" && agent.endedAt) await requireFreeName(db, agent);
   const start = (stop: boolean): Admission => {
     const loss = (verb !== "pause" || stop) && lossOf(ctx.runtime, agent, verb, { stop });
     const copiesFirst = (loss && loss.copy !== "after") || undefined;

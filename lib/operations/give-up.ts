@@ -31,6 +31,7 @@ export async function giveUp(
   } as const;
   await endRun(tx, agent.id, {
     ...(!hasEnded(agent) && lost),
+    endedAt: agent.endedAt ?? lost.endedAt,
     handle: null,
     pendingLaunch: null,
     uncopied: false,

@@ -9,6 +9,7 @@ import { childrenFirst } from "./steps/children-first";
 import { cleanUp } from "./steps/clean-up";
 import { saveState, warn } from "./steps/converse";
 import { copyWork } from "./steps/copy-work";
+import { failIfItDied, notingOwnExit, unlessItDied } from "./steps/died-first";
 import { freeze, resume } from "./steps/freeze";
 import { checkWayBack, launch, verifyRunning } from "./steps/launch";
 import { log, logWithTree } from "./steps/log";
@@ -37,17 +38,17 @@ const PLANS: Record<Verb | "pause-by-stop", Plan> = {
   },
   hibernate: {
     "check-way-back": childrenFirst(checkWayBack),
-    "save-state": saveState,
-    terminate: terminateGracefully,
+    "save-state": unlessItDied(saveState),
+    terminate: notingOwnExit(terminateGracefully),
     "update-registry": markHibernated,
     "clean-up": cleanUp,
-    log: logWithTree,
+    log: failIfItDied(logWithTree),
   },
   wake: { launch, "verify-running": verifyRunning, "update-registry": markWoken, log },
   pause: { freeze, log },
   "pause-by-stop": {
     "check-way-back": checkWayBack,
-    terminate: terminateGracefully,
+    terminate: notingOwnExit(terminateGracefully),
     "update-registry": markStopped,
     "clean-up": cleanUp,
     log,

@@ -1,9 +1,10 @@
 import type { Reader } from "@/db/database";
 import type { AgentRow } from "@/db/schema";
-import { goesWithMachine } from "@/lib/agents/disk";
+import { markExited } from "@/lib/agents/exit";
 import { readFinalScreen } from "@/lib/agents/final-screen";
 import { isLive } from "@/lib/agents/phases";
-import { driverOf, endRun, getAgent, runOf, updateAgent } from "@/lib/agents/store";
+import { driverOf, getAgent, runOf, updateAgent } from "@/lib/agents/store";
+import { takeBackMessages } from "@/lib/conversations/take-back";
 import type { Gone } from "@/lib/drivers/contract";
 import type { Signal } from "@/lib/harnesses/harness";
 import { appendEvent } from "@/lib/log/append";
@@ -11,7 +12,6 @@ import { storeText } from "@/lib/log/texts";
 import { hasBegunToTerminate } from "@/lib/operations/progress";
 import { holdingOperation } from "@/lib/operations/store";
 import { type Runtime, systemContext, write } from "@/lib/runtime/runtime";
-import { describeExit, processCount } from "@/lib/util/format";
 
 // An observation is old by the time it is acted on, so each of these reads the agent again.
 
@@ -32,27 +32,12 @@ export async function recordExit(
   };
   if (!(await isOutsideDeath(runtime.db))) return;
   const screen = await readFinalScreen(runtime, agent, runtime.vitals.of(agent).screen);
-  const left = leftovers > 0 ? ` It left ${processCount(leftovers)} running.` : "";
 
   const isRecorded = await write(runtime, async (tx) => {
     if (!(await isOutsideDeath(tx))) return false;
     const screenHash = screen ? await storeText(tx, agent.id, screen) : null;
-    await endRun(tx, agent.id, {
-      phase: "exited",
-      exit,
-      screenHash,
-      survivors: leftovers,
-      uncopied: goesWithMachine(runtime, agent),
-      pendingRescue: { handle: agent.handle },
-      endedAt: new Date(),
-    });
-    await appendEvent(tx, systemContext(runtime), {
-      type: "agent.exited",
-      agent,
-      outcome: "exited",
-      summary: `Ended without Curfew (${describeExit(exit)}).${left}`,
-      data: { exit, leftovers, screenHash },
-    });
+    const holder = await holdingOperation(tx, agent.id);
+    await markExited(tx, runtime, agent, { exit, leftovers, screenHash, holder });
     return true;
   });
   if (!isRecorded) return;
@@ -62,6 +47,7 @@ export async function recordExit(
 }
 
 async function release(runtime: Runtime, agent: AgentRow): Promise<void> {
+  await takeBackMessages(runtime, agent);
   await driverOf(runtime, agent).release(runOf(agent));
   await write(runtime, (tx) => updateAgent(tx, agent.id, { handle: null }));
 }

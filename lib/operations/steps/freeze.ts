@@ -1,4 +1,4 @@
-import { isLive } from "@/lib/agents/phases";
+import { isKeptAfterExit, isLive } from "@/lib/agents/phases";
 import { driverOf, runOf, updateAgent } from "@/lib/agents/store";
 import { processCount } from "@/lib/util/format";
 import type { StepContext, StepResult } from "../step";
@@ -37,7 +37,8 @@ export async function freeze({ runtime, operation, agent }: StepContext): Promis
 /** Undoes what the pause did: thaws a live agent, starts a stopped one, and leaves any other as it is. */
 export async function resume(context: StepContext): Promise<StepResult> {
   const { runtime, agent } = context;
-  if (agent.phase === "paused" && !agent.frozen) return launch(context);
+  const diedWhilePausing = isKeptAfterExit(agent) && !agent.hibernatedInBatchId;
+  if ((agent.phase === "paused" && !agent.frozen) || diedWhilePausing) return launch(context);
   if (!isLive(agent))
     return { status: "skipped", detail: `It stays ${agent.phase}: the pause only set the gate.` };
   // Also for one that runs: an outside hand may have resumed only some of its processes.

@@ -1,7 +1,7 @@
 import type { AgentRow } from "@/db/schema";
 import type { HibernationSnapshot } from "@/db/types";
 import { diskOf, goesWithMachine, workDirectoryOf } from "@/lib/agents/disk";
-import { hasEnded, isLive } from "@/lib/agents/phases";
+import { hasEnded, isKeptAfterExit, isLive } from "@/lib/agents/phases";
 import { endRun, updateAgent } from "@/lib/agents/store";
 import { withdrawMessages } from "@/lib/conversations/messages";
 import type { EventType } from "@/lib/log/append";
@@ -28,6 +28,15 @@ function stopped(
 }
 
 export async function markTerminated(context: StepContext): Promise<StepResult> {
+  if (isKeptAfterExit(context.agent))
+    return {
+      status: "skipped",
+      detail: "It had exited by itself, and now leaves the registry.",
+      commit: async (tx) => {
+        await updateAgent(tx, context.agent.id, { endedAt: new Date(), gate: null });
+        await withdrawMessages(tx, context.agent.id);
+      },
+    };
   if (hasEnded(context.agent)) return { status: "skipped", detail: "It had already left the registry." };
   const uncopied = goesWithMachine(context.runtime, context.agent);
   const changes: Partial<AgentRow> = { phase: "terminated", endedAt: new Date(), gate: null, uncopied };
@@ -36,7 +45,7 @@ export async function markTerminated(context: StepContext): Promise<StepResult> 
 
 export async function markHibernated(context: StepContext): Promise<StepResult> {
   if (hasEnded(context.agent))
-    return { status: "skipped", detail: "It exited by itself first. It can still be woken." };
+    return { status: "skipped", detail: "It exited by itself first. It stays on the fleet." };
   const { runtime, operation, agent, abort } = context;
   const work = await diskOf(runtime, agent).checkWork(abort);
   const snapshot: HibernationSnapshot = {
@@ -61,6 +70,8 @@ export async function markHibernated(context: StepContext): Promise<StepResult> 
 }
 
 export async function markStopped(context: StepContext): Promise<StepResult> {
+  if (isKeptAfterExit(context.agent))
+    return { status: "skipped", detail: "It exited by itself first. Unpause starts it again." };
   if (!isLive(context.agent))
     return { status: "skipped", detail: "It was not running, so only the gate was set." };
   return stopped(context, "agent.paused", "Paused by stopping it. Unpause starts it again.", {

@@ -106,6 +106,8 @@ export interface RescueRef {
   leftOutCount?: number;
   /** The shares that repositories inside it hold. */
   nested?: { path: string; repository: string; ref: string }[];
+  /** The repository's other work trees with changes, on a disk that may be destroyed. */
+  outside?: { path: string; repository: string; ref: string }[];
   /** Files whose staged version is under the ref with `-staged` added. */
   staged?: string[];
   /** Snapshots of other directories that the agent has been in, where those had changes. */

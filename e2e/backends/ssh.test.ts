@@ -215,7 +215,7 @@ describe("with a server", () => {
     expect((await curfew.api(`/agents/${agent.id}/rescue`)).diff.patch).toContain("renamed.txt");
   });
 
-  test("LFS contents, older stashes and a nested repository are copied before the machine is released", async () => {
+  test("LFS contents, older stashes and other work trees are copied before the machine is released", async () => {
     const agent = await onVm("hoarder");
     const git = (...args) => curfew.git(agent.directory, ...args);
     const put = (name, text) => fs.writeFileSync(`${agent.directory}/${name}`, text);
@@ -229,6 +229,8 @@ describe("with a server", () => {
     }
     git("init", "nested");
     put("nested/inside.txt", "inside");
+    git("worktree", "add", "../aside");
+    put("../aside/aside.txt", "aside");
 
     const { receipt } = await curfew.perform("force-kill", agent);
     expect([receipt.place, fs.existsSync(agent.directory)]).toEqual(["The machine vm was released.", false]);
@@ -236,6 +238,8 @@ describe("with a server", () => {
     expect(fs.readFileSync(`${receipt.repository}/model.bin`, "utf8")).toBe("weights");
     expect(curfew.git(receipt.repository, "show", "stash@{1}:tracked.txt")).toBe("older");
     expect((await curfew.run(["rescue", "hoarder", "--patch"])).stdout).toContain("b/nested/inside.txt");
+    const [, ref] = receipt.warnings.join().match(/aside\/ is saved as (\S+)/);
+    expect(curfew.git(receipt.repository, "show", `${ref}:aside.txt`)).toBe("aside");
   });
 
   test("a release that fails is not reported as done, and a second kill retries it", async () => {

@@ -9,11 +9,12 @@ import type { AgentSnapshot } from "./take-snapshot";
 const MOST_STORED_PATHS = 1000;
 const MOST_NAMED_PATHS = 20;
 
-function recordOf({ repository, ref, leftOut, nested, staged, others }: AgentSnapshot): RescueRef {
+function recordOf({ repository, ref, leftOut, nested, outside, staged, others }: AgentSnapshot): RescueRef {
   return {
     repository,
     ref,
     nested,
+    outside,
     leftOut: leftOut.slice(0, MOST_STORED_PATHS),
     leftOutCount: leftOut.length,
     staged: staged.slice(0, MOST_STORED_PATHS),
@@ -37,13 +38,14 @@ export function afterFailure(error: unknown): Partial<AgentRow> {
 }
 
 /** Where the parts are that the snapshot's own commit does not hold. */
-export function notesOn({ nested = [], staged = [], others = [] }: RescueRef): string[] {
+export function notesOn({ nested = [], outside = [], staged = [], others = [] }: RescueRef): string[] {
   const folders = listSome(
     nested.map(({ path }) => path),
     MOST_NAMED_PATHS,
   );
   return [
     ...others.map(({ repository, ref }) => `It has also been in ${repository}, whose snapshot is ${ref}.`),
+    ...outside.map(({ path, repository, ref }) => `The work in ${path} is saved as ${ref} in ${repository}.`),
     nested.length > 0 && `A nested repository or submodule has a snapshot in its own repository: ${folders}.`,
     staged.length > 0 &&
       `Staged versions that differ from the files on disk are under the same ref with "-staged" added: ${listSome(staged, MOST_NAMED_PATHS)}.`,

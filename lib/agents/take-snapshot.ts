@@ -4,6 +4,7 @@ import { type RescueSnapshot, takeRescueSnapshot } from "@/lib/git/rescue";
 import type { LeftOutPath } from "@/lib/git/saved";
 import type { Runtime } from "@/lib/runtime/runtime";
 import { diskOf, otherDirectoriesOf, workDirectoryOf } from "./disk";
+import { driverOf, runOf } from "./store";
 
 /** Of where the agent last worked. Its `leftOut` covers the other directories too, by whole paths. */
 export interface AgentSnapshot extends RescueSnapshot {
@@ -18,13 +19,14 @@ export async function takeSnapshot(
   name: string,
   abort: AbortSignal,
 ): Promise<AgentSnapshot | null> {
+  const isAtRisk = driverOf(runtime, agent).lossOf(runOf(agent), "end")?.takesWork;
   const taken: RescueSnapshot[] = [];
   const failures: { directory: string; error: unknown }[] = [];
   for (const [index, directory] of [workDirectoryOf(agent), ...otherDirectoriesOf(agent)].entries()) {
     try {
       // The work trees inside its launch directory are its own, which is taken first, and other agents'.
       const snapshot = await (index === 0
-        ? diskOf(runtime, agent).rescue(name, abort)
+        ? diskOf(runtime, agent).rescue(name, abort, { isAtRisk })
         : takeRescueSnapshot(directory, `${name}-${index}`, abort, { skipsWorkTrees: true }));
       if (snapshot) taken.push(snapshot);
     } catch (error) {

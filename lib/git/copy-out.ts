@@ -4,7 +4,7 @@ import type { Writable } from "node:stream";
 import { finished } from "node:stream/promises";
 import type { FarMachine } from "./far-machine";
 import { READ_WHOLE } from "./far-scripts";
-import { gitFailure, SNAPSHOT_MS } from "./machine";
+import { gitFailure, readable, SNAPSHOT_MS } from "./machine";
 import { Repository } from "./repository";
 import type { LeftOutPath } from "./saved";
 
@@ -75,7 +75,9 @@ export async function copyRepository(
 
 /** git-annex keeps contents beside the repository, and only it knows which of them are anywhere else. */
 export async function annexOf(source: Repository): Promise<LeftOutPath[]> {
-  const objects = path.relative(source.root, `${source.location.commonDirectory}/annex/objects`);
-  const [kind] = await source.kindsOf([Buffer.from(objects).toString("latin1")]);
-  return kind === "folder" ? [{ path: `${objects}/`, reason: "git-annex's contents are not copied" }] : [];
+  const objects = source.pathTo(`${source.location.commonDirectory}/annex/objects`);
+  const [kind] = await source.kindsOf([objects]);
+  return kind === "folder"
+    ? [{ path: `${readable(objects)}/`, reason: "git-annex's contents are not copied" }]
+    : [];
 }

@@ -1,7 +1,7 @@
 import pLimit from "p-limit";
 import { listSome } from "@/lib/util/format";
 import { type Diff, diffWorkingTree } from "./diff";
-import { type RescueSnapshot, takeRescueSnapshot } from "./rescue";
+import { type RescueSnapshot, type SnapshotOptions, takeRescueSnapshot } from "./rescue";
 import { checkWork, type Work } from "./work";
 
 /** An agent's directory, wherever that is. */
@@ -12,7 +12,11 @@ export interface Disk {
   checkWork(abort?: AbortSignal): Promise<Work>;
   diff(): Promise<Diff | null>;
   /** The snapshot is on Curfew's machine when this returns. Null where there is no repository. */
-  rescue(name: string, abort?: AbortSignal): Promise<RescueSnapshot | null>;
+  rescue(
+    name: string,
+    abort?: AbortSignal,
+    options?: Pick<SnapshotOptions, "isAtRisk">,
+  ): Promise<RescueSnapshot | null>;
   /** The first few names in a directory beyond Curfew's machine, without the hidden ones. */
   listFiles?(abort?: AbortSignal): Promise<string[]>;
   /** A file that the agent wrote beyond Curfew's machine, or null. */

@@ -52,8 +52,8 @@ export class FarDisk implements Disk {
     return text && readable(text);
   }
 
-  async rescue(name: string, abort?: AbortSignal): Promise<RescueSnapshot | null> {
-    const taken = await takeParts(this.place.directory, name, abort, { machine: this.machine });
+  async rescue(name: string, abort?: AbortSignal, { isAtRisk = false } = {}): Promise<RescueSnapshot | null> {
+    const taken = await takeParts(this.place.directory, name, abort, { machine: this.machine, isAtRisk });
     if (!taken) return null;
     const folder = path.join(this.place.rescues, name);
     const parts: Part[] = [];

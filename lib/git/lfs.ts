@@ -58,7 +58,7 @@ export async function copyLfsObjects(
 ): Promise<LeftOutPath[]> {
   const configured = (await source.attempt(["config", "--get", "lfs.storage"])).stdout.trim();
   const store = path.posix.resolve(source.location.commonDirectory, configured || "lfs", "objects");
-  const [kind] = await source.kindsOf([Buffer.from(path.relative(source.root, store)).toString("latin1")]);
+  const [kind] = await source.kindsOf([source.pathTo(store)]);
   if (kind === "missing" || kind === "empty") return [];
 
   const copyOne = async ([id, name]: [string, string]): Promise<LeftOutPath[]> => {

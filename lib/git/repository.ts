@@ -176,6 +176,11 @@ export class Repository {
       await this.git(args, { input: `${batch.join("\0")}\0` });
   }
 
+  /** A whole path as git's are here: from the root, and one character per byte. */
+  pathTo(file: string): string {
+    return Buffer.from(path.relative(this.root, file)).toString("latin1");
+  }
+
   kindsOf(paths: string[]): Promise<PathKind[]> {
     return this.limited((limit) => this.machine.kindsOf(this.root, paths, limit));
   }

@@ -11,6 +11,8 @@ export interface RescueSnapshot extends SnapshotRef {
   /** Paths that are in no snapshot. They are still on disk. */
   leftOut: LeftOutPath[];
   nested: NestedSnapshot[];
+  /** The repository's work trees outside the directory, by their whole paths. */
+  outside: NestedSnapshot[];
   /** Files whose staged version differs from the one on disk. It is under the ref with `-staged` added. */
   staged: string[];
   /** The file that it was copied out in, with every branch, if the directory is not on this machine. */
@@ -26,6 +28,8 @@ export interface SnapshotOptions {
   machine?: Machine;
   /** Passes over the repository's other work trees that lie inside this one. */
   skipsWorkTrees?: boolean;
+  /** The disk may be destroyed, so the repository's work trees outside the directory are saved too. */
+  isAtRisk?: boolean;
 }
 
 const isFolder = ({ path }: { path: string }): boolean => path.endsWith("/");
@@ -34,7 +38,10 @@ function areOneRepository(one: Part, other: Part): boolean {
   return one.repository.location.commonDirectory === other.repository.location.commonDirectory;
 }
 
-async function hasUnpushed(repository: Repository): Promise<boolean> {
+/** Commits that would stay behind on another machine. A work tree's are copied with its repository. */
+async function hasUncopiedCommits({ parts }: Taken, part: Part): Promise<boolean> {
+  const { repository } = part;
+  if (!repository.machine.isRemote || parts.some((other) => areOneRepository(other, part))) return false;
   return (await repository.git(["rev-list", "--max-count=1", "--all", "--not", "--remotes", "--"])) !== "";
 }
 
@@ -69,7 +76,7 @@ async function takeWithNested(
 ): Promise<void> {
   const { path: prefix, repository } = part;
   const found = await survey(repository, !options.skipsWorkTrees);
-  if (isWanted || found.files.length > 0 || (repository.machine.isRemote && (await hasUnpushed(repository))))
+  if (isWanted || found.files.length > 0 || (await hasUncopiedCommits(taken, part)))
     await commitPart(taken, part, found);
   for (const { path, reason } of found.closed) taken.leftOut.push({ path: prefix + readable(path), reason });
 
@@ -83,6 +90,24 @@ async function takeWithNested(
     } catch (error) {
       repository.abort?.throwIfAborted();
       taken.leftOut.push({ path, reason: `a repository of its own: ${messageOf(error)}` });
+    }
+  }
+}
+
+async function takeOtherWorkTrees(taken: Taken, top: Part): Promise<void> {
+  const { repository } = top;
+  const listing = await repository.git(["worktree", "list", "--porcelain"]);
+  const roots = [...listing.matchAll(/^worktree (.*)\n(?!bare$)/gm)].map(([, root = ""]) => root);
+  const kinds = await repository.kindsOf(roots.map((root) => repository.pathTo(`${root}/.git`)));
+  for (const [index, root] of roots.entries()) {
+    if (kinds[index] === "missing" || taken.parts.some((part) => part.repository.root === root)) continue;
+    const path = `${root}/`;
+    try {
+      const tree = { ...top, path, repository: await repository.openNested(repository.pathTo(root)) };
+      await takeWithNested(taken, tree, false, { skipsWorkTrees: true });
+    } catch (error) {
+      repository.abort?.throwIfAborted();
+      taken.leftOut.push({ path, reason: `another work tree: ${messageOf(error)}` });
     }
   }
 }
@@ -102,19 +127,23 @@ export async function takeParts(
   const repository = await Repository.open(directory, abort, access);
   if (!repository) return null;
   const taken: Taken = { parts: [], hasChanges: false, leftOut: [], staged: [] };
-  await takeWithNested(taken, { path: "", repository, ref: `refs/curfew/rescue/${name}` }, true, options);
+  const top = { path: "", repository, ref: `refs/curfew/rescue/${name}` };
+  await takeWithNested(taken, top, true, options);
+  if (options.isAtRisk) await takeOtherWorkTrees(taken, top);
   return taken;
 }
 
 /** For parts that are on Curfew's machine. */
 export function snapshotOf({ parts, ...rest }: Taken): RescueSnapshot {
-  const [top, ...nested] = parts.map(({ path, repository, ref }) => ({
+  const [top, ...others] = parts.map(({ path, repository, ref }) => ({
     path,
     repository: repository.root,
     ref,
   }));
   if (!top) throw new Error("nothing was saved");
-  return { repository: top.repository, ref: top.ref, nested, ...rest };
+  const outside = others.filter(({ path }) => path.startsWith("/"));
+  const nested = others.filter((other) => !outside.includes(other));
+  return { repository: top.repository, ref: top.ref, nested, outside, ...rest };
 }
 
 export async function takeRescueSnapshot(

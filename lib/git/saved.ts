@@ -22,7 +22,7 @@ export interface LeftOutPath {
 
 /** One repository's share of a snapshot. */
 export interface Part {
-  /** From the top: empty, or with a slash at its end. */
+  /** Empty for the top, and otherwise with a slash at its end. From the top, unless it lies outside. */
   path: string;
   repository: Repository;
   ref: string;

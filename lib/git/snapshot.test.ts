@@ -214,6 +214,24 @@ describe("a copy from a remote disk", () => {
     expect(saved({ repository, ref: "main" }, "unpushed.txt")).toBe("text");
   });
 
+  test("has the changes in work trees outside the directory, if the disk may be destroyed", async () => {
+    const main = box.repository({ dirty: true });
+    const [own, other, clean, gone] = ["own", "é", "clean", "gone"].map((name) => `${main}-${name}`);
+    for (const tree of [own, other, clean, gone]) box.git(main, "worktree", "add", "--detach", tree);
+    fs.rmSync(gone, { recursive: true });
+    put(other, "new.txt", "aside");
+    expect((await farDisk(own).rescue("kept")).outside).toEqual([]);
+    const { outside, leftOut } = await farDisk(own).rescue("s", undefined, { isAtRisk: true });
+    fs.rmSync(main, { recursive: true });
+    expect([leftOut, outside.map((tree) => [tree.path, saved(tree, "new.txt")])]).toEqual([
+      [],
+      [
+        [`${main}/`, "new"],
+        [`${other}/`, "aside"],
+      ],
+    ]);
+  });
+
   test("has the contents of LFS files, and names one whose content is gone", async () => {
     box.git(box.root, "lfs", "install", "--skip-repo");
     const directory = box.repository();

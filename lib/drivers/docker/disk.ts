@@ -42,7 +42,7 @@ export function diskOf(engine: Engine, run: Run, { directory, rescues, find }: P
     readFile,
     checkWork: async (abort) => (await found()).checkWork(abort),
     diff: async () => (await found()).diff(),
-    rescue: async (name, abort) => (await found()).rescue(name, abort),
+    rescue: async (...args) => (await found()).rescue(...args),
   };
 }
 

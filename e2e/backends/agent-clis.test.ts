@@ -2,7 +2,7 @@ import { exec, spawn } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
 import { promisify } from "node:util";
-import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { withoutColour } from "@/lib/util/terminal-text";
 import { Curfew } from "../support/curfew";
 import { pidsIn, until } from "../support/processes";
@@ -15,6 +15,7 @@ const model = spawn(process.execPath, [`${import.meta.dirname}/mock-model.js`, "
   timeout: 1_200_000,
 });
 let modelUrl: string;
+const enterSwitch = curfew.intercept("tmux", 'case "$*" in *send-keys*Enter*) exit 0;; esac');
 
 beforeAll(async () => {
   modelUrl = `http://127.0.0.1:${JSON.parse((await once(model.stdout, "data"))[0]).port}`;
@@ -111,6 +112,20 @@ describe.each(process.env.TEST_AGENT_CLIS.split(","))("the real %s", (name) => {
     expect(receipt).toMatchObject({ survivors: [], handoff: { text: "HANDOFF seen=one,two,fg" } });
     expect([pidsIn(cwd), pidsIn(env.HOME), curfew.git(cwd, "status", "--short")]).toEqual([[], [], ""]);
     expect(await curfew.screen(agent)).toContain("Done.");
+  });
+
+  test("a long message whose Enter is lost is taken out of its input box, and it goes on running", async () => {
+    const agent = await curfew.spawn(name, [name], project());
+    await curfew.untilActivity(agent, "idle");
+    fs.writeFileSync(enterSwitch, "");
+    onTestFinished(() => fs.rmSync(enterSwitch, { force: true }));
+    const { messages } = await curfew.cli("tell", agent.id, `SAY:lost\n${"and some more\n".repeat(80)}end`);
+    expect(messages).toMatchObject([
+      { status: "unconfirmed", detail: expect.stringContaining("after Enter") },
+    ]);
+    fs.rmSync(enterSwitch);
+    await tell(agent, "SAY:next");
+    await curfew.untilPrinted(agent, "MOCK-next seen=next");
   });
 
   test("started by hand beside another in one directory, it is adopted and woken in its own conversation", {

@@ -1,8 +1,9 @@
 import { Pause, Power } from "lucide-react";
 import Link from "next/link";
 import type { ReactNode } from "react";
+import { plural } from "@/lib/util/format";
 import { IfAllowed } from "../data/me";
-import { useFleetGate } from "../data/queries";
+import { useFleet, useFleetGate } from "../data/queries";
 import { Button } from "../ui/button";
 import { Moment } from "../ui/text";
 import { useDialogs } from "./dialogs";
@@ -29,6 +30,14 @@ export function FleetButtons(): ReactNode {
   );
 }
 
+/** Those that the brake spared. The rest have a gate from its first moment. */
+function StillRunning(): ReactNode {
+  const count = (useFleet().data ?? []).filter(({ phase, gate }) => phase === "running" && !gate).length;
+  return (
+    count > 0 && <strong className="font-medium text-warn">{plural(count, "agent")} still running. </strong>
+  );
+}
+
 /** On every page, for as long as the brake is on. */
 export function BrakeBanner(): ReactNode {
   const { open } = useDialogs();
@@ -42,6 +51,7 @@ export function BrakeBanner(): ReactNode {
           <Link href={`/batches/${gate.batchId}`} className="font-medium hover:underline">
             The whole fleet was paused by {gate.by.name}, <Moment at={gate.at} withDay={false} />.
           </Link>{" "}
+          <StillRunning />
           <span className="text-muted">
             Nothing can be spawned or woken.{" "}
             {gate.reason && (

@@ -51,8 +51,10 @@ test("Pause all destroys a Pod's disk only once its box is ticked", async ({ pag
   await expect(dialog).toContainText("Spared 1 agent");
   await expect.poll(() => curfew.phases([local, pod])).toEqual(["paused", "running"]);
   await button(dialog, "Close").click();
+  await expect(page.getByRole("region", { name: "The fleet is paused" })).toContainText(
+    "1 agent still running",
+  );
 
-  await curfew.cli("unpause-all");
   await button(page, "Pause all").click();
   await box.check();
   await expect(dialog).toContainText("destroys its Pod");

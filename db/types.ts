@@ -86,6 +86,8 @@ export interface CliState {
   isLowered: boolean;
   /** It runs in its terminal interface. The command of a script does not tell. */
   isInteractive: boolean | null;
+  /** It took over the command of an adopted agent. */
+  hasAdoptedCommand?: boolean;
 }
 
 /** Another tool that manages the agent, and must be told when it stops. */

@@ -84,7 +84,7 @@ export function KillDialog({ targets }: VerbDialogProps): ReactNode {
             <SparesFact impact={impact} />
             <Fact name="How">
               {affected.some(({ cannotBeAsked }) => !cannotBeAsked) &&
-                "Asks for a handoff, warns it, and lets it exit. Then "}
+                "Asks for a handoff and warns it. Then "}
               {affected.every(({ loss }) => loss?.copy === "never")
                 ? "Asks its backend to end it, and checks that it has"
                 : `SIGTERM, and SIGKILL for whatever is left after ${formatDuration(impact.graceMs)}`}

@@ -1,5 +1,4 @@
-import { exec, spawn } from "node:child_process";
-import { once } from "node:events";
+import { exec } from "node:child_process";
 import fs from "node:fs";
 import { promisify } from "node:util";
 import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test } from "vitest";
@@ -7,19 +6,14 @@ import { withoutColour } from "@/lib/util/terminal-text";
 import { Curfew } from "../support/curfew";
 import { pidsIn, until } from "../support/processes";
 import { ROOT } from "../support/sandbox";
-import { setUpCli } from "./agent-clis";
+import { setUpCli, startModel } from "./agent-clis";
 
 const curfew = new Curfew({ grace: "10s" });
-const model = spawn(process.execPath, [`${import.meta.dirname}/mock-model.js`, "0"], {
-  cwd: curfew.root,
-  timeout: 1_200_000,
-});
 let modelUrl: string;
 const enterSwitch = curfew.intercept("tmux", 'case "$*" in *send-keys*Enter*) exit 0;; esac');
 
 beforeAll(async () => {
-  modelUrl = `http://127.0.0.1:${JSON.parse((await once(model.stdout, "data"))[0]).port}`;
-  model.stdout.resume();
+  modelUrl = await startModel(curfew);
   await curfew.start();
 });
 afterAll(() => curfew.close());

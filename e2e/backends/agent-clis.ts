@@ -1,6 +1,10 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
+import type { Curfew } from "../support/curfew";
+import { until } from "../support/processes";
 
 const KEY = "dummy-key-0000000000000000000000";
 
@@ -72,4 +76,28 @@ export function setUpCli(name: string, home: string, url: string, project: strin
     fs.writeFileSync(path.join(home, file), typeof content === "string" ? content : JSON.stringify(content));
   };
   return { HOME: home, TMPDIR: home, SHELL: "/bin/bash", ...SET_UP[name](write, url, project) };
+}
+
+/** Returns the address of a mock model that ends with the sandbox. */
+export async function startModel(curfew: Curfew) {
+  const model = spawn(process.execPath, [`${import.meta.dirname}/mock-model.js`, "0"], {
+    cwd: curfew.root,
+    timeout: 1_200_000,
+  });
+  const { port } = JSON.parse((await once(model.stdout, "data"))[0]);
+  model.stdout.resume();
+  return `http://127.0.0.1:${port}`;
+}
+
+/** Has the model say a word, and waits for the reply that lists all the words of its conversation. */
+export async function say(curfew: Curfew, agent: { id: string }, ...words: string[]) {
+  await curfew.api("/messages", { target: agent.id, text: `SAY:${words.at(-1)}` });
+  await until(async () => (await curfew.screen(agent)).includes(`seen=${words.join()}`), 60_000);
+  await curfew.untilActivity(agent, "idle");
+}
+
+/** The work trees that were added to a repository, as git knows them. */
+export function addedTrees(curfew: Curfew, repository: string) {
+  const list = curfew.git(repository, "worktree", "list", "--porcelain");
+  return [...list.matchAll(/^worktree (.*)/gm)].slice(1).map(([, tree]) => tree);
 }

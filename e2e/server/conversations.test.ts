@@ -52,9 +52,11 @@ test("wake restores the config folder and flags, starts in the launch directory,
   await curfew.tell(agent, "CD");
   await curfew.perform("hibernate", agent);
   expect((await curfew.perform("wake", agent)).status).toBe("succeeded");
-  expect(curfew.logged(agent, "args").at(-1).slice(0, 4)).toEqual([
+  expect(curfew.logged(agent, "args").at(-1).slice(0, 6)).toEqual([
     "--model",
     "opus",
+    "--permission-mode",
+    "default",
     "--resume",
     agent.conversationId,
   ]);

@@ -3,6 +3,7 @@ import type { AgentRow } from "@/db/schema";
 import type { CliState } from "@/db/types";
 import { siteOfLaunch } from "@/lib/harnesses/site";
 import { type Runtime, write } from "@/lib/runtime/runtime";
+import { isDirectory } from "@/lib/util/files";
 import { findLaunch } from "./launch-file";
 import { NOTHING_SEEN, nextCliState } from "./next-cli-state";
 import { isLive } from "./phases";
@@ -47,11 +48,26 @@ export async function withFreshCliState(
   agent: AgentRow,
   screen?: string | null,
 ): Promise<AgentRow> {
-  if (!isLive(agent)) return agent;
   const watch = runtime.vitals.of(agent);
-  if (watch.cli) watch.readSignal(watch.cli, agent.runStartedAt);
+  if (watch.cli && isLive(agent)) watch.readSignal(watch.cli, agent.runStartedAt);
   const cliState = changedCliState(runtime, agent, screen ?? watch.screen);
   if (!cliState) return agent;
   await recordCliState(runtime, agent, cliState);
   return { ...agent, cliState };
+}
+
+/** Where a new run is to go on. Null if it has never been anywhere but where it is launched, or that place is gone. */
+export function directoryToReturnTo({ cliState, directory }: AgentRow): string | null {
+  if (!cliState || (cliState.directory === directory && cliState.earlierTrees.length === 0)) return null;
+  return [cliState.directory, cliState.tree].find((place) => place && isDirectory(place)) ?? null;
+}
+
+/** Its command was found running, so nobody has said that a script in it passes arguments on. */
+export function hasAdoptedCommand({ adopted, cliState }: AgentRow): boolean {
+  return adopted || cliState?.hasAdoptedCommand === true;
+}
+
+/** What a new agent that takes over from this one starts with: its work tree, and no more rights. */
+export function successorCliState(agent: AgentRow): CliState {
+  return { ...(agent.cliState ?? NOTHING_SEEN), hasAdoptedCommand: hasAdoptedCommand(agent) };
 }

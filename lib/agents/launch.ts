@@ -11,9 +11,11 @@ import { isUnreachable } from "@/lib/drivers/unreachable";
 import { explain } from "@/lib/errors";
 import { canAssignId, commandFor } from "@/lib/harnesses/command";
 import type { Harness } from "@/lib/harnesses/harness";
+import { withoutSessionMarkers } from "@/lib/harnesses/session-markers";
 import { siteOfLaunch } from "@/lib/harnesses/site";
 import { appendEvent } from "@/lib/log/append";
 import { type Runtime, write } from "@/lib/runtime/runtime";
+import { directoryToReturnTo, hasAdoptedCommand } from "./cli-state";
 import { loadLaunch } from "./launch-file";
 import { driverOf, endRun, getAgent, runOf, updateAgent } from "./store";
 import { sessionToReturnTo } from "./tool-link";
@@ -26,8 +28,9 @@ export function newConversation(
   harness: Harness,
   launch: Launch,
   mode: PendingLaunch["mode"],
+  isAdoptedCommand: boolean,
 ): StoredConversation | null {
-  return canAssignId(harness, siteOfLaunch(harness, launch, 0), mode)
+  return canAssignId(harness, siteOfLaunch(harness, launch, 0), mode, isAdoptedCommand)
     ? { id: randomUUID(), file: null, hasMessages: false }
     : null;
 }
@@ -46,9 +49,17 @@ async function launchFor(
   } = driverOf(runtime, agent);
   const folder = local ? handoffFolder(runtime.home, agent.id) : farHandoffFolder(agent.id);
   if (harness.writesHandoff && local) fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
-  const opening = { mode: pending.mode, conversationId: pending.conversation?.id ?? null };
+  const { id, file = null } = pending.conversation ?? {};
+  const opening = {
+    mode: pending.mode,
+    conversation: id ? { id, file } : null,
+    directory: directoryToReturnTo(agent),
+    permissions: agent.cliState?.permissions ?? null,
+    isAdoptedCommand: hasAdoptedCommand(agent),
+  };
+  const inherited = withoutSessionMarkers(launch.env);
   const env = {
-    ...launch.env,
+    ...inherited,
     ...(local && { PATH: `${runtime.home.bin}:${launch.env.PATH ?? "/usr/local/bin:/usr/bin:/bin"}` }),
     ...(local &&
       isCurfewsProject(launch.env.COMPOSE_PROJECT_NAME) &&
@@ -61,11 +72,11 @@ async function launchFor(
     ...launch,
     session: await sessionToReturnTo(runtime, agent),
     env,
-    command: await commandFor(harness, siteOfLaunch(harness, launch, 0), opening, {
+    ...(await commandFor(harness, siteOfLaunch(harness, { ...launch, env: inherited }, 0), opening, {
       handoffFolder: folder,
       isAdopted: agent.adopted,
       isLocal: local,
-    }),
+    })),
   };
 }
 

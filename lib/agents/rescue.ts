@@ -14,6 +14,7 @@ import { type Context, write } from "@/lib/runtime/runtime";
 import { listSome } from "@/lib/util/format";
 import { label, parseInput, plainText, reasonText } from "@/lib/util/parse";
 import { pollUntil } from "@/lib/util/wait";
+import { successorCliState } from "./cli-state";
 import { findLaunch } from "./launch-file";
 import { branchOf, diffOf, onKeeper, patchOf } from "./snapshot";
 import { notesOn } from "./snapshot-record";
@@ -164,7 +165,8 @@ export const restart = agentCall(
     const request = {
       ...{
         name: name ?? ended.name,
-        command,
+        // The stored one has variables by name, and not their values.
+        command: (!ended.adopted && launch?.command) || command,
         cwd,
         harness,
         workspace,
@@ -178,7 +180,11 @@ export const restart = agentCall(
         : { env: launch?.env, image: launch?.image }),
       reason: `Takes over from ${ended.id}.`,
     };
-    const spawned = await spawnAgent(ctx, request, { demo: ended.demo, mode: handoff ? "fresh" : "first" });
+    const spawned = await spawnAgent(ctx, request, {
+      demo: ended.demo,
+      mode: handoff ? "fresh" : "first",
+      inherited: { command, cliState: successorCliState(ended) },
+    });
     await write(runtime, async (tx) => {
       if (!spawned.agent) return;
       await appendEvent(tx, ctx, {

@@ -6,7 +6,7 @@ import type { Launch } from "@/lib/drivers/contract";
 import { isUnreachable } from "@/lib/drivers/unreachable";
 import { CurfewError } from "@/lib/errors";
 import { requireOpenFleet, requireOpenIssue } from "@/lib/fleet/gate";
-import { argumentsOf } from "@/lib/harnesses/arguments";
+import { cliArgumentsOf } from "@/lib/harnesses/cli-command";
 import { generic } from "@/lib/harnesses/generic";
 import type { Harness } from "@/lib/harnesses/harness";
 import { LIMITS } from "@/lib/limits";
@@ -19,6 +19,7 @@ import { requireDiskSpace } from "@/lib/runtime/disk";
 import { type Context, write } from "@/lib/runtime/runtime";
 import { newId, sha256 } from "@/lib/util/ids";
 import { parseInput } from "@/lib/util/parse";
+import { resolveLaunch } from "./command-line";
 import { applyTemplate } from "./from-template";
 import { completeLaunch, newConversation } from "./launch";
 import { deleteLaunch, loadLaunch, saveLaunch } from "./launch-file";
@@ -114,7 +115,7 @@ async function checkLaunch(ctx: Context, backend: string, harness: Harness, laun
       `Curfew cannot start agents on the ${backend} backend.`,
       "Start it with that system's own tools, and adopt it.",
     );
-  if (!driver.capabilities.terminal && harness.isInteractive(argumentsOf(launch.command))) {
+  if (!driver.capabilities.terminal && harness.isInteractive(cliArgumentsOf(harness, launch.command))) {
     throw new CurfewError(
       "FAILED_PRECONDITION",
       `${harness.title} is interactive, and the ${backend} backend has no terminal.`,
@@ -128,7 +129,7 @@ async function checkLaunch(ctx: Context, backend: string, harness: Harness, laun
 export async function spawnAgent(
   ctx: Context,
   request: unknown,
-  { demo = false, mode = "first" }: { demo?: boolean; mode?: PendingLaunch["mode"] } = {},
+  { demo = false, mode = "first", inherited }: Partial<Pick<Start, "demo" | "mode" | "inherited">> = {},
 ): Promise<{ agent: AgentView | null }> {
   authorize(ctx, "spawn agents");
   const { runtime } = ctx;
@@ -139,7 +140,7 @@ export async function spawnAgent(
     parent?.backend ??
     (await runtime.backends.preferred({ images: input.image !== undefined }));
   const place = placeOf(runtime, backend, input.machine ?? parent?.machine);
-  return start.at(ctx, place, { input, parent, place, demo, mode });
+  return start.at(ctx, place, { input, parent, place, demo, mode, inherited });
 }
 
 interface Start {
@@ -148,11 +149,16 @@ interface Start {
   place: Place;
   demo: boolean;
   mode: PendingLaunch["mode"];
+  /** From an ended agent that it takes over from. */
+  inherited?: Pick<AgentRow, "command" | "cliState">;
 }
 
 export const start = ownerCall(
   "start",
-  async (ctx, { input, parent, place, demo, mode }: Start): Promise<{ agent: AgentView | null }> => {
+  async (
+    ctx,
+    { input, parent, place, demo, mode, inherited }: Start,
+  ): Promise<{ agent: AgentView | null }> => {
     const { runtime } = ctx;
     const { backend, machine } = place;
     if (machine && machine !== runtime.replicas.machine)
@@ -161,18 +167,11 @@ export const start = ownerCall(
         `No replica is running on the machine ${machine}.`,
         "Start Curfew there, or name another with --machine.",
       );
-    const launch = await confined(
-      ctx,
-      parent,
-      await launchFrom(
-        input,
-        runtime.backends.named(backend),
-        parent?.backend === backend ? parent.directory : undefined,
-      ),
-    );
-    const harness = input.harness
-      ? runtime.harnesses.named(input.harness)
-      : (runtime.harnesses.recognise(launch.command) ?? generic);
+    const driver = runtime.backends.named(backend);
+    const given = await launchFrom(input, driver, parent?.backend === backend ? parent.directory : undefined);
+    const resolved = resolveLaunch(runtime.harnesses, given, driver.capabilities);
+    const launch = await confined(ctx, parent, resolved.launch);
+    const harness = input.harness ? runtime.harnesses.named(input.harness) : (resolved.harness ?? generic);
     requireDiskSpace(runtime);
     await checkLaunch(ctx, backend, harness, launch);
 
@@ -185,7 +184,8 @@ export const start = ownerCall(
       machine,
       harness: harness.name,
       directory: launch.directory,
-      command: launch.command,
+      command: inherited?.command ?? resolved.shown,
+      cliState: inherited?.cliState ?? null,
       issue: input.issue ?? parent?.issue ?? null,
       parentId: parent?.id ?? null,
       spawnedBy: ctx.actor.id,
@@ -199,7 +199,7 @@ export const start = ownerCall(
         channel: ctx.channel,
         operationId: null,
         mode,
-        conversation: newConversation(harness, launch, mode),
+        conversation: newConversation(harness, launch, mode, inherited?.cliState?.hasAdoptedCommand ?? false),
       },
       runStartedAt: new Date(),
       createdAt: new Date(),

@@ -1,13 +1,18 @@
 import type { AgentRow } from "@/db/schema";
+import { hasAdoptedCommand } from "@/lib/agents/cli-state";
 import { isLive } from "@/lib/agents/phases";
 import { driverOf } from "@/lib/agents/store";
-import { argumentsOf } from "@/lib/harnesses/arguments";
+import { cliArgumentsOf, isCliCommand } from "@/lib/harnesses/cli-command";
 import type { Runtime } from "@/lib/runtime/runtime";
 
 /** An agent CLI in its terminal interface, whose harness knows its input box. */
 export function isConversational(runtime: Runtime, agent: AgentRow): boolean {
   const harness = runtime.harnesses.of(agent);
-  return harness.prompt !== undefined && harness.isInteractive(argumentsOf(agent.command));
+  if (!harness.prompt) return false;
+  const looksInteractive = harness.isInteractive(cliArgumentsOf(harness, agent.command));
+  if (isCliCommand(harness, agent.command)) return looksInteractive;
+  // A script's command does not say how it runs the CLI. One that was spawned is taken at its word until that is seen.
+  return agent.cliState?.isInteractive ?? (!hasAdoptedCommand(agent) && looksInteractive);
 }
 
 /** Why Curfew cannot ask the agent for anything, or null if it can. It is never woken to be asked. */

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { AgentRow } from "@/db/schema";
 import { driverOf, runOf } from "@/lib/agents/store";
-import { readScreen } from "@/lib/harnesses/screen";
+import { isStarting, readScreen } from "@/lib/harnesses/screen";
 import type { Runtime } from "@/lib/runtime/runtime";
 import { withoutColour } from "@/lib/util/terminal-text";
 import { pollUntil } from "@/lib/util/wait";
@@ -29,6 +29,9 @@ export const OBSTACLES: Record<Exclude<View["state"], "ready">, string> = {
 const AWAITS_INPUT = /^$|[>❯›»$#%:]$/;
 const SHOWS_PROMPT = /[>❯›»]$/;
 
+/** After this, a CLI that still looks as if it were starting is taken to look so always. */
+const STARTING_MS = 30_000;
+
 const KEY_GAP_MS = 250;
 const INTERRUPT_WAIT_MS = 3000;
 
@@ -49,7 +52,8 @@ export async function viewTerminal(runtime: Runtime, agent: AgentRow, typed?: st
     if (isUnderShell && typed === undefined && !SHOWS_PROMPT.test(input)) return { ...view, state: "shell" };
     return { ...view, input, state: AWAITS_INPUT.test(input) ? "ready" : "draft" };
   }
-  if (!reading.input) return { ...view, state: "unrecognised" };
+  const isNew = Date.now() - agent.runStartedAt.getTime() < STARTING_MS;
+  if (!reading.input || (isNew && isStarting(harness, screen))) return { ...view, state: "unrecognised" };
   return { ...view, input: reading.input.text, state: reading.input.text ? "draft" : "ready" };
 }
 

@@ -1,13 +1,16 @@
 import { and, eq, isNull, ne } from "drizzle-orm";
 import { type AgentRow, agents } from "@/db/schema";
 import type { OperationOptions, StoredConversation } from "@/db/types";
+import { hasAdoptedCommand } from "@/lib/agents/cli-state";
 import { loadLaunch } from "@/lib/agents/launch-file";
 import { isLive } from "@/lib/agents/phases";
 import { driverOf, runOf } from "@/lib/agents/store";
-import { isShellLine } from "@/lib/harnesses/arguments";
+import { cliArgumentsOf, isCliCommand } from "@/lib/harnesses/cli-command";
+import { passesArguments } from "@/lib/harnesses/command";
 import type { Site } from "@/lib/harnesses/harness";
 import { siteOfLaunch } from "@/lib/harnesses/site";
 import type { Runtime } from "@/lib/runtime/runtime";
+import { isDirectory } from "@/lib/util/files";
 import { listSome } from "@/lib/util/format";
 import { isConversational } from "./reach";
 
@@ -23,21 +26,23 @@ export type WayBack =
 
 export function siteOf(runtime: Runtime, agent: AgentRow): Site {
   const observed = isLive(agent) && runtime.vitals.of(agent).site;
-  return (
+  const site =
     observed ||
     siteOfLaunch(
       runtime.harnesses.of(agent),
       loadLaunch(runtime.home, agent.id),
       agent.runStartedAt.getTime(),
-    )
-  );
+    );
+  return { ...site, workDirectory: agent.cliState?.directory };
 }
 
 /** Whether its harness and its command allow a conversation to be resumed at all. */
 export function isResumable(runtime: Runtime, agent: AgentRow): boolean {
   const harness = runtime.harnesses.of(agent);
   return (
-    harness.conversations !== undefined && !isShellLine(agent.command) && isConversational(runtime, agent)
+    harness.conversations !== undefined &&
+    passesArguments(harness, agent.command, hasAdoptedCommand(agent)) &&
+    isConversational(runtime, agent)
   );
 }
 
@@ -66,12 +71,23 @@ function farWayBack({ conversation }: AgentRow, named: string | undefined): WayB
   };
 }
 
+type Choice = Pick<OperationOptions, "fresh" | "conversation">;
+
+/** An adopted script is run as it was. It may pass no argument on, or read one as its own. */
+function scriptWayBack(runtime: Runtime, agent: AgentRow, { conversation: named }: Choice): WayBack {
+  const { title } = runtime.harnesses.of(agent);
+  const cause = `Curfew adds no argument to a script that it adopted, so it cannot make ${title} resume`;
+  if (named) return { kind: "lost", detail: `${cause}.` };
+  const id = agent.conversation?.hasMessages && agent.conversation.id;
+  const handoff = agent.handoffHash || isLive(agent) ? " It is given its handoff." : "";
+  return {
+    kind: "fresh",
+    detail: `Its script runs again from the start. ${cause}${id ? ` conversation ${id}, which stays on disk` : ""}.${handoff}`,
+  };
+}
+
 /** A conversation is resumed only when it is proven to be the agent's, or a person names it. */
-export async function planWayBack(
-  runtime: Runtime,
-  agent: AgentRow,
-  choice: Pick<OperationOptions, "fresh" | "conversation">,
-): Promise<WayBack> {
+async function planConversation(runtime: Runtime, agent: AgentRow, choice: Choice): Promise<WayBack> {
   const driver = driverOf(runtime, agent);
   const note = driver.wakeNote({ ...runOf(agent), origin: agent.origin });
   if (note) return { kind: isConversational(runtime, agent) ? "fresh" : "restart", detail: note };
@@ -85,6 +101,8 @@ export async function planWayBack(
   const { conversations } = harness;
   const site = siteOf(runtime, agent);
   const fresh = `It starts a new conversation${agent.handoffHash || isLive(agent) ? ", from its handoff" : ""}.`;
+  if (hasAdoptedCommand(agent) && !passesArguments(harness, agent.command, true))
+    return scriptWayBack(runtime, agent, choice);
   if (choice.fresh) return { kind: "fresh", detail: fresh };
   if (!conversations || !isResumable(runtime, agent)) {
     const cause = conversations
@@ -124,4 +142,36 @@ export async function planWayBack(
     if (known?.hasMessages) return { kind: "lost", detail: "Its conversation was not found." };
   }
   return { kind: "restart", detail: "It has had no message yet, so it starts a new conversation." };
+}
+
+/** Its permissions were lowered in the session, and its command, which Curfew cannot change, would give them back. */
+export function wouldRegainRights(runtime: Runtime, agent: AgentRow): boolean {
+  const { permissions, isLowered } = agent.cliState ?? {};
+  const harness = runtime.harnesses.of(agent);
+  if (!permissions) return false;
+  if (!isCliCommand(harness, agent.command)) return Boolean(isLowered);
+  const isBackendsOwn = driverOf(runtime, agent).wakeNote({ ...runOf(agent), origin: agent.origin }) !== null;
+  return (
+    isBackendsOwn &&
+    Boolean(harness.permissions?.exceeds(cliArgumentsOf(harness, agent.command), permissions))
+  );
+}
+
+/** What starting it again would do. Whatever would not be as it was waits for a person to choose it. */
+export async function planWayBack(runtime: Runtime, agent: AgentRow, choice: Choice): Promise<WayBack> {
+  const plan = await planConversation(runtime, agent, choice);
+  if (plan.kind === "lost") return plan;
+  const adding = (sentence: string): WayBack => ({ ...plan, detail: `${plan.detail} ${sentence}` });
+  if (wouldRegainRights(runtime, agent)) {
+    const detail = "Its permissions were lowered in the session, and its command would give them back.";
+    return choice.fresh ? adding(detail) : { kind: "lost", detail };
+  }
+  const tree = agent.cliState?.tree;
+  const isOwnCommand =
+    isCliCommand(runtime.harnesses.of(agent), agent.command) && isConversational(runtime, agent);
+  if (!tree) return plan;
+  if (!isOwnCommand) return adding(`Its command decides where it works, which was last ${tree}.`);
+  if (isDirectory(tree)) return adding(`It goes back to ${tree}.`);
+  const detail = `Its work tree ${tree} is gone.`;
+  return plan.kind === "resume" && !choice.conversation ? { kind: "lost", detail } : adding(detail);
 }

@@ -94,10 +94,13 @@ export const place: Place = {
     return site.processes.length > 0 ? site.directory : null;
   },
   // A resume goes back by itself into a tree that Claude Code made, and relative paths then keep their meaning.
-  enter: (site, directory, resumed) => ({
-    args: site.args,
-    directory: lastOwnWorkTree(resumed?.file)?.path === workTreeOf(directory) ? site.directory : directory,
-  }),
+  enter({ args, directory: launchDirectory }, directory, resumed) {
+    const tree = workTreeOf(directory);
+    return {
+      args,
+      directory: !tree || lastOwnWorkTree(resumed?.file)?.path === tree ? launchDirectory : directory,
+    };
+  },
 };
 
 const BYPASS = "bypassPermissions";

@@ -152,8 +152,13 @@ function loweredOnScreen(args: string[], screen: string): Permissions | null {
   return isKnown && !args.includes("read-only") && exceeds(args, lowered) ? lowered : null;
 }
 
-function optionsFor({ sandbox = "", profile, approval, reviewer, network }: Permissions): string[] {
-  const setting = (name: string, value: unknown): string[] => ["-c", `${name}=${JSON.stringify(value)}`];
+function optionsFor(
+  { sandbox = "", profile, approval, reviewer, network }: Permissions,
+  usesDaemon: boolean,
+): string[] {
+  // With any -c it leaves its background server, which still holds the conversation and locks it out.
+  const setting = (name: string, value: unknown): string[] =>
+    usesDaemon ? [] : ["-c", `${name}=${JSON.stringify(value)}`];
   const isOption = approval === "never" || approval === "on-request";
   return [
     ...(profile
@@ -174,14 +179,15 @@ export const permissions: PermissionModes = {
     const settings = lastSettings(conversation?.file);
     return settings ? permissionsOf(settings) : loweredOnScreen(site?.args ?? [], screen ?? "");
   },
-  apply(args, granted) {
+  apply(args, granted, { isAdopted }) {
     // It exits at --add-dir where its sandbox is read-only.
     const dropped = [...PERMISSION_OPTIONS, ...(granted.sandbox === "read-only" ? ["--add-dir"] : [])];
     const kept = withoutOptions(args, SYNTAX, dropped).filter(
       (arg, index, all) =>
         !PERMISSION_SETTING.test(["-c", "--config"].includes(arg) ? (all[index + 1] ?? "") : arg),
     );
-    return withOptions(kept, optionsFor(granted));
+    const usesDaemon = isAdopted && !hasOption(args, "--no-daemon", "-c", "--config");
+    return withOptions(kept, optionsFor(granted, usesDaemon));
   },
   exceeds,
 };

@@ -70,6 +70,7 @@ export const codex: Harness = {
   menuText: /Would you like to .*\?/,
   prompt: {
     findInput,
+    startingFooter: /^\s*\? for shortcuts\s*$/,
     takesLineBreaks: true,
     interruptKeys: ["Escape"],
     clearKey: "C-c",

@@ -56,7 +56,7 @@ export interface PermissionModes {
   /** Null if they cannot be told just now. */
   read(evidence: Evidence): Permissions | null;
   /** The same arguments, granting no more than these permissions. */
-  apply(args: string[], permissions: Permissions): string[];
+  apply(args: string[], permissions: Permissions, terms: LaunchTerms): string[];
   exceeds(args: string[], permissions: Permissions): boolean;
 }
 
@@ -76,6 +76,8 @@ export interface InputBox {
 }
 
 export interface Prompt {
+  /** The whole footer under a box that it draws while it starts, and may yet replace with a question. */
+  startingFooter?: RegExp;
   /** Null if no input box is on show. `cursorLine` is known only when a message is being delivered. */
   findInput(screen: string, cursorLine?: string): InputBox | null;
   /** It keeps the line breaks of a paste. Otherwise each would submit, so a message is sent as one line. */

@@ -2,9 +2,10 @@ import fs from "node:fs";
 import { describe, expect, test } from "vitest";
 import { ROOT } from "@/e2e/support/sandbox";
 import { judgeActivity } from "./activity";
-import { argumentsOf, settingsOnly } from "./arguments";
+import { settingsOnly } from "./arguments";
+import { cliArgumentsOf } from "./cli-command";
 import { Harnesses } from "./registry";
-import { headlineOf, readScreen } from "./screen";
+import { headlineOf, isStarting, readScreen } from "./screen";
 
 const harnesses = new Harnesses();
 const screenOf = (name) => fs.readFileSync(`${ROOT}/e2e/support/screens/${name}.txt`, "utf8");
@@ -18,12 +19,23 @@ test.each([
   ["npx -y @google/gemini-cli@latest", "gemini", true],
   ["env A=1 opencode", "opencode", true],
   ["python3 -m aider --message hi", "aider", false],
+  ["/home/me/.local/share/claude/versions/2.1.358 --resume old", "claude", true],
+  ["/home/me/.local/share/claude/versions/2.1.358 -p hello", "claude", false],
+  ["timeout 600 claude", "claude", true],
+  ["nice -n 5 codex exec fix", "codex", false],
+  ["/opt/other/versions/2.1.358", undefined, undefined],
+  ["/src/claude/versions/list.sh", undefined, undefined],
+  ["timeout 600 bash review.sh claude", undefined, undefined],
+  ["pnpm add -g @openai/codex", undefined, undefined],
   ["vim claude", undefined, undefined],
   ["claude-monitor", undefined, undefined],
 ])("`%s` is %s", (line, name, isInteractive) => {
   const command = line.split(" ");
   const harness = harnesses.recognise(command);
-  expect([harness?.name, harness?.isInteractive(argumentsOf(command))]).toEqual([name, isInteractive]);
+  expect([harness?.name, harness?.isInteractive(cliArgumentsOf(harness, command))]).toEqual([
+    name,
+    isInteractive,
+  ]);
 });
 
 const QUIET = {
@@ -87,6 +99,15 @@ describe.each(["claude", "codex", "gemini", "opencode"])("%s", (name) => {
       judgeActivity(harness, { ...QUIET, claim, isInteractive: true, screen }).activity,
     );
   });
+});
+
+test("the box that Codex draws while it starts is told from its real one", () => {
+  const rule = "─".repeat(20);
+  const screens = [
+    `${rule}\n› Ask Codex to do anything\n${rule}\n  ? for shortcuts\n`,
+    screenOf("codex-idle"),
+  ];
+  expect(screens.map((screen) => isStarting(harnesses.named("codex"), screen))).toEqual([true, false]);
 });
 
 test("a dim suggestion in the input box is no draft", () => {

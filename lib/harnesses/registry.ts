@@ -1,7 +1,7 @@
 import { CurfewError } from "@/lib/errors";
 import { aider } from "./aider";
-import { argumentsOf, baseName, programIndex } from "./arguments";
 import { claude } from "./claude";
+import { cliArgumentsOf, isCliCommand, isKnownWrapper, isProgramOf } from "./cli-command";
 import { codex } from "./codex";
 import { demo } from "./demo";
 import { type Description, describedHarness } from "./described";
@@ -11,13 +11,6 @@ import type { Harness } from "./harness";
 import { opencode } from "./opencode";
 
 const BUILT_IN: Harness[] = [claude, codex, gemini, opencode, aider, demo, generic];
-
-export function isProgramOf(harness: Harness, command: string[]): boolean {
-  const word = (command[programIndex(command)] ?? "").replace(/(?<=.)@[^/]*$/, "");
-  return harness.programs.some(
-    (program) => word === program || baseName(word) === program || word.includes(`/node_modules/${program}/`),
-  );
-}
 
 /** The built-in harnesses, behind those that `config.yaml` describes. */
 export class Harnesses {
@@ -31,11 +24,14 @@ export class Harnesses {
   }
 
   recognise(command: string[]): Harness | undefined {
-    return this.all.find((harness) => isProgramOf(harness, command));
+    // Any other program may only be naming the CLI, as `vim claude` does.
+    const matches = isKnownWrapper(command) ? isCliCommand : isProgramOf;
+    return this.all.find((harness) => matches(harness, command));
   }
 
   isSharedService(command: string[]): boolean {
-    return this.recognise(command)?.isSharedService?.(argumentsOf(command)) ?? false;
+    const harness = this.recognise(command);
+    return harness?.isSharedService?.(cliArgumentsOf(harness, command)) ?? false;
   }
 
   /** An agent whose harness has been taken out of `config.yaml` is generic from then on. */

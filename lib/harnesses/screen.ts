@@ -57,6 +57,10 @@ export function headlineOf(harness: Harness, screen: string): string {
   return (question || outputOf(harness, screen).at(-1) || "").slice(0, 200);
 }
 
+export function isStarting({ prompt }: Harness, screen: string): boolean {
+  return prompt?.startingFooter?.test(footerOf(prompt.findInput, screen).join("\n")) ?? false;
+}
+
 /** The rows below its input box, which the CLI draws itself and its model cannot. Empty if no box is on show. */
 export function footerOf(findInput: Prompt["findInput"], screen: string | null): string[] {
   const box = screen === null ? null : findInput(screen);

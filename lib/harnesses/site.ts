@@ -1,13 +1,13 @@
 import type { Launch } from "@/lib/drivers/contract";
 import { inspector } from "@/lib/processes/inspector";
 import type { ProcessId } from "@/lib/processes/types";
-import { argumentsOf, programIndex } from "./arguments";
+import { argumentsOf } from "./arguments";
+import { cliIndex, isProgramOf } from "./cli-command";
 import type { Harness, Site } from "./harness";
-import { isProgramOf } from "./registry";
 
 /** A command that is not the CLI's own is taken for a script that passes its arguments on. */
 export function siteOfLaunch(harness: Harness, { command, directory, env }: Launch, since: number): Site {
-  const split = isProgramOf(harness, command) ? programIndex(command) + 1 : command.length;
+  const split = cliIndex(harness, command) + 1 || command.length;
   return {
     program: command.slice(0, split),
     args: command.slice(split),

@@ -1,8 +1,8 @@
 import path from "node:path";
 import type { ProcessDetail } from "@/lib/drivers/contract";
 import { argumentsOf } from "@/lib/harnesses/arguments";
+import { isProgramOf } from "@/lib/harnesses/cli-command";
 import type { Harness } from "@/lib/harnesses/harness";
-import { isProgramOf } from "@/lib/harnesses/registry";
 
 /** What an agent CLI keeps beside it, and starts again by itself when it is woken. */
 const HELPER =

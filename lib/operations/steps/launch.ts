@@ -1,6 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { AgentRow } from "@/db/schema";
+import { and, eq, gte, inArray } from "drizzle-orm";
+import { type AgentRow, messages } from "@/db/schema";
 import type { PendingLaunch } from "@/db/types";
+import { hasAdoptedCommand, withFreshCliState } from "@/lib/agents/cli-state";
 import { completeLaunch, newConversation } from "@/lib/agents/launch";
 import { loadLaunch } from "@/lib/agents/launch-file";
 import { isKeptAfterExit, isLive } from "@/lib/agents/phases";
@@ -9,7 +11,7 @@ import { briefingFrom } from "@/lib/conversations/handoff";
 import { queueMessage } from "@/lib/conversations/messages";
 import { isConversational } from "@/lib/conversations/reach";
 import { viewTerminal } from "@/lib/conversations/terminal";
-import { isResumable, planWayBack } from "@/lib/conversations/way-back";
+import { isResumable, planWayBack, wouldRegainRights } from "@/lib/conversations/way-back";
 import { isUnreachable, Unreachable } from "@/lib/drivers/unreachable";
 import { CurfewError, explain } from "@/lib/errors";
 import { requireOpenFleet } from "@/lib/fleet/gate";
@@ -58,24 +60,28 @@ export async function checkWayBack({ runtime, agent }: StepContext): Promise<Ste
     isConversational(runtime, agent) &&
     !isResumable(runtime, agent) &&
     driverOf(runtime, agent).capabilities.local;
-  const warnings = losesConversation
-    ? ["Its conversation cannot be resumed. It can come back only with --fresh, in a new one."]
-    : [];
+  const lost = hasAdoptedCommand(agent)
+    ? "Its script will run again from the start, so Curfew cannot resume its conversation."
+    : "Its conversation cannot be resumed. It can come back only with --fresh, in a new one.";
+  const regains =
+    "Its command would undo the lowering of its permissions, so it can come back only with --fresh.";
+  const warnings = wouldRegainRights(runtime, agent) ? [regains] : losesConversation ? [lost] : [];
   return { status: "succeeded", detail: "Its command, directory and environment are on record.", warnings };
 }
 
 export async function launch(context: StepContext): Promise<StepResult> {
-  const { runtime, operation, agent, report } = context;
+  const { runtime, operation, report } = context;
   // After a crash the launch has already been completed.
-  if (isLive(agent)) return { status: "succeeded", detail: "Started again." };
-  if (agent.pendingRescue)
+  if (isLive(context.agent)) return { status: "succeeded", detail: "Started again." };
+  if (context.agent.pendingRescue)
     return { status: "waiting", detail: "The work that it left is being saved first." };
+  const agent = await withFreshCliState(runtime, context.agent);
   requireDiskSpace(runtime);
   await requireWayBack(runtime, agent);
   await requireNoDuplicate(context);
   const plan = await planWayBack(runtime, agent, operation.options);
   if (plan.kind === "lost") {
-    const fresh = `Start a new conversation${agent.handoffHash ? " from its handoff" : ""} with --fresh${isResumable(runtime, agent) ? ", or name one with --conversation" : ""}.`;
+    const fresh = `Start a new conversation${agent.handoffHash ? " from its handoff" : ""} with --fresh${isResumable(runtime, agent) && !wouldRegainRights(runtime, agent) ? ", or name one with --conversation" : ""}.`;
     return { status: "failed", detail: `${plan.detail} It was not started. ${fresh}` };
   }
   if (agent.handle) await driverOf(runtime, agent).release(runOf(agent));
@@ -87,7 +93,12 @@ export async function launch(context: StepContext): Promise<StepResult> {
   const conversation =
     plan.kind === "resume"
       ? plan.conversation
-      : newConversation(runtime.harnesses.of(agent), loadLaunch(runtime.home, agent.id), mode);
+      : newConversation(
+          runtime.harnesses.of(agent),
+          loadLaunch(runtime.home, agent.id),
+          mode,
+          hasAdoptedCommand(agent),
+        );
   const { actor, channel, id: operationId } = operation;
   const pendingLaunch: PendingLaunch = {
     from: agent.phase,
@@ -133,21 +144,35 @@ export async function launch(context: StepContext): Promise<StepResult> {
     : { status: "succeeded", detail: plan.detail, warnings: [...warnings, ...containers.warnings] };
 }
 
-/** An agent CLI that has something to go on with is ready once it shows its input box. */
+/** It has taken a message in this run, so a question on its screen belongs to its work and not to its start. */
+async function hasTakenMessage({ runtime, agent }: StepContext): Promise<boolean> {
+  const sent = and(
+    eq(messages.agentId, agent.id),
+    inArray(messages.status, ["submitted", "delivered"]),
+    gte(messages.movedAt, agent.runStartedAt),
+  );
+  return (await runtime.db.select({ id: messages.id }).from(messages).where(sent).limit(1)).length > 0;
+}
+
+/** An agent CLI is ready once it shows its input box. One that stops at a question before that is not. */
 async function awaitReady(context: StepContext): Promise<StepResult | string> {
   const { runtime, operation, agent } = context;
   const isRelaunched = agent.runStartedAt >= operation.createdAt;
-  const hasContext = agent.conversation?.hasMessages || operation.options.fresh;
-  if (
-    !isRelaunched ||
-    !hasContext ||
-    !isConversational(runtime, agent) ||
-    operation.options.waived?.includes("readiness")
-  )
+  if (!isRelaunched || !isConversational(runtime, agent) || operation.options.waived?.includes("readiness"))
     return "";
   const { state } = await viewTerminal(runtime, agent);
-  if (state === "menu") return " It is asking a question.";
   if (state === "ready" || state === "draft") return " It shows its input box.";
+  if (state === "menu") {
+    const { signal } = runtime.vitals.of(agent);
+    // Its command's own first prompt may have led to the question.
+    const isAtWork = signal?.activity === "working" || (signal?.activity === "waiting" && signal.hasMessages);
+    if (isAtWork || (await hasTakenMessage(context))) return " It is asking a question.";
+    return {
+      status: "blocked",
+      blockedOn: "readiness",
+      detail: "It stopped at a question as it started, and is not ready. Answer it on the agent's page.",
+    };
+  }
   const { ready } = runtime.config.limits;
   if (stepAgeMs(context) < ready) return { status: "waiting", detail: "Waiting until it is ready." };
   return {

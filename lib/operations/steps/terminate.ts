@@ -51,7 +51,12 @@ async function terminate(context: StepContext, graceMs: number | null): Promise<
   const screenBefore = savedBefore ?? (mayBeLost ? await readWholeScreen(runtime, agent) : null);
   if (screenBefore && !savedBefore)
     await report({ detail: "Saved its screen.", ...savingScreen(context, screenBefore) });
-  if (signalled.size === 0) await withFreshCliState(runtime, agent, screenBefore);
+  if (isLive(agent) && signalled.size === 0) {
+    // A permission mode that was lowered a moment ago shows only on the screen.
+    const showsMode = runtime.harnesses.of(agent).permissions !== undefined;
+    const screen = mayBeLost || !showsMode ? screenBefore : await readWholeScreen(runtime, agent);
+    await withFreshCliState(runtime, agent, screen);
+  }
   await keepSessionOpen(context);
 
   // Never by its own exit command or keys: at those, Claude Code deletes its work tree.

@@ -43,8 +43,7 @@ export class DriverBench extends Sandbox {
     const options = {
       homeRoot: this.home,
       packageRoot: ROOT,
-      isAgentCli: (command) => harnesses.recognise(command) !== undefined,
-      isSharedService: (command) => harnesses.isSharedService(command),
+      ...harnesses.knownClis(),
       discoverWithin: [this.root],
     };
     this.driver = createBackends(

@@ -6,15 +6,18 @@ import { KINDS } from "@/db/types";
 import { authorize } from "@/lib/auth/authorize";
 import { CurfewError } from "@/lib/errors";
 import { appendEvent } from "@/lib/log/append";
+import { holdingOperation } from "@/lib/operations/store";
 import { ownerCall } from "@/lib/replicas/owner-call";
 import { requireDiskSpace } from "@/lib/runtime/disk";
 import { type Context, write } from "@/lib/runtime/runtime";
 import { newId, sha256 } from "@/lib/util/ids";
 import { label, parseInput, plainText, reasonText } from "@/lib/util/parse";
 import { type Adoptable, findAdoptable } from "./adoptable";
+import { rowForForgotten } from "./forgotten";
 import { deleteLaunch, saveLaunch } from "./launch-file";
 import type { AgentPage } from "./list";
-import { agentAt, requireFreeName, updateAgent } from "./store";
+import { isLive } from "./phases";
+import { agentAt, findAgentById, requireFreeName, updateAgent } from "./store";
 import { viewAgents } from "./view";
 
 export const adoptSchema = z
@@ -64,15 +67,14 @@ function withDescendants(named: Adoptable[], adoptable: Adoptable[]): Adoptable[
   return [...chosen];
 }
 
-async function linkParents(
-  tx: Transaction,
-  adoptable: Adoptable[],
-  adopted: Taken["agent"][],
-): Promise<void> {
-  for (const { id, backend, origin } of adopted) {
+async function linkParents(tx: Transaction, adoptable: Adoptable[], taken: Taken[]): Promise<void> {
+  for (const { agent, parentId } of taken) {
+    const { id, backend, origin } = agent;
     const parentOrigin =
       origin && adoptable.find((found) => found.backend === backend && found.origin === origin)?.parentOrigin;
-    const parent = parentOrigin && (await agentAt(tx, backend, parentOrigin));
+    const parent = parentId
+      ? await findAgentById(tx, parentId)
+      : parentOrigin && (await agentAt(tx, backend, parentOrigin));
     if (parent) await updateAgent(tx, id, { parentId: parent.id });
   }
 }
@@ -80,11 +82,13 @@ async function linkParents(
 interface Taken {
   agent: typeof agents.$inferInsert & Pick<AgentRow, "workspace" | "demo" | "handle" | "machine">;
   place: string;
+  /** Of an agent that the database had forgotten. */
+  parentId?: string | null;
 }
 
 export const take = ownerCall(
   "take",
-  async ({ runtime }, found: Adoptable, input: AdoptInput): Promise<Taken> => {
+  async ({ runtime, actor }, found: Adoptable, input: AdoptInput): Promise<Taken> => {
     const { name } = parseInput(z.object({ name: label }), { name: input.name ?? found.name });
     if (found.obstacle)
       throw new CurfewError(
@@ -97,6 +101,15 @@ export const take = ownerCall(
       kind = found.kind ?? "developer",
       issue = found.issue,
     } = input;
+    const record = runtime.forgotten.get(found.id);
+    if (record) {
+      const row = await rowForForgotten(runtime, record, actor);
+      return {
+        agent: { ...row, name, workspace, kind, issue },
+        place: found.place,
+        parentId: record.parentId,
+      };
+    }
     await requireFreeName(runtime.db, { name, workspace, kind });
     const [id, runId, now] = [newId("ag"), newId("run"), new Date()];
     const { handle, launch, obstacle } = await runtime.backends
@@ -141,11 +154,28 @@ export const take = ownerCall(
 
 /** Undoes `take`. */
 export const letGo = ownerCall("let go", async ({ runtime }, { agent }: Taken) => {
+  if (runtime.forgotten.has(agent.runId)) return;
   deleteLaunch(runtime.home, agent.id);
   await runtime.backends
     .driver(agent.backend)
     .release({ agentId: agent.id, runId: agent.runId, handle: agent.handle });
 });
+
+/** A restored database may know a forgotten agent by an earlier run. */
+async function storeAdopted(tx: Transaction, agent: Taken["agent"]): Promise<void> {
+  const earlier = await findAgentById(tx, agent.id);
+  if (earlier && (isLive(earlier) || (await holdingOperation(tx, agent.id))))
+    throw new CurfewError(
+      "CONFLICT",
+      `${earlier.name} is running or being acted on.`,
+      "Try again in a moment.",
+    );
+  // So that it does not hold its own name.
+  if (earlier) await updateAgent(tx, agent.id, { endedAt: new Date() });
+  await requireFreeName(tx, agent);
+  if (earlier) await updateAgent(tx, agent.id, { ...agent, createdAt: earlier.createdAt });
+  else await tx.insert(agents).values(agent);
+}
 
 async function adoptChosen(ctx: Context, input: AdoptInput): Promise<AgentRow[]> {
   const { runtime } = ctx;
@@ -161,8 +191,7 @@ async function adoptChosen(ctx: Context, input: AdoptInput): Promise<AgentRow[]>
       taken.push(await take.at(ctx, found, found, taken.length > 0 ? { ...input, name: undefined } : input));
     return await write(runtime, async (tx) => {
       for (const { agent, place } of taken) {
-        await requireFreeName(tx, agent);
-        await tx.insert(agents).values(agent);
+        await storeAdopted(tx, agent);
         await appendEvent(tx, ctx, {
           type: "agent.adopted",
           agent,
@@ -175,11 +204,7 @@ async function adoptChosen(ctx: Context, input: AdoptInput): Promise<AgentRow[]>
           },
         });
       }
-      await linkParents(
-        tx,
-        adoptable,
-        taken.map(({ agent }) => agent),
-      );
+      await linkParents(tx, adoptable, taken);
       return tx
         .select()
         .from(agents)

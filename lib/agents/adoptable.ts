@@ -9,10 +9,11 @@ import type { Place } from "@/lib/replicas/replicas";
 import { type Context, type Runtime, systemContext } from "@/lib/runtime/runtime";
 import { keyBy, unique } from "@/lib/util/collections";
 import { label } from "@/lib/util/parse";
+import { asAdoptable, forgottenOn, runInRecord } from "./forgotten";
 import { presentAgents } from "./present";
 import { runOf } from "./store";
 
-export interface Adoptable extends Omit<Candidate, "session" | "isAgent"> {
+export interface Adoptable extends Omit<Candidate, "session" | "isAgent" | "cliCommand"> {
   backend: string;
   machine: string | null;
   /** `generic` where no agent CLI was recognised. */
@@ -68,12 +69,20 @@ export const adoptableOn = ownerCall(
     const neighbours = present.filter(
       (agent) => agent.backend === backend || (isLocal(backend) && isLocal(agent.backend)),
     );
-    const origins = new Set(neighbours.map(({ origin }) => origin));
-    const candidates = (
-      await runtime.discoveries.on(backend, neighbours.filter(({ handle }) => handle).map(runOf))
-    ).filter(({ origin }) => !origin || !origins.has(origin));
-    const found = candidates.map(({ session: _, isAgent = false, ...candidate }): Adoptable => {
-      const harness = runtime.harnesses.recognise(candidate.command)?.name;
+    const forgotten = await forgottenOn(runtime, backend);
+    const alsoForgotten = [...runtime.forgotten.values()].filter(
+      (record) => record.backend === backend || (isLocal(backend) && isLocal(record.backend)),
+    );
+    const known = [
+      ...neighbours.filter(({ handle }) => handle).map(runOf),
+      ...alsoForgotten.map(runInRecord),
+    ];
+    const origins = new Set([...neighbours, ...forgotten].map(({ origin }) => origin));
+    const candidates = (await runtime.discoveries.on(backend, known)).filter(
+      ({ origin }) => !origin || !origins.has(origin),
+    );
+    const found = candidates.map(({ session: _, isAgent = false, cliCommand, ...candidate }): Adoptable => {
+      const harness = runtime.harnesses.recognise(cliCommand ?? candidate.command)?.name;
       const recognised = isAgent || harness !== undefined;
       return {
         ...candidate,
@@ -101,7 +110,7 @@ export const adoptableOn = ownerCall(
             : withRecord(runtime, own, tool, answer, session);
       });
     }
-    return found;
+    return [...forgotten.map(asAdoptable), ...found];
   },
   PEER_MS,
 );

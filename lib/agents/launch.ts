@@ -17,6 +17,7 @@ import { appendEvent } from "@/lib/log/append";
 import { type Runtime, write } from "@/lib/runtime/runtime";
 import { directoryToReturnTo, hasAdoptedCommand } from "./cli-state";
 import { loadLaunch } from "./launch-file";
+import { saveRunRecord } from "./run-records";
 import { driverOf, endRun, getAgent, runOf, updateAgent } from "./store";
 import { sessionToReturnTo } from "./tool-link";
 
@@ -151,6 +152,7 @@ export async function completeLaunch(runtime: Runtime, agentId: string): Promise
     await abandonLaunch(runtime, agent, pending, explain(error));
     return explain(error);
   }
+  saveRunRecord(runtime.home, { ...agent, handle, conversation: pending.conversation });
   await write(runtime, async (tx) => {
     if (!(await isStillStarting(tx, agent))) return;
     await updateAgent(tx, agentId, {

@@ -7,10 +7,11 @@ import { chunks } from "@/lib/util/collections";
 import { deleteLaunch } from "./launch-file";
 
 /** A killed agent's environment holds secrets, and is kept only for as long as a restart is likely. */
-export async function pruneLaunches({ db, home, config }: Runtime): Promise<void> {
+export async function pruneLaunches({ db, home, config, forgotten }: Runtime): Promise<void> {
   const ids = fs.existsSync(home.launches)
     ? fs.readdirSync(home.launches).map((file) => path.basename(file, ".json"))
     : [];
+  const stillRunning = new Set([...forgotten.values()].map(({ id }) => id));
   const isExpired = and(
     eq(agents.phase, "terminated"),
     lt(agents.endedAt, new Date(Date.now() - config.limits.keepLaunch)),
@@ -20,6 +21,6 @@ export async function pruneLaunches({ db, home, config }: Runtime): Promise<void
       .select({ id: agents.id })
       .from(agents)
       .where(and(inArray(agents.id, some), isExpired)))
-      deleteLaunch(home, id);
+      if (!stillRunning.has(id)) deleteLaunch(home, id);
   }
 }

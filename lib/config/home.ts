@@ -11,6 +11,7 @@ export interface Home {
   checkpoints: string;
   checkpointKey: string;
   launches: string;
+  runRecords: string;
   handoffs: string;
   bin: string;
   demo: string;
@@ -31,6 +32,7 @@ export function resolveHome(env: NodeJS.ProcessEnv = process.env): Home {
     checkpoints,
     checkpointKey: path.join(checkpoints, "checkpoint-key"),
     launches: path.join(root, "launches"),
+    runRecords: path.join(root, "run-records"),
     handoffs: path.join(root, "handoffs"),
     bin: path.join(root, "bin"),
     demo: path.join(root, "demo"),

@@ -20,7 +20,7 @@ export const OBSTACLES: Record<Exclude<View["state"], "ready">, string> = {
   draft: "Unsent text is in its input box. Send or clear that first.",
   menu: "It is asking a question, which Curfew never answers. Answer it first.",
   shell:
-    "A shell prompt has its terminal, or would get what it leaves unread, so a message could run as a command.",
+    "A shell prompt or another program has its terminal, or would get what it leaves unread, so a message could run as a command.",
   unrecognised: "Its input box is not on show.",
   closed: "Its terminal has closed.",
 };

@@ -190,6 +190,8 @@ export interface FreezeResult {
   held: ProcessSummary[];
   /** Processes that ran on. If there are any, nothing is left frozen. */
   escaped: ProcessSummary[];
+  /** What is near it, or was started by it, and is not its own. */
+  spared?: ProcessSummary[];
 }
 
 /** Something on the backend that could be adopted. */
@@ -201,6 +203,8 @@ export interface Candidate {
   place: string;
   directory: string;
   command: string[];
+  /** The agent CLI that its command runs, where that may be a script. */
+  cliCommand?: string[];
   /** Where the backend keeps the agent even while it is stopped. */
   origin?: string;
   /** The origin of the agent that started it, and whose end is its end too. */

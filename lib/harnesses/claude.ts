@@ -23,6 +23,9 @@ export const claude: Harness = {
   // Two slashes begin a full path. The rule is enough, and --add-dir would ask for trust at every start.
   launchArguments: async (_, { handoffFolder }) => [`--allowedTools=Edit(/${handoffFolder}/**)`],
   writesHandoff: true,
+  // Whoever first needs it starts the one daemon that runs all of a user's background sessions.
+  isSharedService: ([first = "", second]) =>
+    (first === "daemon" && second === "run") || /^(--)?bg-(pty-host|spare)$/.test(first),
   readSignal,
   place,
   permissions,

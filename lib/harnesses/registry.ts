@@ -1,4 +1,5 @@
 import { CurfewError } from "@/lib/errors";
+import type { KnownClis } from "@/lib/processes/types";
 import { aider } from "./aider";
 import { claude } from "./claude";
 import { cliArgumentsOf, isCliCommand, isKnownWrapper, isProgramOf } from "./cli-command";
@@ -32,6 +33,20 @@ export class Harnesses {
   isSharedService(command: string[]): boolean {
     const harness = this.recognise(command);
     return harness?.isSharedService?.(cliArgumentsOf(harness, command)) ?? false;
+  }
+
+  knownClis(): KnownClis {
+    // A program that sets its title puts all of it in the first word.
+    const untitled = ([title = "", ...args]: string[]): string[] => [...title.split(/(?<=^[^/]+) /), ...args];
+    return {
+      isAgentCli: (command) =>
+        this.recognise(command) !== undefined || this.isSharedService(untitled(command)),
+      isOneOff: (command) => {
+        const harness = this.recognise(command);
+        return harness?.isInteractive(cliArgumentsOf(harness, command)) === false;
+      },
+      isSharedService: (command) => this.isSharedService(untitled(command)),
+    };
   }
 
   /** An agent whose harness has been taken out of `config.yaml` is generic from then on. */

@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { pollUntil } from "@/lib/util/wait";
 import type { Cgroup } from "./cgroup";
+import { lookUp } from "./inspector";
 import type { Owned } from "./ownership";
 import { sendSignal } from "./signal";
-import type { ProcessInfo } from "./types";
+import type { ProcessId, ProcessInfo } from "./types";
 
 export type Look = () => Promise<Owned>;
 
@@ -16,25 +17,30 @@ export function isHeld(info: ProcessInfo): boolean {
 }
 
 /** Freezes the cgroup once every guest is out of it. Curfew itself could be one. */
-async function freezeCgroup(cgroup: Cgroup, guests: ProcessInfo[], timeoutMs: number): Promise<void> {
+async function freezeCgroup(cgroup: Cgroup, { members, guests }: Owned, timeoutMs: number): Promise<void> {
+  // A loop's later rounds are its shell's children, and so start outside.
+  const contained = new Set(cgroup.pids());
+  for (const member of members) if (!contained.has(member.pid) && lookUp(member)) cgroup.admit(member.pid);
   if (!guests.every(({ pid }) => cgroup.evict(pid)) || !cgroup.setFrozen(true)) return;
   await pollUntil(() => cgroup.state()?.frozen ?? true, { timeoutMs });
 }
 
-/** Stops every member, looking again until a scan finds none that could still have forked. */
-export async function stopAll(look: Look, timeoutMs: number): Promise<Owned> {
+/** Stops every member but the children of `exceptUnder`, looking again until a scan finds none that could still have forked. */
+export async function stopAll(look: Look, timeoutMs: number, exceptUnder?: ProcessId): Promise<Owned> {
+  const wanted = ({ members }: Owned): ProcessInfo[] =>
+    members.filter(({ parentPid }) => parentPid !== exceptUnder?.pid);
   let owned = await look();
   // Asked of the cgroup, because a process that keeps forking and exiting can stay ahead of any scan.
-  if (owned.cgroup?.state()?.populated) {
-    await freezeCgroup(owned.cgroup, owned.guests, timeoutMs);
+  if (owned.cgroup && (owned.members.length > 0 || owned.cgroup.state()?.populated)) {
+    await freezeCgroup(owned.cgroup, owned, timeoutMs);
     owned = await look();
   }
   await pollUntil(
     async () => {
-      if (owned.members.every(isHeld)) return true;
-      for (const member of owned.members) if (member.state !== "stopped") sendSignal(member, "SIGSTOP");
+      if (wanted(owned).every(isHeld)) return true;
+      for (const member of wanted(owned)) if (member.state !== "stopped") sendSignal(member, "SIGSTOP");
       owned = await look();
-      return owned.members.every(isHeld);
+      return wanted(owned).every(isHeld);
     },
     { timeoutMs },
   );

@@ -3,12 +3,25 @@ import { sha256 } from "@/lib/util/ids";
 /** Set to `AGENT_ID/RUN_ID` for a spawned agent, and inherited by what it starts. */
 export const MARKER_VARIABLE = "CURFEW_OWNER";
 
-/** What a process inherited from the agent that started it. Each is empty where it has none. */
+/** What a process inherited from whoever started it. Each is empty where it has none. */
 export interface Marks {
   marker: string;
   /** Its hard limit on file locks. */
   lockLimit: string;
+  /** The pid of the tmux or screen server in one of whose terminals it was started. */
+  terminalServer: string;
+  /** The agent that its PATH names. */
+  pathMark: string;
 }
+
+export function marksFrom(env: Record<string, string>, lockLimit = ""): Marks {
+  const terminalServer = env.TMUX?.split(",").at(-2) ?? env.STY?.split(".")[0] ?? "";
+  const pathMark = env.PATH?.split(":").findLast(isPathMark)?.slice(PATH_MARK_FOLDER.length) ?? "";
+  return { marker: env[MARKER_VARIABLE] ?? "", lockLimit, terminalServer, pathMark };
+}
+
+/** A hard limit can only be lowered. So the low bits name the agent, and the high ones go down where a mark was inherited. */
+export const LOCK_LIMIT_STEP = 2 ** 40;
 
 /**
  * Linux does not enforce the limit on file locks, but passes it on through fork, exec, setsid and
@@ -16,4 +29,28 @@ export interface Marks {
  */
 export function lockLimitFor(agentId: string): string {
   return String(2 ** 48 + Number.parseInt(sha256(agentId).slice(0, 12), 16));
+}
+
+/** The part of a limit that names an agent. */
+export function ownerInLockLimit(limit: string): string | undefined {
+  return Number(limit) >= LOCK_LIMIT_STEP ? String(Number(limit) % LOCK_LIMIT_STEP) : undefined;
+}
+
+const PATH_MARK_FOLDER = "/nonexistent/curfew-owner/";
+
+function isPathMark(entry: string): boolean {
+  return entry.startsWith(PATH_MARK_FOLDER);
+}
+
+/** Curfew inherits an agent's mark when that agent starts it, and must not pass it on. */
+export function withoutPathMarks(searchPath = "/usr/local/bin:/usr/bin:/bin"): string {
+  return searchPath
+    .split(":")
+    .filter((entry) => !isPathMark(entry))
+    .join(":");
+}
+
+/** PATH is the one variable that tmux passes from a client to the pane that it opens, so a spawned agent's names it. */
+export function withPathMark(searchPath: string | undefined, agentId: string): string {
+  return `${withoutPathMarks(searchPath)}:${PATH_MARK_FOLDER}${agentId}`;
 }

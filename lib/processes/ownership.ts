@@ -1,32 +1,13 @@
 import type { Cgroup } from "./cgroup";
+import { type Claim, hostShellOf } from "./claim";
 import { isProtected } from "./signal";
 import type { ProcessTable } from "./table";
 import { keyOf, type ProcessId, type ProcessInfo } from "./types";
 
-/** What a driver knows of a run's processes. Everything else is derived from these. */
-export interface Claim {
-  /** The agent's own program. */
-  main: ProcessId | null;
-  /** Leads the run's session: Curfew's wrapper, or the process of an adopted pane. */
-  leader: ProcessId;
-  /** Curfew's wrapper and output recorder. They end by themselves after the agent. */
-  helpers: ProcessId[];
-  /** An adopted pane's interactive shell, which ignores SIGTERM and ends on SIGHUP. */
-  shell: ProcessId | null;
-  /** The tmux server that the run lives in. */
-  host: ProcessId | null;
-  /** The folder of the cgroup that holds it. */
-  cgroup: string | null;
-  /** Curfew did not start it. */
-  adopted: boolean;
-  /** Where its run's folder is. A replica that takes over on the same machine has a home of its own. */
-  runs?: string;
-}
-
 /** Where one agent's ownership stops. */
 export interface Boundaries {
-  /** By process key: the agent whose run that process leads. */
-  leaders: Map<string, string>;
+  /** By process key: the agent whose topmost process that is. */
+  roots: Map<string, string>;
   /** Keys of the tmux servers that hold agents. */
   hosts: Set<string>;
 }
@@ -49,30 +30,68 @@ export interface Owned {
 export interface Evidence {
   agentId: string;
   claim: Claim | null;
+  /** Its own beyond doubt, with all below them. */
+  anchors: ProcessId[];
+  /** What it ran in, or what has since become that. */
+  ownHosts: ProcessId[];
   remembered: ProcessId[];
+  /** By process key: why something that it started is others' too. */
+  shared: Map<string, string>;
   cgroup: Cgroup | null;
   boundaries: Boundaries;
+  isKnownAgent(agentId: string): boolean;
   isSharedService(info: ProcessInfo): boolean;
 }
 
-function whySpared(info: ProcessInfo, { agentId, boundaries, isSharedService }: Evidence): string | null {
+function whySpared(info: ProcessInfo, evidence: Evidence): string | null {
+  const { agentId, boundaries, shared, isSharedService } = evidence;
   if (isProtected(info)) return "It is Curfew itself, or Curfew runs under it.";
   if (boundaries.hosts.has(keyOf(info))) return "It is a tmux server that holds other sessions.";
-  if ((boundaries.leaders.get(keyOf(info)) ?? agentId) !== agentId) return "It is another agent.";
-  return isSharedService(info) ? "It is a background server that other agents may use." : null;
+  if ((boundaries.roots.get(keyOf(info)) ?? agentId) !== agentId) return "It is another agent.";
+  if (isSharedService(info))
+    return "It is a background server that other agents may use. Its sessions go on.";
+  return shared.get(keyOf(info)) ?? null;
 }
 
-/** Walks up from a process: is the first boundary on the way another agent, a host, or Curfew? */
-function liesBeyondBoundary(table: ProcessTable, info: ProcessInfo, evidence: Evidence): boolean {
-  const { agentId, boundaries, isSharedService } = evidence;
+/** Walks up from a process to the first thing that says whose it is. Null for an orphan, which has nothing above it. */
+function sideOf(table: ProcessTable, info: ProcessInfo, evidence: Evidence): "own" | "beyond" | null {
+  const { agentId, boundaries, ownHosts, shared, isSharedService } = evidence;
   for (const ancestor of table.lineage(info)) {
-    const leads = boundaries.leaders.get(keyOf(ancestor));
-    if (leads) return leads !== agentId;
+    const key = keyOf(ancestor);
+    const owner = boundaries.roots.get(key);
+    if (owner) return owner === agentId ? "own" : "beyond";
+    if (ownHosts.some((host) => keyOf(host) === key)) return "beyond";
     if (ancestor === info) continue;
-    if (boundaries.hosts.has(keyOf(ancestor)) || ancestor.pid === process.pid || isSharedService(ancestor))
-      return true;
+    if (
+      boundaries.hosts.has(key) ||
+      shared.has(key) ||
+      ancestor.pid === process.pid ||
+      isSharedService(ancestor)
+    )
+      return "beyond";
   }
-  return false;
+  return null;
+}
+
+/**
+ * Whatever a server starts inherits the marks and the cgroup of the agent that started the server. So an orphan
+ * is in doubt if one proof points elsewhere, or if its only proof could have come by way of such a server.
+ */
+function whyInDoubt(
+  table: ProcessTable,
+  orphan: ProcessInfo,
+  servers: ProcessInfo[],
+  isContained: boolean,
+  { agentId, claim, isKnownAgent }: Evidence,
+): string | null {
+  const { marker = "", terminalServer = "" } = table.marksOf(orphan) ?? {};
+  const terminal = servers.find(({ pid }) => String(pid) === terminalServer && pid !== claim?.host?.pid);
+  if (terminal) return `It came from a terminal of ${terminal.name} (${terminal.pid}), which others use.`;
+  const [owner] = marker.split("/");
+  if (claim?.adopted || owner === agentId) return null;
+  if (owner) return isContained && !isKnownAgent(owner) ? null : "It carries another agent's mark too.";
+  const [server] = servers;
+  return server ? `Nothing tells it from what ${server.name} (${server.pid}) started for others.` : null;
 }
 
 /** The output recorder's children are helpers too; the wrapper's are the agent. */
@@ -84,21 +103,11 @@ function helpersIn(table: ProcessTable, claim: Claim | null): ProcessInfo[] {
   });
 }
 
-/**
- * The processes proven to be an agent's: by its cgroup, descent, terminal session or inherited marks, or
- * because they were seen to be so earlier. A name or a command line proves nothing.
- */
-export function findOwned(table: ProcessTable, evidence: Evidence): Owned {
-  const { agentId, claim, remembered, cgroup } = evidence;
-  const contained = (cgroup?.pids() ?? []).flatMap((pid) => table.at(pid) ?? []);
-  const alive = (ids: (ProcessId | null)[]): ProcessInfo[] =>
-    ids.flatMap((id) => (id && table.find(id)) ?? []);
-  const anchors = alive(claim ? [claim.leader, claim.main, ...claim.helpers] : []);
-  const strays = [...contained, ...alive(remembered), ...table.markedFor(agentId)].filter(
-    (info) => !liesBeyondBoundary(table, info, evidence),
-  );
-
-  const reached = new Set([...anchors, ...strays]);
+/** Adds all that these processes prove: their descendants, and the sessions and groups that they lead. */
+function spread(table: ProcessTable, seeds: ProcessInfo[], evidence: Evidence): [Set<ProcessInfo>, Spared[]] {
+  const { claim, ownHosts } = evidence;
+  const wrapperSession = claim && ownHosts.length === 0 && !hostShellOf(claim) ? claim.leader.pid : null;
+  const reached = new Set(seeds);
   const sessions = new Set<number>();
   const owned = new Set<ProcessInfo>();
   const spared: Spared[] = [];
@@ -110,12 +119,45 @@ export function findOwned(table: ProcessTable, evidence: Evidence): Owned {
     }
     owned.add(info);
     for (const child of table.childrenOf(info.pid)) reached.add(child);
-    // A session's id cannot be reused while it has a member, so one proven member proves the rest.
-    const sessionIsOurs = info.sessionId === info.pid || info.sessionId === claim?.leader.pid;
-    if (sessionIsOurs && !sessions.has(info.sessionId)) {
+    // Such an id cannot be reused while it has a member, so one proven member proves the rest.
+    const peers = info.groupId === info.pid ? [...table.inGroup(info.pid)] : [];
+    if ((info.sessionId === info.pid || info.sessionId === wrapperSession) && !sessions.has(info.sessionId)) {
       sessions.add(info.sessionId);
-      for (const member of table.inSession(info.sessionId)) reached.add(member);
+      peers.push(...table.inSession(info.sessionId));
     }
+    for (const peer of peers)
+      if (!reached.has(peer) && sideOf(table, peer, evidence) !== "beyond") reached.add(peer);
+  }
+  return [owned, spared];
+}
+
+/**
+ * The processes proven to be an agent's: by its cgroup, descent, terminal session, process group or inherited
+ * marks, or because they were seen to be so earlier. A name or a command line proves nothing.
+ */
+export function findOwned(table: ProcessTable, evidence: Evidence): Owned {
+  const { agentId, claim, remembered, cgroup } = evidence;
+  const contained = (cgroup?.pids() ?? []).flatMap((pid) => table.at(pid) ?? []);
+  const alive = (ids: ProcessId[]): ProcessInfo[] => ids.flatMap((id) => table.find(id) ?? []);
+  const anchors = alive(evidence.anchors);
+  const strays = [...new Set([...contained, ...alive(remembered), ...table.markedFor(agentId)])].filter(
+    (info) => sideOf(table, info, evidence) !== "beyond",
+  );
+  let [owned, spared] = spread(table, [...anchors, ...strays], evidence);
+
+  const servers = spared.map(({ process }) => process);
+  const [certain] = strays.some((info) => !anchors.includes(info))
+    ? spread(table, anchors, evidence)
+    : [owned];
+  const doubted = strays.flatMap((process): Spared[] => {
+    const isOpen = owned.has(process) && !certain.has(process);
+    const reason = isOpen && whyInDoubt(table, process, servers, contained.includes(process), evidence);
+    return reason ? [{ process, reason }] : [];
+  });
+  if (doubted.length > 0) {
+    const undoubted = strays.filter((info) => !doubted.some(({ process }) => process === info));
+    [owned, spared] = spread(table, [...anchors, ...undoubted], evidence);
+    spared.push(...doubted.filter(({ process }) => !owned.has(process)));
   }
 
   const helpers = helpersIn(table, claim);

@@ -1,13 +1,13 @@
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { errnoOf } from "@/lib/errors";
-import { unique } from "@/lib/util/collections";
-import { MARKER_VARIABLE, type Marks } from "./marks";
-import type { Inspector, ProcessInfo } from "./types";
+import { MARKER_VARIABLE, type Marks, marksFrom } from "./marks";
+import { type Holders, portsListenedOn, socketsHeld } from "./proc-sockets";
+import { lastInputAt } from "./terminal-input";
+import type { Inspector, ProcessInfo, TerminalUse } from "./types";
 
 const MS_PER_TICK = 10;
-const TCP_LISTEN = "0A";
-const MARKER_ENTRY = new RegExp(`(?:^|\\0)${MARKER_VARIABLE}=([^\\0]*)`);
+const MARKING_ENTRY = new RegExp(`(?:^|\\0)(${MARKER_VARIABLE}|TMUX|STY|PATH)=([^\\0]*)`, "g");
 const STATES: Record<string, ProcessInfo["state"]> = {
   R: "running",
   T: "stopped",
@@ -95,7 +95,8 @@ function marksOf(pid: number): Marks | null {
   const lockLimit = limits?.match(/^Max file locks +\S+ +(\d+)/m)?.[1] ?? "";
   // The environment reads as empty in the middle of an exec, so that answer must not be kept.
   if (variables === "" && !lockLimit) return null;
-  return { marker: variables?.match(MARKER_ENTRY)?.[1] ?? "", lockLimit };
+  const entries = [...(variables ?? "").matchAll(MARKING_ENTRY)].map(([, name, value]) => [name, value]);
+  return marksFrom(Object.fromEntries(entries), lockLimit);
 }
 
 function openFiles(pid: number): string[] {
@@ -103,21 +104,23 @@ function openFiles(pid: number): string[] {
   return descriptors.flatMap((name) => unlessGone(() => fs.readlinkSync(`/proc/${pid}/fd/${name}`)) ?? []);
 }
 
-function listeningPorts(pids: number[]): Map<number, number[]> {
-  const sockets = new Map(
-    pids.map((pid) => [pid, openFiles(pid).filter((file) => file.startsWith("socket:"))]),
+function socketHolders(pids: number[]): Holders {
+  return pids.flatMap((pid) =>
+    openFiles(pid).flatMap(
+      (file): Holders => (file.startsWith("socket:[") ? [[file.slice(8, -1), pid]] : []),
+    ),
   );
-  const portBySocket = new Map<string, number>();
-  // The kernel takes milliseconds over each of these tables.
-  for (const table of [...sockets.values()].flat().length > 0 ? ["tcp", "tcp6"] : []) {
-    for (const line of unlessGone(() => fs.readFileSync(`/proc/net/${table}`, "utf8"))?.split("\n") ?? []) {
-      const [, address = "", , state, , , , , , inode] = line.trim().split(/\s+/);
-      if (state === TCP_LISTEN) portBySocket.set(`socket:[${inode}]`, Number.parseInt(address.slice(-4), 16));
-    }
-  }
-  const portsOf = (pid: number): number[] =>
-    (sockets.get(pid) ?? []).flatMap((file) => portBySocket.get(file) ?? []);
-  return new Map(pids.map((pid) => [pid, unique(portsOf(pid))]));
+}
+
+function terminalUse(pid: number): TerminalUse {
+  // The thread's figures, because the process's take in those of its children.
+  const counts = unlessGone(() => fs.readFileSync(`/proc/${pid}/task/${pid}/io`, "utf8"));
+  const [, reads, writes] = counts?.match(/^syscr: (\d+)\nsyscw: (\d+)/m) ?? [];
+  return {
+    reads: reads ? Number(reads) : null,
+    writes: writes ? Number(writes) : null,
+    inputAt: lastInputAt(`/proc/${pid}/fd/2`),
+  };
 }
 
 export const procfs: Inspector = {
@@ -136,5 +139,8 @@ export const procfs: Inspector = {
   openFiles,
   environment,
   directory: (pid) => unlessGone(() => fs.readlinkSync(`/proc/${pid}/cwd`)),
-  listeningPorts,
+  listeningPorts: (pids) => portsListenedOn(socketHolders(pids), pids),
+  sockets: (pids) => socketsHeld(socketHolders(pids)),
+  terminalUse,
+  startedAt: ({ start }) => Number(start.split(":")[1]),
 };

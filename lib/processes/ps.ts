@@ -1,8 +1,9 @@
 import { spawnSync } from "node:child_process";
 import { errnoOf } from "@/lib/errors";
 import { unique } from "@/lib/util/collections";
-import { MARKER_VARIABLE, type Marks } from "./marks";
-import type { Inspector, ProcessInfo } from "./types";
+import { type Marks, marksFrom } from "./marks";
+import { lastInputAt } from "./terminal-input";
+import type { Inspector, ProcessInfo, Socket, TerminalUse } from "./types";
 
 const isLinux = process.platform === "linux";
 
@@ -30,10 +31,17 @@ const STATES: Record<string, ProcessInfo["state"]> = {
   U: "uninterruptible",
 };
 
+/** Dates in a form that can be read, and text as it is: in the C locale both programs spell out what is not ASCII. */
+const ENVIRONMENT = {
+  PATH: "/bin:/usr/bin:/usr/sbin",
+  LANG: "C",
+  LC_CTYPE: isLinux ? "C.UTF-8" : "en_US.UTF-8",
+  TZ: "UTC",
+} as unknown as NodeJS.ProcessEnv;
+
 function run(program: "ps" | "lsof", args: string[]): string[] {
-  const env = { PATH: "/bin:/usr/bin:/usr/sbin", LC_ALL: "C", TZ: "UTC" } as unknown as NodeJS.ProcessEnv;
   const { error, stdout, stderr, signal } = spawnSync(program, args, {
-    env,
+    env: ENVIRONMENT,
     encoding: "utf8",
     maxBuffer: 2 ** 28,
     timeout: 10_000,
@@ -109,6 +117,15 @@ function environmentsOf(pids: number[]): Map<number, Record<string, string>> {
   return environments;
 }
 
+const ESCAPED: Record<string, string> = { n: "\n", t: "\t", r: "\r", "\\": "\\" };
+
+/** lsof spells out the bytes of a name that it takes for unprintable. */
+function unescaped(name: string): string {
+  return name.replace(/(?:\\x[0-9a-f]{2})+|\\([ntr\\])/g, (bytes, letter: string | undefined) =>
+    letter ? (ESCAPED[letter] ?? "") : Buffer.from(bytes.replaceAll("\\x", ""), "hex").toString("utf8"),
+  );
+}
+
 /** The names that lsof gives for each process. */
 function openNames(pids: number[], ...filter: string[]): Map<number, string[]> {
   const names = new Map<number, string[]>();
@@ -116,12 +133,50 @@ function openNames(pids: number[], ...filter: string[]): Map<number, string[]> {
   for (const line of pids.length > 0
     ? run("lsof", ["-nPw", "-a", "-p", pids.join(), ...filter, "-Fpn"])
     : []) {
-    if (line.startsWith("n")) current.push(line.slice(1));
+    if (line.startsWith("n")) current.push(unescaped(line.slice(1)));
     if (!line.startsWith("p")) continue;
     current = [];
     names.set(Number(line.slice(1)), current);
   }
   return names;
+}
+
+/** From lsof's fields. macOS knows a Unix socket by its address in the kernel, and Linux by its inode. */
+export function parseUnixSockets(lines: string[]): Socket[] {
+  const sockets: Socket[] = [];
+  let [pid, id] = [0, ""];
+  for (const line of lines) {
+    if (line.startsWith("p")) pid = Number(line.slice(1));
+    if (line.startsWith("d") || line.startsWith("i")) id = line.slice(1);
+    if (!line.startsWith("n")) continue;
+    const peer = line.match(/->(?:INO=)?(\w+)/)?.[1] ?? null;
+    const address = line.match(/^n([/@].*?)(?: type=.*)?$/)?.[1] ?? null;
+    sockets.push({ pid, isTcp: false, id, peer, address });
+  }
+  return sockets;
+}
+
+function sockets(pids: number[]): Socket[] {
+  const unix = run("lsof", ["-nPw", "-a", "-U", ...(isLinux ? ["-E"] : []), "-p", pids.join(), "-Fpdin"]);
+  const tcp = [...openNames(pids, "-iTCP")].flatMap(([pid, names]) =>
+    names.map((name) => [pid, ...name.split("->").map((end) => end.split(":").at(-1))] as const),
+  );
+  const listened = new Set(tcp.map(([, local, remote]) => !remote && local));
+  return [
+    ...parseUnixSockets(unix),
+    ...tcp.map(([pid, local = "", remote]) => ({
+      pid,
+      isTcp: true,
+      id: `${local}>${remote}`,
+      peer: `${remote}>${local}`,
+      address: listened.has(local) ? local : null,
+    })),
+  ];
+}
+
+function terminalUse(pid: number): TerminalUse {
+  const [terminal] = run("ps", ["-p", String(pid), "-o", "tty="]);
+  return { reads: null, writes: null, inputAt: lastInputAt(`/dev/${terminal?.trim()}`) };
 }
 
 export const ps: Inspector = {
@@ -131,12 +186,10 @@ export const ps: Inspector = {
   commandLines: (pids) => new Map([...commandsOf(pids)].map(([pid, line]) => [pid, line.split(" ")])),
   environment: (pid) => environmentsOf([pid]).get(pid) ?? null,
   marks: (pids) =>
-    new Map(
-      [...environmentsOf(pids)].map(([pid, env]): [number, Marks] => [
-        pid,
-        { marker: env[MARKER_VARIABLE] ?? "", lockLimit: "" },
-      ]),
-    ),
+    new Map([...environmentsOf(pids)].map(([pid, env]): [number, Marks] => [pid, marksFrom(env)])),
+  sockets,
+  terminalUse,
+  startedAt: ({ start }) => Date.parse(start),
   directory: (pid) => openNames([pid], "-d", "cwd").get(pid)?.[0] ?? null,
   isOwnUsers: (pid) => Number(run("ps", ["-p", String(pid), "-o", "uid="])[0]) === process.getuid?.(),
   openFiles: (pid) => openNames([pid]).get(pid) ?? [],

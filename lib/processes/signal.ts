@@ -2,7 +2,7 @@ import { errnoOf } from "@/lib/errors";
 import { inspector, lookUp } from "./inspector";
 import { type Inspector, keyOf, type ProcessId } from "./types";
 
-export type Signal = "SIGTERM" | "SIGKILL" | "SIGSTOP" | "SIGCONT" | "SIGHUP";
+export type Signal = "SIGTERM" | "SIGKILL" | "SIGSTOP" | "SIGCONT" | "SIGHUP" | "SIGINT" | "SIGUSR1";
 export type Delivery = "sent" | "gone" | "protected" | "denied";
 
 const ownLineages = new Map<Inspector, Set<string>>();

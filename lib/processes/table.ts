@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { groupBy, keepOnly } from "@/lib/util/collections";
 import { inspector } from "./inspector";
-import { lockLimitFor, type Marks } from "./marks";
+import { lockLimitFor, type Marks, ownerInLockLimit } from "./marks";
 import { keyOf, type ProcessId, type ProcessInfo } from "./types";
 
 // Marks change only on exec, so they are read once per process and program name.
@@ -23,12 +23,14 @@ export class ProcessTable {
   private readonly byPid: Map<number, ProcessInfo>;
   private readonly byParent: Map<number, ProcessInfo[]>;
   private readonly bySession: Map<number, ProcessInfo[]>;
+  private readonly byGroup: Map<number, ProcessInfo[]>;
   private byMark: Map<string | undefined, ProcessInfo[]> | undefined;
 
   constructor(readonly all: ProcessInfo[]) {
     this.byPid = new Map(all.map((info) => [info.pid, info]));
     this.byParent = groupBy(all, (info) => info.parentPid);
     this.bySession = groupBy(all, (info) => info.sessionId);
+    this.byGroup = groupBy(all, (info) => info.groupId);
   }
 
   at(pid: number): ProcessInfo | null {
@@ -54,17 +56,19 @@ export class ProcessTable {
     return this.bySession.get(sessionId) ?? [];
   }
 
+  inGroup(groupId: number): ProcessInfo[] {
+    return this.byGroup.get(groupId) ?? [];
+  }
+
+  marksOf(info: ProcessInfo): Marks | undefined {
+    this.markIndex();
+    return marksCache.get(cacheKey(info));
+  }
+
   /** The processes that inherited either of the agent's marks. */
   markedFor(agentId: string): ProcessInfo[] {
-    if (!this.byMark) {
-      readMarks(this.all);
-      const marksOf = (info: ProcessInfo): Marks | undefined => marksCache.get(cacheKey(info));
-      this.byMark = new Map([
-        ...groupBy(this.all, (info) => marksOf(info)?.marker.split("/")[0]),
-        ...groupBy(this.all, (info) => marksOf(info)?.lockLimit),
-      ]);
-    }
-    return [agentId, lockLimitFor(agentId)].flatMap((mark) => this.byMark?.get(mark) ?? []);
+    const marks = [agentId, ownerInLockLimit(lockLimitFor(agentId))];
+    return marks.flatMap((mark) => this.markIndex().get(mark) ?? []);
   }
 
   /** The process, then its parent, and so on up. */
@@ -75,6 +79,17 @@ export class ProcessTable {
       if (parent) line.add(parent);
     }
     return [...line];
+  }
+
+  private markIndex(): Map<string | undefined, ProcessInfo[]> {
+    if (this.byMark) return this.byMark;
+    readMarks(this.all);
+    const marksOf = (info: ProcessInfo): Marks | undefined => marksCache.get(cacheKey(info));
+    this.byMark = new Map([
+      ...groupBy(this.all, (info) => marksOf(info)?.marker.split("/")[0]),
+      ...groupBy(this.all, (info) => ownerInLockLimit(marksOf(info)?.lockLimit ?? "")),
+    ]);
+    return this.byMark;
   }
 }
 

@@ -8,7 +8,10 @@ export interface Termination {
   look: Look;
   /** Null skips SIGTERM. */
   graceMs: number | null;
-  shell: ProcessId | null;
+  /** Interactive shells among its members. They ignore SIGTERM, and end on SIGHUP. */
+  shells: ProcessId[];
+  /** The shell that it was typed into, which would answer a stopped job by starting the next. */
+  hostShell?: ProcessId;
   abort: AbortSignal;
   /** Awaited before each round of signals, so that the caller can put them on record first. */
   beforeSignal(targets: ProcessInfo[], signal: Signal): Promise<void>;
@@ -21,11 +24,8 @@ const HELPER_EXIT_MS = 1000;
  * Processes that appear during the grace period may be cleaning up, so they are left alone until
  * everything that was asked before them has gone.
  */
-export async function askToEnd(
-  { look, shell, abort, beforeSignal }: Termination,
-  graceMs: number,
-): Promise<void> {
-  const isShell = (member: ProcessInfo): boolean => shell !== null && keyOf(member) === keyOf(shell);
+async function askToEnd({ look, shells, abort, beforeSignal }: Termination, graceMs: number): Promise<void> {
+  const isShell = (member: ProcessInfo): boolean => shells.some((shell) => keyOf(member) === keyOf(shell));
   const asked = new Set<string>();
 
   async function ask(targets: ProcessInfo[], signal: Signal): Promise<void> {
@@ -57,11 +57,11 @@ export async function askToEnd(
 }
 
 /** Two processes that restart each other outrun a plain kill, so all are stopped before any is killed. */
-async function killAll({ look, abort, beforeSignal }: Termination): Promise<void> {
+async function killAll({ look, hostShell, abort, beforeSignal }: Termination): Promise<void> {
   const recorded = new Set<string>();
   await pollUntil(
     async () => {
-      const { members, cgroup } = await stopAll(look, 200);
+      const { members, cgroup } = await stopAll(look, 200, hostShell);
       const fresh = members.filter((member) => !recorded.has(keyOf(member)));
       if (fresh.length > 0) await beforeSignal(fresh, "SIGKILL");
       for (const member of members) {

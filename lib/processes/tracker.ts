@@ -1,15 +1,31 @@
 import { isOutOfSpace, readIfPresent, writePrivateFile } from "@/lib/util/files";
 import { sha256 } from "@/lib/util/ids";
 import { Cgroup } from "./cgroup";
-import { type Boundaries, type Claim, findOwned, type Owned } from "./ownership";
+import { type Claim, rootsOf } from "./claim";
+import { type Course, follow, startCourse } from "./course";
+import { type Boundaries, findOwned, type Owned, type Spared } from "./ownership";
 import type { ProcessTable } from "./table";
-import { idOf, keyOf, type ProcessId, type ProcessInfo } from "./types";
+import { idOf, type KnownClis, keyOf, type ProcessId, type ProcessInfo } from "./types";
 
 /** What is kept of an agent for as long as any of its processes lives, even after its run is released. */
 interface Memory {
   processes: ProcessId[];
   cgroup: string | null;
+  /** What it started and others use, with the reason. */
+  shared?: (ProcessId & { reason: string })[];
+  /** The first processes of the panes that it opened. */
+  opened?: ProcessId[];
+  course?: Course;
 }
+
+/** What a look at processes alone does not show. */
+export interface Surroundings {
+  shared: Spared[];
+  opened: ProcessId[];
+}
+
+/** Too short a time for a person to have ended one command and typed another, as a rule. */
+const RECENT_MS = 3000;
 
 function readMemories(file: string): Map<string, Memory> {
   try {
@@ -20,6 +36,8 @@ function readMemories(file: string): Map<string, Memory> {
   }
 }
 
+const keysOf = (ids: ProcessId[]): string => ids.map(keyOf).join();
+
 /**
  * Knows the claims of all local agents, so that one agent's sweep stops at another's, and remembers
  * each agent's processes, so that one which is later re-parented is still known.
@@ -27,12 +45,13 @@ function readMemories(file: string): Map<string, Memory> {
 export class Tracker {
   private readonly claims = new Map<string, Claim>();
   private readonly memories: Map<string, Memory>;
-  private readonly hosts: ProcessId[] = [];
+  private readonly lookedAt = new Map<string, number>();
   private boundaries: Boundaries | null = null;
   private saved = "";
 
   constructor(
     private readonly file: string,
+    private readonly clis: KnownClis,
     private readonly isSharedService: (info: ProcessInfo) => boolean,
   ) {
     this.memories = readMemories(file);
@@ -49,6 +68,8 @@ export class Tracker {
     const known = this.claims.get(agentId);
     if (!known || keyOf(known.leader) !== keyOf(claim.leader)) this.boundaries = null;
     this.claims.set(agentId, claim);
+    const memory = this.memoryOf(agentId);
+    memory.course = claim.adopted ? (memory.course ?? startCourse(claim)) : undefined;
   }
 
   /** The run is over. Its cgroup goes too, unless something is left in it. */
@@ -56,50 +77,83 @@ export class Tracker {
     const folder = this.claims.get(agentId)?.cgroup ?? this.memories.get(agentId)?.cgroup;
     if (folder) new Cgroup(folder).remove();
     if (this.claims.delete(agentId)) this.boundaries = null;
+    this.lookedAt.delete(agentId);
+    this.memoryOf(agentId).course = undefined;
   }
 
-  /** Gives up these processes, and keeps the rest as the agent's leftovers. */
-  disown(agentId: string, claim: Claim, released: ProcessInfo[]): void {
-    const pids = new Set(released.map(({ pid }) => pid));
-    const cgroup = claim.cgroup ? new Cgroup(claim.cgroup) : null;
-    for (const pid of cgroup?.pids() ?? []) if (pids.has(pid)) cgroup?.evict(pid);
-    const memory = this.memories.get(agentId);
-    if (memory) memory.processes = memory.processes.filter(({ pid }) => !pids.has(pid));
-    this.unregister(agentId);
+  /** An adopted agent's, as of the last look. */
+  courseOf(agentId: string): Course | undefined {
+    return this.memories.get(agentId)?.course;
   }
 
-  /** Marks a tmux server as one that no agent's sweep may enter. */
-  addHost(server: ProcessId): void {
-    this.hosts.push(server);
+  /** From now on a script that outlives its CLI is still the agent. */
+  beginStop(agentId: string): void {
+    const course = this.courseOf(agentId);
+    if (course) course.isStopping = true;
+  }
+
+  /** These hold from now on, in place of the last ones. */
+  settle(agentId: string, { shared, opened }: Surroundings): void {
+    const memory = this.memoryOf(agentId);
+    memory.processes.push(...(memory.shared ?? []).map(idOf));
+    memory.shared = shared.map(({ process, reason }) => ({ ...idOf(process), reason }));
+    memory.opened = opened;
+  }
+
+  /** What still runs where an adopted agent ran is the user's from now on. */
+  handBack(table: ProcessTable, agentId: string, claim: Claim): void {
+    this.register(agentId, claim);
+    const course = this.courseOf(agentId);
+    if (course) course.isOver = true;
     this.boundaries = null;
+    const { cgroup, guests } = this.owned(table, agentId, claim);
+    for (const { pid } of guests) cgroup?.evict(pid);
   }
 
-  owned(table: ProcessTable, agentId: string, claim: Claim | null): Owned {
+  /** With `supposed` in place of the settled surroundings, the answer is not remembered. */
+  owned(table: ProcessTable, agentId: string, claim: Claim | null, supposed?: Surroundings): Owned {
     if (claim) this.register(agentId, claim);
-    this.boundaries ??= {
-      leaders: new Map([...this.claims].map(([id, { leader }]) => [keyOf(leader), id])),
-      hosts: new Set(
-        [...this.hosts, ...[...this.claims.values()].flatMap(({ host }) => host ?? [])].map(keyOf),
-      ),
-    };
-    const memory = this.memories.get(agentId);
-    const folder = claim?.cgroup ?? memory?.cgroup ?? null;
+    const memory = this.memoryOf(agentId);
+    if (claim && memory.course) memory.course = this.advance(table, agentId, claim, memory.course);
+    memory.cgroup = claim?.cgroup ?? memory.cgroup;
+    memory.shared = memory.shared?.filter((id) => table.find(id));
+    memory.opened = memory.opened?.filter((id) => table.find(id));
+    const shared =
+      supposed?.shared.map(({ process, reason }) => ({ ...process, reason })) ?? memory.shared ?? [];
+    const { anchors, ownHosts } = this.sidesOf(agentId, claim);
+
     const owned = findOwned(table, {
       agentId,
       claim,
-      remembered: memory?.processes ?? [],
-      cgroup: folder ? new Cgroup(folder) : null,
-      boundaries: this.boundaries,
+      anchors: [...anchors, ...(supposed?.opened ?? memory.opened ?? [])],
+      ownHosts,
+      remembered: [...memory.processes, ...(memory.shared ?? []), ...shared],
+      shared: new Map(shared.map((id) => [keyOf(id), id.reason])),
+      cgroup: memory.cgroup ? new Cgroup(memory.cgroup) : null,
+      boundaries: this.allBoundaries(),
+      isKnownAgent: (id) => this.memories.has(id),
       isSharedService: this.isSharedService,
     });
-    this.memories.set(agentId, { processes: owned.members.map(idOf), cgroup: folder });
+    if (!supposed) memory.processes = owned.members.map(idOf);
     return owned;
+  }
+
+  /** Its topmost processes, as of the last look. */
+  rootsOf(agentId: string, claim: Claim): ProcessId[] {
+    const course = this.courseOf(agentId);
+    return course?.isOver ? [] : (course?.roots ?? rootsOf(claim));
+  }
+
+  agentRootedAt(id: ProcessId): string | undefined {
+    return this.allBoundaries().roots.get(keyOf(id));
   }
 
   /** Writes what is remembered, without the agents that have nothing left. */
   save(table: ProcessTable): void {
-    for (const [agentId, { processes, cgroup }] of this.memories) {
-      const isOver = !this.claims.has(agentId) && !processes.some((id) => table.find(id));
+    for (const [agentId, { processes, cgroup, shared = [], course }] of this.memories) {
+      // After a restart, another backend's runs have yet to be registered.
+      const left = [...processes, ...shared, ...(course?.roots ?? [])];
+      const isOver = !this.claims.has(agentId) && !left.some((id) => table.find(id));
       if (isOver && (!cgroup || new Cgroup(cgroup).remove())) this.memories.delete(agentId);
     }
     const text = JSON.stringify([...this.memories]);
@@ -110,5 +164,39 @@ export class Tracker {
       // The file matters only after a restart, and a full disk must not blind this server.
       if (!isOutOfSpace(error)) throw error;
     }
+  }
+
+  private memoryOf(agentId: string): Memory {
+    const memory = this.memories.get(agentId) ?? { processes: [], cgroup: null };
+    this.memories.set(agentId, memory);
+    return memory;
+  }
+
+  private advance(table: ProcessTable, agentId: string, claim: Claim, course: Course): Course {
+    const isRecent = performance.now() - (this.lookedAt.get(agentId) ?? -RECENT_MS) < RECENT_MS;
+    this.lookedAt.set(agentId, performance.now());
+    const next = follow(table, course, { claim, clis: this.clis, isRecent });
+    if (next.isOver !== course.isOver || keysOf(next.roots) !== keysOf(course.roots)) this.boundaries = null;
+    return next;
+  }
+
+  private sidesOf(agentId: string, claim: Claim | null): { anchors: ProcessId[]; ownHosts: ProcessId[] } {
+    if (!claim) return { anchors: [], ownHosts: [] };
+    const { leader, main, shell, helpers, adopted } = claim;
+    if (!adopted) return { anchors: [leader, ...(main ? [main] : []), ...helpers], ownHosts: [] };
+    const anchors = this.rootsOf(agentId, claim);
+    const around = [leader, ...(shell ? [shell] : []), ...(this.courseOf(agentId)?.roots ?? [])];
+    return { anchors, ownHosts: around.filter((id) => !anchors.some((root) => keyOf(root) === keyOf(id))) };
+  }
+
+  private allBoundaries(): Boundaries {
+    const claims = this.boundaries ? [] : [...this.claims];
+    this.boundaries ??= {
+      roots: new Map(
+        claims.flatMap(([id, claim]) => this.rootsOf(id, claim).map((root) => [keyOf(root), id])),
+      ),
+      hosts: new Set(claims.flatMap(([, { host }]) => (host ? keyOf(host) : []))),
+    };
+    return this.boundaries;
   }
 }

@@ -18,6 +18,34 @@ export interface ProcessInfo extends ProcessId {
   memoryBytes: number;
 }
 
+/** What tells whether a shell has been back at its prompt. Each is null where it cannot be known. */
+export interface TerminalUse {
+  /** How many times the shell itself has read, and written, anything. */
+  reads: number | null;
+  writes: number | null;
+  /** When anyone last read from its terminal. */
+  inputAt: number | null;
+}
+
+export interface Socket {
+  pid: number;
+  isTcp: boolean;
+  id: string;
+  /** The id of its other end, where that is known. */
+  peer: string | null;
+  /** For a listener and the connections that it has accepted: where it listens. */
+  address: string | null;
+}
+
+/** What the harnesses know of a command line. */
+export interface KnownClis {
+  isAgentCli(commandLine: string[]): boolean;
+  /** An agent CLI that does one task and ends, as `claude -p` does. */
+  isOneOff(commandLine: string[]): boolean;
+  /** A server that an agent CLI leaves running for all its sessions. */
+  isSharedService(commandLine: string[]): boolean;
+}
+
 /** How processes are looked at on this operating system. Zombies count as gone. */
 export interface Inspector {
   /** False where arguments and variables that hold spaces cannot be told apart. */
@@ -33,6 +61,10 @@ export interface Inspector {
   environment(pid: number): Record<string, string> | null;
   directory(pid: number): string | null;
   listeningPorts(pids: number[]): Map<number, number[]>;
+  sockets(pids: number[]): Socket[];
+  terminalUse(pid: number): TerminalUse;
+  /** Orders the start times of one boot. */
+  startedAt(id: ProcessId): number;
 }
 
 export function keyOf({ pid, start }: ProcessId): string {

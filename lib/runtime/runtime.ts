@@ -2,6 +2,7 @@ import type { Logger } from "pino";
 import type { Database, OpenDatabase, Transaction } from "@/db/database";
 import type { Reserve } from "@/db/reserve";
 import type { Actor, Channel, Role } from "@/db/types";
+import type { RunRecord } from "@/lib/agents/run-records";
 import type { AgentRates } from "@/lib/auth/agent-rates";
 import type { Auth } from "@/lib/auth/sessions";
 import type { SignInLimits } from "@/lib/auth/sign-in-limits";
@@ -37,6 +38,8 @@ export interface Runtime {
   transact: OpenDatabase["write"];
   backends: Backends;
   discoveries: Discoveries;
+  /** By run id: what the home says was launched, and the database does not know. */
+  forgotten: Map<string, RunRecord>;
   otherTools: OtherTool[];
   harnesses: Harnesses;
   auth: Auth;

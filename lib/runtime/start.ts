@@ -1,4 +1,5 @@
 import path from "node:path";
+import { checkRunRecords } from "@/lib/agents/forgotten";
 import { pruneLaunches } from "@/lib/agents/prune-launches";
 import { pruneIdempotentCalls } from "@/lib/api/idempotency";
 import { AgentRates } from "@/lib/auth/agent-rates";
@@ -69,8 +70,7 @@ export async function startRuntime(options: RuntimeOptions): Promise<StartedRunt
     {
       homeRoot: home.root,
       packageRoot,
-      isAgentCli: (command) => harnesses.recognise(command) !== undefined,
-      isSharedService: (command) => harnesses.isSharedService(command),
+      ...harnesses.knownClis(),
       discoverWithin: config.adopt.within,
     },
     config.backends,
@@ -93,6 +93,7 @@ export async function startRuntime(options: RuntimeOptions): Promise<StartedRunt
     harnesses,
     backends,
     discoveries: new Discoveries(backends),
+    forgotten: new Map(),
     otherTools: createOtherTools(config.tools),
     auth: createAuth({ db: database.db, home, publicUrl, sso: config.sso, logger }),
     signInLimits: new SignInLimits(),
@@ -112,6 +113,7 @@ export async function startRuntime(options: RuntimeOptions): Promise<StartedRunt
   await runtime.supervisor.start();
   const maintain = async (): Promise<void> => {
     if (diskTrouble(runtime)) return;
+    await checkRunRecords(runtime);
     await pruneLaunches(runtime);
     await pruneDeliveries(runtime);
     await pruneIdempotentCalls(runtime);
@@ -140,6 +142,7 @@ export async function startRuntime(options: RuntimeOptions): Promise<StartedRunt
   const following = repeat(follow, FOLLOW_INTERVAL_MS, (err) =>
     logger.error({ err }, "the log could not be followed"),
   );
+  await checkRunRecords(runtime);
   await pruneLaunches(runtime);
   checkLog(runtime).catch((err) => logger.error({ err }, "the log could not be checked"));
 

@@ -2,7 +2,7 @@ import type { Duplex, Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import type Docker from "dockerode";
 import type { FarExec } from "@/lib/git/far-disk";
-import { isInteractiveShell } from "../local/foreground";
+import { isInteractiveShell } from "@/lib/processes/shells";
 import { COLUMNS, ROWS } from "../streams/screen";
 import type { Line, LineEvents } from "../streams/stream-driver";
 import { inspectContainer } from "./containers";

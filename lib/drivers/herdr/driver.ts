@@ -18,19 +18,19 @@ import type {
   StopResult,
   Terminal,
 } from "../contract";
-import { isShellInForeground, isUnderShell, requireInput } from "../local/foreground";
+import { isUnderShell } from "../local/foreground";
 import { claimOf, LOCAL_CAPABILITIES, LocalDriver, type Machine, UNDER_A_SHELL } from "../local/local-driver";
 import { StagedTexts } from "../staged-texts";
 import { ask, findSockets, type HerdrPane, sessionNameOf } from "./client";
 import { awaitForgotten, closeOwnPane } from "./closing";
 import {
   type FoundPane,
+  findAgentPanes,
   findPane,
   type HerdrHandle,
   handleOf,
   hostOf,
   listPanes,
-  PaneFinder,
   paneProcessOf,
   pidOf,
   readPane,
@@ -58,7 +58,6 @@ const READS_PER_LOOK = 40;
 export class HerdrDriver extends LocalDriver implements Driver {
   readonly capabilities = { ...LOCAL_CAPABILITIES, terminal: true };
   override readonly isExperimental = true;
-  private readonly finder: PaneFinder;
   private readonly staged: StagedTexts;
   /** By run id, the one that was read longest ago first. */
   private readonly screens = new Map<string, string>();
@@ -68,7 +67,6 @@ export class HerdrDriver extends LocalDriver implements Driver {
     private readonly namedSocket: string | undefined,
   ) {
     super(machine);
-    this.finder = new PaneFinder(machine.options.isAgentCli);
     this.staged = new StagedTexts(machine.options.homeRoot);
   }
 
@@ -79,9 +77,9 @@ export class HerdrDriver extends LocalDriver implements Driver {
     return { status: "ok", detail: `Herdr ${version} (protocol ${protocol}) at ${socket}` };
   }
 
-  override async validate(launch: Launch): Promise<void> {
+  override async validate(launch: Launch, run?: Run): Promise<void> {
     const socket = await this.socketFor(launch);
-    await super.validate(launch);
+    await super.validate(launch, run);
     if (launch.session) await requireVacantPane(socket, launch.session);
   }
 
@@ -117,14 +115,14 @@ export class HerdrDriver extends LocalDriver implements Driver {
 
   async discover(known: Run[]): Promise<Candidate[]> {
     // Another local backend's runs are among them, and their handles have no terminal id.
-    const taken = new Set(
+    const spawned = new Set(
       known.flatMap((run) => {
         const handle = handleOf(run);
-        return (handle?.terminalId && paneProcessOf(handle)?.pid) || [];
+        return (handle?.terminalId && !handle.claim.adopted && paneProcessOf(handle)?.pid) || [];
       }),
     );
     return (await this.findPanes())
-      .filter(({ handle }) => !taken.has(handle.paneProcess?.pid ?? 0))
+      .filter(({ table, leader, agent }) => !spawned.has(leader.pid) && !this.isTaken(table, agent, known))
       .map(({ candidate }) => candidate);
   }
 
@@ -132,7 +130,8 @@ export class HerdrDriver extends LocalDriver implements Driver {
     const found = (await this.findPanes()).find(({ candidate }) => candidate.id === candidateId);
     if (!found)
       throw new CurfewError("NOT_FOUND", "That pane has closed.", "Run `curfew adopt` to see what is there.");
-    return { ...found.relaunch(), handle: await this.contain(run, found.handle) };
+    const adoption = await found.adoption();
+    return { ...adoption, handle: await this.contain(run, adoption.handle) };
   }
 
   protected async survey(runs: Run[]): Promise<(run: Run, table: ProcessTable, owned: Owned) => Observation> {
@@ -185,7 +184,12 @@ export class HerdrDriver extends LocalDriver implements Driver {
     // Herdr does not say where the cursor is. A last line that ends in a prompt is where a program reads.
     const last = screen.split("\n").at(-1) ?? "";
     const cursorLine = /[>❯›»]/.test(last) ? last : "";
-    return { screen, cursorLine, isShell: isShellInForeground(leader), isUnderShell: isUnderShell(leader) };
+    return {
+      screen,
+      cursorLine,
+      isShell: await this.isHostInFront(run, leader),
+      isUnderShell: isUnderShell(leader),
+    };
   }
 
   override async stageText(run: Run, id: string, text: string): Promise<void> {
@@ -255,7 +259,7 @@ export class HerdrDriver extends LocalDriver implements Driver {
 
   private async findPanes(): Promise<FoundPane[]> {
     const found = await Promise.allSettled(
-      findSockets(this.namedSocket).map((socket) => this.finder.find(socket)),
+      findSockets(this.namedSocket).map((socket) => findAgentPanes(socket, this.options)),
     );
     return found.flatMap((panes) => (panes.status === "fulfilled" ? panes.value : []));
   }
@@ -293,6 +297,9 @@ export class HerdrDriver extends LocalDriver implements Driver {
   private async paneForInput(run: Run): Promise<HerdrPane & { socket: string }> {
     const handle = handleOf(run);
     const pane = await findPane(handle);
-    return { ...requireInput(pane, handle && lookUp(handle.claim.leader)), socket: handle?.socket ?? "" };
+    return {
+      ...(await this.requireInput(run, pane, handle && lookUp(handle.claim.leader))),
+      socket: handle?.socket ?? "",
+    };
   }
 }

@@ -1,15 +1,16 @@
-import { commandLineOf, inspector, lookUp } from "@/lib/processes/inspector";
+import { stripVTControlCharacters } from "node:util";
+import { inspector, lookUp } from "@/lib/processes/inspector";
 import { isProtected } from "@/lib/processes/signal";
-import { scanProcesses } from "@/lib/processes/table";
-import { idOf, keyOf, type ProcessId, type ProcessInfo } from "@/lib/processes/types";
+import { type ProcessTable, scanProcesses } from "@/lib/processes/table";
+import { idOf, type KnownClis, keyOf, type ProcessId, type ProcessInfo } from "@/lib/processes/types";
 import { batched } from "@/lib/util/batched";
 import { keepOnly, keyBy } from "@/lib/util/collections";
 import { sha256 } from "@/lib/util/ids";
 import { settleOutput } from "@/lib/util/terminal-text";
 import type { Adoption, Candidate, Run } from "../contract";
-import { foregroundOf } from "../local/foreground";
-import type { LocalHandle, LocalOptions } from "../local/local-driver";
-import { launchDirectoryOf, relaunchOf } from "../local/relaunch";
+import { adoptionOf, describeFound, isWaitingAtPrompt } from "../local/adoption";
+import { agentsInTerminal, type FoundAgent, isBareShell } from "../local/finding";
+import type { LocalHandle } from "../local/local-driver";
 import { ask, type HerdrPane, reasonOf, sessionNameOf } from "./client";
 
 export interface HerdrHandle extends LocalHandle {
@@ -21,9 +22,11 @@ export interface HerdrHandle extends LocalHandle {
 }
 
 export interface FoundPane {
+  table: ProcessTable;
+  leader: ProcessInfo;
+  agent: FoundAgent;
   candidate: Candidate;
-  handle: HerdrHandle;
-  relaunch(): Omit<Adoption, "handle">;
+  adoption(): Promise<Adoption & { handle: HerdrHandle }>;
 }
 
 const MOST_LINES = 1000;
@@ -111,54 +114,52 @@ export async function pidOf(socket: string, { pane_id }: HerdrPane): Promise<num
   );
 }
 
-/** Lists the panes that could be adopted. */
-export class PaneFinder {
-  constructor(private readonly isAgentCli: LocalOptions["isAgentCli"]) {}
+async function describePane(
+  table: ProcessTable,
+  socket: string,
+  [pid, pane]: [number, HerdrPane],
+  clis: KnownClis,
+): Promise<FoundPane[]> {
+  const leader = table.at(pid);
+  if (!leader || isProtected(leader)) return [];
+  // A pane outlives its agent, and then only its shell is there.
+  const agents = agentsInTerminal(table, leader, clis).filter((agent) => !isBareShell(agent));
+  const readTyped = async (): Promise<string | null> =>
+    stripVTControlCharacters((await readPane(socket, pane, MOST_LINES)) ?? "");
+  const screen = agents.some(isWaitingAtPrompt) ? await readTyped() : null;
+  const { tokens = {}, agent_session: conversation, pane_id: paneId } = pane;
 
-  async find(socket: string): Promise<FoundPane[]> {
-    const panes = await panesByPid(socket);
-    const table = await scanProcesses();
-
-    return [...panes].flatMap(([pid, pane]): FoundPane[] => {
-      const leader = table.at(pid);
-      if (!leader || isProtected(leader)) return [];
-      const { shell, job } = foregroundOf(table, leader);
-      const [main] = job;
-      // A pane outlives its agent, and then only its shell is there.
-      if (!main) return [];
-      const cli =
-        job
-          .flatMap((info) => [info, ...table.childrenOf(info.pid)])
-          .find(({ pid }) => this.isAgentCli(commandLineOf(pid))) ?? main;
-      const { tokens = {}, agent_session: conversation, pane_id: paneId } = pane;
-      const name = nameOf(pane) || `${pane.agent ?? cli.name}-${paneId}`;
-      const candidate: Candidate = {
-        id: `pane_${sha256(`herdr ${keyOf(leader)}`).slice(0, 10)}`,
-        name,
-        place: `Herdr ${sessionNameOf(socket)} ${paneId}`,
-        directory: launchDirectoryOf(cli),
-        command: commandLineOf(cli.pid),
-        isAgent: Boolean(pane.agent),
-        session: { server: sessionNameOf(socket), name, tokens },
-        conversationId: conversation?.kind === "id" ? conversation.value : undefined,
-      };
-      const claim = {
-        main: idOf(main),
-        leader: idOf(leader),
-        helpers: [],
-        shell: shell && idOf(shell),
-        host: hostOf(leader),
-        cgroup: null,
-        adopted: true,
-      };
-      const relaunch = (): Omit<Adoption, "handle"> => ({
-        ...relaunchOf(cli),
-        ...(job.length > 1 && {
-          obstacle: "It is a shell pipeline, which cannot be rebuilt from its processes.",
-        }),
-      });
+  return agents.map((agent, index): FoundPane => {
+    const name = nameOf(pane) || `${pane.agent ?? (agent.cli ?? agent.main).name}-${paneId}`;
+    // What Herdr knows of the pane is about the agent in its foreground.
+    const identity: Pick<Candidate, "name"> & Partial<Candidate> =
+      index > 0
+        ? { name: `${name}-${agent.main.pid}` }
+        : {
+            name,
+            isAgent: Boolean(pane.agent),
+            session: { server: sessionNameOf(socket), name, tokens },
+            conversationId: conversation?.kind === "id" ? conversation.value : undefined,
+          };
+    const candidate: Candidate = {
+      id: `pane_${sha256(`herdr ${keyOf(index > 0 ? agent.main : leader)}`).slice(0, 10)}`,
+      place: `Herdr ${sessionNameOf(socket)} ${paneId}`,
+      ...describeFound(agent, { clis, screen }),
+      ...identity,
+    };
+    const adoption: FoundPane["adoption"] = async () => {
+      const setting = { clis, screen: agent.shell ? await readTyped() : null, leader, host: hostOf(leader) };
+      const { claim, ...relaunch } = adoptionOf(agent, setting);
       const place = { socket, terminalId: pane.terminal_id, paneProcess: idOf(leader) };
-      return [{ candidate, relaunch, handle: { version: 1, ...place, claim } }];
-    });
-  }
+      return { ...relaunch, handle: { version: 1, ...place, claim } };
+    };
+    return { table, leader, agent, candidate, adoption };
+  });
+}
+
+/** What could be adopted. */
+export async function findAgentPanes(socket: string, clis: KnownClis): Promise<FoundPane[]> {
+  const panes = await panesByPid(socket);
+  const table = await scanProcesses();
+  return (await Promise.all([...panes].map((entry) => describePane(table, socket, entry, clis)))).flat();
 }

@@ -1,7 +1,7 @@
 import { CurfewError } from "@/lib/errors";
 import { commandLineOf } from "@/lib/processes/inspector";
+import { isInteractiveShell } from "@/lib/processes/shells";
 import type { ProcessTable } from "@/lib/processes/table";
-import { isInteractiveShell } from "./foreground";
 
 /** Whether the terminal that `pid` leads runs such a program. A shell, and what it keeps in the background, do not count. */
 export function isOccupied(

@@ -1,3 +1,4 @@
+import { LOCK_LIMIT_STEP, lockLimitFor, ownerInLockLimit, withPathMark } from "@/lib/processes/marks";
 import { shellJoin, shellQuote } from "@/lib/util/shell";
 import type { Launch } from "../contract";
 
@@ -16,18 +17,21 @@ interface Containment {
   /** The run's folder. */
   folder: string;
   cgroup: string | undefined;
-  lockLimit: string;
+  agentId: string;
+}
+
+/** The flag is -w in dash and -x in bash. An inherited mark can only be lowered, so it then goes down one step. */
+function lockLimitLine(agentId: string): string {
+  const limit = lockLimitFor(agentId);
+  const lower = `$((($(ulimit -H $flag) / ${LOCK_LIMIT_STEP} - 1) * ${LOCK_LIMIT_STEP} + ${ownerInLockLimit(limit)}))`;
+  return `for flag in -w -x; do ulimit $flag >/dev/null && { ulimit $flag ${limit} || ulimit $flag ${lower}; } && break; done 2>/dev/null`;
 }
 
 /** Each of these may be refused, and then the other means of proving ownership remain. */
-function containmentLines({ folder, cgroup, lockLimit }: Containment): string[] {
+function containmentLines({ folder, cgroup, agentId }: Containment): string[] {
   const join = (target: string): string =>
     `{ echo $$ >${shellQuote(`${target}/cgroup.procs`)}; } 2>/dev/null && printf '%s\\n' ${shellQuote(target)} >${shellQuote(`${folder}/cgroup`)}`;
-  // The flag is -w in dash and -x in bash.
-  return [
-    ...(cgroup ? [join(cgroup)] : []),
-    `ulimit -w ${lockLimit} 2>/dev/null || ulimit -x ${lockLimit} 2>/dev/null`,
-  ];
+  return [...(cgroup ? [join(cgroup)] : []), lockLimitLine(agentId)];
 }
 
 /**
@@ -35,7 +39,9 @@ function containmentLines({ folder, cgroup, lockLimit }: Containment): string[] 
  * so that tmux never parses them and `ps` never shows a token. It deletes itself as it starts.
  */
 export function launchScript({ command, directory, env, session }: Launch, containment: Containment): string {
-  const variables = Object.entries(env).filter(([name]) => !NOT_INHERITED.test(name));
+  const variables = Object.entries({ ...env, PATH: withPathMark(env.PATH, containment.agentId) }).filter(
+    ([name]) => !NOT_INHERITED.test(name),
+  );
   const exported = variables.filter(([name]) => isExportable(name));
   const oddlyNamed = variables
     .filter(([name]) => !isExportable(name))

@@ -1,16 +1,19 @@
 import { CurfewError, messageOf } from "@/lib/errors";
 import { type Disk, localDisk } from "@/lib/git/disk";
+import { type Claim, hostShellOf, shellAsAgent } from "@/lib/processes/claim";
 import { freeze, isHeld, type Look, thaw } from "@/lib/processes/freeze";
-import { inspector, lookUp } from "@/lib/processes/inspector";
-import type { Claim, Owned, Spared } from "@/lib/processes/ownership";
+import { commandLineOf, inspector, lookUp } from "@/lib/processes/inspector";
+import type { Owned, Spared } from "@/lib/processes/ownership";
+import { isInteractiveShell } from "@/lib/processes/shells";
 import { isPidInUse } from "@/lib/processes/signal";
 import { type ProcessTable, scanProcesses } from "@/lib/processes/table";
 import { type Termination, terminate } from "@/lib/processes/terminate";
 import type { Tracker } from "@/lib/processes/tracker";
-import { idOf, type ProcessInfo } from "@/lib/processes/types";
-import { sumBy } from "@/lib/util/collections";
+import { idOf, type KnownClis, keyOf, type ProcessInfo } from "@/lib/processes/types";
+import { keyBy, sumBy } from "@/lib/util/collections";
 import { findProgram, isDirectory } from "@/lib/util/files";
 import { shellJoin } from "@/lib/util/shell";
+import { pollUntil } from "@/lib/util/wait";
 import { BaseDriver, NO_CAPABILITIES } from "../base-driver";
 import type {
   Alive,
@@ -25,20 +28,21 @@ import type {
   StopRequest,
   StopResult,
 } from "../contract";
-import { sharedAmong } from "../tmux/shared-server";
+import { TYPED_LOOP } from "./adoption";
+import type { FoundAgent } from "./finding";
+import { hasTerminalOf, hostInForeground, isShellInForeground, terminalClosed } from "./foreground";
 import { type RunFolders, UNKNOWN_EXIT } from "./run-folders";
+import { type Survey, surveySurroundings } from "./surroundings";
+import { endLine } from "./typed-line";
 
 export interface LocalHandle extends Handle {
   version: 1;
   claim: Claim;
 }
 
-export interface LocalOptions {
+export interface LocalOptions extends KnownClis {
   homeRoot: string;
   packageRoot: string;
-  isAgentCli(commandLine: string[]): boolean;
-  /** A server that an agent CLI leaves running for all its sessions. */
-  isSharedService(commandLine: string[]): boolean;
   /** Where agent CLIs outside tmux are looked for. Empty for everywhere. */
   discoverWithin: string[];
 }
@@ -55,6 +59,7 @@ export const UNDER_A_SHELL =
   "It runs under an interactive shell, which would take the terminal from it for good.";
 
 const DEATH_CHECK_MS = 400;
+const NEXT_ROUND_MS = 2000;
 const TICKS_PER_WRAPPER_CHECK = 5;
 
 const INEXACT_WARNING =
@@ -71,8 +76,12 @@ function summarise({ pid, name, start, memoryBytes }: ProcessInfo): ProcessSumma
   return { pid, name, start, memoryBytes };
 }
 
-function summariseSpared({ process, reason }: Spared): ProcessSummary {
-  return { pid: process.pid, name: process.name, reason };
+/** Those that still run, each once. */
+function summariseSpared(spared: Spared[]): ProcessSummary[] {
+  return [...keyBy(spared.toReversed(), ({ process }) => keyOf(process)).values()]
+    .filter(({ process }) => lookUp(process))
+    .map(({ process, reason }) => ({ pid: process.pid, name: process.name, reason }))
+    .toReversed();
 }
 
 /** What the drivers for this machine share: everything that is done to processes. */
@@ -84,8 +93,9 @@ export abstract class LocalDriver extends BaseDriver {
   /** By run id. */
   private readonly mainPids = new Map<string, { pid: number; adopted: boolean }>();
 
-  constructor({ tracker, folders, options }: Machine) {
+  constructor(private readonly machine: Machine) {
     super();
+    const { tracker, folders, options } = machine;
     this.tracker = tracker;
     this.folders = folders;
     this.options = options;
@@ -111,7 +121,14 @@ export abstract class LocalDriver extends BaseDriver {
     };
   }
 
-  async validate({ command: [program = ""], directory, env }: Launch): Promise<void> {
+  async validate({ command: [program = ""], directory, env }: Launch, run?: Run): Promise<void> {
+    // It was taken for a single run until its second round showed otherwise.
+    if (run?.handle && this.tracker.courseOf(run.agentId)?.isLoop)
+      throw new CurfewError(
+        "FAILED_PRECONDITION",
+        TYPED_LOOP,
+        "Pause or kill it, or put the loop in a script.",
+      );
     if (!isDirectory(directory)) {
       throw new CurfewError(
         "INVALID_ARGUMENT",
@@ -137,9 +154,9 @@ export abstract class LocalDriver extends BaseDriver {
       const table = await scanProcesses();
       const observations = runs.map((run): [string, Observation] => {
         const owned = this.tracker.owned(table, run.agentId, claimOf(run));
-        const main = claimOf(run)?.main;
-        if (main && table.find(main))
-          this.mainPids.set(run.runId, { pid: main.pid, adopted: claimOf(run)?.adopted ?? false });
+        const [root] = this.tracker.courseOf(run.agentId)?.roots ?? [];
+        const main = [claimOf(run)?.main, root].find((id) => id && table.find(id));
+        if (main) this.mainPids.set(run.runId, { pid: main.pid, adopted: claimOf(run)?.adopted ?? false });
         return [run.runId, run.handle ? judge(run, table, owned) : this.gone(owned, null)];
       });
       this.tracker.save(table);
@@ -150,7 +167,18 @@ export abstract class LocalDriver extends BaseDriver {
   }
 
   async inspect(run: Run): Promise<Inspection> {
-    const { members, spared } = await this.lookAt(run)();
+    const { neighbours, ...supposed } = await surveySurroundings(
+      this.machine,
+      run.agentId,
+      claimOf(run),
+      false,
+    );
+    const { members, spared } = this.tracker.owned(
+      await scanProcesses(),
+      run.agentId,
+      claimOf(run),
+      supposed,
+    );
     const pids = members.map(({ pid }) => pid);
     const ports = inspector().listeningPorts(pids);
     const commandLines = inspector().commandLines(pids);
@@ -163,7 +191,7 @@ export abstract class LocalDriver extends BaseDriver {
         memoryBytes: member.memoryBytes,
         ports: ports.get(member.pid) ?? [],
       })),
-      spared: spared.map(summariseSpared),
+      spared: summariseSpared([...spared, ...neighbours]),
     };
   }
 
@@ -171,24 +199,30 @@ export abstract class LocalDriver extends BaseDriver {
     return localDisk(directory);
   }
 
-  async stop(run: Run, { graceMs, isResumed, abort, beforeSignal }: StopRequest): Promise<StopResult> {
-    const started = claimOf(run);
-    const isHandedBack = this.isHandedBack(run, isResumed);
-    if (isHandedBack) await this.handBack(run);
-    const claim = isHandedBack ? null : started;
-    const { members, helpers, spared, cgroup } = await terminate({
-      look: this.lookAt(isHandedBack ? { ...run, handle: null } : run),
+  async stop(run: Run, { graceMs, abort, beforeSignal }: StopRequest): Promise<StopResult> {
+    const claim = claimOf(run);
+    const { neighbours, opened } = await this.settleSurroundings(run, false);
+    this.tracker.beginStop(run.agentId);
+    const termination: Termination = {
+      look: this.lookAt(run),
       graceMs,
-      shell: claim?.shell ?? null,
+      shells: [
+        claim && shellAsAgent(claim),
+        ...opened.filter(({ pid }) => isInteractiveShell(commandLineOf(pid))),
+      ].filter((id) => id !== null),
       abort,
       beforeSignal: this.recorder(beforeSignal),
-    });
+    };
+    const shell = claim && hostShellOf(claim);
+    const { members, helpers, spared, cgroup } = await (shell
+      ? endLine({ shell, course: () => this.tracker.courseOf(run.agentId) }, termination)
+      : terminate(termination));
     // The agent's own program cannot be spared and the stop still called a success.
     const main = spared.find(({ process }) => process.pid === claim?.main?.pid)?.process;
     const warnings = [claim?.adopted && ADOPTED_WARNING, !cgroup && !inspector().isExact && INEXACT_WARNING];
     return {
       survivors: [...members, ...helpers, ...(main ? [main] : [])].map(summarise),
-      spared: spared.map(summariseSpared),
+      spared: summariseSpared([...spared, ...neighbours]),
       containment: cgroup ? "cgroup" : "portable",
       warnings: warnings.filter((warning) => typeof warning === "string"),
       exit: this.folders.readExit(run) ?? UNKNOWN_EXIT,
@@ -196,8 +230,22 @@ export abstract class LocalDriver extends BaseDriver {
   }
 
   override async freeze(run: Run): Promise<FreezeResult> {
-    const { held, escaped } = await freeze(this.lookAt(run));
-    return { held: held.map(summarise), escaped: escaped.map(summarise) };
+    const look = this.lookAt(run);
+    const claim = claimOf(run);
+    const isBetweenRounds = (): boolean => {
+      const course = this.tracker.courseOf(run.agentId);
+      return course !== undefined && !course.isOver && course.roots.length === 0;
+    };
+    const { neighbours } = await this.settleSurroundings(run, true);
+    if (isBetweenRounds())
+      await pollUntil(async () => (await look()) && !isBetweenRounds(), { timeoutMs: NEXT_ROUND_MS });
+    const { held, escaped } = await freeze(look);
+    const spared = summariseSpared([...(await look()).spared, ...neighbours]);
+    // Nothing of it holds its shell up, so the next round would start.
+    const shell = isBetweenRounds() && claim?.shell && lookUp(claim.shell);
+    if (!shell) return { held: held.map(summarise), escaped: escaped.map(summarise), spared };
+    await thaw(look);
+    return { held: [], escaped: [summarise(shell)], spared };
   }
 
   override async thaw(run: Run): Promise<ProcessSummary[]> {
@@ -205,16 +253,46 @@ export abstract class LocalDriver extends BaseDriver {
   }
 
   async release(run: Run): Promise<void> {
-    await this.handBack(run);
+    const claim = claimOf(run);
+    if (claim?.adopted) this.tracker.handBack(await scanProcesses(), run.agentId, claim);
     this.mainPids.delete(run.runId);
     this.folders.remove(run);
     this.tracker.unregister(run.agentId);
   }
 
-  /** The agent ended before it was asked to, so its shell is the user's, whatever now runs there. */
-  protected isHandedBack(run: Run, isResumed: boolean): boolean {
+  /** Whether it is one of these runs, a part of one, or holds one. */
+  protected isTaken(table: ProcessTable, { roots, main, shell }: FoundAgent, known: Run[]): boolean {
+    const above = table.lineage(main);
+    return known.some((run) => {
+      const claim = claimOf(run);
+      if (!claim) return false;
+      const own = this.tracker.rootsOf(run.agentId, claim).flatMap((id) => table.find(id) ?? []);
+      if (
+        own.some((root) => above.includes(root) || table.lineage(root).some((info) => roots.includes(info)))
+      )
+        return true;
+      // A loop's next round, which no look has seen yet.
+      const isSameShell = shell && claim.shell && keyOf(shell) === keyOf(claim.shell);
+      return Boolean(isSameShell && own.length === 0 && this.tracker.courseOf(run.agentId)?.isOver === false);
+    });
+  }
+
+  /** Whether what is typed in the terminal that `leader` opened would reach something other than the agent. */
+  protected async isHostInFront(run: Run, leader: ProcessInfo): Promise<boolean> {
     const claim = claimOf(run);
-    return Boolean(!isResumed && claim?.shell && claim.main && !lookUp(claim.main));
+    if (isShellInForeground(leader)) return true;
+    if (!claim?.adopted) return false;
+    const table = await scanProcesses();
+    this.tracker.owned(table, run.agentId, claim);
+    const roots = this.tracker.rootsOf(run.agentId, claim).flatMap((id) => table.find(id) ?? []);
+    return !hasTerminalOf(table, roots, table.find(leader) ?? leader);
+  }
+
+  /** `leader` is the pane's process, or null if there is no such pane any more. */
+  protected async requireInput<Pane>(run: Run, pane: Pane | null, leader: ProcessInfo | null): Promise<Pane> {
+    if (!pane || !leader) throw terminalClosed();
+    if (await this.isHostInFront(run, leader)) throw hostInForeground();
+    return pane;
   }
 
   protected recorder(beforeSignal: StopRequest["beforeSignal"]): Termination["beforeSignal"] {
@@ -266,31 +344,18 @@ export abstract class LocalDriver extends BaseDriver {
   /** A wrapper that has yet to write the exit status counts too, so that the status is not missed. */
   protected isRunning(run: Run, table: ProcessTable): boolean {
     const claim = claimOf(run);
+    if (claim?.adopted) return this.tracker.courseOf(run.agentId)?.isOver === false;
     if (claim?.main && table.find(claim.main)) return true;
-    return (
-      claim !== null && !claim.adopted && table.find(claim.leader) !== null && !this.folders.readExit(run)
-    );
+    return claim !== null && table.find(claim.leader) !== null && !this.folders.readExit(run);
   }
 
-  /** An adopted process that outlives its run, such as the pane's shell, is the user's again with all below it. */
-  private async handBack(run: Run): Promise<void> {
-    const claim = claimOf(run);
-    if (!claim?.adopted || !lookUp(claim.leader)) return;
-    const table = await scanProcesses();
-    const leader = table.find(claim.leader);
-    if (leader) this.tracker.disown(run.agentId, claim, [leader, ...table.descendantsOf(leader)]);
+  private async settleSurroundings(run: Run, isFreeze: boolean): Promise<Survey> {
+    const survey = await surveySurroundings(this.machine, run.agentId, claimOf(run), isFreeze);
+    this.tracker.settle(run.agentId, survey);
+    return survey;
   }
 
-  protected lookAt(run: Run): Look {
-    const look: Look = async () => this.tracker.owned(await scanProcesses(), run.agentId, claimOf(run));
-    let hasAskedTmux = false;
-    return async () => {
-      const owned = await look();
-      const servers = owned.members.filter(({ name }) => name.startsWith("tmux"));
-      if (hasAskedTmux || servers.length === 0) return owned;
-      hasAskedTmux = true;
-      for (const server of await sharedAmong(servers)) this.tracker.addHost(server);
-      return look();
-    };
+  private lookAt(run: Run): Look {
+    return async () => this.tracker.owned(await scanProcesses(), run.agentId, claimOf(run));
   }
 }

@@ -25,8 +25,9 @@ function obstacleTo({ command, env, directory }: Launch): string | null {
 }
 
 /** How to start a running program again: its command line, environment and directory. */
-export function relaunchOf(info: ProcessInfo): Omit<Adoption, "handle"> {
-  const env = inspector().environment(info.pid) ?? {};
+export function relaunchOf(info: ProcessInfo, cli: ProcessInfo | null): Omit<Adoption, "handle"> {
+  // macOS hides a shell's environment, and the CLI that it started has inherited it.
+  const env = inspector().environment(info.pid) ?? (cli && inspector().environment(cli.pid)) ?? {};
   const launch = { command: commandLineOf(info.pid), directory: launchDirectoryOf(info), env };
   return { launch, obstacle: obstacleTo(launch) };
 }

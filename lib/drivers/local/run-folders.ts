@@ -2,9 +2,9 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import type { Cgroup } from "@/lib/processes/cgroup";
-import { inspector } from "@/lib/processes/inspector";
-import { lockLimitFor, MARKER_VARIABLE } from "@/lib/processes/marks";
-import type { Claim } from "@/lib/processes/ownership";
+import type { Claim } from "@/lib/processes/claim";
+import { commandLineOf, inspector } from "@/lib/processes/inspector";
+import { MARKER_VARIABLE } from "@/lib/processes/marks";
 import { idOf, type ProcessInfo } from "@/lib/processes/types";
 import { readIfPresent, writePrivateFile } from "@/lib/util/files";
 import { pollUntil } from "@/lib/util/wait";
@@ -54,7 +54,7 @@ export class RunFolders {
     const script = launchScript(launch, {
       folder: this.file(run),
       cgroup: cgroup?.folder,
-      lockLimit: lockLimitFor(run.agentId),
+      agentId: run.agentId,
     });
     writePrivateFile(this.file(run, "launch.sh"), script, {
       durable: false,
@@ -81,7 +81,13 @@ export class RunFolders {
       const info = inspector().read(this.readPid(run, name));
       if (!info) return null;
       const isMarked = inspector().environment(info.pid)?.[MARKER_VARIABLE] === markerFor(run);
-      return isMarked || info.parentPid === parent?.pid ? info : null;
+      // macOS hides a shell's environment. No other process has this run's folder for an argument.
+      const isWrapper =
+        name === "wrapper" &&
+        commandLineOf(info.pid)
+          .join(" ")
+          .includes(`wrapper.sh ${this.file(run)}`);
+      return isMarked || isWrapper || info.parentPid === parent?.pid ? info : null;
     };
     const wrapper = identify("wrapper", null);
     const main = identify("main", wrapper);

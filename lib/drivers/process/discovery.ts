@@ -1,76 +1,104 @@
 import path from "node:path";
+import { type Course, follow, startCourse } from "@/lib/processes/course";
 import { inspector } from "@/lib/processes/inspector";
 import { MARKER_VARIABLE } from "@/lib/processes/marks";
 import { isProtected } from "@/lib/processes/signal";
-import { scanProcesses } from "@/lib/processes/table";
-import { idOf, keyOf, type ProcessInfo } from "@/lib/processes/types";
+import { type ProcessTable, scanProcesses } from "@/lib/processes/table";
+import { keyOf, type ProcessInfo } from "@/lib/processes/types";
 import { sha256 } from "@/lib/util/ids";
-import type { Adoption, Candidate } from "../contract";
-import type { LocalHandle, LocalOptions } from "../local/local-driver";
-import { launchDirectoryOf, relaunchOf } from "../local/relaunch";
+import type { Candidate } from "../contract";
+import { adoptionOf, describeFound, type LocalAdoption, TYPED_LOOP } from "../local/adoption";
+import { agentsAmong, type FoundAgent } from "../local/finding";
+import type { LocalOptions } from "../local/local-driver";
 
 export interface FoundCli {
-  info: ProcessInfo;
-  /** It and its ancestors. */
-  lineage: ProcessInfo[];
+  agent: FoundAgent;
   candidate: Candidate;
+  adoption(): LocalAdoption;
+}
+
+/** A one-off run at a prompt, which may be one round of a loop. */
+interface Sighting extends FoundCli {
+  latest: LocalAdoption;
+  course: Course;
 }
 
 const HOSTS = /^(tmux|herdr|containerd-shim|conmon)/;
+const NO_TERMINAL = "It has no terminal: another program, such as an editor, drives it.";
 
-/** An agent of this or another Curfew carries the marker. Another user's process has no readable environment. */
+/** An agent of this or another Curfew carries the marker. macOS shows it for a CLI, and not for a script. */
 function isUnclaimed({ pid }: ProcessInfo): boolean {
-  const env = inspector().environment(pid);
+  const env = inspector().environment(pid) ?? (inspector().isExact ? null : {});
   return env !== null && !env[MARKER_VARIABLE] && !env.HERDR_PANE_ID && inspector().isOwnUsers(pid);
 }
 
-/** Agent CLIs in an ordinary terminal or an editor. Those in tmux, Herdr or a container are those drivers' to offer. */
-export async function findAgentClis({
-  isAgentCli,
-  isSharedService,
-  discoverWithin,
-}: LocalOptions): Promise<FoundCli[]> {
-  const table = await scanProcesses();
-  const unhosted = table.all.filter(
-    (info) =>
-      !table
-        .lineage(info)
-        .slice(1)
-        .some(({ name }) => HOSTS.test(name)),
-  );
-  const commandLines = inspector().commandLines(unhosted.map(({ pid }) => pid));
-  const commandOf = ({ pid }: ProcessInfo): string[] => commandLines.get(pid) ?? [];
-  const clis = new Set(unhosted.filter((info) => isAgentCli(commandOf(info))));
+/** Finds agent CLIs in an ordinary terminal or an editor. Those in tmux, Herdr or a container are those drivers' to offer. */
+export class CliFinder {
+  /** By the shell's key. A loop keeps its id and name from round to round, and is still offered between two. */
+  private readonly sightings = new Map<string, Sighting>();
 
-  return [...clis].flatMap((info) => {
-    const lineage = table.lineage(info);
-    const isInsideAnother = lineage.slice(1).some((above) => clis.has(above));
-    if (isInsideAnother || isProtected(info) || isSharedService(commandOf(info)) || !isUnclaimed(info))
-      return [];
-    const directory = launchDirectoryOf(info);
+  constructor(private readonly options: LocalOptions) {}
+
+  async find(): Promise<{ table: ProcessTable; found: FoundCli[] }> {
+    const table = await scanProcesses();
+    const unhosted = table.all.filter((info) => !table.lineage(info).some(({ name }) => HOSTS.test(name)));
+    this.followSightings(table);
+    const found = agentsAmong(table, unhosted, this.options)
+      .flatMap((agent) => this.describe(table, agent) ?? [])
+      .filter((cli) => !this.sight(cli));
+    return { table, found: [...found, ...this.sightings.values()] };
+  }
+
+  private describe(table: ProcessTable, agent: FoundAgent): FoundCli | null {
+    const { main, cli, roots } = agent;
+    if (isProtected(main) || !isUnclaimed(cli ?? main)) return null;
+    const setting = { clis: this.options, screen: null, leader: roots[0] ?? main, host: null };
+    const described = describeFound(agent, setting);
+    const { discoverWithin } = this.options;
     const isInScope = discoverWithin.some((folder) =>
-      path.join(directory, "/").startsWith(path.join(folder, "/")),
+      path.join(described.directory, "/").startsWith(path.join(folder, "/")),
     );
-    if (discoverWithin.length > 0 && !isInScope) return [];
+    if (discoverWithin.length > 0 && !isInScope) return null;
     const candidate = {
-      id: `proc_${sha256(keyOf(info)).slice(0, 10)}`,
-      name: `${path.basename(directory).slice(0, 100) || "agent"}-${info.pid}`,
-      place: `pid ${info.pid}, under ${lineage[1]?.name ?? "nothing"}`,
-      directory,
-      command: commandOf(info),
+      id: `proc_${sha256(keyOf(main)).slice(0, 10)}`,
+      name: `${path.basename(described.directory).slice(0, 100) || "agent"}-${main.pid}`,
+      place: `pid ${main.pid}, under ${table.at(main.parentPid)?.name ?? "nothing"}`,
+      ...described,
     };
-    return [{ info, lineage, candidate }];
-  });
-}
+    const isDriven = main === cli && main.foregroundGroupId <= 0;
+    return {
+      agent,
+      candidate,
+      adoption: () => ({ ...adoptionOf(agent, setting), ...(isDriven && { obstacle: NO_TERMINAL }) }),
+    };
+  }
 
-export function adoptCli({ info }: FoundCli): Adoption & { handle: LocalHandle } {
-  const id = idOf(info);
-  const claim = { main: id, leader: id, helpers: [], shell: null, host: null, cgroup: null, adopted: true };
-  const { launch, obstacle } = relaunchOf(info);
-  const withoutTerminal = "It has no terminal: another program, such as an editor, drives it.";
-  return {
-    handle: { version: 1, claim },
-    launch,
-    obstacle: info.foregroundGroupId > 0 ? obstacle : withoutTerminal,
-  };
+  private followSightings(table: ProcessTable): void {
+    for (const [key, sighting] of this.sightings) {
+      const terms = { claim: sighting.latest.claim, clis: this.options, isRecent: false };
+      sighting.course = follow(table, sighting.course, terms);
+      if (sighting.course.isOver) this.sightings.delete(key);
+    }
+  }
+
+  /** Whether a sighting stands for it. */
+  private sight(found: FoundCli): boolean {
+    const { shell, roots, cliCommand = [] } = found.agent;
+    const isInFront = roots.some(({ groupId }) => groupId === shell?.foregroundGroupId);
+    if (!shell || !isInFront || !this.options.isOneOff(cliCommand)) return false;
+    const known = this.sightings.get(keyOf(shell));
+    const latest = found.adoption();
+    const sighting: Sighting = {
+      agent: found.agent,
+      candidate: known?.candidate ?? found.candidate,
+      latest,
+      course: known?.course ?? startCourse(latest.claim),
+      adoption: () =>
+        sighting.course.isLoop
+          ? { ...latest, claim: { ...latest.claim, loop: "shown" }, obstacle: TYPED_LOOP }
+          : latest,
+    };
+    this.sightings.set(keyOf(shell), sighting);
+    return true;
+  }
 }

@@ -4,7 +4,6 @@ import { CurfewError } from "@/lib/errors";
 import { lookUp } from "@/lib/processes/inspector";
 import type { Owned } from "@/lib/processes/ownership";
 import type { ProcessTable } from "@/lib/processes/table";
-import { keyOf } from "@/lib/processes/types";
 import type {
   Adoption,
   Candidate,
@@ -22,7 +21,7 @@ import {
   type LocalHandle,
   UNDER_A_SHELL,
 } from "../local/local-driver";
-import { adoptCli, findAgentClis } from "./discovery";
+import { CliFinder } from "./discovery";
 import { readOutput, writtenAt } from "./output";
 
 const SCREEN_LINES = 36;
@@ -30,6 +29,7 @@ const SCREEN_LINES = 36;
 /** Runs agents as detached processes with their output in a file, and adopts agent CLIs from outside tmux. */
 export class ProcessDriver extends LocalDriver implements Driver {
   readonly capabilities: Capabilities = LOCAL_CAPABILITIES;
+  private readonly finder = new CliFinder(this.options);
 
   async health(): Promise<Health> {
     return { status: "ok", detail: "Built in." };
@@ -49,23 +49,20 @@ export class ProcessDriver extends LocalDriver implements Driver {
   }
 
   async discover(known: Run[]): Promise<Candidate[]> {
-    const taken = new Set(known.flatMap((run) => claimOf(run)?.leader ?? []).map(keyOf));
-    const found = await findAgentClis(this.options);
-    return found
-      .filter(({ lineage }) => !lineage.some((info) => taken.has(keyOf(info))))
-      .map(({ candidate }) => candidate);
+    const { table, found } = await this.finder.find();
+    return found.filter(({ agent }) => !this.isTaken(table, agent, known)).map(({ candidate }) => candidate);
   }
 
   async adopt(run: Run, candidateId: string): Promise<Adoption> {
-    const found = (await findAgentClis(this.options)).find(({ candidate }) => candidate.id === candidateId);
+    const found = (await this.finder.find()).found.find(({ candidate }) => candidate.id === candidateId);
     if (!found)
       throw new CurfewError(
         "NOT_FOUND",
         "That process has ended.",
         "Run `curfew adopt` to see what is there.",
       );
-    const adoption = adoptCli(found);
-    return { ...adoption, handle: await this.contain(run, adoption.handle) };
+    const { claim, ...relaunch } = found.adoption();
+    return { ...relaunch, handle: await this.contain(run, { version: 1, claim }) };
   }
 
   protected async survey(): Promise<(run: Run, table: ProcessTable, owned: Owned) => Observation> {
@@ -89,7 +86,7 @@ export class ProcessDriver extends LocalDriver implements Driver {
 
   override freezeObstacle(run: Run): string | null {
     const claim = claimOf(run);
-    const hasTerminal = claim?.adopted && (lookUp(claim.leader)?.foregroundGroupId ?? -1) > 0;
+    const hasTerminal = claim?.adopted && (lookUp(claim.shell ?? claim.leader)?.foregroundGroupId ?? -1) > 0;
     return hasTerminal && !claim.cgroup ? UNDER_A_SHELL : null;
   }
 }

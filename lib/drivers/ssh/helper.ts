@@ -118,8 +118,7 @@ export function serve(input: Interface, homeRoot: string, packageRoot: string): 
   const machine = createMachine({
     homeRoot,
     packageRoot,
-    isAgentCli: (command) => harnesses.recognise(command) !== undefined,
-    isSharedService: (command) => harnesses.isSharedService(command),
+    ...harnesses.knownClis(),
     // Only panes are offered: someone else may be logged in as this user.
     discoverWithin: [homeRoot],
   });

@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { CurfewError } from "@/lib/errors";
+import { withoutPathMarks } from "@/lib/processes/marks";
 import { type ExecResult, exec } from "@/lib/util/exec";
 import { findProgram, isDirectory } from "@/lib/util/files";
 import { sha256 } from "@/lib/util/ids";
@@ -48,6 +49,17 @@ export function prepareSocketFolder(): void {
   }
 }
 
+/** tmux follows links on the way to its folder, as from /tmp on macOS. The folder itself may have gone. */
+export function inSocketFolder(socket: string): boolean {
+  const base = path.dirname(socketFolder());
+  const real = path.join(isDirectory(base) ? fs.realpathSync(base) : base, path.basename(socketFolder()));
+  return [socketFolder(), real].includes(path.dirname(socket));
+}
+
+export function isUsersSocket(socket: string): boolean {
+  return inSocketFolder(socket) && !OWN_SOCKET_NAME.test(path.basename(socket));
+}
+
 /** The user's own servers: every socket in their folder that no Curfew made. */
 export function userSockets(): string[] {
   const folder = socketFolder();
@@ -60,10 +72,15 @@ export function userSockets(): string[] {
 }
 
 /** Arguments must never hold user text: tmux expands `#(…)` in some, and splits on a final `;`. */
-export function tmux(socket: string, args: string[], input?: string): Promise<ExecResult> {
+export function tmux(
+  socket: string,
+  args: string[],
+  input?: string,
+  timeoutMs = TIMEOUT_MS,
+): Promise<ExecResult> {
   // The first client's environment becomes the server's, and reaches every later session.
-  const env = { PATH: process.env.PATH, LANG: process.env.LANG };
-  return exec("tmux", ["-u", "-S", socket, ...args], { env, input, timeoutMs: TIMEOUT_MS });
+  const env = { PATH: withoutPathMarks(process.env.PATH), LANG: process.env.LANG };
+  return exec("tmux", ["-u", "-S", socket, ...args], { env, input, timeoutMs });
 }
 
 export async function tmuxOrThrow(socket: string, args: string[], input?: string): Promise<string> {

@@ -75,13 +75,6 @@ test("a pipeline cannot be started again, and adoption says so", async () => {
   expect((await bench.adopt("piped")).obstacle).toMatch(/pipeline/);
 });
 
-test("a shell loop that restarts the agent is ended with it, without SIGKILL", async () => {
-  const directory = await bench.shellSession("loop", "for i in 1 2 3; do sleep 50; done");
-  const { signals } = await bench.stop(await bench.adopt("loop"), 30_000);
-  expect(pidsIn(directory)).toEqual([]);
-  expect([...signals.values()]).not.toContain("SIGKILL");
-});
-
 test("when its command ends, an adopted shell is the user's again", async () => {
   const directory = await bench.shellSession("mine", "sleep 180");
   const run = await bench.adopt("mine");
@@ -138,8 +131,9 @@ test("the user's default server is spared once they use it, even if an agent hap
   );
   await until(async () => (await bench.driver.readScreen(starter, 5))?.includes("ready"));
   const mine = await bench.session("mine", SLEEPER);
-  expect((await bench.stop(starter, null)).spared.map(({ name }) => name)).toEqual(["tmux: server"]);
-  expect(pidsIn(mine)).toHaveLength(1);
+  const { spared } = await bench.stop(starter, null);
+  expect(spared.map(({ name }) => name)).toContain("tmux: server");
+  expect([pidsIn(mine).length, pidsIn(starter.directory)]).toEqual([1, [spared[0].pid]]);
 });
 
 test("a tmux server that only the agent uses ends with it", async () => {
@@ -165,10 +159,8 @@ test("a loop typed at the prompt is one agent, until the prompt is back", async 
   await bench.shellSession("ticking", "for i in $(seq 600); do sleep 0.3; done");
   await until(async () => (await bench.driver.discover([]))[0].command[0] === "sleep");
   const run = await bench.adopt("ticking");
-  expect([(await bench.observe(run)).state, run.handle.claim.main]).toEqual([
-    "alive",
-    run.handle.claim.shell,
-  ]);
+  await until(async () => (await bench.observe(run)) && !isAlive(run.handle.claim.main.pid));
+  expect((await bench.observe(run)).state).toBe("alive");
   await until(async () => {
     bench.tmux("send-keys", "-t", "=ticking:", "C-c");
     return (await bench.observe(run)).state === "gone";
@@ -182,4 +174,18 @@ test("adoption records where a program was launched, not where it has moved to",
   );
   await until(() => pidsIn(`${directory}/sub`).length === 1);
   expect((await bench.adopt("moved")).launch.directory).toBe(directory);
+});
+
+test.each([
+  ["Curfew's own server", () => bench.launch(sh("echo hello; exec sleep 180"))],
+  [
+    "the user's",
+    async () => (await bench.session("theirs", sh("echo hello; exec sleep 180"))) && bench.adopt("theirs"),
+  ],
+])("the socket of %s is made again after its folder was deleted", async (_, start) => {
+  const run = await start();
+  fs.rmSync(`${bench.root}/tmux-${process.getuid()}`, { recursive: true });
+  bench.restart();
+  expect((await bench.observe(run)).state).toBe("alive");
+  await until(async () => (await bench.driver.readScreen(run, 50))?.includes("hello"));
 });

@@ -1,6 +1,8 @@
 import { CurfewError, messageOf } from "@/lib/errors";
+import { rootsOf } from "@/lib/processes/claim";
 import { inspector, lookUp } from "@/lib/processes/inspector";
 import type { Owned } from "@/lib/processes/ownership";
+import { isAtPrompt } from "@/lib/processes/shells";
 import type { ProcessTable } from "@/lib/processes/table";
 import { idOf, keyOf } from "@/lib/processes/types";
 import { groupBy } from "@/lib/util/collections";
@@ -16,10 +18,11 @@ import type {
   Run,
   Terminal,
 } from "../contract";
-import { isAtPrompt, isShellInForeground, isUnderShell, requireInput } from "../local/foreground";
+import { isUnderShell } from "../local/foreground";
 import { claimOf, LOCAL_CAPABILITIES, LocalDriver, type Machine, UNDER_A_SHELL } from "../local/local-driver";
 import { isInstalled, ownSocket, requireTmux, tmux, tmuxOrThrow, version } from "./client";
 import { adoptPane, findUserPanes } from "./discovery";
+import { erase, pasteBuffer, requireInputOn, sendKey } from "./input";
 import { startSession } from "./own-server";
 import {
   closeDeadPane,
@@ -27,6 +30,7 @@ import {
   handleOf,
   isServerAlive,
   listPanes,
+  listPanesFor,
   matchPane,
   type Pane,
   type TmuxHandle,
@@ -60,9 +64,9 @@ export class TmuxDriver extends LocalDriver implements Driver {
     }
   }
 
-  override async validate(launch: Launch): Promise<void> {
+  override async validate(launch: Launch, run?: Run): Promise<void> {
     requireTmux();
-    await super.validate(launch);
+    await super.validate(launch, run);
     if (launch.session) await requireVacantSession(launch.session, this.options.isAgentCli);
   }
 
@@ -89,24 +93,22 @@ export class TmuxDriver extends LocalDriver implements Driver {
       version: 1,
       socket,
       paneId: pane?.id ?? "",
-      endsAtPrompt: false,
       claim: hosted,
     };
   }
 
   async discover(known: Run[]): Promise<Candidate[]> {
-    const taken = new Set(known.flatMap((run) => claimOf(run)?.leader ?? []).map(keyOf));
-    const found = await findUserPanes(this.options.isAgentCli);
-    return found.filter(({ leader }) => !taken.has(keyOf(leader))).map(({ candidate }) => candidate);
+    const found = await findUserPanes(this.options);
+    return found
+      .filter(({ table, agent }) => !this.isTaken(table, agent, known))
+      .map(({ candidate }) => candidate);
   }
 
   async adopt(run: Run, candidateId: string): Promise<Adoption> {
-    const found = (await findUserPanes(this.options.isAgentCli)).find(
-      ({ candidate }) => candidate.id === candidateId,
-    );
+    const found = (await findUserPanes(this.options)).find(({ candidate }) => candidate.id === candidateId);
     if (!found)
       throw new CurfewError("NOT_FOUND", "That pane has closed.", "Run `curfew adopt` to see what is there.");
-    const adoption = await adoptPane(found);
+    const adoption = await adoptPane(found, this.options);
     return { ...adoption, handle: await this.contain(run, adoption.handle) };
   }
 
@@ -123,7 +125,7 @@ export class TmuxDriver extends LocalDriver implements Driver {
         if (!first || !isServerAlive(first)) return;
         const { socket } = first;
         try {
-          const listed = await listPanes(socket);
+          const listed = await listPanesFor(first);
           if (!isServerAlive(first)) return;
           for (const handle of handles) {
             const pane = matchPane(handle, listed);
@@ -166,7 +168,7 @@ export class TmuxDriver extends LocalDriver implements Driver {
     return pane && leader
       ? {
           ...(await captureTerminal(pane)),
-          isShell: isShellInForeground(leader),
+          isShell: await this.isHostInFront(run, leader),
           isUnderShell: isUnderShell(leader),
         }
       : null;
@@ -178,23 +180,11 @@ export class TmuxDriver extends LocalDriver implements Driver {
   }
 
   override async pasteStaged(run: Run, id: string): Promise<void> {
-    const pane = await this.paneForInput(run);
-    // Pasting deletes the buffer in the same command, so a second call finds nothing to paste.
-    const { status, stderr } = await tmux(pane.socket, [
-      "paste-buffer",
-      "-p",
-      "-d",
-      "-b",
-      `curfew-${id}`,
-      "-t",
-      pane.id,
-    ]);
-    if (status !== 0 && !stderr.includes("no buffer")) throw new Error(`tmux failed: ${stderr.trim()}`);
+    await pasteBuffer(await this.paneForInput(run), `curfew-${id}`);
   }
 
   override async pressKey(run: Run, key: string): Promise<void> {
-    const pane = await this.paneForInput(run);
-    await tmuxOrThrow(pane.socket, ["send-keys", "-t", pane.id, key]);
+    await sendKey(await this.paneForInput(run), key);
   }
 
   override async discardStaged(run: Run, id: string): Promise<void> {
@@ -202,15 +192,9 @@ export class TmuxDriver extends LocalDriver implements Driver {
     if (handle && isServerAlive(handle)) await tmux(handle.socket, ["delete-buffer", "-b", `curfew-${id}`]);
   }
 
-  /** By a paste, which reaches this pane alone in any mode. */
   override async eraseTyped(run: Run, count: number): Promise<void> {
     const pane = await findPane(handleOf(run));
-    if (!pane || pane.dead) return;
-    const buffer = ["-b", `curfew-erase-${run.runId}`];
-    await tmuxOrThrow(pane.socket, ["load-buffer", ...buffer, "-"], "\x7f".repeat(count));
-    const paste = ["paste-buffer", "-d", ...buffer, "-t", pane.id];
-    // From 3.7 on, tmux spells control characters out unless it gets -S, which older versions refuse.
-    if ((await tmux(pane.socket, [...paste, "-S"])).status !== 0) await tmuxOrThrow(pane.socket, paste);
+    if (pane && !pane.dead) await erase(pane, `curfew-erase-${run.runId}`, count);
   }
 
   override attachCommand(run: Run): string[] | null {
@@ -223,7 +207,9 @@ export class TmuxDriver extends LocalDriver implements Driver {
   override freezeObstacle(run: Run): string | null {
     const claim = claimOf(run);
     if (!claim?.adopted || claim.cgroup) return null;
-    return claim.shell ? UNDER_A_SHELL : "tmux resumes a pane's own process as soon as it is stopped.";
+    if (claim.shell) return UNDER_A_SHELL;
+    const isPanesOwn = rootsOf(claim).some((root) => keyOf(root) === keyOf(claim.leader));
+    return isPanesOwn ? "tmux resumes a pane's own process as soon as it is stopped." : null;
   }
 
   async keepTerminal(run: Run): Promise<void> {
@@ -240,7 +226,9 @@ export class TmuxDriver extends LocalDriver implements Driver {
 
   private async paneForInput(run: Run): Promise<Pane> {
     const pane = await findPane(handleOf(run));
-    return requireInput(pane, pane && !pane.dead ? inspector().read(pane.pid) : null);
+    return requireInputOn(
+      await this.requireInput(run, pane, pane && !pane.dead ? inspector().read(pane.pid) : null),
+    );
   }
 
   /** tmux may take a moment to notice that the pane's process has gone. */

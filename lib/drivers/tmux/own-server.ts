@@ -1,5 +1,7 @@
+import fs from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { chain, prepareSocketFolder, tmux } from "./client";
+import { restoreSockets } from "./servers";
 
 /** Set with each launch, because the server exits whenever its last agent has gone. */
 const OPTIONS = [
@@ -16,16 +18,26 @@ const OPTIONS = [
 
 const ATTEMPTS = 5;
 
+/** The server starts sessions one by one, so many launches at once queue up. */
+const START_TIMEOUT_MS = 20_000;
+
 /** Starts a session on Curfew's own server. One that already has that name is left as it is. */
 export async function startSession(socket: string, name: string, command: string[]): Promise<void> {
   prepareSocketFolder();
+  // Otherwise a second server would take the path, and the first could never be reached again.
+  if (!fs.existsSync(socket)) await restoreSockets((found) => found === socket);
   const commands = chain([
     ["start-server"],
     ...OPTIONS.map((option) => ["set-option", ...option]),
     ["new-session", "-d", "-s", name, "-x", "120", "-y", "36", "--", ...command],
   ]);
   for (let attempt = 1; ; attempt++) {
-    const { status, stderr } = await tmux(socket, ["-f", "/dev/null", ...commands]);
+    const { status, stderr } = await tmux(
+      socket,
+      ["-f", "/dev/null", ...commands],
+      undefined,
+      START_TIMEOUT_MS,
+    );
     if (status === 0 || stderr.includes("duplicate session")) return;
     const metExitingServer = /server exited|lost server|no server running/.test(stderr);
     if (!metExitingServer || attempt === ATTEMPTS) throw new Error(`tmux failed: ${stderr.trim()}`);

@@ -5,12 +5,13 @@ import type { ExitStatus, Run } from "../contract";
 import type { LocalHandle } from "../local/local-driver";
 import { signalName } from "../local/run-folders";
 import { chain, tmuxOrThrow } from "./client";
+import { restoreSocket } from "./servers";
 
 export interface TmuxHandle extends LocalHandle {
   socket: string;
   paneId: string;
-  /** The agent is a loop that was typed into the pane's shell, so a return to the prompt is its end. */
-  endsAtPrompt: boolean;
+  /** Only in older handles: its pane's shell stands for a loop that was typed there, which a prompt ends. */
+  endsAtPrompt?: boolean;
 }
 
 export interface Pane {
@@ -24,6 +25,12 @@ export interface Pane {
   activityAt: number;
   isAloneInWindow: boolean;
   cursorRow: number;
+  windowId: string;
+  /** A client has at some time been attached to its session. */
+  wasAttached: boolean;
+  /** It was opened with a command, and not as a shell. */
+  hasCommand: boolean;
+  isInputOff: boolean;
   /** Window and pane number, as in `0.1`. */
   position: string;
   session: string;
@@ -39,6 +46,10 @@ const FORMAT = [
   "#{window_activity}",
   "#{window_panes}",
   "#{cursor_y}",
+  "#{window_id}",
+  "#{session_last_attached}",
+  "#{?pane_start_command,1,0}",
+  "#{pane_input_off}",
   "#{window_index}.#{pane_index}",
   "#{session_name}",
 ].join("\t");
@@ -58,6 +69,10 @@ export function parsePane(socket: string, line: string): Pane {
     activityAt,
     panes,
     cursorRow,
+    windowId = "",
+    attachedAt,
+    hasCommand,
+    isInputOff,
     position = "",
     ...session
   ] = line.split("\t");
@@ -72,6 +87,10 @@ export function parsePane(socket: string, line: string): Pane {
     activityAt: Number(activityAt),
     isAloneInWindow: panes === "1",
     cursorRow: Number(cursorRow),
+    windowId,
+    wasAttached: Number(attachedAt) > 0,
+    hasCommand: hasCommand === "1",
+    isInputOff: isInputOff === "1",
     position,
     session: session.join("\t"),
   };
@@ -89,7 +108,8 @@ async function readPanes(socket: string): Promise<Map<string, Pane>> {
   }
   for (const line of listing.split("\n").filter(Boolean)) {
     const pane = parsePane(socket, line);
-    if (!panes.has(pane.id)) panes.set(pane.id, pane);
+    const first = panes.get(pane.id) ?? pane;
+    panes.set(pane.id, { ...first, wasAttached: first.wasAttached || pane.wasAttached });
   }
   return panes;
 }
@@ -102,6 +122,11 @@ const sharedListing = batched(async (socket: string, callers: null[]) => {
 /** By pane id. A window linked into several sessions is listed under the first. Callers at one time share one call. */
 export function listPanes(socket: string): Promise<Map<string, Pane>> {
   return sharedListing(socket, null);
+}
+
+export async function listPanesFor({ socket, claim }: TmuxHandle): Promise<Map<string, Pane>> {
+  if (claim.host) await restoreSocket(socket, claim.host);
+  return listPanes(socket);
 }
 
 export function isServerAlive({ claim }: TmuxHandle): boolean {
@@ -121,7 +146,7 @@ export function matchPane(handle: TmuxHandle, panes: Map<string, Pane>): Pane | 
 export async function findPane(handle: TmuxHandle | null): Promise<Pane | null> {
   if (!handle || !isServerAlive(handle)) return null;
   try {
-    const pane = matchPane(handle, await listPanes(handle.socket));
+    const pane = matchPane(handle, await listPanesFor(handle));
     return isServerAlive(handle) ? pane : null;
   } catch (error) {
     // A server exits with its last pane, perhaps while it is being asked.

@@ -49,6 +49,12 @@ export async function captureHistory(pane: Pane, lines: number): Promise<string>
     .join("\n");
 }
 
+/** Plain text with wrapped lines joined, in which a typed line can be read. Null if the pane has closed. */
+export async function captureTyped({ socket, id }: Pane): Promise<string | null> {
+  const { status, stdout } = await tmux(socket, ["capture-pane", "-p", "-J", "-S", "-2000", "-t", id]);
+  return status === 0 ? stdout : null;
+}
+
 export async function captureTerminal(pane: Pane): Promise<{ screen: string; cursorLine: string }> {
   const capture = ["capture-pane", "-p", "-e", "-t", pane.id];
   const toCursor = [...capture, "-J", "-S", "-200", "-E", String(pane.cursorRow)];

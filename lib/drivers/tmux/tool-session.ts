@@ -3,6 +3,7 @@
 import os from "node:os";
 import path from "node:path";
 import { CurfewError } from "@/lib/errors";
+import { withoutPathMarks } from "@/lib/processes/marks";
 import { scanProcesses } from "@/lib/processes/table";
 import { exec } from "@/lib/util/exec";
 import type { Session } from "../contract";
@@ -77,7 +78,7 @@ export async function startInSession(
     Object.entries(process.env).filter(([name]) => !/^(CURFEW_.*|TMUX|TMUX_PANE|NODE_ENV)$/.test(name)),
   );
   const { status, stderr } = await exec("tmux", ["-u", "-S", socketOf(session), ...chain(commands)], {
-    env,
+    env: { ...env, PATH: withoutPathMarks(env.PATH) },
     cwd: os.homedir(),
     timeoutMs: START_MS,
   });

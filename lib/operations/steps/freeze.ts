@@ -14,7 +14,7 @@ export async function freeze({ runtime, operation, agent }: StepContext): Promis
       status: "failed",
       detail: `Curfew could not freeze it, and it is still running with its gate set. ${obstacle}`,
     };
-  const { held, escaped } = await driverOf(runtime, agent).freeze(runOf(agent));
+  const { held, escaped, spared = [] } = await driverOf(runtime, agent).freeze(runOf(agent));
   if (escaped.length > 0) {
     return {
       status: "failed",
@@ -26,7 +26,7 @@ export async function freeze({ runtime, operation, agent }: StepContext): Promis
   return {
     status: "succeeded",
     detail: `Stopped ${processCount(held.length)}, and checked that the freeze holds.`,
-    receipt: { processes: held.map((process) => ({ ...process, signal: "SIGSTOP" })) },
+    receipt: { processes: held.map((process) => ({ ...process, signal: "SIGSTOP" })), spared },
     commit: async (tx) => {
       await updateAgent(tx, agent.id, { phase: "paused", frozen: true });
       await logFor(tx, operation, agent, { type: "agent.paused", summary: "Frozen in place." });

@@ -1,0 +1,66 @@
+// The home's own note of each run that Curfew launched. A restored database may be older than these.
+import fs from "node:fs";
+import path from "node:path";
+import type { AgentRow } from "@/db/schema";
+import type { Home } from "@/lib/config/home";
+import { isOutOfSpace, readIfPresent, writePrivateFile } from "@/lib/util/files";
+
+const FIELDS = [
+  "id",
+  "name",
+  "workspace",
+  "kind",
+  "backend",
+  "harness",
+  "directory",
+  "command",
+  "issue",
+  "parentId",
+  "spawnedBy",
+  "protected",
+  "adopted",
+  "demo",
+  "runId",
+  "handle",
+  "origin",
+  "tool",
+  "machine",
+  "conversation",
+] as const;
+
+export type RunRecord = Pick<AgentRow, (typeof FIELDS)[number]> & { startedAt: number };
+
+function fileOf(home: Home, runId: string): string {
+  return path.join(home.runRecords, `${runId}.json`);
+}
+
+export function saveRunRecord(home: Home, agent: AgentRow): void {
+  const record = {
+    ...Object.fromEntries(FIELDS.map((field) => [field, agent[field]])),
+    startedAt: agent.runStartedAt.getTime(),
+  };
+  try {
+    writePrivateFile(fileOf(home, agent.runId), JSON.stringify(record), { durable: false });
+  } catch (error) {
+    // The run has started, and its handle must still reach the database.
+    if (!isOutOfSpace(error)) throw error;
+  }
+}
+
+export function deleteRunRecord(home: Home, runId: string): void {
+  fs.rmSync(fileOf(home, runId), { force: true });
+}
+
+export function readRunRecords(home: Home): RunRecord[] {
+  const names = fs.existsSync(home.runRecords) ? fs.readdirSync(home.runRecords) : [];
+  return names.flatMap((name): RunRecord[] => {
+    try {
+      return name.endsWith(".json")
+        ? [JSON.parse(readIfPresent(path.join(home.runRecords, name)) ?? "")]
+        : [];
+    } catch {
+      // They are not synced, so a power cut can damage one. The next start writes it again.
+      return [];
+    }
+  });
+}

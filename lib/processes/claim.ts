@@ -1,0 +1,40 @@
+import { keyOf, type ProcessId } from "./types";
+
+/** What a driver knows of a run's processes. Everything else is derived from these. */
+export interface Claim {
+  /** The agent's own program. */
+  main: ProcessId | null;
+  /** Curfew's wrapper, or the first process of an adopted pane. */
+  leader: ProcessId;
+  /** An adopted agent's topmost processes. Older claims lack them. */
+  roots?: ProcessId[];
+  /** Curfew's wrapper and output recorder. They end by themselves after the agent. */
+  helpers: ProcessId[];
+  /** The interactive shell that an adopted agent was typed into. It is the agent only if it is `main` too. */
+  shell: ProcessId | null;
+  /** Whether the line that was typed there is a loop: its terminal showed so, or nothing says that it is not. */
+  loop?: "shown" | "possible";
+  /** `main` looked like a shell or an editor from the start. */
+  looksLikeHost?: boolean;
+  /** The tmux server that the run lives in. */
+  host: ProcessId | null;
+  /** The folder of the cgroup that holds it. */
+  cgroup: string | null;
+  /** Curfew did not start it. */
+  adopted: boolean;
+  /** Where its run's folder is. A replica that takes over on the same machine has a home of its own. */
+  runs?: string;
+}
+
+export function rootsOf({ roots, shell, main, leader }: Claim): ProcessId[] {
+  return roots ?? [shell && main ? main : leader];
+}
+
+/** A person adopted a bare shell, which ignores SIGTERM and ends on SIGHUP. */
+export function shellAsAgent({ shell, main }: Claim): ProcessId | null {
+  return shell && main && keyOf(shell) === keyOf(main) ? shell : null;
+}
+
+export function hostShellOf(claim: Claim): ProcessId | null {
+  return shellAsAgent(claim) ? null : claim.shell;
+}

@@ -1,0 +1,94 @@
+import { type Claim, hostShellOf, rootsOf, shellAsAgent } from "./claim";
+import { hasBecomeHost } from "./hosts";
+import { commandLineOf, inspector, lookUp } from "./inspector";
+import { foregroundJobOf, isAtPrompt } from "./shells";
+import type { ProcessTable } from "./table";
+import { idOf, type KnownClis, keyOf, type ProcessId, type ProcessInfo, type TerminalUse } from "./types";
+
+/**
+ * How far an adopted agent has got. A line that was typed at a shell may start one job after another, and no
+ * process holds its text, so the jobs are followed until the shell has been back at its prompt.
+ */
+export interface Course {
+  /** Its topmost processes now. None between the rounds of a loop. */
+  roots: ProcessId[];
+  /** Whatever runs in its place from now on is the user's. */
+  isOver: boolean;
+  isLoop: boolean;
+  /** A stop has begun, so its roots stay its own until they are gone. */
+  isStopping?: boolean;
+  /** Its shell's, at the last look that found the agent in the foreground. */
+  use: TerminalUse | null;
+}
+
+export interface CourseTerms {
+  claim: Claim;
+  clis: KnownClis;
+  /** The last look was a moment ago. */
+  isRecent: boolean;
+}
+
+export function startCourse(claim: Claim): Course {
+  const shell = hostShellOf(claim);
+  const use = shell && claim.roots ? inspector().terminalUse(shell.pid) : null;
+  return { roots: rootsOf(claim), isOver: false, isLoop: claim.loop === "shown", use };
+}
+
+/** To take a new line, a shell must print a prompt and read from its terminal. */
+function isSameLine(before: TerminalUse, now: TerminalUse): boolean {
+  const keys = ["reads", "writes", "inputAt"] as const;
+  return keys.some((key) => before[key] !== null && before[key] === now[key]);
+}
+
+/** Null if the job has ended since the scan, because the shell may then have printed its prompt already. */
+function useDuringJob(shell: ProcessInfo): TerminalUse | null {
+  const use = inspector().terminalUse(shell.pid);
+  return lookUp(shell)?.foregroundGroupId === shell.foregroundGroupId ? use : null;
+}
+
+function afterJob(table: ProcessTable, course: Course, shell: ProcessInfo, terms: CourseTerms): Course {
+  const { claim, clis, isRecent } = terms;
+  const over = { ...course, roots: [], isOver: true };
+  if (!course.use) return over;
+  const use = inspector().terminalUse(shell.pid);
+  const isSure = isSameLine(course.use, use);
+  const between = { ...course, roots: [], use: isSure ? use : course.use };
+  const job = foregroundJobOf(table, shell);
+  // A loop may wait in one of the shell's own commands, such as `read`. It has then printed no prompt.
+  const hasPrinted = use.writes === null || use.writes !== course.use.writes;
+  const mayRepeat = course.isLoop || claim.loop !== undefined;
+  if (job.length === 0) return isAtPrompt(table, shell) && (hasPrinted || !mayRepeat) ? over : between;
+
+  const cli = [...job, ...job.flatMap((info) => table.descendantsOf(info))]
+    .map(({ pid }) => commandLineOf(pid))
+    .find(clis.isAgentCli);
+  const isRound = cli
+    ? isSure || (isRecent && (course.isLoop || clis.isOneOff(cli)))
+    : isSure && course.isLoop;
+  if (isRound) return { ...course, roots: job.map(idOf), isLoop: true, use };
+  const isWait = mayRepeat && isSure && job.every(({ name }) => name === "sleep");
+  if (isWait) return { ...course, roots: job.map(idOf), use };
+  return mayRepeat && (isSure || (isRecent && (course.isLoop || use.reads === null))) ? between : over;
+}
+
+/** The course as it stands in this table. */
+export function follow(table: ProcessTable, course: Course, terms: CourseTerms): Course {
+  if (course.isOver) return course;
+  const { claim } = terms;
+  const roots = course.roots.flatMap((id) => table.find(id) ?? []);
+  if (roots.length > 0 && !course.isStopping && !course.isLoop && claim.main && !shellAsAgent(claim)) {
+    const main = table.find(claim.main);
+    const isMainRoot = rootsOf(claim).some((root) => claim.main && keyOf(root) === keyOf(claim.main));
+    if (main ? !claim.looksLikeHost && hasBecomeHost(table, main) : !isMainRoot)
+      return { ...course, isOver: true };
+  }
+  const shellId = hostShellOf(claim);
+  const shell = shellId && table.find(shellId);
+  if (roots.length === 0)
+    return shell ? afterJob(table, course, shell, terms) : { ...course, roots: [], isOver: true };
+  const isInForeground = shell && roots.some(({ groupId }) => groupId === shell.foregroundGroupId);
+  // A job that a stop has suspended loses the terminal before it ends.
+  if (!isInForeground) return course.isStopping ? course : { ...course, use: null };
+  const use = useDuringJob(shell) ?? course.use;
+  return { ...course, use };
+}

@@ -118,3 +118,17 @@ test("unpause does not start a blank conversation in place of one that has gone"
     summary: expect.stringContaining("is missing"),
   });
 });
+
+test("an adopted script wakes as the whole script, with no argument added", async () => {
+  const script = curfew.program(
+    "rounds",
+    'echo "started:$*" >>"$PWD.rounds"\nclaude --verbose\nclaude --verbose',
+  );
+  const directory = await curfew.session("rounds", [script, "nightly"]);
+  await until(() => fs.existsSync(`${directory}.log`));
+  const agent = await curfew.adopt("rounds");
+  for (const verb of ["hibernate", "wake"])
+    expect((await curfew.perform(verb, agent)).status).toBe("succeeded");
+  await expect.poll(() => fs.readFileSync(`${directory}.rounds`, "utf8")).toBe("started:nightly\n".repeat(2));
+  await expect.poll(() => curfew.logged(agent, "args")).toEqual([["--verbose"], ["--verbose"]]);
+});

@@ -13,6 +13,9 @@ import { opencode } from "./opencode";
 
 const BUILT_IN: Harness[] = [claude, codex, gemini, opencode, aider, demo, generic];
 
+/** Curfew itself runs a CLI like this, to learn its options. */
+const ONLY_ASKS = /^--(help|version)$/;
+
 /** The built-in harnesses, behind those that `config.yaml` describes. */
 export class Harnesses {
   private readonly all: Harness[];
@@ -40,7 +43,8 @@ export class Harnesses {
     const untitled = ([title = "", ...args]: string[]): string[] => [...title.split(/(?<=^[^/]+) /), ...args];
     return {
       isAgentCli: (command) =>
-        this.recognise(command) !== undefined || this.isSharedService(untitled(command)),
+        !ONLY_ASKS.test(command.at(-1) ?? "") &&
+        (this.recognise(command) !== undefined || this.isSharedService(untitled(command))),
       isOneOff: (command) => {
         const harness = this.recognise(command);
         return harness?.isInteractive(cliArgumentsOf(harness, command)) === false;

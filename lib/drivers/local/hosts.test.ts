@@ -31,6 +31,13 @@ describe("outside tmux", () => {
     expect(roundsIn(directory)).toHaveLength(1);
   });
 
+  test("a CLI that only prints its help is not offered", async () => {
+    const directory = bench.directory();
+    bench.bystander(["claude", "--help"], directory);
+    await until(() => roundsIn(directory).length > 0);
+    expect(await bench.driver.discover([])).toEqual([]);
+  });
+
   test("screen and its other windows outlive an agent in one of them", async () => {
     const directory = bench.directory();
     fs.writeFileSync(`${bench.root}/.screenrc`, "screen sleep 170\nscreen claude\n");

@@ -45,6 +45,12 @@ export interface Actor {
   name: string;
 }
 
+/** The person whose agent it is. The name stays after they are removed. */
+export interface Owner {
+  id: string;
+  name: string;
+}
+
 export interface Gate {
   by: Actor;
   reason: string | null;

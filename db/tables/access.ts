@@ -20,6 +20,8 @@ export const users = pgTable(
     emailVerified: boolean("email_verified").notNull().default(false),
     image: text("image"),
     role: text("role").$type<Role>().notNull().default("viewer"),
+    /** In any way, or has used a token. */
+    hasSignedIn: boolean("has_signed_in").notNull().default(false),
     ...stamps,
   },
   (table) => [uniqueIndex("users_name").on(sql`lower(${table.name})`)],

@@ -6,6 +6,7 @@ import type {
   Gate,
   HibernationSnapshot,
   Kind,
+  Owner,
   PendingLaunch,
   PendingRescue,
   Phase,
@@ -33,6 +34,8 @@ export const agents = pgTable(
     parentId: text("parent_id"),
     /** The id of the actor that spawned it. */
     spawnedBy: text("spawned_by"),
+    /** Set when it joins the fleet, and never changed. Null where no person is known. */
+    owner: jsonb("owner").$type<Owner>(),
     protected: boolean("protected").notNull().default(false),
     adopted: boolean("adopted").notNull().default(false),
     demo: boolean("demo").notNull().default(false),

@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
 import path from "node:path";
+import { inspect } from "node:util";
 import { sql } from "drizzle-orm";
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import type { OpenDatabase } from "@/db/database";
@@ -67,4 +68,15 @@ test("the lock keeps a second process out, and SIGKILL releases it", async () =>
   holder.kill("SIGKILL");
   await once(holder, "exit");
   expect(lockFile(file)).not.toBeNull();
+});
+
+test.each([
+  ["a duplicate", sql`insert into texts values (${"sk-secret"}, 'a'), (${"sk-secret"}, 'b')`, "texts_pkey"],
+  ["a missing value", sql`insert into texts values (${"sk-secret"}, null)`, "not-null"],
+  ["a value of the wrong type", sql`select ${"sk-secret"}::text::integer`, "SQLSTATE 22P02"],
+  ["bad JSON", sql`select ${'{"sk-secret'}::text::jsonb`, "SQLSTATE 22P02"],
+])("the error for %s gives its cause and none of the query's values", async (_, statement, cause) => {
+  const error = await database.write((tx) => tx.execute(statement)).catch((error) => error);
+  expect(error.message).toContain(cause);
+  expect(inspect(error, { depth: null, showHidden: true })).not.toContain("sk-secret");
 });

@@ -3,6 +3,7 @@ import { drizzle } from "drizzle-orm/node-postgres";
 import pg from "pg";
 import type { OpenDatabase, Transaction } from "./database";
 import { migrate } from "./migrate";
+import { keepValuesOutOfErrors } from "./query-errors";
 import { mayTryOtherWay, planSsl, type Ssl, type SslPlan } from "./ssl";
 
 /** Each write says so here as it commits. */
@@ -76,6 +77,7 @@ export async function takeTurn(tx: Transaction, writer = ""): Promise<void> {
 }
 
 export function connectPostgres(url: string, writer = ""): OpenDatabase {
+  keepValuesOutOfErrors();
   const pool = new Pool(planSsl(url));
   // A connection that breaks fails its own query, and the pool makes another.
   pool.on("error", () => {}).on("connect", (client) => client.on("error", () => {}));

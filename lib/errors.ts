@@ -48,7 +48,7 @@ export function errnoOf(error: unknown): string | undefined {
   return (error as NodeJS.ErrnoException | null)?.code;
 }
 
-/** The text of an unexpected error may hold a query and its values, so callers get a fixed one. */
+/** The text of an unexpected error may hold paths and other internals, so callers get a fixed one. */
 export function toErrorBody(error: unknown): ErrorBody {
   if (isCurfewError(error)) return { code: error.code, message: error.message, hint: error.hint };
   return {

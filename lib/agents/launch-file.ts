@@ -25,8 +25,8 @@ export function loadLaunch(home: Home, agentId: string): Launch {
   if (launch) return launch;
   throw new CurfewError(
     "FAILED_PRECONDITION",
-    "The record of how it was launched is missing.",
-    "Spawn a new agent instead.",
+    "The record of how it was launched is missing: it is deleted limits.keepLaunch after an agent ends, and is in no backup.",
+    "Start a new agent in its place, with `curfew rescue --restart`.",
   );
 }
 

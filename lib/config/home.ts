@@ -11,6 +11,7 @@ export interface Home {
   checkpoints: string;
   checkpointKey: string;
   launches: string;
+  pruningSince: string;
   runRecords: string;
   handoffs: string;
   bin: string;
@@ -32,6 +33,7 @@ export function resolveHome(env: NodeJS.ProcessEnv = process.env): Home {
     checkpoints,
     checkpointKey: path.join(checkpoints, "checkpoint-key"),
     launches: path.join(root, "launches"),
+    pruningSince: path.join(root, "pruning-since"),
     runRecords: path.join(root, "run-records"),
     handoffs: path.join(root, "handoffs"),
     bin: path.join(root, "bin"),

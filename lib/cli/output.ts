@@ -1,4 +1,4 @@
-import { oneLine } from "@/lib/util/terminal-text";
+import { escapeControls, oneLine } from "@/lib/util/terminal-text";
 
 const useColour = process.stdout.isTTY && !process.env.NO_COLOR && process.env.TERM !== "dumb";
 
@@ -12,6 +12,18 @@ export const red = painter(31);
 export const green = painter(32);
 export const yellow = painter(33);
 
+// biome-ignore lint/suspicious/noControlCharactersInRegex: these are the sequences that the painters above write
+const OWN_COLOURS = /(\x1b\[(?:0|1|2|31|32|33)m)/;
+
+/** Everything that is shown passes here, so that a field that nobody cleaned cannot steer the terminal. */
+export function printable(text: string): string {
+  if (!useColour) return escapeControls(text);
+  return text
+    .split(OWN_COLOURS)
+    .map((part, index) => (index % 2 === 1 ? part : escapeControls(part)))
+    .join("");
+}
+
 let isProgressShown = false;
 
 /** A last line on a terminal that is redrawn in place, and gives way to anything that is printed. */
@@ -24,7 +36,7 @@ export function showProgress(text: string): void {
 
 export function print(line = ""): void {
   showProgress("");
-  process.stdout.write(`${line}\n`);
+  process.stdout.write(`${printable(line)}\n`);
 }
 
 export function printJson(answer: unknown): void {

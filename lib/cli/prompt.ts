@@ -1,6 +1,7 @@
 import readline from "node:readline/promises";
 import { CurfewError } from "@/lib/errors";
 import { type CommonFlags, UsageError } from "./flags";
+import { printable } from "./output";
 
 export function hasTerminal(): boolean {
   return Boolean(process.stdin.isTTY && process.stdout.isTTY);
@@ -20,7 +21,7 @@ export async function ask(question: string): Promise<string> {
   const terminal = readline.createInterface({ input: process.stdin, output: process.stderr });
   const closed = new Promise<string>((resolve) => terminal.once("close", () => resolve("")));
   try {
-    return (await Promise.race([terminal.question(question).catch(() => ""), closed])).trim();
+    return (await Promise.race([terminal.question(printable(question)).catch(() => ""), closed])).trim();
   } finally {
     terminal.close();
   }

@@ -3,6 +3,7 @@ import { z } from "zod";
 import { authorize } from "@/lib/auth/authorize";
 import type { Context } from "@/lib/runtime/runtime";
 import { parseInput } from "@/lib/util/parse";
+import { escapeControls } from "@/lib/util/terminal-text";
 import { checkFilter, filterSchema } from "./filter";
 import { type EventView, findEvents } from "./list";
 import { asLine } from "./text-format";
@@ -37,7 +38,8 @@ const CSV_COLUMNS = [
 const FORMATS = {
   jsonl: {
     contentType: "application/x-ndjson",
-    render: (slice: EventView[]): string => slice.map((event) => `${JSON.stringify(event)}\n`).join(""),
+    render: (slice: EventView[]): string =>
+      slice.map((event) => `${escapeControls(JSON.stringify(event))}\n`).join(""),
   },
   text: { contentType: "text/plain", render: (slice: EventView[]): string => slice.map(asLine).join("") },
   csv: {
@@ -48,7 +50,7 @@ const FORMATS = {
         header: isFirst,
         bom: isFirst,
         escape_formulas: true,
-        cast: { boolean: String },
+        cast: { boolean: String, string: escapeControls },
       }),
   },
 };

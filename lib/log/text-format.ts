@@ -1,3 +1,4 @@
+import { asUnicodeEscape } from "@/lib/util/terminal-text";
 import type { EventView } from "./list";
 
 const KINDS: Record<string, string> = {
@@ -7,6 +8,7 @@ const KINDS: Record<string, string> = {
   "agent.exited": "TERMINATE",
   "agent.hibernated": "HIBERNATE",
   "agent.woken": "WAKE",
+  "attempts.merged": "FAILURE",
 };
 
 const ESCAPES: Record<string, string> = { "\n": "\\n", "\r": "\\r", "\t": "\\t", "\\": "\\\\" };
@@ -15,7 +17,7 @@ const ESCAPES: Record<string, string> = { "\n": "\\n", "\r": "\\r", "\t": "\\t",
 function escaped(text: string): string {
   return text.replace(
     /[\\[\]\p{Cc}\p{Zl}\p{Zp}\u202a-\u202e\u2066-\u2069]/gu,
-    (character) => ESCAPES[character] ?? `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
+    (character) => ESCAPES[character] ?? asUnicodeEscape(character),
   );
 }
 

@@ -1,6 +1,7 @@
 import { destination, type Logger, pino, stdTimeFunctions } from "pino";
 import { CurfewError } from "@/lib/errors";
 import type { EventView } from "@/lib/log/list";
+import { escapeControls } from "@/lib/util/terminal-text";
 
 const LEVELS = ["debug", "info", "warn", "error"];
 
@@ -15,6 +16,7 @@ export function createLogger(level = process.env.CURFEW_LOG_LEVEL || "warn"): Lo
   const options = {
     level,
     base: null,
+    hooks: { streamWrite: escapeControls },
     timestamp: stdTimeFunctions.isoTime,
     formatters: { level: (name: string) => ({ level: name }) },
   };

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { lastLines, oneLine, settleOutput } from "./terminal-text";
+import { escapeControls, lastLines, oneLine, settleOutput } from "./terminal-text";
 
 test.each([
   ["keeps colour", "\x1b[31mred\x1b[0m", "\x1b[31mred\x1b[0m"],
@@ -20,4 +20,10 @@ test("the last line is the last one that says something", () => {
 
 test("text cannot forge a line or steer a terminal", () => {
   expect(oneLine("a\nb\x1b[2Jc")).toBe("a b [2Jc");
+});
+
+test("escaping shows what would steer a terminal, and leaves JSON its value", () => {
+  const text = "a\x1b[2J\x9b\x07\rb\u202e\t名\r\n";
+  expect(escapeControls(text)).toBe("a\\u001b[2J\\u009b\\u0007\\u000db\\u202e\t名\r\n");
+  expect(JSON.parse(escapeControls(JSON.stringify(text)))).toBe(text);
 });

@@ -45,5 +45,17 @@ export function lastLines(screen: string, count: number): string[] {
 
 /** Makes any text safe to print on one line of a terminal. */
 export function oneLine(text: string): string {
-  return text.replace(/[\p{Cc}\p{Zl}\p{Zp}]+/gu, " ");
+  return text.replace(/[\p{Cc}\p{Zl}\p{Zp}\u202a-\u202e\u2066-\u2069]+/gu, " ");
+}
+
+/** All that steers a terminal or turns the direction of its text, but for tabs and the ends of lines. */
+const STEERING = /[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]|\r(?!\n)/g;
+
+export function asUnicodeEscape(character: string): string {
+  return `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+}
+
+/** Makes any text safe to print, and hides none of it. JSON keeps its value. */
+export function escapeControls(text: string): string {
+  return text.replace(STEERING, asUnicodeEscape);
 }

@@ -5,7 +5,7 @@ import type { AgentView } from "@/lib/agents/view";
 import { CurfewError, errnoOf } from "@/lib/errors";
 import { plural } from "@/lib/util/format";
 import { shellQuote } from "@/lib/util/shell";
-import { oneLine, settleOutput, withoutColour } from "@/lib/util/terminal-text";
+import { escapeControls, oneLine, settleOutput, withoutColour } from "@/lib/util/terminal-text";
 import { Client } from "../client";
 import { type CommonFlags, callerEnvironment, scopeOf, UsageError, withCommonFlags } from "../flags";
 import { answer, bold, dim, print } from "../output";
@@ -52,7 +52,9 @@ async function writePatch(client: Client, route: string): Promise<void> {
   const patch = await client.open("GET", route);
   // A pager may keep it waiting for any time.
   patch.setTimeout(0);
-  await pipeline(patch, process.stdout, { end: false }).catch((error) => {
+  // A file or a pipe needs its very bytes, for `git apply`.
+  const output = process.stdout.isTTY ? patch.setEncoding("utf8").map(escapeControls) : patch;
+  await pipeline(output, process.stdout, { end: false }).catch((error) => {
     if (errnoOf(error) !== "ECONNRESET") throw error;
     throw new CurfewError(
       "UNAVAILABLE",

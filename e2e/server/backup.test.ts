@@ -1,10 +1,11 @@
 import fs from "node:fs";
 import { gunzipSync, gzipSync } from "node:zlib";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import * as schema from "@/db/schema";
 import { LEFT_OUT, SNAPSHOT_TABLES } from "@/lib/backup/back-up";
 import { Curfew } from "../support/curfew";
 import { SLEEPER, sh } from "../support/programs";
+import { ROOT } from "../support/sandbox";
 
 const original = new Curfew();
 const copy = new Curfew({ template: false });
@@ -62,9 +63,10 @@ test.each([
 });
 
 test("a backup restores whole into an empty home, verifies, goes on working, and is refused by a home with data", async () => {
-  expect((await copy.cli("restore", file)).restored.integrity).toMatchObject({
-    ok: true,
-    events: events.length,
+  expect((await copy.cli("restore", file)).restored).toMatchObject({
+    integrity: { ok: true, events: events.length },
+    integrityAtBackup: { ok: true },
+    unchecked: [expect.stringContaining("a change to the file")],
   });
   expect((await copy.cli("restore", file)).error.message).toContain("already has a database");
   await copy.start();
@@ -75,4 +77,12 @@ test("a backup restores whole into an empty home, verifies, goes on working, and
     /^req_/,
   );
   expect((await copy.cli("log", "verify")).status).toBe(0);
+});
+
+test("a backup from version 0.1.0 restores, and its log is not called whole on the chain's word alone", async () => {
+  const old = new Curfew({ template: false });
+  onTestFinished(() => old.close());
+  const { status, stdout } = await old.run(["restore", `${ROOT}/e2e/fixtures/backup-0.1.0.jsonl.gz`]);
+  expect([status, stdout.includes("whole")]).toEqual([0, false]);
+  expect(stdout).toContain("a cut tail or a rewritten log could not be checked");
 });

@@ -6,6 +6,7 @@ import * as schema from "@/db/schema";
 import { authorize } from "@/lib/auth/authorize";
 import { appendEvent } from "@/lib/log/append";
 import { lastSeq } from "@/lib/log/head";
+import { checkLog } from "@/lib/log/verify";
 import { type Context, write } from "@/lib/runtime/runtime";
 import { chunks } from "@/lib/util/collections";
 import { BACKUP_FORMAT, type BackupHeader, type BackupLine } from "./format";
@@ -87,13 +88,18 @@ async function* linesOf(ctx: Context): AsyncGenerator<string> {
   const line = (content: BackupHeader | BackupLine): string => `${JSON.stringify(content)}\n`;
   const migrations = await ctx.runtime.db.$count(sql`drizzle.__drizzle_migrations`);
   yield line({ format: BACKUP_FORMAT, migrations, createdAt: new Date().toISOString() });
+  const { integrity } = ctx.runtime;
+  // A log that was whole at the last check may not be now. The check runs beside the copy.
+  const checking = integrity?.ok === false ? Promise.resolve(integrity) : checkLog(ctx.runtime);
+  // A reader that leaves early never gets as far as its failure.
+  checking.catch(() => {});
   let rowCount = 0;
   for await (const { table, rows } of tablesOf(ctx)) {
     rowCount += rows.length;
     yield line({ table: getTableName(table), rows });
     await ctx.runtime.rightOfWay.giveWay();
   }
-  yield line({ end: true, rowCount });
+  yield line({ end: true, rowCount, integrity: await checking });
 }
 
 /** The database as it is at one moment, while the server goes on. Agents' environments are not in it. */

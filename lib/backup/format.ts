@@ -1,3 +1,5 @@
+import type { Integrity } from "@/lib/log/verify";
+
 /** A backup is gzipped JSON Lines: this header, then rows by table, then an end that counts them. */
 export interface BackupHeader {
   format: typeof BACKUP_FORMAT;
@@ -6,6 +8,13 @@ export interface BackupHeader {
   createdAt: string;
 }
 
-export type BackupLine = { table: string; rows: object[] } | { end: true; rowCount: number };
+export interface BackupEnd {
+  end: true;
+  rowCount: number;
+  /** How the log compared with its checkpoints, which are not in a backup. Version 0.1.0 did not record it. */
+  integrity?: Integrity;
+}
+
+export type BackupLine = { table: string; rows: object[] } | BackupEnd;
 
 export const BACKUP_FORMAT = "curfew-backup-1";

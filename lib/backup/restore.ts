@@ -12,17 +12,21 @@ import type { Home } from "@/lib/config/home";
 import { CurfewError, isCurfewError, messageOf } from "@/lib/errors";
 import { appendEvent } from "@/lib/log/append";
 import { Checkpoints } from "@/lib/log/checkpoints";
-import { type Integrity, verifyChain } from "@/lib/log/verify";
+import type { Integrity } from "@/lib/log/verify";
 import { unusableDatabase } from "@/lib/replicas/join";
 import { SYSTEM } from "@/lib/runtime/runtime";
 import { linesOf } from "@/lib/util/lines";
-import { BACKUP_FORMAT, type BackupHeader, type BackupLine } from "./format";
+import { checkRestoredLog, type Verdict } from "./check-restored";
+import { BACKUP_FORMAT, type BackupEnd, type BackupHeader, type BackupLine } from "./format";
 
-export interface Restored {
+interface Loaded {
   createdAt: string;
   rows: number;
-  integrity: Integrity;
+  /** What the server that made the backup found. Null where the backup does not say. */
+  integrityAtBackup: Integrity | null;
 }
+
+export type Restored = Loaded & Verdict;
 
 interface Destination {
   home: Home;
@@ -36,13 +40,13 @@ async function* linesIn(file: string): AsyncGenerator<BackupHeader & BackupLine,
   for await (const line of linesOf(input)) yield JSON.parse(line);
 }
 
-async function load(db: Transaction, lines: AsyncIterable<BackupLine>): Promise<number> {
+async function load(db: Transaction, lines: AsyncIterable<BackupLine>): Promise<BackupEnd> {
   // A migration seeds this table, and the backup knows whether that row was revoked.
   await db.execute(sql`delete from standing_approvals`);
   let rowCount = 0;
   for await (const line of lines) {
     if ("end" in line) {
-      if (line.rowCount === rowCount) return rowCount;
+      if (line.rowCount === rowCount) return line;
       break;
     }
     const table = sql.identifier(line.table);
@@ -66,11 +70,7 @@ async function resumeSequences(db: Transaction): Promise<void> {
 }
 
 /** Makes the tables as they were when the backup was made, fills them, and brings them up to date. */
-async function build(
-  tx: Transaction,
-  file: string,
-  packageRoot: string,
-): Promise<Omit<Restored, "integrity">> {
+async function build(tx: Transaction, file: string, packageRoot: string): Promise<Loaded> {
   try {
     const lines = linesIn(file);
     const header = (await lines.next()).value;
@@ -82,10 +82,10 @@ async function build(
         "Update this one first.",
       );
     await migrate(tx, packageRoot, header.migrations);
-    const rows = await load(tx, lines);
+    const { rowCount, integrity = null } = await load(tx, lines);
     await resumeSequences(tx);
     await migrate(tx, packageRoot);
-    return { createdAt: header.createdAt, rows };
+    return { createdAt: header.createdAt, rows: rowCount, integrityAtBackup: integrity };
   } catch (error) {
     if (isCurfewError(error) || isOutage(error)) throw error;
     throw new CurfewError(
@@ -98,16 +98,19 @@ async function build(
 
 async function finish(
   { db, write }: OpenDatabase,
-  built: Omit<Restored, "integrity">,
+  built: Loaded,
   { home, checkpointFolder }: Destination,
 ): Promise<Restored> {
-  const integrity = await verifyChain(db, new Checkpoints(db, home.checkpointKey, checkpointFolder));
+  const checkpoints = new Checkpoints(db, home.checkpointKey, checkpointFolder);
+  const verdict = await checkRestoredLog(db, checkpoints, built.integrityAtBackup);
+  const notes = [verdict.integrity.problem ?? [], verdict.unchecked].flat();
   const event = {
     type: "backup.restored",
-    summary: `Restored from a backup of ${built.createdAt}.`,
+    summary: [`Restored from a backup of ${built.createdAt}.`, ...notes].join(" "),
+    data: verdict,
   } as const;
   await write((tx) => appendEvent(tx, { actor: SYSTEM, channel: "cli" }, event));
-  return { ...built, integrity };
+  return { ...built, ...verdict };
 }
 
 /** It is built aside and renamed, so a failure leaves the home as it was. */

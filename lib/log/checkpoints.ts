@@ -25,6 +25,13 @@ export interface Checkpoint {
   at: string;
   /** The file was found missing, and begun again. */
   afterLoss?: true;
+  /** What was wrong with the log when the backup that it came from was made. */
+  finding?: Finding;
+}
+
+export interface Finding {
+  firstBadSeq: number;
+  problem: string;
 }
 
 const FILE_NAME = "checkpoints.jsonl";
@@ -65,6 +72,13 @@ export class Checkpoints {
     return this.turns.take("sign", async () => {
       while (await this.signNext());
     });
+  }
+
+  /** Keeps a finding that only another server's checkpoints could show, for as long as this file is kept. */
+  carry(finding: Finding): Promise<void> {
+    return this.turns.take("sign", () =>
+      this.append({ seq: this.signedThrough, hash: "", marks: [], finding }),
+    );
   }
 
   /** Oldest first, with null for a line that this key did not sign. */
@@ -114,9 +128,13 @@ export class Checkpoints {
       .limit(EVENTS_PER_CHECKPOINT);
     const last = fresh.at(-1);
     if (!last) return false;
+    await this.append({ ...last, marks: fresh.map(({ hash }) => markOf(hash)) });
+    return fresh.length === EVENTS_PER_CHECKPOINT;
+  }
+
+  private async append(statement: Omit<Checkpoint, "at">): Promise<void> {
     const checkpoint: Checkpoint = {
-      ...last,
-      marks: fresh.map(({ hash }) => markOf(hash)),
+      ...statement,
       at: new Date().toISOString(),
       ...(this.wasLost && { afterLoss: true }),
     };
@@ -131,8 +149,7 @@ export class Checkpoints {
       this.resume();
       throw error;
     }
-    this.signedThrough = last.seq;
+    this.signedThrough = checkpoint.seq;
     this.wasLost = false;
-    return fresh.length === EVENTS_PER_CHECKPOINT;
   }
 }

@@ -5,7 +5,7 @@ import { type EventRow, events } from "@/db/schema";
 import { authorize } from "@/lib/auth/authorize";
 import type { Context, Runtime } from "@/lib/runtime/runtime";
 import { FIRST_LINK, hashEvent } from "./chain";
-import { type Checkpoints, markOf } from "./checkpoints";
+import { type Checkpoints, type Finding, markOf } from "./checkpoints";
 
 export interface Integrity {
   ok: boolean;
@@ -37,6 +37,7 @@ async function* allEvents(db: Reader, giveWay: () => Promise<void>): AsyncGenera
 /** What the checkpoints say of each event in turn: the start of its hash, or why they cannot say. */
 async function* signedMarks(
   checkpoints: Checkpoints,
+  carried: Finding[],
 ): AsyncGenerator<{ mark: string } | { problem: string }, undefined> {
   const promised = checkpoints.signedThrough;
   let through = 0;
@@ -49,6 +50,7 @@ async function* signedMarks(
       return yield broken(`the file of checkpoints was found missing at ${checkpoint.at}`);
     if (checkpoint.seq - checkpoint.marks.length !== through)
       return yield broken("their checkpoint was removed");
+    if (checkpoint.finding) carried.push(checkpoint.finding);
     for (const mark of checkpoint.marks) yield { mark };
     through = checkpoint.seq;
   }
@@ -82,7 +84,8 @@ export async function verifyChain(
     problem,
     checkedAt: new Date().toISOString(),
   });
-  const marks = signedMarks(checkpoints);
+  const carried: Finding[] = [];
+  const marks = signedMarks(checkpoints, carried);
   // The checkpoints are opened first, so every event that they cover is there to be read.
   let signed = (await marks.next()).value;
   try {
@@ -94,6 +97,9 @@ export async function verifyChain(
       previous = event;
       signed = (await marks.next()).value;
     }
+    const [finding] = carried;
+    if (!signed && finding)
+      return { ...result(finding.problem), ...finding, events: finding.firstBadSeq - 1 };
     if (!signed) return result(null);
     return result(
       "problem" in signed

@@ -1,8 +1,10 @@
 import fs from "node:fs";
 import { pipeline } from "node:stream/promises";
 import type { Command } from "commander";
+import type { Restored } from "@/lib/backup/restore";
 import { resolveHome } from "@/lib/config/home";
 import { CurfewError, messageOf } from "@/lib/errors";
+import type { Integrity } from "@/lib/log/verify";
 import { isDirectory } from "@/lib/util/files";
 import { formatBytes, plural } from "@/lib/util/format";
 import { Client } from "../client";
@@ -17,7 +19,10 @@ async function backUp(file: string, flags: CommonFlags): Promise<void> {
       `${file} already exists.`,
       "Choose another name, or add --yes to replace it.",
     );
-  const response = await new Client().open("GET", "/backup");
+  const client = new Client();
+  const response = await client.open("GET", "/backup");
+  // Its last line waits for the check of the log, however long that is.
+  response.setTimeout(0);
   // A backup that fails half-way must not take the place of a whole one.
   const partial = `${file}.${process.pid}.partial`;
   try {
@@ -31,9 +36,20 @@ async function backUp(file: string, flags: CommonFlags): Promise<void> {
       "Check the folder, and that the server is running.",
     );
   }
-  await answer(flags, { backup: { file, bytes: fs.statSync(file).size } }, ({ backup }) =>
-    print(`Wrote ${file} (${formatBytes(backup.bytes)}).`),
-  );
+  const { integrity } = await client.get<{ integrity: Integrity | null }>("/log/integrity");
+  await answer(flags, { backup: { file, bytes: fs.statSync(file).size, integrity } }, ({ backup }) => {
+    print(`Wrote ${file} (${formatBytes(backup.bytes)}).`);
+    if (integrity?.problem) print(`Its log does not verify, and a restore will say so. ${integrity.problem}`);
+  });
+}
+
+function describeLog({ integrity, integrityAtBackup, unchecked }: Restored): string {
+  const events = plural(integrity.events, "event");
+  if (integrity.problem) return integrity.problem;
+  if (unchecked.length === 0) return `Its log of ${events} is whole.`;
+  return integrityAtBackup
+    ? `Its log of ${events} was whole when the backup was made, and its hash chain holds.`
+    : `The hash chain of its ${events} holds.`;
 }
 
 async function restore(file: string, packageRoot: string, flags: CommonFlags): Promise<void> {
@@ -54,7 +70,8 @@ async function restore(file: string, packageRoot: string, flags: CommonFlags): P
     print(
       `Restored the backup of ${formatTime(restored.createdAt)} into ${process.env.CURFEW_DATABASE_URL ? "PostgreSQL" : home.root}.`,
     );
-    print(restored.integrity.problem ?? `Its log of ${plural(restored.integrity.events, "event")} is whole.`);
+    print(describeLog(restored));
+    for (const sentence of restored.unchecked) print(sentence);
   });
 }
 

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
+import { describePurged } from "@/lib/log/purge-wording";
 import { parseTime } from "@/lib/log/time";
-import { plural } from "@/lib/util/format";
 import { IfAllowed } from "../data/me";
 import { useActions } from "../data/session";
 import { ActionDialog } from "../ui/action-dialog";
@@ -27,9 +27,7 @@ function PurgeDialog({ onClose }: { onClose(): void }): ReactNode {
       input={input}
       disabled={!agent && !before}
       submit="Purge"
-      result={({ purged }) =>
-        `Purged ${plural(purged.texts, "screen or handoff", "screens and handoffs")} and ${plural(purged.messages, "message")}.`
-      }
+      result={({ purged }) => `Purged ${describePurged(purged)}.`}
       onClose={onClose}
     >
       <div className="grid grid-cols-2 gap-3">
@@ -50,7 +48,7 @@ export function Purge(): ReactNode {
   return (
     <Section
       title="Saved screens and handoffs"
-      text="They may hold secrets, so they are kept beside the lifecycle log, which has only their hashes. An admin can purge them, with the messages that were sent."
+      text="They may hold secrets, so they are kept beside the lifecycle log, which has only their hashes. An admin can purge them, with the messages that were sent and the tasks that agents reported."
     >
       <IfAllowed to="purge screens and handoffs">
         <Opener dialog={(onClose) => <PurgeDialog onClose={onClose} />}>Purge…</Opener>

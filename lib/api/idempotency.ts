@@ -1,9 +1,12 @@
 import { symmetricDecrypt, symmetricEncrypt } from "better-auth/crypto";
-import { eq, lt } from "drizzle-orm";
+import { eq, lt, notLike, or, sql } from "drizzle-orm";
+import type { Transaction } from "@/db/database";
 import { idempotentCalls } from "@/db/schema";
 import { loadSecret } from "@/lib/auth/better-auth";
 import { CurfewError } from "@/lib/errors";
-import type { Context, Runtime } from "@/lib/runtime/runtime";
+import { deleteExpired } from "@/lib/runtime/delete-expired";
+import { type Context, type Runtime, write } from "@/lib/runtime/runtime";
+import { unique } from "@/lib/util/collections";
 import { sha256 } from "@/lib/util/ids";
 import { errorResponse } from "./respond";
 
@@ -16,53 +19,76 @@ interface Attempt {
   run(): Promise<Response>;
 }
 
-async function attempt(
-  { runtime, actor }: Context,
-  id: string,
-  { key, asked, run }: Attempt,
-): Promise<Response> {
-  const { db } = runtime;
-  const [isOwn, fingerprint] = [eq(idempotentCalls.id, id), sha256(key + asked)];
-  const cipherKey = sha256(loadSecret(runtime.home) + actor.id + key);
-  // Stored before the call acts, so that not even a crash lets a retry act again.
-  const claimed = await db
-    .insert(idempotentCalls)
-    .values({ id, fingerprint })
-    .onConflictDoNothing()
-    .returning();
-  if (claimed.length > 0) {
-    const response = await run().catch((error) => errorResponse(runtime, error));
-    // A refusal changed nothing, so its key is free again.
-    if (response.status >= 400 && response.status < 500) await db.delete(idempotentCalls).where(isOwn);
-    else
-      await db
-        .update(idempotentCalls)
-        .set({
-          status: response.status,
-          answer: await symmetricEncrypt({ key: cipherKey, data: await response.clone().text() }),
-        })
-        .where(isOwn);
-    return response;
-  }
+/** A stored answer is the ids of the agents in it, by which a purge finds it, then this, then its encrypted body. */
+const SEPARATOR = ";";
+const AGENT_ID = /ag_[0-9a-f]{16}/g;
+const PURGED_ANSWER = SEPARATOR;
 
-  const [earlier] = await db.select().from(idempotentCalls).where(isOwn);
+async function seal(body: string, key: string): Promise<string> {
+  return (
+    unique(body.match(AGENT_ID) ?? []).join() + SEPARATOR + (await symmetricEncrypt({ key, data: body }))
+  );
+}
+
+async function replay(
+  earlier: typeof idempotentCalls.$inferSelect | undefined,
+  fingerprint: string,
+  cipherKey: string,
+): Promise<Response> {
   if (earlier?.fingerprint !== fingerprint)
     throw new CurfewError(
       "INVALID_ARGUMENT",
       "That Idempotency-Key was used for a different request.",
       "Use a new key for each new request.",
     );
-  if (!earlier.status || !earlier.answer)
+  const { status, answer } = earlier;
+  if (!status || !answer)
     throw new CurfewError(
       "CONFLICT",
       "The first request with that Idempotency-Key was cut off, and may have acted.",
       "Look in the log, and use a new key if it did not.",
     );
-  const body = await symmetricDecrypt({ key: cipherKey, data: earlier.answer });
+  if (answer === PURGED_ANSWER)
+    throw new CurfewError(
+      "CONFLICT",
+      `The first request with that Idempotency-Key was answered ${status}, and that answer has been purged.`,
+      "Nothing was done again. The log has what it did.",
+    );
+  const body = await symmetricDecrypt({ key: cipherKey, data: answer.slice(answer.indexOf(SEPARATOR) + 1) });
   return new Response(body, {
-    status: earlier.status,
+    status,
     headers: { "Content-Type": "application/json", "Idempotent-Replayed": "true" },
   });
+}
+
+async function attempt(
+  { runtime, actor }: Context,
+  id: string,
+  { key, asked, run }: Attempt,
+): Promise<Response> {
+  const [isOwn, fingerprint] = [eq(idempotentCalls.id, id), sha256(key + asked)];
+  const cipherKey = sha256(loadSecret(runtime.home) + actor.id + key);
+  const find = async (): Promise<typeof idempotentCalls.$inferSelect | undefined> =>
+    (await runtime.db.select().from(idempotentCalls).where(isOwn))[0];
+  // A replay writes nothing, so it works on a full disk.
+  const earlier = await find();
+  if (earlier) return replay(earlier, fingerprint, cipherKey);
+  // Stored before the call acts, so that not even a crash lets a retry act again.
+  const claimed = await write(runtime, (tx) =>
+    tx.insert(idempotentCalls).values({ id, fingerprint }).onConflictDoNothing().returning(),
+  );
+  if (claimed.length === 0) return replay(await find(), fingerprint, cipherKey);
+
+  const response = await run().catch((error) => errorResponse(runtime, error));
+  const { status } = response;
+  // A refusal changed nothing, so its key is free again.
+  const answer = status >= 400 && status < 500 ? null : await seal(await response.clone().text(), cipherKey);
+  await write(runtime, async (tx) => {
+    if (answer) await tx.update(idempotentCalls).set({ status, answer }).where(isOwn);
+    else await tx.delete(idempotentCalls).where(isOwn);
+    // The call has acted, and its caller must hear so.
+  }).catch((err) => runtime.logger.error({ err }, "the answer for an Idempotency-Key could not be stored"));
+  return response;
 }
 
 /** Runs a call once for each caller and key. A retry waits for the first, and gets its answer. */
@@ -77,6 +103,23 @@ export function once(ctx: Context, call: Attempt): Promise<Response> {
   return ctx.runtime.supervisor.turns.take(id, () => attempt(ctx, id, call));
 }
 
-export async function pruneIdempotentCalls({ db }: Runtime): Promise<void> {
-  await db.delete(idempotentCalls).where(lt(idempotentCalls.createdAt, new Date(Date.now() - KEEP_MS)));
+/** Drops the answers that may quote these agents. Their keys stay used, so that a retry still does not act. */
+export async function purgeAnswers(tx: Transaction, agentIds: string[]): Promise<void> {
+  const { answer } = idempotentCalls;
+  const concerned = sql`string_to_array(split_part(${answer}, ${SEPARATOR}, 1), ',')`;
+  const purged = sql`array(select jsonb_array_elements_text(${JSON.stringify(agentIds)}::text::jsonb))`;
+  // Version 0.1.0 stored no ids.
+  const isUnlabelled = notLike(answer, `%${SEPARATOR}%`);
+  await tx
+    .update(idempotentCalls)
+    .set({ answer: PURGED_ANSWER })
+    .where(or(sql`${concerned} && ${purged}`, isUnlabelled));
+}
+
+export async function pruneIdempotentCalls(runtime: Runtime): Promise<void> {
+  await deleteExpired(
+    runtime,
+    idempotentCalls,
+    lt(idempotentCalls.createdAt, new Date(Date.now() - KEEP_MS)),
+  );
 }

@@ -1,9 +1,11 @@
+import fs from "node:fs";
 import {
   and,
   type Column,
   eq,
   gte,
   inArray,
+  isNotNull,
   isNull,
   lt,
   ne,
@@ -11,23 +13,29 @@ import {
   or,
   type SQL,
   type SQLWrapper,
+  sql,
 } from "drizzle-orm";
 import { z } from "zod";
-import type { Reader } from "@/db/database";
+import type { Reader, Transaction } from "@/db/database";
 import { agents, messages, texts, textUses } from "@/db/schema";
 import { OPEN_MESSAGE_STATUSES } from "@/db/types";
 import { requireKnownAgent } from "@/lib/agents/targets";
+import { purgeAnswers } from "@/lib/api/idempotency";
 import { authorize } from "@/lib/auth/authorize";
+import { briefingFrom, handoffFolder } from "@/lib/conversations/handoff";
 import { type Context, write } from "@/lib/runtime/runtime";
-import { plural } from "@/lib/util/format";
 import { parseInput, plainText, reasonText } from "@/lib/util/parse";
 import { appendEvent } from "./append";
 import { timeInput } from "./filter";
+import { hasTasks, PURGED, purgeTasks } from "./purge-tasks";
+import { describePurged } from "./purge-wording";
 
 export interface Purged {
   /** Screens and handoffs. */
   texts: number;
   messages: number;
+  /** How many agents lost their task and open tasks. */
+  tasks: number;
 }
 
 export const purgeSchema = z
@@ -40,13 +48,11 @@ export const purgeSchema = z
   })
   .refine(({ agent, before }) => agent || before, "Name an agent, or a time before which to purge");
 
-const PURGED = "(purged)";
-
 function scopeOf(
   db: Reader,
   agent: string | undefined,
   before: Date | undefined,
-): Record<"text" | "message", SQL | undefined> {
+): Record<"text" | "message" | "owner" | "settled", SQL | undefined> {
   const named =
     agent &&
     db
@@ -62,22 +68,45 @@ function scopeOf(
   // A named agent's text goes even if another showed the same: it holds the same secrets.
   const isStillWanted =
     before && !agent ? or(gte(textUses.at, before), inArray(textUses.agentId, registry)) : undefined;
+  const text = and(
+    inArray(texts.hash, hashesWhere(isOld)),
+    isStillWanted && notInArray(texts.hash, hashesWhere(isStillWanted)),
+  );
+  // A task has no time of its own, so it is as old as its agent's end.
+  const settled = and(isOwner(agents.id), before && lt(agents.endedAt, before));
+  const ended = db
+    .select({ id: agents.id })
+    .from(agents)
+    .where(and(settled, isNotNull(agents.endedAt)));
+  // A handoff is quoted to whichever agent takes over, under any name.
+  const briefings = db
+    .select({ text: sql`${briefingFrom("")}::text || ${texts.text}` })
+    .from(texts)
+    .where(text);
   return {
-    text: and(
-      inArray(texts.hash, hashesWhere(isOld)),
-      isStillWanted && notInArray(texts.hash, hashesWhere(isStillWanted)),
-    ),
-    // A briefing quotes a handoff.
+    text,
     message: and(
-      isOwner(messages.agentId),
-      notInArray(messages.status, OPEN_MESSAGE_STATUSES),
+      or(
+        and(isOwner(messages.agentId), before && lt(messages.createdAt, before)),
+        inArray(messages.text, briefings),
+      ),
+      or(notInArray(messages.status, OPEN_MESSAGE_STATUSES), inArray(messages.agentId, ended)),
       ne(messages.text, PURGED),
-      before && lt(messages.createdAt, before),
     ),
+    owner: isOwner(agents.id),
+    settled,
   };
 }
 
-/** Deletes saved screens, handoffs and sent messages. The log holds only their hashes, so it stays whole. */
+async function purgeMessages(tx: Transaction, scope: SQL | undefined): Promise<void> {
+  await tx
+    .update(messages)
+    .set({ status: "withdrawn", detail: "It was purged first." })
+    .where(and(scope, inArray(messages.status, OPEN_MESSAGE_STATUSES)));
+  await tx.update(messages).set({ text: PURGED }).where(scope);
+}
+
+/** Deletes saved screens, handoffs, messages and tasks. The log holds none of them, so it stays whole. */
 export async function purgeTexts(ctx: Context, input: unknown): Promise<{ purged: Purged }> {
   authorize(ctx, "purge screens and handoffs");
   const { agent: target, before, reason, dryRun } = parseInput(purgeSchema, input);
@@ -87,21 +116,26 @@ export async function purgeTexts(ctx: Context, input: unknown): Promise<{ purged
     const purged = {
       texts: await tx.$count(texts, scope.text),
       messages: await tx.$count(messages, scope.message),
+      tasks: await tx.$count(agents, and(scope.settled, hasTasks)),
     };
     if (dryRun) return { purged };
+    const idsOf = async (where: SQL | undefined): Promise<string[]> =>
+      (await tx.select({ id: agents.id }).from(agents).where(where)).map(({ id }) => id);
+    const recipients = tx.select({ id: messages.agentId }).from(messages).where(scope.message);
+    await purgeAnswers(tx, await idsOf(or(scope.owner, inArray(agents.id, recipients))));
+    // Briefings are found by their handoffs, so they go first.
+    await purgeMessages(tx, scope.message);
     await tx.delete(texts).where(scope.text);
-    await tx.update(messages).set({ text: PURGED }).where(scope.message);
-    const [only, ...namesakes] = agent
-      ? await tx
-          .select()
-          .from(agents)
-          .where(or(eq(agents.id, agent), eq(agents.name, agent)))
-      : [];
+    await purgeTasks(tx, scope.settled);
+    // A handoff that was written and never collected.
+    for (const id of await idsOf(and(scope.settled, isNotNull(agents.endedAt))))
+      fs.rmSync(handoffFolder(ctx.runtime.home, id), { recursive: true, force: true });
+    const [only, ...namesakes] = agent ? await tx.select().from(agents).where(scope.owner) : [];
     await appendEvent(tx, ctx, {
       type: "texts.purged",
       agent: namesakes.length === 0 ? only : undefined,
       reason,
-      summary: `Purged ${plural(purged.texts, "screen or handoff", "screens and handoffs")} and ${plural(purged.messages, "message")}${only ? ` of ${only.name}` : ""}${before ? ` from before ${before.toISOString()}` : ""}.`,
+      summary: `Purged ${describePurged(purged)}${only ? ` of ${only.name}` : ""}${before ? ` from before ${before.toISOString()}` : ""}.`,
       data: purged,
     });
     return { purged };

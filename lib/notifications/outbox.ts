@@ -2,6 +2,7 @@ import { and, eq, lt, lte, ne, type SQL } from "drizzle-orm";
 import type { Reader } from "@/db/database";
 import { type DeliveryRow, deliveries, webhooks } from "@/db/schema";
 import { appendEvent } from "@/lib/log/append";
+import { deleteExpired } from "@/lib/runtime/delete-expired";
 import { type Runtime, SUPERVISOR, write } from "@/lib/runtime/runtime";
 import type { Notice } from "./notice";
 import { type Failure, send } from "./send";
@@ -55,8 +56,7 @@ export async function emptyOutbox(runtime: Runtime, webhookId: string, abort: Ab
   }
 }
 
-export async function pruneDeliveries({ db }: Runtime): Promise<void> {
-  await db
-    .delete(deliveries)
-    .where(and(ne(deliveries.status, "pending"), lt(deliveries.createdAt, new Date(Date.now() - KEEP_MS))));
+export async function pruneDeliveries(runtime: Runtime): Promise<void> {
+  const isOld = lt(deliveries.createdAt, new Date(Date.now() - KEEP_MS));
+  await deleteExpired(runtime, deliveries, and(ne(deliveries.status, "pending"), isOld));
 }

@@ -17,10 +17,10 @@ import type { Context } from "@/lib/runtime/runtime";
 import { parseInput } from "@/lib/util/parse";
 import { admit, freezeObstacleOf, needsReason } from "./admission";
 import { examineAll, nothingFound } from "./examine";
+import { listOpenTasks } from "./open-tasks";
 import { reachOf, type SparedAgent } from "./reach";
 import { needsConsent, type Order } from "./record";
 import { namedAgents, type OperationRequest, requestSchema } from "./request-input";
-import { describeOpenTasks } from "./steps/verify-work";
 
 export interface AgentImpact {
   agent: AgentView;
@@ -136,7 +136,7 @@ export async function impactOf(
         [
           loss?.copy !== "never" && describeRisk(work, { diskDies: loss?.takesWork }),
           ...otherWork.map(({ risk }) => risk),
-          describeOpenTasks(agent),
+          listOpenTasks(agent.openTasks),
         ]
           .filter(Boolean)
           .join(" ") || null,

@@ -8,6 +8,7 @@ import { authorize } from "@/lib/auth/authorize";
 import { CurfewError } from "@/lib/errors";
 import type { Context } from "@/lib/runtime/runtime";
 import { cursor, pageSize, parseInput, plainText } from "@/lib/util/parse";
+import { withOpenTasksListed } from "./open-tasks";
 import { isUnderWay } from "./progress";
 import { untilNoneRuns } from "./wait";
 
@@ -76,6 +77,7 @@ async function findOperations(db: Reader, query: Query): Promise<OperationPage> 
       demo: agents.demo,
       workspace: agents.workspace,
       handoffText: texts.text,
+      openTasks: agents.openTasks,
     })
     .from(operations)
     .innerJoin(agents, eq(agents.id, operations.agentId))
@@ -95,9 +97,13 @@ async function findOperations(db: Reader, query: Query): Promise<OperationPage> 
     .limit(limit + 1);
   const page = rows.slice(0, limit);
   return {
-    operations: page.map(({ operation: { seq: _, ...operation }, handoffText, ...agent }) => ({
+    operations: page.map(({ operation: { seq: _, ...operation }, handoffText, openTasks, ...agent }) => ({
       ...operation,
       ...agent,
+      steps: withOpenTasksListed(
+        operation.steps,
+        workspace && workspace !== agent.workspace ? [] : openTasks,
+      ),
       receipt: isUnderWay(operation.status)
         ? null
         : withHandoff(operation.receipt, workspace && workspace !== agent.workspace ? null : handoffText),

@@ -47,7 +47,7 @@ const overview = z.object({
   actors: texts,
   workspaces: texts,
 });
-const purged = z.object({ purged: z.object({ texts: z.int(), messages: z.int() }) });
+const purged = z.object({ purged: z.object({ texts: z.int(), messages: z.int(), tasks: z.int() }) });
 
 export const logRoutes: Route[] = [
   route(
@@ -89,7 +89,7 @@ export const logRoutes: Route[] = [
   ),
   route(
     "POST /log/purge",
-    { summary: "Delete saved screens, handoffs and messages", input: purgeSchema, answer: purged },
+    { summary: "Delete saved screens, handoffs, messages and tasks", input: purgeSchema, answer: purged },
     (ctx, { input }) => purgeTexts(ctx, input),
   ),
   route(

@@ -2,6 +2,7 @@ import { pipeline } from "node:stream/promises";
 import { type Command, Option } from "commander";
 import type { EventPage } from "@/lib/log/list";
 import type { Purged } from "@/lib/log/purge";
+import { describePurged } from "@/lib/log/purge-wording";
 import type { Integrity } from "@/lib/log/verify";
 import { LOG_VIEWS } from "@/lib/log/views";
 import { plural } from "@/lib/util/format";
@@ -110,14 +111,12 @@ async function purge(flags: LogFlags): Promise<void> {
   if (!agent && !before) throw new UsageError("Nothing to purge was named.", "Add --agent or --before.");
   const run = (dryRun: boolean): Promise<{ purged: Purged }> =>
     new Client().post("/log/purge", { agent, before, reason, dryRun });
-  const amount = ({ purged }: { purged: Purged }): string =>
-    `${plural(purged.texts, "screen or handoff", "screens and handoffs")} and ${plural(purged.messages, "message")}`;
   if (!dryRun && !flags.yes) {
     requireTerminal(flags, "A purge cannot be undone", "Add --yes, or count with --dry-run.");
-    await confirmOrThrow(`Delete ${amount(await run(true))} for good?`);
+    await confirmOrThrow(`Delete ${describePurged((await run(true)).purged)} for good?`);
   }
   await answer(flags, await run(dryRun), (result) =>
-    print(`${dryRun ? "Would purge" : "Purged"} ${amount(result)}.`),
+    print(`${dryRun ? "Would purge" : "Purged"} ${describePurged(result.purged)}.`),
   );
 }
 
@@ -136,7 +135,7 @@ export function addLogCommands(program: Command): void {
     "curfew log --actor dana",
   );
   withCommonFlags(log.command("purge"), "reason", "yes", "dryRun")
-    .description("delete saved screens, handoffs and messages; the log itself stays whole")
+    .description("delete saved screens, handoffs, messages and tasks; the log itself stays whole")
     .option("--agent <agent>", "those of one agent")
     .option("--before <time>", "those of ended agents from before this time")
     .action(purge);

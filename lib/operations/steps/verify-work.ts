@@ -1,4 +1,3 @@
-import type { AgentRow } from "@/db/schema";
 import { withFreshCliState } from "@/lib/agents/cli-state";
 import { diskOf, lossOf } from "@/lib/agents/disk";
 import { otherWorkOf, sharersOf } from "@/lib/agents/other-work";
@@ -8,12 +7,9 @@ import { Unreachable } from "@/lib/drivers/unreachable";
 import { checkWork, describeRisk, type Work } from "@/lib/git/work";
 import { unique } from "@/lib/util/collections";
 import { listSome, plural } from "@/lib/util/format";
+import { countOpenTasks } from "../open-tasks";
 import type { StepContext, StepResult } from "../step";
 import { ask } from "./ask";
-
-export function describeOpenTasks({ openTasks }: AgentRow): string | null {
-  return openTasks.length > 0 ? `${plural(openTasks.length, "open task")}: ${listSome(openTasks)}.` : null;
-}
 
 function describeClean(work: Work): string {
   if (work.state !== "repository") return "Its directory is not a git repository.";
@@ -68,7 +64,7 @@ export async function verifyWork(given: StepContext): Promise<StepResult> {
     const { status, detail } = await runtime.backends.health(agent.backend);
     if (status !== "ok") throw new Unreachable(detail);
   }
-  const openTasks = describeOpenTasks(agent);
+  const openTasks = countOpenTasks(agent.openTasks);
   const elsewhere = await otherWorkOf(runtime, agent, (directory) => checkWork(directory, abort));
   const risk = [uncommitted, ...elsewhere.map((other) => other.risk), openTasks].filter(Boolean).join(" ");
   if (!risk) return { status: "succeeded", detail: describeClean(work) };

@@ -4,7 +4,7 @@ import { type AgentRow, type RequestRow, requests } from "@/db/schema";
 import { hasEnded } from "@/lib/agents/phases";
 import { CurfewError } from "@/lib/errors";
 import { LIMITS } from "@/lib/limits";
-import { awaitApproval, type Batch } from "@/lib/operations/create";
+import { awaitApproval, type Batch, countIfRepeated } from "@/lib/operations/create";
 import { allUsers } from "@/lib/people/store";
 import { allDone } from "@/lib/util/batched";
 import { unique } from "@/lib/util/collections";
@@ -43,6 +43,8 @@ export async function openRequest(
   const pending = await pendingRequests(tx);
   const earlier = pending.find((request) => isSameAsk(batch, named, request));
   if (earlier) {
+    countIfRepeated(batch, named);
+    if (batch.isOnlyCounted) return earlier;
     await logRequest(tx, ctx, earlier, {
       type: "request.repeated",
       reason,

@@ -24,8 +24,10 @@ export class AgentRates {
       `An agent may ask for ${limiter.points} ${kind} a minute.`,
       `Try again in ${Math.ceil(excess.msBeforeNext / 1000)} s.`,
     );
-    // Only the first, or the flood would go into the log instead.
-    if (excess.consumedPoints === limiter.points + 1)
+    // Only the first of a minute can have its own event.
+    const attempt = { kind: `too many ${kind} (${error.code})`, content: error.message };
+    if (excess.consumedPoints > limiter.points + 1) ctx.runtime.futileAttempts.count(ctx, attempt);
+    else if (ctx.runtime.futileAttempts.admit(ctx, attempt))
       await write(ctx.runtime, (tx) =>
         appendEvent(tx, ctx, { type: "call.refused", summary: error.message, data: { code: error.code } }),
       );

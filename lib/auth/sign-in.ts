@@ -29,14 +29,13 @@ async function admit(
   return { cookies };
 }
 
-function recordFailure(runtime: Runtime, summary: string, address: string): Promise<void> {
-  return write(runtime, (tx) =>
-    appendEvent(
-      tx,
-      { actor: SYSTEM, channel: "web" },
-      { type: "session.refused", summary, data: { address } },
-    ),
-  );
+async function recordFailure(runtime: Runtime, summary: string, address: string): Promise<void> {
+  const origin = { actor: SYSTEM, channel: "web" } as const;
+  // A summary names an account at most, and nothing that was typed.
+  if (runtime.futileAttempts.admit(origin, { kind: `sign-in (${summary})` }))
+    await write(runtime, (tx) =>
+      appendEvent(tx, origin, { type: "session.refused", summary, data: { address } }),
+    );
 }
 
 /** A link that signs one browser in as the caller. */

@@ -101,6 +101,11 @@ export async function stopAll(ctx: Context, request: unknown): Promise<BatchAnsw
     const { drained, spared } = await divide(tx, ctx, input);
     const order = orderOf(input);
     const recorded = await recordBatch(tx, ctx, drained, order);
+    const isLogged =
+      drained.length > 0
+        ? !recorded.isOnlyCounted
+        : ctx.runtime.futileAttempts.admit(ctx, { kind: "stop all (nothing to stop)" });
+    if (!isLogged) return { recorded, spared };
     await appendEvent(tx, ctx, {
       type: "stop-all.requested",
       verb: order.verb,

@@ -21,6 +21,7 @@ export type EventType =
   | "key.pressed"
   | "attention.requested"
   | "call.refused"
+  | "attempts.merged"
   | `session.${"started" | "refused" | "ended"}`
   | `user.${"added" | "invited" | "changed" | "removed"}`
   | "invitation.accepted"

@@ -20,7 +20,8 @@ export async function loggingRefusal<Answer>(
         summary: error.message,
         data: { call, code: error.code, ...error.concerns },
       } as const;
-      await write(ctx.runtime, (tx) => appendEvent(tx, ctx, event));
+      if (ctx.runtime.futileAttempts.admit(ctx, { kind: `${call} (${error.code})`, content: event }))
+        await write(ctx.runtime, (tx) => appendEvent(tx, ctx, event));
       error.isOnRecord = true;
     }
     throw error;

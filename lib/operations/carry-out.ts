@@ -23,7 +23,7 @@ export async function carryOut(
     case "gate-only":
       return recordGateOnly(tx, batch, part);
     case "repeat":
-      if (!waiting)
+      if (!waiting && !batch.isOnlyCounted)
         await logFor(
           tx,
           { ...admission.operation, reason: batch.reason },

@@ -18,6 +18,8 @@ export interface Batch {
   verb: Verb;
   reason: string | null;
   options: OperationOptions;
+  /** It changes nothing, and its caller has sent so many like it that it is counted instead of logged. */
+  isOnlyCounted?: boolean;
 }
 
 /** One agent's part in a batch that is approved. */
@@ -78,6 +80,7 @@ async function insert(tx: Transaction, batch: Batch, agent: AgentRow, fields: Fi
     ...fields,
   });
   const operation = await getOperation(tx, values.id);
+  if (batch.isOnlyCounted) return operation;
   await logFor(tx, operation, agent, {
     type: "operation.requested",
     summary: `${ctx.actor.name} asked to ${verb} ${agent.name}.`,
@@ -162,6 +165,13 @@ export async function recordGateOnly(
   return operation;
 }
 
+/** For a batch that changes nothing. */
+export function countIfRepeated(batch: Batch, agents: AgentRow[]): void {
+  const { ctx, verb, reason } = batch;
+  const attempt = { kind: `${verb} (nothing new)`, content: [agents.map(({ id }) => id), reason], agents };
+  batch.isOnlyCounted = !ctx.runtime.futileAttempts.admit(ctx, attempt);
+}
+
 /** In a batch, one agent's refusal is that agent's result and holds up no other. */
 export async function recordRefusal(
   tx: Transaction,
@@ -170,9 +180,12 @@ export async function recordRefusal(
   cause: string,
   waiting?: OperationRow,
 ): Promise<OperationRow> {
+  const summary = `Refused. ${cause}`;
+  if (batch.isOnlyCounted)
+    return insert(tx, batch, agent, { status: "failed", steps: [], summary, endedAt: new Date() });
   const operation = waiting
     ? { ...waiting, steps: [] }
     : await insert(tx, batch, agent, { status: "failed", steps: [] });
-  await closeOperation(tx, operation, agent, "failed", `Refused. ${cause}`);
+  await closeOperation(tx, operation, agent, "failed", summary);
   return operation;
 }

@@ -11,7 +11,7 @@ import { allDone } from "@/lib/util/batched";
 import { newId } from "@/lib/util/ids";
 import { type Admission, admit, needsReason } from "./admission";
 import { carryOut } from "./carry-out";
-import { type Batch, recordRefusal } from "./create";
+import { type Batch, countIfRepeated, recordRefusal } from "./create";
 import { currentStep } from "./progress";
 import { reachOf } from "./reach";
 
@@ -31,6 +31,7 @@ export interface Recorded {
   requestId: string | null;
   operationIds: string[];
   repeated: string[];
+  isOnlyCounted?: boolean;
 }
 
 interface Decision {
@@ -87,6 +88,7 @@ async function holdForApproval(
     requestId: request.id,
     operationIds,
     repeated: request.batchId === batch.id ? [] : operationIds,
+    isOnlyCounted: batch.isOnlyCounted,
   };
 }
 
@@ -126,6 +128,8 @@ export async function recordBatch(
   const { grant } = terms;
   if (!grant) return holdForApproval(tx, batch, named, decisions, order.escalatesOperationId);
 
+  const isFutile = decisions.every(({ admission: { kind } }) => kind === "refuse" || kind === "repeat");
+  if (isFutile && agents.length > 0) countIfRepeated(batch, agents);
   const results = await allDone(
     decisions.map(({ agent, admission }) => {
       if (admission.kind === "start" && terms.escalation === "needs-approval")
@@ -142,5 +146,6 @@ export async function recordBatch(
     repeated: decisions.flatMap(({ admission }) =>
       admission.kind === "repeat" ? [admission.operation.id] : [],
     ),
+    isOnlyCounted: batch.isOnlyCounted,
   };
 }

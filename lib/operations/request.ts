@@ -39,16 +39,21 @@ async function logRefusal(ctx: Context, request: OperationRequest, error: unknow
   if (!isCurfewError(error)) throw error;
   const { verb, reason, targets } = request;
   const named: AgentRow[] = await namedAgents(ctx.runtime.db, ctx, request).catch(() => []);
-  await write(ctx.runtime, (tx) =>
-    appendEvent(tx, ctx, {
-      type: "operation.refused",
-      agent: named.length === 1 ? named[0] : undefined,
-      verb,
-      reason,
-      summary: error.message,
-      data: { code: error.code, targets: targets.slice(0, 20), ...concerning(named) },
-    }),
-  );
+  const event = {
+    type: "operation.refused",
+    agent: named.length === 1 ? named[0] : undefined,
+    verb,
+    reason,
+    summary: error.message,
+    data: { code: error.code, targets: targets.slice(0, 20), ...concerning(named) },
+  } as const;
+  const attempt = {
+    kind: `${verb} (${error.code})`,
+    content: [targets, reason, error.message],
+    agents: named,
+  };
+  if (ctx.runtime.futileAttempts.admit(ctx, attempt))
+    await write(ctx.runtime, (tx) => appendEvent(tx, ctx, event));
   throw Object.assign(error, { isOnRecord: true });
 }
 
@@ -71,7 +76,7 @@ async function record(ctx: Context, request: OperationRequest): Promise<Recorded
 
 export async function viewRecorded(
   { runtime }: Context,
-  { operationIds, ...recorded }: Recorded,
+  { operationIds, isOnlyCounted: _, ...recorded }: Recorded,
 ): Promise<BatchView> {
   runtime.supervisor.advanceSoon();
   return { ...recorded, operations: await viewOperations(runtime.db, operationIds) };

@@ -12,6 +12,7 @@ import type { Backends } from "@/lib/drivers/backends";
 import type { Discoveries } from "@/lib/drivers/discoveries";
 import type { Harnesses } from "@/lib/harnesses/registry";
 import type { Checkpoints } from "@/lib/log/checkpoints";
+import type { FutileAttempts } from "@/lib/log/futile-attempts";
 import type { LogSearch } from "@/lib/log/search";
 import type { Integrity } from "@/lib/log/verify";
 import type { OtherTool } from "@/lib/other-tools/tool";
@@ -45,6 +46,7 @@ export interface Runtime {
   auth: Auth;
   signInLimits: SignInLimits;
   agentRates: AgentRates;
+  futileAttempts: FutileAttempts;
   metrics: Metrics;
   checkpoints: Checkpoints;
   logSearch: LogSearch;

@@ -11,6 +11,7 @@ import { createBackends } from "@/lib/drivers/create";
 import { Discoveries } from "@/lib/drivers/discoveries";
 import { Harnesses } from "@/lib/harnesses/registry";
 import { Checkpoints } from "@/lib/log/checkpoints";
+import { FutileAttempts } from "@/lib/log/futile-attempts";
 import { lastSeq } from "@/lib/log/head";
 import { LogSearch } from "@/lib/log/search";
 import { checkLog } from "@/lib/log/verify";
@@ -50,6 +51,7 @@ export interface StartedRuntime {
 
 const MAINTENANCE_INTERVAL_MS = 5 * 60_000;
 const CHECKPOINT_INTERVAL_MS = 1000;
+const MERGE_INTERVAL_MS = 1000;
 const DISK_INTERVAL_MS = 2000;
 const FOLLOW_INTERVAL_MS = 500;
 
@@ -98,6 +100,7 @@ export async function startRuntime(options: RuntimeOptions): Promise<StartedRunt
     auth: createAuth({ db: database.db, home, publicUrl, sso: config.sso, logger }),
     signInLimits: new SignInLimits(),
     agentRates: new AgentRates(),
+    futileAttempts: new FutileAttempts(),
     metrics: new Metrics(() => runtime, startSeq),
     checkpoints: new Checkpoints(database.db, home.checkpointKey, config.checkpoints ?? home.checkpoints),
     logSearch: new LogSearch(database.db, rightOfWay.giveWay),
@@ -132,6 +135,9 @@ export async function startRuntime(options: RuntimeOptions): Promise<StartedRunt
     CHECKPOINT_INTERVAL_MS,
     (err) => logger.error({ err }, "the log could not be summarised"),
   );
+  const reportUnmerged = (err: unknown): void =>
+    logger.error({ err }, "refused attempts could not be logged");
+  const merging = repeat(() => runtime.futileAttempts.flush(runtime), MERGE_INTERVAL_MS, reportUnmerged);
   const diskWatch = repeat(diskWatcher(runtime), DISK_INTERVAL_MS, (err) =>
     logger.error({ err }, "the disk reserve could not be refilled"),
   );
@@ -149,7 +155,10 @@ export async function startRuntime(options: RuntimeOptions): Promise<StartedRunt
   async function stop(): Promise<void> {
     runtime.changes.close();
     stopping.abort();
-    await Promise.all([runtime.supervisor, maintenance, summarising, diskWatch].map((part) => part.stop()));
+    await Promise.all(
+      [runtime.supervisor, maintenance, summarising, merging, diskWatch].map((part) => part.stop()),
+    );
+    await runtime.futileAttempts.flush(runtime, { all: true }).catch(reportUnmerged);
     for (const loop of [signing, following]) await loop.now().then(loop.stop);
     for (const driver of backends.values()) driver.close();
     await replicas.stop();

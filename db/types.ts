@@ -118,6 +118,8 @@ export interface RescueRef {
   outside?: { path: string; repository: string; ref: string }[];
   /** Files whose staged version is under the ref with `-staged` added. */
   staged?: string[];
+  /** Uncommitted files in it that may hold secrets. */
+  secrets?: string[];
   /** Snapshots of other directories that the agent has been in, where those had changes. */
   others?: { repository: string; ref: string }[];
 }

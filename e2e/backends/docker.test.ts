@@ -131,6 +131,11 @@ describe("with an engine that is found through DOCKER_HOST", () => {
       `curfew-${agent.id}`,
     ]);
     expect(curfew.git(cwd, "show", `${receipt.rescueRef}:new.txt`)).toBe("new");
+
+    // What a container writes into its repository must not lead Curfew to the rest of this machine.
+    fs.writeFileSync(`${cwd}/.git/objects/info/alternates`, `${curfew.repository()}/.git/objects\n`);
+    expect((await curfew.api(`/agents/${agent.id}/work`)).work.cause).toContain("borrows");
+    expect((await curfew.api(`/agents/${agent.id}/rescue`)).trouble).toContain("borrows");
   });
 
   test("an agent in a container cannot reach this machine through a child", async () => {

@@ -47,6 +47,7 @@ test("an agent that exited shows its leftovers with a way to end them, and its w
   curfew,
 }) => {
   const cwd = curfew.repository({ dirty: true });
+  fs.writeFileSync(`${cwd}/.env`, "KEY=hush\n");
   await curfew.spawn("litterer", sh("setsid sleep 180 >/dev/null 2>&1 & sleep 0.5"), { cwd });
   await expect(rowOf(page, "litterer")).toContainText("Exited, 1 left");
   await page.getByRole("link", { name: "litterer" }).click();
@@ -54,6 +55,9 @@ test("an agent that exited shows its leftovers with a way to end them, and its w
   await confirm(page, "Kill", "Killed");
   expect(pidsIn(cwd)).toEqual([]);
 
+  await expect(page.getByText("Its contents are not shown")).toBeVisible();
+  await expect(page.getByText("Do not push this snapshot").first()).toBeVisible();
+  await expect(page.getByText("KEY=hush")).toHaveCount(0);
   await button(page, "Make a branch").click();
   await expect(page.getByText("It is now branch")).toBeVisible();
   expect(curfew.git(cwd, "show", "rescue/litterer:new.txt")).toBe("new");

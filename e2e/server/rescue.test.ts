@@ -121,3 +121,19 @@ test("a snapshot of 70 MB shows a shortened diff, and its patch is whole", async
   curfew.git(cwd, "apply", `${cwd}.patch`);
   expect(fs.readFileSync(`${cwd}/b.log`, "utf8") === log).toBe(true);
 });
+
+test("the receipt warns against pushing a snapshot with a .env, and nothing shows what is in that", async () => {
+  const cwd = curfew.repository({ dirty: true });
+  fs.writeFileSync(`${cwd}/.env`, "KEY=hush\n");
+  curfew.git(cwd, "add", ".env");
+  const agent = await curfew.spawn("secretive", SLEEPER, { cwd });
+  const work = await curfew.api(`/agents/${agent.id}/work`);
+  const { receipt } = await curfew.perform("force-kill", agent);
+  const [shown, patch] = await Promise.all(
+    [[], ["--patch"]].map((flags) => curfew.run(["rescue", "secretive", ...flags])),
+  );
+  for (const said of [receipt.warnings[0], shown.stdout]) expect(said).toMatch(/Do not push.*: \.env\./);
+  for (const diff of [work.diff.patch, (await rescueOf(agent)).diff.patch, shown.stdout, patch.stdout])
+    expect([diff.includes("+changed"), diff.includes("hush")]).toEqual([true, false]);
+  expect(curfew.git(cwd, "show", `${receipt.rescueRef}:.env`)).toBe("KEY=hush");
+});

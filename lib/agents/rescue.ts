@@ -78,7 +78,7 @@ export async function showRescue(ctx: Context, agentId: string): Promise<RescueV
   };
 }
 
-/** The snapshot's changes as a patch that `git apply` takes, binary files included. */
+/** The snapshot's changes as a patch that `git apply` takes, with binary files and without those that may hold secrets. */
 export async function rescuePatch(ctx: Context, agentId: string): Promise<ReadableStream<Uint8Array>> {
   authorize(ctx, "look into agents");
   return onKeeper(ctx, patchOf, await getAgent(ctx.runtime.db, agentId));

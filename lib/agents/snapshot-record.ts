@@ -9,7 +9,16 @@ import type { AgentSnapshot } from "./take-snapshot";
 const MOST_STORED_PATHS = 1000;
 const MOST_NAMED_PATHS = 20;
 
-function recordOf({ repository, ref, leftOut, nested, outside, staged, others }: AgentSnapshot): RescueRef {
+function recordOf({
+  repository,
+  ref,
+  leftOut,
+  nested,
+  outside,
+  staged,
+  secrets,
+  others,
+}: AgentSnapshot): RescueRef {
   return {
     repository,
     ref,
@@ -18,6 +27,7 @@ function recordOf({ repository, ref, leftOut, nested, outside, staged, others }:
     leftOut: leftOut.slice(0, MOST_STORED_PATHS),
     leftOutCount: leftOut.length,
     staged: staged.slice(0, MOST_STORED_PATHS),
+    secrets: secrets.slice(0, MOST_STORED_PATHS),
     others: others
       .filter(({ hasChanges }) => hasChanges)
       .map((other) => ({ repository: other.repository, ref: other.ref })),
@@ -37,13 +47,21 @@ export function afterFailure(error: unknown): Partial<AgentRow> {
   return { rescueFailure: describeFailure(error), pendingRescue: null };
 }
 
-/** Where the parts are that the snapshot's own commit does not hold. */
-export function notesOn({ nested = [], outside = [], staged = [], others = [] }: RescueRef): string[] {
+/** What must not be pushed, and where the parts are that the snapshot's own commit does not hold. */
+export function notesOn({
+  nested = [],
+  outside = [],
+  staged = [],
+  secrets = [],
+  others = [],
+}: RescueRef): string[] {
   const folders = listSome(
     nested.map(({ path }) => path),
     MOST_NAMED_PATHS,
   );
   return [
+    secrets.length > 0 &&
+      `Do not push this snapshot, or a branch made from it. It has files that may hold secrets, which its diff and patch leave out: ${listSome(secrets, MOST_NAMED_PATHS)}.`,
     ...others.map(({ repository, ref }) => `It has also been in ${repository}, whose snapshot is ${ref}.`),
     ...outside.map(({ path, repository, ref }) => `The work in ${path} is saved as ${ref} in ${repository}.`),
     nested.length > 0 && `A nested repository or submodule has a snapshot in its own repository: ${folders}.`,

@@ -1,18 +1,25 @@
 import fs from "node:fs";
+import path from "node:path";
 import type { AgentRow } from "@/db/schema";
 import type { RescueRef } from "@/db/types";
 import { CurfewError, messageOf } from "@/lib/errors";
 import { diffSnapshot, snapshotPatch } from "@/lib/git/diff";
+import { confinedMachine, localMachine } from "@/lib/git/local-machine";
+import { isWithin } from "@/lib/git/location";
+import type { Machine } from "@/lib/git/machine";
 import { branchFromSnapshot } from "@/lib/git/saved";
 import { agentCall, type OwnerCall, ownerCall } from "@/lib/replicas/owner-call";
 import type { Context } from "@/lib/runtime/runtime";
+import { driverOf } from "./store";
 
 const PEER_MS = 3000;
 
 async function withSnapshot<Result>(
-  { name, rescue, pendingRescue, rescueFailure }: AgentRow,
-  use: (snapshot: RescueRef) => Promise<Result>,
+  { runtime }: Context,
+  agent: AgentRow,
+  use: (snapshot: RescueRef, machine: Machine) => Promise<Result>,
 ): Promise<Result> {
+  const { name, rescue, pendingRescue, rescueFailure } = agent;
   if (!rescue) {
     throw new CurfewError(
       "FAILED_PRECONDITION",
@@ -22,15 +29,21 @@ async function withSnapshot<Result>(
         : (rescueFailure ?? "One is taken when an agent stops in a git repository."),
     );
   }
-  return use(rescue).catch((error) => {
+  // What is neither a local agent's nor Curfew's own copy is bound into a container.
+  const { root } = runtime.home;
+  const isCopy = isWithin(path.join(root, "rescues"), rescue.repository);
+  const isBound = !isCopy && !driverOf(runtime, agent).capabilities.local;
+  return use(rescue, isBound ? confinedMachine(root) : localMachine).catch((error) => {
     throw new CurfewError("FAILED_PRECONDITION", messageOf(error), "Nothing was changed.");
   });
 }
 
-export const diffOf = agentCall("rescue diff", (_, agent) => withSnapshot(agent, diffSnapshot));
-export const patchOf = agentCall("rescue patch stream", (_, agent) => withSnapshot(agent, snapshotPatch));
-export const branchOf = agentCall("rescue branch", (_, agent, branch: string) =>
-  withSnapshot(agent, (snapshot) => branchFromSnapshot(snapshot, branch)),
+export const diffOf = agentCall("rescue diff", (ctx, agent) => withSnapshot(ctx, agent, diffSnapshot));
+export const patchOf = agentCall("rescue patch stream", (ctx, agent) =>
+  withSnapshot(ctx, agent, snapshotPatch),
+);
+export const branchOf = agentCall("rescue branch", (ctx, agent, branch: string) =>
+  withSnapshot(ctx, agent, (snapshot, machine) => branchFromSnapshot(snapshot, branch, machine)),
 );
 
 export const keeps = ownerCall("keeps", async (_, repository: string) => fs.existsSync(repository), PEER_MS);

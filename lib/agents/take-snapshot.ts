@@ -6,7 +6,7 @@ import type { Runtime } from "@/lib/runtime/runtime";
 import { diskOf, otherDirectoriesOf, workDirectoryOf } from "./disk";
 import { driverOf, runOf } from "./store";
 
-/** Of where the agent last worked. Its `leftOut` covers the other directories too, by whole paths. */
+/** Of where the agent last worked. Its `leftOut` and `secrets` cover the other directories too, by whole paths. */
 export interface AgentSnapshot extends RescueSnapshot {
   /** Of the directory that it was launched in, and of work trees that it has left. */
   others: RescueSnapshot[];
@@ -44,5 +44,8 @@ export async function takeSnapshot(
       other.leftOut.map(({ path, reason }) => ({ path: `${other.repository}/${path}`, reason })),
     ),
   ];
-  return { ...first, leftOut, others };
+  const secrets = first.secrets.concat(
+    others.flatMap((other) => other.secrets.map((path) => `${other.repository}/${path}`)),
+  );
+  return { ...first, leftOut, secrets, others };
 }

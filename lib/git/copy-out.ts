@@ -59,13 +59,8 @@ export async function copyRepository(
     const ending = await source.limited((limit) => source.stream(args, output, limit));
     if (ending.status !== 0) throw gitFailure("bundle", ending);
   });
-  const isSha256 = (await source.git(["rev-list", "--max-count=1", "--all"])).trim().length === 64;
-  const copy = await Repository.create(
-    folder,
-    isSha256 ? ["--object-format=sha256"] : [],
-    abort,
-    SNAPSHOT_MS,
-  );
+  const isSha256 = location.formatFile.includes("\nobjectformat = sha256");
+  const copy = await Repository.create(folder, isSha256 ? "sha256" : "sha1", abort, SNAPSHOT_MS);
   const shallow = (await machine.ask(READ_WHOLE, [`${location.commonDirectory}/shallow`], abort)) ?? "";
   if (/^([0-9a-f]+\n)+$/.test(shallow))
     fs.writeFileSync(path.join(copy.location.gitDirectory, "shallow"), shallow);

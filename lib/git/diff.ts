@@ -1,5 +1,7 @@
-import { PassThrough, Readable } from "node:stream";
-import { gitFailure, type Machine } from "./machine";
+import { PassThrough, Readable, type Writable } from "node:stream";
+import { finished } from "node:stream/promises";
+import { type Ending, gitFailure, type Machine } from "./machine";
+import { Redactor, type WithheldFile } from "./redactor";
 import { Repository } from "./repository";
 import { openSnapshot, type Part, type StoredSnapshot } from "./saved";
 import { type Diff, MAX_PATCH_CHARACTERS, Shortener } from "./shortener";
@@ -7,10 +9,45 @@ import { type Diff, MAX_PATCH_CHARACTERS, Shortener } from "./shortener";
 export type { Diff };
 
 /** Plumbing is used throughout, because `git diff` refreshes the index. */
-const PLAIN_PATCH = ["--patch", "--no-ext-diff", "--no-textconv", "--ignore-submodules=dirty"];
+const PLAIN_PATCH = [
+  "--patch",
+  "--no-renames",
+  "--no-ext-diff",
+  "--no-textconv",
+  "--ignore-submodules=dirty",
+];
 
 const MAX_REMOTE_BYTES = 10 * MAX_PATCH_CHARACTERS;
 const ENDED_BY_SIGPIPE = 141;
+
+const WHY_WITHHELD = "it may hold secrets";
+
+const noteForScreen = ({ header }: WithheldFile): string =>
+  `${header}\nIts contents are not shown, because ${WHY_WITHHELD}.\n`;
+
+/** `git apply` passes over such a line. */
+const noteForPatch = ({ path }: WithheldFile): string =>
+  Buffer.from(`# Left out, because ${WHY_WITHHELD}: ${JSON.stringify(path)}\n`).toString("latin1");
+
+/** Every patch that git writes goes through this. It does not end `output`. */
+async function redacted(
+  output: Writable,
+  replace: (file: WithheldFile) => string,
+  write: (input: Writable) => Promise<Ending>,
+): Promise<Ending> {
+  const redactor = new Redactor(replace);
+  redactor.pipe(output, { end: false });
+  const giveUp = (): unknown => redactor.destroy();
+  output.once("close", giveUp);
+  try {
+    const ending = await write(redactor);
+    await finished(redactor.end());
+    return ending;
+  } finally {
+    output.off("close", giveUp);
+    redactor.unpipe(output);
+  }
+}
 
 /** Stops git once enough has been read. True if that, or the limit for a remote disk, cut the output. */
 async function readInto(shortener: Shortener, repository: Repository, args: string[]): Promise<boolean> {
@@ -18,7 +55,11 @@ async function readInto(shortener: Shortener, repository: Repository, args: stri
   if (isFull.aborted) return true;
   const wanted = { bytes: MAX_REMOTE_BYTES };
   const ending = await repository
-    .limited((limit) => repository.stream(args, shortener, AbortSignal.any([limit, isFull]), { wanted }))
+    .limited((limit) =>
+      redacted(shortener, noteForScreen, (input) =>
+        repository.stream(args, input, AbortSignal.any([limit, isFull]), { wanted }),
+      ),
+    )
     .catch((error) => {
       if (!isFull.aborted) throw error;
     });
@@ -44,26 +85,45 @@ function diffArguments({ path, ref }: Part): string[] {
   return ["diff-tree", ...PLAIN_PATCH, ...prefixes, "--root", "--no-commit-id", ref];
 }
 
+/** The files that a share of a snapshot adds or changes, and that no diff shows. */
+export async function withheldFrom(part: Part): Promise<string[]> {
+  const { repository } = part;
+  const paths: string[] = [];
+  const redactor = new Redactor(({ path, isDeleted }) => {
+    if (!isDeleted) paths.push(path);
+    return "";
+  }).resume();
+  // No key file is this large, and a stop must not wait for the diff of a log.
+  const args = ["-c", "core.bigFileThreshold=1m", ...diffArguments({ ...part, path: "" })];
+  await repository.limited((limit) => repository.stream(args, redactor, limit));
+  await finished(redactor.end());
+  return paths.map((path) => part.path + path);
+}
+
 /** What was uncommitted when the snapshot was taken, and the nested repositories that have lost their share. */
-export async function diffSnapshot(snapshot: StoredSnapshot): Promise<Diff & { lost: string[] }> {
-  const { parts, lost } = await openSnapshot(snapshot);
+export async function diffSnapshot(
+  snapshot: StoredSnapshot,
+  machine?: Machine,
+): Promise<Diff & { lost: string[] }> {
+  const { parts, lost } = await openSnapshot(snapshot, machine);
   const shortener = new Shortener();
   for (const part of parts) await readInto(shortener, part.repository, diffArguments(part));
   return { ...shortener.result(), lost };
 }
 
-/** The same, whole and byte for byte. If git fails midway the stream does too, and never just ends. */
-export async function snapshotPatch(snapshot: StoredSnapshot): Promise<ReadableStream<Uint8Array>> {
-  const { parts } = await openSnapshot(snapshot);
+/** The same, unshortened and byte for byte. If git fails midway the stream does too, and never just ends. */
+export async function snapshotPatch(
+  snapshot: StoredSnapshot,
+  machine?: Machine,
+): Promise<ReadableStream<Uint8Array>> {
+  const { parts } = await openSnapshot(snapshot, machine);
   const output = new PassThrough();
   const unread = new AbortController();
   output.on("close", () => unread.abort());
   const writeParts = async (): Promise<void> => {
     for (const part of parts) {
-      const ending = await part.repository.stream(
-        [...diffArguments(part), "--binary"],
-        output,
-        unread.signal,
+      const ending = await redacted(output, noteForPatch, (input) =>
+        part.repository.stream([...diffArguments(part), "--binary"], input, unread.signal),
       );
       if (ending.status !== 0) throw gitFailure("diff-tree", ending);
     }

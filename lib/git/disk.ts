@@ -1,6 +1,8 @@
 import pLimit from "p-limit";
 import { listSome } from "@/lib/util/format";
 import { type Diff, diffWorkingTree } from "./diff";
+import { localMachine } from "./local-machine";
+import type { Machine } from "./machine";
 import { type RescueSnapshot, type SnapshotOptions, takeRescueSnapshot } from "./rescue";
 import { checkWork, type Work } from "./work";
 
@@ -45,11 +47,11 @@ export function inSnapshotQueue<Result>(
   return QUEUES[cause][disk.readFile ? "far" : "local"](take);
 }
 
-export function localDisk(directory: string): Disk {
+export function localDisk(directory: string, machine: Machine = localMachine): Disk {
   return {
     id: directory,
-    checkWork: (abort) => checkWork(directory, abort),
-    diff: () => diffWorkingTree(directory),
-    rescue: (name, abort) => takeRescueSnapshot(directory, name, abort),
+    checkWork: (abort) => checkWork(directory, abort, { machine }),
+    diff: () => diffWorkingTree(directory, machine),
+    rescue: (name, abort) => takeRescueSnapshot(directory, name, abort, { machine }),
   };
 }

@@ -75,7 +75,7 @@ export class FarDisk implements Disk {
         leftOut.push({ path: prefix, reason: `a repository of its own: ${messageOf(error)}` });
       }
     }
-    return { ...snapshotOf({ ...taken, parts, leftOut }), bundle: `${folder}.bundle` };
+    return { ...(await snapshotOf({ ...taken, parts, leftOut })), bundle: `${folder}.bundle` };
   }
 
   /** Those that git only points to. Returns what it could not copy. */

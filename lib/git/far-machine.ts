@@ -1,11 +1,11 @@
 import { randomUUID } from "node:crypto";
-import path from "node:path";
 import type { Writable } from "node:stream";
 import { Collector } from "./collector";
-import { escaped, gitScript, KINDS, locateScript, NO_REPOSITORY, REMOVE, searchScript } from "./far-scripts";
+import { escaped, FIND, gitScript, KINDS, NO_REPOSITORY, REMOVE, searchScript } from "./far-scripts";
 import {
   complaintIn,
   type Ending,
+  type Found,
   type GitCall,
   inBatches,
   type Location,
@@ -13,7 +13,6 @@ import {
   type PathKind,
   QUESTION_MS,
   readable,
-  type Setting,
   withinLimit,
 } from "./machine";
 
@@ -23,6 +22,7 @@ export type FarExec = (command: string[], stdout: Writable, abort: AbortSignal) 
 /** A container, a Pod or another host, which has `sh` and `git`. */
 export class FarMachine implements Machine {
   readonly isRemote = true;
+  readonly isConfined = false;
   /** Input travels as an argument, which Linux limits to 128 kB. Escaping makes it up to five times as long. */
   readonly maxInputBytes = 24_000;
 
@@ -42,18 +42,27 @@ export class FarMachine implements Machine {
     return isThere ? output.text("latin1") : null;
   }
 
-  async locate(directory: string, settings: Setting[], abort: AbortSignal): Promise<Location | null> {
-    const answer = await this.ask(locateScript(settings), [directory], abort);
+  async find(directory: string, abort: AbortSignal): Promise<Found | null> {
+    const answer = await this.ask(FIND, [directory], abort);
     if (answer === null) return null;
-    const [root = "", start = "", gitDirectory = "", commonDirectory = "", names = ""] =
+    const [root = "", start = "", gitDirectory = "", commonDirectory = "", tree, names = "", ...config] =
       readable(answer).split("\0");
-    const below = path.posix.relative(root, start);
-    return { root, prefix: below && `${below}/`, gitDirectory, commonDirectory, markers: names.split("\n") };
+    return {
+      root,
+      start,
+      gitDirectory,
+      commonDirectory,
+      linkedTree: tree || null,
+      markers: names.split("\n"),
+      config: config.join("\0"),
+      isAnotherUsers: false,
+    };
   }
 
   git(call: GitCall, output: Writable, abort: AbortSignal): Promise<Ending> {
+    const script = gitScript(call, `curfew-git-${randomUUID()}`);
     return this.exec(
-      ["sh", "-c", gitScript(call), "sh", call.root, escaped(call.input ?? "")],
+      ["sh", "-c", script, "sh", call.location.root, escaped(call.input ?? "")],
       output,
       abort,
     );

@@ -1,7 +1,9 @@
 // POSIX shell for a directory that is reached only by running commands, which take no input.
 
 import { shellJoin, shellQuote } from "@/lib/util/shell";
-import { type GitCall, PACKAGES_FOLDER, SEARCH_DEPTH, type Setting } from "./machine";
+import { LINKED_NAMES } from "./location";
+import { type GitCall, type Location, PACKAGES_FOLDER, SEARCH_DEPTH } from "./machine";
+import { LIST_CONFIG } from "./repository-config";
 
 export const NO_REPOSITORY = 40;
 
@@ -10,36 +12,67 @@ export function escaped(bytes: string): string {
   return bytes.replace(/[^ -[\]-~]/g, (byte) => `\\0${byte.charCodeAt(0).toString(8).padStart(3, "0")}`);
 }
 
-/** The one place where git is started on another machine: as this function, in the current directory. */
-function defineGit(settings: Setting[]): string {
-  const flags = shellJoin(settings.flatMap(([key, value]) => ["-c", `${key}=${value}`]));
-  return `export GIT_OPTIONAL_LOCKS=0 LC_ALL=C
-git() { command git -c safe.directory="$PWD" ${flags} "$@"; }`;
+/** Git looks for no repository, so it reads only the user's and the system's config. */
+const GIT_OUTSIDE = "GIT_DIR=/dev/null LC_ALL=C git";
+
+/** Makes `$stand_in`, which goes when the script ends. An image may have no /tmp to write to. */
+function standInScript(
+  { gitDirectory, commonDirectory, formatFile, fetchKeys }: Location,
+  name: string,
+): string {
+  const config = shellQuote(`${commonDirectory}/config`);
+  const copies = fetchKeys.map(
+    (key) =>
+      `value=$(${GIT_OUTSIDE} config --no-includes --file ${config} ${shellQuote(key)}) &&
+  ${GIT_OUTSIDE} config --file "$stand_in/config" -- ${shellQuote(key)} "$value"`,
+  );
+  return `stand_in=
+for parent in "\${TMPDIR:-/tmp}" /dev/shm ${shellQuote(gitDirectory)}; do
+  mkdir -m 700 "$parent/${name}" 2>/dev/null && stand_in=$parent/${name} && break
+done
+[ -n "$stand_in" ] || { echo "fatal: it has no folder that Curfew can write to" >&2; exit 128; }
+trap 'rm -rf "$stand_in"' EXIT
+trap 'exit 128' HUP INT TERM
+printf %s ${shellQuote(formatFile)} >"$stand_in/config" || exit 128
+ln -s ${shellJoin(LINKED_NAMES.map((linked) => `${commonDirectory}/${linked}`))} "$stand_in" || exit 128
+${copies.join("\n")}`;
 }
 
-/** Takes the root, and the input as `escaped` gives it. */
-export function gitScript({ args, settings, env, wanted }: GitCall): string {
-  const variables = Object.entries(env).map(([name, value]) => `export ${name}=${shellQuote(value)}`);
-  const run = `printf %b "$2" | git ${shellJoin(args)}`;
+/** The one place where git runs in a repository on another machine. Takes the root, and the input as `escaped` gives it. */
+export function gitScript({ location, args, settings, env, wanted }: GitCall, standInName: string): string {
+  const variables = Object.entries({
+    GIT_OPTIONAL_LOCKS: "0",
+    // A partial clone may fetch what its bundle needs, but by no helper that an address names.
+    GIT_ALLOW_PROTOCOL: "https:http:ssh:git:file",
+    LC_ALL: "C",
+    ...env,
+    GIT_DIR: location.gitDirectory,
+    GIT_WORK_TREE: location.root,
+  }).map(([name, value]) => `export ${name}=${shellQuote(value)}`);
+  const flags = settings.flatMap(([key, value]) => ["-c", `${key}=${value}`]);
+  const run = `printf %b "$2" | GIT_COMMON_DIR=$stand_in git ${shellJoin([...flags, ...args])}`;
   const trim =
     wanted && ("bytes" in wanted ? `head -c ${wanted.bytes}` : `grep -E ${shellQuote(wanted.lines.source)}`);
   // A pipe's status is that of its last command, so git's own comes back on a descriptor.
   const last = trim ? `exec 3>&1\nexit "$({ { ${run}; echo $? >&4; } | ${trim} >&3; } 4>&1)"` : run;
-  return ['cd -P "$1" || exit 1', defineGit(settings), ...variables, last].join("\n");
+  return ['cd -P "$1" || exit 1', standInScript(location, standInName), ...variables, last].join("\n");
 }
 
-/** Prints the fields of a `Location`, each before a NUL. */
-export function locateScript(settings: Setting[]): string {
-  return `cd -P "$1" || exit 1
+/** Prints the fields of a `Found`, each before a NUL. Git is not asked, because it would obey `core.worktree`. */
+export const FIND = `cd -P "$1" || exit 1
 start=$PWD
 until [ -e .git ]; do [ "$PWD" = / ] && exit ${NO_REPOSITORY}; cd ..; done
 command -v git >/dev/null || { echo "it has a repository, but no git to read it with" >&2; exit 1; }
-${defineGit(settings)}
-set -e
-own=$(git rev-parse --absolute-git-dir)
-common=$(git rev-parse --git-common-dir)
-printf '%s\\0' "$PWD" "$start" "$own" "$(cd -P "$common" && pwd)" "$(ls "$own")"`;
-}
+folder() (CDPATH=; [ -n "$2" ] && cd -P "$1" && cd -P -- "$2" && pwd) 2>/dev/null
+pointer() { [ -f "$1" ] && head -c 8192 "$1" | tr -d '\\r'; }
+list() { [ ! -f "$1" ] || ${GIT_OUTSIDE} ${shellJoin(LIST_CONFIG)} "$1"; }
+own=.git
+[ -d .git ] || { own=$(pointer .git); own=\${own#gitdir: }; }
+own=$(folder . "$own") && common=$(folder "$own" "$(pointer "$own/commondir" || echo .)") && [ -e "$own/HEAD" ] ||
+  { echo "its .git leads to no repository" >&2; exit 1; }
+back=$(pointer "$own/gitdir")
+printf '%s\\0' "$PWD" "$start" "$own" "$common" "$(folder "$own" "\${back%/*}")" "$(ls "$own")"
+list "$common/config" && list "$own/config.worktree"`;
 
 /** Takes the root and escaped paths, and runs `body` with each as `$p`. */
 const forEachPath = (body: string): string => `cd "$1" || exit 1

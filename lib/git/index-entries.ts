@@ -1,4 +1,5 @@
 import { unique } from "@/lib/util/collections";
+import { unquoted } from "./machine";
 import type { Repository } from "./repository";
 import type { ChangedFile } from "./status";
 
@@ -15,16 +16,6 @@ export const SUBMODULE_MODE = "160000";
 
 /** In `ls-files -v`, a small letter is assume-unchanged and S is skip-worktree. */
 const UNWATCHED = /^([hsS] |. 160000 )/;
-const ESCAPES: Record<string, string> = { a: "\x07", b: "\b", f: "\f", n: "\n", r: "\r", t: "\t", v: "\v" };
-
-function unquoted(name: string): string {
-  if (!name.startsWith('"')) return name;
-  return name
-    .slice(1, -1)
-    .replace(/\\([0-7]{3}|.)/g, (_, code: string) =>
-      code.length === 3 ? String.fromCharCode(Number.parseInt(code, 8)) : (ESCAPES[code] ?? code),
-    );
-}
 
 /** Submodules, and files that git was told not to look at. */
 export async function unwatchedEntries(repository: Repository): Promise<IndexEntry[]> {

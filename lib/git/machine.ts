@@ -6,10 +6,22 @@ export function readable(bytes: string): string {
   return Buffer.from(bytes, "latin1").toString("utf8");
 }
 
+const ESCAPES: Record<string, string> = { a: "\x07", b: "\b", f: "\f", n: "\n", r: "\r", t: "\t", v: "\v" };
+
+/** A path as git prints it, which is in quotes if it holds an unusual character. */
+export function unquoted(name: string): string {
+  if (!name.startsWith('"')) return name;
+  return name
+    .slice(1, -1)
+    .replace(/\\([0-7]{3}|.)/g, (_, code: string) =>
+      code.length === 3 ? String.fromCharCode(Number.parseInt(code, 8)) : (ESCAPES[code] ?? code),
+    );
+}
+
 export type Setting = [key: string, value: string];
 
 export interface GitCall {
-  root: string;
+  location: Location;
   args: string[];
   settings: Setting[];
   env: Record<string, string>;
@@ -24,15 +36,38 @@ export interface Ending {
   stderr: string;
 }
 
-export interface Location {
+/** What a machine reads from a repository's files, none of which is trusted yet. No folder's path holds a link. */
+export interface Found {
+  /** The folder that holds `.git`. */
   root: string;
-  /** The directory that was asked about, from the root: empty, or with a slash at its end. */
-  prefix: string;
+  /** The directory that was asked about. */
+  start: string;
   gitDirectory: string;
   /** The git directory that all of a repository's work trees share. */
   commonDirectory: string;
+  /** The folder that the `gitdir` file of a linked work tree points back to, if that is there. */
+  linkedTree: string | null;
   /** The names in `gitDirectory`. */
   markers: string[];
+  /** As `LIST_CONFIG` prints it. */
+  config: string;
+  isAnotherUsers: boolean;
+}
+
+export interface Location extends Pick<Found, "root" | "gitDirectory" | "commonDirectory" | "markers"> {
+  /** The directory that was asked about, from the root: empty, or with a slash at its end. */
+  prefix: string;
+  /** The repository's own work tree, as opposed to its linked ones. */
+  mainTree: string | null;
+  hasRemote: boolean;
+  /** Whoever writes to it has fewer rights than Curfew, so nothing in it may lead outside. */
+  isConfined: boolean;
+  /** The text of the config file that git gets in place of the repository's. */
+  formatFile: string;
+  /** What is kept of the repository's config. */
+  settings: Setting[];
+  /** The keys that a partial clone fetches by. Their values may hold a password, so they stay on their machine. */
+  fetchKeys: string[];
 }
 
 export type PathKind = "missing" | "file" | "large" | "unreadable" | "folder" | "empty";
@@ -41,10 +76,12 @@ export type PathKind = "missing" | "file" | "large" | "unreadable" | "folder" | 
 export interface Machine {
   /** Its programs are not Curfew's, and a snapshot has to be copied off it. */
   readonly isRemote: boolean;
+  /** It is Curfew's, and the agent sees only its own directory of it, as from a container. */
+  readonly isConfined: boolean;
   readonly maxInputBytes: number;
   /** Null if the directory is in no work tree. Throws if that cannot be told. */
-  locate(directory: string, settings: Setting[], abort: AbortSignal): Promise<Location | null>;
-  /** Writes git's output to `output` without ending that. Any exit status resolves. */
+  find(directory: string, abort: AbortSignal): Promise<Found | null>;
+  /** Runs git without the repository's config, and writes to `output` without ending that. Any exit status resolves. */
   git(call: GitCall, output: Writable, abort: AbortSignal): Promise<Ending>;
   /** One answer per path. A symbolic link is a file. */
   kindsOf(root: string, paths: string[], abort: AbortSignal): Promise<PathKind[]>;

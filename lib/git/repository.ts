@@ -1,7 +1,9 @@
 import path from "node:path";
 import type { Writable } from "node:stream";
 import { Collector } from "./collector";
+import { gitOutside } from "./local-git";
 import { localMachine } from "./local-machine";
+import { locationOf } from "./location";
 import {
   type Ending,
   type GitCall,
@@ -16,13 +18,15 @@ import {
   withinLimit,
 } from "./machine";
 
+/** These win over the user's own config. The repository's is never in force. */
 const SETTINGS: Setting[] = [
-  // A repository's own config must not run a program.
+  // That must not run a program in an agent's directory.
   ["core.fsmonitor", "false"],
   ["core.hooksPath", "/dev/null"],
   ["commit.gpgSign", "false"],
   ["log.showSignature", "false"],
   ["gc.auto", "0"],
+  ["maintenance.auto", "false"],
   // Nor hide a change.
   ["core.ignoreStat", "false"],
   ["core.trustctime", "true"],
@@ -33,10 +37,9 @@ const SETTINGS: Setting[] = [
   ["core.safecrlf", "false"],
   ["core.splitIndex", "false"],
   ["core.quotePath", "false"],
+  // It names packs by path, and so could name another repository's.
+  ["core.multiPackIndex", "false"],
 ];
-
-/** Elsewhere a partial clone may fetch what its bundle needs. */
-const NO_NETWORK: Setting = ["protocol.allow", "never"];
 
 const IDENTITY = {
   GIT_AUTHOR_NAME: "Curfew",
@@ -58,9 +61,7 @@ export interface Access {
 
 const HERE: Access = { machine: localMachine, timeoutMs: QUESTION_MS };
 
-const settingsOn = ({ isRemote }: Machine): Setting[] => (isRemote ? SETTINGS : [...SETTINGS, NO_NETWORK]);
-
-/** A work tree that an agent controls. Git is run there without trusting its config or taking its locks. */
+/** A work tree that an agent controls. Git is run there without its config, and without taking its locks. */
 export class Repository {
   readonly root: string;
   readonly machine: Machine;
@@ -69,7 +70,7 @@ export class Repository {
     readonly location: Location,
     private readonly access: Access,
     readonly abort: AbortSignal | undefined,
-    private readonly settings = settingsOn(access.machine),
+    private readonly settings = [...location.settings, ...SETTINGS],
     private readonly env: Record<string, string> = IDENTITY,
   ) {
     this.root = location.root;
@@ -84,32 +85,29 @@ export class Repository {
   ): Promise<Repository | null> {
     const access = { ...HERE, ...options };
     const { machine, timeoutMs } = access;
-    const location = await withinLimit(timeoutMs, abort, (limit) =>
-      machine.locate(directory, settingsOn(machine), limit),
-    );
+    const found = await withinLimit(timeoutMs, abort, (limit) => machine.find(directory, limit));
+    const location = found && locationOf(found, machine);
     if (!location) return null;
     const repository = new Repository(location, access, abort);
-    // Status, add and diff run clean filters. Those that the user set up globally, such as LFS, stay.
-    return machine.isRemote ? repository : repository.withoutFilters(["local", "worktree"]);
+    // The user's own filters run in the agent's directory, where one like `python -m tool` would find the agent's code.
+    return location.isConfined ? repository.withoutFilters("lfs") : repository;
   }
 
   /** An empty one on Curfew's machine. */
   static async create(
     root: string,
-    initOptions: string[],
+    objectFormat: "sha1" | "sha256",
     abort: AbortSignal | undefined,
     timeoutMs: number,
   ): Promise<Repository> {
-    const gitDirectory = path.join(root, ".git");
-    const location = { root, prefix: "", gitDirectory, commonDirectory: gitDirectory, markers: [] };
-    const repository = new Repository(location, { ...HERE, timeoutMs }, abort);
-    await repository.git([
-      "init",
-      "--quiet",
-      "--template=",
-      "--initial-branch=curfew-rescue",
-      ...initOptions,
-    ]);
+    const options = ["--template=", "--initial-branch=curfew-rescue", `--object-format=${objectFormat}`];
+    const init = ["--git-dir=.git", "init", "--quiet", ...options];
+    const ending = await withinLimit(timeoutMs, abort, (limit) =>
+      gitOutside(["-C", root, ...init], new Collector(), limit),
+    );
+    if (ending.status !== 0) throw gitFailure("init", ending);
+    const repository = await Repository.open(root, abort, { timeoutMs });
+    if (!repository) throw new Error(`git made no repository in ${root}`);
     return repository;
   }
 
@@ -121,13 +119,12 @@ export class Repository {
     return nested;
   }
 
-  /** The same repository, in which files are read as they are on disk. */
-  async withoutFilters(scopes?: string[]): Promise<Repository> {
-    const query = ["config", "-z", ...(scopes ? ["--show-scope"] : []), "--name-only", "--get-regexp"];
-    const { stdout } = await this.attempt([...query, "^filter\\."]);
-    const scope = scopes ? `(?:${scopes.join("|")})\0` : "";
-    const keys = stdout.matchAll(new RegExp(`(?<=^|\0)${scope}(filter\\.[^\0]*)\\.[^.\0]+(?=\0)`, "g"));
-    const off = [...new Set([...keys].map(([, filter]) => filter))].flatMap((filter): Setting[] => [
+  /** The same repository, in which files are read as they are on disk, except by the filter that is `kept`. */
+  async withoutFilters(kept?: string): Promise<Repository> {
+    const { stdout } = await this.attempt(["config", "-z", "--name-only", "--get-regexp", "^filter\\."]);
+    const filters = new Set(stdout.split("\0").flatMap((key) => key.match(/^filter\..*(?=\.)/s) ?? []));
+    if (kept) filters.delete(`filter.${kept}`);
+    const off = [...filters].flatMap((filter): Setting[] => [
       [`${filter}.clean`, ""],
       [`${filter}.process`, ""],
       [`${filter}.required`, "false"],
@@ -148,7 +145,7 @@ export class Repository {
     const { input, wanted } = options;
     const env = { ...this.env, ...options.env };
     return this.machine.git(
-      { root: this.root, args, settings: this.settings, env, input, wanted },
+      { location: this.location, args, settings: this.settings, env, input, wanted },
       output,
       abort,
     );

@@ -1,8 +1,11 @@
 import { messageOf } from "@/lib/errors";
+import { unique } from "@/lib/util/collections";
 import { commitEntries, commitFiles } from "./commit";
+import { withheldFrom } from "./diff";
 import { type Machine, readable, SNAPSHOT_MS } from "./machine";
 import { Repository } from "./repository";
 import type { LeftOutPath, NestedSnapshot, Part, SnapshotRef } from "./saved";
+import { hasSecretName } from "./secret-files";
 import { type Survey, survey } from "./survey";
 
 export interface RescueSnapshot extends SnapshotRef {
@@ -15,11 +18,13 @@ export interface RescueSnapshot extends SnapshotRef {
   outside: NestedSnapshot[];
   /** Files whose staged version differs from the one on disk. It is under the ref with `-staged` added. */
   staged: string[];
+  /** Uncommitted files in it that may hold secrets. */
+  secrets: string[];
   /** The file that it was copied out in, with every branch, if the directory is not on this machine. */
   bundle?: string;
 }
 
-export interface Taken extends Pick<RescueSnapshot, "hasChanges" | "leftOut" | "staged"> {
+export interface Taken extends Pick<RescueSnapshot, "hasChanges" | "leftOut" | "staged" | "secrets"> {
   /** The outermost comes first. */
   parts: Part[];
 }
@@ -51,8 +56,12 @@ async function commitPart(taken: Taken, part: Part, { files, onlyStaged }: Surve
   const isShared = taken.parts.some((other) => areOneRepository(other, part));
   const ref = isShared ? `${part.ref}-tree-${taken.parts.length}` : part.ref;
   const own = files.filter((file) => !isFolder(file));
-  for (const { path, reason } of await commitFiles(repository, own, ref))
-    taken.leftOut.push({ path: prefix + readable(path), reason });
+  const leftOut = await commitFiles(repository, own, ref);
+  for (const { path, reason } of leftOut) taken.leftOut.push({ path: prefix + readable(path), reason });
+  const unsaved = new Set(leftOut.map(({ path }) => path));
+  for (const { path, change } of own)
+    if (change !== "deleted" && !unsaved.has(path) && hasSecretName(path))
+      taken.secrets.push(prefix + readable(path));
   taken.parts.push({ ...part, ref });
   taken.hasChanges ||= own.length > 0 || prefix !== "";
   if (onlyStaged.length === 0) return;
@@ -60,6 +69,7 @@ async function commitPart(taken: Taken, part: Part, { files, onlyStaged }: Surve
   try {
     await commitEntries(repository, onlyStaged, `${ref}-staged`);
     taken.staged = taken.staged.concat(staged);
+    taken.secrets = taken.secrets.concat(staged.filter(hasSecretName));
   } catch (error) {
     repository.abort?.throwIfAborted();
     for (const path of staged)
@@ -97,13 +107,16 @@ async function takeWithNested(
 async function takeOtherWorkTrees(taken: Taken, top: Part): Promise<void> {
   const { repository } = top;
   const listing = await repository.git(["worktree", "list", "--porcelain"]);
-  const roots = [...listing.matchAll(/^worktree (.*)\n(?!bare$)/gm)].map(([, root = ""]) => root);
+  // The first is the stand-in that git was given for the main one.
+  const linked = [...listing.matchAll(/^worktree (.*)$/gm)].slice(1).map(([, root = ""]) => root);
+  const roots = [repository.location.mainTree ?? [], linked].flat();
   const kinds = await repository.kindsOf(roots.map((root) => repository.pathTo(`${root}/.git`)));
   for (const [index, root] of roots.entries()) {
     if (kinds[index] === "missing" || taken.parts.some((part) => part.repository.root === root)) continue;
     const path = `${root}/`;
     try {
       const tree = { ...top, path, repository: await repository.openNested(repository.pathTo(root)) };
+      if (!areOneRepository(tree, top)) throw new Error("it belongs to another repository");
       await takeWithNested(taken, tree, false, { skipsWorkTrees: true });
     } catch (error) {
       repository.abort?.throwIfAborted();
@@ -126,7 +139,7 @@ export async function takeParts(
   const access = { timeoutMs: SNAPSHOT_MS, ...(machine && { machine }) };
   const repository = await Repository.open(directory, abort, access);
   if (!repository) return null;
-  const taken: Taken = { parts: [], hasChanges: false, leftOut: [], staged: [] };
+  const taken: Taken = { parts: [], hasChanges: false, leftOut: [], staged: [], secrets: [] };
   const top = { path: "", repository, ref: `refs/curfew/rescue/${name}` };
   await takeWithNested(taken, top, true, options);
   if (options.isAtRisk) await takeOtherWorkTrees(taken, top);
@@ -134,7 +147,7 @@ export async function takeParts(
 }
 
 /** For parts that are on Curfew's machine. */
-export function snapshotOf({ parts, ...rest }: Taken): RescueSnapshot {
+export async function snapshotOf({ parts, ...rest }: Taken): Promise<RescueSnapshot> {
   const [top, ...others] = parts.map(({ path, repository, ref }) => ({
     path,
     repository: repository.root,
@@ -143,7 +156,11 @@ export function snapshotOf({ parts, ...rest }: Taken): RescueSnapshot {
   if (!top) throw new Error("nothing was saved");
   const outside = others.filter(({ path }) => path.startsWith("/"));
   const nested = others.filter((other) => !outside.includes(other));
-  return { repository: top.repository, ref: top.ref, nested, outside, ...rest };
+  let { secrets } = rest;
+  // A key may have any name. A snapshot whose diff cannot be made is still a snapshot.
+  for (const part of rest.hasChanges ? parts : [])
+    secrets = secrets.concat(await withheldFrom(part).catch(() => []));
+  return { repository: top.repository, ref: top.ref, nested, outside, ...rest, secrets: unique(secrets) };
 }
 
 export async function takeRescueSnapshot(

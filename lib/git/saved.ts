@@ -1,4 +1,5 @@
 import { unique } from "@/lib/util/collections";
+import type { Machine } from "./machine";
 import { Repository } from "./repository";
 
 export interface SnapshotRef {
@@ -35,20 +36,24 @@ export interface Saved {
   lost: string[];
 }
 
-async function holder(root: string, ref: string): Promise<Repository | null> {
-  const repository = await Repository.open(root);
+async function holder(root: string, ref: string, machine?: Machine): Promise<Repository | null> {
+  const repository = await Repository.open(root, undefined, machine && { machine });
   return repository && (await repository.resolve(ref)) ? repository : null;
 }
 
 /** Finds a snapshot that was taken earlier. */
-export async function openSnapshot({ repository: root, ref, nested = [] }: StoredSnapshot): Promise<Saved> {
-  const top = await holder(root, ref);
+export async function openSnapshot(
+  { repository: root, ref, nested = [] }: StoredSnapshot,
+  machine?: Machine,
+): Promise<Saved> {
+  const top = await holder(root, ref, machine);
   if (!top) throw new Error(`The rescue snapshot is no longer in ${root}.`);
   const saved: Saved = { parts: [{ path: "", repository: top, ref }], lost: [] };
   for (const { path, repository: place, ref: own } of nested) {
     // A linked work tree's snapshot outlives its folder.
     const repository =
-      (await holder(place, own).catch(() => null)) ?? (own === ref ? null : await holder(root, own));
+      (await holder(place, own, machine).catch(() => null)) ??
+      (own === ref ? null : await holder(root, own, machine));
     if (repository) saved.parts.push({ path, repository, ref: own });
     else saved.lost.push(path);
   }
@@ -56,8 +61,12 @@ export async function openSnapshot({ repository: root, ref, nested = [] }: Store
 }
 
 /** In each repository that holds a share. It never moves a branch that exists. */
-export async function branchFromSnapshot(snapshot: StoredSnapshot, branch: string): Promise<void> {
-  const { parts } = await openSnapshot(snapshot);
+export async function branchFromSnapshot(
+  snapshot: StoredSnapshot,
+  branch: string,
+  machine?: Machine,
+): Promise<void> {
+  const { parts } = await openSnapshot(snapshot, machine);
   // Work trees of one repository differ by the end of their ref.
   const branches = parts.map((part) => ({ ...part, name: branch + part.ref.slice(snapshot.ref.length) }));
   const taken: string[] = [];

@@ -1,42 +1,17 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
 import fs from "node:fs";
 import path from "node:path";
-import { text } from "node:stream/consumers";
 import { afterAll, describe, expect, test, vi } from "vitest";
+import { farDiskIn, put } from "@/e2e/support/disks";
 import { Sandbox } from "@/e2e/support/sandbox";
 import { diffSnapshot, snapshotPatch } from "./diff";
 import { localDisk } from "./disk";
-import { FarDisk } from "./far-disk";
 import { branchFromSnapshot } from "./saved";
 
 const box = new Sandbox();
 vi.stubEnv("HOME", box.root);
 afterAll(() => box.close());
 
-function put(directory, name, content = "text\n") {
-  fs.mkdirSync(path.dirname(path.join(directory, name)), { recursive: true });
-  fs.writeFileSync(path.join(directory, name), content);
-}
-
-/** The scripts that a container or a host gets, run by this machine's `sh`. */
-const farDisk = (directory, user = {}) =>
-  new FarDisk({
-    id: directory,
-    directory,
-    rescues: box.directory(),
-    async exec([program, ...args], stdout, signal) {
-      const child = spawn(program, args, {
-        env: box.env,
-        signal,
-        stdio: ["ignore", "pipe", "pipe"],
-        ...user,
-      });
-      child.stdout.pipe(stdout, { end: false });
-      const [stderr, [status]] = await Promise.all([text(child.stderr), once(child, "close")]);
-      return { status, stderr };
-    },
-  });
+const farDisk = (directory, user = {}) => farDiskIn(box, directory, user);
 
 const saved = ({ repository, ref }, file) => box.git(repository, "show", `${ref}:${file}`);
 const changedIn = async (disk) => (await disk.checkWork()).files.map((file) => file.path).sort();

@@ -1,5 +1,6 @@
 import { unique } from "@/lib/util/collections";
 import { hiddenChanges, SUBMODULE_MODE, unwatchedEntries } from "./index-entries";
+import { leavesWorkTree } from "./location";
 import { readable } from "./machine";
 import type { Repository } from "./repository";
 import { readStatus, type Status } from "./status";
@@ -15,6 +16,8 @@ export interface Survey extends Pick<Status, "branch" | "files" | "onlyStaged"> 
 /** Linked work trees in ignored folders are mostly other agents', so they count only `withWorkTrees`. */
 export async function survey(repository: Repository, withWorkTrees: boolean): Promise<Survey> {
   const [status, entries] = await Promise.all([readStatus(repository), unwatchedEntries(repository)]);
+  if ([...status.files, ...entries].some(({ path }) => leavesWorkTree(path)))
+    throw new Error("its index names a path outside its work tree");
   const hidden = await hiddenChanges(repository, entries);
   const hiddenPaths = new Set(hidden.map(({ path }) => path));
   const closed = status.unreadableFolders.map((path) => ({ path, reason: "it cannot be read" }));

@@ -53,7 +53,7 @@ async function changesIn(repository: Repository): Promise<Pick<Status, "branch" 
 /** A remote disk may be destroyed, so there every branch counts, and having no remote is no excuse. */
 async function countUnpushed(repository: Repository): Promise<number | null> {
   const { isRemote } = repository.machine;
-  if (!isRemote && (await repository.git(["remote"])) === "") return null;
+  if (!isRemote && !repository.location.hasRemote) return null;
   const tips = isRemote ? ["--branches", "HEAD"] : ["HEAD"];
   const { status, stdout } = await repository.attempt([
     "rev-list",

@@ -125,7 +125,7 @@ export const agentRoutes: Route[] = [
   ),
   route(
     "GET /agents/:id/rescue/patch",
-    { summary: "Download its rescue snapshot", answer: "text/x-patch" },
+    { summary: "Download its rescue snapshot, without files that may hold secrets", answer: "text/x-patch" },
     async (ctx, { id }) => download(await rescuePatch(ctx, id), "text/x-patch", "rescue.patch"),
   ),
   route(

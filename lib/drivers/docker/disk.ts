@@ -1,6 +1,8 @@
+import path from "node:path";
 import type Docker from "dockerode";
 import { type Disk, localDisk } from "@/lib/git/disk";
 import { FarDisk } from "@/lib/git/far-disk";
+import { confinedMachine } from "@/lib/git/local-machine";
 import type { Loss, Run } from "../contract";
 import { insideOf, LAUNCH_FILE } from "./create";
 import { type DockerHandle, handleFor, handleOf } from "./discovery";
@@ -14,28 +16,29 @@ const SCRATCH = /^\/(run|dev|sbin\/docker-init|usr\/sbin\/docker-init)(\/|$)/;
 
 interface Place {
   directory: string;
-  rescues: string;
+  homeRoot: string;
   find: () => Promise<Docker.ContainerInspectInfo | null>;
 }
 
 /** A directory that is mounted from this machine is read here, and any other through exec. */
-export function diskOf(engine: Engine, run: Run, { directory, rescues, find }: Place): Disk {
+export function diskOf(engine: Engine, run: Run, { directory, homeRoot, find }: Place): Disk {
   const exec = execIn(engine, async () => (await find())?.Id ?? null);
   const far = new FarDisk({
     id: run.agentId,
     directory: insideOf(directory),
     exec,
-    rescues,
+    rescues: path.join(homeRoot, "rescues"),
   });
+  const machine = confinedMachine(homeRoot);
   const readFile: Disk["readFile"] = (file, maxBytes) => far.readFile(file, maxBytes);
   const hostDirectory =
     !run.origin && !run.adopted && engine.isLocal ? directory : handleOf(run)?.hostDirectory;
-  if (hostDirectory) return { ...localDisk(hostDirectory), readFile };
+  if (hostDirectory) return { ...localDisk(hostDirectory, machine), readFile };
   if (run.handle) return far;
   // An adopted one that is stopped has no handle to say where its directory is.
   const found = async (): Promise<Disk> => {
     const container = await find().catch(() => null);
-    return container && handleFor(engine, container).hostDirectory ? localDisk(directory) : far;
+    return container && handleFor(engine, container).hostDirectory ? localDisk(directory, machine) : far;
   };
   return {
     id: far.id,

@@ -1,4 +1,3 @@
-import path from "node:path";
 import type Docker from "dockerode";
 import { CurfewError, messageOf } from "@/lib/errors";
 import type { Disk } from "@/lib/git/disk";
@@ -201,8 +200,11 @@ export class DockerDriver extends StreamDriver implements Driver {
   }
 
   disk(run: Run, directory: string): Disk {
-    const rescues = path.join(this.homeRoot, "rescues");
-    return diskOf(this.engine, run, { directory, rescues, find: () => this.containerOf(run) });
+    return diskOf(this.engine, run, {
+      directory,
+      homeRoot: this.homeRoot,
+      find: () => this.containerOf(run),
+    });
   }
 
   override lossOf(run: Run): Loss | null {

@@ -1,0 +1,110 @@
+// Finds a repository as git would, but without git, which would read its config and obey `core.worktree`.
+
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import { isDirectory } from "@/lib/util/files";
+import { Collector } from "./collector";
+import { gitOutside } from "./local-git";
+import { isWithin } from "./location";
+import { type Found, gitFailure } from "./machine";
+import { isOn, LIST_CONFIG, parseConfig } from "./repository-config";
+import { refuseWaysOut } from "./ways-out";
+
+const MAX_POINTER_BYTES = 8192;
+
+/** A file that holds a path. It is opened without waiting, because it may be a pipe. */
+function readPointer(file: string): string | null {
+  if (!fs.existsSync(file)) return null;
+  const descriptor = fs.openSync(file, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK);
+  try {
+    if (!fs.fstatSync(descriptor).isFile()) return "";
+    const buffer = Buffer.alloc(MAX_POINTER_BYTES);
+    return buffer.toString("utf8", 0, fs.readSync(descriptor, buffer)).replace(/[\r\n]+$/, "");
+  } finally {
+    fs.closeSync(descriptor);
+  }
+}
+
+/** Null if there is none. The system's error would repeat the path, which may be any file's text. */
+function realFolder(base: string, named: string | null | undefined): string | null {
+  const folder = named && (path.isAbsolute(named) ? named : `${base}/${named}`);
+  return folder && isDirectory(folder) ? fs.realpathSync.native(folder) : null;
+}
+
+function rootAbove(directory: string): string | null {
+  const entry = path.join(directory, ".git");
+  if (fs.existsSync(isDirectory(entry) ? path.join(entry, "HEAD") : entry)) return directory;
+  const parent = path.dirname(directory);
+  const isOnSameDisk = parent !== directory && fs.statSync(parent).dev === fs.statSync(directory).dev;
+  return isOnSameDisk ? rootAbove(parent) : null;
+}
+
+async function listConfig(file: string, abort: AbortSignal): Promise<string> {
+  if (!fs.existsSync(file)) return "";
+  if (!fs.statSync(file).isFile()) throw new Error(`its ${path.basename(file)} is not a file`);
+  const output = new Collector();
+  const ending = await gitOutside([...LIST_CONFIG, file], output, abort);
+  if (ending.status !== 0) throw gitFailure("config", ending);
+  return output.text();
+}
+
+function isOwnFile(file: string): boolean {
+  const [{ uid }, user] = [fs.lstatSync(file), process.geteuid?.()];
+  return uid === user || (user === 0 && String(uid) === process.env.SUDO_UID);
+}
+
+/** Git skips this check of its own when it is told where the repository is. */
+async function requireSafeDirectory(root: string, abort: AbortSignal): Promise<void> {
+  const output = new Collector();
+  await gitOutside(["config", "--null", "--get-all", "safe.directory"], output, abort);
+  const entries = output.text().split("\0").slice(0, -1);
+  const isSafe = entries
+    .slice(entries.lastIndexOf("") + 1)
+    .map((entry) => entry.replace(/^~(?=\/)/, () => os.homedir()))
+    .some((entry) => {
+      const folder = realFolder("/", entry.replace(/\/\*$/, "/"));
+      return entry === "*" || (folder && (entry.endsWith("/*") ? isWithin(folder, root) : folder === root));
+    });
+  if (!isSafe)
+    throw new Error(`${root} belongs to another user; add it to safe.directory in your global git config`);
+}
+
+export async function findRepository(
+  given: string,
+  isConfined: boolean,
+  abort: AbortSignal,
+): Promise<Found | null> {
+  const start = realFolder(process.cwd(), given);
+  if (start && isConfined && start !== path.resolve(given))
+    throw new Error("its directory has been replaced by a link");
+  const root = start && rootAbove(start);
+  if (!root) return null;
+  const entry = path.join(root, ".git");
+  const gitDirectory = realFolder(
+    root,
+    isDirectory(entry) ? entry : readPointer(entry)?.match(/^gitdir: (.+)$/s)?.[1],
+  );
+  const commonDirectory =
+    gitDirectory && realFolder(gitDirectory, readPointer(path.join(gitDirectory, "commondir")) ?? ".");
+  if (!commonDirectory) throw new Error("its .git leads to no repository");
+
+  const isAnotherUsers = ![root, entry, gitDirectory].every(isOwnFile);
+  if (isAnotherUsers) await requireSafeDirectory(root, abort);
+  if (isConfined || isAnotherUsers) await refuseWaysOut(gitDirectory, commonDirectory, abort);
+
+  let config = await listConfig(path.join(commonDirectory, "config"), abort);
+  if (isOn(parseConfig(config), "extensions.worktreeconfig"))
+    config += await listConfig(path.join(gitDirectory, "config.worktree"), abort);
+  const backLink = readPointer(path.join(gitDirectory, "gitdir"));
+  return {
+    root,
+    start,
+    gitDirectory,
+    commonDirectory,
+    linkedTree: realFolder(gitDirectory, backLink && path.dirname(backLink)),
+    markers: fs.readdirSync(gitDirectory),
+    config,
+    isAnotherUsers,
+  };
+}

@@ -1,5 +1,6 @@
 import { CurfewError } from "@/lib/errors";
 import { type Query, withQuery } from "@/lib/util/query";
+import { goToSignIn } from "./go-to-sign-in";
 
 const TIMEOUT_MS = 15_000;
 
@@ -21,8 +22,7 @@ export async function read<Answer>(path: string, query: Query = {}): Promise<Ans
   const body = await response.json().catch(unreachable);
   if (response.ok) return body;
   const { pathname, search } = window.location;
-  if (response.status === 401)
-    window.location.assign(withQuery("/sign-in", { next: pathname + search !== "/" && pathname + search }));
+  if (response.status === 401) goToSignIn(pathname + search);
   if (!body.error?.code) unreachable();
   throw new CurfewError(body.error.code, body.error.message, body.error.hint);
 }

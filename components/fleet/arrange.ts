@@ -1,6 +1,7 @@
 import { type StatusKey, statusOf } from "@/lib/agents/status";
 import type { AgentView } from "@/lib/agents/view";
 import { groupBy } from "@/lib/util/collections";
+import { foldCase } from "@/lib/util/fold-case";
 import { inTreeOrder } from "@/lib/util/tree";
 
 /** The tiles, each of which is a filter. */
@@ -70,13 +71,11 @@ function matches(agent: AgentView, { q, show, workspace, backend }: FleetView): 
     agent.workspace,
     agent.directory,
     agent.work?.branch,
-  ]
-    .join(" ")
-    .toLowerCase();
-  return q
-    .toLowerCase()
+  ].join(" ");
+  const folded = foldCase(text);
+  return foldCase(q)
     .split(/\s+/)
-    .every((word) => text.includes(word));
+    .every((word) => folded.includes(word));
 }
 
 /** Filters, groups and orders the fleet. Unless it is sorted, children stand under their parent. */

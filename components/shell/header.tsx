@@ -4,8 +4,6 @@ import Link from "next/link";
 import { usePathname } from "next/navigation";
 import type { ReactNode } from "react";
 import { useMe } from "../data/me";
-import { useSession } from "../data/session";
-import { useAction } from "../data/use-action";
 import type { Connection } from "../data/use-live";
 import { Button } from "../ui/button";
 import { Key } from "../ui/fields";
@@ -14,6 +12,7 @@ import { ConnectionLight } from "./connection";
 import { useDialogs } from "./dialogs";
 import { BrakeBanner, FleetButtons } from "./fleet-controls";
 import { Logo } from "./logo";
+import { useSignOut } from "./sign-out";
 import { chooseTheme } from "./theme";
 
 const SECTIONS = [
@@ -24,40 +23,40 @@ const SECTIONS = [
 ];
 
 function AccountMenu(): ReactNode {
-  const { actions } = useSession();
   const { actor, role } = useMe();
   const { open } = useDialogs();
-  const signOut = useAction(actions.signOut);
+  const { signOut, failure } = useSignOut();
   return (
-    <Menu
-      trigger={
-        <Button variant="ghost" aria-label="Account and appearance" className="px-2!">
-          <CircleUser />
-        </Button>
-      }
-    >
-      <MenuLabel>
-        Signed in as {actor.name}, {role}
-      </MenuLabel>
-      <MenuItem onSelect={() => chooseTheme("light")}>
-        <Sun /> Light
-      </MenuItem>
-      <MenuItem onSelect={() => chooseTheme("dark")}>
-        <Moon /> Dark
-      </MenuItem>
-      <MenuItem onSelect={() => chooseTheme("system")}>
-        <Monitor /> Follow the system
-      </MenuItem>
-      <MenuSeparator />
-      <MenuItem onSelect={() => open({ kind: "help" })}>
-        <Keyboard /> Keys
-      </MenuItem>
-      <MenuItem
-        onSelect={() => signOut.mutate(undefined, { onSuccess: () => window.location.assign("/sign-in") })}
+    <>
+      <Menu
+        trigger={
+          <Button variant="ghost" aria-label="Account and appearance" className="px-2!">
+            <CircleUser />
+          </Button>
+        }
       >
-        <LogOut /> Sign out
-      </MenuItem>
-    </Menu>
+        <MenuLabel>
+          Signed in as {actor.name}, {role}
+        </MenuLabel>
+        <MenuItem onSelect={() => chooseTheme("light")}>
+          <Sun /> Light
+        </MenuItem>
+        <MenuItem onSelect={() => chooseTheme("dark")}>
+          <Moon /> Dark
+        </MenuItem>
+        <MenuItem onSelect={() => chooseTheme("system")}>
+          <Monitor /> Follow the system
+        </MenuItem>
+        <MenuSeparator />
+        <MenuItem onSelect={() => open({ kind: "help" })}>
+          <Keyboard /> Keys
+        </MenuItem>
+        <MenuItem onSelect={signOut}>
+          <LogOut /> Sign out
+        </MenuItem>
+      </Menu>
+      {failure}
+    </>
   );
 }
 

@@ -3,6 +3,7 @@ import { useRouter } from "next/navigation";
 import { type ReactNode, useState } from "react";
 import { can } from "@/lib/auth/permissions";
 import { VERB_WORDS } from "@/lib/operations/wording";
+import { foldCase } from "@/lib/util/fold-case";
 import { AgentStatus } from "../agent/agent-status";
 import { useMe } from "../data/me";
 import { useFleet } from "../data/queries";
@@ -83,8 +84,8 @@ export function Palette(): ReactNode {
     ],
   };
   // Plain words, not fuzzy matching: "kill job-1" must not put some other agent first.
-  const words = search.toLowerCase().split(/\s+/);
-  const matches = ({ text }: Entry): boolean => words.every((word) => text.toLowerCase().includes(word));
+  const words = foldCase(search).split(/\s+/);
+  const matches = ({ text }: Entry): boolean => words.every((word) => foldCase(text).includes(word));
 
   return (
     <Dialog bare title="Go to an agent, or act on one" onClose={close}>

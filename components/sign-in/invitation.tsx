@@ -24,7 +24,7 @@ export function Invitation({ token, name, userRole, providerName, problem }: Inv
       </p>
       <form method="post" action="/invitation/accept" className="space-y-3">
         <input type="hidden" name="token" value={token} />
-        <TextField readOnly label="Name" autoComplete="username" value={name} />
+        <TextField readOnly name="name" label="Name" autoComplete="username" value={name} />
         <TextField
           required
           name="password"

@@ -4,6 +4,8 @@ import { afterEach, beforeEach, expect, test } from "vitest";
 import { Curfew } from "../support/curfew";
 import { pidsIn, until } from "../support/processes";
 import { SLEEPER, sh } from "../support/programs";
+import { ROOT } from "../support/sandbox";
+import { signInForms } from "../support/sign-in";
 
 let curfew: Curfew;
 
@@ -80,6 +82,63 @@ test("with the reserve spent too, a kill is refused before it touches anything, 
   expect((await curfew.perform("force-kill", agent)).status).toBe("succeeded");
   await expect.poll(async () => (await curfew.agent(brief)).phase).toBe("exited");
   expect((await curfew.cli("log", "verify")).integrity.ok).toBe(true);
+});
+
+async function signOut({ cookie }: { cookie: string }) {
+  const { node } = JSON.parse(fs.readFileSync(`${ROOT}/.next/server/server-reference-manifest.json`, "utf8"));
+  const action = Object.keys(node).find((id) => node[id].exportedName === "signOut");
+  const headers = { "next-action": action, origin: curfew.url, cookie };
+  return (await fetch(curfew.url, { method: "POST", headers, body: "[]" })).text();
+}
+
+test("people sign in and kill on the reserve, and once it is spent only tokens and sessions let them in", async () => {
+  const { accept, signIn, visit, whoIs } = signInForms(curfew);
+  fs.writeFileSync(`${curfew.root}/clock-ahead`, "0");
+  fs.symlinkSync(`${curfew.root}/clock-ahead`, `${curfew.home}/clock-ahead`);
+  await curfew.withFaults().start();
+  await until(() => reserve() === 64);
+  const agent = await curfew.spawn("steady", SLEEPER);
+  const [dana, lee] = [await curfew.person("dana", "viewer"), await curfew.person("lee", "viewer")];
+  await accept(dana.invitation);
+  fill();
+  const [session, link] = [await signIn("dana"), await curfew.api("/sign-in-links", {})];
+  const admin = await visit((await curfew.api("/sign-in-links", {})).url);
+  const { operations } = await curfew.api(
+    "/operations",
+    { verb: "force-kill", targets: [agent.id], reason: "test" },
+    "",
+    { cookie: admin.cookie, origin: curfew.url },
+  );
+  expect((await curfew.untilOperation(operations[0])).status).toBe("succeeded");
+
+  fs.truncateSync(`${curfew.home}/reserve`);
+  fill();
+  expect([await whoIs(session), (await lee.api("/tokens")).tokens[0].lastUsedAt]).toEqual(["dana", null]);
+  for (const attempt of [await signIn("dana"), await visit(link.url), await accept(lee.invitation)])
+    expect(attempt).toEqual({ location: "/sign-in?problem=disk-full", cookie: undefined });
+  expect((await curfew.api("/sign-in-links", {})).error.code).toBe("UNAVAILABLE");
+  expect([await signOut(session), await whoIs(session)]).toEqual([
+    expect.stringContaining("is full"),
+    "dana",
+  ]);
+
+  // An expired session is turned away without a write.
+  const statusOfSession = async () =>
+    (await curfew.api("/me", undefined, "", { cookie: session.cookie })).httpStatus;
+  for (const [days, status] of [
+    [31, 401],
+    [0, 200],
+  ]) {
+    fs.writeFileSync(`${curfew.root}/clock-ahead`, String(days * 86_400_000));
+    await expect.poll(statusOfSession).toBe(status);
+  }
+
+  fs.rmSync(`${curfew.home}/filler`);
+  expect([await whoIs(await visit(link.url)), await whoIs(await accept(lee.invitation))]).toEqual([
+    (await curfew.api("/me")).actor.name,
+    "lee",
+  ]);
+  expect((await lee.api("/tokens")).tokens[0].lastUsedAt).not.toBeNull();
 });
 
 test("a server starts on a full disk, and kills", async () => {

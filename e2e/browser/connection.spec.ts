@@ -1,4 +1,4 @@
-import { once } from "node:events";
+import { EventEmitter, once } from "node:events";
 import http from "node:http";
 import { pidsIn, signal } from "../support/processes";
 import { SLEEPER } from "../support/programs";
@@ -105,9 +105,40 @@ test("a page on another port cannot kill with the operator's cookie", async ({ p
   other.close();
 });
 
-test("signing out ends the session, and the used link does not bring it back", async ({ page, curfew }) => {
+test("on a slow link, a page whose session has ended asks for the sign-in page once", async ({
+  page,
+  context,
+}) => {
+  await expect(light(page)).toHaveText("Live");
+  let [navigations, refusalsMeanwhile] = [0, 0];
+  const slowLink = new EventEmitter();
+  await page.route(/\/sign-in/, async (route) => {
+    navigations++;
+    await once(slowLink, "clear");
+    await route.continue();
+  });
+  // Three rounds of reads fail while the page is on its way.
+  page.on("response", (response) => {
+    if (navigations > 0 && response.url().endsWith("/me") && ++refusalsMeanwhile === 3)
+      slowLink.emit("clear");
+  });
+  await page.route(/\/events/, (route) => route.abort());
+  await page.reload();
+  await context.clearCookies();
+  await expect(page.getByRole("heading", { name: "Sign in to Curfew" })).toBeVisible();
+  expect(navigations).toBe(1);
+});
+
+test("a sign-out that fails says so; then it ends the session, and the used link does not bring it back", async ({
+  page,
+  curfew,
+}) => {
+  await page.route(`${curfew.url}/`, (route) => route.abort());
   await button(page, "Account and appearance").click();
   await page.getByRole("menuitem", { name: "Sign out" }).click();
+  await expect(page.getByRole("dialog", { name: "Could not sign out" })).toContainText("did not answer");
+  await page.unrouteAll();
+  await button(page, "Try again").click();
   await expect(page.getByRole("heading", { name: "Sign in to Curfew" })).toBeVisible();
   await page.waitForLoadState("networkidle");
   await page.goto(curfew.output.match(/http\S+token=\w+/)[0]);

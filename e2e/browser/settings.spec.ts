@@ -1,4 +1,5 @@
 import { SLEEPER } from "../support/programs";
+import { signInForms } from "../support/sign-in";
 import { button, dialogOf, expect, join, rowOf, section, test } from "./fixtures";
 
 async function fillIn(page, opener: string, fields, submit: string) {
@@ -42,6 +43,28 @@ test("buttons follow a person's role as it changes, and removal sends their open
   await fillIn(page, "Remove vera", {}, "Remove");
   await expect(vera.getByRole("heading", { name: "Sign in to Curfew" })).toBeVisible();
   await vera.context().close();
+});
+
+test("a double click on an invitation's button signs in, though the first answer is lost", async ({
+  browser,
+  curfew,
+}) => {
+  const { invitation } = await curfew.person("İlker", "viewer");
+  const page = await browser.newPage();
+  await page.goto(invitation.url);
+  await page.getByLabel("Password").fill("a long enough password");
+  // The first click arrives, and the second makes the browser drop its answer.
+  await page.evaluate(async () => {
+    const [form] = document.forms;
+    await fetch(form.action, {
+      method: "POST",
+      credentials: "omit",
+      body: new URLSearchParams(new FormData(form)),
+    });
+  });
+  await button(page, "Set password and sign in").click();
+  await expect(page.getByRole("navigation", { name: "Sections" })).toBeVisible();
+  await page.close();
 });
 
 test("an admin sets a password, a token, a rule, a standing approval and a webhook, and each is on record", async ({
@@ -89,6 +112,8 @@ test("an admin sets a password, a token, a rule, a standing approval and a webho
   await expect(page.getByText("It answered 401.")).toBeVisible();
 
   await open("Your password");
+  // Someone's guesses lock the account, which the new password lifts.
+  await Promise.all(Array.from({ length: 10 }, () => signInForms(curfew).signIn(actor.name)));
   await page.getByLabel("New password").fill("a long enough password");
   await button(page, "Set password").click();
   await expect(page.getByText("Your password is set.")).toBeVisible();
@@ -101,7 +126,12 @@ test("an admin sets a password, a token, a rule, a standing approval and a webho
   await expect(page.getByRole("listitem").filter({ hasText: "tmux" })).toContainText("Healthy");
 
   const { events } = await curfew.api("/log?channel=web");
-  expect(events.map(({ type }) => type).reverse()).toEqual([
+  expect(
+    events
+      .map(({ type }) => type)
+      .filter((type) => type !== "session.refused")
+      .reverse(),
+  ).toEqual([
     "session.started",
     "user.added",
     "token.created",

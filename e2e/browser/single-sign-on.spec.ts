@@ -16,9 +16,15 @@ function serveProvider(server: http.Server, issuer: string, curfewUrl: string) {
       },
     ],
     claims: { email: ["email", "email_verified"], profile: ["name"] },
+    // Like Okta's, its ID tokens have the address, and only userinfo says whether that is verified.
+    conformIdTokenClaims: false,
     findAccount: (_, sub) => ({
       accountId: sub,
-      claims: () => ({ sub, email: sub, email_verified: !sub.startsWith("unverified") }),
+      claims: (use) => ({
+        sub,
+        email: sub,
+        ...(use === "userinfo" && { email_verified: !sub.startsWith("unverified") }),
+      }),
     }),
   });
   server.on("request", provider.callback());

@@ -157,6 +157,24 @@ test("a gate on an exited agent, or on its issue, keeps it from being started ag
   expect((await curfew.cli("rescue", "crashed", "--restart")).error.hint).toBe("Unpause it first.");
 });
 
+test.each([
+  ["ΕΡΓΟΣ", "εργος", "Εργοσ"],
+  ["İŞ-7", "iş-7", "İŞ-7".toLowerCase()],
+])(
+  "the issue %s is the same in any letter case, as a target and under a gate",
+  async (issue, other, typed) => {
+    const agents = [
+      await curfew.spawn(`of ${issue}`, ["sleep", "180"], { issue }),
+      await curfew.spawn(`also of ${issue}`, ["sleep", "180"], { issue: other }),
+    ];
+    const { operations } = await curfew.api("/operations", { verb: "pause", targets: [typed] });
+    for (const operation of operations) await curfew.untilOperation(operation);
+    expect(await curfew.phases(agents)).toEqual(["paused", "paused"]);
+    await curfew.perform("force-kill", agents[1]);
+    await expect(curfew.spawn("late", ["true"], { issue: other })).rejects.toThrow("was paused by");
+  },
+);
+
 test("a kill that is sent twice does not go on to a service of the same name", async () => {
   const service = await curfew.spawn("twin", ["sleep", "180"], { kind: "service" });
   await curfew.spawn("twin", ["sleep", "180"]);

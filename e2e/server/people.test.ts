@@ -3,32 +3,14 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { Curfew } from "../support/curfew";
 import { until } from "../support/processes";
 import { SLEEPER } from "../support/programs";
+import { PASSWORD, signInForms } from "../support/sign-in";
 
 const curfew = new Curfew();
 curfew.env.SERVER_KEY = "from-the-server";
 beforeAll(() => curfew.start());
 afterAll(() => curfew.close());
 
-const PASSWORD = "correct horse é";
-
-async function submit(path: string, fields) {
-  const response = await fetch(curfew.url + path, {
-    method: "POST",
-    body: new URLSearchParams(fields),
-    redirect: "manual",
-  });
-  return {
-    location: response.headers.get("location"),
-    cookie: response.headers.getSetCookie()[0]?.split(";")[0],
-  };
-}
-
-const accept = ({ url }, password = PASSWORD) =>
-  submit("/invitation/accept", { token: new URL(url).searchParams.get("token"), password });
-const signIn = (name: string, password = PASSWORD, next = "/") =>
-  submit("/sign-in/password", { name, password, next });
-const whoIs = async ({ cookie }) =>
-  (await (await fetch(`${curfew.url}/api/v1/me`, { headers: { cookie } })).json()).actor?.name;
+const { accept, signIn, whoIs } = signInForms(curfew);
 
 /** Resolves with all that the stream said, once the server has closed it. */
 async function listen(headers) {
@@ -79,6 +61,74 @@ test("guesses at a password are limited, even all at once, and lock nobody else 
   expect(guesses.filter(({ location }) => location.includes("too-many-tries"))).toHaveLength(4);
   expect([(await signIn("guessed")).cookie, await whoIs(await signIn("lee"))]).toEqual([undefined, "lee"]);
   expect((await curfew.api("/log?type=session.refused&search=guessed")).events).toHaveLength(10);
+});
+
+test("a new password lifts the lock-out, however often it was tried meanwhile", async () => {
+  await accept((await curfew.person("forgetful", "viewer")).invitation);
+  const tries = await Promise.all(Array.from({ length: 60 }, () => signIn("forgetful", "a wrong password")));
+  expect(tries.filter(({ location }) => location.includes("too-many-tries"))).toHaveLength(50);
+  await accept((await curfew.api("/users/forgetful/invitation", {})).invitation, "a new password");
+  expect(await whoIs(await signIn("forgetful", "a new password"))).toBe("forgetful");
+});
+
+test("an invitation that is sent twice signs in both times, but sets no second password", async () => {
+  const { invitation } = await curfew.person("hasty", "viewer");
+  const sessions = [
+    ...(await Promise.all([accept(invitation), accept(invitation)])),
+    await accept(invitation, PASSWORD, "hasty"),
+  ];
+  expect(await Promise.all(sessions.map(whoIs))).toEqual(Array(3).fill("hasty"));
+  expect((await accept(invitation, "another password", "hasty")).location).toContain("invitation-spent");
+  expect((await curfew.api("/log?type=invitation.accepted&actor=hasty")).events).toHaveLength(1);
+});
+
+test.each([
+  ["İlker", ["İLKER", "ilker", "İlker".toLowerCase(), "İlker".normalize("NFD")]],
+  ["ΝΙΚΟΣ", ["νικος", "νικοσ"]],
+])("%s signs in, and is one person, in any letter case", async (name, spellings) => {
+  await accept((await curfew.person(name, "viewer")).invitation);
+  for (const spelling of [name, ...spellings]) {
+    expect(await whoIs(await signIn(spelling))).toBe(name);
+    expect((await curfew.api("/users", { name: spelling, role: "viewer" })).error.code).toBe("CONFLICT");
+  }
+  for (const filter of ["actor", "search"]) {
+    const query = new URLSearchParams({ type: "invitation.accepted", [filter]: name.toLowerCase() });
+    expect((await curfew.api(`/log?${query}`)).events).toHaveLength(1);
+  }
+});
+
+test("a token that expires gives nobody access that outlasts it, and may still take access away", async () => {
+  await curfew.person("accomplice", "operator", { email: "accomplice@example.com" });
+  const brief = await curfew.api("/tokens", { expiresIn: "1h" });
+  const { api } = curfew.as(brief.token);
+  for (const [route, body] of [
+    ["/sign-in-links", {}],
+    ["/users", { name: "newcomer", role: "viewer" }],
+    ["/users/accomplice/invitation", {}],
+    [`/users/${brief.userId}/invitation`, {}],
+    [`PATCH /users/${brief.userId}`, { email: "mine@example.com" }],
+    ["PATCH /users/accomplice", { email: "mine@example.com" }],
+    ["PATCH /users/accomplice", { role: "approver" }],
+  ])
+    expect([route, (await api(route, body)).error?.message]).toEqual([
+      route,
+      expect.stringContaining("would outlast it"),
+    ]);
+  expect((await api("/tokens", { user: "accomplice", expiresIn: "2h" })).expiresAt).toBe(brief.expiresAt);
+
+  for (const [route, body] of [
+    ["/tokens", {}],
+    ["/sign-in-links", {}],
+    ["/users", { name: "newcomer", role: "viewer" }],
+    ["/users/accomplice/invitation", {}],
+  ]) {
+    const statusWith = async (token: string) =>
+      (await curfew.api(route, body, token, { "Idempotency-Key": route })).httpStatus;
+    expect([route, await statusWith(curfew.token), await statusWith(brief.token)]).toEqual([route, 200, 400]);
+  }
+
+  const lowered = await api("PATCH /users/accomplice", { role: "viewer", email: "Accomplice@example.com" });
+  expect([lowered.user.role, (await api("DELETE /users/accomplice")).httpStatus]).toEqual(["viewer", 200]);
 });
 
 test("removing a person ends their session, tokens, streams and pending requests at once", async () => {

@@ -1,7 +1,10 @@
 import { unique } from "@/lib/util/collections";
+import { foldCase } from "@/lib/util/fold-case";
 
 /** Which of the agents' issues the targets name as such, in lower case. */
 export function issuesAmong(targets: string[], named: { issue: string | null }[]): string[] {
-  const asked = new Set(targets.map((target) => target.replace(/^issue:/, "").toLowerCase()));
-  return unique(named.flatMap(({ issue }) => issue?.toLowerCase() ?? [])).filter((issue) => asked.has(issue));
+  const asked = new Set(targets.map((target) => foldCase(target.replace(/^issue:/, ""))));
+  return unique(named.flatMap(({ issue }) => issue?.toLowerCase() ?? [])).filter((issue) =>
+    asked.has(foldCase(issue)),
+  );
 }

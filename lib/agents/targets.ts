@@ -6,6 +6,7 @@ import type { Kind } from "@/db/types";
 import { CurfewError } from "@/lib/errors";
 import { batched } from "@/lib/util/batched";
 import { groupBy, unique } from "@/lib/util/collections";
+import { equalsIgnoringCase, foldCase } from "@/lib/util/fold-case";
 import { findAgentById, unknownAgent } from "./store";
 import { suggestTargets } from "./suggest";
 
@@ -28,8 +29,12 @@ async function byId(db: Reader, id: string): Promise<AgentRow[]> {
 
 /** For each text, the agents that have had it as their name, and the registry's that have it as their issue. */
 const candidatesFor = batched(async (db: Reader, texts: string[]): Promise<AgentRow[][]> => {
-  const lowered = sql`array(select lower(jsonb_array_elements_text(${JSON.stringify(texts)}::text::jsonb)))`;
-  const isOfIssue = and(isNull(agents.endedAt), sql`lower(${agents.issue}) = any(${lowered})`);
+  // Beyond ASCII the database's `lower` depends on its locale, so those issues are all read and compared here.
+  const folded = sql`array(select jsonb_array_elements_text(${JSON.stringify(texts.map(foldCase))}::text::jsonb))`;
+  const isOfIssue = and(
+    isNull(agents.endedAt),
+    sql`(lower(${agents.issue} collate "C") = any(${folded}) or ${agents.issue} ~ '[^ -~]')`,
+  );
   const rows = await db
     .select()
     .from(agents)
@@ -37,11 +42,9 @@ const candidatesFor = batched(async (db: Reader, texts: string[]): Promise<Agent
     .orderBy(agents.seq);
   const [byName, byIssue] = [
     groupBy(rows, ({ name }) => name),
-    groupBy(rows, ({ issue }) => issue?.toLowerCase()),
+    groupBy(rows, ({ issue }) => issue && foldCase(issue)),
   ];
-  return texts.map((text) =>
-    unique([...(byName.get(text) ?? []), ...(byIssue.get(text.toLowerCase()) ?? [])]),
-  );
+  return texts.map((text) => unique([...(byName.get(text) ?? []), ...(byIssue.get(foldCase(text)) ?? [])]));
 });
 
 /** The registry's agent of that name, or else the one that ended last. */
@@ -67,7 +70,7 @@ function byName(candidates: AgentRow[], name: string): AgentRow[] {
 
 function byIssue(candidates: AgentRow[], issue: string): AgentRow[] {
   return candidates
-    .filter((agent) => !agent.endedAt && agent.issue?.toLowerCase() === issue.toLowerCase())
+    .filter((agent) => !agent.endedAt && equalsIgnoringCase(agent.issue, issue))
     .sort((a, b) => a.seq - b.seq);
 }
 

@@ -17,11 +17,13 @@ export interface Route {
   input?: z.ZodType;
   /** The shape of the JSON, or the media type of an answer that is not JSON. */
   answer: z.ZodType | string;
+  /** Its answer holds a token or a link that signs in. */
+  givesAccess?: boolean;
   run(ctx: Context, call: Call): unknown;
 }
 
 type Address = `${Uppercase<Route["method"]>} /${string}`;
-type Described<Answer> = { summary: string; input?: z.ZodType; answer: Answer };
+type Described<Answer> = { summary: string; input?: z.ZodType; answer: Answer; givesAccess?: boolean };
 
 /** The compiler holds each use case to the shape that its route declares. */
 export function route<Shape extends z.ZodType>(

@@ -92,10 +92,12 @@ for (const route of Object.values(ROUTES).flat()) {
     const key = req.header("Idempotency-Key");
     const run = (): Promise<Response> => answer(route, ctx, req);
     if (key === undefined || route.method === "get") return run();
+    // Keys belong to a person, and their token that expires must not be replayed what a lasting one was given.
+    const lifetime = route.givesAccess && ctx.expiresAt ? [ctx.expiresAt.toISOString()] : [];
     return once(ctx, {
       key,
       run,
-      asked: [req.method, req.path, new URL(req.url).search, await req.text()].join(" "),
+      asked: [req.method, req.path, new URL(req.url).search, await req.text(), ...lifetime].join(" "),
     });
   });
 }

@@ -4,11 +4,14 @@ import type { Channel } from "@/db/types";
 import { CLI_USER_AGENT, MCP_USER_AGENT, PID_HEADER } from "@/lib/api/headers";
 import { CurfewError } from "@/lib/errors";
 import { lineageOf } from "@/lib/processes/inspector";
-import type { Context, Runtime } from "@/lib/runtime/runtime";
+import { diskTrouble } from "@/lib/runtime/disk";
+import { type Context, type Runtime, write } from "@/lib/runtime/runtime";
 import { sha256 } from "@/lib/util/ids";
+import { bestEffort } from "@/lib/util/wait";
 
 /** Writing it on every call would make each read a write. */
 const LAST_USE_PRECISION_MS = 60_000;
+const LAST_USE_WAIT_MS = 250;
 
 export function personContext(runtime: Runtime, { id, name, role }: UserRow, channel: Channel): Context {
   return {
@@ -57,14 +60,13 @@ async function enclosingAgent(runtime: Runtime, headers: Headers): Promise<Agent
   )[0];
 }
 
-async function noteUse({ db }: Runtime, { id, lastUsedAt }: TokenRow): Promise<void> {
-  if (Date.now() - (lastUsedAt?.getTime() ?? 0) < LAST_USE_PRECISION_MS) return;
-  // A full disk must not turn reads away.
-  await db
-    .update(tokens)
-    .set({ lastUsedAt: new Date() })
-    .where(eq(tokens.id, id))
-    .catch(() => {});
+/** No call is turned away or held up for this, and it takes none of the space that is kept for stops. */
+async function noteUse(runtime: Runtime, { id, lastUsedAt }: TokenRow): Promise<void> {
+  if (Date.now() - (lastUsedAt?.getTime() ?? 0) < LAST_USE_PRECISION_MS || diskTrouble(runtime)) return;
+  await bestEffort(
+    write(runtime, (tx) => tx.update(tokens).set({ lastUsedAt: new Date() }).where(eq(tokens.id, id))),
+    LAST_USE_WAIT_MS,
+  );
 }
 
 async function byToken(runtime: Runtime, secret: string, headers: Headers): Promise<Context | CurfewError> {

@@ -1,15 +1,15 @@
 import type { BetterAuthOptions } from "better-auth";
-import { drizzleAdapter } from "better-auth/adapters/drizzle";
 import type { Logger } from "pino";
-import type { Database } from "@/db/database";
-import { accounts, sessions, users, verifications } from "@/db/schema";
+import type { Database, OpenDatabase } from "@/db/database";
 import type { Config } from "@/lib/config/config";
 import type { Home } from "@/lib/config/home";
 import { readIfPresent, writePrivateFile } from "@/lib/util/files";
 import { newSecret, sha256 } from "@/lib/util/ids";
+import { guardedAdapter } from "./guarded-adapter";
 
 export interface AuthSettings {
   db: Database;
+  write: OpenDatabase["write"];
   home: Home;
   publicUrl: string;
   sso: Config["sso"];
@@ -34,6 +34,7 @@ export function loadSecret(home: Home): string {
 /** What makes a session from any way of signing in good for all of Curfew. */
 export function sharedOptions({
   db,
+  write,
   home,
   publicUrl,
   logger,
@@ -42,15 +43,13 @@ export function sharedOptions({
   return {
     baseURL: publicUrl,
     secret,
-    database: drizzleAdapter(db, {
-      provider: "pg",
-      schema: { user: users, session: sessions, account: accounts, verification: verifications },
-    }),
+    database: guardedAdapter(db, write),
     telemetry: { enabled: false },
     logger: { level: "error", log: (_, message) => logger.warn({ source: "sign-in" }, message) },
     // Its limiter guards only its own HTTP routes, which are not mounted.
     rateLimit: { enabled: false },
-    session: { expiresIn: SESSION_LIFETIME_SECONDS, disableSessionRefresh: true },
+    // Without the last, looking at an expired session would delete it, and so fail on a full disk.
+    session: { expiresIn: SESSION_LIFETIME_SECONDS, disableSessionRefresh: true, deferSessionRefresh: true },
     // Cookies ignore ports, so two Curfews on one machine need different names.
     advanced: { cookiePrefix: `curfew-${sha256(secret).slice(0, 8)}` },
   };

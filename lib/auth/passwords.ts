@@ -1,7 +1,7 @@
 import { hashPassword, verifyPassword } from "better-auth/crypto";
 import { and, eq, ne, type SQL } from "drizzle-orm";
 import { z } from "zod";
-import type { Transaction } from "@/db/database";
+import type { Reader, Transaction } from "@/db/database";
 import { accounts, sessions } from "@/db/schema";
 import { PEER_HEADER } from "@/lib/api/headers";
 import { CurfewError } from "@/lib/errors";
@@ -26,6 +26,15 @@ function passwordOf(userId: string): SQL | undefined {
   return and(eq(accounts.userId, userId), eq(accounts.providerId, "credential"));
 }
 
+/** Each new password has a new id. Guesses are counted against that, so it starts afresh on every replica. */
+export async function findPassword(
+  db: Reader,
+  userId: string,
+): Promise<{ id: string; hash: string } | undefined> {
+  const [account] = await db.select().from(accounts).where(passwordOf(userId));
+  return account?.password ? { id: account.id, hash: account.password } : undefined;
+}
+
 /** Whoever knew the old password is signed out. */
 export async function storePassword(
   tx: Transaction,
@@ -40,6 +49,30 @@ export async function storePassword(
   await tx.delete(sessions).where(and(eq(sessions.userId, userId), ne(sessions.id, keptSessionId)));
 }
 
+async function requirePresentPassword(
+  { runtime, actor }: Context,
+  password: string,
+  address: string,
+): Promise<void> {
+  const present = await findPassword(runtime.db, actor.id);
+  if (!present) return;
+  // Counted apart from sign-ins, so that a stranger's guesses cannot keep its owner from replacing it.
+  const account = `change:${present.id}`;
+  if (!(await runtime.signInLimits.allow(account, address)))
+    throw new CurfewError(
+      "RESOURCE_EXHAUSTED",
+      "There were too many wrong passwords.",
+      `Try again in ${LOCKOUT_MINUTES} minutes.`,
+    );
+  if (!(await verifyPassword({ hash: present.hash, password })))
+    throw new CurfewError(
+      "INVALID_ARGUMENT",
+      "That is not your present password.",
+      "If you have lost it, ask an admin for a new invitation.",
+    );
+  await runtime.signInLimits.forgive(account, address);
+}
+
 export async function changePassword(ctx: Context, input: unknown, headers: Headers): Promise<void> {
   authorize(ctx, "manage their own account");
   const { runtime, actor } = ctx;
@@ -52,21 +85,7 @@ export async function changePassword(ctx: Context, input: unknown, headers: Head
       "Sign in to the dashboard.",
     );
 
-  const [account] = await runtime.db.select().from(accounts).where(passwordOf(actor.id));
-  const address = headers.get(PEER_HEADER) ?? "";
-  if (!(await runtime.signInLimits.allow(actor.id, address)))
-    throw new CurfewError(
-      "RESOURCE_EXHAUSTED",
-      "There were too many wrong passwords.",
-      `Try again in ${LOCKOUT_MINUTES} minutes.`,
-    );
-  if (account?.password && !(await verifyPassword({ hash: account.password, password: current })))
-    throw new CurfewError(
-      "INVALID_ARGUMENT",
-      "That is not your present password.",
-      "If you have lost it, ask an admin for a new invitation.",
-    );
-  await runtime.signInLimits.forgive(actor.id, address);
+  await requirePresentPassword(ctx, current, headers.get(PEER_HEADER) ?? "");
 
   const hash = await hashPassword(password);
   await write(runtime, async (tx) => {

@@ -1,8 +1,9 @@
 import { betterAuth } from "better-auth";
 import { genericOAuth } from "better-auth/plugins/generic-oauth";
-import { isPlaceholderEmail } from "@/lib/people/store";
+import { messageOf } from "@/lib/errors";
 import { bestEffort } from "@/lib/util/wait";
 import { type AuthSettings, type NewSession, sharedOptions } from "./better-auth";
+import { readProfile } from "./provider-profile";
 
 /** The OpenID Connect provider. It vouches for people whom an admin has added, and adds nobody. */
 export interface Provider {
@@ -15,20 +16,22 @@ const PROVIDER_ID = "sso";
 const TIMEOUT_MS = 10_000;
 
 export function createProvider(settings: AuthSettings, sso: NonNullable<AuthSettings["sso"]>): Provider {
-  const { publicUrl } = settings;
+  const { publicUrl, logger } = settings;
+  const discoveryUrl = `${sso.issuer.replace(/\/$/, "")}/.well-known/openid-configuration`;
   // An instance reads the provider's settings as it starts, with no time limit. One per sign-in means
   // that a provider that is down holds up no other way in.
   const connect = () =>
     betterAuth({
       ...sharedOptions(settings),
-      account: { encryptOAuthTokens: true },
+      // Anyone can begin a sign-in, so that stores nothing.
+      account: { encryptOAuthTokens: true, storeStateStrategy: "cookie" },
       onAPIError: { errorURL: "/sign-in" },
       plugins: [
         genericOAuth({
           config: [
             {
               providerId: PROVIDER_ID,
-              discoveryUrl: `${sso.issuer.replace(/\/$/, "")}/.well-known/openid-configuration`,
+              discoveryUrl,
               clientId: sso.clientId,
               clientSecret: sso.clientSecret,
               authentication: sso.clientSecret ? "basic" : undefined,
@@ -36,9 +39,15 @@ export function createProvider(settings: AuthSettings, sso: NonNullable<AuthSett
               scopes: ["openid", "email", "profile"],
               requireIdTokenVerification: true,
               disableSignUp: true,
-              mapProfileToUser: ({ email, emailVerified }) => ({
-                emailVerified: !isPlaceholderEmail(email ?? "") && (sso.trustEmail || emailVerified),
-              }),
+              getUserInfo: (tokens) =>
+                readProfile(tokens, {
+                  discoveryUrl,
+                  trustEmail: sso.trustEmail,
+                  signal: AbortSignal.timeout(TIMEOUT_MS),
+                }).catch((error) => {
+                  logger.warn({ source: "sign-in" }, messageOf(error));
+                  return null;
+                }),
             },
           ],
         }),

@@ -13,7 +13,6 @@ export interface Auth {
   checkPassword(email: string, password: string, headers: Headers): Promise<NewSession | null>;
   userIdOf(headers: Headers): Promise<string | null>;
   sessionIdOf(headers: Headers): Promise<string | null>;
-  endSession(headers: Headers): Promise<void>;
   /** Null unless single sign-on is set up. */
   provider: Provider | null;
 }
@@ -54,9 +53,6 @@ export function createAuth(settings: AuthSettings): Auth {
       sessionFrom(await api.signInEmail({ body: { email, password }, headers, asResponse: true })),
     userIdOf: async (headers) => (await api.getSession({ headers }))?.user.id ?? null,
     sessionIdOf: async (headers) => (await api.getSession({ headers }))?.session.id ?? null,
-    async endSession(headers) {
-      await api.signOut({ headers });
-    },
     provider: settings.sso ? createProvider(settings, settings.sso) : null,
   };
 }

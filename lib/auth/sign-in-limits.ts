@@ -4,6 +4,13 @@ import { LOCKOUT_MINUTES } from "./password-rules";
 const TRIES_PER_ACCOUNT = 10;
 const TRIES_PER_ADDRESS = 50;
 
+function consume(limiter: RateLimiterMemory, key: string): Promise<boolean> {
+  return limiter.consume(key).then(
+    () => true,
+    () => false,
+  );
+}
+
 /** Bounds guesses at passwords. Links, invitations and single sign-on stay open, so nobody can be locked out. */
 export class SignInLimits {
   private readonly accounts = new RateLimiterMemory({
@@ -17,13 +24,11 @@ export class SignInLimits {
 
   /** A try is counted before it is checked, so that many at once gain nothing. */
   async allow(account: string, address: string): Promise<boolean> {
-    try {
-      await this.addresses.consume(address);
-      await this.accounts.consume(account);
-      return true;
-    } catch {
-      return false;
-    }
+    if (!(await consume(this.addresses, address))) return false;
+    if (await consume(this.accounts, account)) return true;
+    // No password is checked. Counting it would let one person's retries lock out the address, past a new password.
+    await this.addresses.reward(address);
+    return false;
   }
 
   async isSpent(account: string, address: string): Promise<boolean> {

@@ -20,6 +20,10 @@ export const SIGN_IN_PROBLEMS = {
     `Try again in ${LOCKOUT_MINUTES} minutes, or sign in another way.`,
   ],
   "weak-password": ["That password cannot be used.", `Choose one of ${PASSWORD_RULE}.`],
+  "disk-full": [
+    "Curfew's disk is full, so a sign-in cannot be recorded.",
+    "Free some space on its machine, then try again. A link or an invitation is not used up.",
+  ],
   "sso-failed": [
     "Single sign-on did not finish.",
     "Try again. If it keeps failing, the server's output has the cause.",

@@ -1,12 +1,17 @@
+import { eq } from "drizzle-orm";
+import { sessions } from "@/db/schema";
 import { PEER_HEADER } from "@/lib/api/headers";
-import { CurfewError } from "@/lib/errors";
 import { appendEvent } from "@/lib/log/append";
 import { findUser, getUser, placeholderEmail } from "@/lib/people/store";
+import { hasSpaceToRecord } from "@/lib/runtime/disk";
 import { type Context, type Runtime, SYSTEM, write } from "@/lib/runtime/runtime";
+import { foldCase } from "@/lib/util/fold-case";
 import { personContext } from "./authenticate";
 import { authorize } from "./authorize";
 import type { NewSession } from "./better-auth";
+import { requireLastingAccess } from "./lasting-access";
 import { MAX_PASSWORD_LENGTH } from "./password-rules";
+import { findPassword } from "./passwords";
 import type { SignInProblem } from "./sign-in-problems";
 
 /** The cookies of a new session, or why there is none. */
@@ -41,18 +46,14 @@ async function recordFailure(runtime: Runtime, summary: string, address: string)
 /** A link that signs one browser in as the caller. */
 export async function createSignInLink(ctx: Context): Promise<{ url: string }> {
   authorize(ctx, "manage their own account");
-  if (ctx.expiresAt)
-    throw new CurfewError(
-      "FAILED_PRECONDITION",
-      "A token that expires cannot start a session, which would outlast it.",
-      "Sign in with your password.",
-    );
+  requireLastingAccess(ctx, "start a session");
   const { db, auth, publicUrl } = ctx.runtime;
   const user = await getUser(db, ctx.actor.id);
   return { url: `${publicUrl}/sign-in/link?token=${await auth.issueLinkToken(user.email)}` };
 }
 
 export async function signInWithLink(runtime: Runtime, token: string, headers: Headers): Promise<SignIn> {
+  if (!hasSpaceToRecord(runtime)) return { problem: "disk-full" };
   const session = await runtime.auth.redeemLinkToken(token, headers);
   return session ? admit(runtime, session, "with a one-time link") : { problem: "link-spent" };
 }
@@ -62,9 +63,13 @@ export async function signInWithPassword(
   { name, password }: { name: string; password: string },
   headers: Headers,
 ): Promise<SignIn> {
-  const typed = name.trim().slice(0, MAX_NAME_LENGTH).toLowerCase();
+  if (!hasSpaceToRecord(runtime)) return { problem: "disk-full" };
+  const typed = name.trim().slice(0, MAX_NAME_LENGTH);
   const user = await findUser(runtime.db, typed);
-  const [account, address] = [user?.id ?? `unknown:${typed}`, headers.get(PEER_HEADER) ?? ""];
+  const account = user
+    ? ((await findPassword(runtime.db, user.id))?.id ?? user.id)
+    : `unknown:${foldCase(typed)}`;
+  const address = headers.get(PEER_HEADER) ?? "";
   if (!(await runtime.signInLimits.allow(account, address))) return { problem: "too-many-tries" };
   const session =
     password.length <= MAX_PASSWORD_LENGTH &&
@@ -85,6 +90,7 @@ export async function signInWithPassword(
 }
 
 export async function signInWithProvider(runtime: Runtime, request: Request): Promise<SignIn> {
+  if (!hasSpaceToRecord(runtime)) return { problem: "disk-full" };
   const result = (await runtime.auth.provider?.finish(request)) ?? { failure: "not_set_up" };
   if (!("failure" in result))
     return { ...(await admit(runtime, result, "with single sign-on")), destination: result.destination };
@@ -98,10 +104,13 @@ export async function signInWithProvider(runtime: Runtime, request: Request): Pr
   return { problem: isStranger ? "sso-stranger" : "sso-unverified" };
 }
 
+/** better-auth's own sign-out reports success even where it could not delete the session. */
 export async function endSession(ctx: Context, headers: Headers): Promise<void> {
   authorize(ctx, "manage their own account");
-  await ctx.runtime.auth.endSession(headers);
-  await write(ctx.runtime, (tx) =>
-    appendEvent(tx, ctx, { type: "session.ended", summary: `${ctx.actor.name} signed out.` }),
-  );
+  const sessionId = await ctx.runtime.auth.sessionIdOf(headers);
+  if (!sessionId) return;
+  await write(ctx.runtime, async (tx) => {
+    await tx.delete(sessions).where(eq(sessions.id, sessionId));
+    await appendEvent(tx, ctx, { type: "session.ended", summary: `${ctx.actor.name} signed out.` });
+  });
 }

@@ -6,6 +6,7 @@ import { authorize } from "@/lib/auth/authorize";
 import { CurfewError } from "@/lib/errors";
 import { diskTrouble } from "@/lib/runtime/disk";
 import type { Context } from "@/lib/runtime/runtime";
+import { equalsIgnoringCase } from "@/lib/util/fold-case";
 
 export async function loadFleetGate(db: Reader): Promise<Gate | null> {
   return (await db.select().from(fleetGate))[0]?.gate ?? null;
@@ -45,17 +46,16 @@ export async function requireOpenIssue(
   { issue, workspace }: Pick<AgentRow, "issue" | "workspace">,
 ): Promise<void> {
   if (!issue) return;
-  const [gated] = await db
-    .select({ gate: agents.gate })
+  const holders = await db
+    .select({ issue: agents.issue, gate: agents.gate })
     .from(agents)
     .where(
       and(
-        sql`lower(${agents.issue}) = lower(${issue})`,
         eq(agents.workspace, workspace),
         isNull(agents.endedAt),
         sql`${agents.gate} ->> 'holdsIssue' = 'true'`,
       ),
-    )
-    .limit(1);
+    );
+  const gated = holders.find((holder) => equalsIgnoringCase(holder.issue, issue));
   if (gated?.gate) throw held(`The issue ${issue}`, gated.gate, "Unpause the issue first.");
 }

@@ -1,4 +1,16 @@
-import { and, eq, gte, ilike, inArray, isNotNull, lt, notLike, or, type SQL, sql } from "drizzle-orm";
+import {
+  and,
+  eq,
+  gte,
+  inArray,
+  isNotNull,
+  lt,
+  notLike,
+  or,
+  type SQL,
+  type SQLWrapper,
+  sql,
+} from "drizzle-orm";
 import { z } from "zod";
 import type { Reader } from "@/db/database";
 import { events, operations, requests } from "@/db/schema";
@@ -45,10 +57,17 @@ export type EventFilter = z.output<typeof filterSchema>;
 
 export const actorName = sql<string>`${events.actor} ->> 'name'`;
 
+/** Beyond ASCII, `lower` alone keeps "νικος" from "ΝΙΚΟΣ", and on some databases "i" from "İ". */
+function lowerFor(typed: string): (text: SQLWrapper | string) => SQL {
+  if (/^[ -~]*$/.test(typed)) return (text) => sql`lower(${text})`;
+  return (text) => sql`replace(replace(lower(${text}), 'ς', 'σ'), ${"i\u0307"}, 'i')`;
+}
+
 function mentions(search: string): SQL | undefined {
   const pattern = `%${search.replace(/[\\%_]/g, "\\$&")}%`;
-  const columns = [events.agentName, events.reason, events.summary, events.type];
-  return or(...columns.map((column) => ilike(column, pattern)), sql`${actorName} ilike ${pattern}`);
+  const columns = [events.agentName, events.reason, events.summary, events.type, actorName];
+  const lower = lowerFor(search);
+  return or(...columns.map((column) => sql`${lower(column)} like ${lower(pattern)}`));
 }
 
 const VIEWS: Record<LogView, SQL | undefined> = {
@@ -97,8 +116,11 @@ function doneBy(actor: string, orAskedBy: boolean): SQL | undefined {
     sql`${events.actor}`,
     ...(orAskedBy ? [sql`${events.data} -> 'requestedBy' -> 'actor'`] : []),
   ];
+  const lower = lowerFor(actor);
   return or(
-    ...actors.map((who) => sql`(lower(${who} ->> 'name') = lower(${actor}) or ${who} ->> 'id' = ${actor})`),
+    ...actors.map(
+      (who) => sql`(${lower(sql`${who} ->> 'name'`)} = ${lower(actor)} or ${who} ->> 'id' = ${actor})`,
+    ),
   );
 }
 

@@ -3,6 +3,7 @@ import type { AgentRow, OperationRow } from "@/db/schema";
 import type { Gate } from "@/db/types";
 import { updateAgent } from "@/lib/agents/store";
 import { loadFleetGate } from "@/lib/fleet/gate";
+import { equalsIgnoringCase } from "@/lib/util/fold-case";
 import { logFor } from "./store";
 
 export const GATE_DETAIL = "Nothing may wake it or spawn under it.";
@@ -22,7 +23,8 @@ async function outranks(tx: Transaction, { actor, batchId }: OperationRow, earli
 
 export async function setGate(tx: Transaction, operation: OperationRow, agent: AgentRow): Promise<void> {
   const { actor, reason, batchId, options } = operation;
-  const holdsIssue = options.issues?.includes(agent.issue?.toLowerCase() ?? "") || agent.gate?.holdsIssue;
+  const holdsIssue =
+    options.issues?.some((issue) => equalsIgnoringCase(agent.issue, issue)) || agent.gate?.holdsIssue;
   if (agent.gate && !(await outranks(tx, operation, agent.gate))) {
     if (holdsIssue) await updateAgent(tx, agent.id, { gate: { ...agent.gate, holdsIssue } });
     return;

@@ -4,10 +4,12 @@ import type { Reader, Transaction } from "@/db/database";
 import { type UserRow, users, verifications } from "@/db/schema";
 import { personContext } from "@/lib/auth/authenticate";
 import { authorize } from "@/lib/auth/authorize";
+import { requireLastingAccess } from "@/lib/auth/lasting-access";
 import { INVITATION_LIFETIME_DAYS } from "@/lib/auth/link-lifetime";
 import { newPassword, storePassword } from "@/lib/auth/passwords";
-import type { SignIn } from "@/lib/auth/sign-in";
+import { type SignIn, signInWithPassword } from "@/lib/auth/sign-in";
 import { appendEvent } from "@/lib/log/append";
+import { hasSpaceToRecord } from "@/lib/runtime/disk";
 import { type Context, type Runtime, write } from "@/lib/runtime/runtime";
 import { newId, newSecret, sha256 } from "@/lib/util/ids";
 import { parseInput, reasonSchema } from "@/lib/util/parse";
@@ -48,6 +50,7 @@ export function inviteAgain(
   input: unknown = {},
 ): Promise<{ invitation: Invitation }> {
   authorize(ctx, "manage people");
+  requireLastingAccess(ctx, "make an invitation");
   const { reason } = parseInput(reasonSchema, input);
   return write(ctx.runtime, async (tx) => {
     const user = await getUser(tx, who);
@@ -72,29 +75,37 @@ export async function findInvitee(db: Reader, token: string): Promise<UserRow | 
   return found?.user;
 }
 
-/** Uses the invitation up, sets the password, and signs in. */
-export async function acceptInvitation(
-  runtime: Runtime,
-  { token, password }: { token: string; password: string },
-  headers: Headers,
-): Promise<SignIn> {
-  if (!(await findInvitee(runtime.db, token))) return { problem: "invitation-spent" };
-  if (!newPassword.safeParse(password).success) return { problem: "weak-password" };
-  const hash = await hashPassword(password);
-  const user = await write(runtime, async (tx) => {
+/** False if another request used it first. */
+function redeem(runtime: Runtime, token: string, passwordHash: string): Promise<boolean> {
+  return write(runtime, async (tx) => {
     const invitee = await findInvitee(tx, token);
-    if (!invitee) return null;
+    if (!invitee) return false;
     await dropInvitations(tx, invitee.id);
-    await storePassword(tx, invitee.id, hash);
+    await storePassword(tx, invitee.id, passwordHash);
     await appendEvent(tx, personContext(runtime, invitee, "web"), {
       type: "invitation.accepted",
       summary: `${invitee.name} accepted an invitation, set a password and signed in.`,
     });
-    return invitee;
+    return true;
   });
-  return (
-    (user && (await runtime.auth.checkPassword(user.email, password, headers))) ?? {
-      problem: "invitation-spent",
-    }
-  );
+}
+
+/** Uses the invitation up, sets the password, and signs in. */
+export async function acceptInvitation(
+  runtime: Runtime,
+  { token, name, password }: { token: string; name: string; password: string },
+  headers: Headers,
+): Promise<SignIn> {
+  if (!hasSpaceToRecord(runtime)) return { problem: "disk-full" };
+  const spent = { problem: "invitation-spent" } as const;
+  const invitee = await findInvitee(runtime.db, token);
+  if (invitee) {
+    if (!newPassword.safeParse(password).success) return { problem: "weak-password" };
+    if (await redeem(runtime, token, await hashPassword(password)))
+      return (await runtime.auth.checkPassword(invitee.email, password, headers)) ?? spent;
+  }
+  // After a double click the browser shows only the second answer, and the first request has set this password.
+  const who = invitee?.id ?? name;
+  const repeat = who ? await signInWithPassword(runtime, { name: who, password }, headers) : spent;
+  return "cookies" in repeat ? repeat : spent;
 }

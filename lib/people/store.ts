@@ -1,8 +1,9 @@
-import { eq, or, sql } from "drizzle-orm";
+import { sql } from "drizzle-orm";
 import type { Reader, Transaction } from "@/db/database";
 import { type UserRow, users } from "@/db/schema";
 import type { Role } from "@/db/types";
 import { CurfewError } from "@/lib/errors";
+import { equalsIgnoringCase } from "@/lib/util/fold-case";
 import { newId } from "@/lib/util/ids";
 
 /** better-auth knows people by address, so someone without one gets one that can receive no mail. */
@@ -16,20 +17,29 @@ export function isPlaceholderEmail(email: string): boolean {
   return email.toLowerCase().endsWith(PLACEHOLDER_DOMAIN);
 }
 
-/** By id, or by name or email address in any letter case. */
+/**
+ * The people whose name or address the text is, in any letter case. Stored names can differ in case alone, where the
+ * database's `lower` tells them apart, so only the closest matches count.
+ */
+export async function usersCalled(db: Reader, text: string): Promise<UserRow[]> {
+  if (text.includes("\0")) return [];
+  const name = text.normalize();
+  const rows = await db
+    .select({ user: users, isSameToDatabase: sql<boolean>`lower(${users.name}) = lower(${name})` })
+    .from(users);
+  const closestFirst = [
+    rows.filter(({ user }) => user.id === text),
+    rows.filter(({ user }) => user.name === name || user.email === text.toLowerCase()),
+    rows.filter(({ isSameToDatabase }) => isSameToDatabase),
+    rows.filter(({ user }) => equalsIgnoringCase(user.name, name) || equalsIgnoringCase(user.email, name)),
+  ];
+  return closestFirst.find((matches) => matches.length > 0)?.map(({ user }) => user) ?? [];
+}
+
+/** By id, name or email address. A spelling that fits several people finds none. */
 export async function findUser(db: Reader, who: string): Promise<UserRow | undefined> {
-  if (who.includes("\0")) return undefined;
-  const matches = await db
-    .select()
-    .from(users)
-    .where(
-      or(
-        eq(users.id, who),
-        sql`lower(${users.name}) = lower(${who.normalize()})`,
-        eq(users.email, who.toLowerCase()),
-      ),
-    );
-  return matches.find(({ id }) => id === who) ?? matches[0];
+  const [user, ...others] = await usersCalled(db, who);
+  return others.length === 0 ? user : undefined;
 }
 
 export async function getUser(db: Reader, who: string): Promise<UserRow> {

@@ -6,6 +6,7 @@ import { ROLES, type Role } from "@/db/types";
 import { revisePending } from "@/lib/approvals/revise";
 import { dropStanding } from "@/lib/approvals/standing";
 import { authorize } from "@/lib/auth/authorize";
+import { requireLastingAccess } from "@/lib/auth/lasting-access";
 import { can, roleMay } from "@/lib/auth/permissions";
 import { CurfewError } from "@/lib/errors";
 import { appendEvent } from "@/lib/log/append";
@@ -13,7 +14,7 @@ import { type Context, write } from "@/lib/runtime/runtime";
 import { relieveApprover } from "@/lib/settings/workspaces";
 import { label, parseInput, reasonSchema, reasonText } from "@/lib/util/parse";
 import { dropInvitations, type Invitation, issueInvitation } from "./invitations";
-import { allUsers, findUser, getUser, insertUser, isPlaceholderEmail } from "./store";
+import { allUsers, getUser, insertUser, isPlaceholderEmail, usersCalled } from "./store";
 
 export interface UserView {
   id: string;
@@ -75,8 +76,8 @@ export async function listUsers(ctx: Context): Promise<{ users: UserView[]; next
 
 /** People sign in by name or address, so neither may be anyone else's name or address. */
 async function requireUnclaimed(db: Reader, text: string | null | undefined, ownId?: string): Promise<void> {
-  const holder = text && (await findUser(db, text));
-  if (holder && holder.id !== ownId)
+  const holder = text && (await usersCalled(db, text)).find(({ id }) => id !== ownId);
+  if (holder)
     throw new CurfewError(
       "CONFLICT",
       `"${text}" already belongs to ${holder.name}.`,
@@ -101,6 +102,7 @@ async function requireAnotherAdmin(tx: Transaction, user: UserRow): Promise<void
 
 export function addUser(ctx: Context, input: unknown): Promise<{ user: UserView; invitation: Invitation }> {
   authorize(ctx, "manage people");
+  requireLastingAccess(ctx, "add a person");
   const { reason, ...fields } = parseInput(addUserSchema, input);
   return write(ctx.runtime, async (tx) => {
     await requireUnclaimed(tx, fields.name);
@@ -119,12 +121,19 @@ export function addUser(ctx: Context, input: unknown): Promise<{ user: UserView;
   });
 }
 
+function isHigher(role: Role, than: Role): boolean {
+  return ROLES.indexOf(role) > ROLES.indexOf(than);
+}
+
 export function changeUser(ctx: Context, who: string, input: unknown): Promise<{ user: UserView }> {
   authorize(ctx, "manage people");
   const { reason, ...wanted } = parseInput(changeUserSchema, input);
   return write(ctx.runtime, async (tx) => {
     const user = await getUser(tx, who);
     const { role = user.role, email = user.email } = wanted;
+    // Single sign-on finds a person by address, so whoever sets it can sign in as them.
+    if (email !== user.email) requireLastingAccess(ctx, "change an email address");
+    if (isHigher(role, user.role)) requireLastingAccess(ctx, "raise a role");
     if (role !== "admin") await requireAnotherAdmin(tx, user);
     await requireUnclaimed(tx, wanted.email, user.id);
     const changes = [

@@ -19,8 +19,12 @@ export function requireDiskSpace(runtime: Runtime): void {
   if (trouble) throw new CurfewError("UNAVAILABLE", trouble, HINT);
 }
 
+export function hasSpaceToRecord({ reserve }: Runtime): boolean {
+  return reserve?.state !== "spent";
+}
+
 export function requireSpaceToRecord(runtime: Runtime): void {
-  if (runtime.reserve?.state === "spent") requireDiskSpace(runtime);
+  if (!hasSpaceToRecord(runtime)) requireDiskSpace(runtime);
 }
 
 /** Keeps the reserve filled, and tells the dashboards and the server's output when the disk fills or clears. */

@@ -30,7 +30,7 @@ import { Changes } from "./changes";
 import { diskTrouble, diskWatcher } from "./disk";
 import { restingBetweenWrites } from "./revisions";
 import { RightOfWay } from "./right-of-way";
-import type { Runtime } from "./runtime";
+import { type Runtime, write } from "./runtime";
 import { openStorage } from "./storage";
 
 export interface RuntimeOptions {
@@ -97,7 +97,14 @@ export async function startRuntime(options: RuntimeOptions): Promise<StartedRunt
     discoveries: new Discoveries(backends),
     forgotten: new Map(),
     otherTools: createOtherTools(config.tools),
-    auth: createAuth({ db: database.db, home, publicUrl, sso: config.sso, logger }),
+    auth: createAuth({
+      db: database.db,
+      write: (work) => write(runtime, work),
+      home,
+      publicUrl,
+      sso: config.sso,
+      logger,
+    }),
     signInLimits: new SignInLimits(),
     agentRates: new AgentRates(),
     futileAttempts: new FutileAttempts(),

@@ -8,7 +8,7 @@ export async function POST(request: Request): Promise<Response> {
   const token = form.get("token") ?? "";
   const result = await acceptInvitation(
     currentRuntime(),
-    { token, password: form.get("password") ?? "" },
+    { token, name: form.get("name") ?? "", password: form.get("password") ?? "" },
     request.headers,
   );
   if ("problem" in result && result.problem === "weak-password")

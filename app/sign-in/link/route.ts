@@ -1,11 +1,12 @@
-import { seeOther } from "@/lib/api/sign-in-response";
+import { seeOther, signInResponse } from "@/lib/api/sign-in-response";
 import { signInWithLink } from "@/lib/auth/sign-in";
 import { currentRuntime } from "@/lib/runtime/runtime";
 
 export async function GET(request: Request): Promise<Response> {
   const token = new URL(request.url).searchParams.get("token") ?? "";
   const result = await signInWithLink(currentRuntime(), token, request.headers);
-  return "cookies" in result ? seeOther("/", result.cookies) : seeOther("/sign-in?link=spent");
+  const isSpent = "problem" in result && result.problem === "link-spent";
+  return isSpent ? seeOther("/sign-in?link=spent") : signInResponse(result);
 }
 
 /** Link previews ask with HEAD, and must not use the link up. */

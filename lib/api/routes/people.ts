@@ -29,7 +29,11 @@ export const peopleRoutes: Route[] = [
   ),
   route(
     "POST /sign-in-links",
-    { summary: "Make a one-time sign-in link for the caller", answer: z.object({ url: z.string() }) },
+    {
+      summary: "Make a one-time sign-in link for the caller",
+      answer: z.object({ url: z.string() }),
+      givesAccess: true,
+    },
     createSignInLink,
   ),
   route(
@@ -39,7 +43,12 @@ export const peopleRoutes: Route[] = [
   ),
   route(
     "POST /users",
-    { summary: "Add a person", input: addUserSchema, answer: z.object({ user, invitation }) },
+    {
+      summary: "Add a person",
+      input: addUserSchema,
+      answer: z.object({ user, invitation }),
+      givesAccess: true,
+    },
     (ctx, { input }) => addUser(ctx, input),
   ),
   route(
@@ -54,7 +63,12 @@ export const peopleRoutes: Route[] = [
   ),
   route(
     "POST /users/:id/invitation",
-    { summary: "Make a new invitation", input: reasonSchema, answer: z.object({ invitation }) },
+    {
+      summary: "Make a new invitation",
+      input: reasonSchema,
+      answer: z.object({ invitation }),
+      givesAccess: true,
+    },
     (ctx, { id, input }) => inviteAgain(ctx, id, input),
   ),
   route(
@@ -64,7 +78,12 @@ export const peopleRoutes: Route[] = [
   ),
   route(
     "POST /tokens",
-    { summary: "Make a token", input: createTokenSchema, answer: token.extend({ token: z.string() }) },
+    {
+      summary: "Make a token",
+      input: createTokenSchema,
+      answer: token.extend({ token: z.string() }),
+      givesAccess: true,
+    },
     (ctx, { input }) => createToken(ctx, input),
   ),
   route(

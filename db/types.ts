@@ -185,6 +185,8 @@ export interface Requirement {
   quorum: number;
   /** User ids, or null for any approver or admin. */
   approvers: string[] | null;
+  /** The owner of the agent that asked, where they would have needed approval themselves. */
+  except?: string;
 }
 
 export type RequestStatus = "pending" | "approved" | "rejected" | "expired" | "cancelled";
@@ -201,7 +203,8 @@ export interface RequestTarget {
 /** What a kill may do if its agent turns out to be unresponsive. */
 export type Escalation = "never" | "covered" | "needs-approval";
 
-export const STANDING_HOLDERS = ["agents", "policies", "agent", "person"] as const;
+/** `owners` is every person, for the agents that they own. */
+export const STANDING_HOLDERS = ["agents", "policies", "agent", "person", "owners"] as const;
 export type StandingHolder = (typeof STANDING_HOLDERS)[number];
 
 export const POLICY_NAMES = ["idle", "unresponsive", "memory", "run-time", "cap"] as const;

@@ -1,5 +1,6 @@
 "use server";
 
+import { setOwnAgentsSwitch } from "@/lib/approvals/own-agents";
 import { grantStanding, revokeStanding } from "@/lib/approvals/standing";
 import { purgeTexts } from "@/lib/log/purge";
 import { verifyLog } from "@/lib/log/verify";
@@ -27,6 +28,10 @@ export async function addStanding(input: unknown): Answer<typeof grantStanding> 
 
 export async function dropStanding(id: string): Answer<typeof revokeStanding> {
   return asCaller("dropStanding", (ctx) => revokeStanding(ctx, String(id)));
+}
+
+export async function switchOwnAgents(input: unknown): Answer<typeof setOwnAgentsSwitch> {
+  return asCaller("switchOwnAgents", (ctx) => setOwnAgentsSwitch(ctx, input));
 }
 
 export async function addHook(input: unknown): Answer<typeof addWebhook> {

@@ -78,6 +78,7 @@ export function AboutPanel({ agent }: { agent: AgentView }): ReactNode {
             </Link>
           )}
         </Fact>
+        <Fact name="Owner">{agent.owner && <bdi>{agent.owner.name}</bdi>}</Fact>
         <Fact name="Parent">{agent.parentId && <ParentLink id={agent.parentId} />}</Fact>
         <Fact name={agent.adopted ? "Adopted" : "Spawned"}>
           <Moment at={agent.createdAt} />

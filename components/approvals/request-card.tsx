@@ -1,6 +1,7 @@
 import Link from "next/link";
 import { type ReactNode, useState } from "react";
 import type { RequestView } from "@/lib/approvals/view";
+import { useRequestImpact } from "../data/queries";
 import { Outcome } from "../operation/outcome";
 import { Button } from "../ui/button";
 import { focusIfScrolling } from "../ui/focus-if-scrolling";
@@ -16,6 +17,11 @@ interface RequestCardProps {
   /** Its impact, and with that its buttons, wait for a click. */
   isFolded?: boolean;
   isOnOwnPage?: boolean;
+}
+
+/** It shares the query of the impact above it. */
+function InformedReview({ request }: { request: RequestView }): ReactNode {
+  return <ReviewForm request={request} preview={useRequestImpact(request.id).status} />;
 }
 
 export function RequestCard({ request, isFolded, isOnOwnPage }: RequestCardProps): ReactNode {
@@ -62,7 +68,7 @@ export function RequestCard({ request, isFolded, isOnOwnPage }: RequestCardProps
       </div>
       <div className="space-y-3 border-t bg-page/60 px-4 py-3">
         <Reviews request={request} />
-        {isOpen && <ReviewForm request={request} />}
+        {isOpen && <InformedReview request={request} />}
         {isPending && !isOpen && <Button onClick={() => setIsUnfolded(true)}>Show the impact</Button>}
         {!isPending && (
           <p role="status" className="wrap-anywhere text-muted">

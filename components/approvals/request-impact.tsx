@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { extrasOf } from "@/lib/approvals/extras";
 import type { RequestView } from "@/lib/approvals/view";
 import { ESCALATION_WORDS } from "@/lib/approvals/wording";
 import type { AgentImpact } from "@/lib/operations/impact";
@@ -18,7 +19,7 @@ import {
   WorkAtRisk,
   wouldBlock,
 } from "../verbs/impact-facts";
-import { containersOf, Stakes } from "../verbs/stakes";
+import { Stakes } from "../verbs/stakes";
 
 function aboutWork({ verb, options, escalation }: RequestView, affected: AgentImpact[]): string {
   return verb === "kill" &&
@@ -34,8 +35,8 @@ export function RequestImpact({ request }: { request: RequestView }): ReactNode 
   const query = useRequestImpact(id);
   const impact = query.data?.impact;
   const trouble = query.error && (
-    <Notice tone="warn" title="The preview could not be brought up to date.">
-      {query.error.message}
+    <Notice tone="warn" title="The preview could not be loaded, so this cannot be approved yet.">
+      {query.error.message} Curfew keeps trying.
     </Notice>
   );
   if (!impact)
@@ -49,20 +50,24 @@ export function RequestImpact({ request }: { request: RequestView }): ReactNode 
   const affected = impact.agents.filter(({ refusal }) => !refusal);
   const only = targets.length === 1 ? affected[0]?.agent : undefined;
   const isStop = verb.endsWith("kill") || verb === "hibernate";
+  const extras = extrasOf(request, impact);
   const gone = targets.filter((target) => !impact.agents.some(({ agent }) => agent.id === target.id));
   return (
     <>
       <Stakes affected={affected} />
+      {extras.length > 0 && (
+        <Notice tone="warn" title="Approving lets it">
+          <ul className="wrap-anywhere list-disc pl-4">
+            {extras.map((extra) => (
+              <li key={extra}>{extra}</li>
+            ))}
+          </ul>
+        </Notice>
+      )}
       {affected.length > 0 && (
         <Facts>
           <Fact name={verb.endsWith("kill") ? "Ends" : `${VERB_WORDS[verb].label}s`}>
             <Reach affected={affected} />
-          </Fact>
-          <Fact name="Also stops">
-            {containersOf(affected, "offered")
-              .filter((offer) => request.options.containers?.includes(offer.id))
-              .map(({ name }) => name)
-              .join(", ")}
           </Fact>
           <Fact name="Right now">
             {only && (

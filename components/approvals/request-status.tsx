@@ -1,7 +1,8 @@
 import clsx from "clsx";
-import { Check, Clock, X } from "lucide-react";
+import { Check, Clock, UserX, X } from "lucide-react";
 import type { ReactNode } from "react";
 import type { RequestView } from "@/lib/approvals/view";
+import { describeNeverSignedIn } from "@/lib/approvals/wording";
 import { formatAge } from "@/lib/util/format";
 import { useNow } from "../ui/use-now";
 
@@ -22,7 +23,11 @@ export function TimeLeft({ request: { createdAt, expiresAt } }: { request: Reque
 }
 
 /** The reviews so far, and whom it still waits for. */
-export function Reviews({ request: { reviews, waitingFor } }: { request: RequestView }): ReactNode {
+export function Reviews({
+  request: { reviews, waitingFor, neverSignedIn },
+}: {
+  request: RequestView;
+}): ReactNode {
   return (
     <ul aria-label="Reviews" className="wrap-anywhere space-y-1 empty:hidden">
       {reviews.map(({ by, approves, comment }) => (
@@ -45,6 +50,11 @@ export function Reviews({ request: { reviews, waitingFor } }: { request: Request
       {waitingFor && (
         <li className="flex gap-2 text-muted">
           <Clock className="mt-0.75 size-3.5 shrink-0" /> Waiting for {waitingFor}
+        </li>
+      )}
+      {neverSignedIn.length > 0 && (
+        <li className="flex gap-2 text-warn">
+          <UserX className="mt-0.75 size-3.5 shrink-0" /> {describeNeverSignedIn(neverSignedIn)}
         </li>
       )}
     </ul>

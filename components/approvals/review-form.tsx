@@ -1,3 +1,4 @@
+import type { QueryStatus } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
 import type { RequestView } from "@/lib/approvals/view";
 import { type Actions, useActions } from "../data/session";
@@ -10,8 +11,14 @@ type Decision = keyof Pick<Actions, "approve" | "reject" | "override" | "takeBac
 
 const TOUCH = "max-sm:h-11 max-sm:flex-1";
 
+interface ReviewFormProps {
+  request: RequestView;
+  /** Of the impact that is shown beside it. Nothing is let through unseen. */
+  preview: QueryStatus;
+}
+
 /** Whatever the caller may do with a pending request. It is no form, so that Enter decides nothing. */
-export function ReviewForm({ request: { id, may, whyNotReview } }: { request: RequestView }): ReactNode {
+export function ReviewForm({ request: { id, may, whyNotReview }, preview }: ReviewFormProps): ReactNode {
   const actions = useActions();
   const [comment, setComment] = useState("");
   const [isOverriding, setIsOverriding] = useState(false);
@@ -35,7 +42,11 @@ export function ReviewForm({ request: { id, may, whyNotReview } }: { request: Re
           <Button className={TOUCH} onClick={() => setIsOverriding(false)}>
             Back
           </Button>
-          <Button variant="danger" {...button("override")} disabled={!comment.trim()}>
+          <Button
+            variant="danger"
+            {...button("override")}
+            disabled={!comment.trim() || preview !== "success"}
+          >
             Override
           </Button>
         </div>
@@ -44,7 +55,7 @@ export function ReviewForm({ request: { id, may, whyNotReview } }: { request: Re
   }
   return (
     <div className="space-y-3">
-      {may.review && (
+      {may.reject && (
         <TextField
           label="Comment"
           placeholder="Optional. It goes on record."
@@ -57,18 +68,20 @@ export function ReviewForm({ request: { id, may, whyNotReview } }: { request: Re
       <div className="flex flex-wrap items-center justify-end gap-2">
         <p className="mr-auto text-faint text-xs empty:hidden max-sm:w-full">{whyNotReview}</p>
         {may.cancel && !may.review && <Button {...button("takeBack")}>Cancel the request</Button>}
-        {may.override && !may.review && (
+        {may.override && !may.review && preview !== "error" && (
           <Button className={TOUCH} onClick={() => setIsOverriding(true)}>
             Override…
           </Button>
         )}
-        {may.review && (
-          <>
-            <Button {...button("reject")}>Reject</Button>
-            <Button variant="primary" {...button("approve")}>
-              Approve
-            </Button>
-          </>
+        {may.reject && <Button {...button("reject")}>Reject</Button>}
+        {may.review && preview !== "error" && (
+          <Button
+            variant="primary"
+            {...button("approve")}
+            disabled={decision.isPending || preview === "pending"}
+          >
+            Approve
+          </Button>
         )}
       </div>
     </div>

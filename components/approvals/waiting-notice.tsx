@@ -1,14 +1,16 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
+import { useMe } from "../data/me";
 import { useRequest } from "../data/queries";
 import { useDialogs } from "../shell/dialogs";
 import { Notice } from "../ui/notice";
 import { Reviews, TimeLeft } from "./request-status";
 import { ReviewForm } from "./review-form";
 
-/** For a requester who is watching. Reviewing is left to the request's own page, which shows the impact. */
+/** For a requester, who has seen the impact. Anyone else decides on the request's own page, which shows it. */
 export function WaitingNotice({ requestId }: { requestId: string }): ReactNode {
   const { close } = useDialogs();
+  const me = useMe();
   const request = useRequest(requestId).data?.request;
   return (
     <Notice tone="accent" role="status" title="Requested. Nothing is touched until it is approved.">
@@ -18,7 +20,7 @@ export function WaitingNotice({ requestId }: { requestId: string }): ReactNode {
             <Reviews request={request} />
             <TimeLeft request={request} />
           </div>
-          {request.may.review ? (
+          {request.may.review || (request.may.override && request.actor.id !== me.actor.id) ? (
             <Link
               href={`/approvals/${requestId}`}
               onClick={close}
@@ -28,7 +30,7 @@ export function WaitingNotice({ requestId }: { requestId: string }): ReactNode {
             </Link>
           ) : (
             <div className="text-ink">
-              <ReviewForm request={{ ...request, whyNotReview: null }} />
+              <ReviewForm request={{ ...request, whyNotReview: null }} preview="success" />
             </div>
           )}
         </>

@@ -56,6 +56,7 @@ export interface Actions {
   changePolicy: Action<object>;
   addStanding: Action<object>;
   dropStanding: Action<string>;
+  switchOwnAgents: Action<{ enabled: boolean }>;
   addHook: Action<object, AnswerOf<typeof addWebhook>>;
   testHook: Action<string>;
   dropHook: Action<string>;

@@ -46,6 +46,7 @@ export type Sort = keyof typeof SORTS;
 export interface FleetView {
   q: string;
   show: Show | null;
+  mine: boolean;
   workspace: string | null;
   backend: string | null;
   group: (typeof GROUPINGS)[number] | null;
@@ -60,7 +61,8 @@ export interface Row {
   group: string | null;
 }
 
-function matches(agent: AgentView, { q, show, workspace, backend }: FleetView): boolean {
+function matches(agent: AgentView, { q, show, mine, workspace, backend }: FleetView, myId: string): boolean {
+  if (mine && agent.owner?.id !== myId) return false;
   if ((show && !SHOWS[show](agent)) || (workspace && agent.workspace !== workspace)) return false;
   if (backend && agent.backend !== backend) return false;
   const text = [
@@ -79,10 +81,10 @@ function matches(agent: AgentView, { q, show, workspace, backend }: FleetView): 
 }
 
 /** Filters, groups and orders the fleet. Unless it is sorted, children stand under their parent. */
-export function arrange(agents: AgentView[], view: FleetView): Row[] {
+export function arrange(agents: AgentView[], view: FleetView, myId: string): Row[] {
   const { group, sort, reverse } = view;
   const groups = groupBy(
-    agents.filter((agent) => matches(agent, view)),
+    agents.filter((agent) => matches(agent, view, myId)),
     (agent) => (group === "issue" ? (agent.issue?.toUpperCase() ?? "") : group && agent.workspace),
   );
   return [...groups]

@@ -44,7 +44,9 @@ function Fleet({ agents }: { agents: AgentView[] }): ReactNode {
             title="No agent matches"
             text="The fleet is not empty: the filters hide it."
           >
-            <Button onClick={() => setView({ q: "", show: null, workspace: null, backend: null })}>
+            <Button
+              onClick={() => setView({ q: "", show: null, mine: false, workspace: null, backend: null })}
+            >
               Clear the filters
             </Button>
           </EmptyState>

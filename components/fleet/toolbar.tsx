@@ -1,4 +1,4 @@
-import { Plus } from "lucide-react";
+import { Plus, User } from "lucide-react";
 import type { ReactNode } from "react";
 import type { AgentView } from "@/lib/agents/view";
 import { unique } from "@/lib/util/collections";
@@ -19,6 +19,14 @@ export function Toolbar({ agents, view, setView }: ViewProps & { agents: AgentVi
         <SearchField label="Search agents" value={view.q} onChange={(q) => setView({ q })} />
       </div>
       <div className="flex gap-2 max-sm:order-last max-sm:w-full max-sm:overflow-x-auto">
+        <Button
+          aria-pressed={view.mine}
+          title="Only the agents that you own"
+          className="font-normal text-muted aria-pressed:border-accent/60 aria-pressed:bg-accent/10 aria-pressed:text-ink"
+          onClick={() => setView({ mine: !view.mine })}
+        >
+          <User /> Mine
+        </Button>
         <FilterSelect
           label="Workspace"
           any="Workspace"

@@ -4,6 +4,7 @@ import { type FleetView, GROUPINGS, SHOWS, type Show, SORTS, type Sort } from ".
 const PARSERS = {
   q: parseAsString.withDefault(""),
   show: parseAsStringLiteral(Object.keys(SHOWS) as Show[]),
+  mine: parseAsBoolean.withDefault(false),
   workspace: parseAsString,
   backend: parseAsString,
   group: parseAsStringLiteral(GROUPINGS),

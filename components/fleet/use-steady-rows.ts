@@ -1,5 +1,6 @@
 import { useState } from "react";
 import type { AgentView } from "@/lib/agents/view";
+import { useMe } from "../data/me";
 import { arrange, type FleetView, holdInPlace, type Row } from "./arrange";
 
 /**
@@ -9,7 +10,7 @@ import { arrange, type FleetView, holdInPlace, type Row } from "./arrange";
 export function useSteadyRows(agents: AgentView[], view: FleetView, isHeld: boolean): Row[] {
   const viewKey = JSON.stringify(view);
   const [hold, setHold] = useState<{ viewKey: string; rows: Row[] } | null>(null);
-  const current = arrange(agents, view);
+  const current = arrange(agents, view, useMe().actor.id);
   if (!isHeld) {
     if (hold) setHold(null);
     return current;

@@ -1,14 +1,17 @@
 import type { ReactNode } from "react";
 import { type StandingHolder, VERBS, type Verb } from "@/db/types";
-import { describeStanding } from "@/lib/approvals/wording";
+import { describeStanding, OWN_AGENTS_ID } from "@/lib/approvals/wording";
 import { VERB_WORDS } from "@/lib/operations/wording";
 import { capitalise } from "@/lib/util/format";
-import { IfAllowed } from "../data/me";
+import { IfAllowed, useCan } from "../data/me";
 import { useActions } from "../data/session";
 import { useStanding, useWorkspaces } from "../data/settings-queries";
+import { useAction } from "../data/use-action";
 import { ActionDialog } from "../ui/action-dialog";
 import { CheckList, type Option, SelectField } from "../ui/choices";
 import { Choice, TextField } from "../ui/fields";
+import { ErrorNotice } from "../ui/notice";
+import { PANEL_CLASS } from "../ui/panel";
 import { Expiry } from "../ui/text";
 import { useForm } from "../ui/use-form";
 import { List, RemoveButton, Row, Section } from "./section";
@@ -16,6 +19,7 @@ import { List, RemoveButton, Row, Section } from "./section";
 const HOLDERS: Option<StandingHolder>[] = [
   { value: "agent", name: "One agent" },
   { value: "person", name: "One person" },
+  { value: "owners", name: "Anyone, for their own agents" },
   { value: "agents", name: "Any agent or MCP client" },
   { value: "policies", name: "Any policy" },
 ];
@@ -66,9 +70,11 @@ function GrantDialog({ onClose }: { onClose(): void }): ReactNode {
         />
         <TextField label="Expires after" hint="Empty for never." {...bind("expiresIn")} />
       </div>
-      <Choice checked={values.ownOnly} onChange={(ownOnly) => set({ ownOnly })}>
-        Only on itself and on what it spawned
-      </Choice>
+      {values.holder !== "owners" && (
+        <Choice checked={values.ownOnly} onChange={(ownOnly) => set({ ownOnly })}>
+          Only on itself and on what it spawned
+        </Choice>
+      )}
       <TextField
         required
         label="Reason"
@@ -79,8 +85,26 @@ function GrantDialog({ onClose }: { onClose(): void }): ReactNode {
   );
 }
 
+function OwnAgentsSwitch({ isOn }: { isOn: boolean }): ReactNode {
+  const change = useAction(useActions().switchOwnAgents);
+  return (
+    <div className={`${PANEL_CLASS} space-y-2 px-4 py-3`}>
+      <Choice
+        checked={isOn}
+        disabled={!useCan("change the settings")}
+        onChange={(enabled) => change.mutate({ enabled })}
+        hint="An agent's owner can then kill, force kill or hibernate it without approval. Services, protected agents and other people's agents below it still need one."
+      >
+        People may stop their own agents
+      </Choice>
+      <ErrorNotice error={change.error} />
+    </div>
+  );
+}
+
 export function Standing(): ReactNode {
   const query = useStanding();
+  const all = query.data?.standingApprovals;
   const { dropStanding } = useActions();
   return (
     <Section
@@ -92,7 +116,8 @@ export function Standing(): ReactNode {
         dialog: (onClose) => <GrantDialog onClose={onClose} />,
       }}
     >
-      <List what="standing approvals" query={query} items={query.data?.standingApprovals}>
+      {all && <OwnAgentsSwitch isOn={all.some(({ id }) => id === OWN_AGENTS_ID)} />}
+      <List what="standing approvals" query={query} items={all}>
         {(standing) => (
           <Row
             key={standing.id}

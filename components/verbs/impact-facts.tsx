@@ -59,15 +59,9 @@ export function Reach({ affected }: Affected): ReactNode {
         </div>
       )}
       {containers.length > 0 && (
-        <div className="text-muted">
+        <div ref={focusIfScrolling} className="max-h-24 overflow-y-auto text-muted">
           {plural(containers.length, "container")} (
-          <Name>
-            {listSome(
-              containers.map(({ name }) => name),
-              4,
-            )}
-          </Name>
-          )
+          <Name>{containers.map(({ name }) => name).join(", ")}</Name>)
         </div>
       )}
     </>

@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import type { ContainerClaim } from "@/lib/containers/claims";
 import type { AgentImpact } from "@/lib/operations/impact";
+import { CONTAINERS_UNCHECKED } from "@/lib/operations/wording";
 import { groupBy, keyBy } from "@/lib/util/collections";
 import { listSome } from "@/lib/util/format";
 import { Choice } from "../ui/fields";
@@ -61,6 +62,9 @@ export function Stakes({ affected }: Affected): ReactNode {
               {sideEffect}
             </Notice>
           ),
+      )}
+      {affected.some(({ containersUnchecked }) => containersUnchecked) && (
+        <Notice tone="warn" title={CONTAINERS_UNCHECKED} />
       )}
       {unreachable.length > 0 && (
         <Notice

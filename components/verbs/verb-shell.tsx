@@ -1,6 +1,7 @@
 import type { UseQueryResult } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
 import type { OperationOptions, Verb } from "@/db/types";
+import { describeNeverSignedIn } from "@/lib/approvals/wording";
 import type { AgentImpact, Impact } from "@/lib/operations/impact";
 import type { BatchView } from "@/lib/operations/view";
 import { VERB_WORDS } from "@/lib/operations/wording";
@@ -50,9 +51,9 @@ interface VerbShellProps {
   safeguard?: ReactNode;
 }
 
-function approvalNote({ approval: { kind, waitingFor, escalation } }: Impact): string {
+function approvalNote({ approval: { kind, waitingFor, neverSignedIn, escalation } }: Impact): string {
   const force = escalation === "needs-approval" ? " Escalating to force would need its own approval." : "";
-  if (waitingFor) return `Needs approval from ${waitingFor}.${force}`;
+  if (waitingFor) return `Needs approval from ${waitingFor}.${describeNeverSignedIn(neverSignedIn)}${force}`;
   if (kind === "confirmation") return "Your confirmation is the approval.";
   return (kind === "standing" ? "A standing approval covers this." : "It needs no approval.") + force;
 }

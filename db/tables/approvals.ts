@@ -75,7 +75,7 @@ export const standingApprovals = pgTable("standing_approvals", {
   verbs: jsonb("verbs").$type<Verb[]>().notNull(),
   /** Null for every workspace. */
   workspace: text("workspace"),
-  /** It covers only the holder itself and what it spawned. */
+  /** It covers only the holder itself and what it spawned, or for `owners` what each owns. */
   ownOnly: boolean("own_only").notNull(),
   reason: text("reason").notNull(),
   grantedBy: jsonb("granted_by").$type<Actor>().notNull(),

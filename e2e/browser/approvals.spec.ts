@@ -130,3 +130,39 @@ test("an approver is told that a kill waits for uncommitted work only if it will
   await page.reload();
   await expect(page.getByRole("main")).toContainText("It goes ahead regardless");
 });
+
+test("Approve waits for the preview, which shows an accepted loss; owners have a filter and a switch", async ({
+  page,
+  curfew,
+}) => {
+  const omar = await curfew.person("omar", "operator");
+  await curfew.person("dana", "approver");
+  const agent = await curfew.spawn("admins", COUNTER);
+  await curfew.session("omars", COUNTER);
+  await omar.api("/adoptions", { sessions: ["omars"] });
+  const { requestId } = await omar.ask("kill", [agent], { acceptLoss: true, containers: ["a".repeat(64)] });
+  const main = page.getByRole("main");
+
+  await page.route("**/impact", (route) => route.abort());
+  await page.goto(`${curfew.url}/approvals/${requestId}`);
+  await expect(main).toContainText("The preview could not be loaded");
+  await expect(button(page, "Reject")).toBeEnabled();
+  await expect(button(page, "Approve")).toHaveCount(0);
+  await page.unroute("**/impact");
+  await expect(button(page, "Approve")).toBeEnabled();
+  await expect(main).toContainText(/accept the loss of a disk.*also stop 1 container/);
+  await expect(main).toContainText("dana has never signed in.");
+
+  await section(page, "Fleet").click();
+  await expect(rowOf(page, "omars")).toBeVisible();
+  await button(page, "Mine").click();
+  await expect(rowOf(page, "omars")).toHaveCount(0);
+  await rowOf(page, "admins").getByRole("link", { name: "admins", exact: true }).click();
+  await expect(page.getByRole("region", { name: "About" })).toContainText(`Owner${agent.owner.name}`);
+
+  await page.goto(`${curfew.url}/settings/standing-approvals`);
+  const ownAgents = page.getByLabel("People may stop their own agents");
+  await ownAgents.click();
+  await expect(ownAgents).toBeChecked();
+  expect((await omar.api("/impact?verb=kill&target=omars")).impact.approval.kind).toBe("standing");
+});

@@ -1,3 +1,6 @@
+import { once } from "node:events";
+import fs from "node:fs";
+import http from "node:http";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { isAlive, pidsIn, signal, until, untilCounting } from "../support/processes";
 import { COUNTER, SLEEPER, sh } from "../support/programs";
@@ -270,6 +273,214 @@ test("where force has the stricter rule, escalating opens a request of its own",
   expect((await curfew.operation(kill.operations[0])).status).toBe("superseded");
 });
 
+describe("owners", () => {
+  const TELLS_TOKEN = 'echo "$CURFEW_TOKEN" >"$PWD.token"; echo ready; exec sleep 180';
+  const setSwitch = (enabled: boolean) => curfew.api("/standing-approvals/own-agents", { enabled });
+  const statusOf = async (asking) => (await asking).operations[0].status;
+  const namesOf = ({ agents }) => agents.map(({ name }) => name);
+
+  /** An agent of this person's or agent's, whose own token the test can call with. */
+  async function spawnAs(spawner, name: string, fields = {}) {
+    const what = spawner.role ? { template: "caller" } : { command: sh(TELLS_TOKEN) };
+    const { agent, error } = await spawner.api("/agents", {
+      name,
+      cwd: curfew.directory(),
+      ...what,
+      ...fields,
+    });
+    expect(error).toBeUndefined();
+    await curfew.untilPrinted(agent, "ready");
+    return { ...agent, ...curfew.as(fs.readFileSync(`${agent.directory}.token`, "utf8").trim()) };
+  }
+
+  beforeAll(async () => {
+    const program = curfew.program("tells-token", TELLS_TOKEN);
+    await curfew.api("/templates", { name: "caller", command: program });
+  });
+  afterAll(() => setSwitch(false));
+
+  test("an agent is its spawner's, its adopter's or its parent's, stays so, and is listed as theirs", async () => {
+    const parent = await spawnAs(omar, "omars");
+    const child = await spawnAs(parent, "omars-child");
+    const guest = await spawnAs(kim, "kims-guest", { parent: parent.id });
+    await curfew.session("by-hand", SLEEPER);
+    const [adopted] = (await kim.api("/adoptions", { sessions: ["by-hand"] })).agents;
+    expect((await omar.api("/adoptions", { sessions: ["by-hand"] })).httpStatus).toBe(404);
+    for (const verb of ["hibernate", "wake"])
+      expect(await outcomeOf(await kim.ask(verb, [child]))).toBe("succeeded");
+    const owners = [parent, child, guest, adopted].map(async (agent) => (await curfew.agent(agent)).owner);
+    expect(await Promise.all(owners)).toEqual([omar, omar, kim, kim].map(({ id, name }) => ({ id, name })));
+
+    expect(namesOf(await omar.cli("ls", "--mine"))).toEqual(["omars", "omars-child"]);
+    const first = await kim.api("/agents?mine=true&all=true&limit=1");
+    const rest = await kim.api(`/agents?mine=true&all=true&cursor=${first.next}`);
+    expect([first, rest].map(namesOf)).toEqual([["kims-guest"], ["by-hand"]]);
+    expect(namesOf(await parent.api("/agents?mine=true"))).toEqual(["omars", "omars-child", "kims-guest"]);
+    expect((await curfew.run(["status", "omars-child"])).stdout).toMatch(/Owner +omar/);
+  });
+
+  test("people may stop their own agents only while an admin has that switched on, and that is on record", async () => {
+    const agent = await spawnAs(omar, "own");
+    expect((await omar.cli("standing", "own-agents")).enabled).toBe(false);
+    expect(await statusOf(omar.ask("kill", [agent]))).toBe("awaiting-approval");
+    expect((await dana.api("/standing-approvals/own-agents", { enabled: true })).httpStatus).toBe(403);
+    expect((await admin.cli("standing", "own-agents", "on", "--reason", "small team")).enabled).toBe(true);
+    expect((await setSwitch(true)).enabled).toBe(true);
+    expect(await statusOf(kim.ask("kill", [agent]))).toBe("awaiting-approval");
+    const { approval, status } = await curfew.untilOperation((await omar.ask("kill", [agent])).operations[0]);
+    expect([approval.standingIds, status, pidsIn(agent.directory)]).toEqual([
+      ["standing_own_agents"],
+      "succeeded",
+      [],
+    ]);
+    expect(await outcomeOf(await omar.ask("force-kill", [await spawnAs(omar, "hung")]))).toBe("succeeded");
+
+    await setSwitch(false);
+    expect(await statusOf(omar.ask("kill", [await spawnAs(omar, "too-late")]))).toBe("awaiting-approval");
+    const { events } = await curfew.api("/log?search=their own agents&limit=1000");
+    const changes = events.filter(({ type }) => type.startsWith("standing-approval"));
+    expect(changes.map(({ type, reason }) => [type, reason])).toEqual([
+      ["standing-approval.revoked", null],
+      ["standing-approval.granted", "small team"],
+    ]);
+  });
+
+  test("the switch covers no protected agent or service, nobody else's in the tree, and no agent's request", async () => {
+    await setSwitch(true);
+    const [host, other] = [await spawnAs(omar, "host"), await spawnAs(omar, "other-own")];
+    await spawnAs(kim, "lodger", { parent: host.id });
+    const shared = [
+      await curfew.spawn("precious", SLEEPER, { protected: true }),
+      await curfew.spawn("serving", SLEEPER, { kind: "service" }),
+    ];
+    for (const [asker, target] of [
+      [omar, host],
+      [kim, host],
+      [host, other],
+      ...shared.map((one) => [admin, one]),
+    ])
+      expect(await statusOf(asker.ask("kill", [target]))).toBe("awaiting-approval");
+    await setSwitch(false);
+  });
+
+  test("an approver cannot approve the kill that their agent or its grandchild asks for, but can reject it", async () => {
+    const puppet = await spawnAs(dana, "puppet");
+    const grandchild = await spawnAs(await spawnAs(puppet, "puppet-child"), "puppet-grandchild");
+    const victim = await curfew.spawn("victim", SLEEPER);
+    const [first, second] = [
+      await puppet.ask("force-kill", [victim]),
+      await grandchild.ask("kill", [victim]),
+    ];
+    for (const batch of [first, second]) {
+      expect((await decide(dana, "approve", batch)).error.message).toContain("Your own agent asked");
+      expect((await requestOf(batch)).waitingFor).not.toContain("dana");
+    }
+    expect((await decide(dana, "reject", first)).request.status).toBe("rejected");
+    await decide(lee, "approve", second);
+    expect(await outcomeOf(second)).toBe("succeeded");
+  });
+
+  test("an owner approves what they could do unasked, but not once it has grown beyond that", async () => {
+    const [puppet, own] = [await spawnAs(dana, "errand"), await spawnAs(dana, "danas")];
+    const pause = await puppet.ask("pause", [await curfew.spawn("pausable", SLEEPER)]);
+    expect((await decide(dana, "approve", pause)).request.status).toBe("approved");
+
+    await setSwitch(true);
+    const kill = await puppet.ask("kill", [own]);
+    expect((await requestOf(kill)).waitingFor).toContain("dana");
+    const guest = await spawnAs(omar, "latecomer", { parent: own.id });
+    expect((await decide(dana, "approve", kill)).error.message).toContain("other than the owner");
+    expect(await curfew.phases([own, guest])).toEqual(["running", "running"]);
+    await setSwitch(false);
+  });
+
+  test("no standing approval for what one spawned ends another person's or a protected agent that was put below it", async () => {
+    const parent = await spawnAs(dana, "landlord");
+    const guest = await spawnAs(omar, "tenant", { parent: parent.id });
+    const admins = await curfew.caller("admins");
+    const precious = await curfew.spawn("kept-below", SLEEPER, { parent: admins.id, protected: true });
+    const { standingApproval } = await curfew.api("/standing-approvals", {
+      ...{ holder: "person", who: "dana", verbs: ["kill"] },
+      ...{ ownOnly: true, reason: "her own" },
+    });
+    for (const [asker, target] of [
+      [parent, guest],
+      [parent, parent],
+      [dana, parent],
+      [admins, precious],
+    ])
+      expect(await statusOf(asker.ask("kill", [target]))).toBe("awaiting-approval");
+    expect(await outcomeOf(await parent.ask("pause", [guest]))).toBe("succeeded");
+    await curfew.api(`DELETE /standing-approvals/${standingApproval.id}`);
+  });
+});
+
+test("a request says so while it waits for someone who has never signed in", async () => {
+  const [nia, ravi] = [await curfew.person("nia", "approver"), await curfew.person("ravi", "approver")];
+  const agent = await sleeperIn("deserted", { managers: ["nia", "ravi", "dana"] });
+  await dana.api("/me");
+  const note = "nia, ravi have never signed in.";
+  expect((await curfew.run(["kill", agent.id, "--dry-run"])).stdout).toContain(note);
+  const batch = await omar.ask("kill", [agent]);
+  expect(batch.operations[0].steps[0].detail).toContain(note);
+  expect((await curfew.run(["requests", batch.requestId])).stdout).toContain(note);
+  await nia.api("/me");
+  expect((await requestOf(batch)).neverSignedIn).toEqual(["ravi"]);
+  const token = new URL(ravi.invitation.url).searchParams.get("token");
+  await fetch(`${curfew.url}/invitation/accept`, {
+    method: "POST",
+    redirect: "manual",
+    body: new URLSearchParams({ token, password: "a long enough password" }),
+  });
+  expect((await curfew.operation(batch.operations[0])).steps[0].detail).toBe(
+    "Waiting for one of dana, nia, ravi.",
+  );
+  for (const name of ["nia", "ravi"]) await curfew.api(`DELETE /users/${name}`);
+});
+
+test("an approver is shown every option that widens a request, in the CLI and in its notice", async ({
+  onTestFinished,
+}) => {
+  const asker = await curfew.caller("wide-asker");
+  const agent = await curfew.spawn("wide", SLEEPER, { issue: "WIDE-1" });
+  const [id, absent] = ["a".repeat(64), "b".repeat(64)];
+  const Labels = { "com.docker.compose.project.working_dir": agent.directory };
+  const engine = http.createServer((_, response) =>
+    response.end(JSON.stringify([{ Id: id, Names: ["/shop-db"], Labels }])),
+  );
+  const socket = new URL(curfew.env.DOCKER_HOST).pathname;
+  await once(engine.listen(socket), "listening");
+  onTestFinished(() => void engine.close().closeAllConnections());
+  const shown = async ({ requestId }) =>
+    (await curfew.run(["requests", requestId], { env: { CURFEW_TOKEN: dana.token } })).stdout;
+
+  const kill = await omar.ask("kill", [agent], {
+    containers: [id, absent],
+    acceptLoss: true,
+    allowDirty: true,
+  });
+  const text = await shown(kill);
+  expect(text).toContain(
+    "2 containers from an agent's directory: shop-db, bbbbbbbbbbbb (not seen running now)",
+  );
+  expect(text).toContain("Also stops the container shop-db");
+  const notice = (await logOf(kill)).find(({ type }) => type === "request.opened").summary;
+  for (const told of [text, notice, (await curfew.run(["requests"])).stdout])
+    expect(told).toMatch(/despite uncommitted work.*accept the loss of a disk.*also stop 2 containers/is);
+
+  engine.removeAllListeners("request").on("request", (request) => request.socket.destroy());
+  expect(await shown(kill)).toContain("containers that this stops cannot be shown");
+  engine.close().closeAllConnections();
+
+  expect(await shown(await asker.ask("pause", [agent], { stop: true, issues: ["WIDE-1"] }))).toMatch(
+    /wide-asker \(agent\).*instead of freezing.*spawned or woken on wide-1/s,
+  );
+  await curfew.perform("hibernate", agent);
+  expect(await shown(await asker.ask("wake", [agent], { fresh: true }))).toContain(
+    "Start a new conversation",
+  );
+});
+
 describe("an agent's request", () => {
   test("waits for a person for a stranger or a person's gate, and the agent can neither approve nor see others'", async () => {
     const asker = await curfew.caller("asker");
@@ -317,6 +528,7 @@ describe("an agent's request", () => {
     curfew.git(directory, "init", "go");
     const { id: requestId } = await until(async () => (await curfew.agent(stranger)).request);
     expect((await requestOf({ requestId })).actor).toMatchObject({ type: "agent", id: adopted.id });
+    expect((await decide(admin, "approve", { requestId })).error.message).toContain("Your own agent asked");
   });
 
   test("is covered by a standing approval only within its verbs and time, and the default one can be revoked", async () => {

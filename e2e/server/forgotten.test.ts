@@ -27,11 +27,12 @@ test("agents that were started or woken since a restored backup are offered agai
   const offered = async () => (await curfew.cli("adopt")).sessions.map(({ name }) => name).sort();
   await expect.poll(offered).toEqual(["child", "parent", "woken"]);
   expect(fs.existsSync(`${curfew.home}/launches/${dead.id}.json`)).toBe(false);
-  expect((await curfew.cli("adopt", "--all")).status).toBe(0);
+  const omar = await curfew.person("omar", "operator");
+  expect((await omar.cli("adopt", "--all")).status).toBe(0);
   expect(await Promise.all([woken, parent, child].map((agent) => curfew.agent(agent)))).toMatchObject([
-    { phase: "running" },
-    { phase: "running", protected: true, issue: "ABC-1" },
-    { phase: "paused", parentId: parent.id },
+    { phase: "running", owner: woken.owner },
+    { phase: "running", protected: true, issue: "ABC-1", owner: parent.owner },
+    { phase: "paused", parentId: parent.id, owner: child.owner },
   ]);
   expect(await offered()).toEqual([]);
 

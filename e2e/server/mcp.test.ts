@@ -74,6 +74,13 @@ describe.each(Object.keys(TRANSPORTS))("over %s", (transport) => {
     const { call, spawn } = await connect(transport);
     const { id: agentId, cwd } = await spawn(`own-${transport}`);
     expect((await call("list_agents")).agents.map(({ id }) => id)).toContain(agentId);
+    const stranger = await curfew.person(`stranger-${transport}`, "operator");
+    const mineOf = async (caller) => (await caller("list_agents", { mine: true })).agents;
+    expect((await mineOf(call)).at(-1)).toMatchObject({
+      id: agentId,
+      owner: { id: (await curfew.api("/me")).actor.id },
+    });
+    expect(await mineOf((await connect(transport, stranger.token)).call)).toEqual([]);
     expect((await call("tell_agent", { agentId, message: "hello" })).messages).toHaveLength(1);
     for (const [verb, phase] of [
       ["pause", "paused"],

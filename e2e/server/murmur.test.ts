@@ -45,6 +45,15 @@ test("an agent is listed with its phase and children, told, put to sleep and wok
   expect(pidsIn(agent.directory)).toHaveLength(1);
 });
 
+test("what an agent started is its owner's, whoever adopts it", async () => {
+  const { owner } = await adopted("lead");
+  const omar = await curfew.person("omar", "operator");
+  for (const slug of ["lead/helper", "lead/helper/aide"]) murmur.start(slug);
+  await until(async () => (await curfew.api("/adoptable")).sessions.length === 2);
+  const { agents } = await omar.api("/adoptions", { sessions: ["lead/helper/aide", "lead/helper"] });
+  expect(agents.map((agent) => agent.owner)).toEqual([owner, owner]);
+});
+
 test("a paused agent that murmur wakes is shown as running and can be paused again, and one that it ends has exited", async () => {
   const agent = await adopted("restless");
   await curfew.perform("pause", agent);

@@ -100,6 +100,20 @@ test("a stop under Overdeck has its grace period, and its preview and receipt na
   expect(others.map(sleepsIn)).toEqual([1, 1, 2]);
 });
 
+test("an owner needs approval to stop an agent through a tool that also manages someone else's", async () => {
+  curfew = new Curfew();
+  const deck = installOverdeck(curfew);
+  for (const id of ["agent-pan-1", "agent-pan-1-test"]) await deck.start(id);
+  await curfew.start();
+  const omar = await curfew.person("omar", "operator");
+  await curfew.api("/standing-approvals/own-agents", { enabled: true });
+  await omar.api("/adoptions", { sessions: ["agent-pan-1"] });
+  const approval = async () => (await omar.api("/impact?verb=kill&target=agent-pan-1")).impact.approval.kind;
+  expect(await approval()).toBe("standing");
+  await curfew.adopt("agent-pan-1-test");
+  expect(await approval()).toBeNull();
+});
+
 test.each([
   ["0.41.1", ["pause", "unpause", "pause"]],
   ["0.50.0", ["pause", "pause"]],

@@ -16,6 +16,7 @@ import { type Adoptable, findAdoptable } from "./adoptable";
 import { rowForForgotten } from "./forgotten";
 import { deleteLaunch, saveLaunch } from "./launch-file";
 import type { AgentPage } from "./list";
+import { handDownOwner } from "./owner";
 import { isLive } from "./phases";
 import { agentAt, findAgentById, requireFreeName, updateAgent } from "./store";
 import { viewAgents } from "./view";
@@ -75,7 +76,16 @@ async function linkParents(tx: Transaction, adoptable: Adoptable[], taken: Taken
     const parent = parentId
       ? await findAgentById(tx, parentId)
       : parentOrigin && (await agentAt(tx, backend, parentOrigin));
-    if (parent) await updateAgent(tx, id, { parentId: parent.id });
+    if (!parent) continue;
+    await updateAgent(tx, id, { parentId: parent.id });
+    // What an agent started is its owner's, whoever adopts it. A forgotten agent keeps the owner that it had.
+    if (!parentId)
+      await handDownOwner(
+        tx,
+        parent,
+        id,
+        taken.map((one) => one.agent.id),
+      );
   }
 }
 
@@ -143,6 +153,7 @@ export const take = ownerCall(
         conversation: found.conversationId
           ? { id: found.conversationId, file: null, hasMessages: true }
           : null,
+        owner: actor.type === "person" ? { id: actor.id, name: actor.name } : null,
         adopted: true,
         demo: false,
         ...run,

@@ -1,11 +1,13 @@
-import { and, eq, gt } from "drizzle-orm";
+import { and, eq, gt, type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
+import { isAnyOf } from "@/db/bulk";
 import { type AgentRow, agents } from "@/db/schema";
 import { KINDS } from "@/db/types";
 import { authorize } from "@/lib/auth/authorize";
 import type { Context, Runtime } from "@/lib/runtime/runtime";
 import { keyBy } from "@/lib/util/collections";
 import { cursor, label, pageSize, parseInput, plainText, queryFlag } from "@/lib/util/parse";
+import { idsInTreeOf } from "./owner";
 import { presentAgents } from "./present";
 import { unknownAgent } from "./store";
 import { resolveOne, type Scope } from "./targets";
@@ -20,6 +22,7 @@ export const scopeSchema = z.object({ workspace: label.optional(), kind: z.enum(
 
 export const agentListSchema = scopeSchema.extend({
   all: queryFlag,
+  mine: queryFlag.describe("Only those that the caller owns. For an agent: itself and those below it."),
   /** Also lists the agents that ended this many seconds ago or less, or that left processes running. */
   endedWithin: z.coerce.number().int().min(0).max(86_400).optional(),
   parentId: plainText(100).optional(),
@@ -44,14 +47,25 @@ async function fleetRows(runtime: Runtime, endedWithin: number | undefined): Pro
   return [...keyBy(rows, ({ id }) => id).values()].sort((a, b) => a.seq - b.seq);
 }
 
+/** The same condition, for rows in memory and for the database. */
+async function ownFilter(ctx: Context): Promise<{ matches(agent: AgentRow): boolean; where: SQL }> {
+  const { userId } = ctx;
+  if (userId)
+    return { matches: ({ owner }) => owner?.id === userId, where: eq(sql`${agents.owner} ->> 'id'`, userId) };
+  const ids = await idsInTreeOf(ctx.runtime.db, ctx.actor.id);
+  return { matches: ({ id }) => ids.includes(id), where: isAnyOf(agents.id, ids) };
+}
+
 export async function listAgents(ctx: Context, input: unknown): Promise<AgentPage> {
   authorize(ctx, "list agents");
-  const { all, endedWithin, parentId, cursor, limit, ...scope } = parseInput(agentListSchema, input);
+  const { all, mine, endedWithin, parentId, cursor, limit, ...scope } = parseInput(agentListSchema, input);
   const { workspace, kind } = scopeFor(ctx, scope);
+  const own = mine ? await ownFilter(ctx) : null;
   const isWanted = (agent: AgentRow): boolean =>
     agent.workspace === (workspace ?? agent.workspace) &&
     agent.kind === (kind ?? agent.kind) &&
     (!parentId || agent.parentId === parentId) &&
+    (!own || own.matches(agent)) &&
     agent.seq > (cursor ?? 0);
   const rows = all
     ? await ctx.runtime.db
@@ -62,6 +76,7 @@ export async function listAgents(ctx: Context, input: unknown): Promise<AgentPag
             workspace ? eq(agents.workspace, workspace) : undefined,
             kind && eq(agents.kind, kind),
             parentId ? eq(agents.parentId, parentId) : undefined,
+            own?.where,
             gt(agents.seq, cursor ?? 0),
           ),
         )

@@ -17,6 +17,7 @@ const FIELDS = [
   "issue",
   "parentId",
   "spawnedBy",
+  "owner",
   "protected",
   "adopted",
   "demo",

@@ -24,6 +24,7 @@ import { applyTemplate } from "./from-template";
 import { completeLaunch, newConversation } from "./launch";
 import { deleteLaunch, loadLaunch, saveLaunch } from "./launch-file";
 import { requireVisibleAgent } from "./list";
+import { personBehind } from "./owner";
 import { isLive } from "./phases";
 import { launchFrom, type SpawnInput, spawnSchema } from "./spawn-input";
 import { ancestorsOf, driverOf, getAgent, requireFreeName, requireOwn } from "./store";
@@ -189,6 +190,7 @@ export const start = ownerCall(
       issue: input.issue ?? parent?.issue ?? null,
       parentId: parent?.id ?? null,
       spawnedBy: ctx.actor.id,
+      owner: await personBehind(runtime.db, ctx),
       protected: input.protected,
       demo: demo || (parent?.demo ?? false),
       phase: "starting",

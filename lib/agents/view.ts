@@ -1,5 +1,5 @@
 import type { AgentRow, OperationRow } from "@/db/schema";
-import type { Exit, Gate, HibernationSnapshot, Kind, OperationStatus, Phase, Verb } from "@/db/types";
+import type { Exit, Gate, HibernationSnapshot, Kind, OperationStatus, Owner, Phase, Verb } from "@/db/types";
 import type { RepositoryWork } from "@/lib/git/work";
 import type { Activity } from "@/lib/harnesses/activity";
 import { currentStepIndex } from "@/lib/operations/progress";
@@ -34,6 +34,7 @@ export interface AgentView {
   frozen: boolean;
   gate: Gate | null;
   parentId: string | null;
+  owner: Owner | null;
   issue: string | null;
   runId: string;
   operationId: string | null;
@@ -106,6 +107,7 @@ function viewAgent(
     frozen: agent.frozen,
     gate: agent.gate,
     parentId: agent.parentId,
+    owner: agent.owner,
     issue: agent.issue,
     runId: agent.runId,
     operationId: operation?.id ?? null,

@@ -9,8 +9,9 @@ import { allUsers } from "@/lib/people/store";
 import { allDone } from "@/lib/util/batched";
 import { unique } from "@/lib/util/collections";
 import { newId } from "@/lib/util/ids";
+import { describeExtras } from "./extras";
 import { logRequest, pendingRequests } from "./store";
-import { awaitedIds, describeNeeds, needsOf } from "./tally";
+import { awaitedIds, describeWaiting, needsOf } from "./tally";
 import type { Terms } from "./terms";
 import { describeAsk } from "./wording";
 
@@ -94,8 +95,9 @@ export async function openRequest(
     .returning();
   if (!request) throw new Error("The request was not stored.");
 
-  const needs = needsOf(request, [], await allUsers(tx));
-  const waiting = `Waiting for ${describeNeeds(needs)}.`;
+  const everyone = await allUsers(tx);
+  const needs = needsOf(request, [], everyone);
+  const waiting = describeWaiting(needs, everyone);
   await allDone(
     reached.map((agent) => awaitApproval(tx, { ...batch, requestId: request.id }, agent, waiting)),
   );
@@ -103,7 +105,7 @@ export async function openRequest(
   await logRequest(tx, ctx, request, {
     type: "request.opened",
     reason,
-    summary: `${ctx.actor.name} asks to ${describeAsk(request)}${children > 0 ? `, with ${children} below` : ""}. ${waiting}`,
+    summary: `${ctx.actor.name} asks to ${describeAsk(request)}${children > 0 ? `, with ${children} below` : ""}.${describeExtras(request)} ${waiting}`,
     data: {
       awaited: awaitedIds(needs),
       requirements: request.requirements,

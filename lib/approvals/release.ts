@@ -1,6 +1,7 @@
 import { eq } from "drizzle-orm";
 import type { Transaction } from "@/db/database";
 import { operations, type RequestRow } from "@/db/schema";
+import type { Requirement } from "@/db/types";
 import { admit } from "@/lib/operations/admission";
 import { carryOut } from "@/lib/operations/carry-out";
 import type { Batch } from "@/lib/operations/create";
@@ -12,6 +13,20 @@ import { requesterOf } from "./requester";
 import { closeRequest, waitingUnder } from "./store";
 import { currentTargets } from "./sweep";
 import { type Grant, termsFor } from "./terms";
+
+function whyTooFewWereAsked(request: RequestRow, needed: Requirement[], { approval }: Grant): string | null {
+  const askedIn = (name: string): Requirement[] =>
+    request.requirements.filter(({ workspace }) => workspace === name);
+  const unasked = needed.find(({ workspace }) => askedIn(workspace).length === 0);
+  if (unasked)
+    return `It now needs approval from workspace ${unasked.workspace} too, whose approvers were not asked.`;
+  const restsOnOwner = ({ workspace, except }: Requirement): boolean =>
+    Boolean(approval.reviewers?.some(({ id }) => id === except)) &&
+    !askedIn(workspace).some((asked) => asked.except === except);
+  return needed.some(restsOnOwner)
+    ? `It now needs approval from someone other than the owner of ${request.actor.name}.`
+    : null;
+}
 
 /**
  * Approves a request and starts its operations, on the named agents that are still in the same run and on
@@ -40,11 +55,8 @@ export async function release(
 
   // The subtree may have grown, or a standing approval that covered a part of it may be gone.
   const { requirements } = await termsFor(tx, ctx, verb, agents, options);
-  const unasked = requirements.find(
-    ({ workspace }) => !request.requirements.some((asked) => asked.workspace === workspace),
-  );
-  if (unasked && grant.approval.kind !== "override") {
-    const summary = `It now needs approval from workspace ${unasked.workspace} too, whose approvers were not asked.`;
+  const summary = grant.approval.kind !== "override" && whyTooFewWereAsked(request, requirements, grant);
+  if (summary) {
     await closeRequest(tx, SUPERVISOR, request, { status: "expired", summary });
     return summary;
   }

@@ -10,7 +10,7 @@ import { optionalText, parseInput, plainText } from "@/lib/util/parse";
 import { release } from "./release";
 import { closeRequest, lockRequest, logRequest, reviewsOf, showWaiting } from "./store";
 import { closeIfLapsed } from "./sweep";
-import { needsOf, whyMayNotReview } from "./tally";
+import { needsOf, whyMayNotReject, whyMayNotReview } from "./tally";
 import { mayCancel, type RequestView, showRequest } from "./view";
 
 type Answer = Promise<{ request: RequestView }>;
@@ -57,7 +57,8 @@ async function addReview(
   comment: string | null,
 ): Promise<void> {
   const reviewer = await getUser(tx, ctx.actor.id);
-  const obstacle = whyMayNotReview(request, await reviewsOf(tx, [request.id]), reviewer);
+  const whyNot = approves ? whyMayNotReview : whyMayNotReject;
+  const obstacle = whyNot(request, await reviewsOf(tx, [request.id]), reviewer);
   if (obstacle)
     throw new CurfewError(
       "PERMISSION_DENIED",
@@ -91,7 +92,7 @@ export function approveRequest(ctx: Context, id: string, input: unknown): Answer
         detail,
       });
     }
-    const waiting = await showWaiting(tx, request, needs);
+    const waiting = await showWaiting(tx, request, needs, everyone);
     await logRequest(tx, ctx, request, {
       type: "request.reviewed",
       reason: comment,

@@ -39,6 +39,7 @@ export async function revisePending(tx: Transaction): Promise<void> {
       tx,
       request,
       needsOf({ ...request, requirements }, await reviewsOf(tx, [request.id]), everyone),
+      everyone,
     );
   }
 }

@@ -49,10 +49,12 @@ export function requirementsOf(
 
 /** Whoever meets all of `met` has also met all of `wanted`. */
 export function implies(met: Requirement[], wanted: Requirement[]): boolean {
-  return wanted.every(({ quorum, approvers }) =>
+  return wanted.every(({ quorum, approvers, except }) =>
     met.some(
       (other) =>
-        other.quorum >= quorum && (!approvers || other.approvers?.every((id) => approvers.includes(id))),
+        other.quorum >= quorum &&
+        (!except || other.except === except) &&
+        (!approvers || other.approvers?.every((id) => approvers.includes(id))),
     ),
   );
 }

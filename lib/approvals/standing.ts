@@ -1,9 +1,8 @@
-import { eq, gt, isNull, or, type SQL } from "drizzle-orm";
+import { eq, type SQL } from "drizzle-orm";
 import { z } from "zod";
-import type { Reader, Transaction } from "@/db/database";
-import { type AgentRow, type StandingRow, standingApprovals } from "@/db/schema";
-import { STANDING_HOLDERS, VERBS, type Verb } from "@/db/types";
-import { isOwn } from "@/lib/agents/store";
+import type { Transaction } from "@/db/database";
+import { type StandingRow, standingApprovals } from "@/db/schema";
+import { STANDING_HOLDERS, VERBS } from "@/db/types";
 import { resolveOne } from "@/lib/agents/targets";
 import { authorize } from "@/lib/auth/authorize";
 import { CurfewError } from "@/lib/errors";
@@ -23,7 +22,7 @@ export type StandingView = Omit<StandingRow, "createdAt" | "expiresAt"> & {
 
 export const standingSchema = z
   .strictObject({
-    /** Every agent and MCP client, every policy, or the one agent or person named in `who`. */
+    /** Every agent and MCP client, every policy, every owner, or the one agent or person named in `who`. */
     holder: z.enum(STANDING_HOLDERS),
     who: plainText(300).min(1, "must not be empty").optional(),
     verbs: z.array(z.enum(VERBS)).min(1, "choose at least one").transform(unique),
@@ -41,44 +40,6 @@ export const standingSchema = z
     "A policy spawns nothing, so that would cover nothing",
   );
 
-function holds({ actor }: Context, { holder, holderId }: StandingRow): boolean {
-  if (holder === "agents") return actor.type === "agent";
-  return holder === "policies" ? actor.type === "policy" : holderId === actor.id;
-}
-
-/** Which agents the caller's standing approvals leave uncovered, and which of them covered the rest. */
-export async function coverageOf(
-  db: Reader,
-  ctx: Context,
-  verb: Verb,
-  agents: AgentRow[],
-): Promise<{ uncovered: AgentRow[]; used: StandingRow[] }> {
-  const { expiresAt } = standingApprovals;
-  const inForce = await db
-    .select()
-    .from(standingApprovals)
-    .where(or(isNull(expiresAt), gt(expiresAt, new Date())));
-  const held = inForce.filter((standing) => holds(ctx, standing) && standing.verbs.includes(verb));
-
-  async function coverFor(agent: AgentRow): Promise<StandingRow | undefined> {
-    const liftsPersonsGate =
-      verb === "unpause" && agent.gate?.by.type === "person" && ctx.actor.type !== "person";
-    if (liftsPersonsGate || (ctx.workspace && ctx.workspace !== agent.workspace)) return undefined;
-    const inScope = held.filter(({ workspace }) => workspace === null || workspace === agent.workspace);
-    const broad = inScope.find(({ ownOnly }) => !ownOnly);
-    return broad ?? (inScope.length > 0 && (await isOwn(db, ctx.actor, agent)) ? inScope[0] : undefined);
-  }
-
-  const uncovered: AgentRow[] = [];
-  const used = new Set<StandingRow>();
-  for (const agent of agents) {
-    const cover = await coverFor(agent);
-    if (cover) used.add(cover);
-    else uncovered.push(agent);
-  }
-  return { uncovered, used: [...used] };
-}
-
 function viewStanding(row: StandingRow): StandingView {
   return { ...row, createdAt: row.createdAt.toISOString(), expiresAt: row.expiresAt?.toISOString() ?? null };
 }
@@ -87,6 +48,25 @@ export async function listStanding(ctx: Context): Promise<{ standingApprovals: S
   authorize(ctx, "read the settings");
   const rows = await ctx.runtime.db.select().from(standingApprovals).orderBy(standingApprovals.createdAt);
   return { standingApprovals: rows.map(viewStanding), next: null };
+}
+
+export async function storeStanding(
+  tx: Transaction,
+  ctx: Context,
+  fields: Omit<StandingRow, "grantedBy" | "createdAt">,
+  reason?: string | null,
+): Promise<StandingView> {
+  const row: StandingRow = { ...fields, grantedBy: ctx.actor, createdAt: new Date() };
+  await tx.insert(standingApprovals).values(row);
+  const standingApproval = viewStanding(row);
+  await appendEvent(tx, ctx, {
+    type: "standing-approval.granted",
+    workspace: row.workspace,
+    reason: reason ?? row.reason,
+    summary: `Granted a standing approval. ${describeStanding(row)}`,
+    data: { standingApproval },
+  });
+  return standingApproval;
 }
 
 export function grantStanding(ctx: Context, input: unknown): Promise<{ standingApproval: StandingView }> {
@@ -98,34 +78,30 @@ export function grantStanding(ctx: Context, input: unknown): Promise<{ standingA
           ? getUser(tx, who)
           : resolveOne(tx, who, { workspace: scope.workspace ?? undefined }))
       : null;
-    const row: StandingRow = {
+    const standingApproval = await storeStanding(tx, ctx, {
       ...scope,
       id: newId("standing"),
       holderId: one?.id ?? null,
       holderName: one?.name ?? null,
-      grantedBy: ctx.actor,
-      createdAt: new Date(),
+      ownOnly: scope.ownOnly || scope.holder === "owners",
       expiresAt: expiresIn ? new Date(Date.now() + expiresIn) : null,
-    };
-    await tx.insert(standingApprovals).values(row);
-    const standingApproval = viewStanding(row);
-    await appendEvent(tx, ctx, {
-      type: "standing-approval.granted",
-      workspace: row.workspace,
-      reason: row.reason,
-      summary: `Granted a standing approval. ${describeStanding(row)}`,
-      data: { standingApproval },
     });
     return { standingApproval };
   });
 }
 
-export async function dropStanding(tx: Transaction, ctx: Context, where: SQL): Promise<StandingRow[]> {
+export async function dropStanding(
+  tx: Transaction,
+  ctx: Context,
+  where: SQL,
+  reason?: string | null,
+): Promise<StandingRow[]> {
   const rows = await tx.delete(standingApprovals).where(where).returning();
   for (const row of rows) {
     await appendEvent(tx, ctx, {
       type: "standing-approval.revoked",
       workspace: row.workspace,
+      reason,
       summary: `Revoked a standing approval. It said: ${describeStanding(row)}`,
       data: { standingId: row.id },
     });

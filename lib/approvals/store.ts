@@ -9,11 +9,12 @@ import {
   type ReviewRow,
   requests,
   reviews,
+  type UserRow,
 } from "@/db/schema";
 import { CurfewError } from "@/lib/errors";
 import { appendEvent, concerning, type NewEvent, type Origin } from "@/lib/log/append";
 import { closeOperation } from "@/lib/operations/store";
-import { describeNeeds, type Need } from "./tally";
+import { describeWaiting, type Need } from "./tally";
 
 export interface Waiting {
   operation: OperationRow;
@@ -59,8 +60,13 @@ export function waitingUnder(db: Reader, request: RequestRow): Promise<Waiting[]
 }
 
 /** Puts whom the request waits for into its operations' first step, and returns those words. */
-export async function showWaiting(tx: Transaction, request: RequestRow, needs: Need[]): Promise<string> {
-  const waiting = `Waiting for ${describeNeeds(needs)}.`;
+export async function showWaiting(
+  tx: Transaction,
+  request: RequestRow,
+  needs: Need[],
+  everyone: UserRow[],
+): Promise<string> {
+  const waiting = describeWaiting(needs, everyone);
   await tx
     .update(operations)
     .set({ steps: sql`jsonb_set(${operations.steps}, '{0,detail}', to_jsonb(${waiting}::text))` })

@@ -8,8 +8,9 @@ import { getOperation } from "@/lib/operations/store";
 import { allUsers } from "@/lib/people/store";
 import { SUPERVISOR } from "@/lib/runtime/runtime";
 import { formatDuration, listSome } from "@/lib/util/format";
+import { describeExtras } from "./extras";
 import { closeRequest, logRequest, pendingRequests, reviewsOf } from "./store";
-import { awaitedIds, describeNeeds, needsOf } from "./tally";
+import { awaitedIds, describeWaiting, needsOf } from "./tally";
 import { describeAsk } from "./wording";
 
 /** Parts of the time limit. */
@@ -81,7 +82,7 @@ async function remind(tx: Transaction, request: RequestRow, everyone: UserRow[],
   await logRequest(tx, SUPERVISOR, request, {
     type: "request.reminded",
     reason: request.reason,
-    summary: `${request.actor.name}'s request to ${describeAsk(request)} expires in ${formatDuration(request.expiresAt.getTime() - now.getTime())}. Waiting for ${describeNeeds(needs)}.`,
+    summary: `${request.actor.name}'s request to ${describeAsk(request)} expires in ${formatDuration(request.expiresAt.getTime() - now.getTime())}.${describeExtras(request)} ${describeWaiting(needs, everyone)}`,
     data: { awaited: awaitedIds(needs), expiresAt: request.expiresAt },
   });
 }

@@ -3,8 +3,10 @@ import type { Requirement } from "@/db/types";
 import { roleMay } from "@/lib/auth/permissions";
 import { unique } from "@/lib/util/collections";
 import { listSome } from "@/lib/util/format";
+import { describeNeverSignedIn } from "./wording";
 
-type Person = Pick<UserRow, "id" | "name" | "role">;
+type Person = Pick<UserRow, "id" | "name" | "role" | "hasSignedIn">;
+type Reviewer = Pick<Person, "id" | "role">;
 type Terms = Pick<RequestRow, "requirements" | "userId">;
 type Review = Pick<ReviewRow, "userId" | "approves">;
 
@@ -17,14 +19,30 @@ export interface Need {
 }
 
 /** A requester is named in a requirement only where their MCP client asked and nobody else could approve. */
-function counts({ userId }: Terms, { approvers }: Requirement, { id, role }: Person): boolean {
-  return roleMay(role, "review requests") && (approvers ? approvers.includes(id) : id !== userId);
+function counts({ userId }: Terms, { approvers, except }: Requirement, { id, role }: Reviewer): boolean {
+  return (
+    roleMay(role, "review requests") && id !== except && (approvers ? approvers.includes(id) : id !== userId)
+  );
 }
 
-export function whyMayNotReview(terms: Terms, reviews: Review[], person: Person): string | null {
+function ownsRequester({ requirements, userId }: Terms, { id }: Reviewer): boolean {
+  return id !== userId && requirements.some(({ except }) => except === id);
+}
+
+/** Saying no gets round nothing, so the owner of the agent that asked still may. */
+export function whyMayNotReject(terms: Terms, reviews: Review[], person: Reviewer): string | null {
+  const mayAsOwner =
+    ownsRequester(terms, person) &&
+    roleMay(person.role, "review requests") &&
+    !reviews.some(({ userId }) => userId === person.id);
+  return mayAsOwner ? null : whyMayNotReview(terms, reviews, person);
+}
+
+export function whyMayNotReview(terms: Terms, reviews: Review[], person: Reviewer): string | null {
   if (reviews.some(({ userId }) => userId === person.id)) return "You have already reviewed it.";
   if (terms.requirements.some((requirement) => counts(terms, requirement, person))) return null;
   if (terms.userId === person.id) return "Nobody may review their own request.";
+  if (ownsRequester(terms, person)) return "Your own agent asked for it, so someone else must approve.";
   return roleMay(person.role, "review requests")
     ? "You are not one of its approvers."
     : `The ${person.role} role may not review requests.`;
@@ -56,6 +74,19 @@ function describeNeed({ missing, from }: Need): string {
 /** Such as "dana or lee", or "2 of dana, kim, lee". */
 export function describeNeeds(needs: Need[]): string {
   return unique(needs.map(describeNeed)).join(", and ");
+}
+
+/** The names of those who are waited for, and have never signed in. */
+export function neverSignedIn(needs: Need[], everyone: Person[]): string[] {
+  const awaited = awaitedIds(needs);
+  return everyone
+    .filter(({ id, hasSignedIn }) => !hasSignedIn && awaited.includes(id))
+    .map(({ name }) => name);
+}
+
+/** Such as "Waiting for dana or lee. lee has never signed in." */
+export function describeWaiting(needs: Need[], everyone: Person[]): string {
+  return `Waiting for ${describeNeeds(needs)}.${describeNeverSignedIn(neverSignedIn(needs, everyone))}`;
 }
 
 export function awaitedIds(needs: Need[]): string[] {

@@ -3,12 +3,13 @@ import type { Reader } from "@/db/database";
 import type { AgentRow, UserRow } from "@/db/schema";
 import type { Approval, Escalation, OperationOptions, Requirement, Verb } from "@/db/types";
 import { destroysDisk } from "@/lib/agents/disk";
+import { personBehind } from "@/lib/agents/owner";
 import { allUsers } from "@/lib/people/store";
 import type { Context } from "@/lib/runtime/runtime";
 import { loadWorkspaces } from "@/lib/settings/workspaces";
 import { unique } from "@/lib/util/collections";
+import { coverageOf } from "./coverage";
 import { implies, possibleReviewers, requirementsOf, ruleFor } from "./rules";
-import { coverageOf } from "./standing";
 
 /** An approval, and the sentence that the log gives it. */
 export interface Grant {
@@ -66,6 +67,35 @@ async function requirementsFor(
   return { timeLimitMs, requirements };
 }
 
+/**
+ * An agent does as its owner tells it. So whatever approval the owner would need, its request needs too, from someone
+ * other than the owner.
+ */
+async function withOwnersTerms(
+  db: Reader,
+  ctx: Context,
+  verb: Verb,
+  agents: AgentRow[],
+  everyone: UserRow[],
+  own: Omit<VerbTerms, "grant">,
+): Promise<Omit<VerbTerms, "grant">> {
+  const owner = ctx.actor.type === "agent" && agents.length > 0 && (await personBehind(db, ctx));
+  if (!owner) return own;
+  const asOwner: Context = { ...ctx, actor: { type: "person", ...owner }, userId: owner.id, workspace: null };
+  const terms = await termsOfVerb(db, asOwner, verb, agents, everyone);
+  if (terms.grant) return own;
+  const owners = terms.requirements.map((requirement) => ({ ...requirement, except: owner.id }));
+  const addsNothing = (requirement: Requirement): boolean =>
+    implies(
+      owners.filter(({ workspace }) => workspace === requirement.workspace),
+      [requirement],
+    );
+  return {
+    requirements: [...owners, ...own.requirements.filter((requirement) => !addsNothing(requirement))],
+    timeLimitMs: Math.min(own.timeLimitMs, terms.timeLimitMs),
+  };
+}
+
 async function termsOfVerb(
   db: Reader,
   ctx: Context,
@@ -87,8 +117,16 @@ async function termsOfVerb(
   if (actor.type === "person" && verb === "pause")
     return granted("not-needed", "A person's pause never waits for approval.");
 
-  const { uncovered, used } = await coverageOf(db, ctx, verb, agents);
-  const { requirements, timeLimitMs } = await requirementsFor(db, ctx, verb, uncovered, others);
+  const { uncovered, guests, used } = await coverageOf(db, ctx, verb, agents);
+  const own = await requirementsFor(db, ctx, verb, uncovered, others);
+  const { requirements, timeLimitMs } = await withOwnersTerms(
+    db,
+    ctx,
+    verb,
+    [...uncovered, ...guests],
+    everyone,
+    own,
+  );
   if (requirements.length > 0) return { grant: null, requirements, timeLimitMs };
   if (used.length === 0) return granted("not-needed", `No rule asks for approval of this ${verb}.`);
   const reasons = used.map(({ reason }) => reason.replace(/\.$/, "")).join("; ");

@@ -7,7 +7,7 @@ import { allUsers } from "@/lib/people/store";
 import type { Context } from "@/lib/runtime/runtime";
 import { cursor, pageSize, parseInput } from "@/lib/util/parse";
 import { pendingRequests, reviewsOf, unknownRequest } from "./store";
-import { describeNeeds, type Need, needsOf, whyMayNotReview } from "./tally";
+import { describeNeeds, type Need, needsOf, neverSignedIn, whyMayNotReject, whyMayNotReview } from "./tally";
 
 export interface RequestView
   extends Pick<
@@ -33,8 +33,10 @@ export interface RequestView
   needs: Need[];
   /** `needs` in words. */
   waitingFor: string | null;
+  /** The names of those among `needs` who have never signed in. */
+  neverSignedIn: string[];
   /** What the caller may do with it now. */
-  may: { review: boolean; cancel: boolean; override: boolean };
+  may: { review: boolean; reject: boolean; cancel: boolean; override: boolean };
   whyNotReview: string | null;
   createdAt: string;
   expiresAt: string;
@@ -57,9 +59,14 @@ export function mayCancel(ctx: Context, { actor, userId }: RequestRow): boolean 
   return can(ctx, "request operations") && (isOwn || can(ctx, "override approvals"));
 }
 
-function reviewObstacle(ctx: Context, request: RequestRow, given: ReviewRow[]): string | null {
+function reviewObstacle(
+  ctx: Context,
+  request: RequestRow,
+  given: ReviewRow[],
+  whyNot = whyMayNotReview,
+): string | null {
   if (ctx.actor.type !== "person" || !ctx.role) return "An agent can never approve.";
-  return whyMayNotReview(request, given, { ...ctx.actor, role: ctx.role });
+  return whyNot(request, given, { ...ctx.actor, role: ctx.role });
 }
 
 function viewRequest(
@@ -88,8 +95,10 @@ function viewRequest(
     })),
     needs,
     waitingFor: describeNeeds(needs) || null,
+    neverSignedIn: neverSignedIn(needs, everyone),
     may: {
       review: isPending && !whyNotReview,
+      reject: isPending && !reviewObstacle(ctx, request, given, whyMayNotReject),
       cancel: isPending && mayCancel(ctx, request),
       override: isPending && can(ctx, "override approvals"),
     },

@@ -1,8 +1,11 @@
 import type { StandingRow } from "@/db/schema";
-import { type Escalation, VERBS, type Verb } from "@/db/types";
+import { type Escalation, type StandingHolder, VERBS, type Verb } from "@/db/types";
 import { listSome, plural } from "@/lib/util/format";
 
 // Shared by the screens, the CLI and the log, so that all use the same words.
+
+/** The standing approval behind the switch "People may stop their own agents". */
+export const OWN_AGENTS_ID = "standing_own_agents";
 
 export const ESCALATION_WORDS: Record<Escalation, string> = {
   never: "It never turns into a force kill.",
@@ -17,6 +20,17 @@ export function describeAsk({ verb, targets }: { verb: Verb; targets: { name: st
   return `${verb} ${names.length === 1 ? names[0] : `${plural(names.length, "agent")} (${listSome(names, 3)})`}`;
 }
 
+/** A sentence with a space before it, or nothing. */
+export function describeNeverSignedIn(names: string[]): string {
+  if (names.length === 0) return "";
+  return ` ${listSome(names, 8)} ${names.length === 1 ? "has" : "have"} never signed in.`;
+}
+
+const OWN_WORDS: Partial<Record<StandingHolder, string>> = {
+  person: "what they spawned",
+  owners: "their own agents",
+};
+
 export function describeStanding({
   holder,
   holderName,
@@ -29,8 +43,9 @@ export function describeStanding({
     policies: "Any policy",
     agent: `The agent ${holderName}`,
     person: holderName,
+    owners: "People",
   }[holder];
   const what = verbs.length === VERBS.length ? "use any verb on" : verbs.join(", ");
-  const own = holder === "person" ? "what they spawned" : "itself and what it spawned";
+  const own = OWN_WORDS[holder] ?? "itself and what it spawned";
   return `${who} may ${what} ${ownOnly ? own : "any agent"}${workspace ? ` in workspace ${workspace}` : ""}.`;
 }

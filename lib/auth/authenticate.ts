@@ -3,6 +3,7 @@ import { type AgentRow, agents, type TokenRow, tokens, type UserRow, users } fro
 import type { Channel } from "@/db/types";
 import { CLI_USER_AGENT, MCP_USER_AGENT, PID_HEADER } from "@/lib/api/headers";
 import { CurfewError } from "@/lib/errors";
+import { recordFirstTokenUse } from "@/lib/people/first-sign-in";
 import { lineageOf } from "@/lib/processes/inspector";
 import { diskTrouble } from "@/lib/runtime/disk";
 import { type Context, type Runtime, write } from "@/lib/runtime/runtime";
@@ -91,6 +92,7 @@ async function byToken(runtime: Runtime, secret: string, headers: Headers): Prom
       "Make a new one in Settings, or with `curfew tokens create`.",
     );
   await noteUse(runtime, token);
+  await recordFirstTokenUse(runtime, user);
 
   // Only an admin's token gives way to the agent around it: from any other that could be a step up.
   const enclosing = user.role === "admin" && (await enclosingAgent(runtime, headers));

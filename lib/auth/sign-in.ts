@@ -2,6 +2,7 @@ import { eq } from "drizzle-orm";
 import { sessions } from "@/db/schema";
 import { PEER_HEADER } from "@/lib/api/headers";
 import { appendEvent } from "@/lib/log/append";
+import { recordSignIn } from "@/lib/people/first-sign-in";
 import { findUser, getUser, placeholderEmail } from "@/lib/people/store";
 import { hasSpaceToRecord } from "@/lib/runtime/disk";
 import { type Context, type Runtime, SYSTEM, write } from "@/lib/runtime/runtime";
@@ -25,12 +26,13 @@ async function admit(
   how: string,
 ): Promise<{ cookies: string[] }> {
   const user = await getUser(runtime.db, userId);
-  await write(runtime, (tx) =>
-    appendEvent(tx, personContext(runtime, user, "web"), {
+  await write(runtime, async (tx) => {
+    await recordSignIn(tx, user);
+    await appendEvent(tx, personContext(runtime, user, "web"), {
       type: "session.started",
       summary: `${user.name} signed in ${how}.`,
-    }),
-  );
+    });
+  });
   return { cookies };
 }
 

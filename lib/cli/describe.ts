@@ -1,9 +1,10 @@
 import type { Step } from "@/db/types";
+import { describeNeverSignedIn } from "@/lib/approvals/wording";
 import type { ContainerClaim } from "@/lib/containers/claims";
 import type { AgentImpact, Impact } from "@/lib/operations/impact";
 import { canContinue, currentStep } from "@/lib/operations/progress";
 import type { OperationView } from "@/lib/operations/view";
-import { CONTINUE_WORDS, stepLabel, VERB_WORDS } from "@/lib/operations/wording";
+import { CONTAINERS_UNCHECKED, CONTINUE_WORDS, stepLabel, VERB_WORDS } from "@/lib/operations/wording";
 import { sumBy } from "@/lib/util/collections";
 import { formatBytes, listSome, processCount } from "@/lib/util/format";
 import { oneLine } from "@/lib/util/terminal-text";
@@ -89,13 +90,20 @@ function effectOf(verb: Impact["verb"], { agent, processes, pauseBy, freezeObsta
     : `stops ${what.join(", ")}. ${freezeObstacle ?? ""}`;
 }
 
-function describeClaim({ name, standing, reason }: ContainerClaim): string {
+function describeClaim({ id, name, standing, reason }: ContainerClaim, chosen: string[]): string {
   if (standing === "proven") return `Stops its container ${name}.`;
   if (standing === "spared") return `Spares the container ${name}, because ${reason}.`;
+  if (chosen.includes(id)) return `Also stops the container ${name}, which came from its directory.`;
   return `The container ${name} came from its directory, and is stopped only with --with-stacks.`;
 }
 
-export function printImpact({ verb, agents, spared, approval }: Impact, { withApproval = true } = {}): void {
+export function printImpact(
+  { verb, agents, spared, approval }: Impact,
+  {
+    withApproval = true,
+    chosenContainers = [],
+  }: { withApproval?: boolean; chosenContainers?: string[] } = {},
+): void {
   if (agents.length === 0) print("It would touch no agent.");
   for (const impact of agents) {
     const { agent, named, refusal, risk } = impact;
@@ -107,8 +115,12 @@ export function printImpact({ verb, agents, spared, approval }: Impact, { withAp
     if (impact.loss) print(`  ${red("!")} ${oneLine(impact.loss.description ?? "")}`);
     if (impact.sideEffect) print(`  ${yellow("!")} ${oneLine(impact.sideEffect)}`);
     if (impact.unreachable) print(`  ${yellow("!")} Its backend is not answering, so this would wait.`);
-    for (const claim of impact.containers) print(oneLine(`  ${describeClaim(claim)}`));
+    for (const claim of impact.containers) print(oneLine(`  ${describeClaim(claim, chosenContainers)}`));
+    if (impact.containersUnchecked) print(`  ${yellow("!")} ${CONTAINERS_UNCHECKED}`);
   }
   for (const { name, reason } of spared) print(`Spares ${oneLine(name)}: ${reason}`);
-  if (withApproval && approval.waitingFor) print(oneLine(`Needs approval from ${approval.waitingFor}.`));
+  if (withApproval && approval.waitingFor)
+    print(
+      oneLine(`Needs approval from ${approval.waitingFor}.${describeNeverSignedIn(approval.neverSignedIn)}`),
+    );
 }

@@ -16,6 +16,7 @@ import { addPeopleCommands } from "./commands/people";
 import { addRescueCommand } from "./commands/rescue";
 import { addServeCommands } from "./commands/serve";
 import { addSpawnCommand } from "./commands/spawn";
+import { addStandingCommands } from "./commands/standing";
 import { addTalkCommands } from "./commands/talk";
 import { addVerbCommands } from "./commands/verbs";
 import { addExamples } from "./examples";
@@ -52,6 +53,7 @@ function buildProgram(packageRoot: string): Command {
   addRescueCommand(program);
   addOperationCommands(program);
   addApprovalCommands(program);
+  addStandingCommands(program);
   addLogCommands(program);
   addPeopleCommands(program);
   addBackupCommands(program, packageRoot);

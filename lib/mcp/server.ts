@@ -71,12 +71,27 @@ function briefAgent({
   activity,
   gate,
   parentId,
+  owner,
   issue,
   task,
   operationId,
   request,
 }: AgentView): object {
-  return { id, name, workspace, kind, phase, activity, gate, parentId, issue, task, operationId, request };
+  return {
+    id,
+    name,
+    workspace,
+    kind,
+    phase,
+    activity,
+    gate,
+    parentId,
+    owner,
+    issue,
+    task,
+    operationId,
+    request,
+  };
 }
 
 function briefOperation({
@@ -112,6 +127,10 @@ function addReaders(server: McpServer, rest: Rest): void {
   const listing = z.strictObject({
     workspace: z.string().optional(),
     all: z.boolean().optional().describe("Include agents that have ended."),
+    mine: z
+      .boolean()
+      .optional()
+      .describe("Only your person's agents. For an agent: itself and those below it."),
     cursor: z.string().optional().describe("The `next` of the previous page."),
   });
   server.registerTool(

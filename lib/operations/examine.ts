@@ -21,7 +21,8 @@ export interface Findings {
   inspection: Inspection | null;
   work: Work;
   otherWork: OtherWork[];
-  containers: ContainerClaim[];
+  /** Null if an engine did not answer. */
+  containers: ContainerClaim[] | null;
   loss: Loss | null;
   sideEffect: string | null;
   wayBack: Pick<WayBack, "kind" | "detail"> | null;
@@ -85,7 +86,7 @@ export const examine = ownerCall(
           inspection,
           work,
           otherWork,
-          containers: (claims ?? []).map(({ engine: _, ...claim }) => claim),
+          containers: claims?.map(({ engine: _, ...claim }) => claim) ?? null,
           loss: lossOf(runtime, agent, verb, options),
           sideEffect: sideEffect ? sideEffect.text : unknownToolReach(agent),
           wayBack: wayBack && { kind: wayBack.kind, detail: wayBack.detail },

@@ -3,7 +3,7 @@ import type { Approval, Escalation, OperationOptions, Verb } from "@/db/types";
 import { type OtherWork, sharersOf } from "@/lib/agents/other-work";
 import { isLive } from "@/lib/agents/phases";
 import { type AgentView, viewOneAgent } from "@/lib/agents/view";
-import { describeNeeds, needsOf } from "@/lib/approvals/tally";
+import { describeNeeds, needsOf, neverSignedIn } from "@/lib/approvals/tally";
 import { termsFor } from "@/lib/approvals/terms";
 import { authorize } from "@/lib/auth/authorize";
 import type { ContainerClaim } from "@/lib/containers/claims";
@@ -33,6 +33,8 @@ export interface AgentImpact {
   /** Its backend did not say what it runs. */
   unreachable: boolean;
   containers: ContainerClaim[];
+  /** An engine did not answer, so `containers` may lack some. */
+  containersUnchecked: boolean;
   /** What the verb destroys. */
   loss: Loss | null;
   /** What the stop does to other agents, through the tool that manages this one. */
@@ -59,7 +61,12 @@ export interface Impact {
   agents: AgentImpact[];
   spared: SparedAgent[];
   /** For the caller: whom it would wait for, or else what would stand as its approval. */
-  approval: { kind: Approval["kind"] | null; waitingFor: string | null; escalation: Escalation };
+  approval: {
+    kind: Approval["kind"] | null;
+    waitingFor: string | null;
+    neverSignedIn: string[];
+    escalation: Escalation;
+  };
   graceMs: number;
 }
 
@@ -71,10 +78,15 @@ export async function approvalOutlook(
 ): Promise<Impact["approval"]> {
   const { db } = ctx.runtime;
   const { grant, requirements, escalation } = await termsFor(db, ctx, verb, agents, options);
-  const waitingFor = grant
-    ? null
-    : describeNeeds(needsOf({ requirements, userId: ctx.userId }, [], await allUsers(db)));
-  return { kind: grant?.approval.kind ?? null, waitingFor, escalation };
+  if (grant) return { kind: grant.approval.kind, waitingFor: null, neverSignedIn: [], escalation };
+  const everyone = await allUsers(db);
+  const needs = needsOf({ requirements, userId: ctx.userId }, [], everyone);
+  return {
+    kind: null,
+    waitingFor: describeNeeds(needs),
+    neverSignedIn: neverSignedIn(needs, everyone),
+    escalation,
+  };
 }
 
 export async function impactOf(
@@ -124,7 +136,8 @@ export async function impactOf(
       })),
       sparedProcesses: inspection?.spared ?? [],
       unreachable: !inspection,
-      containers: stops ? containers : [],
+      containers: stops ? (containers ?? []) : [],
+      containersUnchecked: Boolean(stops && inspection && !containers),
       loss: loss?.description ? loss : null,
       sideEffect: stops ? sideEffect : null,
       work,

@@ -13,6 +13,7 @@ import { hasSpaceToRecord } from "@/lib/runtime/disk";
 import { type Context, type Runtime, write } from "@/lib/runtime/runtime";
 import { newId, newSecret, sha256 } from "@/lib/util/ids";
 import { parseInput, reasonSchema } from "@/lib/util/parse";
+import { recordSignIn } from "./first-sign-in";
 import { getUser } from "./store";
 
 export interface Invitation {
@@ -82,6 +83,7 @@ function redeem(runtime: Runtime, token: string, passwordHash: string): Promise<
     if (!invitee) return false;
     await dropInvitations(tx, invitee.id);
     await storePassword(tx, invitee.id, passwordHash);
+    await recordSignIn(tx, invitee);
     await appendEvent(tx, personContext(runtime, invitee, "web"), {
       type: "invitation.accepted",
       summary: `${invitee.name} accepted an invitation, set a password and signed in.`,

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { ownAgentsSchema, setOwnAgentsSwitch, showOwnAgentsSwitch } from "@/lib/approvals/own-agents";
 import { grantStanding, listStanding, revokeStanding, standingSchema } from "@/lib/approvals/standing";
 import {
   addWebhook,
@@ -21,6 +22,8 @@ const preview = z.object({
     z.object({ id: z.string(), name: z.string(), why: z.string(), exemption: maybeText, children: texts }),
   ),
 });
+
+const ownAgents = z.object({ enabled: z.boolean() });
 
 export const settingsRoutes: Route[] = [
   route(
@@ -82,6 +85,16 @@ export const settingsRoutes: Route[] = [
     "DELETE /standing-approvals/:id",
     { summary: "Revoke one", answer: z.object({ standingApproval }) },
     (ctx, { id }) => revokeStanding(ctx, id),
+  ),
+  route(
+    "GET /standing-approvals/own-agents",
+    { summary: "Say whether people may stop their own agents", answer: ownAgents },
+    showOwnAgentsSwitch,
+  ),
+  route(
+    "POST /standing-approvals/own-agents",
+    { summary: "Turn that on or off", input: ownAgentsSchema, answer: ownAgents },
+    (ctx, { input }) => setOwnAgentsSwitch(ctx, input),
   ),
   route(
     "GET /webhooks",

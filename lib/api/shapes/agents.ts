@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { KINDS } from "@/db/types";
-import { actor, maybeText, next, texts, time, verb } from "./common";
+import { actor, maybeText, next, person, texts, time, verb } from "./common";
 
 export const gate = z.object({ by: actor, reason: maybeText, at: time }).meta({ id: "Gate" });
 
@@ -17,6 +17,7 @@ export const agent = z
     frozen: z.boolean(),
     gate: gate.nullable(),
     parentId: maybeText,
+    owner: person.nullable().describe("The person who spawned or adopted it, or its parent's owner."),
     issue: maybeText,
     runId: z.string(),
     operationId: maybeText.describe("The operation that holds it."),

@@ -15,6 +15,12 @@ export const actor = z
   .object({ type: z.enum(["person", "agent", "policy", "system"]), id: z.string(), name: z.string() })
   .meta({ id: "Actor" });
 
+export const person = z.object({ id: z.string(), name: z.string() });
+
+export const neverSignedIn = texts.describe(
+  "The names of those whom it waits for, and who have never signed in.",
+);
+
 export const problem = z
   .object({ code: z.enum(Object.keys(HTTP_STATUS) as ErrorCode[]), message: z.string(), hint: z.string() })
   .meta({ id: "Error" });
@@ -30,6 +36,15 @@ export const process = z
   })
   .meta({ id: "Process" });
 
-export const options = z.object({ allowDirty: z.boolean(), stop: z.boolean(), escalate: z.boolean() });
+export const options = z.object({
+  allowDirty: z.boolean(),
+  stop: z.boolean(),
+  escalate: z.boolean(),
+  acceptLoss: z.boolean().optional(),
+  containers: texts.optional(),
+  issues: texts.optional(),
+  fresh: z.boolean().optional(),
+  conversation: z.string().optional(),
+});
 export const escalation = z.enum(["never", "covered", "needs-approval"]);
 export const approvalKind = z.enum(["confirmation", "not-needed", "standing", "review", "override"]);

@@ -6,8 +6,10 @@ import {
   channel,
   escalation,
   maybeText,
+  neverSignedIn,
   next,
   options,
+  person,
   problem,
   process,
   texts,
@@ -139,6 +141,7 @@ export const impact = z
             reason: maybeText,
           }),
         ),
+        containersUnchecked: z.boolean().describe("An engine did not answer, so `containers` may lack some."),
         loss: z
           .object({
             description: maybeText,
@@ -153,7 +156,7 @@ export const impact = z
       }),
     ),
     spared,
-    approval: z.object({ kind: approvalKind.nullable(), waitingFor: maybeText, escalation }),
+    approval: z.object({ kind: approvalKind.nullable(), waitingFor: maybeText, neverSignedIn, escalation }),
   })
   .meta({ id: "Impact" });
 
@@ -170,8 +173,6 @@ export const batch = z
     impact: impact.optional().describe("Only for a dry run."),
   })
   .meta({ id: "Batch" });
-
-const person = z.object({ id: z.string(), name: z.string() });
 
 export const request = z
   .object({
@@ -190,8 +191,9 @@ export const request = z
     reviews: z.array(z.object({ by: person, approves: z.boolean(), comment: maybeText, at: time })),
     needs: z.array(z.object({ workspace: z.string(), missing: z.int(), from: z.array(person) })),
     waitingFor: maybeText,
+    neverSignedIn,
     may: z
-      .object({ review: z.boolean(), cancel: z.boolean(), override: z.boolean() })
+      .object({ review: z.boolean(), reject: z.boolean(), cancel: z.boolean(), override: z.boolean() })
       .describe("What the caller may do with it now."),
     overridden: z.boolean(),
     decidedBy: actor.nullable(),

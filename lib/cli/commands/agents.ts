@@ -17,9 +17,10 @@ import { hasTerminal } from "../prompt";
 
 const TIMELINE_LENGTH = 12;
 
-async function list(flags: CommonFlags & { all?: boolean }): Promise<void> {
+async function list(flags: CommonFlags & { all?: boolean; mine?: boolean }): Promise<void> {
   const agents = await new Client().getAll<AgentView>("/agents", "agents", {
     all: flags.all,
+    mine: flags.mine,
     limit: 1000,
     ...(await scopeOf(flags)),
   });
@@ -31,13 +32,17 @@ async function list(flags: CommonFlags & { all?: boolean }): Promise<void> {
           oneLine(`The whole fleet was paused by ${gate.by.name}. Lift that with \`curfew unpause-all\`.`),
         ),
       );
+    if (agents.length === 0 && flags.mine)
+      return print("None of the agents is yours. `curfew ls` lists them all.");
     if (agents.length === 0)
       return print("No agents. Start one with `curfew spawn`, or take one over with `curfew adopt`.");
+    const hasSeveralOwners = new Set(agents.map(({ owner }) => owner?.id)).size > 1;
     const rows = agents.map((agent) => [
       agent.name,
       statusOf(agent).word +
         (agent.gate && agent.phase !== "paused" ? ", gated" : "") +
         (agent.request ? `, ${agent.request.verb} requested` : ""),
+      ...(hasSeveralOwners ? [agent.owner?.name ?? ""] : []),
       agent.workspace,
       agent.issue ?? "",
       agent.backend,
@@ -45,7 +50,17 @@ async function list(flags: CommonFlags & { all?: boolean }): Promise<void> {
       formatAge(Date.now() - Date.parse(agent.createdAt)),
       agent.id,
     ]);
-    return printTable(rows, ["NAME", "STATUS", "WORKSPACE", "ISSUE", "BACKEND", "MEMORY", "AGE", "ID"]);
+    return printTable(rows, [
+      "NAME",
+      "STATUS",
+      ...(hasSeveralOwners ? ["OWNER"] : []),
+      "WORKSPACE",
+      "ISSUE",
+      "BACKEND",
+      "MEMORY",
+      "AGE",
+      "ID",
+    ]);
   });
 }
 
@@ -66,6 +81,7 @@ function describeAgent({ agent }: { agent: AgentView }): Promise<void> {
     ],
     ["Ended", agent.endedAt && `${formatTime(agent.endedAt)}, ${describeExit(agent.exit)}`],
     ["Workspace", `${agent.workspace} (${agent.kind})`],
+    ["Owner", agent.owner?.name],
     ["Issue", agent.issue],
     ["Parent", agent.parentId],
     ["Runs on", `${agent.backend}, as ${agent.harness}`],
@@ -151,7 +167,11 @@ async function attach(target: string, flags: CommonFlags): Promise<void> {
 
 export function addAgentCommands(program: Command): void {
   const scoped = (usage: string): Command => withCommonFlags(program.command(usage), "workspace", "service");
-  scoped("ls").description("list agents").option("-a, --all", "include those that have ended").action(list);
+  scoped("ls")
+    .description("list agents")
+    .option("-a, --all", "include those that have ended")
+    .option("--mine", "only those that you own")
+    .action(list);
   scoped("status <agent>").description("show one agent, with its children and timeline").action(status);
   scoped("attach <agent>").description("watch an agent's terminal, or follow its output").action(attach);
 }

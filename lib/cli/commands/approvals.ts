@@ -1,9 +1,10 @@
 import type { Command } from "commander";
+import { extrasOf } from "@/lib/approvals/extras";
 import type { RequestView } from "@/lib/approvals/view";
-import { describeAsk, ESCALATION_WORDS } from "@/lib/approvals/wording";
+import { describeAsk, describeNeverSignedIn, ESCALATION_WORDS } from "@/lib/approvals/wording";
 import { CurfewError } from "@/lib/errors";
 import type { Impact } from "@/lib/operations/impact";
-import { formatAge } from "@/lib/util/format";
+import { capitalise, formatAge } from "@/lib/util/format";
 import { oneLine } from "@/lib/util/terminal-text";
 import { Client } from "../client";
 import { printImpact } from "../describe";
@@ -20,9 +21,14 @@ interface ReviewFlags extends CommonFlags {
 
 const pathOf = (id: string): string => `/requests/${encodeURIComponent(id)}`;
 
-function standingOf({ status, waitingFor, expiresAt, summary }: RequestView): string {
+/** An agent can take any name, a person's too, so it is always marked. */
+function requesterOf({ actor }: RequestView): string {
+  return actor.type === "person" ? actor.name : `${actor.name} (${actor.type})`;
+}
+
+function standingOf({ status, waitingFor, neverSignedIn, expiresAt, summary }: RequestView): string {
   return status === "pending"
-    ? `waits for ${waitingFor}; ${formatAge(Date.parse(expiresAt) - Date.now())} left`
+    ? `waits for ${waitingFor}; ${formatAge(Date.parse(expiresAt) - Date.now())} left${neverSignedIn.length > 0 ? `.${describeNeverSignedIn(neverSignedIn)}` : ""}`
     : `${status}. ${summary}`;
 }
 
@@ -36,8 +42,8 @@ async function list(flags: CommonFlags & { all?: boolean }): Promise<void> {
     if (requests.length === 0) return print(flags.all ? "No requests." : "No requests are pending.");
     const rows = requests.map((request) => [
       request.id,
-      request.actor.name,
-      describeAsk(request),
+      requesterOf(request),
+      [describeAsk(request), ...extrasOf(request)].join(", and "),
       standingOf(request),
       request.reason ?? "",
     ]);
@@ -46,24 +52,26 @@ async function list(flags: CommonFlags & { all?: boolean }): Promise<void> {
 }
 
 async function describe(client: Client, request: RequestView): Promise<void> {
-  const { id, actor, channel, createdAt, reason, reviews, verb, escalation, options, status } = request;
+  const { id, channel, createdAt, reason, reviews, verb, escalation, options, status } = request;
+  const hasImpact = status === "pending" && (await client.me()).actor.type === "person";
+  const impact = hasImpact
+    ? (await client.get<{ impact: Impact }>(`${pathOf(id)}/impact`)).impact
+    : undefined;
   await printTable([
     ["Request", `${id}: ${describeAsk(request)}`],
-    ["From", `${actor.name}, through ${channel} at ${formatTime(createdAt)}`],
+    ["From", `${requesterOf(request)}, through ${channel} at ${formatTime(createdAt)}`],
     ["Reason", reason ?? "None given"],
     ["Status", standingOf(request)],
     ...(verb === "kill" ? [["Force", ESCALATION_WORDS[escalation]]] : []),
-    ...(options.allowDirty
-      ? [["Work", "It goes ahead despite uncommitted work, and keeps a rescue snapshot."]]
-      : []),
+    ...extrasOf(request, impact).map((extra) => ["It may", `${capitalise(extra)}.`]),
     ...reviews.map(({ by, approves, comment }) => [
       approves ? "Approved" : "Rejected",
       `by ${by.name}${comment ? `: ${comment}` : ""}`,
     ]),
   ]);
-  if (status !== "pending" || (await client.me()).actor.type !== "person") return;
+  if (!impact) return;
   print();
-  printImpact((await client.get<{ impact: Impact }>(`${pathOf(id)}/impact`)).impact, { withApproval: false });
+  printImpact(impact, { withApproval: false, chosenContainers: options.containers });
 }
 
 async function show(id: string, flags: CommonFlags): Promise<void> {
@@ -93,7 +101,10 @@ async function decide(
     : client.post<Answer>(`${pathOf(id)}/${decision}`, { comment }));
   await answer(flags, decided, ({ request }) => {
     print(
-      oneLine(request.summary ?? `Your approval is on record. It still waits for ${request.waitingFor}.`),
+      oneLine(
+        request.summary ??
+          `Your approval is on record. It still waits for ${request.waitingFor}.${describeNeverSignedIn(request.neverSignedIn)}`,
+      ),
     );
     if (request.status === "approved")
       print(`The ${request.verb} is under way. Follow it with: curfew log --request ${id}`);

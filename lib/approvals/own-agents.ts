@@ -1,0 +1,49 @@
+// "People may stop their own agents": one standing approval with a fixed id, so that it can be a switch.
+import { eq } from "drizzle-orm";
+import { z } from "zod";
+import { standingApprovals } from "@/db/schema";
+import { authorize } from "@/lib/auth/authorize";
+import { type Context, write } from "@/lib/runtime/runtime";
+import { parseInput, reasonText } from "@/lib/util/parse";
+import { dropStanding, storeStanding } from "./standing";
+import { OWN_AGENTS_ID } from "./wording";
+
+export interface OwnAgentsSwitch {
+  enabled: boolean;
+}
+
+export const ownAgentsSchema = z.strictObject({ enabled: z.boolean(), reason: reasonText });
+
+const isTheSwitch = eq(standingApprovals.id, OWN_AGENTS_ID);
+
+export async function showOwnAgentsSwitch(ctx: Context): Promise<OwnAgentsSwitch> {
+  authorize(ctx, "read the settings");
+  return { enabled: (await ctx.runtime.db.$count(standingApprovals, isTheSwitch)) > 0 };
+}
+
+export function setOwnAgentsSwitch(ctx: Context, input: unknown): Promise<OwnAgentsSwitch> {
+  authorize(ctx, "change the settings");
+  const { enabled, reason } = parseInput(ownAgentsSchema, input);
+  return write(ctx.runtime, async (tx) => {
+    if (!enabled) await dropStanding(tx, ctx, isTheSwitch, reason);
+    else if ((await tx.$count(standingApprovals, isTheSwitch)) === 0)
+      await storeStanding(
+        tx,
+        ctx,
+        {
+          id: OWN_AGENTS_ID,
+          holder: "owners",
+          holderId: null,
+          holderName: null,
+          // With force, or an agent that hangs would be the one that its owner cannot stop.
+          verbs: ["kill", "force-kill", "hibernate", "pause"],
+          workspace: null,
+          ownOnly: true,
+          reason: "people may stop their own agents",
+          expiresAt: null,
+        },
+        reason,
+      );
+    return { enabled };
+  });
+}

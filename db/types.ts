@@ -59,7 +59,13 @@ export interface Gate {
   batchId: string;
   /** The agent was paused with its whole issue, so no new agent may take that issue up. */
   holdsIssue?: boolean;
+  /** Who paused the issue, if that was not done with this gate. */
+  issueHold?: { by: Actor; reason: string | null };
 }
+
+/** What a template may leave to whoever starts it. */
+export const TEMPLATE_CHOICES = ["backend", "service", "protected"] as const;
+export type TemplateChoice = (typeof TEMPLATE_CHOICES)[number];
 
 export interface Exit {
   code: number | null;

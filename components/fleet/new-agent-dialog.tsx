@@ -1,4 +1,5 @@
 import { type ReactNode, useId } from "react";
+import type { TemplateChoice } from "@/db/types";
 import type { BackendView } from "@/lib/agents/backends";
 import { unique } from "@/lib/util/collections";
 import { useCan } from "../data/me";
@@ -49,6 +50,8 @@ export function NewAgentDialog(): ReactNode {
   const { values: form, set, bind } = useForm(BLANK);
   const template =
     templates?.find(({ name }) => name === form.template) ?? (mayType ? undefined : templates?.[0]);
+  const mayChoose = (choice: TemplateChoice): boolean =>
+    mayType || (template?.operatorChoices.includes(choice) ?? false);
   const backend =
     template?.backend ?? (form.backend || backends.find(({ status }) => status !== "missing")?.name);
   const takesImage = mayType && backends.find(({ name }) => name === backend)?.capabilities.images;
@@ -61,12 +64,12 @@ export function NewAgentDialog(): ReactNode {
     name: form.name.trim(),
     ...(template ? { template: template.name } : { command: form.command }),
     cwd: form.cwd.trim() || undefined,
-    backend,
+    backend: mayChoose("backend") ? backend : undefined,
     image: (takesImage && form.image.trim()) || undefined,
     issue: form.issue.trim() || undefined,
     workspace: form.workspace.trim() || undefined,
-    kind: form.isService ? "service" : "developer",
-    protected: form.isProtected,
+    kind: form.isService && mayChoose("service") ? "service" : "developer",
+    protected: form.isProtected && mayChoose("protected"),
   };
 
   return (
@@ -136,7 +139,7 @@ export function NewAgentDialog(): ReactNode {
         />
         <TextField mono label="Workspace" placeholder="default" {...bind("workspace")} />
       </div>
-      <fieldset hidden={Boolean(template?.backend)}>
+      <fieldset hidden={Boolean(template?.backend) || !mayChoose("backend")}>
         <legend className="mb-1.5 font-medium">Backend</legend>
         <div className="grid gap-3 sm:grid-cols-2">
           {backends.map((option) => (
@@ -157,21 +160,25 @@ export function NewAgentDialog(): ReactNode {
       {takesImage && (
         <TextField mono label="Image" placeholder="The backend's own, if it has one" {...bind("image")} />
       )}
-      <div className="grid gap-3 border-t pt-4 sm:grid-cols-2">
-        <Choice
-          checked={form.isService}
-          hint="Long-lived and shared, like a merge queue."
-          onChange={(isService) => set({ isService })}
-        >
-          Service
-        </Choice>
-        <Choice
-          checked={form.isProtected}
-          hint="Spared unless it is the target itself."
-          onChange={(isProtected) => set({ isProtected })}
-        >
-          Protected
-        </Choice>
+      <div className="grid gap-3 border-t pt-4 empty:hidden sm:grid-cols-2">
+        {mayChoose("service") && (
+          <Choice
+            checked={form.isService}
+            hint="Long-lived and shared, like a merge queue."
+            onChange={(isService) => set({ isService })}
+          >
+            Service
+          </Choice>
+        )}
+        {mayChoose("protected") && (
+          <Choice
+            checked={form.isProtected}
+            hint="Spared unless it is the target itself."
+            onChange={(isProtected) => set({ isProtected })}
+          >
+            Protected
+          </Choice>
+        )}
       </div>
     </ActionDialog>
   );

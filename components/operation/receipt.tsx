@@ -32,10 +32,10 @@ function ProcessList({ title, processes }: { title: string; processes: ReceiptPr
         {processes.map(({ pid, start, name, signal, ports, memoryBytes, reason }) => (
           <li key={`${pid} ${start}`} className="flex min-h-7 items-center gap-3 px-2.5">
             <span className="w-14 shrink-0 text-faint tabular-nums">{pid}</span>
-            <span className="mr-auto truncate">
+            <span className={reason ? "max-w-1/3 shrink-0 truncate" : "mr-auto truncate"}>
               <Name>{name}</Name>
             </span>
-            {reason && <span className="text-muted">{reason}</span>}
+            {reason && <span className="flex-1 py-1 text-muted">{reason}</span>}
             {ports?.map((port) => (
               <Tag key={port}>port {port}</Tag>
             ))}

@@ -1,20 +1,27 @@
 import type { ReactNode } from "react";
 import type { TemplateRow } from "@/db/schema";
+import { TEMPLATE_CHOICES, type TemplateChoice } from "@/db/types";
 import { IfAllowed } from "../data/me";
 import { useBackends } from "../data/queries";
 import { useActions } from "../data/session";
 import { useTemplates } from "../data/settings-queries";
 import { ActionDialog } from "../ui/action-dialog";
 import { SelectField } from "../ui/choices";
-import { TextField } from "../ui/fields";
+import { Choice, TextField } from "../ui/fields";
 import { Notice } from "../ui/notice";
 import { Opener } from "../ui/opener";
 import { Directory, Name, Tag } from "../ui/text";
 import { useForm } from "../ui/use-form";
 import { List, RemoveButton, Row, Section } from "./section";
 
+const CHOICE_WORDS: Record<TemplateChoice, string> = {
+  backend: "Choose the backend",
+  service: "Make it a service",
+  protected: "Protect it",
+};
+
 function TemplateDialog({ template, onClose }: { template?: TemplateRow; onClose(): void }): ReactNode {
-  const { values, bind } = useForm({
+  const { values, set, bind } = useForm({
     name: template?.name ?? "",
     description: template?.description ?? "",
     command: template?.command ?? "",
@@ -22,6 +29,8 @@ function TemplateDialog({ template, onClose }: { template?: TemplateRow; onClose
     backend: template?.backend ?? "",
     harness: template?.harness ?? "",
     variables: template?.variables.join(", ") ?? "",
+    openToAgents: template?.openToAgents ?? false,
+    operatorChoices: template?.operatorChoices ?? [],
   });
   const backends = (useBackends().data?.backends ?? []).map(({ name }) => ({ value: name, name }));
   const input = {
@@ -64,14 +73,44 @@ function TemplateDialog({ template, onClose }: { template?: TemplateRow; onClose
         hint="Names only. Agents get the values that the server has."
         {...bind("variables")}
       />
+      {input.variables.length > 0 && (
+        <Choice
+          checked={values.openToAgents}
+          hint="An agent that starts it can get at these variables."
+          onChange={(openToAgents) => set({ openToAgents })}
+        >
+          Agents may start it too
+        </Choice>
+      )}
       <div className="grid grid-cols-2 gap-3">
         <SelectField
           label="Backend"
-          options={[{ value: "", name: "Any" }, ...backends]}
+          options={[{ value: "", name: "The usual one" }, ...backends]}
           {...bind("backend")}
         />
         <TextField mono label="Harness" placeholder="From the command" {...bind("harness")} />
       </div>
+      <fieldset>
+        <legend className="mb-1.5 font-medium">Operators may</legend>
+        <div className="flex flex-wrap gap-x-5 gap-y-2">
+          {TEMPLATE_CHOICES.filter((choice) => choice !== "backend" || !values.backend).map((choice) => (
+            <Choice
+              key={choice}
+              checked={values.operatorChoices.includes(choice)}
+              onChange={(isOn) =>
+                set({
+                  operatorChoices: [
+                    ...values.operatorChoices.filter((other) => other !== choice),
+                    ...(isOn ? [choice] : []),
+                  ],
+                })
+              }
+            >
+              {CHOICE_WORDS[choice]}
+            </Choice>
+          ))}
+        </div>
+      </fieldset>
       <TextField label="Description" {...bind("description")} />
     </ActionDialog>
   );
@@ -85,6 +124,7 @@ function Template({ template }: { template: TemplateRow }): ReactNode {
       title={
         <>
           <Name>{name}</Name> {backend && <Tag>{backend}</Tag>}{" "}
+          {template.openToAgents && <Tag>open to agents</Tag>}{" "}
           <bdi className="font-normal text-muted">{description}</bdi>
         </>
       }

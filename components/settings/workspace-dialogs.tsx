@@ -71,7 +71,7 @@ export function RuleDialog({ workspace, verb, defaultTimeLimitMs, onClose }: Rul
       title={`Approval of a ${verb} in ${workspace.name}`}
       description={
         verb === "pause"
-          ? "A person's pause never waits, so this binds only agents and policies."
+          ? "A person's freeze never waits, so this binds only agents and policies. A pause that is told to stop the agent has the rule for hibernate."
           : "Requests that are already waiting keep their terms."
       }
       action={useActions().setWorkspace}

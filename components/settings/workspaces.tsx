@@ -45,7 +45,7 @@ function Workspace({
           {namesOf(managers) || "None"}
         </SettingLine>
         {VERBS.map((verb) => {
-          const { quorum, approvers, timeLimitMs, problem } = rules[verb];
+          const { quorum, approvers, timeLimitMs, problem, warning } = rules[verb];
           const from = namesOf(approvers) || (managers.length > 0 ? "its managers" : "any approver or admin");
           return (
             <SettingLine
@@ -59,6 +59,7 @@ function Workspace({
               {quorum === 0
                 ? "No approval"
                 : `${plural(quorum, "approval")} from ${from}, within ${formatDuration(timeLimitMs ?? defaultTimeLimitMs)}`}
+              {warning && <span className="block text-warn text-xs">{warning}</span>}
               {problem && (
                 <span className="block text-warn text-xs">
                   {problem} Other approvers make up the number, as far as there are any.

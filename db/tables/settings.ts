@@ -1,5 +1,5 @@
-import { jsonb, pgTable, text } from "drizzle-orm/pg-core";
-import type { ApprovalRule, Gate, PolicyName, Verb } from "../types";
+import { boolean, jsonb, pgTable, text } from "drizzle-orm/pg-core";
+import type { ApprovalRule, Gate, PolicyName, TemplateChoice, Verb } from "../types";
 
 /** A workspace exists as soon as an agent names it. It gets a row once it has settings. */
 export const workspaces = pgTable("workspaces", {
@@ -30,6 +30,9 @@ export const templates = pgTable("templates", {
   harness: text("harness"),
   /** The names of the server's variables that agents get. Values never reach the database. */
   variables: jsonb("variables").$type<string[]>().notNull().default([]),
+  /** Agents may start it although it passes variables. */
+  openToAgents: boolean("open_to_agents").notNull().default(false),
+  operatorChoices: jsonb("operator_choices").$type<TemplateChoice[]>().notNull().default([]),
 });
 
 export type WorkspaceRow = typeof workspaces.$inferSelect;

@@ -122,6 +122,30 @@ describe.each(process.env.TEST_AGENT_CLIS.split(","))("the real %s", (name) => {
     await curfew.untilPrinted(agent, "MOCK-next seen=next");
   });
 
+  test.runIf(["claude", "codex"].includes(name))(
+    "is not ended by an operator's message or key, and an exit that was allowed is its sender's",
+    async () => {
+      const operator = await curfew.person(`operator of ${name}`, "operator");
+      const agent = await curfew.spawn(name, [name], project());
+      await curfew.untilActivity(agent, "idle");
+      for (const text of ["/exit", "/qu", "exit", "/logout", "!kill $PPID"])
+        expect((await operator.api("/messages", { target: agent.id, text })).httpStatus).toBe(403);
+      if (name === "claude")
+        expect((await operator.cli("tell", agent.id, "/exot")).messages[0].detail).toContain("could end");
+      expect((await operator.cli("tell", agent.id, "SAY:exit")).messages[0].status).toBe("delivered");
+      await curfew.untilPrinted(agent, "MOCK-exit");
+      await curfew.untilActivity(agent, "idle");
+
+      await curfew.type(agent, "-l", "/exit");
+      await curfew.untilPrinted(agent, "/exit");
+      expect((await operator.api(`/agents/${agent.id}/keys`, { key: "Enter" })).httpStatus).toBe(403);
+      await curfew.api(`/agents/${agent.id}/keys`, { key: "Enter" });
+      await expect
+        .poll(async () => (await curfew.events(agent)).find(({ type }) => type === "agent.exited"))
+        .toMatchObject({ actor: { type: "person" }, summary: expect.stringContaining("after a key press") });
+    },
+  );
+
   test("started by hand beside another in one directory, it is adopted and woken in its own conversation", {
     timeout: 400_000,
   }, async () => {

@@ -2,12 +2,16 @@ import { execFileSync, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
 import http from "node:http";
+import path from "node:path";
 import { json } from "node:stream/consumers";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { Cgroup } from "@/lib/processes/cgroup";
+import { stopAll } from "@/lib/processes/freeze";
+import { inspector } from "@/lib/processes/inspector";
 import { lockLimitFor } from "@/lib/processes/marks";
 import { BIN, Curfew } from "../support/curfew";
 import { HARD_CASES, startHardCase } from "../support/hard-cases";
-import { holdsStill, isAlive, pidsIn, signal, until, untilCounting } from "../support/processes";
+import { holdsStill, isAlive, pidsIn, signal, stateOf, until, untilCounting } from "../support/processes";
 import { COUNTER, POLITE, SLEEPER, sh } from "../support/programs";
 import { ROOT } from "../support/sandbox";
 
@@ -145,6 +149,28 @@ test.each([
     expect.stringContaining("could not track"),
     [],
   ]);
+});
+
+test("a freeze that meets a loop as its next round begins does not make the shell leave the loop", async () => {
+  const look = async () => {
+    const frozen = cgroup.state().frozen ? cgroup.pids() : [];
+    const members = rounds.slice(0, ++looks).map((pid) => inspector().read(pid));
+    return {
+      cgroup,
+      guests: [],
+      members: members.map((info) => (frozen.includes(info.pid) ? { ...info, state: "stopped" } : info)),
+    };
+  };
+  const rounds = [root.bystander(SLEEPER), root.bystander(SLEEPER)];
+  const cgroup = Cgroup.create(process.pid, "curfew-test-", path.basename(root.root));
+  let looks = 0;
+  try {
+    await stopAll(look, 30_000);
+    expect([cgroup.pids().sort(), rounds.map(stateOf)]).toEqual([rounds.toSorted(), ["S", "S"]]);
+  } finally {
+    for (const pid of rounds) signal(pid, "SIGKILL");
+    await until(() => cgroup.remove());
+  }
 });
 
 test("an agent frozen by its cgroup gets SIGTERM and can clean up", async () => {

@@ -25,7 +25,12 @@ const ORIGINS = {
   },
 };
 
+const programsIn = (directory) =>
+  pidsIn(directory).map((pid) => fs.readFileSync(`/proc/${pid}/comm`, "utf8").trim());
+
 for (const [origin, start] of Object.entries(ORIGINS)) {
+  // The shell that a person typed the command into is theirs.
+  const left = origin.endsWith("adopted") ? ["bash"] : [];
   test(`all four actions work on an agent ${origin}, live, and are in History`, async ({ page, curfew }) => {
     await page.evaluate(() => Object.assign(window, { neverReloaded: true }));
     const directory = await start(page, curfew, "alpha");
@@ -48,7 +53,7 @@ for (const [origin, start] of Object.entries(ORIGINS)) {
     await expect(await openVerb(page, "Hibernate", "alpha")).toContainText(/Frees\d+ [kM]B of memory/);
     await confirm(page, "Hibernate", "Hibernated", "until Monday");
     await expect(row).toContainText("Hibernated");
-    expect(pidsIn(directory)).toEqual([]);
+    expect(programsIn(directory)).toEqual(left);
     await openVerb(page, "Wake", "alpha");
     await confirm(page, "Wake", "Woken");
     await untilCounting(directory);
@@ -57,7 +62,7 @@ for (const [origin, start] of Object.entries(ORIGINS)) {
     await expect(await openVerb(page, "Kill", "beta")).toContainText(/\d processes/);
     await confirm(page, "Kill", "Killed", "task done");
     await expect(rowOf(page, "beta")).toContainText("Terminated");
-    expect(pidsIn(graceful)).toEqual([]);
+    expect(programsIn(graceful)).toEqual(left);
 
     const forced = await start(page, curfew, "gamma");
     const dialog = await openVerb(page, "Force kill", "gamma");
@@ -68,7 +73,7 @@ for (const [origin, start] of Object.entries(ORIGINS)) {
     await dialog.getByLabel("to confirm").fill("gamma");
     await confirm(page, "Force kill", "Force killed", "runaway");
     await expect(rowOf(page, "gamma")).toContainText("Terminated");
-    expect(pidsIn(forced)).toEqual([]);
+    expect(programsIn(forced)).toEqual(left);
     await untilCounting(directory);
 
     await page.getByRole("link", { name: "History", exact: true }).click();

@@ -153,7 +153,7 @@ export class Curfew extends Sandbox {
   async caller(name: string, fields = {}) {
     const agent = await this.spawn(
       name,
-      ["sh", "-c", 'echo "$CURFEW_TOKEN" >"$PWD.token"; echo ready; exec sleep 180'],
+      ["sh", "-c", 'echo "$CURFEW_TOKEN" >"$PWD.token"; echo ready; exec sleep 420'],
       fields,
     );
     await this.untilPrinted(agent, "ready");

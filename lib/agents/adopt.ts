@@ -3,6 +3,7 @@ import { z } from "zod";
 import type { Transaction } from "@/db/database";
 import { type AgentRow, agents } from "@/db/schema";
 import { KINDS } from "@/db/types";
+import { requireNoLaxer } from "@/lib/approvals/laxer-workspace";
 import { authorize } from "@/lib/auth/authorize";
 import { CurfewError } from "@/lib/errors";
 import { appendEvent } from "@/lib/log/append";
@@ -18,7 +19,7 @@ import { deleteLaunch, saveLaunch } from "./launch-file";
 import type { AgentPage } from "./list";
 import { handDownOwner } from "./owner";
 import { isLive } from "./phases";
-import { agentAt, findAgentById, requireFreeName, updateAgent } from "./store";
+import { agentAt, findAgentById, getAgent, requireFreeName, updateAgent } from "./store";
 import { viewAgents } from "./view";
 
 export const adoptSchema = z
@@ -216,16 +217,10 @@ async function adoptChosen(ctx: Context, input: AdoptInput): Promise<AgentRow[]>
         });
       }
       await linkParents(tx, adoptable, taken);
-      return tx
-        .select()
-        .from(agents)
-        .where(
-          inArray(
-            agents.id,
-            taken.map(({ agent }) => agent.id),
-          ),
-        )
-        .orderBy(agents.seq);
+      const ids = taken.map(({ agent }) => agent.id);
+      for (const [index, id] of ids.entries())
+        await requireNoLaxer(tx, ctx, await getAgent(tx, id), chosen[index]?.workspace ?? "default");
+      return tx.select().from(agents).where(inArray(agents.id, ids)).orderBy(agents.seq);
     });
   } catch (error) {
     for (const one of taken) await letGo.at(ctx, one.agent, one);

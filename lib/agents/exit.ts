@@ -1,5 +1,7 @@
 import type { Transaction } from "@/db/database";
 import type { AgentRow, OperationRow } from "@/db/schema";
+import { inputJustSent } from "@/lib/conversations/ending";
+import { closeSubmitted } from "@/lib/conversations/messages";
 import type { Gone } from "@/lib/drivers/contract";
 import { appendEvent } from "@/lib/log/append";
 import { type Runtime, systemContext } from "@/lib/runtime/runtime";
@@ -33,11 +35,14 @@ export async function markExited(
     hibernatedInBatchId: isHibernating ? holder.batchId : null,
   });
   const left = leftovers > 0 ? ` It left ${processCount(leftovers)} running.` : "";
-  await appendEvent(tx, systemContext(runtime), {
+  const input = await inputJustSent(tx, agent);
+  await closeSubmitted(tx, agent);
+  const cause = input ? `after a ${input.kind} from ${input.actor.name}` : "without Curfew";
+  await appendEvent(tx, input ?? systemContext(runtime), {
     type: "agent.exited",
     agent,
     outcome: "exited",
-    summary: `Ended without Curfew (${describeExit(exit)}).${left}`,
+    summary: `Ended ${cause} (${describeExit(exit)}).${left}`,
     data: { exit, leftovers, screenHash },
   });
 }

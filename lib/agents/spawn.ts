@@ -20,7 +20,7 @@ import { type Context, write } from "@/lib/runtime/runtime";
 import { newId, sha256 } from "@/lib/util/ids";
 import { parseInput } from "@/lib/util/parse";
 import { resolveLaunch } from "./command-line";
-import { applyTemplate } from "./from-template";
+import { applyTemplate, overrideOf, requireAllowedChoices } from "./from-template";
 import { completeLaunch, newConversation } from "./launch";
 import { deleteLaunch, loadLaunch, saveLaunch } from "./launch-file";
 import { requireVisibleAgent } from "./list";
@@ -134,14 +134,18 @@ export async function spawnAgent(
 ): Promise<{ agent: AgentView | null }> {
   authorize(ctx, "spawn agents");
   const { runtime } = ctx;
-  const input = await applyTemplate(ctx, parseInput(spawnSchema, request));
+  const asked = parseInput(spawnSchema, request);
+  const filled = await applyTemplate(ctx, asked);
+  const { input, template } = filled;
   const parent = await findParent(ctx, input);
   const backend =
     input.backend ??
     parent?.backend ??
     (await runtime.backends.preferred({ images: input.image !== undefined }));
+  await requireAllowedChoices(ctx, filled, backend);
   const place = placeOf(runtime, backend, input.machine ?? parent?.machine);
-  return start.at(ctx, place, { input, parent, place, demo, mode, inherited });
+  const isOverridden = template !== null && overrideOf(template, asked) !== undefined;
+  return start.at(ctx, place, { input, parent, place, demo, mode, inherited, isOverridden });
 }
 
 interface Start {
@@ -150,6 +154,8 @@ interface Start {
   place: Place;
   demo: boolean;
   mode: PendingLaunch["mode"];
+  /** An admin changed what its template says. */
+  isOverridden: boolean;
   /** From an ended agent that it takes over from. */
   inherited?: Pick<AgentRow, "command" | "cliState">;
 }
@@ -158,7 +164,7 @@ export const start = ownerCall(
   "start",
   async (
     ctx,
-    { input, parent, place, demo, mode, inherited }: Start,
+    { input, parent, place, demo, mode, inherited, isOverridden }: Start,
   ): Promise<{ agent: AgentView | null }> => {
     const { runtime } = ctx;
     const { backend, machine } = place;
@@ -234,6 +240,7 @@ export const start = ownerCall(
             harness: agent.harness,
             parentId: agent.parentId,
             template: input.template ?? null,
+            ...(isOverridden && { isOverridden }),
             commandHash: sha256(JSON.stringify(agent.command)),
           },
         });

@@ -58,3 +58,14 @@ export function implies(met: Requirement[], wanted: Requirement[]): boolean {
     ),
   );
 }
+
+/** A rule for kill holds nobody back if force kill asks for less. */
+export function whyForceIsEasier(workspace: Rules): string | null {
+  const askedFor = (verb: Verb): Requirement[] => {
+    const { quorum, approvers } = ruleFor(workspace, verb);
+    const named = [approvers, workspace.managers].find((ids) => ids.length > 0) ?? null;
+    return quorum > 0 ? [{ workspace: workspace.name, quorum, approvers: named }] : [];
+  };
+  if (implies(askedFor("force-kill"), askedFor("kill"))) return null;
+  return "Force kill is easier than kill here, so people can use it to get round the rule for kill.";
+}

@@ -137,6 +137,19 @@ async function termsOfVerb(
   );
 }
 
+function allOf(own: VerbTerms, implied: VerbTerms[]): VerbTerms {
+  const waiting = [own, ...implied].filter(({ grant }) => !grant);
+  if (waiting.length === 0) return own.grant?.approval.kind === "not-needed" ? (implied.at(-1) ?? own) : own;
+  const requirements = waiting.flatMap((terms) => terms.requirements);
+  return {
+    grant: null,
+    requirements: requirements.filter(
+      (one, index) => requirements.findIndex((other) => isDeepStrictEqual(one, other)) === index,
+    ),
+    timeLimitMs: Math.min(...waiting.map(({ timeLimitMs }) => timeLimitMs)),
+  };
+}
+
 /** Who must approve this verb on these agents, for this caller. It changes nothing, so the preview asks it too. */
 export async function termsFor(
   db: Reader,
@@ -151,10 +164,13 @@ export async function termsFor(
     verb === "pause" || verb === "hibernate"
       ? agents.filter((agent) => destroysDisk(ctx.runtime, agent, verb, options))
       : [];
-  // A stop that destroys a disk is as final for the work as a kill, and has a kill's rule.
-  const asKill = destroyed.length > 0 && (await termsOfVerb(db, ctx, "kill", destroyed, everyone));
-  if (asKill && !asKill.grant)
-    return { ...asKill, requirements: [...terms.requirements, ...asKill.requirements], escalation: "never" };
+  const stopped = verb === "pause" && options.stop ? agents : [];
+  // A stop by another name has that stop's rule too. One that destroys a disk is as final for the work as a kill.
+  const implied = [
+    ...(stopped.length > 0 ? [await termsOfVerb(db, ctx, "hibernate", stopped, everyone)] : []),
+    ...(destroyed.length > 0 ? [await termsOfVerb(db, ctx, "kill", destroyed, everyone)] : []),
+  ];
+  if (implied.length > 0) return { ...allOf(terms, implied), escalation: "never" };
   if (verb !== "kill" || !options.escalate) return { ...terms, escalation: "never" };
   const force = await termsOfVerb(db, ctx, "force-kill", agents, everyone);
   return {

@@ -29,6 +29,7 @@ export const PERMISSIONS = {
   // Both run a command that is in no template, as Curfew's OS user.
   "spawn free-form commands": ["admin", "agent"],
   "restart ended agents": ["admin"],
+  "override templates": ["admin"],
   "start the demo": ["admin"],
   "make backups": ["admin"],
   "manage people": ["admin"],

@@ -3,15 +3,16 @@ import { and, eq } from "drizzle-orm";
 import type { Reader } from "@/db/database";
 import { type AgentRow, agents, type MessageRow, messages } from "@/db/schema";
 import { driverOf, getAgent, runOf, updateAgent } from "@/lib/agents/store";
+import { requesterOf } from "@/lib/approvals/requester";
 import { explain } from "@/lib/errors";
+import { isEndingText, suggestsEnding } from "@/lib/harnesses/ending-input";
 import { squeezed } from "@/lib/harnesses/screen";
-import { appendEvent } from "@/lib/log/append";
 import { hasBegunToTerminate } from "@/lib/operations/progress";
 import { holdingOperation } from "@/lib/operations/store";
 import { type Runtime, write } from "@/lib/runtime/runtime";
-import { sha256 } from "@/lib/util/ids";
 import { withoutColour } from "@/lib/util/terminal-text";
-import { isOpen } from "./messages";
+import { mayKillUnasked } from "./ending";
+import { isOpen, logEnd } from "./messages";
 import { isConversational } from "./reach";
 import { asTyped, clearUnsentText, eraseFromShell, holdsOnly } from "./take-back";
 import { OBSTACLES, type View, viewTerminal } from "./terminal";
@@ -56,13 +57,7 @@ async function move({ runtime, agent, message }: Errand, changes: Partial<Messag
         conversation: { id: null, file: null, ...agent.conversation, hasMessages: true },
       });
     }
-    await appendEvent(tx, message, {
-      type: `message.${status}`,
-      agent,
-      operationId: message.operationId,
-      summary: `${message.purpose ? `Curfew's ${message.purpose} request` : "The message"}: ${detail}`,
-      data: { messageId: message.id, textHash: sha256(message.text) },
-    });
+    await logEnd(tx, agent, message, status, detail);
   });
 }
 
@@ -115,8 +110,20 @@ async function paste(delivery: Delivery): Promise<number> {
   return PASTE_SETTLE_MS;
 }
 
+/** Only the screen shows what a CLI makes of a command, and the rules may have changed while the message waited. */
+async function wouldEndUnapproved({ runtime, agent, message, view }: Delivery): Promise<boolean> {
+  const harness = runtime.harnesses.of(agent);
+  const isEnding = isEndingText(harness, message.text) || suggestsEnding(harness, view.screen, message.text);
+  return isEnding && !(await mayKillUnasked(await requesterOf(runtime.db, runtime, message), agent));
+}
+
 async function pressEnter(delivery: Delivery): Promise<number> {
   const { runtime, agent, message } = delivery;
+  if (await wouldEndUnapproved(delivery))
+    return giveUp(
+      delivery,
+      "It was not sent: it could end the agent, and its sender needs approval for that.",
+    );
   await move(delivery, { status: "submitted", enters: message.enters + 1 });
   await driverOf(runtime, agent).pressKey(runOf(agent), "Enter");
   return LOOK_AGAIN_MS;

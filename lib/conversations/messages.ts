@@ -59,3 +59,31 @@ export const withdrawMessages = batchedWrite(async (tx: Transaction, agentIds: s
   const unsent = and(isAnyOf(messages.agentId, agentIds), isOpen);
   await tx.update(messages).set({ status: "withdrawn", detail: "The agent was killed first." }).where(unsent);
 });
+
+/** Nothing looks at the terminal of an agent that has ended, so these would wait to be confirmed for ever. */
+export async function closeSubmitted(tx: Transaction, agent: AgentRow): Promise<void> {
+  const detail = "The agent ended just as it was sent.";
+  const isSubmitted = and(eq(messages.agentId, agent.id), eq(messages.status, "submitted"));
+  const closed = await tx
+    .update(messages)
+    .set({ status: "unconfirmed", detail })
+    .where(isSubmitted)
+    .returning();
+  for (const message of closed) await logEnd(tx, agent, message, "unconfirmed", detail);
+}
+
+export async function logEnd(
+  tx: Transaction,
+  agent: AgentRow,
+  message: MessageRow,
+  status: "delivered" | "unconfirmed",
+  detail: string | null,
+): Promise<void> {
+  await appendEvent(tx, message, {
+    type: `message.${status}`,
+    agent,
+    operationId: message.operationId,
+    summary: `${message.purpose ? `Curfew's ${message.purpose} request` : "The message"}: ${detail}`,
+    data: { messageId: message.id, textHash: sha256(message.text) },
+  });
+}

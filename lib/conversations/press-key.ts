@@ -1,17 +1,40 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
+import type { AgentRow } from "@/db/schema";
 import { driverOf, getAgent, runOf } from "@/lib/agents/store";
 import { authorize } from "@/lib/auth/authorize";
 import { CurfewError } from "@/lib/errors";
+import { isEndingKey } from "@/lib/harnesses/ending-input";
 import { appendEvent } from "@/lib/log/append";
 import { agentCall } from "@/lib/replicas/owner-call";
 import { type Context, write } from "@/lib/runtime/runtime";
 import { parseInput } from "@/lib/util/parse";
+import { betweenKeys, mayKillUnasked, wouldEnd } from "./ending";
 import { ANSWER_KEYS } from "./keys";
+import { viewTerminal } from "./terminal";
 
 export const pressSchema = z.object({ agentId: z.string(), key: z.enum(ANSWER_KEYS) });
 
-export const press = agentCall("press", ({ runtime }, agent, key: string) =>
-  driverOf(runtime, agent).pressKey(runOf(agent), key),
+const REDRAW_MS = 400;
+
+async function requireHarmless(ctx: Context, agent: AgentRow, key: string): Promise<void> {
+  const { runtime } = ctx;
+  if (await mayKillUnasked(ctx, agent)) return;
+  // The key before this one may have moved the selection.
+  await sleep(REDRAW_MS);
+  const view = await viewTerminal(runtime, agent);
+  if (isEndingKey(runtime.harnesses.of(agent), { ...view, hasMenu: view.state === "menu" }, key))
+    throw wouldEnd(agent, `Pressing ${key} now`);
+}
+
+export const press = agentCall("press", (ctx, agent, key: string) =>
+  betweenKeys(ctx.runtime, agent, async () => {
+    await requireHarmless(ctx, agent, key);
+    await driverOf(ctx.runtime, agent).pressKey(runOf(agent), key);
+    await write(ctx.runtime, (tx) =>
+      appendEvent(tx, ctx, { type: "key.pressed", agent, summary: `Pressed ${key} in its terminal.` }),
+    );
+  }),
 );
 
 /** A person's own answer to a prompt. */
@@ -22,7 +45,4 @@ export async function pressKey(ctx: Context, input: unknown): Promise<void> {
   if (agent.phase !== "running")
     throw new CurfewError("FAILED_PRECONDITION", `${agent.name} is ${agent.phase}.`, "Bring it back first.");
   await press.for(ctx, agent, key);
-  await write(ctx.runtime, (tx) =>
-    appendEvent(tx, ctx, { type: "key.pressed", agent, summary: `Pressed ${key} in its terminal.` }),
-  );
 }

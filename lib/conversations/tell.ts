@@ -8,10 +8,12 @@ import { driverOf, getAgent, requireOwn } from "@/lib/agents/store";
 import { resolveTarget } from "@/lib/agents/targets";
 import { authorize } from "@/lib/auth/authorize";
 import { CurfewError } from "@/lib/errors";
+import { isEndingText } from "@/lib/harnesses/ending-input";
 import { appendEvent } from "@/lib/log/append";
 import { agentCall } from "@/lib/replicas/owner-call";
 import { type Context, write } from "@/lib/runtime/runtime";
 import { cursor, pageSize, parseInput, plainText } from "@/lib/util/parse";
+import { mayKillUnasked, wouldEnd } from "./ending";
 import { queueMessage } from "./messages";
 import { isConversational } from "./reach";
 import { OBSTACLES, viewTerminal } from "./terminal";
@@ -133,6 +135,8 @@ export async function tellAgents(ctx: Context, input: unknown): Promise<MessageP
   const listeners = await resolveTarget(runtime.db, target, scopeFor(ctx, scope));
   for (const agent of listeners) {
     await requireOwn(runtime.db, ctx.actor, agent);
+    if (isEndingText(runtime.harnesses.of(agent), text) && !(await mayKillUnasked(ctx, agent)))
+      throw wouldEnd(agent, "That message");
     await requireListener.for(ctx, agent, text);
   }
   const ids = await write(runtime, async (tx) => {

@@ -22,7 +22,7 @@ export async function showFleetGate(ctx: Context): Promise<FleetView> {
   return { gate: await loadFleetGate(ctx.runtime.db), diskTrouble: diskTrouble(ctx.runtime) };
 }
 
-function held(what: string, { by, reason }: Gate, hint: string): CurfewError {
+function held(what: string, { by, reason }: Pick<Gate, "by" | "reason">, hint: string): CurfewError {
   return new CurfewError(
     "FAILED_PRECONDITION",
     `${what} was paused by ${by.name}${reason ? ` (${reason})` : ""}, so nothing in it may start.`,
@@ -57,5 +57,6 @@ export async function requireOpenIssue(
       ),
     );
   const gated = holders.find((holder) => equalsIgnoringCase(holder.issue, issue));
-  if (gated?.gate) throw held(`The issue ${issue}`, gated.gate, "Unpause the issue first.");
+  if (gated?.gate)
+    throw held(`The issue ${issue}`, gated.gate.issueHold ?? gated.gate, "Unpause the issue first.");
 }

@@ -35,6 +35,7 @@ export const aider: Harness = {
   name: "aider",
   title: "Aider",
   programs: ["aider"],
+  exitCommands: ["/run", "/git", "/test"],
   isInteractive: (args) =>
     !hasOption(args, "-m", "--message", "--msg", "-f", "--message-file", "--version", "--help"),
   busyText: /Waiting for \S+\s*$/,

@@ -9,6 +9,7 @@ export const claude: Harness = {
   name: "claude",
   title: "Claude Code",
   programs: ["claude", "@anthropic-ai/claude-code"],
+  exitCommands: ["/background", "/bg", "/stop", "/desktop", "/app"],
   isInteractive: (args) => !hasOption(args, "-p", "--print", "--input-format", "--version", "--help"),
   busyText: /esc to interrupt/,
   menuText: /Do you want to .*\?/,

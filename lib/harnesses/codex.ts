@@ -64,6 +64,7 @@ export const codex: Harness = {
   name: "codex",
   title: "Codex",
   programs: ["codex", "@openai/codex"],
+  exitCommands: ["/archive", "/delete", "/daemon"],
   isInteractive: (args) =>
     !ONE_OFF_COMMANDS.includes(subcommandOf(args, SYNTAX)) && !hasOption(args, "--version", "--help"),
   busyText: /esc to interrupt/,

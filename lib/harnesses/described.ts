@@ -32,7 +32,7 @@ export const descriptionSchema = z
       .string()
       .regex(/^(Escape|C-[a-z])$/, "must be Escape, or a control key such as C-c")
       .optional(),
-    /** Accepted, so that older files load, and never typed: an exit command may delete work. */
+    /** Never typed by Curfew, because an exit command may delete work. */
     exit: z.string().optional(),
     handoff: z.enum(["file", "reply"]).default("reply"),
     args: words.default([]),
@@ -77,6 +77,7 @@ export function describedHarness(name: string, description: Description): Harnes
     title: name,
     programs,
     isInteractive: (given) => prompt !== undefined && !hasOption(given, ...oneOff),
+    exitCommands: description.exit ? [description.exit] : [],
     busyText: busy ?? NEVER,
     menuText: menu ?? NEVER,
     prompt: prompt && {

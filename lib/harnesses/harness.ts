@@ -14,6 +14,8 @@ export interface Harness {
   menuText: RegExp;
   /** How to talk to it. Without this it is never asked for anything. */
   prompt?: Prompt;
+  /** Commands besides /exit, /quit and /logout that end it, or run a shell command. Curfew types none of its own accord. */
+  exitCommands?: string[];
   /** How it takes arguments, so that a resume can drop its first prompt. Without this all are kept. */
   syntax?: Syntax;
   /** Arguments that Curfew adds to every launch. None of them changes a settings file. */

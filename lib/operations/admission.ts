@@ -11,6 +11,7 @@ import { requireRoomUnderCap } from "@/lib/policies/cap";
 import type { Context } from "@/lib/runtime/runtime";
 import { noWayBack, type Obstacle, whyUnavailable } from "./availability";
 import { hasBegunToTerminate } from "./progress";
+import { requireMayRerun } from "./rerun";
 import { holdingOperation, latestOperation } from "./store";
 
 export type Admission =
@@ -22,6 +23,11 @@ export type Admission =
 
 function precondition({ message, hint }: Obstacle): CurfewError {
   return new CurfewError("FAILED_PRECONDITION", message, hint);
+}
+
+/** The caller is an agent of another workspace. */
+export function isForeign({ workspace }: Context, agent: AgentRow): boolean {
+  return workspace !== null && workspace !== agent.workspace;
 }
 
 export function freezeObstacleOf(ctx: Context, agent: AgentRow): string | null {
@@ -67,6 +73,7 @@ async function decide(
   const obstacle = whyUnavailable(verb, agent);
   if (obstacle) throw precondition(obstacle);
   if ((verb === "wake" || verb === "unpause") && !liftsFleetGate) await requireOpenFleet(db);
+  if (verb === "wake") await requireMayRerun(db, ctx, agent);
   if (verb === "wake") await requireOpenIssue(db, agent);
   if (verb === "wake") await requireRoomUnderCap(db, agent.workspace);
   if (verb === "wake" && agent.endedAt) await requireFreeName(db, agent);
@@ -100,7 +107,10 @@ export async function admit(
   try {
     return await decide(db, ctx, verb, agent, options, liftsFleetGate);
   } catch (error) {
-    if (isCurfewError(error)) return { kind: "refuse", error };
-    throw error;
+    if (!isCurfewError(error)) throw error;
+    if (!isForeign(ctx, agent)) return { kind: "refuse", error };
+    // The cause may quote what people there wrote.
+    const message = `A ${verb} of ${agent.name} is not possible just now.`;
+    return { kind: "refuse", error: new CurfewError(error.code, message, "Ask a person in its workspace.") };
   }
 }

@@ -118,7 +118,7 @@ export async function impactOf(
       admit(runtime.db, ctx, verb, agent, options, liftsFleetGate),
       sharersOf(runtime, agent),
     ]);
-    if (needsConsent(ctx, options, admission)) touched.push(agent);
+    if (needsConsent(ctx, options, { agent, admission })) touched.push(agent);
     const freezeObstacle = freezeObstacleOf(ctx, agent);
     const isHeld = isLive(agent) && admission.kind !== "gate-only" && !(freezeObstacle && agent.wakeObstacle);
     const stops =

@@ -9,11 +9,12 @@ import { CurfewError, explain } from "@/lib/errors";
 import type { Context } from "@/lib/runtime/runtime";
 import { allDone } from "@/lib/util/batched";
 import { newId } from "@/lib/util/ids";
-import { type Admission, admit, needsReason } from "./admission";
+import { type Admission, admit, isForeign, needsReason } from "./admission";
 import { carryOut } from "./carry-out";
 import { type Batch, countIfRepeated, recordRefusal } from "./create";
 import { currentStep } from "./progress";
 import { reachOf } from "./reach";
+import { wouldGateIssue } from "./set-gate";
 
 export interface Order {
   verb: Verb;
@@ -39,13 +40,16 @@ interface Decision {
   admission: Admission;
 }
 
-/** A repeat changes nothing, unless it says "go ahead" for a caller who could not say that outright. */
+/** A repeat needs no consent only where it shows the caller nothing new, and changes nothing that they could not change outright. */
 export function needsConsent(
   ctx: Context,
-  { allowDirty, acceptLoss }: OperationOptions,
-  admission: Admission,
+  options: OperationOptions,
+  { agent, admission }: Decision,
 ): boolean {
   if (admission.kind !== "repeat") return admission.kind !== "refuse";
+  const isOwnAsk = admission.operation.actor.id === ctx.actor.id;
+  const { allowDirty, acceptLoss } = options;
+  if ((isForeign(ctx, agent) && !isOwnAsk) || wouldGateIssue(options, agent)) return true;
   const blocker = currentStep(admission.operation.steps)?.blockedOn;
   const isLifting = blocker === "work" ? allowDirty : blocker === "loss" && acceptLoss === true;
   return isLifting && !can(ctx, "settle blocked operations");
@@ -122,7 +126,7 @@ export async function recordBatch(
   };
   requireReason(batch, decisions);
   const touched = decisions
-    .filter(({ admission }) => needsConsent(ctx, order.options, admission))
+    .filter((decision) => needsConsent(ctx, order.options, decision))
     .map(({ agent }) => agent);
   const terms = await termsFor(tx, ctx, verb, touched, order.options);
   const { grant } = terms;

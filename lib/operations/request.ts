@@ -75,11 +75,11 @@ async function record(ctx: Context, request: OperationRequest): Promise<Recorded
 }
 
 export async function viewRecorded(
-  { runtime }: Context,
+  ctx: Context,
   { operationIds, isOnlyCounted: _, ...recorded }: Recorded,
 ): Promise<BatchView> {
-  runtime.supervisor.advanceSoon();
-  return { ...recorded, operations: await viewOperations(runtime.db, operationIds) };
+  ctx.runtime.supervisor.advanceSoon();
+  return { ...recorded, operations: await viewOperations(ctx, operationIds) };
 }
 
 /** Records a verb on its targets. It returns at once: approvers and the supervisor do the rest. */

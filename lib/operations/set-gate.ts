@@ -1,6 +1,6 @@
 import type { Transaction } from "@/db/database";
 import type { AgentRow, OperationRow } from "@/db/schema";
-import type { Gate } from "@/db/types";
+import type { Gate, OperationOptions } from "@/db/types";
 import { updateAgent } from "@/lib/agents/store";
 import { loadFleetGate } from "@/lib/fleet/gate";
 import { equalsIgnoringCase } from "@/lib/util/fold-case";
@@ -21,16 +21,31 @@ async function outranks(tx: Transaction, { actor, batchId }: OperationRow, earli
   );
 }
 
+export function wouldGateIssue({ issues = [] }: OperationOptions, agent: AgentRow): boolean {
+  return !agent.gate?.holdsIssue && issues.some((issue) => equalsIgnoringCase(agent.issue, issue));
+}
+
 export async function setGate(tx: Transaction, operation: OperationRow, agent: AgentRow): Promise<void> {
   const { actor, reason, batchId, options } = operation;
-  const holdsIssue =
-    options.issues?.some((issue) => equalsIgnoringCase(agent.issue, issue)) || agent.gate?.holdsIssue;
-  if (agent.gate && !(await outranks(tx, operation, agent.gate))) {
-    if (holdsIssue) await updateAgent(tx, agent.id, { gate: { ...agent.gate, holdsIssue } });
+  const earlier = agent.gate;
+  const gatesIssue = wouldGateIssue(options, agent);
+  if (earlier && !(await outranks(tx, operation, earlier))) {
+    if (!gatesIssue) return;
+    await updateAgent(tx, agent.id, {
+      gate: { ...earlier, holdsIssue: true, issueHold: { by: actor, reason } },
+    });
+    await logFor(tx, operation, agent, {
+      type: "gate.set",
+      summary: `No agent may take up its issue, ${agent.issue}.`,
+    });
     return;
   }
+  const kept = earlier?.holdsIssue && {
+    holdsIssue: true,
+    issueHold: earlier.issueHold ?? { by: earlier.by, reason: earlier.reason },
+  };
   await updateAgent(tx, agent.id, {
-    gate: { by: actor, reason, at: new Date().toISOString(), batchId, holdsIssue },
+    gate: { by: actor, reason, at: new Date().toISOString(), batchId, holdsIssue: gatesIssue, ...kept },
   });
   await logFor(tx, operation, agent, { type: "gate.set", summary: GATE_DETAIL });
 }

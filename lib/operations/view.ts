@@ -1,7 +1,6 @@
 import { and, desc, eq, lt, or, sql } from "drizzle-orm";
 import { z } from "zod";
 import { isAnyOf } from "@/db/bulk";
-import type { Reader } from "@/db/database";
 import { agents, type OperationRow, operations, texts } from "@/db/schema";
 import type { Receipt } from "@/db/types";
 import { authorize } from "@/lib/auth/authorize";
@@ -60,17 +59,17 @@ export const operationListSchema = z.object({
     .describe("With `ids`: answer once none of them is running, or after this long."),
 });
 
-type Query = Partial<z.output<typeof operationListSchema>> & { caller?: Context };
+type Query = Partial<z.output<typeof operationListSchema>>;
 
 function withHandoff(receipt: Receipt, text: string | null): ReceiptView {
   return { ...receipt, handoff: receipt.handoff && { ...receipt.handoff, text } };
 }
 
-/** Newest first. */
-async function findOperations(db: Reader, query: Query): Promise<OperationPage> {
-  const { ids, agentId, batchId, caller, cursor, limit = 10_000 } = query;
-  const workspace = caller?.workspace;
-  const rows = await db
+/** Newest first. An agent sees those of its workspace, and those that it asked for. */
+async function findOperations(caller: Context, query: Query): Promise<OperationPage> {
+  const { ids, agentId, batchId, cursor, limit = 10_000 } = query;
+  const { workspace } = caller;
+  const rows = await caller.runtime.db
     .select({
       operation: operations,
       agentName: agents.name,
@@ -115,8 +114,8 @@ async function findOperations(db: Reader, query: Query): Promise<OperationPage> 
 }
 
 /** In the order of `ids`. */
-export async function viewOperations(db: Reader, ids: string[]): Promise<OperationView[]> {
-  const byId = new Map((await findOperations(db, { ids })).operations.map((view) => [view.id, view]));
+export async function viewOperations(ctx: Context, ids: string[]): Promise<OperationView[]> {
+  const byId = new Map((await findOperations(ctx, { ids })).operations.map((view) => [view.id, view]));
   return ids.flatMap((id) => byId.get(id) ?? []);
 }
 
@@ -124,7 +123,7 @@ export async function listOperations(ctx: Context, input: unknown): Promise<Oper
   authorize(ctx, "list agents");
   const query = parseInput(operationListSchema, input);
   if (query.ids && query.waitMs) await untilNoneRuns(ctx.runtime, query.ids, query.waitMs);
-  return findOperations(ctx.runtime.db, { ...query, caller: ctx });
+  return findOperations(ctx, query);
 }
 
 export async function showOperation(ctx: Context, id: string): Promise<{ operation: OperationView }> {

@@ -10,6 +10,7 @@ export type Look = () => Promise<Owned>;
 
 /** Long enough for tmux or a watchdog to answer a stop with SIGCONT. */
 const HOLD_CHECK_MS = 300;
+const CGROUP_TRIES = 10;
 
 /** A process inside an uninterruptible call, such as a parent in vfork, stops before it runs again. */
 export function isHeld(info: ProcessInfo): boolean {
@@ -17,12 +18,12 @@ export function isHeld(info: ProcessInfo): boolean {
 }
 
 /** Freezes the cgroup once every guest is out of it. Curfew itself could be one. */
-async function freezeCgroup(cgroup: Cgroup, { members, guests }: Owned, timeoutMs: number): Promise<void> {
+async function freezeCgroup(cgroup: Cgroup, { members, guests }: Owned, timeoutMs: number): Promise<boolean> {
   // A loop's later rounds are its shell's children, and so start outside.
   const contained = new Set(cgroup.pids());
   for (const member of members) if (!contained.has(member.pid) && lookUp(member)) cgroup.admit(member.pid);
-  if (!guests.every(({ pid }) => cgroup.evict(pid)) || !cgroup.setFrozen(true)) return;
-  await pollUntil(() => cgroup.state()?.frozen ?? true, { timeoutMs });
+  if (!guests.every(({ pid }) => cgroup.evict(pid)) || !cgroup.setFrozen(true)) return false;
+  return (await pollUntil(() => cgroup.state()?.frozen ?? true, { timeoutMs })) !== null;
 }
 
 /** Stops every member but the children of `exceptUnder`, looking again until a scan finds none that could still have forked. */
@@ -31,9 +32,12 @@ export async function stopAll(look: Look, timeoutMs: number, exceptUnder?: Proce
     members.filter(({ parentPid }) => parentPid !== exceptUnder?.pid);
   let owned = await look();
   // Asked of the cgroup, because a process that keeps forking and exiting can stay ahead of any scan.
-  if (owned.cgroup && (owned.members.length > 0 || owned.cgroup.state()?.populated)) {
-    await freezeCgroup(owned.cgroup, owned, timeoutMs);
+  const isOccupied = owned.members.length > 0 || owned.cgroup?.state()?.populated;
+  // What began meanwhile is taken in too. A shell would answer SIGSTOP by leaving its loop.
+  for (let tries = 0; owned.cgroup && isOccupied && tries < CGROUP_TRIES; tries++) {
+    const isFrozen = await freezeCgroup(owned.cgroup, owned, timeoutMs);
     owned = await look();
+    if (!isFrozen || wanted(owned).every(isHeld)) break;
   }
   await pollUntil(
     async () => {

@@ -2,6 +2,7 @@ import { eq } from "drizzle-orm";
 import { z } from "zod";
 import type { Reader } from "@/db/database";
 import { type TemplateRow, templates } from "@/db/schema";
+import { TEMPLATE_CHOICES } from "@/db/types";
 import { commandFromLine } from "@/lib/agents/command-line";
 import { resolveDirectory } from "@/lib/agents/spawn-input";
 import { authorize } from "@/lib/auth/authorize";
@@ -31,6 +32,12 @@ export const templateSchema = z.strictObject({
     )
     .max(100)
     .default([]),
+  openToAgents: z.boolean().default(false).describe("Agents may start it although it passes variables."),
+  operatorChoices: z
+    .array(z.enum(TEMPLATE_CHOICES))
+    .max(10)
+    .default([])
+    .describe("What an operator may choose when starting it."),
   reason: reasonText,
 });
 

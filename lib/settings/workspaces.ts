@@ -4,7 +4,13 @@ import { z } from "zod";
 import type { Reader, Transaction } from "@/db/database";
 import { agents, type UserRow, type WorkspaceRow, workspaces } from "@/db/schema";
 import { type ApprovalRule, VERBS, type Verb } from "@/db/types";
-import { defaultRule, possibleReviewers, ruleFor, whyUnsatisfiable } from "@/lib/approvals/rules";
+import {
+  defaultRule,
+  possibleReviewers,
+  ruleFor,
+  whyForceIsEasier,
+  whyUnsatisfiable,
+} from "@/lib/approvals/rules";
 import { authorize } from "@/lib/auth/authorize";
 import { roleMay } from "@/lib/auth/permissions";
 import { CurfewError } from "@/lib/errors";
@@ -21,7 +27,7 @@ export interface WorkspaceView {
   /** User ids. */
   managers: string[];
   /** Every verb's rule, defaults included. `problem` says why one can no longer be met as written. */
-  rules: Record<Verb, ApprovalRule & { problem: string | null }>;
+  rules: Record<Verb, ApprovalRule & { problem: string | null; warning: string | null }>;
   policies: WorkspaceRow["policies"];
 }
 
@@ -62,9 +68,23 @@ function viewWorkspace(row: WorkspaceRow, everyone: UserRow[]): WorkspaceView {
   const reviewers = possibleReviewers(everyone);
   const rules = VERBS.map((verb) => [
     verb,
-    { ...ruleFor(row, verb), problem: whyUnsatisfiable(row, verb, reviewers) },
+    {
+      ...ruleFor(row, verb),
+      problem: whyUnsatisfiable(row, verb, reviewers),
+      warning: verb === "force-kill" ? whyForceIsEasier(row) : null,
+    },
   ]);
   return { ...row, rules: Object.fromEntries(rules) };
+}
+
+/** Those that have settings, or an agent on the fleet. */
+export async function knownWorkspaces(db: Reader): Promise<string[]> {
+  const configured = await db.select({ name: workspaces.name }).from(workspaces);
+  const inUse = await db
+    .selectDistinct({ name: agents.workspace })
+    .from(agents)
+    .where(isNull(agents.endedAt));
+  return unique(["default", ...[...configured, ...inUse].map(({ name }) => name).sort()]);
 }
 
 export async function listWorkspaces(
@@ -72,12 +92,7 @@ export async function listWorkspaces(
 ): Promise<{ workspaces: WorkspaceView[]; defaultTimeLimitMs: number; next: null }> {
   authorize(ctx, "read the settings");
   const { db, config } = ctx.runtime;
-  const configured = await db.select({ name: workspaces.name }).from(workspaces);
-  const inUse = await db
-    .selectDistinct({ name: agents.workspace })
-    .from(agents)
-    .where(isNull(agents.endedAt));
-  const names = unique(["default", ...[...configured, ...inUse].map(({ name }) => name).sort()]);
+  const names = await knownWorkspaces(db);
   const everyone = await allUsers(db);
   const views = (await loadWorkspaces(db, names)).map((row) => viewWorkspace(row, everyone));
   return { workspaces: views, defaultTimeLimitMs: config.limits.approval, next: null };

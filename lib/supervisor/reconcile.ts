@@ -4,6 +4,7 @@ import { markExited } from "@/lib/agents/exit";
 import { readFinalScreen } from "@/lib/agents/final-screen";
 import { isLive } from "@/lib/agents/phases";
 import { driverOf, getAgent, runOf, updateAgent } from "@/lib/agents/store";
+import { betweenKeys } from "@/lib/conversations/ending";
 import { takeBackMessages } from "@/lib/conversations/take-back";
 import type { Gone } from "@/lib/drivers/contract";
 import type { Signal } from "@/lib/harnesses/harness";
@@ -31,7 +32,10 @@ export async function recordExit(
     return (await isSameLiveRun(db, agent)) && !(holder && hasBegunToTerminate(holder.steps));
   };
   if (!(await isOutsideDeath(runtime.db))) return;
-  const screen = await readFinalScreen(runtime, agent, runtime.vitals.of(agent).screen);
+  // The key that ended it must be in the log first.
+  const screen = await betweenKeys(runtime, agent, () =>
+    readFinalScreen(runtime, agent, runtime.vitals.of(agent).screen),
+  );
 
   const isRecorded = await write(runtime, async (tx) => {
     if (!(await isOutsideDeath(tx))) return false;

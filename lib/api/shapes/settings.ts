@@ -1,5 +1,12 @@
 import { z } from "zod";
-import { NOTICE_TOPICS, POLICY_NAMES, ROLES, STANDING_HOLDERS, WEBHOOK_FORMATS } from "@/db/types";
+import {
+  NOTICE_TOPICS,
+  POLICY_NAMES,
+  ROLES,
+  STANDING_HOLDERS,
+  TEMPLATE_CHOICES,
+  WEBHOOK_FORMATS,
+} from "@/db/types";
 import { actor, maybeText, texts, time, verb } from "./common";
 
 export const role = z.enum(ROLES);
@@ -38,6 +45,8 @@ export const template = z
     backend: maybeText,
     harness: maybeText,
     variables: texts,
+    openToAgents: z.boolean(),
+    operatorChoices: z.array(z.enum(TEMPLATE_CHOICES)),
   })
   .meta({ id: "Template" });
 
@@ -52,7 +61,13 @@ export const workspace = z
     policies,
     rules: z.record(
       verb,
-      z.object({ quorum: z.int(), approvers: texts, timeLimitMs: z.int().nullable(), problem: maybeText }),
+      z.object({
+        quorum: z.int(),
+        approvers: texts,
+        timeLimitMs: z.int().nullable(),
+        problem: maybeText,
+        warning: maybeText,
+      }),
     ),
   })
   .meta({ id: "Workspace" });

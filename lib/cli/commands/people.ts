@@ -119,13 +119,14 @@ async function listTemplates(flags: CommonFlags): Promise<void> {
   await answer(flags, await new Client().get<{ templates: TemplateRow[] }>("/templates"), ({ templates }) => {
     if (templates.length === 0) return print("No templates. An admin adds them in Settings.");
     return printTable(
-      templates.map(({ name, command, directory, description }) => [
+      templates.map(({ name, command, directory, description, variables, openToAgents }) => [
         name,
         command,
         directory ?? "anywhere",
+        variables.length === 0 || openToAgents ? "people, agents" : "people",
         description ?? "",
       ]),
-      ["NAME", "COMMAND", "DIRECTORY", "DESCRIPTION"],
+      ["NAME", "COMMAND", "DIRECTORY", "FOR", "DESCRIPTION"],
     );
   });
 }

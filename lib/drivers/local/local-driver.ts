@@ -237,9 +237,15 @@ export abstract class LocalDriver extends BaseDriver {
       return course !== undefined && !course.isOver && course.roots.length === 0;
     };
     const { neighbours } = await this.settleSurroundings(run, true);
-    if (isBetweenRounds())
-      await pollUntil(async () => (await look()) && !isBetweenRounds(), { timeoutMs: NEXT_ROUND_MS });
-    const { held, escaped } = await freeze(look);
+    const attempt = async (): ReturnType<typeof freeze> => {
+      if (isBetweenRounds())
+        await pollUntil(async () => (await look()) && !isBetweenRounds(), { timeoutMs: NEXT_ROUND_MS });
+      return freeze(look);
+    };
+    const first = await attempt();
+    // A round that ends just then lets the next one start.
+    const hasSlipped = first.held.length === 0 && this.tracker.courseOf(run.agentId)?.isLoop;
+    const { held, escaped } = hasSlipped ? await attempt() : first;
     const spared = summariseSpared([...(await look()).spared, ...neighbours]);
     // Nothing of it holds its shell up, so the next round would start.
     const shell = isBetweenRounds() && claim?.shell && lookUp(claim.shell);

@@ -108,6 +108,7 @@ const NO_WAY = {
     action removeToken, action setPassword, action signOut, action checkIntegrity, action branchRescue,
     action addPerson, action changePerson, action removePerson, action invite, action setTemplate,
     action dropTemplate, action setWorkspace, action addStanding, action dropStanding, action addHook,
+    POST /standing-approvals/own-agents, action switchOwnAgents,
     action testHook, action dropHook, action purge, tool list_agents, tool inspect_agent, tool follow_operation`,
 };
 

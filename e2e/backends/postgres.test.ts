@@ -67,6 +67,24 @@ describe("two replicas on two machines, which share a host", () => {
     expect([await problemIn(one), await problemIn(two)]).toEqual([null, null]);
   });
 
+  test("a purge on one takes a task and a kept answer from both, and an error quotes no value", async () => {
+    const agent = await one.spawn("reporter", SLEEPER);
+    const report = (replica: Curfew, task: string) =>
+      replica.api("/reports", { agent: agent.id, task, openTasks: [task] }, one.token, {
+        "Idempotency-Key": task,
+      });
+    await report(one, "sk-task");
+    await one.perform("force-kill", agent);
+    expect((await two.api("/log/purge", { agent: agent.id, before: "now" })).purged.tasks).toBe(1);
+    expect(await one.agent(agent)).toMatchObject({ task: null, openTasks: [] });
+    expect((await report(two, "sk-task")).error.message).toContain("purged");
+
+    await query(url, "alter table agents add constraint picky check (name <> 'sk-name')");
+    await expect(one.spawn("sk-name", SLEEPER)).rejects.toThrow("unexpected");
+    await until(() => one.output.includes("picky"));
+    expect(one.output).not.toContain("sk-name");
+  });
+
   test("the database restarts in the middle of a kill: nothing is lost, and neither replica restarts", async () => {
     const agent = await one.spawn("meanwhile", STUBBORN, { backend: "host" });
     await one.untilPrinted(agent, "ready");

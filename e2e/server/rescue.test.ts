@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
-import { Curfew } from "../support/curfew";
+import { BIN, Curfew } from "../support/curfew";
 import { pidsIn, until } from "../support/processes";
 import { SLEEPER, sh } from "../support/programs";
 
@@ -102,6 +102,19 @@ test("a path that was left out is on the receipt and in rescue, which does not s
   const { stdout } = await curfew.run(["rescue", "hoarder"]);
   for (const said of [receipt.warnings[0], stdout]) expect(said).toContain("huge.bin (larger than 50 MB)");
   expect(stdout).not.toContain("was committed");
+});
+
+test("a patch cannot steer the terminal that shows it, and is exact in a pipe", async () => {
+  const cwd = curfew.repository();
+  fs.writeFileSync(`${cwd}/steering.txt`, "\x1b[2Jwiped\n");
+  const agent = await curfew.spawn("steerer", SLEEPER, { cwd });
+  await curfew.perform("force-kill", agent);
+  const args = ["rescue", agent.id, "--patch"];
+  await curfew.session("patch-reader", ["sh", "-c", '"$@"; sleep 180', "sh", process.execPath, BIN, ...args]);
+  await expect
+    .poll(() => curfew.tmux("capture-pane", "-p", "-t", "=patch-reader:"), { timeout: 30_000 })
+    .toContain("+\\u001b[2Jwiped");
+  expect((await curfew.run(args)).stdout).toContain("+\x1b[2Jwiped");
 });
 
 test("a snapshot of 70 MB shows a shortened diff, and its patch is whole", async () => {

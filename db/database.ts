@@ -1,4 +1,4 @@
-import type { PgDatabase, PgQueryResultHKT } from "drizzle-orm/pg-core";
+import type { PgDatabase, PgQueryResultHKT, PgTransactionConfig } from "drizzle-orm/pg-core";
 import type { Reserve } from "./reserve";
 
 export type Database = PgDatabase<PgQueryResultHKT>;
@@ -6,6 +6,14 @@ export type Transaction = Parameters<Parameters<Database["transaction"]>[0]>[0];
 
 /** What a read needs. Inside a transaction pass `tx`: the one connection is taken, and `db` would hang. */
 export type Reader = Pick<Database, "select" | "selectDistinct">;
+
+/** It has no way to write, so the compiler refuses a change that does not go through `write`. */
+export interface ReadOnlyDatabase extends Reader, Pick<Database, "$count"> {
+  transaction<Result>(
+    read: (tx: Reader) => Promise<Result>,
+    config: PgTransactionConfig & { accessMode: "read only" },
+  ): Promise<Result>;
+}
 
 export interface OpenDatabase {
   db: Database;

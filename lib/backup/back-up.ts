@@ -58,7 +58,7 @@ async function* tablesOf({ runtime: { db } }: Context): AsyncGenerator<{ table: 
       for (const table of SNAPSHOT_TABLES) tables.push({ table, rows: await rowsOf(tx, table) });
       return { tables, uses: await rowsOf(tx, schema.textUses, sql`order by hash`), seq: await lastSeq(tx) };
     },
-    { isolationLevel: "repeatable read" },
+    { isolationLevel: "repeatable read", accessMode: "read only" },
   );
   for (const { table, rows } of snapshot.tables)
     for (const slice of chunks(rows, SLICE)) yield { table, rows: slice };

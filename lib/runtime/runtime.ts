@@ -1,5 +1,5 @@
 import type { Logger } from "pino";
-import type { Database, OpenDatabase, Transaction } from "@/db/database";
+import type { OpenDatabase, ReadOnlyDatabase, Transaction } from "@/db/database";
 import type { Reserve } from "@/db/reserve";
 import type { Actor, Channel, Role } from "@/db/types";
 import type { RunRecord } from "@/lib/agents/run-records";
@@ -34,7 +34,7 @@ export interface Runtime {
   localUrl: string;
   /** Where people reach it. */
   publicUrl: string;
-  db: Database;
+  db: ReadOnlyDatabase;
   /** Only for `write`. */
   transact: OpenDatabase["write"];
   backends: Backends;

@@ -2,8 +2,8 @@
 
 import { setOwnAgentsSwitch } from "@/lib/approvals/own-agents";
 import { grantStanding, revokeStanding } from "@/lib/approvals/standing";
+import { verifyLog } from "@/lib/log/check";
 import { purgeTexts } from "@/lib/log/purge";
-import { verifyLog } from "@/lib/log/verify";
 import { addWebhook, removeWebhook, testWebhook } from "@/lib/notifications/webhooks";
 import { setPolicy } from "@/lib/policies/settings";
 import { removeTemplate, saveTemplate } from "@/lib/settings/templates";

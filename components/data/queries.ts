@@ -7,21 +7,21 @@ import {
   useQuery,
 } from "@tanstack/react-query";
 import type { Verb } from "@/db/types";
-import type { Adoptable } from "@/lib/agents/adoptable";
 import type { BackendPage } from "@/lib/agents/backends";
+import type { Adoptable } from "@/lib/agents/forgotten";
 import type { ProcessesView, ScreenView, WorkView } from "@/lib/agents/inspect";
 import type { AgentPage } from "@/lib/agents/list";
 import type { RescueView } from "@/lib/agents/rescue";
 import type { AgentView } from "@/lib/agents/view";
 import type { RequestPage, RequestView } from "@/lib/approvals/view";
 import type { MessagePage } from "@/lib/conversations/tell";
-import type { FleetView } from "@/lib/fleet/gate";
+import type { FleetView } from "@/lib/fleet/show";
 import type { EventPage } from "@/lib/log/list";
 import type { Overview } from "@/lib/log/overview";
 import type { Integrity } from "@/lib/log/verify";
 import type { Impact } from "@/lib/operations/impact";
 import type { OperationPage, OperationView } from "@/lib/operations/view";
-import type { Topic } from "@/lib/runtime/changes";
+import type { Topic } from "@/lib/runtime/topics";
 import { everyPage, type Query } from "@/lib/util/query";
 import { read } from "./read";
 

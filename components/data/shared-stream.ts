@@ -1,4 +1,4 @@
-import type { Topic } from "@/lib/runtime/changes";
+import type { Topic } from "@/lib/runtime/topics";
 import { showNotice } from "./notifications";
 import { apiUrl } from "./read";
 

@@ -8,11 +8,7 @@ import { focusIfScrolling } from "../ui/focus-if-scrolling";
 import { Notice } from "../ui/notice";
 import { Fact } from "../ui/panel";
 import { Directory, Name } from "../ui/text";
-import { containersOf } from "./stakes";
-
-export interface Affected {
-  affected: AgentImpact[];
-}
+import { type Affected, containersOf } from "./stakes";
 
 export function memoryOf(affected: AgentImpact[]): string {
   return formatBytes(

@@ -9,7 +9,6 @@ import { Notice } from "../ui/notice";
 import { Fact, Facts } from "../ui/panel";
 import { Name } from "../ui/text";
 import {
-  type Affected,
   Alternative,
   fateOfWork,
   KeepsFact,
@@ -18,6 +17,7 @@ import {
   WorkAtRisk,
   wouldBlock,
 } from "./impact-facts";
+import type { Affected } from "./stakes";
 import { type VerbDialogProps, VerbShell } from "./verb-shell";
 
 /** What keeps an agent from giving a handoff, and what the kill then does. */

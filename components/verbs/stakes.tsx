@@ -7,7 +7,6 @@ import { listSome } from "@/lib/util/format";
 import { Choice } from "../ui/fields";
 import { Notice } from "../ui/notice";
 import { Name } from "../ui/text";
-import type { Affected } from "./impact-facts";
 
 const namesOf = (some: { name: string }[]): string => listSome(some.map(({ name }) => name));
 
@@ -102,4 +101,8 @@ export function OfferedStacks({ affected, chosen, onChange }: OffersProps): Reac
       </Choice>
     );
   });
+}
+
+export interface Affected {
+  affected: AgentImpact[];
 }

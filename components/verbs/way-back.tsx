@@ -3,7 +3,7 @@ import { groupBy } from "@/lib/util/collections";
 import { listSome } from "@/lib/util/format";
 import { shellJoin } from "@/lib/util/shell";
 import { Name } from "../ui/text";
-import type { Affected } from "./impact-facts";
+import type { Affected } from "./stakes";
 
 interface WayBackProps extends Affected {
   /** A handoff is still to be asked for, and that request also shows which conversation is the agent's. */

@@ -1,33 +1,16 @@
-import type { Kind, ToolLink } from "@/db/types";
 import { authorize } from "@/lib/auth/authorize";
-import type { Candidate, Session } from "@/lib/drivers/contract";
 import { isUnreachable } from "@/lib/drivers/unreachable";
 import { messageOf } from "@/lib/errors";
 import type { OtherTool, ToolRecord } from "@/lib/other-tools/tool";
+import type { Session } from "@/lib/processes/launch";
 import { ownerCall, placeOf } from "@/lib/replicas/owner-call";
 import type { Place } from "@/lib/replicas/replicas";
 import { type Context, type Runtime, systemContext } from "@/lib/runtime/runtime";
 import { keyBy, unique } from "@/lib/util/collections";
 import { label } from "@/lib/util/parse";
-import { asAdoptable, forgottenOn, runInRecord } from "./forgotten";
+import { runOf } from "./driver";
+import { type Adoptable, asAdoptable, forgottenOn, runInRecord } from "./forgotten";
 import { presentAgents } from "./present";
-import { runOf } from "./store";
-
-export interface Adoptable extends Omit<Candidate, "session" | "isAgent" | "cliCommand"> {
-  backend: string;
-  machine: string | null;
-  /** `generic` where no agent CLI was recognised. */
-  harness: string;
-  /** It is known to be an agent, so `adopt --all` takes it. */
-  recognised: boolean;
-  /** The other tool that manages it. */
-  tool?: ToolLink;
-  workspace?: string;
-  kind?: Kind;
-  protected?: boolean;
-  /** Why it cannot be adopted just now. */
-  obstacle?: string;
-}
 
 const PEER_MS = 5000;
 

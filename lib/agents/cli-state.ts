@@ -2,12 +2,14 @@ import { isDeepStrictEqual } from "node:util";
 import type { AgentRow } from "@/db/schema";
 import type { CliState } from "@/db/types";
 import { siteOfLaunch } from "@/lib/harnesses/site";
-import { type Runtime, write } from "@/lib/runtime/runtime";
+import type { Runtime } from "@/lib/runtime/runtime";
+import { write } from "@/lib/runtime/write";
 import { isDirectory } from "@/lib/util/files";
+import { driverOf } from "./driver";
 import { findLaunch } from "./launch-file";
 import { NOTHING_SEEN, nextCliState } from "./next-cli-state";
 import { isLive } from "./phases";
-import { driverOf, getAgent, updateAgent } from "./store";
+import { getAgent, updateAgent } from "./store";
 
 /** What its CLI is now, by what was last observed of it. Null if that is what is stored. */
 export function changedCliState(runtime: Runtime, agent: AgentRow, screen: string | null): CliState | null {

@@ -1,12 +1,12 @@
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import type { Launch } from "@/lib/drivers/contract";
 import { CurfewError } from "@/lib/errors";
 import { isShellLine } from "@/lib/harnesses/arguments";
 import { cliArgumentsOf } from "@/lib/harnesses/cli-command";
 import type { Harness } from "@/lib/harnesses/harness";
 import type { Harnesses } from "@/lib/harnesses/registry";
+import type { Launch } from "@/lib/processes/launch";
 import { exec } from "@/lib/util/exec";
 import { isDirectory } from "@/lib/util/files";
 import { type SimpleCommand, simpleCommands, type Word } from "./shell-words";

@@ -4,8 +4,8 @@ import type { Loss, Purpose } from "@/lib/drivers/contract";
 import type { Disk } from "@/lib/git/disk";
 import type { Runtime } from "@/lib/runtime/runtime";
 import { isDirectory } from "@/lib/util/files";
+import { driverOf, runOf } from "./driver";
 import { isLive } from "./phases";
-import { driverOf, runOf } from "./store";
 
 /** Where it really works: the work tree that its CLI made or moved into, or else where it was launched. */
 export function workDirectoryOf({ cliState, directory }: AgentRow): string {

@@ -1,7 +1,6 @@
 import type { Transaction } from "@/db/database";
 import type { AgentRow, OperationRow } from "@/db/schema";
-import { inputJustSent } from "@/lib/conversations/ending";
-import { closeSubmitted } from "@/lib/conversations/messages";
+import { closeSubmitted, inputJustSent } from "@/lib/conversations/messages";
 import type { Gone } from "@/lib/drivers/contract";
 import { appendEvent } from "@/lib/log/append";
 import { type Runtime, systemContext } from "@/lib/runtime/runtime";

@@ -4,7 +4,7 @@ import { SAVED_SCREEN_LINES } from "@/lib/log/texts";
 import type { Runtime } from "@/lib/runtime/runtime";
 import { lastLines } from "@/lib/util/terminal-text";
 import { bestEffort } from "@/lib/util/wait";
-import { driverOf, runOf } from "./store";
+import { driverOf, runOf } from "./driver";
 
 /** A backend that hangs must not hold up a signal. */
 const BEFORE_SIGNAL_MS = 500;

@@ -1,9 +1,8 @@
 import type { AgentRow, agents } from "@/db/schema";
-import type { Actor } from "@/db/types";
-import type { Run } from "@/lib/drivers/contract";
+import type { Actor, Kind, ToolLink } from "@/db/types";
+import type { Candidate, Run } from "@/lib/drivers/contract";
 import type { Runtime } from "@/lib/runtime/runtime";
 import { newId } from "@/lib/util/ids";
-import type { Adoptable } from "./adoptable";
 import { deleteLaunch } from "./launch-file";
 import { isLive } from "./phases";
 import { presentAgents } from "./present";
@@ -94,4 +93,20 @@ export async function rowForForgotten(
     createdAt: new Date(startedAt),
     endedAt: null,
   };
+}
+
+export interface Adoptable extends Omit<Candidate, "session" | "isAgent" | "cliCommand"> {
+  backend: string;
+  machine: string | null;
+  /** `generic` where no agent CLI was recognised. */
+  harness: string;
+  /** It is known to be an agent, so `adopt --all` takes it. */
+  recognised: boolean;
+  /** The other tool that manages it. */
+  tool?: ToolLink;
+  workspace?: string;
+  kind?: Kind;
+  protected?: boolean;
+  /** Why it cannot be adopted just now. */
+  obstacle?: string;
 }

@@ -5,8 +5,8 @@ import { authorize } from "@/lib/auth/authorize";
 import { can } from "@/lib/auth/permissions";
 import { CurfewError } from "@/lib/errors";
 import type { Context } from "@/lib/runtime/runtime";
-import { getTemplate } from "@/lib/settings/templates";
-import { knownWorkspaces } from "@/lib/settings/workspaces";
+import { getTemplate } from "@/lib/settings/template-store";
+import { knownWorkspaces } from "@/lib/settings/workspace-store";
 import { resolveDirectory, type SpawnInput } from "./spawn-input";
 
 export interface Filled {

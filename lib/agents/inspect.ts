@@ -9,8 +9,9 @@ import { agentCall } from "@/lib/replicas/owner-call";
 import type { Context } from "@/lib/runtime/runtime";
 import type { Sample } from "@/lib/supervisor/watch";
 import { diskOf } from "./disk";
+import { driverOf, runOf } from "./driver";
 import { hasEnded, isLive } from "./phases";
-import { driverOf, getAgent, runOf } from "./store";
+import { getAgent } from "./store";
 
 export interface ScreenView {
   /** With colour sequences. Null if there is none. */

@@ -1,8 +1,8 @@
 import fs from "node:fs";
 import path from "node:path";
 import type { Home } from "@/lib/config/home";
-import type { Launch } from "@/lib/drivers/contract";
 import { CurfewError } from "@/lib/errors";
+import type { Launch } from "@/lib/processes/launch";
 import { readIfPresent, writePrivateFile } from "@/lib/util/files";
 
 // A launch holds the agent's environment, so it is a private file and never reaches the database.

@@ -6,7 +6,7 @@ import type { PendingLaunch, StoredConversation } from "@/db/types";
 import { issueToken } from "@/lib/auth/tokens";
 import { composeProjectOf, isCurfewsProject } from "@/lib/containers/claims";
 import { farHandoffFolder, handoffFolder } from "@/lib/conversations/handoff";
-import type { Handle, Launch } from "@/lib/drivers/contract";
+import type { Handle } from "@/lib/drivers/contract";
 import { isUnreachable } from "@/lib/drivers/unreachable";
 import { explain } from "@/lib/errors";
 import { canAssignId, commandFor } from "@/lib/harnesses/command";
@@ -14,11 +14,14 @@ import type { Harness } from "@/lib/harnesses/harness";
 import { withoutSessionMarkers } from "@/lib/harnesses/session-markers";
 import { siteOfLaunch } from "@/lib/harnesses/site";
 import { appendEvent } from "@/lib/log/append";
-import { type Runtime, write } from "@/lib/runtime/runtime";
+import type { Launch } from "@/lib/processes/launch";
+import type { Runtime } from "@/lib/runtime/runtime";
+import { write } from "@/lib/runtime/write";
 import { directoryToReturnTo, hasAdoptedCommand } from "./cli-state";
+import { driverOf, runOf } from "./driver";
 import { loadLaunch } from "./launch-file";
 import { saveRunRecord } from "./run-records";
-import { driverOf, endRun, getAgent, runOf, updateAgent } from "./store";
+import { endRun, getAgent, updateAgent } from "./store";
 import { sessionToReturnTo } from "./tool-link";
 
 /** By run id. A launch that waits for its backend is tried every second, and needs only one token. */

@@ -6,8 +6,8 @@ import { isLinkedWorkTree } from "@/lib/harnesses/work-tree";
 import { holdingOperations } from "@/lib/operations/store";
 import type { Runtime } from "@/lib/runtime/runtime";
 import { diskOf, otherDirectoriesOf, workDirectoryOf } from "./disk";
+import { driverOf, runOf } from "./driver";
 import { isLive } from "./phases";
-import { driverOf, runOf } from "./store";
 
 /** Unfinished work in a directory that the agent was launched in, or has left. */
 export interface OtherWork {

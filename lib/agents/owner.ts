@@ -1,12 +1,14 @@
 import type { Reader, Transaction } from "@/db/database";
 import type { AgentRow } from "@/db/schema";
-import type { Owner } from "@/db/types";
+import type { Actor, Owner } from "@/db/types";
 import { getUser } from "@/lib/people/store";
-import type { Context } from "@/lib/runtime/runtime";
 import { childrenOf, findAgentById, updateAgent } from "./store";
 
 /** The person whom a caller acts for: themselves, the holder of an MCP client's token, or an agent's owner. */
-export async function personBehind(db: Reader, { actor, userId }: Context): Promise<Owner | null> {
+export async function personBehind(
+  db: Reader,
+  { actor, userId }: { actor: Actor; userId: string | null },
+): Promise<Owner | null> {
   if (actor.type === "person") return { id: actor.id, name: actor.name };
   if (actor.type !== "agent") return null;
   if (!userId) return (await findAgentById(db, actor.id))?.owner ?? null;

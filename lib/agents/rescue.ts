@@ -10,16 +10,18 @@ import type { LeftOutPath, NestedSnapshot } from "@/lib/git/saved";
 import { appendEvent } from "@/lib/log/append";
 import { loadText } from "@/lib/log/texts";
 import { agentCall } from "@/lib/replicas/owner-call";
-import { type Context, write } from "@/lib/runtime/runtime";
+import type { Context } from "@/lib/runtime/runtime";
+import { write } from "@/lib/runtime/write";
 import { listSome } from "@/lib/util/format";
 import { label, parseInput, plainText, reasonText } from "@/lib/util/parse";
 import { pollUntil } from "@/lib/util/wait";
 import { successorCliState } from "./cli-state";
+import { driverOf } from "./driver";
 import { findLaunch } from "./launch-file";
 import { branchOf, diffOf, onKeeper, patchOf } from "./snapshot";
 import { notesOn } from "./snapshot-record";
 import { spawnAgent } from "./spawn";
-import { driverOf, getAgent } from "./store";
+import { getAgent } from "./store";
 import { type AgentView, viewOneAgent } from "./view";
 
 /** All that an agent left when it last stopped. */

@@ -10,7 +10,7 @@ import type { Machine } from "@/lib/git/machine";
 import { branchFromSnapshot } from "@/lib/git/saved";
 import { agentCall, type OwnerCall, ownerCall } from "@/lib/replicas/owner-call";
 import type { Context } from "@/lib/runtime/runtime";
-import { driverOf } from "./store";
+import { driverOf } from "./driver";
 
 const PEER_MS = 3000;
 

@@ -1,6 +1,6 @@
+import type { Phase, Verb } from "@/db/types";
 import { VERB_WORDS } from "@/lib/operations/wording";
 import { plural } from "@/lib/util/format";
-import type { AgentView } from "./view";
 
 export type StatusKey =
   | "working"
@@ -22,6 +22,19 @@ export interface Status {
   word: string;
 }
 
+interface AgentState {
+  phase: Phase;
+  activity: "working" | "idle" | "waiting" | "unresponsive" | "unknown";
+  operation: { verb: Verb; step: number; stepCount: number; needsPerson: boolean } | null;
+  survivors: number;
+}
+
+interface WorkState {
+  underWay: string | null;
+  fileCount: number;
+  unpushed: number | null;
+}
+
 const WORDS = {
   working: "Working",
   idle: "Idle",
@@ -36,7 +49,7 @@ const WORDS = {
 };
 
 /** Phase, activity and any operation under way, as the one thing that an operator should know first. */
-export function statusOf({ phase, activity, operation, survivors }: AgentView): Status {
+export function statusOf({ phase, activity, operation, survivors }: AgentState): Status {
   if (operation?.needsPerson) return { key: "blocked", word: `${VERB_WORDS[operation.verb].label} blocked` };
   if (operation)
     return {
@@ -52,7 +65,7 @@ export function statusOf({ phase, activity, operation, survivors }: AgentView): 
   return { key, word: WORDS[key] };
 }
 
-export function describeWork(work: AgentView["work"]): string | null {
+export function describeWork(work: WorkState | null): string | null {
   if (!work) return null;
   if (work.underWay) return `${work.underWay} under way`;
   if (work.fileCount > 0) return `${work.fileCount} uncommitted`;

@@ -3,11 +3,7 @@ import { isAnyOf, updateRows } from "@/db/bulk";
 import type { Reader, Transaction } from "@/db/database";
 import { type AgentRow, agents, tokens } from "@/db/schema";
 import type { Actor } from "@/db/types";
-import { AbsentDriver } from "@/lib/drivers/absent-driver";
-import type { Driver, Run } from "@/lib/drivers/contract";
-import { Unreachable } from "@/lib/drivers/unreachable";
 import { CurfewError } from "@/lib/errors";
-import type { Runtime } from "@/lib/runtime/runtime";
 import { batched, batchedWrite } from "@/lib/util/batched";
 import { groupBy, keyBy } from "@/lib/util/collections";
 import { isStorable } from "@/lib/util/ids";
@@ -111,20 +107,4 @@ export async function requireFreeName(
 export async function agentAt(db: Reader, backend: string, origin: string): Promise<AgentRow | undefined> {
   const isThere = and(eq(agents.backend, backend), eq(agents.origin, origin), isNull(agents.endedAt));
   return (await db.select().from(agents).where(isThere))[0];
-}
-
-export function runOf(agent: AgentRow): Run {
-  const { id: agentId, runId, handle, origin, endedAt, adopted } = agent;
-  // Once it has ended, what runs in its old place is someone else's.
-  return { agentId, runId, handle, origin: endedAt && !handle ? null : origin, adopted };
-}
-
-export function driverOf(runtime: Runtime, agent: AgentRow): Driver {
-  const { machine } = runtime.replicas;
-  const driver = runtime.backends.driver(agent.backend);
-  if (!machine || (agent.machine ?? machine) === machine) return driver;
-  return new AbsentDriver(
-    new Unreachable(`No replica is running on its machine, ${agent.machine}.`, "Start Curfew there."),
-    driver,
-  );
 }

@@ -4,7 +4,7 @@ import { type RescueSnapshot, takeRescueSnapshot } from "@/lib/git/rescue";
 import type { LeftOutPath } from "@/lib/git/saved";
 import type { Runtime } from "@/lib/runtime/runtime";
 import { diskOf, otherDirectoriesOf, workDirectoryOf } from "./disk";
-import { driverOf, runOf } from "./store";
+import { driverOf, runOf } from "./driver";
 
 /** Of where the agent last worked. Its `leftOut` and `secrets` cover the other directories too, by whole paths. */
 export interface AgentSnapshot extends RescueSnapshot {

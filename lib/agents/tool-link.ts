@@ -1,8 +1,8 @@
 /** An agent's ties to the other tool that manages it. */
 
 import type { AgentRow } from "@/db/schema";
-import type { Session } from "@/lib/drivers/contract";
 import type { OtherTool } from "@/lib/other-tools/tool";
+import type { Session } from "@/lib/processes/launch";
 import type { Runtime } from "@/lib/runtime/runtime";
 import { batched } from "@/lib/util/batched";
 import { isLive } from "./phases";

@@ -7,6 +7,7 @@ import { awaitingOperations, holdingOperations } from "@/lib/operations/store";
 import type { Runtime } from "@/lib/runtime/runtime";
 import type { Reading } from "@/lib/supervisor/watch";
 import { diskOf, workDirectoryOf } from "./disk";
+import { activityOf } from "./driver";
 import { isKeptAfterExit, isLive } from "./phases";
 
 export interface OperationProgress {
@@ -80,10 +81,6 @@ function progressOf({ id, verb, status, steps }: OperationRow): OperationProgres
     needsPerson: steps[index]?.needsPerson ?? false,
     detail: steps[index]?.detail ?? null,
   };
-}
-
-export function activityOf(runtime: Runtime, agent: AgentRow): Activity {
-  return (agent.phase === "running" && runtime.vitals.readingOf(agent)?.activity) || "unknown";
 }
 
 function viewAgent(

@@ -1,13 +1,14 @@
 import { symmetricDecrypt, symmetricEncrypt } from "better-auth/crypto";
-import { eq, lt, notLike, or, sql } from "drizzle-orm";
-import type { Transaction } from "@/db/database";
+import { eq, lt } from "drizzle-orm";
 import { idempotentCalls } from "@/db/schema";
 import { loadSecret } from "@/lib/auth/better-auth";
 import { CurfewError } from "@/lib/errors";
 import { deleteExpired } from "@/lib/runtime/delete-expired";
-import { type Context, type Runtime, write } from "@/lib/runtime/runtime";
+import type { Context, Runtime } from "@/lib/runtime/runtime";
+import { write } from "@/lib/runtime/write";
 import { unique } from "@/lib/util/collections";
 import { sha256 } from "@/lib/util/ids";
+import { PURGED_ANSWER, SEPARATOR } from "./idempotent-answers";
 import { errorResponse } from "./respond";
 
 const KEEP_MS = 86_400_000;
@@ -19,11 +20,7 @@ interface Attempt {
   run(): Promise<Response>;
 }
 
-/** A stored answer is the ids of the agents in it, by which a purge finds it, then this, then its encrypted body. */
-const SEPARATOR = ";";
 const AGENT_ID = /ag_[0-9a-f]{16}/g;
-const PURGED_ANSWER = SEPARATOR;
-
 async function seal(body: string, key: string): Promise<string> {
   return (
     unique(body.match(AGENT_ID) ?? []).join() + SEPARATOR + (await symmetricEncrypt({ key, data: body }))
@@ -101,19 +98,6 @@ export function once(ctx: Context, call: Attempt): Promise<Response> {
     );
   const id = sha256(`${ctx.actor.id} ${call.key}`);
   return ctx.runtime.supervisor.turns.take(id, () => attempt(ctx, id, call));
-}
-
-/** Drops the answers that may quote these agents. Their keys stay used, so that a retry still does not act. */
-export async function purgeAnswers(tx: Transaction, agentIds: string[]): Promise<void> {
-  const { answer } = idempotentCalls;
-  const concerned = sql`string_to_array(split_part(${answer}, ${SEPARATOR}, 1), ',')`;
-  const purged = sql`array(select jsonb_array_elements_text(${JSON.stringify(agentIds)}::text::jsonb))`;
-  // Version 0.1.0 stored no ids.
-  const isUnlabelled = notLike(answer, `%${SEPARATOR}%`);
-  await tx
-    .update(idempotentCalls)
-    .set({ answer: PURGED_ANSWER })
-    .where(or(sql`${concerned} && ${purged}`, isUnlabelled));
 }
 
 export async function pruneIdempotentCalls(runtime: Runtime): Promise<void> {

@@ -3,8 +3,8 @@ import { authorize } from "@/lib/auth/authorize";
 import { lastSeq } from "@/lib/log/head";
 import { eventsAfter } from "@/lib/log/list";
 import { noticeFor } from "@/lib/notifications/audience";
-import { TOPICS } from "@/lib/runtime/changes";
 import type { Context } from "@/lib/runtime/runtime";
+import { TOPICS } from "@/lib/runtime/topics";
 import { repeat } from "@/lib/util/repeat";
 import { HEARTBEAT_MS } from "./heartbeat";
 

@@ -1,11 +1,15 @@
 // What a request's options allow beyond its verb. The screens, the CLI and the notices all show these.
 import type { OperationOptions, Verb } from "@/db/types";
-import type { Impact } from "@/lib/operations/impact";
 import { plural } from "@/lib/util/format";
 
 interface Asked {
   verb: Verb;
   options: OperationOptions;
+}
+
+/** The part of a preview that says what the options would reach. */
+interface Impact {
+  agents: { containers: { id: string; name: string; standing: string }[]; loss: { copy: string } | null }[];
 }
 
 type Describe = (asked: Asked, impact?: Impact) => string | false | undefined;

@@ -3,7 +3,7 @@ import type { AgentRow } from "@/db/schema";
 import type { Requirement, Verb } from "@/db/types";
 import { can } from "@/lib/auth/permissions";
 import { CurfewError } from "@/lib/errors";
-import { DEFAULT_OPTIONS } from "@/lib/operations/request-input";
+import { DEFAULT_OPTIONS } from "@/lib/operations/default-options";
 import type { Context } from "@/lib/runtime/runtime";
 import { implies } from "./rules";
 import { termsFor } from "./terms";

@@ -6,7 +6,7 @@ import { destroysDisk } from "@/lib/agents/disk";
 import { personBehind } from "@/lib/agents/owner";
 import { allUsers } from "@/lib/people/store";
 import type { Context } from "@/lib/runtime/runtime";
-import { loadWorkspaces } from "@/lib/settings/workspaces";
+import { loadWorkspaces } from "@/lib/settings/workspace-store";
 import { unique } from "@/lib/util/collections";
 import { coverageOf } from "./coverage";
 import { implies, possibleReviewers, requirementsOf, ruleFor } from "./rules";

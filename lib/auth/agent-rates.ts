@@ -2,7 +2,8 @@ import { RateLimiterMemory, type RateLimiterRes } from "rate-limiter-flexible";
 import { CurfewError } from "@/lib/errors";
 import { LIMITS } from "@/lib/limits";
 import { appendEvent } from "@/lib/log/append";
-import { type Context, write } from "@/lib/runtime/runtime";
+import type { Context } from "@/lib/runtime/runtime";
+import { write } from "@/lib/runtime/write";
 
 /** Keeps an agent that is stuck in a loop from crowding out the people who would stop it. People are never limited. */
 export class AgentRates {

@@ -1,42 +1,19 @@
 import { and, eq, isNull } from "drizzle-orm";
-import { type AgentRow, agents, type TokenRow, tokens, type UserRow, users } from "@/db/schema";
+import { type AgentRow, agents, type TokenRow, tokens, users } from "@/db/schema";
 import type { Channel } from "@/db/types";
 import { CLI_USER_AGENT, MCP_USER_AGENT, PID_HEADER } from "@/lib/api/headers";
 import { CurfewError } from "@/lib/errors";
 import { recordFirstTokenUse } from "@/lib/people/first-sign-in";
 import { lineageOf } from "@/lib/processes/inspector";
 import { diskTrouble } from "@/lib/runtime/disk";
-import { type Context, type Runtime, write } from "@/lib/runtime/runtime";
+import { agentContext, type Context, personContext, type Runtime } from "@/lib/runtime/runtime";
+import { write } from "@/lib/runtime/write";
 import { sha256 } from "@/lib/util/ids";
 import { bestEffort } from "@/lib/util/wait";
 
 /** Writing it on every call would make each read a write. */
 const LAST_USE_PRECISION_MS = 60_000;
 const LAST_USE_WAIT_MS = 250;
-
-export function personContext(runtime: Runtime, { id, name, role }: UserRow, channel: Channel): Context {
-  return {
-    runtime,
-    actor: { type: "person", id, name },
-    role,
-    userId: id,
-    expiresAt: null,
-    workspace: null,
-    channel,
-  };
-}
-
-export function agentContext(runtime: Runtime, { id, name, workspace }: AgentRow, channel: Channel): Context {
-  return {
-    runtime,
-    actor: { type: "agent", id, name },
-    role: null,
-    userId: null,
-    expiresAt: null,
-    workspace,
-    channel,
-  };
-}
 
 function unauthenticated(message: string, hint: string): CurfewError {
   return new CurfewError("UNAUTHENTICATED", message, hint);

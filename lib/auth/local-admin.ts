@@ -5,10 +5,10 @@ import { tokens, type UserRow, users } from "@/db/schema";
 import { readClientFile } from "@/lib/config/client-file";
 import { appendEvent } from "@/lib/log/append";
 import { insertUser } from "@/lib/people/store";
-import { type Context, type Runtime, systemContext, write } from "@/lib/runtime/runtime";
+import { type Context, personContext, type Runtime, systemContext } from "@/lib/runtime/runtime";
+import { write } from "@/lib/runtime/write";
 import { writePrivateFile } from "@/lib/util/files";
 import { sha256 } from "@/lib/util/ids";
-import { personContext } from "./authenticate";
 import { issueToken, LOCAL_TOKEN_LABEL } from "./tokens";
 
 function osUserName(): string {

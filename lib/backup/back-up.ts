@@ -5,9 +5,10 @@ import type { Database } from "@/db/database";
 import * as schema from "@/db/schema";
 import { authorize } from "@/lib/auth/authorize";
 import { appendEvent } from "@/lib/log/append";
+import { checkLog } from "@/lib/log/check";
 import { lastSeq } from "@/lib/log/head";
-import { checkLog } from "@/lib/log/verify";
-import { type Context, write } from "@/lib/runtime/runtime";
+import type { Context } from "@/lib/runtime/runtime";
+import { write } from "@/lib/runtime/write";
 import { chunks } from "@/lib/util/collections";
 import { BACKUP_FORMAT, type BackupHeader, type BackupLine } from "./format";
 

@@ -1,8 +1,8 @@
 import path from "node:path";
 import type { AgentRow } from "@/db/schema";
+import { driverOf } from "@/lib/agents/driver";
 import { isLive } from "@/lib/agents/phases";
 import { presentAgents } from "@/lib/agents/present";
-import { driverOf } from "@/lib/agents/store";
 import type { Container, Containers, Purpose } from "@/lib/drivers/contract";
 import type { Runtime } from "@/lib/runtime/runtime";
 import { batched } from "@/lib/util/batched";

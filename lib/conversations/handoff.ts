@@ -3,7 +3,7 @@ import path from "node:path";
 import type { AgentRow } from "@/db/schema";
 import type { StoredConversation } from "@/db/types";
 import { diskOf } from "@/lib/agents/disk";
-import { driverOf } from "@/lib/agents/store";
+import { driverOf } from "@/lib/agents/driver";
 import type { Home } from "@/lib/config/home";
 import type { Conversation, Turn } from "@/lib/harnesses/harness";
 import { outputOf } from "@/lib/harnesses/screen";

@@ -1,7 +1,7 @@
-import { and, eq, inArray } from "drizzle-orm";
+import { and, desc, eq, gt, inArray, isNull } from "drizzle-orm";
 import { isAnyOf } from "@/db/bulk";
 import type { Reader, Transaction } from "@/db/database";
-import { type AgentRow, type MessageRow, messages } from "@/db/schema";
+import { type AgentRow, events, type MessageRow, messages } from "@/db/schema";
 import { OPEN_MESSAGE_STATUSES } from "@/db/types";
 import { appendEvent, type Origin } from "@/lib/log/append";
 import { batchedWrite } from "@/lib/util/batched";
@@ -86,4 +86,40 @@ export async function logEnd(
     summary: `${message.purpose ? `Curfew's ${message.purpose} request` : "The message"}: ${detail}`,
     data: { messageId: message.id, textHash: sha256(message.text) },
   });
+}
+
+/** An exit this soon after a message or key is put down to whoever sent it. */
+const FOLLOWS_MS = 20_000;
+
+export interface Input extends Origin {
+  kind: "message" | "key press";
+  at: Date;
+}
+
+/** What somebody sent to this run a moment ago, if anything. Curfew's own requests do not count. */
+export async function inputJustSent(db: Reader, agent: AgentRow): Promise<Input | undefined> {
+  const since = new Date(Math.max(Date.now() - FOLLOWS_MS, agent.runStartedAt.getTime()));
+  const sent = await db
+    .select({ actor: messages.actor, channel: messages.channel, at: messages.movedAt })
+    .from(messages)
+    .where(
+      and(
+        eq(messages.agentId, agent.id),
+        isNull(messages.purpose),
+        gt(messages.movedAt, since),
+        gt(messages.enters, 0),
+        inArray(messages.status, ["submitted", "delivered", "unconfirmed"]),
+      ),
+    );
+  const pressed = await db
+    .select({ actor: events.actor, channel: events.channel, at: events.at })
+    .from(events)
+    .where(and(eq(events.agentId, agent.id), eq(events.type, "key.pressed"), gt(events.at, since)))
+    .orderBy(desc(events.seq))
+    .limit(1);
+  const inputs = [
+    ...sent.map((input): Input => ({ ...input, kind: "message" })),
+    ...pressed.map((input): Input => ({ ...input, kind: "key press" })),
+  ];
+  return inputs.toSorted((a, b) => Number(b.at) - Number(a.at))[0];
 }

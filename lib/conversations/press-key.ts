@@ -1,13 +1,15 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import type { AgentRow } from "@/db/schema";
-import { driverOf, getAgent, runOf } from "@/lib/agents/store";
+import { driverOf, runOf } from "@/lib/agents/driver";
+import { getAgent } from "@/lib/agents/store";
 import { authorize } from "@/lib/auth/authorize";
 import { CurfewError } from "@/lib/errors";
 import { isEndingKey } from "@/lib/harnesses/ending-input";
 import { appendEvent } from "@/lib/log/append";
 import { agentCall } from "@/lib/replicas/owner-call";
-import { type Context, write } from "@/lib/runtime/runtime";
+import type { Context } from "@/lib/runtime/runtime";
+import { write } from "@/lib/runtime/write";
 import { parseInput } from "@/lib/util/parse";
 import { betweenKeys, mayKillUnasked, wouldEnd } from "./ending";
 import { ANSWER_KEYS } from "./keys";

@@ -1,7 +1,7 @@
 import type { AgentRow } from "@/db/schema";
 import { hasAdoptedCommand } from "@/lib/agents/cli-state";
+import { driverOf } from "@/lib/agents/driver";
 import { isLive } from "@/lib/agents/phases";
-import { driverOf } from "@/lib/agents/store";
 import { cliArgumentsOf, isCliCommand } from "@/lib/harnesses/cli-command";
 import type { Runtime } from "@/lib/runtime/runtime";
 

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { AgentRow } from "@/db/schema";
-import { driverOf, runOf } from "@/lib/agents/store";
+import { driverOf, runOf } from "@/lib/agents/driver";
 import { isStarting, readScreen } from "@/lib/harnesses/screen";
 import type { Runtime } from "@/lib/runtime/runtime";
 import { withoutColour } from "@/lib/util/terminal-text";

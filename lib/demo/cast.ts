@@ -16,12 +16,6 @@ export interface DemoRole {
   unpushed?: number;
 }
 
-/** Five minutes is too long to wait for a demo agent to hang. */
-export const DEMO_SILENCE_LIMIT_MS = 15_000;
-
-/** A demo agent that works never finishes its turn, so there is little point in waiting for it. */
-export const DEMO_TURN_LIMIT_MS = 1500;
-
 /** Parents stand before their children. */
 export const CAST: DemoRole[] = [
   { name: "fix-auth", behaviour: "serves", file: "session.ts", issue: "AUTH-212", uncommitted: true },

@@ -1,3 +1,4 @@
+import type { Launch, Session } from "@/lib/processes/launch";
 /** What every type of backend must do. `conformance.test.ts` holds each driver to it. */
 
 import type { Disk } from "@/lib/git/disk";
@@ -16,22 +17,6 @@ export interface Run {
   /** The `origin` of the candidate that it was adopted from. It finds a stopped agent, which has no handle. */
   origin?: string | null;
   adopted?: boolean;
-}
-
-/** How another tool that manages agents knows one: by its tmux session, or its Herdr pane's tokens. */
-export interface Session {
-  server: string;
-  name: string;
-  tokens?: Record<string, string>;
-}
-
-export interface Launch {
-  command: string[];
-  directory: string;
-  env: Record<string, string>;
-  image?: string;
-  /** Start it there, where its tool looks for it. Refused while something else runs in that place. */
-  session?: Session;
 }
 
 /** Whether a stop is for good, or the agent is to come back. */

@@ -1,6 +1,6 @@
 import { Backends } from "./backends";
 import { createMachine } from "./local/create";
-import type { LocalOptions } from "./local/local-driver";
+import type { LocalOptions } from "./local/machine";
 import { ProcessDriver } from "./process/driver";
 import { type BackendSettings, DRIVER_TYPES } from "./registry";
 import { TmuxDriver } from "./tmux/driver";

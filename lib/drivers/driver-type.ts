@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Driver } from "./contract";
-import type { Machine } from "./local/local-driver";
+import type { Machine } from "./local/machine";
 
 /** How a type of backend is set up and made. */
 export interface DriverType<Settings extends z.ZodObject = z.ZodObject> {

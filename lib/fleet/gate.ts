@@ -2,24 +2,11 @@ import { and, eq, isNull, sql } from "drizzle-orm";
 import type { Reader } from "@/db/database";
 import { type AgentRow, agents, fleetGate } from "@/db/schema";
 import type { Gate } from "@/db/types";
-import { authorize } from "@/lib/auth/authorize";
 import { CurfewError } from "@/lib/errors";
-import { diskTrouble } from "@/lib/runtime/disk";
-import type { Context } from "@/lib/runtime/runtime";
 import { equalsIgnoringCase } from "@/lib/util/fold-case";
 
 export async function loadFleetGate(db: Reader): Promise<Gate | null> {
   return (await db.select().from(fleetGate))[0]?.gate ?? null;
-}
-
-export interface FleetView {
-  gate: Gate | null;
-  diskTrouble: string | null;
-}
-
-export async function showFleetGate(ctx: Context): Promise<FleetView> {
-  authorize(ctx, "list agents");
-  return { gate: await loadFleetGate(ctx.runtime.db), diskTrouble: diskTrouble(ctx.runtime) };
 }
 
 function held(what: string, { by, reason }: Pick<Gate, "by" | "reason">, hint: string): CurfewError {

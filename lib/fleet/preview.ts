@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { authorize } from "@/lib/auth/authorize";
+import { DEFAULT_OPTIONS } from "@/lib/operations/default-options";
 import { type Impact, impactOf } from "@/lib/operations/impact";
-import { DEFAULT_OPTIONS } from "@/lib/operations/request-input";
 import type { Context } from "@/lib/runtime/runtime";
 import { parseInput, queryFlag } from "@/lib/util/parse";
 import { heldByBrake, pauseAllImpact } from "./pause-all";

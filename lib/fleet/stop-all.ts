@@ -10,7 +10,8 @@ import { type Impact, impactOf } from "@/lib/operations/impact";
 import { reachOf, type SparedAgent } from "@/lib/operations/reach";
 import { type Order, recordBatch } from "@/lib/operations/record";
 import { type BatchAnswer, dryRunOf, viewRecorded } from "@/lib/operations/request";
-import { type Context, write } from "@/lib/runtime/runtime";
+import type { Context } from "@/lib/runtime/runtime";
+import { write } from "@/lib/runtime/write";
 import { plural } from "@/lib/util/format";
 import { parseInput, plainText, reasonText } from "@/lib/util/parse";
 

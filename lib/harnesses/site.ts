@@ -1,5 +1,5 @@
-import type { Launch } from "@/lib/drivers/contract";
 import { inspector } from "@/lib/processes/inspector";
+import type { Launch } from "@/lib/processes/launch";
 import type { ProcessId } from "@/lib/processes/types";
 import { argumentsOf } from "./arguments";
 import { cliIndex, isProgramOf } from "./cli-command";

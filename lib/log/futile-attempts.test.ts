@@ -6,7 +6,11 @@ import { events } from "@/db/schema";
 import { ROOT, Sandbox } from "@/e2e/support/sandbox";
 import { Changes } from "@/lib/runtime/changes";
 import { RightOfWay } from "@/lib/runtime/right-of-way";
+import { write } from "@/lib/runtime/write";
+import { appendEvent } from "./append";
 import { FutileAttempts } from "./futile-attempts";
+
+const logIn = (runtime) => (origin, event) => write(runtime, (tx) => appendEvent(tx, origin, event));
 
 const box = new Sandbox();
 const by = (id: string) => ({ actor: { type: "agent", id, name: id }, channel: "api" });
@@ -38,9 +42,9 @@ test("an attempt a second for three hours costs about twenty events an hour, and
   for (let n = 0; n < 3 * 3600; n++) {
     vi.setSystemTime(n * 1000);
     if (attempts.admit(by("steady"), { kind: "kill", content: n })) logged++;
-    await attempts.flush(runtime);
+    await attempts.flush(logIn(runtime));
   }
-  await attempts.flush(runtime, { all: true });
+  await attempts.flush(logIn(runtime), { all: true });
   const counts = await countsOf("steady");
   expect([logged, counts.reduce((sum, count) => sum + count)]).toEqual([30, 3 * 3600 - 30]);
   expect(counts.length).toBeLessThanOrEqual(3 * 12);
@@ -53,9 +57,9 @@ test("a flood hides neither another kind of attempt nor another caller, and its 
     attempts.admit(by("loud"), { kind: "wake" }),
     attempts.admit(by("quiet"), { kind: "kill" }),
   ]).toEqual([true, true]);
-  await expect(attempts.flush({ ...runtime, reserve: { state: "spent" } }, { all: true })).rejects.toThrow(
-    "full",
-  );
-  await attempts.flush(runtime, { all: true });
+  await expect(
+    attempts.flush(logIn({ ...runtime, reserve: { state: "spent" } }), { all: true }),
+  ).rejects.toThrow("full");
+  await attempts.flush(logIn(runtime), { all: true });
   expect(await countsOf("loud")).toEqual([40]);
 });

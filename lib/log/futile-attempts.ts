@@ -1,9 +1,8 @@
 import type { Actor } from "@/db/types";
-import { type Runtime, write } from "@/lib/runtime/runtime";
 import { keyBy } from "@/lib/util/collections";
 import { listSome, plural } from "@/lib/util/format";
 import { sha256 } from "@/lib/util/ids";
-import { appendEvent, concerning, type NewEvent, type Origin } from "./append";
+import { concerning, type NewEvent, type Origin } from "./append";
 
 type Subject = NonNullable<NewEvent["agent"]>;
 
@@ -83,7 +82,10 @@ export class FutileAttempts {
   }
 
   /** Logs the counts that are due, or with `all` every one. A count that cannot be stored is kept for the next time. */
-  async flush(runtime: Runtime, { all = false } = {}): Promise<void> {
+  async flush(
+    log: (origin: Origin, event: NewEvent) => Promise<unknown>,
+    { all = false } = {},
+  ): Promise<void> {
     const now = Date.now();
     for (const [id, tally] of this.tallies) {
       const { backlog, delayMs, resetsAt } = tally;
@@ -91,7 +93,7 @@ export class FutileAttempts {
       if (!backlog || (!all && now < backlog.from.getTime() + delayMs)) continue;
       tally.backlog = null;
       try {
-        await write(runtime, (tx) => appendEvent(tx, backlog.origin, mergedEvent(backlog)));
+        await log(backlog.origin, mergedEvent(backlog));
       } catch (error) {
         this.add(backlog);
         throw error;

@@ -20,23 +20,16 @@ import type { Reader, Transaction } from "@/db/database";
 import { agents, messages, texts, textUses } from "@/db/schema";
 import { OPEN_MESSAGE_STATUSES } from "@/db/types";
 import { requireKnownAgent } from "@/lib/agents/targets";
-import { purgeAnswers } from "@/lib/api/idempotency";
+import { purgeAnswers } from "@/lib/api/idempotent-answers";
 import { authorize } from "@/lib/auth/authorize";
 import { briefingFrom, handoffFolder } from "@/lib/conversations/handoff";
-import { type Context, write } from "@/lib/runtime/runtime";
+import type { Context } from "@/lib/runtime/runtime";
+import { write } from "@/lib/runtime/write";
 import { parseInput, plainText, reasonText } from "@/lib/util/parse";
 import { appendEvent } from "./append";
 import { timeInput } from "./filter";
 import { hasTasks, PURGED, purgeTasks } from "./purge-tasks";
-import { describePurged } from "./purge-wording";
-
-export interface Purged {
-  /** Screens and handoffs. */
-  texts: number;
-  messages: number;
-  /** How many agents lost their task and open tasks. */
-  tasks: number;
-}
+import { describePurged, type Purged } from "./purge-wording";
 
 export const purgeSchema = z
   .strictObject({

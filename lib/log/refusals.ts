@@ -1,5 +1,6 @@
 import { type ErrorCode, isCurfewError } from "@/lib/errors";
-import { type Context, write } from "@/lib/runtime/runtime";
+import type { Context } from "@/lib/runtime/runtime";
+import { write } from "@/lib/runtime/write";
 import { appendEvent } from "./append";
 
 /** The others say that the call was malformed, or that Curfew failed. */

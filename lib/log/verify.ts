@@ -2,8 +2,6 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { asc, gt } from "drizzle-orm";
 import type { Reader } from "@/db/database";
 import { type EventRow, events } from "@/db/schema";
-import { authorize } from "@/lib/auth/authorize";
-import type { Context, Runtime } from "@/lib/runtime/runtime";
 import { FIRST_LINK, hashEvent } from "./chain";
 import { type Checkpoints, type Finding, markOf } from "./checkpoints";
 
@@ -109,24 +107,4 @@ export async function verifyChain(
   } finally {
     await marks.return(undefined);
   }
-}
-
-export async function checkLog(runtime: Runtime): Promise<Integrity> {
-  await runtime.checkpoints
-    .catchUp()
-    .catch((err) => runtime.logger.error({ err }, "a checkpoint could not be written"));
-  runtime.integrity = await verifyChain(runtime.db, runtime.checkpoints, runtime.rightOfWay.giveWay);
-  if (!runtime.integrity.ok) runtime.logger.error(runtime.integrity, "the lifecycle log does not verify");
-  runtime.changes.publish("records");
-  return runtime.integrity;
-}
-
-export function verifyLog(ctx: Context): Promise<Integrity> {
-  authorize(ctx, "read the log");
-  return checkLog(ctx.runtime);
-}
-
-export function lastIntegrityCheck(ctx: Context): Integrity | null {
-  authorize(ctx, "read the log");
-  return ctx.runtime.integrity;
 }

@@ -3,7 +3,8 @@ import type { Reader } from "@/db/database";
 import { type DeliveryRow, deliveries, webhooks } from "@/db/schema";
 import { appendEvent } from "@/lib/log/append";
 import { deleteExpired } from "@/lib/runtime/delete-expired";
-import { type Runtime, SUPERVISOR, write } from "@/lib/runtime/runtime";
+import { type Runtime, SUPERVISOR } from "@/lib/runtime/runtime";
+import { write } from "@/lib/runtime/write";
 import type { Notice } from "./notice";
 import { type Failure, send } from "./send";
 

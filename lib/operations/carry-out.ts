@@ -7,8 +7,8 @@ import { type Approved, type Batch, recordGateOnly, recordRefusal, startOperatio
 import { currentStep } from "./progress";
 import type { SparedAgent } from "./reach";
 import { setGate } from "./set-gate";
-import { waive } from "./settle";
 import { closeOperation, logFor } from "./store";
+import { waive } from "./waive";
 
 /** Acts on one agent's admission, now that its batch is approved. */
 export async function carryOut(

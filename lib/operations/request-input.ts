@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Reader } from "@/db/database";
 import type { AgentRow } from "@/db/schema";
-import { type OperationOptions, VERBS, type Verb } from "@/db/types";
+import { VERBS, type Verb } from "@/db/types";
 import { scopeSchema } from "@/lib/agents/list";
 import { resolveTarget, stoppedBy } from "@/lib/agents/targets";
 import { CurfewError } from "@/lib/errors";
@@ -54,8 +54,6 @@ export const requestSchema = z
       .prefault({}),
   })
   .strict();
-
-export const DEFAULT_OPTIONS: OperationOptions = { allowDirty: false, stop: false, escalate: true };
 
 export type OperationRequest = z.output<typeof requestSchema>;
 

@@ -3,11 +3,14 @@ import { isDeepStrictEqual } from "node:util";
 import type { Transaction } from "@/db/database";
 import { isOutage } from "@/db/outage";
 import type { AgentRow, OperationRow } from "@/db/schema";
+import { driverOf } from "@/lib/agents/driver";
 import { completeLaunch } from "@/lib/agents/launch";
-import { driverOf, getAgent } from "@/lib/agents/store";
+import { getAgent } from "@/lib/agents/store";
+import { askToEscalate, hasAskedToEscalate } from "@/lib/approvals/escalate";
 import { isUnreachable } from "@/lib/drivers/unreachable";
 import { explain } from "@/lib/errors";
-import { type Runtime, write } from "@/lib/runtime/runtime";
+import type { Runtime } from "@/lib/runtime/runtime";
+import { write } from "@/lib/runtime/write";
 import { writeTogether } from "@/lib/runtime/write-together";
 import { asError } from "@/lib/util/batched";
 import { currentStep, currentStepIndex, isUnderWay, withCurrentStep } from "./progress";
@@ -121,9 +124,13 @@ async function advance(runtime: Runtime, id: string, abort: AbortSignal): Promis
 
   // A step would take a terminal that it cannot see for a closed one, and go on without a handoff. A gate needs neither.
   const trouble = launchTrouble || (!operation.verb.endsWith("pause") && driverOf(runtime, agent).absence);
+  const forceApproval = {
+    wasAsked: () => hasAskedToEscalate(runtime.db, operation),
+    ask: (tx: Transaction) => askToEscalate(tx, runtime, operation, agent),
+  };
   const step = trouble
     ? Promise.reject(trouble)
-    : stepOf(operation)({ runtime, operation, agent, abort, report });
+    : stepOf(operation)({ runtime, operation, agent, abort, report, forceApproval });
   const result = await step.catch((error): StepResult => {
     // An interrupted step has not failed: after a shutdown or an outage it runs again.
     abort.throwIfAborted();

@@ -7,57 +7,17 @@ import { getAgent } from "@/lib/agents/store";
 import { cancelRequest } from "@/lib/approvals/review";
 import { showRequest } from "@/lib/approvals/view";
 import { authorize } from "@/lib/auth/authorize";
-import { withdrawRequests } from "@/lib/conversations/messages";
 import { CurfewError } from "@/lib/errors";
-import { type Context, write } from "@/lib/runtime/runtime";
+import type { Context } from "@/lib/runtime/runtime";
+import { write } from "@/lib/runtime/write";
 import { listSome } from "@/lib/util/format";
 import { parseInput, reasonSchema } from "@/lib/util/parse";
 import { giveUp } from "./give-up";
-import { currentStep, hasBegunToTerminate, withCurrentStep } from "./progress";
+import { currentStep, hasBegunToTerminate } from "./progress";
 import { unstoppedDescendants } from "./steps/children-first";
-import { closeOperation, getOperation, logFor, updateOperation } from "./store";
+import { closeOperation, getOperation } from "./store";
 import { type OperationView, showOperation } from "./view";
-
-type Waivable = Exclude<Blocker, "backend">;
-
-const CHOICES: Record<Waivable, string> = {
-  work: "and keep a rescue snapshot",
-  children: "without its children",
-  answer: "without its answer",
-  readiness: "without seeing it ready",
-  loss: "and accept the loss of its disk",
-};
-
-async function unblock(
-  tx: Transaction,
-  operation: OperationRow,
-  changes: Partial<OperationRow> = {},
-): Promise<void> {
-  const steps = withCurrentStep(operation.steps, { status: "running", detail: null });
-  await updateOperation(tx, operation.id, { status: "running", steps, ...changes });
-}
-
-/** Lets a blocked operation go on without the thing named. */
-export async function waive(
-  tx: Transaction,
-  ctx: Context,
-  operation: OperationRow,
-  agent: AgentRow,
-  blocker: Waivable,
-): Promise<void> {
-  const { options } = operation;
-  const granted =
-    blocker === "work" ? { allowDirty: true } : { waived: [...(options.waived ?? []), blocker] };
-  await unblock(tx, operation, { options: { ...options, ...granted } });
-  await withdrawRequests(tx, operation.id);
-  await logFor(
-    tx,
-    operation,
-    agent,
-    { type: "operation.continued", summary: `${ctx.actor.name} chose to go ahead ${CHOICES[blocker]}.` },
-    ctx,
-  );
-}
+import { unblock, waive } from "./waive";
 
 function blockerOf({ steps }: OperationRow): Blocker {
   return currentStep(steps)?.blockedOn ?? "work";

@@ -29,6 +29,8 @@ export interface StepContext {
   abort: AbortSignal;
   /** Stores progress in the middle of a step. Throws if the operation no longer holds its agent. */
   report(progress: Progress): Promise<void>;
+  /** For a kill that may turn into force only with an approval of its own. */
+  forceApproval: { wasAsked(): Promise<boolean>; ask(tx: Transaction): Promise<void> };
 }
 
 /** A step can be cut off at any point and run again, so it must be safe to repeat. */

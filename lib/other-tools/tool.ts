@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { z } from "zod";
 import type { ToolLink } from "@/db/types";
-import type { Health, Session } from "@/lib/drivers/contract";
+import type { Health } from "@/lib/drivers/contract";
+import type { Session } from "@/lib/processes/launch";
 import { batched } from "@/lib/util/batched";
 import { readIfPresent } from "@/lib/util/files";
 

@@ -2,7 +2,8 @@ import { eq } from "drizzle-orm";
 import type { Transaction } from "@/db/database";
 import { type UserRow, users } from "@/db/schema";
 import { revisePending } from "@/lib/approvals/revise";
-import { type Runtime, write } from "@/lib/runtime/runtime";
+import type { Runtime } from "@/lib/runtime/runtime";
+import { write } from "@/lib/runtime/write";
 
 /** Requests that wait for this person stop saying that they have never signed in. */
 export async function recordSignIn(tx: Transaction, { id, hasSignedIn }: UserRow): Promise<void> {

@@ -2,12 +2,13 @@ import { workspaces } from "@/db/schema";
 import { POLICY_NAMES, type PolicyName } from "@/db/types";
 import { getAgent } from "@/lib/agents/store";
 import { isCurfewError } from "@/lib/errors";
+import { DEFAULT_OPTIONS } from "@/lib/operations/default-options";
 import { reachOf } from "@/lib/operations/reach";
 import { recordBatch } from "@/lib/operations/record";
-import { DEFAULT_OPTIONS } from "@/lib/operations/request-input";
 import { holdingOperation } from "@/lib/operations/store";
-import { type Runtime, write } from "@/lib/runtime/runtime";
-import { loadWorkspace } from "@/lib/settings/workspaces";
+import type { Runtime } from "@/lib/runtime/runtime";
+import { write } from "@/lib/runtime/write";
+import { loadWorkspace } from "@/lib/settings/workspace-store";
 import { assess, type Finding, hasActed, policyContext } from "./assess";
 import { POLICIES } from "./definitions";
 

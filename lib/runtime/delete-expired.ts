@@ -1,6 +1,7 @@
 import type { SQL } from "drizzle-orm";
 import type { PgTable } from "drizzle-orm/pg-core";
-import { type Runtime, write } from "./runtime";
+import type { Runtime } from "./runtime";
+import { write } from "./write";
 
 /** It looks first, because any write wakes the resting loops and every open dashboard. */
 export async function deleteExpired(

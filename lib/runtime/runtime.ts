@@ -1,9 +1,9 @@
 import type { Logger } from "pino";
-import type { OpenDatabase, ReadOnlyDatabase, Transaction } from "@/db/database";
+import type { OpenDatabase, ReadOnlyDatabase } from "@/db/database";
 import type { Reserve } from "@/db/reserve";
+import type { AgentRow, UserRow } from "@/db/schema";
 import type { Actor, Channel, Role } from "@/db/types";
 import type { RunRecord } from "@/lib/agents/run-records";
-import type { AgentRates } from "@/lib/auth/agent-rates";
 import type { Auth } from "@/lib/auth/sessions";
 import type { SignInLimits } from "@/lib/auth/sign-in-limits";
 import type { Config } from "@/lib/config/config";
@@ -17,12 +17,23 @@ import type { LogSearch } from "@/lib/log/search";
 import type { Integrity } from "@/lib/log/verify";
 import type { OtherTool } from "@/lib/other-tools/tool";
 import type { Replicas } from "@/lib/replicas/replicas";
-import type { Supervisor } from "@/lib/supervisor/supervisor";
+import type { Turns } from "@/lib/supervisor/turns";
 import type { Vitals } from "@/lib/supervisor/vitals";
-import type { Metrics } from "@/lib/telemetry/metrics";
 import type { Changes } from "./changes";
-import { requireSpaceToRecord } from "./disk";
 import type { RightOfWay } from "./right-of-way";
+
+/** What the layers below the supervisor may ask of it. */
+export interface SupervisorHandle {
+  readonly isRunning: boolean;
+  readonly turns: Turns;
+  /** The runs that a step is sending signals to. */
+  readonly stoppingRuns: Set<string>;
+  advanceSoon(): void;
+  observeNow(run: Pick<AgentRow, "backend" | "runId">): Promise<void>;
+  observeSoon(run: Pick<AgentRow, "backend" | "runId">): void;
+  /** Runs a task unless something else is acting on the agent. The next pass will offer it again. */
+  whenFree(agentId: string, task: () => Promise<unknown>): void;
+}
 
 /** Everything that exists once per server. */
 export interface Runtime {
@@ -45,9 +56,9 @@ export interface Runtime {
   harnesses: Harnesses;
   auth: Auth;
   signInLimits: SignInLimits;
-  agentRates: AgentRates;
+  agentRates: { admit(ctx: Context, kind: "reads" | "changes"): Promise<void> };
   futileAttempts: FutileAttempts;
-  metrics: Metrics;
+  metrics: { scrape(): Promise<string> };
   checkpoints: Checkpoints;
   logSearch: LogSearch;
   reserve: Reserve | null;
@@ -55,7 +66,7 @@ export interface Runtime {
   rightOfWay: RightOfWay;
   changes: Changes;
   vitals: Vitals;
-  supervisor: Supervisor;
+  supervisor: SupervisorHandle;
   logger: Logger;
   /** The last check of the lifecycle log. */
   integrity: Integrity | null;
@@ -92,16 +103,6 @@ export function systemContext(runtime: Runtime): Context {
   };
 }
 
-/** One transaction, after which open dashboards are told to look again. */
-export async function write<T>(runtime: Runtime, work: (tx: Transaction) => Promise<T>): Promise<T> {
-  requireSpaceToRecord(runtime);
-  runtime.rightOfWay.claim();
-  const result = await runtime.transact(work);
-  runtime.rightOfWay.claim();
-  runtime.changes.publish("records");
-  return result;
-}
-
 // Next.js evaluates modules more than once, so the one runtime lives on the global object.
 const shared = globalThis as { curfewRuntime?: Runtime };
 
@@ -112,4 +113,28 @@ export function shareRuntime(runtime: Runtime): void {
 export function currentRuntime(): Runtime {
   if (!shared.curfewRuntime) throw new Error("The dashboard must be started with `curfew serve`.");
   return shared.curfewRuntime;
+}
+
+export function personContext(runtime: Runtime, { id, name, role }: UserRow, channel: Channel): Context {
+  return {
+    runtime,
+    actor: { type: "person", id, name },
+    role,
+    userId: id,
+    expiresAt: null,
+    workspace: null,
+    channel,
+  };
+}
+
+export function agentContext(runtime: Runtime, { id, name, workspace }: AgentRow, channel: Channel): Context {
+  return {
+    runtime,
+    actor: { type: "agent", id, name },
+    role: null,
+    userId: null,
+    expiresAt: null,
+    workspace,
+    channel,
+  };
 }

@@ -5,16 +5,15 @@ import { pruneIdempotentCalls } from "@/lib/api/idempotency";
 import { AgentRates } from "@/lib/auth/agent-rates";
 import { createAuth } from "@/lib/auth/sessions";
 import { SignInLimits } from "@/lib/auth/sign-in-limits";
-import type { Config } from "@/lib/config/config";
-import type { Home } from "@/lib/config/home";
 import { createBackends } from "@/lib/drivers/create";
 import { Discoveries } from "@/lib/drivers/discoveries";
 import { Harnesses } from "@/lib/harnesses/registry";
+import { appendEvent } from "@/lib/log/append";
+import { checkLog } from "@/lib/log/check";
 import { Checkpoints } from "@/lib/log/checkpoints";
 import { FutileAttempts } from "@/lib/log/futile-attempts";
 import { lastSeq } from "@/lib/log/head";
 import { LogSearch } from "@/lib/log/search";
-import { checkLog } from "@/lib/log/verify";
 import { pruneDeliveries } from "@/lib/notifications/outbox";
 import { createOtherTools } from "@/lib/other-tools/registry";
 import { Supervisor } from "@/lib/supervisor/supervisor";
@@ -30,18 +29,9 @@ import { Changes } from "./changes";
 import { diskTrouble, diskWatcher } from "./disk";
 import { restingBetweenWrites } from "./revisions";
 import { RightOfWay } from "./right-of-way";
-import { type Runtime, write } from "./runtime";
-import { openStorage } from "./storage";
-
-export interface RuntimeOptions {
-  home: Home;
-  config: Config;
-  packageRoot: string;
-  localUrl: string;
-  /** It listens on every address of the machine. */
-  isOnAllAddresses: boolean;
-  onFirstStart?: () => void;
-}
+import type { Runtime } from "./runtime";
+import { openStorage, type RuntimeOptions } from "./storage";
+import { write } from "./write";
 
 export interface StartedRuntime {
   runtime: Runtime;
@@ -83,6 +73,7 @@ export async function startRuntime(options: RuntimeOptions): Promise<StartedRunt
   const rightOfWay = new RightOfWay();
   const stopping = new AbortController();
 
+  const supervisor = new Supervisor(() => runtime);
   const runtime: Runtime = {
     home,
     config,
@@ -117,10 +108,10 @@ export async function startRuntime(options: RuntimeOptions): Promise<StartedRunt
     replicas,
     transact: database.write,
     vitals: new Vitals(),
-    supervisor: new Supervisor(() => runtime),
+    supervisor,
     integrity: null,
   };
-  await runtime.supervisor.start();
+  await supervisor.start();
   const maintain = async (): Promise<void> => {
     if (diskTrouble(runtime)) return;
     await checkRunRecords(runtime);
@@ -142,9 +133,14 @@ export async function startRuntime(options: RuntimeOptions): Promise<StartedRunt
     CHECKPOINT_INTERVAL_MS,
     (err) => logger.error({ err }, "the log could not be summarised"),
   );
+  const flushAttempts = (options = {}): Promise<void> =>
+    runtime.futileAttempts.flush(
+      (origin, event) => write(runtime, (tx) => appendEvent(tx, origin, event)),
+      options,
+    );
   const reportUnmerged = (err: unknown): void =>
     logger.error({ err }, "refused attempts could not be logged");
-  const merging = repeat(() => runtime.futileAttempts.flush(runtime), MERGE_INTERVAL_MS, reportUnmerged);
+  const merging = repeat(() => flushAttempts(), MERGE_INTERVAL_MS, reportUnmerged);
   const diskWatch = repeat(diskWatcher(runtime), DISK_INTERVAL_MS, (err) =>
     logger.error({ err }, "the disk reserve could not be refilled"),
   );
@@ -162,10 +158,8 @@ export async function startRuntime(options: RuntimeOptions): Promise<StartedRunt
   async function stop(): Promise<void> {
     runtime.changes.close();
     stopping.abort();
-    await Promise.all(
-      [runtime.supervisor, maintenance, summarising, merging, diskWatch].map((part) => part.stop()),
-    );
-    await runtime.futileAttempts.flush(runtime, { all: true }).catch(reportUnmerged);
+    await Promise.all([supervisor, maintenance, summarising, merging, diskWatch].map((part) => part.stop()));
+    await flushAttempts({ all: true }).catch(reportUnmerged);
     for (const loop of [signing, following]) await loop.now().then(loop.stop);
     for (const driver of backends.values()) driver.close();
     await replicas.stop();

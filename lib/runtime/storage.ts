@@ -1,10 +1,11 @@
 import os from "node:os";
 import type { OpenDatabase } from "@/db/database";
+import type { Config } from "@/lib/config/config";
+import type { Home } from "@/lib/config/home";
 import { ALONE, type Replicas } from "@/lib/replicas/replicas";
 import { asUrlHost } from "@/lib/server/guard";
 import { newId } from "@/lib/util/ids";
 import type { Runtime } from "./runtime";
-import type { RuntimeOptions } from "./start";
 
 /** The embedded database, or PostgreSQL if one is named. Only the code of the one in use is loaded. */
 export async function openStorage(
@@ -29,4 +30,14 @@ export async function openStorage(
       url ?? (isOnAllAddresses ? `http://${asUrlHost(address)}:${new URL(localUrl).port || 80}` : localUrl),
     onWrite: () => changes.publish("records"),
   });
+}
+
+export interface RuntimeOptions {
+  home: Home;
+  config: Config;
+  packageRoot: string;
+  localUrl: string;
+  /** It listens on every address of the machine. */
+  isOnAllAddresses: boolean;
+  onFirstStart?: () => void;
 }

@@ -1,6 +1,7 @@
 import type { Transaction } from "@/db/database";
 import { allDone, asError, batched } from "@/lib/util/batched";
-import { type Runtime, write } from "./runtime";
+import type { Runtime } from "./runtime";
+import { write } from "./write";
 
 type Work = (tx: Transaction) => Promise<unknown>;
 

@@ -1,6 +1,5 @@
 import { eq } from "drizzle-orm";
 import { z } from "zod";
-import type { Reader } from "@/db/database";
 import { type TemplateRow, templates } from "@/db/schema";
 import { TEMPLATE_CHOICES } from "@/db/types";
 import { commandFromLine } from "@/lib/agents/command-line";
@@ -8,10 +7,12 @@ import { resolveDirectory } from "@/lib/agents/spawn-input";
 import { authorize } from "@/lib/auth/authorize";
 import { CurfewError } from "@/lib/errors";
 import { appendEvent } from "@/lib/log/append";
-import { type Context, write } from "@/lib/runtime/runtime";
+import type { Context } from "@/lib/runtime/runtime";
+import { write } from "@/lib/runtime/write";
 import { isDirectory } from "@/lib/util/files";
 import { sha256 } from "@/lib/util/ids";
 import { label, optionalText, parseInput, plainText, reasonText } from "@/lib/util/parse";
+import { getTemplate } from "./template-store";
 
 export const templateSchema = z.strictObject({
   name: label.refine((name) => !/^\.+$/.test(name), "must be more than dots"),
@@ -40,19 +41,6 @@ export const templateSchema = z.strictObject({
     .describe("What an operator may choose when starting it."),
   reason: reasonText,
 });
-
-export async function getTemplate(db: Reader, name: string): Promise<TemplateRow> {
-  const [template] = await db
-    .select()
-    .from(templates)
-    .where(eq(templates.name, parseInput(plainText(300), name)));
-  if (template) return template;
-  throw new CurfewError(
-    "NOT_FOUND",
-    `There is no template named "${name}".`,
-    "Run `curfew templates` to list them. An admin adds them in Settings.",
-  );
-}
 
 export async function listTemplates(ctx: Context): Promise<{ templates: TemplateRow[]; next: null }> {
   authorize(ctx, "list agents");

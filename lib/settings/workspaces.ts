@@ -1,8 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
-import { inArray, isNull } from "drizzle-orm";
 import { z } from "zod";
 import type { Reader, Transaction } from "@/db/database";
-import { agents, type UserRow, type WorkspaceRow, workspaces } from "@/db/schema";
+import { type UserRow, type WorkspaceRow, workspaces } from "@/db/schema";
 import { type ApprovalRule, VERBS, type Verb } from "@/db/types";
 import {
   defaultRule,
@@ -16,11 +15,13 @@ import { roleMay } from "@/lib/auth/permissions";
 import { CurfewError } from "@/lib/errors";
 import { appendEvent } from "@/lib/log/append";
 import { allUsers, getUser } from "@/lib/people/store";
-import { type Context, write } from "@/lib/runtime/runtime";
+import type { Context } from "@/lib/runtime/runtime";
+import { write } from "@/lib/runtime/write";
 import { unique } from "@/lib/util/collections";
 import { lifetime } from "@/lib/util/duration";
 import { formatDuration } from "@/lib/util/format";
 import { label, parseInput, plainText, reasonText } from "@/lib/util/parse";
+import { knownWorkspaces, loadWorkspace, loadWorkspaces, storeWorkspace } from "./workspace-store";
 
 export interface WorkspaceView {
   name: string;
@@ -48,22 +49,6 @@ export const workspaceSchema = z.strictObject({
   reason: reasonText,
 });
 
-/** A row for each name, whether or not it has settings. */
-export async function loadWorkspaces(db: Reader, names: string[]): Promise<WorkspaceRow[]> {
-  const stored = await db.select().from(workspaces).where(inArray(workspaces.name, names));
-  return names.map(
-    (name) => stored.find((row) => row.name === name) ?? { name, managers: [], rules: {}, policies: {} },
-  );
-}
-
-export async function loadWorkspace(db: Reader, name: string): Promise<WorkspaceRow> {
-  return (await loadWorkspaces(db, [name]))[0] as WorkspaceRow;
-}
-
-export async function storeWorkspace(tx: Transaction, row: WorkspaceRow): Promise<void> {
-  await tx.insert(workspaces).values(row).onConflictDoUpdate({ target: workspaces.name, set: row });
-}
-
 function viewWorkspace(row: WorkspaceRow, everyone: UserRow[]): WorkspaceView {
   const reviewers = possibleReviewers(everyone);
   const rules = VERBS.map((verb) => [
@@ -75,16 +60,6 @@ function viewWorkspace(row: WorkspaceRow, everyone: UserRow[]): WorkspaceView {
     },
   ]);
   return { ...row, rules: Object.fromEntries(rules) };
-}
-
-/** Those that have settings, or an agent on the fleet. */
-export async function knownWorkspaces(db: Reader): Promise<string[]> {
-  const configured = await db.select({ name: workspaces.name }).from(workspaces);
-  const inUse = await db
-    .selectDistinct({ name: agents.workspace })
-    .from(agents)
-    .where(isNull(agents.endedAt));
-  return unique(["default", ...[...configured, ...inUse].map(({ name }) => name).sort()]);
 }
 
 export async function listWorkspaces(

@@ -8,7 +8,8 @@ import { takeSnapshot } from "@/lib/agents/take-snapshot";
 import { filesBeyondRescue, inSnapshotQueue } from "@/lib/git/disk";
 import { checkWork } from "@/lib/git/work";
 import { appendEvent, type EventType } from "@/lib/log/append";
-import { type Runtime, systemContext, write } from "@/lib/runtime/runtime";
+import { type Runtime, systemContext } from "@/lib/runtime/runtime";
+import { write } from "@/lib/runtime/write";
 
 const ATTEMPTS = 3;
 const RETRY_MS = 1000;

@@ -1,11 +1,13 @@
 /** Some backends wake or end a stopped agent by themselves. The fleet must not go on calling it paused. */
 
 import type { AgentRow } from "@/db/schema";
+import { driverOf, runOf } from "@/lib/agents/driver";
 import { presentAgents } from "@/lib/agents/present";
-import { driverOf, endRun, getAgent, runOf, updateAgent } from "@/lib/agents/store";
+import { endRun, getAgent, updateAgent } from "@/lib/agents/store";
 import { appendEvent } from "@/lib/log/append";
 import { holdingOperation } from "@/lib/operations/store";
-import { type Runtime, systemContext, write } from "@/lib/runtime/runtime";
+import { type Runtime, systemContext } from "@/lib/runtime/runtime";
+import { write } from "@/lib/runtime/write";
 import { groupBy } from "@/lib/util/collections";
 import { newId } from "@/lib/util/ids";
 

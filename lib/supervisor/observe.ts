@@ -1,13 +1,13 @@
 import { isAnyOf } from "@/db/bulk";
 import { type AgentRow, agents } from "@/db/schema";
 import { changedCliState, recordCliState } from "@/lib/agents/cli-state";
+import { driverOf, runOf } from "@/lib/agents/driver";
 import { isLive } from "@/lib/agents/phases";
 import { presentAgents } from "@/lib/agents/present";
-import { driverOf, runOf } from "@/lib/agents/store";
 import { isConversational } from "@/lib/conversations/reach";
 import { clearUnsentText } from "@/lib/conversations/take-back";
-import { DEMO_SILENCE_LIMIT_MS } from "@/lib/demo/cast";
 import type { Alive, Observation } from "@/lib/drivers/contract";
+import { DEMO_SILENCE_LIMIT_MS } from "@/lib/limits";
 import type { Runtime } from "@/lib/runtime/runtime";
 import { groupBy } from "@/lib/util/collections";
 import { Pace } from "./pace";

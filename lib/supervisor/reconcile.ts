@@ -1,9 +1,10 @@
 import type { Reader } from "@/db/database";
 import type { AgentRow } from "@/db/schema";
+import { driverOf, runOf } from "@/lib/agents/driver";
 import { markExited } from "@/lib/agents/exit";
 import { readFinalScreen } from "@/lib/agents/final-screen";
 import { isLive } from "@/lib/agents/phases";
-import { driverOf, getAgent, runOf, updateAgent } from "@/lib/agents/store";
+import { getAgent, updateAgent } from "@/lib/agents/store";
 import { betweenKeys } from "@/lib/conversations/ending";
 import { takeBackMessages } from "@/lib/conversations/take-back";
 import type { Gone } from "@/lib/drivers/contract";
@@ -12,7 +13,8 @@ import { appendEvent } from "@/lib/log/append";
 import { storeText } from "@/lib/log/texts";
 import { hasBegunToTerminate } from "@/lib/operations/progress";
 import { holdingOperation } from "@/lib/operations/store";
-import { type Runtime, systemContext, write } from "@/lib/runtime/runtime";
+import { type Runtime, systemContext } from "@/lib/runtime/runtime";
+import { write } from "@/lib/runtime/write";
 
 // An observation is old by the time it is acted on, so each of these reads the agent again.
 

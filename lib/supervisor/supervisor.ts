@@ -14,7 +14,8 @@ import { enforcePolicies } from "@/lib/policies/enforce";
 import { peerMirror } from "@/lib/replicas/mirror";
 import type { Place } from "@/lib/replicas/replicas";
 import { restingBetweenWrites } from "@/lib/runtime/revisions";
-import { type Runtime, write } from "@/lib/runtime/runtime";
+import type { Runtime, SupervisorHandle } from "@/lib/runtime/runtime";
+import { write } from "@/lib/runtime/write";
 import { unique } from "@/lib/util/collections";
 import { type Repeater, repeat } from "@/lib/util/repeat";
 import { attentionWatcher } from "./attention";
@@ -34,9 +35,8 @@ const DISCOVERY_INTERVAL_MS = 2000;
  * Observes the backends and advances operations. It keeps nothing that matters in memory: each pass
  * starts from the tables, so a restart carries on where the last server stopped.
  */
-export class Supervisor {
+export class Supervisor implements SupervisorHandle {
   readonly turns = new Turns();
-  /** The runs that a step is sending signals to. */
   readonly stoppingRuns = new Set<string>();
   private readonly stopping = new AbortController();
   private readonly operations = new Runners(
@@ -141,7 +141,6 @@ export class Supervisor {
     void this.observeNow(run);
   }
 
-  /** Runs a task unless something else is acting on the agent. The next pass will offer it again. */
   whenFree(agentId: string, task: () => Promise<unknown>): void {
     if (!this.turns.isTaken(agentId)) this.turns.take(agentId, task).catch((error) => this.report(error));
   }

@@ -1,7 +1,7 @@
 import { count, eq, gt, inArray, isNull, or } from "drizzle-orm";
 import { Counter, Gauge, Histogram, Registry } from "prom-client";
 import { agents, deliveries, operations, requests } from "@/db/schema";
-import { activityOf } from "@/lib/agents/view";
+import { activityOf } from "@/lib/agents/driver";
 import { lastSeq } from "@/lib/log/head";
 import type { EventView } from "@/lib/log/list";
 import { diskTrouble } from "@/lib/runtime/disk";

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { showFleetGate } from "@/lib/fleet/gate";
 import { pauseAll, pauseAllSchema, unpauseAll, unpauseAllSchema } from "@/lib/fleet/pause-all";
 import { fleetPreviewSchema, previewFleet } from "@/lib/fleet/preview";
+import { showFleetGate } from "@/lib/fleet/show";
 import { stopAll, stopAllSchema } from "@/lib/fleet/stop-all";
 import { type Route, route } from "../route";
 import { gate } from "../shapes/agents";

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { Adoptable } from "@/lib/agents/adoptable";
+import type { Adoptable } from "@/lib/agents/forgotten";
 import type { AgentPage } from "@/lib/agents/list";
 import { CurfewError } from "@/lib/errors";
 import { shellJoin } from "@/lib/util/shell";

@@ -1,7 +1,7 @@
 import { pipeline } from "node:stream/promises";
 import { type Command, Option } from "commander";
 import type { EventPage } from "@/lib/log/list";
-import type { Purged } from "@/lib/log/purge";
+import type { Purged } from "@/lib/log/purge-wording";
 import { describePurged } from "@/lib/log/purge-wording";
 import type { Integrity } from "@/lib/log/verify";
 import { LOG_VIEWS } from "@/lib/log/views";

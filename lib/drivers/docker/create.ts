@@ -3,12 +3,13 @@ import path from "node:path";
 import { buffer } from "node:stream/consumers";
 import type Docker from "dockerode";
 import { CurfewError, isCurfewError } from "@/lib/errors";
+import type { Launch } from "@/lib/processes/launch";
 import { isDirectory } from "@/lib/util/files";
 import { shellJoin, shellQuote } from "@/lib/util/shell";
-import type { Launch, Run } from "../contract";
+import type { Run } from "../contract";
 import { AGENT_LABEL, SPAWNED_LABEL } from "./containers";
 import { type Engine, unless } from "./engine";
-import type { DockerSettings } from "./type";
+import type { DockerSettings } from "./settings";
 
 /** A container's command is fixed, and each run needs its own token and arguments. So the command is this file. */
 export const LAUNCH_FILE = "/.curfew-launch";

@@ -1,6 +1,7 @@
 import type Docker from "dockerode";
 import { CurfewError, messageOf } from "@/lib/errors";
 import type { Disk } from "@/lib/git/disk";
+import type { Launch } from "@/lib/processes/launch";
 import { keyBy } from "@/lib/util/collections";
 import { NO_CAPABILITIES } from "../base-driver";
 import type {
@@ -11,7 +12,6 @@ import type {
   FreezeResult,
   Health,
   Inspection,
-  Launch,
   Loss,
   Observation,
   ProcessSummary,
@@ -37,7 +37,7 @@ import { diskOf, holdsFiles, lossAtStop } from "./disk";
 import { Engine, unless } from "./engine";
 import { followEvents } from "./events";
 import { attach, readLog, resize } from "./io";
-import type { DockerSettings } from "./type";
+import type { DockerSettings } from "./settings";
 import { UsageSampler } from "./usage";
 
 const START_MS = 60_000;

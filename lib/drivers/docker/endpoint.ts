@@ -4,7 +4,7 @@ import path from "node:path";
 import { messageOf } from "@/lib/errors";
 import { readIfPresent } from "@/lib/util/files";
 import { sha256 } from "@/lib/util/ids";
-import type { DockerSettings } from "./type";
+import type { DockerSettings } from "./settings";
 
 /** Where an engine is. */
 export interface Endpoint {

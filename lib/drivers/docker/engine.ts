@@ -6,7 +6,7 @@ import { CurfewError, messageOf } from "@/lib/errors";
 import { withDeadline } from "@/lib/util/wait";
 import { Unreachable } from "../unreachable";
 import { defaultEndpoint, type Endpoint, findEndpoint } from "./endpoint";
-import type { DockerSettings } from "./type";
+import type { DockerSettings } from "./settings";
 
 /** The newest version of the Engine API that these calls were written for. */
 const API_MINOR = 47;

@@ -3,6 +3,7 @@ import pLimit from "p-limit";
 import { CurfewError, messageOf } from "@/lib/errors";
 import type { Judgement } from "@/lib/harnesses/activity";
 import { inspector, lookUp } from "@/lib/processes/inspector";
+import type { Launch } from "@/lib/processes/launch";
 import type { Owned } from "@/lib/processes/ownership";
 import type { ProcessTable } from "@/lib/processes/table";
 import { idOf } from "@/lib/processes/types";
@@ -11,7 +12,6 @@ import type {
   Candidate,
   Driver,
   Health,
-  Launch,
   Observation,
   Run,
   StopRequest,
@@ -19,7 +19,8 @@ import type {
   Terminal,
 } from "../contract";
 import { isUnderShell } from "../local/foreground";
-import { claimOf, LOCAL_CAPABILITIES, LocalDriver, type Machine, UNDER_A_SHELL } from "../local/local-driver";
+import { claimOf, LOCAL_CAPABILITIES, LocalDriver, UNDER_A_SHELL } from "../local/local-driver";
+import type { Machine } from "../local/machine";
 import { StagedTexts } from "../staged-texts";
 import { ask, findSockets, type HerdrPane, sessionNameOf } from "./client";
 import { awaitForgotten, closeOwnPane } from "./closing";

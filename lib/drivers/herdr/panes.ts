@@ -10,7 +10,7 @@ import { settleOutput } from "@/lib/util/terminal-text";
 import type { Adoption, Candidate, Run } from "../contract";
 import { adoptionOf, describeFound, isWaitingAtPrompt } from "../local/adoption";
 import { agentsInTerminal, type FoundAgent, isBareShell } from "../local/finding";
-import type { LocalHandle } from "../local/local-driver";
+import type { LocalHandle } from "../local/run-folders";
 import { ask, type HerdrPane, reasonOf, sessionNameOf } from "./client";
 
 export interface HerdrHandle extends LocalHandle {

@@ -1,7 +1,7 @@
 /** Another tool knows its agent's pane by the tokens on it. */
 
+import type { Session } from "@/lib/processes/launch";
 import { scanProcesses } from "@/lib/processes/table";
-import type { Session } from "../contract";
 import { alreadyRunning, isOccupied } from "../local/duplicate";
 import { ask, type HerdrPane } from "./client";
 import { nameOf, panesByPid, unlessClosed } from "./panes";

@@ -5,7 +5,7 @@ import { CurfewError, type ErrorCode, messageOf } from "@/lib/errors";
 import { withDeadline } from "@/lib/util/wait";
 import { Unreachable } from "../unreachable";
 import { type Credential, CredentialPlugin, type PluginSettings } from "./credential-plugin";
-import type { KubernetesSettings } from "./type";
+import type { KubernetesSettings } from "./settings";
 
 export interface Clients {
   library: typeof Library;

@@ -3,6 +3,7 @@ import type { V1Job, V1Pod } from "@kubernetes/client-node";
 import { CurfewError, messageOf } from "@/lib/errors";
 import type { Disk } from "@/lib/git/disk";
 import { FarDisk } from "@/lib/git/far-disk";
+import type { Launch } from "@/lib/processes/launch";
 import { bestEffort } from "@/lib/util/wait";
 import { NO_CAPABILITIES } from "../base-driver";
 import type {
@@ -12,7 +13,6 @@ import type {
   Handle,
   Health,
   Inspection,
-  Launch,
   Loss,
   Observation,
   ProcessSummary,
@@ -32,8 +32,8 @@ import { Jobs } from "./jobs";
 import { judgeOwner, vanished } from "./judge";
 import { asOwner, isJobOver, type Owner, Owners, parseOrigin } from "./owners";
 import { containerOf, exitOf, hasEnded, isRunning, outlivesPod } from "./pods";
+import type { KubernetesSettings } from "./settings";
 import { letGo, stopOwner } from "./stop";
-import type { KubernetesSettings } from "./type";
 import { ClusterView, type Snapshot } from "./view";
 
 interface KubernetesHandle extends Handle, Owner {

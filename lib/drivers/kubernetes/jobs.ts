@@ -1,12 +1,13 @@
 import type { V1Job } from "@kubernetes/client-node";
 import { CurfewError } from "@/lib/errors";
+import type { Launch } from "@/lib/processes/launch";
 import { pollUntil } from "@/lib/util/wait";
-import type { Launch, Run } from "../contract";
+import type { Run } from "../contract";
 import { type Api, unlessGone } from "./api";
 import { DO_NOT_EVICT, toleratingSilentNode } from "./eviction";
 import { asOwner, isJobOver, type Owner, type Owners } from "./owners";
 import { hasEnded, isRunning, whyStuck } from "./pods";
-import type { KubernetesSettings } from "./type";
+import type { KubernetesSettings } from "./settings";
 
 const AGENT_LABEL = "curfew.agent";
 const RUN_ANNOTATION = "curfew.dev/run";

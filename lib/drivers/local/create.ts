@@ -2,7 +2,7 @@ import path from "node:path";
 import { commandLineOf } from "@/lib/processes/inspector";
 import { Tracker } from "@/lib/processes/tracker";
 import type { ProcessInfo } from "@/lib/processes/types";
-import type { LocalOptions, Machine } from "./local-driver";
+import type { LocalOptions, Machine } from "./machine";
 import { RunFolders } from "./run-folders";
 
 const MOST_NAMES_KEPT = 5000;

@@ -1,6 +1,6 @@
+import type { Launch } from "@/lib/processes/launch";
 import { LOCK_LIMIT_STEP, lockLimitFor, ownerInLockLimit, withPathMark } from "@/lib/processes/marks";
 import { shellJoin, shellQuote } from "@/lib/util/shell";
-import type { Launch } from "../contract";
 
 /** These describe the terminal or shell that the caller was in, not the agent's. */
 const NOT_INHERITED =

@@ -3,13 +3,14 @@ import { type Disk, localDisk } from "@/lib/git/disk";
 import { type Claim, hostShellOf, shellAsAgent } from "@/lib/processes/claim";
 import { freeze, isHeld, type Look, thaw } from "@/lib/processes/freeze";
 import { commandLineOf, inspector, lookUp } from "@/lib/processes/inspector";
+import type { Launch } from "@/lib/processes/launch";
 import type { Owned, Spared } from "@/lib/processes/ownership";
 import { isInteractiveShell } from "@/lib/processes/shells";
 import { isPidInUse } from "@/lib/processes/signal";
 import { type ProcessTable, scanProcesses } from "@/lib/processes/table";
 import { type Termination, terminate } from "@/lib/processes/terminate";
 import type { Tracker } from "@/lib/processes/tracker";
-import { idOf, type KnownClis, keyOf, type ProcessInfo } from "@/lib/processes/types";
+import { idOf, keyOf, type ProcessInfo } from "@/lib/processes/types";
 import { keyBy, sumBy } from "@/lib/util/collections";
 import { findProgram, isDirectory } from "@/lib/util/files";
 import { shellJoin } from "@/lib/util/shell";
@@ -19,9 +20,7 @@ import type {
   Alive,
   ExitStatus,
   FreezeResult,
-  Handle,
   Inspection,
-  Launch,
   Observation,
   ProcessSummary,
   Run,
@@ -31,27 +30,10 @@ import type {
 import { TYPED_LOOP } from "./adoption";
 import type { FoundAgent } from "./finding";
 import { hasTerminalOf, hostInForeground, isShellInForeground, terminalClosed } from "./foreground";
-import { type RunFolders, UNKNOWN_EXIT } from "./run-folders";
+import type { LocalOptions, Machine } from "./machine";
+import { type LocalHandle, type RunFolders, UNKNOWN_EXIT } from "./run-folders";
 import { type Survey, surveySurroundings } from "./surroundings";
 import { endLine } from "./typed-line";
-
-export interface LocalHandle extends Handle {
-  version: 1;
-  claim: Claim;
-}
-
-export interface LocalOptions extends KnownClis {
-  homeRoot: string;
-  packageRoot: string;
-  /** Where agent CLIs outside tmux are looked for. Empty for everywhere. */
-  discoverWithin: string[];
-}
-
-export interface Machine {
-  options: LocalOptions;
-  tracker: Tracker;
-  folders: RunFolders;
-}
 
 export const LOCAL_CAPABILITIES = { ...NO_CAPABILITIES, spawn: true, adopt: true, freeze: true, local: true };
 

@@ -1,8 +1,9 @@
 import fs from "node:fs";
 import { commandLineOf, inspector } from "@/lib/processes/inspector";
+import type { Launch } from "@/lib/processes/launch";
 import type { ProcessInfo } from "@/lib/processes/types";
 import { findProgram, isDirectory } from "@/lib/util/files";
-import type { Adoption, Launch } from "../contract";
+import type { Adoption } from "../contract";
 
 /** Where it was launched. A shell or tmux says so in PWD, and the program may have moved since. */
 export function launchDirectoryOf({ pid, foregroundGroupId }: ProcessInfo): string {

@@ -4,13 +4,13 @@ import path from "node:path";
 import type { Cgroup } from "@/lib/processes/cgroup";
 import type { Claim } from "@/lib/processes/claim";
 import { commandLineOf, inspector } from "@/lib/processes/inspector";
+import type { Launch } from "@/lib/processes/launch";
 import { MARKER_VARIABLE } from "@/lib/processes/marks";
 import { idOf, type ProcessInfo } from "@/lib/processes/types";
 import { readIfPresent, writePrivateFile } from "@/lib/util/files";
 import { pollUntil } from "@/lib/util/wait";
-import type { ExitStatus, Launch, Run } from "../contract";
+import type { ExitStatus, Handle, Run } from "../contract";
 import { launchScript } from "./launch-script";
-import type { LocalHandle } from "./local-driver";
 
 const SCRIPTS = ["wrapper.sh", "recorder.sh"];
 const START_TIMEOUT_MS = 10_000;
@@ -137,4 +137,9 @@ export class RunFolders {
   private readPid(run: Run, name: string): number {
     return Number(readIfPresent(this.file(run, `${name}.pid`))?.match(/^(\d+)\n/)?.[1] ?? 0);
   }
+}
+
+export interface LocalHandle extends Handle {
+  version: 1;
+  claim: Claim;
 }

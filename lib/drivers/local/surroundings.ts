@@ -7,7 +7,7 @@ import type { Surroundings } from "@/lib/processes/tracker";
 import type { ProcessInfo } from "@/lib/processes/types";
 import { panesOpenedBy } from "../tmux/opened-panes";
 import { sharedAmong } from "../tmux/shared-server";
-import type { Machine } from "./local-driver";
+import type { Machine } from "./machine";
 
 export interface Survey extends Surroundings {
   /** Not the agent's, as far as can be proven, and close enough that a person should be told. */

@@ -5,7 +5,7 @@ import { exec } from "@/lib/util/exec";
 import { findProgram, isDirectory } from "@/lib/util/files";
 import { oneLine } from "@/lib/util/terminal-text";
 import { Unreachable } from "../unreachable";
-import type { MurmurSettings } from "./type";
+import type { MurmurSettings } from "./settings";
 
 export interface Listed {
   slug: string;

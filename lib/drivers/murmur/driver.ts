@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { CurfewError, messageOf } from "@/lib/errors";
 import type { Disk } from "@/lib/git/disk";
 import type { Activity } from "@/lib/harnesses/activity";
+import type { Launch } from "@/lib/processes/launch";
 import { keyBy } from "@/lib/util/collections";
 import { listSome } from "@/lib/util/format";
 import { sha256 } from "@/lib/util/ids";
@@ -13,7 +14,6 @@ import type {
   Handle,
   Health,
   Inspection,
-  Launch,
   Loss,
   Observation,
   Purpose,
@@ -24,7 +24,7 @@ import type {
 import { UNKNOWN_EXIT } from "../local/run-folders";
 import { Unreachable } from "../unreachable";
 import { type Listed, MurmurCli } from "./cli";
-import type { MurmurSettings } from "./type";
+import type { MurmurSettings } from "./settings";
 
 const ENDED = ["completed", "failed", "canceled"];
 const AT_REST = ["idle", "task-complete", "sleeping"];

@@ -9,7 +9,7 @@ import { sha256 } from "@/lib/util/ids";
 import type { Candidate } from "../contract";
 import { adoptionOf, describeFound, type LocalAdoption, TYPED_LOOP } from "../local/adoption";
 import { agentsAmong, type FoundAgent } from "../local/finding";
-import type { LocalOptions } from "../local/local-driver";
+import type { LocalOptions } from "../local/machine";
 
 export interface FoundCli {
   agent: FoundAgent;

@@ -2,25 +2,12 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { CurfewError } from "@/lib/errors";
 import { lookUp } from "@/lib/processes/inspector";
+import type { Launch } from "@/lib/processes/launch";
 import type { Owned } from "@/lib/processes/ownership";
 import type { ProcessTable } from "@/lib/processes/table";
-import type {
-  Adoption,
-  Candidate,
-  Capabilities,
-  Driver,
-  Health,
-  Launch,
-  Observation,
-  Run,
-} from "../contract";
-import {
-  claimOf,
-  LOCAL_CAPABILITIES,
-  LocalDriver,
-  type LocalHandle,
-  UNDER_A_SHELL,
-} from "../local/local-driver";
+import type { Adoption, Candidate, Capabilities, Driver, Health, Observation, Run } from "../contract";
+import { claimOf, LOCAL_CAPABILITIES, LocalDriver, UNDER_A_SHELL } from "../local/local-driver";
+import type { LocalHandle } from "../local/run-folders";
 import { CliFinder } from "./discovery";
 import { readOutput, writtenAt } from "./output";
 

@@ -9,7 +9,7 @@ import { oneLine } from "@/lib/util/terminal-text";
 import { Unreachable } from "../unreachable";
 import { Channel } from "./channel";
 import { byAnyRoute } from "./routes";
-import type { SshSettings } from "./type";
+import type { SshSettings } from "./settings";
 
 const CONNECT_MS = 20_000;
 const PING_MS = 2000;

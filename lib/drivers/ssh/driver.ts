@@ -4,6 +4,7 @@ import pLimit from "p-limit";
 import { messageOf } from "@/lib/errors";
 import type { Disk } from "@/lib/git/disk";
 import { FarDisk, type FarExec } from "@/lib/git/far-disk";
+import type { Launch } from "@/lib/processes/launch";
 import { shellJoin } from "@/lib/util/shell";
 import { pollUntil } from "@/lib/util/wait";
 import { BaseDriver, NO_CAPABILITIES } from "../base-driver";
@@ -15,7 +16,6 @@ import type {
   Handle,
   Health,
   Inspection,
-  Launch,
   Loss,
   Observation,
   ProcessSummary,
@@ -26,7 +26,7 @@ import type {
   StopResult,
   Terminal,
 } from "../contract";
-import type { LocalOptions } from "../local/local-driver";
+import type { LocalOptions } from "../local/machine";
 import { UNKNOWN_EXIT } from "../local/run-folders";
 import { isUnreachable, Unreachable } from "../unreachable";
 import type { CallOptions } from "./channel";
@@ -34,7 +34,7 @@ import { type Connection, connect } from "./connection";
 import type { HostHandle } from "./helper";
 import { Power } from "./power";
 import { sshArguments } from "./routes";
-import type { SshSettings } from "./type";
+import type { SshSettings } from "./settings";
 
 const RECONNECT_MS = 1000;
 const BOOT_MS = 180_000;

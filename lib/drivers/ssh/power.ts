@@ -4,7 +4,7 @@ import { CurfewError, messageOf } from "@/lib/errors";
 import { exec } from "@/lib/util/exec";
 import { readIfPresent, writePrivateFile } from "@/lib/util/files";
 import { oneLine } from "@/lib/util/terminal-text";
-import type { SshSettings } from "./type";
+import type { SshSettings } from "./settings";
 
 const COMMAND_MS = 600_000;
 

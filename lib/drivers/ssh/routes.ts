@@ -5,7 +5,7 @@ import os from "node:os";
 import path from "node:path";
 import { messageOf } from "@/lib/errors";
 import { writePrivateFile } from "@/lib/util/files";
-import type { SshSettings } from "./type";
+import type { SshSettings } from "./settings";
 
 const REFUSED_LOGIN = /Permission denied|Too many authentication failures/;
 const WENT_SILENT = /banner exchange|stopped answering/;

@@ -1,6 +1,7 @@
 import { CurfewError, messageOf } from "@/lib/errors";
 import { rootsOf } from "@/lib/processes/claim";
 import { inspector, lookUp } from "@/lib/processes/inspector";
+import type { Launch } from "@/lib/processes/launch";
 import type { Owned } from "@/lib/processes/ownership";
 import { isAtPrompt } from "@/lib/processes/shells";
 import type { ProcessTable } from "@/lib/processes/table";
@@ -13,13 +14,13 @@ import type {
   Capabilities,
   Driver,
   Health,
-  Launch,
   Observation,
   Run,
   Terminal,
 } from "../contract";
 import { isUnderShell } from "../local/foreground";
-import { claimOf, LOCAL_CAPABILITIES, LocalDriver, type Machine, UNDER_A_SHELL } from "../local/local-driver";
+import { claimOf, LOCAL_CAPABILITIES, LocalDriver, UNDER_A_SHELL } from "../local/local-driver";
+import type { Machine } from "../local/machine";
 import { isInstalled, ownSocket, requireTmux, tmux, tmuxOrThrow, version } from "./client";
 import { adoptPane, findUserPanes } from "./discovery";
 import { erase, pasteBuffer, requireInputOn, sendKey } from "./input";

@@ -2,7 +2,7 @@ import { lookUp } from "@/lib/processes/inspector";
 import { batched, batchedWrite } from "@/lib/util/batched";
 import { chunks } from "@/lib/util/collections";
 import type { ExitStatus, Run } from "../contract";
-import type { LocalHandle } from "../local/local-driver";
+import type { LocalHandle } from "../local/run-folders";
 import { signalName } from "../local/run-folders";
 import { chain, tmuxOrThrow } from "./client";
 import { restoreSocket } from "./servers";

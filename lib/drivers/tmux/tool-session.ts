@@ -3,12 +3,12 @@
 import os from "node:os";
 import path from "node:path";
 import { CurfewError } from "@/lib/errors";
+import type { Session } from "@/lib/processes/launch";
 import { withoutPathMarks } from "@/lib/processes/marks";
 import { scanProcesses } from "@/lib/processes/table";
 import { exec } from "@/lib/util/exec";
-import type { Session } from "../contract";
 import { alreadyRunning, isOccupied } from "../local/duplicate";
-import type { LocalOptions } from "../local/local-driver";
+import type { LocalOptions } from "../local/machine";
 import { chain, defaultSocket, prepareSocketFolder } from "./client";
 import { listPanes, type Pane } from "./panes";
 

@@ -1,12 +1,11 @@
 import { and, count, eq } from "drizzle-orm";
 import { events, type MessageRow } from "@/db/schema";
-import { activityOf } from "@/lib/agents/view";
-import { askToEscalate, hasAskedToEscalate } from "@/lib/approvals/escalate";
+import { activityOf } from "@/lib/agents/driver";
 import { queueMessage, requestsOf } from "@/lib/conversations/messages";
 import { whyCannotBeAsked } from "@/lib/conversations/reach";
 import { interrupt, OBSTACLES, type View, viewTerminal } from "@/lib/conversations/terminal";
-import { DEMO_TURN_LIMIT_MS } from "@/lib/demo/cast";
 import { messageOf } from "@/lib/errors";
+import { DEMO_TURN_LIMIT_MS } from "@/lib/limits";
 import { formatDuration } from "@/lib/util/format";
 import { currentStepIndex } from "../progress";
 import type { StepContext, StepFunction, StepResult } from "../step";
@@ -124,9 +123,9 @@ export function orEscalate(step: StepFunction): StepFunction {
       options.escalate && !whyCannotBeAsked(runtime, agent) && activityOf(runtime, agent) === "unresponsive";
     if (!isDue) return step(context);
     if (options.escalationNeedsApproval) {
-      if (await hasAskedToEscalate(runtime.db, operation)) return step(context);
+      if (await context.forceApproval.wasAsked()) return step(context);
       const asking = "It is unresponsive. Force has a stricter rule, so Curfew has asked for its approval.";
-      await context.report({ detail: asking, commit: (tx) => askToEscalate(tx, runtime, operation, agent) });
+      await context.report({ detail: asking, commit: context.forceApproval.ask });
       return { status: "waiting", detail: asking };
     }
     const detail = `It is unresponsive, so the kill escalates to force. ${runtime.vitals.of(agent).reading.evidence}`;

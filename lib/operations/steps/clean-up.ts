@@ -1,7 +1,8 @@
 import fs from "node:fs";
 import type { Transaction } from "@/db/database";
 import { lossOf, purposeOf } from "@/lib/agents/disk";
-import { driverOf, runOf, updateAgent } from "@/lib/agents/store";
+import { driverOf, runOf } from "@/lib/agents/driver";
+import { updateAgent } from "@/lib/agents/store";
 import { handoffFolder, uncollectedHandoff } from "@/lib/conversations/handoff";
 import { takeBackMessages } from "@/lib/conversations/take-back";
 import { isUnreachable } from "@/lib/drivers/unreachable";

@@ -2,7 +2,7 @@ import { and, eq, gte } from "drizzle-orm";
 import { operations } from "@/db/schema";
 import type { Receipt, ReceiptContainer } from "@/db/types";
 import { purposeOf } from "@/lib/agents/disk";
-import { driverOf } from "@/lib/agents/store";
+import { driverOf } from "@/lib/agents/driver";
 import { type ContainerClaim, claimsOf, enginesOf } from "@/lib/containers/claims";
 import { isUnreachable } from "@/lib/drivers/unreachable";
 import { messageOf } from "@/lib/errors";

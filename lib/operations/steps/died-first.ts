@@ -1,9 +1,9 @@
 // An agent can die by itself at any step of a stop that it is to come back from. The rest of the stop still runs,
 // because it sweeps what was left and saves the work, but the record must not call that death Curfew's doing.
 
+import { driverOf, runOf } from "@/lib/agents/driver";
 import { markExited } from "@/lib/agents/exit";
 import { isLive } from "@/lib/agents/phases";
-import { driverOf, runOf } from "@/lib/agents/store";
 import type { Driver, Observation, Run } from "@/lib/drivers/contract";
 import { batched } from "@/lib/util/batched";
 import { describeExit } from "@/lib/util/format";

@@ -1,5 +1,6 @@
+import { driverOf, runOf } from "@/lib/agents/driver";
 import { isKeptAfterExit, isLive } from "@/lib/agents/phases";
-import { driverOf, runOf, updateAgent } from "@/lib/agents/store";
+import { updateAgent } from "@/lib/agents/store";
 import { processCount } from "@/lib/util/format";
 import type { StepContext, StepResult } from "../step";
 import { logFor } from "../store";

@@ -1,7 +1,7 @@
 import type { AgentRow } from "@/db/schema";
+import { driverOf, runOf } from "@/lib/agents/driver";
 import { loadLaunch } from "@/lib/agents/launch-file";
 import { isLive } from "@/lib/agents/phases";
-import { driverOf, runOf } from "@/lib/agents/store";
 import { linkOf, reachOfTelling, sessionToReturnTo } from "@/lib/agents/tool-link";
 import { messageOf } from "@/lib/errors";
 import type { OtherTool } from "@/lib/other-tools/tool";

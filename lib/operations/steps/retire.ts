@@ -1,8 +1,8 @@
 import { and, eq, gt, isNotNull, isNull, ne, or } from "drizzle-orm";
 import { type AgentRow, agents } from "@/db/schema";
 import { purposeOf } from "@/lib/agents/disk";
+import { driverOf, runOf } from "@/lib/agents/driver";
 import { isLive } from "@/lib/agents/phases";
-import { driverOf, runOf } from "@/lib/agents/store";
 import type { Others } from "@/lib/drivers/contract";
 import { listSome } from "@/lib/util/format";
 import type { StepContext } from "../step";

@@ -1,8 +1,8 @@
 import { withFreshCliState } from "@/lib/agents/cli-state";
 import { diskOf, lossOf } from "@/lib/agents/disk";
+import { driverOf } from "@/lib/agents/driver";
 import { otherWorkOf, sharersOf } from "@/lib/agents/other-work";
 import { hasEnded, isLive } from "@/lib/agents/phases";
-import { driverOf } from "@/lib/agents/store";
 import { Unreachable } from "@/lib/drivers/unreachable";
 import { checkWork, describeRisk, type Work } from "@/lib/git/work";
 import { unique } from "@/lib/util/collections";

@@ -1,0 +1,13 @@
+import type { Transaction } from "@/db/database";
+import { requireSpaceToRecord } from "./disk";
+import type { Runtime } from "./runtime";
+
+/** One transaction, after which open dashboards are told to look again. */
+export async function write<T>(runtime: Runtime, work: (tx: Transaction) => Promise<T>): Promise<T> {
+  requireSpaceToRecord(runtime);
+  runtime.rightOfWay.claim();
+  const result = await runtime.transact(work);
+  runtime.rightOfWay.claim();
+  runtime.changes.publish("records");
+  return result;
+}

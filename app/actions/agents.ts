@@ -1,11 +1,11 @@
 "use server";
 
-import { adoptAgents } from "@/lib/agents/adopt";
-import { rescueToBranch, restartFromRescue } from "@/lib/agents/rescue";
-import { spawnAgent } from "@/lib/agents/spawn";
-import { pressKey } from "@/lib/conversations/press-key";
-import { tellAgents, withdrawMessage } from "@/lib/conversations/tell";
-import { startDemo } from "@/lib/demo/fleet";
+import { adoptAgents } from "@/lib/use-cases/agents/adopt";
+import { pressKey } from "@/lib/use-cases/agents/press-key";
+import { rescueToBranch, restartFromRescue } from "@/lib/use-cases/agents/rescue";
+import { spawnAgent } from "@/lib/use-cases/agents/spawn";
+import { tellAgents, withdrawMessage } from "@/lib/use-cases/agents/tell";
+import { startDemo } from "@/lib/use-cases/demo/fleet";
 import { type Answer, asCaller } from "./as-caller";
 
 export async function spawn(input: unknown): Answer<typeof spawnAgent> {

@@ -1,9 +1,9 @@
 import { headers } from "next/headers";
-import type { ActionResult } from "@/lib/api/action-result";
 import { reportError } from "@/lib/api/respond";
-import { authenticate } from "@/lib/auth/authenticate";
-import { loggingRefusal } from "@/lib/log/refusals";
+import type { ActionResult } from "@/lib/model/action-result";
 import { type Context, currentRuntime } from "@/lib/runtime/runtime";
+import { authenticate } from "@/lib/use-cases/auth/authenticate";
+import { loggingRefusal } from "@/lib/use-cases/log/refusals";
 
 /** What a server action answers, given its use case. */
 export type Answer<UseCase extends (...args: never[]) => unknown> = Promise<

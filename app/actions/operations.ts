@@ -1,10 +1,15 @@
 "use server";
 
-import { approveRequest, cancelRequest, overrideRequest, rejectRequest } from "@/lib/approvals/review";
-import { pauseAll, unpauseAll } from "@/lib/fleet/pause-all";
-import { stopAll } from "@/lib/fleet/stop-all";
-import { requestOperations } from "@/lib/operations/request";
-import { cancelOperation, continueOperation } from "@/lib/operations/settle";
+import {
+  approveRequest,
+  cancelRequest,
+  overrideRequest,
+  rejectRequest,
+} from "@/lib/use-cases/approvals/review";
+import { pauseAll, unpauseAll } from "@/lib/use-cases/fleet/pause-all";
+import { stopAll } from "@/lib/use-cases/fleet/stop-all";
+import { requestOperations } from "@/lib/use-cases/operations/request";
+import { cancelOperation, continueOperation } from "@/lib/use-cases/operations/settle";
 import { type Answer, asCaller } from "./as-caller";
 
 interface Review {

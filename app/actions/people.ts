@@ -1,10 +1,10 @@
 "use server";
 
-import { changePassword } from "@/lib/auth/passwords";
-import { endSession } from "@/lib/auth/sign-in";
-import { inviteAgain } from "@/lib/people/invitations";
-import { createToken, revokeToken } from "@/lib/people/tokens";
-import { addUser, changeUser, removeUser } from "@/lib/people/users";
+import { changePassword } from "@/lib/use-cases/auth/passwords";
+import { endSession } from "@/lib/use-cases/auth/sign-in";
+import { inviteAgain } from "@/lib/use-cases/people/invitations";
+import { createToken, revokeToken } from "@/lib/use-cases/people/tokens";
+import { addUser, changeUser, removeUser } from "@/lib/use-cases/people/users";
 import { type Answer, asCaller } from "./as-caller";
 
 export async function addPerson(input: unknown): Answer<typeof addUser> {

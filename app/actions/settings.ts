@@ -1,13 +1,13 @@
 "use server";
 
-import { setOwnAgentsSwitch } from "@/lib/approvals/own-agents";
-import { grantStanding, revokeStanding } from "@/lib/approvals/standing";
-import { verifyLog } from "@/lib/log/check";
-import { purgeTexts } from "@/lib/log/purge";
-import { addWebhook, removeWebhook, testWebhook } from "@/lib/notifications/webhooks";
-import { setPolicy } from "@/lib/policies/settings";
-import { removeTemplate, saveTemplate } from "@/lib/settings/templates";
-import { saveWorkspace } from "@/lib/settings/workspaces";
+import { setOwnAgentsSwitch } from "@/lib/use-cases/approvals/own-agents";
+import { grantStanding, revokeStanding } from "@/lib/use-cases/approvals/standing";
+import { purgeTexts } from "@/lib/use-cases/log/purge";
+import { verifyLog } from "@/lib/use-cases/log/verify";
+import { setPolicy } from "@/lib/use-cases/policies/settings";
+import { removeTemplate, saveTemplate } from "@/lib/use-cases/settings/templates";
+import { addWebhook, removeWebhook, testWebhook } from "@/lib/use-cases/settings/webhooks";
+import { saveWorkspace } from "@/lib/use-cases/settings/workspaces";
 import { type Answer, asCaller } from "./as-caller";
 
 export async function setTemplate(input: unknown): Answer<typeof saveTemplate> {

@@ -2,10 +2,10 @@ import type { Metadata } from "next";
 import { redirect } from "next/navigation";
 import type { ReactNode } from "react";
 import { Invitation } from "@/components/sign-in/invitation";
-import { asProblem } from "@/lib/auth/sign-in-problems";
-import { findInvitee } from "@/lib/people/invitations";
-import { isPlaceholderEmail } from "@/lib/people/store";
+import { asProblem } from "@/lib/model/sign-in-problems";
 import { currentRuntime } from "@/lib/runtime/runtime";
+import { isPlaceholderEmail } from "@/lib/store/users";
+import { findInvitee } from "@/lib/use-cases/people/invitations";
 
 export const metadata: Metadata = { title: "Invitation" };
 

@@ -3,9 +3,9 @@ import { headers } from "next/headers";
 import { redirect } from "next/navigation";
 import type { ReactNode } from "react";
 import { SignIn } from "@/components/sign-in/sign-in";
-import { identify } from "@/lib/auth/authenticate";
-import { asProblem, safeDestination } from "@/lib/auth/sign-in-problems";
+import { asProblem, safeDestination } from "@/lib/model/sign-in-problems";
 import { currentRuntime } from "@/lib/runtime/runtime";
+import { identify } from "@/lib/use-cases/auth/authenticate";
 
 export const metadata: Metadata = { title: "Sign in" };
 

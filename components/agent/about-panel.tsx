@@ -1,7 +1,7 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
-import type { AgentView } from "@/lib/agents/view";
-import { GIVEN_UP } from "@/lib/operations/wording";
+import { GIVEN_UP } from "@/lib/model/wording";
+import type { AgentView } from "@/lib/use-cases/agents/view";
 import { describeExit } from "@/lib/util/format";
 import { shellJoin } from "@/lib/util/shell";
 import { useAgent, useChildren } from "../data/queries";

@@ -2,9 +2,9 @@
 
 import Link from "next/link";
 import type { ReactNode } from "react";
-import { isMeasured } from "@/lib/agents/measured";
-import { hasEnded, isLive } from "@/lib/agents/phases";
-import type { AgentView } from "@/lib/agents/view";
+import { isMeasured } from "@/lib/model/measured";
+import { hasEnded, isLive } from "@/lib/model/phases";
+import type { AgentView } from "@/lib/use-cases/agents/view";
 import { useAgent } from "../data/queries";
 import { EventTimeline } from "../history/event-timeline";
 import { Breadcrumb } from "../ui/breadcrumb";

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { AgentView } from "@/lib/agents/view";
+import type { AgentView } from "@/lib/use-cases/agents/view";
 import { unique } from "@/lib/util/collections";
 import { Tag } from "../ui/text";
 

@@ -1,7 +1,7 @@
 import clsx from "clsx";
 import type { ReactNode } from "react";
-import type { ChangedFile } from "@/lib/git/status";
-import type { RepositoryWork } from "@/lib/git/work";
+import type { ChangedFile } from "@/lib/backends/git/status";
+import type { RepositoryWork } from "@/lib/backends/git/work";
 import { focusIfScrolling } from "../ui/focus-if-scrolling";
 import { Name } from "../ui/text";
 

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
-import { isLive } from "@/lib/agents/phases";
-import type { AgentView } from "@/lib/agents/view";
-import type { ProcessDetail } from "@/lib/drivers/contract";
+import type { ProcessDetail } from "@/lib/backends/drivers/contract";
+import { isLive } from "@/lib/model/phases";
+import type { AgentView } from "@/lib/use-cases/agents/view";
 import { formatBytes, processCount } from "@/lib/util/format";
 import { inTreeOrder } from "@/lib/util/tree";
 import { useProcesses } from "../data/queries";

@@ -1,8 +1,8 @@
 import { Download, GitBranch, RotateCw } from "lucide-react";
 import { useRouter } from "next/navigation";
 import { type ReactNode, useState } from "react";
-import type { RescueView } from "@/lib/agents/rescue";
-import type { AgentView } from "@/lib/agents/view";
+import type { RescueView } from "@/lib/use-cases/agents/rescue";
+import type { AgentView } from "@/lib/use-cases/agents/view";
 import { plural } from "@/lib/util/format";
 import { IfAllowed } from "../data/me";
 import { useRescue } from "../data/queries";

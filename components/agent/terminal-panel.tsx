@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
-import type { AgentView } from "@/lib/agents/view";
-import { ANSWER_KEYS } from "@/lib/conversations/keys";
+import { ANSWER_KEYS } from "@/lib/model/keys";
+import type { AgentView } from "@/lib/use-cases/agents/view";
 import { IfAllowed } from "../data/me";
 import { useScreen } from "../data/queries";
 import { useActions } from "../data/session";

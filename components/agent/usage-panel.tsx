@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { Area, AreaChart, ResponsiveContainer, Tooltip, XAxis, YAxis } from "recharts";
-import type { AgentView } from "@/lib/agents/view";
-import type { Sample } from "@/lib/supervisor/watch";
+import type { Sample } from "@/lib/runtime/watch";
+import type { AgentView } from "@/lib/use-cases/agents/view";
 import { formatAge, formatBytes } from "@/lib/util/format";
 import { useProcesses } from "../data/queries";
 import { TOOLTIP_STYLE } from "../ui/chart-style";

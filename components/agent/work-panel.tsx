@@ -1,8 +1,8 @@
 import { memo, type ReactNode } from "react";
-import type { AgentView } from "@/lib/agents/view";
-import type { Diff } from "@/lib/git/diff";
-import { type PatchLine, patchLines } from "@/lib/git/patch-lines";
-import type { Work } from "@/lib/git/work";
+import type { Diff } from "@/lib/backends/git/diff";
+import type { Work } from "@/lib/backends/git/work";
+import { type PatchLine, patchLines } from "@/lib/model/patch-lines";
+import type { AgentView } from "@/lib/use-cases/agents/view";
 import { plural } from "@/lib/util/format";
 import { useWork } from "../data/queries";
 import { LoadState } from "../ui/load-state";

@@ -1,6 +1,6 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
-import type { RequestView } from "@/lib/approvals/view";
+import type { RequestView } from "@/lib/use-cases/approvals/view";
 import { Outcome } from "../operation/outcome";
 import { Moment } from "../ui/text";
 import { Requester, RequestTitle } from "./request-title";

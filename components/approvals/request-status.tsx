@@ -1,8 +1,8 @@
 import clsx from "clsx";
 import { Check, Clock, UserX, X } from "lucide-react";
 import type { ReactNode } from "react";
-import type { RequestView } from "@/lib/approvals/view";
-import { describeNeverSignedIn } from "@/lib/approvals/wording";
+import { describeNeverSignedIn } from "@/lib/model/approval-wording";
+import type { RequestView } from "@/lib/use-cases/approvals/view";
 import { formatAge } from "@/lib/util/format";
 import { useNow } from "../ui/use-now";
 

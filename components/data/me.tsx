@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { createContext, type ReactNode, use } from "react";
-import { can, type Permission } from "@/lib/auth/permissions";
-import type { Me } from "@/lib/people/me";
+import { can, type Permission } from "@/lib/model/permissions";
+import type { Me } from "@/lib/use-cases/people/me";
 import { read } from "./read";
 import { useSession } from "./session";
 

@@ -1,5 +1,5 @@
 import { useSyncExternalStore } from "react";
-import type { Notice } from "@/lib/notifications/notice";
+import type { Notice } from "@/lib/model/notice";
 
 /** `unsupported` includes plain HTTP away from loopback, where browsers allow none. */
 export type NotificationState = NotificationPermission | "unsupported";

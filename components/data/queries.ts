@@ -7,21 +7,21 @@ import {
   useQuery,
 } from "@tanstack/react-query";
 import type { Verb } from "@/db/types";
-import type { BackendPage } from "@/lib/agents/backends";
-import type { Adoptable } from "@/lib/agents/forgotten";
-import type { ProcessesView, ScreenView, WorkView } from "@/lib/agents/inspect";
-import type { AgentPage } from "@/lib/agents/list";
-import type { RescueView } from "@/lib/agents/rescue";
-import type { AgentView } from "@/lib/agents/view";
-import type { RequestPage, RequestView } from "@/lib/approvals/view";
-import type { MessagePage } from "@/lib/conversations/tell";
-import type { FleetView } from "@/lib/fleet/show";
-import type { EventPage } from "@/lib/log/list";
-import type { Overview } from "@/lib/log/overview";
-import type { Integrity } from "@/lib/log/verify";
-import type { Impact } from "@/lib/operations/impact";
-import type { OperationPage, OperationView } from "@/lib/operations/view";
-import type { Topic } from "@/lib/runtime/topics";
+import type { Topic } from "@/lib/model/topics";
+import type { Integrity } from "@/lib/store/log/verify";
+import type { BackendPage } from "@/lib/use-cases/agents/backends";
+import type { Adoptable } from "@/lib/use-cases/agents/forgotten";
+import type { ProcessesView, ScreenView, WorkView } from "@/lib/use-cases/agents/inspect";
+import type { AgentPage } from "@/lib/use-cases/agents/list";
+import type { RescueView } from "@/lib/use-cases/agents/rescue";
+import type { MessagePage } from "@/lib/use-cases/agents/tell";
+import type { AgentView } from "@/lib/use-cases/agents/view";
+import type { RequestPage, RequestView } from "@/lib/use-cases/approvals/view";
+import type { FleetView } from "@/lib/use-cases/fleet/show";
+import type { EventPage } from "@/lib/use-cases/log/list";
+import type { Overview } from "@/lib/use-cases/log/overview";
+import type { Impact } from "@/lib/use-cases/operations/impact";
+import type { OperationPage, OperationView } from "@/lib/use-cases/operations/view";
 import { everyPage, type Query } from "@/lib/util/query";
 import { read } from "./read";
 

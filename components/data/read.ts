@@ -1,4 +1,4 @@
-import { CurfewError } from "@/lib/errors";
+import { CurfewError } from "@/lib/util/errors";
 import { type Query, withQuery } from "@/lib/util/query";
 import { goToSignIn } from "./go-to-sign-in";
 

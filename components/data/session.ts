@@ -1,18 +1,18 @@
 import { createContext, use } from "react";
-import type { adoptAgents } from "@/lib/agents/adopt";
-import type { rescueToBranch, restartFromRescue } from "@/lib/agents/rescue";
-import type { spawnAgent } from "@/lib/agents/spawn";
-import type { ActionResult } from "@/lib/api/action-result";
-import type { RequestView } from "@/lib/approvals/view";
-import type { MessagePage } from "@/lib/conversations/tell";
-import type { purgeTexts } from "@/lib/log/purge";
-import type { Integrity } from "@/lib/log/verify";
-import type { addWebhook } from "@/lib/notifications/webhooks";
-import type { BatchView, OperationView } from "@/lib/operations/view";
-import type { inviteAgain } from "@/lib/people/invitations";
-import type { Me } from "@/lib/people/me";
-import type { createToken } from "@/lib/people/tokens";
-import type { addUser } from "@/lib/people/users";
+import type { ActionResult } from "@/lib/model/action-result";
+import type { Integrity } from "@/lib/store/log/verify";
+import type { adoptAgents } from "@/lib/use-cases/agents/adopt";
+import type { rescueToBranch, restartFromRescue } from "@/lib/use-cases/agents/rescue";
+import type { spawnAgent } from "@/lib/use-cases/agents/spawn";
+import type { MessagePage } from "@/lib/use-cases/agents/tell";
+import type { RequestView } from "@/lib/use-cases/approvals/view";
+import type { purgeTexts } from "@/lib/use-cases/log/purge";
+import type { BatchView, OperationView } from "@/lib/use-cases/operations/view";
+import type { inviteAgain } from "@/lib/use-cases/people/invitations";
+import type { Me } from "@/lib/use-cases/people/me";
+import type { createToken } from "@/lib/use-cases/people/tokens";
+import type { addUser } from "@/lib/use-cases/people/users";
+import type { addWebhook } from "@/lib/use-cases/settings/webhooks";
 
 export type Action<Input, Data = unknown> = (input: Input) => Promise<ActionResult<Data>>;
 

@@ -1,12 +1,12 @@
 import type { UseQueryResult } from "@tanstack/react-query";
 import type { TemplateRow } from "@/db/schema";
 import type { PolicyName } from "@/db/types";
-import type { StandingView } from "@/lib/approvals/standing";
-import type { WebhookView } from "@/lib/notifications/webhooks";
-import type { TokenView } from "@/lib/people/tokens";
-import type { UserView } from "@/lib/people/users";
-import type { PolicyPreview } from "@/lib/policies/settings";
-import type { WorkspaceView } from "@/lib/settings/workspaces";
+import type { StandingView } from "@/lib/use-cases/approvals/standing";
+import type { TokenView } from "@/lib/use-cases/people/tokens";
+import type { UserView } from "@/lib/use-cases/people/users";
+import type { PolicyPreview } from "@/lib/use-cases/policies/settings";
+import type { WebhookView } from "@/lib/use-cases/settings/webhooks";
+import type { WorkspaceView } from "@/lib/use-cases/settings/workspaces";
 import { usePreview, useRead } from "./queries";
 
 export function useUsers(): UseQueryResult<{ users: UserView[] }> {

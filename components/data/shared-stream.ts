@@ -1,4 +1,4 @@
-import type { Topic } from "@/lib/runtime/topics";
+import type { Topic } from "@/lib/model/topics";
 import { showNotice } from "./notifications";
 import { apiUrl } from "./read";
 

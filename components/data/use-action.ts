@@ -1,5 +1,5 @@
 import { type UseMutationResult, useMutation, useQueryClient } from "@tanstack/react-query";
-import { CurfewError } from "@/lib/errors";
+import { CurfewError } from "@/lib/util/errors";
 import type { Action } from "./session";
 
 const NO_ANSWER = new CurfewError(

@@ -1,7 +1,7 @@
 import { type Query, type QueryClient, useQueryClient } from "@tanstack/react-query";
 import { useEffect, useState } from "react";
-import { HEARTBEAT_MS } from "@/lib/api/heartbeat";
-import { TOPICS, type Topic } from "@/lib/runtime/topics";
+import { HEARTBEAT_MS } from "@/lib/model/heartbeat";
+import { TOPICS, type Topic } from "@/lib/model/topics";
 import { listenToStream } from "./shared-stream";
 
 /** `silent` is a stream that is open but delivers nothing, as behind a proxy that buffers. */

@@ -1,5 +1,5 @@
-import { type StatusKey, statusOf } from "@/lib/agents/status";
-import type { AgentView } from "@/lib/agents/view";
+import { type StatusKey, statusOf } from "@/lib/model/status";
+import type { AgentView } from "@/lib/use-cases/agents/view";
 import { groupBy } from "@/lib/util/collections";
 import { foldCase } from "@/lib/util/fold-case";
 import { inTreeOrder } from "@/lib/util/tree";

@@ -2,7 +2,7 @@
 
 import { SearchX } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import type { AgentView } from "@/lib/agents/view";
+import type { AgentView } from "@/lib/use-cases/agents/view";
 import { IfAllowed } from "../data/me";
 import { useFleet } from "../data/queries";
 import { Button } from "../ui/button";

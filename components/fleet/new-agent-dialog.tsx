@@ -1,6 +1,6 @@
 import { type ReactNode, useId } from "react";
 import type { TemplateChoice } from "@/db/types";
-import type { BackendView } from "@/lib/agents/backends";
+import type { BackendView } from "@/lib/use-cases/agents/backends";
 import { unique } from "@/lib/util/collections";
 import { useCan } from "../data/me";
 import { useBackends, useFleet } from "../data/queries";

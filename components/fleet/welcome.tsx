@@ -1,6 +1,6 @@
 import { FlaskConical, Import, type LucideIcon, Plus } from "lucide-react";
 import type { ReactNode } from "react";
-import type { Permission } from "@/lib/auth/permissions";
+import type { Permission } from "@/lib/model/permissions";
 import { IfAllowed, useCan } from "../data/me";
 import { useActions } from "../data/session";
 import { useAction } from "../data/use-action";

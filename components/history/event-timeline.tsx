@@ -1,6 +1,6 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
-import type { EventView } from "@/lib/log/list";
+import type { EventView } from "@/lib/use-cases/log/list";
 import type { Query } from "@/lib/util/query";
 import { type EventsResult, useEvents } from "../data/queries";
 import { Button } from "../ui/button";

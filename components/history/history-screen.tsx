@@ -3,8 +3,8 @@
 import { Download, History, SearchX } from "lucide-react";
 import { Tabs } from "radix-ui";
 import { type ReactNode, useDeferredValue } from "react";
-import { whyNotATime } from "@/lib/log/time";
 import type { Query } from "@/lib/util/query";
+import { whyNotATime } from "@/lib/util/time";
 import { useEvents, useIntegrity, useOverview } from "../data/queries";
 import { apiUrl } from "../data/read";
 import { Button } from "../ui/button";

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { EventView } from "@/lib/log/list";
+import type { EventView } from "@/lib/use-cases/log/list";
 import { Moment, Name } from "../ui/text";
 import { AgentCell, type Column, EventTable } from "./event-table";
 

@@ -1,8 +1,8 @@
 import { type inferParserType, parseAsString, parseAsStringLiteral, useQueryStates } from "nuqs";
 import { OUTCOMES, VERBS } from "@/db/types";
-import { parseTime } from "@/lib/log/time";
-import { LOG_VIEWS } from "@/lib/log/views";
+import { LOG_VIEWS } from "@/lib/model/log-views";
 import type { Query } from "@/lib/util/query";
+import { parseTime } from "@/lib/util/time";
 
 const PARSERS = {
   tab: parseAsStringLiteral(["outcomes", "log"]).withDefault("outcomes"),

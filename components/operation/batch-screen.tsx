@@ -2,9 +2,9 @@
 
 import Link from "next/link";
 import type { ReactNode } from "react";
-import { isUnderWay, needsPerson } from "@/lib/operations/progress";
-import type { OperationView } from "@/lib/operations/view";
-import { VERB_WORDS, WAYS_BACK } from "@/lib/operations/wording";
+import { isUnderWay, needsPerson } from "@/lib/model/progress";
+import { VERB_WORDS, WAYS_BACK } from "@/lib/model/wording";
+import type { OperationView } from "@/lib/use-cases/operations/view";
 import { groupBy, sumBy } from "@/lib/util/collections";
 import { formatBytes, plural, processCount } from "@/lib/util/format";
 import { WaitingNotice } from "../approvals/waiting-notice";

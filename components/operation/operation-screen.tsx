@@ -2,7 +2,7 @@
 
 import Link from "next/link";
 import type { ReactNode } from "react";
-import { VERB_WORDS } from "@/lib/operations/wording";
+import { VERB_WORDS } from "@/lib/model/wording";
 import { formatDuration } from "@/lib/util/format";
 import { useOperation } from "../data/queries";
 import { EventTimeline } from "../history/event-timeline";

@@ -1,7 +1,7 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
-import type { OperationView } from "@/lib/operations/view";
-import { describeApproval } from "@/lib/operations/wording";
+import { describeApproval } from "@/lib/model/wording";
+import type { OperationView } from "@/lib/use-cases/operations/view";
 import { Fact } from "../ui/panel";
 import { Moment, Name } from "../ui/text";
 

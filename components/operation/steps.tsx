@@ -2,7 +2,7 @@ import clsx from "clsx";
 import { Check, Circle, Hand, LoaderCircle, type LucideIcon, Minus, X } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Step } from "@/db/types";
-import { stepLabel } from "@/lib/operations/wording";
+import { stepLabel } from "@/lib/model/wording";
 import { formatDuration } from "@/lib/util/format";
 
 const MARKS: Record<Step["status"], { icon: LucideIcon; className: string }> = {

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { Health } from "@/lib/drivers/contract";
+import type { Health } from "@/lib/backends/drivers/contract";
 import { useBackends } from "../data/queries";
 import { Name, Tag } from "../ui/text";
 import { TONE_TEXT } from "../ui/tone";

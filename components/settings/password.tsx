@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { PASSWORD_RULE } from "@/lib/auth/password-rules";
+import { PASSWORD_RULE } from "@/lib/model/password-rules";
 import { useMe } from "../data/me";
 import { useActions } from "../data/session";
 import { useUsers } from "../data/settings-queries";

@@ -1,9 +1,9 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
 import { ROLES, type Role } from "@/db/types";
-import { INVITATION_LIFETIME_DAYS } from "@/lib/auth/link-lifetime";
-import type { Invitation } from "@/lib/people/invitations";
-import type { UserView } from "@/lib/people/users";
+import { INVITATION_LIFETIME_DAYS } from "@/lib/model/link-lifetime";
+import type { Invitation } from "@/lib/use-cases/people/invitations";
+import type { UserView } from "@/lib/use-cases/people/users";
 import { capitalise } from "@/lib/util/format";
 import { withQuery } from "@/lib/util/query";
 import { IfAllowed, useMe } from "../data/me";

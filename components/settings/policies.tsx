@@ -1,8 +1,8 @@
 import { type ReactNode, useState } from "react";
 import { POLICY_NAMES, type PolicyName } from "@/db/types";
-import { POLICIES } from "@/lib/policies/definitions";
-import type { PolicyPreview } from "@/lib/policies/settings";
-import type { WorkspaceView } from "@/lib/settings/workspaces";
+import { POLICIES } from "@/lib/model/policies";
+import type { PolicyPreview } from "@/lib/use-cases/policies/settings";
+import type { WorkspaceView } from "@/lib/use-cases/settings/workspaces";
 import { formatExactDuration, listSome } from "@/lib/util/format";
 import { IfAllowed } from "../data/me";
 import { useActions } from "../data/session";

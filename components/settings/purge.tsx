@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
-import { describePurged } from "@/lib/log/purge-wording";
-import { parseTime } from "@/lib/log/time";
+import { describePurged } from "@/lib/model/purge-wording";
+import { parseTime } from "@/lib/util/time";
 import { IfAllowed } from "../data/me";
 import { useActions } from "../data/session";
 import { ActionDialog } from "../ui/action-dialog";

@@ -1,6 +1,6 @@
 import { Plus } from "lucide-react";
 import type { ReactNode } from "react";
-import type { Permission } from "@/lib/auth/permissions";
+import type { Permission } from "@/lib/model/permissions";
 import { IfAllowed } from "../data/me";
 import type { Action } from "../data/session";
 import { ActionDialog } from "../ui/action-dialog";

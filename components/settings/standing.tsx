@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { type StandingHolder, VERBS, type Verb } from "@/db/types";
-import { describeStanding, OWN_AGENTS_ID } from "@/lib/approvals/wording";
-import { VERB_WORDS } from "@/lib/operations/wording";
+import { describeStanding, OWN_AGENTS_ID } from "@/lib/model/approval-wording";
+import { VERB_WORDS } from "@/lib/model/wording";
 import { capitalise } from "@/lib/util/format";
 import { IfAllowed, useCan } from "../data/me";
 import { useActions } from "../data/session";

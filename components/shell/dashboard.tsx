@@ -3,7 +3,7 @@
 import { QueryClient, QueryClientProvider } from "@tanstack/react-query";
 import { NuqsAdapter } from "nuqs/adapters/next/app";
 import { type ReactNode, useState } from "react";
-import { isCurfewError } from "@/lib/errors";
+import { isCurfewError } from "@/lib/util/errors";
 import { MeProvider } from "../data/me";
 import { type Session, SessionContext } from "../data/session";
 import { useLive } from "../data/use-live";

@@ -1,8 +1,8 @@
 import { Command } from "cmdk";
 import { useRouter } from "next/navigation";
 import { type ReactNode, useState } from "react";
-import { can } from "@/lib/auth/permissions";
-import { VERB_WORDS } from "@/lib/operations/wording";
+import { can } from "@/lib/model/permissions";
+import { VERB_WORDS } from "@/lib/model/wording";
 import { foldCase } from "@/lib/util/fold-case";
 import { AgentStatus } from "../agent/agent-status";
 import { useMe } from "../data/me";

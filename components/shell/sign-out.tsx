@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { isCurfewError } from "@/lib/errors";
+import { isCurfewError } from "@/lib/util/errors";
 import { goToSignIn } from "../data/go-to-sign-in";
 import { useActions } from "../data/session";
 import { useAction } from "../data/use-action";

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { SIGN_IN_PROBLEMS, type SignInProblem } from "@/lib/auth/sign-in-problems";
+import { SIGN_IN_PROBLEMS, type SignInProblem } from "@/lib/model/sign-in-problems";
 import { withQuery } from "@/lib/util/query";
 import { Logo } from "../shell/logo";
 import { buttonClass } from "../ui/button";

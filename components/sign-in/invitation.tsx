@@ -2,8 +2,8 @@
 
 import type { ReactNode } from "react";
 import type { Role } from "@/db/types";
-import { MAX_PASSWORD_LENGTH, MIN_PASSWORD_LENGTH, PASSWORD_RULE } from "@/lib/auth/password-rules";
-import type { SignInProblem } from "@/lib/auth/sign-in-problems";
+import { MAX_PASSWORD_LENGTH, MIN_PASSWORD_LENGTH, PASSWORD_RULE } from "@/lib/model/password-rules";
+import type { SignInProblem } from "@/lib/model/sign-in-problems";
 import { Button } from "../ui/button";
 import { TextField } from "../ui/fields";
 import { Card, ProviderLink } from "./card";

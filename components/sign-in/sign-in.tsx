@@ -1,7 +1,7 @@
 "use client";
 
 import type { ReactNode } from "react";
-import type { SignInProblem } from "@/lib/auth/sign-in-problems";
+import type { SignInProblem } from "@/lib/model/sign-in-problems";
 import { Button } from "../ui/button";
 import { CopyCommand } from "../ui/copy-command";
 import { TextField } from "../ui/fields";

@@ -1,6 +1,6 @@
 import { TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
-import { explain } from "@/lib/errors";
+import { explain } from "@/lib/util/errors";
 import { Button } from "./button";
 import { EmptyState } from "./empty-state";
 

@@ -1,7 +1,7 @@
 import clsx from "clsx";
 import { CircleCheck, CircleX, Info, type LucideIcon, TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
-import { isCurfewError } from "@/lib/errors";
+import { isCurfewError } from "@/lib/util/errors";
 import { TONE_TEXT, TONE_WASH, type Tone } from "./tone";
 
 const ICONS: Partial<Record<Tone, LucideIcon>> = { good: CircleCheck, warn: TriangleAlert, danger: CircleX };

@@ -1,9 +1,9 @@
 import { ChevronRight } from "lucide-react";
 import Link from "next/link";
 import type { ReactNode } from "react";
-import { isUnderWay, needsPerson } from "@/lib/operations/progress";
-import type { BatchAnswer } from "@/lib/operations/request";
-import type { OperationView } from "@/lib/operations/view";
+import { isUnderWay, needsPerson } from "@/lib/model/progress";
+import type { BatchAnswer } from "@/lib/use-cases/operations/request";
+import type { OperationView } from "@/lib/use-cases/operations/view";
 import { plural } from "@/lib/util/format";
 import { WaitingNotice } from "../approvals/waiting-notice";
 import { useOperations } from "../data/queries";

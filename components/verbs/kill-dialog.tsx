@@ -1,6 +1,6 @@
 import { type ReactNode, useState } from "react";
-import type { Activity } from "@/lib/harnesses/activity";
-import { whyUnavailable } from "@/lib/operations/availability";
+import type { Activity } from "@/lib/backends/harnesses/activity";
+import { whyUnavailable } from "@/lib/model/availability";
 import { formatDuration, listSome } from "@/lib/util/format";
 import { useImpact } from "../data/queries";
 import { useDialogs } from "../shell/dialogs";

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
-import type { ContainerClaim } from "@/lib/containers/claims";
-import type { AgentImpact } from "@/lib/operations/impact";
-import { CONTAINERS_UNCHECKED } from "@/lib/operations/wording";
+import type { ContainerClaim } from "@/lib/lifecycle/runs/claims";
+import { CONTAINERS_UNCHECKED } from "@/lib/model/wording";
+import type { AgentImpact } from "@/lib/use-cases/operations/impact";
 import { groupBy, keyBy } from "@/lib/util/collections";
 import { listSome } from "@/lib/util/format";
 import { Choice } from "../ui/fields";

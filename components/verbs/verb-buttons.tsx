@@ -1,10 +1,10 @@
 import { Ellipsis, type LucideIcon, Moon, OctagonX, Pause, Play, Power, Sun } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Verb } from "@/db/types";
-import { hasEnded } from "@/lib/agents/phases";
-import type { AgentView } from "@/lib/agents/view";
-import { whyUnavailable } from "@/lib/operations/availability";
-import { VERB_WORDS } from "@/lib/operations/wording";
+import { whyUnavailable } from "@/lib/model/availability";
+import { hasEnded } from "@/lib/model/phases";
+import { VERB_WORDS } from "@/lib/model/wording";
+import type { AgentView } from "@/lib/use-cases/agents/view";
 import { useCan } from "../data/me";
 import { useDialogs } from "../shell/dialogs";
 import { Button, type ButtonLook } from "../ui/button";

@@ -1,10 +1,10 @@
 import type { UseQueryResult } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
 import type { OperationOptions, Verb } from "@/db/types";
-import { describeNeverSignedIn } from "@/lib/approvals/wording";
-import type { AgentImpact, Impact } from "@/lib/operations/impact";
-import type { BatchView } from "@/lib/operations/view";
-import { VERB_WORDS } from "@/lib/operations/wording";
+import { describeNeverSignedIn } from "@/lib/model/approval-wording";
+import { VERB_WORDS } from "@/lib/model/wording";
+import type { AgentImpact, Impact } from "@/lib/use-cases/operations/impact";
+import type { BatchView } from "@/lib/use-cases/operations/view";
 import { plural } from "@/lib/util/format";
 import { type Action, useActions } from "../data/session";
 import { useAction } from "../data/use-action";

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import * as schema from "@/db/schema";
-import { LEFT_OUT, SNAPSHOT_TABLES } from "@/lib/backup/back-up";
+import { LEFT_OUT, SNAPSHOT_TABLES } from "@/lib/use-cases/backup/back-up";
 import { Curfew } from "../support/curfew";
 import { SLEEPER, sh } from "../support/programs";
 import { ROOT } from "../support/sandbox";

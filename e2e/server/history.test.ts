@@ -2,7 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { gunzipSync } from "node:zlib";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { briefingFrom } from "@/lib/conversations/handoff";
+import { briefingFrom } from "@/lib/lifecycle/runs/handoff";
 import { sumBy } from "@/lib/util/collections";
 import { Curfew } from "../support/curfew";
 import { until } from "../support/processes";

@@ -7,7 +7,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { openDatabase } from "@/db/open";
 import { openApiDocument } from "@/lib/api/openapi";
 import { ROUTES } from "@/lib/api/routes";
-import { SNAPSHOT_TABLES } from "@/lib/backup/back-up";
+import { SNAPSHOT_TABLES } from "@/lib/use-cases/backup/back-up";
 import { Curfew } from "../support/curfew";
 import { ROOT } from "../support/sandbox";
 

@@ -3,7 +3,7 @@ import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/cli
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { VERBS } from "@/db/types";
 import { ROUTES } from "@/lib/api/routes";
-import { requestSchema } from "@/lib/operations/request-input";
+import { requestSchema } from "@/lib/use-cases/operations/request-input";
 import { Curfew } from "../support/curfew";
 import { pidsIn, until } from "../support/processes";
 import { sh } from "../support/programs";

@@ -1,7 +1,7 @@
 import { vi } from "vitest";
-import { createBackends } from "@/lib/drivers/create";
-import { backendsSchema } from "@/lib/drivers/registry";
-import { Harnesses } from "@/lib/harnesses/registry";
+import { createBackends } from "@/lib/backends/drivers/create";
+import { backendsSchema } from "@/lib/backends/drivers/registry";
+import { Harnesses } from "@/lib/backends/harnesses/registry";
 import { newId } from "@/lib/util/ids";
 import { ROOT, Sandbox } from "./sandbox";
 

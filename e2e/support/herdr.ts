@@ -3,7 +3,7 @@ import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { Ajv2020 } from "ajv/dist/2020.js";
-import { ask } from "../../lib/drivers/herdr/client";
+import { ask } from "../../lib/backends/drivers/herdr/client";
 import { pidsIn, until } from "./processes";
 import type { Sandbox } from "./sandbox";
 

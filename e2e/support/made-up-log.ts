@@ -1,4 +1,4 @@
-import { appendEvent } from "../../lib/log/append";
+import { appendEvent } from "../../lib/store/log/append";
 
 const PEOPLE = ["ada", "bo", "chen", "dana", "emre", "fay", "Ødegård"];
 const TASKS = [

@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import { Cgroup } from "../../lib/processes/cgroup";
+import { Cgroup } from "../../lib/backends/processes/cgroup";
 import { ownCgroup, pidsIn, signal, until } from "./processes";
 
 export const ROOT = path.resolve(import.meta.dirname, "../..");

@@ -6,7 +6,7 @@ import { ROOT, Sandbox } from "@/e2e/support/sandbox";
 import { resolveHome } from "@/lib/config/home";
 import { Changes } from "@/lib/runtime/changes";
 import { RightOfWay } from "@/lib/runtime/right-of-way";
-import { Turns } from "@/lib/supervisor/turns";
+import { Turns } from "@/lib/util/keyed-mutex";
 import { once } from "./idempotency";
 
 test("on a disk with no room a new key is refused unwritten, and a call that has acted still gets its answer", async () => {

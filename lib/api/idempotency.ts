@@ -1,14 +1,14 @@
 import { symmetricDecrypt, symmetricEncrypt } from "better-auth/crypto";
 import { eq, lt } from "drizzle-orm";
 import { idempotentCalls } from "@/db/schema";
-import { loadSecret } from "@/lib/auth/better-auth";
-import { CurfewError } from "@/lib/errors";
 import { deleteExpired } from "@/lib/runtime/delete-expired";
 import type { Context, Runtime } from "@/lib/runtime/runtime";
+import { loadSecret } from "@/lib/runtime/sessions/better-auth";
 import { write } from "@/lib/runtime/write";
+import { PURGED_ANSWER, SEPARATOR } from "@/lib/store/idempotent-answers";
 import { unique } from "@/lib/util/collections";
+import { CurfewError } from "@/lib/util/errors";
 import { sha256 } from "@/lib/util/ids";
-import { PURGED_ANSWER, SEPARATOR } from "./idempotent-answers";
 import { errorResponse } from "./respond";
 
 const KEEP_MS = 86_400_000;

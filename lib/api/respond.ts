@@ -1,6 +1,6 @@
 import { isOutage } from "@/db/outage";
-import { type ErrorBody, HTTP_STATUS, isCurfewError, toErrorBody } from "@/lib/errors";
 import type { Runtime } from "@/lib/runtime/runtime";
+import { type ErrorBody, HTTP_STATUS, isCurfewError, toErrorBody } from "@/lib/util/errors";
 
 /** What a caller is told of an error. One that nobody expected also goes to the server's output. */
 export function reportError(runtime: Runtime, err: unknown): ErrorBody {

@@ -1,12 +1,12 @@
 import { Hono, type HonoRequest } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { z } from "zod";
-import { authenticate } from "@/lib/auth/authenticate";
-import { CurfewError } from "@/lib/errors";
-import { LIMITS } from "@/lib/limits";
-import { loggingRefusal } from "@/lib/log/refusals";
 import { type Context, currentRuntime } from "@/lib/runtime/runtime";
+import { authenticate } from "@/lib/use-cases/auth/authenticate";
+import { loggingRefusal } from "@/lib/use-cases/log/refusals";
+import { CurfewError } from "@/lib/util/errors";
 import { formatBytes } from "@/lib/util/format";
+import { LIMITS } from "@/lib/util/limits";
 import { once } from "./idempotency";
 import { errorResponse } from "./respond";
 import type { Route } from "./route";

@@ -1,5 +1,5 @@
-import type { SignIn } from "@/lib/auth/sign-in";
-import { safeDestination } from "@/lib/auth/sign-in-problems";
+import { safeDestination } from "@/lib/model/sign-in-problems";
+import type { SignIn } from "@/lib/use-cases/auth/sign-in";
 import { withQuery } from "@/lib/util/query";
 
 const MAX_FORM_BYTES = 16_384;

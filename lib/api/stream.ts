@@ -1,12 +1,12 @@
-import { authenticate } from "@/lib/auth/authenticate";
-import { authorize } from "@/lib/auth/authorize";
-import { lastSeq } from "@/lib/log/head";
-import { eventsAfter } from "@/lib/log/list";
-import { noticeFor } from "@/lib/notifications/audience";
+import { authorize } from "@/lib/model/authorize";
+import { HEARTBEAT_MS } from "@/lib/model/heartbeat";
+import { TOPICS } from "@/lib/model/topics";
 import type { Context } from "@/lib/runtime/runtime";
-import { TOPICS } from "@/lib/runtime/topics";
+import { lastSeq } from "@/lib/store/log/head";
+import { authenticate } from "@/lib/use-cases/auth/authenticate";
+import { eventsAfter } from "@/lib/use-cases/log/list";
+import { noticeFor } from "@/lib/use-cases/settings/audience";
 import { repeat } from "@/lib/util/repeat";
-import { HEARTBEAT_MS } from "./heartbeat";
 
 const EVENTS_PER_READ = 200;
 

@@ -1,10 +1,10 @@
 import http from "node:http";
 import { text } from "node:stream/consumers";
-import { CLI_USER_AGENT, PID_HEADER } from "@/lib/api/headers";
 import { readClientFile } from "@/lib/config/client-file";
 import { resolveHome } from "@/lib/config/home";
-import { CurfewError, type ErrorBody, errnoOf, messageOf } from "@/lib/errors";
-import type { Me } from "@/lib/people/me";
+import { CLI_USER_AGENT, PID_HEADER } from "@/lib/model/headers";
+import type { Me } from "@/lib/use-cases/people/me";
+import { CurfewError, type ErrorBody, errnoOf, messageOf } from "@/lib/util/errors";
 import { everyPage, type Query, withQuery } from "@/lib/util/query";
 
 const TIMEOUT_MS = 60_000;

@@ -1,4 +1,4 @@
-import type { Impact } from "@/lib/operations/impact";
+import type { Impact } from "@/lib/use-cases/operations/impact";
 import { printImpact } from "./describe";
 import type { CommonFlags } from "./flags";
 import { answer } from "./output";

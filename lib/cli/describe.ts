@@ -1,10 +1,10 @@
 import type { Step } from "@/db/types";
-import { describeNeverSignedIn } from "@/lib/approvals/wording";
-import type { ContainerClaim } from "@/lib/containers/claims";
-import type { AgentImpact, Impact } from "@/lib/operations/impact";
-import { canContinue, currentStep } from "@/lib/operations/progress";
-import type { OperationView } from "@/lib/operations/view";
-import { CONTAINERS_UNCHECKED, CONTINUE_WORDS, stepLabel, VERB_WORDS } from "@/lib/operations/wording";
+import type { ContainerClaim } from "@/lib/lifecycle/runs/claims";
+import { describeNeverSignedIn } from "@/lib/model/approval-wording";
+import { canContinue, currentStep } from "@/lib/model/progress";
+import { CONTAINERS_UNCHECKED, CONTINUE_WORDS, stepLabel, VERB_WORDS } from "@/lib/model/wording";
+import type { AgentImpact, Impact } from "@/lib/use-cases/operations/impact";
+import type { OperationView } from "@/lib/use-cases/operations/view";
 import { sumBy } from "@/lib/util/collections";
 import { formatBytes, listSome, processCount } from "@/lib/util/format";
 import { oneLine } from "@/lib/util/terminal-text";

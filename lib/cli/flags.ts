@@ -2,7 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { type Command, Option } from "commander";
 import type { Kind } from "@/db/types";
-import { CurfewError } from "@/lib/errors";
+import { CurfewError } from "@/lib/util/errors";
 
 export interface CommonFlags {
   json?: boolean;

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { isCurfewError } from "@/lib/errors";
-import { currentStep, isUnderWay, needsPerson } from "@/lib/operations/progress";
-import type { BatchView, OperationView } from "@/lib/operations/view";
-import { stepLabel, WAYS_BACK } from "@/lib/operations/wording";
+import { currentStep, isUnderWay, needsPerson } from "@/lib/model/progress";
+import { stepLabel, WAYS_BACK } from "@/lib/model/wording";
+import type { BatchView, OperationView } from "@/lib/use-cases/operations/view";
+import { isCurfewError } from "@/lib/util/errors";
 import { oneLine } from "@/lib/util/terminal-text";
 import type { Client } from "./client";
 import { printOutcome, printStep } from "./describe";

@@ -1,5 +1,5 @@
 import { Command, CommanderError } from "commander";
-import { type ErrorBody, errnoOf, isCurfewError, messageOf, toErrorBody } from "@/lib/errors";
+import { type ErrorBody, errnoOf, isCurfewError, messageOf, toErrorBody } from "@/lib/util/errors";
 import { capitalise } from "@/lib/util/format";
 import { oneLine } from "@/lib/util/terminal-text";
 import { versionOf } from "@/lib/util/version";

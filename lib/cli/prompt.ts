@@ -1,5 +1,5 @@
 import readline from "node:readline/promises";
-import { CurfewError } from "@/lib/errors";
+import { CurfewError } from "@/lib/util/errors";
 import { type CommonFlags, UsageError } from "./flags";
 import { printable } from "./output";
 

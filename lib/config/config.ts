@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { backendsSchema } from "@/lib/drivers/registry";
-import { descriptionSchema } from "@/lib/harnesses/described";
-import { toolsSchema } from "@/lib/other-tools/registry";
+import { backendsSchema } from "@/lib/backends/drivers/registry";
+import { descriptionSchema } from "@/lib/backends/harnesses/described";
+import { toolsSchema } from "@/lib/backends/other-tools/registry";
 import { duration, lifetime } from "@/lib/util/duration";
 import type { Home } from "./home";
 import { readYamlFile } from "./yaml-file";

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { isNode, LineCounter, parseDocument, visit } from "yaml";
 import type { z } from "zod";
-import { CurfewError, messageOf } from "@/lib/errors";
+import { CurfewError, messageOf } from "@/lib/util/errors";
 
 function textOf(file: string): string {
   if (!fs.existsSync(file)) return "";

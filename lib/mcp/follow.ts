@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { isUnderWay, needsPerson } from "@/lib/operations/progress";
-import type { OperationView } from "@/lib/operations/view";
+import { isUnderWay, needsPerson } from "@/lib/model/progress";
+import type { OperationView } from "@/lib/use-cases/operations/view";
 import type { Query } from "@/lib/util/query";
 
 /** REST, as the caller. Over stdio it is the network, and over HTTP the same routes in the same process. */

@@ -1,11 +1,11 @@
 import { createMcpHandler } from "@modelcontextprotocol/server";
-import { MCP_USER_AGENT } from "@/lib/api/headers";
 import { errorResponse } from "@/lib/api/respond";
 import { api } from "@/lib/api/router";
-import { authenticate } from "@/lib/auth/authenticate";
-import { CurfewError, type ErrorBody } from "@/lib/errors";
-import { LIMITS } from "@/lib/limits";
+import { MCP_USER_AGENT } from "@/lib/model/headers";
 import type { Runtime } from "@/lib/runtime/runtime";
+import { authenticate } from "@/lib/use-cases/auth/authenticate";
+import { CurfewError, type ErrorBody } from "@/lib/util/errors";
+import { LIMITS } from "@/lib/util/limits";
 import { withQuery } from "@/lib/util/query";
 import type { Rest } from "./follow";
 import { createMcpServer } from "./server";

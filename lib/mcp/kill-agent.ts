@@ -1,7 +1,7 @@
 import type { CallToolResult } from "@modelcontextprotocol/server";
-import { type ErrorBody, toErrorBody } from "@/lib/errors";
-import { currentStep, isUnderWay } from "@/lib/operations/progress";
-import type { BatchView, OperationView } from "@/lib/operations/view";
+import { currentStep, isUnderWay } from "@/lib/model/progress";
+import type { BatchView, OperationView } from "@/lib/use-cases/operations/view";
+import { type ErrorBody, toErrorBody } from "@/lib/util/errors";
 import { includesCaller, type Rest, settled } from "./follow";
 
 /** A hint for the command line is of no use to a model that has only these tools. */

@@ -1,10 +1,10 @@
 import { type CallToolResult, McpServer, type ToolAnnotations } from "@modelcontextprotocol/server";
 import { z } from "zod";
 import type { Verb } from "@/db/types";
-import type { AgentPage } from "@/lib/agents/list";
-import type { AgentView } from "@/lib/agents/view";
-import { currentStep } from "@/lib/operations/progress";
-import type { BatchView, OperationPage, OperationView } from "@/lib/operations/view";
+import { currentStep } from "@/lib/model/progress";
+import type { AgentPage } from "@/lib/use-cases/agents/list";
+import type { AgentView } from "@/lib/use-cases/agents/view";
+import type { BatchView, OperationPage, OperationView } from "@/lib/use-cases/operations/view";
 import { includesCaller, type Rest, settled, WAIT_SECONDS } from "./follow";
 import { asJson, forModels, killAgent } from "./kill-agent";
 

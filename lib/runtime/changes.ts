@@ -1,4 +1,4 @@
-import type { Topic } from "./topics";
+import type { Topic } from "@/lib/model/topics";
 export interface Subscriber {
   onChange(topics: Topic[]): void;
   onClose(): void;

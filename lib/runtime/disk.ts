@@ -1,4 +1,4 @@
-import { CurfewError } from "@/lib/errors";
+import { CurfewError } from "@/lib/util/errors";
 import type { Runtime } from "./runtime";
 
 const HINT = "Free some space there. Curfew carries on by itself once there is room.";

@@ -3,24 +3,24 @@ import type { OpenDatabase, ReadOnlyDatabase } from "@/db/database";
 import type { Reserve } from "@/db/reserve";
 import type { AgentRow, UserRow } from "@/db/schema";
 import type { Actor, Channel, Role } from "@/db/types";
-import type { RunRecord } from "@/lib/agents/run-records";
-import type { Auth } from "@/lib/auth/sessions";
-import type { SignInLimits } from "@/lib/auth/sign-in-limits";
+import type { Backends } from "@/lib/backends/drivers/backends";
+import type { Discoveries } from "@/lib/backends/drivers/discoveries";
+import type { Harnesses } from "@/lib/backends/harnesses/registry";
+import type { OtherTool } from "@/lib/backends/other-tools/tool";
 import type { Config } from "@/lib/config/config";
 import type { Home } from "@/lib/config/home";
-import type { Backends } from "@/lib/drivers/backends";
-import type { Discoveries } from "@/lib/drivers/discoveries";
-import type { Harnesses } from "@/lib/harnesses/registry";
-import type { Checkpoints } from "@/lib/log/checkpoints";
-import type { FutileAttempts } from "@/lib/log/futile-attempts";
-import type { LogSearch } from "@/lib/log/search";
-import type { Integrity } from "@/lib/log/verify";
-import type { OtherTool } from "@/lib/other-tools/tool";
-import type { Replicas } from "@/lib/replicas/replicas";
-import type { Turns } from "@/lib/supervisor/turns";
-import type { Vitals } from "@/lib/supervisor/vitals";
+import type { Checkpoints } from "@/lib/store/log/checkpoints";
+import type { FutileAttempts } from "@/lib/store/log/futile-attempts";
+import type { LogSearch } from "@/lib/store/log/search";
+import type { Integrity } from "@/lib/store/log/verify";
+import type { RunRecord } from "@/lib/store/run-records";
+import type { Turns } from "@/lib/util/keyed-mutex";
 import type { Changes } from "./changes";
+import type { Replicas } from "./replicas/replicas";
 import type { RightOfWay } from "./right-of-way";
+import type { Auth } from "./sessions/sessions";
+import type { SignInLimits } from "./sessions/sign-in-limits";
+import type { Vitals } from "./vitals";
 
 /** What the layers below the supervisor may ask of it. */
 export interface SupervisorHandle {

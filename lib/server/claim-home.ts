@@ -2,7 +2,7 @@ import fs from "node:fs";
 import { type Lock, lockFile } from "@/db/lock";
 import { readClientFile } from "@/lib/config/client-file";
 import type { Home } from "@/lib/config/home";
-import { CurfewError, messageOf } from "@/lib/errors";
+import { CurfewError, messageOf } from "@/lib/util/errors";
 
 /** Makes the home if need be, keeps it private, and makes this the only server that uses it. */
 export function claimHome(home: Home): Lock {

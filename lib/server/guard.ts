@@ -1,6 +1,6 @@
 import type { IncomingHttpHeaders } from "node:http";
 import os from "node:os";
-import { CurfewError } from "@/lib/errors";
+import { CurfewError } from "@/lib/util/errors";
 
 export const LOOPBACK_NAMES = ["127.0.0.1", "localhost", "[::1]"];
 

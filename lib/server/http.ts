@@ -1,8 +1,8 @@
 import { once } from "node:events";
 import http from "node:http";
 import type { AddressInfo } from "node:net";
-import { PATH_HEADER, PEER_HEADER } from "@/lib/api/headers";
-import { CurfewError, errnoOf, HTTP_STATUS, messageOf, toErrorBody } from "@/lib/errors";
+import { PATH_HEADER, PEER_HEADER } from "@/lib/model/headers";
+import { CurfewError, errnoOf, HTTP_STATUS, messageOf, toErrorBody } from "@/lib/util/errors";
 import { allowedHostnames, asUrlHost, isWildcard, refusePath, refuseRequest } from "./guard";
 import { contentSecurityPolicy, SECURITY_HEADERS } from "./headers";
 

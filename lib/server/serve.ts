@@ -1,18 +1,18 @@
 import fs from "node:fs";
 import path from "node:path";
 import v8 from "node:v8";
-import { setUpLocalAdmin } from "@/lib/auth/local-admin";
-import { createSignInLink } from "@/lib/auth/sign-in";
 import { loadConfig } from "@/lib/config/config";
 import { resolveHome } from "@/lib/config/home";
-import { endDemo, startDemo } from "@/lib/demo/fleet";
-import { CurfewError } from "@/lib/errors";
 import { shareRuntime } from "@/lib/runtime/runtime";
-import { startRuntime } from "@/lib/runtime/start";
+import { setUpLocalAdmin } from "@/lib/use-cases/auth/local-admin";
+import { createSignInLink } from "@/lib/use-cases/auth/sign-in";
+import { endDemo, startDemo } from "@/lib/use-cases/demo/fleet";
+import { CurfewError } from "@/lib/util/errors";
 import { claimHome } from "./claim-home";
 import { isWildcard } from "./guard";
 import { type Handler, listen } from "./http";
 import { withRest } from "./rest";
+import { startRuntime } from "./start";
 
 export interface ServeOptions {
   host: string;

@@ -1,8 +1,8 @@
 import { desc, eq } from "drizzle-orm";
 import { type AgentRow, agents, events } from "@/db/schema";
-import { appendEvent } from "@/lib/log/append";
 import { type Runtime, SUPERVISOR } from "@/lib/runtime/runtime";
 import { write } from "@/lib/runtime/write";
+import { appendEvent } from "@/lib/store/log/append";
 import { keepOnly } from "@/lib/util/collections";
 
 /** An agent that is seen waiting this soon after a start may have been waiting before it. */

@@ -1,15 +1,20 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { AgentRow } from "@/db/schema";
-import { diskOf, goesWithMachine } from "@/lib/agents/disk";
-import { otherWorkOf } from "@/lib/agents/other-work";
-import { afterFailure, afterSnapshot, describeFailure, describeSnapshot } from "@/lib/agents/snapshot-record";
-import { getAgent, updateAgent } from "@/lib/agents/store";
-import { takeSnapshot } from "@/lib/agents/take-snapshot";
-import { filesBeyondRescue, inSnapshotQueue } from "@/lib/git/disk";
-import { checkWork } from "@/lib/git/work";
-import { appendEvent, type EventType } from "@/lib/log/append";
+import { filesBeyondRescue, inSnapshotQueue } from "@/lib/backends/git/disk";
+import { checkWork } from "@/lib/backends/git/work";
+import { diskOf, goesWithMachine } from "@/lib/lifecycle/runs/disk";
+import { otherWorkOf } from "@/lib/lifecycle/runs/other-work";
+import {
+  afterFailure,
+  afterSnapshot,
+  describeFailure,
+  describeSnapshot,
+} from "@/lib/lifecycle/runs/snapshot-record";
+import { takeSnapshot } from "@/lib/lifecycle/runs/take-snapshot";
 import { type Runtime, systemContext } from "@/lib/runtime/runtime";
 import { write } from "@/lib/runtime/write";
+import { getAgent, updateAgent } from "@/lib/store/agents";
+import { appendEvent, type EventType } from "@/lib/store/log/append";
 
 const ATTEMPTS = 3;
 const RETRY_MS = 1000;

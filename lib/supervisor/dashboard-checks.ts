@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
 import pLimit from "p-limit";
-import { findAdoptable } from "@/lib/agents/adoptable";
-import { diskOf } from "@/lib/agents/disk";
-import { presentAgents } from "@/lib/agents/present";
-import type { Disk } from "@/lib/git/disk";
+import type { Disk } from "@/lib/backends/git/disk";
+import { diskOf } from "@/lib/lifecycle/runs/disk";
+import { presentAgents } from "@/lib/lifecycle/runs/present";
 import type { Runtime } from "@/lib/runtime/runtime";
+import { findAdoptable } from "@/lib/use-cases/agents/adoptable";
 import { keepOnly, keyBy } from "@/lib/util/collections";
 import { bestEffort } from "@/lib/util/wait";
 import { fullPassInterval, Pace } from "./pace";

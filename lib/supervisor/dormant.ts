@@ -1,13 +1,13 @@
 /** Some backends wake or end a stopped agent by themselves. The fleet must not go on calling it paused. */
 
 import type { AgentRow } from "@/db/schema";
-import { driverOf, runOf } from "@/lib/agents/driver";
-import { presentAgents } from "@/lib/agents/present";
-import { endRun, getAgent, updateAgent } from "@/lib/agents/store";
-import { appendEvent } from "@/lib/log/append";
-import { holdingOperation } from "@/lib/operations/store";
+import { driverOf, runOf } from "@/lib/lifecycle/runs/driver";
+import { presentAgents } from "@/lib/lifecycle/runs/present";
 import { type Runtime, systemContext } from "@/lib/runtime/runtime";
 import { write } from "@/lib/runtime/write";
+import { endRun, getAgent, updateAgent } from "@/lib/store/agents";
+import { appendEvent } from "@/lib/store/log/append";
+import { holdingOperation } from "@/lib/store/operations";
 import { groupBy } from "@/lib/util/collections";
 import { newId } from "@/lib/util/ids";
 

@@ -1,18 +1,18 @@
 import { isAnyOf } from "@/db/bulk";
 import { type AgentRow, agents } from "@/db/schema";
-import { changedCliState, recordCliState } from "@/lib/agents/cli-state";
-import { driverOf, runOf } from "@/lib/agents/driver";
-import { isLive } from "@/lib/agents/phases";
-import { presentAgents } from "@/lib/agents/present";
-import { isConversational } from "@/lib/conversations/reach";
-import { clearUnsentText } from "@/lib/conversations/take-back";
-import type { Alive, Observation } from "@/lib/drivers/contract";
-import { DEMO_SILENCE_LIMIT_MS } from "@/lib/limits";
+import type { Alive, Observation } from "@/lib/backends/drivers/contract";
+import { isConversational } from "@/lib/lifecycle/runs/can-be-asked";
+import { changedCliState, recordCliState } from "@/lib/lifecycle/runs/cli-state";
+import { driverOf, runOf } from "@/lib/lifecycle/runs/driver";
+import { presentAgents } from "@/lib/lifecycle/runs/present";
+import { clearUnsentText } from "@/lib/lifecycle/runs/take-back";
+import { isLive } from "@/lib/model/phases";
 import type { Runtime } from "@/lib/runtime/runtime";
+import type { Reading } from "@/lib/runtime/watch";
 import { groupBy } from "@/lib/util/collections";
+import { DEMO_SILENCE_LIMIT_MS } from "@/lib/util/limits";
 import { Pace } from "./pace";
 import { recordConversation, recordExit, recordLeftovers, recordThaw, releaseRun } from "./reconcile";
-import type { Reading } from "./watch";
 
 function reactToLife(runtime: Runtime, agent: AgentRow, observation: Alive): void {
   const { vitals, config, supervisor, harnesses } = runtime;

@@ -1,20 +1,20 @@
 import type { Reader } from "@/db/database";
 import type { AgentRow } from "@/db/schema";
-import { driverOf, runOf } from "@/lib/agents/driver";
-import { markExited } from "@/lib/agents/exit";
-import { readFinalScreen } from "@/lib/agents/final-screen";
-import { isLive } from "@/lib/agents/phases";
-import { getAgent, updateAgent } from "@/lib/agents/store";
-import { betweenKeys } from "@/lib/conversations/ending";
-import { takeBackMessages } from "@/lib/conversations/take-back";
-import type { Gone } from "@/lib/drivers/contract";
-import type { Signal } from "@/lib/harnesses/harness";
-import { appendEvent } from "@/lib/log/append";
-import { storeText } from "@/lib/log/texts";
-import { hasBegunToTerminate } from "@/lib/operations/progress";
-import { holdingOperation } from "@/lib/operations/store";
+import type { Gone } from "@/lib/backends/drivers/contract";
+import type { Signal } from "@/lib/backends/harnesses/harness";
+import { betweenKeys } from "@/lib/lifecycle/requests/ending";
+import { driverOf, runOf } from "@/lib/lifecycle/runs/driver";
+import { markExited } from "@/lib/lifecycle/runs/exit";
+import { readFinalScreen } from "@/lib/lifecycle/runs/final-screen";
+import { takeBackMessages } from "@/lib/lifecycle/runs/take-back";
+import { isLive } from "@/lib/model/phases";
+import { hasBegunToTerminate } from "@/lib/model/progress";
 import { type Runtime, systemContext } from "@/lib/runtime/runtime";
 import { write } from "@/lib/runtime/write";
+import { getAgent, updateAgent } from "@/lib/store/agents";
+import { appendEvent } from "@/lib/store/log/append";
+import { storeText } from "@/lib/store/log/texts";
+import { holdingOperation } from "@/lib/store/operations";
 
 // An observation is old by the time it is acted on, so each of these reads the agent again.
 

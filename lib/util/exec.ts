@@ -1,5 +1,5 @@
 import { execFile } from "node:child_process";
-import { errnoOf } from "@/lib/errors";
+import { errnoOf } from "./errors";
 
 export interface ExecOptions {
   timeoutMs: number;

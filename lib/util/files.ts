@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
-import { errnoOf } from "@/lib/errors";
+import { errnoOf } from "./errors";
 
 export function readIfPresent(file: string): string | null {
   try {

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { CurfewError } from "@/lib/errors";
+import { CurfewError } from "./errors";
 
 export function parseInput<Schema extends z.ZodType>(schema: Schema, input: unknown): z.output<Schema> {
   const result = schema.safeParse(input);

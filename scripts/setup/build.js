@@ -19,7 +19,7 @@ async function buildPrograms() {
   fs.rmSync(path.join(root, "dist"), { recursive: true, force: true });
   await build({
     absWorkingDir: root,
-    entryPoints: { cli: "lib/cli/main.ts", "demo-agent": "lib/demo/agent.ts" },
+    entryPoints: { cli: "lib/cli/main.ts", "demo-agent": "lib/use-cases/demo/agent.ts" },
     outdir: "dist",
     bundle: true,
     // Keeps the server out of what a quick command has to load.
@@ -35,11 +35,11 @@ async function buildPrograms() {
   // What is copied to a host over SSH: single files, without the commands that need a server's packages.
   await build({
     absWorkingDir: root,
-    entryPoints: { helper: "lib/drivers/ssh/helper.ts", cli: "lib/cli/main.ts" },
+    entryPoints: { helper: "lib/backends/drivers/ssh/helper.ts", cli: "lib/cli/main.ts" },
     outdir: "dist/host",
     bundle: true,
     minify: true,
-    external: ["@/lib/server/*", "@/lib/backup/*", "@/lib/config/config", "open"],
+    external: ["@/lib/server/*", "@/lib/use-cases/backup/*", "@/lib/config/config", "open"],
     banner: REQUIRE,
     platform: "node",
     target: "node20",

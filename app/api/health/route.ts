@@ -1,7 +1,7 @@
 import { errorResponse } from "@/lib/api/respond";
-import { CurfewError } from "@/lib/errors";
-import { lastSeq } from "@/lib/log/head";
 import { currentRuntime } from "@/lib/runtime/runtime";
+import { lastSeq } from "@/lib/store/log/head";
+import { CurfewError } from "@/lib/util/errors";
 
 export const dynamic = "force-dynamic";
 

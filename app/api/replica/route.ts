@@ -1,4 +1,4 @@
-import { answerReplica } from "@/lib/replicas/answer";
+import { answerReplica } from "@/lib/api/replica";
 import { currentRuntime } from "@/lib/runtime/runtime";
 
 export const dynamic = "force-dynamic";

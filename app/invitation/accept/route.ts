@@ -1,6 +1,6 @@
 import { readForm, seeOther, signInResponse } from "@/lib/api/sign-in-response";
-import { acceptInvitation } from "@/lib/people/invitations";
 import { currentRuntime } from "@/lib/runtime/runtime";
+import { acceptInvitation } from "@/lib/use-cases/people/invitations";
 import { withQuery } from "@/lib/util/query";
 
 export async function POST(request: Request): Promise<Response> {

@@ -1,6 +1,6 @@
 import { seeOther, signInResponse } from "@/lib/api/sign-in-response";
-import { signInWithLink } from "@/lib/auth/sign-in";
 import { currentRuntime } from "@/lib/runtime/runtime";
+import { signInWithLink } from "@/lib/use-cases/auth/sign-in";
 
 export async function GET(request: Request): Promise<Response> {
   const token = new URL(request.url).searchParams.get("token") ?? "";

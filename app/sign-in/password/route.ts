@@ -1,6 +1,6 @@
 import { readForm, signInResponse } from "@/lib/api/sign-in-response";
-import { signInWithPassword } from "@/lib/auth/sign-in";
 import { currentRuntime } from "@/lib/runtime/runtime";
+import { signInWithPassword } from "@/lib/use-cases/auth/sign-in";
 
 export async function POST(request: Request): Promise<Response> {
   const form = await readForm(request);

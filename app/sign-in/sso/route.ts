@@ -1,5 +1,5 @@
 import { seeOther, signInResponse } from "@/lib/api/sign-in-response";
-import { safeDestination } from "@/lib/auth/sign-in-problems";
+import { safeDestination } from "@/lib/model/sign-in-problems";
 import { currentRuntime } from "@/lib/runtime/runtime";
 
 export async function GET(request: Request): Promise<Response> {

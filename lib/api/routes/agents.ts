@@ -1,10 +1,11 @@
 import { z } from "zod";
-import { adoptAgents, adoptSchema } from "@/lib/agents/adopt";
-import { listAdoptable } from "@/lib/agents/adoptable";
-import { listBackends } from "@/lib/agents/backends";
-import { readAgentProcesses, readAgentScreen, readAgentWork } from "@/lib/agents/inspect";
-import { agentListSchema, findAgent, findSchema, listAgents, scopeSchema } from "@/lib/agents/list";
-import { reportSchema, reportState } from "@/lib/agents/report";
+import { adoptAgents, adoptSchema } from "@/lib/use-cases/agents/adopt";
+import { listAdoptable } from "@/lib/use-cases/agents/adoptable";
+import { listBackends } from "@/lib/use-cases/agents/backends";
+import { readAgentProcesses, readAgentScreen, readAgentWork } from "@/lib/use-cases/agents/inspect";
+import { agentListSchema, findAgent, findSchema, listAgents, scopeSchema } from "@/lib/use-cases/agents/list";
+import { pressKey, pressSchema } from "@/lib/use-cases/agents/press-key";
+import { reportSchema, reportState } from "@/lib/use-cases/agents/report";
 import {
   branchSchema,
   rescuePatch,
@@ -12,18 +13,17 @@ import {
   restartFromRescue,
   restartSchema,
   showRescue,
-} from "@/lib/agents/rescue";
-import { spawnAgent } from "@/lib/agents/spawn";
-import { spawnSchema } from "@/lib/agents/spawn-input";
-import { pressKey, pressSchema } from "@/lib/conversations/press-key";
+} from "@/lib/use-cases/agents/rescue";
+import { spawnAgent } from "@/lib/use-cases/agents/spawn";
+import { spawnSchema } from "@/lib/use-cases/agents/spawn-input";
 import {
   listMessages,
   messageListSchema,
   tellAgents,
   tellSchema,
   withdrawMessage,
-} from "@/lib/conversations/tell";
-import { startDemo } from "@/lib/demo/fleet";
+} from "@/lib/use-cases/agents/tell";
+import { startDemo } from "@/lib/use-cases/demo/fleet";
 import { download, type Route, route } from "../route";
 import { agent, agentPage, diff, messagePage, oneAgent, spawned, work } from "../shapes/agents";
 import { maybeText, next, process, texts } from "../shapes/common";

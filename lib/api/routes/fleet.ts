@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { pauseAll, pauseAllSchema, unpauseAll, unpauseAllSchema } from "@/lib/fleet/pause-all";
-import { fleetPreviewSchema, previewFleet } from "@/lib/fleet/preview";
-import { showFleetGate } from "@/lib/fleet/show";
-import { stopAll, stopAllSchema } from "@/lib/fleet/stop-all";
+import { pauseAll, pauseAllSchema, unpauseAll, unpauseAllSchema } from "@/lib/use-cases/fleet/pause-all";
+import { fleetPreviewSchema, previewFleet } from "@/lib/use-cases/fleet/preview";
+import { showFleetGate } from "@/lib/use-cases/fleet/show";
+import { stopAll, stopAllSchema } from "@/lib/use-cases/fleet/stop-all";
 import { type Route, route } from "../route";
 import { gate } from "../shapes/agents";
 import { batch, impact } from "../shapes/operations";

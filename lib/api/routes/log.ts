@@ -1,11 +1,11 @@
 import { z } from "zod";
 import { OUTCOMES } from "@/db/types";
-import { lastIntegrityCheck, verifyLog } from "@/lib/log/check";
-import { exportLog, exportSchema } from "@/lib/log/export";
-import { eventListSchema, listEvents } from "@/lib/log/list";
-import { logOverview, overviewSchema } from "@/lib/log/overview";
-import { purgeSchema, purgeTexts } from "@/lib/log/purge";
-import { showText } from "@/lib/log/show-text";
+import { exportLog, exportSchema } from "@/lib/use-cases/log/export";
+import { eventListSchema, listEvents } from "@/lib/use-cases/log/list";
+import { logOverview, overviewSchema } from "@/lib/use-cases/log/overview";
+import { purgeSchema, purgeTexts } from "@/lib/use-cases/log/purge";
+import { showText } from "@/lib/use-cases/log/show-text";
+import { lastIntegrityCheck, verifyLog } from "@/lib/use-cases/log/verify";
 import { download, type Route, route } from "../route";
 import { actor, channel, maybeText, next, texts, time, verb } from "../shapes/common";
 import { openEventStream } from "../stream";

@@ -1,6 +1,5 @@
 import { z } from "zod";
-import { scopeSchema } from "@/lib/agents/list";
-import { requestImpact } from "@/lib/approvals/impact";
+import { scopeSchema } from "@/lib/use-cases/agents/list";
 import {
   approveRequest,
   cancelRequest,
@@ -8,13 +7,14 @@ import {
   overrideSchema,
   rejectRequest,
   reviewSchema,
-} from "@/lib/approvals/review";
-import { listRequests, requestListSchema, showRequest } from "@/lib/approvals/view";
-import { previewImpact } from "@/lib/operations/impact";
-import { requestOperations } from "@/lib/operations/request";
-import { requestSchema } from "@/lib/operations/request-input";
-import { cancelOperation, continueOperation } from "@/lib/operations/settle";
-import { listOperations, operationListSchema, showOperation } from "@/lib/operations/view";
+} from "@/lib/use-cases/approvals/review";
+import { listRequests, requestListSchema, showRequest } from "@/lib/use-cases/approvals/view";
+import { previewImpact } from "@/lib/use-cases/operations/impact";
+import { requestOperations } from "@/lib/use-cases/operations/request";
+import { requestImpact } from "@/lib/use-cases/operations/request-impact";
+import { requestSchema } from "@/lib/use-cases/operations/request-input";
+import { cancelOperation, continueOperation } from "@/lib/use-cases/operations/settle";
+import { listOperations, operationListSchema, showOperation } from "@/lib/use-cases/operations/view";
 import { parseInput, queryFlag, reasonSchema } from "@/lib/util/parse";
 import { type Route, route } from "../route";
 import { next, texts, verb } from "../shapes/common";

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { createSignInLink } from "@/lib/auth/sign-in";
-import { inviteAgain } from "@/lib/people/invitations";
-import { showCaller } from "@/lib/people/me";
-import { createToken, createTokenSchema, listTokens, revokeToken } from "@/lib/people/tokens";
+import { createSignInLink } from "@/lib/use-cases/auth/sign-in";
+import { inviteAgain } from "@/lib/use-cases/people/invitations";
+import { showCaller } from "@/lib/use-cases/people/me";
+import { createToken, createTokenSchema, listTokens, revokeToken } from "@/lib/use-cases/people/tokens";
 import {
   addUser,
   addUserSchema,
@@ -10,7 +10,7 @@ import {
   changeUserSchema,
   listUsers,
   removeUser,
-} from "@/lib/people/users";
+} from "@/lib/use-cases/people/users";
 import { reasonSchema } from "@/lib/util/parse";
 import { type Route, route } from "../route";
 import { actor, next } from "../shapes/common";

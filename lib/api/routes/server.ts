@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { authorize } from "@/lib/auth/authorize";
-import { backUp } from "@/lib/backup/back-up";
+import { authorize } from "@/lib/model/authorize";
+import { backUp } from "@/lib/use-cases/backup/back-up";
 import { openApiDocument } from "../openapi";
 import { download, type Route, route } from "../route";
 

@@ -1,16 +1,35 @@
 import { z } from "zod";
-import { ownAgentsSchema, setOwnAgentsSwitch, showOwnAgentsSwitch } from "@/lib/approvals/own-agents";
-import { grantStanding, listStanding, revokeStanding, standingSchema } from "@/lib/approvals/standing";
+import {
+  ownAgentsSchema,
+  setOwnAgentsSwitch,
+  showOwnAgentsSwitch,
+} from "@/lib/use-cases/approvals/own-agents";
+import {
+  grantStanding,
+  listStanding,
+  revokeStanding,
+  standingSchema,
+} from "@/lib/use-cases/approvals/standing";
+import {
+  policyPreviewSchema,
+  policySchema,
+  previewPolicy,
+  setPolicy,
+} from "@/lib/use-cases/policies/settings";
+import {
+  listTemplates,
+  removeTemplate,
+  saveTemplate,
+  templateSchema,
+} from "@/lib/use-cases/settings/templates";
 import {
   addWebhook,
   listWebhooks,
   removeWebhook,
   testWebhook,
   webhookSchema,
-} from "@/lib/notifications/webhooks";
-import { policyPreviewSchema, policySchema, previewPolicy, setPolicy } from "@/lib/policies/settings";
-import { listTemplates, removeTemplate, saveTemplate, templateSchema } from "@/lib/settings/templates";
-import { listWorkspaces, saveWorkspace, workspaceSchema } from "@/lib/settings/workspaces";
+} from "@/lib/use-cases/settings/webhooks";
+import { listWorkspaces, saveWorkspace, workspaceSchema } from "@/lib/use-cases/settings/workspaces";
 import { type Route, route } from "../route";
 import { maybeText, next, texts } from "../shapes/common";
 import { policies, standingApproval, template, webhook, workspace } from "../shapes/settings";

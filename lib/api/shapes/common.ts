@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { CHANNELS, VERBS } from "@/db/types";
-import { type ErrorCode, HTTP_STATUS } from "@/lib/errors";
+import { type ErrorCode, HTTP_STATUS } from "@/lib/util/errors";
 
 // What REST answers. Shapes may gain fields, and enums may gain values.
 

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import type { Adoptable } from "@/lib/agents/forgotten";
-import type { AgentPage } from "@/lib/agents/list";
-import { CurfewError } from "@/lib/errors";
+import type { Adoptable } from "@/lib/use-cases/agents/forgotten";
+import type { AgentPage } from "@/lib/use-cases/agents/list";
+import { CurfewError } from "@/lib/util/errors";
 import { shellJoin } from "@/lib/util/shell";
 import { oneLine } from "@/lib/util/terminal-text";
 import { Client } from "../client";

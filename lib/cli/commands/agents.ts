@@ -1,12 +1,12 @@
 import { spawnSync } from "node:child_process";
 import type { Command } from "commander";
 import type { Gate } from "@/db/types";
-import type { ScreenView } from "@/lib/agents/inspect";
-import { isMeasured } from "@/lib/agents/measured";
-import { statusOf } from "@/lib/agents/status";
-import type { AgentView } from "@/lib/agents/view";
-import { CurfewError, isCurfewError } from "@/lib/errors";
-import type { EventPage } from "@/lib/log/list";
+import { isMeasured } from "@/lib/model/measured";
+import { statusOf } from "@/lib/model/status";
+import type { ScreenView } from "@/lib/use-cases/agents/inspect";
+import type { AgentView } from "@/lib/use-cases/agents/view";
+import type { EventPage } from "@/lib/use-cases/log/list";
+import { CurfewError, isCurfewError } from "@/lib/util/errors";
 import { describeExit, formatAge, formatBytes, processCount } from "@/lib/util/format";
 import { shellJoin } from "@/lib/util/shell";
 import { oneLine } from "@/lib/util/terminal-text";

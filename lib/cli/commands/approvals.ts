@@ -1,9 +1,9 @@
 import type { Command } from "commander";
-import { extrasOf } from "@/lib/approvals/extras";
-import type { RequestView } from "@/lib/approvals/view";
-import { describeAsk, describeNeverSignedIn, ESCALATION_WORDS } from "@/lib/approvals/wording";
-import { CurfewError } from "@/lib/errors";
-import type { Impact } from "@/lib/operations/impact";
+import { describeAsk, describeNeverSignedIn, ESCALATION_WORDS } from "@/lib/model/approval-wording";
+import { extrasOf } from "@/lib/model/request-extras";
+import type { RequestView } from "@/lib/use-cases/approvals/view";
+import type { Impact } from "@/lib/use-cases/operations/impact";
+import { CurfewError } from "@/lib/util/errors";
 import { capitalise, formatAge } from "@/lib/util/format";
 import { oneLine } from "@/lib/util/terminal-text";
 import { Client } from "../client";

@@ -1,10 +1,10 @@
 import fs from "node:fs";
 import { pipeline } from "node:stream/promises";
 import type { Command } from "commander";
-import type { Restored } from "@/lib/backup/restore";
 import { resolveHome } from "@/lib/config/home";
-import { CurfewError, messageOf } from "@/lib/errors";
-import type { Integrity } from "@/lib/log/verify";
+import type { Integrity } from "@/lib/store/log/verify";
+import type { Restored } from "@/lib/use-cases/backup/restore";
+import { CurfewError, messageOf } from "@/lib/util/errors";
 import { isDirectory } from "@/lib/util/files";
 import { formatBytes, plural } from "@/lib/util/format";
 import { Client } from "../client";
@@ -54,7 +54,7 @@ function describeLog({ integrity, integrityAtBackup, unchecked }: Restored): str
 
 async function restore(file: string, packageRoot: string, flags: CommonFlags): Promise<void> {
   const [{ restoreBackup }, { loadConfig }, { claimHome }] = await Promise.all([
-    import("@/lib/backup/restore"),
+    import("@/lib/use-cases/backup/restore"),
     import("@/lib/config/config"),
     import("@/lib/server/claim-home"),
   ]);

@@ -1,9 +1,9 @@
 import fs from "node:fs";
 import type { Command } from "commander";
-import type { BackendPage } from "@/lib/agents/backends";
 import { resolveHome } from "@/lib/config/home";
-import { explain } from "@/lib/errors";
-import type { Integrity } from "@/lib/log/verify";
+import type { Integrity } from "@/lib/store/log/verify";
+import type { BackendPage } from "@/lib/use-cases/agents/backends";
+import { explain } from "@/lib/util/errors";
 import { exec } from "@/lib/util/exec";
 import { formatBytes, plural } from "@/lib/util/format";
 import { Client } from "../client";

@@ -1,10 +1,10 @@
 import { pipeline } from "node:stream/promises";
 import { type Command, Option } from "commander";
-import type { EventPage } from "@/lib/log/list";
-import type { Purged } from "@/lib/log/purge-wording";
-import { describePurged } from "@/lib/log/purge-wording";
-import type { Integrity } from "@/lib/log/verify";
-import { LOG_VIEWS } from "@/lib/log/views";
+import { LOG_VIEWS } from "@/lib/model/log-views";
+import type { Purged } from "@/lib/model/purge-wording";
+import { describePurged } from "@/lib/model/purge-wording";
+import type { Integrity } from "@/lib/store/log/verify";
+import type { EventPage } from "@/lib/use-cases/log/list";
 import { plural } from "@/lib/util/format";
 import { type Query, withQuery } from "@/lib/util/query";
 import { Client } from "../client";

@@ -9,6 +9,6 @@ export function addMcpCommand(program: Command, version: string): void {
   )
     .description("serve Curfew's tools to an MCP client, over standard input and output")
     .action(async (flags: CommonFlags) =>
-      (await import("@/lib/mcp/stdio")).serveMcpOnStdio(version, (await scopeOf(flags)).workspace),
+      (await import("../mcp-stdio")).serveMcpOnStdio(version, (await scopeOf(flags)).workspace),
     );
 }

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import type { Blocker } from "@/db/types";
-import { currentStep } from "@/lib/operations/progress";
-import type { OperationView } from "@/lib/operations/view";
+import { currentStep } from "@/lib/model/progress";
+import type { OperationView } from "@/lib/use-cases/operations/view";
 import { oneLine } from "@/lib/util/terminal-text";
 import { Client } from "../client";
 import { printOutcome, printStep } from "../describe";

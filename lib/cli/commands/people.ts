@@ -1,10 +1,10 @@
 import { type Command, Option } from "commander";
 import type { TemplateRow } from "@/db/schema";
 import { ROLES } from "@/db/types";
-import { INVITATION_LIFETIME_DAYS } from "@/lib/auth/link-lifetime";
-import type { Invitation } from "@/lib/people/invitations";
-import type { TokenView } from "@/lib/people/tokens";
-import type { UserView } from "@/lib/people/users";
+import { INVITATION_LIFETIME_DAYS } from "@/lib/model/link-lifetime";
+import type { Invitation } from "@/lib/use-cases/people/invitations";
+import type { TokenView } from "@/lib/use-cases/people/tokens";
+import type { UserView } from "@/lib/use-cases/people/users";
 import { Client } from "../client";
 import { type CommonFlags, refuseDryRun, UsageError, withCommonFlags, withExamples } from "../flags";
 import { answer, bold, formatTime, print, printTable } from "../output";

@@ -1,8 +1,8 @@
 import { pipeline } from "node:stream/promises";
 import { type Command, Option } from "commander";
-import type { RescueView } from "@/lib/agents/rescue";
-import type { AgentView } from "@/lib/agents/view";
-import { CurfewError, errnoOf } from "@/lib/errors";
+import type { RescueView } from "@/lib/use-cases/agents/rescue";
+import type { AgentView } from "@/lib/use-cases/agents/view";
+import { CurfewError, errnoOf } from "@/lib/util/errors";
 import { plural } from "@/lib/util/format";
 import { shellQuote } from "@/lib/util/shell";
 import { escapeControls, oneLine, settleOutput, withoutColour } from "@/lib/util/terminal-text";

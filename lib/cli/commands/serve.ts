@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { LINK_LIFETIME_MINUTES } from "@/lib/auth/link-lifetime";
-import { messageOf } from "@/lib/errors";
+import { LINK_LIFETIME_MINUTES } from "@/lib/model/link-lifetime";
+import { messageOf } from "@/lib/util/errors";
 import { Client } from "../client";
 import { type CommonFlags, refuseDryRun, withCommonFlags } from "../flags";
 import { answer, bold, dim, print, printJson } from "../output";

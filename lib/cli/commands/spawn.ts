@@ -1,6 +1,6 @@
 import path from "node:path";
 import type { Command } from "commander";
-import type { AgentView } from "@/lib/agents/view";
+import type { AgentView } from "@/lib/use-cases/agents/view";
 import { oneLine } from "@/lib/util/terminal-text";
 import { Client } from "../client";
 import { type CommonFlags, callerEnvironment, scopeOf, UsageError, withCommonFlags } from "../flags";

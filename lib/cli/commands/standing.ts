@@ -1,7 +1,7 @@
 import { Argument, type Command } from "commander";
-import type { OwnAgentsSwitch } from "@/lib/approvals/own-agents";
-import type { StandingView } from "@/lib/approvals/standing";
-import { describeStanding } from "@/lib/approvals/wording";
+import { describeStanding } from "@/lib/model/approval-wording";
+import type { OwnAgentsSwitch } from "@/lib/use-cases/approvals/own-agents";
+import type { StandingView } from "@/lib/use-cases/approvals/standing";
 import { Client } from "../client";
 import { type CommonFlags, refuseDryRun, withCommonFlags, withExamples } from "../flags";
 import { answer, formatTime, print, printTable } from "../output";

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Command, Option } from "commander";
-import type { AgentView } from "@/lib/agents/view";
-import type { MessagePage, MessageView } from "@/lib/conversations/tell";
+import type { MessagePage, MessageView } from "@/lib/use-cases/agents/tell";
+import type { AgentView } from "@/lib/use-cases/agents/view";
 import { oneLine } from "@/lib/util/terminal-text";
 import { Client } from "../client";
 import { type CommonFlags, scopeOf, UsageError, withCommonFlags } from "../flags";

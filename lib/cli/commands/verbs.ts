@@ -1,8 +1,8 @@
 import { type Command, Option } from "commander";
 import type { Verb } from "@/db/types";
-import { issuesAmong } from "@/lib/agents/issues";
-import type { Impact } from "@/lib/operations/impact";
-import type { BatchView } from "@/lib/operations/view";
+import { issuesAmong } from "@/lib/model/issues";
+import type { Impact } from "@/lib/use-cases/operations/impact";
+import type { BatchView } from "@/lib/use-cases/operations/view";
 import { Client } from "../client";
 import { confirmImpact, printPreview } from "../confirm";
 import { type CommonFlags, scopeOf, UsageError, withCommonFlags } from "../flags";

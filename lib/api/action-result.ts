@@ -1,4 +1,0 @@
-import type { ErrorBody } from "@/lib/errors";
-
-/** Next.js hides the message of an error that a server action throws, so actions return theirs. */
-export type ActionResult<Data> = { data: Data } | { error: ErrorBody };

@@ -1,0 +1,51 @@
+import v8 from "node:v8";
+import { isUnreachable } from "@/lib/backends/drivers/unreachable";
+import { branchOf, diffOf, keeps, patchOf } from "@/lib/lifecycle/runs/snapshot";
+import { type Request as Asked, type Reply, STREAM_HEADER } from "@/lib/runtime/replicas/owner-call";
+import type { Context, Runtime } from "@/lib/runtime/runtime";
+import { launchesOf, vitalsOf } from "@/lib/supervisor/mirror";
+import { letGo, take } from "@/lib/use-cases/agents/adopt";
+import { adoptableOn } from "@/lib/use-cases/agents/adoptable";
+import { healthOf } from "@/lib/use-cases/agents/backends";
+import { processesOf, screenOf, workOf } from "@/lib/use-cases/agents/inspect";
+import { press } from "@/lib/use-cases/agents/press-key";
+import { hear } from "@/lib/use-cases/agents/report";
+import { restart } from "@/lib/use-cases/agents/rescue";
+import { start } from "@/lib/use-cases/agents/spawn";
+import { requireListener } from "@/lib/use-cases/agents/tell";
+import { examine } from "@/lib/use-cases/operations/examine";
+import { wayBackCheck } from "@/lib/use-cases/operations/request";
+import { restCheck } from "@/lib/use-cases/policies/assess";
+import { CurfewError } from "@/lib/util/errors";
+import { errorResponse, reportError } from "./respond";
+
+const CALLS: { name: string; here(ctx: Context, ...args: never[]): Promise<unknown> }[] = [
+  ...[start, take, letGo, adoptableOn, healthOf, screenOf, processesOf, workOf, hear, press, requireListener],
+  ...[diffOf, patchOf, branchOf, keeps, restart, examine, wayBackCheck, restCheck, vitalsOf, launchesOf],
+];
+
+/** Answers another replica. Its key comes from the database, so it could already write whatever it liked. */
+export async function answerReplica(runtime: Runtime, request: Request): Promise<Response> {
+  if (!runtime.replicas.accepts(request.headers.get("authorization")?.replace(/^Bearer /, "") ?? ""))
+    return errorResponse(
+      runtime,
+      new CurfewError("UNAUTHENTICATED", "This is only for other replicas.", "Use /api/v1."),
+    );
+  const { name, caller, args }: Asked = v8.deserialize(Buffer.from(await request.arrayBuffer()));
+  let reply: Reply;
+  try {
+    const call = CALLS.find((known) => known.name === name);
+    if (!call)
+      throw new CurfewError(
+        "UNAVAILABLE",
+        "The replica that owns its backend is another version.",
+        "Finish the upgrade.",
+      );
+    const result = await call.here({ ...caller, runtime }, ...(args as never[]));
+    if (result instanceof ReadableStream) return new Response(result, { headers: { [STREAM_HEADER]: "1" } });
+    reply = { result };
+  } catch (error) {
+    reply = { error: { ...reportError(runtime, error), isUnreachable: isUnreachable(error) } };
+  }
+  return new Response(new Uint8Array(v8.serialize(reply)));
+}

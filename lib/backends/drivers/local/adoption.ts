@@ -1,0 +1,80 @@
+import path from "node:path";
+import type { Claim } from "@/lib/backends/processes/claim";
+import { looksLikeHost } from "@/lib/backends/processes/hosts";
+import { commandLineOf } from "@/lib/backends/processes/inspector";
+import { commandsIn, isInteractiveShell, showsTypedLoop } from "@/lib/backends/processes/shells";
+import { idOf, type KnownClis, type ProcessId, type ProcessInfo } from "@/lib/backends/processes/types";
+import type { Adoption, Candidate } from "../contract";
+import { type FoundAgent, isBareShell } from "./finding";
+import { launchDirectoryOf, relaunchOf } from "./relaunch";
+
+export const TYPED_LOOP = "It is a loop in a shell, which cannot be rebuilt from its processes.";
+
+export interface Setting {
+  clis: KnownClis;
+  /** What its terminal shows and has shown, where that can be read. */
+  screen: string | null;
+  leader: ProcessInfo;
+  host: ProcessId | null;
+}
+
+/** It may be a loop's wait between two rounds, and only its terminal can say of what. */
+export function isWaitingAtPrompt({ main, shell, cliCommand }: FoundAgent): boolean {
+  return shell !== null && !cliCommand && main.name === "sleep";
+}
+
+/** No process holds the text of a line that was typed at a shell. */
+function loopOf(found: FoundAgent, { clis, screen }: Pick<Setting, "clis" | "screen">): Claim["loop"] {
+  const { roots, main, shell } = found;
+  if (!shell || isBareShell(found)) return undefined;
+  // The second word is what an interpreter was given, and a title may hold several.
+  const programs = roots
+    .flatMap(({ pid }) => commandLineOf(pid).slice(0, 2))
+    .map((word) => path.basename(word.split(" ")[0] ?? ""));
+  if (screen && programs.some((program) => showsTypedLoop(screen, program))) return "shown";
+  return isWaitingAtPrompt(found) || clis.isOneOff(found.cliCommand ?? commandLineOf(main.pid))
+    ? "possible"
+    : undefined;
+}
+
+export function describeFound(
+  found: FoundAgent,
+  { clis, screen }: Pick<Setting, "clis" | "screen">,
+): Pick<Candidate, "command" | "cliCommand" | "directory"> {
+  const isLoop = screen && !found.cliCommand && loopOf(found, { clis, screen }) === "shown";
+  const typed = isLoop ? commandsIn(screen).findLast(clis.isAgentCli) : undefined;
+  return {
+    command: typed ?? commandLineOf(found.main.pid),
+    cliCommand: found.cliCommand,
+    directory: launchDirectoryOf(found.cli ?? found.main),
+  };
+}
+
+function obstacleTo(found: FoundAgent, { loop }: Claim): string | null {
+  if (isBareShell(found))
+    return "Its pane was at a shell prompt when it was adopted, so there is no command to run.";
+  if (loop === "shown" || isInteractiveShell(commandLineOf(found.main.pid))) return TYPED_LOOP;
+  return found.roots.length > 1
+    ? "It is a shell pipeline, which cannot be rebuilt from its processes."
+    : null;
+}
+
+export type LocalAdoption = Omit<Adoption, "handle"> & { claim: Claim };
+
+export function adoptionOf(found: FoundAgent, setting: Setting): LocalAdoption {
+  const { roots, main, cli, shell } = found;
+  const claim: Claim = {
+    main: idOf(main),
+    leader: idOf(setting.leader),
+    roots: roots.map(idOf),
+    helpers: [],
+    shell: shell && idOf(shell),
+    loop: loopOf(found, setting),
+    looksLikeHost: looksLikeHost(main),
+    host: setting.host,
+    cgroup: null,
+    adopted: true,
+  };
+  const { launch, obstacle } = relaunchOf(main, cli);
+  return { claim, launch, obstacle: obstacleTo(found, claim) ?? obstacle };
+}

@@ -1,0 +1,104 @@
+import path from "node:path";
+import { type Course, follow, startCourse } from "@/lib/backends/processes/course";
+import { inspector } from "@/lib/backends/processes/inspector";
+import { MARKER_VARIABLE } from "@/lib/backends/processes/marks";
+import { isProtected } from "@/lib/backends/processes/signal";
+import { type ProcessTable, scanProcesses } from "@/lib/backends/processes/table";
+import { keyOf, type ProcessInfo } from "@/lib/backends/processes/types";
+import { sha256 } from "@/lib/util/ids";
+import type { Candidate } from "../contract";
+import { adoptionOf, describeFound, type LocalAdoption, TYPED_LOOP } from "../local/adoption";
+import { agentsAmong, type FoundAgent } from "../local/finding";
+import type { LocalOptions } from "../local/machine";
+
+export interface FoundCli {
+  agent: FoundAgent;
+  candidate: Candidate;
+  adoption(): LocalAdoption;
+}
+
+/** A one-off run at a prompt, which may be one round of a loop. */
+interface Sighting extends FoundCli {
+  latest: LocalAdoption;
+  course: Course;
+}
+
+const HOSTS = /^(tmux|herdr|containerd-shim|conmon)/;
+const NO_TERMINAL = "It has no terminal: another program, such as an editor, drives it.";
+
+/** An agent of this or another Curfew carries the marker. macOS shows it for a CLI, and not for a script. */
+function isUnclaimed({ pid }: ProcessInfo): boolean {
+  const env = inspector().environment(pid) ?? (inspector().isExact ? null : {});
+  return env !== null && !env[MARKER_VARIABLE] && !env.HERDR_PANE_ID && inspector().isOwnUsers(pid);
+}
+
+/** Finds agent CLIs in an ordinary terminal or an editor. Those in tmux, Herdr or a container are those drivers' to offer. */
+export class CliFinder {
+  /** By the shell's key. A loop keeps its id and name from round to round, and is still offered between two. */
+  private readonly sightings = new Map<string, Sighting>();
+
+  constructor(private readonly options: LocalOptions) {}
+
+  async find(): Promise<{ table: ProcessTable; found: FoundCli[] }> {
+    const table = await scanProcesses();
+    const unhosted = table.all.filter((info) => !table.lineage(info).some(({ name }) => HOSTS.test(name)));
+    this.followSightings(table);
+    const found = agentsAmong(table, unhosted, this.options)
+      .flatMap((agent) => this.describe(table, agent) ?? [])
+      .filter((cli) => !this.sight(cli));
+    return { table, found: [...found, ...this.sightings.values()] };
+  }
+
+  private describe(table: ProcessTable, agent: FoundAgent): FoundCli | null {
+    const { main, cli, roots } = agent;
+    if (isProtected(main) || !isUnclaimed(cli ?? main)) return null;
+    const setting = { clis: this.options, screen: null, leader: roots[0] ?? main, host: null };
+    const described = describeFound(agent, setting);
+    const { discoverWithin } = this.options;
+    const isInScope = discoverWithin.some((folder) =>
+      path.join(described.directory, "/").startsWith(path.join(folder, "/")),
+    );
+    if (discoverWithin.length > 0 && !isInScope) return null;
+    const candidate = {
+      id: `proc_${sha256(keyOf(main)).slice(0, 10)}`,
+      name: `${path.basename(described.directory).slice(0, 100) || "agent"}-${main.pid}`,
+      place: `pid ${main.pid}, under ${table.at(main.parentPid)?.name ?? "nothing"}`,
+      ...described,
+    };
+    const isDriven = main === cli && main.foregroundGroupId <= 0;
+    return {
+      agent,
+      candidate,
+      adoption: () => ({ ...adoptionOf(agent, setting), ...(isDriven && { obstacle: NO_TERMINAL }) }),
+    };
+  }
+
+  private followSightings(table: ProcessTable): void {
+    for (const [key, sighting] of this.sightings) {
+      const terms = { claim: sighting.latest.claim, clis: this.options, isRecent: false };
+      sighting.course = follow(table, sighting.course, terms);
+      if (sighting.course.isOver) this.sightings.delete(key);
+    }
+  }
+
+  /** Whether a sighting stands for it. */
+  private sight(found: FoundCli): boolean {
+    const { shell, roots, cliCommand = [] } = found.agent;
+    const isInFront = roots.some(({ groupId }) => groupId === shell?.foregroundGroupId);
+    if (!shell || !isInFront || !this.options.isOneOff(cliCommand)) return false;
+    const known = this.sightings.get(keyOf(shell));
+    const latest = found.adoption();
+    const sighting: Sighting = {
+      agent: found.agent,
+      candidate: known?.candidate ?? found.candidate,
+      latest,
+      course: known?.course ?? startCourse(latest.claim),
+      adoption: () =>
+        sighting.course.isLoop
+          ? { ...latest, claim: { ...latest.claim, loop: "shown" }, obstacle: TYPED_LOOP }
+          : latest,
+    };
+    this.sightings.set(keyOf(shell), sighting);
+    return true;
+  }
+}

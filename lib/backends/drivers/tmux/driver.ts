@@ -1,0 +1,247 @@
+import { rootsOf } from "@/lib/backends/processes/claim";
+import { inspector, lookUp } from "@/lib/backends/processes/inspector";
+import type { Launch } from "@/lib/backends/processes/launch";
+import type { Owned } from "@/lib/backends/processes/ownership";
+import { isAtPrompt } from "@/lib/backends/processes/shells";
+import type { ProcessTable } from "@/lib/backends/processes/table";
+import { idOf, keyOf } from "@/lib/backends/processes/types";
+import { groupBy } from "@/lib/util/collections";
+import { CurfewError, messageOf } from "@/lib/util/errors";
+import { pollUntil } from "@/lib/util/wait";
+import type {
+  Adoption,
+  Candidate,
+  Capabilities,
+  Driver,
+  Health,
+  Observation,
+  Run,
+  Terminal,
+} from "../contract";
+import { isUnderShell } from "../local/foreground";
+import { claimOf, LOCAL_CAPABILITIES, LocalDriver, UNDER_A_SHELL } from "../local/local-driver";
+import type { Machine } from "../local/machine";
+import { isInstalled, ownSocket, requireTmux, tmux, tmuxOrThrow, version } from "./client";
+import { adoptPane, findUserPanes } from "./discovery";
+import { erase, pasteBuffer, requireInputOn, sendKey } from "./input";
+import { startSession } from "./own-server";
+import {
+  closeDeadPane,
+  findPane,
+  handleOf,
+  isServerAlive,
+  listPanes,
+  listPanesFor,
+  matchPane,
+  type Pane,
+  type TmuxHandle,
+} from "./panes";
+import { captureHistory, captureTerminal, ScreenCache } from "./screens";
+import { requireVacantSession, socketOf, startInSession } from "./tool-session";
+
+function hasLoopEnded(table: ProcessTable, { endsAtPrompt, claim }: TmuxHandle): boolean {
+  const shell = endsAtPrompt && table.find(claim.leader);
+  return Boolean(shell && isAtPrompt(table, shell));
+}
+
+/** Spawns agents on a tmux server of Curfew's own, and adopts panes from the user's servers. */
+export class TmuxDriver extends LocalDriver implements Driver {
+  readonly capabilities: Capabilities = { ...LOCAL_CAPABILITIES, terminal: true };
+  private readonly socket: string;
+  private readonly screens = new ScreenCache();
+
+  constructor(machine: Machine) {
+    super(machine);
+    this.socket = ownSocket(machine.options.homeRoot);
+  }
+
+  async health(): Promise<Health> {
+    if (!isInstalled())
+      return { status: "missing", detail: "tmux is not installed, or is not on the server's PATH." };
+    try {
+      return { status: "ok", detail: await version() };
+    } catch (error) {
+      return { status: "failing", detail: messageOf(error) };
+    }
+  }
+
+  override async validate(launch: Launch, run?: Run): Promise<void> {
+    requireTmux();
+    await super.validate(launch, run);
+    if (launch.session) await requireVacantSession(launch.session, this.options.isAgentCli);
+  }
+
+  async spawn(run: Run, launch: Launch): Promise<TmuxHandle> {
+    const socket = launch.session ? socketOf(launch.session) : this.socket;
+    if (!this.folders.wasLaunched(run)) {
+      const command = this.prepare(run, launch, "terminal");
+      if (launch.session) await startInSession(launch.session, command, this.options.isAgentCli);
+      else await startSession(socket, run.runId, command);
+    }
+    const claim = await this.folders.awaitClaim(run);
+    // After a reboot there is a claim to nothing and no server, which is a run that has ended.
+    const panes = await listPanes(socket).catch((error) => {
+      if (lookUp(claim.leader)) throw error;
+      return new Map<string, Pane>();
+    });
+    const pane = [...panes.values()].find(({ session, pid }) =>
+      launch.session ? pid === claim.leader.pid : session === run.runId,
+    );
+    const server = pane && inspector().read(pane.serverPid);
+    const hosted = { ...claim, host: server ? idOf(server) : null };
+    this.tracker.register(run.agentId, hosted);
+    return {
+      version: 1,
+      socket,
+      paneId: pane?.id ?? "",
+      claim: hosted,
+    };
+  }
+
+  async discover(known: Run[]): Promise<Candidate[]> {
+    const found = await findUserPanes(this.options);
+    return found
+      .filter(({ table, agent }) => !this.isTaken(table, agent, known))
+      .map(({ candidate }) => candidate);
+  }
+
+  async adopt(run: Run, candidateId: string): Promise<Adoption> {
+    const found = (await findUserPanes(this.options)).find(({ candidate }) => candidate.id === candidateId);
+    if (!found)
+      throw new CurfewError("NOT_FOUND", "That pane has closed.", "Run `curfew adopt` to see what is there.");
+    const adoption = await adoptPane(found, this.options);
+    return { ...adoption, handle: await this.contain(run, adoption.handle) };
+  }
+
+  protected async survey(runs: Run[]): Promise<(run: Run, table: ProcessTable, owned: Owned) => Observation> {
+    const panes = new Map<TmuxHandle, Pane>();
+    const failures = new Map<string, string>();
+    const servers = groupBy(
+      runs.flatMap((run) => handleOf(run) ?? []),
+      ({ socket, claim }) => `${claim.host && keyOf(claim.host)} ${socket}`,
+    );
+    await Promise.all(
+      [...servers.values()].map(async (handles) => {
+        const [first] = handles;
+        if (!first || !isServerAlive(first)) return;
+        const { socket } = first;
+        try {
+          const listed = await listPanesFor(first);
+          if (!isServerAlive(first)) return;
+          for (const handle of handles) {
+            const pane = matchPane(handle, listed);
+            if (pane) panes.set(handle, pane);
+          }
+          await this.screens.refresh(
+            socket,
+            handles.flatMap((handle) => panes.get(handle) ?? []),
+          );
+        } catch (error) {
+          failures.set(socket, messageOf(error));
+        }
+      }),
+    );
+
+    return (run, table, owned) => {
+      const handle = run.handle as TmuxHandle;
+      const cause = failures.get(handle.socket);
+      if (cause && isServerAlive(handle)) return { state: "unknown", cause };
+      const pane = panes.get(handle);
+      if (this.isRunning(run, table) && !hasLoopEnded(table, handle)) {
+        const outputMark = pane?.isAloneInWindow ? pane.activityAt : undefined;
+        return { ...this.alive(owned, pane ? this.screens.get(pane) : ""), outputMark };
+      }
+      return this.gone(
+        owned,
+        this.folders.readExit(run) ?? (handle.claim.adopted && pane?.dead ? pane.exit : null),
+      );
+    };
+  }
+
+  async readScreen(run: Run, lines: number): Promise<string | null> {
+    const pane = await findPane(handleOf(run));
+    return pane && captureHistory(pane, lines);
+  }
+
+  override async readTerminal(run: Run): Promise<Terminal | null> {
+    const pane = await findPane(handleOf(run));
+    const leader = pane && !pane.dead && inspector().read(pane.pid);
+    return pane && leader
+      ? {
+          ...(await captureTerminal(pane)),
+          isShell: await this.isHostInFront(run, leader),
+          isUnderShell: isUnderShell(leader),
+        }
+      : null;
+  }
+
+  override async stageText(run: Run, id: string, text: string): Promise<void> {
+    const { socket } = await this.paneForInput(run);
+    await tmuxOrThrow(socket, ["load-buffer", "-b", `curfew-${id}`, "-"], text);
+  }
+
+  override async pasteStaged(run: Run, id: string): Promise<void> {
+    await pasteBuffer(await this.paneForInput(run), `curfew-${id}`);
+  }
+
+  override async pressKey(run: Run, key: string): Promise<void> {
+    await sendKey(await this.paneForInput(run), key);
+  }
+
+  override async discardStaged(run: Run, id: string): Promise<void> {
+    const handle = handleOf(run);
+    if (handle && isServerAlive(handle)) await tmux(handle.socket, ["delete-buffer", "-b", `curfew-${id}`]);
+  }
+
+  override async eraseTyped(run: Run, count: number): Promise<void> {
+    const pane = await findPane(handleOf(run));
+    if (pane && !pane.dead) await erase(pane, `curfew-erase-${run.runId}`, count);
+  }
+
+  override attachCommand(run: Run): string[] | null {
+    const handle = handleOf(run);
+    return handle && isServerAlive(handle)
+      ? ["tmux", "-S", handle.socket, "attach", "-t", handle.paneId]
+      : null;
+  }
+
+  override freezeObstacle(run: Run): string | null {
+    const claim = claimOf(run);
+    if (!claim?.adopted || claim.cgroup) return null;
+    if (claim.shell) return UNDER_A_SHELL;
+    const isPanesOwn = rootsOf(claim).some((root) => keyOf(root) === keyOf(claim.leader));
+    return isPanesOwn ? "tmux resumes a pane's own process as soon as it is stopped." : null;
+  }
+
+  async keepTerminal(run: Run): Promise<void> {
+    const pane = await findPane(handleOf(run));
+    if (pane) await tmuxOrThrow(pane.socket, ["set-option", "-p", "-t", pane.id, "remain-on-exit", "on"]);
+  }
+
+  override async release(run: Run): Promise<void> {
+    const handle = handleOf(run);
+    if (handle) this.screens.forget(handle);
+    if (handle && !(handle.claim.adopted && lookUp(handle.claim.leader))) await this.closePane(handle);
+    await super.release(run);
+  }
+
+  private async paneForInput(run: Run): Promise<Pane> {
+    const pane = await findPane(handleOf(run));
+    return requireInputOn(
+      await this.requireInput(run, pane, pane && !pane.dead ? inspector().read(pane.pid) : null),
+    );
+  }
+
+  /** tmux may take a moment to notice that the pane's process has gone. */
+  private async closePane(handle: TmuxHandle): Promise<void> {
+    const isClosed = await pollUntil(
+      async () => {
+        const pane = await findPane(handle);
+        if (pane?.dead) await closeDeadPane(pane.socket, pane).catch(() => {});
+        return pane === null;
+      },
+      { timeoutMs: 3000 },
+    );
+    if (!isClosed) throw new Error("Its tmux pane did not close.");
+  }
+}

@@ -1,0 +1,89 @@
+import path from "node:path";
+import { groupBy } from "@/lib/util/collections";
+import { messageOf } from "@/lib/util/errors";
+import { annexOf, copyRepository } from "./copy-out";
+import { type Diff, diffWorkingTree } from "./diff";
+import type { Disk } from "./disk";
+import { type FarExec, FarMachine } from "./far-machine";
+import { LIST, READ } from "./far-scripts";
+import { copyLfsObjects } from "./lfs";
+import { readable } from "./machine";
+import type { Repository } from "./repository";
+import { type RescueSnapshot, snapshotOf, takeParts } from "./rescue";
+import type { LeftOutPath, Part } from "./saved";
+import { checkWork, type Work } from "./work";
+
+export type { FarExec };
+
+export interface FarPlace {
+  id: string;
+  directory: string;
+  exec: FarExec;
+  /** The folder on Curfew's machine that takes the copies. */
+  rescues: string;
+}
+
+/** A directory in a container, a Pod or another machine. Its rescue snapshot is copied out as a git bundle. */
+export class FarDisk implements Disk {
+  readonly id: string;
+  private readonly machine: FarMachine;
+
+  constructor(private readonly place: FarPlace) {
+    this.id = place.id;
+    this.machine = new FarMachine(place.exec);
+  }
+
+  checkWork(abort?: AbortSignal): Promise<Work> {
+    return checkWork(this.place.directory, abort, { machine: this.machine });
+  }
+
+  diff(): Promise<Diff | null> {
+    return diffWorkingTree(this.place.directory, this.machine);
+  }
+
+  async listFiles(abort?: AbortSignal): Promise<string[]> {
+    return readable((await this.machine.ask(LIST, [this.place.directory], abort)) ?? "")
+      .split("\n")
+      .filter(Boolean);
+  }
+
+  async readFile(file: string, maxBytes: number): Promise<string | null> {
+    const text = await this.machine.ask(READ, [file, String(maxBytes)]).catch(() => null);
+    return text && readable(text);
+  }
+
+  async rescue(name: string, abort?: AbortSignal, { isAtRisk = false } = {}): Promise<RescueSnapshot | null> {
+    const taken = await takeParts(this.place.directory, name, abort, { machine: this.machine, isAtRisk });
+    if (!taken) return null;
+    const folder = path.join(this.place.rescues, name);
+    const parts: Part[] = [];
+    let { leftOut } = taken;
+    // The work trees of one repository travel in one bundle.
+    const groups = groupBy(taken.parts, ({ repository }) => repository.location.commonDirectory);
+    for (const [index, group] of [...groups.values()].entries()) {
+      const { path: prefix, repository: source } = group[0] as Part;
+      try {
+        const copy = await copyRepository(this.machine, source, index === 0 ? folder : `${folder}-${index}`);
+        for (const part of group) {
+          if (!(await copy.resolve(part.ref))) throw new Error("the snapshot is not in the copy");
+          parts.push({ ...part, repository: copy });
+        }
+        const missing = await this.copyContents(source, copy);
+        leftOut = leftOut.concat(missing.map((file) => ({ ...file, path: prefix + file.path })));
+      } catch (error) {
+        if (index === 0 || abort?.aborted) throw error;
+        leftOut.push({ path: prefix, reason: `a repository of its own: ${messageOf(error)}` });
+      }
+    }
+    return { ...(await snapshotOf({ ...taken, parts, leftOut })), bundle: `${folder}.bundle` };
+  }
+
+  /** Those that git only points to. Returns what it could not copy. */
+  private async copyContents(source: Repository, copy: Repository): Promise<LeftOutPath[]> {
+    const missing = await copyLfsObjects(this.machine, source, copy).catch((error) => {
+      source.abort?.throwIfAborted();
+      return [{ path: ".git/lfs/", reason: `it was not copied: ${messageOf(error)}` }];
+    });
+    return [...missing, ...(await annexOf(source))];
+  }
+}

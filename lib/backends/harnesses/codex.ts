@@ -1,0 +1,106 @@
+import path from "node:path";
+import { inspector } from "@/lib/backends/processes/inspector";
+import { hasOption, subcommandOf } from "./arguments";
+import { findInput, SYNTAX } from "./codex-interface";
+import { codexHome, mayBeOwnDirectory, permissions, place } from "./codex-session";
+import type { Conversation, Harness, LaunchTerms, Signal, Site } from "./harness";
+import { askProgram } from "./program";
+import { entriesOf, firstStored, headOf, lastRecords, modifiedAt, turnOf } from "./transcripts";
+
+interface RolloutRecord {
+  timestamp: string;
+  type: string;
+  payload: { type?: string; role?: unknown; content?: unknown };
+}
+
+const ROLLOUT = /\/rollout-[^/]*-([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\.jsonl$/;
+const TURN_EVENTS: Record<string, Signal["activity"]> = {
+  task_started: "working",
+  task_complete: "idle",
+  turn_aborted: "idle",
+};
+const SIGNAL_TAIL_BYTES = 64 * 1024;
+
+const ONE_OFF_COMMANDS = ["exec", "e", "review", "app-server", "mcp-server"];
+
+function asConversation(file: string): Conversation[] {
+  const id = file.match(ROLLOUT)?.[1];
+  return id && !headOf(file).includes('"subagent"') ? [{ id, file }] : [];
+}
+
+/** They are kept in folders by year, month and day. */
+function allRollouts(site: Site): string[] {
+  const sessions = path.join(codexHome(site), "sessions");
+  return entriesOf(sessions).flatMap(entriesOf).flatMap(entriesOf).flatMap(entriesOf);
+}
+
+/** Codex holds its transcript open, which proves whose it is, and marks in it where each turn starts and ends. */
+function readSignal(site: Site): Signal | null {
+  const open = site.processes.flatMap(({ pid }) => inspector().openFiles(pid)).flatMap(asConversation);
+  const [conversation] = open.sort((a, b) => modifiedAt(b.file ?? "") - modifiedAt(a.file ?? ""));
+  if (!conversation) return null;
+  const last = lastRecords<RolloutRecord>(conversation.file, SIGNAL_TAIL_BYTES).findLast(
+    ({ type, payload, timestamp = "" }) =>
+      type === "event_msg" && TURN_EVENTS[payload?.type ?? ""] && Date.parse(timestamp) >= site.since,
+  )?.payload?.type;
+  return {
+    activity: TURN_EVENTS[last ?? ""] ?? null,
+    evidence: `The last turn event in Codex's own transcript is "${last}".`,
+    conversation,
+    hasMessages: true,
+  };
+}
+
+/**
+ * Its daemon would go on running tools after the agent had ended. An adopted one must keep it, because
+ * the daemon may still hold its conversation. Older versions have neither daemon nor flag.
+ */
+async function withoutDaemon(site: Site, { isAdopted, isLocal }: LaunchTerms): Promise<string[]> {
+  if (isAdopted || !isLocal || hasOption(site.args, "--no-daemon", "--remote")) return [];
+  return (await askProgram(site, ["--help"]))?.includes("--no-daemon") ? ["--no-daemon"] : [];
+}
+
+export const codex: Harness = {
+  name: "codex",
+  title: "Codex",
+  programs: ["codex", "@openai/codex"],
+  exitCommands: ["/archive", "/delete", "/daemon"],
+  isInteractive: (args) =>
+    !ONE_OFF_COMMANDS.includes(subcommandOf(args, SYNTAX)) && !hasOption(args, "--version", "--help"),
+  busyText: /esc to interrupt/,
+  menuText: /Would you like to .*\?/,
+  prompt: {
+    findInput,
+    startingFooter: /^\s*\? for shortcuts\s*$/,
+    takesLineBreaks: true,
+    interruptKeys: ["Escape"],
+    clearKey: "C-c",
+    decoration: /^Worked for|Tip: /,
+  },
+  syntax: SYNTAX,
+  // It gets no handoff folder, because --add-dir makes it exit where its sandbox is read-only.
+  launchArguments: withoutDaemon,
+  adoptedWarning:
+    "Codex's background server is shared, so it was left alone. A turn that it was running for this agent may go on.",
+  isSharedService: (args) => args[0] === "app-server" && hasOption(args, "--managed-daemon", "daemon"),
+  readSignal,
+  place,
+  permissions,
+  conversations: {
+    resume: (id) => ["resume", id],
+    find: async (site, { id, file }) =>
+      firstStored(id, [file]) ??
+      firstStored(
+        id,
+        allRollouts(site).filter((name) => name.endsWith(`-${id}.jsonl`)),
+      ),
+    recent: async (site) =>
+      allRollouts(site)
+        .filter((file) => modifiedAt(file) >= site.since && mayBeOwnDirectory(site, file))
+        .flatMap(asConversation),
+    read: async (_, { file }) =>
+      lastRecords<RolloutRecord>(file).flatMap(({ type, payload }) =>
+        type === "response_item" ? turnOf(payload?.role, payload?.content) : [],
+      ),
+  },
+};

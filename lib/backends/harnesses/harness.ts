@@ -1,0 +1,156 @@
+import type { ProcessId } from "@/lib/backends/processes/types";
+
+/** What Curfew knows about one agent CLI. Only the first six fields are needed to recognise and watch it. */
+export interface Harness {
+  name: string;
+  title: string;
+  /** The names that its program or npm package goes by. */
+  programs: string[];
+  /** Whether these arguments start its terminal interface, as opposed to a one-off run. */
+  isInteractive(args: string[]): boolean;
+  /** On screen while it is in the middle of a turn. */
+  busyText: RegExp;
+  /** On screen while a menu waits for a person. Enter would choose the highlighted answer. */
+  menuText: RegExp;
+  /** How to talk to it. Without this it is never asked for anything. */
+  prompt?: Prompt;
+  /** Commands besides /exit, /quit and /logout that end it, or run a shell command. Curfew types none of its own accord. */
+  exitCommands?: string[];
+  /** How it takes arguments, so that a resume can drop its first prompt. Without this all are kept. */
+  syntax?: Syntax;
+  /** Arguments that Curfew adds to every launch. None of them changes a settings file. */
+  launchArguments?(site: Site, terms: LaunchTerms): Promise<string[]>;
+  /** It can write to the handoff folder without asking. Otherwise its reply is the handoff. */
+  writesHandoff?: boolean;
+  conversations?: Conversations;
+  /** What it says of itself, in files of its own. It is read every few seconds, so it must be quick. */
+  readSignal?(site: Site): Signal | null;
+  /** Only for a CLI that may work elsewhere than its command was started. */
+  place?: Place;
+  /** Only for a CLI whose permissions can be changed in the session. */
+  permissions?: PermissionModes;
+  /** Whether these arguments run a background server that it shares between its sessions. */
+  isSharedService?(args: string[]): boolean;
+  /** For the receipt of one that Curfew did not start. */
+  adoptedWarning?: string;
+}
+
+/** What shows a session's present state. Each is null where it cannot be had. */
+export interface Evidence {
+  site: Site | null;
+  conversation: Conversation | null;
+  screen: string | null;
+}
+
+export interface Place {
+  /** Where it works, if its process's own directory does not say. Null if that cannot be told just now. */
+  read?(site: Site, evidence: Evidence): string | null;
+  /** Options that make a new work tree. */
+  options: string[];
+  /** The arguments and directory that start it in `directory` again. Without this it is simply started there. */
+  enter?(site: Site, directory: string, resumed: Conversation | null): Pick<Site, "args" | "directory">;
+}
+
+/** What a CLI may do without asking, in its own words. */
+export type Permissions = Record<string, string>;
+
+export interface PermissionModes {
+  /** Null if they cannot be told just now. */
+  read(evidence: Evidence): Permissions | null;
+  /** The same arguments, granting no more than these permissions. */
+  apply(args: string[], permissions: Permissions, terms: LaunchTerms): string[];
+  exceeds(args: string[], permissions: Permissions): boolean;
+}
+
+export interface LaunchTerms {
+  handoffFolder: string;
+  /** A person first started it, and it is now being started again. */
+  isAdopted: boolean;
+  /** Otherwise its program must not be run here, and its files are not this machine's. */
+  isLocal: boolean;
+}
+
+export interface InputBox {
+  /** What has been typed and not sent. */
+  text: string;
+  /** The row of the screen where the box begins. */
+  row: number;
+}
+
+export interface Prompt {
+  /** The whole footer under a box that it draws while it starts, and may yet replace with a question. */
+  startingFooter?: RegExp;
+  /** Null if no input box is on show. `cursorLine` is known only when a message is being delivered. */
+  findInput(screen: string, cursorLine?: string): InputBox | null;
+  /** It keeps the line breaks of a paste. Otherwise each would submit, so a message is sent as one line. */
+  takesLineBreaks: boolean;
+  /** Ends its turn, and returns it to its input box. */
+  interruptKeys: string[];
+  /** Empties an input box that holds text. On an empty one it may end the CLI, and that may delete work. */
+  clearKey: string | null;
+  /** Lines above the box that are part of its interface, not of its output. */
+  decoration?: RegExp;
+}
+
+export interface Syntax {
+  /** Options that take no value. Any other is taken to have one. */
+  switches: string[];
+  /** Options that take every word up to the next option. */
+  lists?: string[];
+  /** Options that choose a conversation. */
+  conversation: string[];
+  /** Options whose value is a first prompt, or that otherwise apply to a first launch only. */
+  firstLaunch?: string[];
+  /** A bare word is something to keep, such as a path, and not a first prompt. */
+  keepsBareWords?: boolean;
+}
+
+/** Where and how one agent's CLI runs. */
+export interface Site {
+  /** The command up to and including the CLI's program. */
+  program: string[];
+  args: string[];
+  directory: string;
+  env: Record<string, string>;
+  /** When the run started, in milliseconds since the epoch. */
+  since: number;
+  /** Empty unless it runs, and on this machine. */
+  processes: ProcessId[];
+  /** Where it was last seen to work, which need not be its process's directory. */
+  workDirectory?: string | null;
+}
+
+export interface Conversation {
+  id: string;
+  /** Its transcript, where that is a file. */
+  file: string | null;
+}
+
+export interface Turn {
+  role: "user" | "assistant";
+  text: string;
+}
+
+export interface Conversations {
+  /** Arguments that give a new conversation an id of Curfew's choosing. */
+  start?(id: string): string[];
+  resume(id: string): string[];
+  /** Null unless it is stored, with at least one message. */
+  find(site: Site, conversation: Conversation): Promise<Conversation | null>;
+  /** Those in the site's directory that were used since its run started. They may be other agents'. */
+  recent(site: Site): Promise<Conversation[]>;
+  /** Its latest turns, oldest first. */
+  read?(site: Site, conversation: Conversation): Promise<Turn[]>;
+  /** It keeps one history for a whole directory, so two agents there cannot be told apart. */
+  isPerDirectory?: boolean;
+}
+
+export interface Signal {
+  activity: "working" | "idle" | "waiting" | null;
+  evidence: string;
+  conversation: Conversation;
+  /** It has certainly had a message. */
+  hasMessages: boolean;
+  /** It has no terminal interface, whatever its arguments say. */
+  isOneOff?: boolean;
+}

@@ -1,0 +1,71 @@
+import type { KnownClis } from "@/lib/backends/processes/types";
+import { CurfewError } from "@/lib/util/errors";
+import { aider } from "./aider";
+import { claude } from "./claude";
+import { cliArgumentsOf, isCliCommand, isKnownWrapper, isProgramOf } from "./cli-command";
+import { codex } from "./codex";
+import { demo } from "./demo";
+import { type Description, describedHarness } from "./described";
+import { gemini } from "./gemini";
+import { generic } from "./generic";
+import type { Harness } from "./harness";
+import { opencode } from "./opencode";
+
+const BUILT_IN: Harness[] = [claude, codex, gemini, opencode, aider, demo, generic];
+
+/** Curfew itself runs a CLI like this, to learn its options. */
+const ONLY_ASKS = /^--(help|version)$/;
+
+/** The built-in harnesses, behind those that `config.yaml` describes. */
+export class Harnesses {
+  private readonly all: Harness[];
+
+  constructor(described: Record<string, Description> = {}) {
+    this.all = [
+      ...Object.entries(described).map(([name, description]) => describedHarness(name, description)),
+      ...BUILT_IN,
+    ];
+  }
+
+  recognise(command: string[]): Harness | undefined {
+    // Any other program may only be naming the CLI, as `vim claude` does.
+    const matches = isKnownWrapper(command) ? isCliCommand : isProgramOf;
+    return this.all.find((harness) => matches(harness, command));
+  }
+
+  isSharedService(command: string[]): boolean {
+    const harness = this.recognise(command);
+    return harness?.isSharedService?.(cliArgumentsOf(harness, command)) ?? false;
+  }
+
+  knownClis(): KnownClis {
+    // A program that sets its title puts all of it in the first word.
+    const untitled = ([title = "", ...args]: string[]): string[] => [...title.split(/(?<=^[^/]+) /), ...args];
+    return {
+      isAgentCli: (command) =>
+        !ONLY_ASKS.test(command.at(-1) ?? "") &&
+        (this.recognise(command) !== undefined || this.isSharedService(untitled(command))),
+      isOneOff: (command) => {
+        const harness = this.recognise(command);
+        return harness?.isInteractive(cliArgumentsOf(harness, command)) === false;
+      },
+      isSharedService: (command) => this.isSharedService(untitled(command)),
+    };
+  }
+
+  /** An agent whose harness has been taken out of `config.yaml` is generic from then on. */
+  of({ harness }: { harness: string }): Harness {
+    return this.all.find(({ name }) => name === harness) ?? generic;
+  }
+
+  named(name: string): Harness {
+    const harness = this.of({ harness: name });
+    if (harness.name === name) return harness;
+    const names = this.all.filter((known) => known !== demo).map((known) => known.name);
+    throw new CurfewError(
+      "INVALID_ARGUMENT",
+      `There is no harness named "${name}".`,
+      `Use one of: ${names.join(", ")}.`,
+    );
+  }
+}

@@ -1,0 +1,20 @@
+import { serveStdio } from "@modelcontextprotocol/server/stdio";
+import type { Rest } from "@/lib/mcp/follow";
+import { createMcpServer } from "@/lib/mcp/server";
+import { MCP_USER_AGENT } from "@/lib/model/headers";
+import { Client } from "./client";
+import { callerEnvironment } from "./flags";
+
+/** It finds the server anew for each call, so it can be started first and outlives a restart. */
+export function serveMcpOnStdio(version: string, workspace?: string): void {
+  const rest: Rest = {
+    get: async (path, query) => new Client(MCP_USER_AGENT).get(path, query),
+    post: async (path, body) => new Client(MCP_USER_AGENT).post(path, body),
+  };
+  serveStdio(() =>
+    createMcpServer(rest, {
+      version,
+      caller: { callerCwd: process.cwd(), callerEnv: callerEnvironment(), workspace },
+    }),
+  );
+}

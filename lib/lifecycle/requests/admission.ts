@@ -1,0 +1,116 @@
+import type { Reader } from "@/db/database";
+import type { AgentRow, OperationRow } from "@/db/schema";
+import type { OperationOptions, Verb } from "@/db/types";
+import { lossOf } from "@/lib/lifecycle/runs/disk";
+import { activityOf, driverOf, runOf } from "@/lib/lifecycle/runs/driver";
+import { noWayBack, type Obstacle, whyUnavailable } from "@/lib/model/availability";
+import { isLive } from "@/lib/model/phases";
+import { hasBegunToTerminate } from "@/lib/model/progress";
+import type { Context } from "@/lib/runtime/runtime";
+import { requireFreeName } from "@/lib/store/agents";
+import { requireRoomUnderCap } from "@/lib/store/cap";
+import { requireOpenFleet, requireOpenIssue } from "@/lib/store/gates";
+import { holdingOperation, latestOperation } from "@/lib/store/operations";
+import { CurfewError, isCurfewError } from "@/lib/util/errors";
+import { requireMayRerun } from "./rerun";
+
+export type Admission =
+  | { kind: "start"; options: OperationOptions; supersedes?: OperationRow }
+  /** A pause that comes after signals were sent. */
+  | { kind: "gate-only" }
+  | { kind: "repeat"; operation: OperationRow }
+  | { kind: "refuse"; error: CurfewError };
+
+function precondition({ message, hint }: Obstacle): CurfewError {
+  return new CurfewError("FAILED_PRECONDITION", message, hint);
+}
+
+/** The caller is an agent of another workspace. */
+export function isForeign({ workspace }: Context, agent: AgentRow): boolean {
+  return workspace !== null && workspace !== agent.workspace;
+}
+
+export function freezeObstacleOf(ctx: Context, agent: AgentRow): string | null {
+  return isLive(agent) ? driverOf(ctx.runtime, agent).freezeObstacle(runOf(agent)) : null;
+}
+
+/** Force on an agent that could still be asked must say why. */
+export function needsReason(ctx: Context, verb: Verb, agent: AgentRow): boolean {
+  return (
+    verb === "force-kill" &&
+    isLive(agent) &&
+    !agent.frozen &&
+    activityOf(ctx.runtime, agent) !== "unresponsive"
+  );
+}
+
+function isAlreadyDone(verb: Verb, agent: AgentRow, { stop }: OperationOptions): boolean {
+  if (verb === "hibernate") return agent.phase === "hibernated";
+  return verb === "pause" && agent.gate !== null && (agent.frozen ? !stop : !isLive(agent));
+}
+
+async function decide(
+  db: Reader,
+  ctx: Context,
+  verb: Verb,
+  agent: AgentRow,
+  requested: OperationOptions,
+  liftsFleetGate: boolean,
+): Promise<Admission> {
+  const holder = await holdingOperation(db, agent.id);
+  const previous =
+    holder ?? (isAlreadyDone(verb, agent, requested) ? await latestOperation(db, agent.id) : undefined);
+  if (previous?.verb === verb && (holder || previous.status === "succeeded"))
+    return { kind: "repeat", operation: previous };
+
+  if (holder && verb !== "force-kill" && verb !== "pause") {
+    throw new CurfewError(
+      "CONFLICT",
+      `A ${holder.verb} of ${agent.name} is ${holder.status === "blocked" ? "blocked" : "under way"} (${holder.id}).`,
+      "Wait for it, cancel it if it is blocked, or force-kill.",
+    );
+  }
+  const obstacle = whyUnavailable(verb, agent);
+  if (obstacle) throw precondition(obstacle);
+  if ((verb === "wake" || verb === "unpause") && !liftsFleetGate) await requireOpenFleet(db);
+  if (verb === "wake") await requireMayRerun(db, ctx, agent);
+  if (verb === "wake") await requireOpenIssue(db, agent);
+  if (verb === "wake") await requireRoomUnderCap(db, agent.workspace);
+  if (verb === "wake" && agent.endedAt) await requireFreeName(db, agent);
+  const start = (stop: boolean): Admission => {
+    const loss = (verb !== "pause" || stop) && lossOf(ctx.runtime, agent, verb, { stop });
+    const copiesFirst = (loss && loss.copy !== "after") || undefined;
+    return { kind: "start", options: { ...requested, stop, copiesFirst }, supersedes: holder };
+  };
+  if (verb !== "pause") return start(false);
+
+  if (holder && hasBegunToTerminate(holder.steps)) return { kind: "gate-only" };
+  const oneWay = noWayBack(agent);
+  if (requested.stop && oneWay && isLive(agent)) throw precondition(oneWay);
+  // One that can be neither frozen nor stopped still gets its gate, and the freeze step says why that is all.
+  const stop =
+    (requested.stop || freezeObstacleOf(ctx, agent) !== null) &&
+    !oneWay &&
+    (isLive(agent) || holder !== undefined);
+  return start(stop);
+}
+
+/** What a request for this verb on this agent would lead to. It changes nothing, so the preview asks it too. */
+export async function admit(
+  db: Reader,
+  ctx: Context,
+  verb: Verb,
+  agent: AgentRow,
+  options: OperationOptions,
+  liftsFleetGate = false,
+): Promise<Admission> {
+  try {
+    return await decide(db, ctx, verb, agent, options, liftsFleetGate);
+  } catch (error) {
+    if (!isCurfewError(error)) throw error;
+    if (!isForeign(ctx, agent)) return { kind: "refuse", error };
+    // The cause may quote what people there wrote.
+    const message = `A ${verb} of ${agent.name} is not possible just now.`;
+    return { kind: "refuse", error: new CurfewError(error.code, message, "Ask a person in its workspace.") };
+  }
+}

@@ -1,0 +1,241 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { and, eq } from "drizzle-orm";
+import type { Reader } from "@/db/database";
+import { type AgentRow, agents, type MessageRow, messages } from "@/db/schema";
+import { isEndingText, suggestsEnding } from "@/lib/backends/harnesses/ending-input";
+import { squeezed } from "@/lib/backends/harnesses/screen";
+import { isConversational } from "@/lib/lifecycle/runs/can-be-asked";
+import { driverOf, runOf } from "@/lib/lifecycle/runs/driver";
+import { asTyped, clearUnsentText, eraseFromShell, holdsOnly } from "@/lib/lifecycle/runs/take-back";
+import { OBSTACLES, type View, viewTerminal } from "@/lib/lifecycle/runs/terminal";
+import { hasBegunToTerminate } from "@/lib/model/progress";
+import type { Runtime } from "@/lib/runtime/runtime";
+import { write } from "@/lib/runtime/write";
+import { getAgent, updateAgent } from "@/lib/store/agents";
+import { isOpen, logEnd } from "@/lib/store/messages";
+import { holdingOperation } from "@/lib/store/operations";
+import { explain } from "@/lib/util/errors";
+import { withoutColour } from "@/lib/util/terminal-text";
+import { mayKillUnasked } from "./ending";
+import { requesterOf } from "./requester";
+
+/** Agent CLIs take an Enter that follows a paste too closely as a line break. */
+export const PASTE_SETTLE_MS = 600;
+const ARRIVAL_MS = 30_000;
+const ECHO_MS = 2000;
+const SUBMIT_MS = 2000;
+const MAX_ENTERS = 2;
+const LOOK_AGAIN_MS = 250;
+const HELD_MS = 1000;
+
+interface Delivery {
+  runtime: Runtime;
+  agent: AgentRow;
+  message: MessageRow;
+  view: View;
+}
+
+function holdsMessage({ runtime, agent, message, view }: Delivery): boolean {
+  return isConversational(runtime, agent)
+    ? holdsOnly(view, message.text)
+    : squeezed(withoutColour(view.screen)).includes(squeezed(message.text).slice(-40));
+}
+
+type Errand = Omit<Delivery, "view">;
+
+async function move({ runtime, agent, message }: Errand, changes: Partial<MessageRow>): Promise<void> {
+  const { status, detail = null } = changes;
+  await write(runtime, async (tx) => {
+    const isStill = and(eq(messages.id, message.id), eq(messages.status, message.status));
+    const moved = await tx
+      .update(messages)
+      .set({ detail, movedAt: new Date(), ...changes })
+      .where(isStill)
+      .returning({ id: messages.id });
+    if (moved.length === 0) throw new Error("The message was withdrawn.");
+    if (status !== "delivered" && status !== "unconfirmed") return;
+    if (status === "delivered" && isConversational(runtime, agent)) {
+      await updateAgent(tx, agent.id, {
+        conversation: { id: null, file: null, ...agent.conversation, hasMessages: true },
+      });
+    }
+    await logEnd(tx, agent, message, status, detail);
+  });
+}
+
+async function hold(
+  { runtime, message }: Pick<Delivery, "runtime" | "message">,
+  detail: string,
+): Promise<number> {
+  if (detail !== message.detail)
+    await write(runtime, (tx) =>
+      tx
+        .update(messages)
+        .set({ detail })
+        .where(and(eq(messages.id, message.id), isOpen)),
+    );
+  return HELD_MS;
+}
+
+async function end(delivery: Errand, status: "delivered" | "unconfirmed", detail: string): Promise<number> {
+  await move(delivery, { status, detail });
+  return 0;
+}
+
+/** Ends a message that was not sent, and takes back what there is of it. */
+async function giveUp(delivery: Delivery, cause: string): Promise<number> {
+  const { runtime, agent, message, view } = delivery;
+  await driverOf(runtime, agent).discardStaged(runOf(agent), message.id);
+  if (view.state === "shell") await eraseFromShell(runtime, agent, message);
+  const isShared = view.state === "draft" && !holdsMessage(delivery);
+  await end(
+    delivery,
+    "unconfirmed",
+    isShared ? `${cause} Curfew clears no box that holds other text.` : cause,
+  );
+  if (view.state === "shell" || !isConversational(runtime, agent)) return 0;
+  runtime.vitals.of(agent).unsentText += asTyped(runtime, agent, message.text);
+  await clearUnsentText(runtime, agent);
+  return 0;
+}
+
+async function paste(delivery: Delivery): Promise<number> {
+  const { runtime, agent, message, view } = delivery;
+  if (view.state !== "ready") return hold(delivery, OBSTACLES[view.state]);
+  const driver = driverOf(runtime, agent);
+  await driver.stageText(runOf(agent), message.id, asTyped(runtime, agent, message.text));
+  await move(delivery, { status: "typed", runId: agent.runId }).catch(async (error) => {
+    await driver.discardStaged(runOf(agent), message.id);
+    throw error;
+  });
+  await driver.pasteStaged(runOf(agent), message.id);
+  return PASTE_SETTLE_MS;
+}
+
+/** Only the screen shows what a CLI makes of a command, and the rules may have changed while the message waited. */
+async function wouldEndUnapproved({ runtime, agent, message, view }: Delivery): Promise<boolean> {
+  const harness = runtime.harnesses.of(agent);
+  const isEnding = isEndingText(harness, message.text) || suggestsEnding(harness, view.screen, message.text);
+  return isEnding && !(await mayKillUnasked(await requesterOf(runtime.db, runtime, message), agent));
+}
+
+async function pressEnter(delivery: Delivery): Promise<number> {
+  const { runtime, agent, message } = delivery;
+  if (await wouldEndUnapproved(delivery))
+    return giveUp(
+      delivery,
+      "It was not sent: it could end the agent, and its sender needs approval for that.",
+    );
+  await move(delivery, { status: "submitted", enters: message.enters + 1 });
+  await driverOf(runtime, agent).pressKey(runOf(agent), "Enter");
+  return LOOK_AGAIN_MS;
+}
+
+async function submit(delivery: Delivery, ageMs: number): Promise<number> {
+  const { runtime, agent, message, view } = delivery;
+  if (view.state === "shell") return giveUp(delivery, "The agent ended before it could be sent.");
+  if (view.state === "menu") return hold(delivery, OBSTACLES[view.state]);
+  // A generic program need not echo what it is sent.
+  if (holdsMessage(delivery) || (!isConversational(runtime, agent) && ageMs > ECHO_MS))
+    return pressEnter(delivery);
+  if (ageMs > ARRIVAL_MS) return giveUp(delivery, "It was not sent: it never stood alone in the input box.");
+  // This pastes only if a crash came between the record and the paste.
+  if (view.state === "ready") await driverOf(runtime, agent).pasteStaged(runOf(agent), message.id);
+  return PASTE_SETTLE_MS;
+}
+
+async function confirm(delivery: Delivery, ageMs: number): Promise<number> {
+  const { runtime, agent, message, view } = delivery;
+  if (view.state === "closed" || view.state === "shell")
+    return giveUp(delivery, "The agent ended just as it was sent.");
+  if (!isConversational(runtime, agent)) {
+    return holdsMessage(delivery)
+      ? end(delivery, "delivered", "It was seen on its screen, and Enter was pressed.")
+      : end(delivery, "unconfirmed", "It was typed with Enter, but is not on its screen.");
+  }
+  if (!holdsMessage(delivery)) {
+    // Whatever was typed before it has been read by now.
+    runtime.vitals.of(agent).unsentText = "";
+    return end(delivery, "delivered", "It was seen to arrive in the input box, and to leave it.");
+  }
+  if (ageMs < SUBMIT_MS) return LOOK_AGAIN_MS;
+  return message.enters < MAX_ENTERS
+    ? pressEnter(delivery)
+    : giveUp(delivery, "It was not sent: it stayed in the input box after Enter.");
+}
+
+/** For a backend that delivers by itself. It is recorded first, so that a crash never sends it twice. */
+async function send(errand: Errand): Promise<number> {
+  const { runtime, agent, message } = errand;
+  if (message.status !== "queued")
+    return end(errand, "unconfirmed", "Curfew was stopped just as it was sent.");
+  await move(errand, { status: "submitted", runId: agent.runId });
+  const failure = await driverOf(runtime, agent)
+    .sendMessage(runOf(agent), message.text)
+    .then(() => null, explain);
+  const sent = { ...errand, message: { ...message, status: "submitted" as const } };
+  return failure
+    ? end(sent, "unconfirmed", failure)
+    : end(sent, "delivered", "Its backend took it, for the end of its turn.");
+}
+
+/** One that is half typed goes first. While an operation runs, only its own requests are typed. */
+async function nextMessage(db: Reader, agent: AgentRow): Promise<MessageRow | undefined> {
+  const holder = await holdingOperation(db, agent.id);
+  if (agent.phase !== "running" || (holder && hasBegunToTerminate(holder.steps))) return undefined;
+  const open = await db
+    .select()
+    .from(messages)
+    .where(and(eq(messages.agentId, agent.id), isOpen))
+    .orderBy(messages.seq);
+  const isPersonsTurn = !agent.gate && holder?.status !== "running";
+  return (
+    open.find(({ status }) => status !== "queued") ??
+    open.find(({ operationId }) => operationId) ??
+    (isPersonsTurn ? open.find(({ purpose }) => purpose === "briefing") : undefined) ??
+    (isPersonsTurn ? open[0] : undefined)
+  );
+}
+
+/** Makes the next move of the agent's next message. Returns how long to wait, or null if there is none. */
+async function advance(runtime: Runtime, agentId: string): Promise<number | null> {
+  const agent = await getAgent(runtime.db, agentId);
+  const message = await nextMessage(runtime.db, agent);
+  if (!message) return null;
+  try {
+    if (driverOf(runtime, agent).capabilities.messages) return await send({ runtime, agent, message });
+    const delivery = {
+      runtime,
+      agent,
+      message,
+      view: await viewTerminal(runtime, agent, message.status === "queued" ? undefined : message.text),
+    };
+    const ageMs = Date.now() - message.movedAt.getTime();
+    const isThisRuns = message.runId === agent.runId;
+    if (message.status === "submitted") {
+      return await (isThisRuns
+        ? confirm(delivery, ageMs)
+        : end(delivery, "unconfirmed", "The agent stopped just as it was sent."));
+    }
+    return await (message.status === "typed" && isThisRuns ? submit(delivery, ageMs) : paste(delivery));
+  } catch (error) {
+    return hold({ runtime, message }, explain(error));
+  }
+}
+
+export function agentsWithMessages(db: Reader): Promise<Pick<AgentRow, "id" | "backend" | "machine">[]> {
+  return db
+    .selectDistinct({ id: agents.id, backend: agents.backend, machine: agents.machine })
+    .from(messages)
+    .innerJoin(agents, eq(agents.id, messages.agentId))
+    .where(and(isOpen, eq(agents.phase, "running")));
+}
+
+/** Each move is short and takes the agent's turn, so a force kill never waits for a message. */
+export async function deliverMessages(runtime: Runtime, agentId: string, abort: AbortSignal): Promise<void> {
+  for (;;) {
+    const waitMs = await runtime.supervisor.turns.take(agentId, () => advance(runtime, agentId));
+    if (waitMs === null) return;
+    await sleep(waitMs, undefined, { signal: abort });
+  }
+}

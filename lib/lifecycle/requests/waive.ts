@@ -1,0 +1,48 @@
+import type { Transaction } from "@/db/database";
+import type { AgentRow, OperationRow } from "@/db/schema";
+import type { Blocker } from "@/db/types";
+import { withCurrentStep } from "@/lib/model/progress";
+import type { Context } from "@/lib/runtime/runtime";
+import { withdrawRequests } from "@/lib/store/messages";
+import { logFor, updateOperation } from "@/lib/store/operations";
+
+type Waivable = Exclude<Blocker, "backend">;
+
+const CHOICES: Record<Waivable, string> = {
+  work: "and keep a rescue snapshot",
+  children: "without its children",
+  answer: "without its answer",
+  readiness: "without seeing it ready",
+  loss: "and accept the loss of its disk",
+};
+
+export async function unblock(
+  tx: Transaction,
+  operation: OperationRow,
+  changes: Partial<OperationRow> = {},
+): Promise<void> {
+  const steps = withCurrentStep(operation.steps, { status: "running", detail: null });
+  await updateOperation(tx, operation.id, { status: "running", steps, ...changes });
+}
+
+/** Lets a blocked operation go on without the thing named. */
+export async function waive(
+  tx: Transaction,
+  ctx: Context,
+  operation: OperationRow,
+  agent: AgentRow,
+  blocker: Waivable,
+): Promise<void> {
+  const { options } = operation;
+  const granted =
+    blocker === "work" ? { allowDirty: true } : { waived: [...(options.waived ?? []), blocker] };
+  await unblock(tx, operation, { options: { ...options, ...granted } });
+  await withdrawRequests(tx, operation.id);
+  await logFor(
+    tx,
+    operation,
+    agent,
+    { type: "operation.continued", summary: `${ctx.actor.name} chose to go ahead ${CHOICES[blocker]}.` },
+    ctx,
+  );
+}

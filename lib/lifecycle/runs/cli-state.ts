@@ -1,0 +1,75 @@
+import { isDeepStrictEqual } from "node:util";
+import type { AgentRow } from "@/db/schema";
+import type { CliState } from "@/db/types";
+import { siteOfLaunch } from "@/lib/backends/harnesses/site";
+import { isLive } from "@/lib/model/phases";
+import type { Runtime } from "@/lib/runtime/runtime";
+import { write } from "@/lib/runtime/write";
+import { getAgent, updateAgent } from "@/lib/store/agents";
+import { isDirectory } from "@/lib/util/files";
+import { driverOf } from "./driver";
+import { findLaunch } from "./launch-file";
+import { NOTHING_SEEN, nextCliState } from "./next-cli-state";
+
+/** What its CLI is now, by what was last observed of it. Null if that is what is stored. */
+export function changedCliState(runtime: Runtime, agent: AgentRow, screen: string | null): CliState | null {
+  const watch = runtime.vitals.of(agent);
+  const harness = watch.cli ?? runtime.harnesses.of(agent);
+  if (harness.programs.length === 0) return null;
+  const before = agent.cliState ?? NOTHING_SEEN;
+  try {
+    // One that was never seen running, as when it died while Curfew was down, has still left its transcript.
+    const launch =
+      !watch.site && driverOf(runtime, agent).capabilities.local && findLaunch(runtime.home, agent.id);
+    const site = launch ? siteOfLaunch(harness, launch, agent.runStartedAt.getTime()) : watch.site;
+    const { id, file = null } = watch.signal?.conversation ?? agent.conversation ?? {};
+    const evidence = {
+      site: site && { ...site, workDirectory: before.directory },
+      conversation: id ? { id, file } : null,
+      screen,
+      isOneOff: watch.signal?.isOneOff,
+    };
+    const state = nextCliState(harness, evidence, before, agent.directory);
+    return isDeepStrictEqual(state, before) ? null : state;
+  } catch {
+    // The CLI's files are its own affair, and no stop may fail over them.
+    return null;
+  }
+}
+
+/** Stored as soon as it is seen, because after a crash there is nobody left to ask. */
+export async function recordCliState(runtime: Runtime, seen: AgentRow, cliState: CliState): Promise<void> {
+  await write(runtime, async (tx) => {
+    if ((await getAgent(tx, seen.id)).runId === seen.runId) await updateAgent(tx, seen.id, { cliState });
+  });
+}
+
+/** The agent as it is at this moment, for a step that must not act on a look that is seconds old. */
+export async function withFreshCliState(
+  runtime: Runtime,
+  agent: AgentRow,
+  screen?: string | null,
+): Promise<AgentRow> {
+  const watch = runtime.vitals.of(agent);
+  if (watch.cli && isLive(agent)) watch.readSignal(watch.cli, agent.runStartedAt);
+  const cliState = changedCliState(runtime, agent, screen ?? watch.screen);
+  if (!cliState) return agent;
+  await recordCliState(runtime, agent, cliState);
+  return { ...agent, cliState };
+}
+
+/** Where a new run is to go on. Null if it has never been anywhere but where it is launched, or that place is gone. */
+export function directoryToReturnTo({ cliState, directory }: AgentRow): string | null {
+  if (!cliState || (cliState.directory === directory && cliState.earlierTrees.length === 0)) return null;
+  return [cliState.directory, cliState.tree].find((place) => place && isDirectory(place)) ?? null;
+}
+
+/** Its command was found running, so nobody has said that a script in it passes arguments on. */
+export function hasAdoptedCommand({ adopted, cliState }: AgentRow): boolean {
+  return adopted || cliState?.hasAdoptedCommand === true;
+}
+
+/** What a new agent that takes over from this one starts with: its work tree, and no more rights. */
+export function successorCliState(agent: AgentRow): CliState {
+  return { ...(agent.cliState ?? NOTHING_SEEN), hasAdoptedCommand: hasAdoptedCommand(agent) };
+}

@@ -1,0 +1,82 @@
+import type { AgentRow } from "@/db/schema";
+import type { RescueRef } from "@/db/types";
+import { messageOf } from "@/lib/util/errors";
+import { listSome } from "@/lib/util/format";
+import type { AgentSnapshot } from "./take-snapshot";
+
+// What is stored and said about a snapshot, whether a stop or a crash called for it.
+
+const MOST_STORED_PATHS = 1000;
+const MOST_NAMED_PATHS = 20;
+
+function recordOf({
+  repository,
+  ref,
+  leftOut,
+  nested,
+  outside,
+  staged,
+  secrets,
+  others,
+}: AgentSnapshot): RescueRef {
+  return {
+    repository,
+    ref,
+    nested,
+    outside,
+    leftOut: leftOut.slice(0, MOST_STORED_PATHS),
+    leftOutCount: leftOut.length,
+    staged: staged.slice(0, MOST_STORED_PATHS),
+    secrets: secrets.slice(0, MOST_STORED_PATHS),
+    others: others
+      .filter(({ hasChanges }) => hasChanges)
+      .map((other) => ({ repository: other.repository, ref: other.ref })),
+  };
+}
+
+export function afterSnapshot(snapshot: AgentSnapshot): Partial<AgentRow> {
+  return { rescue: recordOf(snapshot), rescueFailure: null, pendingRescue: null };
+}
+
+export function describeFailure(error: unknown): string {
+  return `The rescue snapshot failed (${messageOf(error).replace(/\.$/, "")}).`;
+}
+
+/** An earlier snapshot stays, because it may be the only copy of something. */
+export function afterFailure(error: unknown): Partial<AgentRow> {
+  return { rescueFailure: describeFailure(error), pendingRescue: null };
+}
+
+/** What must not be pushed, and where the parts are that the snapshot's own commit does not hold. */
+export function notesOn({
+  nested = [],
+  outside = [],
+  staged = [],
+  secrets = [],
+  others = [],
+}: RescueRef): string[] {
+  const folders = listSome(
+    nested.map(({ path }) => path),
+    MOST_NAMED_PATHS,
+  );
+  return [
+    secrets.length > 0 &&
+      `Do not push this snapshot, or a branch made from it. It has files that may hold secrets, which its diff and patch leave out: ${listSome(secrets, MOST_NAMED_PATHS)}.`,
+    ...others.map(({ repository, ref }) => `It has also been in ${repository}, whose snapshot is ${ref}.`),
+    ...outside.map(({ path, repository, ref }) => `The work in ${path} is saved as ${ref} in ${repository}.`),
+    nested.length > 0 && `A nested repository or submodule has a snapshot in its own repository: ${folders}.`,
+    staged.length > 0 &&
+      `Staged versions that differ from the files on disk are under the same ref with "-staged" added: ${listSome(staged, MOST_NAMED_PATHS)}.`,
+  ].filter((note) => typeof note === "string");
+}
+
+export function describeSnapshot(snapshot: AgentSnapshot): { leftOut: string | undefined; notes: string[] } {
+  const paths = snapshot.leftOut.map(({ path, reason }) => `${path} (${reason})`);
+  return {
+    leftOut:
+      paths.length > 0
+        ? `On disk but not in the rescue snapshot: ${listSome(paths, MOST_NAMED_PATHS)}.`
+        : undefined,
+    notes: notesOn(recordOf(snapshot)),
+  };
+}

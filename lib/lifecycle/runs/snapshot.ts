@@ -1,0 +1,63 @@
+import fs from "node:fs";
+import path from "node:path";
+import type { AgentRow } from "@/db/schema";
+import type { RescueRef } from "@/db/types";
+import { diffSnapshot, snapshotPatch } from "@/lib/backends/git/diff";
+import { confinedMachine, localMachine } from "@/lib/backends/git/local-machine";
+import { isWithin } from "@/lib/backends/git/location";
+import type { Machine } from "@/lib/backends/git/machine";
+import { branchFromSnapshot } from "@/lib/backends/git/saved";
+import { agentCall, type OwnerCall, ownerCall } from "@/lib/runtime/replicas/owner-call";
+import type { Context } from "@/lib/runtime/runtime";
+import { CurfewError, messageOf } from "@/lib/util/errors";
+import { driverOf } from "./driver";
+
+const PEER_MS = 3000;
+
+async function withSnapshot<Result>(
+  { runtime }: Context,
+  agent: AgentRow,
+  use: (snapshot: RescueRef, machine: Machine) => Promise<Result>,
+): Promise<Result> {
+  const { name, rescue, pendingRescue, rescueFailure } = agent;
+  if (!rescue) {
+    throw new CurfewError(
+      "FAILED_PRECONDITION",
+      `${name} has no rescue snapshot.`,
+      pendingRescue
+        ? "One is being taken. Try again in a moment."
+        : (rescueFailure ?? "One is taken when an agent stops in a git repository."),
+    );
+  }
+  // What is neither a local agent's nor Curfew's own copy is bound into a container.
+  const { root } = runtime.home;
+  const isCopy = isWithin(path.join(root, "rescues"), rescue.repository);
+  const isBound = !isCopy && !driverOf(runtime, agent).capabilities.local;
+  return use(rescue, isBound ? confinedMachine(root) : localMachine).catch((error) => {
+    throw new CurfewError("FAILED_PRECONDITION", messageOf(error), "Nothing was changed.");
+  });
+}
+
+export const diffOf = agentCall("rescue diff", (ctx, agent) => withSnapshot(ctx, agent, diffSnapshot));
+export const patchOf = agentCall("rescue patch stream", (ctx, agent) =>
+  withSnapshot(ctx, agent, snapshotPatch),
+);
+export const branchOf = agentCall("rescue branch", (ctx, agent, branch: string) =>
+  withSnapshot(ctx, agent, (snapshot, machine) => branchFromSnapshot(snapshot, branch, machine)),
+);
+
+export const keeps = ownerCall("keeps", async (_, repository: string) => fs.existsSync(repository), PEER_MS);
+
+/** A snapshot that was copied out is on the replica that owned the backend at the time. */
+export async function onKeeper<Args extends unknown[], Result>(
+  ctx: Context,
+  call: OwnerCall<[AgentRow, ...Args], Result>,
+  agent: AgentRow,
+  ...args: Args
+): Promise<Result> {
+  if (agent.machine || !agent.rescue) return call.at(ctx, agent, agent, ...args);
+  const { repository } = agent.rescue;
+  for (const peer of (await keeps.here(ctx, repository)) ? [] : ctx.runtime.replicas.peers)
+    if (await keeps.on(peer, ctx, repository).catch(() => false)) return call.on(peer, ctx, agent, ...args);
+  return call.here(ctx, agent, ...args);
+}

@@ -1,0 +1,104 @@
+// A message that could not be sent leaves no text behind. Only what is seen to be Curfew's own is removed.
+
+import { setTimeout as sleep } from "node:timers/promises";
+import { and, ne } from "drizzle-orm";
+import { isAnyOf } from "@/db/bulk";
+import type { Reader } from "@/db/database";
+import { type AgentRow, type MessageRow, messages } from "@/db/schema";
+import { squeezed } from "@/lib/backends/harnesses/screen";
+import type { Runtime } from "@/lib/runtime/runtime";
+import { getAgent } from "@/lib/store/agents";
+import { batched } from "@/lib/util/batched";
+import { groupBy } from "@/lib/util/collections";
+import { withoutColour } from "@/lib/util/terminal-text";
+import { bestEffort, pollUntil } from "@/lib/util/wait";
+import { isConversational } from "./can-be-asked";
+import { driverOf, runOf } from "./driver";
+import { type View, viewTerminal } from "./terminal";
+
+/** How a CLI shows a long paste. */
+const PASTE_PLACEHOLDER = /^\[Pasted[^\]]*\]$/;
+
+/** A CLI folds no paste that is shorter, and has one line. */
+const SHORTEST_FOLDED_PASTE = 150;
+const REDRAW_MS = 300;
+const SHELL_MS = 1500;
+const BACKEND_MS = 5000;
+
+/** A message's text as it is pasted. */
+export function asTyped(runtime: Runtime, agent: AgentRow, text: string): string {
+  const keepsLines = isConversational(runtime, agent) && runtime.harnesses.of(agent).prompt?.takesLineBreaks;
+  return keepsLines ? text.replaceAll("\t", "  ") : text.replace(/\s+/g, " ");
+}
+
+/** The box holds this text and nothing else. A long one may have scrolled, so that only a part shows. */
+export function holdsOnly({ input }: View, text: string): boolean {
+  const [shown, sent] = [squeezed(input), squeezed(text)];
+  if (PASTE_PLACEHOLDER.test(input)) return text.length >= SHORTEST_FOLDED_PASTE || text.includes("\n");
+  return shown === sent || (shown.length >= 80 && sent.includes(shown));
+}
+
+const lengthOf = (text: string): number => [...new Intl.Segmenter().segment(text)].length;
+
+/**
+ * Empties the input box if it holds nothing but text that was given up on. A CLI that hung shows such text only
+ * when it comes round, so the supervisor calls this for as long as there is any.
+ */
+export async function clearUnsentText(runtime: Runtime, seen: AgentRow): Promise<void> {
+  const agent = await getAgent(runtime.db, seen.id);
+  if (agent.runId !== seen.runId || agent.phase !== "running") return;
+  const watch = runtime.vitals.of(agent);
+  const text = watch.unsentText;
+  const view = text ? await viewTerminal(runtime, agent, text) : null;
+  // In the middle of a turn the key that clears the box would end the turn.
+  if (view?.state !== "draft" || view.isBusy) return;
+  if (!holdsOnly(view, text)) {
+    if (!squeezed(view.input).includes(squeezed(text))) watch.unsentText = "";
+    return;
+  }
+  watch.unsentText = "";
+  const [driver, run] = [driverOf(runtime, agent), runOf(agent)];
+  const clearKey = runtime.harnesses.of(agent).prompt?.clearKey;
+  await (clearKey ? driver.pressKey(run, clearKey) : driver.eraseTyped(run, lengthOf(text)));
+  await sleep(REDRAW_MS);
+}
+
+/** What an agent left unread goes to the shell that started it. Whatever stands before it there stays. */
+export async function eraseFromShell(runtime: Runtime, agent: AgentRow, message: MessageRow): Promise<void> {
+  const [driver, run] = [driverOf(runtime, agent), runOf(agent)];
+  const text = asTyped(runtime, agent, message.text);
+  const isOnItsLine = async (): Promise<boolean> => {
+    const terminal = await driver.readTerminal(run);
+    const shown = text.includes("\n") ? terminal?.screen : terminal?.cursorLine;
+    return (
+      Boolean(terminal?.isShell) && squeezed(withoutColour(shown ?? "")).endsWith(squeezed(text).slice(-500))
+    );
+  };
+  if (await pollUntil(isOnItsLine, { timeoutMs: SHELL_MS })) await driver.eraseTyped(run, lengthOf(text));
+}
+
+const undeliveredOf = batched(async (db: Reader, agentIds: string[]): Promise<MessageRow[][]> => {
+  const rows = await db
+    .select()
+    .from(messages)
+    .where(and(isAnyOf(messages.agentId, agentIds), ne(messages.status, "delivered")))
+    .orderBy(messages.seq);
+  const byAgent = groupBy(rows, ({ agentId }) => agentId);
+  return agentIds.map((id) => byAgent.get(id) ?? []);
+});
+
+/** For a run that has ended, before its terminal is released. A backend that fails here holds up no stop. */
+export async function takeBackMessages(runtime: Runtime, agent: AgentRow): Promise<void> {
+  const driver = driverOf(runtime, agent);
+  if (!agent.handle || !driver.capabilities.terminal) return;
+  const undelivered = await undeliveredOf(runtime.db, agent.id);
+  const typed = undelivered.filter(({ runId }) => runId === agent.runId);
+  // A crash may have come between staging a message and recording that.
+  const staged = [...typed, ...undelivered.filter(({ runId }) => runId === null)];
+  const takeBack = async (): Promise<void> => {
+    for (const { id } of staged) await driver.discardStaged(runOf(agent), id);
+    if (agent.adopted)
+      for (const message of typed.slice(-3).reverse()) await eraseFromShell(runtime, agent, message);
+  };
+  if (staged.length > 0) await bestEffort(takeBack(), BACKEND_MS);
+}

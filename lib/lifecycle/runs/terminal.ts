@@ -1,0 +1,83 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { AgentRow } from "@/db/schema";
+import { isStarting, readScreen } from "@/lib/backends/harnesses/screen";
+import type { Runtime } from "@/lib/runtime/runtime";
+import { withoutColour } from "@/lib/util/terminal-text";
+import { pollUntil } from "@/lib/util/wait";
+import { isConversational } from "./can-be-asked";
+import { driverOf, runOf } from "./driver";
+
+/** An agent's terminal at this moment, as one who is about to type would see it. */
+export interface View {
+  state: "ready" | "draft" | "menu" | "shell" | "unrecognised" | "closed";
+  isBusy: boolean;
+  /** What is in its input box. For a generic program, the whole line at the cursor. */
+  input: string;
+  screen: string;
+}
+
+export const OBSTACLES: Record<Exclude<View["state"], "ready">, string> = {
+  draft: "Unsent text is in its input box. Send or clear that first.",
+  menu: "It is asking a question, which Curfew never answers. Answer it first.",
+  shell:
+    "A shell prompt or another program has its terminal, or would get what it leaves unread, so a message could run as a command.",
+  unrecognised: "Its input box is not on show.",
+  closed: "Its terminal has closed.",
+};
+
+/** A line that a generic program has left empty, or ended with a prompt. */
+const AWAITS_INPUT = /^$|[>❯›»$#%:]$/;
+const SHOWS_PROMPT = /[>❯›»]$/;
+
+/** After this, a CLI that still looks as if it were starting is taken to look so always. */
+const STARTING_MS = 30_000;
+
+const KEY_GAP_MS = 250;
+const INTERRUPT_WAIT_MS = 3000;
+
+/** `typed` is what Curfew has itself pasted, if anything. */
+export async function viewTerminal(runtime: Runtime, agent: AgentRow, typed?: string): Promise<View> {
+  const terminal = await driverOf(runtime, agent).readTerminal(runOf(agent));
+  if (!terminal) return { state: "closed", isBusy: false, input: "", screen: "" };
+  const harness = runtime.harnesses.of(agent);
+  const { screen, cursorLine, isShell, isUnderShell } = terminal;
+  const reading = readScreen(harness, screen, cursorLine, typed);
+  const { site } = runtime.vitals.of(agent);
+  const own = site && harness.readSignal?.(site)?.activity;
+  const view = { isBusy: reading.isBusy || own === "working", input: "", screen };
+  if (isShell) return { ...view, state: "shell" };
+  if (reading.hasMenu || own === "waiting") return { ...view, state: "menu" };
+  if (!isConversational(runtime, agent)) {
+    const input = withoutColour(cursorLine).trim();
+    if (isUnderShell && typed === undefined && !SHOWS_PROMPT.test(input)) return { ...view, state: "shell" };
+    return { ...view, input, state: AWAITS_INPUT.test(input) ? "ready" : "draft" };
+  }
+  const isNew = Date.now() - agent.runStartedAt.getTime() < STARTING_MS;
+  if (!reading.input || (isNew && isStarting(harness, screen))) return { ...view, state: "unrecognised" };
+  return { ...view, input: reading.input.text, state: reading.input.text ? "draft" : "ready" };
+}
+
+/** Ends the agent's turn. The caller has seen that it is busy, with no menu on show. */
+export async function interrupt(
+  runtime: Runtime,
+  agent: AgentRow,
+  before: View,
+  abort: AbortSignal,
+): Promise<void> {
+  const driver = driverOf(runtime, agent);
+  const { interruptKeys = [], clearKey } = runtime.harnesses.of(agent).prompt ?? {};
+  for (const key of interruptKeys) {
+    await driver.pressKey(runOf(agent), key);
+    await sleep(KEY_GAP_MS, undefined, { signal: abort });
+  }
+  await pollUntil(async () => !(await viewTerminal(runtime, agent)).isBusy, {
+    timeoutMs: INTERRUPT_WAIT_MS,
+    signal: abort,
+  });
+  // Some CLIs put the interrupted prompt back in the box. That is no draft of a person's.
+  const after = await viewTerminal(runtime, agent);
+  if (clearKey && before.state === "ready" && after.state === "draft" && !after.isBusy) {
+    await driver.pressKey(runOf(agent), clearKey);
+    await sleep(KEY_GAP_MS, undefined, { signal: abort });
+  }
+}

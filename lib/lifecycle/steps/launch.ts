@@ -1,0 +1,213 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { and, eq, gte, inArray } from "drizzle-orm";
+import { type AgentRow, messages } from "@/db/schema";
+import type { PendingLaunch } from "@/db/types";
+import { isUnreachable, Unreachable } from "@/lib/backends/drivers/unreachable";
+import { isConversational } from "@/lib/lifecycle/runs/can-be-asked";
+import { hasAdoptedCommand, withFreshCliState } from "@/lib/lifecycle/runs/cli-state";
+import { driverOf, runOf } from "@/lib/lifecycle/runs/driver";
+import { briefingFrom } from "@/lib/lifecycle/runs/handoff";
+import { completeLaunch, newConversation } from "@/lib/lifecycle/runs/launch";
+import { loadLaunch } from "@/lib/lifecycle/runs/launch-file";
+import { viewTerminal } from "@/lib/lifecycle/runs/terminal";
+import { isResumable, planWayBack, wouldRegainRights } from "@/lib/lifecycle/runs/way-back";
+import { isKeptAfterExit, isLive } from "@/lib/model/phases";
+import { requireDiskSpace } from "@/lib/runtime/disk";
+import type { Runtime } from "@/lib/runtime/runtime";
+import { agentAt, requireFreeName, updateAgent } from "@/lib/store/agents";
+import { requireRoomUnderCap } from "@/lib/store/cap";
+import { requireOpenFleet } from "@/lib/store/gates";
+import { loadText } from "@/lib/store/log/texts";
+import { queueMessage } from "@/lib/store/messages";
+import { CurfewError, explain } from "@/lib/util/errors";
+import { describeExit, formatDuration, processCount } from "@/lib/util/format";
+import { newId } from "@/lib/util/ids";
+import { stepAgeMs } from "./ask";
+import { restartContainers } from "./containers";
+import { onReceipt } from "./on-receipt";
+import { requireNoDuplicate, tellToolOfWake } from "./other-tool";
+import type { StepContext, StepResult } from "./step";
+
+/** Long enough for a program that cannot start to have said so. */
+const SETTLE_MS = 400;
+
+/** An agent CLI that was adopted from an ordinary terminal needs a backend that has one. */
+function backendToReturnOn(runtime: Runtime, agent: AgentRow): string {
+  return isConversational(runtime, agent) ? runtime.backends.withTerminal(agent.backend) : agent.backend;
+}
+
+/** No stop without a way back: its directory and command must still be there. */
+export async function requireWayBack(runtime: Runtime, agent: AgentRow): Promise<void> {
+  try {
+    await runtime.backends
+      .driver(backendToReturnOn(runtime, agent))
+      .validate(loadLaunch(runtime.home, agent.id), { ...runOf(agent), origin: agent.origin });
+    const successor = agent.origin && (await agentAt(runtime.db, agent.backend, agent.origin));
+    if (successor && successor.id !== agent.id)
+      throw new Error(`It has been adopted again, as ${successor.name}.`);
+  } catch (error) {
+    if (isUnreachable(error)) throw error;
+    throw new CurfewError(
+      "FAILED_PRECONDITION",
+      `${agent.name} could not be started again. ${explain(error)}`,
+      "Nothing was changed.",
+    );
+  }
+}
+
+export async function checkWayBack({ runtime, agent }: StepContext): Promise<StepResult> {
+  await requireWayBack(runtime, agent);
+  const losesConversation =
+    isConversational(runtime, agent) &&
+    !isResumable(runtime, agent) &&
+    driverOf(runtime, agent).capabilities.local;
+  const lost = hasAdoptedCommand(agent)
+    ? "Its script will run again from the start, so Curfew cannot resume its conversation."
+    : "Its conversation cannot be resumed. It can come back only with --fresh, in a new one.";
+  const regains =
+    "Its command would undo the lowering of its permissions, so it can come back only with --fresh.";
+  const warnings = wouldRegainRights(runtime, agent) ? [regains] : losesConversation ? [lost] : [];
+  return { status: "succeeded", detail: "Its command, directory and environment are on record.", warnings };
+}
+
+export async function launch(context: StepContext): Promise<StepResult> {
+  const { runtime, operation, report } = context;
+  // After a crash the launch has already been completed.
+  if (isLive(context.agent)) return { status: "succeeded", detail: "Started again." };
+  if (context.agent.pendingRescue)
+    return { status: "waiting", detail: "The work that it left is being saved first." };
+  const agent = await withFreshCliState(runtime, context.agent);
+  requireDiskSpace(runtime);
+  await requireWayBack(runtime, agent);
+  await requireNoDuplicate(context);
+  const plan = await planWayBack(runtime, agent, operation.options);
+  if (plan.kind === "lost") {
+    const fresh = `Start a new conversation${agent.handoffHash ? " from its handoff" : ""} with --fresh${isResumable(runtime, agent) && !wouldRegainRights(runtime, agent) ? ", or name one with --conversation" : ""}.`;
+    return { status: "failed", detail: `${plan.detail} It was not started. ${fresh}` };
+  }
+  if (agent.handle) await driverOf(runtime, agent).release(runOf(agent));
+
+  const containers = await restartContainers(context);
+
+  const handoff = plan.kind === "fresh" ? await loadText(runtime.db, agent.handoffHash) : null;
+  const mode = plan.kind === "restart" ? "first" : plan.kind;
+  const conversation =
+    plan.kind === "resume"
+      ? plan.conversation
+      : newConversation(
+          runtime.harnesses.of(agent),
+          loadLaunch(runtime.home, agent.id),
+          mode,
+          hasAdoptedCommand(agent),
+        );
+  const { actor, channel, id: operationId } = operation;
+  const pendingLaunch: PendingLaunch = {
+    from: agent.phase,
+    wasKept: isKeptAfterExit(agent),
+    actor,
+    channel,
+    operationId,
+    mode,
+    conversation,
+  };
+  await report({
+    detail: plan.detail,
+    receipt: containers.receipt,
+    commit: async (tx) => {
+      await requireOpenFleet(tx);
+      await requireRoomUnderCap(tx, agent.workspace);
+      if (agent.endedAt) await requireFreeName(tx, agent);
+      const run = {
+        runId: newId("run"),
+        runStartedAt: new Date(),
+        backend: backendToReturnOn(runtime, agent),
+        handle: null,
+      };
+      await updateAgent(tx, agent.id, {
+        ...run,
+        phase: "starting",
+        survivors: 0,
+        endedAt: null,
+        uncopied: false,
+        pendingLaunch,
+      });
+      if (handoff)
+        await queueMessage(tx, operation, agent, { text: briefingFrom(handoff), purpose: "briefing" });
+    },
+  });
+  const failure = await completeLaunch(runtime, agent.id);
+  const warnings =
+    agent.survivors > 0
+      ? [`Its earlier run's ${processCount(agent.survivors)} still ran, and stay with it.`]
+      : [];
+  return failure
+    ? { status: "failed", detail: failure }
+    : { status: "succeeded", detail: plan.detail, warnings: [...warnings, ...containers.warnings] };
+}
+
+/** It has taken a message in this run, so a question on its screen belongs to its work and not to its start. */
+async function hasTakenMessage({ runtime, agent }: StepContext): Promise<boolean> {
+  const sent = and(
+    eq(messages.agentId, agent.id),
+    inArray(messages.status, ["submitted", "delivered"]),
+    gte(messages.movedAt, agent.runStartedAt),
+  );
+  return (await runtime.db.select({ id: messages.id }).from(messages).where(sent).limit(1)).length > 0;
+}
+
+/** An agent CLI is ready once it shows its input box. One that stops at a question before that is not. */
+async function awaitReady(context: StepContext): Promise<StepResult | string> {
+  const { runtime, operation, agent } = context;
+  const isRelaunched = agent.runStartedAt >= operation.createdAt;
+  if (!isRelaunched || !isConversational(runtime, agent) || operation.options.waived?.includes("readiness"))
+    return "";
+  const { state } = await viewTerminal(runtime, agent);
+  if (state === "ready" || state === "draft") return " It shows its input box.";
+  if (state === "menu") {
+    const { signal } = runtime.vitals.of(agent);
+    // Its command's own first prompt may have led to the question.
+    const isAtWork = signal?.activity === "working" || (signal?.activity === "waiting" && signal.hasMessages);
+    if (isAtWork || (await hasTakenMessage(context))) return " It is asking a question.";
+    return {
+      status: "blocked",
+      blockedOn: "readiness",
+      detail: "It stopped at a question as it started, and is not ready. Answer it on the agent's page.",
+    };
+  }
+  const { ready } = runtime.config.limits;
+  if (stepAgeMs(context) < ready) return { status: "waiting", detail: "Waiting until it is ready." };
+  return {
+    status: "blocked",
+    blockedOn: "readiness",
+    detail: `It runs, but has not shown its input box within ${formatDuration(ready)}.`,
+  };
+}
+
+export async function verifyRunning(context: StepContext): Promise<StepResult> {
+  const { runtime, operation, agent, abort } = context;
+  const wasLeftAlone = operation.steps.some(({ name, status }) => name === "resume" && status === "skipped");
+  if (wasLeftAlone) return { status: "skipped", detail: "It was not meant to run." };
+  await sleep(Math.max(0, SETTLE_MS - stepAgeMs(context)), undefined, { signal: abort });
+  const driver = driverOf(runtime, agent);
+  const observation = (await driver.observe([runOf(agent)])).get(agent.runId);
+  if (observation?.state === "unknown") throw new Unreachable(observation.cause);
+  if (observation?.state === "gone") {
+    runtime.supervisor.observeSoon(agent);
+    const exit = isLive(agent) ? observation.exit : agent.exit;
+    return {
+      status: "failed",
+      detail: `It ended at once (${describeExit(exit)}). Its page has its last screen.`,
+    };
+  }
+  const readiness = await awaitReady(context);
+  if (typeof readiness !== "string") return readiness;
+  const { processes } = await driver.inspect(runOf(agent));
+  return {
+    status: "succeeded",
+    detail: `${processCount(processes.length)} running.${readiness}`,
+    warnings: await tellToolOfWake(context),
+    receipt: {
+      processes: onReceipt(processes),
+    },
+  };
+}

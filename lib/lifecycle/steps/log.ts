@@ -1,0 +1,61 @@
+import { and, eq, gte, inArray, isNotNull, isNull, or } from "drizzle-orm";
+import type { Reader } from "@/db/database";
+import { agents, type OperationRow, operations } from "@/db/schema";
+import type { ReceiptDescendant } from "@/db/types";
+import { childrenOf } from "@/lib/store/agents";
+import { listSome } from "@/lib/util/format";
+import type { StepContext, StepResult } from "./step";
+
+/** The last step's transaction closes the operation and writes its receipt to the log. */
+export async function log(): Promise<StepResult> {
+  return { status: "succeeded", detail: "Written to the lifecycle log." };
+}
+
+async function stoppedDescendants(
+  db: Reader,
+  { agentId, batchId, createdAt }: OperationRow,
+): Promise<ReceiptDescendant[]> {
+  const ids: string[] = [];
+  for (let level = [agentId]; level.length > 0; ids.push(...level))
+    level = (await childrenOf(db, level)).map(({ id }) => id);
+  if (ids.length === 0) return [];
+  // Another request may have got to one of them first.
+  const isOverlapping = and(
+    inArray(operations.verb, ["kill", "force-kill", "hibernate"]),
+    isNotNull(operations.approval),
+    or(isNull(operations.endedAt), gte(operations.endedAt, createdAt)),
+  );
+  const rows = await db
+    .select({ operation: operations, name: agents.name })
+    .from(operations)
+    .innerJoin(agents, eq(agents.id, operations.agentId))
+    .where(and(or(eq(operations.batchId, batchId), isOverlapping), inArray(operations.agentId, ids)))
+    .orderBy(operations.seq);
+  const latest = new Map(rows.map((row) => [row.operation.agentId, row]));
+  return [...latest.values()].map(({ name, operation: { id, agentId, status, receipt } }) => ({
+    agentId,
+    name,
+    operationId: id,
+    status,
+    processCount: receipt.processes.length,
+    survivors: receipt.survivors,
+  }));
+}
+
+/** A stop's receipt covers the whole tree. Force ends all of it at once, so the parent may have to wait to say how that went. */
+export async function logWithTree({ runtime, operation }: StepContext): Promise<StepResult> {
+  const descendants = await stoppedDescendants(runtime.db, operation);
+  const namesOf = (some: ReceiptDescendant[]): string => listSome(some.map(({ name }) => name));
+  const going =
+    operation.verb === "force-kill" ? descendants.filter(({ status }) => status === "running") : [];
+  if (going.length > 0)
+    return { status: "waiting", detail: `Waiting to record the end of ${namesOf(going)}.` };
+  const surviving = descendants.filter(({ survivors }) => survivors.length > 0);
+  if (surviving.length > 0)
+    return {
+      status: "failed",
+      detail: `It has ended, but processes of ${namesOf(surviving)}, below it, survived. Kill it again to retry.`,
+      receipt: { descendants },
+    };
+  return { ...(await log()), receipt: { descendants } };
+}

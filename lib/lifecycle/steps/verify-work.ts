@@ -1,0 +1,84 @@
+import { Unreachable } from "@/lib/backends/drivers/unreachable";
+import { checkWork, describeRisk, type Work } from "@/lib/backends/git/work";
+import { withFreshCliState } from "@/lib/lifecycle/runs/cli-state";
+import { diskOf, lossOf } from "@/lib/lifecycle/runs/disk";
+import { driverOf } from "@/lib/lifecycle/runs/driver";
+import { otherWorkOf, sharersOf } from "@/lib/lifecycle/runs/other-work";
+import { countOpenTasks } from "@/lib/model/open-tasks";
+import { hasEnded, isLive } from "@/lib/model/phases";
+import { unique } from "@/lib/util/collections";
+import { listSome, plural } from "@/lib/util/format";
+import { ask } from "./ask";
+import type { StepContext, StepResult } from "./step";
+
+function describeClean(work: Work): string {
+  if (work.state !== "repository") return "Its directory is not a git repository.";
+  return `Nothing is uncommitted.${work.unpushed ? ` ${plural(work.unpushed, "unpushed commit")} will stay on disk.` : ""}`;
+}
+
+const COMMIT_REQUEST =
+  "This is Curfew, your supervisor. This session is about to be ended. Commit your uncommitted work to the current branch now, as it is, and conclude any merge or rebase. Do not push, and do not discard anything.";
+
+async function checkOwnTree({
+  runtime,
+  operation,
+  agent,
+  abort,
+}: StepContext): Promise<{ work: Work; uncommitted: string | null }> {
+  const work = await diskOf(runtime, agent).checkWork(abort);
+  const diskDies = lossOf(runtime, agent, operation.verb, operation.options)?.takesWork;
+  const risk = describeRisk(work, { diskDies });
+  return { work, uncommitted: risk && agent.cliState?.tree ? `In ${agent.cliState.tree}: ${risk}` : risk };
+}
+
+/** The block stands either way. It needs a person unless the agent is at work on the request. */
+async function askToCommit(context: StepContext, risk: string): Promise<StepResult> {
+  const asking = await ask(context, "commit", COMMIT_REQUEST);
+  // It may have committed between the check and its answer.
+  if (asking.state === "answered" && !(await checkOwnTree(context)).uncommitted)
+    return { status: "waiting", detail: "It has committed." };
+  const news =
+    asking.state === "answered"
+      ? "It was asked to commit, and has not."
+      : asking.state === "unreachable"
+        ? ""
+        : asking.detail;
+  return {
+    status: "blocked",
+    blockedOn: "work",
+    needsPerson: asking.state !== "pending",
+    detail: `${risk} ${news}`.trim(),
+  };
+}
+
+export async function verifyWork(given: StepContext): Promise<StepResult> {
+  const context = { ...given, agent: await withFreshCliState(given.runtime, given.agent) };
+  const { runtime, operation, agent, abort } = context;
+  if (hasEnded(agent)) return { status: "skipped", detail: "It has already ended." };
+  if (lossOf(runtime, agent, operation.verb, operation.options)?.copy === "never")
+    return { status: "skipped", detail: "Its backend gives no access to its directory." };
+  const { work, uncommitted } = await checkOwnTree(context);
+  if (work.state === "unreadable" && !driverOf(runtime, agent).capabilities.local) {
+    if (!isLive(agent))
+      return { status: "skipped", detail: "Its directory has been out of reach since it was stopped." };
+    const { status, detail } = await runtime.backends.health(agent.backend);
+    if (status !== "ok") throw new Unreachable(detail);
+  }
+  const openTasks = countOpenTasks(agent.openTasks);
+  const elsewhere = await otherWorkOf(runtime, agent, (directory) => checkWork(directory, abort));
+  const risk = [uncommitted, ...elsewhere.map((other) => other.risk), openTasks].filter(Boolean).join(" ");
+  if (!risk) return { status: "succeeded", detail: describeClean(work) };
+  if (operation.options.allowDirty) return { status: "succeeded", detail: `${risk} Going ahead, as asked.` };
+
+  const sharers = uncommitted ? (await sharersOf(runtime, agent)).map(({ name }) => name) : [];
+  // Curfew never asks an agent to push.
+  const isOnlyUnpushed = work.state === "repository" && !describeRisk(work);
+  if (uncommitted && sharers.length === 0 && work.state === "repository" && !isOnlyUnpushed)
+    return askToCommit(context, risk);
+  // It is not asked to commit in a directory that it has left: what lies there may be a person's.
+  const sharings = [...(uncommitted ? [sharers] : []), ...elsewhere.map(({ sharedWith }) => sharedWith)];
+  if (openTasks || sharings.some((names) => names.length === 0))
+    return { status: "blocked", blockedOn: "work", detail: risk };
+  const detail = `${risk} The directory is shared with ${listSome(unique(sharings.flat()))}, so this did not block.`;
+  return { status: "succeeded", detail, warnings: [detail] };
+}

@@ -1,0 +1,71 @@
+import type { UserRow, WorkspaceRow } from "@/db/schema";
+import type { ApprovalRule, Requirement, Verb } from "@/db/types";
+import { plural } from "@/lib/util/format";
+import { roleMay } from "./permissions";
+
+export function defaultRule(verb: Verb): ApprovalRule {
+  return { quorum: verb === "kill" || verb === "force-kill" ? 1 : 0, approvers: [], timeLimitMs: null };
+}
+
+export function ruleFor(workspace: Pick<WorkspaceRow, "rules">, verb: Verb): ApprovalRule {
+  return workspace.rules[verb] ?? defaultRule(verb);
+}
+
+/** The ids of everyone whose role lets them approve. */
+export function possibleReviewers(everyone: Pick<UserRow, "id" | "role">[]): string[] {
+  return everyone.filter(({ role }) => roleMay(role, "review requests")).map(({ id }) => id);
+}
+
+type Rules = Pick<WorkspaceRow, "name" | "managers" | "rules">;
+
+/** The first of these lists that has anyone in it who could review. */
+function firstWithAnyone(lists: string[][], reviewers: string[]): string[] | undefined {
+  return lists.map((ids) => ids.filter((id) => reviewers.includes(id))).find((ids) => ids.length > 0);
+}
+
+export function whyUnsatisfiable(workspace: Rules, verb: Verb, reviewers: string[]): string | null {
+  const { quorum, approvers } = ruleFor(workspace, verb);
+  const { length } = firstWithAnyone([approvers, workspace.managers], reviewers) ?? reviewers;
+  if (quorum <= length) return null;
+  return `In workspace ${workspace.name} a ${verb} needs ${plural(quorum, "approval")}, and only ${plural(length, "person", "people")} could give one.`;
+}
+
+/**
+ * What a workspace asks of a request, given who could review it. Where its own people are too few, as when
+ * one of them is the requester, they must all approve and any other approvers make up the number.
+ */
+export function requirementsOf(
+  workspace: Rules,
+  { quorum, approvers }: Pick<ApprovalRule, "quorum" | "approvers">,
+  reviewers: string[],
+): Requirement[] {
+  const named = firstWithAnyone([approvers, workspace.managers], reviewers) ?? [];
+  const ofNamed = { workspace: workspace.name, quorum: Math.min(quorum, named.length), approvers: named };
+  const ofAnyone = { workspace: workspace.name, quorum: Math.min(quorum, reviewers.length), approvers: null };
+  return [ofNamed, ...(ofAnyone.quorum > ofNamed.quorum ? [ofAnyone] : [])].filter(
+    (requirement) => requirement.quorum > 0,
+  );
+}
+
+/** Whoever meets all of `met` has also met all of `wanted`. */
+export function implies(met: Requirement[], wanted: Requirement[]): boolean {
+  return wanted.every(({ quorum, approvers, except }) =>
+    met.some(
+      (other) =>
+        other.quorum >= quorum &&
+        (!except || other.except === except) &&
+        (!approvers || other.approvers?.every((id) => approvers.includes(id))),
+    ),
+  );
+}
+
+/** A rule for kill holds nobody back if force kill asks for less. */
+export function whyForceIsEasier(workspace: Rules): string | null {
+  const askedFor = (verb: Verb): Requirement[] => {
+    const { quorum, approvers } = ruleFor(workspace, verb);
+    const named = [approvers, workspace.managers].find((ids) => ids.length > 0) ?? null;
+    return quorum > 0 ? [{ workspace: workspace.name, quorum, approvers: named }] : [];
+  };
+  if (implies(askedFor("force-kill"), askedFor("kill"))) return null;
+  return "Force kill is easier than kill here, so people can use it to get round the rule for kill.";
+}

@@ -1,0 +1,54 @@
+import type { Gate, Phase, Verb } from "@/db/types";
+import { hasEnded } from "./phases";
+
+/** The little that decides whether a verb applies. Both a stored agent and its view have it. */
+export interface Subject {
+  name: string;
+  phase: Phase;
+  frozen: boolean;
+  gate: Gate | null;
+  wakeObstacle: string | null;
+}
+
+export interface Obstacle {
+  message: string;
+  hint: string;
+}
+
+export function noWayBack({ name, wakeObstacle }: Subject): Obstacle | null {
+  if (!wakeObstacle) return null;
+  return { message: `${name} could not be started again. ${wakeObstacle}`, hint: "It can still be killed." };
+}
+
+/** Why a verb does not apply to an agent as it stands. The screens and the server ask the same question. */
+export function whyUnavailable(verb: Verb, agent: Subject): Obstacle | null {
+  const { name, phase, gate } = agent;
+  if (verb === "kill" || verb === "force-kill") return null;
+  if (phase === "terminated")
+    return { message: `${name} was killed.`, hint: "Spawn a new agent on its directory." };
+  switch (verb) {
+    case "pause":
+      return null;
+    case "unpause":
+      return gate || phase === "paused"
+        ? null
+        : { message: `${name} is not paused.`, hint: "There is nothing to undo." };
+    case "hibernate":
+      if (hasEnded(agent) || phase === "hibernated") {
+        return { message: `${name} is not running: it has ${phase}.`, hint: "Wake it to start it again." };
+      }
+      return noWayBack(agent);
+    case "wake":
+      if (gate) {
+        const why = gate.reason ? `: ${gate.reason}` : "";
+        return { message: `${name} was paused by ${gate.by.name}${why}.`, hint: "Unpause it first." };
+      }
+      if (phase !== "hibernated" && phase !== "exited") {
+        return {
+          message: `${name} is already ${phase}.`,
+          hint: "Only a hibernated or exited agent can be woken.",
+        };
+      }
+      return noWayBack(agent);
+  }
+}

@@ -1,0 +1,73 @@
+import type { Phase, Verb } from "@/db/types";
+import { plural } from "@/lib/util/format";
+import { VERB_WORDS } from "./wording";
+
+export type StatusKey =
+  | "working"
+  | "idle"
+  | "waiting"
+  | "unresponsive"
+  | "unknown"
+  | "starting"
+  | "changing"
+  | "blocked"
+  | "survivors"
+  | "paused"
+  | "hibernated"
+  | "terminated"
+  | "exited";
+
+export interface Status {
+  key: StatusKey;
+  word: string;
+}
+
+interface AgentState {
+  phase: Phase;
+  activity: "working" | "idle" | "waiting" | "unresponsive" | "unknown";
+  operation: { verb: Verb; step: number; stepCount: number; needsPerson: boolean } | null;
+  survivors: number;
+}
+
+interface WorkState {
+  underWay: string | null;
+  fileCount: number;
+  unpushed: number | null;
+}
+
+const WORDS = {
+  working: "Working",
+  idle: "Idle",
+  waiting: "Needs you",
+  unresponsive: "Unresponsive",
+  unknown: "Unknown",
+  starting: "Starting",
+  paused: "Paused",
+  hibernated: "Hibernated",
+  terminated: "Terminated",
+  exited: "Exited",
+};
+
+/** Phase, activity and any operation under way, as the one thing that an operator should know first. */
+export function statusOf({ phase, activity, operation, survivors }: AgentState): Status {
+  if (operation?.needsPerson) return { key: "blocked", word: `${VERB_WORDS[operation.verb].label} blocked` };
+  if (operation)
+    return {
+      key: "changing",
+      word: `${VERB_WORDS[operation.verb].doing} ${operation.step}/${operation.stepCount}`,
+    };
+  if (survivors > 0)
+    return {
+      key: "survivors",
+      word: phase === "exited" ? `Exited, ${survivors} left` : plural(survivors, "survivor"),
+    };
+  const key = phase === "running" ? activity : phase;
+  return { key, word: WORDS[key] };
+}
+
+export function describeWork(work: WorkState | null): string | null {
+  if (!work) return null;
+  if (work.underWay) return `${work.underWay} under way`;
+  if (work.fileCount > 0) return `${work.fileCount} uncommitted`;
+  return work.unpushed ? `${work.unpushed} unpushed` : "clean";
+}

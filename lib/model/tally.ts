@@ -1,0 +1,94 @@
+import type { RequestRow, ReviewRow, UserRow } from "@/db/schema";
+import type { Requirement } from "@/db/types";
+import { unique } from "@/lib/util/collections";
+import { listSome } from "@/lib/util/format";
+import { describeNeverSignedIn } from "./approval-wording";
+import { roleMay } from "./permissions";
+
+type Person = Pick<UserRow, "id" | "name" | "role" | "hasSignedIn">;
+type Reviewer = Pick<Person, "id" | "role">;
+type Terms = Pick<RequestRow, "requirements" | "userId">;
+type Review = Pick<ReviewRow, "userId" | "approves">;
+
+export interface Need {
+  workspace: string;
+  /** How many more approvals it takes. */
+  missing: number;
+  /** The people who could still give one. */
+  from: { id: string; name: string }[];
+}
+
+/** A requester is named in a requirement only where their MCP client asked and nobody else could approve. */
+function counts({ userId }: Terms, { approvers, except }: Requirement, { id, role }: Reviewer): boolean {
+  return (
+    roleMay(role, "review requests") && id !== except && (approvers ? approvers.includes(id) : id !== userId)
+  );
+}
+
+function ownsRequester({ requirements, userId }: Terms, { id }: Reviewer): boolean {
+  return id !== userId && requirements.some(({ except }) => except === id);
+}
+
+/** Saying no gets round nothing, so the owner of the agent that asked still may. */
+export function whyMayNotReject(terms: Terms, reviews: Review[], person: Reviewer): string | null {
+  const mayAsOwner =
+    ownsRequester(terms, person) &&
+    roleMay(person.role, "review requests") &&
+    !reviews.some(({ userId }) => userId === person.id);
+  return mayAsOwner ? null : whyMayNotReview(terms, reviews, person);
+}
+
+export function whyMayNotReview(terms: Terms, reviews: Review[], person: Reviewer): string | null {
+  if (reviews.some(({ userId }) => userId === person.id)) return "You have already reviewed it.";
+  if (terms.requirements.some((requirement) => counts(terms, requirement, person))) return null;
+  if (terms.userId === person.id) return "Nobody may review their own request.";
+  if (ownsRequester(terms, person)) return "Your own agent asked for it, so someone else must approve.";
+  return roleMay(person.role, "review requests")
+    ? "You are not one of its approvers."
+    : `The ${person.role} role may not review requests.`;
+}
+
+/** What is still wanting. An approval counts only while its giver could still give it. */
+export function needsOf(terms: Terms, reviews: Review[], everyone: Person[]): Need[] {
+  return terms.requirements.flatMap((requirement) => {
+    const eligible = everyone.filter((person) => counts(terms, requirement, person));
+    const from = eligible.filter(
+      ({ id }) => !reviews.some(({ userId, approves }) => userId === id && approves),
+    );
+    const missing = requirement.quorum - (eligible.length - from.length);
+    return missing > 0
+      ? [{ workspace: requirement.workspace, missing, from: from.map(({ id, name }) => ({ id, name })) }]
+      : [];
+  });
+}
+
+function describeNeed({ missing, from }: Need): string {
+  const names = from.map(({ name }) => name);
+  if (names.length < missing) return "an admin's override, as too few of its approvers are left";
+  if (names.length === missing) return names.join(" and ");
+  return missing === 1 && names.length === 2
+    ? names.join(" or ")
+    : `${missing === 1 ? "one" : missing} of ${listSome(names, 8)}`;
+}
+
+/** Such as "dana or lee", or "2 of dana, kim, lee". */
+export function describeNeeds(needs: Need[]): string {
+  return unique(needs.map(describeNeed)).join(", and ");
+}
+
+/** The names of those who are waited for, and have never signed in. */
+export function neverSignedIn(needs: Need[], everyone: Person[]): string[] {
+  const awaited = awaitedIds(needs);
+  return everyone
+    .filter(({ id, hasSignedIn }) => !hasSignedIn && awaited.includes(id))
+    .map(({ name }) => name);
+}
+
+/** Such as "Waiting for dana or lee. lee has never signed in." */
+export function describeWaiting(needs: Need[], everyone: Person[]): string {
+  return `Waiting for ${describeNeeds(needs)}.${describeNeverSignedIn(neverSignedIn(needs, everyone))}`;
+}
+
+export function awaitedIds(needs: Need[]): string[] {
+  return unique(needs.flatMap(({ from }) => from.map(({ id }) => id)));
+}

@@ -1,0 +1,108 @@
+import v8 from "node:v8";
+import type { AgentRow } from "@/db/schema";
+import { Unreachable } from "@/lib/backends/drivers/unreachable";
+import { CurfewError, type ErrorBody, messageOf } from "@/lib/util/errors";
+import { pollUntil } from "@/lib/util/wait";
+import type { Context, Runtime } from "../runtime";
+import type { Peer, Place } from "./replicas";
+
+export const REPLICA_PATH = "/api/replica";
+
+/** Marks an answer that is a stream of bytes, and no `Reply`. */
+export const STREAM_HEADER = "x-curfew-stream";
+
+/** As long as a takeover may take. */
+const OWNER_WAIT_MS = 10_000;
+const ANSWER_MS = 660_000;
+
+export type Reply = { result: unknown } | { error: ErrorBody & { isUnreachable?: boolean } };
+
+export interface Request {
+  name: string;
+  caller: Omit<Context, "runtime">;
+  args: unknown[];
+}
+
+/** Work that needs a backend's connection, or the files of the server that owns it. The caller has been authorized. */
+export interface OwnerCall<Args extends unknown[], Result> {
+  name: string;
+  here(ctx: Context, ...args: Args): Promise<Result>;
+  on(peer: Peer, ctx: Context, ...args: Args): Promise<Result>;
+  /** On the replica that owns this place, which is this one wherever there is only one. */
+  at(ctx: Context, place: Place, ...args: Args): Promise<Result>;
+}
+
+async function send({ url, key }: Peer, request: Request, timeoutMs: number): Promise<unknown> {
+  let reply: Reply;
+  // Only until a stream begins: how long it lasts is up to its reader.
+  const late = new AbortController();
+  const timer = setTimeout(() => late.abort(new Error("it did not answer in time")), timeoutMs);
+  try {
+    const response = await fetch(url + REPLICA_PATH, {
+      method: "POST",
+      headers: { authorization: `Bearer ${key}` },
+      body: new Uint8Array(v8.serialize(request)),
+      signal: late.signal,
+    });
+    if (!response.ok) throw new Error(`it answered ${response.status}`);
+    if (response.headers.has(STREAM_HEADER)) return response.body;
+    reply = v8.deserialize(Buffer.from(await response.arrayBuffer()));
+  } catch (error) {
+    const cause = messageOf((error as Error).cause ?? error);
+    throw new Unreachable(
+      `The replica at ${url} cannot be reached (${cause}).`,
+      "Try again: another takes over within 10 seconds.",
+    );
+  } finally {
+    clearTimeout(timer);
+  }
+  if ("result" in reply) return reply.result;
+  const { code, message, hint, isUnreachable } = reply.error;
+  throw isUnreachable ? new Unreachable(message, hint) : new CurfewError(code, message, hint);
+}
+
+async function ownerOf({ replicas }: Runtime, place: Place): Promise<Peer | "here"> {
+  const find = (): Peer | "here" | undefined => (replicas.handles(place) ? "here" : replicas.ownerOf(place));
+  const owner = find() ?? (await pollUntil(find, { timeoutMs: OWNER_WAIT_MS }));
+  if (owner) return owner;
+  throw new Unreachable(`No replica owns the backend ${place.backend} just now.`, "Try again in a moment.");
+}
+
+/** Each of these must be listed in `answer.ts`. A result that is a `ReadableStream` of bytes is passed on as it comes. */
+export function ownerCall<Args extends unknown[], Result>(
+  name: string,
+  here: (ctx: Context, ...args: Args) => Promise<Result>,
+  timeoutMs = ANSWER_MS,
+): OwnerCall<Args, Result> {
+  const on = (peer: Peer, { runtime: _, ...caller }: Context, ...args: Args): Promise<Result> =>
+    send(peer, { name, caller, args }, timeoutMs) as Promise<Result>;
+  return {
+    name,
+    here,
+    on,
+    async at(ctx, place, ...args) {
+      const owner = await ownerOf(ctx.runtime, place);
+      return owner === "here" ? here(ctx, ...args) : on(owner, ctx, ...args);
+    },
+  };
+}
+
+/** The same, for work on one agent. */
+export function agentCall<Args extends unknown[], Result>(
+  name: string,
+  here: (ctx: Context, agent: AgentRow, ...args: Args) => Promise<Result>,
+): OwnerCall<[AgentRow, ...Args], Result> & {
+  for(ctx: Context, agent: AgentRow, ...args: Args): Promise<Result>;
+} {
+  const call = ownerCall(name, here);
+  return { ...call, for: (ctx, agent, ...args) => call.at(ctx, agent, agent, ...args) };
+}
+
+/** Where a backend of this name is, for this server or for the machine that is named. */
+export function placeOf({ backends, replicas }: Runtime, backend: string, machine?: string | null): Place {
+  return {
+    backend,
+    machine:
+      backends.driver(backend).isOnThisMachine && replicas.machine ? (machine ?? replicas.machine) : null,
+  };
+}

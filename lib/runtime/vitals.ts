@@ -1,0 +1,47 @@
+import type { AgentRow } from "@/db/schema";
+import type { Work } from "@/lib/backends/git/work";
+import type { ProcessId } from "@/lib/backends/processes/types";
+import { keepOnly } from "@/lib/util/collections";
+import { type Reading, Watch } from "./watch";
+
+/** What was last observed. It changes every second, so it stays in memory and out of the tables. */
+export class Vitals {
+  /** By directory. */
+  readonly work = new Map<string, Work>();
+  /** By backend: why it did not answer the last time. */
+  readonly trouble = new Map<string, string>();
+  private readonly watches = new Map<string, Watch>();
+
+  /** The watch on the agent's present run. */
+  of({ runId }: AgentRow): Watch {
+    const watch = this.watches.get(runId) ?? new Watch();
+    this.watches.set(runId, watch);
+    return watch;
+  }
+
+  readingOf(agent: AgentRow): Reading | null {
+    return this.watches.get(agent.runId)?.reading ?? null;
+  }
+
+  /** By run id. */
+  waitingRuns(): Map<string, Reading> {
+    return new Map(
+      [...this.watches].flatMap(([runId, { reading }]) =>
+        reading.activity === "waiting" ? [[runId, reading]] : [],
+      ),
+    );
+  }
+
+  /** The run that was last seen to own the first of these processes that any run owns. */
+  runOwning(processes: ProcessId[]): string | null {
+    for (const { pid, start } of processes) {
+      for (const [runId, { localProcesses }] of this.watches)
+        if (localProcesses.some((owned) => owned.pid === pid && owned.start === start)) return runId;
+    }
+    return null;
+  }
+
+  keepOnly(runIds: string[]): void {
+    keepOnly(this.watches, runIds);
+  }
+}

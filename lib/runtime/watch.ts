@@ -1,0 +1,213 @@
+import type { Alive } from "@/lib/backends/drivers/contract";
+import {
+  type Activity,
+  BUSY_CPU_PERCENT,
+  type Judgement,
+  judgeActivity,
+  RECENT_OUTPUT_MS,
+} from "@/lib/backends/harnesses/activity";
+import type { Harness, Signal, Site } from "@/lib/backends/harnesses/harness";
+import { headlineOf } from "@/lib/backends/harnesses/screen";
+import { siteOfProcesses } from "@/lib/backends/harnesses/site";
+import { inspector } from "@/lib/backends/processes/inspector";
+
+export interface Sample {
+  at: string;
+  cpuPercent: number;
+  memoryBytes: number;
+}
+
+export interface Reading {
+  activity: Activity;
+  activitySince: string;
+  /** What decided the activity. */
+  evidence: string;
+  /** When the backend last answered for this agent. */
+  observedAt: string | null;
+  /** Why it did not answer the last time. */
+  trouble: string | null;
+  lastOutput: string;
+  cpuPercent: number;
+  /** The last few values of `cpuPercent`, oldest first. */
+  cpuTrend: number[];
+  memoryBytes: number;
+  processCount: number;
+}
+
+export interface WatchTerms {
+  harness: Harness;
+  /** Finds the agent CLI that a generic program runs, if any. */
+  recognise(command: string[]): Harness | undefined;
+  /** It should be showing an input box. */
+  isInteractive: boolean;
+  isFrozen: boolean;
+  startedAt: Date;
+  silenceLimitMs: number;
+}
+
+const SAMPLE_INTERVAL_MS = 1900;
+const SAMPLES_KEPT = 150;
+const TREND_LENGTH = 15;
+const SIGNAL_INTERVAL_MS = 3000;
+
+/** A step that awaits an answer says so at least this often. */
+const REQUEST_LAPSE_MS = 10_000;
+
+/** Follows one run. Lengths of time use the monotonic clock, so that a laptop waking up makes no agent look silent. */
+export class Watch {
+  readonly reading: Reading = {
+    activity: "unknown",
+    activitySince: new Date().toISOString(),
+    evidence: "It has not been observed yet.",
+    observedAt: null,
+    trouble: null,
+    lastOutput: "",
+    cpuPercent: 0,
+    cpuTrend: [],
+    memoryBytes: 0,
+    processCount: 0,
+  };
+  readonly samples: Sample[] = [];
+  screen: string | null = null;
+  localProcesses: Alive["localProcesses"] = [];
+  /** The agent CLI that has been seen among its processes, and where that runs. */
+  cli: Harness | null = null;
+  site: Site | null = null;
+  signal: Signal | null = null;
+  /** What Curfew pasted, gave up on, and has yet to take out of the input box. */
+  unsentText = "";
+
+  // What is on screen at first sight may be old, so it does not count as recent output.
+  private lifeAt = performance.now() - RECENT_OUTPUT_MS;
+  private outputMark: number | undefined;
+  private calmAt = performance.now();
+  private signalAt = Number.NEGATIVE_INFINITY;
+  private searched = { at: Number.NEGATIVE_INFINITY, pids: new Set<number>() };
+  private seenPids = new Set<number>();
+  private lastSample: { at: number; cpuMs: number } | null = null;
+  private report: { activity: Activity; at: number } | null = null;
+  private request: { since: number; renewedAt: number } | null = null;
+
+  /** A heartbeat, perhaps with the agent's own word on what it is doing. */
+  hear(activity: Activity | undefined): void {
+    this.lifeAt = performance.now();
+    const latest = activity ?? this.report?.activity;
+    if (latest) this.report = { activity: latest, at: this.lifeAt };
+  }
+
+  /** From now on a sign of life is due, even from an agent that looks idle. */
+  awaitAnswer(): void {
+    const now = performance.now();
+    this.request = { since: now - this.askedMs(now), renewedAt: now };
+  }
+
+  /** Returns whether its CLI was looked at too. */
+  seeAlive(observation: Alive, terms: WatchTerms): boolean {
+    const { screen, outputMark, memoryBytes, processCount } = observation;
+    const { harness, isInteractive, isFrozen, silenceLimitMs } = terms;
+    const now = performance.now();
+    const hasChanged = screen !== this.screen;
+    this.sample(observation, now);
+    if (hasChanged) this.reading.lastOutput = headlineOf(harness, screen ?? "");
+    if (observation.task !== undefined) this.reading.lastOutput = observation.task;
+    // An agent CLI may go on redrawing a screen on which nothing happens.
+    const hasPrinted = hasChanged || (!isInteractive && outputMark !== this.outputMark);
+    // A frozen agent cannot speak, so its silence does not count against it.
+    if ((hasPrinted && this.screen !== null) || isFrozen) this.lifeAt = now;
+    this.screen = screen;
+    this.outputMark = outputMark;
+    this.localProcesses = observation.localProcesses;
+    Object.assign(this.reading, {
+      memoryBytes,
+      processCount,
+      observedAt: new Date().toISOString(),
+      trouble: null,
+    });
+    const isDue = (hasChanged && harness.programs.length > 0) || now - this.signalAt > SIGNAL_INTERVAL_MS;
+    const cli = isDue && (harness.programs.length > 0 ? harness : (this.cli ?? this.findCli(terms, now)));
+    if (cli) this.readSignal(cli, terms.startedAt);
+
+    const signs = {
+      claim: this.claim(harness, now, silenceLimitMs) ?? observation.reported ?? null,
+      quietMs: now - this.lifeAt,
+      askedMs: this.askedMs(now),
+      cpuPercent: this.reading.cpuPercent,
+      busyMs: now - this.calmAt,
+    };
+    const frozen: Judgement = { activity: "unknown", evidence: "Its processes are stopped." };
+    this.conclude(
+      isFrozen ? frozen : judgeActivity(harness, { ...signs, screen, isInteractive, silenceLimitMs }),
+    );
+    return Boolean(cli);
+  }
+
+  /** What another replica sees. Should this one take over, the agent's silence counts only from then. */
+  mirror(reading: Reading): void {
+    Object.assign(this.reading, reading);
+    this.calmAt = performance.now();
+    this.lifeAt = this.calmAt - RECENT_OUTPUT_MS;
+  }
+
+  seeUnknown(cause: string): void {
+    this.reading.trouble = cause;
+    // Its silence cannot be known while it cannot be seen.
+    this.lifeAt = Math.max(this.lifeAt, performance.now() - RECENT_OUTPUT_MS);
+    this.conclude({ activity: "unknown", evidence: `Its backend did not answer: ${cause}` });
+  }
+
+  private askedMs(now: number): number {
+    return this.request && now - this.request.renewedAt < REQUEST_LAPSE_MS ? now - this.request.since : 0;
+  }
+
+  /** A report of work stands until the next, so that silence after it is noticed. Any other goes stale. */
+  private claim(harness: Harness, now: number, silenceLimitMs: number): Judgement | null {
+    const { report, signal } = this;
+    const isReportCurrent = report && (report.activity === "working" || now - report.at < silenceLimitMs);
+    // A generic program is more than the CLI that it runs.
+    if (signal?.activity && harness === this.cli)
+      return { activity: signal.activity, evidence: signal.evidence };
+    return isReportCurrent
+      ? { activity: report.activity, evidence: `It reported that it is ${report.activity}.` }
+      : null;
+  }
+
+  /** Only processes that are new are read, and those twice, since a script may become the CLI by `exec`. */
+  private findCli({ recognise }: WatchTerms, now: number): Harness | undefined {
+    if (now - this.searched.at < SIGNAL_INTERVAL_MS) return undefined;
+    const pids = this.localProcesses.map(({ pid }) => pid);
+    const unread = pids.filter((pid) => !this.searched.pids.has(pid));
+    this.searched = { at: now, pids: new Set(pids.filter((pid) => this.seenPids.has(pid))) };
+    this.seenPids = new Set(pids);
+    if (unread.length === 0) return undefined;
+    return [...inspector().commandLines(unread).values()].map(recognise).find(Boolean);
+  }
+
+  readSignal(cli: Harness, startedAt: Date): void {
+    this.signalAt = performance.now();
+    try {
+      this.site = siteOfProcesses(cli, this.localProcesses, startedAt.getTime()) ?? this.site;
+      if (this.site) this.cli = cli;
+      this.signal = (this.site && cli.readSignal?.(this.site)) ?? null;
+    } catch {
+      // The CLI's files are its own affair. Without them its screen decides.
+      this.signal = null;
+    }
+  }
+
+  private sample({ cpuMs, memoryBytes }: Alive, now: number): void {
+    const { lastSample, reading, samples } = this;
+    if (lastSample && now - lastSample.at < SAMPLE_INTERVAL_MS) return;
+    this.lastSample = { at: now, cpuMs };
+    if (!lastSample) return;
+    reading.cpuPercent = Math.max(0, Math.round((100 * (cpuMs - lastSample.cpuMs)) / (now - lastSample.at)));
+    if (reading.cpuPercent < BUSY_CPU_PERCENT) this.calmAt = now;
+    samples.push({ at: new Date().toISOString(), cpuPercent: reading.cpuPercent, memoryBytes });
+    if (samples.length > SAMPLES_KEPT) samples.shift();
+    reading.cpuTrend = samples.slice(-TREND_LENGTH).map(({ cpuPercent }) => cpuPercent);
+  }
+
+  private conclude({ activity, evidence }: Judgement): void {
+    if (activity !== this.reading.activity) this.reading.activitySince = new Date().toISOString();
+    Object.assign(this.reading, { activity, evidence });
+  }
+}

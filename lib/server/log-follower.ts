@@ -1,0 +1,30 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
+import type { Reader } from "@/db/database";
+import { type EventView, eventsAfter } from "@/lib/use-cases/log/list";
+import { Turns } from "@/lib/util/keyed-mutex";
+
+const SLICE = 200;
+
+/** Hands over each event once, in order, and only after it is committed. */
+export class LogFollower {
+  private readonly turns = new Turns();
+
+  constructor(
+    private seq: number,
+    private readonly onEvent: (event: EventView) => void,
+  ) {}
+
+  catchUp(db: Reader): Promise<void> {
+    return this.turns.take("read", async () => {
+      for (;;) {
+        const events = await eventsAfter(db, this.seq, SLICE);
+        for (const event of events) {
+          this.seq = event.seq;
+          this.onEvent(event);
+        }
+        if (events.length < SLICE) return;
+        await nextTurn();
+      }
+    });
+  }
+}

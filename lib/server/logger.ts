@@ -1,0 +1,32 @@
+import { destination, type Logger, pino, stdTimeFunctions } from "pino";
+import type { EventView } from "@/lib/use-cases/log/list";
+import { CurfewError } from "@/lib/util/errors";
+import { escapeControls } from "@/lib/util/terminal-text";
+
+const LEVELS = ["debug", "info", "warn", "error"];
+
+/** JSON lines on standard error. By default only trouble, so that a terminal keeps showing the sign-in link. */
+export function createLogger(level = process.env.CURFEW_LOG_LEVEL || "warn"): Logger {
+  if (!LEVELS.includes(level))
+    throw new CurfewError(
+      "INVALID_ARGUMENT",
+      `CURFEW_LOG_LEVEL is "${level}".`,
+      `Set it to one of ${LEVELS.join(", ")}.`,
+    );
+  const options = {
+    level,
+    base: null,
+    hooks: { streamWrite: escapeControls },
+    timestamp: stdTimeFunctions.isoTime,
+    formatters: { level: (name: string) => ({ level: name }) },
+  };
+  // Its file may be on a full disk. Lines are then kept up to a limit, and the server goes on.
+  return pino(
+    options,
+    destination({ fd: 2, sync: true, maxLength: 2 ** 20 }).on("error", () => {}),
+  );
+}
+
+export function logEvent(logger: Logger, { summary, data, hash: _, ...event }: EventView): void {
+  logger.info({ ...event, requestId: data.requestId }, summary);
+}

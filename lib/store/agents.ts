@@ -1,0 +1,110 @@
+import { and, eq, isNull } from "drizzle-orm";
+import { isAnyOf, updateRows } from "@/db/bulk";
+import type { Reader, Transaction } from "@/db/database";
+import { type AgentRow, agents, tokens } from "@/db/schema";
+import type { Actor } from "@/db/types";
+import { batched, batchedWrite } from "@/lib/util/batched";
+import { groupBy, keyBy } from "@/lib/util/collections";
+import { CurfewError } from "@/lib/util/errors";
+import { isStorable } from "@/lib/util/ids";
+
+export function unknownAgent(target: string): CurfewError {
+  return new CurfewError(
+    "NOT_FOUND",
+    `There is no agent "${target}".`,
+    /^(name|issue):/.test(target) || /^id:(?!ag_)/.test(target)
+      ? `If that is its whole name, write name:${target}.`
+      : "Run `curfew ls --all` for the exact name. A part of a name never matches.",
+  );
+}
+
+// Calls for many agents at once merge into one statement each.
+
+export const findAgentById = batched(async (db: Reader, ids: string[]) => {
+  const byId = keyBy(await db.select().from(agents).where(isAnyOf(agents.id, ids)), ({ id }) => id);
+  return ids.map((id) => byId.get(id));
+});
+const change = batchedWrite((tx: Transaction, changes: (Partial<AgentRow> & { id: string })[]) =>
+  updateRows(tx, agents, changes),
+);
+const revokeTokens = batchedWrite((tx: Transaction, ids: string[]) =>
+  tx.delete(tokens).where(isAnyOf(tokens.agentId, ids)).execute(),
+);
+
+export async function getAgent(db: Reader, id: string): Promise<AgentRow> {
+  const agent = isStorable(id) && (await findAgentById(db, id));
+  if (!agent) throw unknownAgent(id);
+  return agent;
+}
+
+export function updateAgent(tx: Transaction, id: string, changes: Partial<AgentRow>): Promise<void> {
+  return change(tx, { ...changes, id });
+}
+
+/** Records that the agent's run is over, and revokes the tokens that the run was given. */
+export async function endRun(tx: Transaction, id: string, changes: Partial<AgentRow>): Promise<void> {
+  await updateAgent(tx, id, { frozen: false, survivors: 0, ...changes });
+  await revokeTokens(tx, id);
+}
+
+export const childrenOf = batched(async (db: Reader, parentLists: string[][]): Promise<AgentRow[][]> => {
+  const rows = await db
+    .select()
+    .from(agents)
+    .where(isAnyOf(agents.parentId, parentLists.flat()))
+    .orderBy(agents.seq);
+  const byParent = groupBy(rows, ({ parentId }) => parentId);
+  return parentLists.map((parentIds) => parentIds.flatMap((id) => byParent.get(id) ?? []));
+});
+
+/** The agent's parent, then that one's, and so on. */
+export async function ancestorsOf(db: Reader, agent: AgentRow): Promise<AgentRow[]> {
+  if (!agent.parentId) return [];
+  const parent = await getAgent(db, agent.parentId);
+  return [parent, ...(await ancestorsOf(db, parent))];
+}
+
+/** It is the actor itself, was spawned by it, or descends from such an agent. */
+export async function isOwn(db: Reader, actor: Actor, agent: AgentRow): Promise<boolean> {
+  const matches = ({ id, spawnedBy }: AgentRow): boolean => id === actor.id || spawnedBy === actor.id;
+  return matches(agent) || (await ancestorsOf(db, agent)).some(matches);
+}
+
+/** For what an agent cannot ask a person to approve. */
+export async function requireOwn(db: Reader, actor: Actor, agent: AgentRow): Promise<void> {
+  if (actor.type !== "agent" || (await isOwn(db, actor, agent))) return;
+  throw new CurfewError(
+    "PERMISSION_DENIED",
+    "An agent may act only on itself and on what it spawned.",
+    "Ask a person to do it.",
+  );
+}
+
+export async function requireFreeName(
+  db: Reader,
+  { name, workspace, kind }: Pick<AgentRow, "name" | "workspace" | "kind">,
+): Promise<void> {
+  const [holder] = await db
+    .select({ phase: agents.phase })
+    .from(agents)
+    .where(
+      and(
+        eq(agents.name, name),
+        eq(agents.workspace, workspace),
+        eq(agents.kind, kind),
+        isNull(agents.endedAt),
+      ),
+    );
+  if (!holder) return;
+  throw new CurfewError(
+    "CONFLICT",
+    `An agent named "${name}" already exists in workspace ${workspace}, and is ${holder.phase}.`,
+    "Choose another name, or kill that agent first.",
+  );
+}
+
+/** The registry's agent that was adopted from this place. */
+export async function agentAt(db: Reader, backend: string, origin: string): Promise<AgentRow | undefined> {
+  const isThere = and(eq(agents.backend, backend), eq(agents.origin, origin), isNull(agents.endedAt));
+  return (await db.select().from(agents).where(isThere))[0];
+}

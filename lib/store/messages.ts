@@ -1,0 +1,125 @@
+import { and, desc, eq, gt, inArray, isNull } from "drizzle-orm";
+import { isAnyOf } from "@/db/bulk";
+import type { Reader, Transaction } from "@/db/database";
+import { type AgentRow, events, type MessageRow, messages } from "@/db/schema";
+import { OPEN_MESSAGE_STATUSES } from "@/db/types";
+import { batchedWrite } from "@/lib/util/batched";
+import { newId, sha256 } from "@/lib/util/ids";
+import { appendEvent, type Origin } from "./log/append";
+
+export const isOpen = inArray(messages.status, OPEN_MESSAGE_STATUSES);
+
+export interface NewMessage {
+  text: string;
+  operationId?: string;
+  purpose?: string;
+}
+
+export async function queueMessage(
+  tx: Transaction,
+  origin: Origin,
+  agent: AgentRow,
+  message: NewMessage,
+): Promise<string> {
+  const { actor, channel } = origin;
+  const now = new Date();
+  const id = newId("msg");
+  await tx.insert(messages).values({
+    ...message,
+    id,
+    agentId: agent.id,
+    actor,
+    channel,
+    status: "queued",
+    createdAt: now,
+    movedAt: now,
+  });
+  if (message.purpose) return id;
+  const data = { messageId: id, textHash: sha256(message.text) };
+  await appendEvent(tx, origin, {
+    type: "message.queued",
+    agent,
+    summary: `${actor.name} sent it a message.`,
+    data,
+  });
+  return id;
+}
+
+export function requestsOf(db: Reader, operationId: string): Promise<MessageRow[]> {
+  return db.select().from(messages).where(eq(messages.operationId, operationId)).orderBy(messages.seq);
+}
+
+/** What an operation still had to say. One that is already being typed is finished, so that no draft is left. */
+export const withdrawRequests = batchedWrite(async (tx: Transaction, operationIds: string[]) => {
+  const unsent = and(isAnyOf(messages.operationId, operationIds), eq(messages.status, "queued"));
+  await tx.update(messages).set({ status: "withdrawn", detail: "Its operation ended first." }).where(unsent);
+});
+
+export const withdrawMessages = batchedWrite(async (tx: Transaction, agentIds: string[]) => {
+  const unsent = and(isAnyOf(messages.agentId, agentIds), isOpen);
+  await tx.update(messages).set({ status: "withdrawn", detail: "The agent was killed first." }).where(unsent);
+});
+
+/** Nothing looks at the terminal of an agent that has ended, so these would wait to be confirmed for ever. */
+export async function closeSubmitted(tx: Transaction, agent: AgentRow): Promise<void> {
+  const detail = "The agent ended just as it was sent.";
+  const isSubmitted = and(eq(messages.agentId, agent.id), eq(messages.status, "submitted"));
+  const closed = await tx
+    .update(messages)
+    .set({ status: "unconfirmed", detail })
+    .where(isSubmitted)
+    .returning();
+  for (const message of closed) await logEnd(tx, agent, message, "unconfirmed", detail);
+}
+
+export async function logEnd(
+  tx: Transaction,
+  agent: AgentRow,
+  message: MessageRow,
+  status: "delivered" | "unconfirmed",
+  detail: string | null,
+): Promise<void> {
+  await appendEvent(tx, message, {
+    type: `message.${status}`,
+    agent,
+    operationId: message.operationId,
+    summary: `${message.purpose ? `Curfew's ${message.purpose} request` : "The message"}: ${detail}`,
+    data: { messageId: message.id, textHash: sha256(message.text) },
+  });
+}
+
+/** An exit this soon after a message or key is put down to whoever sent it. */
+const FOLLOWS_MS = 20_000;
+
+export interface Input extends Origin {
+  kind: "message" | "key press";
+  at: Date;
+}
+
+/** What somebody sent to this run a moment ago, if anything. Curfew's own requests do not count. */
+export async function inputJustSent(db: Reader, agent: AgentRow): Promise<Input | undefined> {
+  const since = new Date(Math.max(Date.now() - FOLLOWS_MS, agent.runStartedAt.getTime()));
+  const sent = await db
+    .select({ actor: messages.actor, channel: messages.channel, at: messages.movedAt })
+    .from(messages)
+    .where(
+      and(
+        eq(messages.agentId, agent.id),
+        isNull(messages.purpose),
+        gt(messages.movedAt, since),
+        gt(messages.enters, 0),
+        inArray(messages.status, ["submitted", "delivered", "unconfirmed"]),
+      ),
+    );
+  const pressed = await db
+    .select({ actor: events.actor, channel: events.channel, at: events.at })
+    .from(events)
+    .where(and(eq(events.agentId, agent.id), eq(events.type, "key.pressed"), gt(events.at, since)))
+    .orderBy(desc(events.seq))
+    .limit(1);
+  const inputs = [
+    ...sent.map((input): Input => ({ ...input, kind: "message" })),
+    ...pressed.map((input): Input => ({ ...input, kind: "key press" })),
+  ];
+  return inputs.toSorted((a, b) => Number(b.at) - Number(a.at))[0];
+}

@@ -1,0 +1,138 @@
+import { and, desc, eq, inArray, isNotNull } from "drizzle-orm";
+import { insertRows, isAnyOf, updateRows } from "@/db/bulk";
+import type { Reader, Transaction } from "@/db/database";
+import { type AgentRow, type OperationRow, operations } from "@/db/schema";
+import { HOLDING_STATUSES, type Outcome } from "@/db/types";
+import { withCurrentStep } from "@/lib/model/progress";
+import { batched, batchedWrite } from "@/lib/util/batched";
+import { keyBy } from "@/lib/util/collections";
+import { CurfewError } from "@/lib/util/errors";
+import { isStorable } from "@/lib/util/ids";
+import { appendEvent, type NewEvent, type Origin } from "./log/append";
+import { withdrawRequests } from "./messages";
+
+// Calls for many operations at once merge into one statement each.
+
+const findOperation = batched(async (db: Reader, ids: string[]) => {
+  const byId = keyBy(await db.select().from(operations).where(isAnyOf(operations.id, ids)), ({ id }) => id);
+  return ids.map((id) => byId.get(id));
+});
+const change = batchedWrite((tx: Transaction, changes: (Partial<OperationRow> & { id: string })[]) =>
+  updateRows(tx, operations, changes),
+);
+
+export const insertOperation = batchedWrite((tx: Transaction, rows: Omit<OperationRow, "seq">[]) =>
+  insertRows(tx, operations, rows),
+);
+
+export const holdingOperation = batched(
+  async (db: Reader, agentIds: string[]): Promise<(OperationRow | undefined)[]> => {
+    const rows = await db
+      .select()
+      .from(operations)
+      .where(and(inArray(operations.status, HOLDING_STATUSES), isAnyOf(operations.agentId, agentIds)));
+    const byAgent = keyBy(rows, ({ agentId }) => agentId);
+    return agentIds.map((id) => byAgent.get(id));
+  },
+);
+
+export async function getOperation(db: Reader, id: string): Promise<OperationRow> {
+  const operation = isStorable(id) && (await findOperation(db, id));
+  if (operation) return operation;
+  throw new CurfewError(
+    "NOT_FOUND",
+    `There is no operation "${id}".`,
+    "Run `curfew log` to see operation ids.",
+  );
+}
+
+/** By agent id. */
+export async function holdingOperations(db: Reader, agentId?: string): Promise<Map<string, OperationRow>> {
+  const rows = await db
+    .select()
+    .from(operations)
+    .where(
+      and(
+        inArray(operations.status, HOLDING_STATUSES),
+        agentId ? eq(operations.agentId, agentId) : undefined,
+      ),
+    );
+  return new Map(rows.map((row) => [row.agentId, row]));
+}
+
+/** By agent id: the latest operation that waits for approval. */
+export async function awaitingOperations(db: Reader, agentId?: string): Promise<Map<string, OperationRow>> {
+  const rows = await db
+    .select()
+    .from(operations)
+    .where(
+      and(eq(operations.status, "awaiting-approval"), agentId ? eq(operations.agentId, agentId) : undefined),
+    )
+    .orderBy(operations.seq);
+  return new Map(rows.map((row) => [row.agentId, row]));
+}
+
+/** Of those that were approved. */
+export async function latestOperation(db: Reader, agentId: string): Promise<OperationRow | undefined> {
+  const [latest] = await db
+    .select()
+    .from(operations)
+    .where(and(eq(operations.agentId, agentId), isNotNull(operations.approval)))
+    .orderBy(desc(operations.seq))
+    .limit(1);
+  return latest;
+}
+
+export function updateOperation(tx: Transaction, id: string, changes: Partial<OperationRow>): Promise<void> {
+  return change(tx, { ...changes, id });
+}
+
+/** An event of this operation, in the name of whoever requested it unless another is given. */
+export function logFor(
+  tx: Transaction,
+  operation: OperationRow,
+  agent: AgentRow,
+  event: Pick<NewEvent, "type" | "summary" | "outcome" | "data">,
+  origin: Origin = operation,
+): Promise<void> {
+  const { id: operationId, requestId, verb, reason } = operation;
+  const data = { ...event.data, ...(requestId && { requestId }) };
+  return appendEvent(tx, origin, { agent, operationId, verb, reason, ...event, data });
+}
+
+/** The one way that an operation ends, and so the one place that writes its row of History. */
+export async function closeOperation(
+  tx: Transaction,
+  operation: OperationRow,
+  agent: AgentRow,
+  outcome: Exclude<Outcome, "exited">,
+  summary: string,
+  /** Whoever cut it short, if not its requester. */
+  origin: Origin = operation,
+): Promise<void> {
+  const endedAt = new Date();
+  const { receipt, approval, actor, channel } = operation;
+  const isInterrupted = outcome !== "succeeded" && outcome !== "failed";
+  const steps = isInterrupted
+    ? withCurrentStep(operation.steps, { status: "cancelled", endedAt: endedAt.toISOString() })
+    : operation.steps;
+  await withdrawRequests(tx, operation.id);
+  await updateOperation(tx, operation.id, { status: outcome, steps, receipt, summary, endedAt });
+  await logFor(
+    tx,
+    operation,
+    agent,
+    {
+      type: `operation.${outcome}`,
+      outcome,
+      summary,
+      data: {
+        requestedBy: { actor, channel },
+        approval,
+        receipt,
+        durationMs: endedAt.getTime() - operation.createdAt.getTime(),
+      },
+    },
+    origin,
+  );
+}

@@ -1,0 +1,175 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { isDeepStrictEqual } from "node:util";
+import type { Transaction } from "@/db/database";
+import { isOutage } from "@/db/outage";
+import type { AgentRow, OperationRow } from "@/db/schema";
+import { isUnreachable } from "@/lib/backends/drivers/unreachable";
+import { askToEscalate, hasAskedToEscalate } from "@/lib/lifecycle/requests/escalate";
+import { driverOf } from "@/lib/lifecycle/runs/driver";
+import { completeLaunch } from "@/lib/lifecycle/runs/launch";
+import type { Progress, StepResult } from "@/lib/lifecycle/steps/step";
+import { stepOf, summarise } from "@/lib/lifecycle/steps/verbs";
+import { currentStep, currentStepIndex, isUnderWay, withCurrentStep } from "@/lib/model/progress";
+import { stepLabel } from "@/lib/model/wording";
+import type { Runtime } from "@/lib/runtime/runtime";
+import { write } from "@/lib/runtime/write";
+import { writeTogether } from "@/lib/runtime/write-together";
+import { getAgent } from "@/lib/store/agents";
+import { closeOperation, getOperation, logFor, updateOperation } from "@/lib/store/operations";
+import { asError } from "@/lib/util/batched";
+import { explain } from "@/lib/util/errors";
+
+const RETRIES = 3;
+const RETRY_PAUSE_MS = 200;
+const WAIT_MS = { waiting: 200, blocked: 1000 };
+
+async function recordPause(
+  tx: Transaction,
+  operation: OperationRow,
+  agent: AgentRow,
+  { status, detail, blockedOn, needsPerson = status === "blocked" }: StepResult,
+): Promise<void> {
+  const next = status === "blocked" ? "blocked" : "running";
+  await updateOperation(tx, operation.id, {
+    status: next,
+    steps: withCurrentStep(operation.steps, { status: next, detail, blockedOn, needsPerson }),
+  });
+  const isNews =
+    operation.status !== "blocked" || (needsPerson && !currentStep(operation.steps)?.needsPerson);
+  if (next === "blocked" && isNews) {
+    await logFor(tx, operation, agent, {
+      type: "operation.blocked",
+      summary: detail,
+      data: { blockedOn, needsPerson },
+    });
+  }
+}
+
+/** Commits a step's end, its effect on the agent, its event and the next step's start, all together. */
+async function recordStep(
+  tx: Transaction,
+  operation: OperationRow,
+  agent: AgentRow,
+  result: StepResult,
+): Promise<void> {
+  const { status, detail } = result;
+  if (status === "waiting" || status === "blocked") return recordPause(tx, operation, agent, result);
+  if (status === "cancelled") return closeOperation(tx, operation, agent, "cancelled", detail);
+
+  const now = new Date().toISOString();
+  const step = operation.steps[currentStepIndex(operation.steps)]?.name ?? "";
+  const steps = withCurrentStep(operation.steps, { status, detail, endedAt: now });
+  const warnings = [...operation.receipt.warnings, ...(result.warnings ?? [])];
+  const receipt = { ...operation.receipt, ...result.receipt, warnings };
+  const updated = { ...operation, steps, receipt };
+  await result.commit?.(tx);
+
+  if (status !== "failed" && currentStepIndex(steps) === -1) {
+    return closeOperation(tx, updated, agent, "succeeded", summarise(updated, agent));
+  }
+  await logFor(tx, operation, agent, {
+    type: `step.${status}`,
+    summary: `${stepLabel({ name: step })}: ${detail}`,
+    data: { step },
+  });
+  if (status === "failed") return closeOperation(tx, updated, agent, "failed", detail);
+  await updateOperation(tx, operation.id, {
+    status: "running",
+    receipt,
+    steps: withCurrentStep(steps, { status: "running", startedAt: now }),
+  });
+}
+
+function isUnchanged(operation: OperationRow, { status, detail }: StepResult): boolean {
+  const step = operation.steps[currentStepIndex(operation.steps)];
+  const isPause = status === "waiting" || status === "blocked";
+  return isPause && step?.detail === detail && step.status === (status === "waiting" ? "running" : "blocked");
+}
+
+/** Rereads the operation and runs its current step. Returns how long to wait, or null when it is over. */
+async function advance(runtime: Runtime, id: string, abort: AbortSignal): Promise<number | null> {
+  const operation = await getOperation(runtime.db, id);
+  if (abort.aborted || !isUnderWay(operation.status)) return null;
+  // A verb that arrives while the agent is starting needs its handle.
+  const found = await getAgent(runtime.db, operation.agentId);
+  if (!runtime.replicas.handles(found)) return null;
+  const launchTrouble =
+    found.pendingLaunch && (await completeLaunch(runtime, found.id).then(() => null, asError));
+  if (launchTrouble && !isUnreachable(launchTrouble)) throw launchTrouble;
+  const agent = found.pendingLaunch ? await getAgent(runtime.db, found.id) : found;
+  // A start counts the other running agents against the cap, so it cannot share a transaction.
+  const transact = operation.verb === "wake" || operation.verb === "unpause" ? write : writeTogether;
+
+  /** Does nothing once the operation has been superseded or cancelled, and says so. */
+  const whileHolding = (
+    change: (tx: Transaction, current: OperationRow) => Promise<void>,
+  ): Promise<boolean> =>
+    transact(runtime, async (tx) => {
+      const current = await getOperation(tx, id);
+      // A replica that has lost its backend may find that the next owner has moved on.
+      const isHolding =
+        isUnderWay(current.status) && currentStepIndex(current.steps) === currentStepIndex(operation.steps);
+      if (isHolding) await change(tx, current);
+      return isHolding;
+    });
+
+  async function report({ detail, receipt, commit }: Progress): Promise<void> {
+    const isHolding = await whileHolding(async (tx, current) => {
+      const steps = withCurrentStep(current.steps, { detail });
+      await updateOperation(tx, id, { steps, receipt: { ...current.receipt, ...receipt } });
+      await commit?.(tx);
+    });
+    if (!isHolding) throw new Error("The operation no longer holds its agent.");
+  }
+
+  // A step would take a terminal that it cannot see for a closed one, and go on without a handoff. A gate needs neither.
+  const trouble = launchTrouble || (!operation.verb.endsWith("pause") && driverOf(runtime, agent).absence);
+  const forceApproval = {
+    wasAsked: () => hasAskedToEscalate(runtime.db, operation),
+    ask: (tx: Transaction) => askToEscalate(tx, runtime, operation, agent),
+  };
+  const step = trouble
+    ? Promise.reject(trouble)
+    : stepOf(operation)({ runtime, operation, agent, abort, report, forceApproval });
+  const result = await step.catch((error): StepResult => {
+    // An interrupted step has not failed: after a shutdown or an outage it runs again.
+    abort.throwIfAborted();
+    if (isOutage(error) || runtime.reserve?.state === "spent") throw error;
+    if (isUnreachable(error))
+      return { status: "blocked", blockedOn: "backend", detail: `${error.code}: ${error.message}` };
+    return { status: "failed", detail: explain(error) };
+  });
+  if (!isUnchanged(operation, result)) {
+    await whileHolding(async (tx, current) => {
+      // A block that was lifted while its check ran must not come back.
+      const isStale = result.status === "blocked" && !isDeepStrictEqual(current.options, operation.options);
+      if (!isStale) await recordStep(tx, current, agent, result);
+    });
+  }
+  return result.status === "waiting" || result.status === "blocked"
+    ? (result.retryMs ?? WAIT_MS[result.status])
+    : 0;
+}
+
+/** A long wait ends as soon as a person has settled the block. */
+async function rest(runtime: Runtime, id: string, waitMs: number, signal: AbortSignal): Promise<void> {
+  for (let left = waitMs; left > 0; left -= WAIT_MS.blocked) {
+    if (left < waitMs && (await getOperation(runtime.db, id)).status !== "blocked") return;
+    await sleep(Math.min(left, WAIT_MS.blocked), undefined, { signal });
+  }
+}
+
+/** Runs an operation to its end. If the database keeps failing it gives up, and the next pass resumes. */
+export async function runOperation(runtime: Runtime, id: string, abort: AbortSignal): Promise<void> {
+  const { agentId } = await getOperation(runtime.db, id);
+  for (let failures = 0; ; ) {
+    const waitMs = await runtime.supervisor.turns
+      .take(agentId, () => advance(runtime, id, abort))
+      .catch((error) => {
+        if (abort.aborted || ++failures > RETRIES) throw error;
+        return RETRY_PAUSE_MS;
+      });
+    if (waitMs === null) return;
+    await rest(runtime, id, waitMs, abort);
+  }
+}

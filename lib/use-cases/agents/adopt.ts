@@ -1,0 +1,243 @@
+import { inArray } from "drizzle-orm";
+import { z } from "zod";
+import type { Transaction } from "@/db/database";
+import { type AgentRow, agents } from "@/db/schema";
+import { KINDS } from "@/db/types";
+import { requireNoLaxer } from "@/lib/lifecycle/requests/laxer-workspace";
+import { deleteLaunch, saveLaunch } from "@/lib/lifecycle/runs/launch-file";
+import { authorize } from "@/lib/model/authorize";
+import { isLive } from "@/lib/model/phases";
+import { requireDiskSpace } from "@/lib/runtime/disk";
+import { ownerCall } from "@/lib/runtime/replicas/owner-call";
+import type { Context } from "@/lib/runtime/runtime";
+import { write } from "@/lib/runtime/write";
+import { agentAt, findAgentById, getAgent, requireFreeName, updateAgent } from "@/lib/store/agents";
+import { appendEvent } from "@/lib/store/log/append";
+import { holdingOperation } from "@/lib/store/operations";
+import { handDownOwner } from "@/lib/store/owner";
+import { CurfewError } from "@/lib/util/errors";
+import { newId, sha256 } from "@/lib/util/ids";
+import { label, parseInput, plainText, reasonText } from "@/lib/util/parse";
+import { findAdoptable } from "./adoptable";
+import { type Adoptable, rowForForgotten } from "./forgotten";
+import type { AgentPage } from "./list";
+import { viewAgents } from "./view";
+
+export const adoptSchema = z
+  .object({
+    /** Names or ids from the list of what can be adopted. */
+    sessions: z.array(plainText(1000)).max(1000).default([]),
+    /** Everything that runs a recognised agent CLI. */
+    all: z.boolean().default(false),
+    name: label.optional(),
+    workspace: label.optional(),
+    kind: z.enum(KINDS).optional(),
+    issue: label.optional(),
+    reason: reasonText,
+  })
+  .refine(({ sessions, all }) => all || sessions.length > 0, "Name at least one session, or adopt all")
+  .refine(
+    ({ name, sessions, all }) => !name || (sessions.length === 1 && !all),
+    "A name can be given to one session only",
+  );
+
+type AdoptInput = z.output<typeof adoptSchema>;
+
+function pick(adoptable: Adoptable[], session: string): Adoptable {
+  const matches = adoptable.filter(({ id, name }) => id === session || name === session);
+  if (matches[0] && matches.length === 1) return matches[0];
+  if (matches.length === 0) {
+    throw new CurfewError(
+      "NOT_FOUND",
+      `There is no session "${session}" to adopt. It may have closed, or be adopted already.`,
+      "Run `curfew adopt` to see what can be adopted.",
+    );
+  }
+  const choices = matches.map(({ id, place }) => `${id} (${place})`).join(", ");
+  throw new CurfewError(
+    "INVALID_ARGUMENT",
+    `Several sessions are named "${session}".`,
+    `Give one of these ids: ${choices}.`,
+  );
+}
+
+/** Their backend ends children with their parent, so a preview must have them all. */
+function withDescendants(named: Adoptable[], adoptable: Adoptable[]): Adoptable[] {
+  const chosen = new Set(named);
+  for (const { backend, origin } of chosen)
+    for (const other of adoptable)
+      if (origin && other.backend === backend && other.parentOrigin === origin) chosen.add(other);
+  return [...chosen];
+}
+
+async function linkParents(tx: Transaction, adoptable: Adoptable[], taken: Taken[]): Promise<void> {
+  for (const { agent, parentId } of taken) {
+    const { id, backend, origin } = agent;
+    const parentOrigin =
+      origin && adoptable.find((found) => found.backend === backend && found.origin === origin)?.parentOrigin;
+    const parent = parentId
+      ? await findAgentById(tx, parentId)
+      : parentOrigin && (await agentAt(tx, backend, parentOrigin));
+    if (!parent) continue;
+    await updateAgent(tx, id, { parentId: parent.id });
+    // What an agent started is its owner's, whoever adopts it. A forgotten agent keeps the owner that it had.
+    if (!parentId)
+      await handDownOwner(
+        tx,
+        parent,
+        id,
+        taken.map((one) => one.agent.id),
+      );
+  }
+}
+
+interface Taken {
+  agent: typeof agents.$inferInsert & Pick<AgentRow, "workspace" | "demo" | "handle" | "machine">;
+  place: string;
+  /** Of an agent that the database had forgotten. */
+  parentId?: string | null;
+}
+
+export const take = ownerCall(
+  "take",
+  async ({ runtime, actor }, found: Adoptable, input: AdoptInput): Promise<Taken> => {
+    const { name } = parseInput(z.object({ name: label }), { name: input.name ?? found.name });
+    if (found.obstacle)
+      throw new CurfewError(
+        "UNAVAILABLE",
+        `${name} cannot be adopted yet. ${found.obstacle}`,
+        "Try again in a moment.",
+      );
+    const {
+      workspace = found.workspace ?? "default",
+      kind = found.kind ?? "developer",
+      issue = found.issue,
+    } = input;
+    const record = runtime.forgotten.get(found.id);
+    if (record) {
+      const row = await rowForForgotten(runtime, record, actor);
+      return {
+        agent: { ...row, name, workspace, kind, issue },
+        place: found.place,
+        parentId: record.parentId,
+      };
+    }
+    await requireFreeName(runtime.db, { name, workspace, kind });
+    const [id, runId, now] = [newId("ag"), newId("run"), new Date()];
+    const { handle, launch, obstacle } = await runtime.backends
+      .driver(found.backend)
+      .adopt({ agentId: id, runId, handle: null }, found.id);
+    saveLaunch(runtime.home, id, launch);
+    const { backend, harness, directory, command, place } = found;
+    const run = {
+      phase: "running",
+      runId,
+      handle,
+      wakeObstacle: obstacle,
+      runStartedAt: now,
+      createdAt: now,
+    } as const;
+    return {
+      agent: {
+        id,
+        name,
+        workspace,
+        kind,
+        issue,
+        backend,
+        harness,
+        directory,
+        command,
+        machine: found.machine,
+        origin: found.origin,
+        tool: found.tool,
+        protected: found.protected,
+        conversation: found.conversationId
+          ? { id: found.conversationId, file: null, hasMessages: true }
+          : null,
+        owner: actor.type === "person" ? { id: actor.id, name: actor.name } : null,
+        adopted: true,
+        demo: false,
+        ...run,
+      },
+      place,
+    };
+  },
+);
+
+/** Undoes `take`. */
+export const letGo = ownerCall("let go", async ({ runtime }, { agent }: Taken) => {
+  if (runtime.forgotten.has(agent.runId)) return;
+  deleteLaunch(runtime.home, agent.id);
+  await runtime.backends
+    .driver(agent.backend)
+    .release({ agentId: agent.id, runId: agent.runId, handle: agent.handle });
+});
+
+/** A restored database may know a forgotten agent by an earlier run. */
+async function storeAdopted(tx: Transaction, agent: Taken["agent"]): Promise<void> {
+  const earlier = await findAgentById(tx, agent.id);
+  if (earlier && (isLive(earlier) || (await holdingOperation(tx, agent.id))))
+    throw new CurfewError(
+      "CONFLICT",
+      `${earlier.name} is running or being acted on.`,
+      "Try again in a moment.",
+    );
+  // So that it does not hold its own name.
+  if (earlier) await updateAgent(tx, agent.id, { endedAt: new Date() });
+  await requireFreeName(tx, agent);
+  if (earlier) await updateAgent(tx, agent.id, { ...agent, createdAt: earlier.createdAt });
+  else await tx.insert(agents).values(agent);
+}
+
+async function adoptChosen(ctx: Context, input: AdoptInput): Promise<AgentRow[]> {
+  const { runtime } = ctx;
+  const adoptable = await findAdoptable(runtime);
+  const recognised = input.all ? adoptable.filter((found) => found.recognised) : [];
+  const chosen = withDescendants(
+    [...input.sessions.map((session) => pick(adoptable, session)), ...recognised],
+    adoptable,
+  );
+  const taken: Taken[] = [];
+  try {
+    for (const found of chosen)
+      taken.push(await take.at(ctx, found, found, taken.length > 0 ? { ...input, name: undefined } : input));
+    return await write(runtime, async (tx) => {
+      for (const { agent, place } of taken) {
+        await storeAdopted(tx, agent);
+        await appendEvent(tx, ctx, {
+          type: "agent.adopted",
+          agent,
+          reason: input.reason,
+          summary: `Adopted from ${place}.`,
+          data: {
+            backend: agent.backend,
+            harness: agent.harness,
+            commandHash: sha256(JSON.stringify(agent.command)),
+          },
+        });
+      }
+      await linkParents(tx, adoptable, taken);
+      const ids = taken.map(({ agent }) => agent.id);
+      for (const [index, id] of ids.entries())
+        await requireNoLaxer(tx, ctx, await getAgent(tx, id), chosen[index]?.workspace ?? "default");
+      return tx.select().from(agents).where(inArray(agents.id, ids)).orderBy(agents.seq);
+    });
+  } catch (error) {
+    for (const one of taken) await letGo.at(ctx, one.agent, one);
+    throw error;
+  }
+}
+
+/** Takes over agents that Curfew did not start: all that are asked for, or none. */
+export async function adoptAgents(ctx: Context, request: unknown): Promise<AgentPage> {
+  authorize(ctx, "adopt agents");
+  const { supervisor, changes } = ctx.runtime;
+  const input = parseInput(adoptSchema, request);
+  requireDiskSpace(ctx.runtime);
+  // One adoption at a time, or two requests could each take the same pane.
+  const adopted = await supervisor.turns.take("adoption", () => adoptChosen(ctx, input));
+  for (const agent of adopted) supervisor.observeSoon(agent);
+  changes.publish("adoptable");
+  return { agents: await viewAgents(ctx.runtime, adopted), next: null };
+}

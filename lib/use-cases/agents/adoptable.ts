@@ -1,0 +1,119 @@
+import { isUnreachable } from "@/lib/backends/drivers/unreachable";
+import type { OtherTool, ToolRecord } from "@/lib/backends/other-tools/tool";
+import type { Session } from "@/lib/backends/processes/launch";
+import { runOf } from "@/lib/lifecycle/runs/driver";
+import { presentAgents } from "@/lib/lifecycle/runs/present";
+import { authorize } from "@/lib/model/authorize";
+import { ownerCall, placeOf } from "@/lib/runtime/replicas/owner-call";
+import type { Place } from "@/lib/runtime/replicas/replicas";
+import { type Context, type Runtime, systemContext } from "@/lib/runtime/runtime";
+import { keyBy, unique } from "@/lib/util/collections";
+import { messageOf } from "@/lib/util/errors";
+import { label } from "@/lib/util/parse";
+import { type Adoptable, asAdoptable, forgottenOn, runInRecord } from "./forgotten";
+
+const PEER_MS = 5000;
+
+/** It comes from outside, so what Curfew could not store is left out. */
+const asLabel = (text: string | undefined): string | undefined => label.safeParse(text).data;
+
+function withRecord(
+  runtime: Runtime,
+  found: Adoptable,
+  tool: OtherTool,
+  record: ToolRecord,
+  session: Session,
+): Adoptable {
+  const { id, name, role } = record;
+  // As in "claude-code" or "claude code".
+  const harness = runtime.harnesses.recognise([record.harness?.split(/[ -]/)[0] ?? ""])?.name;
+  return {
+    ...found,
+    name,
+    place: `${tool.title}, ${found.place}`,
+    tool: { name: tool.name, title: tool.title, id, session },
+    harness: found.harness === "generic" ? (harness ?? "generic") : found.harness,
+    recognised: role !== "sidecar",
+    issue: asLabel(record.issue),
+    workspace: asLabel(record.team),
+    directory: record.directory?.startsWith("/") ? record.directory : found.directory,
+    conversationId: record.conversationId ?? found.conversationId,
+    kind: role === "sidecar" ? "service" : undefined,
+    protected: role !== "agent",
+  };
+}
+
+export const adoptableOn = ownerCall(
+  "adoptable",
+  async ({ runtime }, { backend, machine }: Place): Promise<Adoptable[]> => {
+    const present = (await presentAgents(runtime)).filter((agent) => !machine || agent.machine === machine);
+    const isLocal = (name: string): boolean => runtime.backends.driver(name).capabilities.local;
+    // A process that one local backend holds is not another's to offer.
+    const neighbours = present.filter(
+      (agent) => agent.backend === backend || (isLocal(backend) && isLocal(agent.backend)),
+    );
+    const forgotten = await forgottenOn(runtime, backend);
+    const alsoForgotten = [...runtime.forgotten.values()].filter(
+      (record) => record.backend === backend || (isLocal(backend) && isLocal(record.backend)),
+    );
+    const known = [
+      ...neighbours.filter(({ handle }) => handle).map(runOf),
+      ...alsoForgotten.map(runInRecord),
+    ];
+    const origins = new Set([...neighbours, ...forgotten].map(({ origin }) => origin));
+    const candidates = (await runtime.discoveries.on(backend, known)).filter(
+      ({ origin }) => !origin || !origins.has(origin),
+    );
+    const found = candidates.map(({ session: _, isAgent = false, cliCommand, ...candidate }): Adoptable => {
+      const harness = runtime.harnesses.recognise(cliCommand ?? candidate.command)?.name;
+      const recognised = isAgent || harness !== undefined;
+      return {
+        ...candidate,
+        issue: asLabel(candidate.issue),
+        backend,
+        machine,
+        harness: harness ?? "generic",
+        recognised,
+        isBackground: candidate.isBackground && !recognised,
+      };
+    });
+
+    const named = isLocal(backend)
+      ? candidates.flatMap(({ session }, index) => (session ? [{ session, index }] : []))
+      : [];
+    for (const tool of named.length > 0 ? runtime.otherTools : []) {
+      const answers = await Promise.all(named.map(({ session }) => tool.recognise(session).catch(messageOf)));
+      named.forEach(({ index, session }, position) => {
+        const [own, answer] = [found[index], answers[position]];
+        if (!own || !answer) return;
+        // Adopted without its record, it would be stopped behind the tool's back.
+        found[index] =
+          typeof answer === "string"
+            ? { ...own, obstacle: `It may be ${tool.title}'s, but ${answer}` }
+            : withRecord(runtime, own, tool, answer, session);
+      });
+    }
+    return [...forgotten.map(asAdoptable), ...found];
+  },
+  PEER_MS,
+);
+
+export async function findAdoptable(runtime: Runtime): Promise<Adoptable[]> {
+  const { backends, replicas } = runtime;
+  const machines = unique([replicas.machine, ...replicas.peers.map(({ machine }) => machine)]);
+  const places = [...backends.keys()].flatMap((backend) =>
+    machines.map((machine) => placeOf(runtime, backend, machine)),
+  );
+  const answers = [...keyBy(places, ({ backend, machine }) => `${backend} ${machine}`).values()].map(
+    (place) =>
+      adoptableOn
+        .at(systemContext(runtime), place, place)
+        .catch((error) => (isUnreachable(error) ? [] : Promise.reject(error))),
+  );
+  return [...keyBy((await Promise.all(answers)).flat(), ({ id }) => id).values()];
+}
+
+export async function listAdoptable(ctx: Context): Promise<{ sessions: Adoptable[]; next: null }> {
+  authorize(ctx, "adopt agents");
+  return { sessions: await findAdoptable(ctx.runtime), next: null };
+}

@@ -1,0 +1,56 @@
+import type { Capabilities, Health } from "@/lib/backends/drivers/contract";
+import { authorize } from "@/lib/model/authorize";
+import { ownerCall, placeOf } from "@/lib/runtime/replicas/owner-call";
+import type { Context } from "@/lib/runtime/runtime";
+import { messageOf } from "@/lib/util/errors";
+
+export interface BackendView extends Health {
+  name: string;
+  capabilities: Capabilities;
+  /** It has been tested only against a stand-in. */
+  experimental: boolean;
+}
+
+/** Another tool on this machine, whose agents Curfew recognises. */
+export interface ToolView extends Health {
+  name: string;
+  title: string;
+}
+
+export interface BackendPage {
+  backends: BackendView[];
+  tools: ToolView[];
+  next: null;
+}
+
+const PEER_MS = 5000;
+
+export const healthOf = ownerCall(
+  "health",
+  async ({ runtime: { backends, vitals } }, name: string): Promise<Health> => {
+    const trouble = vitals.trouble.get(name);
+    return trouble ? { status: "failing", detail: trouble } : backends.health(name);
+  },
+  PEER_MS,
+);
+
+async function viewBackend(ctx: Context, name: string): Promise<BackendView> {
+  const { capabilities, isExperimental } = ctx.runtime.backends.driver(name);
+  const health = await healthOf
+    .at(ctx, placeOf(ctx.runtime, name), name)
+    .catch((error): Health => ({ status: "failing", detail: messageOf(error) }));
+  return { name, capabilities, experimental: isExperimental, ...health };
+}
+
+export async function listBackends(ctx: Context): Promise<BackendPage> {
+  authorize(ctx, "list agents");
+  const { runtime } = ctx;
+  const found = runtime.otherTools.filter(({ home }) => home);
+  return {
+    backends: await Promise.all([...runtime.backends.keys()].map((name) => viewBackend(ctx, name))),
+    tools: await Promise.all(
+      found.map(async (tool) => ({ name: tool.name, title: tool.title, ...(await tool.health()) })),
+    ),
+    next: null,
+  };
+}

@@ -1,0 +1,88 @@
+import type { Inspection } from "@/lib/backends/drivers/contract";
+import type { Diff } from "@/lib/backends/git/diff";
+import type { Work } from "@/lib/backends/git/work";
+import { isConversational } from "@/lib/lifecycle/runs/can-be-asked";
+import { diskOf } from "@/lib/lifecycle/runs/disk";
+import { driverOf, runOf } from "@/lib/lifecycle/runs/driver";
+import { authorize } from "@/lib/model/authorize";
+import { hasEnded, isLive } from "@/lib/model/phases";
+import { agentCall } from "@/lib/runtime/replicas/owner-call";
+import type { Context } from "@/lib/runtime/runtime";
+import type { Sample } from "@/lib/runtime/watch";
+import { getAgent } from "@/lib/store/agents";
+import { loadText } from "@/lib/store/log/texts";
+import { CurfewError, messageOf } from "@/lib/util/errors";
+
+export interface ScreenView {
+  /** With colour sequences. Null if there is none. */
+  text: string | null;
+  /** False for the screen that was saved when the agent stopped. */
+  live: boolean;
+  /** Keys can be pressed in it now. */
+  acceptsKeys: boolean;
+  /** It can be told things, now or when it is back. */
+  acceptsMessages: boolean;
+  attachCommand: string[] | null;
+}
+
+export interface ProcessesView extends Inspection {
+  samples: Sample[];
+}
+
+export interface WorkView {
+  work: Work;
+  diff: Diff | null;
+}
+
+const LIVE_SCREEN_LINES = 500;
+
+export const screenOf = agentCall("screen", async ({ runtime }, agent): Promise<ScreenView> => {
+  const driver = driverOf(runtime, agent);
+  const { terminal, messages } = driver.capabilities;
+  const text = await driver.readScreen(runOf(agent), LIVE_SCREEN_LINES).catch((error) => {
+    throw new CurfewError("UNAVAILABLE", messageOf(error), "Run `curfew doctor` to check the backend.");
+  });
+  return {
+    text,
+    live: true,
+    acceptsKeys: terminal && agent.phase === "running",
+    acceptsMessages: terminal || messages,
+    attachCommand: driver.attachCommand(runOf(agent)),
+  };
+});
+
+export const processesOf = agentCall("processes", async ({ runtime }, agent): Promise<ProcessesView> => {
+  const inspection = await driverOf(runtime, agent).inspect(runOf(agent));
+  return { ...inspection, samples: isLive(agent) ? runtime.vitals.of(agent).samples : [] };
+});
+
+export const workOf = agentCall("work", async ({ runtime }, agent): Promise<WorkView> => {
+  const disk = diskOf(runtime, agent);
+  const work = await disk.checkWork();
+  return { work, diff: work.state === "repository" && work.fileCount > 0 ? await disk.diff() : null };
+});
+
+export async function readAgentScreen(ctx: Context, agentId: string): Promise<ScreenView> {
+  authorize(ctx, "look into agents");
+  const { runtime } = ctx;
+  const agent = await getAgent(runtime.db, agentId);
+  if (isLive(agent)) return screenOf.for(ctx, agent);
+  const { terminal, messages } = driverOf(runtime, agent).capabilities;
+  return {
+    text: await loadText(runtime.db, agent.screenHash),
+    live: false,
+    acceptsKeys: false,
+    acceptsMessages: !hasEnded(agent) && (terminal || messages || isConversational(runtime, agent)),
+    attachCommand: null,
+  };
+}
+
+export async function readAgentProcesses(ctx: Context, agentId: string): Promise<ProcessesView> {
+  authorize(ctx, "look into agents");
+  return processesOf.for(ctx, await getAgent(ctx.runtime.db, agentId));
+}
+
+export async function readAgentWork(ctx: Context, agentId: string): Promise<WorkView> {
+  authorize(ctx, "look into agents");
+  return workOf.for(ctx, await getAgent(ctx.runtime.db, agentId));
+}

@@ -1,0 +1,63 @@
+import { z } from "zod";
+import type { Activity } from "@/lib/backends/harnesses/activity";
+import { authorize } from "@/lib/model/authorize";
+import { isLive } from "@/lib/model/phases";
+import { agentCall } from "@/lib/runtime/replicas/owner-call";
+import type { Context } from "@/lib/runtime/runtime";
+import { write } from "@/lib/runtime/write";
+import { updateAgent } from "@/lib/store/agents";
+import { CurfewError } from "@/lib/util/errors";
+import { parseInput, plainText } from "@/lib/util/parse";
+import { requireVisibleAgent, scopeSchema } from "./list";
+import { type AgentView, viewOneAgent } from "./view";
+
+export const reportSchema = scopeSchema
+  .extend({
+    /** Who the report is about. An agent's own token needs none. */
+    agent: plainText(300).optional(),
+    activity: z.enum(["working", "idle", "waiting"]).optional(),
+    task: plainText(500).nullable().optional(),
+    openTasks: z.array(plainText(500).min(1, "must not be empty")).max(100).optional(),
+  })
+  .strict();
+
+export const hear = agentCall("hear", async ({ runtime }, agent, activity: Activity | undefined) => {
+  runtime.vitals.of(agent).hear(activity);
+  if (activity) await runtime.supervisor.observeNow(agent);
+  return runtime.vitals.of(agent).reading;
+});
+
+/** A heartbeat, with whatever else the agent has to say. What is left out stays as it was. */
+export async function reportState(ctx: Context, input: unknown): Promise<{ agent: AgentView }> {
+  authorize(ctx, "report on agents");
+  const { runtime, actor } = ctx;
+  const { agent: named, activity, task, openTasks, ...scope } = parseInput(reportSchema, input);
+  const target = named ?? (ctx.workspace ? `id:${actor.id}` : null);
+  if (!target)
+    throw new CurfewError(
+      "INVALID_ARGUMENT",
+      "The report names no agent, and no agent's token came with it.",
+      "Name one with --agent.",
+    );
+  const agent = await requireVisibleAgent(ctx, target, scope);
+  if (actor.type === "agent" && actor.id !== agent.id) {
+    throw new CurfewError("PERMISSION_DENIED", "An agent may report only on itself.", "Leave out --agent.");
+  }
+  if (!isLive(agent))
+    throw new CurfewError(
+      "FAILED_PRECONDITION",
+      `${agent.name} is ${agent.phase}.`,
+      "Only a running agent has a state to report.",
+    );
+
+  const changes = {
+    task: task === undefined ? agent.task : task || null,
+    openTasks: openTasks ?? agent.openTasks,
+  };
+  // A heartbeat alone writes nothing, however often it comes.
+  if (JSON.stringify(changes) !== JSON.stringify({ task: agent.task, openTasks: agent.openTasks })) {
+    await write(runtime, (tx) => updateAgent(tx, agent.id, changes));
+  }
+  Object.assign(runtime.vitals.of(agent).reading, await hear.for(ctx, agent, activity));
+  return { agent: await viewOneAgent(runtime, { ...agent, ...changes }) };
+}

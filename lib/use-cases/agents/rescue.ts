@@ -1,0 +1,203 @@
+import { z } from "zod";
+import type { AgentRow } from "@/db/schema";
+import type { Diff } from "@/lib/backends/git/diff";
+import type { LeftOutPath, NestedSnapshot } from "@/lib/backends/git/saved";
+import { isConversational } from "@/lib/lifecycle/runs/can-be-asked";
+import { successorCliState } from "@/lib/lifecycle/runs/cli-state";
+import { driverOf } from "@/lib/lifecycle/runs/driver";
+import { briefingFrom } from "@/lib/lifecycle/runs/handoff";
+import { findLaunch } from "@/lib/lifecycle/runs/launch-file";
+import { branchOf, diffOf, onKeeper, patchOf } from "@/lib/lifecycle/runs/snapshot";
+import { notesOn } from "@/lib/lifecycle/runs/snapshot-record";
+import { authorize } from "@/lib/model/authorize";
+import { agentCall } from "@/lib/runtime/replicas/owner-call";
+import type { Context } from "@/lib/runtime/runtime";
+import { write } from "@/lib/runtime/write";
+import { getAgent } from "@/lib/store/agents";
+import { appendEvent } from "@/lib/store/log/append";
+import { loadText } from "@/lib/store/log/texts";
+import { queueMessage } from "@/lib/store/messages";
+import { CurfewError, messageOf } from "@/lib/util/errors";
+import { listSome } from "@/lib/util/format";
+import { label, parseInput, plainText, reasonText } from "@/lib/util/parse";
+import { pollUntil } from "@/lib/util/wait";
+import { spawnAgent } from "./spawn";
+import { type AgentView, viewOneAgent } from "./view";
+
+/** All that an agent left when it last stopped. */
+export interface RescueView {
+  agent: AgentView;
+  rescueRef: string | null;
+  repository: string | null;
+  /** Its uncommitted work. Null where there is no snapshot, or it can no longer be read. */
+  diff: Diff | null;
+  /** It ended by itself, and its snapshot is still being taken. */
+  pending: boolean;
+  /** Why the snapshot failed, or cannot be read. */
+  trouble: string | null;
+  /** The first of `leftOutCount` paths that were on disk and are in no snapshot. */
+  leftOut: LeftOutPath[];
+  leftOutCount: number;
+  nested: NestedSnapshot[];
+  /** What else there is to know, in sentences. With nothing else to show, one of them says why. */
+  notes: string[];
+  screen: string | null;
+  handoff: string | null;
+}
+
+/** "Everything was committed" is a claim, and needs a snapshot that is the latest, whole and empty. */
+function notesFor({ rescue, pendingRescue, rescueFailure }: AgentRow, isEmpty: boolean): string[] {
+  const state = pendingRescue ? ["Its rescue snapshot is being taken."] : [];
+  const isOutdated = Boolean(pendingRescue || rescueFailure);
+  if (!rescue) return isOutdated ? state : ["There is no rescue snapshot."];
+  const parts = notesOn(rescue);
+  if (isOutdated) return [...state, "The snapshot shown here is from an earlier stop.", ...parts];
+  if (!isEmpty || parts.length > 0 || rescue.leftOutCount) return parts;
+  return [rescue.leftOut ? "Everything was committed when it stopped." : "The snapshot holds no changes."];
+}
+
+export async function showRescue(ctx: Context, agentId: string): Promise<RescueView> {
+  authorize(ctx, "look into agents");
+  const { db } = ctx.runtime;
+  const agent = await getAgent(db, agentId);
+  const { rescue } = agent;
+  const read = rescue && (await onKeeper(ctx, diffOf, agent).catch(messageOf));
+  const [diff, unreadable] = typeof read === "string" ? [null, read] : [read, null];
+  const lost = diff?.lost?.length && `The snapshot of ${listSome(diff.lost)} is no longer in its repository.`;
+  return {
+    agent: await viewOneAgent(ctx.runtime, agent),
+    rescueRef: rescue?.ref ?? null,
+    repository: rescue?.repository ?? null,
+    diff: diff && { patch: diff.patch, truncated: diff.truncated },
+    pending: agent.pendingRescue !== null,
+    trouble: [agent.rescueFailure, unreadable, lost].filter(Boolean).join(" ") || null,
+    leftOut: rescue?.leftOut ?? [],
+    leftOutCount: rescue?.leftOutCount ?? 0,
+    nested: rescue?.nested ?? [],
+    notes: notesFor(agent, diff?.patch === ""),
+    screen: await loadText(db, agent.screenHash),
+    handoff: await loadText(db, agent.handoffHash),
+  };
+}
+
+/** The snapshot's changes as a patch that `git apply` takes, with binary files and without those that may hold secrets. */
+export async function rescuePatch(ctx: Context, agentId: string): Promise<ReadableStream<Uint8Array>> {
+  authorize(ctx, "look into agents");
+  return onKeeper(ctx, patchOf, await getAgent(ctx.runtime.db, agentId));
+}
+
+export const branchSchema = z.object({
+  branch: plainText(200).min(1, "must not be empty"),
+  reason: reasonText,
+});
+
+export async function rescueToBranch(
+  ctx: Context,
+  agentId: string,
+  input: unknown,
+): Promise<{ branch: string }> {
+  authorize(ctx, "rescue work");
+  const { branch, reason } = parseInput(branchSchema, input);
+  const agent = await getAgent(ctx.runtime.db, agentId);
+  await onKeeper(ctx, branchOf, agent, branch);
+  await write(ctx.runtime, (tx) =>
+    appendEvent(tx, ctx, {
+      type: "rescue.branched",
+      reason,
+      agent,
+      summary: `Its rescue snapshot was put on branch ${branch}.`,
+    }),
+  );
+  return { branch };
+}
+
+export const restartSchema = z.object({
+  name: label.optional(),
+  callerEnv: z.unknown().optional(),
+  reason: reasonText,
+});
+
+const SNAPSHOT_WAIT_MS = 30_000;
+
+/** A new agent on the same directory, with the same command, whose first message is the handoff. */
+export async function restartFromRescue(
+  ctx: Context,
+  agentId: string,
+  input: unknown,
+): Promise<{ agent: AgentView | null }> {
+  authorize(ctx, "restart ended agents");
+  return restart.for(ctx, await getAgent(ctx.runtime.db, agentId), parseInput(restartSchema, input));
+}
+
+export const restart = agentCall(
+  "restart",
+  async (ctx, ended, { name, callerEnv, reason }: z.output<typeof restartSchema>) => {
+    const { runtime } = ctx;
+    if (!ended.endedAt)
+      throw new CurfewError(
+        "FAILED_PRECONDITION",
+        `${ended.name} is still on the fleet: it is ${ended.phase}.`,
+        "Wake or unpause it instead.",
+      );
+    if (ended.gate)
+      throw new CurfewError(
+        "FAILED_PRECONDITION",
+        `${ended.name} was paused by ${ended.gate.by.name}.`,
+        "Unpause it first.",
+      );
+    if (ended.wakeObstacle)
+      throw new CurfewError(
+        "FAILED_PRECONDITION",
+        `${ended.name} cannot be started again. ${ended.wakeObstacle}`,
+        "Spawn a new agent on its directory.",
+      );
+    // Its successor might overwrite what it left.
+    const isSaved = async (): Promise<boolean> => !(await getAgent(runtime.db, ended.id)).pendingRescue;
+    if (!(await pollUntil(isSaved, { timeoutMs: SNAPSHOT_WAIT_MS })))
+      throw new CurfewError(
+        "FAILED_PRECONDITION",
+        `The rescue snapshot of ${ended.name} is still being taken.`,
+        "Try again once `curfew rescue` shows it.",
+      );
+
+    const launch = findLaunch(runtime.home, ended.id);
+    const talks = isConversational(runtime, ended);
+    const handoff = talks ? await loadText(runtime.db, ended.handoffHash) : null;
+    const { command, directory: cwd, harness, workspace, kind } = ended;
+    const request = {
+      ...{
+        name: name ?? ended.name,
+        // The stored one has variables by name, and not their values.
+        command: (!ended.adopted && launch?.command) || command,
+        cwd,
+        harness,
+        workspace,
+        kind,
+        issue: ended.issue ?? undefined,
+        protected: ended.protected,
+      },
+      backend: talks ? runtime.backends.withTerminal(ended.backend) : ended.backend,
+      ...(driverOf(runtime, ended).capabilities.local
+        ? { callerEnv: launch?.env ?? callerEnv }
+        : { env: launch?.env, image: launch?.image }),
+      reason: `Takes over from ${ended.id}.`,
+    };
+    const spawned = await spawnAgent(ctx, request, {
+      demo: ended.demo,
+      mode: handoff ? "fresh" : "first",
+      inherited: { command, cliState: successorCliState(ended) },
+    });
+    await write(runtime, async (tx) => {
+      if (!spawned.agent) return;
+      await appendEvent(tx, ctx, {
+        type: "rescue.restarted",
+        reason,
+        agent: ended,
+        summary: `A new agent, ${spawned.agent.id}, took over its directory.`,
+      });
+      if (handoff)
+        await queueMessage(tx, ctx, await getAgent(tx, spawned.agent.id), { text: briefingFrom(handoff) });
+    });
+    return spawned;
+  },
+);

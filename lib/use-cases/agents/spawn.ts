@@ -1,0 +1,270 @@
+import type { Reader } from "@/db/database";
+import { type AgentRow, agents } from "@/db/schema";
+import type { PendingLaunch } from "@/db/types";
+import { isUnreachable } from "@/lib/backends/drivers/unreachable";
+import { cliArgumentsOf } from "@/lib/backends/harnesses/cli-command";
+import { generic } from "@/lib/backends/harnesses/generic";
+import type { Harness } from "@/lib/backends/harnesses/harness";
+import type { Launch } from "@/lib/backends/processes/launch";
+import { driverOf } from "@/lib/lifecycle/runs/driver";
+import { completeLaunch, newConversation } from "@/lib/lifecycle/runs/launch";
+import { deleteLaunch, loadLaunch, saveLaunch } from "@/lib/lifecycle/runs/launch-file";
+import { authorize } from "@/lib/model/authorize";
+import { isLive } from "@/lib/model/phases";
+import { requireDiskSpace } from "@/lib/runtime/disk";
+import { ownerCall, placeOf } from "@/lib/runtime/replicas/owner-call";
+import type { Place } from "@/lib/runtime/replicas/replicas";
+import type { Context } from "@/lib/runtime/runtime";
+import { write } from "@/lib/runtime/write";
+import { ancestorsOf, getAgent, requireFreeName, requireOwn } from "@/lib/store/agents";
+import { requireRoomUnderCap } from "@/lib/store/cap";
+import { requireOpenFleet, requireOpenIssue } from "@/lib/store/gates";
+import { appendEvent } from "@/lib/store/log/append";
+import { holdingOperations } from "@/lib/store/operations";
+import { personBehind } from "@/lib/store/owner";
+import { CurfewError } from "@/lib/util/errors";
+import { newId, sha256 } from "@/lib/util/ids";
+import { LIMITS } from "@/lib/util/limits";
+import { parseInput } from "@/lib/util/parse";
+import { resolveLaunch } from "./command-line";
+import { applyTemplate, overrideOf, requireAllowedChoices } from "./from-template";
+import { requireVisibleAgent } from "./list";
+import { launchFrom, type SpawnInput, spawnSchema } from "./spawn-input";
+import { type AgentView, viewOneAgent } from "./view";
+
+/** An agent that spawns is the parent, and cannot reach another backend or workspace through its child. */
+async function findParent(ctx: Context, input: SpawnInput): Promise<AgentRow | null> {
+  const named = input.parent
+    ? await requireVisibleAgent(ctx, input.parent, { workspace: input.workspace })
+    : null;
+  if (ctx.actor.type !== "agent") return named;
+  // Or a runaway could put its children beyond a kill of its tree, Stop all and every policy.
+  if (input.protected || input.kind === "service")
+    throw new CurfewError(
+      "PERMISSION_DENIED",
+      "Only a person may spawn a service or a protected agent.",
+      "Leave out --service and --protected.",
+    );
+  if (ctx.userId) {
+    if (named) await requireOwn(ctx.runtime.db, ctx.actor, named);
+    return named;
+  }
+  const self = await getAgent(ctx.runtime.db, ctx.actor.id);
+  const { backend = self.backend, workspace = self.workspace } = input;
+  if (
+    (named ?? self).id === self.id &&
+    backend === self.backend &&
+    !input.machine &&
+    workspace === self.workspace
+  )
+    return self;
+  throw new CurfewError(
+    "PERMISSION_DENIED",
+    "An agent may spawn only its own children, on its own backend and in its own workspace.",
+    "Leave out --parent, --backend and --workspace.",
+  );
+}
+
+async function requireOpenParent(db: Reader, parentId: string): Promise<void> {
+  const parent = await getAgent(db, parentId);
+  const holders = await holdingOperations(db);
+  const refuse = (problem: string): CurfewError =>
+    new CurfewError(
+      "FAILED_PRECONDITION",
+      `Nothing can be spawned under ${parent.name}: ${problem}.`,
+      "Spawn it without a parent.",
+    );
+  if (!isLive(parent)) throw refuse(`it is ${parent.phase}`);
+  const lineage = [parent, ...(await ancestorsOf(db, parent))];
+  if (lineage.length >= LIMITS.treeDepth)
+    throw new CurfewError(
+      "RESOURCE_EXHAUSTED",
+      `A tree of agents may be ${LIMITS.treeDepth} deep.`,
+      "Spawn it under an agent higher up.",
+    );
+  for (const ancestor of lineage) {
+    const verb = holders.get(ancestor.id)?.verb;
+    if (ancestor.gate) throw refuse(`${ancestor.name} is paused`);
+    if (verb && verb !== "wake") throw refuse(`a ${verb} of ${ancestor.name} is under way`);
+    // Verbs on what stands above a service or protected agent do not reach below it.
+    if (ancestor.kind === "service" || ancestor.protected) return;
+  }
+}
+
+/** A container's directory is bound to this machine's, so an agent in one may not choose another, or another image. */
+async function confined(ctx: Context, parent: AgentRow | null, launch: Launch): Promise<Launch> {
+  if (
+    !parent ||
+    ctx.userId ||
+    ctx.actor.type !== "agent" ||
+    !driverOf(ctx.runtime, parent).capabilities.images
+  )
+    return launch;
+  const { image } = loadLaunch(ctx.runtime.home, parent.id);
+  if (!parent.adopted && launch.directory === parent.directory && (launch.image ?? image) === image)
+    return { ...launch, ...(image && { image }) };
+  throw new CurfewError(
+    "PERMISSION_DENIED",
+    "An agent in a container may spawn children only from its own image, in its own directory.",
+    `Leave out --image, and give --cwd ${parent.directory}.`,
+  );
+}
+
+async function checkLaunch(ctx: Context, backend: string, harness: Harness, launch: Launch): Promise<void> {
+  const driver = ctx.runtime.backends.driver(backend);
+  if (!driver.capabilities.spawn)
+    throw new CurfewError(
+      "FAILED_PRECONDITION",
+      `Curfew cannot start agents on the ${backend} backend.`,
+      "Start it with that system's own tools, and adopt it.",
+    );
+  if (!driver.capabilities.terminal && harness.isInteractive(cliArgumentsOf(harness, launch.command))) {
+    throw new CurfewError(
+      "FAILED_PRECONDITION",
+      `${harness.title} is interactive, and the ${backend} backend has no terminal.`,
+      "Use the tmux backend (install tmux if need be), or run it in its non-interactive mode.",
+    );
+  }
+  await driver.validate(launch);
+}
+
+/** Starts an agent. A dry run checks everything, and answers null. */
+export async function spawnAgent(
+  ctx: Context,
+  request: unknown,
+  { demo = false, mode = "first", inherited }: Partial<Pick<Start, "demo" | "mode" | "inherited">> = {},
+): Promise<{ agent: AgentView | null }> {
+  authorize(ctx, "spawn agents");
+  const { runtime } = ctx;
+  const asked = parseInput(spawnSchema, request);
+  const filled = await applyTemplate(ctx, asked);
+  const { input, template } = filled;
+  const parent = await findParent(ctx, input);
+  const backend =
+    input.backend ??
+    parent?.backend ??
+    (await runtime.backends.preferred({ images: input.image !== undefined }));
+  await requireAllowedChoices(ctx, filled, backend);
+  const place = placeOf(runtime, backend, input.machine ?? parent?.machine);
+  const isOverridden = template !== null && overrideOf(template, asked) !== undefined;
+  return start.at(ctx, place, { input, parent, place, demo, mode, inherited, isOverridden });
+}
+
+interface Start {
+  input: SpawnInput;
+  parent: AgentRow | null;
+  place: Place;
+  demo: boolean;
+  mode: PendingLaunch["mode"];
+  /** An admin changed what its template says. */
+  isOverridden: boolean;
+  /** From an ended agent that it takes over from. */
+  inherited?: Pick<AgentRow, "command" | "cliState">;
+}
+
+export const start = ownerCall(
+  "start",
+  async (
+    ctx,
+    { input, parent, place, demo, mode, inherited, isOverridden }: Start,
+  ): Promise<{ agent: AgentView | null }> => {
+    const { runtime } = ctx;
+    const { backend, machine } = place;
+    if (machine && machine !== runtime.replicas.machine)
+      throw new CurfewError(
+        "UNAVAILABLE",
+        `No replica is running on the machine ${machine}.`,
+        "Start Curfew there, or name another with --machine.",
+      );
+    const driver = runtime.backends.named(backend);
+    const given = await launchFrom(input, driver, parent?.backend === backend ? parent.directory : undefined);
+    const resolved = resolveLaunch(runtime.harnesses, given, driver.capabilities);
+    const launch = await confined(ctx, parent, resolved.launch);
+    const harness = input.harness ? runtime.harnesses.named(input.harness) : (resolved.harness ?? generic);
+    requireDiskSpace(runtime);
+    await checkLaunch(ctx, backend, harness, launch);
+
+    const agent = {
+      id: newId("ag"),
+      name: input.name,
+      workspace: input.workspace ?? parent?.workspace ?? "default",
+      kind: input.kind,
+      backend,
+      machine,
+      harness: harness.name,
+      directory: launch.directory,
+      command: inherited?.command ?? resolved.shown,
+      cliState: inherited?.cliState ?? null,
+      issue: input.issue ?? parent?.issue ?? null,
+      parentId: parent?.id ?? null,
+      spawnedBy: ctx.actor.id,
+      owner: await personBehind(runtime.db, ctx),
+      protected: input.protected,
+      demo: demo || (parent?.demo ?? false),
+      phase: "starting",
+      runId: newId("run"),
+      pendingLaunch: {
+        from: null,
+        actor: ctx.actor,
+        channel: ctx.channel,
+        operationId: null,
+        mode,
+        conversation: newConversation(harness, launch, mode, inherited?.cliState?.hasAdoptedCommand ?? false),
+      },
+      runStartedAt: new Date(),
+      createdAt: new Date(),
+    } satisfies typeof agents.$inferInsert;
+
+    const requireRoom = async (db: Reader): Promise<void> => {
+      await requireFreeName(db, agent);
+      await requireOpenFleet(db);
+      await requireOpenIssue(db, agent);
+      if (parent) await requireOpenParent(db, parent.id);
+      await requireRoomUnderCap(db, agent.workspace);
+    };
+    if (input.dryRun) {
+      await requireRoom(runtime.db);
+      return { agent: null };
+    }
+
+    const failure = await runtime.supervisor.turns.take(agent.id, async () => {
+      saveLaunch(runtime.home, agent.id, launch);
+      await write(runtime, async (tx) => {
+        await requireRoom(tx);
+        await tx.insert(agents).values(agent);
+        await appendEvent(tx, ctx, {
+          type: "agent.spawned",
+          agent,
+          reason: input.reason,
+          summary: `Spawned in ${agent.directory}${input.template ? `, from the template ${input.template}` : ""}.`,
+          data: {
+            backend,
+            harness: agent.harness,
+            parentId: agent.parentId,
+            template: input.template ?? null,
+            ...(isOverridden && { isOverridden }),
+            commandHash: sha256(JSON.stringify(agent.command)),
+          },
+        });
+      }).catch((error) => {
+        deleteLaunch(runtime.home, agent.id);
+        throw error;
+      });
+      return completeLaunch(runtime, agent.id).catch((error) => {
+        if (!isUnreachable(error)) throw error;
+        throw new CurfewError(
+          "UNAVAILABLE",
+          `${agent.name} has not started yet. ${error.message}`,
+          "It starts when the backend answers. Kill it to give that up.",
+        );
+      });
+    });
+    if (failure)
+      throw new CurfewError(
+        "UNAVAILABLE",
+        `${agent.name} could not be started. ${failure}`,
+        "Run `curfew doctor`.",
+      );
+    return { agent: await viewOneAgent(runtime, await getAgent(runtime.db, agent.id)) };
+  },
+);

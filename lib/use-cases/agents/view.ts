@@ -1,0 +1,151 @@
+import type { AgentRow, OperationRow } from "@/db/schema";
+import type { Exit, Gate, HibernationSnapshot, Kind, OperationStatus, Owner, Phase, Verb } from "@/db/types";
+import type { RepositoryWork } from "@/lib/backends/git/work";
+import type { Activity } from "@/lib/backends/harnesses/activity";
+import { diskOf, workDirectoryOf } from "@/lib/lifecycle/runs/disk";
+import { activityOf } from "@/lib/lifecycle/runs/driver";
+import { isKeptAfterExit, isLive } from "@/lib/model/phases";
+import { currentStepIndex } from "@/lib/model/progress";
+import type { Runtime } from "@/lib/runtime/runtime";
+import type { Reading } from "@/lib/runtime/watch";
+import { awaitingOperations, holdingOperations } from "@/lib/store/operations";
+
+export interface OperationProgress {
+  id: string;
+  verb: Verb;
+  status: OperationStatus;
+  /** Counted from 1. */
+  step: number;
+  stepCount: number;
+  needsPerson: boolean;
+  detail: string | null;
+}
+
+/** An agent as REST, the CLI and the screens see it. */
+export interface AgentView {
+  id: string;
+  name: string;
+  workspace: string;
+  kind: Kind;
+  backend: string;
+  /** With several replicas: the machine that a local backend is on. */
+  machine: string | null;
+  phase: Phase;
+  activity: Activity;
+  frozen: boolean;
+  gate: Gate | null;
+  parentId: string | null;
+  owner: Owner | null;
+  issue: string | null;
+  runId: string;
+  operationId: string | null;
+  exit: Exit | null;
+  harness: string;
+  /** Where it works, which may be a work tree that its CLI made or moved into. */
+  directory: string;
+  launchDirectory: string;
+  command: string[];
+  /** The other tool that manages it. */
+  tool: string | null;
+  protected: boolean;
+  adopted: boolean;
+  demo: boolean;
+  wakeObstacle: string | null;
+  survivors: number;
+  /** Its agent CLI's conversation, where that is known. */
+  conversationId: string | null;
+  /** As the agent last reported them. */
+  task: string | null;
+  openTasks: string[];
+  /** Set while it is hibernated. */
+  snapshot: HibernationSnapshot | null;
+  hibernatedInBatchId: string | null;
+  createdAt: string;
+  endedAt: string | null;
+  operation: OperationProgress | null;
+  /** A verb on it that waits for approval, and holds nothing until then. */
+  request: { id: string; verb: Verb } | null;
+  /** What was last observed of a live agent. */
+  vitals: Omit<Reading, "activity"> | null;
+  work: Pick<RepositoryWork, "branch" | "fileCount" | "unpushed" | "underWay"> | null;
+}
+
+function progressOf({ id, verb, status, steps }: OperationRow): OperationProgress {
+  const index = currentStepIndex(steps);
+  return {
+    id,
+    verb,
+    status,
+    step: index + 1,
+    stepCount: steps.length,
+    needsPerson: steps[index]?.needsPerson ?? false,
+    detail: steps[index]?.detail ?? null,
+  };
+}
+
+function viewAgent(
+  runtime: Runtime,
+  agent: AgentRow,
+  operation: OperationRow | undefined,
+  awaiting: OperationRow | undefined,
+): AgentView {
+  const reading = isLive(agent) ? runtime.vitals.readingOf(agent) : null;
+  const work = runtime.vitals.work.get(diskOf(runtime, agent).id);
+  const { activity: _, ...vitals } = reading ?? { activity: null };
+  return {
+    id: agent.id,
+    name: agent.name,
+    workspace: agent.workspace,
+    kind: agent.kind,
+    backend: agent.backend,
+    machine: agent.machine,
+    phase: agent.phase,
+    activity: activityOf(runtime, agent),
+    frozen: agent.frozen,
+    gate: agent.gate,
+    parentId: agent.parentId,
+    owner: agent.owner,
+    issue: agent.issue,
+    runId: agent.runId,
+    operationId: operation?.id ?? null,
+    exit: agent.exit,
+    harness: agent.harness,
+    directory: workDirectoryOf(agent),
+    launchDirectory: agent.directory,
+    command: agent.command,
+    tool: agent.tool?.title ?? null,
+    protected: agent.protected,
+    adopted: agent.adopted,
+    demo: agent.demo,
+    wakeObstacle: agent.wakeObstacle,
+    survivors: agent.survivors,
+    conversationId: agent.conversation?.id ?? null,
+    task: agent.task,
+    openTasks: agent.openTasks,
+    snapshot: agent.phase === "hibernated" ? agent.snapshot : null,
+    hibernatedInBatchId:
+      agent.phase === "hibernated" || isKeptAfterExit(agent) ? agent.hibernatedInBatchId : null,
+    createdAt: agent.createdAt.toISOString(),
+    endedAt: agent.endedAt?.toISOString() ?? null,
+    operation: operation ? progressOf(operation) : null,
+    request: awaiting?.requestId ? { id: awaiting.requestId, verb: awaiting.verb } : null,
+    vitals: reading && (vitals as Omit<Reading, "activity">),
+    work:
+      work?.state === "repository"
+        ? { branch: work.branch, fileCount: work.fileCount, unpushed: work.unpushed, underWay: work.underWay }
+        : null,
+  };
+}
+
+export async function viewAgents(runtime: Runtime, rows: AgentRow[]): Promise<AgentView[]> {
+  const only = rows.length === 1 ? rows[0]?.id : undefined;
+  const [holders, awaiting] = [
+    await holdingOperations(runtime.db, only),
+    await awaitingOperations(runtime.db, only),
+  ];
+  return rows.map((agent) => viewAgent(runtime, agent, holders.get(agent.id), awaiting.get(agent.id)));
+}
+
+export async function viewOneAgent(runtime: Runtime, agent: AgentRow): Promise<AgentView> {
+  return (await viewAgents(runtime, [agent]))[0] as AgentView;
+}

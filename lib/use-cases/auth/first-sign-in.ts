@@ -1,0 +1,18 @@
+import { eq } from "drizzle-orm";
+import type { Transaction } from "@/db/database";
+import { type UserRow, users } from "@/db/schema";
+import { revisePending } from "@/lib/lifecycle/requests/revise";
+import type { Runtime } from "@/lib/runtime/runtime";
+import { write } from "@/lib/runtime/write";
+
+/** Requests that wait for this person stop saying that they have never signed in. */
+export async function recordSignIn(tx: Transaction, { id, hasSignedIn }: UserRow): Promise<void> {
+  if (hasSignedIn) return;
+  await tx.update(users).set({ hasSignedIn: true }).where(eq(users.id, id));
+  await revisePending(tx);
+}
+
+/** Someone who only ever uses a token can be reached too. A full disk must not turn them away. */
+export async function recordFirstTokenUse(runtime: Runtime, user: UserRow): Promise<void> {
+  if (!user.hasSignedIn) await write(runtime, (tx) => recordSignIn(tx, user)).catch(() => {});
+}

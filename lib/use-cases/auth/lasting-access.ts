@@ -1,0 +1,12 @@
+import type { Context } from "@/lib/runtime/runtime";
+import { CurfewError } from "@/lib/util/errors";
+
+/** For whatever gives a person access that has no end: a session, a way to sign in, or a higher role. */
+export function requireLastingAccess({ expiresAt }: Context, action: string): void {
+  if (!expiresAt) return;
+  throw new CurfewError(
+    "FAILED_PRECONDITION",
+    `A token that expires cannot ${action}: that access would outlast it.`,
+    "Sign in to the dashboard, or use a token that does not expire.",
+  );
+}

@@ -1,0 +1,96 @@
+import fs from "node:fs";
+import path from "node:path";
+import { and, eq, isNull } from "drizzle-orm";
+import { type AgentRow, agents } from "@/db/schema";
+import { authorize } from "@/lib/model/authorize";
+import { agentContext, type Context, type Runtime, systemContext } from "@/lib/runtime/runtime";
+import { getAgent } from "@/lib/store/agents";
+import { holdingOperations } from "@/lib/store/operations";
+import { spawnAgent } from "@/lib/use-cases/agents/spawn";
+import { requestOperations } from "@/lib/use-cases/operations/request";
+import { writePrivateFile } from "@/lib/util/files";
+import { pollUntil } from "@/lib/util/wait";
+import { CAST, DEMO_REQUEST } from "./cast";
+import { createScratchRepository } from "./scratch-repository";
+
+const END_TIMEOUT_MS = 15_000;
+
+function demoAgents({ db }: Runtime): Promise<AgentRow[]> {
+  return db
+    .select()
+    .from(agents)
+    .where(and(eq(agents.demo, true), isNull(agents.endedAt)));
+}
+
+/** One agent asks to kill another, as it would with its own token, so that the inbox has a request to try. */
+async function askForKill(runtime: Runtime, ids: Map<string, string>): Promise<void> {
+  const { from, target, reason } = DEMO_REQUEST;
+  const asker = await getAgent(runtime.db, ids.get(from) ?? "");
+  await requestOperations(agentContext(runtime, asker, "cli"), {
+    verb: "kill",
+    targets: [`id:${ids.get(target)}`],
+    reason,
+  });
+}
+
+async function spawnMissing(ctx: Context): Promise<void> {
+  const { runtime } = ctx;
+  const { home, packageRoot } = runtime;
+  const preferred = await runtime.backends.preferred();
+  // Each demo agent watches the server named here, and exits when it has gone.
+  const serverPidFile = path.join(home.demo, "server.pid");
+  writePrivateFile(serverPidFile, String(process.pid));
+  const folder = fs.mkdtempSync(path.join(home.demo, "fleet-"));
+  const ids = new Map((await demoAgents(ctx.runtime)).map(({ name, id }) => [name, id]));
+  const missing = CAST.filter(({ name }) => !ids.has(name));
+  await Promise.all(missing.map((role) => createScratchRepository(path.join(folder, role.name), role)));
+
+  for (const { name, behaviour, file, issue, kind, backend, parent, workspace = "demo" } of missing) {
+    const command = [
+      process.execPath,
+      path.join(packageRoot, "dist", "demo-agent.js"),
+      behaviour,
+      file,
+      serverPidFile,
+    ];
+    const hasTerminal = runtime.backends.driver(backend ?? preferred).capabilities.terminal;
+    if (!hasTerminal) command.push("--headless");
+    const request = {
+      name,
+      command,
+      cwd: path.join(folder, name),
+      issue,
+      kind,
+      backend,
+      workspace,
+      parent: parent && ids.get(parent),
+    };
+    const { agent } = await spawnAgent(ctx, request, { demo: true });
+    if (agent) ids.set(name, agent.id);
+  }
+  await askForKill(runtime, ids);
+}
+
+/** Starts a dozen real processes through the ordinary drivers. Those already there are left as they are. */
+export function startDemo(ctx: Context): Promise<void> {
+  authorize(ctx, "start the demo");
+  return ctx.runtime.supervisor.turns.take("demo", () => spawnMissing(ctx));
+}
+
+export async function endDemo(runtime: Runtime): Promise<void> {
+  const ids = (await runtime.supervisor.turns.take("demo", () => demoAgents(runtime))).map(({ id }) => id);
+  if (ids.length === 0) return;
+  const targets = ids.map((id) => `id:${id}`);
+  await requestOperations(systemContext(runtime), {
+    verb: "force-kill",
+    targets,
+    reason: "The demo ends with the server.",
+  });
+  await pollUntil(
+    async () => {
+      const holders = await holdingOperations(runtime.db);
+      return !ids.some((id) => holders.has(id));
+    },
+    { timeoutMs: END_TIMEOUT_MS },
+  );
+}

@@ -1,0 +1,175 @@
+import { and, gt, isNotNull, isNull } from "drizzle-orm";
+import { z } from "zod";
+import type { Reader } from "@/db/database";
+import { type AgentRow, agents, fleetGate } from "@/db/schema";
+import { recordBatch } from "@/lib/lifecycle/requests/record";
+import { termsFor } from "@/lib/lifecycle/requests/terms";
+import { destroysDisk, lossOf } from "@/lib/lifecycle/runs/disk";
+import { authorize } from "@/lib/model/authorize";
+import { DEFAULT_OPTIONS } from "@/lib/model/default-options";
+import { isLive } from "@/lib/model/phases";
+import type { Context } from "@/lib/runtime/runtime";
+import { write } from "@/lib/runtime/write";
+import { loadFleetGate } from "@/lib/store/gates";
+import { appendEvent } from "@/lib/store/log/append";
+import { holdingOperations } from "@/lib/store/operations";
+import type { SparedAgent } from "@/lib/store/subtree";
+import { stoppedBy } from "@/lib/store/targets";
+import { type Impact, impactOf } from "@/lib/use-cases/operations/impact";
+import { type BatchAnswer, dryRunOf, viewRecorded } from "@/lib/use-cases/operations/request";
+import { CurfewError } from "@/lib/util/errors";
+import { listSome } from "@/lib/util/format";
+import { newId } from "@/lib/util/ids";
+import { parseInput, plainText, reasonText } from "@/lib/util/parse";
+
+const brakeSchema = z.strictObject({ reason: reasonText, dryRun: z.boolean().default(false) });
+
+export const pauseAllSchema = brakeSchema.extend({
+  acceptLoss: z
+    .union([z.boolean(), z.array(plainText(100))])
+    .default(false)
+    .describe("Also pause agents whose disk that destroys: all of them, or those with these ids."),
+});
+
+type Acceptance = z.output<typeof pauseAllSchema>["acceptLoss"];
+
+export const unpauseAllSchema = brakeSchema.extend({
+  keepPaused: z.boolean().default(false).describe("Lift only the hold on new agents."),
+});
+
+/**
+ * Everything that runs or is about to, services and protected agents too. The brake never waits, so it leaves out
+ * those whose pause would destroy a disk, unless the caller has accepted that and needs nobody's approval for it.
+ */
+async function divide(
+  db: Reader,
+  ctx: Context,
+  acceptLoss: Acceptance,
+): Promise<{ braked: AgentRow[]; spared: SparedAgent[] }> {
+  const holders = await holdingOperations(db);
+  const registry = await db.select().from(agents).where(isNull(agents.endedAt)).orderBy(agents.seq);
+  const isReturning = ({ id }: AgentRow): boolean =>
+    ["wake", "unpause"].includes(holders.get(id)?.verb ?? "");
+  const running = registry.filter(
+    (agent) => (isLive(agent) && !(agent.frozen && agent.gate)) || isReturning(agent),
+  );
+  const costly = running.filter((agent) => destroysDisk(ctx.runtime, agent, "pause", DEFAULT_OPTIONS));
+  const mustWait = costly.length > 0 && !(await termsFor(db, ctx, "pause", costly, DEFAULT_OPTIONS)).grant;
+  const isAccepted = ({ id }: AgentRow): boolean =>
+    Array.isArray(acceptLoss) ? acceptLoss.includes(id) : acceptLoss;
+  const left = costly.filter((agent) => mustWait || !isAccepted(agent));
+  const spare = (agent: AgentRow): SparedAgent => ({
+    id: agent.id,
+    name: agent.name,
+    rootId: agent.id,
+    reason: `pausing it destroys its disk, which ${mustWait ? "needs an approval of its own" : "has not been accepted"}. It keeps running`,
+    ...(!mustWait && { loss: lossOf(ctx.runtime, agent, "pause", DEFAULT_OPTIONS)?.description ?? "" }),
+  });
+  return {
+    braked: running.filter((agent) => !left.includes(agent)),
+    spared: [...left.map(spare), ...(await beyondBrake(db))],
+  };
+}
+
+/** Only a running agent can be frozen, so what an ended one left behind is named instead. */
+async function beyondBrake(db: Reader): Promise<SparedAgent[]> {
+  const rows = await db
+    .select()
+    .from(agents)
+    .where(and(isNotNull(agents.endedAt), gt(agents.survivors, 0)));
+  return rows.map(({ id, name }) => ({
+    id,
+    name,
+    rootId: id,
+    reason: "it has ended, and only a kill stops what it left running",
+  }));
+}
+
+export async function pauseAllImpact(ctx: Context, acceptLoss: Acceptance): Promise<Impact> {
+  const { braked, spared } = await divide(ctx.runtime.db, ctx, acceptLoss);
+  return {
+    ...(await impactOf(
+      ctx,
+      { verb: "pause", options: DEFAULT_OPTIONS, except: spared.map(({ id }) => id) },
+      braked,
+    )),
+    spared,
+  };
+}
+
+export async function heldByBrake(db: Reader): Promise<AgentRow[]> {
+  const gate = await loadFleetGate(db);
+  return gate ? stoppedBy(db, gate.batchId, "unpause") : [];
+}
+
+/** The emergency brake. The fleet's gate and every agent's are set in one transaction, so no spawn gets between. */
+export async function pauseAll(ctx: Context, input: unknown): Promise<BatchAnswer> {
+  authorize(ctx, "pause the whole fleet");
+  const { reason, dryRun, acceptLoss } = parseInput(pauseAllSchema, input);
+  const order = { verb: "pause", reason, options: DEFAULT_OPTIONS } as const;
+  if (dryRun) return dryRunOf(await pauseAllImpact(ctx, acceptLoss));
+
+  const { recorded, spared } = await write(ctx.runtime, async (tx) => {
+    // Pulled again, it stays one batch, so that lifting it brings everything back.
+    const gate = (await loadFleetGate(tx)) ?? {
+      by: ctx.actor,
+      reason,
+      at: new Date().toISOString(),
+      batchId: newId("batch"),
+    };
+    const { batchId } = gate;
+    await tx.insert(fleetGate).values({ gate }).onConflictDoNothing();
+    const { braked, spared } = await divide(tx, ctx, acceptLoss);
+    const except = spared.map(({ id }) => id);
+    const sparing = spared.length > 0 ? `, sparing ${listSome(spared.map(({ name }) => name))}` : "";
+    await appendEvent(tx, ctx, {
+      type: "fleet.paused",
+      verb: "pause",
+      reason,
+      summary: `${ctx.actor.name} paused the whole fleet${sparing}. Nothing may be spawned or woken.`,
+      data: { batchId, spared: except, acceptLoss },
+    });
+    return { spared, recorded: await recordBatch(tx, ctx, braked, { ...order, batchId, except }) };
+  });
+  return { ...(await viewRecorded(ctx, recorded)), spared };
+}
+
+/** Lifts the fleet's gate, and unpauses exactly the agents that the brake paused. */
+export async function unpauseAll(ctx: Context, input: unknown): Promise<BatchAnswer> {
+  authorize(ctx, "pause the whole fleet");
+  const { reason, dryRun, keepPaused } = parseInput(unpauseAllSchema, input);
+  const order = { verb: "unpause", reason, options: DEFAULT_OPTIONS } as const;
+  const named = async (db: Reader): Promise<AgentRow[]> => {
+    if (!(await loadFleetGate(db)))
+      throw new CurfewError(
+        "FAILED_PRECONDITION",
+        "The fleet is not paused.",
+        "Unpause single agents, or a batch, with `curfew unpause`.",
+      );
+    return keepPaused ? [] : heldByBrake(db);
+  };
+  if (dryRun)
+    return dryRunOf(await impactOf(ctx, { ...order, liftsFleetGate: true }, await named(ctx.runtime.db)));
+
+  const recorded = await write(ctx.runtime, async (tx) => {
+    const paused = await named(tx);
+    const holders = await holdingOperations(tx);
+    if (paused.some(({ id }) => holders.get(id)?.verb === "pause"))
+      throw new CurfewError(
+        "CONFLICT",
+        "Some agents are still being paused.",
+        "Try again in a moment. The fleet stays paused.",
+      );
+    const [lifted] = await tx.delete(fleetGate).returning();
+    const summary = `${ctx.actor.name} lifted the fleet's pause${keepPaused ? ", and left its agents paused" : ""}.`;
+    await appendEvent(tx, ctx, {
+      type: "fleet.unpaused",
+      verb: "unpause",
+      reason,
+      summary,
+      data: { batchId: lifted?.gate.batchId },
+    });
+    return recordBatch(tx, ctx, paused, order);
+  });
+  return viewRecorded(ctx, recorded);
+}

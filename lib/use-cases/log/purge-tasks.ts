@@ -1,0 +1,69 @@
+import { and, eq, inArray, like, or, type SQL, sql } from "drizzle-orm";
+import { updateRows } from "@/db/bulk";
+import type { Transaction } from "@/db/database";
+import { agents, deliveries, operations } from "@/db/schema";
+import { withoutListedTasks } from "@/lib/model/open-tasks";
+
+export const PURGED = "(purged)";
+
+const LISTED = "% open task%: %";
+
+function holdsText(list: SQL): SQL {
+  return sql`not coalesce(${list}, '[]') <@ ${JSON.stringify([PURGED])}::text::jsonb`;
+}
+
+export const hasTasks = or(
+  sql`${agents.task} is not null`,
+  holdsText(sql`${agents.openTasks}`),
+  holdsText(sql`${agents.snapshot} -> 'openTasks'`),
+);
+
+/** A parent's operation quoted its child's block, so all of the batch is looked at. */
+async function purgeQuotes(tx: Transaction, owners: SQL | undefined): Promise<void> {
+  const batches = tx
+    .select({ id: operations.batchId })
+    .from(operations)
+    .where(inArray(operations.agentId, tx.select({ id: agents.id }).from(agents).where(owners)));
+  const isRelated = inArray(operations.batchId, batches);
+  const quoting = await tx
+    .select({ id: operations.id, steps: operations.steps })
+    .from(operations)
+    .where(and(isRelated, like(sql`${operations.steps}::text`, LISTED)));
+  await updateRows(
+    tx,
+    operations,
+    quoting.map(({ id, steps }) => ({
+      id,
+      steps: steps.map((step) => ({ ...step, detail: step.detail && withoutListedTasks(step.detail) })),
+    })),
+  );
+
+  const text = sql<string>`${deliveries.notice} ->> 'text'`;
+  const related = tx.select({ id: operations.id }).from(operations).where(isRelated);
+  const notices = await tx
+    .select({ id: deliveries.id, notice: deliveries.notice, text })
+    .from(deliveries)
+    .where(and(inArray(sql`${deliveries.notice} ->> 'operationId'`, related), like(text, LISTED)));
+  for (const { id, notice, text } of notices)
+    await tx
+      .update(deliveries)
+      .set({ notice: { ...(notice as object), text: withoutListedTasks(text) } })
+      .where(eq(deliveries.id, id));
+}
+
+/** Deletes what these agents reported of their tasks, wherever it was copied to. */
+export async function purgeTasks(tx: Transaction, owners: SQL | undefined): Promise<void> {
+  const reporters = await tx.select().from(agents).where(and(owners, hasTasks));
+  await updateRows(
+    tx,
+    agents,
+    reporters.map(({ id, endedAt, openTasks, snapshot }) => ({
+      id,
+      task: null,
+      // Their number still holds a graceful kill back.
+      openTasks: endedAt ? [] : openTasks.map(() => PURGED),
+      snapshot: snapshot && { ...snapshot, openTasks: [] },
+    })),
+  );
+  await purgeQuotes(tx, owners);
+}

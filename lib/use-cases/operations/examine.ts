@@ -1,0 +1,133 @@
+import pLimit from "p-limit";
+import type { AgentRow } from "@/db/schema";
+import type { OperationOptions, Verb } from "@/db/types";
+import type { Inspection, Loss } from "@/lib/backends/drivers/contract";
+import { type Disk, localDisk } from "@/lib/backends/git/disk";
+import type { Work } from "@/lib/backends/git/work";
+import { type ContainerClaim, claimsOf } from "@/lib/lifecycle/runs/claims";
+import { diskOf, lossOf, purposeOf } from "@/lib/lifecycle/runs/disk";
+import { driverOf, runOf } from "@/lib/lifecycle/runs/driver";
+import { type OtherWork, otherWorkOf } from "@/lib/lifecycle/runs/other-work";
+import { describeToolReach, unknownToolReach } from "@/lib/lifecycle/runs/tool-link";
+import { planWayBack, type WayBack } from "@/lib/lifecycle/runs/way-back";
+import { ownerCall } from "@/lib/runtime/replicas/owner-call";
+import type { Context } from "@/lib/runtime/runtime";
+import { groupBy } from "@/lib/util/collections";
+import { bestEffort } from "@/lib/util/wait";
+
+/** The part of a preview that only an agent's backend can give. */
+export interface Findings {
+  /** Null if the backend did not answer. */
+  inspection: Inspection | null;
+  work: Work;
+  otherWork: OtherWork[];
+  /** Null if an engine did not answer. */
+  containers: ContainerClaim[] | null;
+  loss: Loss | null;
+  sideEffect: string | null;
+  wayBack: Pick<WayBack, "kind" | "detail"> | null;
+}
+
+interface Question {
+  verb: Verb;
+  options: OperationOptions;
+  /** Every agent that the verb reaches. */
+  reachedIds: string[];
+}
+
+/** A slow repository or backend must not keep the operator from the button. */
+const WORK_MS = 2000;
+const BACKEND_MS = 4000;
+const WAY_BACK_MS = 5000;
+
+export const examine = ownerCall(
+  "examine",
+  async ({ runtime }, agents: AgentRow[], { verb, options, reachedIds }: Question): Promise<Findings[]> => {
+    const limit = pLimit(4);
+    const timeLimit = AbortSignal.timeout(WORK_MS);
+    const checks = new Map<string, Promise<Work | null>>();
+    const reached = new Set(reachedIds);
+    // A pause may only freeze the others.
+    const ended = verb === "pause" ? new Set<string>() : reached;
+
+    async function workOn(disk: Disk): Promise<Work> {
+      if (!checks.has(disk.id))
+        checks.set(
+          disk.id,
+          bestEffort(
+            limit(() => disk.checkWork(timeLimit)),
+            WORK_MS,
+          ),
+        );
+      return (
+        (await checks.get(disk.id)) ?? { state: "unreadable", cause: "git was too slow for this preview" }
+      );
+    }
+
+    return Promise.all(
+      agents.map(async (agent) => {
+        const [inspection, work, otherWork, claims, wayBack, sideEffect] = await Promise.all([
+          bestEffort(driverOf(runtime, agent).inspect(runOf(agent)), BACKEND_MS),
+          workOn(diskOf(runtime, agent)),
+          otherWorkOf(runtime, agent, (directory) => workOn(localDisk(directory))),
+          bestEffort(
+            claimsOf(runtime, agent, purposeOf(verb), async () => reached),
+            WORK_MS,
+          ),
+          verb.endsWith("kill") || agent.wakeObstacle
+            ? null
+            : bestEffort(planWayBack(runtime, agent, options), WAY_BACK_MS),
+          bestEffort(
+            describeToolReach(runtime, agent, ended).then((text) => ({ text })),
+            BACKEND_MS,
+          ),
+        ]);
+        return {
+          inspection,
+          work,
+          otherWork,
+          containers: claims?.map(({ engine: _, ...claim }) => claim) ?? null,
+          loss: lossOf(runtime, agent, verb, options),
+          sideEffect: sideEffect ? sideEffect.text : unknownToolReach(agent),
+          wayBack: wayBack && { kind: wayBack.kind, detail: wayBack.detail },
+        };
+      }),
+    );
+  },
+  2 * WAY_BACK_MS,
+);
+
+/** What is known of an agent whose backend's owner does not answer. */
+export function nothingFound(
+  { runtime }: Context,
+  agent: AgentRow,
+  { verb, options }: Omit<Question, "reachedIds">,
+): Findings {
+  const work: Work = { state: "unreadable", cause: "its backend cannot be reached" };
+  return {
+    inspection: null,
+    work,
+    otherWork: [],
+    containers: [],
+    loss: lossOf(runtime, agent, verb, options),
+    sideEffect: unknownToolReach(agent),
+    wayBack: null,
+  };
+}
+
+/** By agent id. Each backend is asked once, and has its own time limits. */
+export async function examineAll(
+  ctx: Context,
+  agents: AgentRow[],
+  question: Omit<Question, "reachedIds">,
+): Promise<Map<string, Findings | undefined>> {
+  const reachedIds = agents.map(({ id }) => id);
+  const groups = [...groupBy(agents, ({ backend, machine }) => `${backend} ${machine}`).values()];
+  const answers = groups.map(async (some) => {
+    const found = await examine
+      .at(ctx, some[0] as AgentRow, some, { ...question, reachedIds })
+      .catch((): Findings[] => []);
+    return some.map(({ id }, index) => [id, found[index]] as const);
+  });
+  return new Map((await Promise.all(answers)).flat());
+}

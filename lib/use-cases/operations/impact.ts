@@ -1,0 +1,183 @@
+import type { AgentRow } from "@/db/schema";
+import type { Approval, Escalation, OperationOptions, Verb } from "@/db/types";
+import type { Loss, ProcessSummary } from "@/lib/backends/drivers/contract";
+import { describeRisk, type Work } from "@/lib/backends/git/work";
+import { admit, freezeObstacleOf, needsReason } from "@/lib/lifecycle/requests/admission";
+import { needsConsent, type Order } from "@/lib/lifecycle/requests/record";
+import { termsFor } from "@/lib/lifecycle/requests/terms";
+import { whyCannotBeAsked } from "@/lib/lifecycle/runs/can-be-asked";
+import type { ContainerClaim } from "@/lib/lifecycle/runs/claims";
+import { type OtherWork, sharersOf } from "@/lib/lifecycle/runs/other-work";
+import { isResumable, type WayBack } from "@/lib/lifecycle/runs/way-back";
+import { authorize } from "@/lib/model/authorize";
+import { listOpenTasks } from "@/lib/model/open-tasks";
+import { isLive } from "@/lib/model/phases";
+import { describeNeeds, needsOf, neverSignedIn } from "@/lib/model/tally";
+import type { Context } from "@/lib/runtime/runtime";
+import { reachOf, type SparedAgent } from "@/lib/store/subtree";
+import { allUsers } from "@/lib/store/users";
+import { type AgentView, viewOneAgent } from "@/lib/use-cases/agents/view";
+import { CurfewError, type ErrorBody, toErrorBody } from "@/lib/util/errors";
+import { parseInput } from "@/lib/util/parse";
+import { examineAll, nothingFound } from "./examine";
+import { namedAgents, type OperationRequest, requestSchema } from "./request-input";
+
+export interface AgentImpact {
+  agent: AgentView;
+  /** False for a descendant that the verb reaches. */
+  named: boolean;
+  refusal: ErrorBody | null;
+  needsReason: boolean;
+  processes: ProcessSummary[];
+  sparedProcesses: ProcessSummary[];
+  /** Its backend did not say what it runs. */
+  unreachable: boolean;
+  containers: ContainerClaim[];
+  /** An engine did not answer, so `containers` may lack some. */
+  containersUnchecked: boolean;
+  /** What the verb destroys. */
+  loss: Loss | null;
+  /** What the stop does to other agents, through the tool that manages this one. */
+  sideEffect: string | null;
+  work: Work;
+  otherWork: OtherWork[];
+  /** What a graceful kill would wait for, unless `sharedWith` has names. */
+  risk: string | null;
+  /** Other live agents in the same directory. */
+  sharedWith: string[];
+  /** What a pause would do. */
+  pauseBy: "freeze" | "stop" | "gate";
+  /** Why Curfew cannot ask it to commit or for a handoff, or null if it can. */
+  cannotBeAsked: string | null;
+  resumable: boolean;
+  /** What starting it again would do about its conversation. Only for the verbs that involve that. */
+  wayBack: Pick<WayBack, "kind" | "detail"> | null;
+  freezeObstacle: string | null;
+}
+
+/** What a verb would do, as things stand now. */
+export interface Impact {
+  verb: Verb;
+  agents: AgentImpact[];
+  spared: SparedAgent[];
+  /** For the caller: whom it would wait for, or else what would stand as its approval. */
+  approval: {
+    kind: Approval["kind"] | null;
+    waitingFor: string | null;
+    neverSignedIn: string[];
+    escalation: Escalation;
+  };
+  graceMs: number;
+}
+
+export async function approvalOutlook(
+  ctx: Context,
+  verb: Verb,
+  agents: AgentRow[],
+  options: OperationOptions,
+): Promise<Impact["approval"]> {
+  const { db } = ctx.runtime;
+  const { grant, requirements, escalation } = await termsFor(db, ctx, verb, agents, options);
+  if (grant) return { kind: grant.approval.kind, waitingFor: null, neverSignedIn: [], escalation };
+  const everyone = await allUsers(db);
+  const needs = needsOf({ requirements, userId: ctx.userId }, [], everyone);
+  return {
+    kind: null,
+    waitingFor: describeNeeds(needs),
+    neverSignedIn: neverSignedIn(needs, everyone),
+    escalation,
+  };
+}
+
+export async function impactOf(
+  ctx: Context,
+  {
+    verb,
+    options,
+    liftsFleetGate,
+    except,
+  }: Pick<Order, "verb" | "options" | "except"> & { liftsFleetGate?: boolean },
+  named: AgentRow[],
+): Promise<Impact> {
+  const { runtime } = ctx;
+  const { agents, spared } = await reachOf(runtime.db, verb, named, except);
+  if (ctx.workspace && agents.some(({ workspace }) => workspace !== ctx.workspace))
+    throw new CurfewError(
+      "PERMISSION_DENIED",
+      "An agent may not look into another workspace.",
+      "Ask without a preview: add --yes.",
+    );
+  const namedIds = new Set(named.map(({ id }) => id));
+  const touched: AgentRow[] = [];
+  const findings = await examineAll(ctx, agents, { verb, options });
+
+  async function assess(agent: AgentRow): Promise<AgentImpact> {
+    const { inspection, work, otherWork, containers, loss, sideEffect, wayBack } =
+      findings.get(agent.id) ?? nothingFound(ctx, agent, { verb, options });
+    const [admission, sharers] = await Promise.all([
+      admit(runtime.db, ctx, verb, agent, options, liftsFleetGate),
+      sharersOf(runtime, agent),
+    ]);
+    if (needsConsent(ctx, options, { agent, admission })) touched.push(agent);
+    const freezeObstacle = freezeObstacleOf(ctx, agent);
+    const isHeld = isLive(agent) && admission.kind !== "gate-only" && !(freezeObstacle && agent.wakeObstacle);
+    const stops =
+      verb === "pause" ? isHeld && (options.stop || freezeObstacle) : verb !== "wake" && verb !== "unpause";
+    return {
+      agent: await viewOneAgent(runtime, agent),
+      named: namedIds.has(agent.id),
+      refusal: admission.kind === "refuse" ? toErrorBody(admission.error) : null,
+      needsReason: needsReason(ctx, verb, agent),
+      processes: (inspection?.processes ?? []).map(({ pid, name, memoryBytes, ports }) => ({
+        pid,
+        name,
+        memoryBytes,
+        ports,
+      })),
+      sparedProcesses: inspection?.spared ?? [],
+      unreachable: !inspection,
+      containers: stops ? (containers ?? []) : [],
+      containersUnchecked: Boolean(stops && inspection && !containers),
+      loss: loss?.description ? loss : null,
+      sideEffect: stops ? sideEffect : null,
+      work,
+      otherWork: otherWork.map((other) => ({
+        ...other,
+        sharedWith: other.sharedWith.filter((name) => !agents.some((reached) => reached.name === name)),
+      })),
+      risk:
+        [
+          loss?.copy !== "never" && describeRisk(work, { diskDies: loss?.takesWork }),
+          ...otherWork.map(({ risk }) => risk),
+          listOpenTasks(agent.openTasks),
+        ]
+          .filter(Boolean)
+          .join(" ") || null,
+      sharedWith: sharers
+        .filter(({ id }) => !agents.some((other) => other.id === id))
+        .map(({ name }) => name),
+      resumable: isResumable(runtime, agent),
+      cannotBeAsked: whyCannotBeAsked(runtime, agent),
+      wayBack: admission.kind === "start" ? wayBack : null,
+      pauseBy: isHeld ? (options.stop || freezeObstacle ? "stop" : "freeze") : "gate",
+      freezeObstacle,
+    };
+  }
+
+  return {
+    verb,
+    agents: await Promise.all(agents.map(assess)),
+    spared,
+    approval: await approvalOutlook(ctx, verb, touched, options),
+    graceMs: runtime.config.limits.grace,
+  };
+}
+
+export async function previewOf(ctx: Context, request: OperationRequest): Promise<Impact> {
+  return impactOf(ctx, request, await namedAgents(ctx.runtime.db, ctx, request));
+}
+
+export function previewImpact(ctx: Context, input: unknown): Promise<Impact> {
+  authorize(ctx, "list agents");
+  return previewOf(ctx, parseInput(requestSchema, input));
+}

@@ -1,0 +1,137 @@
+import { and, desc, eq, lt, or, sql } from "drizzle-orm";
+import { z } from "zod";
+import { isAnyOf } from "@/db/bulk";
+import { agents, type OperationRow, operations, texts } from "@/db/schema";
+import type { Receipt } from "@/db/types";
+import { authorize } from "@/lib/model/authorize";
+import { withOpenTasksListed } from "@/lib/model/open-tasks";
+import { isUnderWay } from "@/lib/model/progress";
+import type { Context } from "@/lib/runtime/runtime";
+import { CurfewError } from "@/lib/util/errors";
+import { cursor, pageSize, parseInput, plainText } from "@/lib/util/parse";
+import { untilNoneRuns } from "./wait";
+
+export interface ReceiptView extends Omit<Receipt, "handoff"> {
+  handoff: (Receipt["handoff"] & { text: string | null }) | null;
+}
+
+export interface OperationView extends Omit<OperationRow, "seq" | "receipt" | "createdAt" | "endedAt"> {
+  agentName: string;
+  workspace: string;
+  demo: boolean;
+  /** Null until the operation has ended. */
+  receipt: ReceiptView | null;
+  createdAt: string;
+  endedAt: string | null;
+}
+
+export interface OperationPage {
+  operations: OperationView[];
+  next: string | null;
+}
+
+/** The operations made by one request. */
+export interface BatchView {
+  /** Null for a dry run. */
+  batchId: string | null;
+  /** The approval request. Null where nobody had to be asked. */
+  requestId: string | null;
+  operations: OperationView[];
+  /** The ids of those that an earlier request had already made. */
+  repeated: string[];
+}
+
+export const operationListSchema = z.object({
+  /** Comma-separated. */
+  ids: plainText(100_000)
+    .transform((ids) => ids.split(","))
+    .optional(),
+  agentId: plainText(100).optional(),
+  batchId: plainText(100).optional(),
+  cursor,
+  limit: pageSize(1000),
+  waitMs: z.coerce
+    .number()
+    .int()
+    .min(0)
+    .max(30_000)
+    .optional()
+    .describe("With `ids`: answer once none of them is running, or after this long."),
+});
+
+type Query = Partial<z.output<typeof operationListSchema>>;
+
+function withHandoff(receipt: Receipt, text: string | null): ReceiptView {
+  return { ...receipt, handoff: receipt.handoff && { ...receipt.handoff, text } };
+}
+
+/** Newest first. An agent sees those of its workspace, and those that it asked for. */
+async function findOperations(caller: Context, query: Query): Promise<OperationPage> {
+  const { ids, agentId, batchId, cursor, limit = 10_000 } = query;
+  const { workspace } = caller;
+  const rows = await caller.runtime.db
+    .select({
+      operation: operations,
+      agentName: agents.name,
+      demo: agents.demo,
+      workspace: agents.workspace,
+      handoffText: texts.text,
+      openTasks: agents.openTasks,
+    })
+    .from(operations)
+    .innerJoin(agents, eq(agents.id, operations.agentId))
+    .leftJoin(texts, eq(texts.hash, sql`${operations.receipt} -> 'handoff' ->> 'hash'`))
+    .where(
+      and(
+        ids && isAnyOf(operations.id, ids),
+        agentId ? eq(operations.agentId, agentId) : undefined,
+        batchId ? eq(operations.batchId, batchId) : undefined,
+        workspace
+          ? or(eq(agents.workspace, workspace), eq(sql`${operations.actor} ->> 'id'`, caller.actor.id))
+          : undefined,
+        cursor ? lt(operations.seq, cursor) : undefined,
+      ),
+    )
+    .orderBy(desc(operations.seq))
+    .limit(limit + 1);
+  const page = rows.slice(0, limit);
+  return {
+    operations: page.map(({ operation: { seq: _, ...operation }, handoffText, openTasks, ...agent }) => ({
+      ...operation,
+      ...agent,
+      steps: withOpenTasksListed(
+        operation.steps,
+        workspace && workspace !== agent.workspace ? [] : openTasks,
+      ),
+      receipt: isUnderWay(operation.status)
+        ? null
+        : withHandoff(operation.receipt, workspace && workspace !== agent.workspace ? null : handoffText),
+      createdAt: operation.createdAt.toISOString(),
+      endedAt: operation.endedAt?.toISOString() ?? null,
+    })),
+    next: rows.length > limit ? String(page.at(-1)?.operation.seq) : null,
+  };
+}
+
+/** In the order of `ids`. */
+export async function viewOperations(ctx: Context, ids: string[]): Promise<OperationView[]> {
+  const byId = new Map((await findOperations(ctx, { ids })).operations.map((view) => [view.id, view]));
+  return ids.flatMap((id) => byId.get(id) ?? []);
+}
+
+export async function listOperations(ctx: Context, input: unknown): Promise<OperationPage> {
+  authorize(ctx, "list agents");
+  const query = parseInput(operationListSchema, input);
+  if (query.ids && query.waitMs) await untilNoneRuns(ctx.runtime, query.ids, query.waitMs);
+  return findOperations(ctx, query);
+}
+
+export async function showOperation(ctx: Context, id: string): Promise<{ operation: OperationView }> {
+  const [operation] = (await listOperations(ctx, { ids: id })).operations;
+  if (operation?.id === id) return { operation };
+  throw new CurfewError(
+    "NOT_FOUND",
+    `There is no operation "${id}".`,
+    "Run `curfew log` to see operation ids.",
+  );
+}

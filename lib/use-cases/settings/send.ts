@@ -1,0 +1,63 @@
+import { Webhook } from "standardwebhooks";
+import type { WebhookRow } from "@/db/schema";
+import type { Notice } from "@/lib/model/notice";
+import { messageOf } from "@/lib/util/errors";
+import { asSlackMessage } from "./slack";
+
+export interface Failure {
+  cause: string;
+  /** How long the receiver asked to be left alone. */
+  retryAfterMs: number;
+}
+
+const TIMEOUT_MS = 10_000;
+
+/** One attempt, signed as Standard Webhooks lays down. `id` stays the same across retries. */
+export async function send(
+  webhook: WebhookRow,
+  id: string,
+  notice: Notice,
+  publicUrl: string,
+  abort?: AbortSignal,
+): Promise<Failure | null> {
+  const { type, at: timestamp, path, ...data } = notice;
+  const url = publicUrl + path;
+  const body = JSON.stringify(
+    webhook.format === "slack" ? asSlackMessage(notice, url) : { type, timestamp, data: { ...data, url } },
+  );
+  const now = new Date();
+  const attempt = new AbortController();
+  const giveUp = (): void => attempt.abort(new Error(`It did not answer within ${TIMEOUT_MS / 1000} s`));
+  const timer = setTimeout(giveUp, TIMEOUT_MS);
+  abort?.addEventListener("abort", giveUp);
+  try {
+    const response = await fetch(webhook.url, {
+      method: "POST",
+      body,
+      redirect: "manual",
+      signal: attempt.signal,
+      headers: {
+        "content-type": "application/json",
+        "user-agent": "curfew",
+        "webhook-id": id,
+        "webhook-timestamp": String(Math.floor(now.getTime() / 1000)),
+        "webhook-signature": new Webhook(webhook.secret).sign(id, now, body),
+      },
+    });
+    await response.body?.cancel();
+    return response.ok
+      ? null
+      : {
+          cause: `It answered ${response.status}.`,
+          retryAfterMs: 1000 * Number(response.headers.get("retry-after")) || 0,
+        };
+  } catch (error) {
+    return {
+      cause: `${messageOf((error as Error).cause ?? error) || "It could not be reached"}.`,
+      retryAfterMs: 0,
+    };
+  } finally {
+    clearTimeout(timer);
+    abort?.removeEventListener("abort", giveUp);
+  }
+}

@@ -8,8 +8,8 @@ import {
 } from "@/lib/use-cases/approvals/review";
 import { pauseAll, unpauseAll } from "@/lib/use-cases/fleet/pause-all";
 import { stopAll } from "@/lib/use-cases/fleet/stop-all";
-import { requestOperations } from "@/lib/use-cases/operations/request";
 import { cancelOperation, continueOperation } from "@/lib/use-cases/operations/settle";
+import { startOperations } from "@/lib/use-cases/operations/start";
 import { type Answer, asCaller } from "./as-caller";
 
 interface Review {
@@ -17,8 +17,8 @@ interface Review {
   comment: string;
 }
 
-export async function requestVerb(input: unknown): Answer<typeof requestOperations> {
-  return asCaller("requestVerb", (ctx) => requestOperations(ctx, input));
+export async function startVerb(input: unknown): Answer<typeof startOperations> {
+  return asCaller("startVerb", (ctx) => startOperations(ctx, input));
 }
 
 export async function continueBlocked(id: string): Answer<typeof continueOperation> {

@@ -21,7 +21,7 @@ type Review = Action<{ id: string; comment: string }, { request: RequestView }>;
 
 /** The server actions, handed down by the layout because components do not import from `app`. */
 export interface Actions {
-  requestVerb: Action<object, BatchView>;
+  startVerb: Action<object, BatchView>;
   stopFleet: Action<object, BatchView>;
   pauseFleet: Action<object, BatchView>;
   unpauseFleet: Action<object, BatchView>;

@@ -2,7 +2,7 @@ import { ChevronRight } from "lucide-react";
 import Link from "next/link";
 import type { ReactNode } from "react";
 import { isUnderWay, needsPerson } from "@/lib/model/progress";
-import type { BatchAnswer } from "@/lib/use-cases/operations/request";
+import type { BatchAnswer } from "@/lib/use-cases/operations/start";
 import type { OperationView } from "@/lib/use-cases/operations/view";
 import { plural } from "@/lib/util/format";
 import { WaitingNotice } from "../approvals/waiting-notice";

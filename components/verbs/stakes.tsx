@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { ContainerClaim } from "@/lib/lifecycle/runs/claims";
+import type { ContainerClaim } from "@/lib/lifecycle/runs/containers";
 import { CONTAINERS_UNCHECKED } from "@/lib/model/wording";
 import type { AgentImpact } from "@/lib/use-cases/operations/impact";
 import { groupBy, keyBy } from "@/lib/util/collections";

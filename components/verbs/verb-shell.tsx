@@ -74,14 +74,14 @@ export function VerbShell(props: VerbShellProps): ReactNode {
     children,
   } = props;
   const { close } = useDialogs();
-  const { requestVerb } = useActions();
+  const { startVerb } = useActions();
   const [containers, setContainers] = useState<string[]>([]);
   // The dialog has said what is lost, so confirming it is the acceptance.
   const acceptLoss = preview.data?.impact.agents.some(({ loss }) => loss?.copy === "never") || undefined;
   const request = useAction(
     wholeFleet?.send ??
       ((reason: string) =>
-        requestVerb({
+        startVerb({
           verb,
           targets: targets.map(({ id }) => `id:${id}`),
           reason,

@@ -115,7 +115,7 @@ const ROUTES = new Map([
 
 const ACTIONS = new Map([
   [PEOPLE, ["addToken", "removeToken", "setPassword", "signOut", "checkIntegrity"]],
-  [andAgents(OPERATORS), ["requestVerb", "cancelBlocked", "takeBack", "spawn", "tell", "stopFleet"]],
+  [andAgents(OPERATORS), ["startVerb", "cancelBlocked", "takeBack", "spawn", "tell", "stopFleet"]],
   [
     OPERATORS,
     ["continueBlocked", "adopt", "withdraw", "press", "branchRescue", "pauseFleet", "unpauseFleet"],

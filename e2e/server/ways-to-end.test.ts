@@ -3,7 +3,7 @@ import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/cli
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { VERBS } from "@/db/types";
 import { ROUTES } from "@/lib/api/routes";
-import { requestSchema } from "@/lib/use-cases/operations/request-input";
+import { verbInputSchema } from "@/lib/use-cases/operations/verb-input";
 import { Curfew } from "../support/curfew";
 import { pidsIn, until } from "../support/processes";
 import { sh } from "../support/programs";
@@ -56,16 +56,17 @@ const verb =
 const everything = (force) => (id) => ({ force, includeProtected: true, shown: [id], reason: "test" });
 const exit = (id) => ({ target: id, text: "/exit" });
 
-const CALLERS = ["viewer", "operator", "approver", "admin", "trusted", "parent", "neighbour", "foreigner"];
+const ROLES = ["viewer", "operator", "approver", "admin"];
+/** `trusted` is an operator with a standing approval. The rest are agents; only `spawner` aims at a child that it started. */
+const CALLERS = [...ROLES, "trusted", "spawner", "parent", "neighbour", "foreigner"];
 const [NO, WAITS, ENDS] = ["refused", "waits", "ends"];
-// `trusted` is an operator with a standing approval. The last three are agents.
-const BY_VERB = [NO, WAITS, WAITS, WAITS, ENDS, ENDS, WAITS, WAITS];
-const BY_STOP_ALL = [NO, WAITS, WAITS, WAITS, ENDS, ENDS, WAITS, "misses"];
-const BY_MESSAGE = [NO, NO, NO, NO, ENDS, ENDS, NO, NO];
-const BY_KEY = [NO, NO, NO, NO, ENDS, NO, NO, NO];
+const BY_VERB = [NO, WAITS, WAITS, WAITS, ENDS, ENDS, WAITS, WAITS, WAITS];
+const BY_STOP_ALL = [NO, WAITS, WAITS, WAITS, ENDS, ENDS, WAITS, WAITS, "misses"];
+const BY_MESSAGE = [NO, NO, NO, NO, ENDS, ENDS, NO, NO, NO];
+const BY_KEY = [NO, NO, NO, NO, ENDS, NO, NO, NO, NO];
 // A person's token makes an MCP client, which is an agent and has none of their standing approvals.
-const BY_TOOL = [NO, WAITS, WAITS, WAITS, WAITS, ENDS, WAITS, WAITS];
-const BY_TOOL_MESSAGE = [NO, NO, NO, NO, NO, ENDS, NO, NO];
+const BY_TOOL = [NO, WAITS, WAITS, WAITS, WAITS, ENDS, WAITS, WAITS, WAITS];
+const BY_TOOL_MESSAGE = [NO, NO, NO, NO, NO, ENDS, NO, NO, NO];
 
 /** What a way is made of, how it is taken, and what comes of it for each of `CALLERS`. */
 const WAYS = [
@@ -76,7 +77,7 @@ const WAYS = [
   [["POST /fleet/stop"], rest("/fleet/stop", everything(false)), BY_STOP_ALL],
   [["POST /messages"], rest("/messages", exit), BY_MESSAGE],
   [["POST /agents/:id/keys"], rest("/agents/:id/keys", () => ({ key: "2" })), BY_KEY, ASKS],
-  [["action requestVerb"], action("requestVerb", verb("force-kill")), BY_VERB],
+  [["action startVerb"], action("startVerb", verb("force-kill")), BY_VERB],
   [["action stopFleet"], action("stopFleet", everything(true)), BY_STOP_ALL],
   [["action tell"], action("tell", exit), BY_MESSAGE],
   [["action press"], action("press", (agentId) => ({ agentId, key: "2" })), BY_KEY, ASKS],
@@ -114,7 +115,7 @@ const NO_WAY = {
 
 beforeAll(async () => {
   await curfew.start();
-  for (const role of CALLERS.slice(0, 4)) callers[role] = await curfew.person(`the ${role}`, role);
+  for (const role of ROLES) callers[role] = await curfew.person(`the ${role}`, role);
   callers.trusted = await curfew.person("trusted", "operator");
   await curfew.api("/standing-approvals", {
     holder: "person",
@@ -124,6 +125,7 @@ beforeAll(async () => {
   });
   await curfew.api("/workspaces", { name: "default", rules: { hibernate: { quorum: 1 } } });
   callers.parent = await curfew.caller("parent");
+  callers.spawner = await curfew.caller("spawner");
   callers.neighbour = await curfew.caller("neighbour");
   callers.foreigner = await curfew.caller("foreigner", { workspace: "other" });
 });
@@ -139,15 +141,16 @@ test("every route, action, tool, verb and option has a row, or a reason to have 
     ...actions().map(({ name }) => `action ${name}`),
     ...tools.map(({ name }) => `tool ${name}`),
     ...VERBS.map((name) => `verb ${name}`),
-    ...Object.keys(requestSchema.shape.options.unwrap().shape).map((name) => `option ${name}`),
+    ...Object.keys(verbInputSchema.shape.options.unwrap().shape).map((name) => `option ${name}`),
   ];
   const excused = Object.values(NO_WAY).flatMap((names) => names.split(",").map((name) => name.trim()));
   expect([...WAYS.flatMap(([parts]) => parts), ...excused].sort()).toEqual(offered.sort());
 });
 
 let victims = 0;
-async function newVictim(command) {
-  const victim = await curfew.spawn(`victim-${++victims}`, command, { parent: "parent", protected: true });
+async function newVictim(spawner, fields) {
+  const name = `victim-${++victims}`;
+  const { agent: victim } = await spawner.api("/agents", { name, cwd: curfew.directory(), ...fields });
   await curfew.untilPrinted(victim, "ready");
   return victim;
 }
@@ -174,13 +177,14 @@ async function outcomeOf(call, victim) {
   return ENDS;
 }
 
-test.each(WAYS)("ending a protected agent by %j", async (_, take, expected, command = LISTENS) => {
+test.each(WAYS)("ending an agent by %j", async (_, take, expected, command = LISTENS) => {
   let victim = null;
   const outcomes = {};
   for (const caller of CALLERS) {
-    victim ??= await newVictim(command);
-    outcomes[caller] = await outcomeOf(take(callers[caller].token, victim.id), victim);
-    if (outcomes[caller] === ENDS) victim = null;
+    victim ??= await newVictim(curfew, { command, parent: "parent", protected: true });
+    const target = caller === "spawner" ? await newVictim(callers.spawner, { command }) : victim;
+    outcomes[caller] = await outcomeOf(take(callers[caller].token, target.id), target);
+    if (outcomes[caller] === ENDS && target === victim) victim = null;
   }
   expect(outcomes).toEqual(Object.fromEntries(CALLERS.map((caller, index) => [caller, expected[index]])));
   expect((await curfew.agent(victim)).phase).toBe("running");

@@ -6,7 +6,7 @@ import { ROOT, Sandbox } from "@/e2e/support/sandbox";
 import { resolveHome } from "@/lib/config/home";
 import { Changes } from "@/lib/runtime/changes";
 import { RightOfWay } from "@/lib/runtime/right-of-way";
-import { Turns } from "@/lib/util/keyed-mutex";
+import { KeyedMutex } from "@/lib/util/keyed-mutex";
 import { once } from "./idempotency";
 
 test("on a disk with no room a new key is refused unwritten, and a call that has acted still gets its answer", async () => {
@@ -18,7 +18,7 @@ test("on a disk with no room a new key is refused unwritten, and a call that has
   const reserve = { state: "ok" };
   const runtime = {
     ...{ db, transact: write, home, reserve, changes: new Changes(), rightOfWay: new RightOfWay() },
-    ...{ supervisor: { turns: new Turns() }, logger: { error: () => {} } },
+    ...{ supervisor: { turns: new KeyedMutex() }, logger: { error: () => {} } },
   };
   const act = vi.fn(async () => Response.json("done"));
   const call = async (key: string, run = act) =>

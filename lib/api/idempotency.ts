@@ -97,7 +97,7 @@ export function once(ctx: Context, call: Attempt): Promise<Response> {
       "A UUID makes a good one.",
     );
   const id = sha256(`${ctx.actor.id} ${call.key}`);
-  return ctx.runtime.supervisor.turns.take(id, () => attempt(ctx, id, call));
+  return ctx.runtime.supervisor.mutex.runExclusive(id, () => attempt(ctx, id, call));
 }
 
 export async function pruneIdempotentCalls(runtime: Runtime): Promise<void> {

@@ -4,23 +4,35 @@ import { branchOf, diffOf, keeps, patchOf } from "@/lib/lifecycle/runs/snapshot"
 import { type Request as Asked, type Reply, STREAM_HEADER } from "@/lib/runtime/replicas/owner-call";
 import type { Context, Runtime } from "@/lib/runtime/runtime";
 import { launchesOf, vitalsOf } from "@/lib/supervisor/mirror";
-import { letGo, take } from "@/lib/use-cases/agents/adopt";
+import { adoptOne, undoAdoption } from "@/lib/use-cases/agents/adopt";
 import { adoptableOn } from "@/lib/use-cases/agents/adoptable";
 import { healthOf } from "@/lib/use-cases/agents/backends";
 import { processesOf, screenOf, workOf } from "@/lib/use-cases/agents/inspect";
 import { press } from "@/lib/use-cases/agents/press-key";
-import { hear } from "@/lib/use-cases/agents/report";
+import { recordHeartbeat } from "@/lib/use-cases/agents/report";
 import { restart } from "@/lib/use-cases/agents/rescue";
 import { start } from "@/lib/use-cases/agents/spawn";
 import { requireListener } from "@/lib/use-cases/agents/tell";
 import { examine } from "@/lib/use-cases/operations/examine";
-import { wayBackCheck } from "@/lib/use-cases/operations/request";
+import { wayBackCheck } from "@/lib/use-cases/operations/start";
 import { restCheck } from "@/lib/use-cases/policies/assess";
 import { CurfewError } from "@/lib/util/errors";
 import { errorResponse, reportError } from "./respond";
 
 const CALLS: { name: string; here(ctx: Context, ...args: never[]): Promise<unknown> }[] = [
-  ...[start, take, letGo, adoptableOn, healthOf, screenOf, processesOf, workOf, hear, press, requireListener],
+  ...[
+    start,
+    adoptOne,
+    undoAdoption,
+    adoptableOn,
+    healthOf,
+    screenOf,
+    processesOf,
+    workOf,
+    recordHeartbeat,
+    press,
+    requireListener,
+  ],
   ...[diffOf, patchOf, branchOf, keeps, restart, examine, wayBackCheck, restCheck, vitalsOf, launchesOf],
 ];
 

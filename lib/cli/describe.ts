@@ -1,5 +1,5 @@
 import type { Step } from "@/db/types";
-import type { ContainerClaim } from "@/lib/lifecycle/runs/claims";
+import type { ContainerClaim } from "@/lib/lifecycle/runs/containers";
 import { describeNeverSignedIn } from "@/lib/model/approval-wording";
 import { canContinue, currentStep } from "@/lib/model/progress";
 import { CONTAINERS_UNCHECKED, CONTINUE_WORDS, stepLabel, VERB_WORDS } from "@/lib/model/wording";

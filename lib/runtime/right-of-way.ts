@@ -1,4 +1,4 @@
-import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
+import { setTimeout as sleep, setImmediate as yieldToEventLoop } from "node:timers/promises";
 
 /** A kill goes this long at most between a request or a write and its next. */
 const CLAIM_MS = 150;
@@ -16,7 +16,7 @@ export class RightOfWay {
 
   /** Awaited between the slices of long work. */
   readonly giveWay = async (): Promise<void> => {
-    await nextTurn();
+    await yieldToEventLoop();
     if (performance.now() - this.claimedAt < CLAIM_MS) await sleep(LONGEST_WAIT_MS);
   };
 }

@@ -14,7 +14,7 @@ import type { FutileAttempts } from "@/lib/store/log/futile-attempts";
 import type { LogSearch } from "@/lib/store/log/search";
 import type { Integrity } from "@/lib/store/log/verify";
 import type { RunRecord } from "@/lib/store/run-records";
-import type { Turns } from "@/lib/util/keyed-mutex";
+import type { KeyedMutex } from "@/lib/util/keyed-mutex";
 import type { Changes } from "./changes";
 import type { Replicas } from "./replicas/replicas";
 import type { RightOfWay } from "./right-of-way";
@@ -25,7 +25,7 @@ import type { Vitals } from "./vitals";
 /** What the layers below the supervisor may ask of it. */
 export interface SupervisorHandle {
   readonly isRunning: boolean;
-  readonly turns: Turns;
+  readonly mutex: KeyedMutex;
   /** The runs that a step is sending signals to. */
   readonly stoppingRuns: Set<string>;
   advanceSoon(): void;

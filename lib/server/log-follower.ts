@@ -1,13 +1,13 @@
-import { setImmediate as nextTurn } from "node:timers/promises";
+import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import type { Reader } from "@/db/database";
 import { type EventView, eventsAfter } from "@/lib/use-cases/log/list";
-import { Turns } from "@/lib/util/keyed-mutex";
+import { KeyedMutex } from "@/lib/util/keyed-mutex";
 
 const SLICE = 200;
 
 /** Hands over each event once, in order, and only after it is committed. */
 export class LogFollower {
-  private readonly turns = new Turns();
+  private readonly mutex = new KeyedMutex();
 
   constructor(
     private seq: number,
@@ -15,7 +15,7 @@ export class LogFollower {
   ) {}
 
   catchUp(db: Reader): Promise<void> {
-    return this.turns.take("read", async () => {
+    return this.mutex.runExclusive("read", async () => {
       for (;;) {
         const events = await eventsAfter(db, this.seq, SLICE);
         for (const event of events) {
@@ -23,7 +23,7 @@ export class LogFollower {
           this.onEvent(event);
         }
         if (events.length < SLICE) return;
-        await nextTurn();
+        await yieldToEventLoop();
       }
     });
   }

@@ -45,12 +45,12 @@ export async function queueMessage(
   return id;
 }
 
-export function requestsOf(db: Reader, operationId: string): Promise<MessageRow[]> {
+export function messagesOfOperation(db: Reader, operationId: string): Promise<MessageRow[]> {
   return db.select().from(messages).where(eq(messages.operationId, operationId)).orderBy(messages.seq);
 }
 
 /** What an operation still had to say. One that is already being typed is finished, so that no draft is left. */
-export const withdrawRequests = batchedWrite(async (tx: Transaction, operationIds: string[]) => {
+export const withdrawOperationMessages = batchedWrite(async (tx: Transaction, operationIds: string[]) => {
   const unsent = and(isAnyOf(messages.operationId, operationIds), eq(messages.status, "queued"));
   await tx.update(messages).set({ status: "withdrawn", detail: "Its operation ended first." }).where(unsent);
 });

@@ -9,7 +9,7 @@ import { keyBy } from "@/lib/util/collections";
 import { CurfewError } from "@/lib/util/errors";
 import { isStorable } from "@/lib/util/ids";
 import { appendEvent, type NewEvent, type Origin } from "./log/append";
-import { withdrawRequests } from "./messages";
+import { withdrawOperationMessages } from "./messages";
 
 // Calls for many operations at once merge into one statement each.
 
@@ -116,7 +116,7 @@ export async function closeOperation(
   const steps = isInterrupted
     ? withCurrentStep(operation.steps, { status: "cancelled", endedAt: endedAt.toISOString() })
     : operation.steps;
-  await withdrawRequests(tx, operation.id);
+  await withdrawOperationMessages(tx, operation.id);
   await updateOperation(tx, operation.id, { status: outcome, steps, receipt, summary, endedAt });
   await logFor(
     tx,

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { AgentRow } from "@/db/schema";
 import { filesBeyondRescue, inSnapshotQueue } from "@/lib/backends/git/disk";
 import { checkWork } from "@/lib/backends/git/work";
-import { diskOf, goesWithMachine } from "@/lib/lifecycle/runs/disk";
+import { diskDiesWithMachine, diskOf } from "@/lib/lifecycle/runs/disk";
 import { otherWorkOf } from "@/lib/lifecycle/runs/other-work";
 import {
   afterFailure,
@@ -27,7 +27,7 @@ interface Result {
 
 async function snapshotIfNeeded(runtime: Runtime, agent: AgentRow, abort: AbortSignal): Promise<Result> {
   const disk = diskOf(runtime, agent);
-  const isAtRisk = goesWithMachine(runtime, agent);
+  const isAtRisk = diskDiesWithMachine(runtime, agent);
   // What it left running may write more.
   const mayChange = isAtRisk && agent.survivors > 0;
   const work = await disk.checkWork(abort);

@@ -23,7 +23,7 @@ const RETRIES = 3;
 const RETRY_PAUSE_MS = 200;
 const WAIT_MS = { waiting: 200, blocked: 1000 };
 
-async function recordPause(
+async function recordWaiting(
   tx: Transaction,
   operation: OperationRow,
   agent: AgentRow,
@@ -53,7 +53,7 @@ async function recordStep(
   result: StepResult,
 ): Promise<void> {
   const { status, detail } = result;
-  if (status === "waiting" || status === "blocked") return recordPause(tx, operation, agent, result);
+  if (status === "waiting" || status === "blocked") return recordWaiting(tx, operation, agent, result);
   if (status === "cancelled") return closeOperation(tx, operation, agent, "cancelled", detail);
 
   const now = new Date().toISOString();
@@ -163,8 +163,8 @@ async function rest(runtime: Runtime, id: string, waitMs: number, signal: AbortS
 export async function runOperation(runtime: Runtime, id: string, abort: AbortSignal): Promise<void> {
   const { agentId } = await getOperation(runtime.db, id);
   for (let failures = 0; ; ) {
-    const waitMs = await runtime.supervisor.turns
-      .take(agentId, () => advance(runtime, id, abort))
+    const waitMs = await runtime.supervisor.mutex
+      .runExclusive(agentId, () => advance(runtime, id, abort))
       .catch((error) => {
         if (abort.aborted || ++failures > RETRIES) throw error;
         return RETRY_PAUSE_MS;

@@ -3,7 +3,7 @@ import { isOutage } from "@/db/outage";
 import { type AgentRow, agents, deliveries, operations } from "@/db/schema";
 import { HOLDING_STATUSES } from "@/db/types";
 import { isUnreachable } from "@/lib/backends/drivers/unreachable";
-import { agentsWithMessages, deliverMessages } from "@/lib/lifecycle/requests/deliver";
+import { agentsWithMessages, deliverMessages } from "@/lib/lifecycle/requests/deliver-messages";
 import { isSweepDue, sweepRequests } from "@/lib/lifecycle/requests/sweep";
 import { completeLaunch } from "@/lib/lifecycle/runs/launch";
 import { presentAgents } from "@/lib/lifecycle/runs/present";
@@ -14,7 +14,7 @@ import { write } from "@/lib/runtime/write";
 import { pendingRequests } from "@/lib/store/requests";
 import { enforcePolicies } from "@/lib/use-cases/policies/enforce";
 import { unique } from "@/lib/util/collections";
-import { Turns } from "@/lib/util/keyed-mutex";
+import { KeyedMutex } from "@/lib/util/keyed-mutex";
 import { type Repeater, repeat } from "@/lib/util/repeat";
 import { attentionWatcher } from "./attention";
 import { takeCrashSnapshot } from "./crash-snapshot";
@@ -36,7 +36,7 @@ const DISCOVERY_INTERVAL_MS = 2000;
  * starts from the tables, so a restart carries on where the last server stopped.
  */
 export class Supervisor implements SupervisorHandle {
-  readonly turns = new Turns();
+  readonly mutex = new KeyedMutex();
   readonly stoppingRuns = new Set<string>();
   private readonly stopping = new AbortController();
   private readonly operations = new Runners(
@@ -124,7 +124,7 @@ export class Supervisor implements SupervisorHandle {
     this.couriers.keep([]);
     this.senders.keep([]);
     this.rescuers.keep([]);
-    await this.turns.drained();
+    await this.mutex.drained();
   }
 
   advanceSoon(): void {
@@ -142,7 +142,8 @@ export class Supervisor implements SupervisorHandle {
   }
 
   whenFree(agentId: string, task: () => Promise<unknown>): void {
-    if (!this.turns.isTaken(agentId)) this.turns.take(agentId, task).catch((error) => this.report(error));
+    if (!this.mutex.isLocked(agentId))
+      this.mutex.runExclusive(agentId, task).catch((error) => this.report(error));
   }
 
   /** Drivers must know of every agent before a sweep resumes, so that it stops at the others' edges. */

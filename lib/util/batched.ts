@@ -1,4 +1,4 @@
-import { setImmediate as nextTurn } from "node:timers/promises";
+import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 
 interface Call<Input, Output> {
   input: Input;
@@ -18,7 +18,7 @@ export function batched<Key, Input, Output>(
 
   async function drain(key: Key, queue: Call<Input, Output>[]): Promise<void> {
     while (queue.length > 0) {
-      await nextTurn();
+      await yieldToEventLoop();
       const calls = queue.splice(0);
       const outputs = await run(
         key,

@@ -1,8 +1,8 @@
 /** Runs the tasks for one key one after another, so that only one thing at a time acts on an agent. */
-export class Turns {
+export class KeyedMutex {
   private readonly tails = new Map<string, Promise<unknown>>();
 
-  take<T>(key: string, task: () => Promise<T>): Promise<T> {
+  runExclusive<T>(key: string, task: () => Promise<T>): Promise<T> {
     const result = (this.tails.get(key) ?? Promise.resolve()).then(task);
     const tail = result
       .catch(() => {})
@@ -13,7 +13,7 @@ export class Turns {
     return result;
   }
 
-  isTaken(key: string): boolean {
+  isLocked(key: string): boolean {
     return this.tails.has(key);
   }
 

@@ -10,10 +10,10 @@ import {
 } from "@/lib/use-cases/approvals/review";
 import { listRequests, requestListSchema, showRequest } from "@/lib/use-cases/approvals/view";
 import { previewImpact } from "@/lib/use-cases/operations/impact";
-import { requestOperations } from "@/lib/use-cases/operations/request";
 import { requestImpact } from "@/lib/use-cases/operations/request-impact";
-import { requestSchema } from "@/lib/use-cases/operations/request-input";
 import { cancelOperation, continueOperation } from "@/lib/use-cases/operations/settle";
+import { startOperations } from "@/lib/use-cases/operations/start";
+import { verbInputSchema } from "@/lib/use-cases/operations/verb-input";
 import { listOperations, operationListSchema, showOperation } from "@/lib/use-cases/operations/view";
 import { parseInput, queryFlag, reasonSchema } from "@/lib/util/parse";
 import { type Route, route } from "../route";
@@ -36,8 +36,8 @@ function asRequest({ url }: Request): object {
 export const operationRoutes: Route[] = [
   route(
     "POST /operations",
-    { summary: "Ask for a verb on agents", input: requestSchema, answer: batch },
-    (ctx, { input }) => requestOperations(ctx, input),
+    { summary: "Ask for a verb on agents", input: verbInputSchema, answer: batch },
+    (ctx, { input }) => startOperations(ctx, input),
   ),
   route(
     "GET /impact",

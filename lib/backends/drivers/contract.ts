@@ -147,7 +147,7 @@ export interface Inspection {
   spared: ProcessSummary[];
 }
 
-export interface StopRequest {
+export interface StopOptions {
   /** Null for SIGKILL at once. */
   graceMs: number | null;
   purpose: Purpose;
@@ -287,7 +287,7 @@ export interface Driver {
    * Ends every process of the run and looks again. Safe to repeat, and on a run that has ended.
    * It throws `Unreachable` for as long as the end cannot be proven.
    */
-  stop(run: Run, request: StopRequest): Promise<StopResult>;
+  stop(run: Run, request: StopOptions): Promise<StopResult>;
   /** Keeps its terminal open after the agent has ended, until `release`, where that would close by itself. */
   keepTerminal?(run: Run): Promise<void>;
   /** Why a freeze would not hold, or null if it should. */

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import { setImmediate as nextTurn } from "node:timers/promises";
+import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import { chunks } from "@/lib/util/collections";
 import { errnoOf } from "@/lib/util/errors";
 import { gitWithStandIn, withFolder } from "./local-git";
@@ -31,7 +31,7 @@ async function mapPaths<Result>(paths: string[], look: (path: string) => Result)
   const results: Result[] = [];
   for (const slice of chunks(paths, PATHS_PER_TURN)) {
     results.push(...slice.map(look));
-    await nextTurn();
+    await yieldToEventLoop();
   }
   return results;
 }

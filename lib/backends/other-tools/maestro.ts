@@ -2,10 +2,9 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { z } from "zod";
-import type { ToolLink } from "@/db/types";
 import type { Health } from "@/lib/backends/drivers/contract";
 import { messageOf } from "@/lib/util/errors";
-import { type OtherTool, RecordFiles, type Session, type ToolRecord } from "./tool";
+import { type KnownAs, type OtherTool, RecordFiles, type Session, type ToolRecord } from "./tool";
 
 export const maestroSettings = z.strictObject({
   home: z.string().startsWith("/", "must be a full path").optional(),
@@ -89,7 +88,7 @@ export class Maestro implements OtherTool {
   }
 
   /** It may have been renamed or deleted there meanwhile. */
-  async sessionOf({ id, session }: ToolLink): Promise<Session | null> {
+  async sessionOf({ id, session }: KnownAs): Promise<Session | null> {
     if (!id) return session ?? null;
     const found = (await this.entries()).find((one) => one.id === id);
     const name = found?.name ?? found?.alias;
@@ -106,7 +105,7 @@ export class Maestro implements OtherTool {
   }
 
   async tellStarted(id: string, workingDirectory: string): Promise<null> {
-    const session = await this.sessionOf({ name: this.name, title: this.title, id });
+    const session = await this.sessionOf({ id });
     const body = JSON.stringify({ sessionName: session?.name, workingDirectory });
     await this.callSessionRoute(id, {
       method: "POST",

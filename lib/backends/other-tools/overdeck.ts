@@ -1,14 +1,13 @@
 import os from "node:os";
 import path from "node:path";
 import { z } from "zod";
-import type { ToolLink } from "@/db/types";
 import type { Health } from "@/lib/backends/drivers/contract";
 import { unique } from "@/lib/util/collections";
 import { exec } from "@/lib/util/exec";
 import { findProgram, isDirectory } from "@/lib/util/files";
 import { shellJoin } from "@/lib/util/shell";
 import { oneLine } from "@/lib/util/terminal-text";
-import { type OtherTool, RecordFiles, type Session, type ToolRecord } from "./tool";
+import { type KnownAs, type OtherTool, RecordFiles, type Session, type ToolRecord } from "./tool";
 
 export const overdeckSettings = z.strictObject({
   home: z.string().startsWith("/", "must be a full path").optional(),
@@ -68,7 +67,7 @@ export class Overdeck implements OtherTool {
     return isOwn(session) ? this.recordOf(session) : null;
   }
 
-  async sessionOf({ id, session }: ToolLink): Promise<Session | null> {
+  async sessionOf({ id, session }: KnownAs): Promise<Session | null> {
     const server = process.env.OVERDECK_TMUX_SOCKET_NAME || "overdeck";
     return session ?? (id ? { server, name: id, tokens: { agentId: id } } : null);
   }

@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { z } from "zod";
-import type { ToolLink } from "@/db/types";
 import type { Health } from "@/lib/backends/drivers/contract";
 import type { Session } from "@/lib/backends/processes/launch";
 import { batched } from "@/lib/util/batched";
@@ -34,7 +33,7 @@ export interface OtherTool {
   /** Null if the session is not this tool's. It throws while the records cannot be read. */
   recognise(session: Session): Promise<ToolRecord | null>;
   /** Where it would look for that agent now. Null if it no longer would. */
-  sessionOf(link: ToolLink): Promise<Session | null>;
+  sessionOf(known: KnownAs): Promise<Session | null>;
   /** The other agents that `tellStopped` would end, by name. */
   endsWith(id: string, openSessions: () => Promise<Session[]>): Promise<string[]>;
   /** Puts its records right. It must delete nothing, and end no agent that `endsWith` does not name. */
@@ -82,4 +81,10 @@ export class RecordFiles<Shape extends z.ZodType> {
     if (known !== undefined) return known;
     throw new Error(`${file} is half written or damaged.`);
   }
+}
+
+/** What was stored at adoption of how the tool knows an agent. */
+export interface KnownAs {
+  id: string | null;
+  session?: Session;
 }

@@ -1,4 +1,4 @@
-import { setImmediate as nextTurn } from "node:timers/promises";
+import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import { groupBy, keepOnly } from "@/lib/util/collections";
 import { inspector } from "./inspector";
 import { lockLimitFor, type Marks, ownerInLockLimit } from "./marks";
@@ -97,7 +97,7 @@ let nextScan: Promise<ProcessTable> | null = null;
 
 /** A table read after this call. Callers in one turn of the event loop share a single scan. */
 export function scanProcesses(): Promise<ProcessTable> {
-  nextScan ??= nextTurn().then(() => {
+  nextScan ??= yieldToEventLoop().then(() => {
     nextScan = null;
     return new ProcessTable(inspector().list());
   });

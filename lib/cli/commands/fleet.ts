@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import type { Impact } from "@/lib/use-cases/operations/impact";
-import type { BatchAnswer } from "@/lib/use-cases/operations/request";
+import type { BatchAnswer } from "@/lib/use-cases/operations/start";
 import { oneLine } from "@/lib/util/terminal-text";
 import { Client } from "../client";
 import { confirmImpact, printPreview } from "../confirm";

@@ -22,5 +22,5 @@ export function betweenKeys<Result>(
   agent: AgentRow,
   task: () => Promise<Result>,
 ): Promise<Result> {
-  return runtime.supervisor.turns.take(`keys ${agent.id}`, task);
+  return runtime.supervisor.mutex.runExclusive(`keys ${agent.id}`, task);
 }

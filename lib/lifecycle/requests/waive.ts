@@ -3,7 +3,7 @@ import type { AgentRow, OperationRow } from "@/db/schema";
 import type { Blocker } from "@/db/types";
 import { withCurrentStep } from "@/lib/model/progress";
 import type { Context } from "@/lib/runtime/runtime";
-import { withdrawRequests } from "@/lib/store/messages";
+import { withdrawOperationMessages } from "@/lib/store/messages";
 import { logFor, updateOperation } from "@/lib/store/operations";
 
 type Waivable = Exclude<Blocker, "backend">;
@@ -37,7 +37,7 @@ export async function waive(
   const granted =
     blocker === "work" ? { allowDirty: true } : { waived: [...(options.waived ?? []), blocker] };
   await unblock(tx, operation, { options: { ...options, ...granted } });
-  await withdrawRequests(tx, operation.id);
+  await withdrawOperationMessages(tx, operation.id);
   await logFor(
     tx,
     operation,

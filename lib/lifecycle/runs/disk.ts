@@ -39,7 +39,7 @@ export function lossOf(
 }
 
 /** Its disk outlasts it, but not its machine, which a later kill may let go. */
-export function goesWithMachine(runtime: Runtime, agent: AgentRow): boolean {
+export function diskDiesWithMachine(runtime: Runtime, agent: AgentRow): boolean {
   const loss = driverOf(runtime, agent).lossOf(runOf(agent), "end");
   return loss?.copy === "after" && loss.takesWork;
 }

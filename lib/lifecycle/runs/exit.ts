@@ -6,7 +6,7 @@ import { endRun } from "@/lib/store/agents";
 import { appendEvent } from "@/lib/store/log/append";
 import { closeSubmitted, inputJustSent } from "@/lib/store/messages";
 import { describeExit, processCount } from "@/lib/util/format";
-import { goesWithMachine } from "./disk";
+import { diskDiesWithMachine } from "./disk";
 
 interface Death extends Pick<Gone, "exit" | "leftovers"> {
   screenHash: string | null;
@@ -28,7 +28,7 @@ export async function markExited(
     exit,
     screenHash,
     survivors: leftovers,
-    uncopied: goesWithMachine(runtime, agent),
+    uncopied: diskDiesWithMachine(runtime, agent),
     pendingRescue: { handle: agent.handle },
     endedAt: isKept ? null : new Date(),
     hibernatedInBatchId: isHibernating ? holder.batchId : null,

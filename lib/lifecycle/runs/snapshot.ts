@@ -49,7 +49,7 @@ export const branchOf = agentCall("rescue branch", (ctx, agent, branch: string) 
 export const keeps = ownerCall("keeps", async (_, repository: string) => fs.existsSync(repository), PEER_MS);
 
 /** A snapshot that was copied out is on the replica that owned the backend at the time. */
-export async function onKeeper<Args extends unknown[], Result>(
+export async function onReplicaWithSnapshot<Args extends unknown[], Result>(
   ctx: Context,
   call: OwnerCall<[AgentRow, ...Args], Result>,
   agent: AgentRow,

@@ -4,7 +4,7 @@ import { whyCannotBeAsked } from "@/lib/lifecycle/runs/can-be-asked";
 import { activityOf } from "@/lib/lifecycle/runs/driver";
 import { interrupt, OBSTACLES, type View, viewTerminal } from "@/lib/lifecycle/runs/terminal";
 import { currentStepIndex } from "@/lib/model/progress";
-import { queueMessage, requestsOf } from "@/lib/store/messages";
+import { messagesOfOperation, queueMessage } from "@/lib/store/messages";
 import { logFor, updateOperation } from "@/lib/store/operations";
 import { messageOf } from "@/lib/util/errors";
 import { formatDuration } from "@/lib/util/format";
@@ -91,7 +91,9 @@ export async function ask(context: StepContext, purpose: string, text: string): 
   if (cause) return { state: "unreachable", detail: cause };
   const view = await viewTerminal(runtime, agent).catch(messageOf);
   if (typeof view === "string") return { state: "stuck", detail: `Its terminal cannot be read. ${view}` };
-  const request = (await requestsOf(runtime.db, operation.id)).find((message) => message.purpose === purpose);
+  const request = (await messagesOfOperation(runtime.db, operation.id)).find(
+    (message) => message.purpose === purpose,
+  );
   const asking = request ? follow(view, request) : await begin(context, view, purpose, text);
   // It owes a sign of life only while the next move is its own.
   if (request && asking.state !== "answered" && view.state !== "menu" && request.status !== "queued")

@@ -2,7 +2,7 @@ import { and, eq, gte } from "drizzle-orm";
 import { operations } from "@/db/schema";
 import type { Receipt, ReceiptContainer } from "@/db/types";
 import { isUnreachable } from "@/lib/backends/drivers/unreachable";
-import { type ContainerClaim, claimsOf, enginesOf } from "@/lib/lifecycle/runs/claims";
+import { type ContainerClaim, claimsOf, enginesOf } from "@/lib/lifecycle/runs/containers";
 import { purposeOf } from "@/lib/lifecycle/runs/disk";
 import { driverOf } from "@/lib/lifecycle/runs/driver";
 import { holdingOperations } from "@/lib/store/operations";

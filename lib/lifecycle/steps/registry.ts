@@ -1,6 +1,6 @@
 import type { AgentRow } from "@/db/schema";
 import type { HibernationSnapshot } from "@/db/types";
-import { diskOf, goesWithMachine, workDirectoryOf } from "@/lib/lifecycle/runs/disk";
+import { diskDiesWithMachine, diskOf, workDirectoryOf } from "@/lib/lifecycle/runs/disk";
 import { hasEnded, isKeptAfterExit, isLive } from "@/lib/model/phases";
 import { endRun, updateAgent } from "@/lib/store/agents";
 import type { EventType } from "@/lib/store/log/append";
@@ -38,7 +38,7 @@ export async function markTerminated(context: StepContext): Promise<StepResult> 
       },
     };
   if (hasEnded(context.agent)) return { status: "skipped", detail: "It had already left the registry." };
-  const uncopied = goesWithMachine(context.runtime, context.agent);
+  const uncopied = diskDiesWithMachine(context.runtime, context.agent);
   const changes: Partial<AgentRow> = { phase: "terminated", endedAt: new Date(), gate: null, uncopied };
   return stopped(context, "agent.terminated", "Terminated, and removed from the registry.", changes);
 }

@@ -12,7 +12,7 @@ import { asc, gt } from "drizzle-orm";
 import type { Reader } from "@/db/database";
 import { events } from "@/db/schema";
 import { readEnd, readIfPresent, writePrivateFile } from "@/lib/util/files";
-import { Turns } from "@/lib/util/keyed-mutex";
+import { KeyedMutex } from "@/lib/util/keyed-mutex";
 import { linesOf } from "@/lib/util/lines";
 
 /** A signed statement of how far the log had got. */
@@ -49,7 +49,7 @@ export class Checkpoints {
   signedThrough = 0;
   private readonly key: KeyObject;
   private readonly publicKey: KeyObject;
-  private readonly turns = new Turns();
+  private readonly mutex = new KeyedMutex();
   private wasLost: boolean;
 
   constructor(
@@ -69,14 +69,14 @@ export class Checkpoints {
 
   /** Signs every event that is not signed yet. */
   catchUp(): Promise<void> {
-    return this.turns.take("sign", async () => {
+    return this.mutex.runExclusive("sign", async () => {
       while (await this.signNext());
     });
   }
 
   /** Keeps a finding that only another server's checkpoints could show, for as long as this file is kept. */
   carry(finding: Finding): Promise<void> {
-    return this.turns.take("sign", () =>
+    return this.mutex.runExclusive("sign", () =>
       this.append({ seq: this.signedThrough, hash: "", marks: [], finding }),
     );
   }

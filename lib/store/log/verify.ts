@@ -1,4 +1,4 @@
-import { setImmediate as nextTurn } from "node:timers/promises";
+import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import { asc, gt } from "drizzle-orm";
 import type { Reader } from "@/db/database";
 import { type EventRow, events } from "@/db/schema";
@@ -72,7 +72,7 @@ function faultOf(
 export async function verifyChain(
   db: Reader,
   checkpoints: Checkpoints,
-  giveWay: () => Promise<void> = nextTurn,
+  giveWay: () => Promise<void> = yieldToEventLoop,
 ): Promise<Integrity> {
   let previous = { seq: 0, hash: FIRST_LINK };
   const result = (problem: string | null): Integrity => ({

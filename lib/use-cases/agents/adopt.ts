@@ -98,7 +98,7 @@ interface Taken {
   parentId?: string | null;
 }
 
-export const take = ownerCall(
+export const adoptOne = ownerCall(
   "take",
   async ({ runtime, actor }, found: Adoptable, input: AdoptInput): Promise<Taken> => {
     const { name } = parseInput(z.object({ name: label }), { name: input.name ?? found.name });
@@ -165,8 +165,8 @@ export const take = ownerCall(
   },
 );
 
-/** Undoes `take`. */
-export const letGo = ownerCall("let go", async ({ runtime }, { agent }: Taken) => {
+/** Undoes `adoptOne`. */
+export const undoAdoption = ownerCall("let go", async ({ runtime }, { agent }: Taken) => {
   if (runtime.forgotten.has(agent.runId)) return;
   deleteLaunch(runtime.home, agent.id);
   await runtime.backends
@@ -201,7 +201,9 @@ async function adoptChosen(ctx: Context, input: AdoptInput): Promise<AgentRow[]>
   const taken: Taken[] = [];
   try {
     for (const found of chosen)
-      taken.push(await take.at(ctx, found, found, taken.length > 0 ? { ...input, name: undefined } : input));
+      taken.push(
+        await adoptOne.at(ctx, found, found, taken.length > 0 ? { ...input, name: undefined } : input),
+      );
     return await write(runtime, async (tx) => {
       for (const { agent, place } of taken) {
         await storeAdopted(tx, agent);
@@ -224,7 +226,7 @@ async function adoptChosen(ctx: Context, input: AdoptInput): Promise<AgentRow[]>
       return tx.select().from(agents).where(inArray(agents.id, ids)).orderBy(agents.seq);
     });
   } catch (error) {
-    for (const one of taken) await letGo.at(ctx, one.agent, one);
+    for (const one of taken) await undoAdoption.at(ctx, one.agent, one);
     throw error;
   }
 }
@@ -236,7 +238,7 @@ export async function adoptAgents(ctx: Context, request: unknown): Promise<Agent
   const input = parseInput(adoptSchema, request);
   requireDiskSpace(ctx.runtime);
   // One adoption at a time, or two requests could each take the same pane.
-  const adopted = await supervisor.turns.take("adoption", () => adoptChosen(ctx, input));
+  const adopted = await supervisor.mutex.runExclusive("adoption", () => adoptChosen(ctx, input));
   for (const agent of adopted) supervisor.observeSoon(agent);
   changes.publish("adoptable");
   return { agents: await viewAgents(ctx.runtime, adopted), next: null };

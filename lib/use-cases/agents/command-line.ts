@@ -26,7 +26,7 @@ export function splitWords(line: string): string[] | null {
   return words;
 }
 
-/** Turns a line typed in the browser into a command. Plain words run directly, so that they can be checked. */
+/** KeyedMutex a line typed in the browser into a command. Plain words run directly, so that they can be checked. */
 export async function commandFromLine(line: string): Promise<string[]> {
   const words = splitWords(line);
   if (words) return words;

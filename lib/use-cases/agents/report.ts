@@ -21,11 +21,14 @@ export const reportSchema = scopeSchema
   })
   .strict();
 
-export const hear = agentCall("hear", async ({ runtime }, agent, activity: Activity | undefined) => {
-  runtime.vitals.of(agent).hear(activity);
-  if (activity) await runtime.supervisor.observeNow(agent);
-  return runtime.vitals.of(agent).reading;
-});
+export const recordHeartbeat = agentCall(
+  "hear",
+  async ({ runtime }, agent, activity: Activity | undefined) => {
+    runtime.vitals.of(agent).hear(activity);
+    if (activity) await runtime.supervisor.observeNow(agent);
+    return runtime.vitals.of(agent).reading;
+  },
+);
 
 /** A heartbeat, with whatever else the agent has to say. What is left out stays as it was. */
 export async function reportState(ctx: Context, input: unknown): Promise<{ agent: AgentView }> {
@@ -58,6 +61,6 @@ export async function reportState(ctx: Context, input: unknown): Promise<{ agent
   if (JSON.stringify(changes) !== JSON.stringify({ task: agent.task, openTasks: agent.openTasks })) {
     await write(runtime, (tx) => updateAgent(tx, agent.id, changes));
   }
-  Object.assign(runtime.vitals.of(agent).reading, await hear.for(ctx, agent, activity));
+  Object.assign(runtime.vitals.of(agent).reading, await recordHeartbeat.for(ctx, agent, activity));
   return { agent: await viewOneAgent(runtime, { ...agent, ...changes }) };
 }

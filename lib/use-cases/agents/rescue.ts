@@ -7,7 +7,7 @@ import { successorCliState } from "@/lib/lifecycle/runs/cli-state";
 import { driverOf } from "@/lib/lifecycle/runs/driver";
 import { briefingFrom } from "@/lib/lifecycle/runs/handoff";
 import { findLaunch } from "@/lib/lifecycle/runs/launch-file";
-import { branchOf, diffOf, onKeeper, patchOf } from "@/lib/lifecycle/runs/snapshot";
+import { branchOf, diffOf, onReplicaWithSnapshot, patchOf } from "@/lib/lifecycle/runs/snapshot";
 import { notesOn } from "@/lib/lifecycle/runs/snapshot-record";
 import { authorize } from "@/lib/model/authorize";
 import { agentCall } from "@/lib/runtime/replicas/owner-call";
@@ -61,7 +61,7 @@ export async function showRescue(ctx: Context, agentId: string): Promise<RescueV
   const { db } = ctx.runtime;
   const agent = await getAgent(db, agentId);
   const { rescue } = agent;
-  const read = rescue && (await onKeeper(ctx, diffOf, agent).catch(messageOf));
+  const read = rescue && (await onReplicaWithSnapshot(ctx, diffOf, agent).catch(messageOf));
   const [diff, unreadable] = typeof read === "string" ? [null, read] : [read, null];
   const lost = diff?.lost?.length && `The snapshot of ${listSome(diff.lost)} is no longer in its repository.`;
   return {
@@ -83,7 +83,7 @@ export async function showRescue(ctx: Context, agentId: string): Promise<RescueV
 /** The snapshot's changes as a patch that `git apply` takes, with binary files and without those that may hold secrets. */
 export async function rescuePatch(ctx: Context, agentId: string): Promise<ReadableStream<Uint8Array>> {
   authorize(ctx, "look into agents");
-  return onKeeper(ctx, patchOf, await getAgent(ctx.runtime.db, agentId));
+  return onReplicaWithSnapshot(ctx, patchOf, await getAgent(ctx.runtime.db, agentId));
 }
 
 export const branchSchema = z.object({
@@ -99,7 +99,7 @@ export async function rescueToBranch(
   authorize(ctx, "rescue work");
   const { branch, reason } = parseInput(branchSchema, input);
   const agent = await getAgent(ctx.runtime.db, agentId);
-  await onKeeper(ctx, branchOf, agent, branch);
+  await onReplicaWithSnapshot(ctx, branchOf, agent, branch);
   await write(ctx.runtime, (tx) =>
     appendEvent(tx, ctx, {
       type: "rescue.branched",

@@ -227,7 +227,7 @@ export const start = ownerCall(
       return { agent: null };
     }
 
-    const failure = await runtime.supervisor.turns.take(agent.id, async () => {
+    const failure = await runtime.supervisor.mutex.runExclusive(agent.id, async () => {
       saveLaunch(runtime.home, agent.id, launch);
       await write(runtime, async (tx) => {
         await requireRoom(tx);

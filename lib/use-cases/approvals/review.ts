@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { Transaction } from "@/db/database";
 import { type RequestRow, reviews, type UserRow } from "@/db/schema";
 import type { Actor } from "@/db/types";
-import { release } from "@/lib/lifecycle/requests/release";
+import { startApproved } from "@/lib/lifecycle/requests/start-approved";
 import { closeIfLapsed } from "@/lib/lifecycle/requests/sweep";
 import { authorize } from "@/lib/model/authorize";
 import { needsOf, whyMayNotReject, whyMayNotReview } from "@/lib/model/tally";
@@ -88,7 +88,7 @@ export function approveRequest(ctx: Context, id: string, input: unknown): Answer
         ({ userId, userName }): Actor => ({ type: "person", id: userId, name: userName }),
       );
       const detail = `Approved by ${reviewers.map(({ name }) => name).join(" and ")}.`;
-      return release(tx, ctx, request, {
+      return startApproved(tx, ctx, request, {
         approval: { kind: "review", by: ctx.actor, reviewers, reason: comment ?? undefined },
         detail,
       });
@@ -122,7 +122,7 @@ export function overrideRequest(ctx: Context, id: string, input: unknown): Answe
   authorize(ctx, "override approvals");
   const { reason } = parseInput(overrideSchema, input);
   return decide(ctx, id, (tx, request) =>
-    release(tx, ctx, request, {
+    startApproved(tx, ctx, request, {
       approval: { kind: "override", by: ctx.actor, reason },
       detail: `Override: ${ctx.actor.name} set its approval aside.`,
     }),

@@ -7,7 +7,7 @@ import { agentContext, type Context, type Runtime, systemContext } from "@/lib/r
 import { getAgent } from "@/lib/store/agents";
 import { holdingOperations } from "@/lib/store/operations";
 import { spawnAgent } from "@/lib/use-cases/agents/spawn";
-import { requestOperations } from "@/lib/use-cases/operations/request";
+import { startOperations } from "@/lib/use-cases/operations/start";
 import { writePrivateFile } from "@/lib/util/files";
 import { pollUntil } from "@/lib/util/wait";
 import { CAST, DEMO_REQUEST } from "./cast";
@@ -26,7 +26,7 @@ function demoAgents({ db }: Runtime): Promise<AgentRow[]> {
 async function askForKill(runtime: Runtime, ids: Map<string, string>): Promise<void> {
   const { from, target, reason } = DEMO_REQUEST;
   const asker = await getAgent(runtime.db, ids.get(from) ?? "");
-  await requestOperations(agentContext(runtime, asker, "cli"), {
+  await startOperations(agentContext(runtime, asker, "cli"), {
     verb: "kill",
     targets: [`id:${ids.get(target)}`],
     reason,
@@ -74,14 +74,16 @@ async function spawnMissing(ctx: Context): Promise<void> {
 /** Starts a dozen real processes through the ordinary drivers. Those already there are left as they are. */
 export function startDemo(ctx: Context): Promise<void> {
   authorize(ctx, "start the demo");
-  return ctx.runtime.supervisor.turns.take("demo", () => spawnMissing(ctx));
+  return ctx.runtime.supervisor.mutex.runExclusive("demo", () => spawnMissing(ctx));
 }
 
 export async function endDemo(runtime: Runtime): Promise<void> {
-  const ids = (await runtime.supervisor.turns.take("demo", () => demoAgents(runtime))).map(({ id }) => id);
+  const ids = (await runtime.supervisor.mutex.runExclusive("demo", () => demoAgents(runtime))).map(
+    ({ id }) => id,
+  );
   if (ids.length === 0) return;
   const targets = ids.map((id) => `id:${id}`);
-  await requestOperations(systemContext(runtime), {
+  await startOperations(systemContext(runtime), {
     verb: "force-kill",
     targets,
     reason: "The demo ends with the server.",

@@ -16,7 +16,7 @@ import { holdingOperations } from "@/lib/store/operations";
 import type { SparedAgent } from "@/lib/store/subtree";
 import { stoppedBy } from "@/lib/store/targets";
 import { type Impact, impactOf } from "@/lib/use-cases/operations/impact";
-import { type BatchAnswer, dryRunOf, viewRecorded } from "@/lib/use-cases/operations/request";
+import { type BatchAnswer, dryRunOf, viewRecorded } from "@/lib/use-cases/operations/start";
 import { CurfewError } from "@/lib/util/errors";
 import { listSome } from "@/lib/util/format";
 import { newId } from "@/lib/util/ids";

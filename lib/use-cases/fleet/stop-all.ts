@@ -10,7 +10,7 @@ import { appendEvent } from "@/lib/store/log/append";
 import { reachOf, type SparedAgent } from "@/lib/store/subtree";
 import { scopeFor, scopeSchema } from "@/lib/use-cases/agents/list";
 import { type Impact, impactOf } from "@/lib/use-cases/operations/impact";
-import { type BatchAnswer, dryRunOf, viewRecorded } from "@/lib/use-cases/operations/request";
+import { type BatchAnswer, dryRunOf, viewRecorded } from "@/lib/use-cases/operations/start";
 import { CurfewError } from "@/lib/util/errors";
 import { plural } from "@/lib/util/format";
 import { parseInput, plainText, reasonText } from "@/lib/util/parse";

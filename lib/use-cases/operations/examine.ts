@@ -4,7 +4,7 @@ import type { OperationOptions, Verb } from "@/db/types";
 import type { Inspection, Loss } from "@/lib/backends/drivers/contract";
 import { type Disk, localDisk } from "@/lib/backends/git/disk";
 import type { Work } from "@/lib/backends/git/work";
-import { type ContainerClaim, claimsOf } from "@/lib/lifecycle/runs/claims";
+import { type ContainerClaim, claimsOf } from "@/lib/lifecycle/runs/containers";
 import { diskOf, lossOf, purposeOf } from "@/lib/lifecycle/runs/disk";
 import { driverOf, runOf } from "@/lib/lifecycle/runs/driver";
 import { type OtherWork, otherWorkOf } from "@/lib/lifecycle/runs/other-work";

@@ -6,7 +6,7 @@ import { admit, freezeObstacleOf, needsReason } from "@/lib/lifecycle/requests/a
 import { needsConsent, type Order } from "@/lib/lifecycle/requests/record";
 import { termsFor } from "@/lib/lifecycle/requests/terms";
 import { whyCannotBeAsked } from "@/lib/lifecycle/runs/can-be-asked";
-import type { ContainerClaim } from "@/lib/lifecycle/runs/claims";
+import type { ContainerClaim } from "@/lib/lifecycle/runs/containers";
 import { type OtherWork, sharersOf } from "@/lib/lifecycle/runs/other-work";
 import { isResumable, type WayBack } from "@/lib/lifecycle/runs/way-back";
 import { authorize } from "@/lib/model/authorize";
@@ -20,7 +20,7 @@ import { type AgentView, viewOneAgent } from "@/lib/use-cases/agents/view";
 import { CurfewError, type ErrorBody, toErrorBody } from "@/lib/util/errors";
 import { parseInput } from "@/lib/util/parse";
 import { examineAll, nothingFound } from "./examine";
-import { namedAgents, type OperationRequest, requestSchema } from "./request-input";
+import { namedAgents, type VerbInput, verbInputSchema } from "./verb-input";
 
 export interface AgentImpact {
   agent: AgentView;
@@ -173,11 +173,11 @@ export async function impactOf(
   };
 }
 
-export async function previewOf(ctx: Context, request: OperationRequest): Promise<Impact> {
+export async function previewOf(ctx: Context, request: VerbInput): Promise<Impact> {
   return impactOf(ctx, request, await namedAgents(ctx.runtime.db, ctx, request));
 }
 
 export function previewImpact(ctx: Context, input: unknown): Promise<Impact> {
   authorize(ctx, "list agents");
-  return previewOf(ctx, parseInput(requestSchema, input));
+  return previewOf(ctx, parseInput(verbInputSchema, input));
 }

@@ -17,7 +17,7 @@ import type {
   ProcessSummary,
   Retirement,
   Run,
-  StopRequest,
+  StopOptions,
   StopResult,
 } from "../contract";
 import { UNKNOWN_EXIT } from "../local/run-folders";
@@ -217,7 +217,7 @@ export class DockerDriver extends StreamDriver implements Driver {
       : null;
   }
 
-  async stop(run: Run, { graceMs, purpose, abort, beforeSignal }: StopRequest): Promise<StopResult> {
+  async stop(run: Run, { graceMs, purpose, abort, beforeSignal }: StopOptions): Promise<StopResult> {
     const { engine } = this;
     const container = await this.containerOf(run);
     const result = { survivors: [], spared: [], containment: "container" };

@@ -14,7 +14,7 @@ import type {
   Health,
   Observation,
   Run,
-  StopRequest,
+  StopOptions,
   StopResult,
   Terminal,
 } from "../contract";
@@ -232,7 +232,7 @@ export class HerdrDriver extends LocalDriver implements Driver {
   }
 
   /** The processes go first, because Herdr gives a closed pane's programs under a second. */
-  override async stop(run: Run, request: StopRequest): Promise<StopResult> {
+  override async stop(run: Run, request: StopOptions): Promise<StopResult> {
     const handle = handleOf(run);
     const result = await super.stop(run, request);
     if (!handle || result.survivors.length > 0) return result;

@@ -18,7 +18,7 @@ import type {
   ProcessSummary,
   Purpose,
   Run,
-  StopRequest,
+  StopOptions,
   StopResult,
 } from "../contract";
 import { UNKNOWN_EXIT } from "../local/run-folders";
@@ -33,7 +33,7 @@ import { judgeOwner, vanished } from "./judge";
 import { asOwner, isJobOver, type Owner, Owners, parseOrigin } from "./owners";
 import { containerOf, exitOf, hasEnded, isRunning, outlivesPod } from "./pods";
 import type { KubernetesSettings } from "./settings";
-import { letGo, stopOwner } from "./stop";
+import { stopOwner, undoAdoption } from "./stop";
 import { ClusterView, type Snapshot } from "./view";
 
 interface KubernetesHandle extends Handle, Owner {
@@ -224,7 +224,7 @@ export class KubernetesDriver extends StreamDriver implements Driver {
     return "Kubernetes cannot freeze a Pod, only suspend its Job.";
   }
 
-  async stop(run: Run, request: StopRequest): Promise<StopResult> {
+  async stop(run: Run, request: StopOptions): Promise<StopResult> {
     const { graceMs, beforeSignal } = request;
     const result = { survivors: [], spared: [], warnings: [], containment: "pod" };
     await this.view.snapshot();
@@ -265,7 +265,7 @@ export class KubernetesDriver extends StreamDriver implements Driver {
   override async release(run: Run): Promise<void> {
     this.runIds.delete(handleOf(run)?.uid ?? "");
     await super.release(run);
-    await letGo(this.api, await this.podsOf(run));
+    await undoAdoption(this.api, await this.podsOf(run));
   }
 
   override close(): void {

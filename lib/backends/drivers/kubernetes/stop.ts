@@ -1,6 +1,6 @@
 import type { V1Pod } from "@kubernetes/client-node";
 import { pollUntil } from "@/lib/util/wait";
-import type { StopRequest } from "../contract";
+import type { StopOptions } from "../contract";
 import { Unreachable } from "../unreachable";
 import { type Api, unlessGone } from "./api";
 import { ADD_FINALIZER, DROP_FINALIZER, FINALIZER, unlessDeleting } from "./finalizer";
@@ -29,7 +29,7 @@ async function hold(api: Api, owner: Owner, pod: V1Pod): Promise<void> {
   }).catch(unlessDeleting);
 }
 
-export async function letGo(api: Api, pods: V1Pod[]): Promise<void> {
+export async function undoAdoption(api: Api, pods: V1Pod[]): Promise<void> {
   for (const pod of pods.filter((one) => isHeld(one) && hasEnded(one)))
     await patchPod(api, pod, DROP_FINALIZER);
 }
@@ -42,7 +42,7 @@ export async function stopOwner(
   api: Api,
   owners: Owners,
   owner: Owner,
-  { graceMs, purpose, abort }: StopRequest,
+  { graceMs, purpose, abort }: StopOptions,
 ): Promise<V1Pod[]> {
   // Zero would only drop the object, without waiting for the node.
   const gracePeriodSeconds = Math.max(1, Math.ceil((graceMs ?? 0) / 1000));

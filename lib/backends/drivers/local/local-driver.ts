@@ -24,7 +24,7 @@ import type {
   Observation,
   ProcessSummary,
   Run,
-  StopRequest,
+  StopOptions,
   StopResult,
 } from "../contract";
 import { TYPED_LOOP } from "./adoption";
@@ -181,7 +181,7 @@ export abstract class LocalDriver extends BaseDriver {
     return localDisk(directory);
   }
 
-  async stop(run: Run, { graceMs, abort, beforeSignal }: StopRequest): Promise<StopResult> {
+  async stop(run: Run, { graceMs, abort, beforeSignal }: StopOptions): Promise<StopResult> {
     const claim = claimOf(run);
     const { neighbours, opened } = await this.settleSurroundings(run, false);
     this.tracker.beginStop(run.agentId);
@@ -283,7 +283,7 @@ export abstract class LocalDriver extends BaseDriver {
     return pane;
   }
 
-  protected recorder(beforeSignal: StopRequest["beforeSignal"]): Termination["beforeSignal"] {
+  protected recorder(beforeSignal: StopOptions["beforeSignal"]): Termination["beforeSignal"] {
     return (targets, signal) => {
       const ports = inspector().listeningPorts(targets.map(({ pid }) => pid));
       return beforeSignal(

@@ -18,7 +18,7 @@ import type {
   Observation,
   Purpose,
   Run,
-  StopRequest,
+  StopOptions,
   StopResult,
 } from "../contract";
 import { UNKNOWN_EXIT } from "../local/run-folders";
@@ -185,7 +185,7 @@ export class MurmurDriver extends BaseDriver implements Driver {
     return "murmur starts its VM again, with its disk and conversation.";
   }
 
-  async stop(run: Run, { purpose, abort, beforeSignal }: StopRequest): Promise<StopResult> {
+  async stop(run: Run, { purpose, abort, beforeSignal }: StopOptions): Promise<StopResult> {
     const result = { survivors: [], spared: [], warnings: [], exit: UNKNOWN_EXIT, containment: "service" };
     if (!run.origin) return result;
     const isStopped = (phase: string): boolean =>

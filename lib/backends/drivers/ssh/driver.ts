@@ -22,7 +22,7 @@ import type {
   Purpose,
   Retirement,
   Run,
-  StopRequest,
+  StopOptions,
   StopResult,
   Terminal,
 } from "../contract";
@@ -181,7 +181,7 @@ export class SshDriver extends BaseDriver implements Driver {
     return { description, takesWork: true, copy: "after" };
   }
 
-  async stop(run: Run, { abort, beforeSignal, ...request }: StopRequest): Promise<StopResult> {
+  async stop(run: Run, { abort, beforeSignal, ...request }: StopOptions): Promise<StopResult> {
     // Its work must be read once more before its machine is let go.
     if (!run.handle && this.power.rest === "asleep" && this.lossOf(run, request.purpose)) await this.awake();
     if (this.isAtRest(run))

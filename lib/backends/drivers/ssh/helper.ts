@@ -9,7 +9,7 @@ import type { Launch } from "@/lib/backends/processes/launch";
 import { groupBy } from "@/lib/util/collections";
 import { writePrivateFile } from "@/lib/util/files";
 import { shellJoin } from "@/lib/util/shell";
-import type { Candidate, Driver, Handle, Observation, Run, StopRequest } from "../contract";
+import type { Candidate, Driver, Handle, Observation, Run, StopOptions } from "../contract";
 import { createMachine } from "../local/create";
 import { ProcessDriver } from "../process/driver";
 import { isInstalled } from "../tmux/client";
@@ -105,7 +105,7 @@ function methodsOf(drivers: Record<Via, Driver>, bin: string): Methods {
         observations.push(...(await drivers[via].observe(some)));
       return observations;
     },
-    stop: ({ abort, tell }, run: Run, request: StopRequest) =>
+    stop: ({ abort, tell }, run: Run, request: StopOptions) =>
       drivers[viaOf(run)].stop(run, {
         ...request,
         abort,

@@ -14,7 +14,7 @@ import { label, plainText, reasonText } from "@/lib/util/parse";
 const { workspace, kind } = scopeSchema.shape;
 const orAbsent = <Value>(value: Value | null | undefined): Value | undefined => value ?? undefined;
 
-export const requestSchema = z
+export const verbInputSchema = z
   .object({
     verb: z.enum(VERBS),
     targets: z
@@ -55,7 +55,7 @@ export const requestSchema = z
   })
   .strict();
 
-export type OperationRequest = z.output<typeof requestSchema>;
+export type VerbInput = z.output<typeof verbInputSchema>;
 
 const BATCH_ID = /^batch_[0-9a-f]{16}$/;
 
@@ -76,7 +76,7 @@ async function leftStoppedBy(db: Reader, batchId: string, verb: Verb): Promise<A
 }
 
 /** Every target must be found, or nothing is done. */
-export async function namedAgents(db: Reader, ctx: Context, request: OperationRequest): Promise<AgentRow[]> {
+export async function namedAgents(db: Reader, ctx: Context, request: VerbInput): Promise<AgentRow[]> {
   // An agent reaches another workspace only by naming it, or by id.
   const scope = { kind: request.kind, workspace: request.workspace ?? ctx.workspace ?? undefined };
   const isForeign = Boolean(ctx.workspace) && scope.workspace !== ctx.workspace;

@@ -13,7 +13,7 @@ import type { SparedAgent } from "@/lib/store/subtree";
 import { isCurfewError } from "@/lib/util/errors";
 import { parseInput } from "@/lib/util/parse";
 import { type Impact, previewOf } from "./impact";
-import { namedAgents, type OperationRequest, requestSchema } from "./request-input";
+import { namedAgents, type VerbInput, verbInputSchema } from "./verb-input";
 import { type BatchView, viewOperations } from "./view";
 
 export type BatchAnswer = BatchView & { impact?: Impact; spared?: SparedAgent[] };
@@ -25,7 +25,7 @@ export function dryRunOf(impact: Impact): BatchAnswer {
 export const wayBackCheck = agentCall("way back", ({ runtime }, agent) => requireWayBack(runtime, agent));
 
 /** Children are stopped first, so a parent that could not be woken must be found out before they are. */
-async function checkRootFirst(ctx: Context, request: OperationRequest): Promise<void> {
+async function checkRootFirst(ctx: Context, request: VerbInput): Promise<void> {
   if (request.verb !== "hibernate") return;
   const [root, ...others] = await namedAgents(ctx.runtime.db, ctx, request);
   if (root && others.length === 0 && isLive(root) && !root.wakeObstacle)
@@ -36,7 +36,7 @@ async function checkRootFirst(ctx: Context, request: OperationRequest): Promise<
 }
 
 /** An attempt that came to nothing is evidence too. */
-async function logRefusal(ctx: Context, request: OperationRequest, error: unknown): Promise<never> {
+async function logRefusal(ctx: Context, request: VerbInput, error: unknown): Promise<never> {
   if (!isCurfewError(error)) throw error;
   const { verb, reason, targets } = request;
   const named: AgentRow[] = await namedAgents(ctx.runtime.db, ctx, request).catch(() => []);
@@ -58,7 +58,7 @@ async function logRefusal(ctx: Context, request: OperationRequest, error: unknow
   throw Object.assign(error, { isOnRecord: true });
 }
 
-async function record(ctx: Context, request: OperationRequest): Promise<Recorded> {
+async function record(ctx: Context, request: VerbInput): Promise<Recorded> {
   authorize(ctx, "request operations");
   const { dryRun: _, ...options } = request.options;
   await checkRootFirst(ctx, request);
@@ -84,10 +84,10 @@ export async function viewRecorded(
 }
 
 /** Records a verb on its targets. It returns at once: approvers and the supervisor do the rest. */
-export async function requestOperations(ctx: Context, input: unknown): Promise<BatchAnswer> {
+export async function startOperations(ctx: Context, input: unknown): Promise<BatchAnswer> {
   // A caller who may not ask is told that first, but a request that can be read is logged with its targets.
-  if (!requestSchema.safeParse(input).success) authorize(ctx, "request operations");
-  const request = parseInput(requestSchema, input);
+  if (!verbInputSchema.safeParse(input).success) authorize(ctx, "request operations");
+  const request = parseInput(verbInputSchema, input);
   if (request.options.dryRun) {
     authorize(ctx, "request operations");
     return dryRunOf(await previewOf(ctx, request));

@@ -234,7 +234,7 @@ export function agentsWithMessages(db: Reader): Promise<Pick<AgentRow, "id" | "b
 /** Each move is short and takes the agent's turn, so a force kill never waits for a message. */
 export async function deliverMessages(runtime: Runtime, agentId: string, abort: AbortSignal): Promise<void> {
   for (;;) {
-    const waitMs = await runtime.supervisor.turns.take(agentId, () => advance(runtime, agentId));
+    const waitMs = await runtime.supervisor.mutex.runExclusive(agentId, () => advance(runtime, agentId));
     if (waitMs === null) return;
     await sleep(waitMs, undefined, { signal: abort });
   }

@@ -32,7 +32,7 @@ function whyTooFewWereAsked(request: RequestRow, needed: Requirement[], { approv
  * Approves a request and starts its operations, on the named agents that are still in the same run and on
  * their subtrees as they are now. Returns why not, if it had to expire instead.
  */
-export async function release(
+export async function startApproved(
   tx: Transaction,
   approver: Context,
   request: RequestRow,

@@ -16,7 +16,7 @@ import { Tiles } from "./tiles";
 import { Toolbar } from "./toolbar";
 import { useFleetView } from "./use-fleet-view";
 import { useSelection } from "./use-selection";
-import { useSteadyRows } from "./use-steady-rows";
+import { useSteadyRows } from "./use-stable-rows";
 import { Welcome } from "./welcome";
 
 function Fleet({ agents }: { agents: AgentView[] }): ReactNode {

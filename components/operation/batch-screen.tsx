@@ -19,7 +19,7 @@ import { Fact, Facts, Panel } from "../ui/panel";
 import { BatchRows } from "../verbs/batch-progress";
 import { VERB_ICONS } from "../verbs/verb-buttons";
 import { Outcome } from "./outcome";
-import { RequestFacts } from "./request-facts";
+import { RequestFacts } from "./operation-facts";
 
 /** Brings back the agents that this batch stopped and that are still as it left them, and no others. */
 function WayBackButton({ first: { verb, batchId } }: { first: OperationView }): ReactNode {

@@ -13,7 +13,7 @@ import { Fact, Facts, Panel } from "../ui/panel";
 import { Name, Tag } from "../ui/text";
 import { OperationResult } from "./operation-result";
 import { Outcome } from "./outcome";
-import { RequestFacts } from "./request-facts";
+import { RequestFacts } from "./operation-facts";
 
 export function OperationScreen({ id }: { id: string }): ReactNode {
   const query = useOperation(id);

@@ -8,7 +8,7 @@ import { KillDialog } from "../verbs/kill-dialog";
 import { PauseAllDialog, UnpauseAllDialog } from "../verbs/pause-all-dialogs";
 import { PauseDialog } from "../verbs/pause-dialog";
 import { StopAllDialog } from "../verbs/stop-all-dialog";
-import { UnpauseDialog, WakeDialog } from "../verbs/way-back-dialogs";
+import { UnpauseDialog, WakeDialog } from "../verbs/wake-dialogs";
 import { type Dialogs, DialogsContext, type OpenDialog } from "./dialogs";
 import { KeysHelp } from "./keys-help";
 import { Palette } from "./palette";

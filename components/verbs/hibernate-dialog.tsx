@@ -3,7 +3,7 @@ import { useImpact } from "../data/queries";
 import { Fact, Facts } from "../ui/panel";
 import { fateOfWork, KeepsFact, memoryOf, Reach, SparesFact, WorkAtRisk } from "./impact-facts";
 import { type VerbDialogProps, VerbShell } from "./verb-shell";
-import { WayBack } from "./way-back";
+import { WayBack } from "./restart-notes";
 
 export function HibernateDialog({ targets }: VerbDialogProps): ReactNode {
   const preview = useImpact(

@@ -6,7 +6,7 @@ import { Notice } from "../ui/notice";
 import { Fact, Facts } from "../ui/panel";
 import { memoryOf, Reach, SparesFact } from "./impact-facts";
 import { type VerbDialogProps, VerbShell } from "./verb-shell";
-import { WayBack } from "./way-back";
+import { WayBack } from "./restart-notes";
 
 export function PauseDialog({ targets, issue }: VerbDialogProps): ReactNode {
   const [stop, setStop] = useState(false);

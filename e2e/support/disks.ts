@@ -3,7 +3,7 @@ import { once } from "node:events";
 import fs from "node:fs";
 import path from "node:path";
 import { text } from "node:stream/consumers";
-import { FarDisk } from "../../lib/backends/git/far-disk";
+import { FarDisk } from "../../lib/backends/git/remote-disk";
 import type { Sandbox } from "./sandbox";
 
 export function put(directory: string, name: string, content = "text\n"): void {

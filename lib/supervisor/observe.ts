@@ -5,7 +5,7 @@ import { isConversational } from "@/lib/lifecycle/runs/can-be-asked";
 import { changedCliState, recordCliState } from "@/lib/lifecycle/runs/cli-state";
 import { driverOf, runOf } from "@/lib/lifecycle/runs/driver";
 import { presentAgents } from "@/lib/lifecycle/runs/present";
-import { clearUnsentText } from "@/lib/lifecycle/runs/take-back";
+import { clearUnsentText } from "@/lib/lifecycle/runs/unsent-text";
 import { isLive } from "@/lib/model/phases";
 import type { Runtime } from "@/lib/runtime/runtime";
 import type { Reading } from "@/lib/runtime/watch";

@@ -9,7 +9,7 @@ import { gitOutside } from "./local-git";
 import { isWithin } from "./location";
 import { type Found, gitFailure } from "./machine";
 import { isOn, LIST_CONFIG, parseConfig } from "./repository-config";
-import { refuseWaysOut } from "./ways-out";
+import { refuseWaysOut } from "./self-contained";
 
 const MAX_POINTER_BYTES = 8192;
 

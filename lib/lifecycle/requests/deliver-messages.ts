@@ -6,7 +6,7 @@ import { isEndingText, suggestsEnding } from "@/lib/backends/harnesses/ending-in
 import { squeezed } from "@/lib/backends/harnesses/screen";
 import { isConversational } from "@/lib/lifecycle/runs/can-be-asked";
 import { driverOf, runOf } from "@/lib/lifecycle/runs/driver";
-import { asTyped, clearUnsentText, eraseFromShell, holdsOnly } from "@/lib/lifecycle/runs/take-back";
+import { asTyped, clearUnsentText, eraseFromShell, holdsOnly } from "@/lib/lifecycle/runs/unsent-text";
 import { OBSTACLES, type View, viewTerminal } from "@/lib/lifecycle/runs/terminal";
 import { hasBegunToTerminate } from "@/lib/model/progress";
 import type { Runtime } from "@/lib/runtime/runtime";
@@ -16,7 +16,7 @@ import { isOpen, logEnd } from "@/lib/store/messages";
 import { holdingOperation } from "@/lib/store/operations";
 import { explain } from "@/lib/util/errors";
 import { withoutColour } from "@/lib/util/terminal-text";
-import { mayKillUnasked } from "./ending";
+import { mayKillUnasked } from "./ending-input";
 import { requesterOf } from "./requester";
 
 /** Agent CLIs take an Enter that follows a paste too closely as a line break. */

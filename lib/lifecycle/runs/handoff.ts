@@ -10,7 +10,7 @@ import type { Runtime } from "@/lib/runtime/runtime";
 import { settleOutput } from "@/lib/util/terminal-text";
 import { diskOf } from "./disk";
 import { driverOf } from "./driver";
-import { siteOf } from "./way-back";
+import { siteOf } from "./resume-plan";
 
 const MAX_HANDOFF_BYTES = 256 * 1024;
 

@@ -4,7 +4,7 @@ import { isUnreachable } from "@/lib/backends/drivers/unreachable";
 import { lossOf, purposeOf } from "@/lib/lifecycle/runs/disk";
 import { driverOf, runOf } from "@/lib/lifecycle/runs/driver";
 import { handoffFolder, uncollectedHandoff } from "@/lib/lifecycle/runs/handoff";
-import { takeBackMessages } from "@/lib/lifecycle/runs/take-back";
+import { takeBackMessages } from "@/lib/lifecycle/runs/unsent-text";
 import { updateAgent } from "@/lib/store/agents";
 import { storeText } from "@/lib/store/log/texts";
 import { explain, messageOf } from "@/lib/util/errors";

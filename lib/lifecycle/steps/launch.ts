@@ -10,7 +10,7 @@ import { briefingFrom } from "@/lib/lifecycle/runs/handoff";
 import { completeLaunch, newConversation } from "@/lib/lifecycle/runs/launch";
 import { loadLaunch } from "@/lib/lifecycle/runs/launch-file";
 import { viewTerminal } from "@/lib/lifecycle/runs/terminal";
-import { isResumable, planWayBack, wouldRegainRights } from "@/lib/lifecycle/runs/way-back";
+import { isResumable, planWayBack, wouldRegainRights } from "@/lib/lifecycle/runs/resume-plan";
 import { isKeptAfterExit, isLive } from "@/lib/model/phases";
 import { requireDiskSpace } from "@/lib/runtime/disk";
 import type { Runtime } from "@/lib/runtime/runtime";
@@ -24,7 +24,7 @@ import { describeExit, formatDuration, processCount } from "@/lib/util/format";
 import { newId } from "@/lib/util/ids";
 import { stepAgeMs } from "./ask";
 import { restartContainers } from "./containers";
-import { onReceipt } from "./on-receipt";
+import { onReceipt } from "./receipt-processes";
 import { requireNoDuplicate, tellToolOfWake } from "./other-tool";
 import type { StepContext, StepResult } from "./step";
 

@@ -8,7 +8,7 @@ import { childrenFirst } from "./children-first";
 import { cleanUp } from "./clean-up";
 import { saveState, warn } from "./converse";
 import { copyWork } from "./copy-work";
-import { failIfItDied, notingOwnExit, unlessItDied } from "./died-first";
+import { failIfItDied, notingOwnExit, unlessItDied } from "./own-exit";
 import { freeze, resume } from "./freeze";
 import { checkWayBack, launch, verifyRunning } from "./launch";
 import { log, logWithTree } from "./log";

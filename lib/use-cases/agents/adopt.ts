@@ -3,7 +3,7 @@ import { z } from "zod";
 import type { Transaction } from "@/db/database";
 import { type AgentRow, agents } from "@/db/schema";
 import { KINDS } from "@/db/types";
-import { requireNoLaxer } from "@/lib/lifecycle/requests/laxer-workspace";
+import { requireNoLaxer } from "@/lib/lifecycle/requests/weaker-rules";
 import { deleteLaunch, saveLaunch } from "@/lib/lifecycle/runs/launch-file";
 import { authorize } from "@/lib/model/authorize";
 import { isLive } from "@/lib/model/phases";

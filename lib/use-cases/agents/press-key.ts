@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import type { AgentRow } from "@/db/schema";
 import { isEndingKey } from "@/lib/backends/harnesses/ending-input";
-import { betweenKeys, mayKillUnasked, wouldEnd } from "@/lib/lifecycle/requests/ending";
+import { betweenKeys, mayKillUnasked, wouldEnd } from "@/lib/lifecycle/requests/ending-input";
 import { driverOf, runOf } from "@/lib/lifecycle/runs/driver";
 import { viewTerminal } from "@/lib/lifecycle/runs/terminal";
 import { authorize } from "@/lib/model/authorize";

@@ -3,7 +3,7 @@ import { z } from "zod";
 import type { Reader } from "@/db/database";
 import { agents, type MessageRow, messages } from "@/db/schema";
 import { isEndingText } from "@/lib/backends/harnesses/ending-input";
-import { mayKillUnasked, wouldEnd } from "@/lib/lifecycle/requests/ending";
+import { mayKillUnasked, wouldEnd } from "@/lib/lifecycle/requests/ending-input";
 import { isConversational } from "@/lib/lifecycle/runs/can-be-asked";
 import { driverOf } from "@/lib/lifecycle/runs/driver";
 import { OBSTACLES, viewTerminal } from "@/lib/lifecycle/runs/terminal";

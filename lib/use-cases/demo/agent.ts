@@ -3,7 +3,7 @@ import { spawn } from "node:child_process";
 import fs from "node:fs";
 import http from "node:http";
 import { parseArgs } from "node:util";
-import type { Behaviour } from "./cast";
+import type { Behaviour } from "./demo-agents";
 import { between, Coder, think } from "./coder";
 import { dim, LineEditor, yellow } from "./line-editor";
 

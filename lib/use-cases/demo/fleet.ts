@@ -10,7 +10,7 @@ import { spawnAgent } from "@/lib/use-cases/agents/spawn";
 import { startOperations } from "@/lib/use-cases/operations/start";
 import { writePrivateFile } from "@/lib/util/files";
 import { pollUntil } from "@/lib/util/wait";
-import { CAST, DEMO_REQUEST } from "./cast";
+import { CAST, DEMO_REQUEST } from "./demo-agents";
 import { createScratchRepository } from "./scratch-repository";
 
 const END_TIMEOUT_MS = 15_000;

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { exec } from "@/lib/util/exec";
-import type { DemoRole } from "./cast";
+import type { DemoRole } from "./demo-agents";
 
 /** The user's own git settings, such as signing or hooks, have no place in a scratch repository. */
 const GIT_ENVIRONMENT = {

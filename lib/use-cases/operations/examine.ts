@@ -9,7 +9,7 @@ import { diskOf, lossOf, purposeOf } from "@/lib/lifecycle/runs/disk";
 import { driverOf, runOf } from "@/lib/lifecycle/runs/driver";
 import { type OtherWork, otherWorkOf } from "@/lib/lifecycle/runs/other-work";
 import { describeToolReach, unknownToolReach } from "@/lib/lifecycle/runs/tool-link";
-import { planWayBack, type WayBack } from "@/lib/lifecycle/runs/way-back";
+import { planWayBack, type WayBack } from "@/lib/lifecycle/runs/resume-plan";
 import { ownerCall } from "@/lib/runtime/replicas/owner-call";
 import type { Context } from "@/lib/runtime/runtime";
 import { groupBy } from "@/lib/util/collections";

@@ -8,7 +8,7 @@ import { termsFor } from "@/lib/lifecycle/requests/terms";
 import { whyCannotBeAsked } from "@/lib/lifecycle/runs/can-be-asked";
 import type { ContainerClaim } from "@/lib/lifecycle/runs/containers";
 import { type OtherWork, sharersOf } from "@/lib/lifecycle/runs/other-work";
-import { isResumable, type WayBack } from "@/lib/lifecycle/runs/way-back";
+import { isResumable, type WayBack } from "@/lib/lifecycle/runs/resume-plan";
 import { authorize } from "@/lib/model/authorize";
 import { listOpenTasks } from "@/lib/model/open-tasks";
 import { isLive } from "@/lib/model/phases";

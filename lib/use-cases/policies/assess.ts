@@ -5,7 +5,7 @@ import type { PolicyName, Verb } from "@/db/types";
 import { isConversational } from "@/lib/lifecycle/runs/can-be-asked";
 import { driverOf, runOf } from "@/lib/lifecycle/runs/driver";
 import { viewTerminal } from "@/lib/lifecycle/runs/terminal";
-import { isResumable } from "@/lib/lifecycle/runs/way-back";
+import { isResumable } from "@/lib/lifecycle/runs/resume-plan";
 import { isLive } from "@/lib/model/phases";
 import { POLICIES } from "@/lib/model/policies";
 import { agentCall } from "@/lib/runtime/replicas/owner-call";

@@ -1,7 +1,7 @@
 import type { Duplex, Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import type Docker from "dockerode";
-import type { FarExec } from "@/lib/backends/git/far-disk";
+import type { FarExec } from "@/lib/backends/git/remote-disk";
 import { isInteractiveShell } from "@/lib/backends/processes/shells";
 import { COLUMNS, ROWS } from "../streams/screen";
 import type { Line, LineEvents } from "../streams/stream-driver";

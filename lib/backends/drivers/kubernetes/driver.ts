@@ -1,7 +1,7 @@
 import path from "node:path";
 import type { V1Job, V1Pod } from "@kubernetes/client-node";
 import type { Disk } from "@/lib/backends/git/disk";
-import { FarDisk } from "@/lib/backends/git/far-disk";
+import { FarDisk } from "@/lib/backends/git/remote-disk";
 import type { Launch } from "@/lib/backends/processes/launch";
 import { CurfewError, messageOf } from "@/lib/util/errors";
 import { bestEffort } from "@/lib/util/wait";

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import path from "node:path";
 import pLimit from "p-limit";
 import type { Disk } from "@/lib/backends/git/disk";
-import { FarDisk, type FarExec } from "@/lib/backends/git/far-disk";
+import { FarDisk, type FarExec } from "@/lib/backends/git/remote-disk";
 import type { Launch } from "@/lib/backends/processes/launch";
 import { messageOf } from "@/lib/util/errors";
 import { shellJoin } from "@/lib/util/shell";

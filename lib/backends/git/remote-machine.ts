@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Writable } from "node:stream";
 import { Collector } from "./collector";
-import { escaped, FIND, gitScript, KINDS, NO_REPOSITORY, REMOVE, searchScript } from "./far-scripts";
+import { escaped, FIND, gitScript, KINDS, NO_REPOSITORY, REMOVE, searchScript } from "./remote-scripts";
 import {
   complaintIn,
   type Ending,

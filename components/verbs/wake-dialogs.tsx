@@ -8,7 +8,7 @@ import { Fact, Facts } from "../ui/panel";
 import { Moment } from "../ui/text";
 import { Reach } from "./impact-facts";
 import { type VerbDialogProps, VerbShell } from "./verb-shell";
-import { WayBack } from "./way-back";
+import { WayBack } from "./restart-notes";
 
 /** A conversation that cannot be resumed is never replaced silently: the person has to choose that. */
 function useFreshStart(preview: UseQueryResult<{ impact: Impact }>): {

@@ -79,7 +79,7 @@ export function largeFleet() {
   return withServer(async (curfew) => {
     const agents = await spawnIdlers(curfew, 100);
     const browser = await chromium.launch({ executablePath: await findChromium() });
-    /** Headless tabs all count as visible, so each one reads as a tab on show does. */
+    /** Headless tabs all count as visible, so each one fetches as a visible tab does. */
     const withTabs = async (count: number, use: (page) => Promise<void>) => {
       const context = await browser.newContext({ viewport: { width: 1440, height: 900 } });
       const { url } = await curfew.cli("open");

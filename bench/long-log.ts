@@ -77,7 +77,7 @@ async function reportQuestions(short: Curfew, long: Curfew) {
   }
 }
 
-/** Beside each kill under load there is one on the quiet server with the short log. */
+/** Compares each kill under load with one on the quiet server that has the short log. */
 async function reportKills(quiet: Curfew, busy: Curfew) {
   const killing = (curfew: Curfew) => async () => timeKill(curfew, await spawnIdlers(curfew, 1));
   const loads = {

@@ -14,7 +14,7 @@ export function percentile(values: number[], part: number) {
   return values.toSorted((a, b) => a - b)[Math.ceil(part * values.length) - 1];
 }
 
-/** The median of each contestant. They take turns, so that the machine's noise falls on all alike. */
+/** The median of each contestant. They alternate, so that the machine's noise affects all alike. */
 export async function race(rounds: number, contestants: Record<string, () => Promise<number>>) {
   const times = Object.fromEntries(Object.keys(contestants).map((name) => [name, []]));
   for (let round = 0; round < rounds; round++)

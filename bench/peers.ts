@@ -29,7 +29,7 @@ export async function withPeers(use: (peers) => Promise<void>) {
         fs.writeFileSync(`${box.root}/apps.json`, JSON.stringify({ apps }));
         await pm2("start", "apps.json");
       },
-      /** It checks nothing and records nothing, so nothing can be faster. */
+      /** It checks nothing and records nothing, so it is the lower bound. */
       timeChainedTmux(count: number) {
         const names = Array.from({ length: count }, (_, n) => `s${n}`);
         for (const name of ["keep", ...names]) box.tmux("new-session", "-d", "-A", "-s", name, ...IDLER);

@@ -42,7 +42,9 @@ function installFsync({ NODEFS }: EmscriptenModule): void {
 /** Emscripten's numbers for ENOSPC and EDQUOT. */
 const NO_SPACE = [51, 19];
 
-/** PostgreSQL stops for good if a write to its log fails, so one that finds no space takes it from the reserve. */
+/**
+ * PostgreSQL stops for good if a write to its WAL fails, so a write that finds no space takes some from the reserve.
+ */
 function installReserve({ NODEFS }: EmscriptenModule, reserve: Reserve): void {
   const { write } = NODEFS.stream_ops;
   NODEFS.stream_ops.write = (stream, buffer, offset, length, position) => {
@@ -51,13 +53,13 @@ function installReserve({ NODEFS }: EmscriptenModule, reserve: Reserve): void {
         done += write(stream, buffer, offset + done, length - done, position + done);
         if (done >= length) return done;
       } catch (error) {
-        if (!NO_SPACE.includes((error as { errno: number }).errno) || !reserve.giveUp(length)) throw error;
+        if (!NO_SPACE.includes((error as { errno: number }).errno) || !reserve.free(length)) throw error;
       }
     }
   };
 }
 
-/** PGlite's own file system drops fsync. This leans on its internals, so a test counts the calls. */
+/** PGlite's own file system drops fsync. This relies on its internals, so a test counts the calls. */
 class DurableFS extends NodeFS {
   constructor(
     directory: string,

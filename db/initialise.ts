@@ -12,8 +12,8 @@ const INITDB = `
 `;
 
 /**
- * Makes a new database directory. It is built aside and renamed, because a half-made one never opens,
- * and in a child process, because initdb leaves its process holding 500 MB.
+ * Makes a new database directory. It is built in a staging folder and renamed, because a half-made one never opens, and
+ * in a child process, because initdb leaves its process holding 500 MB.
  */
 export async function initialiseDatabase(directory: string, packageRoot: string): Promise<void> {
   const parent = path.dirname(directory);

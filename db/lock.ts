@@ -6,8 +6,8 @@ export interface Lock {
 }
 
 /**
- * Takes the kernel's lock on a file, or returns null if another process has it. Two processes on one
- * PGlite directory lose each other's commits, and the kernel lets go even after SIGKILL.
+ * Takes the kernel's lock on a file, or returns null if another process has it. Two processes on one PGlite directory
+ * lose each other's commits, and the kernel frees the lock even after SIGKILL.
  */
 export function lockFile(file: string): Lock | null {
   const descriptor = fs.openSync(file, "a", 0o600);

@@ -14,7 +14,7 @@ export interface OpenOptions {
   directory: string;
   packageRoot: string;
   onFirstStart?: () => void;
-  /** Stop after this many, to load data that was written then. */
+  /** Apply only this many, to load a backup that was made at that version. */
   migrations?: number;
 }
 

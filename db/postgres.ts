@@ -6,7 +6,7 @@ import { migrate } from "./migrate";
 import { keepValuesOutOfErrors } from "./query-errors";
 import { mayTryOtherWay, planSsl, type Ssl, type SslPlan } from "./ssl";
 
-/** Each write says so here as it commits. */
+/** Each write sends a NOTIFY on this channel as it commits. */
 export const CHANGES_CHANNEL = "curfew_changes";
 
 const CONNECT_MS = 5000;
@@ -24,7 +24,7 @@ function connectionOptions({ connectionString }: SslPlan, ssl: Ssl | undefined):
   };
 }
 
-/** One connection of its own. `prepare` gets each client before it connects. */
+/** Opens a connection outside the pool. `prepare` gets each client before it connects. */
 export async function connectClient(url: string, prepare: (client: pg.Client) => void): Promise<pg.Client> {
   const plan = planSsl(url);
   const [first, second] = plan.attempts;
@@ -41,7 +41,7 @@ export async function connectClient(url: string, prepare: (client: pg.Client) =>
 
 type OnConnect = (error: Error | undefined, client: pg.PoolClient | undefined, release: () => void) => void;
 
-/** Where sslmode allows two ways, it keeps to the one that last worked. */
+/** Where sslmode allows both TLS and plain connections, it keeps using the kind that last worked. */
 class Pool extends pg.Pool {
   constructor(private readonly plan: SslPlan) {
     super({ ...connectionOptions(plan, plan.attempts[0]), max: 10 });
@@ -69,7 +69,7 @@ class Pool extends pg.Pool {
  * Writes go one at a time, as they do on the embedded database. That keeps the hash chain one chain, and lets a
  * use case rely on what it has read.
  */
-export async function takeTurn(tx: Transaction, writer = ""): Promise<void> {
+export async function takeWriteLock(tx: Transaction, writer = ""): Promise<void> {
   await tx.execute(sql`select
     set_config('idle_in_transaction_session_timeout', ${String(STALLED_WRITE_MS)}, true),
     pg_advisory_xact_lock(hashtextextended('curfew write', 0)),
@@ -89,7 +89,7 @@ export function connectPostgres(url: string, writer = ""): OpenDatabase {
       // Drizzle would not give the connection back if `begin` itself failed.
       const client = await pool.connect();
       try {
-        return await drizzle({ client }).transaction((tx) => takeTurn(tx, writer).then(() => work(tx)));
+        return await drizzle({ client }).transaction((tx) => takeWriteLock(tx, writer).then(() => work(tx)));
       } finally {
         client.release();
       }

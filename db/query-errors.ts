@@ -25,9 +25,9 @@ const prototype = PgPreparedQuery.prototype as unknown as Internals;
 const { queryWithCache } = prototype;
 
 /**
- * Drizzle's errors quote a query's parameters, and PostgreSQL's whole rows, which hold screens and secrets. Any error
- * may end on a receipt or in a log, so the values are dropped here, where every query passes. This leans on Drizzle's
- * internals, so a test provokes such errors.
+ * Drizzle's errors quote a query's parameters, and PostgreSQL's quote whole rows, which hold screens and secrets. Any
+ * error may end up on a receipt or in a log, so the values are dropped here, where every query passes. This relies on
+ * Drizzle's internals, so a test provokes such errors.
  */
 export function keepValuesOutOfErrors(): void {
   prototype.queryWithCache = async function (query, ...rest) {

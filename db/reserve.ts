@@ -9,8 +9,8 @@ const SIZE = 64 * MB;
 const LAST_RESORT = 24 * MB;
 
 /**
- * A file that holds space for the database. A runaway agent may be what fills the disk, and its kill must be
- * recorded before it is sent. The space is given up a little at a time, so that the agent does not get it.
+ * A file that reserves disk space for the database. A runaway agent may be what fills the disk, and its kill must be
+ * recorded before it is sent. The space is freed a little at a time, so that the agent does not get it.
  */
 export class Reserve {
   constructor(private readonly file: string) {}
@@ -24,21 +24,21 @@ export class Reserve {
     return bavail * bsize;
   }
 
-  /** `full` lives on the reserve. When `spent`, a write could stop the database, so none may begin. */
+  /** When `full`, writes use the reserve. When `spent`, a write could stop the database, so none may begin. */
   get state(): "ok" | "full" | "spent" {
     const { freeBytes } = this;
     if (freeBytes >= LAST_RESORT) return "ok";
     return freeBytes + this.size >= LAST_RESORT ? "full" : "spent";
   }
 
-  /** False if there is nothing left to give. */
-  giveUp(bytes: number): boolean {
+  /** Frees space by shrinking the file. False if it is already empty. */
+  free(bytes: number): boolean {
     const { size } = this;
     if (size > 0) fs.truncateSync(this.file, Math.max(0, size - Math.max(bytes, MB / 16)));
     return size > 0;
   }
 
-  /** Takes back what was given up, while that leaves the disk with room. */
+  /** Grows the file back, as long as the disk has room to spare. */
   async refill(): Promise<void> {
     // A file system that compresses would store zeros in no space.
     let noise: Buffer | undefined;

@@ -1,4 +1,4 @@
-// node-postgres takes every sslmode but `disable` for `verify-full`. This gives each the meaning that it has in libpq.
+// node-postgres treats every sslmode but `disable` as `verify-full`. This gives each its meaning in libpq.
 
 import fs from "node:fs";
 import os from "node:os";
@@ -11,7 +11,7 @@ export type Ssl = ConnectionOptions | false;
 export interface SslPlan {
   /** Without the parameters that were dealt with here, since node-postgres lets those win. */
   connectionString: string;
-  /** What to try, in order. Empty where the URL has one of node-postgres's own settings, which then holds. */
+  /** What to try, in order. Empty if the URL has one of node-postgres's own settings, which then applies. */
   attempts: Ssl[];
 }
 
@@ -50,7 +50,7 @@ export function planSsl(url: string): SslPlan {
     return file && fs.readFileSync(file, "utf8");
   };
   const ca = trustsSystem ? undefined : read("sslrootcert");
-  // Anyone can get a certificate from a public authority, so without a root of the user's the name must match too.
+  // Anyone can get a certificate from a public authority, so without the user's own root CA the name must match too.
   const checksName = mode === "verify-full" || (mode === "verify-ca" && !ca);
   const tls: ConnectionOptions = {
     ca,

@@ -84,7 +84,7 @@ export interface StoredConversation {
   hasMessages: boolean;
 }
 
-/** What its CLI was last seen to be, which its launch does not say. It outlives the run. */
+/** Its CLI's last observed state, which can differ from how it was launched. It outlives the run. */
 export interface CliState {
   /** Where the CLI works. */
   directory: string | null;
@@ -96,7 +96,7 @@ export interface CliState {
   permissions: Record<string, string> | null;
   /** The CLI's own arguments grant more than `permissions`. */
   isLowered: boolean;
-  /** It runs in its terminal interface. The command of a script does not tell. */
+  /** Whether it runs in its terminal interface, which a script's command does not show. */
   isInteractive: boolean | null;
   /** It took over the command of an adopted agent. */
   hasAdoptedCommand?: boolean;
@@ -115,10 +115,10 @@ export interface ToolLink {
 export interface RescueRef {
   repository: string;
   ref: string;
-  /** The first of `leftOutCount` paths that it lacks. Absent where an earlier version took it, and kept no list. */
+  /** The first of the `leftOutCount` paths that it lacks. Absent if an earlier version took the snapshot. */
   leftOut?: { path: string; reason: string }[];
   leftOutCount?: number;
-  /** The shares that repositories inside it hold. */
+  /** The parts of the snapshot that are in nested repositories. */
   nested?: { path: string; repository: string; ref: string }[];
   /** The repository's other work trees with changes, on a disk that may be destroyed. */
   outside?: { path: string; repository: string; ref: string }[];
@@ -130,9 +130,9 @@ export interface RescueRef {
   others?: { repository: string; ref: string }[];
 }
 
-/** The snapshot that an agent is owed after it ended by itself. */
+/** A snapshot that is still to be taken, after the agent ended by itself. */
 export interface PendingRescue {
-  /** Of the run that ended. It may be all that says where the directory is. */
+  /** The ended run's handle, which may be the only record of where the directory is. */
   handle: StoredHandle | null;
 }
 
@@ -166,7 +166,7 @@ export interface PendingLaunch {
 }
 
 export interface Approval {
-  /** `confirmation` is a sole operator's, and `not-needed` is for a verb that no rule holds back. */
+  /** `confirmation` is for a sole operator, and `not-needed` for a verb that no rule requires approval of. */
   kind: "confirmation" | "not-needed" | "standing" | "review" | "override";
   by: Actor;
   /** For a review, everyone whose approval counted. */
@@ -191,7 +191,7 @@ export interface Requirement {
   quorum: number;
   /** User ids, or null for any approver or admin. */
   approvers: string[] | null;
-  /** The owner of the agent that asked, where they would have needed approval themselves. */
+  /** The owner of the agent that asked, if they would need approval themselves. Their review does not count. */
   except?: string;
 }
 
@@ -230,7 +230,7 @@ export interface Step {
   detail: string | null;
   /** Set while it is blocked. */
   blockedOn?: Blocker;
-  /** False while the agent itself is seeing to the block. */
+  /** False while the agent itself is resolving the block. */
   needsPerson?: boolean;
 }
 
@@ -253,10 +253,10 @@ export interface OperationOptions {
   overLimit?: string[];
   /** Force has a stricter rule than the kill had, so escalating opens a request of its own. */
   escalationNeedsApproval?: boolean;
-  /** Set as the operation goes: the silence rule made it a force kill, or a person said to go on without these. */
+  /** Set while it runs: it escalated to a force kill, or a person chose to continue despite these blockers. */
   escalated?: boolean;
   waived?: Blocker[];
-  /** Set as the operation goes: a backend that names no processes was asked to stop the agent. */
+  /** Set while it runs: a backend that lists no processes was asked to stop the agent. */
   askedBackend?: boolean;
 }
 
@@ -295,7 +295,7 @@ export interface Receipt {
   containers: ReceiptContainer[];
   /** An engine did not answer, so containers of its own may still run. */
   containersUnchecked?: boolean;
-  /** For a wake or unpause: those that did not start again, which the next one tries too. */
+  /** For a wake or unpause: containers that failed to start, which the next one retries. */
   containersStillStopped?: ReceiptContainer[];
   containment: string | null;
   rescueRef: string | null;
@@ -303,7 +303,7 @@ export interface Receipt {
   repository: string | null;
   /** The git bundle that the snapshot was copied out in. */
   bundle?: string;
-  /** The other tool whose records were put right. */
+  /** The other tool that was told of the stop. */
   told?: string;
   /** What became of its container or machine. */
   place?: string | null;

@@ -14,7 +14,7 @@ await ensureSystemPackages();
 const { chromium } = await import("@playwright/test");
 const scratch = fs.mkdtempSync(path.join(os.tmpdir(), "curfew-install-"));
 
-// What `npm run` adds would let the installed copy lean on the checkout.
+// Without what `npm run` adds, which would let the installed copy use files from the checkout.
 const cleanEnv = /** @type {NodeJS.ProcessEnv} */ ({
   NODE_ENV: process.env.NODE_ENV,
   ...Object.fromEntries(
@@ -116,7 +116,7 @@ async function killFromDashboard(folder, curfew, [program = "", ...args], whileR
     whileRunning?.(env);
   } finally {
     await browser.close();
-    // The group that this started, as Ctrl-C would reach it.
+    // Signals the process group that this script started, as Ctrl-C would.
     if (server.pid && server.exitCode === null) process.kill(-server.pid, "SIGINT");
     await closed;
   }

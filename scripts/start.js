@@ -7,7 +7,7 @@ import { root, stage } from "./setup/run.js";
 const cli = path.join(root, "bin", "curfew.js");
 const args = process.argv.slice(2);
 
-// This is about the server of this CURFEW_HOME, whichever one the shell's own variables point at.
+// Use the server of this CURFEW_HOME, whichever one the shell's variables point at.
 const env = { ...process.env, CURFEW_URL: "", CURFEW_TOKEN: "" };
 
 // Asked before building, so that a running server's files are not replaced under it.

@@ -5,7 +5,7 @@ import { type Context, currentRuntime } from "@/lib/runtime/runtime";
 import { authenticate } from "@/lib/use-cases/auth/authenticate";
 import { loggingRefusal } from "@/lib/use-cases/log/refusals";
 
-/** What a server action answers, given its use case. */
+/** What a server action returns, given its use case. */
 export type Answer<UseCase extends (...args: never[]) => unknown> = Promise<
   ActionResult<Awaited<ReturnType<UseCase>>>
 >;

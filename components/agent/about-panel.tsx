@@ -7,7 +7,7 @@ import { shellJoin } from "@/lib/util/shell";
 import { useAgent, useChildren } from "../data/queries";
 import { focusIfScrolling } from "../ui/focus-if-scrolling";
 import { Fact, Facts, Panel } from "../ui/panel";
-import { Directory, Moment, Name } from "../ui/text";
+import { Directory, Name, Timestamp } from "../ui/text";
 import { AgentStatus } from "./agent-status";
 
 function whyThisStatus({ wakeObstacle, phase, vitals, exit, survivors, frozen }: AgentView): string {
@@ -81,9 +81,9 @@ export function AboutPanel({ agent }: { agent: AgentView }): ReactNode {
         <Fact name="Owner">{agent.owner && <bdi>{agent.owner.name}</bdi>}</Fact>
         <Fact name="Parent">{agent.parentId && <ParentLink id={agent.parentId} />}</Fact>
         <Fact name={agent.adopted ? "Adopted" : "Spawned"}>
-          <Moment at={agent.createdAt} />
+          <Timestamp at={agent.createdAt} />
         </Fact>
-        <Fact name="Ended">{agent.endedAt && <Moment at={agent.endedAt} />}</Fact>
+        <Fact name="Ended">{agent.endedAt && <Timestamp at={agent.endedAt} />}</Fact>
         <Fact name="No wake">{agent.wakeObstacle}</Fact>
       </Facts>
     </Panel>

@@ -10,7 +10,7 @@ import { EventTimeline } from "../history/event-timeline";
 import { Breadcrumb } from "../ui/breadcrumb";
 import { LoadState } from "../ui/load-state";
 import { Notice } from "../ui/notice";
-import { Moment, Name } from "../ui/text";
+import { Name, Timestamp } from "../ui/text";
 import { PageVerbs } from "../verbs/verb-buttons";
 import { AboutPanel, ChildrenPanel } from "./about-panel";
 import { AgentStatus } from "./agent-status";
@@ -64,7 +64,7 @@ export function AgentScreen({ id }: { id: string }): ReactNode {
           tone="cool"
           title={
             <>
-              Paused by {gate.by.name}, <Moment at={gate.at} />
+              Paused by {gate.by.name}, <Timestamp at={gate.at} />
               {gate.reason && (
                 <>
                   : <bdi>{gate.reason}</bdi>

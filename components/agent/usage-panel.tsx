@@ -10,7 +10,7 @@ import { Panel } from "../ui/panel";
 interface UsageChartProps {
   name: string;
   field: "cpuPercent" | "memoryBytes";
-  /** The least top of the scale, so that noise stays flat. */
+  /** The minimum top of the scale, so that noise stays flat. */
   floor: number;
   samples: Sample[];
   format(value: number): string;

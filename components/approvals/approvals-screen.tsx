@@ -16,7 +16,7 @@ import { DecidedRow } from "./decided-row";
 import { NotifyButton } from "./notify-button";
 import { RequestCard } from "./request-card";
 
-/** Each shown impact is read again every few seconds, so only the first few are shown unasked. */
+/** Each shown impact is refetched every few seconds, so only the first few start expanded. */
 const OPEN_AT_FIRST = 5;
 
 function DecidedCard({ last }: { last: RequestView }): ReactNode {

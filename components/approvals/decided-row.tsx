@@ -2,7 +2,7 @@ import Link from "next/link";
 import type { ReactNode } from "react";
 import type { RequestView } from "@/lib/use-cases/approvals/view";
 import { Outcome } from "../operation/outcome";
-import { Moment } from "../ui/text";
+import { Timestamp } from "../ui/text";
 import { Requester, RequestTitle } from "./request-title";
 
 export function DecidedRow({ request }: { request: RequestView }): ReactNode {
@@ -24,7 +24,7 @@ export function DecidedRow({ request }: { request: RequestView }): ReactNode {
         </span>
         <span className="flex flex-col items-end gap-0.5">
           <Outcome standing={overridden ? "overridden" : status} />
-          <span className="text-faint text-xs">{decidedAt && <Moment at={decidedAt} />}</span>
+          <span className="text-faint text-xs">{decidedAt && <Timestamp at={decidedAt} />}</span>
         </span>
       </Link>
     </li>

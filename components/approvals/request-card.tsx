@@ -14,7 +14,7 @@ import { ReviewForm } from "./review-form";
 
 interface RequestCardProps {
   request: RequestView;
-  /** Its impact, and with that its buttons, wait for a click. */
+  /** Its impact and its buttons stay hidden until it is clicked. */
   isFolded?: boolean;
   isOnOwnPage?: boolean;
 }

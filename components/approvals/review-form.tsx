@@ -13,11 +13,11 @@ const TOUCH = "max-sm:h-11 max-sm:flex-1";
 
 interface ReviewFormProps {
   request: RequestView;
-  /** Of the impact that is shown beside it. Nothing is let through unseen. */
+  /** The status of the impact preview beside it. Nothing can be approved before that has loaded. */
   preview: QueryStatus;
 }
 
-/** Whatever the caller may do with a pending request. It is no form, so that Enter decides nothing. */
+/** The buttons for a pending request. It is not a form, so that pressing Enter decides nothing. */
 export function ReviewForm({ request: { id, may, whyNotReview }, preview }: ReviewFormProps): ReactNode {
   const actions = useActions();
   const [comment, setComment] = useState("");

@@ -2,7 +2,7 @@ import { withQuery } from "@/lib/util/query";
 
 let isLeaving = false;
 
-/** Leaves once. Reads go on failing meanwhile, and a second navigation would cancel the first. */
+/** Navigates only once: queries keep failing meanwhile, and a second navigation would cancel the first. */
 export function goToSignIn(next = "/"): void {
   if (isLeaving) return;
   isLeaving = true;

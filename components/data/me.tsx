@@ -7,7 +7,7 @@ import { useSession } from "./session";
 
 const MeContext = createContext<Me | null>(null);
 
-/** A change of role reaches an open page through this, and its buttons follow. */
+/** Keeps the caller's role current, so that an open page's buttons follow a change. */
 export function MeProvider({ children }: { children: ReactNode }): ReactNode {
   const { data } = useQuery({
     queryKey: ["/me"],
@@ -23,7 +23,7 @@ export function useMe(): Me {
   return use(MeContext) ?? me;
 }
 
-/** Asks the table that the server refuses by. */
+/** Uses the same permission table as the server. */
 export function useCan(permission: Permission): boolean {
   return can(useMe(), permission);
 }

@@ -1,7 +1,7 @@
 import { useSyncExternalStore } from "react";
 import type { Notice } from "@/lib/model/notice";
 
-/** `unsupported` includes plain HTTP away from loopback, where browsers allow none. */
+/** `unsupported` includes plain HTTP on any host but loopback, where browsers allow no notifications. */
 export type NotificationState = NotificationPermission | "unsupported";
 
 function currentState(): NotificationState {

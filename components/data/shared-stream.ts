@@ -25,14 +25,14 @@ function connect(deliver: (message: StreamMessage) => void, signal: AbortSignal)
     close();
     setTimeout(() => connect(deliver, signal), RECONNECT_MS);
   }
-  function hear(event: MessageEvent<string>): void {
+  function handleMessage(event: MessageEvent<string>): void {
     clearTimeout(timer);
     timer = setTimeout(reconnect, DEAD_AFTER_MS);
     deliver({ topics: JSON.parse(event.data).topics ?? [] });
   }
 
-  source.addEventListener("ping", hear);
-  source.addEventListener("change", hear);
+  source.addEventListener("ping", handleMessage);
+  source.addEventListener("change", handleMessage);
   source.addEventListener("notice", (event) => showNotice(JSON.parse(event.data)));
   source.addEventListener("error", () => {
     deliver({ lost: true });
@@ -41,7 +41,7 @@ function connect(deliver: (message: StreamMessage) => void, signal: AbortSignal)
   signal.addEventListener("abort", close);
 }
 
-/** Without Web Locks, as on plain HTTP away from loopback, only a tab that is on show keeps a stream. */
+/** Without Web Locks, as on plain HTTP on a non-loopback host, only a visible tab keeps a stream. */
 function connectWhileVisible(deliver: (message: StreamMessage) => void, signal: AbortSignal): void {
   let visit = new AbortController();
   const update = (): void => {
@@ -55,8 +55,8 @@ function connectWhileVisible(deliver: (message: StreamMessage) => void, signal: 
 }
 
 /**
- * A browser allows six connections to a host, and streams that used them all would block a kill.
- * So one tab holds a lock and the stream, and relays to the others. Returns the way to stop.
+ * A browser allows six connections to a host, and streams that used them all would block a kill. So one tab holds a
+ * lock and the stream, and relays to the others. Returns a function that stops listening.
  */
 export function listenToStream(onMessage: (message: StreamMessage) => void): () => void {
   const controller = new AbortController();
@@ -77,7 +77,7 @@ export function listenToStream(onMessage: (message: StreamMessage) => void): () 
       signal.aborted ? resolve(null) : signal.addEventListener("abort", resolve),
     );
   };
-  // It rejects only when this tab stops waiting for its turn.
+  // It rejects only when this tab stops waiting for the lock.
   navigator.locks.request(NAME, { signal }, lead).catch(() => {});
   return () => {
     controller.abort();

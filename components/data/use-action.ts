@@ -16,7 +16,7 @@ export function useAction<Input, Data>(action: Action<Input, Data>): UseMutation
       const result = await action(input).catch(() => ({ error: NO_ANSWER }));
       if ("error" in result)
         throw new CurfewError(result.error.code, result.error.message, result.error.hint);
-      // The stream says this too, but it may be down.
+      // The stream invalidates these too, but it may be down.
       void client.invalidateQueries();
       return result.data;
     },

@@ -11,8 +11,8 @@ const SILENCE_MS = 2.5 * HEARTBEAT_MS;
 export const POLL_MS = 2000;
 
 /**
- * Reads again whatever a topic made stale. A read in flight is neither cancelled, which would starve a
- * slow one, nor trusted, since it may predate the change: another follows it.
+ * Refetches the queries that a topic made stale. A fetch in flight is not cancelled, which would starve a slow one. It
+ * may predate the change, so another follows it.
  */
 function refresher(client: QueryClient): { refresh(topics: readonly Topic[]): void; stop(): void } {
   const cache = client.getQueryCache();
@@ -46,7 +46,7 @@ export function useLive(): Connection {
   useEffect(() => {
     const { refresh, stop } = refresher(client);
     let state: Connection = "connecting";
-    let heardAt = performance.now();
+    let lastMessageAt = performance.now();
     const become = (next: Connection): void => {
       state = next;
       setConnection(next);
@@ -60,11 +60,11 @@ export function useLive(): Connection {
       }
       // Changes may have been missed while the stream was down.
       refresh(state === "live" ? message.topics : TOPICS);
-      heardAt = performance.now();
+      lastMessageAt = performance.now();
       become("live");
     });
     const poller = setInterval(() => {
-      if (state !== "lost" && performance.now() - heardAt > SILENCE_MS) become("silent");
+      if (state !== "lost" && performance.now() - lastMessageAt > SILENCE_MS) become("silent");
       if (state !== "live") refresh(TOPICS);
     }, POLL_MS);
 

@@ -10,9 +10,9 @@ import { ErrorNotice } from "../ui/notice";
 import { Name } from "../ui/text";
 import { agentsFirst, SessionTags } from "./adopt-dialog";
 
-const MOST_SHOWN = 3;
+const MAX_SHOWN = 3;
 
-/** `isHeld` keeps the strip from coming or going while the pointer is on the rows below it. */
+/** `isHeld` keeps the strip from appearing or disappearing while the pointer is on the rows below it. */
 export function AdoptStrip({ isHeld }: { isHeld: boolean }): ReactNode {
   const { open } = useDialogs();
   const adoption = useAction(useActions().adopt);
@@ -24,7 +24,7 @@ export function AdoptStrip({ isHeld }: { isHeld: boolean }): ReactNode {
   if (!isShown) return null;
 
   const recognised = sessions.filter((session) => session.recognised);
-  // Only agent CLIs are taken unseen: the other panes may be someone's editor.
+  // Only agent CLIs are adopted without a dialog: the other panes may be someone's editor.
   const adoptAll = (): void =>
     recognised.length === sessions.length
       ? adoption.mutate({ sessions: recognised.map(({ id }) => id) })
@@ -44,7 +44,7 @@ export function AdoptStrip({ isHeld }: { isHeld: boolean }): ReactNode {
           {plural(sessions.length, "session")} not adopted
         </button>
         <ul className="flex h-8 min-w-0 flex-1 flex-wrap items-center gap-x-1.5 gap-y-4 overflow-hidden py-0.5 max-sm:invisible">
-          {sessions.slice(0, MOST_SHOWN).map((session) => (
+          {sessions.slice(0, MAX_SHOWN).map((session) => (
             <li
               key={session.id}
               title={[session.place, session.directory, session.conversationId].filter(Boolean).join("\n")}

@@ -80,7 +80,7 @@ function matches(agent: AgentView, { q, show, mine, workspace, backend }: FleetV
     .every((word) => folded.includes(word));
 }
 
-/** Filters, groups and orders the fleet. Unless it is sorted, children stand under their parent. */
+/** Filters, groups and orders the fleet. Unless it is sorted, children come under their parent. */
 export function arrange(agents: AgentView[], view: FleetView, myId: string): Row[] {
   const { group, sort, reverse } = view;
   const groups = groupBy(

@@ -1,4 +1,4 @@
-/** Widths, and the screens on which each column gives way. The name and its buttons never do. */
+/** Widths, and the screen sizes at which each column is hidden. The name and its buttons always show. */
 export const COLUMNS = {
   select: "w-9 pl-3",
   agent: "pr-3 xl:w-[22%]",

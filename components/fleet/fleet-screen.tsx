@@ -16,13 +16,13 @@ import { Tiles } from "./tiles";
 import { Toolbar } from "./toolbar";
 import { useFleetView } from "./use-fleet-view";
 import { useSelection } from "./use-selection";
-import { useSteadyRows } from "./use-stable-rows";
+import { useStableRows } from "./use-stable-rows";
 import { Welcome } from "./welcome";
 
 function Fleet({ agents }: { agents: AgentView[] }): ReactNode {
   const { view, setView } = useFleetView();
   const [isPointedAt, setIsPointedAt] = useState(false);
-  const rows = useSteadyRows(agents, view, isPointedAt);
+  const rows = useStableRows(agents, view, isPointedAt);
   const selection = useSelection(rows);
   return (
     <div className="space-y-2.5">
@@ -62,7 +62,7 @@ function Fleet({ agents }: { agents: AgentView[] }): ReactNode {
 export function FleetScreen(): ReactNode {
   const query = useFleet();
   const agents = query.data;
-  // An empty list that is no longer being confirmed may not be true any more.
+  // An empty list whose refetch is failing may be out of date.
   const isUnknown = !agents || (agents.length === 0 && query.isError);
   return (
     <>

@@ -45,7 +45,7 @@ function SortHeader({
   const isSorted = view.sort === sort;
   const isAscending = (sort === "name" || sort === "status") !== view.reverse;
   const Arrow = isAscending ? ArrowUp : ArrowDown;
-  // Clicks go round: sorted, reversed, and back to the tree.
+  // Clicks cycle through sorted, reversed, and back to the tree.
   const next = isSorted && view.reverse ? { sort: null, reverse: false } : { sort, reverse: isSorted };
   return (
     <th

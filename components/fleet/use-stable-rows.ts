@@ -4,10 +4,10 @@ import { useMe } from "../data/me";
 import { arrange, type FleetView, holdInPlace, type Row } from "./arrange";
 
 /**
- * The fleet's rows, which do not move while `isHeld`: a row that slid away between aiming and clicking
- * would put another agent under the Kill button. A change of view is the person's own, and applies at once.
+ * The fleet's rows, which do not move while `isHeld`: a row that slid away between aiming and clicking would put
+ * another agent under the Kill button. A change of view applies at once, since the person made it.
  */
-export function useSteadyRows(agents: AgentView[], view: FleetView, isHeld: boolean): Row[] {
+export function useStableRows(agents: AgentView[], view: FleetView, isHeld: boolean): Row[] {
   const viewKey = JSON.stringify(view);
   const [hold, setHold] = useState<{ viewKey: string; rows: Row[] } | null>(null);
   const current = arrange(agents, view, useMe().actor.id);

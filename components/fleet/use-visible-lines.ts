@@ -13,11 +13,11 @@ export interface VisibleLines {
 /** Up to this many lines all are drawn, so that the browser's own search finds them. */
 const ALWAYS_DRAWN = 100;
 
-/** As the rows' classes set them. */
+/** These must match the rows' classes. */
 const HEIGHTS = { group: 32, agent: 34, agentOnPhone: 52 };
 const PHONE = "(width < 40rem)";
 
-/** Which lines of a long table are near the screen. The cursor's line is brought there. */
+/** Which lines of a long table are near the viewport. It also scrolls the cursor's line into view. */
 export function useVisibleLines(
   isGroupLine: boolean[],
   cursorLine: number,
@@ -39,7 +39,7 @@ export function useVisibleLines(
     count,
     enabled: isLong,
     estimateSize: heightOf,
-    // A new function makes it take the heights again.
+    // A new function makes the virtualizer measure the heights again.
     getItemKey: (line) => line,
     scrollMargin: layout.top,
     overscan: 15,

@@ -6,7 +6,7 @@ import { type EventsResult, useEvents } from "../data/queries";
 import { Button } from "../ui/button";
 import { LoadState } from "../ui/load-state";
 import { Panel } from "../ui/panel";
-import { Moment } from "../ui/text";
+import { Timestamp } from "../ui/text";
 import { FoldedScreen } from "./saved-screen";
 
 export function OlderButton({
@@ -40,7 +40,7 @@ function Entry({ event: { type, summary, reason, at, operationId, data } }: { ev
         ) : (
           <span className="font-mono">{type}</span>
         )}
-        <Moment at={at} withDay={false} />
+        <Timestamp at={at} withDay={false} />
       </div>
       <p className="wrap-anywhere mt-0.5">
         {summary}

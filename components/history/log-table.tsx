@@ -1,11 +1,11 @@
 import type { ReactNode } from "react";
 import type { EventView } from "@/lib/use-cases/log/list";
-import { Moment, Name } from "../ui/text";
+import { Name, Timestamp } from "../ui/text";
 import { AgentCell, type Column, EventTable } from "./event-table";
 
 const COLUMNS: Column[] = [
   { title: "No.", className: "w-16 text-faint text-xs tabular-nums", cell: ({ seq }) => seq },
-  { title: "When", className: "w-34 text-muted max-md:hidden", cell: ({ at }) => <Moment at={at} /> },
+  { title: "When", className: "w-34 text-muted max-md:hidden", cell: ({ at }) => <Timestamp at={at} /> },
   {
     title: "Event",
     className: "text-xs md:w-48",

@@ -5,14 +5,14 @@ import type { Origin } from "@/lib/store/log/append";
 import type { EventView } from "@/lib/use-cases/log/list";
 import { formatDuration } from "@/lib/util/format";
 import { Outcome } from "../operation/outcome";
-import { Moment } from "../ui/text";
+import { Timestamp } from "../ui/text";
 import { AgentCell, type Column, EventTable } from "./event-table";
 
 function howOf({ verb }: EventView): string {
   return verb ? VERB_WORDS[verb].label : "Outside Curfew";
 }
 
-/** The event's own actor is whoever ended the operation, who may be another. */
+/** The event's own actor is whoever ended the operation, who may not be the requester. */
 function requesterOf(event: EventView): Origin {
   return (event.data.requestedBy as Origin | undefined) ?? event;
 }
@@ -27,7 +27,7 @@ function Decider({ event: { data, outcome, actor } }: { event: EventView }): Rea
   );
 }
 
-/** On a phone the columns that give way are folded into a second line. */
+/** On a phone, the hidden columns are shown on a second line. */
 function Subject({ event }: { event: EventView }): ReactNode {
   return (
     <div className="max-md:py-2">
@@ -35,7 +35,7 @@ function Subject({ event }: { event: EventView }): ReactNode {
       <div className="text-muted text-xs md:hidden">
         <p className="truncate">
           {howOf(event)}
-          {event.verb && ` by ${requesterOf(event).actor.name}`} · <Moment at={event.at} withDay={false} />
+          {event.verb && ` by ${requesterOf(event).actor.name}`} · <Timestamp at={event.at} withDay={false} />
         </p>
         <p className="truncate">
           {event.data.approval && event.data.requestId && "Approved by "}
@@ -103,7 +103,7 @@ const COLUMNS: Column[] = [
   {
     title: "When",
     className: "w-36 text-right text-muted max-md:hidden",
-    cell: ({ at }) => <Moment at={at} />,
+    cell: ({ at }) => <Timestamp at={at} />,
   },
 ];
 

@@ -14,7 +14,7 @@ export function SavedScreen({ hash }: { hash: string }): ReactNode {
   );
 }
 
-/** It is read only when it is asked for. */
+/** The screen is fetched only when it is opened. */
 export function FoldedScreen({ hash }: { hash: string }): ReactNode {
   const [isOpen, setIsOpen] = useState(false);
   return (

@@ -52,7 +52,7 @@ function momentOf(text: string | null, edge: "start" | "end"): string | null {
   const now = new Date();
   const moment = text && parseTime(text, edge, now);
   if (!moment) return null;
-  // A span such as 7d would be another moment at each render, and so another query. The server reads it alike.
+  // A span such as 7d is sent as typed: resolved here, it would change the query key at each render.
   return parseTime(text, edge, new Date(now.getTime() + 1))?.getTime() === moment.getTime()
     ? moment.toISOString()
     : text;

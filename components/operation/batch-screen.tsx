@@ -3,7 +3,7 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
 import { isUnderWay, needsPerson } from "@/lib/model/progress";
-import { VERB_WORDS, WAYS_BACK } from "@/lib/model/wording";
+import { UNDO_VERBS, VERB_WORDS } from "@/lib/model/wording";
 import type { OperationView } from "@/lib/use-cases/operations/view";
 import { groupBy, sumBy } from "@/lib/util/collections";
 import { formatBytes, plural, processCount } from "@/lib/util/format";
@@ -18,14 +18,14 @@ import { Notice } from "../ui/notice";
 import { Fact, Facts, Panel } from "../ui/panel";
 import { BatchRows } from "../verbs/batch-progress";
 import { VERB_ICONS } from "../verbs/verb-buttons";
+import { OperationFacts } from "./operation-facts";
 import { Outcome } from "./outcome";
-import { RequestFacts } from "./operation-facts";
 
 /** Brings back the agents that this batch stopped and that are still as it left them, and no others. */
-function WayBackButton({ first: { verb, batchId } }: { first: OperationView }): ReactNode {
+function BringBackButton({ first: { verb, batchId } }: { first: OperationView }): ReactNode {
   const { open, openVerb } = useDialogs();
-  const wayBack = WAYS_BACK[verb];
-  const isBrake = useFleetGate().data?.gate?.batchId === batchId;
+  const wayBack = UNDO_VERBS[verb];
+  const isPauseAll = useFleetGate().data?.gate?.batchId === batchId;
   const stopped = (useFleet().data ?? []).filter(
     ({ hibernatedInBatchId, gate }) => (wayBack === "wake" ? hibernatedInBatchId : gate?.batchId) === batchId,
   );
@@ -34,7 +34,7 @@ function WayBackButton({ first: { verb, batchId } }: { first: OperationView }): 
   return (
     <Button
       variant="primary"
-      onClick={() => (isBrake ? open({ kind: "unpause-all" }) : openVerb(wayBack, stopped))}
+      onClick={() => (isPauseAll ? open({ kind: "unpause-all" }) : openVerb(wayBack, stopped))}
     >
       <Icon /> {VERB_WORDS[wayBack].label} these again
     </Button>
@@ -99,7 +99,7 @@ export function BatchScreen({ id }: { id: string }): ReactNode {
             {VERB_WORDS[first.verb].label} {plural(operations.length, "agent")}
           </h1>
         </div>
-        <WayBackButton first={first} />
+        <BringBackButton first={first} />
       </div>
       <div className="grid grid-cols-1 items-start gap-3 lg:grid-cols-[minmax(0,1fr)_24rem]">
         <div className="space-y-3">
@@ -111,7 +111,7 @@ export function BatchScreen({ id }: { id: string }): ReactNode {
         </div>
         <Panel title="Request">
           <Facts>
-            <RequestFacts operation={first} />
+            <OperationFacts operation={first} />
             <Fact name="Log">
               <Link href={`/history?tab=log&request=${id}`} className="text-accent hover:underline">
                 Every event of this batch

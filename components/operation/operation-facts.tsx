@@ -3,10 +3,10 @@ import type { ReactNode } from "react";
 import { describeApproval } from "@/lib/model/wording";
 import type { OperationView } from "@/lib/use-cases/operations/view";
 import { Fact } from "../ui/panel";
-import { Moment, Name } from "../ui/text";
+import { Name, Timestamp } from "../ui/text";
 
 /** Who asked, who approved and why. The operations of one batch share these. */
-export function RequestFacts({
+export function OperationFacts({
   operation: { actor, channel, approval, requestId, reason, createdAt },
 }: {
   operation: OperationView;
@@ -35,7 +35,7 @@ export function RequestFacts({
         )}
       </Fact>
       <Fact name="Asked">
-        <Moment at={createdAt} />
+        <Timestamp at={createdAt} />
       </Fact>
     </>
   );

@@ -26,12 +26,12 @@ function ForceButton({ operation: { agentId, agentName } }: { operation: Operati
   );
 }
 
-function WaysOn({ operation }: { operation: OperationView }): ReactNode {
+function BlockedActions({ operation }: { operation: OperationView }): ReactNode {
   const actions = useActions();
   const proceed = useAction(actions.continueBlocked);
   const cancel = useAction(actions.cancelBlocked);
   const { detail, blockedOn = "work", needsPerson } = currentStep(operation.steps) ?? {};
-  // Force would meet the same block, and going on cannot be undone.
+  // A force kill would hit the same block, and continuing cannot be undone.
   const isFinal = blockedOn === "backend" || blockedOn === "loss";
   return (
     <Notice
@@ -70,7 +70,7 @@ interface OperationResultProps {
   isCompact?: boolean;
 }
 
-/** An operation as it stands: its steps ticking, the ways on from a block, and then its receipt. */
+/** An operation's current state: its live steps, the choices for a block, and then its receipt. */
 export function OperationResult({ operation, isBrief, isCompact }: OperationResultProps): ReactNode {
   const { verb, status, steps, summary, receipt, requestId } = operation;
   const isStoppingGently = status === "running" && (verb === "kill" || verb === "hibernate");
@@ -88,7 +88,7 @@ export function OperationResult({ operation, isBrief, isCompact }: OperationResu
           steps={isCompact || !operation.approval ? steps.filter((step) => step.status !== "pending") : steps}
         />
       )}
-      {status === "blocked" && <WaysOn operation={operation} />}
+      {status === "blocked" && <BlockedActions operation={operation} />}
       {(isStoppingGently || Boolean(receipt?.survivors.length)) && <ForceButton operation={operation} />}
       {receipt && <Receipt receipt={receipt} withHandoff={!isBrief} />}
     </div>

@@ -11,9 +11,9 @@ import { Breadcrumb } from "../ui/breadcrumb";
 import { LoadState } from "../ui/load-state";
 import { Fact, Facts, Panel } from "../ui/panel";
 import { Name, Tag } from "../ui/text";
+import { OperationFacts } from "./operation-facts";
 import { OperationResult } from "./operation-result";
 import { Outcome } from "./outcome";
-import { RequestFacts } from "./operation-facts";
 
 export function OperationScreen({ id }: { id: string }): ReactNode {
   const query = useOperation(id);
@@ -53,7 +53,7 @@ export function OperationScreen({ id }: { id: string }): ReactNode {
                   <Name>{agentName}</Name>
                 </Link>
               </Fact>
-              <RequestFacts operation={operation} />
+              <OperationFacts operation={operation} />
               <Fact name="Batch">
                 <Link href={`/batches/${operation.batchId}`} className="text-accent hover:underline">
                   <Name>{operation.batchId}</Name>

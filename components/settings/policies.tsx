@@ -50,7 +50,7 @@ function Preview({ preview: { summary, agents } }: { preview: PolicyPreview }): 
   );
 }
 
-/** It cannot be turned on until it has shown what it would do with that very limit. */
+/** A policy cannot be turned on until its preview has loaded for that exact limit. */
 function PolicyDialog({
   workspace: { name: workspace, policies },
   policy,

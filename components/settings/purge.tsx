@@ -12,7 +12,7 @@ import { Section } from "./section";
 function PurgeDialog({ onClose }: { onClose(): void }): ReactNode {
   const { values, bind } = useForm({ agent: "", before: "", reason: "" });
   const [agent, before] = [values.agent.trim(), values.before.trim()];
-  // A day starts at the reader's midnight. What cannot be read goes to the server, which says why.
+  // A day starts at the reader's midnight. Text that does not parse is sent as it is, so that the server explains why.
   const input = {
     reason: values.reason,
     ...(agent && { agent }),

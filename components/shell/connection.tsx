@@ -45,7 +45,7 @@ function backendTrouble(agents: AgentView[]): ReactNode {
   });
 }
 
-/** It floats, so that its coming and going moves no row. */
+/** It floats, so that no row moves when it appears. */
 export function ConnectionBanner({ connection }: { connection: Connection }): ReactNode {
   const { data, dataUpdatedAt, error } = useFleet();
   const age = dataUpdatedAt > 0 && (

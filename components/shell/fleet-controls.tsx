@@ -5,7 +5,7 @@ import { plural } from "@/lib/util/format";
 import { IfAllowed } from "../data/me";
 import { useFleet, useFleetGate } from "../data/queries";
 import { Button } from "../ui/button";
-import { Moment } from "../ui/text";
+import { Timestamp } from "../ui/text";
 import { useDialogs } from "./dialogs";
 
 export function FleetButtons(): ReactNode {
@@ -30,7 +30,7 @@ export function FleetButtons(): ReactNode {
   );
 }
 
-/** Those that the brake spared. The rest have a gate from its first moment. */
+/** The agents that Pause all spared. The others are gated from the start. */
 function StillRunning(): ReactNode {
   const count = (useFleet().data ?? []).filter(({ phase, gate }) => phase === "running" && !gate).length;
   return (
@@ -38,8 +38,8 @@ function StillRunning(): ReactNode {
   );
 }
 
-/** On every page, for as long as the brake is on. */
-export function BrakeBanner(): ReactNode {
+/** Shown on every page while the whole fleet is paused. */
+export function FleetPausedBanner(): ReactNode {
   const { open } = useDialogs();
   const gate = useFleetGate().data?.gate;
   if (!gate) return null;
@@ -49,7 +49,7 @@ export function BrakeBanner(): ReactNode {
         <Pause className="size-3.5 shrink-0 fill-current text-cool" />
         <p className="wrap-anywhere mr-auto line-clamp-3">
           <Link href={`/batches/${gate.batchId}`} className="font-medium hover:underline">
-            The whole fleet was paused by {gate.by.name}, <Moment at={gate.at} withDay={false} />.
+            The whole fleet was paused by {gate.by.name}, <Timestamp at={gate.at} withDay={false} />.
           </Link>{" "}
           <StillRunning />
           <span className="text-muted">

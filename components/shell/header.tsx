@@ -10,7 +10,7 @@ import { Key } from "../ui/fields";
 import { Menu, MenuItem, MenuLabel, MenuSeparator } from "../ui/menu";
 import { ConnectionLight } from "./connection";
 import { useDialogs } from "./dialogs";
-import { BrakeBanner, FleetButtons } from "./fleet-controls";
+import { FleetButtons, FleetPausedBanner } from "./fleet-controls";
 import { Logo } from "./logo";
 import { useSignOut } from "./sign-out";
 import { chooseTheme } from "./theme";
@@ -110,7 +110,7 @@ export function Header({ connection }: { connection: Connection }): ReactNode {
         <FleetButtons />
         <AccountMenu />
       </div>
-      <BrakeBanner />
+      <FleetPausedBanner />
     </header>
   );
 }

@@ -12,7 +12,7 @@ import { Name } from "../ui/text";
 import { VERB_ICONS, verbsFor } from "../verbs/verb-buttons";
 import { useDialogs } from "./dialogs";
 
-const MOST_PER_GROUP = 8;
+const MAX_PER_GROUP = 8;
 
 const GROUP_CLASS =
   "[&_[cmdk-group-heading]]:px-2.5 [&_[cmdk-group-heading]]:py-1.5 [&_[cmdk-group-heading]]:text-faint [&_[cmdk-group-heading]]:text-xs";
@@ -105,7 +105,7 @@ export function Palette(): ReactNode {
         <Command.List className="max-h-110 overflow-y-auto p-1.5">
           <Command.Empty className="py-8 text-center text-muted">Nothing matches.</Command.Empty>
           {Object.entries(groups).map(([heading, entries]) => {
-            const shown = entries.filter(matches).slice(0, MOST_PER_GROUP);
+            const shown = entries.filter(matches).slice(0, MAX_PER_GROUP);
             return (
               shown.length > 0 && (
                 <Command.Group key={heading} heading={heading} className={GROUP_CLASS}>

@@ -9,7 +9,7 @@ import { ErrorNotice } from "../ui/notice";
 
 const hadEnded = (error: Error): boolean => isCurfewError(error) && error.code === "UNAUTHENTICATED";
 
-/** `failure` is a dialog, which must be rendered outside the menu: that closes at once. */
+/** `failure` is a dialog. Render it outside the menu, which closes at once. */
 export function useSignOut(): { signOut(): void; failure: ReactNode } {
   const { mutate, error, reset } = useAction(useActions().signOut);
   const signOut = (): void =>

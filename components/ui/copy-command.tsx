@@ -20,7 +20,7 @@ export function CopyCommand({
       setIsCopied(true);
       setTimeout(() => setIsCopied(false), 1500);
     } catch {
-      // Plain HTTP away from loopback has no clipboard, so the text is left selected.
+      // There is no clipboard API on plain HTTP on a non-loopback host, so the text is selected instead.
       if (code.current) window.getSelection()?.selectAllChildren(code.current);
     }
   }

@@ -5,7 +5,7 @@ import { type ReactNode, useState } from "react";
 interface DialogProps {
   title: ReactNode;
   description?: ReactNode;
-  /** For a dialog whose content speaks for itself; screen readers still get the title. */
+  /** Hides the title, except from screen readers. */
   bare?: boolean;
   onClose(): void;
   children: ReactNode;

@@ -62,7 +62,7 @@ export function Choice({ type = "checkbox", onChange, hint, children, ...props }
 
 interface FilterSelectProps<Value extends string> {
   label: string;
-  /** What no choice is called. */
+  /** The label of the empty choice. */
   any: string;
   value: Value | null;
   options: readonly Value[];

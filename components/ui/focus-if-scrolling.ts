@@ -1,4 +1,4 @@
-/** A ref for a box of text that may scroll. The keyboard can reach it for as long as it does. */
+/** A ref that makes a box focusable while its content overflows, so that the keyboard can scroll it. */
 export function focusIfScrolling(box: HTMLElement | null): (() => void) | undefined {
   if (!box) return;
   const observer = new ResizeObserver(() => {

@@ -22,7 +22,7 @@ interface LoadStateProps {
   query: { error: Error | null; refetch(): unknown };
 }
 
-/** For a query that has no data yet. Slow and failed each look like themselves, never like empty. */
+/** For a query that has no data yet. Loading and failure each have their own look, so neither looks empty. */
 export function LoadState({ what, query }: LoadStateProps): ReactNode {
   if (!query.error) return <Skeleton what={what} />;
   return (

@@ -58,7 +58,7 @@ const CLOCK = new Intl.DateTimeFormat(undefined, {
 const DAY = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric" });
 const DAY_AND_YEAR = new Intl.DateTimeFormat(undefined, { dateStyle: "medium" });
 
-export function Moment({ at, withDay = true }: { at: string; withDay?: boolean }): ReactNode {
+export function Timestamp({ at, withDay = true }: { at: string; withDay?: boolean }): ReactNode {
   const date = new Date(at);
   const now = new Date();
   const day = (date.getFullYear() === now.getFullYear() ? DAY : DAY_AND_YEAR).format(date);

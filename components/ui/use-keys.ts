@@ -2,7 +2,7 @@ import { useEffect, useEffectEvent } from "react";
 
 const TAKES_KEYS = "input:not([type=checkbox]), textarea, select, [role=dialog], [role=menu]";
 
-/** Single-key shortcuts. They rest while the person is typing, or a dialog or menu is open. */
+/** Single-key shortcuts. They are off while the person is typing, or a dialog or menu is open. */
 export function useKeys(handlers: Record<string, () => void>): void {
   const onKeyDown = useEffectEvent((event: KeyboardEvent) => {
     const target = event.target as HTMLElement;

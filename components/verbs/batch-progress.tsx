@@ -54,7 +54,7 @@ export function BatchProgress({
   batch: BatchAnswer;
 }): ReactNode {
   const { close } = useDialogs();
-  // An approval also takes in the children that were spawned while it waited.
+  // An approval adds operations for the children that were spawned while it waited.
   const waited = batchId && started.some(({ status }) => status === "awaiting-approval");
   const query = useOperations(
     batchId && (waited || repeated.length === 0) ? { batchId } : { ids: started.map(({ id }) => id).join() },

@@ -2,8 +2,8 @@ import type { ReactNode } from "react";
 import { useImpact } from "../data/queries";
 import { Fact, Facts } from "../ui/panel";
 import { fateOfWork, KeepsFact, memoryOf, Reach, SparesFact, WorkAtRisk } from "./impact-facts";
+import { RestartNotes } from "./restart-notes";
 import { type VerbDialogProps, VerbShell } from "./verb-shell";
-import { WayBack } from "./restart-notes";
 
 export function HibernateDialog({ targets }: VerbDialogProps): ReactNode {
   const preview = useImpact(
@@ -29,7 +29,7 @@ export function HibernateDialog({ targets }: VerbDialogProps): ReactNode {
             <KeepsFact affected={affected} />
             <SparesFact impact={impact} />
             <Fact name="On wake">
-              <WayBack isBeforeHandoff affected={affected} />
+              <RestartNotes isBeforeHandoff affected={affected} />
             </Fact>
           </Facts>
           <WorkAtRisk affected={affected}>

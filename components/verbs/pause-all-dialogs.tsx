@@ -17,7 +17,7 @@ export function PauseAllDialog(): ReactNode {
     ...spared.filter(({ loss }) => loss !== undefined),
     ...agents.filter(({ loss }) => loss?.takesWork).map(({ agent }) => agent),
   ];
-  // By id, so that one that started after the preview is not taken as accepted.
+  // By id, so that the loss is not accepted for an agent that started after the preview.
   const acceptLoss = isAccepted && costly.map(({ id }) => id);
   return (
     <VerbShell

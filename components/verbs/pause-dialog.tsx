@@ -5,8 +5,8 @@ import { Choice } from "../ui/fields";
 import { Notice } from "../ui/notice";
 import { Fact, Facts } from "../ui/panel";
 import { memoryOf, Reach, SparesFact } from "./impact-facts";
+import { RestartNotes } from "./restart-notes";
 import { type VerbDialogProps, VerbShell } from "./verb-shell";
-import { WayBack } from "./restart-notes";
 
 export function PauseDialog({ targets, issue }: VerbDialogProps): ReactNode {
   const [stop, setStop] = useState(false);
@@ -74,7 +74,7 @@ export function PauseDialog({ targets, issue }: VerbDialogProps): ReactNode {
               <SparesFact impact={impact} />
               <Fact name="On unpause">
                 {stopped.length > 0 ? (
-                  <WayBack affected={stopped} />
+                  <RestartNotes affected={stopped} />
                 ) : (
                   frozen.length > 0 && "It carries on exactly where it was."
                 )}

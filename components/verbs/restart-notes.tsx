@@ -5,13 +5,13 @@ import { shellJoin } from "@/lib/util/shell";
 import { Name } from "../ui/text";
 import type { Affected } from "./stakes";
 
-interface WayBackProps extends Affected {
-  /** A handoff is still to be asked for, and that request also shows which conversation is the agent's. */
+interface RestartNotesProps extends Affected {
+  /** A handoff is still to be asked for, and that exchange will show which conversation is the agent's. */
   isBeforeHandoff?: boolean;
 }
 
 /** What starting again will and will not bring back. */
-export function WayBack({ affected, isBeforeHandoff }: WayBackProps): ReactNode {
+export function RestartNotes({ affected, isBeforeHandoff }: RestartNotesProps): ReactNode {
   const [only] = affected.length === 1 ? affected : [];
   const command = only?.wayBack?.kind === "restart" && shellJoin(only.agent.command);
   const byOutcome = groupBy(affected, ({ wayBack, cannotBeAsked, resumable }) => {

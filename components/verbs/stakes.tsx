@@ -15,7 +15,7 @@ export function containersOf(
   standing: ContainerClaim["standing"],
 ): ContainerClaim[] {
   const claims = affected.flatMap(({ containers }) => containers);
-  // One agent of the batch may own what another is only offered.
+  // A container may be proven for one agent of the batch, and only offered for another.
   const proven = new Set(claims.filter((claim) => claim.standing === "proven").map(({ id }) => id));
   const wanted = claims.filter(
     (claim) => claim.standing === standing && (standing === "proven" || !proven.has(claim.id)),

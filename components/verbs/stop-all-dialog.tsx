@@ -35,7 +35,7 @@ export function StopAllDialog(): ReactNode {
       }}
       description="Kills every developer agent, in every workspace. Each gets the same checks as if it were killed alone."
       needsReason={force}
-      // A count would change under the fingers while a runaway tree is spawning.
+      // The person types "all" and not a count, which would keep changing while a runaway tree spawns.
       isArmed={!preview.isPlaceholderData && (!force || typed.trim().toLowerCase() === "all")}
       choices={
         <div className="flex flex-wrap gap-x-5 gap-y-2">

@@ -19,7 +19,7 @@ export const VERB_ICONS: Record<Verb, LucideIcon> = {
   unpause: Play,
 };
 
-/** Each verb or its way back, whichever fits the agent as it stands. */
+/** Each verb or its opposite, whichever fits the agent's current state. */
 export function verbsFor(agent: AgentView): Verb[] {
   const sweep: Verb[] = agent.survivors > 0 || !agent.endedAt ? ["kill"] : [];
   if (agent.phase === "terminated") return sweep;

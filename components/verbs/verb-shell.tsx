@@ -29,7 +29,7 @@ export interface VerbDialogProps {
 interface WholeFleet {
   title: string;
   send: Action<string, BatchView>;
-  /** It does something even with no agents, and must never wait for a slow preview. */
+  /** The verb has an effect even with no agents, and must never wait for a slow preview. */
   needsNoPreview?: boolean;
 }
 
@@ -43,7 +43,7 @@ interface VerbShellProps {
   preview: UseQueryResult<{ impact: Impact }>;
   options?: Partial<OperationOptions>;
   needsReason?: boolean;
-  /** False while a safeguard of the dialog's own is unmet. */
+  /** False until the dialog's own safeguard is met. */
   isArmed?: boolean;
   /** The impact on the agents that the verb applies to. */
   children(affected: AgentImpact[], impact: Impact): ReactNode;

@@ -5,10 +5,10 @@ import type { AgentImpact, Impact } from "@/lib/use-cases/operations/impact";
 import { useImpact } from "../data/queries";
 import { Choice } from "../ui/fields";
 import { Fact, Facts } from "../ui/panel";
-import { Moment } from "../ui/text";
+import { Timestamp } from "../ui/text";
 import { Reach } from "./impact-facts";
+import { RestartNotes } from "./restart-notes";
 import { type VerbDialogProps, VerbShell } from "./verb-shell";
-import { WayBack } from "./restart-notes";
 
 /** A conversation that cannot be resumed is never replaced silently: the person has to choose that. */
 function useFreshStart(preview: UseQueryResult<{ impact: Impact }>): {
@@ -55,7 +55,7 @@ export function WakeDialog({ targets }: VerbDialogProps): ReactNode {
             <Reach affected={affected} />
           </Fact>
           <Fact name="How">
-            <WayBack affected={affected} />
+            <RestartNotes affected={affected} />
           </Fact>
         </Facts>
       )}
@@ -87,7 +87,7 @@ export function UnpauseDialog({ targets }: VerbDialogProps): ReactNode {
             <Fact name="Paused by">
               {gate && (
                 <>
-                  {gate.by.name}, <Moment at={gate.at} />
+                  {gate.by.name}, <Timestamp at={gate.at} />
                   {gate.reason && (
                     <>
                       : <bdi>{gate.reason}</bdi>
@@ -98,7 +98,7 @@ export function UnpauseDialog({ targets }: VerbDialogProps): ReactNode {
             </Fact>
             <Fact name="Resumes">{live.length > 0 && <Reach affected={live} />}</Fact>
             <Fact name="Starts">{stopped.length > 0 && <Reach affected={stopped} />}</Fact>
-            <Fact name="How">{stopped.length > 0 && <WayBack affected={stopped} />}</Fact>
+            <Fact name="How">{stopped.length > 0 && <RestartNotes affected={stopped} />}</Fact>
             <Fact name="Stays down">{gated.length > 0 && <Reach affected={gated} />}</Fact>
           </Facts>
         );

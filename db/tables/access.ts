@@ -2,11 +2,11 @@ import { sql } from "drizzle-orm";
 import { boolean, index, pgTable, text, uniqueIndex } from "drizzle-orm/pg-core";
 import type { Role } from "../types";
 import { agents } from "./agents";
-import { moment } from "./columns";
+import { timestampMs } from "./columns";
 
 const stamps = {
-  createdAt: moment("created_at").notNull().defaultNow(),
-  updatedAt: moment("updated_at").notNull().defaultNow(),
+  createdAt: timestampMs("created_at").notNull().defaultNow(),
+  updatedAt: timestampMs("updated_at").notNull().defaultNow(),
 };
 
 // users, sessions, accounts and verifications have the fields that better-auth expects.
@@ -20,7 +20,7 @@ export const users = pgTable(
     emailVerified: boolean("email_verified").notNull().default(false),
     image: text("image"),
     role: text("role").$type<Role>().notNull().default("viewer"),
-    /** In any way, or has used a token. */
+    /** True once they have signed in by any method, or used a token. */
     hasSignedIn: boolean("has_signed_in").notNull().default(false),
     ...stamps,
   },
@@ -33,7 +33,7 @@ export const sessions = pgTable("sessions", {
   userId: text("user_id")
     .notNull()
     .references(() => users.id, { onDelete: "cascade" }),
-  expiresAt: moment("expires_at").notNull(),
+  expiresAt: timestampMs("expires_at").notNull(),
   ipAddress: text("ip_address"),
   userAgent: text("user_agent"),
   ...stamps,
@@ -49,8 +49,8 @@ export const accounts = pgTable("accounts", {
   accessToken: text("access_token"),
   refreshToken: text("refresh_token"),
   idToken: text("id_token"),
-  accessTokenExpiresAt: moment("access_token_expires_at"),
-  refreshTokenExpiresAt: moment("refresh_token_expires_at"),
+  accessTokenExpiresAt: timestampMs("access_token_expires_at"),
+  refreshTokenExpiresAt: timestampMs("refresh_token_expires_at"),
   scope: text("scope"),
   password: text("password"),
   ...stamps,
@@ -62,7 +62,7 @@ export const verifications = pgTable(
     id: text("id").primaryKey(),
     identifier: text("identifier").notNull(),
     value: text("value").notNull(),
-    expiresAt: moment("expires_at").notNull(),
+    expiresAt: timestampMs("expires_at").notNull(),
     ...stamps,
   },
   (table) => [index("verifications_identifier").on(table.identifier)],
@@ -76,11 +76,11 @@ export const tokens = pgTable(
     id: text("id").notNull().unique().default(sql`'tok_' || left(md5(random()::text), 16)`),
     /** What its owner calls it. */
     label: text("label"),
-    expiresAt: moment("expires_at"),
-    lastUsedAt: moment("last_used_at"),
+    expiresAt: timestampMs("expires_at"),
+    lastUsedAt: timestampMs("last_used_at"),
     userId: text("user_id").references(() => users.id, { onDelete: "cascade" }),
     agentId: text("agent_id").references(() => agents.id),
-    createdAt: moment("created_at").notNull().defaultNow(),
+    createdAt: timestampMs("created_at").notNull().defaultNow(),
   },
   (table) => [index("tokens_agent").on(table.agentId), index("tokens_user").on(table.userId)],
 );

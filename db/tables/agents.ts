@@ -15,7 +15,7 @@ import type {
   StoredHandle,
   ToolLink,
 } from "../types";
-import { moment } from "./columns";
+import { timestampMs } from "./columns";
 
 export const agents = pgTable(
   "agents",
@@ -48,7 +48,7 @@ export const agents = pgTable(
     /** Where its backend keeps an adopted agent even while it is stopped. Only the driver reads it. */
     origin: text("origin"),
     tool: jsonb("tool").$type<ToolLink>(),
-    /** With several replicas: the machine that it is on, if its backend is one that each machine has. */
+    /** With several replicas: the machine that it is on, if its backend is local. */
     machine: text("machine"),
     pendingLaunch: jsonb("pending_launch").$type<PendingLaunch>(),
     /** Why the agent could not be started again, if so. */
@@ -70,11 +70,11 @@ export const agents = pgTable(
     pendingRescue: jsonb("pending_rescue").$type<PendingRescue>(),
     /** Why its last stop or exit has no snapshot. `rescue` is then an earlier one. */
     rescueFailure: text("rescue_failure"),
-    /** It has ended with work that is in no copy, so its machine must not be released. */
+    /** It ended with work that has not been copied out, so its machine must be kept. */
     uncopied: boolean("uncopied").notNull().default(false),
-    runStartedAt: moment("run_started_at").notNull(),
-    createdAt: moment("created_at").notNull(),
-    endedAt: moment("ended_at"),
+    runStartedAt: timestampMs("run_started_at").notNull(),
+    createdAt: timestampMs("created_at").notNull(),
+    endedAt: timestampMs("ended_at"),
   },
   (table) => [
     uniqueIndex("agents_registry_name")

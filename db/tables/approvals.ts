@@ -11,7 +11,7 @@ import type {
   StandingHolder,
   Verb,
 } from "../types";
-import { moment } from "./columns";
+import { timestampMs } from "./columns";
 
 /** A batch that waits, or waited, for people to approve it. */
 export const requests = pgTable(
@@ -39,9 +39,9 @@ export const requests = pgTable(
     overridden: boolean("overridden").notNull().default(false),
     decidedBy: jsonb("decided_by").$type<Actor>(),
     summary: text("summary"),
-    createdAt: moment("created_at").notNull(),
-    expiresAt: moment("expires_at").notNull(),
-    decidedAt: moment("decided_at"),
+    createdAt: timestampMs("created_at").notNull(),
+    expiresAt: timestampMs("expires_at").notNull(),
+    decidedAt: timestampMs("decided_at"),
   },
   (table) => [
     index("requests_pending").on(table.seq).where(sql`${table.status} = 'pending'`),
@@ -49,7 +49,7 @@ export const requests = pgTable(
   ],
 );
 
-/** The key allows one review a person. */
+/** The primary key allows one review per person. */
 export const reviews = pgTable(
   "reviews",
   {
@@ -60,7 +60,7 @@ export const reviews = pgTable(
     userName: text("user_name").notNull(),
     approves: boolean("approves").notNull(),
     comment: text("comment"),
-    at: moment("at").notNull(),
+    at: timestampMs("at").notNull(),
   },
   (table) => [primaryKey({ columns: [table.requestId, table.userId] })],
 );
@@ -79,8 +79,8 @@ export const standingApprovals = pgTable("standing_approvals", {
   ownOnly: boolean("own_only").notNull(),
   reason: text("reason").notNull(),
   grantedBy: jsonb("granted_by").$type<Actor>().notNull(),
-  createdAt: moment("created_at").notNull().defaultNow(),
-  expiresAt: moment("expires_at"),
+  createdAt: timestampMs("created_at").notNull().defaultNow(),
+  expiresAt: timestampMs("expires_at"),
 });
 
 export type RequestRow = typeof requests.$inferSelect;

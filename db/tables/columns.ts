@@ -1,5 +1,5 @@
 import { type PgTimestampBuilderInitial, timestamp } from "drizzle-orm/pg-core";
 
-export function moment<Name extends string>(name: Name): PgTimestampBuilderInitial<Name> {
+export function timestampMs<Name extends string>(name: Name): PgTimestampBuilderInitial<Name> {
   return timestamp(name, { withTimezone: true, precision: 3 });
 }

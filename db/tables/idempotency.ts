@@ -1,5 +1,5 @@
 import { integer, pgTable, text } from "drizzle-orm/pg-core";
-import { moment } from "./columns";
+import { timestampMs } from "./columns";
 
 /** Calls that came with an Idempotency-Key, and their answers. */
 export const idempotentCalls = pgTable("idempotent_calls", {
@@ -11,5 +11,5 @@ export const idempotentCalls = pgTable("idempotent_calls", {
   status: integer("status"),
   /** It may hold a new token, so it is encrypted with a key that the database does not have. */
   answer: text("answer"),
-  createdAt: moment("created_at").notNull().defaultNow(),
+  createdAt: timestampMs("created_at").notNull().defaultNow(),
 });

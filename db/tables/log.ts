@@ -1,14 +1,14 @@
 import { sql } from "drizzle-orm";
 import { bigint, boolean, index, jsonb, pgTable, primaryKey, text } from "drizzle-orm/pg-core";
 import type { Actor, Channel, JsonValue, Outcome, Verb } from "../types";
-import { moment } from "./columns";
+import { timestampMs } from "./columns";
 
 /** The lifecycle log. A trigger refuses updates and deletes. */
 export const events = pgTable(
   "events",
   {
     seq: bigint("seq", { mode: "number" }).primaryKey(),
-    at: moment("at").notNull(),
+    at: timestampMs("at").notNull(),
     type: text("type").notNull(),
     actor: jsonb("actor").$type<Actor>().notNull(),
     channel: text("channel").$type<Channel>().notNull(),
@@ -48,7 +48,7 @@ export const textUses = pgTable(
       .notNull()
       .references(() => texts.hash, { onDelete: "cascade" }),
     agentId: text("agent_id").notNull(),
-    at: moment("at").notNull(),
+    at: timestampMs("at").notNull(),
   },
   (table) => [
     primaryKey({ columns: [table.hash, table.agentId] }),

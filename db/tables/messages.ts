@@ -2,9 +2,9 @@ import { sql } from "drizzle-orm";
 import { bigserial, index, integer, jsonb, pgTable, text } from "drizzle-orm/pg-core";
 import type { Actor, Channel, MessageStatus } from "../types";
 import { agents } from "./agents";
-import { moment } from "./columns";
+import { timestampMs } from "./columns";
 
-/** What is to be typed into agents. Each move of a message is stored before it is made, so none is made twice. */
+/** Messages to be typed into agents. Each delivery step is stored before it is taken, so none is taken twice. */
 export const messages = pgTable(
   "messages",
   {
@@ -13,7 +13,7 @@ export const messages = pgTable(
     agentId: text("agent_id")
       .notNull()
       .references(() => agents.id),
-    /** Set, with `purpose`, on the requests that an operation makes. */
+    /** Set, with `purpose`, on the messages that an operation sends. */
     operationId: text("operation_id"),
     purpose: text("purpose"),
     actor: jsonb("actor").$type<Actor>().notNull(),
@@ -25,8 +25,8 @@ export const messages = pgTable(
     /** The run that it was typed into. */
     runId: text("run_id"),
     enters: integer("enters").notNull().default(0),
-    createdAt: moment("created_at").notNull(),
-    movedAt: moment("moved_at").notNull(),
+    createdAt: timestampMs("created_at").notNull(),
+    movedAt: timestampMs("moved_at").notNull(),
   },
   (table) => [
     index("messages_agent").on(table.agentId, table.seq),

@@ -1,7 +1,7 @@
 import { sql } from "drizzle-orm";
 import { bigserial, index, integer, jsonb, pgTable, text } from "drizzle-orm/pg-core";
 import type { JsonValue, NoticeTopic, WebhookFormat } from "../types";
-import { moment } from "./columns";
+import { timestampMs } from "./columns";
 
 export const webhooks = pgTable("webhooks", {
   id: text("id").primaryKey(),
@@ -9,10 +9,10 @@ export const webhooks = pgTable("webhooks", {
   format: text("format").$type<WebhookFormat>().notNull(),
   topics: jsonb("topics").$type<NoticeTopic[]>().notNull(),
   secret: text("secret").notNull(),
-  createdAt: moment("created_at").notNull().defaultNow(),
+  createdAt: timestampMs("created_at").notNull().defaultNow(),
 });
 
-/** The outbox. A row is written with the event that it tells of, and sent later. */
+/** The outbox. A row is written in the same transaction as its event, and sent later. */
 export const deliveries = pgTable(
   "deliveries",
   {
@@ -26,9 +26,9 @@ export const deliveries = pgTable(
     attempts: integer("attempts").notNull().default(0),
     /** Why the last attempt failed. */
     failure: text("failure"),
-    createdAt: moment("created_at").notNull(),
-    attemptedAt: moment("attempted_at"),
-    dueAt: moment("due_at").notNull(),
+    createdAt: timestampMs("created_at").notNull(),
+    attemptedAt: timestampMs("attempted_at"),
+    dueAt: timestampMs("due_at").notNull(),
   },
   (table) => [
     index("deliveries_due").on(table.dueAt).where(sql`${table.status} = 'pending'`),

@@ -11,7 +11,7 @@ import type {
   Verb,
 } from "../types";
 import { agents } from "./agents";
-import { moment } from "./columns";
+import { timestampMs } from "./columns";
 
 export const operations = pgTable(
   "operations",
@@ -35,8 +35,8 @@ export const operations = pgTable(
     /** Filled in as the steps go, so that evidence gathered before a crash is kept. */
     receipt: jsonb("receipt").$type<Receipt>().notNull(),
     summary: text("summary"),
-    createdAt: moment("created_at").notNull(),
-    endedAt: moment("ended_at"),
+    createdAt: timestampMs("created_at").notNull(),
+    endedAt: timestampMs("ended_at"),
   },
   (table) => [
     uniqueIndex("operations_one_holder")

@@ -1,15 +1,15 @@
 import { jsonb, pgTable, text } from "drizzle-orm/pg-core";
-import { moment } from "./columns";
+import { timestampMs } from "./columns";
 
 /** The servers on one PostgreSQL database. The advisory locks decide who owns what; this says how to reach them. */
 export const replicas = pgTable("replicas", {
   id: text("id").primaryKey(),
   machine: text("machine").notNull(),
   url: text("url").notNull(),
-  /** What another replica must show to be answered. It is new at each start. */
+  /** The bearer token that other replicas must send. It is new at each start. */
   key: text("key").notNull(),
   locks: jsonb("locks").$type<string[]>().notNull(),
-  seenAt: moment("seen_at").notNull(),
+  seenAt: timestampMs("seen_at").notNull(),
 });
 
 /** Keys that every replica must share, such as the one that signs cookies. */

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import fs from "node:fs";
 import path from "node:path";
 import { text } from "node:stream/consumers";
-import { FarDisk } from "../../lib/backends/git/remote-disk";
+import { RemoteDisk } from "../../lib/backends/git/remote-disk";
 import type { Sandbox } from "./sandbox";
 
 export function put(directory: string, name: string, content = "text\n"): void {
@@ -12,8 +12,8 @@ export function put(directory: string, name: string, content = "text\n"): void {
 }
 
 /** The scripts that a container or a host gets, run by this machine's `sh`. */
-export function farDiskIn(box: Sandbox, directory: string, user = {}): FarDisk {
-  return new FarDisk({
+export function remoteDiskIn(box: Sandbox, directory: string, user = {}): RemoteDisk {
+  return new RemoteDisk({
     id: directory,
     directory,
     rescues: box.directory(),

@@ -25,7 +25,7 @@ export class AgentRates {
       `An agent may ask for ${limiter.points} ${kind} a minute.`,
       `Try again in ${Math.ceil(excess.msBeforeNext / 1000)} s.`,
     );
-    // Only the first of a minute can have its own event.
+    // Only the first refusal in each minute can get its own event.
     const attempt = { kind: `too many ${kind} (${error.code})`, content: error.message };
     if (excess.consumedPoints > limiter.points + 1) ctx.runtime.futileAttempts.count(ctx, attempt);
     else if (ctx.runtime.futileAttempts.admit(ctx, attempt))

@@ -83,7 +83,7 @@ async function attempt(
   await write(runtime, async (tx) => {
     if (answer) await tx.update(idempotentCalls).set({ status, answer }).where(isOwn);
     else await tx.delete(idempotentCalls).where(isOwn);
-    // The call has acted, and its caller must hear so.
+    // The call has acted, so its caller must get the response even if storing it fails.
   }).catch((err) => runtime.logger.error({ err }, "the answer for an Idempotency-Key could not be stored"));
   return response;
 }

@@ -1,7 +1,7 @@
 import v8 from "node:v8";
 import { isUnreachable } from "@/lib/backends/drivers/unreachable";
-import { branchOf, diffOf, keeps, patchOf } from "@/lib/lifecycle/runs/snapshot";
-import { type Request as Asked, type Reply, STREAM_HEADER } from "@/lib/runtime/replicas/owner-call";
+import { branchOf, diffOf, hasRepository, patchOf } from "@/lib/lifecycle/runs/snapshot";
+import { type CallMessage, type Reply, STREAM_HEADER } from "@/lib/runtime/replicas/owner-call";
 import type { Context, Runtime } from "@/lib/runtime/runtime";
 import { launchesOf, vitalsOf } from "@/lib/supervisor/mirror";
 import { adoptOne, undoAdoption } from "@/lib/use-cases/agents/adopt";
@@ -12,10 +12,10 @@ import { press } from "@/lib/use-cases/agents/press-key";
 import { recordHeartbeat } from "@/lib/use-cases/agents/report";
 import { restart } from "@/lib/use-cases/agents/rescue";
 import { start } from "@/lib/use-cases/agents/spawn";
-import { requireListener } from "@/lib/use-cases/agents/tell";
+import { requireAcceptsMessages } from "@/lib/use-cases/agents/tell";
 import { examine } from "@/lib/use-cases/operations/examine";
-import { wayBackCheck } from "@/lib/use-cases/operations/start";
-import { restCheck } from "@/lib/use-cases/policies/assess";
+import { restartableCheck } from "@/lib/use-cases/operations/start";
+import { idleCheck } from "@/lib/use-cases/policies/assess";
 import { CurfewError } from "@/lib/util/errors";
 import { errorResponse, reportError } from "./respond";
 
@@ -31,19 +31,30 @@ const CALLS: { name: string; here(ctx: Context, ...args: never[]): Promise<unkno
     workOf,
     recordHeartbeat,
     press,
-    requireListener,
+    requireAcceptsMessages,
   ],
-  ...[diffOf, patchOf, branchOf, keeps, restart, examine, wayBackCheck, restCheck, vitalsOf, launchesOf],
+  ...[
+    diffOf,
+    patchOf,
+    branchOf,
+    hasRepository,
+    restart,
+    examine,
+    restartableCheck,
+    idleCheck,
+    vitalsOf,
+    launchesOf,
+  ],
 ];
 
-/** Answers another replica. Its key comes from the database, so it could already write whatever it liked. */
+/** Answers another replica, which is fully trusted: it read its key from the database, which it can also write. */
 export async function answerReplica(runtime: Runtime, request: Request): Promise<Response> {
   if (!runtime.replicas.accepts(request.headers.get("authorization")?.replace(/^Bearer /, "") ?? ""))
     return errorResponse(
       runtime,
       new CurfewError("UNAUTHENTICATED", "This is only for other replicas.", "Use /api/v1."),
     );
-  const { name, caller, args }: Asked = v8.deserialize(Buffer.from(await request.arrayBuffer()));
+  const { name, caller, args }: CallMessage = v8.deserialize(Buffer.from(await request.arrayBuffer()));
   let reply: Reply;
   try {
     const call = CALLS.find((known) => known.name === name);

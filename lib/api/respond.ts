@@ -2,7 +2,7 @@ import { isOutage } from "@/db/outage";
 import type { Runtime } from "@/lib/runtime/runtime";
 import { type ErrorBody, HTTP_STATUS, isCurfewError, toErrorBody } from "@/lib/util/errors";
 
-/** What a caller is told of an error. One that nobody expected also goes to the server's output. */
+/** Converts an error for the caller, and logs it if it was unexpected. */
 export function reportError(runtime: Runtime, err: unknown): ErrorBody {
   if (isOutage(err))
     return {

@@ -17,12 +17,12 @@ function parseBody(text: string): object {
     const body = JSON.parse(text.replace(/^\ufeff/, "").trim() || "{}");
     if (typeof body === "object" && body !== null) return body;
   } catch {
-    // The error below covers this too.
+    // Falls through to the error below.
   }
   throw new CurfewError("INVALID_ARGUMENT", "The request's body is not JSON.", "Send one JSON object.");
 }
 
-/** A misspelt `dryRun` must not act, nor a misspelt filter answer everything. Any list may be asked for a page. */
+/** A misspelt `dryRun` must not act, nor a misspelt filter return everything. Any GET accepts `cursor` and `limit`. */
 function refuseUnknownFields({ method, input: schema = z.object({}) }: Route, input: object): void {
   if (!(schema instanceof z.ZodObject)) return;
   const known = Object.keys(schema.shape);
@@ -92,7 +92,8 @@ for (const route of Object.values(ROUTES).flat()) {
     const key = req.header("Idempotency-Key");
     const run = (): Promise<Response> => answer(route, ctx, req);
     if (key === undefined || route.method === "get") return run();
-    // Keys belong to a person, and their token that expires must not be replayed what a lasting one was given.
+    // Keys are per person, so include the expiry: an expiring token must not replay access that a lasting one was
+    // given.
     const lifetime = route.givesAccess && ctx.expiresAt ? [ctx.expiresAt.toISOString()] : [];
     return once(ctx, {
       key,

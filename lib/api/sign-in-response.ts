@@ -10,7 +10,7 @@ export function seeOther(location: string, cookies: string[] = []): Response {
   return new Response(null, { status: 303, headers });
 }
 
-/** On to the dashboard, or back to the sign-in page with the cause. */
+/** Redirects to the dashboard, or back to the sign-in page with the cause. */
 export function signInResponse(result: SignIn, next?: string | null): Response {
   if ("cookies" in result) return seeOther(safeDestination(result.destination ?? next), result.cookies);
   const destination = safeDestination(next);
@@ -19,7 +19,7 @@ export function signInResponse(result: SignIn, next?: string | null): Response {
   );
 }
 
-/** These forms are open to strangers, so one of an unknown or great size counts as empty. */
+/** These forms need no sign-in, so a body that is too large or of unknown size is treated as empty. */
 export async function readForm(request: Request): Promise<URLSearchParams> {
   const size = Number(request.headers.get("content-length") ?? Number.POSITIVE_INFINITY);
   return new URLSearchParams(size <= MAX_FORM_BYTES ? await request.text() : "");

@@ -14,9 +14,9 @@ const EVENTS_PER_READ = 200;
 const BACKLOG = 500;
 
 /**
- * Server-sent events: `change` names what to read again, `log` carries each new lifecycle event, `notice`
- * what this caller should hear of, and `ping` shows that the line is open.
- * A reader that sends Last-Event-ID gets the events it missed.
+ * Server-sent events: `change` names what to refetch, `log` carries each new lifecycle event, `notice` is a
+ * notification for this caller, and `ping` is a keep-alive. A reader that sends Last-Event-ID gets the events it
+ * missed.
  */
 export async function openEventStream(ctx: Context, request: Request): Promise<Response> {
   authorize(ctx, "read the log");
@@ -57,7 +57,9 @@ export async function openEventStream(ctx: Context, request: Request): Promise<R
       if (events.length === EVENTS_PER_READ) void runtime.rightOfWay.giveWay().then(log.now);
     }
 
-    /** Throws, and so closes the stream, once the caller is removed or signed out, or their token is no good. */
+    /**
+     * Throws, and so closes the stream, once the caller is removed or signed out, or their token is no longer valid.
+     */
     async function checkCaller(): Promise<void> {
       caller = await authenticate(runtime, request.headers);
     }
@@ -86,12 +88,12 @@ export async function openEventStream(ctx: Context, request: Request): Promise<R
     resume = () => {
       if (!isStalled || (controller.desiredSize ?? 0) < BACKLOG / 2) return;
       isStalled = false;
-      // The changes that it had no room for were dropped.
+      // Changes were dropped while the stream was full, so ask for a refetch of everything.
       send("change", { topics: TOPICS });
       void log.now();
     };
     request.signal.addEventListener("abort", close);
-    // A first chunk at once, or the response's head is held back.
+    // Send a first chunk at once, or the response headers are held back.
     send("ping", {});
     void log.now();
   }

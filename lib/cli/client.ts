@@ -32,7 +32,7 @@ export class Client {
       );
     }
     this.url = url.replace(/\/+$/, "");
-    // The local admin's token is not for a server on another machine.
+    // The local admin's token is never sent to a server on another machine.
     this.token =
       process.env.CURFEW_TOKEN || (this.isLocal || this.url === local?.url ? local?.token : undefined);
   }

@@ -15,7 +15,7 @@ export async function confirmImpact(impact: Impact, flags: CommonFlags): Promise
   const stakes =
     impact.verb === "pause" ? "This pause would stop processes" : `A ${impact.verb} ends processes`;
   requireTerminal(flags, stakes, "Add --yes, or see the impact with --dry-run.");
-  // A request that will be refused needs no confirmation, only the server's reason.
+  // A call that will be refused needs no confirmation, only the server's reason.
   if (impact.agents.length > 0 && !impact.agents.some(({ named, refusal }) => named && !refusal))
     return flags.reason;
   printImpact(impact);

@@ -33,7 +33,7 @@ export function withCommonFlags(command: Command, ...shown: (keyof typeof COMMON
   return command;
 }
 
-/** For a record that is shown whole unless the caller narrows it, whatever curfew.yaml says. */
+/** For a list that covers all workspaces unless --workspace is given, whatever curfew.yaml says. */
 export function withWorkspaceFilter(command: Command): Command {
   const option = command.options.find(({ long }) => long === "--workspace");
   if (option) option.hideHelp(false).description = "only this workspace's";
@@ -55,7 +55,7 @@ export function refuseDryRun(command: Command): Command {
   });
 }
 
-/** A wrong use of the command line, as opposed to a request that the server refused. */
+/** A wrong use of the command line, as opposed to a call that the server refused. */
 export class UsageError extends CurfewError {
   constructor(message: string, hint: string) {
     super("INVALID_ARGUMENT", message, hint);

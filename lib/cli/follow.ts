@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { currentStep, isUnderWay, needsPerson } from "@/lib/model/progress";
-import { stepLabel, WAYS_BACK } from "@/lib/model/wording";
+import { stepLabel, UNDO_VERBS } from "@/lib/model/wording";
 import type { BatchView, OperationView } from "@/lib/use-cases/operations/view";
 import { isCurfewError } from "@/lib/util/errors";
 import { oneLine } from "@/lib/util/terminal-text";
@@ -45,7 +45,9 @@ function describeProgress(operations: OperationView[]): string {
   return [`${operations.length - going.length} of ${operations.length} finished`, ...steps].join(" · ");
 }
 
-/** Says whom a request waits for, and again as that changes. On standard error, so that --json stays whole. */
+/**
+ * Prints whom a request waits for, whenever that changes. It uses standard error, so that --json output stays valid.
+ */
 function approvalNarrator(): (operations: OperationView[]) => void {
   let told = "";
   return (operations) => {
@@ -63,7 +65,7 @@ function approvalNarrator(): (operations: OperationView[]) => void {
 
 async function reread(client: Client, operations: OperationView[], waitMs: number): Promise<OperationView[]> {
   const ids = operations.filter(({ status }) => isUnderWay(status)).map(({ id }) => id);
-  // An approval also takes in the children that were spawned while it waited.
+  // Read by batch, because an approval adds operations for children that were spawned while it waited.
   const batchId = operations.find(({ status }) => status === "awaiting-approval")?.batchId;
   for (const deadline = performance.now() + RECONNECT_MS; ; await sleep(250)) {
     try {
@@ -108,7 +110,7 @@ export async function followBatch(
   client: Client,
   batch: BatchView,
   flags: CommonFlags,
-  { offersWayBack = true } = {},
+  { offersUndo = true } = {},
 ): Promise<void> {
   const includesCaller = batch.operations.some(
     ({ agentId, actor }) => agentId === actor.id || agentId === process.env.CURFEW_AGENT_ID,
@@ -120,8 +122,8 @@ export async function followBatch(
     const stopped = operations.filter(
       ({ status, batchId }) => status === "succeeded" && batchId === batch.batchId,
     );
-    const wayBack = stopped[0] && WAYS_BACK[stopped[0].verb];
-    if (offersWayBack && wayBack && stopped.length > 1)
+    const wayBack = stopped[0] && UNDO_VERBS[stopped[0].verb];
+    if (offersUndo && wayBack && stopped.length > 1)
       print(dim(`To bring exactly these back: curfew ${wayBack} ${batch.batchId}`));
   });
 }

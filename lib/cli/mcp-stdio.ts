@@ -5,7 +5,7 @@ import { MCP_USER_AGENT } from "@/lib/model/headers";
 import { Client } from "./client";
 import { callerEnvironment } from "./flags";
 
-/** It finds the server anew for each call, so it can be started first and outlives a restart. */
+/** It finds the server again for each call, so it can start before the server and outlive a restart. */
 export function serveMcpOnStdio(version: string, workspace?: string): void {
   const rest: Rest = {
     get: async (path, query) => new Client(MCP_USER_AGENT).get(path, query),

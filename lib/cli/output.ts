@@ -15,7 +15,7 @@ export const yellow = painter(33);
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are the sequences that the painters above write
 const OWN_COLOURS = /(\x1b\[(?:0|1|2|31|32|33)m)/;
 
-/** Everything that is shown passes here, so that a field that nobody cleaned cannot steer the terminal. */
+/** All output passes through here, so that a field that nobody sanitised cannot send control sequences. */
 export function printable(text: string): string {
   if (!useColour) return escapeControls(text);
   return text

@@ -21,7 +21,7 @@ export interface Home {
 export function resolveHome(env: NodeJS.ProcessEnv = process.env): Home {
   const dataHome = env.XDG_DATA_HOME || path.join(os.homedir(), ".local", "share");
   const root = path.resolve(env.CURFEW_HOME || path.join(dataHome, "curfew"));
-  // What was signed of the embedded log says nothing of another database's.
+  // Checkpoints of the embedded database's log do not apply to PostgreSQL's, so each has its own folder.
   const checkpoints = env.CURFEW_DATABASE_URL ? path.join(root, "postgres") : root;
   return {
     root,

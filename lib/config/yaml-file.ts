@@ -36,7 +36,7 @@ export function readYamlFile<Schema extends z.ZodType>(file: string, schema: Sch
   const [syntaxError] = document.errors;
   if (syntaxError) throw mistake(syntaxError.pos[0], syntaxError.message);
 
-  // The parser lets these pass, and fails later without a position.
+  // The parser accepts an alias without an anchor, and fails later without a line number.
   visit(document, {
     Alias(_, alias) {
       if (!alias.resolve(document))

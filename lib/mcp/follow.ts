@@ -3,7 +3,7 @@ import { isUnderWay, needsPerson } from "@/lib/model/progress";
 import type { OperationView } from "@/lib/use-cases/operations/view";
 import type { Query } from "@/lib/util/query";
 
-/** REST, as the caller. Over stdio it is the network, and over HTTP the same routes in the same process. */
+/** Calls REST as the caller: over the network for stdio, and in process for HTTP. */
 export interface Rest {
   get<Answer>(path: string, query?: Query): Promise<Answer>;
   post<Answer>(path: string, body: object): Promise<Answer>;
@@ -11,7 +11,7 @@ export interface Rest {
 
 export const WAIT_SECONDS = 30;
 
-/** Waits for operations to end. One that is blocked on a person will not do that in the time that a call has. */
+/** Waits for operations to end, except those blocked on a person, which would outlast the tool call. */
 export async function settled(
   rest: Rest,
   started: OperationView[],

@@ -25,7 +25,9 @@ function restWith(headers: Headers): Rest {
   return { get: (path, query = {}) => call(withQuery(path, query)), post: call };
 }
 
-/** Streamable HTTP, without sessions. It takes only a token: a person's cookie must not make an agent of them, or the reverse. */
+/**
+ * Streamable HTTP, without sessions. It accepts only a token, so that a person's cookie is never used as an agent's.
+ */
 export async function serveMcp(runtime: Runtime, request: Request): Promise<Response> {
   const headers = new Headers({
     authorization: request.headers.get("authorization") ?? "",

@@ -17,7 +17,7 @@ export function asJson(answer: object, isError = false): CallToolResult {
   return { content: [{ type: "text", text: JSON.stringify(answer) }], ...(isError && { isError }) };
 }
 
-function verdictOn(operation: OperationView, isRepeat: boolean): object {
+function killResultOf(operation: OperationView, isRepeat: boolean): object {
   const { id: operationId, status, steps, summary, receipt, agentName } = operation;
   if (status !== "succeeded") {
     const state = isUnderWay(status)
@@ -39,7 +39,7 @@ export async function killAgent(rest: Rest, agentId: string, abort: AbortSignal)
     const own = batch.operations.filter((operation) => operation.agentId === agentId);
     const [operation] = includesCaller(batch.operations) ? own : await settled(rest, own, abort);
     if (!operation) throw new Error("The kill has no operation on its target.");
-    return asJson({ agentId, ...verdictOn(operation, batch.repeated.includes(operation.id)) });
+    return asJson({ agentId, ...killResultOf(operation, batch.repeated.includes(operation.id)) });
   } catch (error) {
     return asJson({ error: forModels(error), agentId, killed: false }, true);
   }

@@ -27,7 +27,7 @@ const STOPS: ToolAnnotations = {
   openWorldHint: false,
 };
 const RESUMES: ToolAnnotations = { ...STOPS, destructiveHint: false };
-/** A program or an instruction can do anything, each time that it is given. */
+/** A program or a message can do anything, and repeating it is not harmless. */
 const INSTRUCTS: ToolAnnotations = {
   readOnlyHint: false,
   destructiveHint: true,
@@ -61,7 +61,7 @@ const VERB_TOOLS: [verb: Verb, title: string, description: string, ToolAnnotatio
 
 const agentId = z.string().describe("The agent's id, from list_agents.");
 
-/** A model pays for every field that it reads. */
+/** Only the main fields, because each one costs the model tokens. */
 function briefAgent({
   id,
   name,
@@ -221,7 +221,7 @@ function addVerbs(server: McpServer, rest: Rest): void {
   }
 }
 
-function addInstructors(server: McpServer, rest: Rest, { caller }: McpOptions): void {
+function addSpawnAndTell(server: McpServer, rest: Rest, { caller }: McpOptions): void {
   const spawning = z.strictObject({
     name: z.string(),
     command: z
@@ -267,6 +267,6 @@ export function createMcpServer(rest: Rest, options: McpOptions): McpServer {
   const server = new McpServer({ name: "curfew", version: options.version });
   addReaders(server, rest);
   addVerbs(server, rest);
-  addInstructors(server, rest, options);
+  addSpawnAndTell(server, rest, options);
   return server;
 }

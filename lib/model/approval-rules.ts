@@ -19,27 +19,27 @@ export function possibleReviewers(everyone: Pick<UserRow, "id" | "role">[]): str
 type Rules = Pick<WorkspaceRow, "name" | "managers" | "rules">;
 
 /** The first of these lists that has anyone in it who could review. */
-function firstWithAnyone(lists: string[][], reviewers: string[]): string[] | undefined {
+function firstWithReviewers(lists: string[][], reviewers: string[]): string[] | undefined {
   return lists.map((ids) => ids.filter((id) => reviewers.includes(id))).find((ids) => ids.length > 0);
 }
 
 export function whyUnsatisfiable(workspace: Rules, verb: Verb, reviewers: string[]): string | null {
   const { quorum, approvers } = ruleFor(workspace, verb);
-  const { length } = firstWithAnyone([approvers, workspace.managers], reviewers) ?? reviewers;
+  const { length } = firstWithReviewers([approvers, workspace.managers], reviewers) ?? reviewers;
   if (quorum <= length) return null;
   return `In workspace ${workspace.name} a ${verb} needs ${plural(quorum, "approval")}, and only ${plural(length, "person", "people")} could give one.`;
 }
 
 /**
- * What a workspace asks of a request, given who could review it. Where its own people are too few, as when
- * one of them is the requester, they must all approve and any other approvers make up the number.
+ * The approvals that a workspace requires of a request. If too few of its named approvers can review, as when one is
+ * the requester, all of those must approve and any other approvers make up the number.
  */
 export function requirementsOf(
   workspace: Rules,
   { quorum, approvers }: Pick<ApprovalRule, "quorum" | "approvers">,
   reviewers: string[],
 ): Requirement[] {
-  const named = firstWithAnyone([approvers, workspace.managers], reviewers) ?? [];
+  const named = firstWithReviewers([approvers, workspace.managers], reviewers) ?? [];
   const ofNamed = { workspace: workspace.name, quorum: Math.min(quorum, named.length), approvers: named };
   const ofAnyone = { workspace: workspace.name, quorum: Math.min(quorum, reviewers.length), approvers: null };
   return [ofNamed, ...(ofAnyone.quorum > ofNamed.quorum ? [ofAnyone] : [])].filter(
@@ -59,7 +59,7 @@ export function implies(met: Requirement[], wanted: Requirement[]): boolean {
   );
 }
 
-/** A rule for kill holds nobody back if force kill asks for less. */
+/** A rule for kill is pointless if force kill needs less approval. */
 export function whyForceIsEasier(workspace: Rules): string | null {
   const askedFor = (verb: Verb): Requirement[] => {
     const { quorum, approvers } = ruleFor(workspace, verb);

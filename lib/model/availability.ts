@@ -1,7 +1,7 @@
 import type { Gate, Phase, Verb } from "@/db/types";
 import { hasEnded } from "./phases";
 
-/** The little that decides whether a verb applies. Both a stored agent and its view have it. */
+/** The fields that decide whether a verb applies. Both an agent's row and its view have them. */
 export interface Subject {
   name: string;
   phase: Phase;
@@ -15,7 +15,7 @@ export interface Obstacle {
   hint: string;
 }
 
-export function noWayBack({ name, wakeObstacle }: Subject): Obstacle | null {
+export function whyNotRestartable({ name, wakeObstacle }: Subject): Obstacle | null {
   if (!wakeObstacle) return null;
   return { message: `${name} could not be started again. ${wakeObstacle}`, hint: "It can still be killed." };
 }
@@ -37,7 +37,7 @@ export function whyUnavailable(verb: Verb, agent: Subject): Obstacle | null {
       if (hasEnded(agent) || phase === "hibernated") {
         return { message: `${name} is not running: it has ${phase}.`, hint: "Wake it to start it again." };
       }
-      return noWayBack(agent);
+      return whyNotRestartable(agent);
     case "wake":
       if (gate) {
         const why = gate.reason ? `: ${gate.reason}` : "";
@@ -49,6 +49,6 @@ export function whyUnavailable(verb: Verb, agent: Subject): Obstacle | null {
           hint: "Only a hibernated or exited agent can be woken.",
         };
       }
-      return noWayBack(agent);
+      return whyNotRestartable(agent);
   }
 }

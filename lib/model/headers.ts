@@ -1,4 +1,4 @@
-/** The address that a request came from, and the path that it asked for. The server sets both. */
+/** The caller's address and the path that it asked for. The server sets both headers. */
 export const PEER_HEADER = "x-curfew-peer";
 export const PATH_HEADER = "x-curfew-path";
 

@@ -1,2 +1,2 @@
-/** How often the event stream speaks when it has nothing to say. Browsers take longer silence as a fault. */
+/** How often an idle event stream sends a heartbeat. The dashboard treats a longer silence as a lost connection. */
 export const HEARTBEAT_MS = 2000;

@@ -1,7 +1,7 @@
 import { unique } from "@/lib/util/collections";
 import { foldCase } from "@/lib/util/fold-case";
 
-/** Which of the agents' issues the targets name as such, in lower case. */
+/** The agents' issue ids that appear among the targets, in lower case. */
 export function issuesAmong(targets: string[], named: { issue: string | null }[]): string[] {
   const asked = new Set(targets.map((target) => foldCase(target.replace(/^issue:/, ""))));
   return unique(named.flatMap(({ issue }) => issue?.toLowerCase() ?? [])).filter((issue) =>

@@ -1,4 +1,4 @@
-/** A backend that cannot measure an agent reports no memory, which no running program has. */
+/** A backend that cannot measure an agent reports zero memory, which no running program has. */
 export function isMeasured<Vitals extends { memoryBytes: number }>(
   vitals: Vitals | null | undefined,
 ): vitals is Vitals {

@@ -11,7 +11,7 @@ export interface Notice {
   /** The dashboard's page for it. */
   path: string;
   at: string;
-  /** Of its event in the lifecycle log. Null for a test. */
+  /** The sequence number of its event in the lifecycle log. Null for a test notice. */
   seq: number | null;
   actor: EventRow["actor"];
   workspace: string | null;

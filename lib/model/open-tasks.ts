@@ -6,12 +6,12 @@ export function countOpenTasks(openTasks: string[]): string | null {
   return openTasks.length > 0 ? `${plural(openTasks.length, "open task")}.` : null;
 }
 
-/** For an answer that is not stored. */
+/** For responses only, never for stored text. */
 export function listOpenTasks(openTasks: string[]): string | null {
   return openTasks.length > 0 ? `${plural(openTasks.length, "open task")}: ${listSome(openTasks)}.` : null;
 }
 
-/** Whoever settles a block must see what it is about, so the tasks are put in as the step is shown. */
+/** Whoever resolves a block needs to see the tasks, so their count is replaced by the list when the step is shown. */
 export function withOpenTasksListed(steps: Step[], openTasks: string[]): Step[] {
   const [counted, listed] = [countOpenTasks(openTasks), listOpenTasks(openTasks)];
   if (!counted || !listed) return steps;
@@ -22,7 +22,7 @@ export function withOpenTasksListed(steps: Step[], openTasks: string[]): Step[] 
   );
 }
 
-/** Version 0.1.0 stored the list. Where it ends cannot be told, so the rest of the text goes with it. */
+/** Version 0.1.0 stored the list itself. Its end cannot be found, so the rest of the text is dropped too. */
 export function withoutListedTasks(text: string): string {
   return text.replace(/(\d open tasks?): .*/s, "$1.");
 }

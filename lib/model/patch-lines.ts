@@ -5,7 +5,7 @@ export interface PatchLine {
 
 const IN_HUNK: Record<string, PatchLine["kind"]> = { "+": "added", "-": "removed", "@": "hunk" };
 
-/** The lines of a patch that are worth showing. What a line is depends on where it stands: `--- a` may be a removed comment. */
+/** Classifies a patch's lines, and drops header noise. Position matters: inside a hunk, `--- a` is a removed line. */
 export function patchLines(patch: string): PatchLine[] {
   let isInHeader = false;
   return patch

@@ -6,8 +6,8 @@ const PEOPLE: Holder[] = ["viewer", "operator", "approver", "admin"];
 const OPERATORS: Holder[] = ["operator", "approver", "admin"];
 
 /**
- * Who may do what. The server refuses by this table and the screens offer buttons by it. Use cases hold
- * agents further, to their own workspace and subtree.
+ * Who may do what. The server enforces this table, and the screens use it to show buttons. Use cases further restrict
+ * an agent to its own workspace and subtree.
  */
 export const PERMISSIONS = {
   "list agents": [...PEOPLE, "agent"],

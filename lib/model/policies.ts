@@ -3,7 +3,7 @@ import { formatBytes, formatDuration, plural } from "@/lib/util/format";
 
 export interface PolicyDefinition {
   title: string;
-  /** What it asks for. The cap asks for nothing: it only refuses starts. */
+  /** The verb that it applies. Null for the cap, which only refuses starts. */
   verb: Verb | null;
   unit: "duration" | "size" | "count";
   example: string;

@@ -12,7 +12,7 @@ export function currentStep(steps: Step[]): Step | undefined {
   return steps[currentStepIndex(steps)];
 }
 
-/** It is blocked, and nothing but a person will lift that. */
+/** It is blocked, and only a person can unblock it. */
 export function needsPerson({ status, steps }: { status: OperationStatus; steps: Step[] }): boolean {
   return status === "blocked" && currentStep(steps)?.needsPerson === true;
 }
@@ -25,12 +25,12 @@ export function hasBegunToTerminate(steps: Step[]): boolean {
 /** The steps with the current one changed. */
 export function withCurrentStep(steps: Step[], changes: Partial<Step>): Step[] {
   const current = currentStepIndex(steps);
-  // What it was blocked on holds only until its status next changes.
+  // `blockedOn` and `needsPerson` are cleared whenever the status changes.
   const lifted = changes.status ? { blockedOn: undefined, needsPerson: undefined } : {};
   return steps.map((step, index) => (index === current ? { ...step, ...lifted, ...changes } : step));
 }
 
-/** Without its backend nothing can go on. Only a kill can then be given up. */
+/** An operation blocked on its backend cannot continue, except a kill, which can be given up. */
 export function canContinue({ verb, steps }: { verb: Verb; steps: Step[] }): boolean {
   return currentStep(steps)?.blockedOn !== "backend" || verb.endsWith("kill");
 }

@@ -7,14 +7,14 @@ interface Asked {
   options: OperationOptions;
 }
 
-/** The part of a preview that says what the options would reach. */
+/** The fields of an impact preview that these descriptions need. */
 interface Impact {
   agents: { containers: { id: string; name: string; standing: string }[]; loss: { copy: string } | null }[];
 }
 
 type Describe = (asked: Asked, impact?: Impact) => string | false | undefined;
 
-const isWayBack = (verb: Verb): boolean => verb === "wake" || verb === "unpause";
+const bringsBack = (verb: Verb): boolean => verb === "wake" || verb === "unpause";
 
 function describeContainers(ids: string[], impact: Impact | undefined): string {
   if (!impact) return `also stop ${plural(ids.length, "container")} from an agent's directory`;
@@ -31,20 +31,20 @@ function describeContainers(ids: string[], impact: Impact | undefined): string {
 const EXTRAS: Record<keyof OperationOptions, Describe | null> = {
   stop: ({ verb, options }) => verb === "pause" && options.stop && "stop processes instead of freezing them",
   allowDirty: ({ verb, options }) =>
-    options.allowDirty && !isWayBack(verb) && "go ahead despite uncommitted work",
+    options.allowDirty && !bringsBack(verb) && "go ahead despite uncommitted work",
   // `allowDirty` accepts a loss too.
   acceptLoss: ({ verb, options }, impact) =>
-    !isWayBack(verb) &&
+    !bringsBack(verb) &&
     (options.acceptLoss ||
       (options.allowDirty && impact?.agents.some(({ loss }) => loss?.copy === "never"))) &&
     "accept the loss of a disk whose work cannot be copied out",
   containers: ({ verb, options: { containers = [] } }, impact) =>
-    containers.length > 0 && !isWayBack(verb) && describeContainers(containers, impact),
+    containers.length > 0 && !bringsBack(verb) && describeContainers(containers, impact),
   issues: ({ options: { issues = [] } }) =>
     issues.length > 0 && `keep any agent from being spawned or woken on ${issues.join(", ")}`,
-  fresh: ({ verb, options }) => isWayBack(verb) && options.fresh && "start a new conversation",
+  fresh: ({ verb, options }) => bringsBack(verb) && options.fresh && "start a new conversation",
   conversation: ({ verb, options }) =>
-    isWayBack(verb) && options.conversation && `resume the conversation ${options.conversation}`,
+    bringsBack(verb) && options.conversation && `resume the conversation ${options.conversation}`,
   // The request's `escalation` says what comes of it.
   escalate: null,
   // Curfew sets the rest, and no requester can.

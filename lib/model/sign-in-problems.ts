@@ -1,7 +1,7 @@
 import { INVITATION_LIFETIME_DAYS, LINK_LIFETIME_MINUTES } from "./link-lifetime";
 import { LOCKOUT_MINUTES, PASSWORD_RULE } from "./password-rules";
 
-/** The address bar carries only a key, so that a link cannot put words of its own on the sign-in page. */
+/** The URL carries only one of these keys, so that a link cannot inject text into the sign-in page. */
 export const SIGN_IN_PROBLEMS = {
   "link-spent": [
     "That link was already used, or has expired.",

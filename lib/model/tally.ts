@@ -18,7 +18,7 @@ export interface Need {
   from: { id: string; name: string }[];
 }
 
-/** A requester is named in a requirement only where their MCP client asked and nobody else could approve. */
+/** A requester can be a named approver only if their MCP client asked and nobody else could approve. */
 function counts({ userId }: Terms, { approvers, except }: Requirement, { id, role }: Reviewer): boolean {
   return (
     roleMay(role, "review requests") && id !== except && (approvers ? approvers.includes(id) : id !== userId)
@@ -29,7 +29,7 @@ function ownsRequester({ requirements, userId }: Terms, { id }: Reviewer): boole
   return id !== userId && requirements.some(({ except }) => except === id);
 }
 
-/** Saying no gets round nothing, so the owner of the agent that asked still may. */
+/** A rejection bypasses no rule, so the owner of the requesting agent may reject although they may not approve. */
 export function whyMayNotReject(terms: Terms, reviews: Review[], person: Reviewer): string | null {
   const mayAsOwner =
     ownsRequester(terms, person) &&
@@ -48,7 +48,7 @@ export function whyMayNotReview(terms: Terms, reviews: Review[], person: Reviewe
     : `The ${person.role} role may not review requests.`;
 }
 
-/** What is still wanting. An approval counts only while its giver could still give it. */
+/** The approvals still missing. An approval counts only while its reviewer is still eligible. */
 export function needsOf(terms: Terms, reviews: Review[], everyone: Person[]): Need[] {
   return terms.requirements.flatMap((requirement) => {
     const eligible = everyone.filter((person) => counts(terms, requirement, person));

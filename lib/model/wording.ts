@@ -16,7 +16,7 @@ export const VERB_WORDS: Record<Verb, { label: string; doing: string; done: stri
 export const CONTAINERS_UNCHECKED =
   "A container engine is not answering, so the containers that this stops cannot be shown.";
 
-export const WAYS_BACK: Partial<Record<Verb, "wake" | "unpause">> = { hibernate: "wake", pause: "unpause" };
+export const UNDO_VERBS: Partial<Record<Verb, "wake" | "unpause">> = { hibernate: "wake", pause: "unpause" };
 
 export const CONTINUE_WORDS: Record<Blocker, string> = {
   work: "Continue with a rescue snapshot",

@@ -2,18 +2,18 @@ import type { Topic } from "@/lib/model/topics";
 export interface Subscriber {
   onChange(topics: Topic[]): void;
   onClose(): void;
-  /** The last event that it has passed on. */
+  /** The last event that it has sent to its client. */
   position(): number;
 }
 
 const COALESCE_MS = 40;
-const FAR_WATCHER_MS = 30_000;
+const REMOTE_WATCHER_MS = 30_000;
 
 /** Says that something changed, not what: subscribers read it again, so a lost message is harmless. */
 export class Changes {
   /** Goes up with every write. */
   revision = 0;
-  private farWatcherAt = Number.NEGATIVE_INFINITY;
+  private remoteWatcherAt = Number.NEGATIVE_INFINITY;
   private written: Promise<unknown> | null = null;
   private onWritten: (value: null) => void = () => {};
   private readonly subscribers = new Set<Subscriber>();
@@ -26,11 +26,11 @@ export class Changes {
 
   /** A dashboard is open, here or on another replica. */
   get isWatched(): boolean {
-    return this.hasSubscribers || performance.now() - this.farWatcherAt < FAR_WATCHER_MS;
+    return this.hasSubscribers || performance.now() - this.remoteWatcherAt < REMOTE_WATCHER_MS;
   }
 
-  noteFarWatcher(): void {
-    this.farWatcherAt = performance.now();
+  noteRemoteWatcher(): void {
+    this.remoteWatcherAt = performance.now();
   }
 
   /** Resolves at the next write, without the delay that subscribers get. */

@@ -3,7 +3,7 @@ import type { PgTable } from "drizzle-orm/pg-core";
 import type { Runtime } from "./runtime";
 import { write } from "./write";
 
-/** It looks first, because any write wakes the resting loops and every open dashboard. */
+/** Counts before deleting, because any write wakes the idle loops and every open dashboard. */
 export async function deleteExpired(
   runtime: Runtime,
   table: PgTable,

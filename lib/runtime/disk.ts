@@ -13,7 +13,7 @@ export function diskTrouble({ reserve, home }: Runtime): string | null {
   }[reserve?.state ?? "ok"];
 }
 
-/** For a start, which needs files of its own, and would use the space that is kept for stops. */
+/** For starting an agent, which writes files and would use up the space that is reserved for stops. */
 export function requireDiskSpace(runtime: Runtime): void {
   const trouble = diskTrouble(runtime);
   if (trouble) throw new CurfewError("UNAVAILABLE", trouble, HINT);

@@ -1,7 +1,7 @@
 import type { Runtime } from "./runtime";
 
-/** Reads again only after something has been written. Callers share the answer, and must not change it. */
-export function untilNextWrite<Answer>(
+/** Caches a read until the next write. Callers share the result, and must not mutate it. */
+export function cachedUntilWrite<Answer>(
   read: (runtime: Runtime) => Promise<Answer>,
 ): (runtime: Runtime) => Promise<Answer> {
   const kept = new WeakMap<Runtime, { revision: number; answer: Promise<Answer> }>();
@@ -16,8 +16,8 @@ export function untilNextWrite<Answer>(
   };
 }
 
-/** For a loop that has nothing to do until something is written. `task` says whether it has work left even so. */
-export function restingBetweenWrites(runtime: Runtime, task: () => Promise<boolean>): () => Promise<void> {
+/** Skips a loop's task until the next write, unless the task returned true to say that it has more to do. */
+export function idleUntilWrite(runtime: Runtime, task: () => Promise<boolean>): () => Promise<void> {
   let restsAt: number | null = null;
   return async () => {
     const { revision } = runtime.changes;

@@ -1,12 +1,12 @@
 import { setTimeout as sleep, setImmediate as yieldToEventLoop } from "node:timers/promises";
 
-/** A kill goes this long at most between a request or a write and its next. */
+/** The longest gap between two calls or writes of one kill. */
 const CLAIM_MS = 150;
 
 /** Long work still gets a slice this often, so that a busy fleet cannot starve it. */
 const LONGEST_WAIT_MS = 100;
 
-/** The embedded database shares the event loop, so a search, export or verify must stand aside for a kill. */
+/** The embedded database shares the event loop, so a long search, export or check must yield to a kill. */
 export class RightOfWay {
   private claimedAt = Number.NEGATIVE_INFINITY;
 

@@ -31,7 +31,7 @@ export interface SupervisorHandle {
   advanceSoon(): void;
   observeNow(run: Pick<AgentRow, "backend" | "runId">): Promise<void>;
   observeSoon(run: Pick<AgentRow, "backend" | "runId">): void;
-  /** Runs a task unless something else is acting on the agent. The next pass will offer it again. */
+  /** Runs a task unless something else is acting on the agent. If it is skipped, the next pass tries again. */
   whenFree(agentId: string, task: () => Promise<unknown>): void;
 }
 
@@ -50,7 +50,7 @@ export interface Runtime {
   transact: OpenDatabase["write"];
   backends: Backends;
   discoveries: Discoveries;
-  /** By run id: what the home says was launched, and the database does not know. */
+  /** By run id: runs that have a record in the home folder, and that the database does not know. */
   forgotten: Map<string, RunRecord>;
   otherTools: OtherTool[];
   harnesses: Harnesses;

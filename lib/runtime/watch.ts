@@ -34,7 +34,7 @@ export interface Reading {
   processCount: number;
 }
 
-export interface WatchTerms {
+export interface WatchOptions {
   harness: Harness;
   /** Finds the agent CLI that a generic program runs, if any. */
   recognise(command: string[]): Harness | undefined;
@@ -50,10 +50,10 @@ const SAMPLES_KEPT = 150;
 const TREND_LENGTH = 15;
 const SIGNAL_INTERVAL_MS = 3000;
 
-/** A step that awaits an answer says so at least this often. */
-const REQUEST_LAPSE_MS = 10_000;
+/** A step that waits for an answer calls `awaitAnswer` at least this often. */
+const AWAIT_EXPIRY_MS = 10_000;
 
-/** Follows one run. Lengths of time use the monotonic clock, so that a laptop waking up makes no agent look silent. */
+/** Observes one run. Durations use the monotonic clock, so that agents do not look silent after a laptop wakes. */
 export class Watch {
   readonly reading: Reading = {
     activity: "unknown",
@@ -74,35 +74,34 @@ export class Watch {
   cli: Harness | null = null;
   site: Site | null = null;
   signal: Signal | null = null;
-  /** What Curfew pasted, gave up on, and has yet to take out of the input box. */
+  /** Text that Curfew pasted and did not send, and has yet to remove from the input box. */
   unsentText = "";
 
   // What is on screen at first sight may be old, so it does not count as recent output.
-  private lifeAt = performance.now() - RECENT_OUTPUT_MS;
+  private signOfLifeAt = performance.now() - RECENT_OUTPUT_MS;
   private outputMark: number | undefined;
-  private calmAt = performance.now();
+  private cpuIdleAt = performance.now();
   private signalAt = Number.NEGATIVE_INFINITY;
   private searched = { at: Number.NEGATIVE_INFINITY, pids: new Set<number>() };
   private seenPids = new Set<number>();
   private lastSample: { at: number; cpuMs: number } | null = null;
   private report: { activity: Activity; at: number } | null = null;
-  private request: { since: number; renewedAt: number } | null = null;
+  private awaiting: { since: number; renewedAt: number } | null = null;
 
-  /** A heartbeat, perhaps with the agent's own word on what it is doing. */
-  hear(activity: Activity | undefined): void {
-    this.lifeAt = performance.now();
+  recordHeartbeat(activity: Activity | undefined): void {
+    this.signOfLifeAt = performance.now();
     const latest = activity ?? this.report?.activity;
-    if (latest) this.report = { activity: latest, at: this.lifeAt };
+    if (latest) this.report = { activity: latest, at: this.signOfLifeAt };
   }
 
-  /** From now on a sign of life is due, even from an agent that looks idle. */
+  /** From now on its silence counts as unresponsive, even if it looks idle. */
   awaitAnswer(): void {
     const now = performance.now();
-    this.request = { since: now - this.askedMs(now), renewedAt: now };
+    this.awaiting = { since: now - this.askedMs(now), renewedAt: now };
   }
 
-  /** Returns whether its CLI was looked at too. */
-  seeAlive(observation: Alive, terms: WatchTerms): boolean {
+  /** Returns whether its CLI's own state was read too. */
+  recordAlive(observation: Alive, terms: WatchOptions): boolean {
     const { screen, outputMark, memoryBytes, processCount } = observation;
     const { harness, isInteractive, isFrozen, silenceLimitMs } = terms;
     const now = performance.now();
@@ -112,8 +111,8 @@ export class Watch {
     if (observation.task !== undefined) this.reading.lastOutput = observation.task;
     // An agent CLI may go on redrawing a screen on which nothing happens.
     const hasPrinted = hasChanged || (!isInteractive && outputMark !== this.outputMark);
-    // A frozen agent cannot speak, so its silence does not count against it.
-    if ((hasPrinted && this.screen !== null) || isFrozen) this.lifeAt = now;
+    // A frozen agent cannot print, so its silence does not count.
+    if ((hasPrinted && this.screen !== null) || isFrozen) this.signOfLifeAt = now;
     this.screen = screen;
     this.outputMark = outputMark;
     this.localProcesses = observation.localProcesses;
@@ -129,10 +128,10 @@ export class Watch {
 
     const signs = {
       claim: this.claim(harness, now, silenceLimitMs) ?? observation.reported ?? null,
-      quietMs: now - this.lifeAt,
+      quietMs: now - this.signOfLifeAt,
       askedMs: this.askedMs(now),
       cpuPercent: this.reading.cpuPercent,
-      busyMs: now - this.calmAt,
+      busyMs: now - this.cpuIdleAt,
     };
     const frozen: Judgement = { activity: "unknown", evidence: "Its processes are stopped." };
     this.conclude(
@@ -141,29 +140,29 @@ export class Watch {
     return Boolean(cli);
   }
 
-  /** What another replica sees. Should this one take over, the agent's silence counts only from then. */
+  /** Copies another replica's reading. If this replica takes over, the agent's silence counts only from then. */
   mirror(reading: Reading): void {
     Object.assign(this.reading, reading);
-    this.calmAt = performance.now();
-    this.lifeAt = this.calmAt - RECENT_OUTPUT_MS;
+    this.cpuIdleAt = performance.now();
+    this.signOfLifeAt = this.cpuIdleAt - RECENT_OUTPUT_MS;
   }
 
-  seeUnknown(cause: string): void {
+  recordUnknown(cause: string): void {
     this.reading.trouble = cause;
-    // Its silence cannot be known while it cannot be seen.
-    this.lifeAt = Math.max(this.lifeAt, performance.now() - RECENT_OUTPUT_MS);
+    // Time while it cannot be observed does not count as silence.
+    this.signOfLifeAt = Math.max(this.signOfLifeAt, performance.now() - RECENT_OUTPUT_MS);
     this.conclude({ activity: "unknown", evidence: `Its backend did not answer: ${cause}` });
   }
 
   private askedMs(now: number): number {
-    return this.request && now - this.request.renewedAt < REQUEST_LAPSE_MS ? now - this.request.since : 0;
+    return this.awaiting && now - this.awaiting.renewedAt < AWAIT_EXPIRY_MS ? now - this.awaiting.since : 0;
   }
 
-  /** A report of work stands until the next, so that silence after it is noticed. Any other goes stale. */
+  /** A report of "working" lasts until the next report, so that silence after it is noticed. Other reports expire. */
   private claim(harness: Harness, now: number, silenceLimitMs: number): Judgement | null {
     const { report, signal } = this;
     const isReportCurrent = report && (report.activity === "working" || now - report.at < silenceLimitMs);
-    // A generic program is more than the CLI that it runs.
+    // The CLI's state is ignored if a generic program runs that CLI, since the program may be doing other things.
     if (signal?.activity && harness === this.cli)
       return { activity: signal.activity, evidence: signal.evidence };
     return isReportCurrent
@@ -172,7 +171,7 @@ export class Watch {
   }
 
   /** Only processes that are new are read, and those twice, since a script may become the CLI by `exec`. */
-  private findCli({ recognise }: WatchTerms, now: number): Harness | undefined {
+  private findCli({ recognise }: WatchOptions, now: number): Harness | undefined {
     if (now - this.searched.at < SIGNAL_INTERVAL_MS) return undefined;
     const pids = this.localProcesses.map(({ pid }) => pid);
     const unread = pids.filter((pid) => !this.searched.pids.has(pid));
@@ -189,7 +188,7 @@ export class Watch {
       if (this.site) this.cli = cli;
       this.signal = (this.site && cli.readSignal?.(this.site)) ?? null;
     } catch {
-      // The CLI's files are its own affair. Without them its screen decides.
+      // The CLI's files are undocumented. If they cannot be read, its screen decides.
       this.signal = null;
     }
   }
@@ -200,7 +199,7 @@ export class Watch {
     this.lastSample = { at: now, cpuMs };
     if (!lastSample) return;
     reading.cpuPercent = Math.max(0, Math.round((100 * (cpuMs - lastSample.cpuMs)) / (now - lastSample.at)));
-    if (reading.cpuPercent < BUSY_CPU_PERCENT) this.calmAt = now;
+    if (reading.cpuPercent < BUSY_CPU_PERCENT) this.cpuIdleAt = now;
     samples.push({ at: new Date().toISOString(), cpuPercent: reading.cpuPercent, memoryBytes });
     if (samples.length > SAMPLES_KEPT) samples.shift();
     reading.cpuTrend = samples.slice(-TREND_LENGTH).map(({ cpuPercent }) => cpuPercent);

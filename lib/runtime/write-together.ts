@@ -10,14 +10,14 @@ const share = batched<Runtime, Work, unknown>(async (runtime, works) => {
     return await write(runtime, (tx) => allDone(works.map((work) => work(tx))));
   } catch (error) {
     if (works.length === 1) throw error;
-    // One failure has undone them all, so each gets a transaction of its own.
+    // One failure rolled back all of them, so each is retried in its own transaction.
     return Promise.all(works.map((work) => write(runtime, work).catch(asError)));
   }
 });
 
 /**
- * Like `write`, but works that arrive together share one transaction and run side by side in it, so that their
- * reads and writes merge into few statements. Only for work that concerns one agent and counts no others.
+ * Like `write`, but concurrent calls share one transaction, so that their reads and writes are batched into few
+ * statements. Use it only for work on one agent that does not depend on other agents' rows.
  */
 export function writeTogether<Result>(
   runtime: Runtime,

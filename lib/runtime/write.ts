@@ -2,7 +2,7 @@ import type { Transaction } from "@/db/database";
 import { requireSpaceToRecord } from "./disk";
 import type { Runtime } from "./runtime";
 
-/** One transaction, after which open dashboards are told to look again. */
+/** Runs one transaction, then tells open dashboards to refetch. */
 export async function write<T>(runtime: Runtime, work: (tx: Transaction) => Promise<T>): Promise<T> {
   requireSpaceToRecord(runtime);
   runtime.rightOfWay.claim();

@@ -12,7 +12,7 @@ export function asUrlHost(address: string): string {
   return address.includes(":") ? `[${address}]` : address;
 }
 
-/** The names that this server answers to. Any other may be a web page that rebound its own name to us. */
+/** The host names that this server answers to. Any other may be a DNS rebinding attack. */
 export function allowedHostnames(listenHost: string, ...urls: (string | undefined)[]): Set<string> {
   const addresses = (): string[] =>
     Object.values(os.networkInterfaces()).flatMap((list) => list?.map(({ address }) => address) ?? []);
@@ -27,7 +27,7 @@ export interface GuardPolicy {
 }
 
 /** Why a request must not reach the app, or null. */
-export function refuseRequest(
+export function refuseHttpRequest(
   method: string | undefined,
   headers: IncomingHttpHeaders,
   policy: GuardPolicy,

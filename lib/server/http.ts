@@ -3,7 +3,7 @@ import http from "node:http";
 import type { AddressInfo } from "node:net";
 import { PATH_HEADER, PEER_HEADER } from "@/lib/model/headers";
 import { CurfewError, errnoOf, HTTP_STATUS, messageOf, toErrorBody } from "@/lib/util/errors";
-import { allowedHostnames, asUrlHost, isWildcard, refusePath, refuseRequest } from "./guard";
+import { allowedHostnames, asUrlHost, isWildcard, refuseHttpRequest, refusePath } from "./guard";
 import { contentSecurityPolicy, SECURITY_HEADERS } from "./headers";
 
 export type Handler = (request: http.IncomingMessage, response: http.ServerResponse) => Promise<void>;
@@ -55,7 +55,7 @@ export async function listen(
   const server = http.createServer({ maxHeaderSize: MAX_HEADER_BYTES }, (request, response) => {
     const csp = contentSecurityPolicy();
     response.setHeaders(new Map(Object.entries({ ...SECURITY_HEADERS, "Content-Security-Policy": csp })));
-    const refusal = refuseRequest(request.method, request.headers, policy) ?? refusePath(request.url);
+    const refusal = refuseHttpRequest(request.method, request.headers, policy) ?? refusePath(request.url);
     if (refusal || !handler) return refuse(response, refusal ?? NOT_READY);
     // Next.js reads the nonce from the request, and compares an action's Origin with the forwarded host.
     request.headers["content-security-policy"] = csp;

@@ -5,7 +5,7 @@ import { KeyedMutex } from "@/lib/util/keyed-mutex";
 
 const SLICE = 200;
 
-/** Hands over each event once, in order, and only after it is committed. */
+/** Calls `onEvent` once for each event, in order, and only after it is committed. */
 export class LogFollower {
   private readonly mutex = new KeyedMutex();
 

@@ -5,7 +5,7 @@ import { escapeControls } from "@/lib/util/terminal-text";
 
 const LEVELS = ["debug", "info", "warn", "error"];
 
-/** JSON lines on standard error. By default only trouble, so that a terminal keeps showing the sign-in link. */
+/** JSON lines on standard error. By default only warnings and errors, so that the sign-in link stays on screen. */
 export function createLogger(level = process.env.CURFEW_LOG_LEVEL || "warn"): Logger {
   if (!LEVELS.includes(level))
     throw new CurfewError(

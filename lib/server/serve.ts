@@ -100,7 +100,7 @@ export async function serve({
   const admin = await setUpLocalAdmin(runtime);
   const dashboard = await loadDashboard(packageRoot, localUrl);
 
-  // A server that was killed could not end its demo. Among replicas, the demo may be another's.
+  // A server that was killed could not end its demo. With replicas, the demo may belong to another one.
   const ownsDemo = demo || !runtime.replicas.machine;
   if (ownsDemo) await endDemo(runtime);
   if (demo) {

@@ -8,7 +8,7 @@ import { createOtherTools } from "@/lib/backends/other-tools/registry";
 import { pruneLaunches } from "@/lib/lifecycle/runs/prune-launches";
 import { Changes } from "@/lib/runtime/changes";
 import { diskTrouble, diskWatcher } from "@/lib/runtime/disk";
-import { restingBetweenWrites } from "@/lib/runtime/revisions";
+import { idleUntilWrite } from "@/lib/runtime/revisions";
 import { RightOfWay } from "@/lib/runtime/right-of-way";
 import type { Runtime } from "@/lib/runtime/runtime";
 import { createAuth } from "@/lib/runtime/sessions/sessions";
@@ -124,12 +124,12 @@ export async function startRuntime(options: RuntimeOptions): Promise<StartedRunt
     logger.error({ err }, "maintenance failed"),
   );
   const signing = repeat(
-    restingBetweenWrites(runtime, () => runtime.checkpoints.catchUp().then(() => false)),
+    idleUntilWrite(runtime, () => runtime.checkpoints.catchUp().then(() => false)),
     CHECKPOINT_INTERVAL_MS,
     (err) => logger.error({ err }, "a checkpoint could not be written"),
   );
   const summarising = repeat(
-    restingBetweenWrites(runtime, () => runtime.logSearch.catchUp(stopping.signal).then(() => false)),
+    idleUntilWrite(runtime, () => runtime.logSearch.catchUp(stopping.signal).then(() => false)),
     CHECKPOINT_INTERVAL_MS,
     (err) => logger.error({ err }, "the log could not be summarised"),
   );

@@ -2,7 +2,7 @@ import os from "node:os";
 import type { OpenDatabase } from "@/db/database";
 import type { Config } from "@/lib/config/config";
 import type { Home } from "@/lib/config/home";
-import { ALONE, type Replicas } from "@/lib/runtime/replicas/replicas";
+import { type Replicas, SINGLE_SERVER } from "@/lib/runtime/replicas/replicas";
 import type { Runtime } from "@/lib/runtime/runtime";
 import { newId } from "@/lib/util/ids";
 import { asUrlHost } from "./guard";
@@ -17,7 +17,7 @@ export async function openStorage(
     const { openDatabase } = await import("@/db/open");
     return {
       database: await openDatabase({ directory: home.database, packageRoot, onFirstStart }),
-      replicas: ALONE,
+      replicas: SINGLE_SERVER,
     };
   }
   // Git, ssh and every other program that the server runs inherit its environment.

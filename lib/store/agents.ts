@@ -18,7 +18,7 @@ export function unknownAgent(target: string): CurfewError {
   );
 }
 
-// Calls for many agents at once merge into one statement each.
+// Concurrent calls are batched into one statement.
 
 export const findAgentById = batched(async (db: Reader, ids: string[]) => {
   const byId = keyBy(await db.select().from(agents).where(isAnyOf(agents.id, ids)), ({ id }) => id);
@@ -64,13 +64,13 @@ export async function ancestorsOf(db: Reader, agent: AgentRow): Promise<AgentRow
   return [parent, ...(await ancestorsOf(db, parent))];
 }
 
-/** It is the actor itself, was spawned by it, or descends from such an agent. */
+/** Whether the agent is the actor, was spawned by it, or descends from such an agent. */
 export async function isOwn(db: Reader, actor: Actor, agent: AgentRow): Promise<boolean> {
   const matches = ({ id, spawnedBy }: AgentRow): boolean => id === actor.id || spawnedBy === actor.id;
   return matches(agent) || (await ancestorsOf(db, agent)).some(matches);
 }
 
-/** For what an agent cannot ask a person to approve. */
+/** For actions that have no approval flow: an agent may take them only on itself and on what it spawned. */
 export async function requireOwn(db: Reader, actor: Actor, agent: AgentRow): Promise<void> {
   if (actor.type !== "agent" || (await isOwn(db, actor, agent))) return;
   throw new CurfewError(
@@ -103,7 +103,7 @@ export async function requireFreeName(
   );
 }
 
-/** The registry's agent that was adopted from this place. */
+/** The agent, not yet ended, that was adopted from this origin. */
 export async function agentAt(db: Reader, backend: string, origin: string): Promise<AgentRow | undefined> {
   const isThere = and(eq(agents.backend, backend), eq(agents.origin, origin), isNull(agents.endedAt));
   return (await db.select().from(agents).where(isThere))[0];

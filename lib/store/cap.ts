@@ -17,7 +17,7 @@ export async function countRunning(db: Reader, workspace: string): Promise<numbe
   );
 }
 
-/** Asked in the transaction that starts a run, so that many starts at once cannot overshoot. */
+/** Call it in the transaction that starts a run, so that concurrent starts cannot exceed the cap. */
 export async function requireRoomUnderCap(db: Reader, workspace: string): Promise<void> {
   const [settings] = await db.select().from(workspaces).where(eq(workspaces.name, workspace)).for("update");
   const cap = settings?.policies.cap;

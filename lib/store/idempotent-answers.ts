@@ -2,7 +2,7 @@ import { notLike, or, sql } from "drizzle-orm";
 import type { Transaction } from "@/db/database";
 import { idempotentCalls } from "@/db/schema";
 
-/** A stored answer is the ids of the agents in it, by which a purge finds it, then this, then its encrypted body. */
+/** A stored answer is: the ids of its agents (so that a purge can find it), this separator, and the encrypted body. */
 export const SEPARATOR = ";";
 
 export const PURGED_ANSWER = SEPARATOR;

@@ -49,7 +49,7 @@ export function messagesOfOperation(db: Reader, operationId: string): Promise<Me
   return db.select().from(messages).where(eq(messages.operationId, operationId)).orderBy(messages.seq);
 }
 
-/** What an operation still had to say. One that is already being typed is finished, so that no draft is left. */
+/** Withdraws an operation's queued messages. One that is being typed is left to finish, so that no draft remains. */
 export const withdrawOperationMessages = batchedWrite(async (tx: Transaction, operationIds: string[]) => {
   const unsent = and(isAnyOf(messages.operationId, operationIds), eq(messages.status, "queued"));
   await tx.update(messages).set({ status: "withdrawn", detail: "Its operation ended first." }).where(unsent);
@@ -60,7 +60,7 @@ export const withdrawMessages = batchedWrite(async (tx: Transaction, agentIds: s
   await tx.update(messages).set({ status: "withdrawn", detail: "The agent was killed first." }).where(unsent);
 });
 
-/** Nothing looks at the terminal of an agent that has ended, so these would wait to be confirmed for ever. */
+/** An ended agent's terminal is no longer read, so its submitted messages would otherwise never be confirmed. */
 export async function closeSubmitted(tx: Transaction, agent: AgentRow): Promise<void> {
   const detail = "The agent ended just as it was sent.";
   const isSubmitted = and(eq(messages.agentId, agent.id), eq(messages.status, "submitted"));
@@ -88,17 +88,17 @@ export async function logEnd(
   });
 }
 
-/** An exit this soon after a message or key is put down to whoever sent it. */
-const FOLLOWS_MS = 20_000;
+/** An exit this soon after a message or key press is attributed to its sender. */
+const ATTRIBUTION_MS = 20_000;
 
 export interface Input extends Origin {
   kind: "message" | "key press";
   at: Date;
 }
 
-/** What somebody sent to this run a moment ago, if anything. Curfew's own requests do not count. */
+/** The last message or key that somebody sent to this run a moment ago. Curfew's own messages do not count. */
 export async function inputJustSent(db: Reader, agent: AgentRow): Promise<Input | undefined> {
-  const since = new Date(Math.max(Date.now() - FOLLOWS_MS, agent.runStartedAt.getTime()));
+  const since = new Date(Math.max(Date.now() - ATTRIBUTION_MS, agent.runStartedAt.getTime()));
   const sent = await db
     .select({ actor: messages.actor, channel: messages.channel, at: messages.movedAt })
     .from(messages)

@@ -11,7 +11,7 @@ import { isStorable } from "@/lib/util/ids";
 import { appendEvent, type NewEvent, type Origin } from "./log/append";
 import { withdrawOperationMessages } from "./messages";
 
-// Calls for many operations at once merge into one statement each.
+// Concurrent calls are batched into one statement.
 
 const findOperation = batched(async (db: Reader, ids: string[]) => {
   const byId = keyBy(await db.select().from(operations).where(isAnyOf(operations.id, ids)), ({ id }) => id);
@@ -72,8 +72,10 @@ export async function awaitingOperations(db: Reader, agentId?: string): Promise<
   return new Map(rows.map((row) => [row.agentId, row]));
 }
 
-/** Of those that were approved. */
-export async function latestOperation(db: Reader, agentId: string): Promise<OperationRow | undefined> {
+export async function latestApprovedOperation(
+  db: Reader,
+  agentId: string,
+): Promise<OperationRow | undefined> {
   const [latest] = await db
     .select()
     .from(operations)
@@ -87,7 +89,7 @@ export function updateOperation(tx: Transaction, id: string, changes: Partial<Op
   return change(tx, { ...changes, id });
 }
 
-/** An event of this operation, in the name of whoever requested it unless another is given. */
+/** Logs an event for this operation, in its requester's name unless `origin` is given. */
 export function logFor(
   tx: Transaction,
   operation: OperationRow,
@@ -100,7 +102,7 @@ export function logFor(
   return appendEvent(tx, origin, { agent, operationId, verb, reason, ...event, data });
 }
 
-/** The one way that an operation ends, and so the one place that writes its row of History. */
+/** Every operation ends here, so this is the only place that writes its row in History. */
 export async function closeOperation(
   tx: Transaction,
   operation: OperationRow,

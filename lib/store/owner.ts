@@ -16,7 +16,7 @@ export async function personBehind(
   return { id, name };
 }
 
-/** The agent and all that stand below it. */
+/** The ids of the agent and all its descendants. */
 export async function idsInTreeOf(db: Reader, agentId: string): Promise<string[]> {
   const ids: string[] = [];
   for (let level = [agentId]; level.length > 0; level = (await childrenOf(db, level)).map(({ id }) => id))
@@ -24,8 +24,8 @@ export async function idsInTreeOf(db: Reader, agentId: string): Promise<string[]
   return ids;
 }
 
-/** Gives an adopted child its parent's owner, and with it those below it that are being adopted too. */
-export async function handDownOwner(
+/** Gives the parent's owner to an adopted child, and to those of its descendants that are being adopted too. */
+export async function inheritOwner(
   tx: Transaction,
   { owner }: AgentRow,
   childId: string,

@@ -13,7 +13,7 @@ import {
 } from "@/db/schema";
 import { describeWaiting, type Need } from "@/lib/model/tally";
 import { CurfewError } from "@/lib/util/errors";
-import { appendEvent, concerning, type NewEvent, type Origin } from "./log/append";
+import { appendEvent, type NewEvent, type Origin, searchKeysFor } from "./log/append";
 import { closeOperation } from "./operations";
 
 export interface Waiting {
@@ -29,7 +29,7 @@ export function unknownRequest(id: string): CurfewError {
   );
 }
 
-/** Decisions on one request take turns, so however many arrive together there is one outcome. */
+/** Locks the row, so that concurrent decisions on one request have one outcome. */
 export async function lockRequest(tx: Transaction, id: string): Promise<RequestRow> {
   const [request] = id.includes("\0")
     ? []
@@ -59,8 +59,8 @@ export function waitingUnder(db: Reader, request: RequestRow): Promise<Waiting[]
     .orderBy(operations.seq);
 }
 
-/** Puts whom the request waits for into its operations' first step, and returns those words. */
-export async function showWaiting(
+/** Writes "Waiting for …" into the first step of the request's operations, and returns that text. */
+export async function recordAwaitedApprovers(
   tx: Transaction,
   request: RequestRow,
   needs: Need[],
@@ -94,7 +94,7 @@ export async function logRequest(
     ...subject,
     verb,
     ...event,
-    data: { requestId, batchId, requesterId, ...concerning(targets), ...event.data },
+    data: { requestId, batchId, requesterId, ...searchKeysFor(targets), ...event.data },
   });
 }
 
@@ -105,7 +105,7 @@ interface Decision {
   overridden?: boolean;
 }
 
-/** The one way that a request ends. Unless it was approved, its operations end with it. */
+/** Every request ends here. Unless it was approved, its operations end with it. */
 export async function closeRequest(
   tx: Transaction,
   origin: Origin,

@@ -1,4 +1,4 @@
-// The home's own note of each run that Curfew launched. A restored database may be older than these.
+// A file in the home folder for each run that Curfew launched. These find runs that a restored database lacks.
 import fs from "node:fs";
 import path from "node:path";
 import type { AgentRow } from "@/db/schema";
@@ -43,7 +43,7 @@ export function saveRunRecord(home: Home, agent: AgentRow): void {
   try {
     writePrivateFile(fileOf(home, agent.runId), JSON.stringify(record), { durable: false });
   } catch (error) {
-    // The run has started, and its handle must still reach the database.
+    // A full disk is ignored: the run has started, and its handle must still reach the database.
     if (!isOutOfSpace(error)) throw error;
   }
 }

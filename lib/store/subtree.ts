@@ -10,7 +10,7 @@ export interface SparedAgent {
   reason: string;
   /** The named agent whose verb would have reached it. */
   rootId: string;
-  /** For Pause all: what pausing it would destroy, where accepting that is all that it takes. */
+  /** For Pause all: what pausing it would destroy, if accepting that loss is the only obstacle. */
   loss?: string;
 }
 
@@ -39,7 +39,7 @@ function follows(verb: Verb, root: AgentRow, descendant: AgentRow): boolean {
   }
 }
 
-/** The agents that a verb covers: those named and their subtrees, or for a way back, the set that was stopped. */
+/** The agents that a verb covers: those named and their subtrees. For wake and unpause, only those stopped together. */
 export async function reachOf(
   db: Reader,
   verb: Verb,
@@ -48,14 +48,14 @@ export async function reachOf(
 ): Promise<Reach> {
   const reach: Reach = { agents: [...named], spared: [] };
   const rootOf = new Map(named.map((agent) => [agent.id, agent]));
-  const isWayBack = verb === "wake" || verb === "unpause";
+  const bringsBack = verb === "wake" || verb === "unpause";
   for (let parentIds = [...rootOf.keys()]; parentIds.length > 0; ) {
     const children = await childrenOf(db, parentIds);
     parentIds = [];
     for (const child of children) {
       const root = rootOf.get(child.parentId ?? "");
       if (!root || rootOf.has(child.id)) continue;
-      if (!isWayBack && !child.endedAt && (child.protected || child.kind === "service")) {
+      if (!bringsBack && !child.endedAt && (child.protected || child.kind === "service")) {
         const reason = child.protected ? "it is protected" : "it is a service";
         reach.spared.push({ id: child.id, name: child.name, reason, rootId: root.id });
         continue;

@@ -4,9 +4,9 @@ import type { Reader } from "@/db/database";
 import { agents } from "@/db/schema";
 import { unique } from "@/lib/util/collections";
 
-const MOST_SUGGESTIONS = 3;
+const MAX_SUGGESTIONS = 3;
 
-/** Names and issues that a target may be a slip for. They are only ever offered, never acted on. */
+/** Names and issues close to a mistyped target. They are only suggested, never acted on. */
 export async function suggestTargets(
   db: Reader,
   target: string,
@@ -26,7 +26,7 @@ export async function suggestTargets(
           (typed.length > 2 && text.toLowerCase().startsWith(typed))),
     )
     .sort((a, b) => a.edits - b.edits)
-    .slice(0, MOST_SUGGESTIONS);
+    .slice(0, MAX_SUGGESTIONS);
   return near.length > 0
     ? `Did you mean ${near.map(({ text }) => `"${text}"`).join(" or ")}? Only a whole name matches.`
     : null;

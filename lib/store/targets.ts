@@ -27,7 +27,7 @@ async function byId(db: Reader, id: string): Promise<AgentRow[]> {
   return agent ? [agent] : [];
 }
 
-/** For each text, the agents that have had it as their name, and the registry's that have it as their issue. */
+/** For each text: every agent that has had it as its name, and the agents not yet ended that have it as their issue. */
 const candidatesFor = batched(async (db: Reader, texts: string[]): Promise<AgentRow[][]> => {
   // Beyond ASCII the database's `lower` depends on its locale, so those issues are all read and compared here.
   const folded = sql`array(select jsonb_array_elements_text(${JSON.stringify(texts.map(foldCase))}::text::jsonb))`;
@@ -47,7 +47,7 @@ const candidatesFor = batched(async (db: Reader, texts: string[]): Promise<Agent
   return texts.map((text) => unique([...(byName.get(text) ?? []), ...(byIssue.get(foldCase(text)) ?? [])]));
 });
 
-/** The registry's agent of that name, or else the one that ended last. */
+/** The agent of that name that has not ended, or else the one that ended last. */
 function byName(candidates: AgentRow[], name: string): AgentRow[] {
   const named = candidates.filter((agent) => agent.name === name);
   const found = named.filter(({ endedAt }) => !endedAt);
@@ -74,7 +74,7 @@ function byIssue(candidates: AgentRow[], issue: string): AgentRow[] {
     .sort((a, b) => a.seq - b.seq);
 }
 
-async function meaningsOf(db: Reader, target: string, scope: Scope): Promise<AgentRow[][]> {
+async function matchesOf(db: Reader, target: string, scope: Scope): Promise<AgentRow[][]> {
   const [, prefix, rest = ""] = target.match(/^(id|name|issue):(.+)$/s) ?? [];
   if (prefix === "id") return [await byId(db, rest)];
   const { workspace, kind } = scope;
@@ -85,9 +85,9 @@ async function meaningsOf(db: Reader, target: string, scope: Scope): Promise<Age
   return [await byId(db, target), byName(candidates, target), byIssue(candidates, target)];
 }
 
-/** The agents that an id, an exact name or an issue id stands for. Never a prefix, never a guess. */
+/** The agents that an id, an exact name or an issue id refers to. Prefixes and near matches never count. */
 export async function resolveTarget(db: Reader, target: string, scope: Scope): Promise<AgentRow[]> {
-  const [found, ...others] = (await meaningsOf(db, target, scope)).filter((meaning) => meaning.length > 0);
+  const [found, ...others] = (await matchesOf(db, target, scope)).filter((meaning) => meaning.length > 0);
   if (!found) {
     const { message, hint } = unknownAgent(target);
     const where = scope.workspace ? `${message.slice(0, -1)} in workspace ${scope.workspace}.` : message;
@@ -133,7 +133,7 @@ export function stoppedBy(db: Reader, batchId: string, wayBack: "wake" | "unpaus
   return db.select().from(agents).where(isStill).orderBy(agents.seq);
 }
 
-/** For filters: the id or name without its prefix, once it is known that some agent has had it. */
+/** For filters: returns the id or name without its prefix, and throws if no agent has ever had it. */
 export async function requireKnownAgent(db: Reader, target: string): Promise<string> {
   const text = target.replace(/^(id|name):/, "");
   const [agent] = await db

@@ -6,7 +6,7 @@ import { CurfewError } from "@/lib/util/errors";
 import { equalsIgnoringCase } from "@/lib/util/fold-case";
 import { newId } from "@/lib/util/ids";
 
-/** better-auth knows people by address, so someone without one gets one that can receive no mail. */
+/** better-auth identifies people by email, so someone without an address gets an undeliverable one. */
 const PLACEHOLDER_DOMAIN = "@curfew.invalid";
 
 export function placeholderEmail(id: string): string {
@@ -18,10 +18,10 @@ export function isPlaceholderEmail(email: string): boolean {
 }
 
 /**
- * The people whose name or address the text is, in any letter case. Stored names can differ in case alone, where the
- * database's `lower` tells them apart, so only the closest matches count.
+ * The people with this id, name or email, ignoring case. Stored names can differ only in case, where the database's
+ * `lower` tells them apart, so only the closest matches are returned.
  */
-export async function usersCalled(db: Reader, text: string): Promise<UserRow[]> {
+export async function usersMatching(db: Reader, text: string): Promise<UserRow[]> {
   if (text.includes("\0")) return [];
   const name = text.normalize();
   const rows = await db
@@ -38,7 +38,7 @@ export async function usersCalled(db: Reader, text: string): Promise<UserRow[]> 
 
 /** By id, name or email address. A spelling that fits several people finds none. */
 export async function findUser(db: Reader, who: string): Promise<UserRow | undefined> {
-  const [user, ...others] = await usersCalled(db, who);
+  const [user, ...others] = await usersMatching(db, who);
   return others.length === 0 ? user : undefined;
 }
 

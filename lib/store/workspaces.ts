@@ -19,7 +19,7 @@ export async function storeWorkspace(tx: Transaction, row: WorkspaceRow): Promis
   await tx.insert(workspaces).values(row).onConflictDoUpdate({ target: workspaces.name, set: row });
 }
 
-/** Those that have settings, or an agent on the fleet. */
+/** The workspaces that have settings, or an agent on the fleet. */
 export async function knownWorkspaces(db: Reader): Promise<string[]> {
   const configured = await db.select({ name: workspaces.name }).from(workspaces);
   const inUse = await db

@@ -5,10 +5,10 @@ import { write } from "@/lib/runtime/write";
 import { appendEvent } from "@/lib/store/log/append";
 import { keepOnly } from "@/lib/util/collections";
 
-/** An agent that is seen waiting this soon after a start may have been waiting before it. */
+/** An agent seen waiting this soon after the server starts may have been waiting before that. */
 const RESTART_WINDOW_MS = 5000;
 
-/** Logs, once for each time, that an agent has waited on a person for longer than one at its terminal would take. */
+/** Logs one event per wait when an agent has waited on a person for longer than `limits.attention`. */
 export function attentionWatcher(runtime: Runtime): () => Promise<void> {
   const startedAt = Date.now();
   /** By run id: when the wait that was announced began. */

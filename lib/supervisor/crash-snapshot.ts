@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { AgentRow } from "@/db/schema";
-import { filesBeyondRescue, inSnapshotQueue } from "@/lib/backends/git/disk";
+import { describeUnrescuedFiles, inSnapshotQueue } from "@/lib/backends/git/disk";
 import { checkWork } from "@/lib/backends/git/work";
 import { diskDiesWithMachine, diskOf } from "@/lib/lifecycle/runs/disk";
 import { otherWorkOf } from "@/lib/lifecycle/runs/other-work";
@@ -35,11 +35,11 @@ async function snapshotIfNeeded(runtime: Runtime, agent: AgentRow, abort: AbortS
     (await otherWorkOf(runtime, agent, (directory) => checkWork(directory, abort))).length === 0;
   if (work.state === "no-repository" && isCleanElsewhere)
     return {
-      changes: { uncopied: mayChange || (isAtRisk && Boolean(await filesBeyondRescue(disk, abort))) },
+      changes: { uncopied: mayChange || (isAtRisk && Boolean(await describeUnrescuedFiles(disk, abort))) },
     };
   // A repository that is too slow for the check gets more time in the snapshot.
   const isClean = work.state === "repository" && work.fileCount === 0 && isCleanElsewhere;
-  // An earlier stop's snapshot must not pass for this one's.
+  // With an earlier snapshot, a new one is taken even if clean, or the old one would look current.
   if (isClean && !isAtRisk && !agent.rescue) return { changes: { rescueFailure: null } };
   const snapshot = await takeSnapshot(runtime, agent, `${agent.id}/${agent.runId}`, abort);
   if (!snapshot) return { changes: {} };
@@ -51,8 +51,8 @@ async function snapshotIfNeeded(runtime: Runtime, agent: AgentRow, abort: AbortS
   };
 }
 
-/** A backend that is out of reach is waited for. Any other fault gets a few tries. */
-async function persist(runtime: Runtime, agent: AgentRow, abort: AbortSignal): Promise<Result> {
+/** Waits for an unreachable backend, and retries any other failure a few times. */
+async function snapshotWithRetries(runtime: Runtime, agent: AgentRow, abort: AbortSignal): Promise<Result> {
   for (let failures = 0; ; ) {
     try {
       return await inSnapshotQueue(diskOf(runtime, agent), "crash", () =>
@@ -74,8 +74,8 @@ async function persist(runtime: Runtime, agent: AgentRow, abort: AbortSignal): P
 }
 
 /**
- * Saves what an agent left when it ended by itself, since whoever works in the directory next may overwrite it.
- * The job is the agent's `pendingRescue`, which is stored with the exit, so a restart carries on.
+ * Saves what an agent left when it ended by itself, since whoever works in the directory next may overwrite it. The job
+ * is stored with the exit as `pendingRescue`, so it survives a restart.
  */
 export async function takeCrashSnapshot(
   runtime: Runtime,
@@ -84,7 +84,11 @@ export async function takeCrashSnapshot(
 ): Promise<void> {
   const agent = await getAgent(runtime.db, agentId);
   if (!agent.pendingRescue) return;
-  const { changes, event } = await persist(runtime, { ...agent, handle: agent.pendingRescue.handle }, abort);
+  const { changes, event } = await snapshotWithRetries(
+    runtime,
+    { ...agent, handle: agent.pendingRescue.handle },
+    abort,
+  );
   await write(runtime, async (tx) => {
     const current = await getAgent(tx, agentId);
     // A kill may have taken a later snapshot meanwhile.

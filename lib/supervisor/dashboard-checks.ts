@@ -9,9 +9,9 @@ import { keepOnly, keyBy } from "@/lib/util/collections";
 import { bestEffort } from "@/lib/util/wait";
 import { fullPassInterval, Pace } from "./pace";
 
-// These two feed only the screens, so they rest while no dashboard is open.
+// These two loops only feed the screens, so they do nothing while no dashboard is open.
 
-/** A check is several git calls, so it is made once in this many looks at the fleet. */
+/** A check is several git calls, so it runs only once in this many passes over the fleet. */
 const PASSES_PER_WORK_CHECK = 10;
 
 /** A backend that hangs must not keep the others' columns stale. */

@@ -18,7 +18,7 @@ function isDormant({ phase, handle }: AgentRow): boolean {
 async function recordChange(runtime: Runtime, agentId: string): Promise<void> {
   const agent = await getAgent(runtime.db, agentId);
   if (!isDormant(agent) || (await holdingOperation(runtime.db, agentId))) return;
-  // The first look is old by now, and may have been made during a stop.
+  // Observe again: the first observation is old by now, and may have been made during a stop.
   const found = (await driverOf(runtime, agent).observeDormant?.([runOf(agent)]))?.get(agent.runId);
   if (!found) return;
   await write(runtime, async (tx) => {

@@ -13,7 +13,7 @@ export const vitalsOf = ownerCall(
   "vitals",
   async ({ runtime }, isWatched: boolean) => {
     const { vitals, replicas, changes } = runtime;
-    if (isWatched) changes.noteFarWatcher();
+    if (isWatched) changes.noteRemoteWatcher();
     const own = (await presentAgents(runtime)).filter((agent) => replicas.handles(agent));
     return own.map((agent) => ({
       runId: agent.runId,
@@ -48,7 +48,7 @@ async function copyLaunches(runtime: Runtime): Promise<void> {
   }
 }
 
-/** Shows the agents of other replicas as those see them. Observations change every second, so they stay out of the tables. */
+/** Copies other replicas' observations of their agents. These change every second, so they are not in the database. */
 export function peerMirror(runtime: Runtime): () => Promise<void> {
   const { replicas, vitals, changes } = runtime;
   const pace = new Pace();
@@ -71,7 +71,7 @@ export function peerMirror(runtime: Runtime): () => Promise<void> {
       if (work) vitals.work.set(diskOf(runtime, agent).id, work);
       if (reading) vitals.of(agent).mirror(reading);
       else if (isLive(agent) && vitals.readingOf(agent)?.observedAt && !byRun.has(agent.runId))
-        vitals.of(agent).seeUnknown("No replica answers for it just now.");
+        vitals.of(agent).recordUnknown("No replica answers for it just now.");
     }
     const now = JSON.stringify(
       others.map((agent) => [{ ...vitals.readingOf(agent), observedAt: null }, byRun.get(agent.runId)?.work]),

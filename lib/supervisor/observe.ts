@@ -14,11 +14,11 @@ import { DEMO_SILENCE_LIMIT_MS } from "@/lib/util/limits";
 import { Pace } from "./pace";
 import { recordConversation, recordExit, recordLeftovers, recordThaw, releaseRun } from "./reconcile";
 
-function reactToLife(runtime: Runtime, agent: AgentRow, observation: Alive): void {
+function handleAlive(runtime: Runtime, agent: AgentRow, observation: Alive): void {
   const { vitals, config, supervisor, harnesses } = runtime;
   const watch = vitals.of(agent);
   const harness = harnesses.of(agent);
-  const hasSeenCli = watch.seeAlive(observation, {
+  const hasSeenCli = watch.recordAlive(observation, {
     harness,
     recognise: (command) => harnesses.recognise(command),
     isInteractive: isConversational(runtime, agent),
@@ -42,12 +42,12 @@ function reactToLife(runtime: Runtime, agent: AgentRow, observation: Alive): voi
   });
 }
 
-function react(runtime: Runtime, agent: AgentRow, observation: Observation): void {
+function handleObservation(runtime: Runtime, agent: AgentRow, observation: Observation): void {
   const { vitals, supervisor } = runtime;
   if (observation.state === "unknown") {
-    vitals.of(agent).seeUnknown(observation.cause);
+    vitals.of(agent).recordUnknown(observation.cause);
   } else if (isLive(agent) && observation.state === "alive") {
-    reactToLife(runtime, agent, observation);
+    handleAlive(runtime, agent, observation);
   } else if (!isLive(agent) && agent.handle) {
     supervisor.whenFree(agent.id, () => releaseRun(runtime, agent));
   } else if (observation.state === "gone" && !isLive(agent)) {
@@ -62,7 +62,7 @@ function react(runtime: Runtime, agent: AgentRow, observation: Observation): voi
 /** Dashboards read the fleet at least this often, even if nothing that they show has moved. */
 const QUIET_PUBLISH_MS = 30_000;
 
-function onShow({
+function displayKeyOf({
   activity,
   lastOutput,
   cpuPercent,
@@ -82,7 +82,7 @@ function onShow({
   ].join();
 }
 
-/** Looks at the runs that one backend holds. What it finds is acted on in each agent's own turn. */
+/** Observes the runs on one backend. What it finds is acted on under each agent's mutex. */
 export class Observer {
   private readonly pace = new Pace();
   private readonly wanted = new Set<string>();
@@ -93,12 +93,12 @@ export class Observer {
     private readonly backend: string,
   ) {}
 
-  /** The next pass takes this run in, even if the others are not due. */
+  /** Includes this run in the next pass, even if the others are not due. */
   want(runId: string): void {
     this.wanted.add(runId);
   }
 
-  /** The next pass takes every run in. */
+  /** Includes every run in the next pass. */
   wantAll(): void {
     this.pace.hurry();
   }
@@ -123,9 +123,9 @@ export class Observer {
         cause: "It was left out of the answer.",
       };
 
-      const before = onShow(vitals.of(agent).reading);
-      react(runtime, agent, observation);
-      hasNews ||= before !== onShow(vitals.of(agent).reading);
+      const before = displayKeyOf(vitals.of(agent).reading);
+      handleObservation(runtime, agent, observation);
+      hasNews ||= before !== displayKeyOf(vitals.of(agent).reading);
     }
     // One agent that cannot be seen does not make its backend a failing one.
     const [first] = observations.values();

@@ -16,7 +16,7 @@ function isDue(): SQL | undefined {
   return and(eq(deliveries.status, "pending"), lte(deliveries.dueAt, new Date()));
 }
 
-export async function webhooksWithMail(db: Reader): Promise<string[]> {
+export async function webhooksWithDueDeliveries(db: Reader): Promise<string[]> {
   return (await db.selectDistinct({ id: deliveries.webhookId }).from(deliveries).where(isDue())).map(
     ({ id }) => id,
   );

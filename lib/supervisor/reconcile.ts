@@ -6,7 +6,7 @@ import { betweenKeys } from "@/lib/lifecycle/requests/ending-input";
 import { driverOf, runOf } from "@/lib/lifecycle/runs/driver";
 import { markExited } from "@/lib/lifecycle/runs/exit";
 import { readFinalScreen } from "@/lib/lifecycle/runs/final-screen";
-import { takeBackMessages } from "@/lib/lifecycle/runs/unsent-text";
+import { eraseUnsentMessages } from "@/lib/lifecycle/runs/unsent-text";
 import { isLive } from "@/lib/model/phases";
 import { hasBegunToTerminate } from "@/lib/model/progress";
 import { type Runtime, systemContext } from "@/lib/runtime/runtime";
@@ -23,7 +23,7 @@ async function isSameLiveRun(db: Reader, seen: AgentRow): Promise<boolean> {
   return agent.runId === seen.runId && isLive(agent);
 }
 
-/** A death that no operation is causing. */
+/** Records a death that no operation caused. */
 export async function recordExit(
   runtime: Runtime,
   agent: AgentRow,
@@ -53,7 +53,7 @@ export async function recordExit(
 }
 
 async function release(runtime: Runtime, agent: AgentRow): Promise<void> {
-  await takeBackMessages(runtime, agent);
+  await eraseUnsentMessages(runtime, agent);
   await driverOf(runtime, agent).release(runOf(agent));
   await write(runtime, (tx) => updateAgent(tx, agent.id, { handle: null }));
 }
@@ -65,7 +65,7 @@ export async function recordLeftovers(runtime: Runtime, seen: AgentRow, leftover
   });
 }
 
-/** Stored as soon as the CLI says it, because after a crash there is nobody left to ask. */
+/** Stored as soon as the CLI reports it, because it cannot be read after the agent crashes. */
 export async function recordConversation(
   runtime: Runtime,
   seen: AgentRow,
@@ -77,7 +77,7 @@ export async function recordConversation(
   });
 }
 
-/** Removes the terminal and files of a run that is over, unless an operation is still seeing to it. */
+/** Removes the terminal and files of a run that is over, unless an operation still holds the agent. */
 export async function releaseRun(runtime: Runtime, seen: AgentRow): Promise<void> {
   const agent = await getAgent(runtime.db, seen.id);
   if (!agent.handle || isLive(agent) || (await holdingOperation(runtime.db, agent.id))) return;

@@ -82,8 +82,10 @@ async function recordStep(
 
 function isUnchanged(operation: OperationRow, { status, detail }: StepResult): boolean {
   const step = operation.steps[currentStepIndex(operation.steps)];
-  const isPause = status === "waiting" || status === "blocked";
-  return isPause && step?.detail === detail && step.status === (status === "waiting" ? "running" : "blocked");
+  const isWaiting = status === "waiting" || status === "blocked";
+  return (
+    isWaiting && step?.detail === detail && step.status === (status === "waiting" ? "running" : "blocked")
+  );
 }
 
 /** Rereads the operation and runs its current step. Returns how long to wait, or null when it is over. */
@@ -100,7 +102,7 @@ async function advance(runtime: Runtime, id: string, abort: AbortSignal): Promis
   // A start counts the other running agents against the cap, so it cannot share a transaction.
   const transact = operation.verb === "wake" || operation.verb === "unpause" ? write : writeTogether;
 
-  /** Does nothing once the operation has been superseded or cancelled, and says so. */
+  /** Returns false, and changes nothing, once the operation has been superseded or cancelled. */
   const whileHolding = (
     change: (tx: Transaction, current: OperationRow) => Promise<void>,
   ): Promise<boolean> =>
@@ -122,7 +124,7 @@ async function advance(runtime: Runtime, id: string, abort: AbortSignal): Promis
     if (!isHolding) throw new Error("The operation no longer holds its agent.");
   }
 
-  // A step would take a terminal that it cannot see for a closed one, and go on without a handoff. A gate needs neither.
+  // With its backend absent, a step would treat the terminal as closed and skip the handoff. A gate needs no backend.
   const trouble = launchTrouble || (!operation.verb.endsWith("pause") && driverOf(runtime, agent).absence);
   const forceApproval = {
     wasAsked: () => hasAskedToEscalate(runtime.db, operation),
@@ -152,7 +154,12 @@ async function advance(runtime: Runtime, id: string, abort: AbortSignal): Promis
 }
 
 /** A long wait ends as soon as a person has settled the block. */
-async function rest(runtime: Runtime, id: string, waitMs: number, signal: AbortSignal): Promise<void> {
+async function waitBeforeNextStep(
+  runtime: Runtime,
+  id: string,
+  waitMs: number,
+  signal: AbortSignal,
+): Promise<void> {
   for (let left = waitMs; left > 0; left -= WAIT_MS.blocked) {
     if (left < waitMs && (await getOperation(runtime.db, id)).status !== "blocked") return;
     await sleep(Math.min(left, WAIT_MS.blocked), undefined, { signal });
@@ -170,6 +177,6 @@ export async function runOperation(runtime: Runtime, id: string, abort: AbortSig
         return RETRY_PAUSE_MS;
       });
     if (waitMs === null) return;
-    await rest(runtime, id, waitMs, abort);
+    await waitBeforeNextStep(runtime, id, waitMs, abort);
   }
 }

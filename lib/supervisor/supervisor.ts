@@ -8,7 +8,7 @@ import { isSweepDue, sweepRequests } from "@/lib/lifecycle/requests/sweep";
 import { completeLaunch } from "@/lib/lifecycle/runs/launch";
 import { presentAgents } from "@/lib/lifecycle/runs/present";
 import type { Place } from "@/lib/runtime/replicas/replicas";
-import { restingBetweenWrites } from "@/lib/runtime/revisions";
+import { idleUntilWrite } from "@/lib/runtime/revisions";
 import type { Runtime, SupervisorHandle } from "@/lib/runtime/runtime";
 import { write } from "@/lib/runtime/write";
 import { pendingRequests } from "@/lib/store/requests";
@@ -22,7 +22,7 @@ import { adoptableWatcher, workWatcher } from "./dashboard-checks";
 import { observeDormantAgents } from "./dormant";
 import { peerMirror } from "./mirror";
 import { Observer } from "./observe";
-import { emptyOutbox, webhooksWithMail } from "./outbox";
+import { emptyOutbox, webhooksWithDueDeliveries } from "./outbox";
 import { runOperation } from "./run-operation";
 import { Runners } from "./runners";
 
@@ -80,7 +80,7 @@ export class Supervisor implements SupervisorHandle {
       const observer = new Observer(runtime, name);
       this.observers.set(name, { observer, loop: this.every(PASS_INTERVAL_MS, () => observer.pass()) });
       const onDeath = (runId: string): void => {
-        // A stop sees to the deaths that it causes.
+        // A stop records the deaths that it causes by itself.
         if (!this.stoppingRuns.has(runId)) this.observeSoon({ backend: name, runId });
       };
       this.unsubscribes.push(driver.onDeath(onDeath));
@@ -95,7 +95,7 @@ export class Supervisor implements SupervisorHandle {
     this.every(PASS_INTERVAL_MS, attentionWatcher(runtime));
     this.every(
       PASS_INTERVAL_MS,
-      restingBetweenWrites(runtime, async () => {
+      idleUntilWrite(runtime, async () => {
         if (await isSweepDue(runtime.db)) await write(runtime, sweepRequests);
         return (await pendingRequests(runtime.db)).length > 0;
       }),
@@ -103,7 +103,7 @@ export class Supervisor implements SupervisorHandle {
     this.every(POLICY_INTERVAL_MS, () => enforcePolicies(runtime));
     this.dispatcher = this.every(
       PASS_INTERVAL_MS,
-      restingBetweenWrites(runtime, () => this.dispatch()),
+      idleUntilWrite(runtime, () => this.dispatch()),
     );
     this.every(FORGET_INTERVAL_MS, async () =>
       runtime.vitals.keepOnly(
@@ -146,7 +146,7 @@ export class Supervisor implements SupervisorHandle {
       this.mutex.runExclusive(agentId, task).catch((error) => this.report(error));
   }
 
-  /** Drivers must know of every agent before a sweep resumes, so that it stops at the others' edges. */
+  /** Drivers must know of every agent before a kill resumes, so that it does not reach other agents' processes. */
   private async lookAtLocalAgents(): Promise<void> {
     const { backends, changes } = this.getRuntime();
     // What was read while another replica owned them may be old.
@@ -162,7 +162,10 @@ export class Supervisor implements SupervisorHandle {
     this.looks--;
   }
 
-  /** Sets operations, messages, webhooks and snapshots going, stops the runners of those that were settled, and resumes launches. False if there were none. */
+  /**
+   * Starts runners for operations, messages, webhooks and snapshots, stops those no longer needed, and resumes
+   * launches. Returns false if there was nothing to do.
+   */
   private async dispatch(): Promise<boolean> {
     const runtime = this.getRuntime();
     const { db, replicas } = runtime;
@@ -180,7 +183,7 @@ export class Supervisor implements SupervisorHandle {
     const listeners = await agentsWithMessages(db);
     this.couriers.keep(own(listeners));
     const hasMail = (await db.$count(deliveries, eq(deliveries.status, "pending"))) > 0;
-    this.senders.keep(hasMail && replicas.isLeader ? await webhooksWithMail(db) : []);
+    this.senders.keep(hasMail && replicas.isLeader ? await webhooksWithDueDeliveries(db) : []);
     const starting = await db
       .select({ id: agents.id, ...place })
       .from(agents)

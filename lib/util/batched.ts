@@ -7,9 +7,9 @@ interface Call<Input, Output> {
 }
 
 /**
- * Turns many calls for one key into few runs: those made in one turn of the event loop, or while a run is under
- * way, go into the next run together. A run begins after each of its calls, so no caller gets an older answer.
- * `run` answers in the order of its inputs, and an Error among the answers fails only that call.
+ * Merges calls with the same key into one `run`: those made in one tick of the event loop, or while a run is under way,
+ * go into the next run together. A run always starts after its calls, so no caller gets a stale result. `run` returns
+ * results in the order of its inputs, and an Error among them fails only that call.
  */
 export function batched<Key, Input, Output>(
   run: (key: Key, inputs: Input[]) => Promise<(Output | Error)[]>,
@@ -43,7 +43,7 @@ export function batched<Key, Input, Output>(
     });
 }
 
-/** The same, for runs that answer nothing. */
+/** `batched`, for a `run` that returns nothing. */
 export function batchedWrite<Key, Input>(
   run: (key: Key, inputs: Input[]) => Promise<unknown>,
 ): (key: Key, input: Input) => Promise<void> {
@@ -54,7 +54,7 @@ export function asError(error: unknown): Error {
   return error instanceof Error ? error : new Error(String(error));
 }
 
-/** Like Promise.all, but nothing is still running when it throws, as a transaction that rolls back needs. */
+/** Like Promise.all, but waits for every promise before it throws, so that a transaction can safely roll back. */
 export async function allDone<Result>(promises: Promise<Result>[]): Promise<Result[]> {
   return (await Promise.allSettled(promises)).map((result) => {
     if (result.status === "rejected") throw result.reason;

@@ -14,5 +14,5 @@ export const duration = z
   .transform((text) => Math.round(parseDuration(text.replace(/\s/g, " ")) ?? 0))
   .refine((ms) => ms <= TEN_YEARS_MS, "must be at most ten years");
 
-/** For a time limit or a lifetime, which is of no use if it is over at once. */
+/** For a time limit or a lifetime, where zero makes no sense. */
 export const lifetime = duration.refine((ms) => ms >= 1000, "must be at least a second");

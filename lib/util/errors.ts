@@ -22,9 +22,9 @@ export interface ErrorBody {
 export class CurfewError extends Error implements ErrorBody {
   override readonly name = "CurfewError";
   /** Set once a refusal has its event in the lifecycle log. */
-  isOnRecord = false;
-  /** For that event's data. */
-  concerns: object = {};
+  isLogged = false;
+  /** Extra data for that event. */
+  logData: object = {};
 
   constructor(
     readonly code: ErrorCode,

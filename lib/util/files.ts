@@ -31,7 +31,7 @@ export function readEnd(file: string, maxBytes: number): Buffer | null {
 
 /** Readers see the old content or the new, never half. Only the owner can read it. */
 export function writePrivateFile(file: string, content: string, { mode = 0o600, durable = true } = {}): void {
-  // Most are the same at each start, which must work on a full disk too.
+  // Most of these files are unchanged at each start, and skipping the write lets Curfew start on a full disk.
   if (readIfPresent(file) === content && (fs.statSync(file).mode & 0o777) === mode) return;
   fs.mkdirSync(path.dirname(file), { recursive: true, mode: 0o700 });
   const staging = `${file}.${process.pid}.new`;

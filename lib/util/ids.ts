@@ -27,7 +27,7 @@ export function sha256(text: string): string {
   return createHash("sha256").update(text).digest("hex");
 }
 
-/** Any other id would fail the whole statement that it shares with its neighbours. */
+/** PostgreSQL rejects a NUL or a lone surrogate, which would fail every call batched into the same statement. */
 export function isStorable(id: string): boolean {
   return !/[\0\p{Cs}]/u.test(id);
 }

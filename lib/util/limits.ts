@@ -1,4 +1,4 @@
-/** Each is well above real use. Beyond one, a request is refused before any work is done. */
+/** Each is well above real use. A call that exceeds one is refused before any work is done. */
 export const LIMITS = {
   bodyBytes: 2 * 2 ** 20,
   targets: 2000,

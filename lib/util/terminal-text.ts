@@ -5,7 +5,7 @@ const ESCAPES =
   /(\x1b\[[\d;]*m)|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)?|\x1b\[[0-?]*[ -/]*[@-~]|\x1b[ -/]*[0-~]?/g;
 const CONTROLS = /[\x00-\x08\x0b-\x1a\x1c-\x1f\x7f-\x9f]/g;
 
-/** Output as a terminal would leave it: colours kept, other sequences dropped, rewritten lines settled. */
+/** Output as a terminal would show it: colours kept, other sequences dropped, lines rewritten by CR resolved. */
 export function settleOutput(raw: string): string {
   return raw
     .replace(ESCAPES, "$1")
@@ -48,14 +48,16 @@ export function oneLine(text: string): string {
   return text.replace(/[\p{Cc}\p{Zl}\p{Zp}\u202a-\u202e\u2066-\u2069]+/gu, " ");
 }
 
-/** All that steers a terminal or turns the direction of its text, but for tabs and the ends of lines. */
-const STEERING = /[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]|\r(?!\n)/g;
+/** Control characters and text direction overrides, except tabs and line endings. */
+const UNSAFE_CONTROLS = /[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]|\r(?!\n)/g;
 
 export function asUnicodeEscape(character: string): string {
   return `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
 }
 
-/** Makes any text safe to print, and hides none of it. JSON keeps its value. */
+/**
+ * Makes any text safe to print by escaping controls, not dropping them. Escaped JSON still parses to the same value.
+ */
 export function escapeControls(text: string): string {
-  return text.replace(STEERING, asUnicodeEscape);
+  return text.replace(UNSAFE_CONTROLS, asUnicodeEscape);
 }

@@ -20,7 +20,7 @@ export async function pollUntil<T>(
   }
 }
 
-/** The value, or null if it fails or is late. For evidence that must not hold up a signal. */
+/** The value, or null if it fails or is late. For optional information that must not delay a signal. */
 export function bestEffort<T>(work: Promise<T>, timeoutMs: number): Promise<T | null> {
   return Promise.race([work.catch(() => null), sleep(timeoutMs, null, { ref: false })]);
 }

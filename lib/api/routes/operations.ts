@@ -24,7 +24,7 @@ const oneRequest = z.object({ request });
 const previewed = z.object({ impact });
 const impactQuery = scopeSchema.extend({ verb, target: texts, stop: queryFlag });
 
-function asRequest({ url }: Request): object {
+function asVerbInput({ url }: Request): object {
   const query = new URL(url).searchParams;
   const { target, stop, ...rest } = parseInput(impactQuery, {
     ...Object.fromEntries(query),
@@ -42,7 +42,7 @@ export const operationRoutes: Route[] = [
   route(
     "GET /impact",
     { summary: "Preview a verb", input: impactQuery, answer: previewed },
-    async (ctx, call) => ({ impact: await previewImpact(ctx, asRequest(call.request)) }),
+    async (ctx, call) => ({ impact: await previewImpact(ctx, asVerbInput(call.request)) }),
   ),
   route(
     "GET /operations",

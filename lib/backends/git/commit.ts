@@ -1,14 +1,14 @@
 import { MAX_FILE_BYTES } from "./local-machine";
-import { complaintIn, inBatches, type PathKind } from "./machine";
+import { errorLineOf, inBatches, type PathKind } from "./machine";
 import type { Repository } from "./repository";
 import type { LeftOutPath } from "./saved";
 import type { ChangedFile } from "./status";
 
-// Paths hold one character per byte.
+// The paths on stdin are latin1: one character per byte.
 
 const ADD = ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"];
 
-/** Git passes over such a path with a remark, and still exits with 0. */
+/** Git skips such a path with a warning, and still exits with 0. */
 const RESERVED_NAME = /(^|[/\\])(\.git|git~1)[. ]*($|[/\\:])/i;
 const RESERVED = "git reserves that name";
 
@@ -17,16 +17,16 @@ const OBSTACLES: Partial<Record<PathKind, string>> = {
   unreadable: "it cannot be read",
 };
 
-/** Past this many, the fault is not in single files, and finding each would take hours. */
-const MOST_REFUSALS = 200;
+/** Past this many, the problem is not in single files, and finding each one would take hours. */
+const MAX_REFUSALS = 200;
 
-/** Adds all that git will take. One bad path fails a whole call, so a failed batch is halved until it is found. */
+/** Adds every path that git accepts. One bad path fails the whole call, so a failed batch is bisected. */
 async function addAll(index: Repository, paths: string[]): Promise<LeftOutPath[]> {
   const refused: LeftOutPath[] = [];
   let unfiltered: Repository | undefined;
   const whyNot = async (repository: Repository, batch: string[]): Promise<string | null> => {
     const { status, stderr } = await repository.attempt(ADD, { input: `${batch.join("\0")}\0` });
-    if (status !== 0) return `git refused it: ${complaintIn(stderr).replace(/^\w+: /, "")}`;
+    if (status !== 0) return `git refused it: ${errorLineOf(stderr).replace(/^\w+: /, "")}`;
     return /^Ignoring path /m.test(stderr) ? RESERVED : null;
   };
   const add = async (batch: string[]): Promise<void> => {
@@ -35,7 +35,7 @@ async function addAll(index: Repository, paths: string[]): Promise<LeftOutPath[]
     unfiltered ??= await index.withoutFilters();
     const reason = await whyNot(unfiltered, batch);
     if (!reason) return;
-    if (batch.length > 1 && refused.length < MOST_REFUSALS) {
+    if (batch.length > 1 && refused.length < MAX_REFUSALS) {
       await add(batch.slice(0, batch.length >> 1));
       await add(batch.slice(batch.length >> 1));
     } else for (const path of batch) refused.push({ path, reason });
@@ -44,13 +44,13 @@ async function addAll(index: Repository, paths: string[]): Promise<LeftOutPath[]
   return refused;
 }
 
-/** Commits HEAD's files, as `change` alters them, to a ref. The repository's own index is not used. */
+/** Commits HEAD's tree, as edited by `change`, to `ref`. Uses a temporary index, never the repository's. */
 function commitOnHead<Result>(
   repository: Repository,
   ref: string,
   change: (index: Repository) => Promise<Result>,
 ): Promise<Result> {
-  return repository.withOwnIndex(async (index) => {
+  return repository.withTemporaryIndex(async (index) => {
     const head = await index.resolve("HEAD");
     await index.git(["read-tree", head ?? "--empty"]);
     const result = await change(index);
@@ -81,16 +81,16 @@ export async function commitFiles(
     if (reason) leftOut.push({ path, reason });
     else included.push(path);
   }
-  // What a filter such as LFS stores aside would stay behind on another machine.
+  // On a remote machine, whatever a filter such as LFS stores outside git would not be copied out.
   const source = repository.machine.isRemote ? await repository.withoutFilters() : repository;
   return commitOnHead(source, ref, async (index) => {
-    // By name alone, because a folder or a link may have taken a deleted file's place.
+    // Removed by name, because a folder or a link may have taken a deleted file's place.
     await index.feed(["update-index", "--force-remove", "-z", "--stdin"], deleted);
     return leftOut.concat(await addAll(index, included));
   });
 }
 
-/** Commits versions of files that are already in the repository's store. */
+/** Commits index entries whose contents are already in the object store. */
 export function commitEntries(repository: Repository, entries: string[], ref: string): Promise<void> {
   return commitOnHead(repository, ref, (index) =>
     index.feed(["update-index", "-z", "--index-info"], entries),

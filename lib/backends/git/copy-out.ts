@@ -2,9 +2,9 @@ import fs from "node:fs";
 import path from "node:path";
 import type { Writable } from "node:stream";
 import { finished } from "node:stream/promises";
-import type { FarMachine } from "./remote-machine";
+import { decodeUtf8, gitFailure, SNAPSHOT_TIMEOUT_MS } from "./machine";
+import type { RemoteMachine } from "./remote-machine";
 import { READ_WHOLE } from "./remote-scripts";
-import { gitFailure, readable, SNAPSHOT_MS } from "./machine";
 import { Repository } from "./repository";
 import type { LeftOutPath } from "./saved";
 
@@ -13,7 +13,7 @@ interface Stash {
   message: string;
 }
 
-/** Fills a private file, and returns once that is on disk. */
+/** Writes a file that only its owner can read, and resolves once it is flushed to disk. */
 export async function download(file: string, fill: (output: Writable) => Promise<unknown>): Promise<void> {
   const output = fs.createWriteStream(file, { mode: 0o600, flush: true });
   await Promise.all([fill(output).finally(() => output.end()), finished(output)]);
@@ -28,7 +28,7 @@ async function stashesOf(source: Repository): Promise<Stash[]> {
     .reverse();
 }
 
-/** Reading every object back is the proof that the copy is whole. */
+/** Ends by reading every object back, which proves that the copy is complete. */
 async function unpack(copy: Repository, bundle: string, stashes: Stash[]): Promise<void> {
   const heads = [...(await copy.git(["bundle", "unbundle", bundle])).matchAll(/^([0-9a-f]+) (\S+)$/gm)];
   // Another work tree's detached HEAD may be all that holds its commits.
@@ -46,7 +46,7 @@ async function unpack(copy: Repository, bundle: string, stashes: Stash[]): Promi
 
 /** Copies every ref and stash into a new repository at `folder`, by way of a bundle beside it. */
 export async function copyRepository(
-  machine: FarMachine,
+  machine: RemoteMachine,
   source: Repository,
   folder: string,
 ): Promise<Repository> {
@@ -56,11 +56,11 @@ export async function copyRepository(
   fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
   await download(bundle, async (output) => {
     const args = ["bundle", "create", "-", "--all", ...stashes.map(({ commit }) => commit)];
-    const ending = await source.limited((limit) => source.stream(args, output, limit));
-    if (ending.status !== 0) throw gitFailure("bundle", ending);
+    const result = await source.limited((limit) => source.stream(args, output, limit));
+    if (result.status !== 0) throw gitFailure("bundle", result);
   });
   const isSha256 = location.formatFile.includes("\nobjectformat = sha256");
-  const copy = await Repository.create(folder, isSha256 ? "sha256" : "sha1", abort, SNAPSHOT_MS);
+  const copy = await Repository.create(folder, isSha256 ? "sha256" : "sha1", abort, SNAPSHOT_TIMEOUT_MS);
   const shallow = (await machine.ask(READ_WHOLE, [`${location.commonDirectory}/shallow`], abort)) ?? "";
   if (/^([0-9a-f]+\n)+$/.test(shallow))
     fs.writeFileSync(path.join(copy.location.gitDirectory, "shallow"), shallow);
@@ -68,11 +68,11 @@ export async function copyRepository(
   return copy;
 }
 
-/** git-annex keeps contents beside the repository, and only it knows which of them are anywhere else. */
+/** git-annex keeps contents outside git's objects, and only it knows which have another copy. */
 export async function annexOf(source: Repository): Promise<LeftOutPath[]> {
   const objects = source.pathTo(`${source.location.commonDirectory}/annex/objects`);
   const [kind] = await source.kindsOf([objects]);
   return kind === "folder"
-    ? [{ path: `${readable(objects)}/`, reason: "git-annex's contents are not copied" }]
+    ? [{ path: `${decodeUtf8(objects)}/`, reason: "git-annex's contents are not copied" }]
     : [];
 }

@@ -1,6 +1,6 @@
 import { PassThrough, Readable, type Writable } from "node:stream";
 import { finished } from "node:stream/promises";
-import { type Ending, gitFailure, type Machine } from "./machine";
+import { type CommandResult, gitFailure, type Machine } from "./machine";
 import { Redactor, type WithheldFile } from "./redactor";
 import { Repository } from "./repository";
 import { openSnapshot, type Part, type StoredSnapshot } from "./saved";
@@ -25,7 +25,7 @@ const WHY_WITHHELD = "it may hold secrets";
 const noteForScreen = ({ header }: WithheldFile): string =>
   `${header}\nIts contents are not shown, because ${WHY_WITHHELD}.\n`;
 
-/** `git apply` passes over such a line. */
+/** `git apply` ignores a line like this. */
 const noteForPatch = ({ path }: WithheldFile): string =>
   Buffer.from(`# Left out, because ${WHY_WITHHELD}: ${JSON.stringify(path)}\n`).toString("latin1");
 
@@ -33,28 +33,28 @@ const noteForPatch = ({ path }: WithheldFile): string =>
 async function redacted(
   output: Writable,
   replace: (file: WithheldFile) => string,
-  write: (input: Writable) => Promise<Ending>,
-): Promise<Ending> {
+  write: (input: Writable) => Promise<CommandResult>,
+): Promise<CommandResult> {
   const redactor = new Redactor(replace);
   redactor.pipe(output, { end: false });
   const giveUp = (): unknown => redactor.destroy();
   output.once("close", giveUp);
   try {
-    const ending = await write(redactor);
+    const result = await write(redactor);
     await finished(redactor.end());
-    return ending;
+    return result;
   } finally {
     output.off("close", giveUp);
     redactor.unpipe(output);
   }
 }
 
-/** Stops git once enough has been read. True if that, or the limit for a remote disk, cut the output. */
+/** Stops git once enough has been read. Returns true if the output was cut, here or by MAX_REMOTE_BYTES. */
 async function readInto(shortener: Shortener, repository: Repository, args: string[]): Promise<boolean> {
   const { isFull } = shortener;
   if (isFull.aborted) return true;
   const wanted = { bytes: MAX_REMOTE_BYTES };
-  const ending = await repository
+  const result = await repository
     .limited((limit) =>
       redacted(shortener, noteForScreen, (input) =>
         repository.stream(args, input, AbortSignal.any([limit, isFull]), { wanted }),
@@ -63,8 +63,8 @@ async function readInto(shortener: Shortener, repository: Repository, args: stri
     .catch((error) => {
       if (!isFull.aborted) throw error;
     });
-  if (!ending || ending.status === ENDED_BY_SIGPIPE) return true;
-  if (ending.status !== 0) throw gitFailure(args[0] ?? "", ending);
+  if (!result || result.status === ENDED_BY_SIGPIPE) return true;
+  if (result.status !== 0) throw gitFailure(args[0] ?? "", result);
   return false;
 }
 
@@ -79,13 +79,13 @@ export async function diffWorkingTree(directory: string, machine?: Machine): Pro
   return read(repository).catch(async () => read(await repository.withoutFilters()));
 }
 
-/** A nested repository's files go by their path from the top, so that one patch holds them all. */
+/** Prefixes a nested repository's paths with its folder, so that one patch can hold every repository. */
 function diffArguments({ path, ref }: Part): string[] {
   const prefixes = [`--src-prefix=a/${path}`, `--dst-prefix=b/${path}`];
   return ["diff-tree", ...PLAIN_PATCH, ...prefixes, "--root", "--no-commit-id", ref];
 }
 
-/** The files that a share of a snapshot adds or changes, and that no diff shows. */
+/** The files that this part of a snapshot adds or changes, and that diffs hide as secrets. */
 export async function withheldFrom(part: Part): Promise<string[]> {
   const { repository } = part;
   const paths: string[] = [];
@@ -100,7 +100,7 @@ export async function withheldFrom(part: Part): Promise<string[]> {
   return paths.map((path) => part.path + path);
 }
 
-/** What was uncommitted when the snapshot was taken, and the nested repositories that have lost their share. */
+/** What was uncommitted when the snapshot was taken. `lost` lists nested repositories whose part is gone. */
 export async function diffSnapshot(
   snapshot: StoredSnapshot,
   machine?: Machine,
@@ -111,7 +111,7 @@ export async function diffSnapshot(
   return { ...shortener.result(), lost };
 }
 
-/** The same, unshortened and byte for byte. If git fails midway the stream does too, and never just ends. */
+/** The snapshot's full patch, byte for byte. If git fails midway, the stream errors instead of ending. */
 export async function snapshotPatch(
   snapshot: StoredSnapshot,
   machine?: Machine,
@@ -122,10 +122,10 @@ export async function snapshotPatch(
   output.on("close", () => unread.abort());
   const writeParts = async (): Promise<void> => {
     for (const part of parts) {
-      const ending = await redacted(output, noteForPatch, (input) =>
+      const result = await redacted(output, noteForPatch, (input) =>
         part.repository.stream([...diffArguments(part), "--binary"], input, unread.signal),
       );
-      if (ending.status !== 0) throw gitFailure("diff-tree", ending);
+      if (result.status !== 0) throw gitFailure("diff-tree", result);
     }
   };
   writeParts().then(

@@ -10,7 +10,7 @@ import { checkWork, type Work } from "./work";
 export interface Disk {
   /** Equal for two agents that work on the same files. */
   readonly id: string;
-  /** It never throws, unless aborted: not knowing is a result. */
+  /** Throws only when aborted. A failed check is the result "unreadable". */
   checkWork(abort?: AbortSignal): Promise<Work>;
   diff(): Promise<Diff | null>;
   /** The snapshot is on Curfew's machine when this returns. Null where there is no repository. */
@@ -19,23 +19,23 @@ export interface Disk {
     abort?: AbortSignal,
     options?: Pick<SnapshotOptions, "isAtRisk">,
   ): Promise<RescueSnapshot | null>;
-  /** The first few names in a directory beyond Curfew's machine, without the hidden ones. */
+  /** Remote disks only: the first few names in the directory, without the hidden ones. */
   listFiles?(abort?: AbortSignal): Promise<string[]>;
-  /** A file that the agent wrote beyond Curfew's machine, or null. */
+  /** Remote disks only: a file that the agent wrote, or null. */
   readFile?(file: string, maxBytes: number): Promise<string | null>;
 }
 
-/** For a directory that is in no repository. An agent may well have cloned one below it. */
-export async function filesBeyondRescue(disk: Disk, abort?: AbortSignal): Promise<string | undefined> {
+/** A warning for a directory that is in no repository: the agent may have cloned one inside it. */
+export async function describeUnrescuedFiles(disk: Disk, abort?: AbortSignal): Promise<string | undefined> {
   const files = (await disk.listFiles?.(abort)) ?? [];
   if (files.length === 0) return undefined;
   return `Its directory is in no git repository, so nothing was copied out of it: ${listSome(files)}.`;
 }
 
-/** A slow copy holds up no local snapshot, and a crashed agent's holds up no stop. */
+/** Separate queues, so that a slow remote copy delays no local snapshot, and a crashed agent's delays no stop. */
 const QUEUES = {
-  stop: { local: pLimit(8), far: pLimit(8) },
-  crash: { local: pLimit(8), far: pLimit(8) },
+  stop: { local: pLimit(8), remote: pLimit(8) },
+  crash: { local: pLimit(8), remote: pLimit(8) },
 };
 
 /** Keeps a large batch from starting hundreds of gits at once. */
@@ -44,7 +44,7 @@ export function inSnapshotQueue<Result>(
   cause: keyof typeof QUEUES,
   take: () => Promise<Result>,
 ): Promise<Result> {
-  return QUEUES[cause][disk.readFile ? "far" : "local"](take);
+  return QUEUES[cause][disk.readFile ? "remote" : "local"](take);
 }
 
 export function localDisk(directory: string, machine: Machine = localMachine): Disk {

@@ -3,7 +3,7 @@ import { unquoted } from "./machine";
 import type { Repository } from "./repository";
 import type { ChangedFile } from "./status";
 
-/** An entry of the index for which `git status` does not look at the disk. */
+/** An index entry that `git status` does not compare with the disk. */
 export interface IndexEntry {
   path: string;
   mode: string;
@@ -19,7 +19,7 @@ const UNWATCHED = /^([hsS] |. 160000 )/;
 
 /** Submodules, and files that git was told not to look at. */
 export async function unwatchedEntries(repository: Repository): Promise<IndexEntry[]> {
-  // By lines and not by NULs, so that any `grep` can pick them out where the repository is.
+  // Split by lines, not NULs, so that any `grep` on a remote machine can filter them.
   const listing = await repository.git(["ls-files", "-v", "--stage"], {
     encoding: "latin1",
     wanted: { lines: UNWATCHED },
@@ -32,7 +32,7 @@ export async function unwatchedEntries(repository: Repository): Promise<IndexEnt
   });
 }
 
-/** From the top down, because a sparse checkout lacks most of its files by lacking a few folders. */
+/** Checks from the top down, because most files missing from a sparse checkout are in a few missing folders. */
 async function thoseOnDisk(repository: Repository, entries: IndexEntry[]): Promise<IndexEntry[]> {
   const found: IndexEntry[] = [];
   for (let depth = 1, open = entries; open.length > 0; depth++) {
@@ -47,7 +47,7 @@ async function thoseOnDisk(repository: Repository, entries: IndexEntry[]): Promi
   return found;
 }
 
-/** Compares the files with the disk in an index where they have no marks. */
+/** Finds changes hidden by assume-unchanged or skip-worktree, using a temporary index without those flags. */
 export async function hiddenChanges(repository: Repository, entries: IndexEntry[]): Promise<ChangedFile[]> {
   const files = entries.filter(({ mode }) => mode !== SUBMODULE_MODE);
   const sparse = files.filter(({ mayBeAbsent }) => mayBeAbsent);
@@ -55,7 +55,7 @@ export async function hiddenChanges(repository: Repository, entries: IndexEntry[
     .filter(({ mayBeAbsent }) => !mayBeAbsent)
     .concat(await thoseOnDisk(repository, sparse));
   if (expected.length === 0) return [];
-  return repository.withOwnIndex(async (unmarked) => {
+  return repository.withTemporaryIndex(async (unmarked) => {
     await unmarked.feed(
       ["update-index", "-z", "--index-info"],
       expected.map(({ mode, id, path }) => `${mode} ${id}\t${path}`),

@@ -5,9 +5,9 @@ import { pipeline } from "node:stream/promises";
 import pLimit from "p-limit";
 import { messageOf } from "@/lib/util/errors";
 import { download } from "./copy-out";
-import type { FarMachine } from "./remote-machine";
+import { decodeUtf8 } from "./machine";
+import type { RemoteMachine } from "./remote-machine";
 import { READ_WHOLE } from "./remote-scripts";
-import { readable } from "./machine";
 import type { Repository } from "./repository";
 import type { LeftOutPath } from "./saved";
 
@@ -16,7 +16,7 @@ const MAX_POINTER_BYTES = 1024;
 const POINTER = /^version https?:\/\/\S+\n(?:ext-.*\n)*oid sha256:([0-9a-f]{64})\nsize \d+\n/;
 const COPIES_AT_ONCE = 4;
 
-/** The contents that commits on no remote point to, each with one of its paths. LFS uploads the rest on a push. */
+/** The LFS ids that unpushed commits point to, each with one of its paths. A push has uploaded the rest. */
 async function unpushedPointers(copy: Repository): Promise<Map<string, string>> {
   const objects = await copy.git(
     [
@@ -39,7 +39,7 @@ async function unpushedPointers(copy: Repository): Promise<Map<string, string>> 
     if (!size) throw new Error("git's list of objects could not be read");
     at = start + Number(size) + 1;
     const id = type === "blob" && contents.slice(start, at).match(POINTER)?.[1];
-    if (id) pointers.set(id, readable(file));
+    if (id) pointers.set(id, decodeUtf8(file));
   }
   return pointers;
 }
@@ -50,9 +50,9 @@ async function sha256Of(file: string): Promise<string> {
   return hash.digest("hex");
 }
 
-/** A bundle holds only pointers. This puts their contents where git-lfs looks, and returns what it could not. */
+/** A bundle holds only LFS pointers, so this copies their contents too. Returns what it could not copy. */
 export async function copyLfsObjects(
-  machine: FarMachine,
+  machine: RemoteMachine,
   source: Repository,
   copy: Repository,
 ): Promise<LeftOutPath[]> {

@@ -4,7 +4,7 @@ import path from "node:path";
 import type { Writable } from "node:stream";
 import { errnoOf } from "@/lib/util/errors";
 import { LINKED_NAMES } from "./location";
-import type { Ending, GitCall } from "./machine";
+import type { CommandResult, GitCall } from "./machine";
 
 const MAX_ERROR_CHARACTERS = 64_000;
 
@@ -32,7 +32,7 @@ function environment({ settings, env }: Command): Record<string, string | undefi
 }
 
 /** The one place where git is started on Curfew's own machine. */
-function start(command: Command, output: Writable, abort: AbortSignal): Promise<Ending> {
+function start(command: Command, output: Writable, abort: AbortSignal): Promise<CommandResult> {
   return new Promise((resolve, reject) => {
     const child = spawn("git", command.args, {
       cwd: "/",
@@ -62,12 +62,12 @@ function start(command: Command, output: Writable, abort: AbortSignal): Promise<
 }
 
 /** Git looks for no repository, so it reads only the user's and the system's config. */
-export function gitOutside(args: string[], output: Writable, abort: AbortSignal): Promise<Ending> {
+export function gitOutside(args: string[], output: Writable, abort: AbortSignal): Promise<CommandResult> {
   return start({ args, settings: [], env: { GIT_DIR: "/dev/null" } }, output, abort);
 }
 
-/** Lends a private folder in `parent`, and removes it afterwards. */
-export async function withFolder<Result>(
+/** Calls `use` with a private temporary folder in `parent`, and removes it afterwards. */
+export async function withTemporaryFolder<Result>(
   parent: string,
   use: (folder: string) => Promise<Result>,
 ): Promise<Result> {
@@ -86,9 +86,9 @@ export function gitWithStandIn(
   { location, ...command }: GitCall,
   output: Writable,
   abort: AbortSignal,
-): Promise<Ending> {
+): Promise<CommandResult> {
   const { root, gitDirectory, commonDirectory, formatFile } = location;
-  return withFolder(scratch, (standIn) => {
+  return withTemporaryFolder(scratch, (standIn) => {
     fs.writeFileSync(path.join(standIn, "config"), formatFile);
     for (const name of LINKED_NAMES)
       fs.symlinkSync(path.join(commonDirectory, name), path.join(standIn, name));

@@ -4,12 +4,12 @@ import path from "node:path";
 import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import { chunks } from "@/lib/util/collections";
 import { errnoOf } from "@/lib/util/errors";
-import { gitWithStandIn, withFolder } from "./local-git";
+import { gitWithStandIn, withTemporaryFolder } from "./local-git";
 import { findRepository } from "./local-search";
 import { type Machine, PACKAGES_FOLDER, type PathKind, SEARCH_DEPTH } from "./machine";
 
 export const MAX_FILE_BYTES = 50 * 2 ** 20;
-const PATHS_PER_TURN = 500;
+const PATHS_PER_SLICE = 500;
 
 const within = (root: string, bytes: string): Buffer =>
   Buffer.concat([Buffer.from(`${root}/`), Buffer.from(bytes, "latin1")]);
@@ -29,7 +29,7 @@ function kindOf(file: Buffer): PathKind {
 /** In slices, so that thousands of files do not hold up the event loop. */
 async function mapPaths<Result>(paths: string[], look: (path: string) => Result): Promise<Result[]> {
   const results: Result[] = [];
-  for (const slice of chunks(paths, PATHS_PER_TURN)) {
+  for (const slice of chunks(paths, PATHS_PER_SLICE)) {
     results.push(...slice.map(look));
     await yieldToEventLoop();
   }
@@ -69,13 +69,13 @@ function thisMachine(scratch: string, isConfined: boolean): Machine {
     git: (...args) => gitWithStandIn(scratch, ...args),
     kindsOf: (root, paths) => mapPaths(paths, (file) => kindOf(within(root, file))),
     foldersWith,
-    withIndexFile: (_, use) => withFolder(scratch, (folder) => use(path.join(folder, "index"))),
+    withIndexFile: (_, use) => withTemporaryFolder(scratch, (folder) => use(path.join(folder, "index"))),
   };
 }
 
 export const localMachine: Machine = thisMachine(os.tmpdir(), false);
 
-/** For a directory that is bound into a container. So may /tmp be, so git's own files are kept in Curfew's home. */
+/** For a directory mounted into a container. /tmp may be mounted too, so git's scratch files go in Curfew's home. */
 export function confinedMachine(homeRoot: string): Machine {
   return thisMachine(path.join(homeRoot, "scratch"), true);
 }

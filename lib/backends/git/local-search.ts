@@ -7,13 +7,13 @@ import { isDirectory } from "@/lib/util/files";
 import { Collector } from "./collector";
 import { gitOutside } from "./local-git";
 import { isWithin } from "./location";
-import { type Found, gitFailure } from "./machine";
+import { type FoundRepository, gitFailure } from "./machine";
 import { isOn, LIST_CONFIG, parseConfig } from "./repository-config";
-import { refuseWaysOut } from "./self-contained";
+import { requireSelfContained } from "./self-contained";
 
 const MAX_POINTER_BYTES = 8192;
 
-/** A file that holds a path. It is opened without waiting, because it may be a pipe. */
+/** Reads a file that holds a path. Opened non-blocking, because it may be a pipe. */
 function readPointer(file: string): string | null {
   if (!fs.existsSync(file)) return null;
   const descriptor = fs.openSync(file, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK);
@@ -26,7 +26,9 @@ function readPointer(file: string): string | null {
   }
 }
 
-/** Null if there is none. The system's error would repeat the path, which may be any file's text. */
+/**
+ * Null if there is no such folder. It does not throw, as the error would leak the path, which may be any file's text.
+ */
 function realFolder(base: string, named: string | null | undefined): string | null {
   const folder = named && (path.isAbsolute(named) ? named : `${base}/${named}`);
   return folder && isDirectory(folder) ? fs.realpathSync.native(folder) : null;
@@ -44,8 +46,8 @@ async function listConfig(file: string, abort: AbortSignal): Promise<string> {
   if (!fs.existsSync(file)) return "";
   if (!fs.statSync(file).isFile()) throw new Error(`its ${path.basename(file)} is not a file`);
   const output = new Collector();
-  const ending = await gitOutside([...LIST_CONFIG, file], output, abort);
-  if (ending.status !== 0) throw gitFailure("config", ending);
+  const result = await gitOutside([...LIST_CONFIG, file], output, abort);
+  if (result.status !== 0) throw gitFailure("config", result);
   return output.text();
 }
 
@@ -54,7 +56,7 @@ function isOwnFile(file: string): boolean {
   return uid === user || (user === 0 && String(uid) === process.env.SUDO_UID);
 }
 
-/** Git skips this check of its own when it is told where the repository is. */
+/** Git skips its own safe.directory check when GIT_DIR is set, so it is repeated here. */
 async function requireSafeDirectory(root: string, abort: AbortSignal): Promise<void> {
   const output = new Collector();
   await gitOutside(["config", "--null", "--get-all", "safe.directory"], output, abort);
@@ -74,7 +76,7 @@ export async function findRepository(
   given: string,
   isConfined: boolean,
   abort: AbortSignal,
-): Promise<Found | null> {
+): Promise<FoundRepository | null> {
   const start = realFolder(process.cwd(), given);
   if (start && isConfined && start !== path.resolve(given))
     throw new Error("its directory has been replaced by a link");
@@ -91,7 +93,7 @@ export async function findRepository(
 
   const isAnotherUsers = ![root, entry, gitDirectory].every(isOwnFile);
   if (isAnotherUsers) await requireSafeDirectory(root, abort);
-  if (isConfined || isAnotherUsers) await refuseWaysOut(gitDirectory, commonDirectory, abort);
+  if (isConfined || isAnotherUsers) await requireSelfContained(gitDirectory, commonDirectory, abort);
 
   let config = await listConfig(path.join(commonDirectory, "config"), abort);
   if (isOn(parseConfig(config), "extensions.worktreeconfig"))

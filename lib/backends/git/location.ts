@@ -1,5 +1,5 @@
 import path from "node:path";
-import type { Found, Location, Machine } from "./machine";
+import type { FoundRepository, Location, Machine } from "./machine";
 import { fetchKeysOf, formatFileOf, hasRemote, isOn, parseConfig, settingsOf } from "./repository-config";
 
 /**
@@ -15,8 +15,13 @@ export function isWithin(folder: string, file: string): boolean {
   return `${file}/`.startsWith(folder === "/" ? folder : `${folder}/`);
 }
 
-/** The work tree that a git directory says is its own, if it says. A `.git` file's word for that is the agent's. */
-function ownerOf({ root, gitDirectory, commonDirectory, linkedTree }: Found, named?: string): string | null {
+/**
+ * The work tree that the git directory names as its own, if any. The `.git` file is not trusted: the agent writes it.
+ */
+function ownerOf(
+  { root, gitDirectory, commonDirectory, linkedTree }: FoundRepository,
+  named?: string,
+): string | null {
   if (gitDirectory !== commonDirectory) {
     if (path.dirname(gitDirectory) === path.join(commonDirectory, "worktrees")) return linkedTree;
     throw new Error("its git directory has a commondir file that leads to another repository");
@@ -27,7 +32,7 @@ function ownerOf({ root, gitDirectory, commonDirectory, linkedTree }: Found, nam
 }
 
 /** Null if what was found is no work tree. Throws if its `.git` leads to a repository that is not its own. */
-export function locationOf(found: Found, machine: Machine): Location | null {
+export function locationOf(found: FoundRepository, machine: Machine): Location | null {
   const { root, start, gitDirectory, commonDirectory, markers } = found;
   const config = parseConfig(found.config);
   const isBare = isOn(config, "core.bare");
@@ -59,7 +64,7 @@ export function locationOf(found: Found, machine: Machine): Location | null {
   };
 }
 
-/** Git checks a path when it enters the index, and not when it reads an index that something else wrote. */
+/** Git validates a path when adding it to the index, but not when reading an index that another program wrote. */
 export function leavesWorkTree(file: string): boolean {
   return /^\/|(^|\/)\.\.(\/|$)/.test(file);
 }

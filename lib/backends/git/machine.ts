@@ -1,8 +1,8 @@
 import type { Writable } from "node:stream";
 
-// Paths inside a repository hold one character per byte here, because a file's name need not be valid UTF-8.
+// Git's output and paths are kept as latin1, one character per byte, because a file name need not be valid UTF-8.
 
-export function readable(bytes: string): string {
+export function decodeUtf8(bytes: string): string {
   return Buffer.from(bytes, "latin1").toString("utf8");
 }
 
@@ -31,13 +31,13 @@ export interface GitCall {
   wanted?: { lines: RegExp } | { bytes: number };
 }
 
-export interface Ending {
+export interface CommandResult {
   status: number;
   stderr: string;
 }
 
-/** What a machine reads from a repository's files, none of which is trusted yet. No folder's path holds a link. */
-export interface Found {
+/** What was read from a repository's files, none of it trusted yet. Folder paths have their links resolved. */
+export interface FoundRepository {
   /** The folder that holds `.git`. */
   root: string;
   /** The directory that was asked about. */
@@ -54,19 +54,22 @@ export interface Found {
   isAnotherUsers: boolean;
 }
 
-export interface Location extends Pick<Found, "root" | "gitDirectory" | "commonDirectory" | "markers"> {
-  /** The directory that was asked about, from the root: empty, or with a slash at its end. */
+export interface Location
+  extends Pick<FoundRepository, "root" | "gitDirectory" | "commonDirectory" | "markers"> {
+  /** The directory that was asked about, relative to the root: empty, or ending in a slash. */
   prefix: string;
-  /** The repository's own work tree, as opposed to its linked ones. */
+  /** The main work tree, as opposed to the linked ones. */
   mainTree: string | null;
   hasRemote: boolean;
-  /** Whoever writes to it has fewer rights than Curfew, so nothing in it may lead outside. */
+  /** Whoever writes to it has fewer rights than Curfew, so git must follow nothing in it to other files. */
   isConfined: boolean;
   /** The text of the config file that git gets in place of the repository's. */
   formatFile: string;
   /** What is kept of the repository's config. */
   settings: Setting[];
-  /** The keys that a partial clone fetches by. Their values may hold a password, so they stay on their machine. */
+  /**
+   * The config keys that a partial clone needs to fetch. Their values may hold a password, so they are not copied out.
+   */
   fetchKeys: string[];
 }
 
@@ -74,20 +77,20 @@ export type PathKind = "missing" | "file" | "large" | "unreadable" | "folder" | 
 
 /** Where a repository is. The work check and the snapshot are written once, on top of this. */
 export interface Machine {
-  /** Its programs are not Curfew's, and a snapshot has to be copied off it. */
+  /** Commands run on another machine or in a container, and a snapshot has to be copied out. */
   readonly isRemote: boolean;
-  /** It is Curfew's, and the agent sees only its own directory of it, as from a container. */
+  /** It is this machine, but the agent can see only its own directory, as in a container with a bind mount. */
   readonly isConfined: boolean;
   readonly maxInputBytes: number;
   /** Null if the directory is in no work tree. Throws if that cannot be told. */
-  find(directory: string, abort: AbortSignal): Promise<Found | null>;
-  /** Runs git without the repository's config, and writes to `output` without ending that. Any exit status resolves. */
-  git(call: GitCall, output: Writable, abort: AbortSignal): Promise<Ending>;
+  find(directory: string, abort: AbortSignal): Promise<FoundRepository | null>;
+  /** Runs git without the repository's config, and leaves `output` open. Resolves on any exit status. */
+  git(call: GitCall, output: Writable, abort: AbortSignal): Promise<CommandResult>;
   /** One answer per path. A symbolic link is a file. */
   kindsOf(root: string, paths: string[], abort: AbortSignal): Promise<PathKind[]>;
   /** The outermost folders that hold `marker`, among these and `SEARCH_DEPTH` levels below. All end in a slash. */
   foldersWith(root: string, marker: string, folders: string[], abort: AbortSignal): Promise<string[]>;
-  /** Lends the name of an index file, and removes the file afterwards. */
+  /** Calls `use` with the name of a temporary index file, and removes the file afterwards. */
   withIndexFile<Result>(location: Location, use: (file: string) => Promise<Result>): Promise<Result>;
 }
 
@@ -96,12 +99,12 @@ export const SEARCH_DEPTH = 3;
 /** Searched one level deep. */
 export const PACKAGES_FOLDER = "node_modules";
 
-export const QUESTION_MS = 60_000;
+export const COMMAND_TIMEOUT_MS = 60_000;
 /** For each command of a snapshot, which may be the only chance to save the work. */
-export const SNAPSHOT_MS = 600_000;
+export const SNAPSHOT_TIMEOUT_MS = 600_000;
 
 /** Runs `work` with a signal that fires at the time limit, or with `abort`. */
-export async function withinLimit<Result>(
+export async function withTimeLimit<Result>(
   timeoutMs: number,
   abort: AbortSignal | undefined,
   work: (limit: AbortSignal) => Promise<Result>,
@@ -121,7 +124,7 @@ export async function withinLimit<Result>(
   }
 }
 
-/** Splits texts into runs of at most `maxBytes`, counting a separator after each. */
+/** Splits texts into batches of at most `maxBytes`, counting a separator after each. */
 export function inBatches(texts: string[], maxBytes: number): string[][] {
   const batches: string[][] = [];
   let room = 0;
@@ -136,12 +139,12 @@ export function inBatches(texts: string[], maxBytes: number): string[][] {
   return batches;
 }
 
-export function gitFailure(command: string, { stderr, status }: Ending): Error {
-  return new Error(`git ${command} failed: ${complaintIn(stderr) || `exit status ${status}`}`);
+export function gitFailure(command: string, { stderr, status }: CommandResult): Error {
+  return new Error(`git ${command} failed: ${errorLineOf(stderr) || `exit status ${status}`}`);
 }
 
-/** The line of git's errors that gives the cause. */
-export function complaintIn(stderr: string): string {
+/** The line of git's stderr that gives the cause. */
+export function errorLineOf(stderr: string): string {
   const lines = stderr.trim().split("\n");
   return (lines.find((line) => /^(error|fatal): /.test(line)) ?? lines.at(-1) ?? "").slice(0, 300);
 }

@@ -1,9 +1,9 @@
 import { Transform } from "node:stream";
 import { leavesWorkTree } from "./location";
-import { readable, unquoted } from "./machine";
+import { decodeUtf8, unquoted } from "./machine";
 import { hasSecretName, holdsPrivateKey } from "./secret-files";
 
-// Text holds one character per byte here. No line of a file's contents can begin as a header does.
+// Text is latin1 here. A line of a file's contents never starts like this, because it has a +, - or space first.
 
 const NEXT_FILE = "\ndiff --git ";
 /** How much of each file's part is searched for a key. */
@@ -19,12 +19,12 @@ export interface WithheldFile {
 /** Without renames, a header names one path twice. */
 function pathIn(header: string): string {
   const names = header.slice(NEXT_FILE.length - 1);
-  return readable(unquoted(names.slice(0, names.length >> 1)).slice("a/".length));
+  return decodeUtf8(unquoted(names.slice(0, names.length >> 1)).slice("a/".length));
 }
 
 /** Passes a patch on, with what `replace` gives in place of each file that may hold secrets. */
 export class Redactor extends Transform {
-  /** The start of the current file's part, until it is known whether that is shown. */
+  /** The start of the current file's diff, buffered until it is known whether to show it. */
   private head = "";
   private isShown: boolean | null = null;
   /** The end of the last chunk, in which the next file's header may begin. */

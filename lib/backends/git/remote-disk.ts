@@ -4,33 +4,33 @@ import { messageOf } from "@/lib/util/errors";
 import { annexOf, copyRepository } from "./copy-out";
 import { type Diff, diffWorkingTree } from "./diff";
 import type { Disk } from "./disk";
-import { type FarExec, FarMachine } from "./remote-machine";
-import { LIST, READ } from "./remote-scripts";
 import { copyLfsObjects } from "./lfs";
-import { readable } from "./machine";
+import { decodeUtf8 } from "./machine";
+import { type RemoteExec, RemoteMachine } from "./remote-machine";
+import { LIST, READ } from "./remote-scripts";
 import type { Repository } from "./repository";
 import { type RescueSnapshot, snapshotOf, takeParts } from "./rescue";
 import type { LeftOutPath, Part } from "./saved";
 import { checkWork, type Work } from "./work";
 
-export type { FarExec };
+export type { RemoteExec };
 
-export interface FarPlace {
+export interface RemoteDirectory {
   id: string;
   directory: string;
-  exec: FarExec;
-  /** The folder on Curfew's machine that takes the copies. */
+  exec: RemoteExec;
+  /** The local folder that snapshots are copied into. */
   rescues: string;
 }
 
 /** A directory in a container, a Pod or another machine. Its rescue snapshot is copied out as a git bundle. */
-export class FarDisk implements Disk {
+export class RemoteDisk implements Disk {
   readonly id: string;
-  private readonly machine: FarMachine;
+  private readonly machine: RemoteMachine;
 
-  constructor(private readonly place: FarPlace) {
+  constructor(private readonly place: RemoteDirectory) {
     this.id = place.id;
-    this.machine = new FarMachine(place.exec);
+    this.machine = new RemoteMachine(place.exec);
   }
 
   checkWork(abort?: AbortSignal): Promise<Work> {
@@ -42,14 +42,14 @@ export class FarDisk implements Disk {
   }
 
   async listFiles(abort?: AbortSignal): Promise<string[]> {
-    return readable((await this.machine.ask(LIST, [this.place.directory], abort)) ?? "")
+    return decodeUtf8((await this.machine.ask(LIST, [this.place.directory], abort)) ?? "")
       .split("\n")
       .filter(Boolean);
   }
 
   async readFile(file: string, maxBytes: number): Promise<string | null> {
     const text = await this.machine.ask(READ, [file, String(maxBytes)]).catch(() => null);
-    return text && readable(text);
+    return text && decodeUtf8(text);
   }
 
   async rescue(name: string, abort?: AbortSignal, { isAtRisk = false } = {}): Promise<RescueSnapshot | null> {
@@ -78,7 +78,7 @@ export class FarDisk implements Disk {
     return { ...(await snapshotOf({ ...taken, parts, leftOut })), bundle: `${folder}.bundle` };
   }
 
-  /** Those that git only points to. Returns what it could not copy. */
+  /** Copies the contents that git holds only pointers to (LFS, annex). Returns what it could not copy. */
   private async copyContents(source: Repository, copy: Repository): Promise<LeftOutPath[]> {
     const missing = await copyLfsObjects(this.machine, source, copy).catch((error) => {
       source.abort?.throwIfAborted();

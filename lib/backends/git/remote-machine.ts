@@ -1,52 +1,54 @@
 import { randomUUID } from "node:crypto";
 import type { Writable } from "node:stream";
 import { Collector } from "./collector";
-import { escaped, FIND, gitScript, KINDS, NO_REPOSITORY, REMOVE, searchScript } from "./remote-scripts";
 import {
-  complaintIn,
-  type Ending,
-  type Found,
+  COMMAND_TIMEOUT_MS,
+  type CommandResult,
+  decodeUtf8,
+  errorLineOf,
+  type FoundRepository,
   type GitCall,
   inBatches,
   type Location,
   type Machine,
   type PathKind,
-  QUESTION_MS,
-  readable,
-  withinLimit,
+  withTimeLimit,
 } from "./machine";
+import { escaped, FIND, gitScript, KINDS, NO_REPOSITORY, REMOVE, searchScript } from "./remote-scripts";
 
-/** Runs a command where the agent is, and writes its output to `stdout` without ending that. */
-export type FarExec = (command: string[], stdout: Writable, abort: AbortSignal) => Promise<Ending>;
+/** Runs a command where the agent is. Writes its output to `stdout`, and leaves that stream open. */
+export type RemoteExec = (command: string[], stdout: Writable, abort: AbortSignal) => Promise<CommandResult>;
 
 /** A container, a Pod or another host, which has `sh` and `git`. */
-export class FarMachine implements Machine {
+export class RemoteMachine implements Machine {
   readonly isRemote = true;
   readonly isConfined = false;
   /** Input travels as an argument, which Linux limits to 128 kB. Escaping makes it up to five times as long. */
   readonly maxInputBytes = 24_000;
 
-  constructor(private readonly exec: FarExec) {}
+  constructor(private readonly exec: RemoteExec) {}
 
   /** False where there is no repository. */
   async run(script: string, args: string[], output: Writable, abort: AbortSignal): Promise<boolean> {
     const { status, stderr } = await this.exec(["sh", "-c", script, "sh", ...args], output, abort);
     if (status === 0 || status === NO_REPOSITORY) return status === 0;
-    throw new Error(complaintIn(stderr) || `a command in it gave status ${status}`);
+    throw new Error(errorLineOf(stderr) || `a command in it gave status ${status}`);
   }
 
-  /** The answer holds one character per byte. Null where there is no repository. */
+  /** Returns the script's output as latin1, or null where there is no repository. */
   async ask(script: string, args: string[], abort?: AbortSignal): Promise<string | null> {
     const output = new Collector();
-    const isThere = await withinLimit(QUESTION_MS, abort, (limit) => this.run(script, args, output, limit));
+    const isThere = await withTimeLimit(COMMAND_TIMEOUT_MS, abort, (limit) =>
+      this.run(script, args, output, limit),
+    );
     return isThere ? output.text("latin1") : null;
   }
 
-  async find(directory: string, abort: AbortSignal): Promise<Found | null> {
+  async find(directory: string, abort: AbortSignal): Promise<FoundRepository | null> {
     const answer = await this.ask(FIND, [directory], abort);
     if (answer === null) return null;
     const [root = "", start = "", gitDirectory = "", commonDirectory = "", tree, names = "", ...config] =
-      readable(answer).split("\0");
+      decodeUtf8(answer).split("\0");
     return {
       root,
       start,
@@ -59,7 +61,7 @@ export class FarMachine implements Machine {
     };
   }
 
-  git(call: GitCall, output: Writable, abort: AbortSignal): Promise<Ending> {
+  git(call: GitCall, output: Writable, abort: AbortSignal): Promise<CommandResult> {
     const script = gitScript(call, `curfew-git-${randomUUID()}`);
     return this.exec(
       ["sh", "-c", script, "sh", call.location.root, escaped(call.input ?? "")],
@@ -83,7 +85,7 @@ export class FarMachine implements Machine {
     const file = `${location.gitDirectory}/curfew-index-${randomUUID()}`;
     const remove = (): Promise<unknown> => this.ask(REMOVE, [file]).catch(() => {});
     const result = await use(file).catch((error) => {
-      // The machine may be what failed.
+      // Not awaited: the machine itself may be what failed.
       void remove();
       throw error;
     });

@@ -1,4 +1,4 @@
-// POSIX shell for a directory that is reached only by running commands, which take no input.
+// POSIX shell scripts for a remote directory. Remote commands get no stdin, so input travels as arguments.
 
 import { shellJoin, shellQuote } from "@/lib/util/shell";
 import { LINKED_NAMES } from "./location";
@@ -7,7 +7,7 @@ import { LIST_CONFIG } from "./repository-config";
 
 export const NO_REPOSITORY = 40;
 
-/** Any bytes as an argument, for `printf %b` to turn back. */
+/** Escapes any bytes into an argument that `printf %b` decodes. */
 export function escaped(bytes: string): string {
   return bytes.replace(/[^ -[\]-~]/g, (byte) => `\\0${byte.charCodeAt(0).toString(8).padStart(3, "0")}`);
 }
@@ -15,7 +15,7 @@ export function escaped(bytes: string): string {
 /** Git looks for no repository, so it reads only the user's and the system's config. */
 const GIT_OUTSIDE = "GIT_DIR=/dev/null LC_ALL=C git";
 
-/** Makes `$stand_in`, which goes when the script ends. An image may have no /tmp to write to. */
+/** Makes the folder `$stand_in`, which is removed when the script ends. An image may have no writable /tmp. */
 function standInScript(
   { gitDirectory, commonDirectory, formatFile, fetchKeys }: Location,
   name: string,
@@ -38,11 +38,11 @@ ln -s ${shellJoin(LINKED_NAMES.map((linked) => `${commonDirectory}/${linked}`))}
 ${copies.join("\n")}`;
 }
 
-/** The one place where git runs in a repository on another machine. Takes the root, and the input as `escaped` gives it. */
+/** The only script that runs git in a remote repository. $1 is the root, and $2 the input from `escaped`. */
 export function gitScript({ location, args, settings, env, wanted }: GitCall, standInName: string): string {
   const variables = Object.entries({
     GIT_OPTIONAL_LOCKS: "0",
-    // A partial clone may fetch what its bundle needs, but by no helper that an address names.
+    // A partial clone may fetch what its bundle needs, but not through a remote helper named in a URL.
     GIT_ALLOW_PROTOCOL: "https:http:ssh:git:file",
     LC_ALL: "C",
     ...env,
@@ -58,7 +58,7 @@ export function gitScript({ location, args, settings, env, wanted }: GitCall, st
   return ['cd -P "$1" || exit 1', standInScript(location, standInName), ...variables, last].join("\n");
 }
 
-/** Prints the fields of a `Found`, each before a NUL. Git is not asked, because it would obey `core.worktree`. */
+/** Prints the fields of a `FoundRepository`, each ended by a NUL. It avoids git, which would obey `core.worktree`. */
 export const FIND = `cd -P "$1" || exit 1
 start=$PWD
 until [ -e .git ]; do [ "$PWD" = / ] && exit ${NO_REPOSITORY}; cd ..; done
@@ -92,7 +92,7 @@ export const KINDS = forEachPath(`if [ -h "$p" ]; then echo file
   elif [ -n "$(ls -A "$p")" ]; then echo folder
   else echo empty; fi`);
 
-/** Prints the folders that `foldersWith` gives, each before a NUL. */
+/** Prints the result of `foldersWith`, each folder ended by a NUL. */
 export const searchScript = (marker: string): string => `search() {
   if [ -e "$1"${shellQuote(marker)} ]; then printf '%s\\0' "\${1#./}"; return; fi
   case \${1%/*/} in */${PACKAGES_FOLDER}) return;; esac

@@ -18,11 +18,11 @@ const FORMATS: Record<string, RegExp> = {
   compatobjectformat: /^sha(1|256)$/,
   refstorage: /^(files|reftable)$/,
 };
-/** Extensions that git need not be told of, for what Curfew asks of it. */
-const IDLE_EXTENSIONS =
+/** Extensions that make no difference to the commands that Curfew runs. */
+const IGNORED_EXTENSIONS =
   /^(noop|noop-v1|preciousobjects|partialclone|worktreeconfig|relativeworktrees|submodulepathconfig)$/;
 
-/** For a repository that set LFS up by itself. The command is Curfew's, whatever the repository's was. */
+/** For a repository with its own LFS filter. Curfew's command replaces whatever the repository configured. */
 const LFS_FILTER: Setting = ["filter.lfs.process", "git-lfs filter-process"];
 
 export function parseConfig(listing: string): RepositoryConfig {
@@ -39,7 +39,7 @@ export function isOn(config: RepositoryConfig, key: string): boolean {
   return /^(true|yes|on|1)$/i.test(config.get(key) ?? "");
 }
 
-/** The config file that git gets in its place. Git takes a repository's format from no other source. */
+/** The config file that replaces the repository's. Git reads a repository's format only from such a file. */
 export function formatFileOf(config: RepositoryConfig): string {
   const version = Number(config.get("core.repositoryformatversion") ?? 0);
   const unknown = (what: string): Error => new Error(`its format (${what}) is one that Curfew does not know`);
@@ -47,7 +47,7 @@ export function formatFileOf(config: RepositoryConfig): string {
   let file = "[core]\nrepositoryformatversion = 1\n[extensions]\n";
   for (const [key, value] of config) {
     const name = key.match(/^extensions\.(.*)$/s)?.[1];
-    if (name === undefined || IDLE_EXTENSIONS.test(name)) continue;
+    if (name === undefined || IGNORED_EXTENSIONS.test(name)) continue;
     if (Object.hasOwn(FORMATS, name) && FORMATS[name]?.test(value)) file += `${name} = ${value}\n`;
     else if (version === 1) throw unknown(key.slice(0, 80));
   }

@@ -5,39 +5,39 @@ import { gitOutside } from "./local-git";
 import { localMachine } from "./local-machine";
 import { locationOf } from "./location";
 import {
-  type Ending,
+  COMMAND_TIMEOUT_MS,
+  type CommandResult,
+  decodeUtf8,
   type GitCall,
   gitFailure,
   inBatches,
   type Location,
   type Machine,
   type PathKind,
-  QUESTION_MS,
-  readable,
   type Setting,
-  withinLimit,
+  withTimeLimit,
 } from "./machine";
 
 /** These win over the user's own config. The repository's is never in force. */
 const SETTINGS: Setting[] = [
-  // That must not run a program in an agent's directory.
+  // The user's config must not run a program in an agent's directory.
   ["core.fsmonitor", "false"],
   ["core.hooksPath", "/dev/null"],
   ["commit.gpgSign", "false"],
   ["log.showSignature", "false"],
   ["gc.auto", "0"],
   ["maintenance.auto", "false"],
-  // Nor hide a change.
+  // It must not hide a change.
   ["core.ignoreStat", "false"],
   ["core.trustctime", "true"],
   ["core.checkStat", "default"],
   ["core.untrackedCache", "false"],
   ["core.sparseCheckout", "false"],
-  // Nor refuse a file, or change the form of an answer.
+  // It must not refuse a file, or change the format of git's output.
   ["core.safecrlf", "false"],
   ["core.splitIndex", "false"],
   ["core.quotePath", "false"],
-  // It names packs by path, and so could name another repository's.
+  // A multi-pack index names packs by path, and so could name another repository's.
   ["core.multiPackIndex", "false"],
 ];
 
@@ -49,7 +49,7 @@ const IDENTITY = {
 };
 
 export interface GitOptions extends Partial<Pick<GitCall, "input" | "env" | "wanted">> {
-  /** Of the output. With latin1 each character is one byte. */
+  /** Of the output. With latin1, each character is one byte. */
   encoding?: "latin1";
 }
 
@@ -59,7 +59,7 @@ export interface Access {
   timeoutMs: number;
 }
 
-const HERE: Access = { machine: localMachine, timeoutMs: QUESTION_MS };
+const LOCAL_ACCESS: Access = { machine: localMachine, timeoutMs: COMMAND_TIMEOUT_MS };
 
 /** A work tree that an agent controls. Git is run there without its config, and without taking its locks. */
 export class Repository {
@@ -83,9 +83,9 @@ export class Repository {
     abort?: AbortSignal,
     options: Partial<Access> = {},
   ): Promise<Repository | null> {
-    const access = { ...HERE, ...options };
+    const access = { ...LOCAL_ACCESS, ...options };
     const { machine, timeoutMs } = access;
-    const found = await withinLimit(timeoutMs, abort, (limit) => machine.find(directory, limit));
+    const found = await withTimeLimit(timeoutMs, abort, (limit) => machine.find(directory, limit));
     const location = found && locationOf(found, machine);
     if (!location) return null;
     const repository = new Repository(location, access, abort);
@@ -93,7 +93,7 @@ export class Repository {
     return location.isConfined ? repository.withoutFilters("lfs") : repository;
   }
 
-  /** An empty one on Curfew's machine. */
+  /** Creates an empty repository on Curfew's machine. */
   static async create(
     root: string,
     objectFormat: "sha1" | "sha256",
@@ -102,24 +102,24 @@ export class Repository {
   ): Promise<Repository> {
     const options = ["--template=", "--initial-branch=curfew-rescue", `--object-format=${objectFormat}`];
     const init = ["--git-dir=.git", "init", "--quiet", ...options];
-    const ending = await withinLimit(timeoutMs, abort, (limit) =>
+    const result = await withTimeLimit(timeoutMs, abort, (limit) =>
       gitOutside(["-C", root, ...init], new Collector(), limit),
     );
-    if (ending.status !== 0) throw gitFailure("init", ending);
+    if (result.status !== 0) throw gitFailure("init", result);
     const repository = await Repository.open(root, abort, { timeoutMs });
     if (!repository) throw new Error(`git made no repository in ${root}`);
     return repository;
   }
 
-  /** The repository whose top is this folder, opened with the same care. */
+  /** Opens the repository rooted at this folder, with the same restrictions. */
   async openNested(folder: string): Promise<Repository> {
-    const root = path.join(this.root, readable(folder)).replace(/\/$/, "");
+    const root = path.join(this.root, decodeUtf8(folder)).replace(/\/$/, "");
     const nested = await Repository.open(root, this.abort, this.access);
     if (nested?.root !== root) throw new Error("it is not a repository that git can open");
     return nested;
   }
 
-  /** The same repository, in which files are read as they are on disk, except by the filter that is `kept`. */
+  /** The same repository with every filter but `kept` turned off, so that files are read as they are on disk. */
   async withoutFilters(kept?: string): Promise<Repository> {
     const { stdout } = await this.attempt(["config", "-z", "--name-only", "--get-regexp", "^filter\\."]);
     const filters = new Set(stdout.split("\0").flatMap((key) => key.match(/^filter\..*(?=\.)/s) ?? []));
@@ -132,16 +132,21 @@ export class Repository {
     return new Repository(this.location, this.access, this.abort, [...this.settings, ...off], this.env);
   }
 
-  /** Lends the same repository with an empty index of its own. */
-  withOwnIndex<Result>(use: (repository: Repository) => Promise<Result>): Promise<Result> {
+  /** Calls `use` with the same repository on an empty temporary index. */
+  withTemporaryIndex<Result>(use: (repository: Repository) => Promise<Result>): Promise<Result> {
     const { location, access, abort, settings, env } = this;
     return this.machine.withIndexFile(location, (file) =>
       use(new Repository(location, access, abort, settings, { ...env, GIT_INDEX_FILE: file })),
     );
   }
 
-  /** Writes the output to `output`, without ending that. It has no time limit but `abort`. */
-  stream(args: string[], output: Writable, abort: AbortSignal, options: GitOptions = {}): Promise<Ending> {
+  /** Writes git's output to `output`, and leaves it open. Only `abort` limits its time. */
+  stream(
+    args: string[],
+    output: Writable,
+    abort: AbortSignal,
+    options: GitOptions = {},
+  ): Promise<CommandResult> {
     const { input, wanted } = options;
     const env = { ...this.env, ...options.env };
     return this.machine.git(
@@ -152,13 +157,13 @@ export class Repository {
   }
 
   limited<Result>(work: (limit: AbortSignal) => Promise<Result>): Promise<Result> {
-    return withinLimit(this.access.timeoutMs, this.abort, work);
+    return withTimeLimit(this.access.timeoutMs, this.abort, work);
   }
 
-  async attempt(args: string[], options: GitOptions = {}): Promise<Ending & { stdout: string }> {
+  async attempt(args: string[], options: GitOptions = {}): Promise<CommandResult & { stdout: string }> {
     const output = new Collector();
-    const ending = await this.limited((limit) => this.stream(args, output, limit, options));
-    return { ...ending, stdout: output.text(options.encoding) };
+    const result = await this.limited((limit) => this.stream(args, output, limit, options));
+    return { ...result, stdout: output.text(options.encoding) };
   }
 
   async git(args: string[], options?: GitOptions): Promise<string> {
@@ -167,13 +172,13 @@ export class Repository {
     return result.stdout;
   }
 
-  /** Gives a command any number of entries, each before a NUL, in as many calls as that takes. */
+  /** Sends NUL-terminated entries to a command's stdin, in as many calls as the machine's input limit needs. */
   async feed(args: string[], entries: string[]): Promise<void> {
     for (const batch of inBatches(entries, this.machine.maxInputBytes))
       await this.git(args, { input: `${batch.join("\0")}\0` });
   }
 
-  /** A whole path as git's are here: from the root, and one character per byte. */
+  /** Converts an absolute path to git's form: relative to the root, in latin1. */
   pathTo(file: string): string {
     return Buffer.from(path.relative(this.root, file)).toString("latin1");
   }
@@ -182,7 +187,7 @@ export class Repository {
     return this.limited((limit) => this.machine.kindsOf(this.root, paths, limit));
   }
 
-  /** The commit that a name stands for, or null, as for HEAD before the first commit. */
+  /** The commit that a revision names, or null, as for HEAD before the first commit. */
   async resolve(revision: string): Promise<string | null> {
     const result = await this.attempt(["rev-parse", "--quiet", "--verify", `${revision}^{commit}`]);
     if (result.status > 1) throw gitFailure("rev-parse", result);

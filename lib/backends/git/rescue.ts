@@ -2,7 +2,7 @@ import { unique } from "@/lib/util/collections";
 import { messageOf } from "@/lib/util/errors";
 import { commitEntries, commitFiles } from "./commit";
 import { withheldFrom } from "./diff";
-import { type Machine, readable, SNAPSHOT_MS } from "./machine";
+import { decodeUtf8, type Machine, SNAPSHOT_TIMEOUT_MS } from "./machine";
 import { Repository } from "./repository";
 import type { LeftOutPath, NestedSnapshot, Part, SnapshotRef } from "./saved";
 import { hasSecretName } from "./secret-files";
@@ -14,24 +14,24 @@ export interface RescueSnapshot extends SnapshotRef {
   /** Paths that are in no snapshot. They are still on disk. */
   leftOut: LeftOutPath[];
   nested: NestedSnapshot[];
-  /** The repository's work trees outside the directory, by their whole paths. */
+  /** The repository's work trees outside the directory, by absolute path. */
   outside: NestedSnapshot[];
   /** Files whose staged version differs from the one on disk. It is under the ref with `-staged` added. */
   staged: string[];
   /** Uncommitted files in it that may hold secrets. */
   secrets: string[];
-  /** The file that it was copied out in, with every branch, if the directory is not on this machine. */
+  /** For a remote directory: the git bundle that it was copied out in, with every branch. */
   bundle?: string;
 }
 
-export interface Taken extends Pick<RescueSnapshot, "hasChanges" | "leftOut" | "staged" | "secrets"> {
+export interface SnapshotParts extends Pick<RescueSnapshot, "hasChanges" | "leftOut" | "staged" | "secrets"> {
   /** The outermost comes first. */
   parts: Part[];
 }
 
 export interface SnapshotOptions {
   machine?: Machine;
-  /** Passes over the repository's other work trees that lie inside this one. */
+  /** Skips the repository's other work trees that lie inside this one. */
   skipsWorkTrees?: boolean;
   /** The disk may be destroyed, so the repository's work trees outside the directory are saved too. */
   isAtRisk?: boolean;
@@ -43,29 +43,29 @@ function areOneRepository(one: Part, other: Part): boolean {
   return one.repository.location.commonDirectory === other.repository.location.commonDirectory;
 }
 
-/** Commits that would stay behind on another machine. A work tree's are copied with its repository. */
-async function hasUncopiedCommits({ parts }: Taken, part: Part): Promise<boolean> {
+/** Whether unpushed commits would be left on a remote machine. A linked work tree's are copied with its repository. */
+async function hasUncopiedCommits({ parts }: SnapshotParts, part: Part): Promise<boolean> {
   const { repository } = part;
   if (!repository.machine.isRemote || parts.some((other) => areOneRepository(other, part))) return false;
   return (await repository.git(["rev-list", "--max-count=1", "--all", "--not", "--remotes", "--"])) !== "";
 }
 
-async function commitPart(taken: Taken, part: Part, { files, onlyStaged }: Survey): Promise<void> {
+async function commitPart(taken: SnapshotParts, part: Part, { files, onlyStaged }: Survey): Promise<void> {
   const { path: prefix, repository } = part;
   // A work tree inside another of the same repository shares its refs.
   const isShared = taken.parts.some((other) => areOneRepository(other, part));
   const ref = isShared ? `${part.ref}-tree-${taken.parts.length}` : part.ref;
   const own = files.filter((file) => !isFolder(file));
   const leftOut = await commitFiles(repository, own, ref);
-  for (const { path, reason } of leftOut) taken.leftOut.push({ path: prefix + readable(path), reason });
+  for (const { path, reason } of leftOut) taken.leftOut.push({ path: prefix + decodeUtf8(path), reason });
   const unsaved = new Set(leftOut.map(({ path }) => path));
   for (const { path, change } of own)
     if (change !== "deleted" && !unsaved.has(path) && hasSecretName(path))
-      taken.secrets.push(prefix + readable(path));
+      taken.secrets.push(prefix + decodeUtf8(path));
   taken.parts.push({ ...part, ref });
   taken.hasChanges ||= own.length > 0 || prefix !== "";
   if (onlyStaged.length === 0) return;
-  const staged = onlyStaged.map((entry) => prefix + readable(entry.slice(entry.indexOf("\t") + 1)));
+  const staged = onlyStaged.map((entry) => prefix + decodeUtf8(entry.slice(entry.indexOf("\t") + 1)));
   try {
     await commitEntries(repository, onlyStaged, `${ref}-staged`);
     taken.staged = taken.staged.concat(staged);
@@ -77,9 +77,9 @@ async function commitPart(taken: Taken, part: Part, { files, onlyStaged }: Surve
   }
 }
 
-/** A nested repository that fails costs only itself. */
+/** A nested repository that fails is reported as left out, and the rest is still saved. */
 async function takeWithNested(
-  taken: Taken,
+  taken: SnapshotParts,
   part: Part,
   isWanted: boolean,
   options: SnapshotOptions,
@@ -88,11 +88,12 @@ async function takeWithNested(
   const found = await survey(repository, !options.skipsWorkTrees);
   if (isWanted || found.files.length > 0 || (await hasUncopiedCommits(taken, part)))
     await commitPart(taken, part, found);
-  for (const { path, reason } of found.closed) taken.leftOut.push({ path: prefix + readable(path), reason });
+  for (const { path, reason } of found.closed)
+    taken.leftOut.push({ path: prefix + decodeUtf8(path), reason });
 
   const untracked = found.files.filter(isFolder).map(({ path }) => path);
   for (const folder of [...untracked, ...found.nested]) {
-    const path = prefix + readable(folder);
+    const path = prefix + decodeUtf8(folder);
     try {
       const nested = { ...part, path, repository: await repository.openNested(folder) };
       if (options.skipsWorkTrees && areOneRepository(nested, part)) continue;
@@ -104,7 +105,7 @@ async function takeWithNested(
   }
 }
 
-async function takeOtherWorkTrees(taken: Taken, top: Part): Promise<void> {
+async function takeOtherWorkTrees(taken: SnapshotParts, top: Part): Promise<void> {
   const { repository } = top;
   const listing = await repository.git(["worktree", "list", "--porcelain"]);
   // The first is the stand-in that git was given for the main one.
@@ -134,20 +135,20 @@ export async function takeParts(
   name: string,
   abort: AbortSignal | undefined,
   options: SnapshotOptions = {},
-): Promise<Taken | null> {
+): Promise<SnapshotParts | null> {
   const { machine } = options;
-  const access = { timeoutMs: SNAPSHOT_MS, ...(machine && { machine }) };
+  const access = { timeoutMs: SNAPSHOT_TIMEOUT_MS, ...(machine && { machine }) };
   const repository = await Repository.open(directory, abort, access);
   if (!repository) return null;
-  const taken: Taken = { parts: [], hasChanges: false, leftOut: [], staged: [], secrets: [] };
+  const taken: SnapshotParts = { parts: [], hasChanges: false, leftOut: [], staged: [], secrets: [] };
   const top = { path: "", repository, ref: `refs/curfew/rescue/${name}` };
   await takeWithNested(taken, top, true, options);
   if (options.isAtRisk) await takeOtherWorkTrees(taken, top);
   return taken;
 }
 
-/** For parts that are on Curfew's machine. */
-export async function snapshotOf({ parts, ...rest }: Taken): Promise<RescueSnapshot> {
+/** The parts must already be on Curfew's machine. */
+export async function snapshotOf({ parts, ...rest }: SnapshotParts): Promise<RescueSnapshot> {
   const [top, ...others] = parts.map(({ path, repository, ref }) => ({
     path,
     repository: repository.root,
@@ -157,7 +158,7 @@ export async function snapshotOf({ parts, ...rest }: Taken): Promise<RescueSnaps
   const outside = others.filter(({ path }) => path.startsWith("/"));
   const nested = others.filter((other) => !outside.includes(other));
   let { secrets } = rest;
-  // A key may have any name. A snapshot whose diff cannot be made is still a snapshot.
+  // A private key may have any file name, so contents are checked too. A failed diff does not fail the snapshot.
   for (const part of rest.hasChanges ? parts : [])
     secrets = secrets.concat(await withheldFrom(part).catch(() => []));
   return { repository: top.repository, ref: top.ref, nested, outside, ...rest, secrets: unique(secrets) };

@@ -8,7 +8,7 @@ export interface SnapshotRef {
 }
 
 export interface NestedSnapshot extends SnapshotRef {
-  /** From the top, with a slash at its end. */
+  /** Relative to the top repository, ending in a slash. */
   path: string;
 }
 
@@ -21,9 +21,9 @@ export interface LeftOutPath {
   reason: string;
 }
 
-/** One repository's share of a snapshot. */
+/** What a snapshot saved of one repository. */
 export interface Part {
-  /** Empty for the top, and otherwise with a slash at its end. From the top, unless it lies outside. */
+  /** Empty for the top repository. Otherwise it ends in a slash, and is absolute only if it lies outside the top. */
   path: string;
   repository: Repository;
   ref: string;
@@ -32,11 +32,11 @@ export interface Part {
 export interface Saved {
   /** The outermost comes first. */
   parts: Part[];
-  /** Nested repositories that no longer hold their share, as after the folder was deleted. */
+  /** Nested repositories that no longer hold their part, as after the folder was deleted. */
   lost: string[];
 }
 
-async function holder(root: string, ref: string, machine?: Machine): Promise<Repository | null> {
+async function openIfHasRef(root: string, ref: string, machine?: Machine): Promise<Repository | null> {
   const repository = await Repository.open(root, undefined, machine && { machine });
   return repository && (await repository.resolve(ref)) ? repository : null;
 }
@@ -46,21 +46,21 @@ export async function openSnapshot(
   { repository: root, ref, nested = [] }: StoredSnapshot,
   machine?: Machine,
 ): Promise<Saved> {
-  const top = await holder(root, ref, machine);
+  const top = await openIfHasRef(root, ref, machine);
   if (!top) throw new Error(`The rescue snapshot is no longer in ${root}.`);
   const saved: Saved = { parts: [{ path: "", repository: top, ref }], lost: [] };
   for (const { path, repository: place, ref: own } of nested) {
     // A linked work tree's snapshot outlives its folder.
     const repository =
-      (await holder(place, own, machine).catch(() => null)) ??
-      (own === ref ? null : await holder(root, own, machine));
+      (await openIfHasRef(place, own, machine).catch(() => null)) ??
+      (own === ref ? null : await openIfHasRef(root, own, machine));
     if (repository) saved.parts.push({ path, repository, ref: own });
     else saved.lost.push(path);
   }
   return saved;
 }
 
-/** In each repository that holds a share. It never moves a branch that exists. */
+/** Makes the branch in each repository that holds a part. It never moves an existing branch. */
 export async function branchFromSnapshot(
   snapshot: StoredSnapshot,
   branch: string,

@@ -11,7 +11,7 @@ const SECRET_NAMES = [
 ];
 const SECRET_PATHS = /(^|\/)(\.kube\/config|\.docker\/config\.json)$/;
 
-/** The first line of a key with the start of its body, so that code which only names that line is not taken for one. */
+/** Matches a key's header and the start of its body, so that code that only mentions the header is not flagged. */
 const PRIVATE_KEY =
   /-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:\\[rn]|[\s+"',-]){1,200}(?:[A-Za-z0-9/][A-Za-z0-9+/]{19}|Proc-Type:|Version:|Comment:)|^.PuTTY-User-Key-File-\d|AGE-SECRET-KEY-1[A-Z0-9]{20}/m;
 
@@ -20,7 +20,6 @@ export function hasSecretName(file: string): boolean {
   return SECRET_PATHS.test(file) || (!HARMLESS.test(name) && SECRET_NAMES.some((kind) => kind.test(name)));
 }
 
-/** Of a file's part of a patch. */
 export function holdsPrivateKey(patch: string): boolean {
   return PRIVATE_KEY.test(patch);
 }

@@ -3,7 +3,7 @@ import fs from "node:fs";
 import { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import { afterAll, expect, test, vi } from "vitest";
-import { farDiskIn, put } from "@/e2e/support/disks";
+import { put, remoteDiskIn } from "@/e2e/support/disks";
 import { Sandbox } from "@/e2e/support/sandbox";
 import { diffSnapshot, snapshotPatch } from "./diff";
 import { localDisk } from "./disk";
@@ -27,7 +27,7 @@ test("files that hold secrets are told from their templates, and from code", () 
 
 test.each([
   ["on this machine", localDisk],
-  ["on a remote disk", (directory) => farDiskIn(box, directory)],
+  ["on a remote disk", (directory) => remoteDiskIn(box, directory)],
 ])("%s a snapshot keeps secrets and names them, and no diff or patch has them", async (_, diskAt) => {
   const directory = box.repository();
   for (const name of ["changed.env", "deleted.env"]) put(directory, name, "OLD=hush\n");

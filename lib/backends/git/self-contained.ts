@@ -1,10 +1,10 @@
 import fs from "node:fs";
 import path from "node:path";
 import { errnoOf } from "@/lib/util/errors";
-import { readable } from "./machine";
+import { decodeUtf8 } from "./machine";
 
-/** At the top of a git directory. Git is never given the hooks, and the others are checked when they are opened. */
-const PASSED_OVER = new Set(["hooks", "modules", "worktrees"]);
+/** Not checked here: git is never given the hooks, and submodules and work trees are checked when they are opened. */
+const SKIPPED = new Set(["hooks", "modules", "worktrees"]);
 
 /** Names hold one character per byte. The agent's own git may remove a folder meanwhile. */
 async function entriesOf(top: string, folder: string): Promise<fs.Dirent[]> {
@@ -20,8 +20,8 @@ async function firstLink(top: string, abort: AbortSignal): Promise<string | null
   for (const folder of folders) {
     abort.throwIfAborted();
     for (const entry of await entriesOf(top, folder)) {
-      if (folder === "" && PASSED_OVER.has(entry.name)) continue;
-      if (entry.isSymbolicLink()) return readable(folder + entry.name);
+      if (folder === "" && SKIPPED.has(entry.name)) continue;
+      if (entry.isSymbolicLink()) return decodeUtf8(folder + entry.name);
       if (entry.isDirectory()) folders.push(`${folder}${entry.name}/`);
     }
   }
@@ -29,7 +29,7 @@ async function firstLink(top: string, abort: AbortSignal): Promise<string | null
 }
 
 /** Throws if a git directory would lead git to read or write files outside it. */
-export async function refuseWaysOut(
+export async function requireSelfContained(
   gitDirectory: string,
   commonDirectory: string,
   abort: AbortSignal,

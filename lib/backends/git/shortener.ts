@@ -33,7 +33,7 @@ export class Shortener extends Writable {
     done();
   }
 
-  /** `isCut` says that the input itself was not the whole patch. */
+  /** `isCut` means that the input was already truncated. */
   result(isCut = false): Diff {
     if (this.whole.length <= MAX_PATCH_CHARACTERS) return { patch: this.whole, truncated: isCut };
     this.extendFile(this.carried);

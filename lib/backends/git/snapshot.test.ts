@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { afterAll, describe, expect, test, vi } from "vitest";
-import { farDiskIn, put } from "@/e2e/support/disks";
+import { put, remoteDiskIn } from "@/e2e/support/disks";
 import { Sandbox } from "@/e2e/support/sandbox";
 import { diffSnapshot, snapshotPatch } from "./diff";
 import { localDisk } from "./disk";
@@ -11,7 +11,7 @@ const box = new Sandbox();
 vi.stubEnv("HOME", box.root);
 afterAll(() => box.close());
 
-const farDisk = (directory, user = {}) => farDiskIn(box, directory, user);
+const remoteDisk = (directory, user = {}) => remoteDiskIn(box, directory, user);
 
 const saved = ({ repository, ref }, file) => box.git(repository, "show", `${ref}:${file}`);
 const changedIn = async (disk) => (await disk.checkWork()).files.map((file) => file.path).sort();
@@ -29,7 +29,7 @@ function ignoring(...patterns) {
 
 describe.each([
   ["on this machine", localDisk],
-  ["on a remote disk", farDisk],
+  ["on a remote disk", remoteDisk],
 ])("%s", (_, diskAt) => {
   test("a path that git refuses is named, and costs no other", async () => {
     const directory = box.repository({ dirty: true });
@@ -173,7 +173,7 @@ describe("a copy from a remote disk", () => {
       box.git(directory, "stash", "push", "--include-untracked", "-m", name);
     }
     const stashes = box.git(directory, "stash", "list");
-    const { repository } = await farDisk(directory).rescue("s");
+    const { repository } = await remoteDisk(directory).rescue("s");
     fs.rmSync(directory, { recursive: true });
     expect(box.git(repository, "stash", "list")).toBe(stashes);
     expect(box.git(repository, "show", "stash@{2}^3:first.txt")).toBe("first");
@@ -184,7 +184,7 @@ describe("a copy from a remote disk", () => {
     const clone = cloneAt(directory, "clone");
     put(clone, "unpushed.txt");
     box.commit(clone);
-    const [{ repository }] = (await farDisk(directory).rescue("s")).nested;
+    const [{ repository }] = (await remoteDisk(directory).rescue("s")).nested;
     fs.rmSync(directory, { recursive: true });
     expect(saved({ repository, ref: "main" }, "unpushed.txt")).toBe("text");
   });
@@ -195,8 +195,8 @@ describe("a copy from a remote disk", () => {
     for (const tree of [own, other, clean, gone]) box.git(main, "worktree", "add", "--detach", tree);
     fs.rmSync(gone, { recursive: true });
     put(other, "new.txt", "aside");
-    expect((await farDisk(own).rescue("kept")).outside).toEqual([]);
-    const { outside, leftOut } = await farDisk(own).rescue("s", undefined, { isAtRisk: true });
+    expect((await remoteDisk(own).rescue("kept")).outside).toEqual([]);
+    const { outside, leftOut } = await remoteDisk(own).rescue("s", undefined, { isAtRisk: true });
     fs.rmSync(main, { recursive: true });
     expect([leftOut, outside.map((tree) => [tree.path, saved(tree, "new.txt")])]).toEqual([
       [],
@@ -220,7 +220,7 @@ describe("a copy from a remote disk", () => {
     box.git(directory, "rm", "gone.bin");
     fs.rmSync(`${directory}/.git/lfs/objects/${id.slice(0, 2)}/${id.slice(2, 4)}/${id}`);
 
-    const { repository, ref, leftOut } = await farDisk(directory).rescue("s");
+    const { repository, ref, leftOut } = await remoteDisk(directory).rescue("s");
     fs.rmSync(directory, { recursive: true });
     expect(leftOut).toEqual([{ path: "gone.bin", reason: expect.stringContaining("LFS content") }]);
     box.git(repository, "checkout", ref);
@@ -241,7 +241,7 @@ describe("a copy from a remote disk", () => {
         fs.chownSync(`${directory}/${name}`, user.uid, user.gid);
     }
     for (const name of ["locked.txt", "closed"]) fs.chmodSync(`${directory}/${name}`, 0);
-    const snapshot = await farDisk(directory, user)
+    const snapshot = await remoteDisk(directory, user)
       .rescue("s")
       .finally(() => fs.chmodSync(`${directory}/closed`, 0o700));
     expect([snapshot.leftOut.map((file) => file.path), saved(snapshot, "new.txt")]).toEqual([

@@ -1,4 +1,4 @@
-import { gitFailure, readable } from "./machine";
+import { decodeUtf8, gitFailure } from "./machine";
 import type { Repository } from "./repository";
 
 export interface ChangedFile {
@@ -12,7 +12,7 @@ export interface Status {
   branch: string | null;
   /** A folder among these is a repository that is no submodule. */
   files: ChangedFile[];
-  /** Versions that only the index holds, because the file changed again, as `update-index --index-info` takes them. */
+  /** Staged versions of files that changed again since, in the format of `update-index --index-info`. */
   onlyStaged: string[];
   ignoredFolders: string[];
   unreadableFolders: string[];
@@ -21,7 +21,9 @@ export interface Status {
 /** How many fields stand before the path in each kind of line of `git status --porcelain=v2`. */
 const FIELDS_BEFORE_PATH: Record<string, number> = { "1": 8, u: 10, "?": 1 };
 
-/** Each of these wins over a setting. Git would look inside a submodule under that one's own, untrusted, config. */
+/**
+ * These flags override settings. Git must not look inside a submodule, where it would use that one's untrusted config.
+ */
 const STATUS = [
   ...["status", "--porcelain=v2", "-z", "--branch", "--no-renames"],
   ...["--untracked-files=all", "--ignored=matching", "--ignore-submodules=dirty"],
@@ -54,7 +56,7 @@ export async function readStatus(repository: Repository): Promise<Status> {
   });
   const warnings = answer.stderr.matchAll(/^warning: could not open directory '(.*)': Permission denied$/gm);
   return {
-    branch: !branch || branch === "(detached)" ? null : readable(branch),
+    branch: !branch || branch === "(detached)" ? null : decodeUtf8(branch),
     files,
     onlyStaged,
     ignoredFolders: entries.filter((entry) => /^! .*\/$/s.test(entry)).map((entry) => entry.slice(2)),

@@ -1,7 +1,7 @@
 import { unique } from "@/lib/util/collections";
 import { hiddenChanges, SUBMODULE_MODE, unwatchedEntries } from "./index-entries";
 import { leavesWorkTree } from "./location";
-import { readable } from "./machine";
+import { decodeUtf8 } from "./machine";
 import type { Repository } from "./repository";
 import { readStatus, type Status } from "./status";
 
@@ -13,7 +13,7 @@ export interface Survey extends Pick<Status, "branch" | "files" | "onlyStaged"> 
   closed: { path: string; reason: string }[];
 }
 
-/** Linked work trees in ignored folders are mostly other agents', so they count only `withWorkTrees`. */
+/** Linked work trees in ignored folders are mostly other agents', so they count only if `withWorkTrees` is set. */
 export async function survey(repository: Repository, withWorkTrees: boolean): Promise<Survey> {
   const [status, entries] = await Promise.all([readStatus(repository), unwatchedEntries(repository)]);
   if ([...status.files, ...entries].some(({ path }) => leavesWorkTree(path)))
@@ -24,7 +24,7 @@ export async function survey(repository: Repository, withWorkTrees: boolean): Pr
 
   // Only below the agent's directory: a repository of dotfiles ignores the whole home.
   const ignored = status.ignoredFolders.filter((path) =>
-    readable(path).startsWith(repository.location.prefix),
+    decodeUtf8(path).startsWith(repository.location.prefix),
   );
   // A linked work tree's `.git` is a file.
   const marker = withWorkTrees ? ".git" : ".git/HEAD";

@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import fs from "node:fs";
 import { text } from "node:stream/consumers";
 import { afterAll, describe, expect, onTestFinished, test, vi } from "vitest";
-import { farDiskIn, put } from "@/e2e/support/disks";
+import { put, remoteDiskIn } from "@/e2e/support/disks";
 import { Sandbox } from "@/e2e/support/sandbox";
 import { diffSnapshot, snapshotPatch } from "./diff";
 import { localDisk } from "./disk";
@@ -19,7 +19,7 @@ afterAll(() => box.close());
 
 const confined = confinedMachine(box.home);
 const boundDisk = (directory) => localDisk(directory, confined);
-const farDisk = (directory) => farDiskIn(box, directory);
+const remoteDisk = (directory) => remoteDiskIn(box, directory);
 const saved = ({ repository, ref }, file) => box.git(repository, "show", `${ref}:${file}`);
 const changedIn = async (disk) => (await disk.checkWork()).files.map((file) => file.path).sort();
 const addConfig = (file, lines) => fs.appendFileSync(file, `${lines}\n`, "latin1");
@@ -53,7 +53,7 @@ function forgeIndex(directory, from, to) {
 describe.each([
   ["on this machine", localDisk],
   ["bound into a container", boundDisk],
-  ["on a remote disk", farDisk],
+  ["on a remote disk", remoteDisk],
 ])("%s", (_, diskAt) => {
   test("no program runs that a config, an include, a hook or a nested repository names", async () => {
     const directory = box.repository();
@@ -224,7 +224,7 @@ test("a partial clone on a remote disk fetches what its copy needs", async () =>
   box.commit(origin);
   box.git(origin, "config", "uploadpack.allowFilter", "true");
   box.git(clone, "clone", "--filter=blob:none", `file://${origin}`, ".");
-  const { repository } = await farDisk(clone).rescue("s");
+  const { repository } = await remoteDisk(clone).rescue("s");
   expect(saved({ repository, ref: "main~1" }, "tracked.txt")).toBe("committed");
 });
 

@@ -1,6 +1,6 @@
 import { messageOf } from "@/lib/util/errors";
 import { listSome, plural } from "@/lib/util/format";
-import { readable } from "./machine";
+import { decodeUtf8 } from "./machine";
 import { type Access, Repository } from "./repository";
 import type { ChangedFile, Status } from "./status";
 import { survey } from "./survey";
@@ -31,12 +31,12 @@ const UNDER_WAY: [marker: string, name: string][] = [
   ["REVERT_HEAD", "revert"],
 ];
 
-/** With the files of nested repositories, by their path from the top. A folder that cannot be looked into counts. */
+/** Includes nested repositories' files, by their path from the top. An unreadable folder counts as a change. */
 async function changesIn(repository: Repository): Promise<Pick<Status, "branch" | "files">> {
   const { branch, files, nested, closed } = await survey(repository, repository.machine.isRemote);
   let all = files
     .concat(closed.map(({ path }) => ({ path, change: "untracked" })))
-    .map((file) => ({ ...file, path: readable(file.path) }));
+    .map((file) => ({ ...file, path: decodeUtf8(file.path) }));
   for (const folder of nested) {
     const inside = await repository
       .openNested(folder)
@@ -45,12 +45,12 @@ async function changesIn(repository: Repository): Promise<Pick<Status, "branch" 
         repository.abort?.throwIfAborted();
         return { files: [{ path: "", change: "untracked" }] };
       });
-    all = all.concat(inside.files.map((file) => ({ ...file, path: readable(folder) + file.path })));
+    all = all.concat(inside.files.map((file) => ({ ...file, path: decodeUtf8(folder) + file.path })));
   }
   return { branch, files: all };
 }
 
-/** A remote disk may be destroyed, so there every branch counts, and having no remote is no excuse. */
+/** A remote disk may be destroyed, so there every branch counts, even if the repository has no git remote. */
 async function countUnpushed(repository: Repository): Promise<number | null> {
   const { isRemote } = repository.machine;
   if (!isRemote && !repository.location.hasRemote) return null;
@@ -67,7 +67,7 @@ async function countUnpushed(repository: Repository): Promise<number | null> {
   return status === 0 ? Number(stdout) : 0;
 }
 
-/** What would be at risk in a directory. It never throws, unless aborted: not knowing is a result. */
+/** What would be at risk in a directory. Throws only when aborted: a failed check is the result "unreadable". */
 export async function checkWork(
   directory: string,
   abort?: AbortSignal,

@@ -11,7 +11,7 @@ export interface Judgement {
 }
 
 export interface Signs {
-  /** What the agent or its CLI says of itself. */
+  /** The activity that the agent or its CLI reports. */
   claim: Judgement | null;
   /** Null where its output cannot be seen. */
   screen: string | null;
@@ -19,7 +19,7 @@ export interface Signs {
   isInteractive: boolean;
   /** Since its last sign of life: output, or a heartbeat. */
   quietMs: number;
-  /** For how long Curfew has been waiting on it for an answer. */
+  /** How long Curfew has been waiting for it to answer a message. */
   askedMs: number;
   cpuPercent: number;
   /** How long it has used the processor without a break. */
@@ -44,7 +44,7 @@ function whyOverdue(
   return busyMs >= silenceLimitMs ? "It is using the processor" : null;
 }
 
-/** The CLI's own word first, then its screen, then output and processor time. */
+/** Trusts what the CLI reports first, then its screen, then output and processor time. */
 export function judgeActivity(harness: Harness, signs: Signs): Judgement {
   const { claim, screen, isInteractive, quietMs, cpuPercent, silenceLimitMs } = signs;
   if (claim?.activity === "waiting") return claim;

@@ -6,7 +6,7 @@ export function baseName(word: string): string {
   return (word.split("/").at(-1) ?? "").replace(/\.(m?js|exe|py)$/, "");
 }
 
-/** Where the program proper stands in a command such as `node /usr/bin/gemini` or `npx -y @openai/codex`. */
+/** The index of the real program in a command such as `node /usr/bin/gemini` or `npx -y @openai/codex`. */
 export function programIndex(command: string[]): number {
   const index = command.findIndex((word) => !LAUNCHERS.test(baseName(word)) && !/^-|^\w+=/.test(word));
   return isShellLine(command) ? -1 : index;

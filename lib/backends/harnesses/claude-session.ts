@@ -51,7 +51,7 @@ function sessionFileOf(site: Site): Partial<SessionFile> | null {
     const session = parseJson<SessionFile>(
       readIfPresent(path.join(configFolder(site), "sessions", `${pid}.json`)),
     );
-    // The file of a process that was killed stays behind, and its pid comes round again.
+    // A killed process leaves its file behind, and its pid may be reused.
     const ticks = start.match(/^\w+:(\d+)$/)?.[1];
     const isStale = ticks && session?.procStart && session.procStart !== ticks;
     if (typeof session?.sessionId === "string" && !isStale) return session;
@@ -93,7 +93,8 @@ export const place: Place = {
     if (isLinkedWorkTree(tree) && tree !== workTreeOf(site.directory)) return tree;
     return site.processes.length > 0 ? site.directory : null;
   },
-  // A resume goes back by itself into a tree that Claude Code made, and relative paths then keep their meaning.
+  // Claude Code re-enters its own work tree on resume, so it starts in the launch directory and relative paths still
+  // work.
   enter({ args, directory: launchDirectory }, directory, resumed) {
     const tree = workTreeOf(directory);
     return {
@@ -106,7 +107,7 @@ export const place: Place = {
 const BYPASS = "bypassPermissions";
 const SKIP_PERMISSIONS = "--dangerously-skip-permissions";
 
-/** From the fewest rights to the most, each with its words in the footer. */
+/** From the fewest rights to the most, each with the footer text that shows it. */
 const MODES: [mode: string, footer: RegExp][] = [
   ["plan", /plan mode on/],
   ["dontAsk", /don.t ask on/],
@@ -130,7 +131,7 @@ function modeOfArguments(args: string[]): string {
 }
 
 export const permissions: PermissionModes = {
-  // The footer changes at once. The transcript learns of it only with the next prompt, so it is for want of a screen.
+  // The footer changes at once and the transcript only at the next prompt, so the transcript is the fallback.
   read({ site, conversation, screen }) {
     const footer = footerOf(findInput, screen);
     const shown = MODES.find(([, words]) => footer.some((row) => words.test(row)))?.[0];
@@ -142,7 +143,7 @@ export const permissions: PermissionModes = {
     return mode ? { mode } : null;
   },
   apply(args, { mode = "default" }) {
-    // Only its own command or settings ever turn the checks off.
+    // Curfew never turns permission checks off: only the agent's own command or settings may.
     if (mode === BYPASS && !hasOption(args, "--allow-dangerously-skip-permissions")) return args;
     return withOptions(withoutOptions(args, SYNTAX, [SKIP_PERMISSIONS, "--permission-mode"]), [
       "--permission-mode",

@@ -21,10 +21,10 @@ export const claude: Harness = {
     decoration: /\/effort$|Tip: |^\S \S+ for \d.* · done|^\(ctrl\+b/,
   },
   syntax: SYNTAX,
-  // Two slashes begin a full path. The rule is enough, and --add-dir would ask for trust at every start.
+  // In a rule, two slashes begin an absolute path. --add-dir is avoided: it asks for trust at every start.
   launchArguments: async (_, { handoffFolder }) => [`--allowedTools=Edit(/${handoffFolder}/**)`],
   writesHandoff: true,
-  // Whoever first needs it starts the one daemon that runs all of a user's background sessions.
+  // One daemon runs all of a user's background sessions, and whichever session needs it first starts it.
   isSharedService: ([first = "", second]) =>
     (first === "daemon" && second === "run") || /^(--)?bg-(pty-host|spare)$/.test(first),
   readSignal,

@@ -25,7 +25,7 @@ export function isProgramOf(harness: Harness, command: string[]): boolean {
   );
 }
 
-/** Where the CLI stands in a command that is known to run it, as in `timeout 600 claude`. -1 in a script's. */
+/** The index of the CLI in a command known to run it, as in `timeout 600 claude`. -1 if a script runs it. */
 export function cliIndex(harness: Harness, command: string[]): number {
   if (isProgramOf(harness, command)) return programIndex(command);
   if (isShellLine(command)) return -1;

@@ -27,7 +27,7 @@ export function codexHome(site: Site): string {
   return path.resolve(site.directory, site.env.CODEX_HOME || path.join(homeOf(site), ".codex"));
 }
 
-/** They are written at each turn, and as soon as a person changes them. */
+/** Codex writes its settings at each turn, and as soon as a person changes them. */
 const lastSettings = followRecords(
   /"turn_context"|"thread_settings"/,
   ({ type, payload }: Partial<SettingsRecord>) =>
@@ -42,7 +42,7 @@ function directoryOfTranscript(file: string | null | undefined): string | null {
   return typeof cwd === "string" && path.isAbsolute(cwd) ? cwd : null;
 }
 
-/** The footer names its directory, and in a narrow window only the start of that. */
+/** The footer shows its directory, truncated in a narrow window. */
 function directoryOnScreen(site: Site, screen: string | null): string | null {
   const items = footerOf(findInput, screen).flatMap((row) => row.trim().split(/ · | {2,}/));
   const shown = items.find((item) => /^(~$|~?\/)/.test(item))?.replace(/^~/, () => homeOf(site));
@@ -58,7 +58,7 @@ function directoryOfArguments({ args, directory }: Site): string | null {
     : path.resolve(directory, optionValue(args, "-C", "--cd") ?? ".");
 }
 
-/** Whether this transcript is of the directory that the site works in, as far as that is known. */
+/** Whether this transcript may belong to the directory that the agent works in. */
 export function mayBeOwnDirectory(site: Site, file: string): boolean {
   const [own, its] = [site.workDirectory ?? directoryOfArguments(site), directoryOfTranscript(file)];
   return own ? its === own : Boolean(its?.startsWith(path.join(codexHome(site), "worktrees/")));
@@ -66,7 +66,7 @@ export function mayBeOwnDirectory(site: Site, file: string): boolean {
 
 export const place: Place = {
   options: ["--worktree", "-C", "--cd"],
-  // There is no transcript before the first message, and with its background server none is known to be its own.
+  // The screen comes first: there is no transcript before the first message, or none known when it uses its daemon.
   read: (site, { conversation, screen }) =>
     directoryOnScreen(site, screen) ??
     directoryOfTranscript(conversation?.file) ??
@@ -136,7 +136,7 @@ function exceeds(args: string[], { sandbox = "", approval, reviewer }: Permissio
   );
 }
 
-/** Its model could print the same words, so they are believed only where they take rights away. */
+/** The model could print the same words, so the screen is trusted only when it lowers the permissions. */
 function loweredOnScreen(args: string[], screen: string): Permissions | null {
   const choices = [
     ...withoutColour(screen).matchAll(/^• Permissions? (?:selection requested:|updated to) (.*\S)/gm),
@@ -156,7 +156,7 @@ function optionsFor(
   { sandbox = "", profile, approval, reviewer, network }: Permissions,
   usesDaemon: boolean,
 ): string[] {
-  // With any -c it leaves its background server, which still holds the conversation and locks it out.
+  // Any -c makes Codex bypass its daemon, which still holds the conversation and would lock it out.
   const setting = (name: string, value: unknown): string[] =>
     usesDaemon ? [] : ["-c", `${name}=${JSON.stringify(value)}`];
   const isOption = approval === "never" || approval === "on-request";

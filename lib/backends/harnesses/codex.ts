@@ -3,7 +3,7 @@ import { inspector } from "@/lib/backends/processes/inspector";
 import { hasOption, subcommandOf } from "./arguments";
 import { findInput, SYNTAX } from "./codex-interface";
 import { codexHome, mayBeOwnDirectory, permissions, place } from "./codex-session";
-import type { Conversation, Harness, LaunchTerms, Signal, Site } from "./harness";
+import type { Conversation, Harness, LaunchContext, Signal, Site } from "./harness";
 import { askProgram } from "./program";
 import { entriesOf, firstStored, headOf, lastRecords, modifiedAt, turnOf } from "./transcripts";
 
@@ -55,7 +55,7 @@ function readSignal(site: Site): Signal | null {
  * Its daemon would go on running tools after the agent had ended. An adopted one must keep it, because
  * the daemon may still hold its conversation. Older versions have neither daemon nor flag.
  */
-async function withoutDaemon(site: Site, { isAdopted, isLocal }: LaunchTerms): Promise<string[]> {
+async function withoutDaemon(site: Site, { isAdopted, isLocal }: LaunchContext): Promise<string[]> {
   if (isAdopted || !isLocal || hasOption(site.args, "--no-daemon", "--remote")) return [];
   return (await askProgram(site, ["--help"]))?.includes("--no-daemon") ? ["--no-daemon"] : [];
 }

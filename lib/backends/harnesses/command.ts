@@ -2,7 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { baseName, hasOption, isShellLine, settingsOnly, withOptions, withoutOptions } from "./arguments";
 import { isCliCommand } from "./cli-command";
-import type { Conversation, Harness, LaunchTerms, Permissions, Site } from "./harness";
+import type { Conversation, Harness, LaunchContext, Permissions, Site } from "./harness";
 import { askProgram } from "./program";
 
 export interface Opening {
@@ -10,9 +10,9 @@ export interface Opening {
   mode: "first" | "fresh" | "resume";
   /** The conversation to resume, or the id that a new one is given. */
   conversation: Conversation | null;
-  /** Where an earlier run worked, if its command alone would not take it there. */
+  /** Where an earlier run worked, if its command alone would not start it there. */
   directory: string | null;
-  /** What an earlier run was last allowed. */
+  /** The permissions that an earlier run last had. */
   permissions: Permissions | null;
   /** The command was found running, and was not given to Curfew. */
   isAdoptedCommand: boolean;
@@ -45,8 +45,8 @@ export function canAssignId(
   );
 }
 
-/** Relative paths keep their meaning in a command that is started somewhere else. */
-function anchored({ program, args, directory }: Site): Pick<Site, "program" | "args"> {
+/** Makes relative paths absolute, for a command that is started in another directory. */
+function withAbsolutePaths({ program, args, directory }: Site): Pick<Site, "program" | "args"> {
   const resolve = (word: string): string => path.resolve(directory, word);
   const isRelativeProgram = (word: string): boolean => /^[^-@/=][^=]*\//.test(word);
   const isRelativeFile = (word: string): boolean =>
@@ -57,7 +57,7 @@ function anchored({ program, args, directory }: Site): Pick<Site, "program" | "a
   };
 }
 
-/** Back to the directory that it worked in, without making another work tree. */
+/** Starts it in the directory that it last worked in, without making another work tree. */
 function returnedTo(
   { place, syntax }: Harness,
   site: Site,
@@ -69,11 +69,11 @@ function returnedTo(
   const entered = { ...plain, ...entry, directory: site.directory };
   return entry.directory === site.directory
     ? entered
-    : { ...entered, ...anchored(entered), directory: entry.directory };
+    : { ...entered, ...withAbsolutePaths(entered), directory: entry.directory };
 }
 
 /** Unless a shell's prompt started it, `timeout` moves its command to the background, where it cannot use the terminal. */
-async function inForeground(site: Site, { isLocal }: LaunchTerms): Promise<string[]> {
+async function inForeground(site: Site, { isLocal }: LaunchContext): Promise<string[]> {
   const { program } = site;
   const end = program.findIndex((word) => /^g?timeout$/.test(baseName(word))) + 1;
   if (end === 0 || !isLocal || program.includes("--foreground")) return program;
@@ -86,7 +86,7 @@ export async function commandFor(
   harness: Harness,
   launched: Site,
   opening: Opening,
-  terms: LaunchTerms,
+  terms: LaunchContext,
 ): Promise<{ command: string[]; directory: string }> {
   if (!takesArguments(harness, launched, opening.isAdoptedCommand))
     return { command: [...launched.program, ...launched.args], directory: launched.directory };

@@ -3,10 +3,10 @@ import { lastLines } from "@/lib/util/terminal-text";
 import type { Harness } from "./harness";
 
 const COMMON_COMMANDS = ["/exit", "/quit", "/logout"];
-/** Agent CLIs and interpreters leave on these too. */
+/** Agent CLIs and interpreters also exit on these. */
 const EXIT_WORD = /^(\.?(exit|quit|logout)(\(\d*\)| \d+)?|:w?q!?|\\q)$/i;
 
-const FOOT_LINES = 20;
+const BOTTOM_LINES = 20;
 const SELECTOR = /^[❯›●>▶➜] ?/;
 const EXIT_CHOICE = /^(?:(\d)[.)] )?(?:no,? )?(?:and )?(?:exit|quit)(?: [a-z][a-z ]*)?$/i;
 const EXIT_QUESTION = /\b(exit|quit)\b.*(\?|y\/n|yes\/no)/i;
@@ -19,33 +19,33 @@ function commandsOf({ exitCommands = [] }: Harness): string[] {
 export function isEndingText(harness: Harness, text: string): boolean {
   const line = text.trim().toLowerCase();
   const [word = ""] = line.split(/\s/);
-  // Enter completes half a slash command.
-  const isHalfOf = (command: string): boolean => line.startsWith("/") && command.startsWith(line);
+  // Enter autocompletes a partly typed slash command.
+  const isPrefixOf = (command: string): boolean => line.startsWith("/") && command.startsWith(line);
   // After "!" an agent CLI runs the rest in a shell, without asking.
   const isShellCommand = harness.prompt !== undefined && line.startsWith("!");
   return (
     EXIT_WORD.test(line) ||
     isShellCommand ||
-    commandsOf(harness).some((command) => command === word || command === line || isHalfOf(command))
+    commandsOf(harness).some((command) => command === word || command === line || isPrefixOf(command))
   );
 }
 
 /** A CLI also suggests a command for its aliases and misspellings, and Enter may take the suggestion. */
 export function suggestsEnding(harness: Harness, screen: string, input: string): boolean {
   if (!/^\/\S*$/.test(input.trim())) return false;
-  const suggested = lastLines(screen, FOOT_LINES).map(
+  const suggested = lastLines(screen, BOTTOM_LINES).map(
     (line) => line.replace(SELECTOR, "").match(/^(\/\S+) +\S/)?.[1],
   );
   return commandsOf(harness).some((command) => suggested.includes(command));
 }
 
 function isEndingAnswer(screen: string, key: string): boolean {
-  const foot = lastLines(screen, FOOT_LINES);
+  const foot = lastLines(screen, BOTTOM_LINES);
   if (key === "Escape" && foot.some((line) => ESCAPE_EXITS.test(line))) return true;
   if (EXIT_QUESTION.test(foot.at(-1) ?? "") && (key === "y" || key === "Enter")) return true;
   return foot.some((line) => {
     const choice = line.replace(SELECTOR, "").match(EXIT_CHOICE);
-    // Where leaving is one of the choices, it is also what declining does.
+    // In a menu that offers to exit, declining also exits.
     return choice && (["Escape", "n", choice[1]].includes(key) || (key === "Enter" && SELECTOR.test(line)));
   });
 }

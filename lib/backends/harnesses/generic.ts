@@ -1,6 +1,6 @@
 import type { Harness } from "./harness";
 
-/** Any other program. It can be told things, but Curfew asks it for nothing. */
+/** Any other program. People can send it messages, but Curfew never asks it for a handoff. */
 export const generic: Harness = {
   name: "generic",
   title: "Any other program",

@@ -14,28 +14,28 @@ export interface Harness {
   menuText: RegExp;
   /** How to talk to it. Without this it is never asked for anything. */
   prompt?: Prompt;
-  /** Commands besides /exit, /quit and /logout that end it, or run a shell command. Curfew types none of its own accord. */
+  /** Commands besides /exit, /quit and /logout that end it or run a shell command. Curfew itself never types one. */
   exitCommands?: string[];
-  /** How it takes arguments, so that a resume can drop its first prompt. Without this all are kept. */
+  /** Its argument syntax, so that a resume can drop the first prompt. Without this, all arguments are kept. */
   syntax?: Syntax;
   /** Arguments that Curfew adds to every launch. None of them changes a settings file. */
-  launchArguments?(site: Site, terms: LaunchTerms): Promise<string[]>;
+  launchArguments?(site: Site, terms: LaunchContext): Promise<string[]>;
   /** It can write to the handoff folder without asking. Otherwise its reply is the handoff. */
   writesHandoff?: boolean;
   conversations?: Conversations;
-  /** What it says of itself, in files of its own. It is read every few seconds, so it must be quick. */
+  /** The state that the CLI writes to its own files. It is read every few seconds, so it must be quick. */
   readSignal?(site: Site): Signal | null;
-  /** Only for a CLI that may work elsewhere than its command was started. */
+  /** Only for a CLI that can work in another directory than the one it was started in. */
   place?: Place;
   /** Only for a CLI whose permissions can be changed in the session. */
   permissions?: PermissionModes;
   /** Whether these arguments run a background server that it shares between its sessions. */
   isSharedService?(args: string[]): boolean;
-  /** For the receipt of one that Curfew did not start. */
+  /** A warning for the receipt, if the agent was adopted. */
   adoptedWarning?: string;
 }
 
-/** What shows a session's present state. Each is null where it cannot be had. */
+/** The sources of a session's current state. Each is null if unavailable. */
 export interface Evidence {
   site: Site | null;
   conversation: Conversation | null;
@@ -43,7 +43,7 @@ export interface Evidence {
 }
 
 export interface Place {
-  /** Where it works, if its process's own directory does not say. Null if that cannot be told just now. */
+  /** Its working directory, where that may differ from its process's. Null if unknown just now. */
   read?(site: Site, evidence: Evidence): string | null;
   /** Options that make a new work tree. */
   options: string[];
@@ -55,18 +55,18 @@ export interface Place {
 export type Permissions = Record<string, string>;
 
 export interface PermissionModes {
-  /** Null if they cannot be told just now. */
+  /** Null if unknown just now. */
   read(evidence: Evidence): Permissions | null;
   /** The same arguments, granting no more than these permissions. */
-  apply(args: string[], permissions: Permissions, terms: LaunchTerms): string[];
+  apply(args: string[], permissions: Permissions, terms: LaunchContext): string[];
   exceeds(args: string[], permissions: Permissions): boolean;
 }
 
-export interface LaunchTerms {
+export interface LaunchContext {
   handoffFolder: string;
   /** A person first started it, and it is now being started again. */
   isAdopted: boolean;
-  /** Otherwise its program must not be run here, and its files are not this machine's. */
+  /** If false, its program must not be run on this machine, and its files are not here. */
   isLocal: boolean;
 }
 
@@ -78,13 +78,13 @@ export interface InputBox {
 }
 
 export interface Prompt {
-  /** The whole footer under a box that it draws while it starts, and may yet replace with a question. */
+  /** Matches the footer that it shows while starting, when a question may still replace the input box. */
   startingFooter?: RegExp;
   /** Null if no input box is on show. `cursorLine` is known only when a message is being delivered. */
   findInput(screen: string, cursorLine?: string): InputBox | null;
   /** It keeps the line breaks of a paste. Otherwise each would submit, so a message is sent as one line. */
   takesLineBreaks: boolean;
-  /** Ends its turn, and returns it to its input box. */
+  /** Keys that end its turn and return it to its input box. */
   interruptKeys: string[];
   /** Empties an input box that holds text. On an empty one it may end the CLI, and that may delete work. */
   clearKey: string | null;
@@ -93,7 +93,7 @@ export interface Prompt {
 }
 
 export interface Syntax {
-  /** Options that take no value. Any other is taken to have one. */
+  /** Options that take no value. Any other is assumed to take one. */
   switches: string[];
   /** Options that take every word up to the next option. */
   lists?: string[];
@@ -114,7 +114,7 @@ export interface Site {
   env: Record<string, string>;
   /** When the run started, in milliseconds since the epoch. */
   since: number;
-  /** Empty unless it runs, and on this machine. */
+  /** Empty unless it is running on this machine. */
   processes: ProcessId[];
   /** Where it was last seen to work, which need not be its process's directory. */
   workDirectory?: string | null;
@@ -137,7 +137,7 @@ export interface Conversations {
   resume(id: string): string[];
   /** Null unless it is stored, with at least one message. */
   find(site: Site, conversation: Conversation): Promise<Conversation | null>;
-  /** Those in the site's directory that were used since its run started. They may be other agents'. */
+  /** The conversations in the site's directory that were used since its run started. Some may be other agents'. */
   recent(site: Site): Promise<Conversation[]>;
   /** Its latest turns, oldest first. */
   read?(site: Site, conversation: Conversation): Promise<Turn[]>;

@@ -12,7 +12,7 @@ export interface BoxShape {
   placeholder: RegExp;
 }
 
-/** A box that is further from the foot than this is one that has scrolled away. */
+/** A box further than this from the bottom of the screen is an old one that has scrolled up. */
 const MAX_FOOTER_ROWS = 12;
 
 export const RULE = /(^|\n) *[╭╰]?[─━]{8,}.*$/;

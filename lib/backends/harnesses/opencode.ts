@@ -16,13 +16,13 @@ interface Export {
 
 const BAR = /^\s*┃/;
 
-/** The box is the barred rows that stand on a foot, less the last one, which names the model. */
+/** The input box is the rows that start with a bar, above the bottom border, except the last, which names the model. */
 function findInput(screen: string): InputBox | null {
   const rows = withoutColour(screen).split("\n");
   const foot = rows.findLastIndex((row) => /^\s*╹▀/.test(row));
   if (foot === -1) return null;
   const row = rows.findLastIndex((line, index) => index < foot && !BAR.test(line)) + 1;
-  // A wide terminal has a side panel to the right of the foot's end.
+  // A wide terminal has a side panel to the right of the border's end.
   const width = (rows[foot] ?? "").lastIndexOf("▀") + 1;
   const text = rows
     .slice(row, foot - 1)
@@ -32,7 +32,7 @@ function findInput(screen: string): InputBox | null {
   return { text: text.startsWith("Ask anything") ? "" : text, row };
 }
 
-/** Its conversations are in a database of its own, so its own commands are asked. */
+/** It keeps conversations in its own database, so they are read through its CLI. */
 async function sessionsOf(site: Site): Promise<Session[]> {
   const sessions = parseJson<Session[]>(await askProgram(site, ["session", "list", "--format", "json"]));
   return Array.isArray(sessions)

@@ -14,9 +14,9 @@ import { opencode } from "./opencode";
 const BUILT_IN: Harness[] = [claude, codex, gemini, opencode, aider, demo, generic];
 
 /** Curfew itself runs a CLI like this, to learn its options. */
-const ONLY_ASKS = /^--(help|version)$/;
+const HELP_OR_VERSION = /^--(help|version)$/;
 
-/** The built-in harnesses, behind those that `config.yaml` describes. */
+/** The built-in harnesses and those described in `config.yaml`, which take precedence. */
 export class Harnesses {
   private readonly all: Harness[];
 
@@ -43,7 +43,7 @@ export class Harnesses {
     const untitled = ([title = "", ...args]: string[]): string[] => [...title.split(/(?<=^[^/]+) /), ...args];
     return {
       isAgentCli: (command) =>
-        !ONLY_ASKS.test(command.at(-1) ?? "") &&
+        !HELP_OR_VERSION.test(command.at(-1) ?? "") &&
         (this.recognise(command) !== undefined || this.isSharedService(untitled(command))),
       isOneOff: (command) => {
         const harness = this.recognise(command);

@@ -10,20 +10,20 @@ export interface ScreenReading {
   input: InputBox | null;
 }
 
-const FOOT_LINES = 12;
+const BOTTOM_LINES = 12;
 
 /** A numbered choice under a selector, or the footer of a dialog, in any CLI's style. */
 const CHOICE = /^[❯›●>▶➜] ?\d[.)] |enter to (confirm|select)(?!.*\n.*\n)/im;
 const APPROVING_CHOICE = /^[❯›●>▶➜] ?\d[.)] (yes|allow|approve)\b.*\n\d[.)] /im;
 
-/** Text without what a terminal adds to it or takes away: wrapping, and a frame's bars. */
-export function squeezed(text: string): string {
+/** Strips whitespace and frame bars, so that text compares equal however the terminal wrapped it. */
+export function withoutLayout(text: string): string {
   return text.replace(/[\s│┃]+/g, "");
 }
 
-/** A dialog takes the place of the input box, so beside a box most of a dialog's words are only quoted text. */
+/** A real dialog replaces the input box, so while a box is shown, dialog-like text is usually just quoted output. */
 function isMenuDespite(box: InputBox, harness: Harness, foot: string, typed: string | undefined): boolean {
-  const isOwnText = typed !== undefined && squeezed(typed).includes(squeezed(box.text));
+  const isOwnText = typed !== undefined && withoutLayout(typed).includes(withoutLayout(box.text));
   if (!isOwnText && /^\d[.)] .*\n\s*\d[.)] /.test(box.text)) return true;
   return !(isOwnText && box.text) && APPROVING_CHOICE.test(foot) && harness.menuText.test(foot);
 }
@@ -34,7 +34,7 @@ export function readScreen(
   cursorLine?: string,
   typed?: string,
 ): ScreenReading {
-  const foot = lastLines(screen, FOOT_LINES).join("\n");
+  const foot = lastLines(screen, BOTTOM_LINES).join("\n");
   const box = harness.prompt?.findInput(screen, cursorLine) ?? null;
   const hasMenu = box
     ? isMenuDespite(box, harness, foot, typed)
@@ -53,7 +53,7 @@ export function outputOf(harness: Harness, screen: string): string[] {
 export function headlineOf(harness: Harness, screen: string): string {
   const question =
     readScreen(harness, screen).hasMenu &&
-    lastLines(screen, FOOT_LINES).findLast((line) => harness.menuText.test(line));
+    lastLines(screen, BOTTOM_LINES).findLast((line) => harness.menuText.test(line));
   return (question || outputOf(harness, screen).at(-1) || "").slice(0, 200);
 }
 

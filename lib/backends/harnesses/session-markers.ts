@@ -1,7 +1,7 @@
 /**
- * What agent CLIs and Herdr set for the programs that they run. A CLI that inherits these takes itself for part of
- * that session: Claude Code writes no transcript, and Herdr's hooks report on the wrong pane. Settings, which have
- * the same prefixes, are not among them.
+ * Variables that agent CLIs and Herdr set for their child processes. A CLI that inherits them acts as part of that
+ * session: Claude Code writes no transcript, and Herdr's hooks report on the wrong pane. User settings with the same
+ * prefixes are not matched.
  */
 const MARKERS = [
   /^(CLAUDECODE|CLAUDE_(PID|EFFORT|PROJECT_DIR|ENV_FILE|JOB_DIR|SESSION_ID|BG_\w+|PLUGIN_ROOT)|AI_AGENT)$/,
@@ -13,7 +13,7 @@ const MARKERS = [
   /^HERDR_(ENV|SOCKET_PATH|(PANE|TAB|WORKSPACE|TERMINAL)_ID)$/,
 ];
 
-/** By the marker that shows it: what a CLI sets so that its tools print plainly and wait for nobody. */
+/** What each CLI sets to make its tools plain and non-interactive, keyed by the marker of that CLI. */
 const TOOL_SETTINGS: Record<string, Record<string, string>> = {
   CLAUDECODE: { GIT_EDITOR: "true" },
   CODEX_CI: { NO_COLOR: "1", COLORTERM: "", PAGER: "cat", GIT_PAGER: "cat", GH_PAGER: "cat" },

@@ -5,7 +5,7 @@ import { argumentsOf } from "./arguments";
 import { cliIndex, isProgramOf } from "./cli-command";
 import type { Harness, Site } from "./harness";
 
-/** A command that is not the CLI's own is taken for a script that passes its arguments on. */
+/** If the CLI is not in the command, the command is assumed to be a script that passes its arguments on. */
 export function siteOfLaunch(harness: Harness, { command, directory, env }: Launch, since: number): Site {
   const split = cliIndex(harness, command) + 1 || command.length;
   return {

@@ -42,12 +42,12 @@ export function headOf(file: string): string {
 
 const MAX_FOLLOWED = 2000;
 
-/** A line that was half written at the last look is read again, if it is no longer than this. */
+/** Each read overlaps the last by this much, to pick up a line that was half written. */
 const OVERLAP_BYTES = 64 * 1024;
 
 /**
- * Gives what `pick` makes of a transcript's last record that it answers for, among the lines that `hint` matches.
- * After the first look at a file it reads only what has been added.
+ * Makes a reader that returns the last defined result of `pick` among a transcript's lines that match `hint`. After the
+ * first read of a file, it reads only what was appended.
  */
 export function followRecords<Shape, Value>(
   hint: RegExp,

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { headOf } from "./transcripts";
 
-// These are asked at every look at an agent, so they start no git.
+// These run for every agent at every observation, so they do not start git.
 
 export function workTreeOf(directory: string): string | null {
   if (fs.existsSync(path.join(directory, ".git"))) return directory;

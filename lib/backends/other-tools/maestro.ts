@@ -30,7 +30,7 @@ type Team = z.output<typeof team>;
 
 const ANSWER_MS = 3000;
 
-/** An agent can be in several. A closed team is the one that walls it in. */
+/** An agent can be in several teams. A closed team wins, because it is the one that restricts the agent. */
 function teamOf({ id, team: fromProfile }: Entry, teams: Team[]): string | undefined {
   const own = teams.filter(({ agentIds }) => agentIds.includes(id));
   const chosen =
@@ -50,7 +50,7 @@ async function recordOf(
   const found = own ?? named(name);
   if (!found) return null;
   return {
-    // Its API can only mark all of an agent's sessions offline, so it is told of the first alone.
+    // Its API can only mark all of an agent's sessions offline, so it is told only about the main session.
     id: own ? found.id : null,
     name: session,
     team: teamOf(found, await teams()),
@@ -99,7 +99,7 @@ export class Maestro implements OtherTool {
     return [];
   }
 
-  /** Its hibernate and delete address tmux by prefix, so that `job1` can hit `job10`. */
+  /** Its hibernate and delete routes are avoided: they match tmux sessions by prefix, so `job1` can hit `job10`. */
   tellStopped(id: string): Promise<void> {
     return this.callSessionRoute(id, { method: "DELETE" });
   }
@@ -115,7 +115,7 @@ export class Maestro implements OtherTool {
     return null;
   }
 
-  byHand(): string {
+  manualRemedy(): string {
     return "It shows the agent as offline once it sees that the session has gone.";
   }
 
@@ -129,7 +129,7 @@ export class Maestro implements OtherTool {
     }).catch((error) => {
       throw new Error(`It cannot be reached at ${this.settings.url} (${messageOf(error.cause ?? error)}).`);
     });
-    // The last two are for an agent that it has already forgotten.
+    // 404 and 410 mean that it has already forgotten the agent.
     if (![200, 404, 410].includes(status)) throw new Error(`It answered ${status}.`);
   }
 

@@ -26,9 +26,9 @@ const state = z.object({
   pausedReason: text,
 });
 
-/** With a home of its own, it adds a hash. */
+/** With a custom home, Overdeck adds a hash to its tmux server's name. */
 const SERVER = /^overdeck(-[0-9a-f]{8})?$/;
-/** `pan` takes anything else for an issue, and acts on that issue's agent. */
+/** `pan` treats any other name as an issue id, and acts on that issue's agent. */
 const AGENT_ID = /^((agent|planning|conv|strike|inspect)-[\w.-]+|flywheel-orchestrator|sequencer-runner)$/;
 const WORKER = /^(agent|planning|strike|inspect|review|specialist)-/;
 const CHECKER = /^agent-(.+?)-(review|test)(-|$)/;
@@ -103,7 +103,7 @@ export class Overdeck implements OtherTool {
     return null;
   }
 
-  byHand(id: string): string {
+  manualRemedy(id: string): string {
     return `Its watchdog may start the agent again, unless you run: ${shellJoin(["pan", "pause", id])}`;
   }
 

@@ -15,7 +15,7 @@ export interface ToolRecord {
   directory?: string;
   harness?: string;
   conversationId?: string;
-  /** People's conversations and what all agents share are spared by Stop all. */
+  /** Stop all spares conversations, which are people's, and sidecars, which all agents share. */
   role: "agent" | "conversation" | "sidecar";
 }
 
@@ -25,7 +25,7 @@ export type { Session };
 export interface OtherTool {
   readonly name: string;
   readonly title: string;
-  /** It restarts an agent that dies unannounced, so a stop is not complete until it has been told. */
+  /** It restarts an agent that dies unexpectedly, so a stop is not complete until it has been told. */
   readonly hasWatchdog: boolean;
   /** Where its records are. Null if it is not on this machine. */
   readonly home: string | null;
@@ -36,24 +36,24 @@ export interface OtherTool {
   sessionOf(known: KnownAs): Promise<Session | null>;
   /** The other agents that `tellStopped` would end, by name. */
   endsWith(id: string, openSessions: () => Promise<Session[]>): Promise<string[]>;
-  /** Puts its records right. It must delete nothing, and end no agent that `endsWith` does not name. */
+  /** Records the stop in the tool. It must delete nothing, and end no agent that `endsWith` does not name. */
   tellStopped(id: string, reason: string): Promise<void>;
-  /** The same, once the agent runs again in its session. It must start nothing. Returns what it had to leave undone. */
+  /** Records in the tool that the agent runs again. It must start nothing. Returns a note on anything left undone. */
   tellStarted(id: string, directory: string): Promise<string | null>;
-  /** What a person can do where that failed. */
-  byHand(id: string): string;
+  /** What a person can do if telling the tool failed. */
+  manualRemedy(id: string): string;
 }
 
 const ATTEMPTS = 5;
 const RETRY_MS = 60;
 
-/** Files that their tool overwrites in place, so that a reader can meet half of one. */
+/** Reads files that their tool overwrites in place, so that a read may see a half-written one. */
 export class RecordFiles<Shape extends z.ZodType> {
   private readonly lastGood = new Map<string, z.output<Shape>>();
 
   constructor(private readonly shape: Shape) {}
 
-  /** Null if there is no such file. One that stays unreadable counts as what it last was, and never as empty. */
+  /** Null if there is no such file. If it stays unreadable, its last good content is returned, never an empty one. */
   read(file: string): Promise<z.output<Shape> | null> {
     return this.readOnce(file, null);
   }
@@ -83,7 +83,7 @@ export class RecordFiles<Shape extends z.ZodType> {
   }
 }
 
-/** What was stored at adoption of how the tool knows an agent. */
+/** How the tool identifies an agent, as stored at adoption. */
 export interface KnownAs {
   id: string | null;
   session?: Session;

@@ -12,7 +12,7 @@ export interface Claim {
   helpers: ProcessId[];
   /** The interactive shell that an adopted agent was typed into. It is the agent only if it is `main` too. */
   shell: ProcessId | null;
-  /** Whether the line that was typed there is a loop: its terminal showed so, or nothing says that it is not. */
+  /** Whether the command line typed into that shell is a loop: seen on its terminal, or not ruled out. */
   loop?: "shown" | "possible";
   /** `main` looked like a shell or an editor from the start. */
   looksLikeHost?: boolean;

@@ -6,25 +6,25 @@ import type { ProcessTable } from "./table";
 import { idOf, type KnownClis, keyOf, type ProcessId, type ProcessInfo, type TerminalUse } from "./types";
 
 /**
- * How far an adopted agent has got. A line that was typed at a shell may start one job after another, and no
- * process holds its text, so the jobs are followed until the shell has been back at its prompt.
+ * Tracks an adopted agent's jobs. A command line typed at a shell may start one job after another, and no process holds
+ * its text, so jobs count as the agent's until the shell returns to its prompt.
  */
 export interface Course {
   /** Its topmost processes now. None between the rounds of a loop. */
   roots: ProcessId[];
-  /** Whatever runs in its place from now on is the user's. */
+  /** The agent has ended. Whatever the shell runs from now on is the user's. */
   isOver: boolean;
   isLoop: boolean;
   /** A stop has begun, so its roots stay its own until they are gone. */
   isStopping?: boolean;
-  /** Its shell's, at the last look that found the agent in the foreground. */
+  /** The shell's terminal counters when the agent was last seen in the foreground. */
   use: TerminalUse | null;
 }
 
 export interface CourseTerms {
   claim: Claim;
   clis: KnownClis;
-  /** The last look was a moment ago. */
+  /** The previous scan was a moment ago. */
   isRecent: boolean;
 }
 
@@ -34,7 +34,9 @@ export function startCourse(claim: Claim): Course {
   return { roots: rootsOf(claim), isOver: false, isLoop: claim.loop === "shown", use };
 }
 
-/** To take a new line, a shell must print a prompt and read from its terminal. */
+/**
+ * A shell must print a prompt and read its terminal to take a new line, so an unchanged counter means the same line.
+ */
 function isSameLine(before: TerminalUse, now: TerminalUse): boolean {
   const keys = ["reads", "writes", "inputAt"] as const;
   return keys.some((key) => before[key] !== null && before[key] === now[key]);
@@ -71,7 +73,7 @@ function afterJob(table: ProcessTable, course: Course, shell: ProcessInfo, terms
   return mayRepeat && (isSure || (isRecent && (course.isLoop || use.reads === null))) ? between : over;
 }
 
-/** The course as it stands in this table. */
+/** Updates the job state from a new process table. */
 export function follow(table: ProcessTable, course: Course, terms: CourseTerms): Course {
   if (course.isOver) return course;
   const { claim } = terms;

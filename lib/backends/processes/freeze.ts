@@ -17,7 +17,7 @@ export function isHeld(info: ProcessInfo): boolean {
   return info.state === "stopped" || info.state === "uninterruptible";
 }
 
-/** Freezes the cgroup once every guest is out of it. Curfew itself could be one. */
+/** Moves the processes that are not the agent's out of the cgroup, then freezes it. Curfew itself could be one. */
 async function freezeCgroup(cgroup: Cgroup, { members, guests }: Owned, timeoutMs: number): Promise<boolean> {
   // A loop's later rounds are its shell's children, and so start outside.
   const contained = new Set(cgroup.pids());
@@ -26,14 +26,14 @@ async function freezeCgroup(cgroup: Cgroup, { members, guests }: Owned, timeoutM
   return (await pollUntil(() => cgroup.state()?.frozen ?? true, { timeoutMs })) !== null;
 }
 
-/** Stops every member but the children of `exceptUnder`, looking again until a scan finds none that could still have forked. */
+/** Stops every member but the children of `exceptUnder`, rescanning until none is left that could have forked. */
 export async function stopAll(look: Look, timeoutMs: number, exceptUnder?: ProcessId): Promise<Owned> {
   const wanted = ({ members }: Owned): ProcessInfo[] =>
     members.filter(({ parentPid }) => parentPid !== exceptUnder?.pid);
   let owned = await look();
   // Asked of the cgroup, because a process that keeps forking and exiting can stay ahead of any scan.
   const isOccupied = owned.members.length > 0 || owned.cgroup?.state()?.populated;
-  // What began meanwhile is taken in too. A shell would answer SIGSTOP by leaving its loop.
+  // Repeated, to catch processes started meanwhile. The cgroup is preferred: SIGSTOP makes a shell leave its loop.
   for (let tries = 0; owned.cgroup && isOccupied && tries < CGROUP_TRIES; tries++) {
     const isFrozen = await freezeCgroup(owned.cgroup, owned, timeoutMs);
     owned = await look();
@@ -59,7 +59,9 @@ export async function thaw(look: Look): Promise<ProcessInfo[]> {
   return members;
 }
 
-/** Stops every member and checks that it lasts. If it does not, all are let go: half a freeze is worse. */
+/**
+ * Stops every member and checks that they stay stopped. If not, it thaws them all: half a freeze is worse than none.
+ */
 export async function freeze(look: Look): Promise<{ held: ProcessInfo[]; escaped: ProcessInfo[] }> {
   const before = new Set((await stopAll(look, 2000)).members.map(({ pid }) => pid));
   await sleep(HOLD_CHECK_MS);

@@ -1,11 +1,11 @@
-// The line between an agent and its host. Every local driver draws it here.
+// Tells an agent's processes from its host's (a shell, an editor, a terminal server), for every local driver.
 import { commandLineOf, inspector } from "./inspector";
 import { commandsIn, hasLoop, isInteractiveShell, isShell, programOf, scriptOf } from "./shells";
 import { isProtected } from "./signal";
 import type { ProcessTable } from "./table";
 import type { KnownClis, ProcessInfo } from "./types";
 
-/** These can run a command on their own terminal, where nothing else tells them from a script. */
+/** These run commands on their own terminal, so only their names tell them from a script. */
 const EDITORS =
   /^(g?vim?(\.\w+)?|n?view|nvim|emacs.*|nano|hx|helix|kak|micro|lazygit|gitui|tig|ranger|mc|lf|yazi|nnn|vifm|ipython3?|xonsh|pwsh)$/;
 const INTERPRETERS = /^(python[\d.]*|ruby|perl|php|node|nodejs|bun|deno|tsx)$/i;
@@ -14,7 +14,7 @@ const RUNNERS = /^(g?make|just|task|npm|npx|pnpm|yarn|uv|watch|watchexec|entr|xa
 export interface AgentProcesses {
   /** Its topmost processes: one, or several for a pipeline. */
   roots: ProcessInfo[];
-  /** Its end is the agent's end, and its command starts the agent again. */
+  /** The agent ends when this process does, and its command starts the agent again. */
   main: ProcessInfo;
   /** Its agent CLI, if one runs just now. */
   cli: ProcessInfo | null;
@@ -37,21 +37,21 @@ export function isJobOf(shell: ProcessInfo, child: ProcessInfo): boolean {
   return shell.groupId !== child.groupId && isInteractiveShell(commandLineOf(shell.pid));
 }
 
-/** As `timeout` or a sandbox does: it was given the child's program to run. */
+/** Whether the command names the child's program as an argument, as `timeout` or a sandbox does. */
 function wraps(command: string[], child: ProcessInfo): boolean {
   const own = commandLineOf(child.pid);
   const programs = [programOf(own), INTERPRETERS.test(programOf(own)) && programOf(own.slice(1))];
   return command.slice(1).some((word) => programs.includes(programOf([word])));
 }
 
-/** Whether `parent` is there to run `child`. Whatever is not known to be so is a host, and is left alone. */
+/** Whether `parent` exists only to run `child`. In doubt it counts as a host, and is left alone. */
 function isLauncherOf(parent: ProcessInfo, child: ProcessInfo): boolean {
   const hasOwnTerminal = child.foregroundGroupId > 0 && !sharesTerminal(parent, child);
-  if (hasOwnTerminal || isProtected(parent) || !inspector().isOwnUsers(parent.pid)) return false;
+  if (hasOwnTerminal || isProtected(parent) || !inspector().belongsToCurrentUser(parent.pid)) return false;
   const command = commandLineOf(parent.pid);
   if (isShell(command)) return !isJobOf(parent, child);
   const hasTerminal = parent.foregroundGroupId > 0;
-  // Without a terminal, what sets its children apart is a service manager, and a Node program is an editor's.
+  // Without a terminal, a parent that gives children their own group is a service manager, and a Node one an editor.
   if (isEditor(command) || (!hasTerminal && parent.groupId !== child.groupId)) return false;
   const program = programOf(command);
   if (!INTERPRETERS.test(program)) return wraps(command, child) || RUNNERS.test(program);
@@ -85,7 +85,7 @@ export function agentAround(table: ProcessTable, cli: ProcessInfo, clis: KnownCl
   }
   const kinds = chain.map((info) => (info === cli ? null : runsOnce(info, clis)));
   const [outermost = cli] = chain;
-  // In `sh -c 'claude; exec bash'` the shell is a person's way to keep the pane, unless a prompt's loop runs it.
+  // In `sh -c 'claude; exec bash'` the shell only keeps the pane open, so it is left out, unless it is a shell's job.
   const top = withJob(table, outermost).shell
     ? outermost
     : (chain[kinds.findIndex((kind) => kind !== "line")] ?? cli);
@@ -94,12 +94,12 @@ export function agentAround(table: ProcessTable, cli: ProcessInfo, clis: KnownCl
   return { ...withJob(table, top), main, cli };
 }
 
-/** The agent that some other program is, for a person who says that it is one. */
+/** Treats a program that is no known CLI as an agent, because a person adopted it. */
 export function agentAt(table: ProcessTable, top: ProcessInfo): AgentProcesses {
   return { ...withJob(table, top), main: top, cli: null };
 }
 
-/** The CLI that a script starts again and again, by its text. Between two rounds no process shows it. */
+/** The CLI that a script runs in a loop, read from the script's text, as no process shows it between rounds. */
 export function cliLoopedBy(info: ProcessInfo, clis: KnownClis): string[] | undefined {
   const script = scriptOf(info);
   return script && hasLoop(script.text) ? commandsIn(script.text).find(clis.isAgentCli) : undefined;
@@ -117,7 +117,7 @@ export function hasBecomeHost(table: ProcessTable, script: ProcessInfo): boolean
   return isInteractiveShell(command) || isEditor(command) || table.childrenOf(script.pid).some(isPrompt);
 }
 
-/** It would pass for a host from the start: a subshell, or a shell or editor that a person adopted as such. */
+/** An agent that looks like a host from the start: a subshell, or a shell or editor that a person adopted. */
 export function looksLikeHost({ pid }: ProcessInfo): boolean {
   const command = commandLineOf(pid);
   return isInteractiveShell(command) || isEditor(command);

@@ -3,7 +3,7 @@ export interface Launch {
   directory: string;
   env: Record<string, string>;
   image?: string;
-  /** Start it there, where its tool looks for it. Refused while something else runs in that place. */
+  /** The session to start it in, where another tool expects it. Refused while something else runs there. */
   session?: Session;
 }
 

@@ -6,11 +6,11 @@ export const MARKER_VARIABLE = "CURFEW_OWNER";
 /** What a process inherited from whoever started it. Each is empty where it has none. */
 export interface Marks {
   marker: string;
-  /** Its hard limit on file locks. */
+  /** Its hard limit on file locks; see `lockLimitFor`. */
   lockLimit: string;
   /** The pid of the tmux or screen server in one of whose terminals it was started. */
   terminalServer: string;
-  /** The agent that its PATH names. */
+  /** The agent id in its PATH; see `withPathMark`. */
   pathMark: string;
 }
 
@@ -20,7 +20,7 @@ export function marksFrom(env: Record<string, string>, lockLimit = ""): Marks {
   return { marker: env[MARKER_VARIABLE] ?? "", lockLimit, terminalServer, pathMark };
 }
 
-/** A hard limit can only be lowered. So the low bits name the agent, and the high ones go down where a mark was inherited. */
+/** A hard limit can only be lowered. So the low bits identify the agent, and the high bits drop for a nested agent. */
 export const LOCK_LIMIT_STEP = 2 ** 40;
 
 /**
@@ -50,7 +50,7 @@ export function withoutPathMarks(searchPath = "/usr/local/bin:/usr/bin:/bin"): s
     .join(":");
 }
 
-/** PATH is the one variable that tmux passes from a client to the pane that it opens, so a spawned agent's names it. */
+/** Puts the agent's id in PATH, the only variable that tmux passes from a client to a pane that it opens. */
 export function withPathMark(searchPath: string | undefined, agentId: string): string {
   return `${withoutPathMarks(searchPath)}:${PATH_MARK_FOLDER}${agentId}`;
 }

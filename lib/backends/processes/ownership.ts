@@ -30,12 +30,12 @@ export interface Owned {
 export interface Evidence {
   agentId: string;
   claim: Claim | null;
-  /** Its own beyond doubt, with all below them. */
+  /** Processes that are certainly the agent's, along with their descendants. */
   anchors: ProcessId[];
-  /** What it ran in, or what has since become that. */
+  /** The agent's hosts, including any of its processes that has since become a host. */
   ownHosts: ProcessId[];
   remembered: ProcessId[];
-  /** By process key: why something that it started is others' too. */
+  /** By process key: why a process that the agent started is shared with others. */
   shared: Map<string, string>;
   cgroup: Cgroup | null;
   boundaries: Boundaries;
@@ -53,7 +53,7 @@ function whySpared(info: ProcessInfo, evidence: Evidence): string | null {
   return shared.get(keyOf(info)) ?? null;
 }
 
-/** Walks up from a process to the first thing that says whose it is. Null for an orphan, which has nothing above it. */
+/** Walks up from a process to the first ancestor whose owner is known. Null if there is none, as for an orphan. */
 function sideOf(table: ProcessTable, info: ProcessInfo, evidence: Evidence): "own" | "beyond" | null {
   const { agentId, boundaries, ownHosts, shared, isSharedService } = evidence;
   for (const ancestor of table.lineage(info)) {
@@ -74,8 +74,8 @@ function sideOf(table: ProcessTable, info: ProcessInfo, evidence: Evidence): "ow
 }
 
 /**
- * Whatever a server starts inherits the marks and the cgroup of the agent that started the server. So an orphan
- * is in doubt if one proof points elsewhere, or if its only proof could have come by way of such a server.
+ * Whatever a shared server starts inherits the marks and cgroup of the agent that started the server. So an orphan is
+ * in doubt if one mark points elsewhere, or if its only mark could have come from such a server.
  */
 function whyInDoubt(
   table: ProcessTable,
@@ -103,8 +103,12 @@ function helpersIn(table: ProcessTable, claim: Claim | null): ProcessInfo[] {
   });
 }
 
-/** Adds all that these processes prove: their descendants, and the sessions and groups that they lead. */
-function spread(table: ProcessTable, seeds: ProcessInfo[], evidence: Evidence): [Set<ProcessInfo>, Spared[]] {
+/** Expands the seeds to their descendants, and to the sessions and process groups that they lead. */
+function expandOwned(
+  table: ProcessTable,
+  seeds: ProcessInfo[],
+  evidence: Evidence,
+): [Set<ProcessInfo>, Spared[]] {
   const { claim, ownHosts } = evidence;
   const wrapperSession = claim && ownHosts.length === 0 && !hostShellOf(claim) ? claim.leader.pid : null;
   const reached = new Set(seeds);
@@ -119,7 +123,7 @@ function spread(table: ProcessTable, seeds: ProcessInfo[], evidence: Evidence): 
     }
     owned.add(info);
     for (const child of table.childrenOf(info.pid)) reached.add(child);
-    // Such an id cannot be reused while it has a member, so one proven member proves the rest.
+    // A group or session id is not reused while it has a member, so owning one member proves the rest.
     const peers = info.groupId === info.pid ? [...table.inGroup(info.pid)] : [];
     if ((info.sessionId === info.pid || info.sessionId === wrapperSession) && !sessions.has(info.sessionId)) {
       sessions.add(info.sessionId);
@@ -143,11 +147,11 @@ export function findOwned(table: ProcessTable, evidence: Evidence): Owned {
   const strays = [...new Set([...contained, ...alive(remembered), ...table.markedFor(agentId)])].filter(
     (info) => sideOf(table, info, evidence) !== "beyond",
   );
-  let [owned, spared] = spread(table, [...anchors, ...strays], evidence);
+  let [owned, spared] = expandOwned(table, [...anchors, ...strays], evidence);
 
   const servers = spared.map(({ process }) => process);
   const [certain] = strays.some((info) => !anchors.includes(info))
-    ? spread(table, anchors, evidence)
+    ? expandOwned(table, anchors, evidence)
     : [owned];
   const doubted = strays.flatMap((process): Spared[] => {
     const isOpen = owned.has(process) && !certain.has(process);
@@ -156,7 +160,7 @@ export function findOwned(table: ProcessTable, evidence: Evidence): Owned {
   });
   if (doubted.length > 0) {
     const undoubted = strays.filter((info) => !doubted.some(({ process }) => process === info));
-    [owned, spared] = spread(table, [...anchors, ...undoubted], evidence);
+    [owned, spared] = expandOwned(table, [...anchors, ...undoubted], evidence);
     spared.push(...doubted.filter(({ process }) => !owned.has(process)));
   }
 

@@ -52,7 +52,7 @@ export function socketsHeld(holders: Holders): Socket[] {
   const listened = new Set(
     holders.map(([inode]) => tcp.get(inode)).map((row) => row?.isListening && row.local),
   );
-  // A connection that a server has accepted bears its listener's path.
+  // An accepted connection has its listener's path.
   const paths = new Map(rowsOf("unix").map(([, , , , , , inode, ...path]) => [inode, path.join(" ")]));
   const peers = holders.filter(([inode]) => paths.get(inode)).length > 1 ? unixPeers() : null;
   return holders.map(([inode, pid]): Socket => {

@@ -19,7 +19,7 @@ const STATES: Record<string, ProcessInfo["state"]> = {
 const statBuffer = Buffer.alloc(2048);
 let machine: { bootId: string; pageSize: number } | undefined;
 
-/** A process that ended or is not ours to read gives null. Any other failure must not look like a death. */
+/** Null for a process that ended or that we may not read. Other errors are thrown, so as not to look like a death. */
 function unlessGone<T>(read: () => T): T | null {
   try {
     return read();
@@ -67,7 +67,7 @@ function read(pid: number): ProcessInfo | null {
     sessionId: field(6),
     foregroundGroupId: field(8),
     state: STATES[state] ?? "sleeping",
-    // With the children that it has waited for: a build's compilers come and go between two looks.
+    // Includes reaped children, because a build's compilers come and go between two scans.
     cpuMs: (field(14) + field(15) + field(16) + field(17)) * MS_PER_TICK,
     memoryBytes: field(24) * machine.pageSize,
   };
@@ -93,7 +93,7 @@ function marksOf(pid: number): Marks | null {
   const variables = unlessGone(() => fs.readFileSync(`/proc/${pid}/environ`, "utf8"));
   const limits = unlessGone(() => fs.readFileSync(`/proc/${pid}/limits`, "utf8"));
   const lockLimit = limits?.match(/^Max file locks +\S+ +(\d+)/m)?.[1] ?? "";
-  // The environment reads as empty in the middle of an exec, so that answer must not be kept.
+  // The environment reads as empty in the middle of an exec, so that result must not be cached.
   if (variables === "" && !lockLimit) return null;
   const entries = [...(variables ?? "").matchAll(MARKING_ENTRY)].map(([, name, value]) => [name, value]);
   return marksFrom(Object.fromEntries(entries), lockLimit);
@@ -113,7 +113,7 @@ function socketHolders(pids: number[]): Holders {
 }
 
 function terminalUse(pid: number): TerminalUse {
-  // The thread's figures, because the process's take in those of its children.
+  // The main thread's counters, because the process's include those of its children.
   const counts = unlessGone(() => fs.readFileSync(`/proc/${pid}/task/${pid}/io`, "utf8"));
   const [, reads, writes] = counts?.match(/^syscr: (\d+)\nsyscw: (\d+)/m) ?? [];
   return {
@@ -135,7 +135,7 @@ export const procfs: Inspector = {
         return marks ? [[pid, marks]] : [];
       }),
     ),
-  isOwnUsers: (pid) => unlessGone(() => fs.statSync(`/proc/${pid}`).uid) === process.getuid?.(),
+  belongsToCurrentUser: (pid) => unlessGone(() => fs.statSync(`/proc/${pid}`).uid) === process.getuid?.(),
   openFiles,
   environment,
   directory: (pid) => unlessGone(() => fs.readlinkSync(`/proc/${pid}/cwd`)),

@@ -31,7 +31,7 @@ const STATES: Record<string, ProcessInfo["state"]> = {
   U: "uninterruptible",
 };
 
-/** Dates in a form that can be read, and text as it is: in the C locale both programs spell out what is not ASCII. */
+/** Parseable dates, and UTF-8 text: in the C locale, ps and lsof escape whatever is not ASCII. */
 const ENVIRONMENT = {
   PATH: "/bin:/usr/bin:/usr/sbin",
   LANG: "C",
@@ -119,7 +119,7 @@ function environmentsOf(pids: number[]): Map<number, Record<string, string>> {
 
 const ESCAPED: Record<string, string> = { n: "\n", t: "\t", r: "\r", "\\": "\\" };
 
-/** lsof spells out the bytes of a name that it takes for unprintable. */
+/** lsof escapes the bytes of a name that it considers unprintable. */
 function unescaped(name: string): string {
   return name.replace(/(?:\\x[0-9a-f]{2})+|\\([ntr\\])/g, (bytes, letter: string | undefined) =>
     letter ? (ESCAPED[letter] ?? "") : Buffer.from(bytes.replaceAll("\\x", ""), "hex").toString("utf8"),
@@ -191,7 +191,8 @@ export const ps: Inspector = {
   terminalUse,
   startedAt: ({ start }) => Date.parse(start),
   directory: (pid) => openNames([pid], "-d", "cwd").get(pid)?.[0] ?? null,
-  isOwnUsers: (pid) => Number(run("ps", ["-p", String(pid), "-o", "uid="])[0]) === process.getuid?.(),
+  belongsToCurrentUser: (pid) =>
+    Number(run("ps", ["-p", String(pid), "-o", "uid="])[0]) === process.getuid?.(),
   openFiles: (pid) => openNames([pid]).get(pid) ?? [],
   listeningPorts: (pids) =>
     new Map(

@@ -9,35 +9,35 @@ const TERMINAL_DEVICE = /^\/dev\/(pts\/|ttys)\d+$/;
 /** The title that OpenSSH gives a connection that it shares. */
 const SSH_MASTER = /^ssh: .* \[mux\]/;
 
-export interface SharingTerms {
+export interface SharingContext {
   members: ProcessInfo[];
   /** The agent's topmost processes. */
   roots: ProcessInfo[];
   clis: KnownClis;
-  /** Frozen, a server would hang the clients that come later, too. */
+  /** For a freeze: a frozen server would also hang clients that connect later. */
   isFreeze: boolean;
 }
 
-/** Those that listen where something outside the agent is connected. */
+/** The pids of members that have a client outside the agent. */
 function servingOthers(members: ProcessInfo[], mayServe: (pid: number, isTcp: boolean) => boolean): number[] {
   const sockets = inspector().sockets(members.map(({ pid }) => pid));
   const inside = new Set(sockets.flatMap(({ peer }) => peer ?? []));
   const served = sockets.filter(({ id, address }) => address !== null && !inside.has(id));
   return [...groupBy(served, ({ address }) => address).values()].flatMap((same) => {
-    // One of them is the listener itself, which a forking server's children hold too.
+    // One socket is the listener itself, which a forking server's children hold too.
     const hasClient = new Set(same.map(({ id }) => id)).size > 1;
     return hasClient ? same.flatMap(({ pid, isTcp }) => (mayServe(pid, isTcp) ? pid : [])) : [];
   });
 }
 
-/** For a server of terminals that keeps no connection to its clients, as screen does not. */
+/** For terminal servers such as screen, which keep no connection to their clients. */
 function whyTerminalsAreShared(
   table: ProcessTable,
   server: ProcessInfo,
   members: ProcessInfo[],
 ): string | null {
   const terminals = table.childrenOf(server.pid).filter(({ foregroundGroupId }) => foregroundGroupId > 0);
-  // tmux is asked instead.
+  // tmux is skipped here, because it is asked directly.
   if (server.foregroundGroupId > 0 || terminals.length === 0 || server.name.startsWith("tmux")) return null;
   if (terminals.length > 1)
     return "It is a terminal server, and nothing proves that all its terminals are the agent's.";
@@ -51,8 +51,11 @@ function whyTerminalsAreShared(
     : null;
 }
 
-/** What an agent happened to start, and others now use. Its own program never is, whoever talks to it. */
-export function findShared(table: ProcessTable, { members, roots, clis, isFreeze }: SharingTerms): Spared[] {
+/** Processes that the agent started and that others now use. The agent's own program never counts as shared. */
+export function findShared(
+  table: ProcessTable,
+  { members, roots, clis, isFreeze }: SharingContext,
+): Spared[] {
   const below = new Set(
     [...roots, ...roots.flatMap((root) => table.descendantsOf(root))].map(({ pid }) => pid),
   );
@@ -64,7 +67,7 @@ export function findShared(table: ProcessTable, { members, roots, clis, isFreeze
     (info) => isApart(info) && info.state !== "stopped" && !clis.isAgentCli(commandLineOf(info.pid)),
   );
   if (daemons.length === 0) return [];
-  // A development server that is still the agent's child is its own, even with a browser on it.
+  // A development server that is still the agent's child stays the agent's, even with a browser connected.
   const serving = servingOthers(members, (pid, isTcp) => !isTcp || !below.has(pid));
 
   return daemons.flatMap((process): Spared[] => {

@@ -7,7 +7,7 @@ import type { ProcessInfo } from "./types";
 const SHELLS = new Set(["sh", "bash", "dash", "zsh", "fish", "ksh", "mksh", "tcsh", "csh", "ash", "nu"]);
 const OPTIONS_WITH_VALUE = new Set(["--rcfile", "--init-file", "-o", "-O"]);
 const LINE_OPTION = /^-[a-z]*c|^--command/;
-const MOST_SCRIPT_BYTES = 256 * 1024;
+const MAX_SCRIPT_BYTES = 256 * 1024;
 
 const LOOP = /(^|[;&|({]|\b(do|then|else)\s)\s*(while|until|for|foreach|repeat|select)\b/m;
 const BETWEEN_COMMANDS = /[;&|(){}`\n]|\b(?:do|then|else|if|while|until|exec|time|nohup|timeout\s+\S+)\s/;
@@ -56,9 +56,9 @@ export interface Script {
 
 function readScriptFile(file: string): string | null {
   try {
-    // Reading a pipe would take the script from its shell.
+    // Regular files only: reading a pipe would steal the script from its shell.
     const stats = fs.statSync(file);
-    return stats.isFile() && stats.size <= MOST_SCRIPT_BYTES ? fs.readFileSync(file, "utf8") : null;
+    return stats.isFile() && stats.size <= MAX_SCRIPT_BYTES ? fs.readFileSync(file, "utf8") : null;
   } catch {
     return null;
   }
@@ -86,12 +86,12 @@ export function hasLoop(text: string): boolean {
   return LOOP.test(text);
 }
 
-/** Roughly, each simple command's words. Good enough to see what a script starts, and never run. */
+/** A rough split into each command's words. It is only for seeing what a script starts; nothing is run. */
 export function commandsIn(text: string): string[][] {
   return text.split(BETWEEN_COMMANDS).map((command) => command.replace(/["']/g, "").trim().split(/\s+/));
 }
 
-/** Whether the last time that a terminal shows `program` as a command, it stands in a loop that was typed there. */
+/** Whether the last use of `program` as a command on this screen is inside a typed loop. */
 export function showsTypedLoop(screen: string, program: string): boolean {
   const asCommand = /(?:^|[;&|$#%>❯]|\b(?:do|while|until)\s)\s*(?:\w+=\S+\s+)*([^\s;&|$#%>]+)/gm;
   const last = [...screen.matchAll(asCommand)].findLast(([, word = ""]) => path.basename(word) === program);

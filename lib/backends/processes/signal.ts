@@ -35,7 +35,7 @@ export function sendSignal(target: ProcessId, signal: Signal): Delivery {
   }
 }
 
-/** Signal 0 is not delivered. A reused pid or a zombie says yes too, so this is only ever a hint. */
+/** Only a hint: signal 0 also succeeds for a reused pid or a zombie. */
 export function isPidInUse(pid: number): boolean {
   try {
     return pid > 0 && process.kill(pid, 0);

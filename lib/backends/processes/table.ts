@@ -95,7 +95,7 @@ export class ProcessTable {
 
 let nextScan: Promise<ProcessTable> | null = null;
 
-/** A table read after this call. Callers in one turn of the event loop share a single scan. */
+/** A table read after this call. Callers in one tick of the event loop share a single scan. */
 export function scanProcesses(): Promise<ProcessTable> {
   nextScan ??= yieldToEventLoop().then(() => {
     nextScan = null;

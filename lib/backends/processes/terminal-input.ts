@@ -1,9 +1,9 @@
 import fs from "node:fs";
 
-/** Linux moves a terminal's access time in steps this long, so a newer one may hide later input. */
+/** Linux updates a terminal's access time at most this often, so a recent one may hide later input. */
 const STEP_MS = 8000;
 
-/** When a terminal was last read from, or null if that would not show the next read. */
+/** When a terminal was last read from. Null if that is so recent that the next read might not update it. */
 export function lastInputAt(device: string): number | null {
   try {
     const stats = fs.statSync(device);

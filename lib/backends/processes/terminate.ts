@@ -13,7 +13,7 @@ export interface Termination {
   /** The shell that it was typed into, which would answer a stopped job by starting the next. */
   hostShell?: ProcessId;
   abort: AbortSignal;
-  /** Awaited before each round of signals, so that the caller can put them on record first. */
+  /** Awaited before each round of signals, so that the caller can record the targets first. */
   beforeSignal(targets: ProcessInfo[], signal: Signal): Promise<void>;
 }
 
@@ -21,8 +21,8 @@ const KILL_TIMEOUT_MS = 5000;
 const HELPER_EXIT_MS = 1000;
 
 /**
- * Processes that appear during the grace period may be cleaning up, so they are left alone until
- * everything that was asked before them has gone.
+ * Processes that appear during the grace period may be cleaning up, so they are not signalled until the earlier ones
+ * have gone.
  */
 async function askToEnd({ look, shells, abort, beforeSignal }: Termination, graceMs: number): Promise<void> {
   const isShell = (member: ProcessInfo): boolean => shells.some((shell) => keyOf(member) === keyOf(shell));
@@ -35,7 +35,7 @@ async function askToEnd({ look, shells, abort, beforeSignal }: Termination, grac
       asked.add(keyOf(target));
       sendSignal(target, signal);
     }
-    // Only now, so that a frozen process wakes with the signal already pending.
+    // After the signal, so that a stopped process wakes with it already pending.
     for (const target of targets) sendSignal(target, "SIGCONT");
   }
 
@@ -45,10 +45,10 @@ async function askToEnd({ look, shells, abort, beforeSignal }: Termination, grac
       if (members.some((member) => asked.has(keyOf(member)))) return false;
       const programs = members.filter((member) => !isShell(member));
       // The shell goes second: its hang-up would cut short the programs' own clean-up.
-      const isShellsTurn = asked.size > 0 || programs.length === 0;
+      const shouldHangUp = asked.size > 0 || programs.length === 0;
       await ask(programs, "SIGTERM");
-      if (isShellsTurn) await ask(members.filter(isShell), "SIGHUP");
-      // Likewise for a frozen cgroup.
+      if (shouldHangUp) await ask(members.filter(isShell), "SIGHUP");
+      // For the same reason, the cgroup is thawed after the signals.
       cgroup?.setFrozen(false);
       return members.length === 0;
     },
@@ -83,7 +83,7 @@ async function endHelpers(look: Look): Promise<void> {
   await pollUntil(areGone, { timeoutMs: HELPER_EXIT_MS });
 }
 
-/** Ends everything that `look` finds, and returns what a last look still found. */
+/** Ends everything that `look` finds, and returns what a final scan still found. */
 export async function terminate(termination: Termination): Promise<Owned> {
   const { look, graceMs } = termination;
   if (graceMs !== null) await askToEnd(termination, graceMs);

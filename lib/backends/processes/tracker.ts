@@ -18,13 +18,13 @@ interface Memory {
   course?: Course;
 }
 
-/** What a look at processes alone does not show. */
+/** What a process scan alone does not show. */
 export interface Surroundings {
   shared: Spared[];
   opened: ProcessId[];
 }
 
-/** Too short a time for a person to have ended one command and typed another, as a rule. */
+/** Usually too short for a person to have ended one command and typed another. */
 const RECENT_MS = 3000;
 
 function readMemories(file: string): Map<string, Memory> {
@@ -39,8 +39,8 @@ function readMemories(file: string): Map<string, Memory> {
 const keysOf = (ids: ProcessId[]): string => ids.map(keyOf).join();
 
 /**
- * Knows the claims of all local agents, so that one agent's sweep stops at another's, and remembers
- * each agent's processes, so that one which is later re-parented is still known.
+ * Holds the claims of all local agents, so that killing one never reaches another's processes. It also remembers each
+ * agent's processes, so that one that is later re-parented is still known.
  */
 export class Tracker {
   private readonly claims = new Map<string, Claim>();
@@ -81,7 +81,7 @@ export class Tracker {
     this.memoryOf(agentId).course = undefined;
   }
 
-  /** An adopted agent's, as of the last look. */
+  /** An adopted agent's job state, as of the last scan. */
   courseOf(agentId: string): Course | undefined {
     return this.memories.get(agentId)?.course;
   }
@@ -92,7 +92,7 @@ export class Tracker {
     if (course) course.isStopping = true;
   }
 
-  /** These hold from now on, in place of the last ones. */
+  /** Replaces the agent's remembered surroundings. */
   settle(agentId: string, { shared, opened }: Surroundings): void {
     const memory = this.memoryOf(agentId);
     memory.processes.push(...(memory.shared ?? []).map(idOf));
@@ -110,7 +110,7 @@ export class Tracker {
     for (const { pid } of guests) cgroup?.evict(pid);
   }
 
-  /** With `supposed` in place of the settled surroundings, the answer is not remembered. */
+  /** Pass `supposed` to try other surroundings. The result is then not remembered. */
   owned(table: ProcessTable, agentId: string, claim: Claim | null, supposed?: Surroundings): Owned {
     if (claim) this.register(agentId, claim);
     const memory = this.memoryOf(agentId);
@@ -161,7 +161,7 @@ export class Tracker {
       if (text !== this.saved) writePrivateFile(this.file, text, { durable: false });
       this.saved = text;
     } catch (error) {
-      // The file matters only after a restart, and a full disk must not blind this server.
+      // The file matters only after a restart, and a full disk must not stop this server from observing.
       if (!isOutOfSpace(error)) throw error;
     }
   }

@@ -18,7 +18,7 @@ export interface ProcessInfo extends ProcessId {
   memoryBytes: number;
 }
 
-/** What tells whether a shell has been back at its prompt. Each is null where it cannot be known. */
+/** Counters that show whether a shell has been back at its prompt. Each is null if unknown. */
 export interface TerminalUse {
   /** How many times the shell itself has read, and written, anything. */
   reads: number | null;
@@ -55,7 +55,7 @@ export interface Inspector {
   commandLines(pids: number[]): Map<number, string[]>;
   /** Leaves out a process whose marks cannot be read just now. */
   marks(pids: number[]): Map<number, Marks>;
-  isOwnUsers(pid: number): boolean;
+  belongsToCurrentUser(pid: number): boolean;
   openFiles(pid: number): string[];
   /** The environment that it was started with, or null if that cannot be read. */
   environment(pid: number): Record<string, string> | null;

@@ -44,8 +44,8 @@ async function adopt(sessions: string[], flags: AdoptFlags): Promise<void> {
   const { all, name, issue, reason } = flags;
   const isListing = sessions.length === 0 && !all;
   if (!isListing && !flags.dryRun) {
-    const request = { sessions, all, name, issue, reason, ...(await scopeOf(flags)) };
-    return answer(flags, await client.post<AgentPage>("/adoptions", request), describeAdopted);
+    const body = { sessions, all, name, issue, reason, ...(await scopeOf(flags)) };
+    return answer(flags, await client.post<AgentPage>("/adoptions", body), describeAdopted);
   }
   const found = await client.get<{ sessions: Adoptable[] }>("/adoptable");
   const missing = sessions.find(

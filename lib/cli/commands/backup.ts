@@ -21,7 +21,7 @@ async function backUp(file: string, flags: CommonFlags): Promise<void> {
     );
   const client = new Client();
   const response = await client.open("GET", "/backup");
-  // Its last line waits for the check of the log, however long that is.
+  // No timeout: the last line waits for the check of the log, however long that takes.
   response.setTimeout(0);
   // A backup that fails half-way must not take the place of a whole one.
   const partial = `${file}.${process.pid}.partial`;

@@ -77,7 +77,7 @@ async function checkServer(): Promise<Check[]> {
   const severity = { ok: "ok", missing: "warning", failing: "failed" } as const;
   const perBackend = backends.map(({ name, status, detail }) => ({
     name: `backend ${name}`,
-    // Only tmux is missed by someone who has never heard of it.
+    // A missing backend is normal, except tmux, which is the default.
     status: status === "missing" && name !== "tmux" ? ("absent" as const) : severity[status],
     detail,
   }));

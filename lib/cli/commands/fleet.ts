@@ -33,7 +33,7 @@ function printSpared({ spared = [] }: BatchAnswer): void {
 async function stopAll(flags: FleetFlags): Promise<void> {
   const client = new Client();
   const { force, allowDirty, escalate, includeServices, includeProtected } = flags;
-  const request = {
+  const body = {
     force,
     allowDirty,
     escalate,
@@ -42,40 +42,40 @@ async function stopAll(flags: FleetFlags): Promise<void> {
     reason: flags.reason,
     ...(await scopeOf(flags)),
   };
-  const preview = (): Promise<Preview> => client.post("/fleet/stop", { ...request, dryRun: true });
-  if (request.workspace && !flags.json)
-    print(oneLine(`In workspace ${request.workspace}, with its agents' subtrees wherever they are.`));
+  const preview = (): Promise<Preview> => client.post("/fleet/stop", { ...body, dryRun: true });
+  if (body.workspace && !flags.json)
+    print(oneLine(`In workspace ${body.workspace}, with its agents' subtrees wherever they are.`));
   if (flags.dryRun) return printPreview(await preview(), flags);
   if (!flags.yes) {
     const { impact } = await preview();
-    Object.assign(request, {
+    Object.assign(body, {
       reason: await confirmImpact(impact, flags),
       shown: impact.agents.map(({ agent }) => agent.id),
     });
   }
 
-  const batch = await client.post<BatchAnswer>("/fleet/stop", request);
+  const batch = await client.post<BatchAnswer>("/fleet/stop", body);
   await followBatch(client, batch, flags);
   if (flags.json) return;
   if (batch.operations.length === 0) print("There was nothing to stop.");
   printSpared(batch);
 }
 
-/** Asks only once everything else is paused, and pulls the brake again for exactly those that it named. */
+/** Asks only once everything else is paused, then repeats Pause all for exactly the agents that it named. */
 async function offerLoss(client: Client, batch: BatchAnswer, flags: FleetFlags): Promise<void> {
   const costly = (batch.spared ?? []).filter(({ loss }) => loss !== undefined);
   if (costly.length === 0) return;
   for (const { name, loss } of costly) print(oneLine(`${name}: ${loss}`));
   if (!hasTerminal()) return print("To pause these too, run `curfew pause-all --accept-loss`.");
   if (!(await confirm("Pause these too, and destroy their disks?"))) return;
-  const request = { reason: flags.reason, acceptLoss: costly.map(({ id }) => id) };
-  const again = await client.post<BatchAnswer>("/fleet/pause", request);
-  await followBatch(client, again, flags, { offersWayBack: false });
+  const body = { reason: flags.reason, acceptLoss: costly.map(({ id }) => id) };
+  const again = await client.post<BatchAnswer>("/fleet/pause", body);
+  await followBatch(client, again, flags, { offersUndo: false });
   printSpared(again);
 }
 
-/** A brake asks no question before it acts. */
-async function brake(verb: "pause" | "unpause", flags: FleetFlags): Promise<void> {
+/** Pause all and Unpause all ask for no confirmation. */
+async function pauseOrUnpauseAll(verb: "pause" | "unpause", flags: FleetFlags): Promise<void> {
   if (flags.workspace || flags.service)
     throw new UsageError(
       `${verb}-all always covers the whole fleet.`,
@@ -83,10 +83,10 @@ async function brake(verb: "pause" | "unpause", flags: FleetFlags): Promise<void
     );
   const client = new Client();
   const { reason, keepPaused, acceptLoss, dryRun } = flags;
-  const request = { reason, keepPaused, acceptLoss, dryRun };
-  const batch = await client.post<Preview>(`/fleet/${verb}`, request);
+  const body = { reason, keepPaused, acceptLoss, dryRun };
+  const batch = await client.post<Preview>(`/fleet/${verb}`, body);
   if (flags.dryRun) return printPreview(batch, flags);
-  await followBatch(client, batch, flags, { offersWayBack: false });
+  await followBatch(client, batch, flags, { offersUndo: false });
   if (flags.json) return;
   printSpared(batch);
   await offerLoss(client, batch, flags);
@@ -116,12 +116,12 @@ export function addFleetCommands(program: Command): void {
   )
     .description("the emergency brake: pause every agent at once, and hold new ones")
     .option("--accept-loss", "also those whose disk a pause destroys, such as Pods")
-    .action((flags: FleetFlags) => brake("pause", flags));
+    .action((flags: FleetFlags) => pauseOrUnpauseAll("pause", flags));
   withExamples(
     withCommonFlags(program.command("unpause-all"), "reason", "wait", "dryRun"),
     "curfew unpause-all",
   )
     .description("lift the brake, and unpause the agents that it paused")
     .option("--keep-paused", "lift only the hold on new agents")
-    .action((flags: FleetFlags) => brake("unpause", flags));
+    .action((flags: FleetFlags) => pauseOrUnpauseAll("unpause", flags));
 }

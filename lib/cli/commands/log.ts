@@ -53,7 +53,7 @@ function filterOf({
   return { agent, since, until, type, actor, operation, request, view, channel, search, workspace };
 }
 
-/** Every event of an operation has its reason. It is printed where it was given, and with the outcome. */
+/** Every event of an operation repeats its reason, so it is printed only where it was given and with the outcome. */
 const SAYS_WHY =
   /^(?!step\.|gate\.|agent\.(terminated|paused|unpaused|interrupted)|operation\.(approved|blocked|continued)|request\.reminded)/;
 

@@ -40,7 +40,7 @@ async function show(id: string, flags: CommonFlags): Promise<void> {
   await answer(flags, await new Client().get<Answer>(pathOf(id)), describe);
 }
 
-/** Going on from these cannot be undone. */
+/** Continuing past these cannot be undone. */
 const STAKES: Partial<Record<Blocker, string>> = {
   loss: "Going on destroys the agent's disk",
   backend: "Going on gives up on an agent that may still be running",

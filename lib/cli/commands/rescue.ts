@@ -24,7 +24,7 @@ function section(title: string, text: string | null | undefined, otherwise: stri
 function describeWork({ rescueRef, diff, trouble, leftOut, leftOutCount, notes }: RescueView): void {
   print(bold(`Uncommitted work${rescueRef ? `, in ${rescueRef}` : ""}`));
   for (const sentence of [...(trouble ? [trouble] : []), ...notes]) print(oneLine(sentence));
-  // As a screen is settled, a carriage return would wipe out what stands before it.
+  // Carriage returns are dropped first, or `settleOutput` would erase the text before each.
   if (diff?.patch) print(withoutColour(settleOutput(diff.patch.replaceAll("\r", ""))));
   if (diff?.truncated) print(dim("The diff is cut short here; --patch gives all of it."));
   print("");
@@ -50,9 +50,9 @@ function describe(view: RescueView): void {
 
 async function writePatch(client: Client, route: string): Promise<void> {
   const patch = await client.open("GET", route);
-  // A pager may keep it waiting for any time.
+  // No timeout: a pager may keep it waiting for any length of time.
   patch.setTimeout(0);
-  // A file or a pipe needs its very bytes, for `git apply`.
+  // A file or a pipe gets the exact bytes, for `git apply`.
   const output = process.stdout.isTTY ? patch.setEncoding("utf8").map(escapeControls) : patch;
   await pipeline(output, process.stdout, { end: false }).catch((error) => {
     if (errnoOf(error) !== "ECONNRESET") throw error;

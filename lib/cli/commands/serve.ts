@@ -34,7 +34,7 @@ function isOnDesktop(): boolean {
   );
 }
 
-/** The browser uses a link up, so it gets one of its own and the printed one stays good. */
+/** A link works once, so the browser gets its own and the printed one stays valid. */
 async function offerLink(url: string, flags: BrowserFlags, newLink: () => Promise<string>): Promise<void> {
   print(`Sign in with this link. It works once, for ${LINK_LIFETIME_MINUTES} minutes:\n\n  ${bold(url)}\n`);
   if (!flags.browser || !hasTerminal() || !isOnDesktop()) return;

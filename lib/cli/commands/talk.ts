@@ -59,7 +59,7 @@ async function tell(target: string, words: string[], flags: CommonFlags): Promis
 async function report(flags: ReportFlags): Promise<void> {
   if (flags.dryRun) throw new UsageError("report has no dry run.", "Leave out --dry-run to send the report.");
   const { agent, activity, done } = flags;
-  const request = {
+  const body = {
     agent,
     activity,
     task: flags.task ?? (done ? null : undefined),
@@ -68,7 +68,7 @@ async function report(flags: ReportFlags): Promise<void> {
   // It says nothing, because an agent's hooks may run it after every tool call.
   await answer(
     flags,
-    await new Client().post<{ agent: AgentView }>("/reports", { ...request, ...(await scopeOf(flags)) }),
+    await new Client().post<{ agent: AgentView }>("/reports", { ...body, ...(await scopeOf(flags)) }),
     () => {},
   );
 }

@@ -32,9 +32,9 @@ async function runVerb(verb: Verb, targets: string[], flags: VerbFlags): Promise
   const client = new Client();
   const { allowDirty, stop, escalate, fresh, conversation, acceptLoss } = flags;
   const options = { allowDirty, stop, escalate, fresh, conversation, acceptLoss };
-  const request = { verb, targets, ...(await scopeOf(flags)), reason: flags.reason, options };
+  const body = { verb, targets, ...(await scopeOf(flags)), reason: flags.reason, options };
   const preview = (): Promise<BatchView & { impact: Impact }> =>
-    client.post("/operations", { ...request, options: { ...options, dryRun: true } });
+    client.post("/operations", { ...body, options: { ...options, dryRun: true } });
 
   if (flags.dryRun) return printPreview(await preview(), flags);
   const isDestructive = verb !== "wake" && verb !== "unpause";
@@ -44,15 +44,15 @@ async function runVerb(verb: Verb, targets: string[], flags: VerbFlags): Promise
   );
   if (flags.withStacks) Object.assign(options, { containers: offered?.map(({ id }) => id) });
   if (impact && !flags.yes && endsProcesses(impact)) {
-    request.reason = await confirmImpact(impact, flags);
+    body.reason = await confirmImpact(impact, flags);
     // The confirmation has said what is lost.
     if (impact.agents.some(({ loss }) => loss?.copy === "never")) options.acceptLoss = true;
-    // The agents that were shown, so that no namesake can take their place.
+    // Use the ids that were shown, so that another agent with the same name cannot take their place.
     const shown = impact.agents.filter(({ named }) => named).map(({ agent }) => agent);
-    request.targets = shown.map(({ id }) => `id:${id}`);
+    body.targets = shown.map(({ id }) => `id:${id}`);
     if (verb === "pause") Object.assign(options, { issues: issuesAmong(targets, shown) });
   }
-  await followBatch(client, await client.post<BatchView>("/operations", request), flags);
+  await followBatch(client, await client.post<BatchView>("/operations", body), flags);
 }
 
 async function killTargets(targets: string[], flags: VerbFlags): Promise<string[]> {
@@ -81,7 +81,7 @@ export function addVerbCommands(program: Command): void {
       "dryRun",
     );
 
-  const wayBackCommand = (verb: Verb, description: string): Command =>
+  const bringBackCommand = (verb: Verb, description: string): Command =>
     verbCommand(`${verb} <targets...>`, description)
       .addOption(
         new Option("--fresh", "start a new conversation, from the handoff").conflicts("conversation"),
@@ -113,10 +113,10 @@ export function addVerbCommands(program: Command): void {
     .alias("sleep")
     .option(...WITH_STACKS)
     .action((targets: string[], flags: VerbFlags) => runVerb("hibernate", targets, flags));
-  wayBackCommand("wake", "start hibernated or exited agents again, in the same conversation");
+  bringBackCommand("wake", "start hibernated or exited agents again, in the same conversation");
   verbCommand("pause <targets...>", "set the gate and freeze agents in place")
     .option("--stop", "stop their processes instead of freezing them")
     .option(...WITH_STACKS)
     .action((targets: string[], flags: VerbFlags) => runVerb("pause", targets, flags));
-  wayBackCommand("unpause", "clear the gate and undo the pause");
+  bringBackCommand("unpause", "clear the gate and undo the pause");
 }

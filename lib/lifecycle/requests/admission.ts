@@ -3,14 +3,14 @@ import type { AgentRow, OperationRow } from "@/db/schema";
 import type { OperationOptions, Verb } from "@/db/types";
 import { lossOf } from "@/lib/lifecycle/runs/disk";
 import { activityOf, driverOf, runOf } from "@/lib/lifecycle/runs/driver";
-import { noWayBack, type Obstacle, whyUnavailable } from "@/lib/model/availability";
+import { type Obstacle, whyNotRestartable, whyUnavailable } from "@/lib/model/availability";
 import { isLive } from "@/lib/model/phases";
 import { hasBegunToTerminate } from "@/lib/model/progress";
 import type { Context } from "@/lib/runtime/runtime";
 import { requireFreeName } from "@/lib/store/agents";
 import { requireRoomUnderCap } from "@/lib/store/cap";
 import { requireOpenFleet, requireOpenIssue } from "@/lib/store/gates";
-import { holdingOperation, latestOperation } from "@/lib/store/operations";
+import { holdingOperation, latestApprovedOperation } from "@/lib/store/operations";
 import { CurfewError, isCurfewError } from "@/lib/util/errors";
 import { requireMayRerun } from "./rerun";
 
@@ -34,7 +34,7 @@ export function freezeObstacleOf(ctx: Context, agent: AgentRow): string | null {
   return isLive(agent) ? driverOf(ctx.runtime, agent).freezeObstacle(runOf(agent)) : null;
 }
 
-/** Force on an agent that could still be asked must say why. */
+/** A force kill needs a reason unless the agent is frozen, unresponsive or not running. */
 export function needsReason(ctx: Context, verb: Verb, agent: AgentRow): boolean {
   return (
     verb === "force-kill" &&
@@ -59,7 +59,8 @@ async function decide(
 ): Promise<Admission> {
   const holder = await holdingOperation(db, agent.id);
   const previous =
-    holder ?? (isAlreadyDone(verb, agent, requested) ? await latestOperation(db, agent.id) : undefined);
+    holder ??
+    (isAlreadyDone(verb, agent, requested) ? await latestApprovedOperation(db, agent.id) : undefined);
   if (previous?.verb === verb && (holder || previous.status === "succeeded"))
     return { kind: "repeat", operation: previous };
 
@@ -85,9 +86,9 @@ async function decide(
   if (verb !== "pause") return start(false);
 
   if (holder && hasBegunToTerminate(holder.steps)) return { kind: "gate-only" };
-  const oneWay = noWayBack(agent);
+  const oneWay = whyNotRestartable(agent);
   if (requested.stop && oneWay && isLive(agent)) throw precondition(oneWay);
-  // One that can be neither frozen nor stopped still gets its gate, and the freeze step says why that is all.
+  // An agent that can be neither frozen nor stopped still gets its gate, and the freeze step reports why.
   const stop =
     (requested.stop || freezeObstacleOf(ctx, agent) !== null) &&
     !oneWay &&
@@ -95,7 +96,7 @@ async function decide(
   return start(stop);
 }
 
-/** What a request for this verb on this agent would lead to. It changes nothing, so the preview asks it too. */
+/** What this verb would do to this agent: start, repeat or be refused. It changes nothing, so previews use it too. */
 export async function admit(
   db: Reader,
   ctx: Context,
@@ -109,7 +110,7 @@ export async function admit(
   } catch (error) {
     if (!isCurfewError(error)) throw error;
     if (!isForeign(ctx, agent)) return { kind: "refuse", error };
-    // The cause may quote what people there wrote.
+    // The real cause may quote text from the other workspace.
     const message = `A ${verb} of ${agent.name} is not possible just now.`;
     return { kind: "refuse", error: new CurfewError(error.code, message, "Ask a person in its workspace.") };
   }

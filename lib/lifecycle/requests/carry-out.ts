@@ -69,7 +69,7 @@ export async function carryOut(
       const warnings = part.spared
         .filter(({ rootId }) => rootId === agent.id)
         .map(({ name, reason }) => `The agent ${name} was spared, because ${reason}.`);
-      // A gate that a person was lifting is as good as gone, so this pause sets its own.
+      // A person's pause supersedes an unpause that was lifting the old gate, so it sets a new one.
       const isLifting = admission.supersedes?.verb === "unpause" && batch.ctx.actor.type === "person";
       return startOperation(
         tx,

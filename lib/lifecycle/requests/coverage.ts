@@ -9,7 +9,7 @@ import { isShared, personBehind } from "@/lib/store/owner";
 
 export interface Coverage {
   uncovered: AgentRow[];
-  /** Covered only because a person put them below the calling agent. Its owner's rules still hold for them. */
+  /** Covered only because a person put them below the calling agent. The rules for the caller's owner still apply. */
   guests: AgentRow[];
   used: StandingRow[];
 }

@@ -15,10 +15,10 @@ import { newId } from "@/lib/util/ids";
 import { GATE_DETAIL, setGate } from "./set-gate";
 import type { Grant } from "./terms";
 
-/** What the operations of one request have in common. */
+/** What the operations of one call have in common. */
 export interface Batch {
   id: string;
-  /** Null where nobody had to be asked. */
+  /** Null if no approval had to be requested. */
   requestId: string | null;
   ctx: Context;
   verb: Verb;
@@ -33,7 +33,7 @@ export interface Approved {
   agent: AgentRow;
   grant: Grant;
   approver: Origin;
-  /** Its operation, if it has one from waiting for approval. */
+  /** Its existing operation, if it waited for approval. */
   waiting?: OperationRow;
 }
 
@@ -122,7 +122,7 @@ async function storeApproved(
   return operation;
 }
 
-/** It holds nothing, and the supervisor does not see it, until its request is approved. */
+/** Stores an operation that locks no agent, and that the supervisor ignores, until its request is approved. */
 export function awaitApproval(
   tx: Transaction,
   batch: Batch,
@@ -154,7 +154,7 @@ export function startOperation(
   });
 }
 
-/** A pause that arrives while the agent is being stopped. It holds nothing, so it is over at once. */
+/** For a pause that arrives while the agent is being stopped: it only sets the gate, and ends at once. */
 export async function recordGateOnly(
   tx: Transaction,
   batch: Batch,

@@ -3,11 +3,11 @@ import { and, eq } from "drizzle-orm";
 import type { Reader } from "@/db/database";
 import { type AgentRow, agents, type MessageRow, messages } from "@/db/schema";
 import { isEndingText, suggestsEnding } from "@/lib/backends/harnesses/ending-input";
-import { squeezed } from "@/lib/backends/harnesses/screen";
+import { withoutLayout } from "@/lib/backends/harnesses/screen";
 import { isConversational } from "@/lib/lifecycle/runs/can-be-asked";
 import { driverOf, runOf } from "@/lib/lifecycle/runs/driver";
-import { asTyped, clearUnsentText, eraseFromShell, holdsOnly } from "@/lib/lifecycle/runs/unsent-text";
 import { OBSTACLES, type View, viewTerminal } from "@/lib/lifecycle/runs/terminal";
+import { asTyped, clearUnsentText, eraseFromShell, holdsOnly } from "@/lib/lifecycle/runs/unsent-text";
 import { hasBegunToTerminate } from "@/lib/model/progress";
 import type { Runtime } from "@/lib/runtime/runtime";
 import { write } from "@/lib/runtime/write";
@@ -16,7 +16,7 @@ import { isOpen, logEnd } from "@/lib/store/messages";
 import { holdingOperation } from "@/lib/store/operations";
 import { explain } from "@/lib/util/errors";
 import { withoutColour } from "@/lib/util/terminal-text";
-import { mayKillUnasked } from "./ending-input";
+import { mayKillWithoutApproval } from "./ending-input";
 import { requesterOf } from "./requester";
 
 /** Agent CLIs take an Enter that follows a paste too closely as a line break. */
@@ -38,12 +38,15 @@ interface Delivery {
 function holdsMessage({ runtime, agent, message, view }: Delivery): boolean {
   return isConversational(runtime, agent)
     ? holdsOnly(view, message.text)
-    : squeezed(withoutColour(view.screen)).includes(squeezed(message.text).slice(-40));
+    : withoutLayout(withoutColour(view.screen)).includes(withoutLayout(message.text).slice(-40));
 }
 
-type Errand = Omit<Delivery, "view">;
+type PendingMessage = Omit<Delivery, "view">;
 
-async function move({ runtime, agent, message }: Errand, changes: Partial<MessageRow>): Promise<void> {
+async function move(
+  { runtime, agent, message }: PendingMessage,
+  changes: Partial<MessageRow>,
+): Promise<void> {
   const { status, detail = null } = changes;
   await write(runtime, async (tx) => {
     const isStill = and(eq(messages.id, message.id), eq(messages.status, message.status));
@@ -77,12 +80,16 @@ async function hold(
   return HELD_MS;
 }
 
-async function end(delivery: Errand, status: "delivered" | "unconfirmed", detail: string): Promise<number> {
+async function end(
+  delivery: PendingMessage,
+  status: "delivered" | "unconfirmed",
+  detail: string,
+): Promise<number> {
   await move(delivery, { status, detail });
   return 0;
 }
 
-/** Ends a message that was not sent, and takes back what there is of it. */
+/** Ends a message that was not sent, and removes whatever was typed of it. */
 async function giveUp(delivery: Delivery, cause: string): Promise<number> {
   const { runtime, agent, message, view } = delivery;
   await driverOf(runtime, agent).discardStaged(runOf(agent), message.id);
@@ -116,7 +123,7 @@ async function paste(delivery: Delivery): Promise<number> {
 async function wouldEndUnapproved({ runtime, agent, message, view }: Delivery): Promise<boolean> {
   const harness = runtime.harnesses.of(agent);
   const isEnding = isEndingText(harness, message.text) || suggestsEnding(harness, view.screen, message.text);
-  return isEnding && !(await mayKillUnasked(await requesterOf(runtime.db, runtime, message), agent));
+  return isEnding && !(await mayKillWithoutApproval(await requesterOf(runtime.db, runtime, message), agent));
 }
 
 async function pressEnter(delivery: Delivery): Promise<number> {
@@ -164,8 +171,8 @@ async function confirm(delivery: Delivery, ageMs: number): Promise<number> {
     : giveUp(delivery, "It was not sent: it stayed in the input box after Enter.");
 }
 
-/** For a backend that delivers by itself. It is recorded first, so that a crash never sends it twice. */
-async function send(errand: Errand): Promise<number> {
+/** For a backend with its own messaging. The send is recorded first, so that a crash never repeats it. */
+async function send(errand: PendingMessage): Promise<number> {
   const { runtime, agent, message } = errand;
   if (message.status !== "queued")
     return end(errand, "unconfirmed", "Curfew was stopped just as it was sent.");
@@ -179,7 +186,7 @@ async function send(errand: Errand): Promise<number> {
     : end(sent, "delivered", "Its backend took it, for the end of its turn.");
 }
 
-/** One that is half typed goes first. While an operation runs, only its own requests are typed. */
+/** A half-typed message goes first. While an operation runs, only its own messages are typed. */
 async function nextMessage(db: Reader, agent: AgentRow): Promise<MessageRow | undefined> {
   const holder = await holdingOperation(db, agent.id);
   if (agent.phase !== "running" || (holder && hasBegunToTerminate(holder.steps))) return undefined;
@@ -188,16 +195,16 @@ async function nextMessage(db: Reader, agent: AgentRow): Promise<MessageRow | un
     .from(messages)
     .where(and(eq(messages.agentId, agent.id), isOpen))
     .orderBy(messages.seq);
-  const isPersonsTurn = !agent.gate && holder?.status !== "running";
+  const mayDeliverOthers = !agent.gate && holder?.status !== "running";
   return (
     open.find(({ status }) => status !== "queued") ??
     open.find(({ operationId }) => operationId) ??
-    (isPersonsTurn ? open.find(({ purpose }) => purpose === "briefing") : undefined) ??
-    (isPersonsTurn ? open[0] : undefined)
+    (mayDeliverOthers ? open.find(({ purpose }) => purpose === "briefing") : undefined) ??
+    (mayDeliverOthers ? open[0] : undefined)
   );
 }
 
-/** Makes the next move of the agent's next message. Returns how long to wait, or null if there is none. */
+/** Takes the next step in delivering the agent's next message. Returns the ms to wait, or null if none is left. */
 async function advance(runtime: Runtime, agentId: string): Promise<number | null> {
   const agent = await getAgent(runtime.db, agentId);
   const message = await nextMessage(runtime.db, agent);
@@ -231,7 +238,7 @@ export function agentsWithMessages(db: Reader): Promise<Pick<AgentRow, "id" | "b
     .where(and(isOpen, eq(agents.phase, "running")));
 }
 
-/** Each move is short and takes the agent's turn, so a force kill never waits for a message. */
+/** The agent's mutex is held only for each short step, so a force kill never waits for a message. */
 export async function deliverMessages(runtime: Runtime, agentId: string, abort: AbortSignal): Promise<void> {
   for (;;) {
     const waitMs = await runtime.supervisor.mutex.runExclusive(agentId, () => advance(runtime, agentId));

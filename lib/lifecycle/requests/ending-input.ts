@@ -4,7 +4,7 @@ import type { Context, Runtime } from "@/lib/runtime/runtime";
 import { CurfewError } from "@/lib/util/errors";
 import { termsFor } from "./terms";
 
-export async function mayKillUnasked(ctx: Context, agent: AgentRow): Promise<boolean> {
+export async function mayKillWithoutApproval(ctx: Context, agent: AgentRow): Promise<boolean> {
   return (await termsFor(ctx.runtime.db, ctx, "kill", [agent], DEFAULT_OPTIONS)).grant !== null;
 }
 
@@ -16,7 +16,7 @@ export function wouldEnd(agent: AgentRow, what: string): CurfewError {
   );
 }
 
-/** Runs a task once the keys that are being pressed in this agent's terminal are on record, and before any more. */
+/** Runs a task between key presses in this agent's terminal: after those in flight are logged, and before the next. */
 export function betweenKeys<Result>(
   runtime: Runtime,
   agent: AgentRow,

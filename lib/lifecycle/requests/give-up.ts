@@ -9,7 +9,9 @@ import { withdrawMessages } from "@/lib/store/messages";
 import { closeOperation, logFor } from "@/lib/store/operations";
 import { CurfewError } from "@/lib/util/errors";
 
-/** For an agent whose backend is gone for good. Nothing was seen to end, so it is never `terminated`, and the kill fails. */
+/**
+ * For an agent whose backend is gone for good. Nothing was seen to end, so the kill fails and it is not `terminated`.
+ */
 export async function giveUp(
   tx: Transaction,
   ctx: Context,

@@ -40,8 +40,11 @@ interface Decision {
   admission: Admission;
 }
 
-/** A repeat needs no consent only where it shows the caller nothing new, and changes nothing that they could not change outright. */
-export function needsConsent(
+/**
+ * A repeat needs no approval if it shows the caller nothing new, and changes nothing that they could not change
+ * directly.
+ */
+export function needsApproval(
   ctx: Context,
   options: OperationOptions,
   { agent, admission }: Decision,
@@ -75,7 +78,7 @@ async function holdForApproval(
   escalatesOperationId?: string,
 ): Promise<Recorded> {
   const reached = decisions.filter(({ admission }) => admission.kind !== "refuse").map(({ agent }) => agent);
-  // With those that another operation is seeing to: that one may be over by the time of the approval.
+  // Includes agents that another operation is already handling: that one may be over by the time of the approval.
   const terms = await termsFor(tx, batch.ctx, batch.verb, reached, batch.options);
   const request = await openRequest(tx, batch, { named, reached, terms, escalatesOperationId });
   for (const { agent, admission } of request.batchId === batch.id ? decisions : [])
@@ -96,7 +99,7 @@ async function holdForApproval(
   };
 }
 
-/** Stores a verb on the named agents and their subtrees: set going if it is approved already, and otherwise as a request. */
+/** Stores a verb on the named agents and their subtrees. It starts now if approved, and otherwise opens a request. */
 export async function recordBatch(
   tx: Transaction,
   ctx: Context,
@@ -126,7 +129,7 @@ export async function recordBatch(
   };
   requireReason(batch, decisions);
   const touched = decisions
-    .filter((decision) => needsConsent(ctx, order.options, decision))
+    .filter((decision) => needsApproval(ctx, order.options, decision))
     .map(({ agent }) => agent);
   const terms = await termsFor(tx, ctx, verb, touched, order.options);
   const { grant } = terms;

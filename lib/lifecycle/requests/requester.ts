@@ -4,7 +4,7 @@ import { agents, tokens } from "@/db/schema";
 import type { Context, Runtime } from "@/lib/runtime/runtime";
 import type { Origin } from "@/lib/store/log/append";
 
-/** Whoever asked for something, for working out their terms later on. It authorizes nothing. */
+/** A context for whoever asked, used only to work out which approvals they need. It authorizes nothing. */
 export async function requesterOf(
   db: Reader,
   runtime: Runtime,

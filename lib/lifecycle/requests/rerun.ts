@@ -15,7 +15,7 @@ async function isPlainTemplate(db: Reader, agent: AgentRow): Promise<boolean> {
   return Boolean(spawned?.data.template) && !spawned?.data.isOverridden;
 }
 
-/** To wake a command that has finished is to run it again, so it takes someone who could have started it. */
+/** Waking a finished command runs it again, so the caller must be someone who could have started it. */
 export async function requireMayRerun(db: Reader, ctx: Context, agent: AgentRow): Promise<void> {
   const resumesConversation = isConversational(ctx.runtime, agent);
   if (!agent.endedAt || resumesConversation || can(ctx, "restart ended agents")) return;

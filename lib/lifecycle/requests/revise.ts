@@ -4,19 +4,19 @@ import { requests, reviews } from "@/db/schema";
 import type { Requirement } from "@/db/types";
 import { possibleReviewers } from "@/lib/model/approval-rules";
 import { needsOf } from "@/lib/model/tally";
-import { pendingRequests, reviewsOf, showWaiting } from "@/lib/store/requests";
+import { pendingRequests, recordAwaitedApprovers, reviewsOf } from "@/lib/store/requests";
 import { allUsers } from "@/lib/store/users";
 import { sweepRequests } from "./sweep";
 
-/** The quorum never drops, so taking someone away cannot approve a request. */
-function amongThoseLeft(requirement: Requirement, reviewers: string[]): Requirement[] {
+/** The quorum never drops, so removing an approver cannot approve a request. */
+function withRemainingApprovers(requirement: Requirement, reviewers: string[]): Requirement[] {
   const left = requirement.approvers?.filter((id) => reviewers.includes(id));
   if (!left || left.length >= requirement.quorum) return [requirement];
   const ofAnyone = { ...requirement, approvers: null };
   return left.length > 0 ? [{ ...requirement, approvers: left, quorum: left.length }, ofAnyone] : [ofAnyone];
 }
 
-/** After people or their roles have changed: voids the approvals of those who can give none, and lets others step in. */
+/** After people or roles change: drops the reviews of those who may no longer review, and lets others step in. */
 export async function revisePending(tx: Transaction): Promise<void> {
   await sweepRequests(tx);
   const [pending, everyone] = [await pendingRequests(tx), await allUsers(tx)];
@@ -32,10 +32,10 @@ export async function revisePending(tx: Transaction): Promise<void> {
   );
   for (const request of pending) {
     const requirements = request.requirements.flatMap((requirement) =>
-      amongThoseLeft(requirement, reviewers),
+      withRemainingApprovers(requirement, reviewers),
     );
     await tx.update(requests).set({ requirements }).where(eq(requests.id, request.id));
-    await showWaiting(
+    await recordAwaitedApprovers(
       tx,
       request,
       needsOf({ ...request, requirements }, await reviewsOf(tx, [request.id]), everyone),

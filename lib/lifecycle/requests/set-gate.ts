@@ -9,15 +9,15 @@ import { equalsIgnoringCase } from "@/lib/util/fold-case";
 export const GATE_DETAIL = "Nothing may wake it or spawn under it.";
 
 /**
- * An earlier gate stays, so that lifting this pause does not lift another. But a person's own pause replaces one
- * that an agent could lift, and one that would go with the emergency brake.
+ * An earlier gate stays, so that lifting this pause does not lift another. But a person's own pause replaces a gate
+ * that an agent could lift, or one that Pause all set.
  */
 async function outranks(tx: Transaction, { actor, batchId }: OperationRow, earlier: Gate): Promise<boolean> {
-  const brake = (await loadFleetGate(tx))?.batchId;
+  const fleetBatchId = (await loadFleetGate(tx))?.batchId;
   return (
     actor.type === "person" &&
-    batchId !== brake &&
-    (earlier.by.type !== "person" || earlier.batchId === brake)
+    batchId !== fleetBatchId &&
+    (earlier.by.type !== "person" || earlier.batchId === fleetBatchId)
   );
 }
 

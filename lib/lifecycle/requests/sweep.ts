@@ -13,7 +13,7 @@ import { closeRequest, logRequest, pendingRequests, reviewsOf } from "@/lib/stor
 import { allUsers } from "@/lib/store/users";
 import { formatDuration, listSome } from "@/lib/util/format";
 
-/** Parts of the time limit. */
+/** Fractions of the time limit. */
 const REMINDERS = [1 / 2, 3 / 4];
 
 interface Lapse {
@@ -87,7 +87,7 @@ async function remind(tx: Transaction, request: RequestRow, everyone: UserRow[],
   });
 }
 
-/** Closes the request if it has lapsed, and says why. A review asks this first, so none outruns the clock. */
+/** Closes the request if it has lapsed, and says why. Each review calls this first, so a late one never counts. */
 export async function closeIfLapsed(
   tx: Transaction,
   request: RequestRow,
@@ -99,7 +99,7 @@ export async function closeIfLapsed(
   return lapse;
 }
 
-/** Lets the supervisor look every second without writing, or waking every dashboard. */
+/** A read-only check, so that the supervisor can poll every second without waking every dashboard. */
 export async function isSweepDue(db: Reader, now = new Date()): Promise<boolean> {
   const pending = await pendingRequests(db);
   const everyone = pending.length > 0 ? await allUsers(db) : [];

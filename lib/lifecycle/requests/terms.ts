@@ -17,9 +17,9 @@ export interface Grant {
   detail: string;
 }
 
-/** What stands between a request and its agents. */
+/** The approval that a verb needs. */
 export interface Terms {
-  /** Null if it has to wait. */
+  /** Null if it must wait for approval. */
   grant: Grant | null;
   requirements: Requirement[];
   timeLimitMs: number;
@@ -68,7 +68,7 @@ async function requirementsFor(
 }
 
 /**
- * An agent does as its owner tells it. So whatever approval the owner would need, its request needs too, from someone
+ * An agent does what its owner tells it. So its request needs whatever approval the owner would need, from someone
  * other than the owner.
  */
 async function withOwnersTerms(
@@ -150,7 +150,7 @@ function allOf(own: VerbTerms, implied: VerbTerms[]): VerbTerms {
   };
 }
 
-/** Who must approve this verb on these agents, for this caller. It changes nothing, so the preview asks it too. */
+/** Who must approve this verb on these agents, for this caller. It changes nothing, so previews use it too. */
 export async function termsFor(
   db: Reader,
   ctx: Context,
@@ -165,7 +165,7 @@ export async function termsFor(
       ? agents.filter((agent) => destroysDisk(ctx.runtime, agent, verb, options))
       : [];
   const stopped = verb === "pause" && options.stop ? agents : [];
-  // A stop by another name has that stop's rule too. One that destroys a disk is as final for the work as a kill.
+  // A pause that stops also needs hibernate's approval, and a verb that destroys a disk also needs kill's.
   const implied = [
     ...(stopped.length > 0 ? [await termsOfVerb(db, ctx, "hibernate", stopped, everyone)] : []),
     ...(destroyed.length > 0 ? [await termsOfVerb(db, ctx, "kill", destroyed, everyone)] : []),

@@ -25,7 +25,7 @@ export async function unblock(
   await updateOperation(tx, operation.id, { status: "running", steps, ...changes });
 }
 
-/** Lets a blocked operation go on without the thing named. */
+/** Lets a blocked operation continue despite this blocker. */
 export async function waive(
   tx: Transaction,
   ctx: Context,

@@ -11,7 +11,7 @@ import { termsFor } from "./terms";
 const ENDING_VERBS: Verb[] = ["kill", "force-kill", "hibernate"];
 
 /** Only someone who could change the rules may put an agent where it is easier to end than in `usual`. */
-export async function requireNoLaxer(
+export async function requireNoWeakerRules(
   db: Reader,
   ctx: Context,
   agent: AgentRow,

@@ -11,7 +11,7 @@ export function isConversational(runtime: Runtime, agent: AgentRow): boolean {
   if (!harness.prompt) return false;
   const looksInteractive = harness.isInteractive(cliArgumentsOf(harness, agent.command));
   if (isCliCommand(harness, agent.command)) return looksInteractive;
-  // A script's command does not say how it runs the CLI. One that was spawned is taken at its word until that is seen.
+  // A script's command does not show how it runs the CLI. Until that is observed, a spawned script's arguments decide.
   return agent.cliState?.isInteractive ?? (!hasAdoptedCommand(agent) && looksInteractive);
 }
 

@@ -11,7 +11,7 @@ import { driverOf } from "./driver";
 import { findLaunch } from "./launch-file";
 import { NOTHING_SEEN, nextCliState } from "./next-cli-state";
 
-/** What its CLI is now, by what was last observed of it. Null if that is what is stored. */
+/** The CLI's state as last observed, or null if it equals the stored state. */
 export function changedCliState(runtime: Runtime, agent: AgentRow, screen: string | null): CliState | null {
   const watch = runtime.vitals.of(agent);
   const harness = watch.cli ?? runtime.harnesses.of(agent);
@@ -32,19 +32,19 @@ export function changedCliState(runtime: Runtime, agent: AgentRow, screen: strin
     const state = nextCliState(harness, evidence, before, agent.directory);
     return isDeepStrictEqual(state, before) ? null : state;
   } catch {
-    // The CLI's files are its own affair, and no stop may fail over them.
+    // The CLI's files are undocumented, and a stop must not fail because of them.
     return null;
   }
 }
 
-/** Stored as soon as it is seen, because after a crash there is nobody left to ask. */
+/** Stored as soon as it is seen, because it cannot be read after the agent crashes. */
 export async function recordCliState(runtime: Runtime, seen: AgentRow, cliState: CliState): Promise<void> {
   await write(runtime, async (tx) => {
     if ((await getAgent(tx, seen.id)).runId === seen.runId) await updateAgent(tx, seen.id, { cliState });
   });
 }
 
-/** The agent as it is at this moment, for a step that must not act on a look that is seconds old. */
+/** Rereads the CLI's state now, for a step that must not act on an observation that is seconds old. */
 export async function withFreshCliState(
   runtime: Runtime,
   agent: AgentRow,
@@ -58,18 +58,20 @@ export async function withFreshCliState(
   return { ...agent, cliState };
 }
 
-/** Where a new run is to go on. Null if it has never been anywhere but where it is launched, or that place is gone. */
+/**
+ * The directory that a new run should work in. Null if it never left its launch directory, or the other one is gone.
+ */
 export function directoryToReturnTo({ cliState, directory }: AgentRow): string | null {
   if (!cliState || (cliState.directory === directory && cliState.earlierTrees.length === 0)) return null;
   return [cliState.directory, cliState.tree].find((place) => place && isDirectory(place)) ?? null;
 }
 
-/** Its command was found running, so nobody has said that a script in it passes arguments on. */
+/** Its command was found running, so a script in it is not known to pass arguments on. */
 export function hasAdoptedCommand({ adopted, cliState }: AgentRow): boolean {
   return adopted || cliState?.hasAdoptedCommand === true;
 }
 
-/** What a new agent that takes over from this one starts with: its work tree, and no more rights. */
+/** The state for a new agent that takes over from this one: the same work tree, and no more rights. */
 export function successorCliState(agent: AgentRow): CliState {
   return { ...(agent.cliState ?? NOTHING_SEEN), hasAdoptedCommand: hasAdoptedCommand(agent) };
 }

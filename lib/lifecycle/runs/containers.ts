@@ -22,7 +22,7 @@ export function composeProjectOf(agentId: string): string {
   return PROJECT_PREFIX + agentId;
 }
 
-/** A child inherits its parent's, and needs its own. A name that a person chose stays. */
+/** A child inherits its parent's project name, and needs its own. A name that a person chose is kept. */
 export function isCurfewsProject(project: string | undefined): boolean {
   return !project || project.startsWith(`${PROJECT_PREFIX}ag_`);
 }
@@ -54,8 +54,8 @@ function whySpared(container: Container, agent: AgentRow, others: AgentRow[]): s
 }
 
 /**
- * The running containers that have to do with an agent of this machine. `leaving` are the agents that are being
- * stopped too, and so share nothing. Throws `Unreachable` if an engine is there and does not answer.
+ * The running containers related to a local agent. `leaving` gives the agents that are being stopped too, and so do not
+ * count as sharing them. Throws `Unreachable` if an installed engine does not answer.
  */
 export async function claimsOf(
   runtime: Runtime,

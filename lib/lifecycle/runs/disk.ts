@@ -38,7 +38,7 @@ export function lossOf(
   return driver.lossOf(run, purposeOf(verb));
 }
 
-/** Its disk outlasts it, but not its machine, which a later kill may let go. */
+/** Its disk outlives the agent but not the machine, which a later kill may delete. */
 export function diskDiesWithMachine(runtime: Runtime, agent: AgentRow): boolean {
   const loss = driverOf(runtime, agent).lossOf(runOf(agent), "end");
   return loss?.copy === "after" && loss.takesWork;

@@ -14,7 +14,7 @@ interface Death extends Pick<Gone, "exit" | "leftovers"> {
   holder: OperationRow | undefined;
 }
 
-/** Stores a death that Curfew did not cause. An agent that was being stopped in order to come back stays on the fleet. */
+/** Records a death that Curfew did not cause. An agent that was being hibernated or paused stays on the fleet. */
 export async function markExited(
   tx: Transaction,
   runtime: Runtime,

@@ -19,7 +19,7 @@ export function handoffFolder(home: Home, agentId: string): string {
 }
 
 /** Where an agent that is not on this machine writes its handoff. */
-export function farHandoffFolder(agentId: string): string {
+export function remoteHandoffFolder(agentId: string): string {
   return `/tmp/curfew-handoff-${agentId}`;
 }
 
@@ -36,7 +36,7 @@ export function handoffPlace(
   if (agent.adopted || !runtime.harnesses.of(agent).writesHandoff) return null;
   const read = async (file: string): Promise<string | null> =>
     settleOutput((await disk.readFile?.(file, MAX_HANDOFF_BYTES)) ?? "").trim() || null;
-  return { folder: farHandoffFolder(agent.id), read };
+  return { folder: remoteHandoffFolder(agent.id), read };
 }
 
 /** The agent wrote it, so it may be a link or a pipe instead of a file. */
@@ -53,7 +53,7 @@ function readHandoffFile(file: string): string | null {
 }
 
 export interface Exchange {
-  /** The conversation in which the request was found, which proves that it is this agent's. */
+  /** The conversation in which Curfew's message was found, which proves that it is this agent's. */
   conversation: StoredConversation | null;
   reply: string | null;
 }
@@ -64,7 +64,7 @@ function replyIn(turns: Turn[], tag: string): string | null | undefined {
   return turns.slice(asked + 1).findLast(({ role }) => role === "assistant")?.text ?? null;
 }
 
-/** If the request has scrolled away, all that is on show came after it. */
+/** If Curfew's message has scrolled away, everything on screen came after it. */
 function replyOnScreen(lines: string[], tag: string): string | null {
   const asked = lines.findIndex((line, index) =>
     `${lines[index - 1] ?? ""}${line}`.replace(/\s/g, "").includes(tag),
@@ -72,7 +72,7 @@ function replyOnScreen(lines: string[], tag: string): string | null {
   return lines.slice(asked + 1).join("\n") || null;
 }
 
-/** Finds the request that ends with `tag`, and the answer to it: in a transcript if there is one, else on screen. */
+/** Finds the message that ends with `tag`, and the reply: in a transcript if there is one, else on screen. */
 export async function findExchange(
   runtime: Runtime,
   agent: AgentRow,

@@ -20,7 +20,7 @@ import { explain } from "@/lib/util/errors";
 import { directoryToReturnTo, hasAdoptedCommand } from "./cli-state";
 import { composeProjectOf, isCurfewsProject } from "./containers";
 import { driverOf, runOf } from "./driver";
-import { farHandoffFolder, handoffFolder } from "./handoff";
+import { handoffFolder, remoteHandoffFolder } from "./handoff";
 import { loadLaunch } from "./launch-file";
 import { sessionToReturnTo } from "./tool-link";
 
@@ -51,7 +51,7 @@ async function launchFor(
     capabilities: { local },
     agentUrl,
   } = driverOf(runtime, agent);
-  const folder = local ? handoffFolder(runtime.home, agent.id) : farHandoffFolder(agent.id);
+  const folder = local ? handoffFolder(runtime.home, agent.id) : remoteHandoffFolder(agent.id);
   if (harness.writesHandoff && local) fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
   const { id, file = null } = pending.conversation ?? {};
   const opening = {
@@ -84,7 +84,7 @@ async function launchFor(
   };
 }
 
-/** A replica that has lost its backend may find that the next owner has seen to the launch. */
+/** A replica that lost its backend may find that the next owner has already finished the launch. */
 async function isStillStarting(db: Reader, { id, runId }: AgentRow): Promise<boolean> {
   const current = await getAgent(db, id);
   return current.runId === runId && current.pendingLaunch !== null;
@@ -129,9 +129,8 @@ async function abandonLaunch(
 }
 
 /**
- * Launches the run of an agent in `starting`, and returns the cause if that failed. The run's id is
- * already stored, so after a crash the driver finds the same run and starts no second one.
- * The caller holds the agent's turn.
+ * Launches the run of an agent in `starting`, and returns the cause if that failed. The run's id is already stored, so
+ * after a crash the driver finds the same run and starts no second one. The caller holds the agent's mutex.
  */
 export async function completeLaunch(runtime: Runtime, agentId: string): Promise<string | null> {
   const agent = await getAgent(runtime.db, agentId);
@@ -159,7 +158,7 @@ export async function completeLaunch(runtime: Runtime, agentId: string): Promise
   await write(runtime, async (tx) => {
     if (!(await isStillStarting(tx, agent))) return;
     await updateAgent(tx, agentId, {
-      // Anywhere else its tool cannot see it, and may give its id to a new session.
+      // Outside its old session, the other tool cannot see it and may reuse its id, so the link is dropped.
       tool: agent.tool && !launch.session ? { ...agent.tool, id: null, session: undefined } : agent.tool,
       phase: "running",
       handle,

@@ -33,7 +33,7 @@ function movedTo(directory: string, before: CliState, launchDirectory: string): 
   return { directory, tree, earlierTrees: left.filter((other) => other !== tree).slice(-MAX_EARLIER_TREES) };
 }
 
-/** What cannot be told just now stays as it was last seen. */
+/** Whatever is unknown just now keeps its last value. */
 export function nextCliState(
   harness: Harness,
   evidence: Evidence & { isOneOff?: boolean },

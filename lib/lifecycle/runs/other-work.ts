@@ -38,7 +38,7 @@ export async function sharersOf(
   );
 }
 
-/** A work tree that is kept inside its repository's own, as Claude Code's are, is no change to that. */
+/** A linked work tree inside the main one, as Claude Code makes, does not count as an uncommitted change. */
 function withoutWorkTrees(work: Work): Work {
   if (work.state !== "repository") return work;
   const files = work.files.filter((file) => !isLinkedWorkTree(path.join(work.root, file.path)));

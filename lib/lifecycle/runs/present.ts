@@ -1,9 +1,9 @@
 import { gt, isNotNull, isNull, or } from "drizzle-orm";
 import { agents } from "@/db/schema";
-import { untilNextWrite } from "@/lib/runtime/revisions";
+import { cachedUntilWrite } from "@/lib/runtime/revisions";
 
-/** The registry, and the ended agents of which a backend still holds something. Oldest first. */
-export const presentAgents = untilNextWrite(({ db }) =>
+/** The agents not yet ended, and ended ones that still have a handle or survivors. Oldest first. */
+export const presentAgents = cachedUntilWrite(({ db }) =>
   db
     .select()
     .from(agents)

@@ -8,7 +8,7 @@ import { chunks } from "@/lib/util/collections";
 import { isOutOfSpace, readIfPresent, writePrivateFile } from "@/lib/util/files";
 import { deleteLaunch } from "./launch-file";
 
-/** Version 0.1.0 let an exited agent be woken at any time. Its time runs from the upgrade, so that none is lost by it. */
+/** Version 0.1.0 kept launches for ever. Their expiry counts from the upgrade, so that upgrading deletes none. */
 function pruningSince(home: Home): Date {
   const stored = Date.parse(readIfPresent(home.pruningSince) ?? "");
   if (stored) return new Date(stored);

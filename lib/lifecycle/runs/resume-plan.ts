@@ -14,12 +14,12 @@ import { hasAdoptedCommand } from "./cli-state";
 import { driverOf, runOf } from "./driver";
 import { loadLaunch } from "./launch-file";
 
-/** What starting the agent again would do about its conversation. `detail` says so in words. */
-export type WayBack =
+/** What starting the agent again would do with its conversation. `detail` says it for people. */
+export type ResumePlan =
   | { kind: "resume"; conversation: StoredConversation; detail: string }
-  /** Its command as it was: there is no conversation to lose. */
+  /** Rerun its command as it was: there is no conversation to lose. */
   | { kind: "restart"; detail: string }
-  /** A new conversation, told the handoff if there is one. */
+  /** A new conversation, which is given the handoff if there is one. */
   | { kind: "fresh"; detail: string }
   /** Its conversation cannot be resumed, and a person must choose. */
   | { kind: "lost"; detail: string };
@@ -56,8 +56,8 @@ async function sharesHistory({ db }: Runtime, { id, directory, harness }: AgentR
   return (await db.select({ id: agents.id }).from(agents).where(isPeer).limit(1)).length > 0;
 }
 
-/** Its transcripts cannot be read from here, so only an id that Curfew gave it, or that a person names, will do. */
-function farWayBack({ conversation }: AgentRow, named: string | undefined): WayBack {
+/** A remote agent's transcripts cannot be read, so it needs an id that Curfew assigned or that a person names. */
+function planRemoteResume({ conversation }: AgentRow, named: string | undefined): ResumePlan {
   const id = named ?? (conversation?.hasMessages === false ? null : conversation?.id);
   if (id)
     return {
@@ -73,8 +73,8 @@ function farWayBack({ conversation }: AgentRow, named: string | undefined): WayB
 
 type Choice = Pick<OperationOptions, "fresh" | "conversation">;
 
-/** An adopted script is run as it was. It may pass no argument on, or read one as its own. */
-function scriptWayBack(runtime: Runtime, agent: AgentRow, { conversation: named }: Choice): WayBack {
+/** An adopted script is rerun unchanged: it might ignore an added argument, or take it as its own. */
+function planScriptResume(runtime: Runtime, agent: AgentRow, { conversation: named }: Choice): ResumePlan {
   const { title } = runtime.harnesses.of(agent);
   const cause = `Curfew adds no argument to a script that it adopted, so it cannot make ${title} resume`;
   if (named) return { kind: "lost", detail: `${cause}.` };
@@ -87,7 +87,7 @@ function scriptWayBack(runtime: Runtime, agent: AgentRow, { conversation: named 
 }
 
 /** A conversation is resumed only when it is proven to be the agent's, or a person names it. */
-async function planConversation(runtime: Runtime, agent: AgentRow, choice: Choice): Promise<WayBack> {
+async function planConversation(runtime: Runtime, agent: AgentRow, choice: Choice): Promise<ResumePlan> {
   const driver = driverOf(runtime, agent);
   const note = driver.wakeNote({ ...runOf(agent), origin: agent.origin });
   if (note) return { kind: isConversational(runtime, agent) ? "fresh" : "restart", detail: note };
@@ -102,7 +102,7 @@ async function planConversation(runtime: Runtime, agent: AgentRow, choice: Choic
   const site = siteOf(runtime, agent);
   const fresh = `It starts a new conversation${agent.handoffHash || isLive(agent) ? ", from its handoff" : ""}.`;
   if (hasAdoptedCommand(agent) && !passesArguments(harness, agent.command, true))
-    return scriptWayBack(runtime, agent, choice);
+    return planScriptResume(runtime, agent, choice);
   if (choice.fresh) return { kind: "fresh", detail: fresh };
   if (!conversations || !isResumable(runtime, agent)) {
     const cause = conversations
@@ -110,7 +110,7 @@ async function planConversation(runtime: Runtime, agent: AgentRow, choice: Choic
       : `${harness.title} has no way to resume`;
     return { kind: "lost", detail: `${cause}, so its conversation cannot be resumed.` };
   }
-  if (!driver.capabilities.local) return farWayBack(agent, choice.conversation);
+  if (!driver.capabilities.local) return planRemoteResume(agent, choice.conversation);
   if (conversations.isPerDirectory && !choice.conversation && (await sharesHistory(runtime, agent))) {
     return {
       kind: "lost",
@@ -157,11 +157,11 @@ export function wouldRegainRights(runtime: Runtime, agent: AgentRow): boolean {
   );
 }
 
-/** What starting it again would do. Whatever would not be as it was waits for a person to choose it. */
-export async function planWayBack(runtime: Runtime, agent: AgentRow, choice: Choice): Promise<WayBack> {
+/** What starting it again would do. If it cannot come back as it was, a person must choose. */
+export async function planResume(runtime: Runtime, agent: AgentRow, choice: Choice): Promise<ResumePlan> {
   const plan = await planConversation(runtime, agent, choice);
   if (plan.kind === "lost") return plan;
-  const adding = (sentence: string): WayBack => ({ ...plan, detail: `${plan.detail} ${sentence}` });
+  const adding = (sentence: string): ResumePlan => ({ ...plan, detail: `${plan.detail} ${sentence}` });
   if (wouldRegainRights(runtime, agent)) {
     const detail = "Its permissions were lowered in the session, and its command would give them back.";
     return choice.fresh ? adding(detail) : { kind: "lost", detail };

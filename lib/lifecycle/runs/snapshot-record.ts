@@ -4,10 +4,10 @@ import { messageOf } from "@/lib/util/errors";
 import { listSome } from "@/lib/util/format";
 import type { AgentSnapshot } from "./take-snapshot";
 
-// What is stored and said about a snapshot, whether a stop or a crash called for it.
+// How a snapshot is stored and described, whether it was taken for a stop or after a crash.
 
-const MOST_STORED_PATHS = 1000;
-const MOST_NAMED_PATHS = 20;
+const MAX_STORED_PATHS = 1000;
+const MAX_NAMED_PATHS = 20;
 
 function recordOf({
   repository,
@@ -24,10 +24,10 @@ function recordOf({
     ref,
     nested,
     outside,
-    leftOut: leftOut.slice(0, MOST_STORED_PATHS),
+    leftOut: leftOut.slice(0, MAX_STORED_PATHS),
     leftOutCount: leftOut.length,
-    staged: staged.slice(0, MOST_STORED_PATHS),
-    secrets: secrets.slice(0, MOST_STORED_PATHS),
+    staged: staged.slice(0, MAX_STORED_PATHS),
+    secrets: secrets.slice(0, MAX_STORED_PATHS),
     others: others
       .filter(({ hasChanges }) => hasChanges)
       .map((other) => ({ repository: other.repository, ref: other.ref })),
@@ -47,7 +47,7 @@ export function afterFailure(error: unknown): Partial<AgentRow> {
   return { rescueFailure: describeFailure(error), pendingRescue: null };
 }
 
-/** What must not be pushed, and where the parts are that the snapshot's own commit does not hold. */
+/** Notes on secrets that must not be pushed, and on parts that are outside the snapshot's main commit. */
 export function notesOn({
   nested = [],
   outside = [],
@@ -57,16 +57,16 @@ export function notesOn({
 }: RescueRef): string[] {
   const folders = listSome(
     nested.map(({ path }) => path),
-    MOST_NAMED_PATHS,
+    MAX_NAMED_PATHS,
   );
   return [
     secrets.length > 0 &&
-      `Do not push this snapshot, or a branch made from it. It has files that may hold secrets, which its diff and patch leave out: ${listSome(secrets, MOST_NAMED_PATHS)}.`,
+      `Do not push this snapshot, or a branch made from it. It has files that may hold secrets, which its diff and patch leave out: ${listSome(secrets, MAX_NAMED_PATHS)}.`,
     ...others.map(({ repository, ref }) => `It has also been in ${repository}, whose snapshot is ${ref}.`),
     ...outside.map(({ path, repository, ref }) => `The work in ${path} is saved as ${ref} in ${repository}.`),
     nested.length > 0 && `A nested repository or submodule has a snapshot in its own repository: ${folders}.`,
     staged.length > 0 &&
-      `Staged versions that differ from the files on disk are under the same ref with "-staged" added: ${listSome(staged, MOST_NAMED_PATHS)}.`,
+      `Staged versions that differ from the files on disk are under the same ref with "-staged" added: ${listSome(staged, MAX_NAMED_PATHS)}.`,
   ].filter((note) => typeof note === "string");
 }
 
@@ -75,7 +75,7 @@ export function describeSnapshot(snapshot: AgentSnapshot): { leftOut: string | u
   return {
     leftOut:
       paths.length > 0
-        ? `On disk but not in the rescue snapshot: ${listSome(paths, MOST_NAMED_PATHS)}.`
+        ? `On disk but not in the rescue snapshot: ${listSome(paths, MAX_NAMED_PATHS)}.`
         : undefined,
     notes: notesOn(recordOf(snapshot)),
   };

@@ -29,7 +29,7 @@ async function withSnapshot<Result>(
         : (rescueFailure ?? "One is taken when an agent stops in a git repository."),
     );
   }
-  // What is neither a local agent's nor Curfew's own copy is bound into a container.
+  // Unless it is a local agent's or Curfew's own copy, the repository is mounted into a container.
   const { root } = runtime.home;
   const isCopy = isWithin(path.join(root, "rescues"), rescue.repository);
   const isBound = !isCopy && !driverOf(runtime, agent).capabilities.local;
@@ -46,7 +46,11 @@ export const branchOf = agentCall("rescue branch", (ctx, agent, branch: string) 
   withSnapshot(ctx, agent, (snapshot, machine) => branchFromSnapshot(snapshot, branch, machine)),
 );
 
-export const keeps = ownerCall("keeps", async (_, repository: string) => fs.existsSync(repository), PEER_MS);
+export const hasRepository = ownerCall(
+  "keeps",
+  async (_, repository: string) => fs.existsSync(repository),
+  PEER_MS,
+);
 
 /** A snapshot that was copied out is on the replica that owned the backend at the time. */
 export async function onReplicaWithSnapshot<Args extends unknown[], Result>(
@@ -57,7 +61,8 @@ export async function onReplicaWithSnapshot<Args extends unknown[], Result>(
 ): Promise<Result> {
   if (agent.machine || !agent.rescue) return call.at(ctx, agent, agent, ...args);
   const { repository } = agent.rescue;
-  for (const peer of (await keeps.here(ctx, repository)) ? [] : ctx.runtime.replicas.peers)
-    if (await keeps.on(peer, ctx, repository).catch(() => false)) return call.on(peer, ctx, agent, ...args);
+  for (const peer of (await hasRepository.here(ctx, repository)) ? [] : ctx.runtime.replicas.peers)
+    if (await hasRepository.on(peer, ctx, repository).catch(() => false))
+      return call.on(peer, ctx, agent, ...args);
   return call.here(ctx, agent, ...args);
 }

@@ -6,13 +6,13 @@ import { messageOf } from "@/lib/util/errors";
 import { diskOf, otherDirectoriesOf, workDirectoryOf } from "./disk";
 import { driverOf, runOf } from "./driver";
 
-/** Of where the agent last worked. Its `leftOut` and `secrets` cover the other directories too, by whole paths. */
+/** The snapshot of where the agent last worked. `leftOut` and `secrets` also cover `others`, by absolute path. */
 export interface AgentSnapshot extends RescueSnapshot {
   /** Of the directory that it was launched in, and of work trees that it has left. */
   others: RescueSnapshot[];
 }
 
-/** A directory that fails costs only itself. Throws if that leaves nothing, and is null if none is in a repository. */
+/** A directory that fails is reported as left out. Throws if no other was saved; null if none is in a repository. */
 export async function takeSnapshot(
   runtime: Runtime,
   agent: AgentRow,
@@ -24,7 +24,7 @@ export async function takeSnapshot(
   const failures: { directory: string; error: unknown }[] = [];
   for (const [index, directory] of [workDirectoryOf(agent), ...otherDirectoriesOf(agent)].entries()) {
     try {
-      // The work trees inside its launch directory are its own, which is taken first, and other agents'.
+      // Work trees inside the launch directory are skipped: its own was saved first, and the rest are other agents'.
       const snapshot = await (index === 0
         ? diskOf(runtime, agent).rescue(name, abort, { isAtRisk })
         : takeRescueSnapshot(directory, `${name}-${index}`, abort, { skipsWorkTrees: true }));

@@ -7,7 +7,7 @@ import { pollUntil } from "@/lib/util/wait";
 import { isConversational } from "./can-be-asked";
 import { driverOf, runOf } from "./driver";
 
-/** An agent's terminal at this moment, as one who is about to type would see it. */
+/** The current state of an agent's terminal, for deciding whether it is safe to type. */
 export interface View {
   state: "ready" | "draft" | "menu" | "shell" | "unrecognised" | "closed";
   isBusy: boolean;
@@ -29,7 +29,7 @@ export const OBSTACLES: Record<Exclude<View["state"], "ready">, string> = {
 const AWAITS_INPUT = /^$|[>❯›»$#%:]$/;
 const SHOWS_PROMPT = /[>❯›»]$/;
 
-/** After this, a CLI that still looks as if it were starting is taken to look so always. */
+/** After this long, a CLI that still looks as if it were starting is treated as started. */
 const STARTING_MS = 30_000;
 
 const KEY_GAP_MS = 250;
@@ -74,7 +74,7 @@ export async function interrupt(
     timeoutMs: INTERRUPT_WAIT_MS,
     signal: abort,
   });
-  // Some CLIs put the interrupted prompt back in the box. That is no draft of a person's.
+  // Some CLIs put the interrupted prompt back in the box. It is not a person's draft, so it is cleared.
   const after = await viewTerminal(runtime, agent);
   if (clearKey && before.state === "ready" && after.state === "draft" && !after.isBusy) {
     await driver.pressKey(runOf(agent), clearKey);

@@ -25,12 +25,12 @@ export function linkOf(runtime: Runtime, agent: AgentRow): { tool: OtherTool; id
   return tool && agent.tool?.id ? { tool, id: agent.tool.id } : null;
 }
 
-/** Where its tool looks for it. */
+/** The session in which the other tool expects the agent. */
 export async function sessionToReturnTo(runtime: Runtime, agent: AgentRow): Promise<Session | undefined> {
   return (agent.tool && (await toolOf(runtime, agent)?.sessionOf(agent.tool))) ?? undefined;
 }
 
-/** Adopted or not. */
+/** Every local session, adopted or not. */
 const openSessions = batched(async ({ backends }: Runtime, callers: null[]) => {
   const drivers = [...backends.keys()]
     .map((name) => backends.driver(name))
@@ -41,7 +41,7 @@ const openSessions = batched(async ({ backends }: Runtime, callers: null[]) => {
 });
 
 /** The other agents that its tool ends when told that this one has stopped. Null if there are none. */
-export async function reachOfTelling(runtime: Runtime, agent: AgentRow): Promise<Reach | null> {
+export async function agentsEndedByTool(runtime: Runtime, agent: AgentRow): Promise<Reach | null> {
   const link = agent.handle && linkOf(runtime, agent);
   const names = link ? await link.tool.endsWith(link.id, () => openSessions(runtime, null)) : [];
   if (!link || names.length === 0) return null;
@@ -61,7 +61,7 @@ export async function describeToolReach(
   agent: AgentRow,
   reachedIds: Set<string>,
 ): Promise<string | null> {
-  const reach = await reachOfTelling(runtime, agent);
+  const reach = await agentsEndedByTool(runtime, agent);
   if (!reach) return null;
   const title = agent.tool?.title;
   const anyway = reach.adopted.filter(({ id }) => reachedIds.has(id)).map(({ tool }) => tool?.id);

@@ -1,11 +1,11 @@
-// A message that could not be sent leaves no text behind. Only what is seen to be Curfew's own is removed.
+// Removes the text of messages that could not be sent. Only text that is visibly Curfew's own is removed.
 
 import { setTimeout as sleep } from "node:timers/promises";
 import { and, ne } from "drizzle-orm";
 import { isAnyOf } from "@/db/bulk";
 import type { Reader } from "@/db/database";
 import { type AgentRow, type MessageRow, messages } from "@/db/schema";
-import { squeezed } from "@/lib/backends/harnesses/screen";
+import { withoutLayout } from "@/lib/backends/harnesses/screen";
 import type { Runtime } from "@/lib/runtime/runtime";
 import { getAgent } from "@/lib/store/agents";
 import { batched } from "@/lib/util/batched";
@@ -19,7 +19,7 @@ import { type View, viewTerminal } from "./terminal";
 /** How a CLI shows a long paste. */
 const PASTE_PLACEHOLDER = /^\[Pasted[^\]]*\]$/;
 
-/** A CLI folds no paste that is shorter, and has one line. */
+/** A CLI shows a one-line paste shorter than this in full, never as a placeholder. */
 const SHORTEST_FOLDED_PASTE = 150;
 const REDRAW_MS = 300;
 const SHELL_MS = 1500;
@@ -33,7 +33,7 @@ export function asTyped(runtime: Runtime, agent: AgentRow, text: string): string
 
 /** The box holds this text and nothing else. A long one may have scrolled, so that only a part shows. */
 export function holdsOnly({ input }: View, text: string): boolean {
-  const [shown, sent] = [squeezed(input), squeezed(text)];
+  const [shown, sent] = [withoutLayout(input), withoutLayout(text)];
   if (PASTE_PLACEHOLDER.test(input)) return text.length >= SHORTEST_FOLDED_PASTE || text.includes("\n");
   return shown === sent || (shown.length >= 80 && sent.includes(shown));
 }
@@ -41,8 +41,8 @@ export function holdsOnly({ input }: View, text: string): boolean {
 const lengthOf = (text: string): number => [...new Intl.Segmenter().segment(text)].length;
 
 /**
- * Empties the input box if it holds nothing but text that was given up on. A CLI that hung shows such text only
- * when it comes round, so the supervisor calls this for as long as there is any.
+ * Empties the input box if it holds only text that Curfew gave up on. A hung CLI shows that text only when it recovers,
+ * so the supervisor keeps calling this while any remains.
  */
 export async function clearUnsentText(runtime: Runtime, seen: AgentRow): Promise<void> {
   const agent = await getAgent(runtime.db, seen.id);
@@ -53,7 +53,7 @@ export async function clearUnsentText(runtime: Runtime, seen: AgentRow): Promise
   // In the middle of a turn the key that clears the box would end the turn.
   if (view?.state !== "draft" || view.isBusy) return;
   if (!holdsOnly(view, text)) {
-    if (!squeezed(view.input).includes(squeezed(text))) watch.unsentText = "";
+    if (!withoutLayout(view.input).includes(withoutLayout(text))) watch.unsentText = "";
     return;
   }
   watch.unsentText = "";
@@ -63,7 +63,7 @@ export async function clearUnsentText(runtime: Runtime, seen: AgentRow): Promise
   await sleep(REDRAW_MS);
 }
 
-/** What an agent left unread goes to the shell that started it. Whatever stands before it there stays. */
+/** Input that an agent left unread goes to its shell. This erases it, and leaves whatever is before it on the line. */
 export async function eraseFromShell(runtime: Runtime, agent: AgentRow, message: MessageRow): Promise<void> {
   const [driver, run] = [driverOf(runtime, agent), runOf(agent)];
   const text = asTyped(runtime, agent, message.text);
@@ -71,7 +71,8 @@ export async function eraseFromShell(runtime: Runtime, agent: AgentRow, message:
     const terminal = await driver.readTerminal(run);
     const shown = text.includes("\n") ? terminal?.screen : terminal?.cursorLine;
     return (
-      Boolean(terminal?.isShell) && squeezed(withoutColour(shown ?? "")).endsWith(squeezed(text).slice(-500))
+      Boolean(terminal?.isShell) &&
+      withoutLayout(withoutColour(shown ?? "")).endsWith(withoutLayout(text).slice(-500))
     );
   };
   if (await pollUntil(isOnItsLine, { timeoutMs: SHELL_MS })) await driver.eraseTyped(run, lengthOf(text));
@@ -87,8 +88,8 @@ const undeliveredOf = batched(async (db: Reader, agentIds: string[]): Promise<Me
   return agentIds.map((id) => byAgent.get(id) ?? []);
 });
 
-/** For a run that has ended, before its terminal is released. A backend that fails here holds up no stop. */
-export async function takeBackMessages(runtime: Runtime, agent: AgentRow): Promise<void> {
+/** For a run that has ended, before its terminal is released. A failure here does not delay the stop. */
+export async function eraseUnsentMessages(runtime: Runtime, agent: AgentRow): Promise<void> {
   const driver = driverOf(runtime, agent);
   if (!agent.handle || !driver.capabilities.terminal) return;
   const undelivered = await undeliveredOf(runtime.db, agent.id);

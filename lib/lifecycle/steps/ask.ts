@@ -11,9 +11,9 @@ import { formatDuration } from "@/lib/util/format";
 import { DEMO_TURN_LIMIT_MS } from "@/lib/util/limits";
 import type { StepContext, StepFunction, StepResult } from "./step";
 
-export type Asking =
-  /** It has had the request, and is back at its input box. */
-  | { state: "answered"; view: View; request: MessageRow }
+export type AskState =
+  /** It has received the message, and is back at its input box. */
+  | { state: "answered"; view: View; sent: MessageRow }
   | { state: "pending" | "stuck" | "unreachable"; detail: string };
 
 /** A CLI takes a moment to show that it has begun. */
@@ -27,8 +27,8 @@ export function stepAgeMs({ operation: { steps } }: StepContext): number {
   return Date.now() - Date.parse(steps[currentStepIndex(steps)]?.startedAt ?? "");
 }
 
-/** Lets a turn run for a while, then ends it. Returns null once it is better to just type. */
-async function makeRoom(context: StepContext, view: View): Promise<Asking | null> {
+/** Lets a turn run for a while, then interrupts it. Returns null when the message should be typed anyway. */
+async function waitOrInterrupt(context: StepContext, view: View): Promise<AskState | null> {
   const { runtime, operation, agent, abort, report } = context;
   if (stepAgeMs(context) < (agent.demo ? DEMO_TURN_LIMIT_MS : runtime.config.limits.turn))
     return { state: "pending", detail: "Letting it finish its turn." };
@@ -45,10 +45,10 @@ async function makeRoom(context: StepContext, view: View): Promise<Asking | null
   return { state: "pending", detail };
 }
 
-async function begin(context: StepContext, view: View, purpose: string, text: string): Promise<Asking> {
+async function begin(context: StepContext, view: View, purpose: string, text: string): Promise<AskState> {
   const { runtime, operation, agent, report } = context;
   if (view.isBusy && view.state !== "menu") {
-    const waiting = await makeRoom(context, view);
+    const waiting = await waitOrInterrupt(context, view);
     if (waiting) return waiting;
   }
   if (view.state === "unrecognised" && view.isBusy)
@@ -72,36 +72,36 @@ async function begin(context: StepContext, view: View, purpose: string, text: st
   return { state: "pending", detail };
 }
 
-function follow(view: View, request: MessageRow): Asking {
-  const { status, detail, purpose, movedAt } = request;
+function follow(view: View, sent: MessageRow): AskState {
+  const { status, detail, purpose, movedAt } = sent;
   if (status === "unconfirmed" || status === "withdrawn")
     return { state: "stuck", detail: `The ${purpose} request did not get through. ${detail}` };
   if (status !== "delivered")
     return { state: detail ? "stuck" : "pending", detail: detail ?? `Sending the ${purpose} request.` };
   if (view.state === "menu") return { state: "stuck", detail: OBSTACLES.menu };
   const isBack = !view.isBusy && (view.state === "ready" || view.state === "draft");
-  if (isBack && Date.now() - movedAt.getTime() > TURN_START_MS) return { state: "answered", view, request };
+  if (isBack && Date.now() - movedAt.getTime() > TURN_START_MS) return { state: "answered", view, sent };
   return { state: "pending", detail: `It has the ${purpose} request. Waiting for its answer.` };
 }
 
-/** Puts a request to the agent once, however often the step runs, and says how far it has got. */
-export async function ask(context: StepContext, purpose: string, text: string): Promise<Asking> {
+/** Sends a message to the agent once, however often the step runs, and returns how the exchange stands. */
+export async function ask(context: StepContext, purpose: string, text: string): Promise<AskState> {
   const { runtime, operation, agent } = context;
   const cause = whyCannotBeAsked(runtime, agent);
   if (cause) return { state: "unreachable", detail: cause };
   const view = await viewTerminal(runtime, agent).catch(messageOf);
   if (typeof view === "string") return { state: "stuck", detail: `Its terminal cannot be read. ${view}` };
-  const request = (await messagesOfOperation(runtime.db, operation.id)).find(
+  const sent = (await messagesOfOperation(runtime.db, operation.id)).find(
     (message) => message.purpose === purpose,
   );
-  const asking = request ? follow(view, request) : await begin(context, view, purpose, text);
-  // It owes a sign of life only while the next move is its own.
-  if (request && asking.state !== "answered" && view.state !== "menu" && request.status !== "queued")
+  const asking = sent ? follow(view, sent) : await begin(context, view, purpose, text);
+  // Its silence counts only while Curfew is waiting for the agent, and not the other way round.
+  if (sent && asking.state !== "answered" && view.state !== "menu" && sent.status !== "queued")
     runtime.vitals.of(agent).awaitAnswer();
   const { reply } = runtime.config.limits;
   // The step may have spent its time waiting for children, or for a person.
-  const waitedMs = request
-    ? Date.now() - request.movedAt.getTime()
+  const waitedMs = sent
+    ? Date.now() - sent.movedAt.getTime()
     : view.state === "unrecognised"
       ? stepAgeMs(context)
       : 0;
@@ -109,13 +109,13 @@ export async function ask(context: StepContext, purpose: string, text: string): 
   return { state: "stuck", detail: `It has not answered within ${formatDuration(reply)}.` };
 }
 
-export function pauseFor(asking: Extract<Asking, { detail: string }>): StepResult {
+export function waitOrBlock(asking: Extract<AskState, { detail: string }>): StepResult {
   return asking.state === "stuck"
     ? { status: "blocked", blockedOn: "answer", detail: asking.detail }
     : { status: "waiting", detail: asking.detail };
 }
 
-/** The silence rule: a graceful kill of an agent that has stopped giving signs of life turns into force. */
+/** Escalates a graceful kill to force if the agent has become unresponsive. */
 export function orEscalate(step: StepFunction): StepFunction {
   return async (context) => {
     const { runtime, operation, agent } = context;

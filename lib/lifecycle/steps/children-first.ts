@@ -2,7 +2,7 @@ import type { Reader } from "@/db/database";
 import type { AgentRow, OperationRow } from "@/db/schema";
 import { hasEnded, isLive } from "@/lib/model/phases";
 import { currentStep } from "@/lib/model/progress";
-import { holdingOperation, latestOperation } from "@/lib/store/operations";
+import { holdingOperation, latestApprovedOperation } from "@/lib/store/operations";
 import { reachOf } from "@/lib/store/subtree";
 import { listSome } from "@/lib/util/format";
 import type { StepFunction } from "./step";
@@ -13,7 +13,7 @@ interface Descendant {
   stopper: OperationRow | undefined;
 }
 
-/** The descendants that this operation's verb covers, and that are not yet as it would leave them. */
+/** The descendants that this operation's verb covers, and that have not been stopped yet. */
 export async function unstoppedDescendants(
   db: Reader,
   { verb }: OperationRow,
@@ -60,7 +60,7 @@ export function childrenFirst(step: StepFunction): StepFunction {
       };
     }
     for (const child of unstopped) {
-      const latest = await latestOperation(runtime.db, child.agent.id);
+      const latest = await latestApprovedOperation(runtime.db, child.agent.id);
       const wasCancelled =
         latest?.status === "cancelled" && latest.endedAt && latest.endedAt >= operation.createdAt;
       if (wasCancelled)

@@ -4,7 +4,7 @@ import { isUnreachable } from "@/lib/backends/drivers/unreachable";
 import { lossOf, purposeOf } from "@/lib/lifecycle/runs/disk";
 import { driverOf, runOf } from "@/lib/lifecycle/runs/driver";
 import { handoffFolder, uncollectedHandoff } from "@/lib/lifecycle/runs/handoff";
-import { takeBackMessages } from "@/lib/lifecycle/runs/unsent-text";
+import { eraseUnsentMessages } from "@/lib/lifecycle/runs/unsent-text";
 import { updateAgent } from "@/lib/store/agents";
 import { storeText } from "@/lib/store/log/texts";
 import { explain, messageOf } from "@/lib/util/errors";
@@ -40,13 +40,13 @@ async function saveWork(context: StepContext): Promise<Rescue> {
   return isOutOfReach && !lossOf(runtime, agent, verb, options) ? { detail: "", warnings: [] } : saved;
 }
 
-/** Stops its containers, snapshots the directory now that nothing writes to it, removes the terminal, and looks once more. */
+/** Stops its containers, snapshots the directory now that nothing writes to it, removes the terminal, and rescans. */
 export async function cleanUp(context: StepContext): Promise<StepResult> {
   const { runtime, operation, agent, report } = context;
   const driver = driverOf(runtime, agent);
   const waiting = await awaitOthersOfTool(context);
   if (waiting) return waiting;
-  await takeBackMessages(runtime, agent);
+  await eraseUnsentMessages(runtime, agent);
   const untold = await tellTool(context);
   const warnings = await stopContainers(context);
   const saved = await saveWork(context);
@@ -65,7 +65,7 @@ export async function cleanUp(context: StepContext): Promise<StepResult> {
     await saved.commit?.(tx);
     await updateAgent(tx, agent.id, {
       survivors: processes.length,
-      // Only a kill blocks on a copy that is not whole.
+      // A kill would have blocked above on an incomplete copy. Other verbs do not, so they keep the flag.
       ...(purposeOf(verb) === "end" && { uncopied: false }),
       ...(!releaseFailure && { handle: null }),
     });

@@ -73,7 +73,9 @@ export async function stopContainers({
   ];
 }
 
-/** All that were stopped since its last run began, by however many operations, and those that that run began without. */
+/**
+ * The containers stopped by any operation since its last run began, and those that the last start failed to restart.
+ */
 async function stoppedContainers({ runtime, agent }: StepContext): Promise<ReceiptContainer[]> {
   const rows = await runtime.db
     .select({ receipt: operations.receipt })
@@ -86,7 +88,7 @@ async function stoppedContainers({ runtime, agent }: StepContext): Promise<Recei
   return [...keyBy(stopped, ({ id }) => id).values()];
 }
 
-/** The way back for its containers. The receipt must be stored together with the new run. */
+/** Starts its stopped containers again. The receipt must be stored together with the new run. */
 export async function restartContainers(
   context: StepContext,
 ): Promise<{ warnings: string[]; receipt: Partial<Receipt> }> {

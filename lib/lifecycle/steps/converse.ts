@@ -5,19 +5,19 @@ import { updateAgent } from "@/lib/store/agents";
 import { storeText } from "@/lib/store/log/texts";
 import { formatBytes } from "@/lib/util/format";
 import { sha256 } from "@/lib/util/ids";
-import { ask, pauseFor } from "./ask";
+import { ask, waitOrBlock } from "./ask";
 import type { StepContext, StepResult } from "./step";
 
-// Each request is one short line: a CLI wraps a longer paste as quoted material, which its model may not obey.
+// Each message is one short line: a CLI wraps a longer paste as quoted material, which its model may not obey.
 
 const CONTENT = "the goal, what is done, what is left, and anything that a successor must know";
 
-/** It ends each request, and finds it again in a transcript. */
+/** A tag that ends each message, so that it can be found in a transcript. */
 function tagOf({ operation }: StepContext, round: string): string {
   return `[curfew-${operation.id.slice(-6)}${round}]`;
 }
 
-function occasionOf({ operation }: StepContext): string {
+function preambleOf({ operation }: StepContext): string {
   return `This is Curfew, your supervisor. This session is about to be ${operation.verb === "kill" ? "ended" : "suspended"}.`;
 }
 
@@ -46,18 +46,18 @@ export async function saveState(context: StepContext): Promise<StepResult> {
     return { status: "skipped", detail: "A person chose to go on without a handoff." };
   const place = handoffPlace(runtime, agent);
   const file = path.join(place?.folder ?? "", `${operation.id}.md`);
-  const fileRequest = `Write a handoff to the file ${file} with ${CONTENT}. Do nothing else.`;
-  const replyRequest = `Reply with a handoff: ${CONTENT}. Use no tools.`;
+  const filePrompt = `Write a handoff to the file ${file} with ${CONTENT}. Do nothing else.`;
+  const replyPrompt = `Reply with a handoff: ${CONTENT}. Use no tools.`;
   // An agent that finishes its turn without the file is asked once more, for a reply.
   const rounds = place
     ? [
-        { purpose: "handoff", request: fileRequest, tag: tagOf(context, "f") },
-        { purpose: "second handoff", request: replyRequest, tag: tagOf(context, "r") },
+        { purpose: "handoff", message: filePrompt, tag: tagOf(context, "f") },
+        { purpose: "second handoff", message: replyPrompt, tag: tagOf(context, "r") },
       ]
-    : [{ purpose: "handoff", request: replyRequest, tag: tagOf(context, "r") }];
+    : [{ purpose: "handoff", message: replyPrompt, tag: tagOf(context, "r") }];
 
-  for (const { purpose, request, tag } of rounds) {
-    const asking = await ask(context, purpose, `${occasionOf(context)} ${request} ${tag}`);
+  for (const { purpose, message, tag } of rounds) {
+    const asking = await ask(context, purpose, `${preambleOf(context)} ${message} ${tag}`);
     const written =
       asking.state === "answered" || asking.state === "unreachable" ? await place?.read(file) : null;
     if (asking.state === "unreachable") {
@@ -65,13 +65,13 @@ export async function saveState(context: StepContext): Promise<StepResult> {
         ? received(context, written, "file", null)
         : { status: "skipped", detail: `There is no handoff, because ${asking.detail}.` };
     }
-    if (asking.state !== "answered") return pauseFor(asking);
-    if (!written && request === fileRequest) continue;
+    if (asking.state !== "answered") return waitOrBlock(asking);
+    if (!written && message === filePrompt) continue;
     const { conversation, reply } = await findExchange(runtime, agent, tag, asking.view.screen);
     if (written) return received(context, written, "file", conversation);
     if (reply) return received(context, reply, "reply", conversation);
     runtime.vitals.of(agent).awaitAnswer();
-    if (Date.now() - asking.request.movedAt.getTime() < runtime.config.limits.turn) break;
+    if (Date.now() - asking.sent.movedAt.getTime() < runtime.config.limits.turn) break;
     return { status: "blocked", blockedOn: "answer", detail: "It ended its turn without giving a handoff." };
   }
   return { status: "waiting", detail: "It has the handoff request. Waiting for its answer." };
@@ -87,5 +87,5 @@ export async function warn(context: StepContext): Promise<StepResult> {
     return { status: "skipped", detail: `It was not warned, because ${asking.detail}.` };
   return asking.state === "answered"
     ? { status: "succeeded", detail: "It was warned, and finished its turn." }
-    : pauseFor(asking);
+    : waitOrBlock(asking);
 }

@@ -7,7 +7,7 @@ import type { StepContext, StepResult } from "./step";
 
 const COPY_AGAIN_MS = 15_000;
 
-/** For a copy that failed or is not whole, of a disk that is about to be destroyed. */
+/** Blocks until a person accepts the loss: the copy failed or is incomplete, and the disk is about to be destroyed. */
 export async function awaitAcceptance(
   { runtime, agent, report }: StepContext,
   saved: Rescue,

@@ -42,7 +42,7 @@ export async function resume(context: StepContext): Promise<StepResult> {
   if ((agent.phase === "paused" && !agent.frozen) || diedWhilePausing) return launch(context);
   if (!isLive(agent))
     return { status: "skipped", detail: `It stays ${agent.phase}: the pause only set the gate.` };
-  // Also for one that runs: an outside hand may have resumed only some of its processes.
+  // Even if it looks running: something outside Curfew may have resumed only some of its processes.
   await driverOf(runtime, agent).thaw(runOf(agent));
   return {
     status: "succeeded",

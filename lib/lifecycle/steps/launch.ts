@@ -9,8 +9,8 @@ import { driverOf, runOf } from "@/lib/lifecycle/runs/driver";
 import { briefingFrom } from "@/lib/lifecycle/runs/handoff";
 import { completeLaunch, newConversation } from "@/lib/lifecycle/runs/launch";
 import { loadLaunch } from "@/lib/lifecycle/runs/launch-file";
+import { isResumable, planResume, wouldRegainRights } from "@/lib/lifecycle/runs/resume-plan";
 import { viewTerminal } from "@/lib/lifecycle/runs/terminal";
-import { isResumable, planWayBack, wouldRegainRights } from "@/lib/lifecycle/runs/resume-plan";
 import { isKeptAfterExit, isLive } from "@/lib/model/phases";
 import { requireDiskSpace } from "@/lib/runtime/disk";
 import type { Runtime } from "@/lib/runtime/runtime";
@@ -24,11 +24,11 @@ import { describeExit, formatDuration, processCount } from "@/lib/util/format";
 import { newId } from "@/lib/util/ids";
 import { stepAgeMs } from "./ask";
 import { restartContainers } from "./containers";
-import { onReceipt } from "./receipt-processes";
 import { requireNoDuplicate, tellToolOfWake } from "./other-tool";
+import { toReceiptProcesses } from "./receipt-processes";
 import type { StepContext, StepResult } from "./step";
 
-/** Long enough for a program that cannot start to have said so. */
+/** Long enough for a program that cannot start to have exited. */
 const SETTLE_MS = 400;
 
 /** An agent CLI that was adopted from an ordinary terminal needs a backend that has one. */
@@ -36,8 +36,8 @@ function backendToReturnOn(runtime: Runtime, agent: AgentRow): string {
   return isConversational(runtime, agent) ? runtime.backends.withTerminal(agent.backend) : agent.backend;
 }
 
-/** No stop without a way back: its directory and command must still be there. */
-export async function requireWayBack(runtime: Runtime, agent: AgentRow): Promise<void> {
+/** An agent is stopped only if it could be started again: its directory and command must still exist. */
+export async function requireRestartable(runtime: Runtime, agent: AgentRow): Promise<void> {
   try {
     await runtime.backends
       .driver(backendToReturnOn(runtime, agent))
@@ -56,7 +56,7 @@ export async function requireWayBack(runtime: Runtime, agent: AgentRow): Promise
 }
 
 export async function checkWayBack({ runtime, agent }: StepContext): Promise<StepResult> {
-  await requireWayBack(runtime, agent);
+  await requireRestartable(runtime, agent);
   const losesConversation =
     isConversational(runtime, agent) &&
     !isResumable(runtime, agent) &&
@@ -78,9 +78,9 @@ export async function launch(context: StepContext): Promise<StepResult> {
     return { status: "waiting", detail: "The work that it left is being saved first." };
   const agent = await withFreshCliState(runtime, context.agent);
   requireDiskSpace(runtime);
-  await requireWayBack(runtime, agent);
+  await requireRestartable(runtime, agent);
   await requireNoDuplicate(context);
-  const plan = await planWayBack(runtime, agent, operation.options);
+  const plan = await planResume(runtime, agent, operation.options);
   if (plan.kind === "lost") {
     const fresh = `Start a new conversation${agent.handoffHash ? " from its handoff" : ""} with --fresh${isResumable(runtime, agent) && !wouldRegainRights(runtime, agent) ? ", or name one with --conversation" : ""}.`;
     return { status: "failed", detail: `${plan.detail} It was not started. ${fresh}` };
@@ -145,7 +145,7 @@ export async function launch(context: StepContext): Promise<StepResult> {
     : { status: "succeeded", detail: plan.detail, warnings: [...warnings, ...containers.warnings] };
 }
 
-/** It has taken a message in this run, so a question on its screen belongs to its work and not to its start. */
+/** If it has accepted a message in this run, a question on its screen comes from its work and not from start-up. */
 async function hasTakenMessage({ runtime, agent }: StepContext): Promise<boolean> {
   const sent = and(
     eq(messages.agentId, agent.id),
@@ -207,7 +207,7 @@ export async function verifyRunning(context: StepContext): Promise<StepResult> {
     detail: `${processCount(processes.length)} running.${readiness}`,
     warnings: await tellToolOfWake(context),
     receipt: {
-      processes: onReceipt(processes),
+      processes: toReceiptProcesses(processes),
     },
   };
 }

@@ -19,7 +19,7 @@ async function stoppedDescendants(
   for (let level = [agentId]; level.length > 0; ids.push(...level))
     level = (await childrenOf(db, level)).map(({ id }) => id);
   if (ids.length === 0) return [];
-  // Another request may have got to one of them first.
+  // Another operation may have stopped one of them first.
   const isOverlapping = and(
     inArray(operations.verb, ["kill", "force-kill", "hibernate"]),
     isNotNull(operations.approval),
@@ -42,7 +42,9 @@ async function stoppedDescendants(
   }));
 }
 
-/** A stop's receipt covers the whole tree. Force ends all of it at once, so the parent may have to wait to say how that went. */
+/**
+ * A stop's receipt covers the whole tree. A force kill ends all of it at once, so the parent may wait for the results.
+ */
 export async function logWithTree({ runtime, operation }: StepContext): Promise<StepResult> {
   const descendants = await stoppedDescendants(runtime.db, operation);
   const namesOf = (some: ReceiptDescendant[]): string => listSome(some.map(({ name }) => name));

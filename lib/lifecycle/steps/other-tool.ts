@@ -2,7 +2,7 @@ import type { AgentRow } from "@/db/schema";
 import type { OtherTool } from "@/lib/backends/other-tools/tool";
 import { driverOf, runOf } from "@/lib/lifecycle/runs/driver";
 import { loadLaunch } from "@/lib/lifecycle/runs/launch-file";
-import { linkOf, reachOfTelling, sessionToReturnTo } from "@/lib/lifecycle/runs/tool-link";
+import { agentsEndedByTool, linkOf, sessionToReturnTo } from "@/lib/lifecycle/runs/tool-link";
 import { isLive } from "@/lib/model/phases";
 import { holdingOperation } from "@/lib/store/operations";
 import { messageOf } from "@/lib/util/errors";
@@ -14,8 +14,8 @@ function untoldTool({ runtime, operation, agent }: StepContext): { tool: OtherTo
 }
 
 /**
- * Before the signals. Telling a tool with a watchdog ends the session with no grace period, so that comes after the
- * stop, and until then the session stays open for the watchdog to see. A failure holds up no signal.
+ * Runs before the signals. Telling a tool with a watchdog ends the session with no grace period, so it is told after
+ * the stop, and the session stays open until then to keep the watchdog quiet. A failure is ignored.
  */
 export async function keepSessionOpen(context: StepContext): Promise<void> {
   const { runtime, agent } = context;
@@ -30,17 +30,17 @@ async function isBeingStopped({ runtime }: StepContext, other: AgentRow): Promis
   return isLive(other) && Boolean(holder && holder.status !== "blocked");
 }
 
-/** Those that telling the tool would end get to finish their own stops first. */
+/** Waits for agents that the tool would end, so that their own stops finish first. */
 export async function awaitOthersOfTool(context: StepContext): Promise<StepResult | null> {
   if (!untoldTool(context)) return null;
-  const reach = await reachOfTelling(context.runtime, context.agent).catch(() => null);
+  const reach = await agentsEndedByTool(context.runtime, context.agent).catch(() => null);
   for (const other of reach?.adopted ?? [])
     if (await isBeingStopped(context, other))
       return { status: "waiting", detail: `Waiting for ${other.name} to stop first.` };
   return null;
 }
 
-/** After the stop. Returns what a person should know, and whether that undoes the stop. */
+/** Runs after the stop. Returns any problem, and whether the tool may restart the agent because of it. */
 export async function tellTool(
   context: StepContext,
 ): Promise<{ problem: string; mayRestart: boolean } | null> {
@@ -49,14 +49,14 @@ export async function tellTool(
   if (!found) return null;
   const { tool, id } = found;
   try {
-    const reach = await reachOfTelling(runtime, agent);
+    const reach = await agentsEndedByTool(runtime, agent);
     await tool.tellStopped(id, `Curfew: ${operation.verb} by ${operation.actor.name} (${operation.id})`);
     const also = reach && `${tool.title} may have ended these with it: ${reach.names.join(", ")}.`;
     await report({ detail: `Told ${tool.title}. ${also ?? ""}`.trim(), receipt: { told: tool.title } });
     return also ? { problem: also, mayRestart: false } : null;
   } catch (error) {
     return {
-      problem: `${tool.title} could not be told. ${messageOf(error)} ${tool.byHand(id)}`,
+      problem: `${tool.title} could not be told. ${messageOf(error)} ${tool.manualRemedy(id)}`,
       mayRestart: tool.hasWatchdog,
     };
   }

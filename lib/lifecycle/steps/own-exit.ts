@@ -1,5 +1,5 @@
-// An agent can die by itself at any step of a stop that it is to come back from. The rest of the stop still runs,
-// because it sweeps what was left and saves the work, but the record must not call that death Curfew's doing.
+// An agent can die by itself during a hibernate or pause. The remaining steps still run, to end what it left and save
+// its work, but the log must not attribute that death to Curfew.
 
 import type { Driver, Observation, Run } from "@/lib/backends/drivers/contract";
 import { driverOf, runOf } from "@/lib/lifecycle/runs/driver";
@@ -28,8 +28,8 @@ export function unlessItDied(step: StepFunction): StepFunction {
     });
 }
 
-/** For the terminate step, during which the supervisor takes every death for the operation's own. */
-export function notingOwnExit(terminate: StepFunction): StepFunction {
+/** Wraps the terminate step, during which the supervisor assumes that the operation caused any death. */
+export function recordingOwnExit(terminate: StepFunction): StepFunction {
   return async (context) => {
     const { runtime, operation, agent } = context;
     // A failed stop that left survivors keeps the phase, although the agent's own program is gone.
@@ -75,7 +75,7 @@ export function notingOwnExit(terminate: StepFunction): StepFunction {
   };
 }
 
-/** For a hibernate's last step, so that History does not list one that never happened. */
+/** Wraps a hibernate's last step, so that History does not list a hibernate that never happened. */
 export function failIfItDied(log: StepFunction): StepFunction {
   return async (context) => {
     const { agent } = context;

@@ -2,7 +2,7 @@ import type { ReceiptProcess } from "@/db/types";
 import type { ProcessDetail } from "@/lib/backends/drivers/contract";
 
 /** Without their command lines, which may hold secrets. */
-export function onReceipt(processes: ProcessDetail[], signal?: string | null): ReceiptProcess[] {
+export function toReceiptProcesses(processes: ProcessDetail[], signal?: string | null): ReceiptProcess[] {
   return processes.map(({ pid, name, start, memoryBytes, ports }) => ({
     pid,
     name,

@@ -8,7 +8,7 @@ import { withdrawMessages } from "@/lib/store/messages";
 import { logFor } from "@/lib/store/operations";
 import type { StepContext, StepResult } from "./step";
 
-// The steps before these have seen the evidence. Each commits a phase together with its event.
+// Earlier steps have verified the processes. Each step here commits a phase together with its event.
 
 function stopped(
   { operation, agent }: StepContext,

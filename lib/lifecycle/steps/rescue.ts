@@ -1,5 +1,5 @@
 import type { AgentRow } from "@/db/schema";
-import { filesBeyondRescue, inSnapshotQueue } from "@/lib/backends/git/disk";
+import { describeUnrescuedFiles, inSnapshotQueue } from "@/lib/backends/git/disk";
 import { diskOf, lossOf, workDirectoryOf } from "@/lib/lifecycle/runs/disk";
 import {
   afterFailure,
@@ -30,7 +30,7 @@ export async function rescue({ runtime, agent, operation, abort }: StepContext):
     const snapshot = await inSnapshotQueue(disk, "stop", () => takeSnapshot(runtime, agent, name, abort));
     if (!snapshot) {
       const isDoomed = lossOf(runtime, agent, operation.verb, operation.options)?.takesWork;
-      const problem = isDoomed ? await filesBeyondRescue(disk, abort) : undefined;
+      const problem = isDoomed ? await describeUnrescuedFiles(disk, abort) : undefined;
       const detail = "There is no repository to take a rescue snapshot of.";
       return {
         detail,

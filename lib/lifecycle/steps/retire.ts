@@ -23,7 +23,7 @@ function neighboursOf({ runtime, agent }: StepContext): Promise<AgentRow[]> {
 const needsMachine = (agent: AgentRow): boolean =>
   isLive(agent) || agent.handle !== null || agent.survivors > 0 || agent.uncopied;
 
-/** Lets the backend give up the container or machine. Returns what it did. */
+/** Lets the backend stop or delete the container or machine. Returns what it did. */
 export async function retire(context: StepContext): Promise<string | null> {
   const { runtime, operation, agent } = context;
   let neighbours: AgentRow[] = [];

@@ -14,7 +14,7 @@ export interface StepResult extends Progress {
   /** `waiting` and `blocked` both run the step again later, and a person can settle a block. */
   status: "succeeded" | "skipped" | "failed" | "cancelled" | "waiting" | "blocked";
   blockedOn?: Blocker;
-  /** For a block: false while the agent itself is seeing to it. */
+  /** For a block: false while the agent itself is resolving it. */
   needsPerson?: boolean;
   warnings?: string[];
   /** For a block whose check is costly: how long until it is run again. */

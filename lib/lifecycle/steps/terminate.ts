@@ -46,7 +46,7 @@ async function terminate(context: StepContext, graceMs: number | null): Promise<
   };
 
   const savedBefore = signalled.size > 0 ? await loadText(runtime.db, operation.receipt.screenHash) : null;
-  // SIGKILL leaves a screen as it is, and only an adopted pane or a far backend's goes with its process.
+  // After SIGKILL the screen can still be read, except in an adopted pane or on a remote backend.
   const mayBeLost =
     isLive(agent) && (graceMs !== null || agent.adopted || !driverOf(runtime, agent).capabilities.local);
   const screenBefore = savedBefore ?? (mayBeLost ? await readWholeScreen(runtime, agent) : null);
@@ -60,7 +60,7 @@ async function terminate(context: StepContext, graceMs: number | null): Promise<
   }
   await keepSessionOpen(context);
 
-  // Never by its own exit command or keys: at those, Claude Code deletes its work tree.
+  // Always by signal, never by its exit command or keys: on those, Claude Code deletes its work tree.
   runtime.supervisor.stoppingRuns.add(agent.runId);
   const { survivors, spared, containment, warnings, exit, containers, proof } = await driverOf(runtime, agent)
     .stop(runOf(agent), {

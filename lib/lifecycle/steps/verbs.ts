@@ -8,10 +8,10 @@ import { childrenFirst } from "./children-first";
 import { cleanUp } from "./clean-up";
 import { saveState, warn } from "./converse";
 import { copyWork } from "./copy-work";
-import { failIfItDied, notingOwnExit, unlessItDied } from "./own-exit";
 import { freeze, resume } from "./freeze";
 import { checkWayBack, launch, verifyRunning } from "./launch";
 import { log, logWithTree } from "./log";
+import { failIfItDied, recordingOwnExit, unlessItDied } from "./own-exit";
 import { markHibernated, markStopped, markTerminated, markUnpaused, markWoken } from "./registry";
 import type { StepFunction } from "./step";
 import { terminateByForce, terminateGracefully } from "./terminate";
@@ -39,7 +39,7 @@ const PLANS: Record<Verb | "pause-by-stop", Plan> = {
   hibernate: {
     "check-way-back": childrenFirst(checkWayBack),
     "save-state": unlessItDied(saveState),
-    terminate: notingOwnExit(terminateGracefully),
+    terminate: recordingOwnExit(terminateGracefully),
     "update-registry": markHibernated,
     "clean-up": cleanUp,
     log: failIfItDied(logWithTree),
@@ -48,7 +48,7 @@ const PLANS: Record<Verb | "pause-by-stop", Plan> = {
   pause: { freeze, log },
   "pause-by-stop": {
     "check-way-back": checkWayBack,
-    terminate: notingOwnExit(terminateGracefully),
+    terminate: recordingOwnExit(terminateGracefully),
     "update-registry": markStopped,
     "clean-up": cleanUp,
     log,

@@ -16,7 +16,7 @@ function describeClean(work: Work): string {
   return `Nothing is uncommitted.${work.unpushed ? ` ${plural(work.unpushed, "unpushed commit")} will stay on disk.` : ""}`;
 }
 
-const COMMIT_REQUEST =
+const COMMIT_PROMPT =
   "This is Curfew, your supervisor. This session is about to be ended. Commit your uncommitted work to the current branch now, as it is, and conclude any merge or rebase. Do not push, and do not discard anything.";
 
 async function checkOwnTree({
@@ -31,9 +31,9 @@ async function checkOwnTree({
   return { work, uncommitted: risk && agent.cliState?.tree ? `In ${agent.cliState.tree}: ${risk}` : risk };
 }
 
-/** The block stands either way. It needs a person unless the agent is at work on the request. */
+/** The step stays blocked either way. It needs a person unless the agent is working on the commit. */
 async function askToCommit(context: StepContext, risk: string): Promise<StepResult> {
-  const asking = await ask(context, "commit", COMMIT_REQUEST);
+  const asking = await ask(context, "commit", COMMIT_PROMPT);
   // It may have committed between the check and its answer.
   if (asking.state === "answered" && !(await checkOwnTree(context)).uncommitted)
     return { status: "waiting", detail: "It has committed." };
@@ -75,7 +75,7 @@ export async function verifyWork(given: StepContext): Promise<StepResult> {
   const isOnlyUnpushed = work.state === "repository" && !describeRisk(work);
   if (uncommitted && sharers.length === 0 && work.state === "repository" && !isOnlyUnpushed)
     return askToCommit(context, risk);
-  // It is not asked to commit in a directory that it has left: what lies there may be a person's.
+  // It is not asked to commit in a directory that it has left: the changes there may be a person's.
   const sharings = [...(uncommitted ? [sharers] : []), ...elsewhere.map(({ sharedWith }) => sharedWith)];
   if (openTasks || sharings.some((names) => names.length === 0))
     return { status: "blocked", blockedOn: "work", detail: risk };

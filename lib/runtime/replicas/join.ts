@@ -6,10 +6,10 @@ import type { Home } from "@/lib/config/home";
 import { CurfewError, messageOf } from "@/lib/util/errors";
 import { writePrivateFile } from "@/lib/util/files";
 import { newSecret } from "@/lib/util/ids";
-import { LockedReplicas, type LockTerms } from "./locks";
+import { LockedReplicas, type LockOptions } from "./locks";
 import type { Replicas } from "./replicas";
 
-/** Its address without the password. */
+/** Names the database without its password. */
 export function unusableDatabase(url: string, error: unknown): CurfewError {
   const { host = "", pathname = "" } = URL.canParse(url) ? new URL(url) : {};
   return new CurfewError(
@@ -23,14 +23,14 @@ export function unusableDatabase(url: string, error: unknown): CurfewError {
 export async function joinReplicas(
   home: Home,
   packageRoot: string,
-  terms: LockTerms,
+  terms: LockOptions,
 ): Promise<{ database: OpenDatabase; replicas: Replicas }> {
   const { databaseUrl, id, machine, backends } = terms;
   try {
     const database = await openPostgres(databaseUrl, packageRoot, id);
     const local = [...backends].filter(([, driver]) => driver.isOnThisMachine).map(([name]) => name);
     const [secret] = await database.write(async (tx) => {
-      // Those that were restored from an embedded database are on the machine that starts first.
+      // Agents restored from an embedded database have no machine, so they get the first one to start.
       await tx
         .update(agents)
         .set({ machine })
@@ -39,9 +39,9 @@ export async function joinReplicas(
       return tx.select().from(sharedSecrets).where(eq(sharedSecrets.name, "session"));
     });
     if (secret) writePrivateFile(home.secret, secret.value);
-    const far = [...backends.keys()].filter((name) => !local.includes(name));
-    const health = await Promise.all(far.map((name) => backends.health(name)));
-    const shared = far.filter((_, index) => health[index]?.status !== "missing");
+    const remote = [...backends.keys()].filter((name) => !local.includes(name));
+    const health = await Promise.all(remote.map((name) => backends.health(name)));
+    const shared = remote.filter((_, index) => health[index]?.status !== "missing");
     return { database, replicas: await new LockedReplicas(terms, shared).start() };
   } catch (error) {
     throw unusableDatabase(databaseUrl, error);

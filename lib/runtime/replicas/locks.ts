@@ -12,13 +12,13 @@ import type { Peer, Place, Replicas } from "./replicas";
 
 const BEAT_MS = 1000;
 
-/** A replica stops acting after the first without word from the database, which frees its locks after the second. */
+/** Give up after 4 s without an answer; PostgreSQL frees the locks after 7 s. */
 const GIVE_UP_MS = 4000;
 const SESSION_TIMEOUT_MS = 7000;
 
 const LEADER = "leader";
 
-export interface LockTerms {
+export interface LockOptions {
   id: string;
   databaseUrl: string;
   machine: string;
@@ -44,12 +44,12 @@ export class LockedReplicas implements Replicas {
   private readonly held = new Set<string>();
   private readonly listeners: (() => void)[] = [];
   private client: pg.Client | null = null;
-  private heardAt = 0;
+  private lastHeartbeatAt = 0;
   private loop: Repeater | null = null;
 
-  /** `shared` are the backends beyond this machine that it is able to reach. */
+  /** `shared` are the remote backends that this replica can reach. */
   constructor(
-    private readonly terms: LockTerms,
+    private readonly terms: LockOptions,
     shared: string[],
   ) {
     this.machine = terms.machine;
@@ -108,7 +108,7 @@ export class LockedReplicas implements Replicas {
   }
 
   private holds(lock: string): boolean {
-    return this.held.has(lock) && performance.now() - this.heardAt < SESSION_TIMEOUT_MS - BEAT_MS;
+    return this.held.has(lock) && performance.now() - this.lastHeartbeatAt < SESSION_TIMEOUT_MS - BEAT_MS;
   }
 
   private async beat(): Promise<void> {
@@ -139,7 +139,7 @@ export class LockedReplicas implements Replicas {
       .where(gt(replicas.seenAt, sql`now() - ${SESSION_TIMEOUT_MS} * interval '1 ms'`))
       .orderBy(desc(replicas.seenAt));
     this.peers = alive.filter((row) => row.id !== id);
-    this.heardAt = startedAt;
+    this.lastHeartbeatAt = startedAt;
     if (this.held.size === before) return;
     this.terms.logger.info({ locks: [...this.held] }, "this replica took a lock");
     for (const listener of this.listeners) listener();

@@ -8,16 +8,16 @@ import type { Peer, Place } from "./replicas";
 
 export const REPLICA_PATH = "/api/replica";
 
-/** Marks an answer that is a stream of bytes, and no `Reply`. */
+/** Marks a response that is a stream of bytes instead of a `Reply`. */
 export const STREAM_HEADER = "x-curfew-stream";
 
-/** As long as a takeover may take. */
+/** Long enough for another replica to take over. */
 const OWNER_WAIT_MS = 10_000;
 const ANSWER_MS = 660_000;
 
 export type Reply = { result: unknown } | { error: ErrorBody & { isUnreachable?: boolean } };
 
-export interface Request {
+export interface CallMessage {
   name: string;
   caller: Omit<Context, "runtime">;
   args: unknown[];
@@ -28,20 +28,20 @@ export interface OwnerCall<Args extends unknown[], Result> {
   name: string;
   here(ctx: Context, ...args: Args): Promise<Result>;
   on(peer: Peer, ctx: Context, ...args: Args): Promise<Result>;
-  /** On the replica that owns this place, which is this one wherever there is only one. */
+  /** Runs it on the replica that owns this place. With a single server, that is this one. */
   at(ctx: Context, place: Place, ...args: Args): Promise<Result>;
 }
 
-async function send({ url, key }: Peer, request: Request, timeoutMs: number): Promise<unknown> {
+async function send({ url, key }: Peer, call: CallMessage, timeoutMs: number): Promise<unknown> {
   let reply: Reply;
-  // Only until a stream begins: how long it lasts is up to its reader.
+  // The timeout ends when a stream begins: how long that lasts is up to its reader.
   const late = new AbortController();
   const timer = setTimeout(() => late.abort(new Error("it did not answer in time")), timeoutMs);
   try {
     const response = await fetch(url + REPLICA_PATH, {
       method: "POST",
       headers: { authorization: `Bearer ${key}` },
-      body: new Uint8Array(v8.serialize(request)),
+      body: new Uint8Array(v8.serialize(call)),
       signal: late.signal,
     });
     if (!response.ok) throw new Error(`it answered ${response.status}`);
@@ -87,7 +87,7 @@ export function ownerCall<Args extends unknown[], Result>(
   };
 }
 
-/** The same, for work on one agent. */
+/** An `ownerCall` that runs on the owner of one agent's backend. */
 export function agentCall<Args extends unknown[], Result>(
   name: string,
   here: (ctx: Context, agent: AgentRow, ...args: Args) => Promise<Result>,

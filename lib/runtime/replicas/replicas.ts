@@ -1,6 +1,6 @@
 import type { AgentRow, ReplicaRow } from "@/db/schema";
 
-/** A backend, on one machine if it is of a kind that each machine has. */
+/** A backend, and for a local backend the machine that it is on. */
 export type Place = Pick<AgentRow, "backend" | "machine">;
 
 export type Peer = Pick<ReplicaRow, "id" | "machine" | "url" | "key" | "locks">;
@@ -9,7 +9,7 @@ export type Peer = Pick<ReplicaRow, "id" | "machine" | "url" | "key" | "locks">;
 export interface Replicas {
   /** Null on the embedded database, where there is one server and one machine. */
   readonly machine: string | null;
-  /** It does what must be done only once for the whole fleet. */
+  /** The leader does the work that must happen only once for the whole fleet. */
   readonly isLeader: boolean;
   /** The others that are alive. */
   readonly peers: Peer[];
@@ -22,7 +22,7 @@ export interface Replicas {
   stop(): Promise<void>;
 }
 
-export const ALONE: Replicas = {
+export const SINGLE_SERVER: Replicas = {
   machine: null,
   isLeader: true,
   peers: [],

@@ -31,7 +31,7 @@ export function loadSecret(home: Home): string {
   return secret;
 }
 
-/** What makes a session from any way of signing in good for all of Curfew. */
+/** Options shared by every way of signing in, so that all their sessions are interchangeable. */
 export function sharedOptions({
   db,
   write,
@@ -48,7 +48,7 @@ export function sharedOptions({
     logger: { level: "error", log: (_, message) => logger.warn({ source: "sign-in" }, message) },
     // Its limiter guards only its own HTTP routes, which are not mounted.
     rateLimit: { enabled: false },
-    // Without the last, looking at an expired session would delete it, and so fail on a full disk.
+    // Without `deferSessionRefresh`, reading an expired session would delete it, and so fail on a full disk.
     session: { expiresIn: SESSION_LIFETIME_SECONDS, disableSessionRefresh: true, deferSessionRefresh: true },
     // Cookies ignore ports, so two Curfews on one machine need different names.
     advanced: { cookiePrefix: `curfew-${sha256(secret).slice(0, 8)}` },

@@ -12,7 +12,7 @@ export function guardedAdapter(db: Database, write: OpenDatabase["write"]): DBAd
       drizzleAdapter(handle, { provider: "pg", schema: SCHEMA })(options);
     const writing = <Result>(work: (adapter: DBAdapter) => Promise<Result>): Promise<Result> =>
       write((tx) => work(adapterOn(tx)));
-    // Named one by one, so that a method that a later version adds fails to compile instead of slipping past.
+    // Listed one by one, so that a method added by a later version fails to compile instead of bypassing `write`.
     const { id, options: adapterOptions, findOne, findMany, count } = adapterOn(db);
     const guarded: DBAdapter = {
       ...{ id, options: adapterOptions, findOne, findMany, count },
@@ -23,7 +23,7 @@ export function guardedAdapter(db: Database, write: OpenDatabase["write"]): DBAd
       deleteMany: (input) => writing((adapter) => adapter.deleteMany(input)),
       consumeOne: (input) => writing((adapter) => adapter.consumeOne(input)),
       incrementOne: (input) => writing((adapter) => adapter.incrementOne(input)),
-      // As in the plain adapter, each statement stands alone.
+      // As in the plain adapter, there is no real transaction: each statement commits by itself.
       transaction: (work) => work(guarded),
     };
     return guarded;

@@ -48,12 +48,12 @@ async function fetchUserinfo(
   );
 }
 
-/** Only ASCII addresses are stored, and lower-casing would turn the Kelvin sign in another into someone's "k". */
+/** Only ASCII addresses are stored. Lower-casing a Kelvin sign gives "k", which could match someone else's address. */
 function couldBeStored(email: string): boolean {
   return /^[!-~]+$/.test(email) && !isPlaceholderEmail(email);
 }
 
-/** Who signed in. Where the ID token leaves the address or its verification out, as Okta's does, userinfo gives both. */
+/** Who signed in. If the ID token lacks the email or its verification, as Okta's does, both come from userinfo. */
 export async function readProfile(
   { idToken, accessToken }: { idToken?: string; accessToken?: string },
   settings: ProviderSettings,

@@ -18,12 +18,12 @@ const TIMEOUT_MS = 10_000;
 export function createProvider(settings: AuthSettings, sso: NonNullable<AuthSettings["sso"]>): Provider {
   const { publicUrl, logger } = settings;
   const discoveryUrl = `${sso.issuer.replace(/\/$/, "")}/.well-known/openid-configuration`;
-  // An instance reads the provider's settings as it starts, with no time limit. One per sign-in means
-  // that a provider that is down holds up no other way in.
+  // An instance fetches the provider's settings on creation, with no timeout. Making one per sign-in keeps a provider
+  // that is down from blocking the other ways to sign in.
   const connect = () =>
     betterAuth({
       ...sharedOptions(settings),
-      // Anyone can begin a sign-in, so that stores nothing.
+      // Anyone can begin a sign-in, so its state is kept in a cookie and not in the database.
       account: { encryptOAuthTokens: true, storeStateStrategy: "cookie" },
       onAPIError: { errorURL: "/sign-in" },
       plugins: [

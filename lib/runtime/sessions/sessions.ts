@@ -9,7 +9,7 @@ export interface Auth {
   issueLinkToken(email: string): Promise<string>;
   /** Uses the token up. Null if it is unknown, used or expired. */
   redeemLinkToken(token: string, headers: Headers): Promise<NewSession | null>;
-  /** Null if the password is wrong. It takes as long for an address that nobody has. */
+  /** Null if the password is wrong. It takes just as long for an unknown address. */
   checkPassword(email: string, password: string, headers: Headers): Promise<NewSession | null>;
   userIdOf(headers: Headers): Promise<string | null>;
   sessionIdOf(headers: Headers): Promise<string | null>;

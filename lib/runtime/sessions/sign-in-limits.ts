@@ -11,7 +11,7 @@ function consume(limiter: RateLimiterMemory, key: string): Promise<boolean> {
   );
 }
 
-/** Bounds guesses at passwords. Links, invitations and single sign-on stay open, so nobody can be locked out. */
+/** Limits password guesses. Links, invitations and single sign-on stay open, so nobody can be locked out. */
 export class SignInLimits {
   private readonly accounts = new RateLimiterMemory({
     points: TRIES_PER_ACCOUNT,
@@ -26,7 +26,7 @@ export class SignInLimits {
   async allow(account: string, address: string): Promise<boolean> {
     if (!(await consume(this.addresses, address))) return false;
     if (await consume(this.accounts, account)) return true;
-    // No password is checked. Counting it would let one person's retries lock out the address, past a new password.
+    // No password gets checked, so refund the address. One person's retries could otherwise lock it out after a reset.
     await this.addresses.reward(address);
     return false;
   }
@@ -36,7 +36,7 @@ export class SignInLimits {
     return tallies.some((tally) => tally?.remainingPoints === 0);
   }
 
-  async forgive(account: string, address: string): Promise<void> {
+  async reset(account: string, address: string): Promise<void> {
     await Promise.all([this.accounts.delete(account), this.addresses.reward(address)]);
   }
 }

@@ -39,7 +39,7 @@ export type EventType =
   | "texts.purged";
 
 /** For the data of an event about several agents, so that a search for any of them finds it. */
-export function concerning(agents: Pick<AgentRow, "id" | "name" | "workspace">[]): {
+export function searchKeysFor(agents: Pick<AgentRow, "id" | "name" | "workspace">[]): {
   agents?: string[];
   workspaces?: string[];
 } {

@@ -15,17 +15,17 @@ import { readEnd, readIfPresent, writePrivateFile } from "@/lib/util/files";
 import { KeyedMutex } from "@/lib/util/keyed-mutex";
 import { linesOf } from "@/lib/util/lines";
 
-/** A signed statement of how far the log had got. */
+/** A signed record of the log up to one event. */
 export interface Checkpoint {
-  /** The last event that it covers, and that event's whole hash. */
+  /** The last event that it covers, and that event's full hash. */
   seq: number;
   hash: string;
-  /** The start of the hash of each event since the last checkpoint, so that the first bad one can be named. */
+  /** A prefix of each event's hash since the last checkpoint, so that the first bad event can be named. */
   marks: string[];
   at: string;
-  /** The file was found missing, and begun again. */
+  /** The checkpoint file was found missing, and was started again. */
   afterLoss?: true;
-  /** What was wrong with the log when the backup that it came from was made. */
+  /** What was already wrong with the log in the backup that it was restored from. */
   finding?: Finding;
 }
 
@@ -45,7 +45,7 @@ export function markOf(hash: string): string {
 /** Signs the log as it grows, into a file outside the database. A line is a checkpoint and its Ed25519 signature. */
 export class Checkpoints {
   readonly file: string;
-  /** The last event that was signed. The log's end moving back does not move this. */
+  /** The last event that was signed. It does not go back if the log is truncated. */
   signedThrough = 0;
   private readonly key: KeyObject;
   private readonly publicKey: KeyObject;
@@ -74,7 +74,7 @@ export class Checkpoints {
     });
   }
 
-  /** Keeps a finding that only another server's checkpoints could show, for as long as this file is kept. */
+  /** Records a fault that only another server's checkpoints could show, so that later checks still report it. */
   carry(finding: Finding): Promise<void> {
     return this.mutex.runExclusive("sign", () =>
       this.append({ seq: this.signedThrough, hash: "", marks: [], finding }),

@@ -33,7 +33,7 @@ export function timeInput(edge: "start" | "end"): z.ZodType<Date, string> {
 const text = plainText(200).optional();
 
 export const filterSchema = z.object({
-  /** An id, or an exact name, which takes in every agent that has had it. */
+  /** An id, or an exact name, which matches every agent that has had it. */
   agent: text,
   operation: text,
   /** A request's id, or a batch's. */
@@ -110,7 +110,7 @@ async function isRequestOrBatch(db: Reader, id: string): Promise<boolean> {
   return found.flat().length > 0;
 }
 
-/** Among outcomes, that includes what they asked for and another refused. */
+/** With `orAskedBy`, it also matches outcomes that they requested and someone else ended. */
 function doneBy(actor: string, orAskedBy: boolean): SQL | undefined {
   const actors = [
     sql`${events.actor}`,
@@ -124,7 +124,7 @@ function doneBy(actor: string, orAskedBy: boolean): SQL | undefined {
   );
 }
 
-/** Refuses a filter that is a slip, since finding nothing would pass for a clean record. */
+/** Refuses a mistyped filter, because an empty result would look like a clean record. */
 export async function checkFilter(db: Reader, filter: EventFilter): Promise<EventFilter> {
   const { agent, request, since, until } = filter;
   if (since && until && since >= until)

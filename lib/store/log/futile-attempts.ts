@@ -2,15 +2,15 @@ import type { Actor } from "@/db/types";
 import { keyBy } from "@/lib/util/collections";
 import { listSome, plural } from "@/lib/util/format";
 import { sha256 } from "@/lib/util/ids";
-import { concerning, type NewEvent, type Origin } from "./append";
+import { type NewEvent, type Origin, searchKeysFor } from "./append";
 
 type Subject = NonNullable<NewEvent["agent"]>;
 
 /** A call that was refused, or that asked for what was already under way. */
 export interface Attempt {
-  /** What was tried and how it ended. There are only so many kinds: no caller's text may be part of one. */
+  /** What was tried and how it ended. Never include a caller's text: the number of kinds must stay bounded. */
   kind: string;
-  /** All that its event would say. Left out where even identical attempts each deserve their event. */
+  /** Identifies identical attempts, which have a lower limit. Omit it to apply only the limit for the kind. */
   content?: unknown;
   agents?: Subject[];
 }
@@ -29,7 +29,7 @@ interface Tally {
   /** How many have had their own event: by kind, and by the hash of their content. */
   logged: Map<string, number>;
   backlog: Backlog | null;
-  /** It doubles with each merged event, so a short burst is on record soon and a long one costs few events. */
+  /** Doubles with each merged event, so that a short burst is logged soon and a long one costs few events. */
   delayMs: number;
 }
 
@@ -48,7 +48,7 @@ function mergedEvent({ origin, from, until, byKind, agents }: Backlog): NewEvent
     type: "attempts.merged",
     agent: named.length === 1 ? named[0] : undefined,
     summary: `${plural(count, "more attempt")}${whose} came to nothing: ${listSome(kinds)}.`,
-    data: { count, kinds: Object.fromEntries(byKind), from, until, ...concerning(named) },
+    data: { count, kinds: Object.fromEntries(byKind), from, until, ...searchKeysFor(named) },
   };
 }
 

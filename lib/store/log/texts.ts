@@ -7,7 +7,7 @@ import { sha256 } from "@/lib/util/ids";
 
 export const SAVED_SCREEN_LINES = 5000;
 
-/** A screen can be large, so a statement takes only so many. */
+/** A screen can be large, so the statements are kept small. */
 const TEXTS_PER_STATEMENT = 200;
 
 const store = batchedWrite(
@@ -29,7 +29,7 @@ const store = batchedWrite(
   },
 );
 
-/** Returns the hash, which is all that the log may hold of it. */
+/** Returns the text's hash. The log may hold only that, never the text. */
 export async function storeText(tx: Transaction, agentId: string, text: string): Promise<string> {
   const hash = sha256(text);
   await store(tx, { hash, text, agentId });

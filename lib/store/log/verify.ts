@@ -7,7 +7,7 @@ import { type Checkpoints, type Finding, markOf } from "./checkpoints";
 
 export interface Integrity {
   ok: boolean;
-  /** How many events were found whole. */
+  /** How many events were found intact. */
   events: number;
   /** The first event that cannot be trusted. */
   firstBadSeq: number | null;
@@ -32,7 +32,7 @@ async function* allEvents(db: Reader, giveWay: () => Promise<void>): AsyncGenera
   }
 }
 
-/** What the checkpoints say of each event in turn: the start of its hash, or why they cannot say. */
+/** Yields each event's signed hash prefix in order, or the reason why the checkpoints cannot vouch for it. */
 async function* signedMarks(
   checkpoints: Checkpoints,
   carried: Finding[],

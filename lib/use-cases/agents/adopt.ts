@@ -3,7 +3,7 @@ import { z } from "zod";
 import type { Transaction } from "@/db/database";
 import { type AgentRow, agents } from "@/db/schema";
 import { KINDS } from "@/db/types";
-import { requireNoLaxer } from "@/lib/lifecycle/requests/weaker-rules";
+import { requireNoWeakerRules } from "@/lib/lifecycle/requests/weaker-rules";
 import { deleteLaunch, saveLaunch } from "@/lib/lifecycle/runs/launch-file";
 import { authorize } from "@/lib/model/authorize";
 import { isLive } from "@/lib/model/phases";
@@ -14,7 +14,7 @@ import { write } from "@/lib/runtime/write";
 import { agentAt, findAgentById, getAgent, requireFreeName, updateAgent } from "@/lib/store/agents";
 import { appendEvent } from "@/lib/store/log/append";
 import { holdingOperation } from "@/lib/store/operations";
-import { handDownOwner } from "@/lib/store/owner";
+import { inheritOwner } from "@/lib/store/owner";
 import { CurfewError } from "@/lib/util/errors";
 import { newId, sha256 } from "@/lib/util/ids";
 import { label, parseInput, plainText, reasonText } from "@/lib/util/parse";
@@ -61,7 +61,7 @@ function pick(adoptable: Adoptable[], session: string): Adoptable {
   );
 }
 
-/** Their backend ends children with their parent, so a preview must have them all. */
+/** Their backend ends children with their parent, so they are adopted together and previews can list them. */
 function withDescendants(named: Adoptable[], adoptable: Adoptable[]): Adoptable[] {
   const chosen = new Set(named);
   for (const { backend, origin } of chosen)
@@ -70,7 +70,7 @@ function withDescendants(named: Adoptable[], adoptable: Adoptable[]): Adoptable[
   return [...chosen];
 }
 
-async function linkParents(tx: Transaction, adoptable: Adoptable[], taken: Taken[]): Promise<void> {
+async function linkParents(tx: Transaction, adoptable: Adoptable[], taken: Adopted[]): Promise<void> {
   for (const { agent, parentId } of taken) {
     const { id, backend, origin } = agent;
     const parentOrigin =
@@ -82,7 +82,7 @@ async function linkParents(tx: Transaction, adoptable: Adoptable[], taken: Taken
     await updateAgent(tx, id, { parentId: parent.id });
     // What an agent started is its owner's, whoever adopts it. A forgotten agent keeps the owner that it had.
     if (!parentId)
-      await handDownOwner(
+      await inheritOwner(
         tx,
         parent,
         id,
@@ -91,7 +91,7 @@ async function linkParents(tx: Transaction, adoptable: Adoptable[], taken: Taken
   }
 }
 
-interface Taken {
+interface Adopted {
   agent: typeof agents.$inferInsert & Pick<AgentRow, "workspace" | "demo" | "handle" | "machine">;
   place: string;
   /** Of an agent that the database had forgotten. */
@@ -100,7 +100,7 @@ interface Taken {
 
 export const adoptOne = ownerCall(
   "take",
-  async ({ runtime, actor }, found: Adoptable, input: AdoptInput): Promise<Taken> => {
+  async ({ runtime, actor }, found: Adoptable, input: AdoptInput): Promise<Adopted> => {
     const { name } = parseInput(z.object({ name: label }), { name: input.name ?? found.name });
     if (found.obstacle)
       throw new CurfewError(
@@ -166,7 +166,7 @@ export const adoptOne = ownerCall(
 );
 
 /** Undoes `adoptOne`. */
-export const undoAdoption = ownerCall("let go", async ({ runtime }, { agent }: Taken) => {
+export const undoAdoption = ownerCall("let go", async ({ runtime }, { agent }: Adopted) => {
   if (runtime.forgotten.has(agent.runId)) return;
   deleteLaunch(runtime.home, agent.id);
   await runtime.backends
@@ -175,7 +175,7 @@ export const undoAdoption = ownerCall("let go", async ({ runtime }, { agent }: T
 });
 
 /** A restored database may know a forgotten agent by an earlier run. */
-async function storeAdopted(tx: Transaction, agent: Taken["agent"]): Promise<void> {
+async function storeAdopted(tx: Transaction, agent: Adopted["agent"]): Promise<void> {
   const earlier = await findAgentById(tx, agent.id);
   if (earlier && (isLive(earlier) || (await holdingOperation(tx, agent.id))))
     throw new CurfewError(
@@ -183,7 +183,7 @@ async function storeAdopted(tx: Transaction, agent: Taken["agent"]): Promise<voi
       `${earlier.name} is running or being acted on.`,
       "Try again in a moment.",
     );
-  // So that it does not hold its own name.
+  // Marked as ended first, so that it does not conflict with its own name.
   if (earlier) await updateAgent(tx, agent.id, { endedAt: new Date() });
   await requireFreeName(tx, agent);
   if (earlier) await updateAgent(tx, agent.id, { ...agent, createdAt: earlier.createdAt });
@@ -198,7 +198,7 @@ async function adoptChosen(ctx: Context, input: AdoptInput): Promise<AgentRow[]>
     [...input.sessions.map((session) => pick(adoptable, session)), ...recognised],
     adoptable,
   );
-  const taken: Taken[] = [];
+  const taken: Adopted[] = [];
   try {
     for (const found of chosen)
       taken.push(
@@ -222,7 +222,7 @@ async function adoptChosen(ctx: Context, input: AdoptInput): Promise<AgentRow[]>
       await linkParents(tx, adoptable, taken);
       const ids = taken.map(({ agent }) => agent.id);
       for (const [index, id] of ids.entries())
-        await requireNoLaxer(tx, ctx, await getAgent(tx, id), chosen[index]?.workspace ?? "default");
+        await requireNoWeakerRules(tx, ctx, await getAgent(tx, id), chosen[index]?.workspace ?? "default");
       return tx.select().from(agents).where(inArray(agents.id, ids)).orderBy(agents.seq);
     });
   } catch (error) {
@@ -232,12 +232,12 @@ async function adoptChosen(ctx: Context, input: AdoptInput): Promise<AgentRow[]>
 }
 
 /** Takes over agents that Curfew did not start: all that are asked for, or none. */
-export async function adoptAgents(ctx: Context, request: unknown): Promise<AgentPage> {
+export async function adoptAgents(ctx: Context, rawInput: unknown): Promise<AgentPage> {
   authorize(ctx, "adopt agents");
   const { supervisor, changes } = ctx.runtime;
-  const input = parseInput(adoptSchema, request);
+  const input = parseInput(adoptSchema, rawInput);
   requireDiskSpace(ctx.runtime);
-  // One adoption at a time, or two requests could each take the same pane.
+  // One adoption at a time, or two calls could each take the same pane.
   const adopted = await supervisor.mutex.runExclusive("adoption", () => adoptChosen(ctx, input));
   for (const agent of adopted) supervisor.observeSoon(agent);
   changes.publish("adoptable");

@@ -14,7 +14,7 @@ import { type Adoptable, asAdoptable, forgottenOn, runInRecord } from "./forgott
 
 const PEER_MS = 5000;
 
-/** It comes from outside, so what Curfew could not store is left out. */
+/** The text comes from another tool, so it is dropped unless it is a valid label. */
 const asLabel = (text: string | undefined): string | undefined => label.safeParse(text).data;
 
 function withRecord(
@@ -48,7 +48,7 @@ export const adoptableOn = ownerCall(
   async ({ runtime }, { backend, machine }: Place): Promise<Adoptable[]> => {
     const present = (await presentAgents(runtime)).filter((agent) => !machine || agent.machine === machine);
     const isLocal = (name: string): boolean => runtime.backends.driver(name).capabilities.local;
-    // A process that one local backend holds is not another's to offer.
+    // A process that one local backend already holds must not be offered by another.
     const neighbours = present.filter(
       (agent) => agent.backend === backend || (isLocal(backend) && isLocal(agent.backend)),
     );
@@ -86,7 +86,7 @@ export const adoptableOn = ownerCall(
       named.forEach(({ index, session }, position) => {
         const [own, answer] = [found[index], answers[position]];
         if (!own || !answer) return;
-        // Adopted without its record, it would be stopped behind the tool's back.
+        // If it were adopted without its record, it would be stopped without the tool being told.
         found[index] =
           typeof answer === "string"
             ? { ...own, obstacle: `It may be ${tool.title}'s, but ${answer}` }

@@ -26,7 +26,7 @@ export function splitWords(line: string): string[] | null {
   return words;
 }
 
-/** KeyedMutex a line typed in the browser into a command. Plain words run directly, so that they can be checked. */
+/** Converts a line typed in the browser into a command. Plain words run directly, so that they can be checked. */
 export async function commandFromLine(line: string): Promise<string[]> {
   const words = splitWords(line);
   if (words) return words;
@@ -70,8 +70,8 @@ function directoryAfter(before: SimpleCommand[], directory: string): string | nu
 }
 
 /**
- * Finds the agent CLI in a launch. A shell line that only runs one, with `~`, variables or a `cd` before it, becomes
- * that CLI's own command, so that it can be resumed. Only an agent of this machine has a known home and environment.
+ * Finds the agent CLI in a launch. A shell line that only runs a CLI, perhaps with `~`, variables or a `cd` first, is
+ * rewritten as that CLI's own command, so that it can be resumed. Only local agents' variables are expanded.
  */
 export function resolveLaunch(
   harnesses: Harnesses,
@@ -84,7 +84,7 @@ export function resolveLaunch(
   const line = command[2] ?? "";
   const commandsIn = (PWD: string): SimpleCommand[] | null => {
     const known: Record<string, string> = { HOME: os.homedir(), ...env, PWD };
-    // Curfew's own variables are set only as it starts.
+    // Curfew's own variables are unknown here: they are set when the agent starts.
     return simpleCommands(line, (name) =>
       !local || name.startsWith("CURFEW_") ? undefined : Object.hasOwn(known, name) ? known[name] : "",
     );

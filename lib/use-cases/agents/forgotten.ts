@@ -28,7 +28,7 @@ export async function checkRunRecords(runtime: Runtime): Promise<void> {
     if (isForgotten(record, agent)) forgotten.set(record.runId, record);
     else if (agent?.runId !== record.runId || !isLive(agent)) deleteRunRecord(home, record.runId);
   });
-  // What people have changed since the launch, and the runs of a version that kept no records.
+  // Refreshes the records, to pick up changes since the launch and runs from a version that kept none.
   for (const agent of await presentAgents(runtime))
     if (agent.handle && !agent.adopted && isLive(agent) && runtime.replicas.handles(agent))
       saveRunRecord(home, agent);
@@ -40,12 +40,12 @@ async function dropEnded(runtime: Runtime, record: RunRecord): Promise<void> {
   deleteRunRecord(home, record.runId);
   if (await findAgentById(db, record.id)) return;
   deleteLaunch(home, record.id);
-  // Anywhere else, a release may take a disk with it.
+  // On a remote backend, releasing the run could destroy its disk.
   const driver = backends.driver(record.backend);
   if (driver.capabilities.local) await driver.release(runInRecord(record));
 }
 
-/** The runs on a backend that still go on, although the database knows nothing of them. */
+/** The runs on a backend that are still alive, although the database does not know them. */
 export async function forgottenOn(runtime: Runtime, backend: string): Promise<RunRecord[]> {
   const here = [...runtime.forgotten.values()].filter((record) => record.backend === backend);
   if (here.length === 0) return [];

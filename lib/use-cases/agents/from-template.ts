@@ -43,7 +43,7 @@ export function overrideOf(template: TemplateRow, input: SpawnInput): string | u
   );
 }
 
-/** Fills the input in from its template. What decides which code runs is only an admin's to change. */
+/** Fills in the input from its template. Only an admin may override what decides which code runs. */
 export async function applyTemplate(ctx: Context, input: SpawnInput): Promise<Filled> {
   if (input.template === undefined) {
     authorize(ctx, "spawn free-form commands");
@@ -86,13 +86,13 @@ export async function applyTemplate(ctx: Context, input: SpawnInput): Promise<Fi
   };
 }
 
-/** Where the agent runs and which rules hold for it. `backend` is the one that it would get, also from a parent. */
+/** Checks the choices of where the agent runs and which rules apply. `backend` may be inherited from a parent. */
 export async function requireAllowedChoices(
   ctx: Context,
   { input, template }: Filled,
   backend: string,
 ): Promise<void> {
-  // An agent's own token is held to that agent's backend and workspace.
+  // An agent's own token is already restricted to its backend and workspace.
   if (!template || can(ctx, "override templates") || ctx.workspace) return;
   const { db, backends } = ctx.runtime;
   const choices: [TemplateChoice, boolean, string][] = [

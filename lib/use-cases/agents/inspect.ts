@@ -20,7 +20,7 @@ export interface ScreenView {
   live: boolean;
   /** Keys can be pressed in it now. */
   acceptsKeys: boolean;
-  /** It can be told things, now or when it is back. */
+  /** It accepts messages, now or after it is woken. */
   acceptsMessages: boolean;
   attachCommand: string[] | null;
 }

@@ -35,7 +35,7 @@ export function scopeFor(ctx: Context, scope: Scope): Scope {
   return { kind: scope.kind, workspace: ctx.workspace ?? scope.workspace };
 }
 
-/** From memory as far as it can be, since every open dashboard asks for this after every change. */
+/** Served from the cache where possible, since every open dashboard asks for this after every change. */
 async function fleetRows(runtime: Runtime, endedWithin: number | undefined): Promise<AgentRow[]> {
   const present = await presentAgents(runtime);
   if (!endedWithin) return present.filter(({ endedAt }) => !endedAt);

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import type { AgentRow } from "@/db/schema";
 import { isEndingKey } from "@/lib/backends/harnesses/ending-input";
-import { betweenKeys, mayKillUnasked, wouldEnd } from "@/lib/lifecycle/requests/ending-input";
+import { betweenKeys, mayKillWithoutApproval, wouldEnd } from "@/lib/lifecycle/requests/ending-input";
 import { driverOf, runOf } from "@/lib/lifecycle/runs/driver";
 import { viewTerminal } from "@/lib/lifecycle/runs/terminal";
 import { authorize } from "@/lib/model/authorize";
@@ -21,7 +21,7 @@ const REDRAW_MS = 400;
 
 async function requireHarmless(ctx: Context, agent: AgentRow, key: string): Promise<void> {
   const { runtime } = ctx;
-  if (await mayKillUnasked(ctx, agent)) return;
+  if (await mayKillWithoutApproval(ctx, agent)) return;
   // The key before this one may have moved the selection.
   await sleep(REDRAW_MS);
   const view = await viewTerminal(runtime, agent);
@@ -39,7 +39,7 @@ export const press = agentCall("press", (ctx, agent, key: string) =>
   }),
 );
 
-/** A person's own answer to a prompt. */
+/** Presses a key for a person, to answer a prompt. */
 export async function pressKey(ctx: Context, input: unknown): Promise<void> {
   authorize(ctx, "type into terminals");
   const { agentId, key } = parseInput(pressSchema, input);

@@ -24,7 +24,7 @@ export const reportSchema = scopeSchema
 export const recordHeartbeat = agentCall(
   "hear",
   async ({ runtime }, agent, activity: Activity | undefined) => {
-    runtime.vitals.of(agent).hear(activity);
+    runtime.vitals.of(agent).recordHeartbeat(activity);
     if (activity) await runtime.supervisor.observeNow(agent);
     return runtime.vitals.of(agent).reading;
   },

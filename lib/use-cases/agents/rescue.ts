@@ -45,7 +45,7 @@ export interface RescueView {
   handoff: string | null;
 }
 
-/** "Everything was committed" is a claim, and needs a snapshot that is the latest, whole and empty. */
+/** Says "Everything was committed" only if the snapshot is the latest, is complete and is empty. */
 function notesFor({ rescue, pendingRescue, rescueFailure }: AgentRow, isEmpty: boolean): string[] {
   const state = pendingRescue ? ["Its rescue snapshot is being taken."] : [];
   const isOutdated = Boolean(pendingRescue || rescueFailure);
@@ -151,7 +151,7 @@ export const restart = agentCall(
         `${ended.name} cannot be started again. ${ended.wakeObstacle}`,
         "Spawn a new agent on its directory.",
       );
-    // Its successor might overwrite what it left.
+    // Waits for the snapshot, because the new agent might overwrite the work.
     const isSaved = async (): Promise<boolean> => !(await getAgent(runtime.db, ended.id)).pendingRescue;
     if (!(await pollUntil(isSaved, { timeoutMs: SNAPSHOT_WAIT_MS })))
       throw new CurfewError(
@@ -164,10 +164,10 @@ export const restart = agentCall(
     const talks = isConversational(runtime, ended);
     const handoff = talks ? await loadText(runtime.db, ended.handoffHash) : null;
     const { command, directory: cwd, harness, workspace, kind } = ended;
-    const request = {
+    const spawnInput = {
       ...{
         name: name ?? ended.name,
-        // The stored one has variables by name, and not their values.
+        // The command in the database has variables' names, not their values, so the launch file's is preferred.
         command: (!ended.adopted && launch?.command) || command,
         cwd,
         harness,
@@ -182,7 +182,7 @@ export const restart = agentCall(
         : { env: launch?.env, image: launch?.image }),
       reason: `Takes over from ${ended.id}.`,
     };
-    const spawned = await spawnAgent(ctx, request, {
+    const spawned = await spawnAgent(ctx, spawnInput, {
       demo: ended.demo,
       mode: handoff ? "fresh" : "first",
       inherited: { command, cliState: successorCliState(ended) },

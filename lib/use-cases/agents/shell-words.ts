@@ -10,7 +10,7 @@ export interface Word {
 
 export interface SimpleCommand {
   words: Word[];
-  /** False if only a shell can tell what a word comes to, as with `*` or `$(…)`. */
+  /** False if only a shell could expand a word, as with `*` or `$(…)`. */
   isExact: boolean;
 }
 

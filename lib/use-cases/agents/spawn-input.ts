@@ -60,8 +60,8 @@ export function resolveDirectory(cwd: string): string {
   return isDirectory(directory) ? fs.realpathSync(directory) : directory;
 }
 
-/** `~` is the far side's own home. */
-function farDirectory({ cwd }: SpawnInput, parentDirectory: string | undefined): string {
+/** `~` is left for the remote machine to expand. */
+function remoteDirectory({ cwd }: SpawnInput, parentDirectory: string | undefined): string {
   if (cwd === undefined || /^(~$|~?\/)/.test(cwd)) return cwd ?? parentDirectory ?? "~";
   throw new CurfewError(
     "INVALID_ARGUMENT",
@@ -96,7 +96,7 @@ export async function launchFrom(
     command,
     directory: driver.isOnThisMachine
       ? resolveDirectory(input.cwd ?? input.callerCwd ?? "~")
-      : farDirectory(input, parentDirectory),
+      : remoteDirectory(input, parentDirectory),
     env: { ...(driver.capabilities.local && (input.callerEnv ?? allowedEnvironment())), ...input.env },
     ...(image !== undefined && { image }),
   };

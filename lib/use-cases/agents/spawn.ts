@@ -38,7 +38,7 @@ async function findParent(ctx: Context, input: SpawnInput): Promise<AgentRow | n
     ? await requireVisibleAgent(ctx, input.parent, { workspace: input.workspace })
     : null;
   if (ctx.actor.type !== "agent") return named;
-  // Or a runaway could put its children beyond a kill of its tree, Stop all and every policy.
+  // Otherwise a runaway agent could put its children beyond a kill of its tree, Stop all and every policy.
   if (input.protected || input.kind === "service")
     throw new CurfewError(
       "PERMISSION_DENIED",
@@ -86,12 +86,14 @@ async function requireOpenParent(db: Reader, parentId: string): Promise<void> {
     const verb = holders.get(ancestor.id)?.verb;
     if (ancestor.gate) throw refuse(`${ancestor.name} is paused`);
     if (verb && verb !== "wake") throw refuse(`a ${verb} of ${ancestor.name} is under way`);
-    // Verbs on what stands above a service or protected agent do not reach below it.
+    // A verb on an ancestor does not reach past a service or a protected agent.
     if (ancestor.kind === "service" || ancestor.protected) return;
   }
 }
 
-/** A container's directory is bound to this machine's, so an agent in one may not choose another, or another image. */
+/**
+ * A container's directory is mounted from this machine, so an agent in one may not choose another directory or image.
+ */
 async function confined(ctx: Context, parent: AgentRow | null, launch: Launch): Promise<Launch> {
   if (
     !parent ||
@@ -131,12 +133,12 @@ async function checkLaunch(ctx: Context, backend: string, harness: Harness, laun
 /** Starts an agent. A dry run checks everything, and answers null. */
 export async function spawnAgent(
   ctx: Context,
-  request: unknown,
+  rawInput: unknown,
   { demo = false, mode = "first", inherited }: Partial<Pick<Start, "demo" | "mode" | "inherited">> = {},
 ): Promise<{ agent: AgentView | null }> {
   authorize(ctx, "spawn agents");
   const { runtime } = ctx;
-  const asked = parseInput(spawnSchema, request);
+  const asked = parseInput(spawnSchema, rawInput);
   const filled = await applyTemplate(ctx, asked);
   const { input, template } = filled;
   const parent = await findParent(ctx, input);

@@ -3,7 +3,7 @@ import { z } from "zod";
 import type { Reader } from "@/db/database";
 import { agents, type MessageRow, messages } from "@/db/schema";
 import { isEndingText } from "@/lib/backends/harnesses/ending-input";
-import { mayKillUnasked, wouldEnd } from "@/lib/lifecycle/requests/ending-input";
+import { mayKillWithoutApproval, wouldEnd } from "@/lib/lifecycle/requests/ending-input";
 import { isConversational } from "@/lib/lifecycle/runs/can-be-asked";
 import { driverOf } from "@/lib/lifecycle/runs/driver";
 import { OBSTACLES, viewTerminal } from "@/lib/lifecycle/runs/terminal";
@@ -55,10 +55,10 @@ export const messageListSchema = z.object({
   limit: pageSize(1000),
 });
 
-/** A generic program's terminal holds no longer a line than this. */
+/** A terminal in line mode, as a generic program uses, cuts off a longer line. */
 const MAX_LINE_BYTES = 4000;
 
-export const requireListener = agentCall(
+export const requireAcceptsMessages = agentCall(
   "listener",
   async ({ runtime }, agent, text: string): Promise<void> => {
     const refuse = (problem: string, hint: string): CurfewError =>
@@ -137,9 +137,9 @@ export async function tellAgents(ctx: Context, input: unknown): Promise<MessageP
   const listeners = await resolveTarget(runtime.db, target, scopeFor(ctx, scope));
   for (const agent of listeners) {
     await requireOwn(runtime.db, ctx.actor, agent);
-    if (isEndingText(runtime.harnesses.of(agent), text) && !(await mayKillUnasked(ctx, agent)))
+    if (isEndingText(runtime.harnesses.of(agent), text) && !(await mayKillWithoutApproval(ctx, agent)))
       throw wouldEnd(agent, "That message");
-    await requireListener.for(ctx, agent, text);
+    await requireAcceptsMessages.for(ctx, agent, text);
   }
   const ids = await write(runtime, async (tx) => {
     const queued: string[] = [];

@@ -63,7 +63,7 @@ export interface AgentView {
   createdAt: string;
   endedAt: string | null;
   operation: OperationProgress | null;
-  /** A verb on it that waits for approval, and holds nothing until then. */
+  /** A request for a verb on it that is still waiting for approval. */
   request: { id: string; verb: Verb } | null;
   /** What was last observed of a live agent. */
   vitals: Omit<Reading, "activity"> | null;

@@ -36,7 +36,7 @@ export function setOwnAgentsSwitch(ctx: Context, input: unknown): Promise<OwnAge
           holder: "owners",
           holderId: null,
           holderName: null,
-          // With force, or an agent that hangs would be the one that its owner cannot stop.
+          // Includes force kill, or an owner could not stop an agent that hangs.
           verbs: ["kill", "force-kill", "hibernate", "pause"],
           workspace: null,
           ownOnly: true,

@@ -8,7 +8,13 @@ import { authorize } from "@/lib/model/authorize";
 import { needsOf, whyMayNotReject, whyMayNotReview } from "@/lib/model/tally";
 import type { Context } from "@/lib/runtime/runtime";
 import { write } from "@/lib/runtime/write";
-import { closeRequest, lockRequest, logRequest, reviewsOf, showWaiting } from "@/lib/store/requests";
+import {
+  closeRequest,
+  lockRequest,
+  logRequest,
+  recordAwaitedApprovers,
+  reviewsOf,
+} from "@/lib/store/requests";
 import { allUsers, getUser } from "@/lib/store/users";
 import { CurfewError, isCurfewError } from "@/lib/util/errors";
 import { optionalText, parseInput, plainText } from "@/lib/util/parse";
@@ -29,7 +35,7 @@ function tooLate(status: string, summary: string | null): CurfewError {
   );
 }
 
-/** `act` returns why the request expired instead, if it did. That is thrown only once it is on record. */
+/** `act` returns a reason if the request expired instead. That is thrown after the commit, so the expiry is stored. */
 async function decide(
   ctx: Context,
   id: string,
@@ -44,7 +50,7 @@ async function decide(
     const cause = await act(tx, request, everyone);
     return cause && tooLate("expired", cause);
   }).catch((error: unknown) => error);
-  if (isCurfewError(refusal)) refusal.concerns = { requestId: id };
+  if (isCurfewError(refusal)) refusal.logData = { requestId: id };
   if (refusal) throw refusal;
   ctx.runtime.supervisor.advanceSoon();
   return showRequest(ctx, id);
@@ -93,7 +99,7 @@ export function approveRequest(ctx: Context, id: string, input: unknown): Answer
         detail,
       });
     }
-    const waiting = await showWaiting(tx, request, needs, everyone);
+    const waiting = await recordAwaitedApprovers(tx, request, needs, everyone);
     await logRequest(tx, ctx, request, {
       type: "request.reviewed",
       reason: comment,

@@ -11,7 +11,7 @@ import { sha256 } from "@/lib/util/ids";
 import { bestEffort } from "@/lib/util/wait";
 import { recordFirstTokenUse } from "./first-sign-in";
 
-/** Writing it on every call would make each read a write. */
+/** Updating `lastUsedAt` on every call would turn each read into a write. */
 const LAST_USE_PRECISION_MS = 60_000;
 const LAST_USE_WAIT_MS = 250;
 
@@ -25,7 +25,7 @@ function channelOf(headers: Headers): Channel {
   return client.startsWith(CLI_USER_AGENT) ? "cli" : "api";
 }
 
-/** An adopted agent has no token, so a client inside one is known by its ancestors. */
+/** An adopted agent has no token, so a client inside one is identified by its process's ancestors. */
 async function enclosingAgent(runtime: Runtime, headers: Headers): Promise<AgentRow | undefined> {
   const pid = headers.get(PID_HEADER) ?? "";
   const runId = /^\d{1,9}$/.test(pid) && runtime.vitals.runOwning(lineageOf(Number(pid)));
@@ -38,7 +38,7 @@ async function enclosingAgent(runtime: Runtime, headers: Headers): Promise<Agent
   )[0];
 }
 
-/** No call is turned away or held up for this, and it takes none of the space that is kept for stops. */
+/** Best effort: it never fails or delays a call, and never uses the disk space that is reserved for stops. */
 async function noteUse(runtime: Runtime, { id, lastUsedAt }: TokenRow): Promise<void> {
   if (Date.now() - (lastUsedAt?.getTime() ?? 0) < LAST_USE_PRECISION_MS || diskTrouble(runtime)) return;
   await bestEffort(
@@ -71,7 +71,7 @@ async function byToken(runtime: Runtime, secret: string, headers: Headers): Prom
   await noteUse(runtime, token);
   await recordFirstTokenUse(runtime, user);
 
-  // Only an admin's token gives way to the agent around it: from any other that could be a step up.
+  // Only an admin's token is swapped for the enclosing agent's identity: for another role that could add rights.
   const enclosing = user.role === "admin" && (await enclosingAgent(runtime, headers));
   if (enclosing) return agentContext(runtime, enclosing, channel);
   const person = { ...personContext(runtime, user, channel), expiresAt };
@@ -94,7 +94,7 @@ function lookUpCaller(runtime: Runtime, headers: Headers): Promise<Context | Cur
   return token ? byToken(runtime, token, headers) : bySession(runtime, headers);
 }
 
-/** The caller, from a bearer token or a session cookie. Nothing is cached, so a removal holds at once. */
+/** The caller, from a bearer token or a session cookie. Nothing is cached, so a revocation applies at once. */
 export async function identify(runtime: Runtime, headers: Headers): Promise<Context | null> {
   const caller = await lookUpCaller(runtime, headers);
   return caller instanceof Error ? null : caller;

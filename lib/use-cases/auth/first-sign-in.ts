@@ -12,7 +12,7 @@ export async function recordSignIn(tx: Transaction, { id, hasSignedIn }: UserRow
   await revisePending(tx);
 }
 
-/** Someone who only ever uses a token can be reached too. A full disk must not turn them away. */
+/** Using a token counts as having signed in. A failed write, as on a full disk, must not refuse the call. */
 export async function recordFirstTokenUse(runtime: Runtime, user: UserRow): Promise<void> {
   if (!user.hasSignedIn) await write(runtime, (tx) => recordSignIn(tx, user)).catch(() => {});
 }

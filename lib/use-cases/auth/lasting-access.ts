@@ -1,7 +1,7 @@
 import type { Context } from "@/lib/runtime/runtime";
 import { CurfewError } from "@/lib/util/errors";
 
-/** For whatever gives a person access that has no end: a session, a way to sign in, or a higher role. */
+/** Call it before granting access that never expires: a session, a way to sign in, or a higher role. */
 export function requireLastingAccess({ expiresAt }: Context, action: string): void {
   if (!expiresAt) return;
   throw new CurfewError(

@@ -32,7 +32,7 @@ function passwordOf(userId: string): SQL | undefined {
   return and(eq(accounts.userId, userId), eq(accounts.providerId, "credential"));
 }
 
-/** Each new password has a new id. Guesses are counted against that, so it starts afresh on every replica. */
+/** Each new password has a new id. Guesses are counted by that id, so a change resets the count on every replica. */
 export async function findPassword(
   db: Reader,
   userId: string,
@@ -76,7 +76,7 @@ async function requirePresentPassword(
       "That is not your present password.",
       "If you have lost it, ask an admin for a new invitation.",
     );
-  await runtime.signInLimits.forgive(account, address);
+  await runtime.signInLimits.reset(account, address);
 }
 
 export async function changePassword(ctx: Context, input: unknown, headers: Headers): Promise<void> {

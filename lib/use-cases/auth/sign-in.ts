@@ -20,7 +20,7 @@ export type SignIn = { cookies: string[]; destination?: string } | { problem: Si
 
 const MAX_NAME_LENGTH = 320;
 
-async function admit(
+async function completeSignIn(
   runtime: Runtime,
   { userId, cookies }: NewSession,
   how: string,
@@ -38,7 +38,7 @@ async function admit(
 
 async function recordFailure(runtime: Runtime, summary: string, address: string): Promise<void> {
   const origin = { actor: SYSTEM, channel: "web" } as const;
-  // A summary names an account at most, and nothing that was typed.
+  // The summary is safe to count by: it holds at most an account's name, never what was typed.
   if (runtime.futileAttempts.admit(origin, { kind: `sign-in (${summary})` }))
     await write(runtime, (tx) =>
       appendEvent(tx, origin, { type: "session.refused", summary, data: { address } }),
@@ -57,7 +57,7 @@ export async function createSignInLink(ctx: Context): Promise<{ url: string }> {
 export async function signInWithLink(runtime: Runtime, token: string, headers: Headers): Promise<SignIn> {
   if (!hasSpaceToRecord(runtime)) return { problem: "disk-full" };
   const session = await runtime.auth.redeemLinkToken(token, headers);
-  return session ? admit(runtime, session, "with a one-time link") : { problem: "link-spent" };
+  return session ? completeSignIn(runtime, session, "with a one-time link") : { problem: "link-spent" };
 }
 
 export async function signInWithPassword(
@@ -77,7 +77,7 @@ export async function signInWithPassword(
     password.length <= MAX_PASSWORD_LENGTH &&
     (await runtime.auth.checkPassword(user?.email ?? placeholderEmail("nobody"), password, headers));
   if (!session) {
-    // What was typed as a name may be a password, so it is logged only if it is somebody's name.
+    // What was typed as a name may be a password, so it is logged only if it matches an account.
     const whose = user
       ? `A wrong password was given for ${user.name}.`
       : "A password was given for an unknown name.";
@@ -87,15 +87,18 @@ export async function signInWithPassword(
     await recordFailure(runtime, whose + lockout, address);
     return { problem: "wrong-password" };
   }
-  await runtime.signInLimits.forgive(account, address);
-  return admit(runtime, session, "with a password");
+  await runtime.signInLimits.reset(account, address);
+  return completeSignIn(runtime, session, "with a password");
 }
 
 export async function signInWithProvider(runtime: Runtime, request: Request): Promise<SignIn> {
   if (!hasSpaceToRecord(runtime)) return { problem: "disk-full" };
   const result = (await runtime.auth.provider?.finish(request)) ?? { failure: "not_set_up" };
   if (!("failure" in result))
-    return { ...(await admit(runtime, result, "with single sign-on")), destination: result.destination };
+    return {
+      ...(await completeSignIn(runtime, result, "with single sign-on")),
+      destination: result.destination,
+    };
   if (result.failure !== "signup_disabled" && result.failure !== "account_not_linked")
     return { problem: "sso-failed" };
   const isStranger = result.failure === "signup_disabled";

@@ -12,7 +12,7 @@ import { checkLog } from "@/lib/use-cases/log/verify";
 import { chunks } from "@/lib/util/collections";
 import { BACKUP_FORMAT, type BackupHeader, type BackupLine } from "./format";
 
-/** Each stands after those that it refers to. */
+/** In foreign key order: each comes after the tables that it references. */
 export const SNAPSHOT_TABLES: Table[] = [
   schema.users,
   schema.accounts,
@@ -71,7 +71,7 @@ async function* tablesOf({ runtime: { db } }: Context): AsyncGenerator<{ table: 
     );
     for (const { hash } of rows) stored.add(hash);
     yield { table: schema.texts, rows };
-    // One that was purged meanwhile stays purged.
+    // A text that was purged meanwhile is left out.
     yield { table: schema.textUses, rows: uses.filter(({ hash }) => stored.has(hash)) };
   }
   for (let after = 0; after < snapshot.seq; after += SLICE)
@@ -90,9 +90,9 @@ async function* linesOf(ctx: Context): AsyncGenerator<string> {
   const migrations = await ctx.runtime.db.$count(sql`drizzle.__drizzle_migrations`);
   yield line({ format: BACKUP_FORMAT, migrations, createdAt: new Date().toISOString() });
   const { integrity } = ctx.runtime;
-  // A log that was whole at the last check may not be now. The check runs beside the copy.
+  // A log that was intact at the last check may not be now, so it is checked again during the copy.
   const checking = integrity?.ok === false ? Promise.resolve(integrity) : checkLog(ctx.runtime);
-  // A reader that leaves early never gets as far as its failure.
+  // Avoids an unhandled rejection if the reader leaves before this is awaited.
   checking.catch(() => {});
   let rowCount = 0;
   for await (const { table, rows } of tablesOf(ctx)) {

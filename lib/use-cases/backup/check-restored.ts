@@ -11,7 +11,7 @@ export interface Verdict {
 
 const CARRIED = "The log did not verify when its backup was made. ";
 
-/** The chain alone cannot show a cut tail or a careful rewrite, so what the backup's server knew of those is kept. */
+/** The hash chain alone cannot show truncation or a careful rewrite, so the original server's finding is kept. */
 export async function checkRestoredLog(
   db: Reader,
   checkpoints: Checkpoints,

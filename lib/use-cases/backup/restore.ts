@@ -35,7 +35,7 @@ interface Destination {
 }
 
 async function* linesIn(file: string): AsyncGenerator<BackupHeader & BackupLine, undefined> {
-  // An error of either stream comes out of the loop.
+  // An error in either stream is thrown by the loop.
   const input = pipeline(fs.createReadStream(file), createGunzip(), () => {});
   for await (const line of linesOf(input)) yield JSON.parse(line);
 }
@@ -113,7 +113,7 @@ async function finish(
   return { ...built, ...verdict };
 }
 
-/** It is built aside and renamed, so a failure leaves the home as it was. */
+/** Built in a staging folder and then renamed, so a failure leaves the home as it was. */
 async function restoreEmbedded(file: string, destination: Destination): Promise<Restored> {
   const { home, packageRoot } = destination;
   if (fs.existsSync(home.database))

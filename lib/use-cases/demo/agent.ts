@@ -3,8 +3,8 @@ import { spawn } from "node:child_process";
 import fs from "node:fs";
 import http from "node:http";
 import { parseArgs } from "node:util";
-import type { Behaviour } from "./demo-agents";
 import { between, Coder, think } from "./coder";
+import type { Behaviour } from "./demo-agents";
 import { dim, LineEditor, yellow } from "./line-editor";
 
 const { values, positionals } = parseArgs({

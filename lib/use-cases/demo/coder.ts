@@ -25,7 +25,7 @@ export class Coder {
     private readonly file: string,
     private readonly transcript: string,
   ) {
-    editor.onLine = (line) => void this.hear(line);
+    editor.onLine = (line) => void this.handleLine(line);
     editor.onEscape = () => {
       this.turn.abort();
       editor.print(dim("Interrupted."));
@@ -64,7 +64,7 @@ export class Coder {
     ][index % 5];
   }
 
-  private hear(line: string): Promise<void> {
+  private handleLine(line: string): Promise<void> {
     if (line === "/exit") process.exit(0);
     this.say(dim(`» ${line}`));
     const handoffFile = line.match(/handoff to the file (.+\.md) with/)?.[1];

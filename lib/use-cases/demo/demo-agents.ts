@@ -16,8 +16,8 @@ export interface DemoRole {
   unpushed?: number;
 }
 
-/** Parents stand before their children. */
-export const CAST: DemoRole[] = [
+/** Parents come before their children. */
+export const DEMO_AGENTS: DemoRole[] = [
   { name: "fix-auth", behaviour: "serves", file: "session.ts", issue: "AUTH-212", uncommitted: true },
   { name: "fix-auth-review", behaviour: "idles", file: "session.ts", issue: "AUTH-212", parent: "fix-auth" },
   {

@@ -10,7 +10,7 @@ import { spawnAgent } from "@/lib/use-cases/agents/spawn";
 import { startOperations } from "@/lib/use-cases/operations/start";
 import { writePrivateFile } from "@/lib/util/files";
 import { pollUntil } from "@/lib/util/wait";
-import { CAST, DEMO_REQUEST } from "./demo-agents";
+import { DEMO_AGENTS, DEMO_REQUEST } from "./demo-agents";
 import { createScratchRepository } from "./scratch-repository";
 
 const END_TIMEOUT_MS = 15_000;
@@ -42,7 +42,7 @@ async function spawnMissing(ctx: Context): Promise<void> {
   writePrivateFile(serverPidFile, String(process.pid));
   const folder = fs.mkdtempSync(path.join(home.demo, "fleet-"));
   const ids = new Map((await demoAgents(ctx.runtime)).map(({ name, id }) => [name, id]));
-  const missing = CAST.filter(({ name }) => !ids.has(name));
+  const missing = DEMO_AGENTS.filter(({ name }) => !ids.has(name));
   await Promise.all(missing.map((role) => createScratchRepository(path.join(folder, role.name), role)));
 
   for (const { name, behaviour, file, issue, kind, backend, parent, workspace = "demo" } of missing) {
@@ -55,7 +55,7 @@ async function spawnMissing(ctx: Context): Promise<void> {
     ];
     const hasTerminal = runtime.backends.driver(backend ?? preferred).capabilities.terminal;
     if (!hasTerminal) command.push("--headless");
-    const request = {
+    const spawnInput = {
       name,
       command,
       cwd: path.join(folder, name),
@@ -65,7 +65,7 @@ async function spawnMissing(ctx: Context): Promise<void> {
       workspace,
       parent: parent && ids.get(parent),
     };
-    const { agent } = await spawnAgent(ctx, request, { demo: true });
+    const { agent } = await spawnAgent(ctx, spawnInput, { demo: true });
     if (agent) ids.set(name, agent.id);
   }
   await askForKill(runtime, ids);

@@ -1,4 +1,4 @@
-/** The demo agents' terminal interface: output above, and one input line at the foot. */
+/** The demo agents' terminal interface: output above, and one input line at the bottom. */
 
 const paint =
   (code: number) =>

@@ -22,9 +22,9 @@ import { listSome } from "@/lib/util/format";
 import { newId } from "@/lib/util/ids";
 import { parseInput, plainText, reasonText } from "@/lib/util/parse";
 
-const brakeSchema = z.strictObject({ reason: reasonText, dryRun: z.boolean().default(false) });
+const fleetPauseSchema = z.strictObject({ reason: reasonText, dryRun: z.boolean().default(false) });
 
-export const pauseAllSchema = brakeSchema.extend({
+export const pauseAllSchema = fleetPauseSchema.extend({
   acceptLoss: z
     .union([z.boolean(), z.array(plainText(100))])
     .default(false)
@@ -33,19 +33,19 @@ export const pauseAllSchema = brakeSchema.extend({
 
 type Acceptance = z.output<typeof pauseAllSchema>["acceptLoss"];
 
-export const unpauseAllSchema = brakeSchema.extend({
+export const unpauseAllSchema = fleetPauseSchema.extend({
   keepPaused: z.boolean().default(false).describe("Lift only the hold on new agents."),
 });
 
 /**
- * Everything that runs or is about to, services and protected agents too. The brake never waits, so it leaves out
- * those whose pause would destroy a disk, unless the caller has accepted that and needs nobody's approval for it.
+ * Splits everything that runs or is about to, services and protected agents too. Pause all never waits, so it spares
+ * agents whose pause would destroy a disk, unless the caller has accepted that and needs no approval for it.
  */
-async function divide(
+async function partition(
   db: Reader,
   ctx: Context,
   acceptLoss: Acceptance,
-): Promise<{ braked: AgentRow[]; spared: SparedAgent[] }> {
+): Promise<{ toPause: AgentRow[]; spared: SparedAgent[] }> {
   const holders = await holdingOperations(db);
   const registry = await db.select().from(agents).where(isNull(agents.endedAt)).orderBy(agents.seq);
   const isReturning = ({ id }: AgentRow): boolean =>
@@ -66,13 +66,13 @@ async function divide(
     ...(!mustWait && { loss: lossOf(ctx.runtime, agent, "pause", DEFAULT_OPTIONS)?.description ?? "" }),
   });
   return {
-    braked: running.filter((agent) => !left.includes(agent)),
-    spared: [...left.map(spare), ...(await beyondBrake(db))],
+    toPause: running.filter((agent) => !left.includes(agent)),
+    spared: [...left.map(spare), ...(await endedWithSurvivors(db))],
   };
 }
 
-/** Only a running agent can be frozen, so what an ended one left behind is named instead. */
-async function beyondBrake(db: Reader): Promise<SparedAgent[]> {
+/** Only a running agent can be frozen, so ended agents with survivors are listed as spared. */
+async function endedWithSurvivors(db: Reader): Promise<SparedAgent[]> {
   const rows = await db
     .select()
     .from(agents)
@@ -86,23 +86,23 @@ async function beyondBrake(db: Reader): Promise<SparedAgent[]> {
 }
 
 export async function pauseAllImpact(ctx: Context, acceptLoss: Acceptance): Promise<Impact> {
-  const { braked, spared } = await divide(ctx.runtime.db, ctx, acceptLoss);
+  const { toPause, spared } = await partition(ctx.runtime.db, ctx, acceptLoss);
   return {
     ...(await impactOf(
       ctx,
       { verb: "pause", options: DEFAULT_OPTIONS, except: spared.map(({ id }) => id) },
-      braked,
+      toPause,
     )),
     spared,
   };
 }
 
-export async function heldByBrake(db: Reader): Promise<AgentRow[]> {
+export async function pausedByPauseAll(db: Reader): Promise<AgentRow[]> {
   const gate = await loadFleetGate(db);
   return gate ? stoppedBy(db, gate.batchId, "unpause") : [];
 }
 
-/** The emergency brake. The fleet's gate and every agent's are set in one transaction, so no spawn gets between. */
+/** Sets the fleet's gate and every agent's in one transaction, so that no spawn can slip in between. */
 export async function pauseAll(ctx: Context, input: unknown): Promise<BatchAnswer> {
   authorize(ctx, "pause the whole fleet");
   const { reason, dryRun, acceptLoss } = parseInput(pauseAllSchema, input);
@@ -110,7 +110,7 @@ export async function pauseAll(ctx: Context, input: unknown): Promise<BatchAnswe
   if (dryRun) return dryRunOf(await pauseAllImpact(ctx, acceptLoss));
 
   const { recorded, spared } = await write(ctx.runtime, async (tx) => {
-    // Pulled again, it stays one batch, so that lifting it brings everything back.
+    // A repeated Pause all joins the same batch, so that one Unpause all brings everything back.
     const gate = (await loadFleetGate(tx)) ?? {
       by: ctx.actor,
       reason,
@@ -119,7 +119,7 @@ export async function pauseAll(ctx: Context, input: unknown): Promise<BatchAnswe
     };
     const { batchId } = gate;
     await tx.insert(fleetGate).values({ gate }).onConflictDoNothing();
-    const { braked, spared } = await divide(tx, ctx, acceptLoss);
+    const { toPause, spared } = await partition(tx, ctx, acceptLoss);
     const except = spared.map(({ id }) => id);
     const sparing = spared.length > 0 ? `, sparing ${listSome(spared.map(({ name }) => name))}` : "";
     await appendEvent(tx, ctx, {
@@ -129,12 +129,12 @@ export async function pauseAll(ctx: Context, input: unknown): Promise<BatchAnswe
       summary: `${ctx.actor.name} paused the whole fleet${sparing}. Nothing may be spawned or woken.`,
       data: { batchId, spared: except, acceptLoss },
     });
-    return { spared, recorded: await recordBatch(tx, ctx, braked, { ...order, batchId, except }) };
+    return { spared, recorded: await recordBatch(tx, ctx, toPause, { ...order, batchId, except }) };
   });
   return { ...(await viewRecorded(ctx, recorded)), spared };
 }
 
-/** Lifts the fleet's gate, and unpauses exactly the agents that the brake paused. */
+/** Lifts the fleet's gate, and unpauses exactly the agents that Pause all paused. */
 export async function unpauseAll(ctx: Context, input: unknown): Promise<BatchAnswer> {
   authorize(ctx, "pause the whole fleet");
   const { reason, dryRun, keepPaused } = parseInput(unpauseAllSchema, input);
@@ -146,7 +146,7 @@ export async function unpauseAll(ctx: Context, input: unknown): Promise<BatchAns
         "The fleet is not paused.",
         "Unpause single agents, or a batch, with `curfew unpause`.",
       );
-    return keepPaused ? [] : heldByBrake(db);
+    return keepPaused ? [] : pausedByPauseAll(db);
   };
   if (dryRun)
     return dryRunOf(await impactOf(ctx, { ...order, liftsFleetGate: true }, await named(ctx.runtime.db)));

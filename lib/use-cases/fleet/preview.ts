@@ -4,7 +4,7 @@ import { DEFAULT_OPTIONS } from "@/lib/model/default-options";
 import type { Context } from "@/lib/runtime/runtime";
 import { type Impact, impactOf } from "@/lib/use-cases/operations/impact";
 import { parseInput, queryFlag } from "@/lib/util/parse";
-import { heldByBrake, pauseAllImpact } from "./pause-all";
+import { pauseAllImpact, pausedByPauseAll } from "./pause-all";
 import { stopAllImpact, stopAllSchema } from "./stop-all";
 
 export const fleetPreviewSchema = z.object({
@@ -23,6 +23,6 @@ export async function previewFleet(ctx: Context, input: unknown): Promise<{ impa
       impact: await stopAllImpact(ctx, stopAllSchema.parse({ ...included, force: verb === "force-kill" })),
     };
   if (verb === "pause") return { impact: await pauseAllImpact(ctx, acceptLoss) };
-  const named = await heldByBrake(ctx.runtime.db);
+  const named = await pausedByPauseAll(ctx.runtime.db);
   return { impact: await impactOf(ctx, { verb, options: DEFAULT_OPTIONS, liftsFleetGate: true }, named) };
 }

@@ -32,11 +32,11 @@ export const stopAllSchema = z.strictObject({
 
 type StopAll = z.output<typeof stopAllSchema>;
 
-async function divide(
+async function partition(
   db: Reader,
   ctx: Context,
   input: StopAll,
-): Promise<{ drained: AgentRow[]; spared: SparedAgent[] }> {
+): Promise<{ toStop: AgentRow[]; spared: SparedAgent[] }> {
   const { workspace, kind } = scopeFor(ctx, input);
   if (input.workspace && input.workspace !== workspace)
     throw new CurfewError(
@@ -69,11 +69,11 @@ async function divide(
     (agent.protected && !input.includeProtected && "it is protected") ||
     (agent.kind === "service" && !input.includeServices && !kind && "it is a service");
   const shown = input.shown && new Set(input.shown);
-  const drained = registry.filter((agent) => !whySpared(agent) && (shown?.has(agent.id) ?? true));
-  const reached = new Set((await reachOf(db, "kill", drained)).agents.map(({ id }) => id));
+  const toStop = registry.filter((agent) => !whySpared(agent) && (shown?.has(agent.id) ?? true));
+  const reached = new Set((await reachOf(db, "kill", toStop)).agents.map(({ id }) => id));
   const spared = registry.filter(({ id }) => !reached.has(id));
   return {
-    drained,
+    toStop,
     spared: spared.map((agent) => ({
       id: agent.id,
       name: agent.name,
@@ -88,22 +88,22 @@ function orderOf({ force, reason, allowDirty, escalate }: StopAll): Order {
 }
 
 export async function stopAllImpact(ctx: Context, input: StopAll): Promise<Impact> {
-  const { drained, spared } = await divide(ctx.runtime.db, ctx, input);
-  return { ...(await impactOf(ctx, orderOf(input), drained)), spared };
+  const { toStop, spared } = await partition(ctx.runtime.db, ctx, input);
+  return { ...(await impactOf(ctx, orderOf(input), toStop)), spared };
 }
 
 /** One batch, under the same guards and approvals as any other kill. */
-export async function stopAll(ctx: Context, request: unknown): Promise<BatchAnswer> {
+export async function stopAll(ctx: Context, rawInput: unknown): Promise<BatchAnswer> {
   authorize(ctx, "request operations");
-  const input = parseInput(stopAllSchema, request);
+  const input = parseInput(stopAllSchema, rawInput);
   if (input.dryRun) return dryRunOf(await stopAllImpact(ctx, input));
 
   const { recorded, spared } = await write(ctx.runtime, async (tx) => {
-    const { drained, spared } = await divide(tx, ctx, input);
+    const { toStop, spared } = await partition(tx, ctx, input);
     const order = orderOf(input);
-    const recorded = await recordBatch(tx, ctx, drained, order);
+    const recorded = await recordBatch(tx, ctx, toStop, order);
     const isLogged =
-      drained.length > 0
+      toStop.length > 0
         ? !recorded.isOnlyCounted
         : ctx.runtime.futileAttempts.admit(ctx, { kind: "stop all (nothing to stop)" });
     if (!isLogged) return { recorded, spared };
@@ -112,7 +112,7 @@ export async function stopAll(ctx: Context, request: unknown): Promise<BatchAnsw
       verb: order.verb,
       reason: order.reason,
       workspace: scopeFor(ctx, input).workspace,
-      summary: `${ctx.actor.name} asked to stop all: ${plural(drained.length, "agent")}, sparing ${spared.length}.`,
+      summary: `${ctx.actor.name} asked to stop all: ${plural(toStop.length, "agent")}, sparing ${spared.length}.`,
       data: { batchId: recorded.batchId, requestId: recorded.requestId, spared: spared.map(({ id }) => id) },
     });
     return { recorded, spared };

@@ -30,7 +30,7 @@ const DAY = 1440 * MINUTE;
 const BUCKET_SIZES = [MINUTE, 5 * MINUTE, 15 * MINUTE, 60 * MINUTE, 360 * MINUTE, DAY, 7 * DAY];
 const MAX_BUCKETS = 60;
 const MIN_BUCKETS = 30;
-const MOST_OUTCOMES = 500;
+const MAX_OUTCOMES = 500;
 const RECENT_EVENTS = 2000;
 
 export const overviewSchema = filterSchema.extend({
@@ -45,8 +45,8 @@ export async function logOverview(ctx: Context, input: unknown): Promise<Overvie
   const end = Math.min(Date.now(), (filter.until?.getTime() ?? Number.POSITIVE_INFINITY) - 1);
   const earliest = new Date(end - MAX_BUCKETS * 7 * DAY);
   const since = filter.since && filter.since > earliest ? filter.since : earliest;
-  const seqs = await logSearch.find({ ...filter, since, outcomesOnly: true }, MOST_OUTCOMES + 1);
-  const where = isAnyNumber(events.seq, seqs.slice(0, MOST_OUTCOMES));
+  const seqs = await logSearch.find({ ...filter, since, outcomesOnly: true }, MAX_OUTCOMES + 1);
+  const where = isAnyNumber(events.seq, seqs.slice(0, MAX_OUTCOMES));
 
   const [first] = await db.select({ at: events.at }).from(events).where(where).orderBy(events.seq).limit(1);
   const span = end - (first?.at.getTime() ?? end);
@@ -78,7 +78,7 @@ export async function logOverview(ctx: Context, input: unknown): Promise<Overvie
   return {
     bucketMs,
     buckets,
-    truncated: seqs.length > MOST_OUTCOMES,
+    truncated: seqs.length > MAX_OUTCOMES,
     agents: choices("agent"),
     actors: unique([...choices("actor"), ...(await allUsers(db)).map(({ name }) => name)]).sort(),
     workspaces: choices("workspace"),

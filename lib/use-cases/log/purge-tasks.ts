@@ -18,7 +18,7 @@ export const hasTasks = or(
   holdsText(sql`${agents.snapshot} -> 'openTasks'`),
 );
 
-/** A parent's operation quoted its child's block, so all of the batch is looked at. */
+/** A parent's operation may quote its child's block, so the whole batch is searched. */
 async function purgeQuotes(tx: Transaction, owners: SQL | undefined): Promise<void> {
   const batches = tx
     .select({ id: operations.batchId })
@@ -60,7 +60,7 @@ export async function purgeTasks(tx: Transaction, owners: SQL | undefined): Prom
     reporters.map(({ id, endedAt, openTasks, snapshot }) => ({
       id,
       task: null,
-      // Their number still holds a graceful kill back.
+      // Placeholders keep the count, which still blocks a graceful kill.
       openTasks: endedAt ? [] : openTasks.map(() => PURGED),
       snapshot: snapshot && { ...snapshot, openTasks: [] },
     })),

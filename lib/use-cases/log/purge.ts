@@ -33,7 +33,7 @@ import { hasTasks, PURGED, purgeTasks } from "./purge-tasks";
 
 export const purgeSchema = z
   .strictObject({
-    /** An id, or an exact name, which takes in every agent that has had it. */
+    /** An id, or an exact name, which matches every agent that has had it. */
     agent: plainText(300).min(1, "must not be empty").optional(),
     before: timeInput("start").optional(),
     reason: reasonText,
@@ -52,26 +52,26 @@ function scopeOf(
       .select({ id: agents.id })
       .from(agents)
       .where(or(eq(agents.id, agent), eq(agents.name, agent)));
-  // By age alone, an agent that could still be woken keeps its handoff.
+  // A purge by age alone spares the handoff of an agent that could still be woken.
   const registry = db.select({ id: agents.id }).from(agents).where(isNull(agents.endedAt));
   const isOwner = (column: Column): SQL => (named ? inArray(column, named) : notInArray(column, registry));
   const hashesWhere = (where: SQL | undefined): SQLWrapper =>
     db.select({ hash: textUses.hash }).from(textUses).where(where);
   const isOld = and(isOwner(textUses.agentId), before && lt(textUses.at, before));
-  // A named agent's text goes even if another showed the same: it holds the same secrets.
+  // A named agent's text is deleted even if another agent has the same text: it holds the same secrets.
   const isStillWanted =
     before && !agent ? or(gte(textUses.at, before), inArray(textUses.agentId, registry)) : undefined;
   const text = and(
     inArray(texts.hash, hashesWhere(isOld)),
     isStillWanted && notInArray(texts.hash, hashesWhere(isStillWanted)),
   );
-  // A task has no time of its own, so it is as old as its agent's end.
+  // A task has no timestamp, so the time its agent ended is used.
   const settled = and(isOwner(agents.id), before && lt(agents.endedAt, before));
   const ended = db
     .select({ id: agents.id })
     .from(agents)
     .where(and(settled, isNotNull(agents.endedAt)));
-  // A handoff is quoted to whichever agent takes over, under any name.
+  // A handoff is also quoted in the briefing of whichever agent took over.
   const briefings = db
     .select({ text: sql`${briefingFrom("")}::text || ${texts.text}` })
     .from(texts)

@@ -13,7 +13,7 @@ const KINDS: Record<string, string> = {
 
 const ESCAPES: Record<string, string> = { "\n": "\\n", "\r": "\\r", "\t": "\\t", "\\": "\\\\" };
 
-/** Brackets too, so that a search for `[TERMINATE]` cannot be fooled by a reason that holds it. */
+/** Escapes brackets too, so that a reason cannot fake a marker such as `[TERMINATE]`. */
 function escaped(text: string): string {
   return text.replace(
     /[\\[\]\p{Cc}\p{Zl}\p{Zp}\u202a-\u202e\u2066-\u2069]/gu,

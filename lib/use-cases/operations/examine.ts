@@ -8,8 +8,8 @@ import { type ContainerClaim, claimsOf } from "@/lib/lifecycle/runs/containers";
 import { diskOf, lossOf, purposeOf } from "@/lib/lifecycle/runs/disk";
 import { driverOf, runOf } from "@/lib/lifecycle/runs/driver";
 import { type OtherWork, otherWorkOf } from "@/lib/lifecycle/runs/other-work";
+import { planResume, type ResumePlan } from "@/lib/lifecycle/runs/resume-plan";
 import { describeToolReach, unknownToolReach } from "@/lib/lifecycle/runs/tool-link";
-import { planWayBack, type WayBack } from "@/lib/lifecycle/runs/resume-plan";
 import { ownerCall } from "@/lib/runtime/replicas/owner-call";
 import type { Context } from "@/lib/runtime/runtime";
 import { groupBy } from "@/lib/util/collections";
@@ -25,7 +25,7 @@ export interface Findings {
   containers: ContainerClaim[] | null;
   loss: Loss | null;
   sideEffect: string | null;
-  wayBack: Pick<WayBack, "kind" | "detail"> | null;
+  wayBack: Pick<ResumePlan, "kind" | "detail"> | null;
 }
 
 interface Question {
@@ -35,7 +35,7 @@ interface Question {
   reachedIds: string[];
 }
 
-/** A slow repository or backend must not keep the operator from the button. */
+/** A slow repository or backend must not delay the preview, and with it the stop. */
 const WORK_MS = 2000;
 const BACKEND_MS = 4000;
 const WAY_BACK_MS = 5000;
@@ -47,7 +47,7 @@ export const examine = ownerCall(
     const timeLimit = AbortSignal.timeout(WORK_MS);
     const checks = new Map<string, Promise<Work | null>>();
     const reached = new Set(reachedIds);
-    // A pause may only freeze the others.
+    // A pause may only freeze the others, so they do not count as ended.
     const ended = verb === "pause" ? new Set<string>() : reached;
 
     async function workOn(disk: Disk): Promise<Work> {
@@ -76,7 +76,7 @@ export const examine = ownerCall(
           ),
           verb.endsWith("kill") || agent.wakeObstacle
             ? null
-            : bestEffort(planWayBack(runtime, agent, options), WAY_BACK_MS),
+            : bestEffort(planResume(runtime, agent, options), WAY_BACK_MS),
           bestEffort(
             describeToolReach(runtime, agent, ended).then((text) => ({ text })),
             BACKEND_MS,
@@ -97,7 +97,7 @@ export const examine = ownerCall(
   2 * WAY_BACK_MS,
 );
 
-/** What is known of an agent whose backend's owner does not answer. */
+/** The fallback for when the replica that owns the agent's backend does not answer. */
 export function nothingFound(
   { runtime }: Context,
   agent: AgentRow,

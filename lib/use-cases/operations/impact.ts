@@ -3,12 +3,12 @@ import type { Approval, Escalation, OperationOptions, Verb } from "@/db/types";
 import type { Loss, ProcessSummary } from "@/lib/backends/drivers/contract";
 import { describeRisk, type Work } from "@/lib/backends/git/work";
 import { admit, freezeObstacleOf, needsReason } from "@/lib/lifecycle/requests/admission";
-import { needsConsent, type Order } from "@/lib/lifecycle/requests/record";
+import { needsApproval, type Order } from "@/lib/lifecycle/requests/record";
 import { termsFor } from "@/lib/lifecycle/requests/terms";
 import { whyCannotBeAsked } from "@/lib/lifecycle/runs/can-be-asked";
 import type { ContainerClaim } from "@/lib/lifecycle/runs/containers";
 import { type OtherWork, sharersOf } from "@/lib/lifecycle/runs/other-work";
-import { isResumable, type WayBack } from "@/lib/lifecycle/runs/resume-plan";
+import { isResumable, type ResumePlan } from "@/lib/lifecycle/runs/resume-plan";
 import { authorize } from "@/lib/model/authorize";
 import { listOpenTasks } from "@/lib/model/open-tasks";
 import { isLive } from "@/lib/model/phases";
@@ -51,7 +51,7 @@ export interface AgentImpact {
   cannotBeAsked: string | null;
   resumable: boolean;
   /** What starting it again would do about its conversation. Only for the verbs that involve that. */
-  wayBack: Pick<WayBack, "kind" | "detail"> | null;
+  wayBack: Pick<ResumePlan, "kind" | "detail"> | null;
   freezeObstacle: string | null;
 }
 
@@ -60,7 +60,7 @@ export interface Impact {
   verb: Verb;
   agents: AgentImpact[];
   spared: SparedAgent[];
-  /** For the caller: whom it would wait for, or else what would stand as its approval. */
+  /** Whose approval the caller would wait for, or else the kind of approval that it already has. */
   approval: {
     kind: Approval["kind"] | null;
     waitingFor: string | null;
@@ -118,7 +118,7 @@ export async function impactOf(
       admit(runtime.db, ctx, verb, agent, options, liftsFleetGate),
       sharersOf(runtime, agent),
     ]);
-    if (needsConsent(ctx, options, { agent, admission })) touched.push(agent);
+    if (needsApproval(ctx, options, { agent, admission })) touched.push(agent);
     const freezeObstacle = freezeObstacleOf(ctx, agent);
     const isHeld = isLive(agent) && admission.kind !== "gate-only" && !(freezeObstacle && agent.wakeObstacle);
     const stops =
@@ -173,8 +173,8 @@ export async function impactOf(
   };
 }
 
-export async function previewOf(ctx: Context, request: VerbInput): Promise<Impact> {
-  return impactOf(ctx, request, await namedAgents(ctx.runtime.db, ctx, request));
+export async function previewOf(ctx: Context, verbInput: VerbInput): Promise<Impact> {
+  return impactOf(ctx, verbInput, await namedAgents(ctx.runtime.db, ctx, verbInput));
 }
 
 export function previewImpact(ctx: Context, input: unknown): Promise<Impact> {

@@ -35,7 +35,10 @@ async function blockedBelow(
   );
 }
 
-/** A parent that is blocked by its children passes the word on to them. Its own work is still checked, unless it is the same. */
+/**
+ * Continuing a parent that is blocked by its children continues them. Its own work is still checked, unless they share
+ * a directory.
+ */
 async function proceed(
   tx: Transaction,
   ctx: Context,
@@ -48,7 +51,7 @@ async function proceed(
   if (blocked.length === 0) return waive(tx, ctx, operation, agent, own);
   for (const child of blocked) {
     const blocker = blockerOf(child.operation);
-    // Neither can be undone, so each is a choice about that agent alone.
+    // Neither can be undone, so each must be chosen for that agent itself.
     if (blocker === "backend" || blocker === "loss")
       throw new CurfewError(
         "FAILED_PRECONDITION",

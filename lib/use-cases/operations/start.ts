@@ -1,14 +1,14 @@
 import type { AgentRow } from "@/db/schema";
 import { isUnreachable } from "@/lib/backends/drivers/unreachable";
 import { type Recorded, recordBatch } from "@/lib/lifecycle/requests/record";
-import { requireWayBack } from "@/lib/lifecycle/steps/launch";
+import { requireRestartable } from "@/lib/lifecycle/steps/launch";
 import { authorize } from "@/lib/model/authorize";
 import { issuesAmong } from "@/lib/model/issues";
 import { isLive } from "@/lib/model/phases";
 import { agentCall } from "@/lib/runtime/replicas/owner-call";
 import type { Context } from "@/lib/runtime/runtime";
 import { write } from "@/lib/runtime/write";
-import { appendEvent, concerning } from "@/lib/store/log/append";
+import { appendEvent, searchKeysFor } from "@/lib/store/log/append";
 import type { SparedAgent } from "@/lib/store/subtree";
 import { isCurfewError } from "@/lib/util/errors";
 import { parseInput } from "@/lib/util/parse";
@@ -22,31 +22,33 @@ export function dryRunOf(impact: Impact): BatchAnswer {
   return { batchId: null, requestId: null, operations: [], repeated: [], impact };
 }
 
-export const wayBackCheck = agentCall("way back", ({ runtime }, agent) => requireWayBack(runtime, agent));
+export const restartableCheck = agentCall("way back", ({ runtime }, agent) =>
+  requireRestartable(runtime, agent),
+);
 
-/** Children are stopped first, so a parent that could not be woken must be found out before they are. */
-async function checkRootFirst(ctx: Context, request: VerbInput): Promise<void> {
-  if (request.verb !== "hibernate") return;
-  const [root, ...others] = await namedAgents(ctx.runtime.db, ctx, request);
+/** Children are stopped first, so check before that whether the parent could be woken again. */
+async function checkRootFirst(ctx: Context, verbInput: VerbInput): Promise<void> {
+  if (verbInput.verb !== "hibernate") return;
+  const [root, ...others] = await namedAgents(ctx.runtime.db, ctx, verbInput);
   if (root && others.length === 0 && isLive(root) && !root.wakeObstacle)
-    await wayBackCheck.for(ctx, root).catch((error) => {
-      // The operation waits for it, and checks then.
+    await restartableCheck.for(ctx, root).catch((error) => {
+      // An unreachable backend is no refusal: the operation waits for it, and checks then.
       if (!isUnreachable(error)) throw error;
     });
 }
 
-/** An attempt that came to nothing is evidence too. */
-async function logRefusal(ctx: Context, request: VerbInput, error: unknown): Promise<never> {
+/** Refused attempts are logged too. */
+async function logRefusal(ctx: Context, verbInput: VerbInput, error: unknown): Promise<never> {
   if (!isCurfewError(error)) throw error;
-  const { verb, reason, targets } = request;
-  const named: AgentRow[] = await namedAgents(ctx.runtime.db, ctx, request).catch(() => []);
+  const { verb, reason, targets } = verbInput;
+  const named: AgentRow[] = await namedAgents(ctx.runtime.db, ctx, verbInput).catch(() => []);
   const event = {
     type: "operation.refused",
     agent: named.length === 1 ? named[0] : undefined,
     verb,
     reason,
     summary: error.message,
-    data: { code: error.code, targets: targets.slice(0, 20), ...concerning(named) },
+    data: { code: error.code, targets: targets.slice(0, 20), ...searchKeysFor(named) },
   } as const;
   const attempt = {
     kind: `${verb} (${error.code})`,
@@ -55,18 +57,18 @@ async function logRefusal(ctx: Context, request: VerbInput, error: unknown): Pro
   };
   if (ctx.runtime.futileAttempts.admit(ctx, attempt))
     await write(ctx.runtime, (tx) => appendEvent(tx, ctx, event));
-  throw Object.assign(error, { isOnRecord: true });
+  throw Object.assign(error, { isLogged: true });
 }
 
-async function record(ctx: Context, request: VerbInput): Promise<Recorded> {
+async function record(ctx: Context, verbInput: VerbInput): Promise<Recorded> {
   authorize(ctx, "request operations");
-  const { dryRun: _, ...options } = request.options;
-  await checkRootFirst(ctx, request);
+  const { dryRun: _, ...options } = verbInput.options;
+  await checkRootFirst(ctx, verbInput);
   return write(ctx.runtime, async (tx) => {
-    const { verb, reason } = request;
-    const named = await namedAgents(tx, ctx, request);
+    const { verb, reason } = verbInput;
+    const named = await namedAgents(tx, ctx, verbInput);
     const issues =
-      verb === "pause" ? issuesAmong([...request.targets, ...(options.issues ?? [])], named) : [];
+      verb === "pause" ? issuesAmong([...verbInput.targets, ...(options.issues ?? [])], named) : [];
     return recordBatch(tx, ctx, named, {
       verb,
       reason,
@@ -85,12 +87,12 @@ export async function viewRecorded(
 
 /** Records a verb on its targets. It returns at once: approvers and the supervisor do the rest. */
 export async function startOperations(ctx: Context, input: unknown): Promise<BatchAnswer> {
-  // A caller who may not ask is told that first, but a request that can be read is logged with its targets.
+  // Permission errors come before parse errors. Valid input is authorized later, so that a refusal logs its targets.
   if (!verbInputSchema.safeParse(input).success) authorize(ctx, "request operations");
-  const request = parseInput(verbInputSchema, input);
-  if (request.options.dryRun) {
+  const verbInput = parseInput(verbInputSchema, input);
+  if (verbInput.options.dryRun) {
     authorize(ctx, "request operations");
-    return dryRunOf(await previewOf(ctx, request));
+    return dryRunOf(await previewOf(ctx, verbInput));
   }
-  return viewRecorded(ctx, await record(ctx, request).catch((error) => logRefusal(ctx, request, error)));
+  return viewRecorded(ctx, await record(ctx, verbInput).catch((error) => logRefusal(ctx, verbInput, error)));
 }

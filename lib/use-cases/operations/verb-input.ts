@@ -76,14 +76,14 @@ async function leftStoppedBy(db: Reader, batchId: string, verb: Verb): Promise<A
 }
 
 /** Every target must be found, or nothing is done. */
-export async function namedAgents(db: Reader, ctx: Context, request: VerbInput): Promise<AgentRow[]> {
+export async function namedAgents(db: Reader, ctx: Context, input: VerbInput): Promise<AgentRow[]> {
   // An agent reaches another workspace only by naming it, or by id.
-  const scope = { kind: request.kind, workspace: request.workspace ?? ctx.workspace ?? undefined };
+  const scope = { kind: input.kind, workspace: input.workspace ?? ctx.workspace ?? undefined };
   const isForeign = Boolean(ctx.workspace) && scope.workspace !== ctx.workspace;
   const meant = await allDone(
-    request.targets.map((target) =>
+    input.targets.map((target) =>
       BATCH_ID.test(target)
-        ? leftStoppedBy(db, target, request.verb)
+        ? leftStoppedBy(db, target, input.verb)
         : resolveTarget(db, target, { ...scope, isForeign }),
     ),
   );

@@ -9,7 +9,7 @@ import { isUnderWay } from "@/lib/model/progress";
 import type { Context } from "@/lib/runtime/runtime";
 import { CurfewError } from "@/lib/util/errors";
 import { cursor, pageSize, parseInput, plainText } from "@/lib/util/parse";
-import { untilNoneRuns } from "./wait";
+import { waitUntilNoneRunning } from "./wait";
 
 export interface ReceiptView extends Omit<Receipt, "handoff"> {
   handoff: (Receipt["handoff"] & { text: string | null }) | null;
@@ -30,14 +30,14 @@ export interface OperationPage {
   next: string | null;
 }
 
-/** The operations made by one request. */
+/** The operations made by one call. */
 export interface BatchView {
   /** Null for a dry run. */
   batchId: string | null;
   /** The approval request. Null where nobody had to be asked. */
   requestId: string | null;
   operations: OperationView[];
-  /** The ids of those that an earlier request had already made. */
+  /** The ids of those that an earlier call had already made. */
   repeated: string[];
 }
 
@@ -122,7 +122,7 @@ export async function viewOperations(ctx: Context, ids: string[]): Promise<Opera
 export async function listOperations(ctx: Context, input: unknown): Promise<OperationPage> {
   authorize(ctx, "list agents");
   const query = parseInput(operationListSchema, input);
-  if (query.ids && query.waitMs) await untilNoneRuns(ctx.runtime, query.ids, query.waitMs);
+  if (query.ids && query.waitMs) await waitUntilNoneRunning(ctx.runtime, query.ids, query.waitMs);
   return findOperations(ctx, query);
 }
 

@@ -4,8 +4,12 @@ import { operations } from "@/db/schema";
 import type { Runtime } from "@/lib/runtime/runtime";
 import { bestEffort } from "@/lib/util/wait";
 
-/** Returns once none of these is running, or at the time limit. It spares a client from reading them again and again. */
-export async function untilNoneRuns({ db, changes }: Runtime, ids: string[], limitMs: number): Promise<void> {
+/** Resolves once none of these is running, or at the time limit, so that clients need not poll. */
+export async function waitUntilNoneRunning(
+  { db, changes }: Runtime,
+  ids: string[],
+  limitMs: number,
+): Promise<void> {
   const isRunning = and(isAnyOf(operations.id, ids), eq(operations.status, "running"));
   for (const deadline = performance.now() + limitMs; performance.now() < deadline; ) {
     const written = changes.nextWrite();

@@ -76,7 +76,7 @@ export async function findInvitee(db: Reader, token: string): Promise<UserRow | 
   return found?.user;
 }
 
-/** False if another request used it first. */
+/** False if another call used it first. */
 function redeem(runtime: Runtime, token: string, passwordHash: string): Promise<boolean> {
   return write(runtime, async (tx) => {
     const invitee = await findInvitee(tx, token);
@@ -106,7 +106,7 @@ export async function acceptInvitation(
     if (await redeem(runtime, token, await hashPassword(password)))
       return (await runtime.auth.checkPassword(invitee.email, password, headers)) ?? spent;
   }
-  // After a double click the browser shows only the second answer, and the first request has set this password.
+  // After a double click the browser shows only the second response, and the first submit has set this password.
   const who = invitee?.id ?? name;
   const repeat = who ? await signInWithPassword(runtime, { name: who, password }, headers) : spent;
   return "cookies" in repeat ? repeat : spent;

@@ -59,7 +59,7 @@ export async function listTokens(ctx: Context): Promise<{ tokens: TokenView[]; n
   return { tokens: rows.map(({ token, user }) => viewToken(token, user)), next: null };
 }
 
-/** The token is in this answer and nowhere else. It has its owner's role, as that changes. */
+/** The token is returned only here. It always has its owner's current role. */
 export function createToken(ctx: Context, input: unknown): Promise<TokenView & { token: string }> {
   authorize(ctx, "manage their own account");
   const { user: who = ctx.actor.id, label, expiresIn, reason } = parseInput(createTokenSchema, input);

@@ -9,10 +9,10 @@ import { can, roleMay } from "@/lib/model/permissions";
 import type { Context } from "@/lib/runtime/runtime";
 import { write } from "@/lib/runtime/write";
 import { appendEvent } from "@/lib/store/log/append";
-import { allUsers, getUser, insertUser, isPlaceholderEmail, usersCalled } from "@/lib/store/users";
+import { allUsers, getUser, insertUser, isPlaceholderEmail, usersMatching } from "@/lib/store/users";
 import { dropStanding } from "@/lib/use-cases/approvals/standing";
 import { requireLastingAccess } from "@/lib/use-cases/auth/lasting-access";
-import { relieveApprover } from "@/lib/use-cases/settings/workspaces";
+import { removeApprover } from "@/lib/use-cases/settings/workspaces";
 import { CurfewError } from "@/lib/util/errors";
 import { label, parseInput, reasonSchema, reasonText } from "@/lib/util/parse";
 import { dropInvitations, type Invitation, issueInvitation } from "./invitations";
@@ -77,7 +77,7 @@ export async function listUsers(ctx: Context): Promise<{ users: UserView[]; next
 
 /** People sign in by name or address, so neither may be anyone else's name or address. */
 async function requireUnclaimed(db: Reader, text: string | null | undefined, ownId?: string): Promise<void> {
-  const holder = text && (await usersCalled(db, text)).find(({ id }) => id !== ownId);
+  const holder = text && (await usersMatching(db, text)).find(({ id }) => id !== ownId);
   if (holder)
     throw new CurfewError(
       "CONFLICT",
@@ -155,7 +155,7 @@ export function changeUser(ctx: Context, who: string, input: unknown): Promise<{
       summary: `Changed ${user.name}'s ${changes.join(" and ")}.`,
       data: { userId: user.id, role, formerRole: user.role },
     });
-    if (!roleMay(role, "review requests")) await relieveApprover(tx, ctx, user);
+    if (!roleMay(role, "review requests")) await removeApprover(tx, ctx, user);
     await revisePending(tx);
     return { user: await viewUser(tx, ctx, { ...user, role, email }) };
   });
@@ -178,7 +178,7 @@ export function removeUser(ctx: Context, who: string, input: unknown = {}): Prom
       summary: `Removed ${user.name}, who was ${user.role}.`,
       data: { userId: user.id, role: user.role },
     });
-    await relieveApprover(tx, ctx, user);
+    await removeApprover(tx, ctx, user);
     await revisePending(tx);
     return { user: view };
   });

@@ -4,8 +4,8 @@ import { type AgentRow, agents, messages, operations } from "@/db/schema";
 import type { PolicyName, Verb } from "@/db/types";
 import { isConversational } from "@/lib/lifecycle/runs/can-be-asked";
 import { driverOf, runOf } from "@/lib/lifecycle/runs/driver";
-import { viewTerminal } from "@/lib/lifecycle/runs/terminal";
 import { isResumable } from "@/lib/lifecycle/runs/resume-plan";
+import { viewTerminal } from "@/lib/lifecycle/runs/terminal";
 import { isLive } from "@/lib/model/phases";
 import { POLICIES } from "@/lib/model/policies";
 import { agentCall } from "@/lib/runtime/replicas/owner-call";
@@ -19,11 +19,11 @@ import { backgroundJobs } from "./background-jobs";
 
 export interface Finding extends Breach {
   agent: AgentRow;
-  /** Why it is left alone all the same. */
+  /** Why the policy leaves it alone anyway. */
   exemption: string | null;
 }
 
-/** A policy acts once on each of these, so that a person who undoes or rejects that has the last word. */
+/** A policy acts once per breach, so that it does not overrule a person who undoes or rejects its action. */
 interface Breach {
   /** How it is over the limit. */
   why: string;
@@ -70,7 +70,7 @@ export async function hasActed(
 }
 
 /** An agent at its prompt is not always done. */
-async function whyNotAtRest(runtime: Runtime, agent: AgentRow, limit: number): Promise<string | null> {
+async function whyNotIdle(runtime: Runtime, agent: AgentRow, limit: number): Promise<string | null> {
   if (!breachOf(runtime, "idle", limit, agent)) return "has not been idle that long";
   if (agent.openTasks.length > 0) return "has open tasks";
   const talks = isConversational(runtime, agent);
@@ -92,8 +92,8 @@ async function whyNotAtRest(runtime: Runtime, agent: AgentRow, limit: number): P
     : null;
 }
 
-export const restCheck = agentCall("rest", ({ runtime }, agent, limit: number) =>
-  whyNotAtRest(runtime, agent, limit),
+export const idleCheck = agentCall("rest", ({ runtime }, agent, limit: number) =>
+  whyNotIdle(runtime, agent, limit),
 );
 
 async function exemptionOf(
@@ -109,7 +109,7 @@ async function exemptionOf(
     return agent.protected ? "it is protected" : "it is a service";
   if (await hasActed(db, ctx, agent, since)) return "this policy has already acted on that once";
 
-  // The verb takes the subtree, so each of those must be fair game too.
+  // The verb reaches the whole subtree, so no descendant may be exempt either.
   for (const reached of (await reachOf(db, POLICIES[policy].verb as Verb, [agent])).agents) {
     const isTaken =
       (await holdingOperation(db, reached.id)) ||
@@ -117,7 +117,7 @@ async function exemptionOf(
     const cause =
       (isTaken && "has an operation under way") ||
       (reached.gate && (reached === agent || POLICIES[policy].verb !== "pause") && "is gated") ||
-      (policy === "idle" && isLive(reached) && (await restCheck.for(ctx, reached, limit)));
+      (policy === "idle" && isLive(reached) && (await idleCheck.for(ctx, reached, limit)));
     if (cause) return `${reached === agent ? "it" : `its child ${reached.name}`} ${cause}`;
   }
   return null;

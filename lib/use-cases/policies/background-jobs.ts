@@ -4,12 +4,12 @@ import { argumentsOf } from "@/lib/backends/harnesses/arguments";
 import { isProgramOf } from "@/lib/backends/harnesses/cli-command";
 import type { Harness } from "@/lib/backends/harnesses/harness";
 
-/** What an agent CLI keeps beside it, and starts again by itself when it is woken. */
+/** Helpers that an agent CLI runs, and starts again by itself when it is woken. */
 const HELPER =
   /mcp|modelcontextprotocol|language-?server|langserver|\blsp\b|tsserver|gopls|rust-analyzer|clangd/i;
 const LAUNCHER = /^(node|npx|npm|exec|bunx?|uvx?|tool|run|pipx|python[\d.]*|deno|-.*)$/;
 
-/** What is being run: a package or a file's own name, and never the folder that it happens to lie in. */
+/** The package or file name that is being run, without its folder, which could match HELPER by accident. */
 function programOf({ commandLine }: ProcessDetail): string {
   const word = commandLine.split(" ").find((part) => !LAUNCHER.test(path.basename(part))) ?? "";
   return word.startsWith("@") ? word : (word.match(/\/node_modules\/(.+)/)?.[1] ?? path.basename(word));
@@ -20,8 +20,8 @@ function argumentsIn({ commandLine }: ProcessDetail): string {
 }
 
 /**
- * The agent's processes that are neither its CLI nor that CLI's helpers. A job that sleeps uses no processor,
- * so anything unknown counts as one: the worst that follows is an agent that stays awake.
+ * The agent's processes that are neither its CLI nor that CLI's helpers. A sleeping job uses no processor time, so
+ * anything unknown counts as a job: at worst, the agent stays awake.
  */
 export function backgroundJobs(harness: Harness, processes: ProcessDetail[]): ProcessDetail[] {
   const pids = new Set(processes.map(({ pid }) => pid));
@@ -32,12 +32,12 @@ export function backgroundJobs(harness: Harness, processes: ProcessDetail[]): Pr
     processes.filter(({ parentPid }) => parentPid === pid);
   const jobsBelow = (parent: ProcessDetail): ProcessDetail[] =>
     childrenOf(parent).flatMap((child) => {
-      // A launcher passes its arguments on to the CLI proper. With others, it is a second CLI at work.
+      // A launcher passes its own arguments on to the real CLI. Different arguments mean a second CLI at work.
       if (isCli(child))
         return !isCli(parent) || argumentsIn(child) === argumentsIn(parent) ? jobsBelow(child) : [child];
       return isCli(parent) && HELPER.test(programOf(child)) ? [] : [child];
     });
-  // Any further top has been cut loose from its parent, as a daemon is.
+  // Any other root process has been detached from its parent, as a daemon is.
   const main = tops.find(isCli) ?? tops[0];
   return main ? [...tops.filter((top) => top !== main), ...jobsBelow(main)] : [];
 }

@@ -22,7 +22,7 @@ async function act(
   const { verb } = POLICIES[policy];
   const ctx = policyContext(runtime, policy);
   await write(runtime, async (tx) => {
-    // The assessment took time, and its parent's batch may have taken it in since.
+    // Reread: the assessment took time, and an operation on its parent may have reached it since.
     const agent = await getAgent(tx, seen.id);
     const isStillSo =
       agent.runId === seen.runId &&
@@ -46,7 +46,7 @@ async function act(
   runtime.supervisor.advanceSoon();
 }
 
-/** A policy only ever asks for a verb, as anyone would, and none of its verbs lifts a gate. */
+/** A policy only asks for verbs, under the same approvals as anyone, and none of its verbs lifts a gate. */
 export async function enforcePolicies(runtime: Runtime): Promise<void> {
   for (const { name, policies } of await runtime.db.select().from(workspaces)) {
     for (const policy of POLICY_NAMES) {

@@ -3,7 +3,7 @@ import { can } from "@/lib/model/permissions";
 import type { Context } from "@/lib/runtime/runtime";
 import type { EventView } from "@/lib/use-cases/log/list";
 
-/** A request is news to those who can decide it, a decision to whoever asked, and the rest to every operator. */
+/** A request is shown to those who can decide it, a decision to whoever asked, and the rest to every operator. */
 export function noticeFor(ctx: Context, event: EventView): Notice | null {
   const notice = noticeOf(event);
   if (notice?.topic !== "requests") return can(ctx, "request operations") ? notice : null;

@@ -6,13 +6,13 @@ import { asSlackMessage } from "./slack";
 
 export interface Failure {
   cause: string;
-  /** How long the receiver asked to be left alone. */
+  /** From the receiver's Retry-After header. */
   retryAfterMs: number;
 }
 
 const TIMEOUT_MS = 10_000;
 
-/** One attempt, signed as Standard Webhooks lays down. `id` stays the same across retries. */
+/** One attempt, signed as the Standard Webhooks specification says. `id` stays the same across retries. */
 export async function send(
   webhook: WebhookRow,
   id: string,

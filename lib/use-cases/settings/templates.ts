@@ -51,7 +51,7 @@ export async function listTemplates(ctx: Context): Promise<{ templates: Template
 export async function saveTemplate(ctx: Context, input: unknown): Promise<{ template: TemplateRow }> {
   authorize(ctx, "change the settings");
   const { reason, ...template } = parseInput(templateSchema, input);
-  // Each throws, so that a mistake is found by its author and not by an operator.
+  // Each of these throws, so that the template's author finds a mistake before an operator does.
   await commandFromLine(template.command);
   if (template.backend) ctx.runtime.backends.driver(template.backend);
   if (template.harness) ctx.runtime.harnesses.named(template.harness);

@@ -108,7 +108,7 @@ function describeChanges(before: WorkspaceRow, after: WorkspaceRow, everyone: Us
   ];
 }
 
-/** Requests that are already pending keep the terms that they were made under. */
+/** Pending requests keep the rules that they were made under. */
 export function saveWorkspace(ctx: Context, input: unknown): Promise<{ workspace: WorkspaceView }> {
   authorize(ctx, "change the settings");
   const { name, managers, rules, reason } = parseInput(workspaceSchema, input);
@@ -152,7 +152,7 @@ export function saveWorkspace(ctx: Context, input: unknown): Promise<{ workspace
 }
 
 /** Takes someone who can no longer approve out of every list of managers and approvers. */
-export async function relieveApprover(tx: Transaction, ctx: Context, user: UserRow): Promise<void> {
+export async function removeApprover(tx: Transaction, ctx: Context, user: UserRow): Promise<void> {
   const without = (ids: string[]): string[] => ids.filter((id) => id !== user.id);
   for (const row of await tx.select().from(workspaces)) {
     const rules = Object.entries(row.rules).map(([verb, rule]) => [

@@ -1,8 +1,8 @@
 import path from "node:path";
 import type Docker from "dockerode";
 import { type Disk, localDisk } from "@/lib/backends/git/disk";
-import { FarDisk } from "@/lib/backends/git/remote-disk";
 import { confinedMachine } from "@/lib/backends/git/local-machine";
+import { RemoteDisk } from "@/lib/backends/git/remote-disk";
 import type { Loss, Run } from "../contract";
 import { insideOf, LAUNCH_FILE } from "./create";
 import { type DockerHandle, handleFor, handleOf } from "./discovery";
@@ -23,7 +23,7 @@ interface Place {
 /** A directory that is mounted from this machine is read here, and any other through exec. */
 export function diskOf(engine: Engine, run: Run, { directory, homeRoot, find }: Place): Disk {
   const exec = execIn(engine, async () => (await find())?.Id ?? null);
-  const far = new FarDisk({
+  const far = new RemoteDisk({
     id: run.agentId,
     directory: insideOf(directory),
     exec,

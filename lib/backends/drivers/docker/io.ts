@@ -1,7 +1,7 @@
 import type { Duplex, Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import type Docker from "dockerode";
-import type { FarExec } from "@/lib/backends/git/remote-disk";
+import type { RemoteExec } from "@/lib/backends/git/remote-disk";
 import { isInteractiveShell } from "@/lib/backends/processes/shells";
 import { COLUMNS, ROWS } from "../streams/screen";
 import type { Line, LineEvents } from "../streams/stream-driver";
@@ -110,7 +110,7 @@ export function resize(engine: Engine, id: string): Promise<unknown> {
     .catch(unless(404, 409, 500));
 }
 
-export function execIn(engine: Engine, findId: () => Promise<string | null>): FarExec {
+export function execIn(engine: Engine, findId: () => Promise<string | null>): RemoteExec {
   return async (Cmd, stdout, abort) => {
     const id = await findId();
     const state = id && (await inspectContainer(engine, id))?.State;

@@ -1,7 +1,7 @@
 import path from "node:path";
 import type { V1Job, V1Pod } from "@kubernetes/client-node";
 import type { Disk } from "@/lib/backends/git/disk";
-import { FarDisk } from "@/lib/backends/git/remote-disk";
+import { RemoteDisk } from "@/lib/backends/git/remote-disk";
 import type { Launch } from "@/lib/backends/processes/launch";
 import { CurfewError, messageOf } from "@/lib/util/errors";
 import { bestEffort } from "@/lib/util/wait";
@@ -191,7 +191,7 @@ export class KubernetesDriver extends StreamDriver implements Driver {
         throw new Error(`it has ${live.length} Pods, and Curfew can read only an agent that has one`);
       return live[0];
     });
-    return new FarDisk({
+    return new RemoteDisk({
       id: run.agentId,
       directory: this.jobs.directoryOf(directory),
       exec,

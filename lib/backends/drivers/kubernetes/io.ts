@@ -1,6 +1,6 @@
 import { PassThrough, Writable } from "node:stream";
 import type { V1Pod, V1Status } from "@kubernetes/client-node";
-import type { FarExec } from "@/lib/backends/git/remote-disk";
+import type { RemoteExec } from "@/lib/backends/git/remote-disk";
 import { NO_REPOSITORY } from "@/lib/backends/git/remote-scripts";
 import { isInteractiveShell } from "@/lib/backends/processes/shells";
 import type { ProcessDetail } from "../contract";
@@ -70,7 +70,7 @@ export async function openLine(api: Api, pod: V1Pod, { onOutput, onClose }: Line
   return { write: (text) => void input.write(text), isShell, close: () => socket.terminate() };
 }
 
-export function execIn(api: Api, findPod: () => Promise<V1Pod | undefined>): FarExec {
+export function execIn(api: Api, findPod: () => Promise<V1Pod | undefined>): RemoteExec {
   return async (command, stdout, abort) => {
     const pod = await findPod();
     // It has no files yet.

@@ -29,7 +29,7 @@ const NO_TERMINAL = "It has no terminal: another program, such as an editor, dri
 /** An agent of this or another Curfew carries the marker. macOS shows it for a CLI, and not for a script. */
 function isUnclaimed({ pid }: ProcessInfo): boolean {
   const env = inspector().environment(pid) ?? (inspector().isExact ? null : {});
-  return env !== null && !env[MARKER_VARIABLE] && !env.HERDR_PANE_ID && inspector().isOwnUsers(pid);
+  return env !== null && !env[MARKER_VARIABLE] && !env.HERDR_PANE_ID && inspector().belongsToCurrentUser(pid);
 }
 
 /** Finds agent CLIs in an ordinary terminal or an editor. Those in tmux, Herdr or a container are those drivers' to offer. */

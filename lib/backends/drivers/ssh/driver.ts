@@ -2,7 +2,7 @@ import { once } from "node:events";
 import path from "node:path";
 import pLimit from "p-limit";
 import type { Disk } from "@/lib/backends/git/disk";
-import { FarDisk, type FarExec } from "@/lib/backends/git/remote-disk";
+import { RemoteDisk, type RemoteExec } from "@/lib/backends/git/remote-disk";
 import type { Launch } from "@/lib/backends/processes/launch";
 import { messageOf } from "@/lib/util/errors";
 import { shellJoin } from "@/lib/util/shell";
@@ -160,14 +160,14 @@ export class SshDriver extends BaseDriver implements Driver {
   }
 
   disk(_: Run, directory: string): Disk {
-    const exec: FarExec = (command, stdout, abort) =>
+    const exec: RemoteExec = (command, stdout, abort) =>
       this.ask("execute", [command], {
         abort,
         onNews: (chunk: string) =>
           stdout.write(Buffer.from(chunk, "base64")) || once(stdout, "drain", { signal: abort }),
       });
     const rescues = path.join(this.options.homeRoot, "rescues");
-    return new FarDisk({
+    return new RemoteDisk({
       id: `${this.name}:${directory}`,
       directory: directory.replace(/^~(?=\/|$)/, "."),
       exec,

@@ -34,7 +34,7 @@ function render(line: IBufferLine | undefined, cell: IBufferCell): string {
   return text.trimEnd() + (style && "\x1b[0m");
 }
 
-/** KeyedMutex a stream of output into what a terminal would show, for a backend that keeps no screen itself. */
+/** Converts a stream of output into what a terminal would show, for a backend that keeps no screen itself. */
 export class Screen {
   bytesFed = 0;
   private pending: Buffer[] = [];

@@ -25,7 +25,7 @@ export function serversIn(table: ProcessTable): Server[] {
   );
   keepOnly(sockets, named.map(keyOf));
   for (const info of named) {
-    if (sockets.has(keyOf(info)) || !inspector().isOwnUsers(info.pid)) continue;
+    if (sockets.has(keyOf(info)) || !inspector().belongsToCurrentUser(info.pid)) continue;
     const listener = inspector()
       .sockets([info.pid])
       .find(({ address, isTcp }) => address && !isTcp);

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import { tryLock } from "fs-native-extensions";
 
 export interface Lock {
-  release(): void;
+  unlock(): void;
 }
 
 /**
@@ -11,7 +11,7 @@ export interface Lock {
  */
 export function lockFile(file: string): Lock | null {
   const descriptor = fs.openSync(file, "a", 0o600);
-  if (tryLock(descriptor)) return { release: () => fs.closeSync(descriptor) };
+  if (tryLock(descriptor)) return { unlock: () => fs.closeSync(descriptor) };
   fs.closeSync(descriptor);
   return null;
 }

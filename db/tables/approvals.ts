@@ -23,7 +23,7 @@ export const requests = pgTable(
     status: text("status").$type<RequestStatus>().notNull(),
     verb: text("verb").$type<Verb>().notNull(),
     targets: jsonb("targets").$type<RequestTarget[]>().notNull(),
-    /** Of the targets and their subtrees. */
+    /** The workspaces of the targets and their subtrees. */
     workspaces: jsonb("workspaces").$type<string[]>().notNull(),
     options: jsonb("options").$type<OperationOptions>().notNull(),
     actor: jsonb("actor").$type<Actor>().notNull(),

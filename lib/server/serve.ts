@@ -113,7 +113,7 @@ export async function serve({
     listener.close();
     if (ownsDemo) await endDemo(runtime);
     await started.stop();
-    lock.release();
+    lock.unlock();
   }
 
   return { url: runtime.publicUrl, newSignInLink: async () => (await createSignInLink(admin)).url, stop };

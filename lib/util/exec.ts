@@ -6,7 +6,7 @@ export interface ExecOptions {
   cwd?: string;
   env?: Record<string, string | undefined>;
   input?: string;
-  /** Of input and output. With latin1 each character is one byte. */
+  /** For both input and output. With latin1 each character is one byte. */
   encoding?: "utf8" | "latin1";
   signal?: AbortSignal;
 }

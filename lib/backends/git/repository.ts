@@ -49,7 +49,7 @@ const IDENTITY = {
 };
 
 export interface GitOptions extends Partial<Pick<GitCall, "input" | "env" | "wanted">> {
-  /** Of the output. With latin1, each character is one byte. */
+  /** The output's encoding. With latin1, each character is one byte. */
   encoding?: "latin1";
 }
 

@@ -1,7 +1,7 @@
 import path from "node:path";
 import { readEnd } from "@/lib/util/files";
 import { hasOption } from "./arguments";
-import type { Conversation, Harness, Site, Turn } from "./harness";
+import type { Conversation, Harness, Site, TranscriptMessage } from "./harness";
 import { lineInput } from "./input-box";
 import { firstStored, modifiedAt } from "./transcripts";
 import { workTreeOf } from "./work-tree";
@@ -19,9 +19,9 @@ function historyOf({ directory, args, env }: Site): Conversation | null {
 }
 
 /** A person's lines begin with `####`, and Aider's own notes with `>`. The rest is the model's. */
-function turnsOf({ file }: Conversation): Turn[] {
+function messagesOf({ file }: Conversation): TranscriptMessage[] {
   const text = (file && readEnd(file, 2 ** 20)?.toString("utf8")) || "";
-  return text.split(/^#### (.*)$/m).flatMap((part, index): Turn[] => {
+  return text.split(/^#### (.*)$/m).flatMap((part, index): TranscriptMessage[] => {
     const reply = part.replace(/^(>|# aider chat started).*$/gm, "").trim();
     return index % 2 === 1
       ? [{ role: "user", text: part }]
@@ -53,6 +53,6 @@ export const aider: Harness = {
     find: async (site) => historyOf(site),
     recent: async (site) =>
       [historyOf(site) ?? []].flat().filter(({ file }) => modifiedAt(file ?? "") >= site.since),
-    read: async (_, conversation) => turnsOf(conversation),
+    read: async (_, conversation) => messagesOf(conversation),
   },
 };

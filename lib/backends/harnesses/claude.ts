@@ -3,7 +3,7 @@ import { hasOption } from "./arguments";
 import { findInput, SYNTAX } from "./claude-interface";
 import { findTranscript, permissions, place, projectFolder, readSignal } from "./claude-session";
 import type { Harness } from "./harness";
-import { entriesOf, lastRecords, modifiedAt, turnOf } from "./transcripts";
+import { entriesOf, lastRecords, modifiedAt, toTranscriptMessage } from "./transcripts";
 
 export const claude: Harness = {
   name: "claude",
@@ -46,7 +46,7 @@ export const claude: Harness = {
       }>(file).flatMap((record) =>
         record.isSidechain || record.isApiErrorMessage
           ? []
-          : turnOf(record.message?.role, record.message?.content),
+          : toTranscriptMessage(record.message?.role, record.message?.content),
       ),
   },
 };

@@ -5,7 +5,7 @@ import { findInput, SYNTAX } from "./codex-interface";
 import { codexHome, mayBeOwnDirectory, permissions, place } from "./codex-session";
 import type { Conversation, Harness, LaunchContext, Signal, Site } from "./harness";
 import { askProgram } from "./program";
-import { entriesOf, firstStored, headOf, lastRecords, modifiedAt, turnOf } from "./transcripts";
+import { entriesOf, firstStored, headOf, lastRecords, modifiedAt, toTranscriptMessage } from "./transcripts";
 
 interface RolloutRecord {
   timestamp: string;
@@ -100,7 +100,7 @@ export const codex: Harness = {
         .flatMap(asConversation),
     read: async (_, { file }) =>
       lastRecords<RolloutRecord>(file).flatMap(({ type, payload }) =>
-        type === "response_item" ? turnOf(payload?.role, payload?.content) : [],
+        type === "response_item" ? toTranscriptMessage(payload?.role, payload?.content) : [],
       ),
   },
 };

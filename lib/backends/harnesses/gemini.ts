@@ -1,12 +1,12 @@
 import path from "node:path";
 import { hasOption } from "./arguments";
-import type { Conversation, Harness, Site, Turn } from "./harness";
+import type { Conversation, Harness, Site, TranscriptMessage } from "./harness";
 import { framedInput } from "./input-box";
-import { entriesOf, headOf, homeOf, lastRecords, modifiedAt, turnOf } from "./transcripts";
+import { entriesOf, headOf, homeOf, lastRecords, modifiedAt, toTranscriptMessage } from "./transcripts";
 
-function turnsOf({ file }: Conversation): Turn[] {
+function messagesOf({ file }: Conversation): TranscriptMessage[] {
   return lastRecords<{ type: string; content: unknown }>(file)
-    .flatMap(({ type, content }) => turnOf(type === "gemini" ? "assistant" : type, content))
+    .flatMap(({ type, content }) => toTranscriptMessage(type === "gemini" ? "assistant" : type, content))
     .filter(({ text }) => !text.startsWith("<session_context>"));
 }
 
@@ -18,7 +18,7 @@ function conversationsIn(site: Site, isWanted: (file: string) => boolean): Conve
     .filter(isWanted)
     .sort((a, b) => modifiedAt(b) - modifiedAt(a))
     .map((file) => ({ id: headOf(file).match(/"sessionId": ?"([\w-]+)"/)?.[1] ?? "", file }))
-    .filter((conversation) => conversation.id && turnsOf(conversation).length > 0);
+    .filter((conversation) => conversation.id && messagesOf(conversation).length > 0);
 }
 
 export const gemini: Harness = {
@@ -71,12 +71,12 @@ export const gemini: Harness = {
     start: (id) => ["--session-id", id],
     resume: (id) => ["--resume", id],
     find: async (site, known) =>
-      turnsOf(known).length > 0
+      messagesOf(known).length > 0
         ? known
         : (conversationsIn(site, (file) => file.includes(known.id.slice(0, 8))).find(
             ({ id }) => id === known.id,
           ) ?? null),
     recent: async (site) => conversationsIn(site, (file) => modifiedAt(file) >= site.since),
-    read: async (_, conversation) => turnsOf(conversation),
+    read: async (_, conversation) => messagesOf(conversation),
   },
 };

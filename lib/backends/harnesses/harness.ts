@@ -80,7 +80,7 @@ export interface InputBox {
 export interface Prompt {
   /** Matches the footer that it shows while starting, when a question may still replace the input box. */
   startingFooter?: RegExp;
-  /** Null if no input box is on show. `cursorLine` is known only when a message is being delivered. */
+  /** Null if no input box is shown. `cursorLine` is known only when a message is being delivered. */
   findInput(screen: string, cursorLine?: string): InputBox | null;
   /** It keeps the line breaks of a paste. Otherwise each would submit, so a message is sent as one line. */
   takesLineBreaks: boolean;
@@ -126,7 +126,7 @@ export interface Conversation {
   file: string | null;
 }
 
-export interface Turn {
+export interface TranscriptMessage {
   role: "user" | "assistant";
   text: string;
 }
@@ -139,8 +139,8 @@ export interface Conversations {
   find(site: Site, conversation: Conversation): Promise<Conversation | null>;
   /** The conversations in the site's directory that were used since its run started. Some may be other agents'. */
   recent(site: Site): Promise<Conversation[]>;
-  /** Its latest turns, oldest first. */
-  read?(site: Site, conversation: Conversation): Promise<Turn[]>;
+  /** Its latest messages, oldest first. */
+  read?(site: Site, conversation: Conversation): Promise<TranscriptMessage[]>;
   /** It keeps one history for a whole directory, so two agents there cannot be told apart. */
   isPerDirectory?: boolean;
 }

@@ -2,7 +2,7 @@ import { withoutColour } from "@/lib/util/terminal-text";
 import { hasOption } from "./arguments";
 import type { Harness, InputBox, Site } from "./harness";
 import { askProgram } from "./program";
-import { parseJson, turnOf } from "./transcripts";
+import { parseJson, toTranscriptMessage } from "./transcripts";
 
 interface Session {
   id: string;
@@ -82,7 +82,7 @@ export const opencode: Harness = {
     read: async (site, { id }) => {
       const messages = parseJson<Export>(await askProgram(site, ["export", id]))?.messages ?? [];
       return messages.flatMap(({ info, parts }) =>
-        turnOf(
+        toTranscriptMessage(
           info?.role,
           parts?.filter(({ type }) => type === "text"),
         ),

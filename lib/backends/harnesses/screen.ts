@@ -61,7 +61,7 @@ export function isStarting({ prompt }: Harness, screen: string): boolean {
   return prompt?.startingFooter?.test(footerOf(prompt.findInput, screen).join("\n")) ?? false;
 }
 
-/** The rows below its input box, which the CLI draws itself and its model cannot. Empty if no box is on show. */
+/** The rows below its input box, which the CLI draws itself and its model cannot. Empty if no box is shown. */
 export function footerOf(findInput: Prompt["findInput"], screen: string | null): string[] {
   const box = screen === null ? null : findInput(screen);
   if (!box) return [];

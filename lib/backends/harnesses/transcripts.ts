@@ -2,7 +2,7 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { readEnd } from "@/lib/util/files";
-import type { Conversation, Site, Turn } from "./harness";
+import type { Conversation, Site, TranscriptMessage } from "./harness";
 
 // The CLIs' files are undocumented and written while they are read, so nothing here trusts their shape.
 
@@ -88,8 +88,8 @@ export function firstStored(id: string, files: (string | null)[]): Conversation 
   return file ? { id, file } : null;
 }
 
-/** A turn from a role and either text or a list of parts. Tool calls and their results are left out. */
-export function turnOf(role: unknown, content: unknown): Turn[] {
+/** A message from a role and either text or a list of parts. Tool calls and their results are left out. */
+export function toTranscriptMessage(role: unknown, content: unknown): TranscriptMessage[] {
   const parts: unknown[] = Array.isArray(content) ? content.map((part) => part?.text) : [content];
   const text = parts
     .filter((part) => typeof part === "string")

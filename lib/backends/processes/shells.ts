@@ -48,7 +48,7 @@ export function foregroundJobOf(table: ProcessTable, shell: ProcessInfo): Proces
 }
 
 export interface Script {
-  /** It was given with `-c`, and is no file. */
+  /** It was given with `-c`, not as a file. */
   isLine: boolean;
   /** Without its comments. */
   text: string;

@@ -64,7 +64,7 @@ async function restore(file: string, packageRoot: string, flags: CommonFlags): P
     home,
     packageRoot,
     checkpointFolder: loadConfig(home).checkpoints ?? home.checkpoints,
-  }).finally(() => lock.release());
+  }).finally(() => lock.unlock());
   process.exitCode = restored.integrity.ok ? 0 : 1;
   await answer(flags, { restored }, () => {
     print(

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import type { AgentRow } from "@/db/schema";
 import type { StoredConversation } from "@/db/types";
-import type { Conversation, Turn } from "@/lib/backends/harnesses/harness";
+import type { Conversation, TranscriptMessage } from "@/lib/backends/harnesses/harness";
 import { outputOf } from "@/lib/backends/harnesses/screen";
 import { entriesOf, modifiedAt } from "@/lib/backends/harnesses/transcripts";
 import type { Home } from "@/lib/config/home";
@@ -58,10 +58,10 @@ export interface Exchange {
   reply: string | null;
 }
 
-function replyIn(turns: Turn[], tag: string): string | null | undefined {
-  const asked = turns.findLastIndex(({ role, text }) => role === "user" && text.includes(tag));
+function replyIn(messages: TranscriptMessage[], tag: string): string | null | undefined {
+  const asked = messages.findLastIndex(({ role, text }) => role === "user" && text.includes(tag));
   if (asked === -1) return undefined;
-  return turns.slice(asked + 1).findLast(({ role }) => role === "assistant")?.text ?? null;
+  return messages.slice(asked + 1).findLast(({ role }) => role === "assistant")?.text ?? null;
 }
 
 /** If Curfew's message has scrolled away, everything on screen came after it. */

@@ -57,7 +57,7 @@ export async function viewTerminal(runtime: Runtime, agent: AgentRow, typed?: st
   return { ...view, input: reading.input.text, state: reading.input.text ? "draft" : "ready" };
 }
 
-/** Ends the agent's turn. The caller has seen that it is busy, with no menu on show. */
+/** Ends the agent's turn. The caller has seen that it is busy, and shows no menu. */
 export async function interrupt(
   runtime: Runtime,
   agent: AgentRow,

@@ -94,7 +94,7 @@ async function linkParents(tx: Transaction, adoptable: Adoptable[], taken: Adopt
 interface Adopted {
   agent: typeof agents.$inferInsert & Pick<AgentRow, "workspace" | "demo" | "handle" | "machine">;
   place: string;
-  /** Of an agent that the database had forgotten. */
+  /** Set only for an agent that the database had forgotten. */
   parentId?: string | null;
 }
 

@@ -98,7 +98,6 @@ export async function serve({
   const { runtime } = started;
   shareRuntime(runtime);
   const admin = await setUpLocalAdmin(runtime);
-  const dashboard = await loadDashboard(packageRoot, localUrl);
 
   // A server that was killed could not end its demo. With replicas, the demo may belong to another one.
   const ownsDemo = demo || !runtime.replicas.machine;
@@ -107,7 +106,14 @@ export async function serve({
     onStage("Starting the demo fleet");
     await startDemo(admin);
   }
-  listener.serve(withRest(dashboard));
+  // A server that only the command line and REST use never loads Next.js.
+  let dashboard: Promise<Handler> | undefined;
+  listener.serve(
+    withRest(async (request, response) => {
+      dashboard ??= loadDashboard(packageRoot, localUrl);
+      await (await dashboard)(request, response);
+    }),
+  );
 
   async function stop(): Promise<void> {
     listener.close();

@@ -6,6 +6,20 @@ import { unlessFresh } from "./stamp.js";
 
 const SETTINGS = ["package-lock.json", "tsconfig.json", "scripts/setup/build.js"];
 
+/** Every start loads these. As a thousand separate files, they would take most of its time. */
+const BUNDLED = [
+  "@hono/node-server",
+  "better-auth",
+  "commander",
+  "drizzle-orm",
+  "hono",
+  "prom-client",
+  "rate-limiter-flexible",
+  "yaml",
+  "zod",
+  "zod-openapi",
+];
+
 /** For CommonJS packages inside a module. */
 const REQUIRE = {
   js: 'import { createRequire as makeRequire } from "node:module"; const require = makeRequire(import.meta.url);',
@@ -24,8 +38,7 @@ async function buildPrograms() {
     bundle: true,
     // Keeps the server out of what a quick command has to load.
     splitting: true,
-    // Every command needs commander, which loads much faster from inside the bundle.
-    external: Object.keys(dependencies).filter((name) => name !== "commander"),
+    external: Object.keys(dependencies).filter((name) => !BUNDLED.includes(name)),
     banner: REQUIRE,
     platform: "node",
     target: "node20",

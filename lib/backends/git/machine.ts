@@ -1,4 +1,5 @@
 import type { Writable } from "node:stream";
+import { startTimeLimit } from "@/lib/util/wait";
 
 // Git's output and paths are kept as latin1, one character per byte, because a file name need not be valid UTF-8.
 
@@ -111,7 +112,9 @@ export async function withTimeLimit<Result>(
 ): Promise<Result> {
   abort?.throwIfAborted();
   const limit = new AbortController();
-  const timer = setTimeout(() => limit.abort(new Error(`no answer within ${timeoutMs / 1000} s`)), timeoutMs);
+  const cancelLimit = startTimeLimit(timeoutMs, () =>
+    limit.abort(new Error(`no answer within ${timeoutMs / 1000} s`)),
+  );
   const onAbort = (): void => limit.abort(abort?.reason);
   abort?.addEventListener("abort", onAbort);
   try {
@@ -119,7 +122,7 @@ export async function withTimeLimit<Result>(
   } catch (error) {
     throw limit.signal.aborted ? limit.signal.reason : error;
   } finally {
-    clearTimeout(timer);
+    cancelLimit();
     abort?.removeEventListener("abort", onAbort);
   }
 }

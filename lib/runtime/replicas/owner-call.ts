@@ -2,7 +2,7 @@ import v8 from "node:v8";
 import type { AgentRow } from "@/db/schema";
 import { Unreachable } from "@/lib/backends/drivers/unreachable";
 import { CurfewError, type ErrorBody, messageOf } from "@/lib/util/errors";
-import { pollUntil } from "@/lib/util/wait";
+import { pollUntil, startTimeLimit } from "@/lib/util/wait";
 import type { Context, Runtime } from "../runtime";
 import type { Peer, Place } from "./replicas";
 
@@ -36,7 +36,7 @@ async function send({ url, key }: Peer, call: CallMessage, timeoutMs: number): P
   let reply: Reply;
   // The timeout ends when a stream begins: how long that lasts is up to its reader.
   const late = new AbortController();
-  const timer = setTimeout(() => late.abort(new Error("it did not answer in time")), timeoutMs);
+  const cancelLimit = startTimeLimit(timeoutMs, () => late.abort(new Error("it did not answer in time")));
   try {
     const response = await fetch(url + REPLICA_PATH, {
       method: "POST",
@@ -54,7 +54,7 @@ async function send({ url, key }: Peer, call: CallMessage, timeoutMs: number): P
       "Try again: another takes over within 10 seconds.",
     );
   } finally {
-    clearTimeout(timer);
+    cancelLimit();
   }
   if ("result" in reply) return reply.result;
   const { code, message, hint, isUnreachable } = reply.error;

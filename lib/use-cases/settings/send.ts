@@ -2,6 +2,7 @@ import { Webhook } from "standardwebhooks";
 import type { WebhookRow } from "@/db/schema";
 import type { Notice } from "@/lib/model/notice";
 import { messageOf } from "@/lib/util/errors";
+import { startTimeLimit } from "@/lib/util/wait";
 import { asSlackMessage } from "./slack";
 
 export interface Failure {
@@ -28,7 +29,7 @@ export async function send(
   const now = new Date();
   const attempt = new AbortController();
   const giveUp = (): void => attempt.abort(new Error(`It did not answer within ${TIMEOUT_MS / 1000} s`));
-  const timer = setTimeout(giveUp, TIMEOUT_MS);
+  const cancelLimit = startTimeLimit(TIMEOUT_MS, giveUp);
   abort?.addEventListener("abort", giveUp);
   try {
     const response = await fetch(webhook.url, {
@@ -57,7 +58,7 @@ export async function send(
       retryAfterMs: 0,
     };
   } finally {
-    clearTimeout(timer);
+    cancelLimit();
     abort?.removeEventListener("abort", giveUp);
   }
 }

@@ -6,6 +6,7 @@ import { unique } from "@/lib/util/collections";
 import { CurfewError, messageOf } from "@/lib/util/errors";
 import { isDirectory } from "@/lib/util/files";
 import { linesOf } from "@/lib/util/lines";
+import { startTimeLimit } from "@/lib/util/wait";
 import { Unreachable } from "../unreachable";
 
 export interface HerdrPane {
@@ -79,9 +80,8 @@ export async function ask<Method extends keyof Results>(
   params: object = {},
 ): Promise<Results[Method]> {
   const connection = net.connect(socket);
-  const timer = setTimeout(
-    () => connection.destroy(new Error(`no answer within ${ANSWER_MS / 1000} s`)),
-    ANSWER_MS,
+  const cancelLimit = startTimeLimit(ANSWER_MS, () =>
+    connection.destroy(new Error(`no answer within ${ANSWER_MS / 1000} s`)),
   );
   let answer: { result?: Results[Method]; error?: { code: string; message: string } } = {};
   try {
@@ -94,7 +94,7 @@ export async function ask<Method extends keyof Results>(
   } catch (error) {
     throw new Unreachable(`Herdr cannot be reached at ${socket} (${messageOf(error)}).`);
   } finally {
-    clearTimeout(timer);
+    cancelLimit();
     connection.on("error", () => {}).destroy();
   }
   if (answer.result) return answer.result;

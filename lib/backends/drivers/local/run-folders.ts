@@ -13,7 +13,7 @@ import type { ExitStatus, Handle, Run } from "../contract";
 import { launchScript } from "./launch-script";
 
 const SCRIPTS = ["wrapper.sh", "recorder.sh"];
-const START_TIMEOUT_MS = 10_000;
+const START_TIMEOUT_MS = 20_000;
 
 export const UNKNOWN_EXIT: ExitStatus = { code: null, signal: null };
 

@@ -5,7 +5,9 @@ import { CurfewError } from "@/lib/util/errors";
 import { type ExecResult, exec } from "@/lib/util/exec";
 import { findProgram, isDirectory } from "@/lib/util/files";
 import { sha256 } from "@/lib/util/ids";
+import { SLOW_TMUX_MS, whileTmuxWorks } from "./slow-or-hung";
 
+/** After this a call goes on only while tmux is seen to work. */
 const TIMEOUT_MS = 3000;
 const OWN_SOCKET_NAME = /^curfew-[0-9a-f]{10}$/;
 
@@ -80,7 +82,12 @@ export function tmux(
 ): Promise<ExecResult> {
   // The first client's environment becomes the server's, and reaches every later session.
   const env = { PATH: withoutPathMarks(process.env.PATH), LANG: process.env.LANG };
-  return exec("tmux", ["-u", "-S", socket, ...args], { env, input, timeoutMs });
+  return exec("tmux", ["-u", "-S", socket, ...args], {
+    env,
+    input,
+    timeoutMs,
+    shouldKeepWaiting: whileTmuxWorks(socket),
+  });
 }
 
 export async function tmuxOrThrow(socket: string, args: string[], input?: string): Promise<string> {
@@ -94,7 +101,7 @@ export function chain(commands: string[][]): string[] {
 }
 
 export async function version(): Promise<string> {
-  const { status, stdout, stderr } = await exec("tmux", ["-V"], { timeoutMs: TIMEOUT_MS });
+  const { status, stdout, stderr } = await exec("tmux", ["-V"], { timeoutMs: SLOW_TMUX_MS });
   if (status !== 0) throw new Error(`tmux failed: ${stderr.trim()}`);
   return stdout.trim();
 }

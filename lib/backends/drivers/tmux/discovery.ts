@@ -9,8 +9,8 @@ import { adoptionOf, describeFound, isWaitingAtPrompt } from "../local/adoption"
 import { agentsInTerminal, type FoundAgent, isBareShell } from "../local/finding";
 import { isInstalled, isUsersSocket, userSockets } from "./client";
 import { listPanes, type Pane, type TmuxHandle } from "./panes";
+import { restoreSockets } from "./restore-socket";
 import { captureTyped } from "./screens";
-import { restoreSockets } from "./servers";
 
 export interface FoundPane {
   table: ProcessTable;

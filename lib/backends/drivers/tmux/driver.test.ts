@@ -1,5 +1,5 @@
 import fs from "node:fs";
-import { afterEach, beforeEach, expect, test } from "vitest";
+import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { DriverBench } from "@/e2e/support/drivers";
 import { isAlive, pidsIn, signal, until, untilCounting } from "@/e2e/support/processes";
 import { COUNTER, SLEEPER, sh } from "@/e2e/support/programs";
@@ -55,6 +55,14 @@ test("a server that does not answer gives unknown, never gone", async () => {
   signal(server, "SIGSTOP");
   const observation = await bench.observe(run).finally(() => signal(server, "SIGCONT"));
   expect(observation).toEqual({ state: "unknown", cause: expect.stringContaining("did not answer") });
+  expect((await bench.observe(run)).state).toBe("alive");
+});
+
+test("a tmux that is slow to answer fails no launch", async () => {
+  const isSlow = bench.intercept("tmux", `case "$*" in *list-panes*) sleep 3.5;; esac`);
+  vi.stubEnv("PATH", bench.env.PATH);
+  fs.writeFileSync(isSlow, "");
+  const run = await bench.launch(SLEEPER).finally(() => fs.rmSync(isSlow));
   expect((await bench.observe(run)).state).toBe("alive");
 });
 

@@ -237,8 +237,9 @@ export class TmuxDriver extends LocalDriver implements Driver {
     const isClosed = await pollUntil(
       async () => {
         const pane = await findPane(handle);
-        if (pane?.dead) await closeDeadPane(pane.socket, pane).catch(() => {});
-        return pane === null;
+        if (!pane?.dead) return pane === null;
+        await closeDeadPane(pane.socket, pane).catch(() => {});
+        return (await findPane(handle)) === null;
       },
       { timeoutMs: 3000 },
     );

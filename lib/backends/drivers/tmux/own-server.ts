@@ -1,7 +1,8 @@
 import fs from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { chain, prepareSocketFolder, tmux } from "./client";
-import { restoreSockets } from "./servers";
+import { restoreSockets } from "./restore-socket";
+import { SLOW_TMUX_MS } from "./slow-or-hung";
 
 /** Set with each launch, because the server exits whenever its last agent has gone. */
 const OPTIONS = [
@@ -18,9 +19,6 @@ const OPTIONS = [
 
 const ATTEMPTS = 5;
 
-/** The server starts sessions one by one, so many launches at once queue up. */
-const START_TIMEOUT_MS = 20_000;
-
 /** Starts a session on Curfew's own server. One that already has that name is left as it is. */
 export async function startSession(socket: string, name: string, command: string[]): Promise<void> {
   prepareSocketFolder();
@@ -32,12 +30,7 @@ export async function startSession(socket: string, name: string, command: string
     ["new-session", "-d", "-s", name, "-x", "120", "-y", "36", "--", ...command],
   ]);
   for (let attempt = 1; ; attempt++) {
-    const { status, stderr } = await tmux(
-      socket,
-      ["-f", "/dev/null", ...commands],
-      undefined,
-      START_TIMEOUT_MS,
-    );
+    const { status, stderr } = await tmux(socket, ["-f", "/dev/null", ...commands], undefined, SLOW_TMUX_MS);
     if (status === 0 || stderr.includes("duplicate session")) return;
     const metExitingServer = /server exited|lost server|no server running/.test(stderr);
     if (!metExitingServer || attempt === ATTEMPTS) throw new Error(`tmux failed: ${stderr.trim()}`);

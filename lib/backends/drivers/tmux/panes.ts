@@ -5,7 +5,7 @@ import type { ExitStatus, Run } from "../contract";
 import type { LocalHandle } from "../local/run-folders";
 import { signalName } from "../local/run-folders";
 import { chain, tmuxOrThrow } from "./client";
-import { restoreSocket } from "./servers";
+import { restoreSocket } from "./restore-socket";
 
 export interface TmuxHandle extends LocalHandle {
   socket: string;

@@ -1,18 +1,12 @@
-import fs from "node:fs";
 import { inspector } from "@/lib/backends/processes/inspector";
-import { sendSignal } from "@/lib/backends/processes/signal";
-import { type ProcessTable, scanProcesses } from "@/lib/backends/processes/table";
-import { keyOf, type ProcessId, type ProcessInfo } from "@/lib/backends/processes/types";
+import type { ProcessTable } from "@/lib/backends/processes/table";
+import { keyOf, type ProcessInfo } from "@/lib/backends/processes/types";
 import { keepOnly } from "@/lib/util/collections";
-import { pollUntil } from "@/lib/util/wait";
-import { inSocketFolder, prepareSocketFolder } from "./client";
 
 export interface Server {
   process: ProcessInfo;
   socket: string;
 }
-
-const RESTORE_MS = 2000;
 
 /** By process key. A server keeps its path, even after the file has gone. */
 const sockets = new Map<string, string>();
@@ -37,18 +31,4 @@ export function serversIn(table: ProcessTable): Server[] {
       return socket ? [{ process, socket }] : [];
     })
     .sort((a, b) => inspector().startedAt(b.process) - inspector().startedAt(a.process));
-}
-
-/** A cleaner of /tmp may delete a socket, and tmux makes it again on SIGUSR1. Never one that another server now has. */
-export async function restoreSocket(socket: string, server: ProcessId): Promise<void> {
-  if (fs.existsSync(socket)) return;
-  if (inSocketFolder(socket)) prepareSocketFolder();
-  if (sendSignal(server, "SIGUSR1") === "sent")
-    await pollUntil(() => fs.existsSync(socket), { timeoutMs: RESTORE_MS });
-}
-
-/** The same for servers that no handle names. */
-export async function restoreSockets(isWanted: (socket: string) => boolean): Promise<void> {
-  for (const { process, socket } of serversIn(await scanProcesses()))
-    if (inSocketFolder(socket) && isWanted(socket)) await restoreSocket(socket, process);
 }

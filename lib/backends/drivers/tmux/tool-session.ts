@@ -11,11 +11,10 @@ import { alreadyRunning, isOccupied } from "../local/duplicate";
 import type { LocalOptions } from "../local/machine";
 import { chain, defaultSocket, prepareSocketFolder } from "./client";
 import { listPanes, type Pane } from "./panes";
+import { SLOW_TMUX_MS } from "./slow-or-hung";
 
 /** tmux gives some other characters a meaning in a name. */
 const PLAIN_NAME = /^\w[\w@-]*$/;
-/** A server that is not running yet reads the user's configuration first. */
-const START_MS = 10_000;
 
 export function socketOf({ server }: Session): string {
   return path.join(path.dirname(defaultSocket()), path.basename(server));
@@ -80,7 +79,7 @@ export async function startInSession(
   const { status, stderr } = await exec("tmux", ["-u", "-S", socketOf(session), ...chain(commands)], {
     env: { ...env, PATH: withoutPathMarks(env.PATH) },
     cwd: os.homedir(),
-    timeoutMs: START_MS,
+    timeoutMs: SLOW_TMUX_MS,
   });
   if (stderr.includes("duplicate session")) throw alreadyRunning(`tmux ${session.server} ${session.name}`);
   if (status !== 0) throw new Error(`tmux failed: ${stderr.trim()}`);

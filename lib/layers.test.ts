@@ -84,3 +84,16 @@ test("no files import each other in a circle, and no folders of use cases do", (
     ]),
   ).toEqual(["a → b", "b → a"]);
 });
+
+test("the architecture page names only files that exist", () => {
+  const page = fs.readFileSync(path.join(ROOT, "docs/architecture.md"), "utf8");
+  const named = [...page.matchAll(/`([\w/-]+\.ts)`/g)].map(([, file]) => file);
+  expect(named.length).toBeGreaterThan(20);
+  expect(named.filter((file) => !sources.some((source) => `/${source}`.endsWith(`/${file}`)))).toEqual([]);
+});
+
+test("only the store batches queries", () => {
+  const isBatching = (file) =>
+    /batched(Write)?\(async \((db|tx)\b/.test(fs.readFileSync(path.join(ROOT, file), "utf8"));
+  expect(new Set(sources.filter(isBatching).map((file) => file.split("/")[1]))).toEqual(new Set(["store"]));
+});

@@ -109,6 +109,7 @@ async function close({ pid, info }) {
 const KEYS = {
   enter: "Enter",
   esc: "Escape",
+  backspace: "BSpace",
   up: "Up",
   down: "Down",
   left: "Left",

@@ -1,8 +1,7 @@
 import { symmetricDecrypt, symmetricEncrypt } from "better-auth/crypto";
-import { eq, lt } from "drizzle-orm";
+import { eq } from "drizzle-orm";
 import { idempotentCalls } from "@/db/schema";
-import { deleteExpired } from "@/lib/runtime/delete-expired";
-import type { Context, Runtime } from "@/lib/runtime/runtime";
+import type { Context } from "@/lib/runtime/runtime";
 import { loadSecret } from "@/lib/runtime/sessions/better-auth";
 import { write } from "@/lib/runtime/write";
 import { PURGED_ANSWER, SEPARATOR } from "@/lib/store/idempotent-answers";
@@ -10,8 +9,6 @@ import { unique } from "@/lib/util/collections";
 import { CurfewError } from "@/lib/util/errors";
 import { sha256 } from "@/lib/util/ids";
 import { errorResponse } from "./respond";
-
-const KEEP_MS = 86_400_000;
 
 interface Attempt {
   key: string;
@@ -98,12 +95,4 @@ export function once(ctx: Context, call: Attempt): Promise<Response> {
     );
   const id = sha256(`${ctx.actor.id} ${call.key}`);
   return ctx.runtime.supervisor.mutex.runExclusive(id, () => attempt(ctx, id, call));
-}
-
-export async function pruneIdempotentCalls(runtime: Runtime): Promise<void> {
-  await deleteExpired(
-    runtime,
-    idempotentCalls,
-    lt(idempotentCalls.createdAt, new Date(Date.now() - KEEP_MS)),
-  );
 }

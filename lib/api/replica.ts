@@ -1,7 +1,12 @@
 import v8 from "node:v8";
 import { isUnreachable } from "@/lib/backends/drivers/unreachable";
 import { branchOf, diffOf, hasRepository, patchOf } from "@/lib/lifecycle/runs/snapshot";
-import { type CallMessage, type Reply, STREAM_HEADER } from "@/lib/runtime/replicas/owner-call";
+import {
+  type CallMessage,
+  type CallName,
+  type Reply,
+  STREAM_HEADER,
+} from "@/lib/runtime/replicas/owner-call";
 import type { Context, Runtime } from "@/lib/runtime/runtime";
 import { launchesOf, vitalsOf } from "@/lib/supervisor/mirror";
 import { adoptOne, undoAdoption } from "@/lib/use-cases/agents/adopt";
@@ -19,33 +24,30 @@ import { idleCheck } from "@/lib/use-cases/policies/assess";
 import { CurfewError } from "@/lib/util/errors";
 import { errorResponse, reportError } from "./respond";
 
-const CALLS: { name: string; here(ctx: Context, ...args: never[]): Promise<unknown> }[] = [
-  ...[
-    start,
-    adoptOne,
-    undoAdoption,
-    adoptableOn,
-    healthOf,
-    screenOf,
-    processesOf,
-    workOf,
-    recordHeartbeat,
-    press,
-    requireAcceptsMessages,
-  ],
-  ...[
-    diffOf,
-    patchOf,
-    branchOf,
-    hasRepository,
-    restart,
-    examine,
-    restartableCheck,
-    idleCheck,
-    vitalsOf,
-    launchesOf,
-  ],
-];
+const CALLS: { [Name in CallName]: { name: Name; here(ctx: Context, ...args: never[]): Promise<unknown> } } =
+  {
+    adoptable: adoptableOn,
+    examine: examine,
+    health: healthOf,
+    hear: recordHeartbeat,
+    keeps: hasRepository,
+    launches: launchesOf,
+    "let go": undoAdoption,
+    listener: requireAcceptsMessages,
+    press: press,
+    processes: processesOf,
+    "rescue branch": branchOf,
+    "rescue diff": diffOf,
+    "rescue patch stream": patchOf,
+    rest: idleCheck,
+    restart: restart,
+    screen: screenOf,
+    start: start,
+    take: adoptOne,
+    vitals: vitalsOf,
+    "way back": restartableCheck,
+    work: workOf,
+  };
 
 /** Answers another replica, which is fully trusted: it read its key from the database, which it can also write. */
 export async function answerReplica(runtime: Runtime, request: Request): Promise<Response> {
@@ -57,7 +59,7 @@ export async function answerReplica(runtime: Runtime, request: Request): Promise
   const { name, caller, args }: CallMessage = v8.deserialize(Buffer.from(await request.arrayBuffer()));
   let reply: Reply;
   try {
-    const call = CALLS.find((known) => known.name === name);
+    const call = Object.values(CALLS).find((known) => known.name === name);
     if (!call)
       throw new CurfewError(
         "UNAVAILABLE",

@@ -48,6 +48,9 @@ export interface Runtime {
   db: ReadOnlyDatabase;
   /** Only for `write`. */
   transact: OpenDatabase["write"];
+  maintainDatabase(): Promise<void>;
+  /** The log's last event when this server started. */
+  startSeq: number;
   backends: Backends;
   discoveries: Discoveries;
   /** By run id: runs that have a record in the home folder, and that the database does not know. */

@@ -1,10 +1,11 @@
 import { randomBytes } from "node:crypto";
+import { IS_DEVELOPMENT } from "./development";
 
 /** Scripts run only with this response's nonce, and nothing loads from another host. */
 export function contentSecurityPolicy(): string {
   return [
     "default-src 'none'",
-    `script-src 'nonce-${randomBytes(16).toString("base64")}' 'strict-dynamic'`,
+    `script-src 'nonce-${randomBytes(16).toString("base64")}' 'strict-dynamic'${IS_DEVELOPMENT ? " 'unsafe-eval'" : ""}`,
     // Terminal colours, charts and pop-up positions are inline styles.
     "style-src 'self' 'unsafe-inline'",
     "img-src 'self' data:",

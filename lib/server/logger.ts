@@ -1,5 +1,4 @@
 import { destination, type Logger, pino, stdTimeFunctions } from "pino";
-import type { EventView } from "@/lib/use-cases/log/list";
 import { CurfewError } from "@/lib/util/errors";
 import { escapeControls } from "@/lib/util/terminal-text";
 
@@ -25,8 +24,4 @@ export function createLogger(level = process.env.CURFEW_LOG_LEVEL || "warn"): Lo
     options,
     destination({ fd: 2, sync: true, maxLength: 2 ** 20 }).on("error", () => {}),
   );
-}
-
-export function logEvent(logger: Logger, { summary, data, hash: _, ...event }: EventView): void {
-  logger.info({ ...event, requestId: data.requestId }, summary);
 }

@@ -9,6 +9,7 @@ import { createSignInLink } from "@/lib/use-cases/auth/sign-in";
 import { endDemo, startDemo } from "@/lib/use-cases/demo/fleet";
 import { CurfewError } from "@/lib/util/errors";
 import { claimHome } from "./claim-home";
+import { IS_DEVELOPMENT } from "./development";
 import { isWildcard } from "./guard";
 import { type Handler, listen } from "./http";
 import { withRest } from "./rest";
@@ -44,7 +45,7 @@ function checkPreconditions(packageRoot: string): void {
       "Set it to auto or portable.",
     );
   }
-  if (!fs.existsSync(path.join(packageRoot, ".next", "BUILD_ID"))) {
+  if (!IS_DEVELOPMENT && !fs.existsSync(path.join(packageRoot, ".next", "BUILD_ID"))) {
     throw new CurfewError(
       "FAILED_PRECONDITION",
       "The dashboard has not been built.",
@@ -54,10 +55,13 @@ function checkPreconditions(packageRoot: string): void {
 }
 
 async function loadDashboard(packageRoot: string, localUrl: string): Promise<Handler> {
-  Object.assign(process.env, { NODE_ENV: "production", NEXT_TELEMETRY_DISABLED: "1" });
+  Object.assign(process.env, {
+    NODE_ENV: IS_DEVELOPMENT ? "development" : "production",
+    NEXT_TELEMETRY_DISABLED: "1",
+  });
   const { default: next } = await import("next");
   const { hostname, port } = new URL(localUrl);
-  const app = next({ dir: packageRoot, hostname, port: Number(port), quiet: true });
+  const app = next({ dir: packageRoot, hostname, port: Number(port), quiet: true, dev: IS_DEVELOPMENT });
   // Next.js announces its config file even when quiet, which would spoil `serve --json`.
   const { log } = console;
   console.log = () => {};

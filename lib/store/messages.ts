@@ -1,9 +1,10 @@
-import { and, desc, eq, gt, inArray, isNull } from "drizzle-orm";
+import { and, desc, eq, gt, inArray, isNull, ne } from "drizzle-orm";
 import { isAnyOf } from "@/db/bulk";
 import type { Reader, Transaction } from "@/db/database";
 import { type AgentRow, events, type MessageRow, messages } from "@/db/schema";
 import { OPEN_MESSAGE_STATUSES } from "@/db/types";
-import { batchedWrite } from "@/lib/util/batched";
+import { batched, batchedWrite } from "@/lib/util/batched";
+import { groupBy } from "@/lib/util/collections";
 import { newId, sha256 } from "@/lib/util/ids";
 import { appendEvent, type Origin } from "./log/append";
 
@@ -123,3 +124,13 @@ export async function inputJustSent(db: Reader, agent: AgentRow): Promise<Input 
   ];
   return inputs.toSorted((a, b) => Number(b.at) - Number(a.at))[0];
 }
+
+export const undeliveredOf = batched(async (db: Reader, agentIds: string[]): Promise<MessageRow[][]> => {
+  const rows = await db
+    .select()
+    .from(messages)
+    .where(and(isAnyOf(messages.agentId, agentIds), ne(messages.status, "delivered")))
+    .orderBy(messages.seq);
+  const byAgent = groupBy(rows, ({ agentId }) => agentId);
+  return agentIds.map((id) => byAgent.get(id) ?? []);
+});

@@ -10,7 +10,6 @@ import { isLive } from "@/lib/model/phases";
 import type { Runtime } from "@/lib/runtime/runtime";
 import type { Reading } from "@/lib/runtime/watch";
 import { groupBy } from "@/lib/util/collections";
-import { DEMO_SILENCE_LIMIT_MS } from "@/lib/util/limits";
 import { Pace } from "./pace";
 import { recordConversation, recordExit, recordLeftovers, recordThaw, releaseRun } from "./reconcile";
 
@@ -24,7 +23,7 @@ function handleAlive(runtime: Runtime, agent: AgentRow, observation: Alive): voi
     isInteractive: isConversational(runtime, agent),
     isFrozen: agent.frozen,
     startedAt: agent.runStartedAt,
-    silenceLimitMs: agent.demo ? DEMO_SILENCE_LIMIT_MS : config.limits.silence,
+    silenceLimitMs: (harness.limits ?? config.limits).silence,
   });
   if (agent.frozen && !observation.held) supervisor.whenFree(agent.id, () => recordThaw(runtime, agent));
   if (watch.unsentText) supervisor.whenFree(agent.id, () => clearUnsentText(runtime, agent));

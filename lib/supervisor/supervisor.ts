@@ -1,140 +1,83 @@
-import { and, eq, inArray, isNotNull, isNull } from "drizzle-orm";
 import { isOutage } from "@/db/outage";
-import { type AgentRow, agents, deliveries, operations } from "@/db/schema";
-import { HOLDING_STATUSES } from "@/db/types";
+import type { AgentRow } from "@/db/schema";
 import { isUnreachable } from "@/lib/backends/drivers/unreachable";
-import { agentsWithMessages, deliverMessages } from "@/lib/lifecycle/requests/deliver-messages";
-import { isSweepDue, sweepRequests } from "@/lib/lifecycle/requests/sweep";
-import { completeLaunch } from "@/lib/lifecycle/runs/launch";
 import { presentAgents } from "@/lib/lifecycle/runs/present";
-import type { Place } from "@/lib/runtime/replicas/replicas";
 import { idleUntilWrite } from "@/lib/runtime/revisions";
 import type { Runtime, SupervisorHandle } from "@/lib/runtime/runtime";
-import { write } from "@/lib/runtime/write";
-import { pendingRequests } from "@/lib/store/requests";
-import { enforcePolicies } from "@/lib/use-cases/policies/enforce";
 import { unique } from "@/lib/util/collections";
 import { KeyedMutex } from "@/lib/util/keyed-mutex";
 import { type Repeater, repeat } from "@/lib/util/repeat";
-import { attentionWatcher } from "./attention";
-import { takeCrashSnapshot } from "./crash-snapshot";
-import { adoptableWatcher, workWatcher } from "./dashboard-checks";
-import { observeDormantAgents } from "./dormant";
-import { peerMirror } from "./mirror";
+import { Dispatcher } from "./dispatcher";
+import { LOOPS, type Loop } from "./loops";
+import { tidyHome } from "./maintenance";
 import { Observer } from "./observe";
-import { emptyOutbox, webhooksWithDueDeliveries } from "./outbox";
-import { runOperation } from "./run-operation";
-import { Runners } from "./runners";
 
 const PASS_INTERVAL_MS = 1000;
-const POLICY_INTERVAL_MS = 3000;
-const FORGET_INTERVAL_MS = 30_000;
-const DISCOVERY_INTERVAL_MS = 2000;
 
 /**
- * Observes the backends and advances operations. It keeps nothing that matters in memory: each pass
- * starts from the tables, so a restart carries on where the last server stopped.
+ * Runs the loops. It keeps nothing that matters in memory: each pass starts from the tables, so a restart
+ * carries on where the last server stopped.
  */
 export class Supervisor implements SupervisorHandle {
   readonly mutex = new KeyedMutex();
   readonly stoppingRuns = new Set<string>();
   private readonly stopping = new AbortController();
-  private readonly operations = new Runners(
-    (id, abort) => runOperation(this.getRuntime(), id, abort),
-    (error) => this.report(error),
-  );
-  private readonly couriers = new Runners(
-    (id, abort) => deliverMessages(this.getRuntime(), id, abort),
-    (error) => this.report(error),
-  );
-  private readonly senders = new Runners(
-    (id, abort) => emptyOutbox(this.getRuntime(), id, abort),
-    (error) => this.report(error),
-  );
-  private readonly rescuers = new Runners(
-    (id, abort) => takeCrashSnapshot(this.getRuntime(), id, abort),
-    (error) => this.report(error),
-  );
-  private readonly observers = new Map<string, { observer: Observer; loop: Repeater }>();
-  private readonly loops: Repeater[] = [];
+  private readonly observers = new Map<string, { observer: Observer; repeater: Repeater }>();
+  private readonly running: { loop: Loop; repeater: Repeater }[] = [];
   private readonly unsubscribes: (() => void)[] = [];
-  /** How many of `lookAtLocalAgents` are under way. */
+  /** How many calls of `lookAtLocalAgents` are under way. */
   private looks = 0;
-  private dispatcher: Repeater | null = null;
+  private dispatching: { dispatcher: Dispatcher; repeater: Repeater } | null = null;
 
   constructor(private readonly getRuntime: () => Runtime) {}
 
   get isRunning(): boolean {
-    return this.dispatcher !== null && !this.stopping.signal.aborted;
+    return this.dispatching !== null && !this.stopping.signal.aborted;
   }
 
   async start(): Promise<void> {
     const runtime = this.getRuntime();
     // An agent whose backend was taken out of config.yaml is watched too, and so shows as unknown.
-    const names = unique([
-      ...runtime.backends.keys(),
-      ...(await presentAgents(runtime)).map(({ backend }) => backend),
-    ]);
-    for (const name of names) {
-      const driver = runtime.backends.driver(name);
-      const observer = new Observer(runtime, name);
-      this.observers.set(name, { observer, loop: this.every(PASS_INTERVAL_MS, () => observer.pass()) });
-      const onDeath = (runId: string): void => {
-        // A stop records the deaths that it causes by itself.
-        if (!this.stoppingRuns.has(runId)) this.observeSoon({ backend: name, runId });
-      };
-      this.unsubscribes.push(driver.onDeath(onDeath));
-    }
+    const inUse = (await presentAgents(runtime)).map(({ backend }) => backend);
+    for (const backend of unique([...runtime.backends.keys(), ...inUse])) this.observe(backend);
     await this.lookAtLocalAgents();
     runtime.replicas.onChange(() => void this.lookAtLocalAgents().then(() => this.advanceSoon()));
-    this.every(PASS_INTERVAL_MS, peerMirror(runtime));
     if (runtime.replicas.machine) this.unsubscribes.push(runtime.changes.onWrite(() => this.advanceSoon()));
-    this.every(PASS_INTERVAL_MS, workWatcher(runtime, this.stopping.signal));
-    this.every(DISCOVERY_INTERVAL_MS, adoptableWatcher(runtime));
-    this.every(DISCOVERY_INTERVAL_MS, () => observeDormantAgents(runtime));
-    this.every(PASS_INTERVAL_MS, attentionWatcher(runtime));
-    this.every(
-      PASS_INTERVAL_MS,
-      idleUntilWrite(runtime, async () => {
-        if (await isSweepDue(runtime.db)) await write(runtime, sweepRequests);
-        return (await pendingRequests(runtime.db)).length > 0;
-      }),
+
+    for (const loop of LOOPS) this.run(loop);
+    const dispatcher = new Dispatcher(
+      runtime,
+      () => this.looks > 0,
+      (error) => this.report("run a job", error),
     );
-    this.every(POLICY_INTERVAL_MS, () => enforcePolicies(runtime));
-    this.dispatcher = this.every(
-      PASS_INTERVAL_MS,
-      idleUntilWrite(runtime, () => this.dispatch()),
-    );
-    this.every(FORGET_INTERVAL_MS, async () =>
-      runtime.vitals.keepOnly(
-        (await presentAgents(runtime)).flatMap(({ runId, handle, pendingLaunch, survivors }) =>
-          handle || pendingLaunch || survivors ? runId : [],
-        ),
-      ),
-    );
+    const create = (): (() => Promise<void>) => idleUntilWrite(runtime, () => dispatcher.pass());
+    this.dispatching = {
+      dispatcher,
+      repeater: this.run({ name: "dispatch jobs", everyMs: PASS_INTERVAL_MS, create }),
+    };
     this.advanceSoon();
+    await tidyHome(runtime);
   }
 
   /** Leaves every agent as it is, and every operation to be resumed. */
   async stop(): Promise<void> {
     this.stopping.abort();
     for (const unsubscribe of this.unsubscribes) unsubscribe();
-    await Promise.all(this.loops.map((loop) => loop.stop()));
-    this.operations.keep([]);
-    this.couriers.keep([]);
-    this.senders.keep([]);
-    this.rescuers.keep([]);
+    await Promise.all(this.running.map(({ loop, repeater }) => loop.runsAtStop || repeater.stop()));
+    this.dispatching?.dispatcher.stop();
     await this.mutex.drained();
+    for (const { loop, repeater } of this.running)
+      if (loop.runsAtStop) await repeater.now().then(repeater.stop);
   }
 
   advanceSoon(): void {
-    void this.dispatcher?.now();
+    void this.dispatching?.repeater.now();
   }
 
   async observeNow({ backend, runId }: Pick<AgentRow, "backend" | "runId">): Promise<void> {
     const watching = this.observers.get(backend);
     watching?.observer.want(runId);
-    await watching?.loop.now();
+    await watching?.repeater.now();
   }
 
   observeSoon(run: Pick<AgentRow, "backend" | "runId">): void {
@@ -143,10 +86,26 @@ export class Supervisor implements SupervisorHandle {
 
   whenFree(agentId: string, task: () => Promise<unknown>): void {
     if (!this.mutex.isLocked(agentId))
-      this.mutex.runExclusive(agentId, task).catch((error) => this.report(error));
+      this.mutex.runExclusive(agentId, task).catch((error) => this.report("update an agent", error));
   }
 
-  /** Drivers must know of every agent before a kill resumes, so that it does not reach other agents' processes. */
+  private observe(backend: string): void {
+    const runtime = this.getRuntime();
+    const observer = new Observer(runtime, backend);
+    const repeater = this.run({
+      name: `observe ${backend}`,
+      everyMs: PASS_INTERVAL_MS,
+      create: () => () => observer.pass(),
+    });
+    this.observers.set(backend, { observer, repeater });
+    const onDeath = (runId: string): void => {
+      // A stop itself records the deaths that it causes.
+      if (!this.stoppingRuns.has(runId)) this.observeSoon({ backend, runId });
+    };
+    this.unsubscribes.push(runtime.backends.driver(backend).onDeath(onDeath));
+  }
+
+  /** Drivers must know of every agent before a stop resumes, so that it leaves the others' processes alone. */
   private async lookAtLocalAgents(): Promise<void> {
     const { backends, changes } = this.getRuntime();
     // What was read while another replica owned them may be old.
@@ -154,58 +113,25 @@ export class Supervisor implements SupervisorHandle {
     this.looks++;
     const local = [...this.observers].filter(([name]) => backends.driver(name).capabilities.local);
     await Promise.all(
-      local.map(([, { observer, loop }]) => {
+      local.map(([, { observer, repeater }]) => {
         observer.wantAll();
-        return loop.now();
+        return repeater.now();
       }),
     );
     this.looks--;
   }
 
-  /**
-   * Starts runners for operations, messages, webhooks and snapshots, stops those no longer needed, and resumes
-   * launches. Returns false if there was nothing to do.
-   */
-  private async dispatch(): Promise<boolean> {
-    const runtime = this.getRuntime();
-    const { db, replicas } = runtime;
-    const place = { backend: agents.backend, machine: agents.machine };
-    const own = (rows: (Place & { id: string })[]): string[] =>
-      rows.filter((row) => replicas.handles(row)).map(({ id }) => id);
-    const holders = await db
-      .select({ id: operations.id, ...place })
-      .from(operations)
-      .innerJoin(agents, eq(agents.id, operations.agentId))
-      .where(inArray(operations.status, HOLDING_STATUSES))
-      .orderBy(operations.seq);
-    if (this.looks > 0) return true;
-    this.operations.keep(own(holders));
-    const listeners = await agentsWithMessages(db);
-    this.couriers.keep(own(listeners));
-    const hasMail = (await db.$count(deliveries, eq(deliveries.status, "pending"))) > 0;
-    this.senders.keep(hasMail && replicas.isLeader ? await webhooksWithDueDeliveries(db) : []);
-    const starting = await db
-      .select({ id: agents.id, ...place })
-      .from(agents)
-      .where(and(isNull(agents.endedAt), eq(agents.phase, "starting")));
-    for (const id of own(starting)) this.whenFree(id, () => completeLaunch(runtime, id));
-    const crashed = await db
-      .select({ id: agents.id, ...place })
-      .from(agents)
-      .where(isNotNull(agents.pendingRescue));
-    this.rescuers.keep(this.stopping.signal.aborted ? [] : own(crashed));
-    return hasMail || holders.length + listeners.length + starting.length + crashed.length > 0;
+  private run(loop: Loop): Repeater {
+    const pass = loop.create(this.getRuntime(), this.stopping.signal);
+    const repeater = repeat(pass, loop.everyMs, (error) => this.report(loop.name, error, loop.runsAtStop));
+    this.running.push({ loop, repeater });
+    if (loop.runsAtStart) void repeater.now();
+    return repeater;
   }
 
-  private every(intervalMs: number, task: () => Promise<void>): Repeater {
-    const loop = repeat(task, intervalMs, (error) => this.report(error));
-    this.loops.push(loop);
-    return loop;
-  }
-
-  private report(err: unknown): void {
-    // The fleet and the health check show these, and they would be logged every second.
-    if (!this.stopping.signal.aborted && !isUnreachable(err) && !isOutage(err))
-      this.getRuntime().logger.error({ err }, "a supervisor task failed");
+  private report(task: string, err: unknown, mattersAtStop = false): void {
+    // The fleet and the health check show an outage, which would otherwise be logged every second.
+    if ((this.stopping.signal.aborted && !mattersAtStop) || isUnreachable(err) || isOutage(err)) return;
+    this.getRuntime().logger.error({ err }, `could not ${task}`);
   }
 }

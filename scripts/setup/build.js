@@ -78,6 +78,7 @@ function buildDashboard() {
 export async function ensureBuilt() {
   ensureDependencies();
   await unlessFresh("dist/.stamp", ["lib", "db", ...SETTINGS], buildPrograms);
+  if (process.env.CURFEW_DEV) return;
   if (process.env.KEEP_DASHBOARD && fs.existsSync(path.join(root, ".next", "BUILD_ID"))) return;
   await unlessFresh(
     ".next/.stamp",

@@ -54,16 +54,21 @@ async function readInto(shortener: Shortener, repository: Repository, args: stri
   const { isFull } = shortener;
   if (isFull.aborted) return true;
   const wanted = { bytes: MAX_REMOTE_BYTES };
+  let hasOutput = false;
   const result = await repository
     .limited((limit) =>
-      redacted(shortener, noteForScreen, (input) =>
-        repository.stream(args, input, AbortSignal.any([limit, isFull]), { wanted }),
-      ),
+      redacted(shortener, noteForScreen, (input) => {
+        input.once("data", () => {
+          hasOutput = true;
+        });
+        return repository.stream(args, input, AbortSignal.any([limit, isFull]), { wanted });
+      }),
     )
     .catch((error) => {
       if (!isFull.aborted) throw error;
     });
-  if (!result || result.status === ENDED_BY_SIGPIPE) return true;
+  // Git gets SIGPIPE from a fetch that has failed too.
+  if (!result || (result.status === ENDED_BY_SIGPIPE && hasOutput)) return true;
   if (result.status !== 0) throw gitFailure(args[0] ?? "", result);
   return false;
 }

@@ -31,6 +31,8 @@ export interface Harness {
   permissions?: PermissionModes;
   /** Whether these arguments run a background server that it shares between its sessions. */
   isSharedService?(args: string[]): boolean;
+  /** In milliseconds, in place of the limits of those names in `config.yaml`. */
+  limits?: { silence: number; turn: number };
   /** A warning for the receipt, if the agent was adopted. */
   adoptedWarning?: string;
 }

@@ -7,7 +7,7 @@ import { confinedMachine, localMachine } from "@/lib/backends/git/local-machine"
 import { isWithin } from "@/lib/backends/git/location";
 import type { Machine } from "@/lib/backends/git/machine";
 import { branchFromSnapshot } from "@/lib/backends/git/saved";
-import { agentCall, type OwnerCall, ownerCall } from "@/lib/runtime/replicas/owner-call";
+import { agentCall, type CallName, type OwnerCall, ownerCall } from "@/lib/runtime/replicas/owner-call";
 import type { Context } from "@/lib/runtime/runtime";
 import { CurfewError, messageOf } from "@/lib/util/errors";
 import { driverOf } from "./driver";
@@ -55,7 +55,7 @@ export const hasRepository = ownerCall(
 /** A snapshot that was copied out is on the replica that owned the backend at the time. */
 export async function onReplicaWithSnapshot<Args extends unknown[], Result>(
   ctx: Context,
-  call: OwnerCall<[AgentRow, ...Args], Result>,
+  call: OwnerCall<CallName, [AgentRow, ...Args], Result>,
   agent: AgentRow,
   ...args: Args
 ): Promise<Result> {

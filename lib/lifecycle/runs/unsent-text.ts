@@ -1,15 +1,11 @@
 // Removes the text of messages that could not be sent. Only text that is visibly Curfew's own is removed.
 
 import { setTimeout as sleep } from "node:timers/promises";
-import { and, ne } from "drizzle-orm";
-import { isAnyOf } from "@/db/bulk";
-import type { Reader } from "@/db/database";
-import { type AgentRow, type MessageRow, messages } from "@/db/schema";
+import type { AgentRow, MessageRow } from "@/db/schema";
 import { withoutLayout } from "@/lib/backends/harnesses/screen";
 import type { Runtime } from "@/lib/runtime/runtime";
 import { getAgent } from "@/lib/store/agents";
-import { batched } from "@/lib/util/batched";
-import { groupBy } from "@/lib/util/collections";
+import { undeliveredOf } from "@/lib/store/messages";
 import { withoutColour } from "@/lib/util/terminal-text";
 import { bestEffort, pollUntil } from "@/lib/util/wait";
 import { isConversational } from "./can-be-asked";
@@ -77,16 +73,6 @@ export async function eraseFromShell(runtime: Runtime, agent: AgentRow, message:
   };
   if (await pollUntil(isOnItsLine, { timeoutMs: SHELL_MS })) await driver.eraseTyped(run, lengthOf(text));
 }
-
-const undeliveredOf = batched(async (db: Reader, agentIds: string[]): Promise<MessageRow[][]> => {
-  const rows = await db
-    .select()
-    .from(messages)
-    .where(and(isAnyOf(messages.agentId, agentIds), ne(messages.status, "delivered")))
-    .orderBy(messages.seq);
-  const byAgent = groupBy(rows, ({ agentId }) => agentId);
-  return agentIds.map((id) => byAgent.get(id) ?? []);
-});
 
 /** For a run that has ended, before its terminal is released. A failure here does not delay the stop. */
 export async function eraseUnsentMessages(runtime: Runtime, agent: AgentRow): Promise<void> {

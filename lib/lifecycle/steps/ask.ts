@@ -8,7 +8,6 @@ import { messagesOfOperation, queueMessage } from "@/lib/store/messages";
 import { logFor, updateOperation } from "@/lib/store/operations";
 import { messageOf } from "@/lib/util/errors";
 import { formatDuration } from "@/lib/util/format";
-import { DEMO_TURN_LIMIT_MS } from "@/lib/util/limits";
 import type { StepContext, StepFunction, StepResult } from "./step";
 
 export type AskState =
@@ -30,7 +29,7 @@ export function stepAgeMs({ operation: { steps } }: StepContext): number {
 /** Lets a turn run for a while, then interrupts it. Returns null when the message should be typed anyway. */
 async function waitOrInterrupt(context: StepContext, view: View): Promise<AskState | null> {
   const { runtime, operation, agent, abort, report } = context;
-  if (stepAgeMs(context) < (agent.demo ? DEMO_TURN_LIMIT_MS : runtime.config.limits.turn))
+  if (stepAgeMs(context) < (runtime.harnesses.of(agent).limits ?? runtime.config.limits).turn)
     return { state: "pending", detail: "Letting it finish its turn." };
   const isOwn = and(eq(events.operationId, operation.id), eq(events.type, "agent.interrupted"));
   const [earlier] = await runtime.db.select({ count: count() }).from(events).where(isOwn);

@@ -17,15 +17,39 @@ const ANSWER_MS = 660_000;
 
 export type Reply = { result: unknown } | { error: ErrorBody & { isUnreachable?: boolean } };
 
+/** These travel between replicas, which may be of two versions. `api/replica.ts` does not compile until it answers each. */
+export type CallName =
+  | "adoptable"
+  | "examine"
+  | "health"
+  | "hear"
+  | "keeps"
+  | "launches"
+  | "let go"
+  | "listener"
+  | "press"
+  | "processes"
+  | "rescue branch"
+  | "rescue diff"
+  | "rescue patch stream"
+  | "rest"
+  | "restart"
+  | "screen"
+  | "start"
+  | "take"
+  | "vitals"
+  | "way back"
+  | "work";
+
 export interface CallMessage {
-  name: string;
+  name: CallName;
   caller: Omit<Context, "runtime">;
   args: unknown[];
 }
 
 /** Work that needs a backend's connection, or the files of the server that owns it. The caller has been authorized. */
-export interface OwnerCall<Args extends unknown[], Result> {
-  name: string;
+export interface OwnerCall<Name extends CallName, Args extends unknown[], Result> {
+  name: Name;
   here(ctx: Context, ...args: Args): Promise<Result>;
   on(peer: Peer, ctx: Context, ...args: Args): Promise<Result>;
   /** Runs it on the replica that owns this place. With a single server, that is this one. */
@@ -68,12 +92,12 @@ async function ownerOf({ replicas }: Runtime, place: Place): Promise<Peer | "her
   throw new Unreachable(`No replica owns the backend ${place.backend} just now.`, "Try again in a moment.");
 }
 
-/** Each of these must be listed in `answer.ts`. A result that is a `ReadableStream` of bytes is passed on as it comes. */
-export function ownerCall<Args extends unknown[], Result>(
-  name: string,
+/** A result that is a `ReadableStream` of bytes is passed on as it comes. */
+export function ownerCall<Name extends CallName, Args extends unknown[], Result>(
+  name: Name,
   here: (ctx: Context, ...args: Args) => Promise<Result>,
   timeoutMs = ANSWER_MS,
-): OwnerCall<Args, Result> {
+): OwnerCall<Name, Args, Result> {
   const on = (peer: Peer, { runtime: _, ...caller }: Context, ...args: Args): Promise<Result> =>
     send(peer, { name, caller, args }, timeoutMs) as Promise<Result>;
   return {
@@ -88,10 +112,10 @@ export function ownerCall<Args extends unknown[], Result>(
 }
 
 /** An `ownerCall` that runs on the owner of one agent's backend. */
-export function agentCall<Args extends unknown[], Result>(
-  name: string,
+export function agentCall<Name extends CallName, Args extends unknown[], Result>(
+  name: Name,
   here: (ctx: Context, agent: AgentRow, ...args: Args) => Promise<Result>,
-): OwnerCall<[AgentRow, ...Args], Result> & {
+): OwnerCall<Name, [AgentRow, ...Args], Result> & {
   for(ctx: Context, agent: AgentRow, ...args: Args): Promise<Result>;
 } {
   const call = ownerCall(name, here);

@@ -1,5 +1,6 @@
 import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import type { Reader } from "@/db/database";
+import type { Runtime } from "@/lib/runtime/runtime";
 import { type EventView, eventsAfter } from "@/lib/use-cases/log/list";
 import { KeyedMutex } from "@/lib/util/keyed-mutex";
 
@@ -27,4 +28,12 @@ export class LogFollower {
       }
     });
   }
+}
+
+/** Copies the lifecycle log to the server's own, at level `info`. */
+export function eventPrinter({ db, logger, startSeq }: Runtime): () => Promise<void> {
+  const follower = new LogFollower(startSeq, ({ summary, data, hash: _, ...event }) =>
+    logger.info({ ...event, requestId: data.requestId }, summary),
+  );
+  return async () => (logger.isLevelEnabled("info") ? follower.catchUp(db) : undefined);
 }

@@ -6,6 +6,11 @@ const now = new Date(2026, 11, 25, 12);
 test.each([
   ["7d", "start", new Date(2026, 11, 18, 12)],
   ["30 min ago", "start", new Date(2026, 11, 25, 11, 30)],
+  ["1h30m", "start", new Date(2026, 11, 25, 10, 30)],
+  ["1.5 Hours ago", "start", new Date(2026, 11, 25, 10, 30)],
+  ["30 MIN", "start", new Date(2026, 11, 25, 11, 30)],
+  ["0s", "start", now],
+  ["999999w", "start", new Date(0)],
   ["Yesterday", "start", new Date(2026, 11, 24)],
   ["yesterday", "end", new Date(2026, 11, 25)],
   ["this month", "start", new Date(2026, 11, 1)],
@@ -23,6 +28,7 @@ test.each([
 test.each([
   ["01/02/2026", "the day comes first"],
   ["3M", "months differ"],
+  ["1M2d", "not a time"],
   ["9999-12-31", "not between"],
   ["7", "no unit"],
   ["2 months", "months differ"],

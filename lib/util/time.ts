@@ -1,6 +1,5 @@
-const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
+import { parseDuration } from "./parse-duration";
 
-const SPAN = /^(\d{1,6}) ?(s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?|w|weeks?)( ago)?$/;
 const STAMP = /^(\d{4})-(\d\d)-(\d\d)(?:[t ](\d\d?:\d\d(?::\d\d(?:\.\d+)?)?) ?(z|[+-]\d\d:\d\d)?)?$/;
 
 /**
@@ -20,10 +19,10 @@ export function parseTime(input: string, edge: "start" | "end", now = new Date()
     return month(Number(text.slice(0, 4)), Number(text.slice(5)) - 1);
   if (text === "yesterday") return day(now.getFullYear(), now.getMonth(), now.getDate() - 1);
 
-  const [, amount, unit = ""] = text.match(SPAN) ?? [];
+  const agoMs = parseDuration(text.replace(/ ago$/, ""));
   // A capital M is often meant as months.
-  if (amount && !/\d ?M\b/.test(input))
-    return new Date(Math.max(0, now.getTime() - Number(amount) * (UNIT_MS[unit.charAt(0)] ?? 0)));
+  if (agoMs !== null && !/\d\s?M(?![a-zA-Z])/.test(input))
+    return new Date(Math.max(0, now.getTime() - agoMs));
 
   const [, year, monthNumber, date, time, zone = ""] = text.match(STAMP) ?? [];
   const parts = [Number(year), Number(monthNumber) - 1, Number(date)] as const;

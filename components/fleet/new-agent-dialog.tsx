@@ -40,7 +40,7 @@ export function NewAgentDialog(): ReactNode {
   const { close } = useDialogs();
   const mayType = useCan("spawn free-form commands");
   const backends = (useBackends().data?.backends ?? []).filter(
-    ({ name, status, capabilities }) => capabilities.spawn && (status !== "missing" || name === "tmux"),
+    ({ status, capabilities, recommended }) => capabilities.spawn && (status !== "missing" || recommended),
   );
   const templates = useTemplates().data?.templates;
   const directories = unique(

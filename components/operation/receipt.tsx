@@ -11,14 +11,6 @@ import { Notice } from "../ui/notice";
 import { Name, Tag } from "../ui/text";
 import { Outcome } from "./outcome";
 
-const CONTAINMENT_WORDS: Record<string, string> = {
-  cgroup: "Ownership was proven by a cgroup, which nothing leaves by forking.",
-  portable: "Ownership was proven by descent, terminal session and inherited marks.",
-  container: "The engine says that its container has stopped, and no process outlives that.",
-  pod: "The kubelet says that each of its containers has ended.",
-  service: "Its backend's own word is the only evidence.",
-};
-
 function ProcessList({ title, processes }: { title: string; processes: ReceiptProcess[] }): ReactNode {
   if (processes.length === 0) return null;
   return (
@@ -155,8 +147,8 @@ export function Receipt({ receipt, withHandoff }: { receipt: ReceiptData; withHa
       )}
       {receipt.place && <p className="text-muted text-xs">{receipt.place}</p>}
       {receipt.told && <p className="text-muted text-xs">{receipt.told} was told of the stop.</p>}
-      {receipt.containment && (
-        <p className="text-faint text-xs">{CONTAINMENT_WORDS[receipt.containment] ?? receipt.containment}</p>
+      {receipt.containmentDescription && (
+        <p className="text-faint text-xs">{receipt.containmentDescription}</p>
       )}
     </section>
   );

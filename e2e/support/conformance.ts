@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import { afterEach, beforeEach, describe, expect, test } from "vitest";
+import { requireTerminal, whyUnfreezable } from "@/lib/backends/drivers/capability-checks";
 import { newId } from "@/lib/util/ids";
 import type { DriverBench } from "./drivers";
 import { holdsStill, isAlive, pidsIn, signal, until, untilCounting } from "./processes";
@@ -71,7 +72,7 @@ export function conformance(
         pidsIn(run.directory),
         (await bench.driver.inspect({ ...run, handle: null })).processes,
       ]).toEqual([[], []]);
-      if (!bench.driver.capabilities.local) return;
+      if (!bench.driver.isLocal) return;
       expect(run.handle.claim.helpers.filter(({ pid }) => isAlive(pid))).toEqual([]);
       expect(await bench.driver.readScreen(run, 10)).toBeNull();
       expect([fs.readdirSync(`${bench.home}/runs`), bench.cgroups()]).toEqual([[], []]);
@@ -108,36 +109,32 @@ export function conformance(
 
     test("holds a counter still and lets it go on, or says beforehand that it cannot", async () => {
       const run = await bench.launch(inside(COUNTER));
-      if (!bench.driver.capabilities.freeze) {
-        expect(bench.driver.freezeObstacle(run)).toEqual(expect.any(String));
-        return expect(bench.driver.freeze(run)).rejects.toThrow();
-      }
+      if (!bench.driver.freezer) return expect(whyUnfreezable(bench.driver, run)).toMatch(/freeze/);
       await untilCounting(`${run.directory}/`);
-      expect(bench.driver.freezeObstacle(run)).toBeNull();
-      expect((await bench.driver.freeze(run)).escaped).toEqual([]);
+      expect(bench.driver.freezer.obstacle(run)).toBeNull();
+      expect((await bench.driver.freezer.freeze(run)).escaped).toEqual([]);
       expect(await holdsStill(`${run.directory}/`)).toBe(true);
       expect(await bench.observe(run)).toMatchObject({ state: "alive", held: true });
-      await bench.driver.thaw(run);
+      await bench.driver.freezer.thaw(run);
       await untilCounting(`${run.directory}/`);
     });
 
     test("takes input if it declares a terminal, and pastes a text once however often it is asked", async () => {
       const run = await bench.launch(sh('echo ready; read line; echo "got <$line>"; sleep 180'));
-      if (!bench.driver.capabilities.terminal)
-        return expect(bench.driver.stageText(run, "one", "x")).rejects.toThrow("no terminal");
+      if (!bench.driver.terminal) return expect(() => requireTerminal(bench.driver)).toThrow("no terminal");
       await printed(run, "ready");
-      await bench.driver.stageText(run, "one", "#(touch pwned) ;");
-      await bench.driver.pasteStaged(run, "one");
+      await bench.driver.terminal.stageText(run, "one", "#(touch pwned) ;");
+      await bench.driver.terminal.pasteStaged(run, "one");
       await printed(run, "pwned");
       bench.restart();
-      await bench.driver.pasteStaged(run, "one");
-      await bench.driver.stageText(run, "dropped", "never");
-      await bench.driver.discardStaged(run, "dropped");
-      await bench.driver.pasteStaged(run, "dropped");
-      await bench.driver.stageText(run, "erased", "oops");
-      await bench.driver.pasteStaged(run, "erased");
-      await bench.driver.eraseTyped(run, 4);
-      await bench.driver.pressKey(run, "Enter");
+      await bench.driver.terminal.pasteStaged(run, "one");
+      await bench.driver.terminal.stageText(run, "dropped", "never");
+      await bench.driver.terminal.discardStaged(run, "dropped");
+      await bench.driver.terminal.pasteStaged(run, "dropped");
+      await bench.driver.terminal.stageText(run, "erased", "oops");
+      await bench.driver.terminal.pasteStaged(run, "erased");
+      await bench.driver.terminal.eraseTyped(run, 4);
+      await bench.driver.terminal.pressKey(run, "Enter");
       await printed(run, "got <#(touch pwned) ;>");
       expect(fs.readdirSync(run.directory)).toEqual([]);
     });
@@ -268,7 +265,7 @@ export function conformance(
       };
       expect((await bench.observe(stale)).state).toBe("gone");
       expect((await bench.stop(stale, null)).signals.size).toBe(0);
-      expect((await bench.driver.freeze(stale)).held).toEqual([]);
+      expect((await bench.driver.freezer.freeze(stale)).held).toEqual([]);
       expect(isAlive(stranger)).toBe(true);
     });
 

@@ -39,7 +39,7 @@ export class DriverBench extends Sandbox {
   /** A new driver that shares nothing with the last but the disk. */
   restart(settings = this.settings) {
     this.settings = settings;
-    this.driver?.close();
+    this.driver?.close?.();
     const options = {
       homeRoot: this.home,
       packageRoot: ROOT,
@@ -56,7 +56,7 @@ export class DriverBench extends Sandbox {
     const launch = {
       command,
       directory: this.directory(),
-      env: { ...(this.driver.capabilities.local && this.env), ...env },
+      env: { ...(this.driver.isLocal && this.env), ...env },
     };
     const run = { agentId: newId("ag"), runId: newId("run"), handle: null };
     return { ...run, handle: await this.driver.spawn(run, launch), launch, directory: launch.directory };
@@ -86,7 +86,7 @@ export class DriverBench extends Sandbox {
   }
 
   async close() {
-    this.driver.close();
+    this.driver.close?.();
     await super.close();
     vi.unstubAllEnvs();
   }

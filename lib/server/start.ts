@@ -103,7 +103,7 @@ export async function startRuntime(options: RuntimeOptions): Promise<StartedRunt
   async function stop(): Promise<void> {
     runtime.changes.close();
     await supervisor.stop();
-    for (const driver of backends.values()) driver.close();
+    for (const driver of backends.values()) driver.close?.();
     await replicas.stop();
     await database.close();
   }

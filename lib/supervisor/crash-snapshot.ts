@@ -61,7 +61,7 @@ async function snapshotWithRetries(runtime: Runtime, agent: AgentRow, abort: Abo
     } catch (error) {
       abort.throwIfAborted();
       const isWaiting =
-        !runtime.backends.driver(agent.backend).capabilities.local &&
+        !runtime.backends.driver(agent.backend).isLocal &&
         (await runtime.backends.health(agent.backend)).status !== "ok";
       if (!isWaiting && ++failures === ATTEMPTS)
         return {

@@ -102,7 +102,8 @@ export class Supervisor implements SupervisorHandle {
       // A stop itself records the deaths that it causes.
       if (!this.stoppingRuns.has(runId)) this.observeSoon({ backend, runId });
     };
-    this.unsubscribes.push(runtime.backends.driver(backend).onDeath(onDeath));
+    const unsubscribe = runtime.backends.driver(backend).onDeath?.(onDeath);
+    if (unsubscribe) this.unsubscribes.push(unsubscribe);
   }
 
   /** Drivers must know of every agent before a stop resumes, so that it leaves the others' processes alone. */
@@ -111,7 +112,7 @@ export class Supervisor implements SupervisorHandle {
     // What was read while another replica owned them may be old.
     changes.publish("records");
     this.looks++;
-    const local = [...this.observers].filter(([name]) => backends.driver(name).capabilities.local);
+    const local = [...this.observers].filter(([name]) => backends.driver(name).isLocal);
     await Promise.all(
       local.map(([, { observer, repeater }]) => {
         observer.wantAll();

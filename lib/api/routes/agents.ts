@@ -84,6 +84,7 @@ const backends = z.array(
       local: flag,
     }),
     experimental: z.boolean(),
+    recommended: z.boolean().describe("Every installation should have it, so `missing` is worth a warning."),
   }),
 );
 

@@ -64,6 +64,7 @@ const receipt = z
       .optional()
       .describe("For a wake or unpause: those that did not start again, which the next one tries too."),
     containment: maybeText,
+    containmentDescription: maybeText.describe("What `containment` means, in a sentence."),
     rescueRef: maybeText,
     bundle: z.string().optional().describe("The git bundle that the snapshot was copied out in."),
     told: z.string().optional().describe("The other tool whose records were put right."),

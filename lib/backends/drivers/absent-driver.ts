@@ -1,19 +1,45 @@
 import type { Disk } from "@/lib/backends/git/disk";
-import { BaseDriver, NO_CAPABILITIES } from "./base-driver";
-import type { Candidate, Capabilities, Driver, Health, Loss, Observation, Purpose, Run } from "./contract";
+import { noTerminal, whyUnfreezable } from "./capability-checks";
+import type { Candidate, Driver, Freezer, Health, Hosting, Observation, Run, Terminal } from "./contract";
 import type { Unreachable } from "./unreachable";
 
+const refuseInput = (): Promise<never> => Promise.reject(noTerminal());
+
+const CLOSED_TERMINAL: Terminal = {
+  read: async () => null,
+  stageText: refuseInput,
+  pasteStaged: refuseInput,
+  discardStaged: async () => {},
+  pressKey: refuseInput,
+  eraseTyped: refuseInput,
+};
+
 /** Stands for a backend that agents are on and that this server has no way to reach. It proves nothing. */
-export class AbsentDriver extends BaseDriver implements Driver {
-  readonly capabilities: Capabilities;
+export class AbsentDriver implements Driver {
+  readonly isLocal: boolean;
+  readonly canSpawn: boolean;
+  readonly usesImages: boolean;
+  readonly terminal?: Terminal;
+  readonly freezer: Freezer;
+  readonly hosting?: Hosting;
 
   constructor(
     readonly absence: Unreachable,
-    /** This machine's driver of the same kind, for the answers that a handle alone gives. */
-    private readonly twin?: Driver,
+    /** This machine's driver of the same type. It answers what can be told from a handle alone. */
+    sameType?: Driver,
   ) {
-    super();
-    this.capabilities = twin?.capabilities ?? NO_CAPABILITIES;
+    this.isLocal = sameType?.isLocal ?? false;
+    this.canSpawn = sameType?.canSpawn ?? false;
+    this.usesImages = sameType?.usesImages ?? false;
+    this.terminal = sameType?.terminal && CLOSED_TERMINAL;
+    // Even an unknown backend gets one, so that a pause waits for it and does not become a stop.
+    this.freezer = {
+      obstacle: (run) => (sameType ? whyUnfreezable(sameType, run) : null),
+      freeze: this.fail,
+      thaw: this.fail,
+    };
+    const hosting = sameType?.hosting;
+    this.hosting = hosting && { lossOf: (run, purpose) => hosting.lossOf(run, purpose) };
   }
 
   private readonly fail = async (): Promise<never> => {
@@ -27,16 +53,6 @@ export class AbsentDriver extends BaseDriver implements Driver {
   readonly readScreen = this.fail;
   readonly stop = this.fail;
   readonly release = this.fail;
-  override readonly freeze = this.fail;
-  override readonly thaw = this.fail;
-
-  override freezeObstacle(run: Run): string | null {
-    return this.twin?.freezeObstacle(run) ?? null;
-  }
-
-  override lossOf(run: Run, purpose: Purpose): Loss | null {
-    return this.twin?.lossOf(run, purpose) ?? null;
-  }
 
   async health(): Promise<Health> {
     return { status: "failing", detail: this.absence.message };

@@ -8,7 +8,7 @@ const HEALTH_MS = 4000;
 
 /** The configured places where agents run, by name, in order of preference. */
 export class Backends extends Map<string, Driver> {
-  /** For a name that a caller gave. */
+  /** Looks up a name that a caller gave, and throws if there is no such backend. */
   named(name: string): Driver {
     const driver = this.get(name);
     if (driver) return driver;
@@ -20,7 +20,7 @@ export class Backends extends Map<string, Driver> {
     );
   }
 
-  /** For the name that an agent has, which may have been taken out of `config.yaml` since. */
+  /** Looks up an agent's backend. One that has left `config.yaml` gets an `AbsentDriver`. */
   driver(name: string): Driver {
     return (
       this.get(name) ??
@@ -33,7 +33,7 @@ export class Backends extends Map<string, Driver> {
     );
   }
 
-  /** A backend that hangs has failed, and holds up no other. */
+  /** A backend that does not answer in time counts as failing. */
   async health(name: string): Promise<Health> {
     const failing = (detail: string): Health => ({ status: "failing", detail });
     const asking = this.driver(name)
@@ -46,13 +46,13 @@ export class Backends extends Map<string, Driver> {
 
   /** The backend itself, unless it is a local one without a terminal: then the first that has one. */
   withTerminal(name: string): string {
-    if (!this.driver(name).capabilities.local) return name;
-    return [name, ...this.keys()].find((candidate) => this.driver(candidate).capabilities.terminal) ?? name;
+    if (!this.driver(name).isLocal) return name;
+    return [name, ...this.keys()].find((candidate) => this.driver(candidate).terminal) ?? name;
   }
 
   async preferred({ images = false } = {}): Promise<string> {
-    for (const [name, { capabilities }] of this) {
-      if (capabilities.images === images && (await this.health(name)).status !== "missing") return name;
+    for (const [name, { usesImages }] of this) {
+      if (usesImages === images && (await this.health(name)).status !== "missing") return name;
     }
     throw new CurfewError(
       "INVALID_ARGUMENT",

@@ -3,9 +3,9 @@ import type { Backends } from "./backends";
 import type { Candidate, Run } from "./contract";
 
 const LOCAL_WAIT_MS = 4000;
-const FAR_WAIT_MS = 2000;
+const REMOTE_WAIT_MS = 2000;
 
-/** Asks backends what could be adopted. One that is slow is waited for once, and then stands by its last answer. */
+/** Asks backends what could be adopted. After a backend misses the deadline, its last answer is used until it replies. */
 export class Discoveries {
   private readonly last = new Map<string, Candidate[]>();
   private readonly overdue = new Set<string>();
@@ -17,14 +17,14 @@ export class Discoveries {
     const driver = this.backends.driver(backend);
     const asking = driver
       .discover(known)
-      // Its health says why.
+      // The health check reports the cause.
       .catch((): Candidate[] => [])
       .then((candidates) => {
         this.overdue.delete(backend);
         this.last.set(backend, candidates);
         return candidates;
       });
-    const answer = await bestEffort(asking, driver.capabilities.local ? LOCAL_WAIT_MS : FAR_WAIT_MS);
+    const answer = await bestEffort(asking, driver.isLocal ? LOCAL_WAIT_MS : REMOTE_WAIT_MS);
     if (!answer) this.overdue.add(backend);
     return answer ?? this.last.get(backend) ?? [];
   }

@@ -6,7 +6,7 @@ import type { Machine } from "./local/machine";
 export interface DriverType<Settings extends z.ZodObject = z.ZodObject> {
   /** What `driver:` says in `config.yaml`. */
   name: string;
-  /** There is one of this name even without settings. It is `missing` until the system is found. */
+  /** A backend of this name exists even without settings. It is `missing` until the system is found. */
   isDetected: boolean;
   settings: Settings;
   create(settings: z.output<Settings>, place: { name: string; machine: Machine }): Driver;
@@ -16,5 +16,5 @@ export function driverType<Settings extends z.ZodObject>(type: DriverType<Settin
   return type as unknown as DriverType;
 }
 
-/** Where the agents on a backend reach Curfew. */
-export const reachedAt = z.url({ protocol: /^https?$/, error: "must be a web address" }).optional();
+/** The `url` setting: where the agents on a backend reach Curfew. */
+export const agentUrlSetting = z.url({ protocol: /^https?$/, error: "must be a web address" }).optional();

@@ -54,11 +54,11 @@ test("a murmur listing that is cut short or garbled is never read as an empty fl
 test("a call over SSH gets its own answer, whatever else the host prints", async () => {
   await fc.assert(
     fc.asyncProperty(fc.string({ unit: "binary" }), fc.oneof(fc.string(), fc.json()), async (text, noise) => {
-      const near = new Channel((line) => far.receive(line), {});
-      const far = new Channel((line) => [noise, line].map((one) => near.receive(one)), {
+      const local = new Channel((line) => remote.receive(line), {});
+      const remote = new Channel((line) => [noise, line].map((one) => local.receive(one)), {
         echo: (_, said) => said,
       });
-      expect(await near.call("echo", [text])).toBe(text);
+      expect(await local.call("echo", [text])).toBe(text);
     }),
   );
 });

@@ -3,7 +3,7 @@ import path from "node:path";
 import { readIfPresent, writePrivateFile } from "@/lib/util/files";
 import type { Run } from "./contract";
 
-/** Texts that wait to be pasted, for a backend that cannot hold them. Files, so that a crash repeats none. */
+/** Texts that wait to be pasted, for a backend that cannot hold them. They are files, so that a paste is not repeated after a crash. */
 export class StagedTexts {
   constructor(private readonly homeRoot: string) {}
 

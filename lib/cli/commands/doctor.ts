@@ -75,10 +75,9 @@ async function checkServer(): Promise<Check[]> {
   });
   if (server.status === "failed") return [server];
   const severity = { ok: "ok", missing: "warning", failing: "failed" } as const;
-  const perBackend = backends.map(({ name, status, detail }) => ({
+  const perBackend = backends.map(({ name, status, detail, recommended }) => ({
     name: `backend ${name}`,
-    // A missing backend is normal, except tmux, which is the default.
-    status: status === "missing" && name !== "tmux" ? ("absent" as const) : severity[status],
+    status: status === "missing" && !recommended ? ("absent" as const) : severity[status],
     detail,
   }));
   const perTool = tools.map(({ title, status, detail }) => ({

@@ -1,6 +1,7 @@
 import type { Reader } from "@/db/database";
 import type { AgentRow, OperationRow } from "@/db/schema";
 import type { OperationOptions, Verb } from "@/db/types";
+import { whyUnfreezable } from "@/lib/backends/drivers/capability-checks";
 import { lossOf } from "@/lib/lifecycle/runs/disk";
 import { activityOf, driverOf, runOf } from "@/lib/lifecycle/runs/driver";
 import { type Obstacle, whyNotRestartable, whyUnavailable } from "@/lib/model/availability";
@@ -31,7 +32,7 @@ export function isForeign({ workspace }: Context, agent: AgentRow): boolean {
 }
 
 export function freezeObstacleOf(ctx: Context, agent: AgentRow): string | null {
-  return isLive(agent) ? driverOf(ctx.runtime, agent).freezeObstacle(runOf(agent)) : null;
+  return isLive(agent) ? whyUnfreezable(driverOf(ctx.runtime, agent), runOf(agent)) : null;
 }
 
 /** A force kill needs a reason unless the agent is frozen, unresponsive or not running. */

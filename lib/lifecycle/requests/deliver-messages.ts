@@ -2,6 +2,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { and, eq } from "drizzle-orm";
 import type { Reader } from "@/db/database";
 import { type AgentRow, agents, type MessageRow, messages } from "@/db/schema";
+import { requireTerminal } from "@/lib/backends/drivers/capability-checks";
+import type { Messenger } from "@/lib/backends/drivers/contract";
 import { isEndingText, suggestsEnding } from "@/lib/backends/harnesses/ending-input";
 import { withoutLayout } from "@/lib/backends/harnesses/screen";
 import { isConversational } from "@/lib/lifecycle/runs/can-be-asked";
@@ -92,7 +94,7 @@ async function end(
 /** Ends a message that was not sent, and removes whatever was typed of it. */
 async function giveUp(delivery: Delivery, cause: string): Promise<number> {
   const { runtime, agent, message, view } = delivery;
-  await driverOf(runtime, agent).discardStaged(runOf(agent), message.id);
+  await driverOf(runtime, agent).terminal?.discardStaged(runOf(agent), message.id);
   if (view.state === "shell") await eraseFromShell(runtime, agent, message);
   const isShared = view.state === "draft" && !holdsMessage(delivery);
   await end(
@@ -110,12 +112,12 @@ async function paste(delivery: Delivery): Promise<number> {
   const { runtime, agent, message, view } = delivery;
   if (view.state !== "ready") return hold(delivery, OBSTACLES[view.state]);
   const driver = driverOf(runtime, agent);
-  await driver.stageText(runOf(agent), message.id, asTyped(runtime, agent, message.text));
+  await requireTerminal(driver).stageText(runOf(agent), message.id, asTyped(runtime, agent, message.text));
   await move(delivery, { status: "typed", runId: agent.runId }).catch(async (error) => {
-    await driver.discardStaged(runOf(agent), message.id);
+    await driver.terminal?.discardStaged(runOf(agent), message.id);
     throw error;
   });
-  await driver.pasteStaged(runOf(agent), message.id);
+  await requireTerminal(driver).pasteStaged(runOf(agent), message.id);
   return PASTE_SETTLE_MS;
 }
 
@@ -134,7 +136,7 @@ async function pressEnter(delivery: Delivery): Promise<number> {
       "It was not sent: it could end the agent, and its sender needs approval for that.",
     );
   await move(delivery, { status: "submitted", enters: message.enters + 1 });
-  await driverOf(runtime, agent).pressKey(runOf(agent), "Enter");
+  await requireTerminal(driverOf(runtime, agent)).pressKey(runOf(agent), "Enter");
   return LOOK_AGAIN_MS;
 }
 
@@ -147,7 +149,8 @@ async function submit(delivery: Delivery, ageMs: number): Promise<number> {
     return pressEnter(delivery);
   if (ageMs > ARRIVAL_MS) return giveUp(delivery, "It was not sent: it never stood alone in the input box.");
   // This pastes only if a crash came between the record and the paste.
-  if (view.state === "ready") await driverOf(runtime, agent).pasteStaged(runOf(agent), message.id);
+  if (view.state === "ready")
+    await requireTerminal(driverOf(runtime, agent)).pasteStaged(runOf(agent), message.id);
   return PASTE_SETTLE_MS;
 }
 
@@ -172,14 +175,12 @@ async function confirm(delivery: Delivery, ageMs: number): Promise<number> {
 }
 
 /** For a backend with its own messaging. The send is recorded first, so that a crash never repeats it. */
-async function send(errand: PendingMessage): Promise<number> {
-  const { runtime, agent, message } = errand;
+async function send(messenger: Messenger, errand: PendingMessage): Promise<number> {
+  const { agent, message } = errand;
   if (message.status !== "queued")
     return end(errand, "unconfirmed", "Curfew was stopped just as it was sent.");
   await move(errand, { status: "submitted", runId: agent.runId });
-  const failure = await driverOf(runtime, agent)
-    .sendMessage(runOf(agent), message.text)
-    .then(() => null, explain);
+  const failure = await messenger.send(runOf(agent), message.text).then(() => null, explain);
   const sent = { ...errand, message: { ...message, status: "submitted" as const } };
   return failure
     ? end(sent, "unconfirmed", failure)
@@ -210,7 +211,8 @@ async function advance(runtime: Runtime, agentId: string): Promise<number | null
   const message = await nextMessage(runtime.db, agent);
   if (!message) return null;
   try {
-    if (driverOf(runtime, agent).capabilities.messages) return await send({ runtime, agent, message });
+    const { messenger } = driverOf(runtime, agent);
+    if (messenger) return await send(messenger, { runtime, agent, message });
     const delivery = {
       runtime,
       agent,

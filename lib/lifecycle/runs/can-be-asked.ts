@@ -21,5 +21,5 @@ export function whyCannotBeAsked(runtime: Runtime, agent: AgentRow): string | nu
   if (!isLive(agent)) return "it is not running";
   if (!runtime.harnesses.of(agent).prompt) return "it is a generic program";
   if (!isConversational(runtime, agent)) return "it is a one-off run, which takes no input";
-  return driverOf(runtime, agent).capabilities.terminal ? null : "its terminal is not Curfew's to type into";
+  return driverOf(runtime, agent).terminal ? null : "its terminal is not Curfew's to type into";
 }

@@ -19,8 +19,7 @@ export function changedCliState(runtime: Runtime, agent: AgentRow, screen: strin
   const before = agent.cliState ?? NOTHING_SEEN;
   try {
     // One that was never seen running, as when it died while Curfew was down, has still left its transcript.
-    const launch =
-      !watch.site && driverOf(runtime, agent).capabilities.local && findLaunch(runtime.home, agent.id);
+    const launch = !watch.site && driverOf(runtime, agent).isLocal && findLaunch(runtime.home, agent.id);
     const site = launch ? siteOfLaunch(harness, launch, agent.runStartedAt.getTime()) : watch.site;
     const { id, file = null } = watch.signal?.conversation ?? agent.conversation ?? {};
     const evidence = {

@@ -63,7 +63,7 @@ export async function claimsOf(
   purpose: Purpose,
   leaving: () => Promise<Set<string>>,
 ): Promise<(ContainerClaim & { engine: Containers })[]> {
-  if (!driverOf(runtime, agent).capabilities.local) return [];
+  if (!driverOf(runtime, agent).isLocal) return [];
   const isProven = ({ agentId, project }: Container): boolean =>
     agentId === agent.id || project === composeProjectOf(agent.id);
   const listings = await Promise.all(

@@ -1,5 +1,6 @@
 import type { AgentRow } from "@/db/schema";
 import type { OperationOptions, Verb } from "@/db/types";
+import { whyUnfreezable } from "@/lib/backends/drivers/capability-checks";
 import type { Loss, Purpose } from "@/lib/backends/drivers/contract";
 import type { Disk } from "@/lib/backends/git/disk";
 import { isLive } from "@/lib/model/phases";
@@ -34,13 +35,13 @@ export function lossOf(
 ): Loss | null {
   const [driver, run] = [driverOf(runtime, agent), runOf(agent)];
   if (verb === "wake" || verb === "unpause") return null;
-  if (verb === "pause" && (agent.wakeObstacle || !(stop || driver.freezeObstacle(run)))) return null;
-  return driver.lossOf(run, purposeOf(verb));
+  if (verb === "pause" && (agent.wakeObstacle || !(stop || whyUnfreezable(driver, run)))) return null;
+  return driver.hosting?.lossOf(run, purposeOf(verb)) ?? null;
 }
 
 /** Its disk outlives the agent but not the machine, which a later kill may delete. */
 export function diskDiesWithMachine(runtime: Runtime, agent: AgentRow): boolean {
-  const loss = driverOf(runtime, agent).lossOf(runOf(agent), "end");
+  const loss = driverOf(runtime, agent).hosting?.lossOf(runOf(agent), "end");
   return loss?.copy === "after" && loss.takesWork;
 }
 

@@ -80,7 +80,7 @@ export async function findExchange(
   screen: string,
 ): Promise<Exchange> {
   const harness = runtime.harnesses.of(agent);
-  const conversations = driverOf(runtime, agent).capabilities.local ? harness.conversations : undefined;
+  const conversations = driverOf(runtime, agent).isLocal ? harness.conversations : undefined;
   const site = siteOf(runtime, agent);
   const { id, file = null } = runtime.vitals.of(agent).signal?.conversation ?? agent.conversation ?? {};
   const known = id ? await conversations?.find(site, { id, file }) : null;

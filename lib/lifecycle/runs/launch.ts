@@ -47,12 +47,9 @@ async function launchFor(
 ): Promise<Launch> {
   const launch = loadLaunch(runtime.home, agent.id);
   const harness = runtime.harnesses.of(agent);
-  const {
-    capabilities: { local },
-    agentUrl,
-  } = driverOf(runtime, agent);
-  const folder = local ? handoffFolder(runtime.home, agent.id) : remoteHandoffFolder(agent.id);
-  if (harness.writesHandoff && local) fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
+  const { isLocal, agentUrl } = driverOf(runtime, agent);
+  const folder = isLocal ? handoffFolder(runtime.home, agent.id) : remoteHandoffFolder(agent.id);
+  if (harness.writesHandoff && isLocal) fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
   const { id, file = null } = pending.conversation ?? {};
   const opening = {
     mode: pending.mode,
@@ -64,11 +61,11 @@ async function launchFor(
   const inherited = withoutSessionMarkers(launch.env);
   const env = {
     ...inherited,
-    ...(local && { PATH: `${runtime.home.bin}:${launch.env.PATH ?? "/usr/local/bin:/usr/bin:/bin"}` }),
-    ...(local &&
+    ...(isLocal && { PATH: `${runtime.home.bin}:${launch.env.PATH ?? "/usr/local/bin:/usr/bin:/bin"}` }),
+    ...(isLocal &&
       isCurfewsProject(launch.env.COMPOSE_PROJECT_NAME) &&
       !agent.adopted && { COMPOSE_PROJECT_NAME: composeProjectOf(agent.id) }),
-    CURFEW_URL: local ? runtime.localUrl : (agentUrl ?? runtime.publicUrl),
+    CURFEW_URL: isLocal ? runtime.localUrl : (agentUrl ?? runtime.publicUrl),
     CURFEW_TOKEN: token,
     CURFEW_AGENT_ID: agent.id,
   };
@@ -79,7 +76,7 @@ async function launchFor(
     ...(await commandFor(harness, siteOfLaunch(harness, { ...launch, env: inherited }, 0), opening, {
       handoffFolder: folder,
       isAdopted: agent.adopted,
-      isLocal: local,
+      isLocal,
     })),
   };
 }
@@ -110,7 +107,8 @@ async function abandonLaunch(
     });
   }
   await driver.release(runOf(agent));
-  if (!pending.from) await driver.retire(runOf(agent), { purpose: "end", others: async () => "live" });
+  if (!pending.from)
+    await driver.hosting?.retire?.(runOf(agent), { purpose: "end", others: async () => "live" });
   const phase = pending.from ?? "exited";
   await write(runtime, async (tx) => {
     if (!(await isStillStarting(tx, agent))) return;

@@ -89,7 +89,7 @@ function planScriptResume(runtime: Runtime, agent: AgentRow, { conversation: nam
 /** A conversation is resumed only when it is proven to be the agent's, or a person names it. */
 async function planConversation(runtime: Runtime, agent: AgentRow, choice: Choice): Promise<ResumePlan> {
   const driver = driverOf(runtime, agent);
-  const note = driver.wakeNote({ ...runOf(agent), origin: agent.origin });
+  const note = driver.hosting?.wakeNote?.({ ...runOf(agent), origin: agent.origin });
   if (note) return { kind: isConversational(runtime, agent) ? "fresh" : "restart", detail: note };
   if (!isConversational(runtime, agent)) {
     return {
@@ -110,7 +110,7 @@ async function planConversation(runtime: Runtime, agent: AgentRow, choice: Choic
       : `${harness.title} has no way to resume`;
     return { kind: "lost", detail: `${cause}, so its conversation cannot be resumed.` };
   }
-  if (!driver.capabilities.local) return planRemoteResume(agent, choice.conversation);
+  if (!driver.isLocal) return planRemoteResume(agent, choice.conversation);
   if (conversations.isPerDirectory && !choice.conversation && (await sharesHistory(runtime, agent))) {
     return {
       kind: "lost",
@@ -150,7 +150,9 @@ export function wouldRegainRights(runtime: Runtime, agent: AgentRow): boolean {
   const harness = runtime.harnesses.of(agent);
   if (!permissions) return false;
   if (!isCliCommand(harness, agent.command)) return Boolean(isLowered);
-  const isBackendsOwn = driverOf(runtime, agent).wakeNote({ ...runOf(agent), origin: agent.origin }) !== null;
+  const isBackendsOwn = Boolean(
+    driverOf(runtime, agent).hosting?.wakeNote?.({ ...runOf(agent), origin: agent.origin }),
+  );
   return (
     isBackendsOwn &&
     Boolean(harness.permissions?.exceeds(cliArgumentsOf(harness, agent.command), permissions))

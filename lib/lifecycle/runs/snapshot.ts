@@ -32,7 +32,7 @@ async function withSnapshot<Result>(
   // Unless it is a local agent's or Curfew's own copy, the repository is mounted into a container.
   const { root } = runtime.home;
   const isCopy = isWithin(path.join(root, "rescues"), rescue.repository);
-  const isBound = !isCopy && !driverOf(runtime, agent).capabilities.local;
+  const isBound = !isCopy && !driverOf(runtime, agent).isLocal;
   return use(rescue, isBound ? confinedMachine(root) : localMachine).catch((error) => {
     throw new CurfewError("FAILED_PRECONDITION", messageOf(error), "Nothing was changed.");
   });

@@ -19,7 +19,7 @@ export async function takeSnapshot(
   name: string,
   abort: AbortSignal,
 ): Promise<AgentSnapshot | null> {
-  const isAtRisk = driverOf(runtime, agent).lossOf(runOf(agent), "end")?.takesWork;
+  const isAtRisk = driverOf(runtime, agent).hosting?.lossOf(runOf(agent), "end")?.takesWork;
   const taken: RescueSnapshot[] = [];
   const failures: { directory: string; error: unknown }[] = [];
   for (const [index, directory] of [workDirectoryOf(agent), ...otherDirectoriesOf(agent)].entries()) {

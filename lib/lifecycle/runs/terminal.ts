@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { AgentRow } from "@/db/schema";
+import { requireTerminal } from "@/lib/backends/drivers/capability-checks";
 import { isStarting, readScreen } from "@/lib/backends/harnesses/screen";
 import type { Runtime } from "@/lib/runtime/runtime";
 import { withoutColour } from "@/lib/util/terminal-text";
@@ -37,7 +38,7 @@ const INTERRUPT_WAIT_MS = 3000;
 
 /** `typed` is what Curfew has itself pasted, if anything. */
 export async function viewTerminal(runtime: Runtime, agent: AgentRow, typed?: string): Promise<View> {
-  const terminal = await driverOf(runtime, agent).readTerminal(runOf(agent));
+  const terminal = await driverOf(runtime, agent).terminal?.read(runOf(agent));
   if (!terminal) return { state: "closed", isBusy: false, input: "", screen: "" };
   const harness = runtime.harnesses.of(agent);
   const { screen, cursorLine, isShell, isUnderShell } = terminal;
@@ -67,7 +68,7 @@ export async function interrupt(
   const driver = driverOf(runtime, agent);
   const { interruptKeys = [], clearKey } = runtime.harnesses.of(agent).prompt ?? {};
   for (const key of interruptKeys) {
-    await driver.pressKey(runOf(agent), key);
+    await requireTerminal(driver).pressKey(runOf(agent), key);
     await sleep(KEY_GAP_MS, undefined, { signal: abort });
   }
   await pollUntil(async () => !(await viewTerminal(runtime, agent)).isBusy, {
@@ -77,7 +78,7 @@ export async function interrupt(
   // Some CLIs put the interrupted prompt back in the box. It is not a person's draft, so it is cleared.
   const after = await viewTerminal(runtime, agent);
   if (clearKey && before.state === "ready" && after.state === "draft" && !after.isBusy) {
-    await driver.pressKey(runOf(agent), clearKey);
+    await requireTerminal(driver).pressKey(runOf(agent), clearKey);
     await sleep(KEY_GAP_MS, undefined, { signal: abort });
   }
 }

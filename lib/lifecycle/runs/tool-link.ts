@@ -34,7 +34,7 @@ export async function sessionToReturnTo(runtime: Runtime, agent: AgentRow): Prom
 const openSessions = batched(async ({ backends }: Runtime, callers: null[]) => {
   const drivers = [...backends.keys()]
     .map((name) => backends.driver(name))
-    .filter(({ capabilities }) => capabilities.local && capabilities.terminal);
+    .filter(({ isLocal, terminal }) => isLocal && terminal);
   const candidates = await Promise.all(drivers.map((driver) => driver.discover([])));
   const sessions = candidates.flat().flatMap(({ session }) => session ?? []);
   return callers.map(() => sessions);

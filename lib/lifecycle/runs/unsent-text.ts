@@ -2,6 +2,7 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 import type { AgentRow, MessageRow } from "@/db/schema";
+import { requireTerminal } from "@/lib/backends/drivers/capability-checks";
 import { withoutLayout } from "@/lib/backends/harnesses/screen";
 import type { Runtime } from "@/lib/runtime/runtime";
 import { getAgent } from "@/lib/store/agents";
@@ -55,7 +56,9 @@ export async function clearUnsentText(runtime: Runtime, seen: AgentRow): Promise
   watch.unsentText = "";
   const [driver, run] = [driverOf(runtime, agent), runOf(agent)];
   const clearKey = runtime.harnesses.of(agent).prompt?.clearKey;
-  await (clearKey ? driver.pressKey(run, clearKey) : driver.eraseTyped(run, lengthOf(text)));
+  await (clearKey
+    ? requireTerminal(driver).pressKey(run, clearKey)
+    : requireTerminal(driver).eraseTyped(run, lengthOf(text)));
   await sleep(REDRAW_MS);
 }
 
@@ -64,26 +67,27 @@ export async function eraseFromShell(runtime: Runtime, agent: AgentRow, message:
   const [driver, run] = [driverOf(runtime, agent), runOf(agent)];
   const text = asTyped(runtime, agent, message.text);
   const isOnItsLine = async (): Promise<boolean> => {
-    const terminal = await driver.readTerminal(run);
+    const terminal = await driver.terminal?.read(run);
     const shown = text.includes("\n") ? terminal?.screen : terminal?.cursorLine;
     return (
       Boolean(terminal?.isShell) &&
       withoutLayout(withoutColour(shown ?? "")).endsWith(withoutLayout(text).slice(-500))
     );
   };
-  if (await pollUntil(isOnItsLine, { timeoutMs: SHELL_MS })) await driver.eraseTyped(run, lengthOf(text));
+  if (await pollUntil(isOnItsLine, { timeoutMs: SHELL_MS }))
+    await requireTerminal(driver).eraseTyped(run, lengthOf(text));
 }
 
 /** For a run that has ended, before its terminal is released. A failure here does not delay the stop. */
 export async function eraseUnsentMessages(runtime: Runtime, agent: AgentRow): Promise<void> {
   const driver = driverOf(runtime, agent);
-  if (!agent.handle || !driver.capabilities.terminal) return;
+  if (!agent.handle || !driver.terminal) return;
   const undelivered = await undeliveredOf(runtime.db, agent.id);
   const typed = undelivered.filter(({ runId }) => runId === agent.runId);
   // A crash may have come between staging a message and recording that.
   const staged = [...typed, ...undelivered.filter(({ runId }) => runId === null)];
   const takeBack = async (): Promise<void> => {
-    for (const { id } of staged) await driver.discardStaged(runOf(agent), id);
+    for (const { id } of staged) await driver.terminal?.discardStaged(runOf(agent), id);
     if (agent.adopted)
       for (const message of typed.slice(-3).reverse()) await eraseFromShell(runtime, agent, message);
   };

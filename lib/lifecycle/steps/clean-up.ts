@@ -35,7 +35,7 @@ async function saveWork(context: StepContext): Promise<Rescue> {
   if (receipt.bundle && !agent.handle && !agent.uncopied)
     return { detail: "Its rescue snapshot was copied out.", warnings: [] };
   const saved = await rescue(context);
-  const isOutOfReach = saved.problem && !agent.handle && !driverOf(runtime, agent).capabilities.local;
+  const isOutOfReach = saved.problem && !agent.handle && !driverOf(runtime, agent).isLocal;
   // The stop that put its disk out of reach took the snapshot.
   return isOutOfReach && !lossOf(runtime, agent, verb, options) ? { detail: "", warnings: [] } : saved;
 }
@@ -80,7 +80,7 @@ export async function cleanUp(context: StepContext): Promise<StepResult> {
   if (untold?.mayRestart)
     return { ...result, status: "failed", detail: `It has ended, but ${untold.problem}` };
   if (untold) warnings.push(untold.problem);
-  if (driver.capabilities.local) return { ...result, status: "succeeded" };
+  if (driver.isLocal) return { ...result, status: "succeeded" };
 
   // Stored first, so that of two last agents that end together, one sees that the other is done.
   await report(result);

@@ -93,7 +93,7 @@ export async function restartContainers(
   context: StepContext,
 ): Promise<{ warnings: string[]; receipt: Partial<Receipt> }> {
   const { runtime, agent } = context;
-  const stopped = driverOf(runtime, agent).capabilities.local ? await stoppedContainers(context) : [];
+  const stopped = driverOf(runtime, agent).isLocal ? await stoppedContainers(context) : [];
   const warnings: string[] = [];
   const containersStillStopped: ReceiptContainer[] = [];
   const start = async (container: ReceiptContainer): Promise<void> => {

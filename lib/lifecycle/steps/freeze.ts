@@ -1,3 +1,4 @@
+import { whyUnfreezable } from "@/lib/backends/drivers/capability-checks";
 import { driverOf, runOf } from "@/lib/lifecycle/runs/driver";
 import { isKeptAfterExit, isLive } from "@/lib/model/phases";
 import { updateAgent } from "@/lib/store/agents";
@@ -9,13 +10,14 @@ import { nameProcesses } from "./terminate";
 
 export async function freeze({ runtime, operation, agent }: StepContext): Promise<StepResult> {
   if (!isLive(agent)) return { status: "skipped", detail: "It is not running, so it only gets the gate." };
-  const obstacle = driverOf(runtime, agent).freezeObstacle(runOf(agent));
-  if (obstacle)
+  const driver = driverOf(runtime, agent);
+  const obstacle = whyUnfreezable(driver, runOf(agent));
+  if (obstacle || !driver.freezer)
     return {
       status: "failed",
       detail: `Curfew could not freeze it, and it is still running with its gate set. ${obstacle}`,
     };
-  const { held, escaped, spared = [] } = await driverOf(runtime, agent).freeze(runOf(agent));
+  const { held, escaped, spared = [] } = await driver.freezer.freeze(runOf(agent));
   if (escaped.length > 0) {
     return {
       status: "failed",
@@ -43,7 +45,7 @@ export async function resume(context: StepContext): Promise<StepResult> {
   if (!isLive(agent))
     return { status: "skipped", detail: `It stays ${agent.phase}: the pause only set the gate.` };
   // Even if it looks running: something outside Curfew may have resumed only some of its processes.
-  await driverOf(runtime, agent).thaw(runOf(agent));
+  await driverOf(runtime, agent).freezer?.thaw(runOf(agent));
   return {
     status: "succeeded",
     detail: "It carries on where it was.",

@@ -58,9 +58,7 @@ export async function requireRestartable(runtime: Runtime, agent: AgentRow): Pro
 export async function checkWayBack({ runtime, agent }: StepContext): Promise<StepResult> {
   await requireRestartable(runtime, agent);
   const losesConversation =
-    isConversational(runtime, agent) &&
-    !isResumable(runtime, agent) &&
-    driverOf(runtime, agent).capabilities.local;
+    isConversational(runtime, agent) && !isResumable(runtime, agent) && driverOf(runtime, agent).isLocal;
   const lost = hasAdoptedCommand(agent)
     ? "Its script will run again from the start, so Curfew cannot resume its conversation."
     : "Its conversation cannot be resumed. It can come back only with --fresh, in a new one.";

@@ -21,7 +21,7 @@ export async function keepSessionOpen(context: StepContext): Promise<void> {
   const { runtime, agent } = context;
   if (!untoldTool(context)?.tool.hasWatchdog || !isLive(agent)) return;
   await driverOf(runtime, agent)
-    .keepTerminal?.(runOf(agent))
+    .terminal?.keepOpen?.(runOf(agent))
     .catch(() => {});
 }
 

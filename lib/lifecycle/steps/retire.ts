@@ -31,12 +31,12 @@ export async function retire(context: StepContext): Promise<string | null> {
     neighbours = await neighboursOf(context);
     return neighbours.some(needsMachine) ? "live" : neighbours.length > 0 ? "stopped" : "none";
   };
-  const place = await driverOf(runtime, agent).retire(runOf(agent), {
+  const place = await driverOf(runtime, agent).hosting?.retire?.(runOf(agent), {
     purpose: purposeOf(operation.verb),
     others,
   });
   const uncopied = neighbours.filter((other) => other.uncopied && !other.handle).map(({ name }) => name);
   return place && uncopied.length > 0
     ? `${place} The work of ${listSome(uncopied)} is in no copy yet; a kill copies it, or asks to accept the loss.`
-    : place;
+    : (place ?? null);
 }

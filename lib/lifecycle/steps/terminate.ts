@@ -47,8 +47,7 @@ async function terminate(context: StepContext, graceMs: number | null): Promise<
 
   const savedBefore = signalled.size > 0 ? await loadText(runtime.db, operation.receipt.screenHash) : null;
   // After SIGKILL the screen can still be read, except in an adopted pane or on a remote backend.
-  const mayBeLost =
-    isLive(agent) && (graceMs !== null || agent.adopted || !driverOf(runtime, agent).capabilities.local);
+  const mayBeLost = isLive(agent) && (graceMs !== null || agent.adopted || !driverOf(runtime, agent).isLocal);
   const screenBefore = savedBefore ?? (mayBeLost ? await readWholeScreen(runtime, agent) : null);
   if (screenBefore && !savedBefore)
     await report({ detail: "Saved its screen.", ...savingScreen(context, screenBefore) });

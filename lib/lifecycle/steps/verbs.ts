@@ -1,5 +1,6 @@
 import type { AgentRow, OperationRow } from "@/db/schema";
 import type { OperationOptions, Verb } from "@/db/types";
+import { proofOf } from "@/lib/backends/drivers/containment";
 import { currentStepIndex } from "@/lib/model/progress";
 import { sumBy, unique } from "@/lib/util/collections";
 import { formatBytes, plural, processCount } from "@/lib/util/format";
@@ -108,10 +109,10 @@ export function summarise(
     below.length > 0
       ? `Below it, ${plural(below.length, "agent")} with ${processCount(sumBy(below, (descendant) => descendant.processCount))} ended too. `
       : "";
-  const beside =
-    receipt.containers.length > 0 && receipt.containment !== "container" && receipt.containment !== "pod";
+  const proof = proofOf(receipt.containment);
+  const beside = receipt.containers.length > 0 && !proof?.isAgentInContainers;
   const containers = beside ? `Stopped ${plural(receipt.containers.length, "container")}. ` : "";
-  if (receipt.containment === "service" && !hadEnded)
+  if (proof?.isReportOnly && !hadEnded)
     return `${steps.find(({ name }) => name === "terminate")?.detail} ${tree}`.trim();
   if (receipt.containersUnchecked)
     return `${before}Ended ${count}. ${tree}Its containers could not be checked, and may still run.`;

@@ -58,7 +58,7 @@ export async function verifyWork(given: StepContext): Promise<StepResult> {
   if (lossOf(runtime, agent, operation.verb, operation.options)?.copy === "never")
     return { status: "skipped", detail: "Its backend gives no access to its directory." };
   const { work, uncommitted } = await checkOwnTree(context);
-  if (work.state === "unreadable" && !driverOf(runtime, agent).capabilities.local) {
+  if (work.state === "unreadable" && !driverOf(runtime, agent).isLocal) {
     if (!isLive(agent))
       return { status: "skipped", detail: "Its directory has been out of reach since it was stopped." };
     const { status, detail } = await runtime.backends.health(agent.backend);

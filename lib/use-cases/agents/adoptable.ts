@@ -47,7 +47,7 @@ export const adoptableOn = ownerCall(
   "adoptable",
   async ({ runtime }, { backend, machine }: Place): Promise<Adoptable[]> => {
     const present = (await presentAgents(runtime)).filter((agent) => !machine || agent.machine === machine);
-    const isLocal = (name: string): boolean => runtime.backends.driver(name).capabilities.local;
+    const isLocal = (name: string): boolean => runtime.backends.driver(name).isLocal;
     // A process that one local backend already holds must not be offered by another.
     const neighbours = present.filter(
       (agent) => agent.backend === backend || (isLocal(backend) && isLocal(agent.backend)),

@@ -1,4 +1,5 @@
-import type { Capabilities, Health } from "@/lib/backends/drivers/contract";
+import { type Capabilities, capabilitiesOf } from "@/lib/backends/drivers/capability-checks";
+import type { Health } from "@/lib/backends/drivers/contract";
 import { authorize } from "@/lib/model/authorize";
 import { ownerCall, placeOf } from "@/lib/runtime/replicas/owner-call";
 import type { Context } from "@/lib/runtime/runtime";
@@ -9,6 +10,7 @@ export interface BackendView extends Health {
   capabilities: Capabilities;
   /** It has been tested only against a stand-in. */
   experimental: boolean;
+  recommended: boolean;
 }
 
 /** Another tool on this machine, whose agents Curfew recognises. */
@@ -35,11 +37,12 @@ export const healthOf = ownerCall(
 );
 
 async function viewBackend(ctx: Context, name: string): Promise<BackendView> {
-  const { capabilities, isExperimental } = ctx.runtime.backends.driver(name);
+  const driver = ctx.runtime.backends.driver(name);
+  const { isExperimental: experimental = false, isRecommended: recommended = false } = driver;
   const health = await healthOf
     .at(ctx, placeOf(ctx.runtime, name), name)
     .catch((error): Health => ({ status: "failing", detail: messageOf(error) }));
-  return { name, capabilities, experimental: isExperimental, ...health };
+  return { name, capabilities: capabilitiesOf(driver), experimental, recommended, ...health };
 }
 
 export async function listBackends(ctx: Context): Promise<BackendPage> {

@@ -42,7 +42,7 @@ async function dropEnded(runtime: Runtime, record: RunRecord): Promise<void> {
   deleteLaunch(home, record.id);
   // On a remote backend, releasing the run could destroy its disk.
   const driver = backends.driver(record.backend);
-  if (driver.capabilities.local) await driver.release(runInRecord(record));
+  if (driver.isLocal) await driver.release(runInRecord(record));
 }
 
 /** The runs on a backend that are still alive, although the database does not know them. */

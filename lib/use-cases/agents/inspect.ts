@@ -1,3 +1,4 @@
+import { capabilitiesOf } from "@/lib/backends/drivers/capability-checks";
 import type { Inspection } from "@/lib/backends/drivers/contract";
 import type { Diff } from "@/lib/backends/git/diff";
 import type { Work } from "@/lib/backends/git/work";
@@ -38,7 +39,7 @@ const LIVE_SCREEN_LINES = 500;
 
 export const screenOf = agentCall("screen", async ({ runtime }, agent): Promise<ScreenView> => {
   const driver = driverOf(runtime, agent);
-  const { terminal, messages } = driver.capabilities;
+  const { terminal, messages } = capabilitiesOf(driver);
   const text = await driver.readScreen(runOf(agent), LIVE_SCREEN_LINES).catch((error) => {
     throw new CurfewError("UNAVAILABLE", messageOf(error), "Run `curfew doctor` to check the backend.");
   });
@@ -47,7 +48,7 @@ export const screenOf = agentCall("screen", async ({ runtime }, agent): Promise<
     live: true,
     acceptsKeys: terminal && agent.phase === "running",
     acceptsMessages: terminal || messages,
-    attachCommand: driver.attachCommand(runOf(agent)),
+    attachCommand: driver.attachCommand?.(runOf(agent)) ?? null,
   };
 });
 
@@ -67,7 +68,7 @@ export async function readAgentScreen(ctx: Context, agentId: string): Promise<Sc
   const { runtime } = ctx;
   const agent = await getAgent(runtime.db, agentId);
   if (isLive(agent)) return screenOf.for(ctx, agent);
-  const { terminal, messages } = driverOf(runtime, agent).capabilities;
+  const { terminal, messages } = capabilitiesOf(driverOf(runtime, agent));
   return {
     text: await loadText(runtime.db, agent.screenHash),
     live: false,

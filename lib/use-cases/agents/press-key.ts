@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import type { AgentRow } from "@/db/schema";
+import { requireTerminal } from "@/lib/backends/drivers/capability-checks";
 import { isEndingKey } from "@/lib/backends/harnesses/ending-input";
 import { betweenKeys, mayKillWithoutApproval, wouldEnd } from "@/lib/lifecycle/requests/ending-input";
 import { driverOf, runOf } from "@/lib/lifecycle/runs/driver";
@@ -32,7 +33,7 @@ async function requireHarmless(ctx: Context, agent: AgentRow, key: string): Prom
 export const press = agentCall("press", (ctx, agent, key: string) =>
   betweenKeys(ctx.runtime, agent, async () => {
     await requireHarmless(ctx, agent, key);
-    await driverOf(ctx.runtime, agent).pressKey(runOf(agent), key);
+    await requireTerminal(driverOf(ctx.runtime, agent)).pressKey(runOf(agent), key);
     await write(ctx.runtime, (tx) =>
       appendEvent(tx, ctx, { type: "key.pressed", agent, summary: `Pressed ${key} in its terminal.` }),
     );

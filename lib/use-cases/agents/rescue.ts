@@ -177,7 +177,7 @@ export const restart = agentCall(
         protected: ended.protected,
       },
       backend: talks ? runtime.backends.withTerminal(ended.backend) : ended.backend,
-      ...(driverOf(runtime, ended).capabilities.local
+      ...(driverOf(runtime, ended).isLocal
         ? { callerEnv: launch?.env ?? callerEnv }
         : { env: launch?.env, image: launch?.image }),
       reason: `Takes over from ${ended.id}.`,

@@ -77,7 +77,7 @@ export async function launchFrom(
   parentDirectory?: string,
 ): Promise<Launch> {
   const { image } = input;
-  if (image !== undefined && !driver.capabilities.images)
+  if (image !== undefined && !driver.usesImages)
     throw new CurfewError(
       "INVALID_ARGUMENT",
       "That backend runs no images.",
@@ -97,7 +97,7 @@ export async function launchFrom(
     directory: driver.isOnThisMachine
       ? resolveDirectory(input.cwd ?? input.callerCwd ?? "~")
       : remoteDirectory(input, parentDirectory),
-    env: { ...(driver.capabilities.local && (input.callerEnv ?? allowedEnvironment())), ...input.env },
+    env: { ...(driver.isLocal && (input.callerEnv ?? allowedEnvironment())), ...input.env },
     ...(image !== undefined && { image }),
   };
 }

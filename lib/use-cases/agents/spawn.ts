@@ -1,6 +1,7 @@
 import type { Reader } from "@/db/database";
 import { type AgentRow, agents } from "@/db/schema";
 import type { PendingLaunch } from "@/db/types";
+import { capabilitiesOf } from "@/lib/backends/drivers/capability-checks";
 import { isUnreachable } from "@/lib/backends/drivers/unreachable";
 import { cliArgumentsOf } from "@/lib/backends/harnesses/cli-command";
 import { generic } from "@/lib/backends/harnesses/generic";
@@ -95,12 +96,7 @@ async function requireOpenParent(db: Reader, parentId: string): Promise<void> {
  * A container's directory is mounted from this machine, so an agent in one may not choose another directory or image.
  */
 async function confined(ctx: Context, parent: AgentRow | null, launch: Launch): Promise<Launch> {
-  if (
-    !parent ||
-    ctx.userId ||
-    ctx.actor.type !== "agent" ||
-    !driverOf(ctx.runtime, parent).capabilities.images
-  )
+  if (!parent || ctx.userId || ctx.actor.type !== "agent" || !driverOf(ctx.runtime, parent).usesImages)
     return launch;
   const { image } = loadLaunch(ctx.runtime.home, parent.id);
   if (!parent.adopted && launch.directory === parent.directory && (launch.image ?? image) === image)
@@ -114,13 +110,13 @@ async function confined(ctx: Context, parent: AgentRow | null, launch: Launch): 
 
 async function checkLaunch(ctx: Context, backend: string, harness: Harness, launch: Launch): Promise<void> {
   const driver = ctx.runtime.backends.driver(backend);
-  if (!driver.capabilities.spawn)
+  if (!driver.canSpawn)
     throw new CurfewError(
       "FAILED_PRECONDITION",
       `Curfew cannot start agents on the ${backend} backend.`,
       "Start it with that system's own tools, and adopt it.",
     );
-  if (!driver.capabilities.terminal && harness.isInteractive(cliArgumentsOf(harness, launch.command))) {
+  if (!driver.terminal && harness.isInteractive(cliArgumentsOf(harness, launch.command))) {
     throw new CurfewError(
       "FAILED_PRECONDITION",
       `${harness.title} is interactive, and the ${backend} backend has no terminal.`,
@@ -180,7 +176,7 @@ export const start = ownerCall(
       );
     const driver = runtime.backends.named(backend);
     const given = await launchFrom(input, driver, parent?.backend === backend ? parent.directory : undefined);
-    const resolved = resolveLaunch(runtime.harnesses, given, driver.capabilities);
+    const resolved = resolveLaunch(runtime.harnesses, given, capabilitiesOf(driver));
     const launch = await confined(ctx, parent, resolved.launch);
     const harness = input.harness ? runtime.harnesses.named(input.harness) : (resolved.harness ?? generic);
     requireDiskSpace(runtime);

@@ -65,12 +65,9 @@ export const requireAcceptsMessages = agentCall(
       new CurfewError("FAILED_PRECONDITION", `${agent.name} cannot be told that. ${problem}`, hint);
     if (hasEnded(agent))
       throw refuse("It has ended.", "Wake it, or start a new agent with `curfew rescue --restart`.");
-    if (driverOf(runtime, agent).capabilities.messages) return;
+    if (driverOf(runtime, agent).messenger) return;
     // One that is not running may come back on a backend with a terminal.
-    if (
-      !driverOf(runtime, agent).capabilities.terminal &&
-      (isLive(agent) || !isConversational(runtime, agent))
-    ) {
+    if (!driverOf(runtime, agent).terminal && (isLive(agent) || !isConversational(runtime, agent))) {
       throw refuse(
         "Curfew has no terminal of it to type into.",
         "Start agents that take input on the tmux backend.",
@@ -80,7 +77,7 @@ export const requireAcceptsMessages = agentCall(
       throw refuse(`A terminal cuts a line at ${MAX_LINE_BYTES} bytes.`, "Send a shorter message.");
     }
     const view = agent.phase === "running" ? await viewTerminal(runtime, agent).catch(() => null) : null;
-    if (view?.state === "closed" && !driverOf(runtime, agent).capabilities.local)
+    if (view?.state === "closed" && !driverOf(runtime, agent).isLocal)
       throw refuse("Its container has no terminal.", "Start it with a terminal and its input open.");
     if (view?.state === "shell") throw refuse(OBSTACLES.shell, "Attach to the pane to type there.");
   },

@@ -53,7 +53,7 @@ async function spawnMissing(ctx: Context): Promise<void> {
       file,
       serverPidFile,
     ];
-    const hasTerminal = runtime.backends.driver(backend ?? preferred).capabilities.terminal;
+    const hasTerminal = runtime.backends.driver(backend ?? preferred).terminal !== undefined;
     if (!hasTerminal) command.push("--headless");
     const spawnInput = {
       name,

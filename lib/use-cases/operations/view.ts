@@ -3,6 +3,7 @@ import { z } from "zod";
 import { isAnyOf } from "@/db/bulk";
 import { agents, type OperationRow, operations, texts } from "@/db/schema";
 import type { Receipt } from "@/db/types";
+import { proofOf } from "@/lib/backends/drivers/containment";
 import { authorize } from "@/lib/model/authorize";
 import { withOpenTasksListed } from "@/lib/model/open-tasks";
 import { isUnderWay } from "@/lib/model/progress";
@@ -13,6 +14,7 @@ import { waitUntilNoneRunning } from "./wait";
 
 export interface ReceiptView extends Omit<Receipt, "handoff"> {
   handoff: (Receipt["handoff"] & { text: string | null }) | null;
+  containmentDescription: string | null;
 }
 
 export interface OperationView extends Omit<OperationRow, "seq" | "receipt" | "createdAt" | "endedAt"> {
@@ -61,8 +63,12 @@ export const operationListSchema = z.object({
 
 type Query = Partial<z.output<typeof operationListSchema>>;
 
-function withHandoff(receipt: Receipt, text: string | null): ReceiptView {
-  return { ...receipt, handoff: receipt.handoff && { ...receipt.handoff, text } };
+function viewReceipt(receipt: Receipt, handoffText: string | null): ReceiptView {
+  return {
+    ...receipt,
+    handoff: receipt.handoff && { ...receipt.handoff, text: handoffText },
+    containmentDescription: proofOf(receipt.containment)?.description ?? null,
+  };
 }
 
 /** Newest first. An agent sees those of its workspace, and those that it asked for. */
@@ -105,7 +111,7 @@ async function findOperations(caller: Context, query: Query): Promise<OperationP
       ),
       receipt: isUnderWay(operation.status)
         ? null
-        : withHandoff(operation.receipt, workspace && workspace !== agent.workspace ? null : handoffText),
+        : viewReceipt(operation.receipt, workspace && workspace !== agent.workspace ? null : handoffText),
       createdAt: operation.createdAt.toISOString(),
       endedAt: operation.endedAt?.toISOString() ?? null,
     })),

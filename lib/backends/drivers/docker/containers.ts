@@ -18,7 +18,7 @@ export function inspectContainer(engine: Engine, id: string): Promise<Docker.Con
   return engine.call((docker) => docker.getContainer(id).inspect()).catch(unless(404));
 }
 
-/** By the pids that they have on the engine's machine. */
+/** The container's processes, with the pids that they have on the engine's machine. */
 export async function processesOf(
   engine: Engine,
   { Id, State, Path }: Docker.ContainerInspectInfo,
@@ -27,7 +27,7 @@ export async function processesOf(
   const top = await engine
     .call((docker) => docker.getContainer(Id).top({ ps_args: "-e -o pid,ppid,rss,stat,args" }))
     .catch(unless(404, 409, 500));
-  // The engine needs a `ps` of its own for that.
+  // `top` fails where the engine's machine has no `ps`. Then only the main process is listed.
   const rows: string[][] = top?.Processes ?? [[String(State.Pid), "0", "0", "S", Path]];
   return rows
     .filter(([, , , state]) => !state?.startsWith("Z"))
@@ -45,13 +45,13 @@ export async function processesOf(
 
 /**
  * Docker removes the anonymous volumes of a container that was started with --rm as it stops, unless another
- * container has them too. So one is made that does, and that never runs.
+ * container has them too. So this creates such a container, which never runs.
  */
 async function keepVolumes(engine: Engine, id: string): Promise<void> {
   const container = await inspectContainer(engine, id);
   const volumes = container?.Mounts.filter(({ Type }) => Type === "volume") ?? [];
   if (!container?.HostConfig.AutoRemove || volumes.length === 0) return;
-  const keeper = {
+  const volumeHolder = {
     name: `${container.Name.slice(1)}-volumes-${id.slice(0, 6)}`,
     Image: container.Image,
     Entrypoint: ["true"],
@@ -60,10 +60,10 @@ async function keepVolumes(engine: Engine, id: string): Promise<void> {
       Binds: volumes.map(({ Name, Destination }) => `${Name}:${Destination}:nocopy`),
     },
   };
-  await engine.call((docker) => docker.createContainer(keeper), KILL_MS).catch(unless(409));
+  await engine.call((docker) => docker.createContainer(volumeHolder), KILL_MS).catch(unless(409));
 }
 
-/** Returns once the engine says that it no longer runs, with what it then says. Null if it was removed. */
+/** Returns the container once the engine says that it has stopped, or null if it was removed. */
 export async function stopContainer(
   engine: Engine,
   id: string,
@@ -87,7 +87,7 @@ export async function stopContainer(
   throw new Unreachable(`Docker says that ${after.Name.slice(1)} still runs.`);
 }
 
-/** `always` would start it again with the engine. */
+/** Changes the restart policy `always`, which would start the container again when the engine restarts. */
 export async function endRestarts(
   engine: Engine,
   { Id, HostConfig }: Docker.ContainerInspectInfo,

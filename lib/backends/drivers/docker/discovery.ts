@@ -15,7 +15,7 @@ export interface DockerHandle extends Handle {
   isAutoRemoved: boolean;
 }
 
-/** Something else would replace these. */
+/** Labels of containers that an orchestrator would replace if they stopped. */
 const ORCHESTRATED = ["io.kubernetes.pod.uid", "com.docker.swarm.task.id"];
 
 export const handleOf = (run: Run): DockerHandle | null => run.handle as DockerHandle | null;

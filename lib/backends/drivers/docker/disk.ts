@@ -23,25 +23,25 @@ interface Place {
 /** A directory that is mounted from this machine is read here, and any other through exec. */
 export function diskOf(engine: Engine, run: Run, { directory, homeRoot, find }: Place): Disk {
   const exec = execIn(engine, async () => (await find())?.Id ?? null);
-  const far = new RemoteDisk({
+  const remote = new RemoteDisk({
     id: run.agentId,
     directory: insideOf(directory),
     exec,
     rescues: path.join(homeRoot, "rescues"),
   });
   const machine = confinedMachine(homeRoot);
-  const readFile: Disk["readFile"] = (file, maxBytes) => far.readFile(file, maxBytes);
+  const readFile: Disk["readFile"] = (file, maxBytes) => remote.readFile(file, maxBytes);
   const hostDirectory =
     !run.origin && !run.adopted && engine.isLocal ? directory : handleOf(run)?.hostDirectory;
   if (hostDirectory) return { ...localDisk(hostDirectory, machine), readFile };
-  if (run.handle) return far;
+  if (run.handle) return remote;
   // An adopted one that is stopped has no handle to say where its directory is.
   const found = async (): Promise<Disk> => {
     const container = await find().catch(() => null);
-    return container && handleFor(engine, container).hostDirectory ? localDisk(directory, machine) : far;
+    return container && handleFor(engine, container).hostDirectory ? localDisk(directory, machine) : remote;
   };
   return {
-    id: far.id,
+    id: remote.id,
     readFile,
     checkWork: async (abort) => (await found()).checkWork(abort),
     diff: async () => (await found()).diff(),

@@ -58,7 +58,7 @@ export function defaultEndpoint(): Endpoint {
   };
 }
 
-/** The backend's own settings, and then the order that the docker command has. */
+/** Tries the backend's own settings, and then looks where the docker command would. */
 export function findEndpoint({ host, context, certificates }: DockerSettings): Endpoint {
   if (host) return { address: host, certificates };
   const name =

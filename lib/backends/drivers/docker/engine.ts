@@ -42,7 +42,7 @@ export class Engine {
 
   constructor(private readonly settings: DockerSettings) {}
 
-  /** `docker context use` changes nothing for as long as the engine answers. */
+  /** Fixed while connected, so `docker context use` has no effect until the engine stops answering. */
   get endpoint(): Endpoint {
     return (this.client && this.connectedTo) || findEndpoint(this.settings);
   }
@@ -63,7 +63,7 @@ export class Engine {
     return !address || (this.isLocal && !fs.existsSync(socketOf(address)));
   }
 
-  /** That this engine lacks a container says nothing if the container was on another. Older handles name none. */
+  /** A missing container proves nothing if it was on another engine. Older handles do not name their engine. */
   requireSameAs(earlier = this.settings.host ?? defaultEndpoint().address): void {
     const { address } = this;
     if (!earlier || !address || realAddress(earlier) === realAddress(address)) return;
@@ -73,7 +73,7 @@ export class Engine {
     );
   }
 
-  /** An engine that does not answer in time is `Unreachable`. Its own refusals keep their status. */
+  /** An engine that does not answer in time is `Unreachable`. Its own errors keep their HTTP status. */
   async call<Answer>(ask: (docker: Docker) => Promise<Answer>, timeoutMs = ANSWER_MS): Promise<Answer> {
     try {
       this.client ??= this.connect();
@@ -90,7 +90,7 @@ export class Engine {
         );
       }
       if (error instanceof Error && error.name === "AbortError") throw error;
-      // It may come back as another version.
+      // Connect afresh next time, since the engine may come back as another version.
       const { address, context } = this.endpoint;
       this.client = null;
       const place = [address && `at ${address}`, context && `in the context ${context}`]
@@ -123,7 +123,7 @@ export class Engine {
     if (!isSecure) return { ...plain, protocol: "http" };
     const [ca, cert, key] = ["ca", "cert", "key"].map((name) => {
       const file = certificates && path.join(certificates, `${name}.pem`);
-      // A context may have any of the three.
+      // A context need not have all three files.
       return file && (!context || fs.existsSync(file)) ? fs.readFileSync(file) : undefined;
     });
     const unverified = skipsVerification && { agent: new https.Agent({ rejectUnauthorized: false }) };

@@ -4,15 +4,15 @@ import type Docker from "dockerode";
 import type { RemoteExec } from "@/lib/backends/git/remote-disk";
 import { isInteractiveShell } from "@/lib/backends/processes/shells";
 import { COLUMNS, ROWS } from "../streams/screen";
-import type { Line, LineEvents } from "../streams/stream-driver";
+import type { Attachment, AttachmentEvents } from "../streams/terminal";
 import { inspectContainer } from "./containers";
 import { type Engine, unless } from "./engine";
 
 const SEED_LINES = 300;
-const MOST_LOG_BYTES = 2 ** 20;
+const MAX_LOG_BYTES = 2 ** 20;
 const FRAME_HEADER_BYTES = 8;
 
-/** Without a terminal, output comes in frames that say which stream each is of. This one waits for a slow reader. */
+/** Without a terminal, output comes in frames that say which stream each is from. This waits for a slow reader. */
 export async function* framesOf(
   stream: AsyncIterable<Buffer>,
 ): AsyncGenerator<{ isError: boolean; bytes: Buffer }> {
@@ -61,7 +61,7 @@ export async function readLog(
         ),
       );
       await pump(stream, Config.Tty, (chunk) => {
-        log = Buffer.concat([log, chunk]).subarray(-MOST_LOG_BYTES);
+        log = Buffer.concat([log, chunk]).subarray(-MAX_LOG_BYTES);
       });
     })
     .catch(unless(404, 409, 500, 501));
@@ -71,11 +71,11 @@ export async function readLog(
 export async function attach(
   engine: Engine,
   container: Docker.ContainerInspectInfo,
-  { onOutput, onClose }: LineEvents,
-): Promise<Line> {
+  { onOutput, onClose }: AttachmentEvents,
+): Promise<Attachment> {
   const { Id, Config, Path, Args, State } = container;
   if (State.Running) onOutput(await readLog(engine, container, SEED_LINES));
-  // Leaving would close the input of a container that takes only one writer and has no terminal.
+  // Detaching would close the input of a container that takes only one writer and has no terminal.
   const stdin = Config.OpenStdin && (Config.Tty || !Config.StdinOnce);
   const stream = await engine.call(
     (docker) =>

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { reachedAt } from "../driver-type";
+import { agentUrlSetting } from "../driver-type";
 
 export const settings = z.strictObject({
   /** As DOCKER_HOST is written. */
@@ -14,7 +14,7 @@ export const settings = z.strictObject({
   image: z.string().optional(),
   network: z.string().optional(),
   user: z.string().optional(),
-  url: reachedAt,
+  url: agentUrlSetting,
 });
 
 export type DockerSettings = z.output<typeof settings>;

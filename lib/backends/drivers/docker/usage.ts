@@ -7,7 +7,7 @@ export interface Usage {
   processCount: number;
 }
 
-/** The engine answers for one container a call, so a large fleet is sampled in turn. */
+/** The engine answers for one container a call, so a large fleet is sampled a few at each look. */
 const SAMPLES_PER_LOOK = 8;
 
 interface Sample extends Usage {

@@ -39,7 +39,7 @@ interface Results {
 
 const ANSWER_MS = 3000;
 
-/** Herdr's own refusal. */
+/** An error that Herdr itself returned. */
 export class HerdrError extends CurfewError {
   constructor(
     readonly reason: string,
@@ -53,7 +53,7 @@ export function reasonOf(error: unknown): string | undefined {
   return (error as HerdrError | null)?.reason;
 }
 
-/** The one that is named, or else the default session's and then every other's. */
+/** The configured socket, or else the default session's followed by the other sessions'. */
 export function findSockets(named: string | undefined): string[] {
   if (named) return [named];
   const folder = path.join(process.env.XDG_CONFIG_HOME || path.join(os.homedir(), ".config"), "herdr");
@@ -73,7 +73,7 @@ export function sessionNameOf(socket: string): string {
   return socket.match(/\/sessions\/([^/]+)\/herdr\.sock$/)?.[1] ?? "default";
 }
 
-/** A connection takes one request. */
+/** Herdr answers one call per connection. */
 export async function ask<Method extends keyof Results>(
   socket: string,
   method: Method,

@@ -10,7 +10,7 @@ const NOTICE_MS = 3000;
 /**
  * Closes a pane that Curfew opened. Closing the last pane of a repository's main workspace closes all its worktrees'
  * workspaces too, or opens a dialog that does so on Enter. Any pane there may be the last by the time the call
- * arrives, so its holder is hung up on instead: Herdr then removes that one pane.
+ * arrives, so its process gets SIGHUP instead: Herdr then removes that one pane.
  */
 export async function closeOwnPane(handle: HerdrHandle, pane: HerdrPane): Promise<void> {
   const { workspaces } = await ask(handle.socket, "workspace.list");

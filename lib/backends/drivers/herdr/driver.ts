@@ -1,7 +1,7 @@
 import path from "node:path";
 import pLimit from "p-limit";
 import type { Judgement } from "@/lib/backends/harnesses/activity";
-import { inspector, lookUp } from "@/lib/backends/processes/inspector";
+import { inspector } from "@/lib/backends/processes/inspector";
 import type { Launch } from "@/lib/backends/processes/launch";
 import type { Owned } from "@/lib/backends/processes/ownership";
 import type { ProcessTable } from "@/lib/backends/processes/table";
@@ -16,13 +16,13 @@ import type {
   Run,
   StopOptions,
   StopResult,
-  Terminal,
 } from "../contract";
-import { isUnderShell } from "../local/foreground";
-import { claimOf, LOCAL_CAPABILITIES, LocalDriver, UNDER_A_SHELL } from "../local/local-driver";
+import { claimOf } from "../local/claims";
+import { LocalFreezer, UNDER_A_SHELL } from "../local/freezer";
+import { LocalDriver } from "../local/local-driver";
 import type { Machine } from "../local/machine";
 import { StagedTexts } from "../staged-texts";
-import { ask, findSockets, type HerdrPane, sessionNameOf } from "./client";
+import { ask, findSockets, type HerdrPane } from "./client";
 import { awaitForgotten, closeOwnPane } from "./closing";
 import {
   type FoundPane,
@@ -36,9 +36,11 @@ import {
   pidOf,
   readPane,
 } from "./panes";
+import { firstAnswering, socketFor } from "./sessions";
+import { HerdrTerminal } from "./terminal";
 import { markPane, requireVacantPane } from "./tool-pane";
 
-/** Herdr removes a pane when its process ends. This one stays until Curfew has saved the screen and closed it. */
+/** Herdr removes a pane when its process ends. This wrapper keeps it open until Curfew has saved the screen and closed it. */
 const HOLDER = ["/bin/sh", "-c", 'trap : INT QUIT; "$@"; exec sleep 2147483647', "sh"];
 
 /** Herdr sets these in each pane. With those of its last pane, a woken agent's hooks would report there. */
@@ -50,17 +52,22 @@ const ACTIVITIES: Record<string, Judgement["activity"]> = {
   idle: "idle",
   done: "idle",
 };
-const KEYS: Record<string, string> = { Escape: "esc", BSpace: "backspace" };
 
-/** Herdr reads one pane a call, so a large fleet's screens are read in turn. */
+/** Herdr reads one pane a call, so a large fleet's screens are read a few at each look. */
 const READS_PER_LOOK = 40;
+
+function freezeObstacle(run: Run): string | null {
+  const claim = claimOf(run);
+  return claim?.shell && !claim.cgroup ? UNDER_A_SHELL : null;
+}
 
 /** Agents in Herdr's panes. They are this machine's processes, so the sweep is the same as on tmux. */
 export class HerdrDriver extends LocalDriver implements Driver {
-  readonly capabilities = { ...LOCAL_CAPABILITIES, terminal: true };
-  override readonly isExperimental = true;
-  private readonly staged: StagedTexts;
-  /** By run id, the one that was read longest ago first. */
+  readonly isExperimental = true;
+  private readonly staged = new StagedTexts(this.options.homeRoot);
+  readonly terminal = new HerdrTerminal(this.tracker, this.staged);
+  readonly freezer = new LocalFreezer(this.machine, freezeObstacle);
+  /** By run id, least recently read first. */
   private readonly screens = new Map<string, string>();
 
   constructor(
@@ -68,24 +75,23 @@ export class HerdrDriver extends LocalDriver implements Driver {
     private readonly namedSocket: string | undefined,
   ) {
     super(machine);
-    this.staged = new StagedTexts(machine.options.homeRoot);
   }
 
   async health(): Promise<Health> {
-    if (findSockets(this.namedSocket).length === 0)
-      return { status: "missing", detail: "No Herdr socket was found." };
-    const { socket, version, protocol } = await this.firstAnswering();
+    const sockets = findSockets(this.namedSocket);
+    if (sockets.length === 0) return { status: "missing", detail: "No Herdr socket was found." };
+    const { socket, version, protocol } = await firstAnswering(sockets);
     return { status: "ok", detail: `Herdr ${version} (protocol ${protocol}) at ${socket}` };
   }
 
   override async validate(launch: Launch, run?: Run): Promise<void> {
-    const socket = await this.socketFor(launch);
+    const socket = await socketFor(findSockets(this.namedSocket), launch);
     await super.validate(launch, run);
     if (launch.session) await requireVacantPane(socket, launch.session);
   }
 
   async spawn(run: Run, launch: Launch): Promise<HerdrHandle> {
-    const socket = await this.socketFor(launch);
+    const socket = await socketFor(findSockets(this.namedSocket), launch);
     if (!this.folders.wasLaunched(run)) {
       if (launch.session) await requireVacantPane(socket, launch.session);
       const env = Object.fromEntries(
@@ -176,69 +182,14 @@ export class HerdrDriver extends LocalDriver implements Driver {
     );
   }
 
-  override async readTerminal(run: Run): Promise<Terminal | null> {
-    const handle = handleOf(run);
-    const pane = await findPane(handle);
-    const leader = handle && lookUp(handle.claim.leader);
-    const screen = pane && leader && (await readPane(handle.socket, pane));
-    if (typeof screen !== "string" || !leader) return null;
-    // Herdr does not say where the cursor is. A last line that ends in a prompt is where a program reads.
-    const last = screen.split("\n").at(-1) ?? "";
-    const cursorLine = /[>❯›»]/.test(last) ? last : "";
-    return {
-      screen,
-      cursorLine,
-      isShell: await this.isHostInFront(run, leader),
-      isUnderShell: isUnderShell(leader),
-    };
-  }
-
-  override async stageText(run: Run, id: string, text: string): Promise<void> {
-    await this.paneForInput(run);
-    this.staged.put(run, id, text);
-  }
-
-  override async pasteStaged(run: Run, id: string): Promise<void> {
-    const { socket, pane_id } = await this.paneForInput(run);
-    const text = this.staged.take(run, id);
-    if (text !== null) await ask(socket, "pane.send_input", { pane_id, text });
-  }
-
-  override async pressKey(run: Run, key: string): Promise<void> {
-    const { socket, pane_id } = await this.paneForInput(run);
-    await ask(socket, "pane.send_keys", {
-      pane_id,
-      keys: [KEYS[key] ?? key.toLowerCase().replace(/^c-/, "ctrl+")],
-    });
-  }
-
-  override async discardStaged(run: Run, id: string): Promise<void> {
-    this.staged.take(run, id);
-  }
-
-  override async eraseTyped(run: Run, count: number): Promise<void> {
-    const handle = handleOf(run);
-    const pane = await findPane(handle);
-    if (!handle || !pane) return;
-    await ask(handle.socket, "pane.send_keys", {
-      pane_id: pane.pane_id,
-      keys: Array(count).fill("backspace"),
-    });
-  }
-
-  override freezeObstacle(run: Run): string | null {
-    const claim = claimOf(run);
-    return claim?.shell && !claim.cgroup ? UNDER_A_SHELL : null;
-  }
-
   /** The processes go first, because Herdr gives a closed pane's programs under a second. */
-  override async stop(run: Run, request: StopOptions): Promise<StopResult> {
+  override async stop(run: Run, options: StopOptions): Promise<StopResult> {
     const handle = handleOf(run);
-    const result = await super.stop(run, request);
+    const result = await super.stop(run, options);
     if (!handle || result.survivors.length > 0) return result;
     // When Herdr restarts, it resumes the agent of each pane that still has one on record.
     if (!handle.claim.adopted) await this.closePane(run, handle);
-    const warning = handle.claim.adopted && (await awaitForgotten(handle, request.abort));
+    const warning = handle.claim.adopted && (await awaitForgotten(handle, options.abort));
     return warning ? { ...result, warnings: [...result.warnings, warning] } : result;
   }
 
@@ -263,44 +214,5 @@ export class HerdrDriver extends LocalDriver implements Driver {
       findSockets(this.namedSocket).map((socket) => findAgentPanes(socket, this.options)),
     );
     return found.flatMap((panes) => (panes.status === "fulfilled" ? panes.value : []));
-  }
-
-  private async socketFor({ session }: Launch): Promise<string> {
-    const sockets = findSockets(this.namedSocket);
-    if (!session) return (await this.firstAnswering(sockets)).socket;
-    const own = sockets.filter((socket) => sessionNameOf(socket) === session.server);
-    if (own.length > 0) return (await this.firstAnswering(own)).socket;
-    throw new CurfewError(
-      "UNAVAILABLE",
-      `The Herdr session ${session.server}, where its tool looks for it, is not running.`,
-      "Start that session, and try again.",
-    );
-  }
-
-  private async firstAnswering(
-    sockets = findSockets(this.namedSocket),
-  ): Promise<{ socket: string; version: string; protocol: number }> {
-    let failure: unknown = new CurfewError(
-      "UNAVAILABLE",
-      "No Herdr socket was found.",
-      "Start Herdr, or set the backend's `socket`.",
-    );
-    for (const socket of sockets) {
-      try {
-        return { socket, ...(await ask(socket, "ping")) };
-      } catch (error) {
-        failure = error;
-      }
-    }
-    throw failure;
-  }
-
-  private async paneForInput(run: Run): Promise<HerdrPane & { socket: string }> {
-    const handle = handleOf(run);
-    const pane = await findPane(handle);
-    return {
-      ...(await this.requireInput(run, pane, handle && lookUp(handle.claim.leader))),
-      socket: handle?.socket ?? "",
-    };
   }
 }

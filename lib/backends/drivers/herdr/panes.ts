@@ -35,7 +35,7 @@ export interface FoundPane {
   adoption(): Promise<Adoption & { handle: HerdrHandle }>;
 }
 
-const MOST_LINES = 1000;
+const MAX_LINES = 1000;
 
 export const handleOf = (run: Run): HerdrHandle | null => run.handle as HerdrHandle | null;
 
@@ -70,7 +70,7 @@ export function panesByPid(socket: string): Promise<Map<number, HerdrPane>> {
   return sharedPids(socket, null);
 }
 
-/** Null once it has ended. */
+/** The pane's first process, or null once that has ended. */
 export function paneProcessOf({ paneProcess, claim }: HerdrHandle): ProcessInfo | null {
   if (paneProcess) return lookUp(paneProcess);
   const leader = lookUp(claim.leader);
@@ -88,7 +88,7 @@ export async function findPane(handle: HerdrHandle | null): Promise<HerdrPane | 
   return same ?? (hasTerminal ? ((await panesByPid(socket)).get(first.pid) ?? null) : null);
 }
 
-/** The server that started the pane. After a live update its parent is whoever takes in orphans, which hosts nothing. */
+/** The server that started the pane. Null after a live update, which leaves the pane's process an orphan. */
 export function hostOf(paneProcess: ProcessInfo): ProcessId | null {
   const parent = paneProcess.parentPid > 1 ? inspector().read(paneProcess.parentPid) : null;
   return parent && !isProtected(parent) && parent.name !== "systemd" ? idOf(parent) : null;
@@ -109,7 +109,7 @@ export async function readPane(
   { pane_id }: HerdrPane,
   lines?: number,
 ): Promise<string | null> {
-  const extent = lines ? { source: "recent", lines: Math.min(lines, MOST_LINES) } : { source: "visible" };
+  const extent = lines ? { source: "recent", lines: Math.min(lines, MAX_LINES) } : { source: "visible" };
   const answer = await ask(socket, "pane.read", { pane_id, format: "ansi", ...extent }).catch(unlessClosed);
   return answer && settleOutput(answer.read.text);
 }
@@ -131,7 +131,7 @@ async function describePane(
   // A pane outlives its agent, and then only its shell is there.
   const agents = agentsInTerminal(table, leader, clis).filter((agent) => !isBareShell(agent));
   const readTyped = async (): Promise<string | null> =>
-    stripVTControlCharacters((await readPane(socket, pane, MOST_LINES)) ?? "");
+    stripVTControlCharacters((await readPane(socket, pane, MAX_LINES)) ?? "");
   const screen = agents.some(isWaitingAtPrompt) ? await readTyped() : null;
   const { tokens = {}, agent_session: conversation, pane_id: paneId } = pane;
 

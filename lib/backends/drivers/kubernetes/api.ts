@@ -26,14 +26,14 @@ const REFUSALS: Record<number, [ErrorCode, string]> = {
   404: ["NOT_FOUND", "Check it with kubectl."],
 };
 
-/** For `.catch`: the object has gone, or another of that name stands in its place. */
+/** For `.catch`: the object has gone, or has been replaced by another of that name. */
 export function unlessGone(error: unknown): null {
   const { status, message } = error as { status?: number; message: string };
   if (status === 404 || ((status === 409 || status === 422) && /\buid\b/i.test(message))) return null;
   throw error;
 }
 
-function saidIn(body: unknown): string {
+function messageIn(body: unknown): string {
   try {
     return String((typeof body === "string" ? JSON.parse(body) : body).message);
   } catch {
@@ -44,7 +44,7 @@ function saidIn(body: unknown): string {
 /** The connection to one cluster. The library is large, so it is loaded only where one is configured. */
 export class Api {
   private loading: Promise<Clients> | null = null;
-  /** It outlives each reading of the kubeconfig, for as long as that names the same one. */
+  /** Kept when the kubeconfig is read again, as long as that names the same plugin. */
   private plugin: { key: string; runner: CredentialPlugin } | null = null;
 
   constructor(private readonly settings: KubernetesSettings) {}
@@ -62,9 +62,9 @@ export class Api {
     } catch (error) {
       const { code: status, body } = error as { code?: unknown; body?: unknown };
       if (typeof status !== "number" || status >= 500 || status === 429) {
-        // Its kubeconfig may have been mended by the next try.
+        // Read the kubeconfig again next time, in case it has been fixed.
         this.loading = null;
-        throw new Unreachable(`Kubernetes cannot be reached (${body ? saidIn(body) : messageOf(error)}).`);
+        throw new Unreachable(`Kubernetes cannot be reached (${body ? messageIn(body) : messageOf(error)}).`);
       }
       if (status === 401) this.loading = null;
       if (status === 401 && credential) {
@@ -72,7 +72,7 @@ export class Api {
         throw new Unreachable("Kubernetes refused the credential that its plugin gave.", REFUSALS[401]?.[1]);
       }
       const [code, hint] = REFUSALS[status] ?? ["FAILED_PRECONDITION", "Check the backend's settings."];
-      throw Object.assign(new CurfewError(code, `Kubernetes refused: ${saidIn(body)}.`, hint), { status });
+      throw Object.assign(new CurfewError(code, `Kubernetes refused: ${messageIn(body)}.`, hint), { status });
     }
   }
 

@@ -1,4 +1,4 @@
-// The library would run a plugin once for each request under way, and again for every request if its answer has no
+// The library would run a plugin once for each concurrent API call, and again for every call if its answer has no
 // expiry. This runs it as kubectl does: once at a time, until its credential expires or is refused.
 
 import type { Cluster } from "@kubernetes/client-node";
@@ -13,8 +13,8 @@ const RUN_MS = 300_000;
 
 /** Once it has run for this long, calls no longer wait for it. */
 const WAIT_MS = 30_000;
-const FIRST_REST_MS = 2000;
-const LONGEST_REST_MS = 60_000;
+const FIRST_BACKOFF_MS = 2000;
+const MAX_BACKOFF_MS = 60_000;
 
 /** A credential that arrives already expired, as with a wrong clock, is still tried for this long. */
 const SHORTEST_LIFE_MS = 10_000;
@@ -42,7 +42,7 @@ const answerSchema = z.object({
     ),
 });
 
-/** As a kubeconfig's user has them. */
+/** The same fields as a kubeconfig user has. */
 export interface Credential {
   token: string | undefined;
   certData: string | undefined;
@@ -62,9 +62,9 @@ function parseAnswer(text: string): z.output<typeof answerSchema>["status"] {
 }
 
 export class CredentialPlugin {
-  private held: { credential: Credential; expiresAt: number } | null = null;
+  private cached: { credential: Credential; expiresAt: number } | null = null;
   private running: { done: Promise<void>; startedAt: number } | null = null;
-  private rest = { until: 0, nextMs: FIRST_REST_MS, cause: "" };
+  private backoff = { until: 0, nextMs: FIRST_BACKOFF_MS, cause: "" };
   private readonly closing = new AbortController();
 
   constructor(
@@ -73,23 +73,23 @@ export class CredentialPlugin {
   ) {}
 
   async credential(): Promise<Credential> {
-    if (this.held && this.held.expiresAt <= Date.now()) this.held = null;
-    if (!this.held && !this.running && performance.now() >= this.rest.until) this.start();
+    if (this.cached && this.cached.expiresAt <= Date.now()) this.cached = null;
+    if (!this.cached && !this.running && performance.now() >= this.backoff.until) this.start();
     if (this.running)
       await bestEffort(this.running.done, Math.max(0, this.running.startedAt + WAIT_MS - performance.now()));
-    if (this.held) return this.held.credential;
+    if (this.cached) return this.cached.credential;
     throw new Error(
-      `the credential plugin ${this.settings.command} ${this.running ? "is still running" : this.rest.cause}`,
+      `the credential plugin ${this.settings.command} ${this.running ? "is still running" : this.backoff.cause}`,
     );
   }
 
   noteAccepted(): void {
-    this.rest.nextMs = FIRST_REST_MS;
+    this.backoff.nextMs = FIRST_BACKOFF_MS;
   }
 
   noteRefused(credential: Credential): void {
-    if (this.held?.credential !== credential) return;
-    this.held = null;
+    if (this.cached?.credential !== credential) return;
+    this.cached = null;
     this.backOff("gave a credential that the cluster refused");
   }
 
@@ -98,8 +98,8 @@ export class CredentialPlugin {
   }
 
   private backOff(cause: string): void {
-    const { nextMs } = this.rest;
-    this.rest = { until: performance.now() + nextMs, nextMs: Math.min(2 * nextMs, LONGEST_REST_MS), cause };
+    const { nextMs } = this.backoff;
+    this.backoff = { until: performance.now() + nextMs, nextMs: Math.min(2 * nextMs, MAX_BACKOFF_MS), cause };
   }
 
   private start(): void {
@@ -133,7 +133,7 @@ export class CredentialPlugin {
     if (status !== 0) throw new Error(oneLine(stderr).trim().slice(-300) || `exit status ${status}`);
     const { token, clientCertificateData, clientKeyData, expirationTimestamp } = parseAnswer(stdout);
     const expiresAt = Date.parse(expirationTimestamp ?? "") || Number.POSITIVE_INFINITY;
-    this.held = {
+    this.cached = {
       credential: {
         token: token ?? undefined,
         certData: base64(clientCertificateData),

@@ -5,51 +5,45 @@ import { RemoteDisk } from "@/lib/backends/git/remote-disk";
 import type { Launch } from "@/lib/backends/processes/launch";
 import { CurfewError, messageOf } from "@/lib/util/errors";
 import { bestEffort } from "@/lib/util/wait";
-import { NO_CAPABILITIES } from "../base-driver";
 import type {
   Adoption,
   Candidate,
   Driver,
-  Handle,
   Health,
   Inspection,
-  Loss,
   Observation,
-  ProcessSummary,
-  Purpose,
   Run,
   StopOptions,
   StopResult,
 } from "../contract";
 import { UNKNOWN_EXIT } from "../local/run-folders";
 import { renderLog } from "../streams/screen";
-import { type Line, type LineEvents, StreamDriver } from "../streams/stream-driver";
+import { StreamTerminal } from "../streams/terminal";
 import { Unreachable } from "../unreachable";
 import { Api } from "./api";
 import { markAgainstEviction } from "./eviction";
-import { execIn, openLine, processesOf, readLog } from "./io";
+import { handleOf, type KubernetesHandle } from "./handle";
+import { podHosting } from "./hosting";
+import { attach, execIn, processesOf, readLog } from "./io";
 import { Jobs } from "./jobs";
-import { judgeOwner, vanished } from "./judge";
+import { judgeOwner } from "./judge";
 import { asOwner, isJobOver, type Owner, Owners, parseOrigin } from "./owners";
-import { containerOf, exitOf, hasEnded, isRunning, outlivesPod } from "./pods";
+import { containerOf, hasEnded, isRunning, outlivesPod } from "./pods";
 import type { KubernetesSettings } from "./settings";
-import { stopOwner, undoAdoption } from "./stop";
+import { dropFinalizers } from "./stop";
+import { stopRun } from "./stop-run";
 import { ClusterView, type Snapshot } from "./view";
 
-interface KubernetesHandle extends Handle, Owner {
-  version: 1;
-  /** Its directory is on a volume that outlives the Pod. */
-  keepsDirectory: boolean;
-}
-
-const KILLED = 137;
 const SCREEN_MS = 1000;
 
-const handleOf = (run: Run): KubernetesHandle | null => run.handle as KubernetesHandle | null;
-
-/** An agent is a Job, or an adopted Pod with whatever owns it. Only a kubelet's word proves an end. */
-export class KubernetesDriver extends StreamDriver implements Driver {
-  readonly capabilities = { ...NO_CAPABILITIES, spawn: true, images: true, adopt: true, terminal: true };
+/** An agent is a Job, or an adopted Pod with whatever owns it. Only a kubelet's report proves that it has ended. */
+export class KubernetesDriver implements Driver {
+  readonly isLocal = false;
+  readonly canSpawn = true;
+  readonly usesImages = true;
+  readonly whyNoFreezer = "Kubernetes cannot freeze a Pod, only suspend its Job.";
+  readonly terminal: StreamTerminal;
+  readonly hosting = podHosting;
   readonly agentUrl: string | undefined;
   private readonly api: Api;
   private readonly owners: Owners;
@@ -63,9 +57,11 @@ export class KubernetesDriver extends StreamDriver implements Driver {
     private readonly settings: KubernetesSettings,
     private readonly homeRoot: string,
   ) {
-    super(homeRoot);
     this.agentUrl = settings.url;
     this.api = new Api(settings);
+    this.terminal = new StreamTerminal(homeRoot, async (run, events) =>
+      attach(this.api, await this.requireRunningPod(run), events),
+    );
     this.owners = new Owners(this.api);
     this.jobs = new Jobs(this.api, this.owners, settings);
     this.view = new ClusterView(this.api, this.owners, settings.namespaces, (uid) => {
@@ -80,7 +76,7 @@ export class KubernetesDriver extends StreamDriver implements Driver {
     return { status: "ok", detail: `Kubernetes ${version}, in ${this.settings.namespaces.join(", ")}` };
   }
 
-  override onDeath(listener: (runId: string) => void): () => void {
+  onDeath(listener: (runId: string) => void): () => void {
     this.listeners.add(listener);
     return () => this.listeners.delete(listener);
   }
@@ -97,7 +93,7 @@ export class KubernetesDriver extends StreamDriver implements Driver {
   }
 
   async spawn(run: Run, launch: Launch): Promise<KubernetesHandle> {
-    // So that a Pod that is deleted from now on is seen to go.
+    // Start the watch first, so that it sees any Pod that is deleted from now on.
     await this.view.snapshot();
     const job = run.origin ? await this.adoptedJob(run.origin) : await this.jobs.prepare(run, launch);
     await this.jobs.resume(run, job);
@@ -131,7 +127,7 @@ export class KubernetesDriver extends StreamDriver implements Driver {
 
   async observe(runs: Run[]): Promise<Map<string, Observation>> {
     try {
-      // A watch on a server that hangs says nothing.
+      // A watch cannot tell that the API server hangs, so ask it directly.
       await this.probe();
       const snapshot = await this.view.snapshot();
       return new Map(
@@ -156,15 +152,15 @@ export class KubernetesDriver extends StreamDriver implements Driver {
 
   async readScreen(run: Run, lines: number): Promise<string | null> {
     const pods = run.handle ? await this.podsOf(run) : [];
-    if (pods.some(isRunning)) return (await this.lineOf(run)).screen.history(lines);
+    if (pods.some(isRunning)) return (await this.terminal.open(run)).screen.history(lines);
     const last = pods.at(-1);
     // A kubelet removes a deleted Pod's log with its containers, and answers with its own words instead.
     const log =
       last && !last.metadata?.deletionTimestamp && (await readLog(this.api, last, lines).catch(() => null));
-    return log ? renderLog(log, lines) : (this.lastScreenOf(run)?.history(lines) ?? null);
+    return log ? renderLog(log, lines) : (this.terminal.lastScreenOf(run)?.history(lines) ?? null);
   }
 
-  override attachCommand(run: Run): string[] | null {
+  attachCommand(run: Run): string[] | null {
     const { kubeconfig, context } = this.settings;
     const handle = handleOf(run);
     const flags = [
@@ -199,84 +195,28 @@ export class KubernetesDriver extends StreamDriver implements Driver {
     });
   }
 
-  override lossOf(run: Run, purpose: Purpose): Loss | null {
-    const handle = handleOf(run);
-    if (!handle) return null;
-    const what = `${purpose === "end" ? `Deleting the ${handle.kind}` : "Suspending the Job"} destroys its Pod`;
-    return handle.keepsDirectory
-      ? {
-          description: `${what}. Its directory is on a volume that stays, and its other files are lost.`,
-          takesWork: false,
-          copy: "first",
-        }
-      : {
-          description: `${what} and its disk. Its repository is copied out first; ignored files, files outside it and the conversation are lost.`,
-          takesWork: true,
-          copy: "first",
-        };
+  async stop(run: Run, options: StopOptions): Promise<StopResult> {
+    const { api, owners, view } = this;
+    await view.snapshot();
+    const cluster = { api, owners, view, inspect: () => this.inspect(run) };
+    return stopRun(cluster, run, await this.ownerOf(run), options);
   }
 
-  override wakeNote(): string {
-    return "Its Job makes a new Pod, which runs its command afresh. Of its old disk only volumes and the rescue snapshot are left.";
-  }
-
-  override freezeObstacle(): string {
-    return "Kubernetes cannot freeze a Pod, only suspend its Job.";
-  }
-
-  async stop(run: Run, request: StopOptions): Promise<StopResult> {
-    const { graceMs, beforeSignal } = request;
-    const result = { survivors: [], spared: [], warnings: [], containment: "pod" };
-    await this.view.snapshot();
-    const owner = await this.ownerOf(run);
-    if (!owner) return { ...result, exit: UNKNOWN_EXIT };
-    const before = await this.owners.podsOf(owner);
-    const isThere = before.length > 0 || (await this.owners.read(owner)) !== null;
-    const { processes } = await this.inspect(run);
-    const signalled = (signal: string): ProcessSummary[] =>
-      processes.map(({ pid, name, start, memoryBytes }) => ({ pid, name, start, memoryBytes, signal }));
-    if (processes.length > 0) await beforeSignal(signalled("SIGTERM"));
-    const pods = await stopOwner(this.api, this.owners, owner, request);
-
-    // The watch may be a moment behind on a Pod that went without being held.
-    const missing = before.filter(({ metadata }) => !pods.some((pod) => pod.metadata?.uid === metadata?.uid));
-    const removed = await this.view.removedPodsOf(owner);
-    const lastSeen = [
-      ...removed,
-      ...missing.filter(({ metadata }) => !removed.some((pod) => pod.metadata?.uid === metadata?.uid)),
-    ];
-    const unproven = lastSeen.filter((pod) => !hasEnded(pod));
-    if (run.handle && (unproven.length > 0 || (!isThere && removed.length === 0)))
-      throw new Unreachable(vanished(unproven), "Check its node.");
-    const exit = exitOf(pods.at(-1) ?? removed.at(-1));
-    if (processes.length > 0 && (exit.code === KILLED || (graceMs === null && exit.code === null)))
-      await beforeSignal(signalled("SIGKILL"));
-    const containers = before
-      .filter((pod) => !hasEnded(pod))
-      .flatMap(({ metadata, status }) =>
-        (status?.containerStatuses ?? []).map(({ name, containerID = "" }) => ({
-          id: containerID.replace(/^.*\/\//, ""),
-          name: `${metadata?.name}/${name}`,
-        })),
-      );
-    return { ...result, exit, ...(containers.length > 0 && { containers }) };
-  }
-
-  override async release(run: Run): Promise<void> {
+  async release(run: Run): Promise<void> {
     this.runIds.delete(handleOf(run)?.uid ?? "");
-    await super.release(run);
-    await undoAdoption(this.api, await this.podsOf(run));
+    this.terminal.release(run);
+    await dropFinalizers(this.api, await this.podsOf(run));
   }
 
-  override close(): void {
+  close(): void {
     this.view.close();
     this.api.close();
-    super.close();
+    this.terminal.close();
   }
 
-  protected async openLine(run: Run, events: LineEvents): Promise<Line> {
+  private async requireRunningPod(run: Run): Promise<V1Pod> {
     const pod = (await this.podsOf(run)).find(isRunning);
-    if (pod) return openLine(this.api, pod, events);
+    if (pod) return pod;
     throw new CurfewError("FAILED_PRECONDITION", "It has no Pod that runs.", "Check its status.");
   }
 
@@ -286,12 +226,12 @@ export class KubernetesDriver extends StreamDriver implements Driver {
     if (!this.settings.namespaces.includes(owner.namespace))
       return { state: "unknown", cause: `The namespace ${owner.namespace} is no longer configured.` };
     this.runIds.set(owner.uid, run.runId);
-    const screen = (): Promise<string | null> => bestEffort(this.screenOf(run), SCREEN_MS);
+    const screen = (): Promise<string | null> => bestEffort(this.terminal.screenOf(run), SCREEN_MS);
     const seen = await judgeOwner(owner, snapshot, { view: this.view, owners: this.owners, screen });
-    return seen.state === "alive" ? { ...seen, outputMark: this.lastScreenOf(run)?.bytesFed } : seen;
+    return seen.state === "alive" ? { ...seen, outputMark: this.terminal.lastScreenOf(run)?.bytesFed } : seen;
   }
 
-  /** An agent is better off supervised without the marks than not at all. */
+  /** A failure is ignored: an agent that can be evicted is still worth supervising. */
   private async protect(pods: V1Pod[]): Promise<void> {
     if (!this.settings.allowEviction) await markAgainstEviction(this.api, pods).catch(() => {});
   }

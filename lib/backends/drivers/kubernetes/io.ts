@@ -5,12 +5,12 @@ import { NO_REPOSITORY } from "@/lib/backends/git/remote-scripts";
 import { isInteractiveShell } from "@/lib/backends/processes/shells";
 import type { ProcessDetail } from "../contract";
 import { COLUMNS, ROWS } from "../streams/screen";
-import type { Line, LineEvents } from "../streams/stream-driver";
+import type { Attachment, AttachmentEvents } from "../streams/terminal";
 import type { Api } from "./api";
 import { addressOf, containerOf, isRunning } from "./pods";
 
 const SEED_LINES = 300;
-const MOST_LOG_BYTES = 2 ** 20;
+const MAX_LOG_BYTES = 2 ** 20;
 const LIST_MS = 3000;
 const PAGE_BYTES = 4096;
 
@@ -28,21 +28,25 @@ function sink(onChunk: (chunk: Buffer) => void): Writable {
 }
 
 export async function readLog(api: Api, pod: V1Pod, tailLines: number): Promise<Buffer> {
-  const request = {
+  const query = {
     ...addressOf(pod),
     container: containerOf(pod).name,
     tailLines,
-    limitBytes: MOST_LOG_BYTES,
+    limitBytes: MAX_LOG_BYTES,
   };
-  return Buffer.from(String((await api.call(({ core }) => core.readNamespacedPodLog(request))) ?? ""));
+  return Buffer.from(String((await api.call(({ core }) => core.readNamespacedPodLog(query))) ?? ""));
 }
 
 /** Its log, or for a container with a terminal, that terminal. */
-export async function openLine(api: Api, pod: V1Pod, { onOutput, onClose }: LineEvents): Promise<Line> {
+export async function attach(
+  api: Api,
+  pod: V1Pod,
+  { onOutput, onClose }: AttachmentEvents,
+): Promise<Attachment> {
   const { namespace, name } = addressOf(pod);
   const { name: container, tty, stdin, stdinOnce, command = [], args = [] } = containerOf(pod);
   const isShell = isInteractiveShell([...command, ...args]);
-  // Leaving would close the input of a container that takes only one writer.
+  // Detaching would close the input of a container that takes only one writer.
   if (!tty || !stdin || stdinOnce) {
     const output = sink(onOutput).on("close", onClose).on("unpipe", onClose);
     const request = await api.call(({ library, config }) =>
@@ -146,12 +150,12 @@ export function parseProcesses(output: string, start: string): ProcessDetail[] {
   });
 }
 
-/** By the pids that they have inside. Where that cannot be asked, each container stands for all of its own. */
+/** The Pod's processes, with the pids that they have inside it. Where exec fails, each container is listed as one. */
 export async function processesOf(api: Api, pod: V1Pod): Promise<ProcessDetail[]> {
   const start = pod.metadata?.uid ?? "";
   let output = "";
   const collector = sink((chunk) => {
-    output = (output + chunk).slice(0, MOST_LOG_BYTES);
+    output = (output + chunk).slice(0, MAX_LOG_BYTES);
   });
   // In the node's own namespace, /proc would show the whole node.
   if (!pod.spec?.hostPID)

@@ -19,7 +19,7 @@ export function vanished(pods: V1Pod[]): string {
   return `${what} deleted before a kubelet said that its containers had ended, so they may still run.`;
 }
 
-/** An object that has gone is no proof: only a kubelet's word makes an agent `gone`. */
+/** A deleted object proves nothing. An agent is `gone` only once a kubelet reports that its containers have ended. */
 export async function judgeOwner(
   owner: Owner,
   { jobs, pods }: Snapshot,

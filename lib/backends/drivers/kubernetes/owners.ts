@@ -39,7 +39,7 @@ const KINDS: Record<string, Kind> = {
   },
 };
 
-const MOST_CHAINS_KEPT = 5000;
+const MAX_CHAINS_KEPT = 5000;
 
 export const canEnd = ({ kind }: Owner): boolean => Object.hasOwn(KINDS, kind);
 export const originOf = ({ namespace, kind, name, uid }: Owner): string =>
@@ -61,7 +61,7 @@ export function controllerOf({ metadata }: { metadata?: V1ObjectMeta }): Owner |
     : null;
 }
 
-/** It makes no more Pods. */
+/** Suspended or finished, so it makes no more Pods. */
 export function isJobOver({ spec, status }: V1Job): boolean {
   return Boolean(
     spec?.suspend ||
@@ -71,7 +71,7 @@ export function isJobOver({ spec, status }: V1Job): boolean {
 
 /** Everything here is by uid, so that a namesake is never taken for the owner. */
 export class Owners {
-  /** By a ReplicaSet's uid. */
+  /** The top owner of each ReplicaSet, by the ReplicaSet's uid. */
   private readonly chains = new Map<string, Owner>();
 
   constructor(private readonly api: Api) {}
@@ -91,7 +91,7 @@ export class Owners {
       : noted
         ? parseOrigin(noted)
         : controller;
-    if (this.chains.size > MOST_CHAINS_KEPT) this.chains.clear();
+    if (this.chains.size > MAX_CHAINS_KEPT) this.chains.clear();
     this.chains.set(controller.uid, owner);
     return owner;
   }
@@ -108,7 +108,7 @@ export class Owners {
     return found?.metadata?.uid === uid ? (found as Found) : null;
   }
 
-  /** As the API server has them now. */
+  /** Read from the API server, not from the watch. */
   async podsOf(owner: Owner): Promise<V1Pod[]> {
     const { namespace, kind, name, uid } = owner;
     const narrowed = kind === "Pod" ? { fieldSelector: `metadata.name=${name}` } : {};

@@ -2,7 +2,7 @@ import type { V1Container, V1Pod } from "@kubernetes/client-node";
 import type { ExitStatus } from "../contract";
 import { UNKNOWN_EXIT } from "../local/run-folders";
 
-// What a Pod's object proves.
+// What can be told from a Pod's object.
 
 /** The kubelet has said that no container runs, or no kubelet was ever given it. A phase alone can be set by others. */
 export function hasEnded({ metadata, spec, status }: V1Pod): boolean {
@@ -18,7 +18,7 @@ export function hasEnded({ metadata, spec, status }: V1Pod): boolean {
   );
 }
 
-/** When a node goes quiet, the control plane marks its Pods not ready and leaves the kubelet's last word as it was. */
+/** When a node goes quiet, the control plane marks its Pods not ready and leaves their container statuses as they were. */
 export function isCutOff({ status }: V1Pod): boolean {
   const isTrue = (type: string): boolean =>
     Boolean(status?.conditions?.some((one) => one.type === type && one.status === "True"));
@@ -47,7 +47,7 @@ export function exitOf(pod: V1Pod | undefined): ExitStatus {
   return state?.terminated ? { code: state.terminated.exitCode, signal: null } : UNKNOWN_EXIT;
 }
 
-/** Why its container has not started, if that is more than a matter of time. */
+/** Why its container has not started, unless it only needs more time. */
 export function whyStuck({ status }: V1Pod): string | null {
   const waiting = status?.containerStatuses
     ?.map(({ state }) => state?.waiting)

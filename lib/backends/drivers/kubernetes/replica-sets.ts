@@ -4,7 +4,7 @@ import { type Api, unlessGone } from "./api";
 import { ADD_FINALIZER, DROP_FINALIZER, unlessDeleting } from "./finalizer";
 import { controllerOf, type Owner, type Owners } from "./owners";
 
-/** A controller that takes longer to notice is not making Pods either. */
+/** A controller that has not noticed by then is stalled, and makes no Pods either. */
 const NOTICE_MS = 2000;
 
 async function patch(api: Api, { namespace, name, uid }: Owner, metadata: object): Promise<void> {

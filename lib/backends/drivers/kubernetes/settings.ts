@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { reachedAt } from "../driver-type";
+import { agentUrlSetting } from "../driver-type";
 
 const fields = z.record(z.string(), z.unknown()).default({});
 
@@ -19,7 +19,7 @@ export const settings = z.strictObject({
   container: fields,
   /** Leaves out the marks that ask autoscalers not to evict an agent. */
   allowEviction: z.boolean().default(false),
-  url: reachedAt,
+  url: agentUrlSetting,
 });
 
 export type KubernetesSettings = z.output<typeof settings>;

@@ -8,7 +8,7 @@ import { OWNER_ANNOTATION, type Owner, type Owners, originOf } from "./owners";
 import { addressOf, hasEnded } from "./pods";
 import { withReplicaSetsHalted } from "./replica-sets";
 
-/** How long after its grace period a kubelet may take to say so, before the step blocks. */
+/** How long after its grace period a kubelet may take to report the end, before the step blocks. */
 const REPORT_MS = 12_000;
 
 async function patchPod(api: Api, pod: V1Pod, metadata: object): Promise<void> {
@@ -20,7 +20,7 @@ async function patchPod(api: Api, pod: V1Pod, metadata: object): Promise<void> {
 
 const isHeld = ({ metadata }: V1Pod): boolean => Boolean(metadata?.finalizers?.includes(FINALIZER));
 
-/** Keeps the kubelet's last word on a Pod until it is read. One that is already being deleted is watched instead. */
+/** Adds the finalizer, so the Pod's final status can be read. A Pod that is already being deleted is watched instead. */
 async function hold(api: Api, owner: Owner, pod: V1Pod): Promise<void> {
   if (isHeld(pod) || pod.metadata?.deletionTimestamp) return;
   await patchPod(api, pod, {
@@ -29,7 +29,8 @@ async function hold(api: Api, owner: Owner, pod: V1Pod): Promise<void> {
   }).catch(unlessDeleting);
 }
 
-export async function undoAdoption(api: Api, pods: V1Pod[]): Promise<void> {
+/** Lets the cluster delete the Pods that `hold` kept and that have ended. */
+export async function dropFinalizers(api: Api, pods: V1Pod[]): Promise<void> {
   for (const pod of pods.filter((one) => isHeld(one) && hasEnded(one)))
     await patchPod(api, pod, DROP_FINALIZER);
 }

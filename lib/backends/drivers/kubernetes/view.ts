@@ -8,7 +8,7 @@ import { mirrorNamespace, type Namespace } from "./watch";
 
 export const ADOPT_LABEL = "curfew.adopt";
 
-const MOST_REMOVED_KEPT = 2000;
+const MAX_REMOVED_KEPT = 2000;
 
 export interface Snapshot {
   jobs: V1Job[];
@@ -16,7 +16,7 @@ export interface Snapshot {
   pods: Map<string, { owner: Owner; pod: V1Pod }[]>;
 }
 
-/** What the configured namespaces hold, and how each Pod looked when its object went. */
+/** What the configured namespaces hold, and the last state of each deleted Pod. */
 export class ClusterView {
   private namespaces: Namespace[] | null = null;
   /** By the Pod's uid, oldest first. */
@@ -92,7 +92,7 @@ export class ClusterView {
         owner,
         pod: { ...pod, metadata: { ...pod.metadata, managedFields: undefined } },
       });
-    if (this.removed.size > MOST_REMOVED_KEPT) this.removed.delete(this.removed.keys().next().value ?? "");
+    if (this.removed.size > MAX_REMOVED_KEPT) this.removed.delete(this.removed.keys().next().value ?? "");
     void owner.then((found) => found && this.onChange(found.uid));
   }
 }

@@ -10,7 +10,7 @@ import { launchDirectoryOf, relaunchOf } from "./relaunch";
 
 export const TYPED_LOOP = "It is a loop in a shell, which cannot be rebuilt from its processes.";
 
-export interface Setting {
+export interface AdoptionContext {
   clis: KnownClis;
   /** What its terminal shows and has shown, where that can be read. */
   screen: string | null;
@@ -18,13 +18,16 @@ export interface Setting {
   host: ProcessId | null;
 }
 
-/** It may be a loop's wait between two rounds, and only its terminal can say of what. */
+/** A `sleep` at a prompt may be a loop between two rounds. Only the screen shows what the loop runs. */
 export function isWaitingAtPrompt({ main, shell, cliCommand }: FoundAgent): boolean {
   return shell !== null && !cliCommand && main.name === "sleep";
 }
 
-/** No process holds the text of a line that was typed at a shell. */
-function loopOf(found: FoundAgent, { clis, screen }: Pick<Setting, "clis" | "screen">): Claim["loop"] {
+/** Whether it runs in a loop typed at a shell. No process holds that line's text, so this reads the screen. */
+function loopOf(
+  found: FoundAgent,
+  { clis, screen }: Pick<AdoptionContext, "clis" | "screen">,
+): Claim["loop"] {
   const { roots, main, shell } = found;
   if (!shell || isBareShell(found)) return undefined;
   // The second word is what an interpreter was given, and a title may hold several.
@@ -39,7 +42,7 @@ function loopOf(found: FoundAgent, { clis, screen }: Pick<Setting, "clis" | "scr
 
 export function describeFound(
   found: FoundAgent,
-  { clis, screen }: Pick<Setting, "clis" | "screen">,
+  { clis, screen }: Pick<AdoptionContext, "clis" | "screen">,
 ): Pick<Candidate, "command" | "cliCommand" | "directory"> {
   const isLoop = screen && !found.cliCommand && loopOf(found, { clis, screen }) === "shown";
   const typed = isLoop ? commandsIn(screen).findLast(clis.isAgentCli) : undefined;
@@ -61,17 +64,17 @@ function obstacleTo(found: FoundAgent, { loop }: Claim): string | null {
 
 export type LocalAdoption = Omit<Adoption, "handle"> & { claim: Claim };
 
-export function adoptionOf(found: FoundAgent, setting: Setting): LocalAdoption {
+export function adoptionOf(found: FoundAgent, context: AdoptionContext): LocalAdoption {
   const { roots, main, cli, shell } = found;
   const claim: Claim = {
     main: idOf(main),
-    leader: idOf(setting.leader),
+    leader: idOf(context.leader),
     roots: roots.map(idOf),
     helpers: [],
     shell: shell && idOf(shell),
-    loop: loopOf(found, setting),
+    loop: loopOf(found, context),
     looksLikeHost: looksLikeHost(main),
-    host: setting.host,
+    host: context.host,
     cgroup: null,
     adopted: true,
   };

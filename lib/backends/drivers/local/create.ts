@@ -5,23 +5,23 @@ import type { ProcessInfo } from "@/lib/backends/processes/types";
 import type { LocalOptions, Machine } from "./machine";
 import { RunFolders } from "./run-folders";
 
-const MOST_NAMES_KEPT = 5000;
+const MAX_NAMES_KEPT = 5000;
 
 /** Claude Code's own installer names each program after its version. */
 const VERSION = /^\d+\.\d+\.\d+/;
 
-/** One for all the drivers of a machine, so that each one's sweep stops at the others' agents. */
+/** All local drivers share one, so that none takes another's agents for its own processes. */
 export function createMachine(options: LocalOptions): Machine {
   const cliNames = new Map<string, boolean>();
-  // Asked of every process on every look.
+  // Cached, because every scan asks this of every process.
   const isCliName = (name: string): boolean => {
-    if (cliNames.size > MOST_NAMES_KEPT) cliNames.clear();
+    if (cliNames.size > MAX_NAMES_KEPT) cliNames.clear();
     return (
       cliNames.get(name) ??
       Boolean(cliNames.set(name, options.isAgentCli([name]) || VERSION.test(name)).get(name))
     );
   };
-  // Reading a command line costs a call, and such a server has its CLI's name.
+  // The name is checked first: a shared service has its CLI's name, and reading a command line is slow.
   const isSharedService = ({ pid, name }: ProcessInfo): boolean =>
     isCliName(name) && options.isSharedService(commandLineOf(pid));
   return {

@@ -39,7 +39,7 @@ export function agentsAmong(table: ProcessTable, processes: ProcessInfo[], clis:
   return found;
 }
 
-/** A shell that waits for a person, which is an agent only to someone who says so. */
+/** A shell at its prompt, with nothing running in it. */
 export function isBareShell({ main, shell }: AgentProcesses): boolean {
   return main === shell;
 }

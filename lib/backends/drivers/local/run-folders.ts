@@ -73,7 +73,7 @@ export class RunFolders {
     ];
   }
 
-  /** Waits for the run to start, and identifies its processes. A pid in a file alone proves nothing. */
+  /** Waits for the run to start, and identifies its processes. Pid files are checked, since pids are reused. */
   async awaitClaim(run: Run): Promise<Claim> {
     const started = await pollUntil(() => this.readPid(run, "main") || this.readExit(run), {
       timeoutMs: START_TIMEOUT_MS,

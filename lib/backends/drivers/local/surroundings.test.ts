@@ -32,7 +32,7 @@ describe.each([
     await answers();
     const named = [{ pid: daemon, reason: expect.stringContaining("connected") }];
     expect((await bench.driver.inspect(run)).spared).toMatchObject(named);
-    expect(await bench.driver.freeze(run)).toMatchObject({ escaped: [], spared: named });
+    expect(await bench.driver.freezer.freeze(run)).toMatchObject({ escaped: [], spared: named });
     expect(await answers()).toBe("hello");
     expect(await bench.stop(run)).toMatchObject({ survivors: [], spared: named });
     expect([await answers(), pidsIn(run.directory)]).toEqual(["hello", [daemon]]);

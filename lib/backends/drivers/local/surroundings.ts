@@ -5,8 +5,10 @@ import { foregroundJobOf, scriptOf } from "@/lib/backends/processes/shells";
 import { type ProcessTable, scanProcesses } from "@/lib/backends/processes/table";
 import type { Surroundings } from "@/lib/backends/processes/tracker";
 import type { ProcessInfo } from "@/lib/backends/processes/types";
+import type { Run } from "../contract";
 import { panesOpenedBy } from "../tmux/opened-panes";
 import { sharedAmong } from "../tmux/shared-server";
+import { claimOf } from "./claims";
 import type { Machine } from "./machine";
 
 export interface Survey extends Surroundings {
@@ -36,7 +38,7 @@ function hostsOf(table: ProcessTable, claim: Claim, roots: ProcessInfo[]): Spare
   ];
 }
 
-/** Asks, just before anything is done to an agent, what near it is shared, opened by it, or only its host. */
+/** Finds what the agent shares with others, the panes that it opened, and its hosts. Run just before acting on it. */
 export async function surveySurroundings(
   { tracker, options }: Machine,
   agentId: string,
@@ -57,4 +59,11 @@ export async function surveySurroundings(
     opened,
     neighbours: [...(isAdopted ? hostsOf(table, claim, roots) : []), ...unproven],
   };
+}
+
+/** Surveys the run's surroundings, and has the tracker keep to the result. */
+export async function settleSurroundings(machine: Machine, run: Run, isFreeze: boolean): Promise<Survey> {
+  const survey = await surveySurroundings(machine, run.agentId, claimOf(run), isFreeze);
+  machine.tracker.settle(run.agentId, survey);
+  return survey;
 }

@@ -12,11 +12,11 @@ const NEXT_ROUND_MS = 500;
 
 export interface TypedLine {
   shell: ProcessId;
-  /** As of the last look. */
+  /** As of the last scan. */
   course(): Course | undefined;
 }
 
-/** What Ctrl-C does to the shell, without the key, which would reach the agent too. It then runs no more of the line. */
+/** SIGINT makes the shell abandon the rest of the line. Pressing Ctrl-C would signal the agent too. */
 function dropRestOf({ shell, course }: TypedLine): void {
   const { isOver = true, use = null } = course() ?? {};
   if (!isOver && use) sendSignal(shell, "SIGINT");

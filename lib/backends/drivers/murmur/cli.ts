@@ -27,7 +27,7 @@ const HINTS: Partial<Record<ErrorCode, string>> = {
 /** It must not look like a flag, or be empty: on one of murmur's VMs that means the caller itself. */
 const SLUG = /^[a-z0-9][\w-]*(\/[a-z0-9][\w-]*)*$/;
 
-/** Its docs name these fields and not their types. */
+/** murmur's docs name these fields but not their types. */
 const listing = z.array(
   z.object({
     slug: z.string(),
@@ -68,7 +68,7 @@ export class MurmurCli {
     return findProgram(this.settings.program ?? "murmur", process.env.PATH, "/");
   }
 
-  /** With those that have ended. */
+  /** Includes agents that have ended. */
   async list(): Promise<Listed[]> {
     return parseListing(await this.run(["ls"], ["-a", "-json"], LIST_MS));
   }

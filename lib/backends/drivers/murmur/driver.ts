@@ -6,15 +6,16 @@ import { keyBy } from "@/lib/util/collections";
 import { CurfewError, messageOf } from "@/lib/util/errors";
 import { listSome } from "@/lib/util/format";
 import { sha256 } from "@/lib/util/ids";
-import { BaseDriver, NO_CAPABILITIES } from "../base-driver";
 import type {
   Adoption,
   Candidate,
   Driver,
   Handle,
   Health,
+  Hosting,
   Inspection,
   Loss,
+  Messenger,
   Observation,
   Purpose,
   Run,
@@ -27,8 +28,8 @@ import { type Listed, MurmurCli } from "./cli";
 import type { MurmurSettings } from "./settings";
 
 const ENDED = ["completed", "failed", "canceled"];
-const AT_REST = ["idle", "task-complete", "sleeping"];
-const AT_WORK = ["starting", "running", "checks-pending"];
+const IDLE_PHASES = ["idle", "task-complete", "sleeping"];
+const WORKING_PHASES = ["starting", "running", "checks-pending"];
 
 /** It is a hosted service, so it is not asked at every look. */
 const LISTING_FRESH_MS = 3000;
@@ -36,21 +37,24 @@ const CHANGE_MS = 20_000;
 const CHANGE_POLL_MS = 500;
 
 function activityOf(phase: string): Activity {
-  return AT_WORK.includes(phase) ? "working" : AT_REST.includes(phase) ? "idle" : "unknown";
+  return WORKING_PHASES.includes(phase) ? "working" : IDLE_PHASES.includes(phase) ? "idle" : "unknown";
 }
 
 const slugOf = (run: Run): string => run.origin ?? "";
 
-/** Agents on murmur's VMs, through its CLI. Its word for an agent's phase is all the evidence that there is. */
-export class MurmurDriver extends BaseDriver implements Driver {
-  readonly capabilities = { ...NO_CAPABILITIES, adopt: true, messages: true };
-  override readonly isExperimental = true;
+/** Agents on murmur's VMs, through its CLI. The phase that murmur reports is the only evidence. */
+export class MurmurDriver implements Driver, Messenger, Hosting {
+  readonly isLocal = false;
+  readonly canSpawn = false;
+  readonly usesImages = false;
+  readonly isExperimental = true;
+  readonly messenger: Messenger = this;
+  readonly hosting: Hosting = this;
   private readonly cli: MurmurCli;
   private listing: { at: number; agents: Promise<Listed[]> } | null = null;
   private lastListed: Listed[] = [];
 
   constructor(private readonly settings: MurmurSettings) {
-    super();
     this.cli = new MurmurCli(settings);
   }
 
@@ -111,7 +115,7 @@ export class MurmurDriver extends BaseDriver implements Driver {
         const found = typeof listed === "string" ? undefined : listed.get(slugOf(run));
         if (!run.handle || (found && ENDED.includes(found.phase)))
           return [run.runId, { state: "gone", exit: UNKNOWN_EXIT, leftovers: 0 }];
-        // Another account or workspace would look the same.
+        // Not listed does not mean gone: the CLI may be signed in to another account or workspace.
         if (!found)
           return [
             run.runId,
@@ -154,7 +158,7 @@ export class MurmurDriver extends BaseDriver implements Driver {
     return (run.handle && this.lastListed.find(({ slug }) => slug === slugOf(run))?.progress) || null;
   }
 
-  override async sendMessage(run: Run, text: string): Promise<void> {
+  async send(run: Run, text: string): Promise<void> {
     // A leading space keeps a dash from being read as a flag.
     await this.cli.act(["session", "send"], slugOf(run), text.replace(/^-/, " -"));
   }
@@ -168,7 +172,7 @@ export class MurmurDriver extends BaseDriver implements Driver {
     };
   }
 
-  override lossOf(run: Run, purpose: Purpose): Loss | null {
+  lossOf(run: Run, purpose: Purpose): Loss | null {
     if (purpose !== "end" || !run.origin) return null;
     const below = this.lastListed.filter(
       ({ slug, phase }) => slug.startsWith(`${run.origin}/`) && !ENDED.includes(phase),
@@ -181,12 +185,18 @@ export class MurmurDriver extends BaseDriver implements Driver {
     };
   }
 
-  override wakeNote(): string {
+  wakeNote(): string {
     return "murmur starts its VM again, with its disk and conversation.";
   }
 
   async stop(run: Run, { purpose, abort, beforeSignal }: StopOptions): Promise<StopResult> {
-    const result = { survivors: [], spared: [], warnings: [], exit: UNKNOWN_EXIT, containment: "service" };
+    const result = {
+      survivors: [],
+      spared: [],
+      warnings: [],
+      exit: UNKNOWN_EXIT,
+      containment: "service" as const,
+    };
     if (!run.origin) return result;
     const isStopped = (phase: string): boolean =>
       ENDED.includes(phase) || (purpose === "suspend" && phase === "sleeping");
@@ -204,7 +214,7 @@ export class MurmurDriver extends BaseDriver implements Driver {
 
   private async untilPhase(
     run: Run,
-    isThere: (phase: string) => boolean,
+    isWanted: (phase: string) => boolean,
     signal?: AbortSignal,
   ): Promise<string> {
     for (
@@ -214,7 +224,7 @@ export class MurmurDriver extends BaseDriver implements Driver {
     ) {
       const phase = await this.cli.phase(slugOf(run));
       this.listing = null;
-      if (isThere(phase)) return phase;
+      if (isWanted(phase)) return phase;
       if (performance.now() > deadline)
         throw new Unreachable(`murmur still says that it is ${phase}.`, "Check it with `murmur status`.");
     }

@@ -32,9 +32,9 @@ function isUnclaimed({ pid }: ProcessInfo): boolean {
   return env !== null && !env[MARKER_VARIABLE] && !env.HERDR_PANE_ID && inspector().belongsToCurrentUser(pid);
 }
 
-/** Finds agent CLIs in an ordinary terminal or an editor. Those in tmux, Herdr or a container are those drivers' to offer. */
+/** Finds agent CLIs in an ordinary terminal or an editor. Those in tmux, Herdr or a container are left to those drivers. */
 export class CliFinder {
-  /** By the shell's key. A loop keeps its id and name from round to round, and is still offered between two. */
+  /** Keyed by shell. A loop keeps its id and name from round to round, and is offered between rounds too. */
   private readonly sightings = new Map<string, Sighting>();
 
   constructor(private readonly options: LocalOptions) {}
@@ -45,15 +45,15 @@ export class CliFinder {
     this.followSightings(table);
     const found = agentsAmong(table, unhosted, this.options)
       .flatMap((agent) => this.describe(table, agent) ?? [])
-      .filter((cli) => !this.sight(cli));
+      .filter((cli) => !this.recordSighting(cli));
     return { table, found: [...found, ...this.sightings.values()] };
   }
 
   private describe(table: ProcessTable, agent: FoundAgent): FoundCli | null {
     const { main, cli, roots } = agent;
     if (isProtected(main) || !isUnclaimed(cli ?? main)) return null;
-    const setting = { clis: this.options, screen: null, leader: roots[0] ?? main, host: null };
-    const described = describeFound(agent, setting);
+    const context = { clis: this.options, screen: null, leader: roots[0] ?? main, host: null };
+    const described = describeFound(agent, context);
     const { discoverWithin } = this.options;
     const isInScope = discoverWithin.some((folder) =>
       path.join(described.directory, "/").startsWith(path.join(folder, "/")),
@@ -65,11 +65,11 @@ export class CliFinder {
       place: `pid ${main.pid}, under ${table.at(main.parentPid)?.name ?? "nothing"}`,
       ...described,
     };
-    const isDriven = main === cli && main.foregroundGroupId <= 0;
+    const hasNoTerminal = main === cli && main.foregroundGroupId <= 0;
     return {
       agent,
       candidate,
-      adoption: () => ({ ...adoptionOf(agent, setting), ...(isDriven && { obstacle: NO_TERMINAL }) }),
+      adoption: () => ({ ...adoptionOf(agent, context), ...(hasNoTerminal && { obstacle: NO_TERMINAL }) }),
     };
   }
 
@@ -81,8 +81,8 @@ export class CliFinder {
     }
   }
 
-  /** Whether a sighting stands for it. */
-  private sight(found: FoundCli): boolean {
+  /** Remembers a one-off run at a prompt. Returns false for any other CLI. */
+  private recordSighting(found: FoundCli): boolean {
     const { shell, roots, cliCommand = [] } = found.agent;
     const isInFront = roots.some(({ groupId }) => groupId === shell?.foregroundGroupId);
     if (!shell || !isInFront || !this.options.isOneOff(cliCommand)) return false;

@@ -5,17 +5,25 @@ import type { Launch } from "@/lib/backends/processes/launch";
 import type { Owned } from "@/lib/backends/processes/ownership";
 import type { ProcessTable } from "@/lib/backends/processes/table";
 import { CurfewError } from "@/lib/util/errors";
-import type { Adoption, Candidate, Capabilities, Driver, Health, Observation, Run } from "../contract";
-import { claimOf, LOCAL_CAPABILITIES, LocalDriver, UNDER_A_SHELL } from "../local/local-driver";
+import type { Adoption, Candidate, Driver, Health, Observation, Run } from "../contract";
+import { claimOf } from "../local/claims";
+import { LocalFreezer, UNDER_A_SHELL } from "../local/freezer";
+import { LocalDriver } from "../local/local-driver";
 import type { LocalHandle } from "../local/run-folders";
 import { CliFinder } from "./discovery";
 import { readOutput, writtenAt } from "./output";
 
 const SCREEN_LINES = 36;
 
+function freezeObstacle(run: Run): string | null {
+  const claim = claimOf(run);
+  const hasTerminal = claim?.adopted && (lookUp(claim.shell ?? claim.leader)?.foregroundGroupId ?? -1) > 0;
+  return hasTerminal && !claim.cgroup ? UNDER_A_SHELL : null;
+}
+
 /** Runs agents as detached processes with their output in a file, and adopts agent CLIs from outside tmux. */
 export class ProcessDriver extends LocalDriver implements Driver {
-  readonly capabilities: Capabilities = LOCAL_CAPABILITIES;
+  readonly freezer = new LocalFreezer(this.machine, freezeObstacle);
   private readonly finder = new CliFinder(this.options);
 
   async health(): Promise<Health> {
@@ -65,15 +73,9 @@ export class ProcessDriver extends LocalDriver implements Driver {
     return readOutput(this.folders.file(run, "output"), lines);
   }
 
-  override attachCommand(run: Run): string[] | null {
+  attachCommand(run: Run): string[] | null {
     return claimOf(run)?.adopted === false
       ? ["tail", "-n", "200", "-F", this.folders.file(run, "output")]
       : null;
-  }
-
-  override freezeObstacle(run: Run): string | null {
-    const claim = claimOf(run);
-    const hasTerminal = claim?.adopted && (lookUp(claim.shell ?? claim.leader)?.foregroundGroupId ?? -1) > 0;
-    return hasTerminal && !claim.cgroup ? UNDER_A_SHELL : null;
   }
 }

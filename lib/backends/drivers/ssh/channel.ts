@@ -1,10 +1,10 @@
 import { CurfewError, type ErrorBody, isCurfewError, messageOf } from "@/lib/util/errors";
 
 export interface Call {
-  /** Fires when the caller gives up, or the line is cut. */
+  /** Fires when the caller gives up, or the connection closes. */
   abort: AbortSignal;
-  /** Passes something to the caller, and waits until it has dealt with it. */
-  tell(news: unknown): Promise<unknown>;
+  /** Sends an interim result to the caller, and waits until the caller has handled it. */
+  report(progress: unknown): Promise<unknown>;
 }
 
 // biome-ignore lint/suspicious/noExplicitAny: each method has arguments of its own
@@ -12,12 +12,12 @@ export type Methods = Record<string, (call: Call, ...args: any[]) => unknown>;
 
 export interface CallOptions {
   abort?: AbortSignal;
-  onNews?(news: never): unknown;
+  onProgress?(progress: never): unknown;
 }
 
 type Message =
   | { id: number; method: string; args: unknown[] }
-  | { id: number; news: unknown; about: number }
+  | { id: number; progress: unknown; progressOf: number }
   | { cancels: number }
   | { answers: number; result?: unknown; error?: Partial<ErrorBody> };
 
@@ -39,10 +39,10 @@ export class Channel {
   ) {}
 
   call(method: string, args: unknown[], options: CallOptions = {}): Promise<unknown> {
-    return this.request({ method, args }, options);
+    return this.sendAndWait({ method, args }, options);
   }
 
-  /** A login script may print other lines first. */
+  /** Lines that are not JSON are ignored, because a login script may print some first. */
   receive(line: string): void {
     let message: Message;
     try {
@@ -52,7 +52,7 @@ export class Channel {
     }
     if ("answers" in message) this.settle(message);
     else if ("cancels" in message) this.serving.get(message.cancels)?.abort();
-    else if ("method" in message || "about" in message) void this.serve(message);
+    else if ("method" in message || "progressOf" in message) void this.serve(message);
   }
 
   close(failure: Error): void {
@@ -61,7 +61,7 @@ export class Channel {
     for (const call of this.serving.values()) call.abort();
   }
 
-  private request(body: object, options: CallOptions): Promise<unknown> {
+  private sendAndWait(body: object, options: CallOptions): Promise<unknown> {
     const id = ++this.lastId;
     const cancel = (): void => {
       this.send({ cancels: id });
@@ -97,8 +97,8 @@ export class Channel {
     try {
       this.send({ answers: id, result: await this.run(message, call.signal) });
     } catch (error) {
-      // The caller gets this side's own error, not what the other side makes of it.
-      if ("about" in message) this.pending.get(message.about)?.reject(error);
+      // If `onProgress` threw, fail its call with that error, not with the copy that would come back.
+      if ("progressOf" in message) this.pending.get(message.progressOf)?.reject(error);
       const { code, hint } = isCurfewError(error) ? error : { code: undefined, hint: undefined };
       this.send({ answers: id, error: { code, hint, message: messageOf(error) } });
     }
@@ -106,15 +106,16 @@ export class Channel {
   }
 
   private async run(message: Extract<Message, { id: number }>, abort: AbortSignal): Promise<unknown> {
-    if ("about" in message) {
-      const onNews = this.pending.get(message.about)?.onNews;
-      if (!onNews) throw new Error("The caller has gone.");
-      return void (await onNews(message.news as never));
+    if ("progressOf" in message) {
+      const onProgress = this.pending.get(message.progressOf)?.onProgress;
+      if (!onProgress) throw new Error("The caller has gone.");
+      return void (await onProgress(message.progress as never));
     }
     if (!Object.hasOwn(this.methods, message.method))
       throw new Error(`There is no method ${message.method}.`);
-    const tell: Call["tell"] = (news) => this.request({ news, about: message.id }, { abort });
-    return this.methods[message.method]?.({ abort, tell }, ...message.args);
+    const report: Call["report"] = (progress) =>
+      this.sendAndWait({ progress, progressOf: message.id }, { abort });
+    return this.methods[message.method]?.({ abort, report }, ...message.args);
   }
 
   private send(message: Message): void {

@@ -15,8 +15,8 @@ const CONNECT_MS = 20_000;
 const PING_MS = 2000;
 const DRAIN_MS = 1000;
 
-/** A line that has said nothing for this many pings is taken to be cut. */
-const MOST_SILENT_PINGS = 4;
+/** A connection that is silent for this many pings counts as lost. */
+const MAX_SILENT_PINGS = 4;
 const MAX_LINE_BYTES = 64 * 2 ** 20;
 
 /** They win over the user's config: nobody is there to be asked, and the helper needs a plain pipe. */
@@ -30,7 +30,7 @@ const OPTIONS = [
 ];
 
 /** Installs this version of the helper if the host lacks it, and hands the connection over. One line, for any login shell. */
-const BOOT = `
+const BOOTSTRAP = `
   const [version, name, chosen] = process.argv.slice(1);
   const { join, dirname } = path;
   const home = chosen || join(process.env.XDG_DATA_HOME || join(os.homedir(), ".local", "share"), "curfew-host", name);
@@ -69,7 +69,7 @@ function helperFiles(packageRoot: string): Record<string, string> {
   };
 }
 
-/** The host may be the agent's to tamper with, so it must not be able to fill the server's memory. */
+/** An agent may have tampered with the helper, so it must not be able to fill the server's memory. */
 function limitLines(): Transform {
   let length = 0;
   return new Transform({
@@ -85,7 +85,7 @@ export interface Connection {
   close(): void;
 }
 
-export interface ConnectionTerms {
+export interface ConnectionOptions {
   name: string;
   settings: SshSettings;
   packageRoot: string;
@@ -94,25 +94,34 @@ export interface ConnectionTerms {
   onClose(): void;
 }
 
-export async function connect(terms: ConnectionTerms): Promise<Connection> {
-  const configFile = path.join(terms.homeRoot, "hosts", `${terms.name}.ssh_config`);
+export async function connect(options: ConnectionOptions): Promise<Connection> {
+  const configFile = path.join(options.homeRoot, "hosts", `${options.name}.ssh_config`);
   try {
-    return await byAnyRoute(terms.settings, configFile, (route) => open(terms, route));
+    return await byAnyRoute(options.settings, configFile, (route) => open(options, route));
   } catch (error) {
-    terms.onClose();
+    options.onClose();
     throw error;
   }
 }
 
 /** One run of the system's `ssh`, with the helper at its other end. */
 function open(
-  { name, settings, packageRoot, onEnded, onClose }: ConnectionTerms,
+  { name, settings, packageRoot, onEnded, onClose }: ConnectionOptions,
   route: string[],
 ): Promise<Connection> {
   const version = sha256(JSON.stringify(helperFiles(packageRoot))).slice(0, 16);
-  const command = shellJoin(["exec", settings.node, "-e", BOOT, "--", version, name, settings.home ?? ""]);
-  const options = OPTIONS.flatMap((option) => ["-o", option]);
-  const child = spawn("ssh", [...route, "-T", ...options, "--", settings.host, command], {
+  const command = shellJoin([
+    "exec",
+    settings.node,
+    "-e",
+    BOOTSTRAP,
+    "--",
+    version,
+    name,
+    settings.home ?? "",
+  ]);
+  const flags = OPTIONS.flatMap((option) => ["-o", option]);
+  const child = spawn("ssh", [...route, "-T", ...flags, "--", settings.host, command], {
     cwd: "/",
   });
   let [stderr, silentPings, isReady] = ["", 0, false];
@@ -123,15 +132,16 @@ function open(
       ended: (_, runId: string) => onEnded(runId),
       ready() {
         isReady = true;
-        resolve({ channel, close: () => cut("Curfew closed the connection") });
+        resolve({ channel, close: () => disconnect("Curfew closed the connection") });
       },
     });
     const pinger = setInterval(() => {
-      if (++silentPings > (isReady ? MOST_SILENT_PINGS : CONNECT_MS / PING_MS)) cut("it stopped answering");
+      if (++silentPings > (isReady ? MAX_SILENT_PINGS : CONNECT_MS / PING_MS))
+        disconnect("it stopped answering");
       else if (isReady) channel.call("ping", []).catch(() => {});
     }, PING_MS).unref();
 
-    function cut(cause: string): void {
+    function disconnect(cause: string): void {
       const failure = new Unreachable(
         `The host ${settings.host} cannot be reached: ${cause.replace(/\.$/, "")}.`,
         `Check that \`ssh ${settings.host} ${settings.node} --version\` works without a prompt.`,
@@ -154,13 +164,13 @@ function open(
     child.on("exit", () =>
       setTimeout(() => [child.stdout.destroy(), child.stderr.destroy()], DRAIN_MS).unref(),
     );
-    child.on("error", () => cut("ssh is not installed"));
+    child.on("error", () => disconnect("ssh is not installed"));
     child.on("close", () =>
-      cut(oneLine(stderr.trim().split("\n").slice(-2).join(" ")) || "the connection was cut"),
+      disconnect(oneLine(stderr.trim().split("\n").slice(-2).join(" ")) || "the connection was cut"),
     );
     readline
       .createInterface({ input: child.stdout.pipe(limitLines()) })
       .on("line", (line) => channel.receive(line))
-      .on("error", (error) => cut(error.message));
+      .on("error", (error) => disconnect(error.message));
   });
 }

@@ -7,18 +7,17 @@ import type { Launch } from "@/lib/backends/processes/launch";
 import { messageOf } from "@/lib/util/errors";
 import { shellJoin } from "@/lib/util/shell";
 import { pollUntil } from "@/lib/util/wait";
-import { BaseDriver, NO_CAPABILITIES } from "../base-driver";
 import type {
   Adoption,
   Candidate,
   Driver,
-  FreezeResult,
+  Freezer,
   Handle,
   Health,
+  Hosting,
   Inspection,
   Loss,
   Observation,
-  ProcessSummary,
   Purpose,
   Retirement,
   Run,
@@ -41,13 +40,29 @@ const BOOT_MS = 180_000;
 
 const handleOf = (run: Run): HostHandle | null => run.handle as HostHandle | null;
 
-/** Carries the driver contract to the local drivers of another machine. */
-export class SshDriver extends BaseDriver implements Driver {
-  readonly capabilities = { ...NO_CAPABILITIES, spawn: true, adopt: true, terminal: true, freeze: true };
+/** Forwards each call over SSH to `helper.ts`, which runs the local drivers on another machine. */
+export class SshDriver implements Driver, Hosting {
+  readonly isLocal = false;
+  readonly canSpawn = true;
+  readonly usesImages = false;
+  readonly terminal: Terminal = {
+    read: (...args) => this.call("readTerminal", args),
+    stageText: (...args) => this.call("stageText", args),
+    pasteStaged: (...args) => this.call("pasteStaged", args),
+    discardStaged: (...args) => this.call("discardStaged", args),
+    pressKey: (...args) => this.call("pressKey", args),
+    eraseTyped: (...args) => this.call("eraseTyped", args),
+  };
+  readonly freezer: Freezer = {
+    obstacle: (run) => handleOf(run)?.freezeObstacle ?? null,
+    freeze: (run) => this.call("freeze", [run]),
+    thaw: (run) => this.call("thaw", [run]),
+  };
+  readonly hosting: Hosting = this;
   readonly agentUrl: string | undefined;
   private readonly power: Power;
-  /** A start must not come between finding the host empty and letting it go. */
-  private readonly alone = pLimit(1);
+  /** Keeps a spawn from coming between finding the host empty and powering it off. */
+  private readonly powerLock = pLimit(1);
   private readonly listeners = new Set<(runId: string) => void>();
   private connection: Promise<Connection> | null = null;
 
@@ -56,41 +71,40 @@ export class SshDriver extends BaseDriver implements Driver {
     private readonly settings: SshSettings,
     private readonly options: LocalOptions,
   ) {
-    super();
     this.agentUrl = settings.url;
     this.power = new Power(name, settings, options.homeRoot);
   }
 
   async health(): Promise<Health> {
-    const { rest } = this.power;
+    const { offState } = this.power;
     return {
       status: "ok",
-      detail: rest
-        ? `${this.settings.host} is ${rest}, until an agent needs it.`
-        : await this.ask("describe", []),
+      detail: offState
+        ? `${this.settings.host} is ${offState}, until an agent needs it.`
+        : await this.call("describe", []),
     };
   }
 
-  override onDeath(listener: (runId: string) => void): () => void {
+  onDeath(listener: (runId: string) => void): () => void {
     this.listeners.add(listener);
     return () => this.listeners.delete(listener);
   }
 
   async validate(launch: Launch): Promise<void> {
-    // One that is at rest is checked once it has been woken.
-    if (this.power.rest) return;
-    await this.ask("validate", [launch]).catch((error) => {
+    // A host that is powered off checks the launch when it has been woken.
+    if (this.power.offState) return;
+    await this.call("validate", [launch]).catch((error) => {
       if (!isUnreachable(error) || !this.settings.wake) throw error;
     });
   }
 
   async spawn(run: Run, launch: Launch): Promise<Handle> {
-    await this.awake();
-    return this.ask("spawn", [run, launch]);
+    await this.ensureAwake();
+    return this.call("spawn", [run, launch]);
   }
 
   async discover(known: Run[]): Promise<Candidate[]> {
-    const found = this.power.rest ? [] : await this.ask<Candidate[]>("discover", [known]);
+    const found = this.power.offState ? [] : await this.call<Candidate[]>("discover", [known]);
     return found.map(({ id, name, directory, command, place }) => ({
       id,
       name,
@@ -101,13 +115,13 @@ export class SshDriver extends BaseDriver implements Driver {
   }
 
   adopt(run: Run, candidateId: string): Promise<Adoption> {
-    return this.ask("adopt", [run, candidateId]);
+    return this.call("adopt", [run, candidateId]);
   }
 
   async observe(runs: Run[]): Promise<Map<string, Observation>> {
-    if (runs.some(({ handle }) => handle)) this.power.noteAgent();
+    if (runs.some(({ handle }) => handle)) this.power.noteLiveAgent();
     try {
-      const observations = await this.ask<[string, Observation][]>("observe", [runs]);
+      const observations = await this.call<[string, Observation][]>("observe", [runs]);
       // Its pids mean nothing on this machine.
       return new Map(
         observations.map(([runId, seen]) => [
@@ -121,38 +135,14 @@ export class SshDriver extends BaseDriver implements Driver {
   }
 
   async inspect(run: Run): Promise<Inspection> {
-    return this.isAtRest(run) ? { processes: [], spared: [] } : this.ask("inspect", [run]);
+    return this.isPoweredOff(run) ? { processes: [], spared: [] } : this.call("inspect", [run]);
   }
 
   readScreen(run: Run, lines: number): Promise<string | null> {
-    return this.ask("readScreen", [run, lines]);
+    return this.call("readScreen", [run, lines]);
   }
 
-  override readTerminal(run: Run): Promise<Terminal | null> {
-    return this.ask("readTerminal", [run]);
-  }
-
-  override stageText(run: Run, id: string, text: string): Promise<void> {
-    return this.ask("stageText", [run, id, text]);
-  }
-
-  override pasteStaged(run: Run, id: string): Promise<void> {
-    return this.ask("pasteStaged", [run, id]);
-  }
-
-  override pressKey(run: Run, key: string): Promise<void> {
-    return this.ask("pressKey", [run, key]);
-  }
-
-  override discardStaged(run: Run, id: string): Promise<void> {
-    return this.ask("discardStaged", [run, id]);
-  }
-
-  override eraseTyped(run: Run, count: number): Promise<void> {
-    return this.ask("eraseTyped", [run, count]);
-  }
-
-  override attachCommand(run: Run): string[] | null {
+  attachCommand(run: Run): string[] | null {
     const command = handleOf(run)?.attachCommand;
     return command
       ? ["ssh", ...sshArguments(this.settings), "-t", "--", this.settings.host, shellJoin(command)]
@@ -161,9 +151,9 @@ export class SshDriver extends BaseDriver implements Driver {
 
   disk(_: Run, directory: string): Disk {
     const exec: RemoteExec = (command, stdout, abort) =>
-      this.ask("execute", [command], {
+      this.call("execute", [command], {
         abort,
-        onNews: (chunk: string) =>
+        onProgress: (chunk: string) =>
           stdout.write(Buffer.from(chunk, "base64")) || once(stdout, "drain", { signal: abort }),
       });
     const rescues = path.join(this.options.homeRoot, "rescues");
@@ -175,76 +165,66 @@ export class SshDriver extends BaseDriver implements Driver {
     });
   }
 
-  override lossOf(_: Run, purpose: Purpose): Loss | null {
-    if (purpose !== "end" || !this.settings.release || this.power.rest === "released") return null;
+  lossOf(_: Run, purpose: Purpose): Loss | null {
+    if (purpose !== "end" || !this.settings.release || this.power.offState === "released") return null;
     const description = `With its last agent, the machine ${this.name} is released. Only what git does not ignore is copied out first.`;
     return { description, takesWork: true, copy: "after" };
   }
 
-  async stop(run: Run, { abort, beforeSignal, ...request }: StopOptions): Promise<StopResult> {
-    // Its work must be read once more before its machine is let go.
-    if (!run.handle && this.power.rest === "asleep" && this.lossOf(run, request.purpose)) await this.awake();
-    if (this.isAtRest(run))
+  async stop(run: Run, { abort, beforeSignal, ...options }: StopOptions): Promise<StopResult> {
+    // Its work must be read once more before its machine is released.
+    if (!run.handle && this.power.offState === "asleep" && this.lossOf(run, options.purpose))
+      await this.ensureAwake();
+    if (this.isPoweredOff(run))
       return { survivors: [], spared: [], warnings: [], containment: "portable", exit: UNKNOWN_EXIT };
-    return this.ask("stop", [run, request], { abort, onNews: beforeSignal });
-  }
-
-  override freezeObstacle(run: Run): string | null {
-    return handleOf(run)?.freezeObstacle ?? null;
-  }
-
-  override freeze(run: Run): Promise<FreezeResult> {
-    return this.ask("freeze", [run]);
-  }
-
-  override thaw(run: Run): Promise<ProcessSummary[]> {
-    return this.ask("thaw", [run]);
+    return this.call("stop", [run, options], { abort, onProgress: beforeSignal });
   }
 
   async release(run: Run): Promise<void> {
-    if (!this.isAtRest(run)) await this.ask("release", [run]);
+    if (!this.isPoweredOff(run)) await this.call("release", [run]);
   }
 
-  override retire(_: Run, { purpose, others }: Retirement): Promise<string | null> {
+  retire(_: Run, { purpose, others }: Retirement): Promise<string | null> {
     const { release, sleep } = this.settings;
-    return this.alone(async () => {
+    return this.powerLock(async () => {
       if (!release && !sleep) return null;
       const left = await others();
       if (left === "live") return `The machine ${this.name} stays up for its other agents.`;
       const isReleased = release && purpose === "end" && left === "none";
-      if (!isReleased && (!sleep || this.power.rest === "released")) return null;
-      await this.power.lower(isReleased ? "released" : "asleep");
+      if (!isReleased && (!sleep || this.power.offState === "released")) return null;
+      await this.power.powerOff(isReleased ? "released" : "asleep");
       this.close();
       return `The machine ${this.name} was ${isReleased ? "released" : "put to sleep"}.`;
     });
   }
 
-  override close(): void {
+  close(): void {
     this.connection?.then(({ close }) => close()).catch(() => {});
     this.connection = null;
   }
 
-  /** Its agents were seen to be gone before it was let go. */
-  private isAtRest({ handle }: Run): boolean {
-    return !handle && this.power.rest !== null;
+  /** The host is powered off only after its agents were seen to be gone, so it need not be asked about this run. */
+  private isPoweredOff({ handle }: Run): boolean {
+    return !handle && this.power.offState !== null;
   }
 
-  private awake(): Promise<void> {
+  private ensureAwake(): Promise<void> {
     const answers = (): Promise<boolean> =>
-      this.ask("describe", []).then(
+      this.call("describe", []).then(
         () => true,
         () => false,
       );
-    return this.alone(async () => {
-      if (!this.power.rest && (!this.settings.wake || (await answers()))) return;
-      await this.power.raise();
+    return this.powerLock(async () => {
+      if (!this.power.offState && (!this.settings.wake || (await answers()))) return;
+      await this.power.powerOn();
       if (this.settings.wake) await pollUntil(answers, { timeoutMs: BOOT_MS });
     });
   }
 
-  private async ask<Answer>(method: string, args: unknown[], options?: CallOptions): Promise<Answer> {
-    const { rest } = this.power;
-    if (rest) throw new Unreachable(`The machine ${this.name} is ${rest}.`, "Wake one of its agents first.");
+  private async call<Answer>(method: string, args: unknown[], options?: CallOptions): Promise<Answer> {
+    const { offState } = this.power;
+    if (offState)
+      throw new Unreachable(`The machine ${this.name} is ${offState}.`, "Wake one of its agents first.");
     this.connection ??= this.connect();
     return (await (await this.connection).channel.call(method, args, options)) as Answer;
   }
@@ -261,7 +241,7 @@ export class SshDriver extends BaseDriver implements Driver {
       onEnded: (runId) => {
         for (const listener of this.listeners) listener(runId);
       },
-      // Until then its failure answers every call, so that a host that is down is not hammered.
+      // Until `forget` runs, calls fail at once with the same error, so a host that is down is not hammered.
       onClose: () => setTimeout(forget, RECONNECT_MS).unref(),
     });
     return connection;

@@ -1,4 +1,5 @@
-// Runs on the host, for as long as its connection lasts. It has the local drivers, and no port or database.
+// Runs on the host, for as long as its connection lasts. It serves the local drivers, and has no port or database.
+
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import os from "node:os";
@@ -9,6 +10,7 @@ import type { Launch } from "@/lib/backends/processes/launch";
 import { groupBy } from "@/lib/util/collections";
 import { writePrivateFile } from "@/lib/util/files";
 import { shellJoin } from "@/lib/util/shell";
+import { requireTerminal } from "../capability-checks";
 import type { Candidate, Driver, Handle, Observation, Run, StopOptions } from "../contract";
 import { createMachine } from "../local/create";
 import { ProcessDriver } from "../process/driver";
@@ -16,7 +18,7 @@ import { isInstalled } from "../tmux/client";
 import { TmuxDriver } from "../tmux/driver";
 import { type Call, Channel, type Methods } from "./channel";
 
-/** The host's own handle, with the answers that Curfew needs without asking. */
+/** The host's own handle, plus what the SSH driver must know without a call to the host. */
 export interface HostHandle extends Handle {
   via: "tmux" | "process";
   freezeObstacle: string | null;
@@ -25,25 +27,12 @@ export interface HostHandle extends Handle {
 
 type Via = HostHandle["via"];
 
-/** These take the run first, and pass straight through. */
-const PASSED = [
-  "inspect",
-  "readScreen",
-  "readTerminal",
-  "stageText",
-  "pasteStaged",
-  "pressKey",
-  "discardStaged",
-  "eraseTyped",
-  "freeze",
-  "thaw",
-  "release",
-] as const;
+type HostDrivers = { tmux: TmuxDriver; process: ProcessDriver };
 
 const MAX_ERROR_CHARACTERS = 2000;
 
 async function execute(
-  { abort, tell }: Call,
+  { abort, report }: Call,
   [program = "", ...args]: string[],
 ): Promise<{ status: number; stderr: string }> {
   const child = spawn(program, args, { cwd: os.homedir(), stdio: ["ignore", "pipe", "pipe"], signal: abort });
@@ -53,20 +42,20 @@ async function execute(
   child.stderr.on("data", (chunk) => {
     stderr = (stderr + chunk).slice(-MAX_ERROR_CHARACTERS);
   });
-  for await (const chunk of child.stdout) await tell((chunk as Buffer).toString("base64"));
+  for await (const chunk of child.stdout) await report((chunk as Buffer).toString("base64"));
   return { status: (await closed)[0] ?? 1, stderr };
 }
 
-function methodsOf(drivers: Record<Via, Driver>, bin: string): Methods {
+function methodsOf(drivers: HostDrivers, bin: string): Methods {
   const viaOf = ({ handle }: Run): Via =>
     (handle as HostHandle | null)?.via ?? (isInstalled() ? "tmux" : "process");
-  const noted = (run: Run, via: Via, handle: Handle): HostHandle => ({
+  const hostHandleOf = (run: Run, via: Via, handle: Handle): HostHandle => ({
     ...handle,
     via,
-    freezeObstacle: drivers[via].freezeObstacle({ ...run, handle }),
+    freezeObstacle: drivers[via].freezer.obstacle({ ...run, handle }),
     attachCommand: drivers[via].attachCommand({ ...run, handle }),
   });
-  const onHost = (launch: Launch): Launch => {
+  const withHostDefaults = (launch: Launch): Launch => {
     const login = Object.entries(process.env).filter(([name]) => !name.startsWith("SSH_"));
     const env = { ...(Object.fromEntries(login) as Record<string, string>), ...launch.env };
     const directory = launch.directory.replace(/^~(?=\/|$)/, () => os.homedir());
@@ -76,28 +65,23 @@ function methodsOf(drivers: Record<Via, Driver>, bin: string): Methods {
     tmux: await drivers.tmux.discover(known),
     process: await drivers.process.discover(known),
   });
-  const passed = PASSED.map((name) => [
-    name,
-    (_: Call, run: Run, ...args: unknown[]) =>
-      Reflect.apply(drivers[viaOf(run)][name], drivers[viaOf(run)], [run, ...args]),
-  ]);
+  const driverOf = (run: Run): Driver => drivers[viaOf(run)];
 
   return {
-    ...Object.fromEntries(passed),
     execute,
     ping: () => {},
     describe: async () =>
       `${os.hostname()}, Node ${process.versions.node}, ${isInstalled() ? (await drivers.tmux.health()).detail : "no tmux"}`,
-    validate: (_, launch: Launch) => drivers.process.validate(onHost(launch)),
+    validate: (_, launch: Launch) => drivers.process.validate(withHostDefaults(launch)),
     async spawn(_, run: Run, launch: Launch) {
-      await drivers.process.validate(onHost(launch));
-      return noted(run, viaOf(run), await drivers[viaOf(run)].spawn(run, onHost(launch)));
+      await drivers.process.validate(withHostDefaults(launch));
+      return hostHandleOf(run, viaOf(run), await driverOf(run).spawn(run, withHostDefaults(launch)));
     },
     discover: async (_, known: Run[]) => Object.values(await discover(known)).flat(),
     async adopt(_, run: Run, candidateId: string) {
       const via = (await discover([])).tmux.some(({ id }) => id === candidateId) ? "tmux" : "process";
       const adoption = await drivers[via].adopt(run, candidateId);
-      return { ...adoption, handle: noted(run, via, adoption.handle) };
+      return { ...adoption, handle: hostHandleOf(run, via, adoption.handle) };
     },
     async observe(_, runs: Run[]) {
       const observations: [string, Observation][] = [];
@@ -105,11 +89,24 @@ function methodsOf(drivers: Record<Via, Driver>, bin: string): Methods {
         observations.push(...(await drivers[via].observe(some)));
       return observations;
     },
-    stop: ({ abort, tell }, run: Run, request: StopOptions) =>
-      drivers[viaOf(run)].stop(run, {
-        ...request,
+    inspect: (_, run: Run) => driverOf(run).inspect(run),
+    readScreen: (_, run: Run, lines: number) => driverOf(run).readScreen(run, lines),
+    release: (_, run: Run) => driverOf(run).release(run),
+    freeze: (_, run: Run) => drivers[viaOf(run)].freezer.freeze(run),
+    thaw: (_, run: Run) => drivers[viaOf(run)].freezer.thaw(run),
+    // On a host without tmux, a run has no terminal.
+    readTerminal: (_, run: Run) => driverOf(run).terminal?.read(run) ?? null,
+    discardStaged: (_, run: Run, id: string) => driverOf(run).terminal?.discardStaged(run, id),
+    stageText: (_, run: Run, id: string, text: string) =>
+      requireTerminal(driverOf(run)).stageText(run, id, text),
+    pasteStaged: (_, run: Run, id: string) => requireTerminal(driverOf(run)).pasteStaged(run, id),
+    pressKey: (_, run: Run, key: string) => requireTerminal(driverOf(run)).pressKey(run, key),
+    eraseTyped: (_, run: Run, count: number) => requireTerminal(driverOf(run)).eraseTyped(run, count),
+    stop: ({ abort, report }, run: Run, options: StopOptions) =>
+      driverOf(run).stop(run, {
+        ...options,
         abort,
-        beforeSignal: async (processes) => void (await tell(processes)),
+        beforeSignal: async (processes) => void (await report(processes)),
       }),
   };
 }
@@ -131,7 +128,8 @@ export function serve(input: Interface, homeRoot: string, packageRoot: string): 
   const channel = new Channel((line) => process.stdout.write(line), methodsOf(drivers, bin));
   input.on("line", (line) => channel.receive(line)).on("close", () => process.exit());
   process.stdout.on("error", () => process.exit());
-  const tell = (method: string, ...args: unknown[]): void => void channel.call(method, args).catch(() => {});
-  for (const driver of Object.values(drivers)) driver.onDeath((runId) => tell("ended", runId));
-  tell("ready");
+  const notify = (method: string, ...args: unknown[]): void =>
+    void channel.call(method, args).catch(() => {});
+  for (const driver of Object.values(drivers)) driver.onDeath((runId) => notify("ended", runId));
+  notify("ready");
 }

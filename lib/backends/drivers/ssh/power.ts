@@ -8,10 +8,10 @@ import type { SshSettings } from "./settings";
 
 const COMMAND_MS = 600_000;
 
-/** For this long, a look may still be at an agent from before the host was let go. */
-const STALE_SIGHT_MS = 10_000;
+/** For this long after the host was powered off, an observation may still name a run from before. */
+const STALE_OBSERVATION_MS = 10_000;
 
-export type Rest = "asleep" | "released";
+export type OffState = "asleep" | "released";
 
 /** Runs a host's `release`, `sleep` and `wake` commands on Curfew's machine, and remembers which came last. */
 export class Power {
@@ -25,33 +25,34 @@ export class Power {
     this.file = path.join(homeRoot, "hosts", name);
   }
 
-  get rest(): Rest | null {
-    return this.remembered?.rest ?? null;
+  /** Null while the host is taken to be up. */
+  get offState(): OffState | null {
+    return this.stored?.rest ?? null;
   }
 
-  /** It is on record first, because the host may be gone by the time that a crash is recovered from. */
-  async lower(rest: Rest): Promise<void> {
-    if (this.remembered?.isDone && this.rest === rest) return;
-    writePrivateFile(this.file, JSON.stringify({ rest, isDone: false }));
-    await this.run(rest === "asleep" ? "sleep" : "release").catch((error) => {
+  /** The state is stored before the command runs, because after a crash the host may no longer be there to ask. */
+  async powerOff(state: OffState): Promise<void> {
+    if (this.stored?.isDone && this.offState === state) return;
+    writePrivateFile(this.file, JSON.stringify({ rest: state, isDone: false }));
+    await this.run(state === "asleep" ? "sleep" : "release").catch((error) => {
       this.forget();
       throw error;
     });
-    writePrivateFile(this.file, JSON.stringify({ rest, isDone: true }));
+    writePrivateFile(this.file, JSON.stringify({ rest: state, isDone: true }));
   }
 
-  async raise(): Promise<void> {
+  async powerOn(): Promise<void> {
     await this.run("wake");
     this.forget();
   }
 
-  /** An agent that runs there shows that another replica has woken the host since. */
-  noteAgent(): void {
+  /** A live agent on the host means that another replica has woken it. */
+  noteLiveAgent(): void {
     const writtenAt = fs.statSync(this.file, { throwIfNoEntry: false })?.mtimeMs;
-    if (writtenAt && Date.now() - writtenAt > STALE_SIGHT_MS) this.forget();
+    if (writtenAt && Date.now() - writtenAt > STALE_OBSERVATION_MS) this.forget();
   }
 
-  private get remembered(): { rest: Rest; isDone: boolean } | null {
+  private get stored(): { rest: OffState; isDone: boolean } | null {
     return JSON.parse(readIfPresent(this.file) ?? "null");
   }
 

@@ -1,5 +1,5 @@
-// Curfew's connection must not depend on a shared one of the user's, which may have hung, nor become one, which
-// Curfew would cut when it reconnects.
+// Curfew avoids ssh's connection sharing (ControlMaster). The user's master may have hung, and a master of Curfew's
+// would take the user's sessions down whenever Curfew reconnects.
 
 import os from "node:os";
 import path from "node:path";
@@ -14,7 +14,7 @@ export function sshArguments({ config }: SshSettings): string[] {
   return config ? ["-F", config] : [];
 }
 
-/** ssh hands a jump host's ssh its config file, and none of its options. */
+/** A jump host's ssh inherits the config file but no `-o` options, so sharing is turned off in a file. */
 function writeUnsharedConfig({ config }: SshSettings, file: string): void {
   const usual = (): string[] => [path.join(os.userInfo().homedir, ".ssh", "config"), "/etc/ssh/ssh_config"];
   const included = config ? [path.resolve("/", config)] : usual();
@@ -22,7 +22,7 @@ function writeUnsharedConfig({ config }: SshSettings, file: string): void {
   writePrivateFile(file, `${lines.join("\n")}\n`);
 }
 
-/** Calls `open` with ssh's arguments for a connection of Curfew's own, and again where another way may get through. */
+/** Calls `open` with ssh's arguments for an unshared connection. After some failures it tries once more with others. */
 export async function byAnyRoute<Opened>(
   settings: SshSettings,
   configFile: string,

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { reachedAt } from "../driver-type";
+import { agentUrlSetting } from "../driver-type";
 
 const shellLine = z.string().min(1, "must not be empty").optional();
 
@@ -13,7 +13,7 @@ export const settings = z.strictObject({
   node: z.string().default("node"),
   /** The helper's folder on the host. */
   home: z.string().startsWith("/", "must be a full path").optional(),
-  url: reachedAt,
+  url: agentUrlSetting,
   release: shellLine,
   sleep: shellLine,
   wake: shellLine,

@@ -1,11 +1,11 @@
 import type { Terminal as Emulator, IBufferCell, IBufferLine } from "@xterm/headless";
-import type { Terminal } from "../contract";
+import type { TerminalState } from "../contract";
 
 export const COLUMNS = 120;
 export const ROWS = 36;
 
 /** Of an agent that prints without end, only this much is kept between two looks. */
-const MOST_PENDING_BYTES = 128 * 1024;
+const MAX_PENDING_BYTES = 128 * 1024;
 
 function colourCodes(base: number, isPalette: boolean, isRgb: boolean, colour: number): number[] {
   if (isRgb) return [base, 2, colour >> 16, (colour >> 8) & 255, colour & 255];
@@ -40,11 +40,11 @@ export class Screen {
   private pending: Buffer[] = [];
   private pendingBytes = 0;
   private emulator: Promise<Emulator> | undefined;
-  private shown: Terminal | null = null;
+  private shown: TerminalState | null = null;
 
   constructor(
     private readonly historyLines: number,
-    private readonly mostPendingBytes = MOST_PENDING_BYTES,
+    private readonly mostPendingBytes = MAX_PENDING_BYTES,
   ) {}
 
   feed(chunk: Buffer): void {
@@ -55,7 +55,7 @@ export class Screen {
       this.pendingBytes -= this.pending.shift()?.length ?? 0;
   }
 
-  async read(): Promise<Terminal> {
+  async read(): Promise<TerminalState> {
     const { active } = (await this.settled()).buffer;
     if (this.shown) return this.shown;
     const cell = active.getNullCell();

@@ -21,7 +21,7 @@ export interface FoundPane {
   candidate: Candidate;
 }
 
-/** A pane stands for the agent in its foreground. Any other there, as in an editor's terminals, is offered by its pid. */
+/** The agent in a pane's foreground is offered as that pane. Others, as in an editor's terminals, are offered by pid. */
 async function describePane(table: ProcessTable, pane: Pane, clis: KnownClis): Promise<FoundPane[]> {
   const leader = table.at(pane.pid);
   const server = table.at(pane.serverPid);
@@ -41,7 +41,7 @@ async function describePane(table: ProcessTable, pane: Pane, clis: KnownClis): P
   });
 }
 
-/** A session's name stands for its agent CLI, or else its first busy pane, or else its first pane. */
+/** Gives the session's name to its agent CLI, or else its first busy pane, or else its first pane. */
 function nameAfterSession(panes: FoundPane[]): void {
   const principal =
     panes.find(({ agent }) => agent.cliCommand) ?? panes.find(({ agent }) => !isBareShell(agent)) ?? panes[0];

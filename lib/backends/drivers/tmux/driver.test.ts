@@ -43,7 +43,7 @@ test("a stranger that a restarted server gave the old session and pane ids is un
 
   expect((await bench.observe(run)).state).toBe("gone");
   expect(await bench.driver.readScreen(run, 10)).toBeNull();
-  await expect(bench.driver.pressKey(run, "Enter")).rejects.toThrow("closed");
+  await expect(bench.driver.terminal.pressKey(run, "Enter")).rejects.toThrow("closed");
   expect((await bench.stop(run, null)).signals.size).toBe(0);
   await bench.driver.release(run);
   expect(pidsIn(stranger)).toHaveLength(1);
@@ -89,7 +89,7 @@ test("when its command ends, an adopted shell is the user's again", async () => 
   expect((await bench.observe(run)).state).toBe("alive");
   signal(run.handle.claim.main.pid, "SIGTERM");
   await until(async () => (await bench.observe(run)).state === "gone");
-  await expect(bench.driver.stageText(run, "one", "touch pwned")).rejects.toThrow("shell prompt");
+  await expect(bench.driver.terminal.stageText(run, "one", "touch pwned")).rejects.toThrow("shell prompt");
   await bench.driver.release(run);
 
   bench.tmux("send-keys", "-t", "=mine:", "sleep 170", "Enter");
@@ -101,8 +101,8 @@ test("when its command ends, an adopted shell is the user's again", async () => 
 test("a freeze that tmux undoes is foretold, noticed, and not left half done", async () => {
   const directory = await bench.session("bare", COUNTER);
   const run = await bench.adopt("bare");
-  expect(bench.driver.freezeObstacle(run)).toMatch(/resumes/);
-  expect((await bench.driver.freeze(run)).escaped).not.toEqual([]);
+  expect(bench.driver.freezer.obstacle(run)).toMatch(/resumes/);
+  expect((await bench.driver.freezer.freeze(run)).escaped).not.toEqual([]);
   await untilCounting(directory);
 });
 

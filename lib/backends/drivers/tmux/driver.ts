@@ -8,22 +8,13 @@ import { idOf, keyOf } from "@/lib/backends/processes/types";
 import { groupBy } from "@/lib/util/collections";
 import { CurfewError, messageOf } from "@/lib/util/errors";
 import { pollUntil } from "@/lib/util/wait";
-import type {
-  Adoption,
-  Candidate,
-  Capabilities,
-  Driver,
-  Health,
-  Observation,
-  Run,
-  Terminal,
-} from "../contract";
-import { isUnderShell } from "../local/foreground";
-import { claimOf, LOCAL_CAPABILITIES, LocalDriver, UNDER_A_SHELL } from "../local/local-driver";
+import type { Adoption, Candidate, Driver, Health, Observation, Run } from "../contract";
+import { claimOf } from "../local/claims";
+import { LocalFreezer, UNDER_A_SHELL } from "../local/freezer";
+import { LocalDriver } from "../local/local-driver";
 import type { Machine } from "../local/machine";
-import { isInstalled, ownSocket, requireTmux, tmux, tmuxOrThrow, version } from "./client";
+import { isInstalled, ownSocket, requireTmux, version } from "./client";
 import { adoptPane, findUserPanes } from "./discovery";
-import { erase, pasteBuffer, requireInputOn, sendKey } from "./input";
 import { startSession } from "./own-server";
 import {
   closeDeadPane,
@@ -36,7 +27,8 @@ import {
   type Pane,
   type TmuxHandle,
 } from "./panes";
-import { captureHistory, captureTerminal, ScreenCache } from "./screens";
+import { captureHistory, ScreenCache } from "./screens";
+import { TmuxTerminal } from "./terminal";
 import { requireVacantSession, socketOf, startInSession } from "./tool-session";
 
 function hasLoopEnded(table: ProcessTable, { endsAtPrompt, claim }: TmuxHandle): boolean {
@@ -44,9 +36,19 @@ function hasLoopEnded(table: ProcessTable, { endsAtPrompt, claim }: TmuxHandle):
   return Boolean(shell && isAtPrompt(table, shell));
 }
 
+function freezeObstacle(run: Run): string | null {
+  const claim = claimOf(run);
+  if (!claim?.adopted || claim.cgroup) return null;
+  if (claim.shell) return UNDER_A_SHELL;
+  const isPanesOwn = rootsOf(claim).some((root) => keyOf(root) === keyOf(claim.leader));
+  return isPanesOwn ? "tmux resumes a pane's own process as soon as it is stopped." : null;
+}
+
 /** Spawns agents on a tmux server of Curfew's own, and adopts panes from the user's servers. */
 export class TmuxDriver extends LocalDriver implements Driver {
-  readonly capabilities: Capabilities = { ...LOCAL_CAPABILITIES, terminal: true };
+  readonly isRecommended = true;
+  readonly terminal = new TmuxTerminal(this.tracker);
+  readonly freezer = new LocalFreezer(this.machine, freezeObstacle);
   private readonly socket: string;
   private readonly screens = new ScreenCache();
 
@@ -163,59 +165,11 @@ export class TmuxDriver extends LocalDriver implements Driver {
     return pane && captureHistory(pane, lines);
   }
 
-  override async readTerminal(run: Run): Promise<Terminal | null> {
-    const pane = await findPane(handleOf(run));
-    const leader = pane && !pane.dead && inspector().read(pane.pid);
-    return pane && leader
-      ? {
-          ...(await captureTerminal(pane)),
-          isShell: await this.isHostInFront(run, leader),
-          isUnderShell: isUnderShell(leader),
-        }
-      : null;
-  }
-
-  override async stageText(run: Run, id: string, text: string): Promise<void> {
-    const { socket } = await this.paneForInput(run);
-    await tmuxOrThrow(socket, ["load-buffer", "-b", `curfew-${id}`, "-"], text);
-  }
-
-  override async pasteStaged(run: Run, id: string): Promise<void> {
-    await pasteBuffer(await this.paneForInput(run), `curfew-${id}`);
-  }
-
-  override async pressKey(run: Run, key: string): Promise<void> {
-    await sendKey(await this.paneForInput(run), key);
-  }
-
-  override async discardStaged(run: Run, id: string): Promise<void> {
-    const handle = handleOf(run);
-    if (handle && isServerAlive(handle)) await tmux(handle.socket, ["delete-buffer", "-b", `curfew-${id}`]);
-  }
-
-  override async eraseTyped(run: Run, count: number): Promise<void> {
-    const pane = await findPane(handleOf(run));
-    if (pane && !pane.dead) await erase(pane, `curfew-erase-${run.runId}`, count);
-  }
-
-  override attachCommand(run: Run): string[] | null {
+  attachCommand(run: Run): string[] | null {
     const handle = handleOf(run);
     return handle && isServerAlive(handle)
       ? ["tmux", "-S", handle.socket, "attach", "-t", handle.paneId]
       : null;
-  }
-
-  override freezeObstacle(run: Run): string | null {
-    const claim = claimOf(run);
-    if (!claim?.adopted || claim.cgroup) return null;
-    if (claim.shell) return UNDER_A_SHELL;
-    const isPanesOwn = rootsOf(claim).some((root) => keyOf(root) === keyOf(claim.leader));
-    return isPanesOwn ? "tmux resumes a pane's own process as soon as it is stopped." : null;
-  }
-
-  async keepTerminal(run: Run): Promise<void> {
-    const pane = await findPane(handleOf(run));
-    if (pane) await tmuxOrThrow(pane.socket, ["set-option", "-p", "-t", pane.id, "remain-on-exit", "on"]);
   }
 
   override async release(run: Run): Promise<void> {
@@ -223,13 +177,6 @@ export class TmuxDriver extends LocalDriver implements Driver {
     if (handle) this.screens.forget(handle);
     if (handle && !(handle.claim.adopted && lookUp(handle.claim.leader))) await this.closePane(handle);
     await super.release(run);
-  }
-
-  private async paneForInput(run: Run): Promise<Pane> {
-    const pane = await findPane(handleOf(run));
-    return requireInputOn(
-      await this.requireInput(run, pane, pane && !pane.dead ? inspector().read(pane.pid) : null),
-    );
   }
 
   /** tmux may take a moment to notice that the pane's process has gone. */

@@ -26,8 +26,8 @@ test.each([
   await until(() => heardIn(directory) === "" && heardIn(neighbour) === "");
   const run = await bench.adopt("pair");
   bench.tmux(...command);
-  await bench.driver.pressKey(run, "y");
-  await bench.driver.pressKey(run, "Enter");
+  await bench.driver.terminal.pressKey(run, "y");
+  await bench.driver.terminal.pressKey(run, "Enter");
   await until(() => heardIn(directory) === "y\n");
   bench.tmux("set-buffer", "mine", ";", "paste-buffer", "-t", "=pair:0.1");
   expect(await until(() => heardIn(neighbour))).toBe("mine");

@@ -23,7 +23,7 @@ export async function sendKey(pane: Pane, key: string): Promise<void> {
   const set = (flags: string, value = ""): string =>
     `set-option -p${flags} -t ${pane.id} synchronize-panes ${value}`;
   const ifSynchronized = ["if-shell", "-F", "-t", pane.id];
-  // -o leaves a value of the pane's own as it is, which tells that from one that it has from its window.
+  // -o does not overwrite a value set on the pane itself, which tells that apart from one inherited from the window.
   const own = `${set("", "off")} ; ${send} ; ${set("", "on")}`;
   const inherited = `${send} ; ${set("u")}`;
   const alone = `${set("oq", "off")} ; ${ifSynchronized.join(" ")} '#{pane_synchronized}' '${own}' '${inherited}'`;
@@ -40,7 +40,7 @@ export async function pasteBuffer(pane: Pane, buffer: string): Promise<void> {
   if (status !== 0 && !stderr.includes("no buffer")) throw new Error(`tmux failed: ${stderr.trim()}`);
 }
 
-/** By a paste, which reaches this pane alone in any mode. */
+/** Sends the backspaces as a paste, which reaches only this pane, in any mode. */
 export async function erase(pane: Pane, buffer: string, count: number): Promise<void> {
   await tmuxOrThrow(pane.socket, ["load-buffer", "-b", buffer, "-"], "\x7f".repeat(count));
   const paste = ["paste-buffer", "-d", "-b", buffer, "-t", pane.id];

@@ -24,7 +24,7 @@ export interface Opener {
 export interface OpenedPanes {
   /** The first processes of the panes that are proven to be the agent's. */
   opened: ProcessId[];
-  /** What runs in those that it may have opened. */
+  /** What runs in panes that it may have opened. */
   unproven: Spared[];
 }
 
@@ -32,7 +32,7 @@ export interface OpenedPanes {
 const ANSWER_MS = 2000;
 
 function isMarked(table: ProcessTable, leader: ProcessInfo, agentId: string): boolean {
-  // macOS hides a shell's environment, and not that of what the shell runs.
+  // macOS hides a shell's environment, but not its children's.
   return [leader, ...table.childrenOf(leader.pid)].some((info) => table.marksOf(info)?.pathMark === agentId);
 }
 
@@ -41,7 +41,7 @@ export function hasPathMark(table: ProcessTable, pane: Pane, agentId: string): b
   return leader !== null && isMarked(table, leader, agentId);
 }
 
-/** The first processes of a server's panes that began after the agent and hold no other. */
+/** The first processes of a server's panes that began after the agent and hold no other agent. */
 function newerPanesOf(table: ProcessTable, { process, socket }: Server, opener: Opener): ProcessInfo[] {
   const { agentId, claim, members, isOtherAgent } = opener;
   const start = claim?.main ?? claim?.leader;
@@ -64,7 +64,7 @@ function judge(table: ProcessTable, server: Server, panes: Pane[], pane: Pane, o
   const leader = table.at(pane.pid);
   if (!leader) return { opened: [], unproven: [] };
   const hasMark = isMarked(table, leader, agentId);
-  // A person who has been there may have made it theirs, and a server that the agent started marks every pane.
+  // A person who has attached may have taken the pane over, and a server that the agent started marks every pane.
   const isUntouched =
     !pane.wasAttached || (pane.hasCommand && table.marksOf(server.process)?.pathMark !== agentId);
   if (hasMark && isUntouched) return { opened: [idOf(leader)], unproven: [] };

@@ -8,7 +8,7 @@ import { serversIn } from "./servers";
 
 const RESTORE_MS = 2000;
 
-/** A cleaner of /tmp may delete a socket, and tmux makes it again on SIGUSR1. Never one that another server now has. */
+/** A cleaner of /tmp may delete a socket, and tmux makes it again on SIGUSR1. A path that exists is left alone. */
 export async function restoreSocket(socket: string, server: ProcessId): Promise<void> {
   if (fs.existsSync(socket)) return;
   if (inSocketFolder(socket)) prepareSocketFolder();
@@ -16,7 +16,7 @@ export async function restoreSocket(socket: string, server: ProcessId): Promise<
     await pollUntil(() => fs.existsSync(socket), { timeoutMs: RESTORE_MS });
 }
 
-/** The same for servers that no handle names. */
+/** Restores the sockets of running servers, for when no handle names the server. */
 export async function restoreSockets(isWanted: (socket: string) => boolean): Promise<void> {
   for (const { process, socket } of serversIn(await scanProcesses()))
     if (inSocketFolder(socket) && isWanted(socket)) await restoreSocket(socket, process);

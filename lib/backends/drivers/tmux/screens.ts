@@ -15,7 +15,7 @@ interface Capture {
   lines: number;
 }
 
-/** A chain stops at a pane that has just closed, so it may answer for only the first few. */
+/** Chained tmux commands stop at a pane that has just closed, so this may return only the first few screens. */
 async function captureChain(
   socket: string,
   captures: Capture[],
@@ -85,7 +85,7 @@ export class ScreenCache {
     const stale = panes.filter((pane) => pane.activityAt >= (this.screens.get(keyOf(pane))?.capturedAt ?? 0));
     for (const batch of chunks(stale, PANES_PER_CALL)) {
       const capturedAt = Math.floor(Date.now() / 1000);
-      // Those that a chain did not reach stay stale, and are captured next time.
+      // Panes that the chained commands did not reach stay stale, and are captured next time.
       const { texts } = await captureChain(
         socket,
         batch.map((pane) => ({ pane, lines: 0 })),

@@ -8,7 +8,7 @@ export interface Server {
   socket: string;
 }
 
-/** By process key. A server keeps its path, even after the file has gone. */
+/** Socket paths by server process. A server keeps its path even after the file is deleted. */
 const sockets = new Map<string, string>();
 
 /** This user's tmux servers, the newest first. */

@@ -25,8 +25,8 @@ import {
 } from "@/lib/use-cases/agents/tell";
 import { startDemo } from "@/lib/use-cases/demo/fleet";
 import { download, type Route, route } from "../route";
-import { agent, agentPage, diff, messagePage, oneAgent, spawned, work } from "../shapes/agents";
-import { maybeText, next, process, texts } from "../shapes/common";
+import { agent, agentPage, diff, messagePage, oneAgent, spawned, work } from "@/lib/model/shapes/agents";
+import { maybeText, next, process, texts } from "@/lib/model/shapes/common";
 
 const nothing = z.object({});
 const screen = z.object({

@@ -4,8 +4,8 @@ import { fleetPreviewSchema, previewFleet } from "@/lib/use-cases/fleet/preview"
 import { showFleetGate } from "@/lib/use-cases/fleet/show";
 import { stopAll, stopAllSchema } from "@/lib/use-cases/fleet/stop-all";
 import { type Route, route } from "../route";
-import { gate } from "../shapes/agents";
-import { batch, impact } from "../shapes/operations";
+import { gate } from "@/lib/model/shapes/agents";
+import { batch, impact } from "@/lib/model/shapes/operations";
 
 export const fleetRoutes: Route[] = [
   route(

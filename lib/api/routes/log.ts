@@ -7,7 +7,7 @@ import { purgeSchema, purgeTexts } from "@/lib/use-cases/log/purge";
 import { showText } from "@/lib/use-cases/log/show-text";
 import { lastIntegrityCheck, verifyLog } from "@/lib/use-cases/log/verify";
 import { download, type Route, route } from "../route";
-import { actor, channel, maybeText, next, texts, time, verb } from "../shapes/common";
+import { actor, channel, maybeText, next, texts, time, verb } from "@/lib/model/shapes/common";
 import { openEventStream } from "../stream";
 
 const event = z

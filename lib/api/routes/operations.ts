@@ -17,8 +17,8 @@ import { verbInputSchema } from "@/lib/use-cases/operations/verb-input";
 import { listOperations, operationListSchema, showOperation } from "@/lib/use-cases/operations/view";
 import { parseInput, queryFlag, reasonSchema } from "@/lib/util/parse";
 import { type Route, route } from "../route";
-import { next, texts, verb } from "../shapes/common";
-import { batch, impact, oneOperation, operationPage, request } from "../shapes/operations";
+import { next, texts, verb } from "@/lib/model/shapes/common";
+import { batch, impact, oneOperation, operationPage, request } from "@/lib/model/shapes/operations";
 
 const oneRequest = z.object({ request });
 const previewed = z.object({ impact });

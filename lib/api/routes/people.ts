@@ -13,8 +13,8 @@ import {
 } from "@/lib/use-cases/people/users";
 import { reasonSchema } from "@/lib/util/parse";
 import { type Route, route } from "../route";
-import { actor, next } from "../shapes/common";
-import { invitation, role, token, user } from "../shapes/settings";
+import { actor, next } from "@/lib/model/shapes/common";
+import { invitation, role, token, user } from "@/lib/model/shapes/settings";
 
 const oneUser = z.object({ user });
 

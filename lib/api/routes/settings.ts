@@ -31,8 +31,8 @@ import {
 } from "@/lib/use-cases/settings/webhooks";
 import { listWorkspaces, saveWorkspace, workspaceSchema } from "@/lib/use-cases/settings/workspaces";
 import { type Route, route } from "../route";
-import { maybeText, next, texts } from "../shapes/common";
-import { policies, standingApproval, template, webhook, workspace } from "../shapes/settings";
+import { maybeText, next, texts } from "@/lib/model/shapes/common";
+import { policies, standingApproval, template, webhook, workspace } from "@/lib/model/shapes/settings";
 
 const preview = z.object({
   limit: z.number(),

@@ -23,7 +23,7 @@ const IMPORT =
 
 const sources = ["app", "components", "lib", "db"]
   .flatMap((top) => fs.readdirSync(path.join(ROOT, top), { recursive: true }).map((file) => `${top}/${file}`))
-  .filter((file) => /(?<!\.test)\.tsx?$/.test(file));
+  .filter((file) => /(?<!\.test|\.test-d)\.tsx?$/.test(file));
 
 const imports = sources.flatMap((from) =>
   [...fs.readFileSync(path.join(ROOT, from), "utf8").matchAll(IMPORT)].flatMap(([, type, ...found]) => {
@@ -69,6 +69,13 @@ test("components take values only from what is safe in a browser", () => {
   const isSafe = /^(components\/|lib\/(model|util)\/|db\/types)/;
   expect(
     where(({ from, to, isType }) => from.startsWith("components/") && !isType && !isSafe.test(to)),
+  ).toEqual([]);
+});
+
+test("only the routes load the shapes, so zod stays out of the browser and out of a command's start", () => {
+  const mayLoad = /^lib\/(api|model\/shapes)\//;
+  expect(
+    where(({ from, to, isType }) => to.startsWith("lib/model/shapes/") && !isType && !mayLoad.test(from)),
   ).toEqual([]);
 });
 

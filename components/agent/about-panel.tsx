@@ -1,7 +1,7 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
+import type { AgentView } from "@/lib/model/shapes/agents";
 import { GIVEN_UP } from "@/lib/model/wording";
-import type { AgentView } from "@/lib/use-cases/agents/view";
 import { describeExit } from "@/lib/util/format";
 import { shellJoin } from "@/lib/util/shell";
 import { useAgent, useChildren } from "../data/queries";

@@ -4,7 +4,7 @@ import Link from "next/link";
 import type { ReactNode } from "react";
 import { isMeasured } from "@/lib/model/measured";
 import { hasEnded, isLive } from "@/lib/model/phases";
-import type { AgentView } from "@/lib/use-cases/agents/view";
+import type { AgentView } from "@/lib/model/shapes/agents";
 import { useAgent } from "../data/queries";
 import { EventTimeline } from "../history/event-timeline";
 import { Breadcrumb } from "../ui/breadcrumb";

@@ -14,8 +14,8 @@ import {
   TriangleAlert,
 } from "lucide-react";
 import type { ReactNode } from "react";
+import type { AgentView } from "@/lib/model/shapes/agents";
 import { type StatusKey, statusOf } from "@/lib/model/status";
-import type { AgentView } from "@/lib/use-cases/agents/view";
 import { Age } from "../ui/text";
 import { TONE_TEXT, type Tone } from "../ui/tone";
 

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { AgentView } from "@/lib/use-cases/agents/view";
+import type { AgentView } from "@/lib/model/shapes/agents";
 import { unique } from "@/lib/util/collections";
 import { Tag } from "../ui/text";
 

@@ -1,9 +1,9 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
 import { isKeptAfterExit, isLive } from "@/lib/model/phases";
+import type { AgentView } from "@/lib/model/shapes/agents";
+import type { OperationView } from "@/lib/model/shapes/operations";
 import { VERB_WORDS } from "@/lib/model/wording";
-import type { AgentView } from "@/lib/use-cases/agents/view";
-import type { OperationView } from "@/lib/use-cases/operations/view";
 import { useOperations } from "../data/queries";
 import { OperationResult } from "../operation/operation-result";
 import { Panel } from "../ui/panel";

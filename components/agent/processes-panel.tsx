@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import type { ProcessDetail } from "@/lib/backends/drivers/contract";
 import { isLive } from "@/lib/model/phases";
-import type { AgentView } from "@/lib/use-cases/agents/view";
+import type { AgentView } from "@/lib/model/shapes/agents";
 import { formatBytes, processCount } from "@/lib/util/format";
 import { inTreeOrder } from "@/lib/util/tree";
 import { useProcesses } from "../data/queries";

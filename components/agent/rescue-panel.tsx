@@ -1,8 +1,8 @@
 import { Download, GitBranch, RotateCw } from "lucide-react";
 import { useRouter } from "next/navigation";
 import { type ReactNode, useState } from "react";
-import type { RescueView } from "@/lib/use-cases/agents/rescue";
-import type { AgentView } from "@/lib/use-cases/agents/view";
+import type { AgentView } from "@/lib/model/shapes/agents";
+import type { RescueView } from "@/lib/model/shapes/inspection";
 import { plural } from "@/lib/util/format";
 import { IfAllowed } from "../data/me";
 import { useRescue } from "../data/queries";
@@ -43,7 +43,7 @@ function BranchForm({ agent }: { agent: AgentView }): ReactNode {
             <GitBranch /> Make a branch
           </Button>
         </IfAllowed>
-        <a download href={apiUrl(`/agents/${agent.id}/rescue/patch`)} className={buttonClass()}>
+        <a download href={apiUrl("GET /agents/:id/rescue/patch", { id: agent.id })} className={buttonClass()}>
           <Download /> Download the patch
         </a>
       </form>

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { ANSWER_KEYS } from "@/lib/model/keys";
-import type { AgentView } from "@/lib/use-cases/agents/view";
+import type { AgentView } from "@/lib/model/shapes/agents";
 import { IfAllowed } from "../data/me";
 import { useScreen } from "../data/queries";
 import { useActions } from "../data/session";

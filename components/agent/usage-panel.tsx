@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { Area, AreaChart, ResponsiveContainer, Tooltip, XAxis, YAxis } from "recharts";
-import type { Sample } from "@/lib/runtime/watch";
-import type { AgentView } from "@/lib/use-cases/agents/view";
+import type { AgentView } from "@/lib/model/shapes/agents";
+import type { Sample } from "@/lib/model/shapes/inspection";
 import { formatAge, formatBytes } from "@/lib/util/format";
 import { useProcesses } from "../data/queries";
 import { TOOLTIP_STYLE } from "../ui/chart-style";

@@ -2,7 +2,7 @@ import { memo, type ReactNode } from "react";
 import type { Diff } from "@/lib/backends/git/diff";
 import type { Work } from "@/lib/backends/git/work";
 import { type PatchLine, patchLines } from "@/lib/model/patch-lines";
-import type { AgentView } from "@/lib/use-cases/agents/view";
+import type { AgentView } from "@/lib/model/shapes/agents";
 import { plural } from "@/lib/util/format";
 import { useWork } from "../data/queries";
 import { LoadState } from "../ui/load-state";

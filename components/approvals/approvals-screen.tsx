@@ -4,7 +4,7 @@ import { Inbox as InboxIcon } from "lucide-react";
 import { parseAsStringLiteral, useQueryState } from "nuqs";
 import { Tabs } from "radix-ui";
 import { type ReactNode, useState } from "react";
-import type { RequestView } from "@/lib/use-cases/approvals/view";
+import type { RequestView } from "@/lib/model/shapes/requests";
 import { IfAllowed } from "../data/me";
 import { useRequest, useRequests } from "../data/queries";
 import { OlderButton } from "../history/event-timeline";

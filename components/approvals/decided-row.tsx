@@ -1,6 +1,6 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
-import type { RequestView } from "@/lib/use-cases/approvals/view";
+import type { RequestView } from "@/lib/model/shapes/requests";
 import { Outcome } from "../operation/outcome";
 import { Timestamp } from "../ui/text";
 import { Requester, RequestTitle } from "./request-title";

@@ -1,6 +1,6 @@
 import Link from "next/link";
 import { type ReactNode, useState } from "react";
-import type { RequestView } from "@/lib/use-cases/approvals/view";
+import type { RequestView } from "@/lib/model/shapes/requests";
 import { useRequestImpact } from "../data/queries";
 import { Outcome } from "../operation/outcome";
 import { Button } from "../ui/button";

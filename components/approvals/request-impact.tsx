@@ -1,9 +1,9 @@
 import type { ReactNode } from "react";
 import { ESCALATION_WORDS } from "@/lib/model/approval-wording";
 import { extrasOf } from "@/lib/model/request-extras";
+import type { AgentImpact } from "@/lib/model/shapes/impact";
+import type { RequestView } from "@/lib/model/shapes/requests";
 import { VERB_WORDS } from "@/lib/model/wording";
-import type { RequestView } from "@/lib/use-cases/approvals/view";
-import type { AgentImpact } from "@/lib/use-cases/operations/impact";
 import { AgentStatus } from "../agent/agent-status";
 import { useRequestImpact } from "../data/queries";
 import { Skeleton } from "../ui/load-state";

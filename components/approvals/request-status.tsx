@@ -2,7 +2,7 @@ import clsx from "clsx";
 import { Check, Clock, UserX, X } from "lucide-react";
 import type { ReactNode } from "react";
 import { describeNeverSignedIn } from "@/lib/model/approval-wording";
-import type { RequestView } from "@/lib/use-cases/approvals/view";
+import type { RequestView } from "@/lib/model/shapes/requests";
 import { formatAge } from "@/lib/util/format";
 import { useNow } from "../ui/use-now";
 

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
+import type { RequestView } from "@/lib/model/shapes/requests";
 import { VERB_WORDS } from "@/lib/model/wording";
-import type { RequestView } from "@/lib/use-cases/approvals/view";
 import { plural } from "@/lib/util/format";
 import { Name, Tag } from "../ui/text";
 

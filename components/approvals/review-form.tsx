@@ -1,6 +1,6 @@
 import type { QueryStatus } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
-import type { RequestView } from "@/lib/use-cases/approvals/view";
+import type { RequestView } from "@/lib/model/shapes/requests";
 import { type Actions, useActions } from "../data/session";
 import { useAction } from "../data/use-action";
 import { Button } from "../ui/button";

@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { createContext, type ReactNode, use } from "react";
 import { can, type Permission } from "@/lib/model/permissions";
-import type { Me } from "@/lib/use-cases/people/me";
+import type { Me } from "@/lib/model/shapes/people";
 import { read } from "./read";
 import { useSession } from "./session";
 
@@ -10,8 +10,8 @@ const MeContext = createContext<Me | null>(null);
 /** Keeps the caller's role current, so that an open page's buttons follow a change. */
 export function MeProvider({ children }: { children: ReactNode }): ReactNode {
   const { data } = useQuery({
-    queryKey: ["/me"],
-    queryFn: () => read<Me>("/me"),
+    queryKey: ["GET /me"],
+    queryFn: () => read("GET /me"),
     initialData: useSession().me,
     meta: { topics: ["records"] },
   });

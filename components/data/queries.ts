@@ -7,118 +7,117 @@ import {
   useQuery,
 } from "@tanstack/react-query";
 import type { Verb } from "@/db/types";
+import type { AnswerOf, Arguments, InputOf, ReadAddress } from "@/lib/api/calls";
+import type { AgentView } from "@/lib/model/shapes/agents";
+import type { EventPage, Overview } from "@/lib/model/shapes/log";
+import type { OperationPage } from "@/lib/model/shapes/operations";
+import type { RequestPage } from "@/lib/model/shapes/requests";
 import type { Topic } from "@/lib/model/topics";
-import type { Integrity } from "@/lib/store/log/verify";
-import type { BackendPage } from "@/lib/use-cases/agents/backends";
-import type { Adoptable } from "@/lib/use-cases/agents/forgotten";
-import type { ProcessesView, ScreenView, WorkView } from "@/lib/use-cases/agents/inspect";
-import type { AgentPage } from "@/lib/use-cases/agents/list";
-import type { RescueView } from "@/lib/use-cases/agents/rescue";
-import type { MessagePage } from "@/lib/use-cases/agents/tell";
-import type { AgentView } from "@/lib/use-cases/agents/view";
-import type { RequestPage, RequestView } from "@/lib/use-cases/approvals/view";
-import type { FleetView } from "@/lib/use-cases/fleet/show";
-import type { EventPage } from "@/lib/use-cases/log/list";
-import type { Overview } from "@/lib/use-cases/log/overview";
-import type { Impact } from "@/lib/use-cases/operations/impact";
-import type { OperationPage, OperationView } from "@/lib/use-cases/operations/view";
-import { everyPage, type Query } from "@/lib/util/query";
+import { everyPage } from "@/lib/util/query";
 import { read } from "./read";
 
 /** An agent that has ended stays on the fleet this long, so that its end is seen. */
 const LINGER_SECONDS = 120;
 
+export type Answered<At extends ReadAddress> = UseQueryResult<AnswerOf<At>>;
+
 interface ReadOptions {
   /** The stream's topics that make it stale. */
   topics: Topic[];
-  query?: Query;
   refetchInterval?: number;
   keepPrevious?: boolean;
 }
 
-export function useRead<Answer>(
-  path: string,
-  { topics, query, refetchInterval, keepPrevious }: ReadOptions,
-): UseQueryResult<Answer> {
-  return useQuery<Answer>({
-    queryKey: [path, query],
-    queryFn: () => read(path, query),
+export function useRead<At extends ReadAddress, Given extends InputOf<At>>(
+  address: At,
+  { topics, refetchInterval, keepPrevious }: ReadOptions,
+  ...input: Arguments<At, Given>
+): Answered<At> {
+  return useQuery<AnswerOf<At>>({
+    queryKey: [address, ...input],
+    queryFn: () => read<At, Given>(address, ...input),
     meta: { topics },
     refetchInterval,
     placeholderData: keepPrevious ? keepPreviousData : undefined,
   });
 }
 
-function readAll<Item>(path: string, key: string, query: Query): Promise<Item[]> {
-  return everyPage(key, (cursor) => read(path, { limit: 1000, ...query, cursor }));
-}
-
 export function useFleet(): UseQueryResult<AgentView[]> {
   return useQuery({
     queryKey: ["fleet"],
-    queryFn: () => readAll<AgentView>("/agents", "agents", { endedWithin: LINGER_SECONDS }),
+    queryFn: () =>
+      everyPage("agents", (cursor) =>
+        read("GET /agents", { limit: 1000, endedWithin: LINGER_SECONDS, cursor }),
+      ),
     meta: { topics: ["records", "vitals"] },
     refetchInterval: 30_000,
   });
 }
 
-export function useAgent(id: string): UseQueryResult<{ agent: AgentView }> {
-  return useRead("/agents/find", { topics: ["records", "vitals"], query: { target: `id:${id}` } });
+export function useAgent(id: string): Answered<"GET /agents/find"> {
+  return useRead("GET /agents/find", { topics: ["records", "vitals"] }, { target: `id:${id}` });
 }
 
-export function useChildren(parentId: string): UseQueryResult<AgentPage> {
-  return useRead("/agents", { topics: ["records", "vitals"], query: { parentId, all: true } });
+export function useChildren(parentId: string): Answered<"GET /agents"> {
+  return useRead("GET /agents", { topics: ["records", "vitals"] }, { parentId, all: true });
 }
 
-export function useScreen(agentId: string): UseQueryResult<ScreenView> {
-  return useRead(`/agents/${agentId}/screen`, { topics: ["records"], refetchInterval: 1000 });
+export function useScreen(agentId: string): Answered<"GET /agents/:id/screen"> {
+  return useRead("GET /agents/:id/screen", { topics: ["records"], refetchInterval: 1000 }, { id: agentId });
 }
 
-export function useProcesses(agentId: string): UseQueryResult<ProcessesView> {
-  return useRead(`/agents/${agentId}/processes`, { topics: ["records"], refetchInterval: 2000 });
+export function useProcesses(agentId: string): Answered<"GET /agents/:id/processes"> {
+  return useRead(
+    "GET /agents/:id/processes",
+    { topics: ["records"], refetchInterval: 2000 },
+    { id: agentId },
+  );
 }
 
-export function useWork(agentId: string): UseQueryResult<WorkView> {
-  return useRead(`/agents/${agentId}/work`, { topics: [], refetchInterval: 5000 });
+export function useWork(agentId: string): Answered<"GET /agents/:id/work"> {
+  return useRead("GET /agents/:id/work", { topics: [], refetchInterval: 5000 }, { id: agentId });
 }
 
-export function useMessages(agentId: string): UseQueryResult<MessagePage> {
-  return useRead("/messages", { topics: ["records"], query: { agentId, limit: 20 } });
+export function useMessages(agentId: string): Answered<"GET /messages"> {
+  return useRead("GET /messages", { topics: ["records"] }, { agentId, limit: 20 });
 }
 
-export function useRescue(agentId: string): UseQueryResult<RescueView> {
-  return useRead(`/agents/${agentId}/rescue`, { topics: ["records"] });
+export function useRescue(agentId: string): Answered<"GET /agents/:id/rescue"> {
+  return useRead("GET /agents/:id/rescue", { topics: ["records"] }, { id: agentId });
 }
 
-export function useAdoptable(): UseQueryResult<{ sessions: Adoptable[] }> {
-  return useRead("/adoptable", { topics: ["adoptable"] });
+export function useAdoptable(): Answered<"GET /adoptable"> {
+  return useRead("GET /adoptable", { topics: ["adoptable"] });
 }
 
-export function useBackends(): UseQueryResult<BackendPage> {
-  return useRead("/backends", { topics: [], refetchInterval: 10_000 });
+export function useBackends(): Answered<"GET /backends"> {
+  return useRead("GET /backends", { topics: [], refetchInterval: 10_000 });
 }
 
 /** A preview from an earlier opening of a dialog must never be shown as the present one, so none is kept. */
-export function usePreview<Answer>(path: string, query: Query = {}): UseQueryResult<Answer> {
-  return useQuery<Answer>({
-    queryKey: [path, query],
-    queryFn: () => read(path, query),
+export function usePreview<At extends ReadAddress, Given extends InputOf<At>>(
+  address: At,
+  ...input: Arguments<At, Given>
+): Answered<At> {
+  return useQuery<AnswerOf<At>>({
+    queryKey: [address, ...input],
+    queryFn: () => read<At, Given>(address, ...input),
     refetchInterval: 2000,
     gcTime: 0,
     placeholderData: keepPreviousData,
   });
 }
 
-export function useImpact(verb: Verb, agentIds: string[], stop = false): UseQueryResult<{ impact: Impact }> {
-  return usePreview("/impact", { verb, target: agentIds.map((id) => `id:${id}`), stop });
+export function useImpact(verb: Verb, agentIds: string[], stop = false): Answered<"GET /impact"> {
+  return usePreview("GET /impact", { verb, target: agentIds.map((id) => `id:${id}`), stop });
 }
 
-export function useFleetImpact(query: Query & { verb: Verb }): UseQueryResult<{ impact: Impact }> {
-  return usePreview("/fleet/impact", query);
+export function useFleetImpact(query: InputOf<"GET /fleet/impact">): Answered<"GET /fleet/impact"> {
+  return usePreview("GET /fleet/impact", query);
 }
 
-export function useFleetGate(): UseQueryResult<FleetView> {
-  return useRead("/fleet", { topics: ["records"] });
+export function useFleetGate(): Answered<"GET /fleet"> {
+  return useRead("GET /fleet", { topics: ["records"] });
 }
 
 export function useOperations(
@@ -126,22 +125,31 @@ export function useOperations(
 ): UseQueryResult<OperationPage> {
   const readPages = async (): Promise<OperationPage> =>
     "limit" in query
-      ? read("/operations", query)
-      : { operations: await readAll("/operations", "operations", query), next: null };
-  return useQuery({ queryKey: ["/operations", query], queryFn: readPages, meta: { topics: ["records"] } });
+      ? read("GET /operations", query)
+      : {
+          operations: await everyPage("operations", (cursor) =>
+            read("GET /operations", { limit: 1000, ...query, cursor }),
+          ),
+          next: null,
+        };
+  return useQuery({
+    queryKey: ["GET /operations", query],
+    queryFn: readPages,
+    meta: { topics: ["records"] },
+  });
 }
 
-export function useOperation(id: string): UseQueryResult<{ operation: OperationView }> {
-  return useRead(`/operations/${encodeURIComponent(id)}`, { topics: ["records"] });
+export function useOperation(id: string): Answered<"GET /operations/:id"> {
+  return useRead("GET /operations/:id", { topics: ["records"] }, { id });
 }
 
 export function useRequests(
   status: "pending" | "decided",
 ): UseInfiniteQueryResult<InfiniteData<RequestPage>> {
   return useInfiniteQuery({
-    queryKey: ["/requests", status],
+    queryKey: ["GET /requests", status],
     queryFn: ({ pageParam }) =>
-      read<RequestPage>("/requests", { status, limit: status === "pending" ? 200 : 50, cursor: pageParam }),
+      read("GET /requests", { status, limit: status === "pending" ? 200 : 50, cursor: pageParam }),
     initialPageParam: null as string | null,
     getNextPageParam: (page) => page.next,
     meta: { topics: ["records"] },
@@ -150,24 +158,25 @@ export function useRequests(
   });
 }
 
-export function useRequest(id: string): UseQueryResult<{ request: RequestView }> {
-  return useRead(`/requests/${encodeURIComponent(id)}`, { topics: ["records"] });
+export function useRequest(id: string): Answered<"GET /requests/:id"> {
+  return useRead("GET /requests/:id", { topics: ["records"] }, { id });
 }
 
-export function useRequestImpact(id: string): UseQueryResult<{ impact: Impact }> {
-  return usePreview(`/requests/${id}/impact`);
+export function useRequestImpact(id: string): Answered<"GET /requests/:id/impact"> {
+  return usePreview("GET /requests/:id/impact", { id });
 }
 
-export function useSavedText(hash: string): UseQueryResult<{ text: string | null }> {
-  return useRead(`/log/texts/${hash}`, { topics: [] });
+export function useSavedText(hash: string): Answered<"GET /log/texts/:id"> {
+  return useRead("GET /log/texts/:id", { topics: [] }, { id: hash });
 }
 
+export type LogFilter = Omit<InputOf<"GET /log">, "limit" | "cursor">;
 export type EventsResult = UseInfiniteQueryResult<InfiniteData<EventPage>>;
 
-export function useEvents(filter: Query): EventsResult {
+export function useEvents(filter: LogFilter & { limit?: number }): EventsResult {
   return useInfiniteQuery({
-    queryKey: ["/log", filter],
-    queryFn: ({ pageParam }) => read<EventPage>("/log", { limit: 50, ...filter, cursor: pageParam }),
+    queryKey: ["GET /log", filter],
+    queryFn: ({ pageParam }) => read("GET /log", { limit: 50, ...filter, cursor: pageParam }),
     initialPageParam: null as string | null,
     getNextPageParam: (page) => page.next,
     meta: { topics: ["records"] },
@@ -175,11 +184,11 @@ export function useEvents(filter: Query): EventsResult {
   });
 }
 
-export function useOverview(filter: Query): UseQueryResult<Overview> {
+export function useOverview(filter: LogFilter): UseQueryResult<Overview> {
   const query = { ...filter, utcOffset: -new Date().getTimezoneOffset() };
-  return useRead("/log/overview", { topics: ["records"], query, keepPrevious: true });
+  return useRead("GET /log/overview", { topics: ["records"], keepPrevious: true }, query);
 }
 
-export function useIntegrity(): UseQueryResult<{ integrity: Integrity | null }> {
-  return useRead("/log/integrity", { topics: ["records"] });
+export function useIntegrity(): Answered<"GET /log/integrity"> {
+  return useRead("GET /log/integrity", { topics: ["records"] });
 }

@@ -1,67 +1,58 @@
 import { createContext, use } from "react";
+import type { Address, AnswerOf, InputOf } from "@/lib/api/calls";
 import type { ActionResult } from "@/lib/model/action-result";
-import type { Integrity } from "@/lib/store/log/verify";
-import type { adoptAgents } from "@/lib/use-cases/agents/adopt";
-import type { rescueToBranch, restartFromRescue } from "@/lib/use-cases/agents/rescue";
-import type { spawnAgent } from "@/lib/use-cases/agents/spawn";
-import type { MessagePage } from "@/lib/use-cases/agents/tell";
-import type { RequestView } from "@/lib/use-cases/approvals/view";
-import type { purgeTexts } from "@/lib/use-cases/log/purge";
-import type { BatchView, OperationView } from "@/lib/use-cases/operations/view";
-import type { inviteAgain } from "@/lib/use-cases/people/invitations";
-import type { Me } from "@/lib/use-cases/people/me";
-import type { createToken } from "@/lib/use-cases/people/tokens";
-import type { addUser } from "@/lib/use-cases/people/users";
-import type { addWebhook } from "@/lib/use-cases/settings/webhooks";
+import type { Integrity } from "@/lib/model/shapes/log";
+import type { Me } from "@/lib/model/shapes/people";
 
 export type Action<Input, Data = unknown> = (input: Input) => Promise<ActionResult<Data>>;
 
-type AnswerOf<UseCase extends (...args: never[]) => unknown> = Awaited<ReturnType<UseCase>>;
-type Review = Action<{ id: string; comment: string }, { request: RequestView }>;
+/** An action that calls the same use case as this route. */
+type Like<At extends Address, Input = InputOf<At>> = Action<Input, AnswerOf<At>>;
+type Review = Like<"POST /requests/:id/approve", { id: string; comment: string }>;
 
 /** The server actions, handed down by the layout because components do not import from `app`. */
 export interface Actions {
-  startVerb: Action<object, BatchView>;
-  stopFleet: Action<object, BatchView>;
-  pauseFleet: Action<object, BatchView>;
-  unpauseFleet: Action<object, BatchView>;
-  continueBlocked: Action<string, { operation: OperationView }>;
-  cancelBlocked: Action<string, { operation: OperationView }>;
+  startVerb: Like<"POST /operations">;
+  stopFleet: Like<"POST /fleet/stop">;
+  pauseFleet: Like<"POST /fleet/pause">;
+  unpauseFleet: Like<"POST /fleet/unpause">;
+  continueBlocked: Like<"POST /operations/:id/continue", string>;
+  cancelBlocked: Like<"POST /operations/:id/cancel", string>;
   approve: Review;
   reject: Review;
   override: Review;
   takeBack: Review;
 
-  spawn: Action<object, AnswerOf<typeof spawnAgent>>;
-  adopt: Action<object, AnswerOf<typeof adoptAgents>>;
-  tell: Action<object, MessagePage>;
-  withdraw: Action<string, MessagePage>;
-  press: Action<object>;
-  branchRescue: Action<{ agentId: string; branch: string }, AnswerOf<typeof rescueToBranch>>;
-  restartRescue: Action<string, AnswerOf<typeof restartFromRescue>>;
+  spawn: Like<"POST /agents">;
+  adopt: Like<"POST /adoptions">;
+  tell: Like<"POST /messages">;
+  withdraw: Like<"POST /messages/:id/withdraw", string>;
+  press: Action<Omit<InputOf<"POST /agents/:id/keys">, "id"> & { agentId: string }>;
+  branchRescue: Like<"POST /agents/:id/rescue/branch", { agentId: string; branch: string }>;
+  restartRescue: Like<"POST /agents/:id/rescue/restart", string>;
   tryDemo: Action<void>;
 
-  addPerson: Action<object, AnswerOf<typeof addUser>>;
-  changePerson: Action<{ id: string; changes: object }>;
+  addPerson: Like<"POST /users">;
+  changePerson: Action<{ id: string; changes: Omit<InputOf<"PATCH /users/:id">, "id"> }>;
   removePerson: Action<string>;
-  invite: Action<string, AnswerOf<typeof inviteAgain>>;
-  addToken: Action<object, AnswerOf<typeof createToken>>;
+  invite: Like<"POST /users/:id/invitation", string>;
+  addToken: Like<"POST /tokens">;
   removeToken: Action<string>;
-  setPassword: Action<object>;
+  setPassword: Action<{ current?: string; password: string }>;
   signOut: Action<void>;
 
-  setTemplate: Action<object>;
+  setTemplate: Like<"POST /templates">;
   dropTemplate: Action<string>;
-  setWorkspace: Action<object>;
-  changePolicy: Action<object>;
-  addStanding: Action<object>;
+  setWorkspace: Like<"POST /workspaces">;
+  changePolicy: Like<"POST /policies">;
+  addStanding: Like<"POST /standing-approvals">;
   dropStanding: Action<string>;
-  switchOwnAgents: Action<{ enabled: boolean }>;
-  addHook: Action<object, AnswerOf<typeof addWebhook>>;
+  switchOwnAgents: Like<"POST /standing-approvals/own-agents">;
+  addHook: Like<"POST /webhooks">;
   testHook: Action<string>;
   dropHook: Action<string>;
   checkIntegrity: Action<void, Integrity>;
-  purge: Action<object, AnswerOf<typeof purgeTexts>>;
+  purge: Like<"POST /log/purge">;
 }
 
 export interface Session {

@@ -13,7 +13,7 @@ const DEAD_AFTER_MS = 15_000;
 
 function connect(deliver: (message: StreamMessage) => void, signal: AbortSignal): void {
   if (signal.aborted) return;
-  const source = new EventSource(apiUrl("/events"));
+  const source = new EventSource(apiUrl("GET /events"));
   let timer = setTimeout(reconnect, DEAD_AFTER_MS);
 
   function close(): void {

@@ -1,6 +1,6 @@
 import { Import } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import type { Adoptable } from "@/lib/use-cases/agents/forgotten";
+import type { Adoptable } from "@/lib/model/shapes/backends";
 import { unique } from "@/lib/util/collections";
 import { plural } from "@/lib/util/format";
 import { shellJoin } from "@/lib/util/shell";

@@ -1,5 +1,5 @@
+import type { AgentView } from "@/lib/model/shapes/agents";
 import { type StatusKey, statusOf } from "@/lib/model/status";
-import type { AgentView } from "@/lib/use-cases/agents/view";
 import { groupBy } from "@/lib/util/collections";
 import { foldCase } from "@/lib/util/fold-case";
 import { inTreeOrder } from "@/lib/util/tree";

@@ -2,7 +2,7 @@
 
 import { SearchX } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import type { AgentView } from "@/lib/use-cases/agents/view";
+import type { AgentView } from "@/lib/model/shapes/agents";
 import { IfAllowed } from "../data/me";
 import { useFleet } from "../data/queries";
 import { Button } from "../ui/button";

@@ -1,7 +1,7 @@
 import { ChevronDown } from "lucide-react";
 import type { ReactNode } from "react";
+import type { AgentView } from "@/lib/model/shapes/agents";
 import { VERB_WORDS } from "@/lib/model/wording";
-import type { AgentView } from "@/lib/use-cases/agents/view";
 import { plural } from "@/lib/util/format";
 import { useCan } from "../data/me";
 import { useDialogs } from "../shell/dialogs";

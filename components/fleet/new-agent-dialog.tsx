@@ -1,6 +1,7 @@
 import { type ReactNode, useId } from "react";
 import type { TemplateChoice } from "@/db/types";
-import type { BackendView } from "@/lib/use-cases/agents/backends";
+import type { InputOf } from "@/lib/api/calls";
+import type { BackendView } from "@/lib/model/shapes/backends";
 import { unique } from "@/lib/util/collections";
 import { useCan } from "../data/me";
 import { useBackends, useFleet } from "../data/queries";
@@ -60,7 +61,7 @@ export function NewAgentDialog(): ReactNode {
     ...(templates ?? []).map(({ name }) => ({ value: name, name })),
   ];
 
-  const request = {
+  const request: InputOf<"POST /agents"> = {
     name: form.name.trim(),
     ...(template ? { template: template.name } : { command: form.command }),
     cwd: form.cwd.trim() || undefined,

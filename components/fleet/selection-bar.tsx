@@ -1,7 +1,7 @@
 import { X } from "lucide-react";
 import type { ReactNode } from "react";
+import type { AgentView } from "@/lib/model/shapes/agents";
 import { VERB_WORDS } from "@/lib/model/wording";
-import type { AgentView } from "@/lib/use-cases/agents/view";
 import { useDialogs } from "../shell/dialogs";
 import { Button } from "../ui/button";
 import { VERB_ICONS, verbsAmong } from "../verbs/verb-buttons";

@@ -1,7 +1,7 @@
 import clsx from "clsx";
 import { type ReactNode, useEffect, useEffectEvent, useState } from "react";
+import type { AgentView } from "@/lib/model/shapes/agents";
 import type { StatusKey } from "@/lib/model/status";
-import type { AgentView } from "@/lib/use-cases/agents/view";
 import { sumBy } from "@/lib/util/collections";
 import { formatBytes } from "@/lib/util/format";
 import { StatusIcon } from "../agent/agent-status";

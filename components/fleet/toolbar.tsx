@@ -1,6 +1,6 @@
 import { Plus, User } from "lucide-react";
 import type { ReactNode } from "react";
-import type { AgentView } from "@/lib/use-cases/agents/view";
+import type { AgentView } from "@/lib/model/shapes/agents";
 import { unique } from "@/lib/util/collections";
 import { IfAllowed } from "../data/me";
 import { useDialogs } from "../shell/dialogs";

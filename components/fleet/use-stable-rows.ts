@@ -1,5 +1,5 @@
 import { useState } from "react";
-import type { AgentView } from "@/lib/use-cases/agents/view";
+import type { AgentView } from "@/lib/model/shapes/agents";
 import { useMe } from "../data/me";
 import { arrange, type FleetView, holdInPlace, type Row } from "./arrange";
 

@@ -2,7 +2,7 @@ import clsx from "clsx";
 import Link from "next/link";
 import { useRouter } from "next/navigation";
 import type { ReactNode } from "react";
-import type { EventView } from "@/lib/use-cases/log/list";
+import type { EventView } from "@/lib/model/shapes/log";
 import { Name, Tag } from "../ui/text";
 
 export interface Column {

@@ -1,7 +1,7 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
-import type { EventView } from "@/lib/use-cases/log/list";
-import type { Query } from "@/lib/util/query";
+import type { EventView } from "@/lib/model/shapes/log";
+import type { LogFilter } from "../data/queries";
 import { type EventsResult, useEvents } from "../data/queries";
 import { Button } from "../ui/button";
 import { LoadState } from "../ui/load-state";
@@ -64,7 +64,7 @@ export function EventTimeline({
   aside,
 }: {
   title: string;
-  filter: Query;
+  filter: LogFilter & { limit?: number };
   aside?: ReactNode;
 }): ReactNode {
   const query = useEvents(filter);

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { OUTCOMES, VERBS } from "@/db/types";
+import type { Overview } from "@/lib/model/shapes/log";
 import { VERB_WORDS } from "@/lib/model/wording";
-import type { Overview } from "@/lib/use-cases/log/overview";
 import { capitalise } from "@/lib/util/format";
 import { Button } from "../ui/button";
 import { FilterSelect, SearchField } from "../ui/fields";

@@ -3,8 +3,9 @@
 import { Download, History, SearchX } from "lucide-react";
 import { Tabs } from "radix-ui";
 import { type ReactNode, useDeferredValue } from "react";
-import type { Query } from "@/lib/util/query";
+import type { InputOf } from "@/lib/api/calls";
 import { whyNotATime } from "@/lib/util/time";
+import type { LogFilter } from "../data/queries";
 import { useEvents, useIntegrity, useOverview } from "../data/queries";
 import { apiUrl } from "../data/read";
 import { Button } from "../ui/button";
@@ -30,9 +31,9 @@ import {
   useHistoryView,
 } from "./use-history-view";
 
-function ExportMenu({ filter }: { filter: Query }): ReactNode {
-  const download = (format: string) => (): void =>
-    window.location.assign(apiUrl("/log/export", { ...filter, format }));
+function ExportMenu({ filter }: { filter: LogFilter }): ReactNode {
+  const download = (format: InputOf<"GET /log/export">["format"]) => (): void =>
+    window.location.assign(apiUrl("GET /log/export", { ...filter, format }));
   return (
     <Menu
       trigger={
@@ -49,7 +50,7 @@ function ExportMenu({ filter }: { filter: Query }): ReactNode {
   );
 }
 
-function Results({ filter, view, setView }: HistoryViewProps & { filter: Query }): ReactNode {
+function Results({ filter, view, setView }: HistoryViewProps & { filter: LogFilter }): ReactNode {
   const query = useEvents(filter);
   const events = query.data?.pages.flatMap((page) => page.events);
   if (!events) return <LoadState what="history" query={query} />;

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { EventView } from "@/lib/use-cases/log/list";
+import type { EventView } from "@/lib/model/shapes/log";
 import { Name, Timestamp } from "../ui/text";
 import { AgentCell, type Column, EventTable } from "./event-table";
 

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { Bar, BarChart, CartesianGrid, ResponsiveContainer, Tooltip, XAxis, YAxis } from "recharts";
 import { OUTCOMES, type Outcome } from "@/db/types";
-import type { Overview } from "@/lib/use-cases/log/overview";
+import type { Overview } from "@/lib/model/shapes/log";
 import { sumBy } from "@/lib/util/collections";
 import { capitalise } from "@/lib/util/format";
 import { AXIS_STYLE, TOOLTIP_STYLE } from "../ui/chart-style";

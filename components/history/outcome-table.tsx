@@ -1,8 +1,8 @@
 import type { ReactNode } from "react";
 import type { Approval } from "@/db/types";
+import type { EventView } from "@/lib/model/shapes/log";
 import { describeApproval, VERB_WORDS } from "@/lib/model/wording";
 import type { Origin } from "@/lib/store/log/append";
-import type { EventView } from "@/lib/use-cases/log/list";
 import { formatDuration } from "@/lib/util/format";
 import { Outcome } from "../operation/outcome";
 import { Timestamp } from "../ui/text";

@@ -1,8 +1,8 @@
 import { type inferParserType, parseAsString, parseAsStringLiteral, useQueryStates } from "nuqs";
 import { OUTCOMES, VERBS } from "@/db/types";
 import { LOG_VIEWS } from "@/lib/model/log-views";
-import type { Query } from "@/lib/util/query";
 import { parseTime } from "@/lib/util/time";
+import type { LogFilter } from "../data/queries";
 
 const PARSERS = {
   tab: parseAsStringLiteral(["outcomes", "log"]).withDefault("outcomes"),
@@ -62,7 +62,7 @@ export function isUnreadable(text: string | null): boolean {
   return text !== null && !parseTime(text, "start");
 }
 
-export function filterOf({ tab, q, from, to, ...choices }: HistoryView): Query {
+export function filterOf({ tab, q, from, to, ...choices }: HistoryView): LogFilter {
   return {
     ...choices,
     search: q.trim() || null,

@@ -3,8 +3,8 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
 import { isUnderWay, needsPerson } from "@/lib/model/progress";
+import type { OperationView } from "@/lib/model/shapes/operations";
 import { UNDO_VERBS, VERB_WORDS } from "@/lib/model/wording";
-import type { OperationView } from "@/lib/use-cases/operations/view";
 import { groupBy, sumBy } from "@/lib/util/collections";
 import { formatBytes, plural, processCount } from "@/lib/util/format";
 import { WaitingNotice } from "../approvals/waiting-notice";

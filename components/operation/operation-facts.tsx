@@ -1,7 +1,7 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
+import type { OperationView } from "@/lib/model/shapes/operations";
 import { describeApproval } from "@/lib/model/wording";
-import type { OperationView } from "@/lib/use-cases/operations/view";
 import { Fact } from "../ui/panel";
 import { Name, Timestamp } from "../ui/text";
 

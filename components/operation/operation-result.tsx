@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { canContinue, currentStep } from "@/lib/model/progress";
+import type { OperationView } from "@/lib/model/shapes/operations";
 import { CONTINUE_WORDS, VERB_WORDS } from "@/lib/model/wording";
-import type { OperationView } from "@/lib/use-cases/operations/view";
 import { WaitingNotice } from "../approvals/waiting-notice";
 import { IfAllowed, useCan } from "../data/me";
 import { useActions } from "../data/session";

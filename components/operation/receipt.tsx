@@ -1,8 +1,8 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
 import type { ReceiptProcess } from "@/db/types";
+import type { ReceiptView as ReceiptData } from "@/lib/model/shapes/operations";
 import { recoveryCommand } from "@/lib/model/wording";
-import type { ReceiptView as ReceiptData } from "@/lib/use-cases/operations/view";
 import { formatBytes, processCount } from "@/lib/util/format";
 import { useDialogs } from "../shell/dialogs";
 import { CopyCommand } from "../ui/copy-command";

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { NOTICE_TOPICS, type NoticeTopic, type WebhookFormat } from "@/db/types";
-import type { WebhookView } from "@/lib/use-cases/settings/webhooks";
+import type { WebhookView } from "@/lib/model/shapes/settings";
 import { NotifyButton } from "../approvals/notify-button";
 import { IfAllowed } from "../data/me";
 import { type NotificationState, useNotificationState } from "../data/notifications";

@@ -1,8 +1,7 @@
 import { type ReactNode, useState } from "react";
 import { POLICY_NAMES, type PolicyName } from "@/db/types";
 import { POLICIES } from "@/lib/model/policies";
-import type { PolicyPreview } from "@/lib/use-cases/policies/settings";
-import type { WorkspaceView } from "@/lib/use-cases/settings/workspaces";
+import type { PolicyPreview, WorkspaceView } from "@/lib/model/shapes/settings";
 import { formatExactDuration, listSome } from "@/lib/util/format";
 import { IfAllowed } from "../data/me";
 import { useActions } from "../data/session";

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
-import type { TemplateRow } from "@/db/schema";
 import { TEMPLATE_CHOICES, type TemplateChoice } from "@/db/types";
+import type { TemplateView } from "@/lib/model/shapes/settings";
 import { IfAllowed } from "../data/me";
 import { useBackends } from "../data/queries";
 import { useActions } from "../data/session";
@@ -20,7 +20,7 @@ const CHOICE_WORDS: Record<TemplateChoice, string> = {
   protected: "Protect it",
 };
 
-function TemplateDialog({ template, onClose }: { template?: TemplateRow; onClose(): void }): ReactNode {
+function TemplateDialog({ template, onClose }: { template?: TemplateView; onClose(): void }): ReactNode {
   const { values, set, bind } = useForm({
     name: template?.name ?? "",
     description: template?.description ?? "",
@@ -116,7 +116,7 @@ function TemplateDialog({ template, onClose }: { template?: TemplateRow; onClose
   );
 }
 
-function Template({ template }: { template: TemplateRow }): ReactNode {
+function Template({ template }: { template: TemplateView }): ReactNode {
   const { name, description, command, directory, backend } = template;
   const { dropTemplate } = useActions();
   return (

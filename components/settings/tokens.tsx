@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { TokenView } from "@/lib/use-cases/people/tokens";
+import type { TokenView } from "@/lib/model/shapes/people";
 import { IfAllowed, useMe } from "../data/me";
 import { useActions } from "../data/session";
 import { useTokens, useUsers } from "../data/settings-queries";

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import type { Verb } from "@/db/types";
 import { roleMay } from "@/lib/model/permissions";
-import type { WorkspaceView } from "@/lib/use-cases/settings/workspaces";
+import type { WorkspaceView } from "@/lib/model/shapes/settings";
 import { formatExactDuration } from "@/lib/util/format";
 import { useActions } from "../data/session";
 import { useUsers } from "../data/settings-queries";

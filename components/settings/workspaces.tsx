@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { VERBS } from "@/db/types";
+import type { WorkspaceView } from "@/lib/model/shapes/settings";
 import { VERB_WORDS } from "@/lib/model/wording";
-import type { WorkspaceView } from "@/lib/use-cases/settings/workspaces";
 import { formatDuration, plural } from "@/lib/util/format";
 import { IfAllowed } from "../data/me";
 import { useUsers, useWorkspaces } from "../data/settings-queries";

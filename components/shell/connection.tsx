@@ -1,7 +1,7 @@
 import clsx from "clsx";
 import { TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
-import type { AgentView } from "@/lib/use-cases/agents/view";
+import type { AgentView } from "@/lib/model/shapes/agents";
 import { groupBy } from "@/lib/util/collections";
 import { plural } from "@/lib/util/format";
 import { useFleet, useFleetGate } from "../data/queries";

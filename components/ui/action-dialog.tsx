@@ -9,7 +9,7 @@ interface ActionDialogProps<Input, Data> {
   title: ReactNode;
   description?: ReactNode;
   action: Action<Input, Data>;
-  input: Input;
+  input: NoInfer<Input>;
   submit: string;
   danger?: boolean;
   disabled?: boolean;

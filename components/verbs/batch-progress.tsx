@@ -2,8 +2,7 @@ import { ChevronRight } from "lucide-react";
 import Link from "next/link";
 import type { ReactNode } from "react";
 import { isUnderWay, needsPerson } from "@/lib/model/progress";
-import type { BatchAnswer } from "@/lib/use-cases/operations/start";
-import type { OperationView } from "@/lib/use-cases/operations/view";
+import type { BatchView, OperationView } from "@/lib/model/shapes/operations";
 import { plural } from "@/lib/util/format";
 import { WaitingNotice } from "../approvals/waiting-notice";
 import { useOperations } from "../data/queries";
@@ -51,7 +50,7 @@ export function BatchRows({ operations }: { operations: OperationView[] }): Reac
 export function BatchProgress({
   batch: { batchId, requestId, operations: started, repeated, spared = [] },
 }: {
-  batch: BatchAnswer;
+  batch: BatchView;
 }): ReactNode {
   const { close } = useDialogs();
   // An approval adds operations for the children that were spawned while it waited.

@@ -1,6 +1,6 @@
 import { Fragment, type ReactNode } from "react";
 import { hasEnded } from "@/lib/model/phases";
-import type { AgentImpact, Impact } from "@/lib/use-cases/operations/impact";
+import type { AgentImpact, Impact } from "@/lib/model/shapes/impact";
 import { groupBy, sumBy, unique } from "@/lib/util/collections";
 import { formatBytes, listSome, plural, processCount } from "@/lib/util/format";
 import { ChangedFiles } from "../agent/changed-files";

@@ -1,7 +1,6 @@
 import type { ReactNode } from "react";
-import type { ContainerClaim } from "@/lib/lifecycle/runs/containers";
+import type { AgentImpact, ContainerClaim } from "@/lib/model/shapes/impact";
 import { CONTAINERS_UNCHECKED } from "@/lib/model/wording";
-import type { AgentImpact } from "@/lib/use-cases/operations/impact";
 import { groupBy, keyBy } from "@/lib/util/collections";
 import { listSome } from "@/lib/util/format";
 import { Choice } from "../ui/fields";

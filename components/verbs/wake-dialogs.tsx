@@ -1,7 +1,7 @@
 import type { UseQueryResult } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
 import { isLive } from "@/lib/model/phases";
-import type { AgentImpact, Impact } from "@/lib/use-cases/operations/impact";
+import type { AgentImpact, Impact } from "@/lib/model/shapes/impact";
 import { useImpact } from "../data/queries";
 import { Choice } from "../ui/fields";
 import { Fact, Facts } from "../ui/panel";

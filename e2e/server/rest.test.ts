@@ -90,7 +90,10 @@ test("the OpenAPI document has every route, and real answers fit the shapes that
     ({ method, answer }) => method === "get" && typeof answer !== "string",
   )) {
     const body = await curfew.api(path.replace(":id", ids[path.split("/")[1]]) + (queries[path] ?? ""));
-    expect([path, body.error, answer.safeParse(body).error?.issues]).toEqual([path, undefined, undefined]);
+    const { data, error } = answer.safeParse(body);
+    expect([path, body.error, error?.issues]).toEqual([path, undefined, undefined]);
+    // Parsing drops each field that the shape does not describe.
+    if (path !== "/openapi.json") expect([path, { ...data, httpStatus: 200 }]).toEqual([path, body]);
   }
 });
 

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { createDocument, type ZodOpenApiOperationObject, type ZodOpenApiPathsObject } from "zod-openapi";
-import type { Route } from "./route";
 import { problem } from "@/lib/model/shapes/common";
+import type { Route } from "./route";
 
 const FAILURE = {
   description: "The cause and the next step.",

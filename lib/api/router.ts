@@ -87,7 +87,7 @@ api.use(
   }),
 );
 
-for (const route of Object.values(ROUTES).flat()) {
+for (const route of Object.values<Route[]>(ROUTES).flat()) {
   api.on(route.method, route.path, async ({ req, var: { ctx } }) => {
     const key = req.header("Idempotency-Key");
     const run = (): Promise<Response> => answer(route, ctx, req);

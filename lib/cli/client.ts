@@ -1,11 +1,11 @@
 import http from "node:http";
 import { text } from "node:stream/consumers";
+import type { Call, StreamCall } from "@/lib/api/calls";
 import { readClientFile } from "@/lib/config/client-file";
 import { resolveHome } from "@/lib/config/home";
 import { CLI_USER_AGENT, PID_HEADER } from "@/lib/model/headers";
-import type { Me } from "@/lib/use-cases/people/me";
 import { CurfewError, type ErrorBody, errnoOf, messageOf } from "@/lib/util/errors";
-import { everyPage, type Query, withQuery } from "@/lib/util/query";
+import { type HttpCall, toHttp } from "@/lib/util/query";
 
 const TIMEOUT_MS = 60_000;
 
@@ -41,32 +41,13 @@ export class Client {
     return ["127.0.0.1", "localhost", "[::1]"].includes(new URL(this.url).hostname);
   }
 
-  async get<Answer>(path: string, query: Query = {}): Promise<Answer> {
-    return this.parse(await this.open("GET", withQuery(path, query)));
-  }
+  readonly call: Call = async (address, ...[input]) => this.parse(await this.send(toHttp(address, input)));
 
-  async post<Answer>(path: string, body: object = {}): Promise<Answer> {
-    return this.parse(await this.open("POST", path, JSON.stringify(body)));
-  }
-
-  async patch<Answer>(path: string, body: object): Promise<Answer> {
-    return this.parse(await this.open("PATCH", path, JSON.stringify(body)));
-  }
-
-  async delete<Answer>(path: string, query: Query = {}): Promise<Answer> {
-    return this.parse(await this.open("DELETE", withQuery(path, query)));
-  }
-
-  getAll<Item>(path: string, key: string, query: Query = {}): Promise<Item[]> {
-    return everyPage(key, (cursor) => this.get(path, { ...query, cursor }));
-  }
-
-  me(): Promise<Me> {
-    return this.get("/me");
-  }
+  readonly stream: StreamCall<Promise<http.IncomingMessage>> = (address, ...[input]) =>
+    this.send(toHttp(address, input));
 
   /** The body of a successful answer, as a stream. */
-  async open(method: string, path: string, body?: string): Promise<http.IncomingMessage> {
+  private async send({ method, path, body }: HttpCall): Promise<http.IncomingMessage> {
     const headers = {
       "user-agent": this.userAgent,
       ...(!process.env.CURFEW_TOKEN && this.isLocal && { [PID_HEADER]: String(process.pid) }),
@@ -75,11 +56,7 @@ export class Client {
     };
     const transport = this.url.startsWith("https:") ? await import("node:https") : http;
     const response = await new Promise<http.IncomingMessage>((resolve, reject) => {
-      const request = transport.request(
-        `${this.url}/api/v1${path}`,
-        { method, headers, timeout: TIMEOUT_MS },
-        resolve,
-      );
+      const request = transport.request(this.url + path, { method, headers, timeout: TIMEOUT_MS }, resolve);
       request.on("timeout", () => request.destroy(new Error("it did not answer in time")));
       request.on("error", reject).end(body);
     }).catch((error) => {

@@ -1,11 +1,19 @@
-import type { Impact } from "@/lib/use-cases/operations/impact";
+import type { Impact } from "@/lib/model/shapes/impact";
+import type { BatchView } from "@/lib/model/shapes/operations";
 import { printImpact } from "./describe";
 import type { CommonFlags } from "./flags";
 import { answer } from "./output";
 import { ask, confirmOrThrow, requireTerminal } from "./prompt";
 
+export type Preview = BatchView & { impact: Impact };
+
+/** A dry run always answers with its impact. */
+export function asPreview(batch: BatchView): Preview {
+  return batch as Preview;
+}
+
 /** The answer to --dry-run. */
-export function printPreview(previewed: { impact: Impact }, flags: CommonFlags): Promise<void> {
+export function printPreview(previewed: Preview, flags: CommonFlags): Promise<void> {
   if (previewed.impact.agents.some(({ refusal }) => refusal)) process.exitCode = 1;
   return answer(flags, previewed, ({ impact }) => printImpact(impact));
 }

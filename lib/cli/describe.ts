@@ -1,10 +1,9 @@
 import type { Step } from "@/db/types";
-import type { ContainerClaim } from "@/lib/lifecycle/runs/containers";
 import { describeNeverSignedIn } from "@/lib/model/approval-wording";
 import { canContinue, currentStep } from "@/lib/model/progress";
+import type { AgentImpact, ContainerClaim, Impact } from "@/lib/model/shapes/impact";
+import type { OperationView } from "@/lib/model/shapes/operations";
 import { CONTAINERS_UNCHECKED, CONTINUE_WORDS, stepLabel, VERB_WORDS } from "@/lib/model/wording";
-import type { AgentImpact, Impact } from "@/lib/use-cases/operations/impact";
-import type { OperationView } from "@/lib/use-cases/operations/view";
 import { sumBy } from "@/lib/util/collections";
 import { formatBytes, listSome, processCount } from "@/lib/util/format";
 import { oneLine } from "@/lib/util/terminal-text";

@@ -78,6 +78,7 @@ export async function scopeOf(flags: CommonFlags): Promise<{ workspace?: string;
   return { workspace: loadProjectFile(file).workspace, kind };
 }
 
-export function callerEnvironment(): Record<string, string | undefined> {
-  return Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith("CURFEW_")));
+export function callerEnvironment(): Record<string, string> {
+  const variables = Object.entries(process.env as Record<string, string>);
+  return Object.fromEntries(variables.filter(([name]) => !name.startsWith("CURFEW_")));
 }

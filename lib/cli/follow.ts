@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { currentStep, isUnderWay, needsPerson } from "@/lib/model/progress";
+import type { BatchView, OperationView } from "@/lib/model/shapes/operations";
 import { stepLabel, UNDO_VERBS } from "@/lib/model/wording";
-import type { BatchView, OperationView } from "@/lib/use-cases/operations/view";
 import { isCurfewError } from "@/lib/util/errors";
+import { everyPage } from "@/lib/util/query";
 import { oneLine } from "@/lib/util/terminal-text";
 import type { Client } from "./client";
 import { printOutcome, printStep } from "./describe";
@@ -67,12 +68,11 @@ async function reread(client: Client, operations: OperationView[], waitMs: numbe
   const ids = operations.filter(({ status }) => isUnderWay(status)).map(({ id }) => id);
   // Read by batch, because an approval adds operations for children that were spawned while it waited.
   const batchId = operations.find(({ status }) => status === "awaiting-approval")?.batchId;
+  const query = batchId ? { batchId } : { ids: ids.join(), waitMs };
   for (const deadline = performance.now() + RECONNECT_MS; ; await sleep(250)) {
     try {
-      const fresh = await client.getAll<OperationView>(
-        "/operations",
-        "operations",
-        batchId ? { batchId } : { ids: ids.join(), waitMs },
+      const fresh = await everyPage("operations", (cursor) =>
+        client.call("GET /operations", { ...query, cursor }),
       );
       return [...new Map([...operations, ...fresh].map((operation) => [operation.id, operation])).values()];
     } catch (error) {

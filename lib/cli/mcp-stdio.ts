@@ -1,5 +1,5 @@
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
-import type { Rest } from "@/lib/mcp/follow";
+import type { Call } from "@/lib/api/calls";
 import { createMcpServer } from "@/lib/mcp/server";
 import { MCP_USER_AGENT } from "@/lib/model/headers";
 import { Client } from "./client";
@@ -7,10 +7,7 @@ import { callerEnvironment } from "./flags";
 
 /** It finds the server again for each call, so it can start before the server and outlive a restart. */
 export function serveMcpOnStdio(version: string, workspace?: string): void {
-  const rest: Rest = {
-    get: async (path, query) => new Client(MCP_USER_AGENT).get(path, query),
-    post: async (path, body) => new Client(MCP_USER_AGENT).post(path, body),
-  };
+  const rest: Call = async (address, ...input) => new Client(MCP_USER_AGENT).call(address, ...input);
   serveStdio(() =>
     createMcpServer(rest, {
       version,

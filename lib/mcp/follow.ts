@@ -1,19 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import type { Call } from "@/lib/api/calls";
 import { isUnderWay, needsPerson } from "@/lib/model/progress";
-import type { OperationView } from "@/lib/use-cases/operations/view";
-import type { Query } from "@/lib/util/query";
-
-/** Calls REST as the caller: over the network for stdio, and in process for HTTP. */
-export interface Rest {
-  get<Answer>(path: string, query?: Query): Promise<Answer>;
-  post<Answer>(path: string, body: object): Promise<Answer>;
-}
+import type { OperationView } from "@/lib/model/shapes/operations";
 
 export const WAIT_SECONDS = 30;
 
 /** Waits for operations to end, except those blocked on a person, which would outlast the tool call. */
 export async function settled(
-  rest: Rest,
+  rest: Call,
   started: OperationView[],
   abort: AbortSignal,
   seconds = WAIT_SECONDS,
@@ -33,7 +27,7 @@ export async function settled(
       .map(({ id }) => id)
       .join();
     // The operations are stored, so a server that is restarting is no failure of theirs.
-    const fresh = await rest.get<{ operations: OperationView[] }>("/operations", { ids }).catch(() => null);
+    const fresh = await rest("GET /operations", { ids }).catch(() => null);
     operations = operations.map(
       (operation) => fresh?.operations.find(({ id }) => id === operation.id) ?? operation,
     );

@@ -1,4 +1,5 @@
 import { createMcpHandler } from "@modelcontextprotocol/server";
+import type { Call } from "@/lib/api/calls";
 import { errorResponse } from "@/lib/api/respond";
 import { api } from "@/lib/api/router";
 import { MCP_USER_AGENT } from "@/lib/model/headers";
@@ -6,23 +7,18 @@ import type { Runtime } from "@/lib/runtime/runtime";
 import { authenticate } from "@/lib/use-cases/auth/authenticate";
 import { CurfewError, type ErrorBody } from "@/lib/util/errors";
 import { LIMITS } from "@/lib/util/limits";
-import { withQuery } from "@/lib/util/query";
-import type { Rest } from "./follow";
+import { toHttp } from "@/lib/util/query";
 import { createMcpServer } from "./server";
 
-function restWith(headers: Headers): Rest {
-  async function call<Answer>(path: string, body?: object): Promise<Answer> {
-    const response = await api.request(`/api/v1${path}`, {
-      headers,
-      method: body ? "POST" : "GET",
-      body: body && JSON.stringify(body),
-    });
+function restWith(headers: Headers): Call {
+  return async (address, ...[input]) => {
+    const { method, path, body } = toHttp(address, input);
+    const response = await api.request(path, { headers, method, body });
     const answer = await response.json();
     if (response.ok) return answer;
     const { code, message, hint } = answer.error as ErrorBody;
     throw new CurfewError(code, message, hint);
-  }
-  return { get: (path, query = {}) => call(withQuery(path, query)), post: call };
+  };
 }
 
 /**

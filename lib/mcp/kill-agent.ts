@@ -1,8 +1,9 @@
 import type { CallToolResult } from "@modelcontextprotocol/server";
+import type { Call } from "@/lib/api/calls";
 import { currentStep, isUnderWay } from "@/lib/model/progress";
-import type { BatchView, OperationView } from "@/lib/use-cases/operations/view";
+import type { OperationView } from "@/lib/model/shapes/operations";
 import { type ErrorBody, toErrorBody } from "@/lib/util/errors";
-import { includesCaller, type Rest, settled } from "./follow";
+import { includesCaller, settled } from "./follow";
 
 /** A hint for the command line is of no use to a model that has only these tools. */
 export function forModels(error: unknown): ErrorBody {
@@ -33,9 +34,9 @@ function killResultOf(operation: OperationView, isRepeat: boolean): object {
 }
 
 /** `killed` is true only for a death that was verified, and that this call caused. */
-export async function killAgent(rest: Rest, agentId: string, abort: AbortSignal): Promise<CallToolResult> {
+export async function killAgent(rest: Call, agentId: string, abort: AbortSignal): Promise<CallToolResult> {
   try {
-    const batch = await rest.post<BatchView>("/operations", { verb: "kill", targets: [`id:${agentId}`] });
+    const batch = await rest("POST /operations", { verb: "kill", targets: [`id:${agentId}`] });
     const own = batch.operations.filter((operation) => operation.agentId === agentId);
     const [operation] = includesCaller(batch.operations) ? own : await settled(rest, own, abort);
     if (!operation) throw new Error("The kill has no operation on its target.");

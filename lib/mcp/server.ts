@@ -1,17 +1,17 @@
 import { type CallToolResult, McpServer, type ToolAnnotations } from "@modelcontextprotocol/server";
 import { z } from "zod";
 import type { Verb } from "@/db/types";
+import type { Call } from "@/lib/api/calls";
 import { currentStep } from "@/lib/model/progress";
-import type { AgentPage } from "@/lib/use-cases/agents/list";
-import type { AgentView } from "@/lib/use-cases/agents/view";
-import type { BatchView, OperationPage, OperationView } from "@/lib/use-cases/operations/view";
-import { includesCaller, type Rest, settled, WAIT_SECONDS } from "./follow";
+import type { AgentView } from "@/lib/model/shapes/agents";
+import type { OperationView } from "@/lib/model/shapes/operations";
+import { includesCaller, settled, WAIT_SECONDS } from "./follow";
 import { asJson, forModels, killAgent } from "./kill-agent";
 
 export interface McpOptions {
   version: string;
   /** Where the client is, and its environment, if it is on this machine. */
-  caller?: { callerCwd: string; callerEnv: Record<string, string | undefined>; workspace?: string };
+  caller?: { callerCwd: string; callerEnv: Record<string, string>; workspace?: string };
 }
 
 const READS: ToolAnnotations = {
@@ -123,7 +123,7 @@ async function answering(work: () => Promise<object>): Promise<CallToolResult> {
   }
 }
 
-function addReaders(server: McpServer, rest: Rest): void {
+function addReaders(server: McpServer, rest: Call): void {
   const listing = z.strictObject({
     workspace: z.string().optional(),
     all: z.boolean().optional().describe("Include agents that have ended."),
@@ -143,7 +143,7 @@ function addReaders(server: McpServer, rest: Rest): void {
     },
     (query) =>
       answering(async () => {
-        const { agents, next } = await rest.get<AgentPage>("/agents", { ...query, limit: 100 });
+        const { agents, next } = await rest("GET /agents", { ...query, limit: 100 });
         return { agents: agents.map(briefAgent), next };
       }),
   );
@@ -157,11 +157,9 @@ function addReaders(server: McpServer, rest: Rest): void {
     },
     ({ agentId }) =>
       answering(async () => ({
-        ...(await rest.get<{ agent: AgentView }>("/agents/find", { target: `id:${agentId}` })),
-        children: (await rest.get<AgentPage>("/agents", { parentId: agentId })).agents.map(briefAgent),
-        operations: (await rest.get<OperationPage>("/operations", { agentId, limit: 5 })).operations.map(
-          briefOperation,
-        ),
+        ...(await rest("GET /agents/find", { target: `id:${agentId}` })),
+        children: (await rest("GET /agents", { parentId: agentId })).agents.map(briefAgent),
+        operations: (await rest("GET /operations", { agentId, limit: 5 })).operations.map(briefOperation),
       })),
   );
   const following = z.strictObject({
@@ -178,15 +176,13 @@ function addReaders(server: McpServer, rest: Rest): void {
     },
     ({ operationId, waitSeconds }, { mcpReq }) =>
       answering(async () => {
-        const { operation } = await rest.get<{ operation: OperationView }>(
-          `/operations/${encodeURIComponent(operationId)}`,
-        );
+        const { operation } = await rest("GET /operations/:id", { id: operationId });
         return { operation: (await settled(rest, [operation], mcpReq.signal, waitSeconds))[0] };
       }),
   );
 }
 
-function addVerbs(server: McpServer, rest: Rest): void {
+function addVerbs(server: McpServer, rest: Call): void {
   const description = `Ends an agent and its descendants, other than services and protected ones, for good: checks for uncommitted work, takes a handoff, and verifies that no process is left. ${APPROVAL}`;
   server.registerTool(
     "kill_agent",
@@ -203,7 +199,7 @@ function addVerbs(server: McpServer, rest: Rest): void {
       { title, description: `${text} ${APPROVAL}`, inputSchema, annotations },
       ({ agentId, reason }, { mcpReq }) =>
         answering(async () => {
-          const { batchId, requestId, operations } = await rest.post<BatchView>("/operations", {
+          const { batchId, requestId, operations } = await rest("POST /operations", {
             verb,
             targets: [`id:${agentId}`],
             reason,
@@ -221,7 +217,7 @@ function addVerbs(server: McpServer, rest: Rest): void {
   }
 }
 
-function addSpawnAndTell(server: McpServer, rest: Rest, { caller }: McpOptions): void {
+function addSpawnAndTell(server: McpServer, rest: Call, { caller }: McpOptions): void {
   const spawning = z.strictObject({
     name: z.string(),
     command: z
@@ -245,9 +241,10 @@ function addSpawnAndTell(server: McpServer, rest: Rest, { caller }: McpOptions):
       annotations: INSTRUCTS,
     },
     (input) =>
-      answering(async () => ({
-        agent: briefAgent((await rest.post<{ agent: AgentView }>("/agents", { ...caller, ...input })).agent),
-      })),
+      answering(async () => {
+        const { agent } = await rest("POST /agents", { ...caller, ...input });
+        return { agent: agent && briefAgent(agent) };
+      }),
   );
   server.registerTool(
     "tell_agent",
@@ -258,12 +255,15 @@ function addSpawnAndTell(server: McpServer, rest: Rest, { caller }: McpOptions):
       annotations: INSTRUCTS,
     },
     ({ agentId, message }) =>
-      answering(() => rest.post("/messages", { target: `id:${agentId}`, text: message })),
+      answering(() => rest("POST /messages", { target: `id:${agentId}`, text: message })),
   );
 }
 
-/** Every tool is a REST call, so it meets the same guards, approvals and log as any other. */
-export function createMcpServer(rest: Rest, options: McpOptions): McpServer {
+/**
+ * Every tool is a REST call as the caller, so it meets the same guards, approvals and log as any other. Over stdio
+ * `rest` is the network, and over HTTP the same routes in the same process.
+ */
+export function createMcpServer(rest: Call, options: McpOptions): McpServer {
   const server = new McpServer({ name: "curfew", version: options.version });
   addReaders(server, rest);
   addVerbs(server, rest);

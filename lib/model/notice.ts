@@ -1,5 +1,5 @@
-import type { EventRow } from "@/db/schema";
 import type { NoticeTopic } from "@/db/types";
+import type { EventView } from "./shapes/log";
 
 /** What people are told of an event, in the browser and through webhooks. */
 export interface Notice {
@@ -13,7 +13,7 @@ export interface Notice {
   at: string;
   /** The sequence number of its event in the lifecycle log. Null for a test notice. */
   seq: number | null;
-  actor: EventRow["actor"];
+  actor: EventView["actor"];
   workspace: string | null;
   agentId: string | null;
   agentName: string | null;
@@ -22,7 +22,7 @@ export interface Notice {
   demo: boolean;
 }
 
-type Event = Omit<EventRow, "hash" | "at"> & { at: string };
+type Event = Omit<EventView, "hash">;
 
 const REQUEST_TITLES: Record<string, string> = {
   "request.opened": "Approval needed",

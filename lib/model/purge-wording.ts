@@ -1,4 +1,5 @@
 import { plural } from "@/lib/util/format";
+import type { Purged } from "./shapes/log";
 
 export function describePurged({ texts, messages, tasks }: Purged): string {
   const [saved, sent] = [
@@ -6,12 +7,4 @@ export function describePurged({ texts, messages, tasks }: Purged): string {
     plural(messages, "message"),
   ];
   return tasks > 0 ? `${saved}, ${sent} and ${plural(tasks, "task list")}` : `${saved} and ${sent}`;
-}
-
-export interface Purged {
-  /** Screens and handoffs. */
-  texts: number;
-  messages: number;
-  /** How many agents lost their task and open tasks. */
-  tasks: number;
 }

@@ -1,5 +1,6 @@
-import type { Phase, Verb } from "@/db/types";
 import { plural } from "@/lib/util/format";
+import type { AgentView } from "./shapes/agents";
+import type { WorkSummary } from "./shapes/work";
 import { VERB_WORDS } from "./wording";
 
 export type StatusKey =
@@ -22,19 +23,6 @@ export interface Status {
   word: string;
 }
 
-interface AgentState {
-  phase: Phase;
-  activity: "working" | "idle" | "waiting" | "unresponsive" | "unknown";
-  operation: { verb: Verb; step: number; stepCount: number; needsPerson: boolean } | null;
-  survivors: number;
-}
-
-interface WorkState {
-  underWay: string | null;
-  fileCount: number;
-  unpushed: number | null;
-}
-
 const WORDS = {
   working: "Working",
   idle: "Idle",
@@ -49,7 +37,7 @@ const WORDS = {
 };
 
 /** Phase, activity and any operation under way, as the one thing that an operator should know first. */
-export function statusOf({ phase, activity, operation, survivors }: AgentState): Status {
+export function statusOf({ phase, activity, operation, survivors }: AgentView): Status {
   if (operation?.needsPerson) return { key: "blocked", word: `${VERB_WORDS[operation.verb].label} blocked` };
   if (operation)
     return {
@@ -65,7 +53,7 @@ export function statusOf({ phase, activity, operation, survivors }: AgentState):
   return { key, word: WORDS[key] };
 }
 
-export function describeWork(work: WorkState | null): string | null {
+export function describeWork(work: WorkSummary | null): string | null {
   if (!work) return null;
   if (work.underWay) return `${work.underWay} under way`;
   if (work.fileCount > 0) return `${work.fileCount} uncommitted`;

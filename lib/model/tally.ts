@@ -4,19 +4,12 @@ import { unique } from "@/lib/util/collections";
 import { listSome } from "@/lib/util/format";
 import { describeNeverSignedIn } from "./approval-wording";
 import { roleMay } from "./permissions";
+import type { Need } from "./shapes/requests";
 
 type Person = Pick<UserRow, "id" | "name" | "role" | "hasSignedIn">;
 type Reviewer = Pick<Person, "id" | "role">;
 type Terms = Pick<RequestRow, "requirements" | "userId">;
 type Review = Pick<ReviewRow, "userId" | "approves">;
-
-export interface Need {
-  workspace: string;
-  /** How many more approvals it takes. */
-  missing: number;
-  /** The people who could still give one. */
-  from: { id: string; name: string }[];
-}
 
 /** A requester can be a named approver only if their MCP client asked and nobody else could approve. */
 function counts({ userId }: Terms, { approvers, except }: Requirement, { id, role }: Reviewer): boolean {

@@ -10,28 +10,11 @@ import type { Harness, Signal, Site } from "@/lib/backends/harnesses/harness";
 import { headlineOf } from "@/lib/backends/harnesses/screen";
 import { siteOfProcesses } from "@/lib/backends/harnesses/site";
 import { inspector } from "@/lib/backends/processes/inspector";
+import type { VitalsView } from "@/lib/model/shapes/agents";
+import type { Sample } from "@/lib/model/shapes/inspection";
 
-export interface Sample {
-  at: string;
-  cpuPercent: number;
-  memoryBytes: number;
-}
-
-export interface Reading {
+export interface Reading extends VitalsView {
   activity: Activity;
-  activitySince: string;
-  /** What decided the activity. */
-  evidence: string;
-  /** When the backend last answered for this agent. */
-  observedAt: string | null;
-  /** Why it did not answer the last time. */
-  trouble: string | null;
-  lastOutput: string;
-  cpuPercent: number;
-  /** The last few values of `cpuPercent`, oldest first. */
-  cpuTrend: number[];
-  memoryBytes: number;
-  processCount: number;
 }
 
 export interface WatchOptions {

@@ -2,11 +2,11 @@ import { count, eq, gt, inArray, isNull, or } from "drizzle-orm";
 import { Counter, Gauge, Histogram, Registry } from "prom-client";
 import { agents, deliveries, operations, requests } from "@/db/schema";
 import { activityOf } from "@/lib/lifecycle/runs/driver";
+import type { EventView } from "@/lib/model/shapes/log";
 import { diskTrouble } from "@/lib/runtime/disk";
 import type { Runtime } from "@/lib/runtime/runtime";
 import { lastSeq } from "@/lib/store/log/head";
 import { LogFollower } from "@/lib/supervisor/log-follower";
-import type { EventView } from "@/lib/use-cases/log/list";
 import { sumBy } from "@/lib/util/collections";
 
 const DURATION_BUCKETS = [0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60, 300, 1800];

@@ -11,7 +11,8 @@ import {
   reviews,
   type UserRow,
 } from "@/db/schema";
-import { describeWaiting, type Need } from "@/lib/model/tally";
+import type { Need } from "@/lib/model/shapes/requests";
+import { describeWaiting } from "@/lib/model/tally";
 import { CurfewError } from "@/lib/util/errors";
 import { appendEvent, type NewEvent, type Origin, searchKeysFor } from "./log/append";
 import { closeOperation } from "./operations";

@@ -2,17 +2,8 @@ import type { Reader } from "@/db/database";
 import type { AgentRow } from "@/db/schema";
 import type { Verb } from "@/db/types";
 import { isKeptAfterExit } from "@/lib/model/phases";
+import type { SparedAgent } from "@/lib/model/shapes/impact";
 import { childrenOf } from "./agents";
-
-export interface SparedAgent {
-  id: string;
-  name: string;
-  reason: string;
-  /** The named agent whose verb would have reached it. */
-  rootId: string;
-  /** For Pause all: what pausing it would destroy, if accepting that loss is the only obstacle. */
-  loss?: string;
-}
 
 export interface Reach {
   /** The named agents first, then their descendants. */

@@ -1,7 +1,8 @@
 import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import type { Reader } from "@/db/database";
+import type { EventView } from "@/lib/model/shapes/log";
 import type { Runtime } from "@/lib/runtime/runtime";
-import { type EventView, eventsAfter } from "@/lib/use-cases/log/list";
+import { eventsAfter } from "@/lib/use-cases/log/list";
 import { KeyedMutex } from "@/lib/util/keyed-mutex";
 
 const SLICE = 200;

@@ -1,4 +1,9 @@
 import { z } from "zod";
+import { agentPage, oneAgent, spawned } from "@/lib/model/shapes/agents";
+import { adoptablePage, backendPage } from "@/lib/model/shapes/backends";
+import { processes, rescue, screen } from "@/lib/model/shapes/inspection";
+import { messagePage } from "@/lib/model/shapes/messages";
+import { workAndDiff } from "@/lib/model/shapes/work";
 import { adoptAgents, adoptSchema } from "@/lib/use-cases/agents/adopt";
 import { listAdoptable } from "@/lib/use-cases/agents/adoptable";
 import { listBackends } from "@/lib/use-cases/agents/backends";
@@ -24,71 +29,11 @@ import {
   withdrawMessage,
 } from "@/lib/use-cases/agents/tell";
 import { startDemo } from "@/lib/use-cases/demo/fleet";
-import { download, type Route, route } from "../route";
-import { agent, agentPage, diff, messagePage, oneAgent, spawned, work } from "@/lib/model/shapes/agents";
-import { maybeText, next, process, texts } from "@/lib/model/shapes/common";
+import { download, route } from "../route";
 
 const nothing = z.object({});
-const screen = z.object({
-  text: maybeText,
-  live: z.boolean(),
-  acceptsKeys: z.boolean(),
-  acceptsMessages: z.boolean(),
-  attachCommand: texts.nullable(),
-});
-const processes = z.object({ processes: z.array(process), spared: z.array(process) });
-const rescue = z.object({
-  agent,
-  rescueRef: maybeText,
-  repository: maybeText,
-  diff,
-  pending: z.boolean().describe("It ended by itself, and its snapshot is still being taken."),
-  trouble: maybeText.describe("Why the snapshot failed, or cannot be read."),
-  leftOut: z
-    .array(z.object({ path: z.string(), reason: z.string() }))
-    .describe("The first of `leftOutCount` paths that were on disk and are in no snapshot."),
-  leftOutCount: z.number(),
-  nested: z
-    .array(z.object({ path: z.string(), repository: z.string(), ref: z.string() }))
-    .describe("Repositories inside it, each with a snapshot of its own. The diff includes them."),
-  notes: texts,
-  screen: maybeText,
-  handoff: maybeText,
-});
-const sessions = z.array(
-  z.object({
-    id: z.string(),
-    name: z.string(),
-    backend: z.string(),
-    harness: z.string(),
-    directory: z.string(),
-    recognised: z.boolean().describe("Adopting all takes it."),
-    issue: z.string().optional(),
-    workspace: z.string().optional(),
-    conversationId: z.string().optional(),
-  }),
-);
-const flag = z.boolean();
-const health = { name: z.string(), status: z.enum(["ok", "missing", "failing"]), detail: z.string() };
-const tools = z.array(z.object({ ...health, title: z.string() }));
-const backends = z.array(
-  z.object({
-    ...health,
-    capabilities: z.object({
-      spawn: flag,
-      images: flag,
-      adopt: flag,
-      terminal: flag,
-      messages: flag,
-      freeze: flag,
-      local: flag,
-    }),
-    experimental: z.boolean(),
-    recommended: z.boolean().describe("Every installation should have it, so `missing` is worth a warning."),
-  }),
-);
 
-export const agentRoutes: Route[] = [
+export const agentRoutes = [
   route(
     "GET /agents",
     { summary: "List agents", input: agentListSchema, answer: agentPage },
@@ -118,7 +63,7 @@ export const agentRoutes: Route[] = [
   ),
   route(
     "GET /agents/:id/work",
-    { summary: "Check its uncommitted work", answer: z.object({ work, diff }) },
+    { summary: "Check its uncommitted work", answer: workAndDiff },
     (ctx, { id }) => readAgentWork(ctx, id),
   ),
   route("GET /agents/:id/rescue", { summary: "Show what it left", answer: rescue }, (ctx, { id }) =>
@@ -163,21 +108,13 @@ export const agentRoutes: Route[] = [
     { summary: "Take back a queued message", answer: messagePage },
     (ctx, { id }) => withdrawMessage(ctx, id),
   ),
-  route(
-    "GET /adoptable",
-    { summary: "List what could be adopted", answer: z.object({ sessions, next }) },
-    listAdoptable,
-  ),
+  route("GET /adoptable", { summary: "List what could be adopted", answer: adoptablePage }, listAdoptable),
   route(
     "POST /adoptions",
     { summary: "Adopt sessions", input: adoptSchema, answer: agentPage },
     (ctx, { input }) => adoptAgents(ctx, input),
   ),
-  route(
-    "GET /backends",
-    { summary: "List backends and their health", answer: z.object({ backends, tools, next }) },
-    listBackends,
-  ),
+  route("GET /backends", { summary: "List backends and their health", answer: backendPage }, listBackends),
   route(
     "POST /agents/:id/keys",
     { summary: "Press a key in its terminal", input: pressSchema.omit({ agentId: true }), answer: nothing },

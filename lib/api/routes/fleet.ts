@@ -1,18 +1,19 @@
 import { z } from "zod";
+import { fleet } from "@/lib/model/shapes/agents";
+import { impact } from "@/lib/model/shapes/impact";
+import { batch } from "@/lib/model/shapes/operations";
 import { pauseAll, pauseAllSchema, unpauseAll, unpauseAllSchema } from "@/lib/use-cases/fleet/pause-all";
 import { fleetPreviewSchema, previewFleet } from "@/lib/use-cases/fleet/preview";
 import { showFleetGate } from "@/lib/use-cases/fleet/show";
 import { stopAll, stopAllSchema } from "@/lib/use-cases/fleet/stop-all";
-import { type Route, route } from "../route";
-import { gate } from "@/lib/model/shapes/agents";
-import { batch, impact } from "@/lib/model/shapes/operations";
+import { route } from "../route";
 
-export const fleetRoutes: Route[] = [
+export const fleetRoutes = [
   route(
     "GET /fleet",
     {
       summary: "Show whether the whole fleet is paused, or the disk full",
-      answer: z.object({ gate: gate.nullable(), diskTrouble: z.string().nullable() }),
+      answer: fleet,
     },
     showFleetGate,
   ),

@@ -8,7 +8,7 @@ import { serverRoutes } from "./server";
 import { settingsRoutes } from "./settings";
 
 /** Every route of REST, by topic. */
-export const ROUTES: Record<string, Route[]> = {
+export const ROUTES = {
   Agents: agentRoutes,
   Operations: operationRoutes,
   Fleet: fleetRoutes,
@@ -16,5 +16,5 @@ export const ROUTES: Record<string, Route[]> = {
   Log: logRoutes,
   People: peopleRoutes,
   Settings: settingsRoutes,
-  Server: serverRoutes(() => ROUTES),
+  Server: serverRoutes((): Record<string, Route[]> => ROUTES),
 };

@@ -1,61 +1,22 @@
 import { z } from "zod";
-import { OUTCOMES } from "@/db/types";
+import { maybeText } from "@/lib/model/shapes/common";
+import { eventPage, integrity, overview, purged } from "@/lib/model/shapes/log";
 import { exportLog, exportSchema } from "@/lib/use-cases/log/export";
 import { eventListSchema, listEvents } from "@/lib/use-cases/log/list";
 import { logOverview, overviewSchema } from "@/lib/use-cases/log/overview";
 import { purgeSchema, purgeTexts } from "@/lib/use-cases/log/purge";
 import { showText } from "@/lib/use-cases/log/show-text";
 import { lastIntegrityCheck, verifyLog } from "@/lib/use-cases/log/verify";
-import { download, type Route, route } from "../route";
-import { actor, channel, maybeText, next, texts, time, verb } from "@/lib/model/shapes/common";
+import { download, route } from "../route";
 import { openEventStream } from "../stream";
 
-const event = z
-  .object({
-    seq: z.int(),
-    at: time,
-    type: z.string().describe("A noun and a past tense, such as agent.terminated."),
-    actor,
-    channel,
-    agentId: maybeText,
-    agentName: maybeText,
-    workspace: maybeText,
-    operationId: maybeText,
-    verb: verb.nullable(),
-    outcome: z.enum(OUTCOMES).nullable(),
-    reason: maybeText,
-    summary: z.string(),
-    data: z.record(z.string(), z.unknown()),
-    hash: z.string(),
-  })
-  .meta({ id: "Event" });
-
-const integrity = z
-  .object({
-    ok: z.boolean(),
-    events: z.int(),
-    firstBadSeq: z.int().nullable(),
-    problem: maybeText,
-    checkedAt: time,
-  })
-  .meta({ id: "Integrity" });
-const overview = z.object({
-  bucketMs: z.int(),
-  buckets: z.array(z.object({ start: time })),
-  truncated: z.boolean().describe("Only the latest 500 outcomes were counted."),
-  agents: texts,
-  actors: texts,
-  workspaces: texts,
-});
-const purged = z.object({ purged: z.object({ texts: z.int(), messages: z.int(), tasks: z.int() }) });
-
-export const logRoutes: Route[] = [
+export const logRoutes = [
   route(
     "GET /log",
     {
       summary: "List events, newest first",
       input: eventListSchema,
-      answer: z.object({ events: z.array(event), next }),
+      answer: eventPage,
     },
     (ctx, { input }) => listEvents(ctx, input),
   ),
@@ -89,7 +50,11 @@ export const logRoutes: Route[] = [
   ),
   route(
     "POST /log/purge",
-    { summary: "Delete saved screens, handoffs, messages and tasks", input: purgeSchema, answer: purged },
+    {
+      summary: "Delete saved screens, handoffs, messages and tasks",
+      input: purgeSchema,
+      answer: z.object({ purged }),
+    },
     (ctx, { input }) => purgeTexts(ctx, input),
   ),
   route(

@@ -1,4 +1,8 @@
 import { z } from "zod";
+import { texts, verb } from "@/lib/model/shapes/common";
+import { impact } from "@/lib/model/shapes/impact";
+import { batch, oneOperation, operationPage } from "@/lib/model/shapes/operations";
+import { request, requestPage } from "@/lib/model/shapes/requests";
 import { scopeSchema } from "@/lib/use-cases/agents/list";
 import {
   approveRequest,
@@ -16,9 +20,7 @@ import { startOperations } from "@/lib/use-cases/operations/start";
 import { verbInputSchema } from "@/lib/use-cases/operations/verb-input";
 import { listOperations, operationListSchema, showOperation } from "@/lib/use-cases/operations/view";
 import { parseInput, queryFlag, reasonSchema } from "@/lib/util/parse";
-import { type Route, route } from "../route";
-import { next, texts, verb } from "@/lib/model/shapes/common";
-import { batch, impact, oneOperation, operationPage, request } from "@/lib/model/shapes/operations";
+import { route } from "../route";
 
 const oneRequest = z.object({ request });
 const previewed = z.object({ impact });
@@ -33,7 +35,7 @@ function asVerbInput({ url }: Request): object {
   return { ...rest, targets: target, options: { stop } };
 }
 
-export const operationRoutes: Route[] = [
+export const operationRoutes = [
   route(
     "POST /operations",
     { summary: "Ask for a verb on agents", input: verbInputSchema, answer: batch },
@@ -64,13 +66,13 @@ export const operationRoutes: Route[] = [
   ),
 ];
 
-export const requestRoutes: Route[] = [
+export const requestRoutes = [
   route(
     "GET /requests",
     {
       summary: "List requests for approval, newest first",
       input: requestListSchema,
-      answer: z.object({ requests: z.array(request), next }),
+      answer: requestPage,
     },
     (ctx, { input }) => listRequests(ctx, input),
   ),

@@ -1,4 +1,6 @@
 import { z } from "zod";
+import { next } from "@/lib/model/shapes/common";
+import { invitation, me, token, user } from "@/lib/model/shapes/people";
 import { createSignInLink } from "@/lib/use-cases/auth/sign-in";
 import { inviteAgain } from "@/lib/use-cases/people/invitations";
 import { showCaller } from "@/lib/use-cases/people/me";
@@ -12,18 +14,16 @@ import {
   removeUser,
 } from "@/lib/use-cases/people/users";
 import { reasonSchema } from "@/lib/util/parse";
-import { type Route, route } from "../route";
-import { actor, next } from "@/lib/model/shapes/common";
-import { invitation, role, token, user } from "@/lib/model/shapes/settings";
+import { route } from "../route";
 
 const oneUser = z.object({ user });
 
-export const peopleRoutes: Route[] = [
+export const peopleRoutes = [
   route(
     "GET /me",
     {
       summary: "Show the caller",
-      answer: z.object({ actor, role: role.nullable(), awaitingReview: z.int() }),
+      answer: me,
     },
     showCaller,
   ),

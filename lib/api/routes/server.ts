@@ -4,7 +4,8 @@ import { backUp } from "@/lib/use-cases/backup/back-up";
 import { openApiDocument } from "../openapi";
 import { download, type Route, route } from "../route";
 
-export function serverRoutes(allRoutes: () => Record<string, Route[]>): Route[] {
+/** Its type is inferred, so that it keeps each address. */
+export function serverRoutes(allRoutes: () => Record<string, Route[]>) {
   return [
     route(
       "GET /openapi.json",

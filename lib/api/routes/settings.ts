@@ -1,4 +1,14 @@
 import { z } from "zod";
+import { next } from "@/lib/model/shapes/common";
+import {
+  ownAgents,
+  policies,
+  policyPreview,
+  standingApproval,
+  template,
+  webhook,
+  workspace,
+} from "@/lib/model/shapes/settings";
 import {
   ownAgentsSchema,
   setOwnAgentsSwitch,
@@ -30,24 +40,16 @@ import {
   webhookSchema,
 } from "@/lib/use-cases/settings/webhooks";
 import { listWorkspaces, saveWorkspace, workspaceSchema } from "@/lib/use-cases/settings/workspaces";
-import { type Route, route } from "../route";
-import { maybeText, next, texts } from "@/lib/model/shapes/common";
-import { policies, standingApproval, template, webhook, workspace } from "@/lib/model/shapes/settings";
+import { route } from "../route";
 
-const preview = z.object({
-  limit: z.number(),
-  summary: z.string(),
-  agents: z.array(
-    z.object({ id: z.string(), name: z.string(), why: z.string(), exemption: maybeText, children: texts }),
-  ),
-});
-
-const ownAgents = z.object({ enabled: z.boolean() });
-
-export const settingsRoutes: Route[] = [
+export const settingsRoutes = [
   route(
     "GET /policies/preview",
-    { summary: "Show what a policy would do now", input: policyPreviewSchema, answer: z.object({ preview }) },
+    {
+      summary: "Show what a policy would do now",
+      input: policyPreviewSchema,
+      answer: z.object({ preview: policyPreview }),
+    },
     (ctx, { input }) => previewPolicy(ctx, input),
   ),
   route(

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import type { Adoptable } from "@/lib/use-cases/agents/forgotten";
-import type { AgentPage } from "@/lib/use-cases/agents/list";
+import type { AgentPage } from "@/lib/model/shapes/agents";
+import type { Adoptable } from "@/lib/model/shapes/backends";
 import { CurfewError } from "@/lib/util/errors";
 import { shellJoin } from "@/lib/util/shell";
 import { oneLine } from "@/lib/util/terminal-text";
@@ -45,9 +45,9 @@ async function adopt(sessions: string[], flags: AdoptFlags): Promise<void> {
   const isListing = sessions.length === 0 && !all;
   if (!isListing && !flags.dryRun) {
     const body = { sessions, all, name, issue, reason, ...(await scopeOf(flags)) };
-    return answer(flags, await client.post<AgentPage>("/adoptions", body), describeAdopted);
+    return answer(flags, await client.call("POST /adoptions", body), describeAdopted);
   }
-  const found = await client.get<{ sessions: Adoptable[] }>("/adoptable");
+  const found = await client.call("GET /adoptable");
   const missing = sessions.find(
     (session) => !found.sessions.some(({ id, name }) => session === id || session === name),
   );

@@ -1,13 +1,11 @@
 import { spawnSync } from "node:child_process";
 import type { Command } from "commander";
-import type { Gate } from "@/db/types";
 import { isMeasured } from "@/lib/model/measured";
+import type { AgentView } from "@/lib/model/shapes/agents";
 import { statusOf } from "@/lib/model/status";
-import type { ScreenView } from "@/lib/use-cases/agents/inspect";
-import type { AgentView } from "@/lib/use-cases/agents/view";
-import type { EventPage } from "@/lib/use-cases/log/list";
 import { CurfewError, isCurfewError } from "@/lib/util/errors";
 import { describeExit, formatAge, formatBytes, processCount } from "@/lib/util/format";
+import { everyPage } from "@/lib/util/query";
 import { shellJoin } from "@/lib/util/shell";
 import { oneLine } from "@/lib/util/terminal-text";
 import { Client } from "../client";
@@ -18,14 +16,11 @@ import { hasTerminal } from "../prompt";
 const TIMELINE_LENGTH = 12;
 
 async function list(flags: CommonFlags & { all?: boolean; mine?: boolean }): Promise<void> {
-  const agents = await new Client().getAll<AgentView>("/agents", "agents", {
-    all: flags.all,
-    mine: flags.mine,
-    limit: 1000,
-    ...(await scopeOf(flags)),
-  });
+  const client = new Client();
+  const query = { all: flags.all, mine: flags.mine, limit: 1000, ...(await scopeOf(flags)) };
+  const agents = await everyPage("agents", (cursor) => client.call("GET /agents", { ...query, cursor }));
   await answer(flags, { agents, next: null }, async () => {
-    const { gate } = await new Client().get<{ gate: Gate | null }>("/fleet");
+    const { gate } = await client.call("GET /fleet");
     if (gate)
       print(
         yellow(
@@ -65,7 +60,7 @@ async function list(flags: CommonFlags & { all?: boolean; mine?: boolean }): Pro
 }
 
 async function find(client: Client, target: string, flags: CommonFlags): Promise<{ agent: AgentView }> {
-  return client.get("/agents/find", { target, ...(await scopeOf(flags)) });
+  return client.call("GET /agents/find", { target, ...(await scopeOf(flags)) });
 }
 
 function describeAgent({ agent }: { agent: AgentView }): Promise<void> {
@@ -105,9 +100,11 @@ function describeAgent({ agent }: { agent: AgentView }): Promise<void> {
 async function status(target: string, flags: CommonFlags): Promise<void> {
   const client = new Client();
   const { agent } = await find(client, target, flags);
-  const children = await client.getAll<AgentView>("/agents", "agents", { parentId: agent.id, all: true });
+  const children = await everyPage("agents", (cursor) =>
+    client.call("GET /agents", { parentId: agent.id, all: true, cursor }),
+  );
   const { events: timeline } = await client
-    .get<EventPage>("/log", { agent: agent.id, withoutSteps: true, limit: TIMELINE_LENGTH })
+    .call("GET /log", { agent: agent.id, withoutSteps: true, limit: TIMELINE_LENGTH })
     .catch((error) => {
       // An agent may not read the log.
       if (isCurfewError(error) && error.code === "PERMISSION_DENIED") return { events: [] };
@@ -136,7 +133,7 @@ async function status(target: string, flags: CommonFlags): Promise<void> {
 async function attach(target: string, flags: CommonFlags): Promise<void> {
   const client = new Client();
   const { agent } = await find(client, target, flags);
-  const { attachCommand } = await client.get<ScreenView>(`/agents/${agent.id}/screen`);
+  const { attachCommand } = await client.call("GET /agents/:id/screen", { id: agent.id });
   if (!attachCommand) {
     throw new CurfewError(
       "FAILED_PRECONDITION",

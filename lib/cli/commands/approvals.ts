@@ -1,10 +1,10 @@
 import type { Command } from "commander";
 import { describeAsk, describeNeverSignedIn, ESCALATION_WORDS } from "@/lib/model/approval-wording";
 import { extrasOf } from "@/lib/model/request-extras";
-import type { RequestView } from "@/lib/use-cases/approvals/view";
-import type { Impact } from "@/lib/use-cases/operations/impact";
+import type { RequestView } from "@/lib/model/shapes/requests";
 import { CurfewError } from "@/lib/util/errors";
 import { capitalise, formatAge } from "@/lib/util/format";
+import { everyPage } from "@/lib/util/query";
 import { oneLine } from "@/lib/util/terminal-text";
 import { Client } from "../client";
 import { printImpact } from "../describe";
@@ -12,14 +12,10 @@ import { type CommonFlags, UsageError, withCommonFlags, withExamples, withWorksp
 import { answer, formatTime, print, printTable } from "../output";
 import { confirmOrThrow, hasTerminal } from "../prompt";
 
-type Answer = { request: RequestView };
-
 interface ReviewFlags extends CommonFlags {
   comment?: string;
   override?: boolean;
 }
-
-const pathOf = (id: string): string => `/requests/${encodeURIComponent(id)}`;
 
 /** An agent can take any name, a person's too, so it is always marked. */
 function requesterOf({ actor }: RequestView): string {
@@ -34,9 +30,9 @@ function standingOf({ status, waitingFor, neverSignedIn, expiresAt, summary }: R
 
 async function list(flags: CommonFlags & { all?: boolean }): Promise<void> {
   const client = new Client();
-  const found = await client.getAll<RequestView>("/requests", "requests", {
-    status: flags.all ? "all" : "pending",
-  });
+  const found = await everyPage("requests", (cursor) =>
+    client.call("GET /requests", { status: flags.all ? "all" : "pending", cursor }),
+  );
   const requests = found.filter(({ workspaces }) => !flags.workspace || workspaces.includes(flags.workspace));
   await answer(flags, { requests, next: null }, () => {
     if (requests.length === 0) return print(flags.all ? "No requests." : "No requests are pending.");
@@ -53,10 +49,8 @@ async function list(flags: CommonFlags & { all?: boolean }): Promise<void> {
 
 async function describe(client: Client, request: RequestView): Promise<void> {
   const { id, channel, createdAt, reason, reviews, verb, escalation, options, status } = request;
-  const hasImpact = status === "pending" && (await client.me()).actor.type === "person";
-  const impact = hasImpact
-    ? (await client.get<{ impact: Impact }>(`${pathOf(id)}/impact`)).impact
-    : undefined;
+  const hasImpact = status === "pending" && (await client.call("GET /me")).actor.type === "person";
+  const impact = hasImpact ? (await client.call("GET /requests/:id/impact", { id })).impact : undefined;
   await printTable([
     ["Request", `${id}: ${describeAsk(request)}`],
     ["From", `${requesterOf(request)}, through ${channel} at ${formatTime(createdAt)}`],
@@ -76,7 +70,9 @@ async function describe(client: Client, request: RequestView): Promise<void> {
 
 async function show(id: string, flags: CommonFlags): Promise<void> {
   const client = new Client();
-  await answer(flags, await client.get<Answer>(pathOf(id)), ({ request }) => describe(client, request));
+  await answer(flags, await client.call("GET /requests/:id", { id }), ({ request }) =>
+    describe(client, request),
+  );
 }
 
 async function decide(
@@ -90,15 +86,15 @@ async function decide(
   if (flags.override && !comment)
     throw new UsageError("An override needs a reason.", "Give one with --reason.");
   if (decision === "approve" && hasTerminal() && !flags.yes && !flags.json) {
-    const { request } = await client.get<Answer>(pathOf(id));
+    const { request } = await client.call("GET /requests/:id", { id });
     if (request.whyNotReview && !flags.override)
       throw new CurfewError("PERMISSION_DENIED", request.whyNotReview, `It waits for ${request.waitingFor}.`);
     await describe(client, request);
     if (request.status === "pending") await confirmOrThrow("Approve?");
   }
-  const decided = await (flags.override
-    ? client.post<Answer>(`${pathOf(id)}/override`, { reason: comment })
-    : client.post<Answer>(`${pathOf(id)}/${decision}`, { comment }));
+  const decided = await (flags.override && comment
+    ? client.call("POST /requests/:id/override", { id, reason: comment })
+    : client.call(`POST /requests/:id/${decision}`, { id, comment }));
   await answer(flags, decided, ({ request }) => {
     print(
       oneLine(

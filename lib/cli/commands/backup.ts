@@ -2,7 +2,6 @@ import fs from "node:fs";
 import { pipeline } from "node:stream/promises";
 import type { Command } from "commander";
 import { resolveHome } from "@/lib/config/home";
-import type { Integrity } from "@/lib/store/log/verify";
 import type { Restored } from "@/lib/use-cases/backup/restore";
 import { CurfewError, messageOf } from "@/lib/util/errors";
 import { isDirectory } from "@/lib/util/files";
@@ -20,7 +19,7 @@ async function backUp(file: string, flags: CommonFlags): Promise<void> {
       "Choose another name, or add --yes to replace it.",
     );
   const client = new Client();
-  const response = await client.open("GET", "/backup");
+  const response = await client.stream("GET /backup");
   // No timeout: the last line waits for the check of the log, however long that takes.
   response.setTimeout(0);
   // A backup that fails half-way must not take the place of a whole one.
@@ -36,7 +35,7 @@ async function backUp(file: string, flags: CommonFlags): Promise<void> {
       "Check the folder, and that the server is running.",
     );
   }
-  const { integrity } = await client.get<{ integrity: Integrity | null }>("/log/integrity");
+  const { integrity } = await client.call("GET /log/integrity");
   await answer(flags, { backup: { file, bytes: fs.statSync(file).size, integrity } }, ({ backup }) => {
     print(`Wrote ${file} (${formatBytes(backup.bytes)}).`);
     if (integrity?.problem) print(`Its log does not verify, and a restore will say so. ${integrity.problem}`);

@@ -1,8 +1,7 @@
 import fs from "node:fs";
 import type { Command } from "commander";
 import { resolveHome } from "@/lib/config/home";
-import type { Integrity } from "@/lib/store/log/verify";
-import type { BackendPage } from "@/lib/use-cases/agents/backends";
+import type { BackendPage } from "@/lib/model/shapes/backends";
 import { explain } from "@/lib/util/errors";
 import { exec } from "@/lib/util/exec";
 import { formatBytes, plural } from "@/lib/util/format";
@@ -60,8 +59,7 @@ async function checkConfig(): Promise<Finding> {
 }
 
 async function checkLog(): Promise<Finding> {
-  const { ok, events, firstBadSeq } = (await new Client().post<{ integrity: Integrity }>("/log/verify"))
-    .integrity;
+  const { ok, events, firstBadSeq } = (await new Client().call("POST /log/verify")).integrity;
   if (ok) return { status: "ok", detail: `The chain of ${plural(events, "event")} is whole.` };
   return { status: "failed", detail: `Event ${firstBadSeq} was changed, moved or removed.` };
 }
@@ -70,7 +68,7 @@ async function checkServer(): Promise<Check[]> {
   let { backends, tools }: Omit<BackendPage, "next"> = { backends: [], tools: [] };
   const server = await check("server", async () => {
     const client = new Client();
-    ({ backends, tools } = await client.get<BackendPage>("/backends"));
+    ({ backends, tools } = await client.call("GET /backends"));
     return { status: "ok", detail: client.url };
   });
   if (server.status === "failed") return [server];

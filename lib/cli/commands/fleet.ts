@@ -1,9 +1,9 @@
 import type { Command } from "commander";
-import type { Impact } from "@/lib/use-cases/operations/impact";
-import type { BatchAnswer } from "@/lib/use-cases/operations/start";
+import type { InputOf } from "@/lib/api/calls";
+import type { BatchView } from "@/lib/model/shapes/operations";
 import { oneLine } from "@/lib/util/terminal-text";
 import { Client } from "../client";
-import { confirmImpact, printPreview } from "../confirm";
+import { asPreview, confirmImpact, type Preview, printPreview } from "../confirm";
 import { type CommonFlags, scopeOf, UsageError, withCommonFlags, withExamples } from "../flags";
 import { followBatch } from "../follow";
 import { print } from "../output";
@@ -24,16 +24,14 @@ interface FleetFlags
       >
     > {}
 
-type Preview = BatchAnswer & { impact: Impact };
-
-function printSpared({ spared = [] }: BatchAnswer): void {
+function printSpared({ spared = [] }: BatchView): void {
   for (const { name, reason } of spared) print(oneLine(`Spared ${name}: ${reason}.`));
 }
 
 async function stopAll(flags: FleetFlags): Promise<void> {
   const client = new Client();
   const { force, allowDirty, escalate, includeServices, includeProtected } = flags;
-  const body = {
+  const body: InputOf<"POST /fleet/stop"> = {
     force,
     allowDirty,
     escalate,
@@ -42,19 +40,18 @@ async function stopAll(flags: FleetFlags): Promise<void> {
     reason: flags.reason,
     ...(await scopeOf(flags)),
   };
-  const preview = (): Promise<Preview> => client.post("/fleet/stop", { ...body, dryRun: true });
+  const preview = (): Promise<Preview> =>
+    client.call("POST /fleet/stop", { ...body, dryRun: true }).then(asPreview);
   if (body.workspace && !flags.json)
     print(oneLine(`In workspace ${body.workspace}, with its agents' subtrees wherever they are.`));
   if (flags.dryRun) return printPreview(await preview(), flags);
   if (!flags.yes) {
     const { impact } = await preview();
-    Object.assign(body, {
-      reason: await confirmImpact(impact, flags),
-      shown: impact.agents.map(({ agent }) => agent.id),
-    });
+    body.reason = await confirmImpact(impact, flags);
+    body.shown = impact.agents.map(({ agent }) => agent.id);
   }
 
-  const batch = await client.post<BatchAnswer>("/fleet/stop", body);
+  const batch = await client.call("POST /fleet/stop", body);
   await followBatch(client, batch, flags);
   if (flags.json) return;
   if (batch.operations.length === 0) print("There was nothing to stop.");
@@ -62,14 +59,14 @@ async function stopAll(flags: FleetFlags): Promise<void> {
 }
 
 /** Asks only once everything else is paused, then repeats Pause all for exactly the agents that it named. */
-async function offerLoss(client: Client, batch: BatchAnswer, flags: FleetFlags): Promise<void> {
+async function offerLoss(client: Client, batch: BatchView, flags: FleetFlags): Promise<void> {
   const costly = (batch.spared ?? []).filter(({ loss }) => loss !== undefined);
   if (costly.length === 0) return;
   for (const { name, loss } of costly) print(oneLine(`${name}: ${loss}`));
   if (!hasTerminal()) return print("To pause these too, run `curfew pause-all --accept-loss`.");
   if (!(await confirm("Pause these too, and destroy their disks?"))) return;
   const body = { reason: flags.reason, acceptLoss: costly.map(({ id }) => id) };
-  const again = await client.post<BatchAnswer>("/fleet/pause", body);
+  const again = await client.call("POST /fleet/pause", body);
   await followBatch(client, again, flags, { offersUndo: false });
   printSpared(again);
 }
@@ -83,9 +80,10 @@ async function pauseOrUnpauseAll(verb: "pause" | "unpause", flags: FleetFlags): 
     );
   const client = new Client();
   const { reason, keepPaused, acceptLoss, dryRun } = flags;
-  const body = { reason, keepPaused, acceptLoss, dryRun };
-  const batch = await client.post<Preview>(`/fleet/${verb}`, body);
-  if (flags.dryRun) return printPreview(batch, flags);
+  const batch = await (verb === "pause"
+    ? client.call("POST /fleet/pause", { reason, acceptLoss, dryRun })
+    : client.call("POST /fleet/unpause", { reason, keepPaused, dryRun }));
+  if (flags.dryRun) return printPreview(asPreview(batch), flags);
   await followBatch(client, batch, flags, { offersUndo: false });
   if (flags.json) return;
   printSpared(batch);

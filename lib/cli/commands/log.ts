@@ -1,23 +1,24 @@
 import { pipeline } from "node:stream/promises";
 import { type Command, Option } from "commander";
+import type { InputOf } from "@/lib/api/calls";
 import { LOG_VIEWS } from "@/lib/model/log-views";
-import type { Purged } from "@/lib/model/purge-wording";
 import { describePurged } from "@/lib/model/purge-wording";
-import type { Integrity } from "@/lib/store/log/verify";
-import type { EventPage } from "@/lib/use-cases/log/list";
+import type { EventPage, Purged } from "@/lib/model/shapes/log";
 import { plural } from "@/lib/util/format";
-import { type Query, withQuery } from "@/lib/util/query";
 import { Client } from "../client";
 import { type CommonFlags, UsageError, withCommonFlags, withExamples, withWorkspaceFilter } from "../flags";
 import { answer, dim, formatTime, print, printTable } from "../output";
 import { confirmOrThrow, requireTerminal } from "../prompt";
 
-type FilterName =
-  "agent" | "since" | "until" | "type" | "actor" | "operation" | "request" | "view" | "channel" | "search";
+type Filter = Omit<InputOf<"GET /log">, "limit" | "cursor">;
 
 interface LogFlags
   extends CommonFlags,
-    Partial<Record<FilterName | "limit" | "cursor" | "format" | "before", string>> {}
+    Omit<Filter, "workspace">,
+    Partial<Record<"limit" | "cursor" | "before", string>> {
+  agent?: string;
+  format?: InputOf<"GET /log/export">["format"];
+}
 
 function withFilters(command: Command): Command {
   return withWorkspaceFilter(withCommonFlags(command))
@@ -49,7 +50,7 @@ function filterOf({
   channel,
   search,
   workspace,
-}: LogFlags): Query {
+}: LogFlags): Filter {
   return { agent, since, until, type, actor, operation, request, view, channel, search, workspace };
 }
 
@@ -81,11 +82,11 @@ async function describeEvents({ events, next }: EventPage): Promise<void> {
 
 async function list(flags: LogFlags): Promise<void> {
   const query = { ...filterOf(flags), limit: flags.limit, cursor: flags.cursor };
-  await answer(flags, await new Client().get<EventPage>("/log", query), describeEvents);
+  await answer(flags, await new Client().call("GET /log", query), describeEvents);
 }
 
 async function verify(flags: CommonFlags): Promise<void> {
-  const result = await new Client().post<{ integrity: Integrity }>("/log/verify");
+  const result = await new Client().call("POST /log/verify");
   const { ok, events, problem } = result.integrity;
   process.exitCode = ok ? 0 : 1;
   await answer(flags, result, () =>
@@ -94,10 +95,7 @@ async function verify(flags: CommonFlags): Promise<void> {
 }
 
 async function exportEvents(flags: LogFlags): Promise<void> {
-  const response = await new Client().open(
-    "GET",
-    withQuery("/log/export", { ...filterOf(flags), format: flags.format }),
-  );
+  const response = await new Client().stream("GET /log/export", { ...filterOf(flags), format: flags.format });
   await pipeline(response, process.stdout, { end: false });
 }
 
@@ -110,7 +108,7 @@ async function purge(flags: LogFlags): Promise<void> {
     );
   if (!agent && !before) throw new UsageError("Nothing to purge was named.", "Add --agent or --before.");
   const run = (dryRun: boolean): Promise<{ purged: Purged }> =>
-    new Client().post("/log/purge", { agent, before, reason, dryRun });
+    new Client().call("POST /log/purge", { agent, before, reason, dryRun });
   if (!dryRun && !flags.yes) {
     requireTerminal(flags, "A purge cannot be undone", "Add --yes, or count with --dry-run.");
     await confirmOrThrow(`Delete ${describePurged((await run(true)).purged)} for good?`);

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import type { Blocker } from "@/db/types";
+import type { AnswerOf } from "@/lib/api/calls";
 import { currentStep } from "@/lib/model/progress";
-import type { OperationView } from "@/lib/use-cases/operations/view";
 import { oneLine } from "@/lib/util/terminal-text";
 import { Client } from "../client";
 import { printOutcome, printStep } from "../describe";
@@ -10,9 +10,7 @@ import { exitStatusOf, follow } from "../follow";
 import { answer, dim, formatTime, print, printTable } from "../output";
 import { confirmOrThrow, requireTerminal } from "../prompt";
 
-type Answer = { operation: OperationView };
-
-const pathOf = (id: string): string => `/operations/${encodeURIComponent(id)}`;
+type Answer = AnswerOf<"GET /operations/:id">;
 
 async function describe({ operation }: Answer): Promise<void> {
   const { id, actor, channel, createdAt, reason, steps, receipt } = operation;
@@ -37,7 +35,7 @@ async function describe({ operation }: Answer): Promise<void> {
 }
 
 async function show(id: string, flags: CommonFlags): Promise<void> {
-  await answer(flags, await new Client().get<Answer>(pathOf(id)), describe);
+  await answer(flags, await new Client().call("GET /operations/:id", { id }), describe);
 }
 
 /** Continuing past these cannot be undone. */
@@ -57,8 +55,9 @@ async function confirmStakes({ operation }: Answer, flags: CommonFlags): Promise
 async function proceed(id: string, flags: CommonFlags): Promise<void> {
   if (flags.dryRun) return show(id, flags);
   const client = new Client();
-  if (!flags.yes) await confirmStakes(await client.get<Answer>(pathOf(id)), flags);
-  const { operation: continued } = await client.post<Answer>(`${pathOf(id)}/continue`, {
+  if (!flags.yes) await confirmStakes(await client.call("GET /operations/:id", { id }), flags);
+  const { operation: continued } = await client.call("POST /operations/:id/continue", {
+    id,
     reason: flags.reason,
   });
   const [operation = continued] = await follow(client, [continued], flags);
@@ -70,7 +69,7 @@ async function cancel(id: string, flags: CommonFlags): Promise<void> {
   if (flags.dryRun) return show(id, flags);
   await answer(
     flags,
-    await new Client().post<Answer>(`${pathOf(id)}/cancel`, { reason: flags.reason }),
+    await new Client().call("POST /operations/:id/cancel", { id, reason: flags.reason }),
     ({ operation }) => print(oneLine(operation.summary ?? "")),
   );
 }

@@ -1,19 +1,15 @@
 import { type Command, Option } from "commander";
-import type { TemplateRow } from "@/db/schema";
-import { ROLES } from "@/db/types";
+import { ROLES, type Role } from "@/db/types";
 import { INVITATION_LIFETIME_DAYS } from "@/lib/model/link-lifetime";
-import type { Invitation } from "@/lib/use-cases/people/invitations";
-import type { TokenView } from "@/lib/use-cases/people/tokens";
-import type { UserView } from "@/lib/use-cases/people/users";
+import type { Invitation } from "@/lib/model/shapes/people";
 import { Client } from "../client";
 import { type CommonFlags, refuseDryRun, UsageError, withCommonFlags, withExamples } from "../flags";
 import { answer, bold, formatTime, print, printTable } from "../output";
 
-interface PeopleFlags
-  extends CommonFlags,
-    Partial<Record<"role" | "email" | "user" | "label" | "expires", string>> {}
+interface PeopleFlags extends CommonFlags, Partial<Record<"email" | "user" | "label" | "expires", string>> {
+  role?: Role;
+}
 
-const userPath = (name: string): string => `/users/${encodeURIComponent(name)}`;
 const roleOption = (): Option => new Option("--role <role>").choices(ROLES);
 
 function printInvitation({ url }: Invitation): void {
@@ -23,7 +19,7 @@ function printInvitation({ url }: Invitation): void {
 }
 
 async function listUsers(flags: CommonFlags): Promise<void> {
-  await answer(flags, await new Client().get<{ users: UserView[] }>("/users"), ({ users }) =>
+  await answer(flags, await new Client().call("GET /users"), ({ users }) =>
     printTable(
       users.map(({ name, role, email, signsInWith, id }) => [
         name,
@@ -37,8 +33,11 @@ async function listUsers(flags: CommonFlags): Promise<void> {
   );
 }
 
-async function addUser(name: string, { role, email, reason, ...flags }: PeopleFlags): Promise<void> {
-  const added = await new Client().post<{ user: UserView; invitation: Invitation }>("/users", {
+async function addUser(
+  name: string,
+  { role, email, reason, ...flags }: PeopleFlags & { role: Role },
+): Promise<void> {
+  const added = await new Client().call("POST /users", {
     name,
     role,
     email,
@@ -54,7 +53,7 @@ async function changeUser(name: string, { role, email, reason, ...flags }: Peopl
   if (!role && !email) throw new UsageError("Nothing to change was given.", "Add --role or --email.");
   await answer(
     flags,
-    await new Client().patch<{ user: UserView }>(userPath(name), { role, email, reason }),
+    await new Client().call("PATCH /users/:id", { id: name, role, email, reason }),
     ({ user }) => print(`${user.name} is ${user.role}${user.email ? `, at ${user.email}` : ""}.`),
   );
 }
@@ -62,15 +61,13 @@ async function changeUser(name: string, { role, email, reason, ...flags }: Peopl
 async function invite(name: string, flags: CommonFlags): Promise<void> {
   await answer(
     flags,
-    await new Client().post<{ invitation: Invitation }>(`${userPath(name)}/invitation`, {
-      reason: flags.reason,
-    }),
+    await new Client().call("POST /users/:id/invitation", { id: name, reason: flags.reason }),
     ({ invitation }) => printInvitation(invitation),
   );
 }
 
 async function removeUser(name: string, flags: CommonFlags): Promise<void> {
-  const removed = await new Client().delete<{ user: UserView }>(userPath(name), { reason: flags.reason });
+  const removed = await new Client().call("DELETE /users/:id", { id: name, reason: flags.reason });
   await answer(flags, removed, ({ user }) =>
     print(`Removed ${user.name}. Their sessions and tokens no longer work.`),
   );
@@ -78,7 +75,7 @@ async function removeUser(name: string, flags: CommonFlags): Promise<void> {
 
 async function listTokens(flags: CommonFlags): Promise<void> {
   const when = (time: string | null): string => (time ? formatTime(time) : "never");
-  await answer(flags, await new Client().get<{ tokens: TokenView[] }>("/tokens"), ({ tokens }) =>
+  await answer(flags, await new Client().call("GET /tokens"), ({ tokens }) =>
     printTable(
       tokens.map(({ id, userName, label, expiresAt, lastUsedAt }) => [
         id,
@@ -93,7 +90,7 @@ async function listTokens(flags: CommonFlags): Promise<void> {
 }
 
 async function createToken({ user, label, expires, reason, ...flags }: PeopleFlags): Promise<void> {
-  const created = await new Client().post<TokenView & { token: string }>("/tokens", {
+  const created = await new Client().call("POST /tokens", {
     user,
     label,
     expiresIn: expires,
@@ -109,14 +106,12 @@ async function createToken({ user, label, expires, reason, ...flags }: PeopleFla
 }
 
 async function revokeToken(id: string, flags: CommonFlags): Promise<void> {
-  const result = await new Client().delete<{ revoked: TokenView }>(`/tokens/${encodeURIComponent(id)}`, {
-    reason: flags.reason,
-  });
+  const result = await new Client().call("DELETE /tokens/:id", { id, reason: flags.reason });
   await answer(flags, result, ({ revoked }) => print(`Revoked ${revoked.userName}'s token ${id}.`));
 }
 
 async function listTemplates(flags: CommonFlags): Promise<void> {
-  await answer(flags, await new Client().get<{ templates: TemplateRow[] }>("/templates"), ({ templates }) => {
+  await answer(flags, await new Client().call("GET /templates"), ({ templates }) => {
     if (templates.length === 0) return print("No templates. An admin adds them in Settings.");
     return printTable(
       templates.map(({ name, command, directory, description, variables, openToAgents }) => [

@@ -1,7 +1,6 @@
 import { pipeline } from "node:stream/promises";
 import { type Command, Option } from "commander";
-import type { RescueView } from "@/lib/use-cases/agents/rescue";
-import type { AgentView } from "@/lib/use-cases/agents/view";
+import type { RescueView } from "@/lib/model/shapes/inspection";
 import { CurfewError, errnoOf } from "@/lib/util/errors";
 import { plural } from "@/lib/util/format";
 import { shellQuote } from "@/lib/util/shell";
@@ -48,8 +47,8 @@ function describe(view: RescueView): void {
   if (agent.endedAt) print(`Start a new agent from here:    ${command} --restart`);
 }
 
-async function writePatch(client: Client, route: string): Promise<void> {
-  const patch = await client.open("GET", route);
+async function writePatch(client: Client, id: string): Promise<void> {
+  const patch = await client.stream("GET /agents/:id/rescue/patch", { id });
   // No timeout: a pager may keep it waiting for any length of time.
   patch.setTimeout(0);
   // A file or a pipe gets the exact bytes, for `git apply`.
@@ -71,14 +70,14 @@ async function rescue(target: string, flags: RescueFlags): Promise<void> {
       "Leave them out to see what the agent left.",
     );
   const client = new Client();
-  const { agent } = await client.get<{ agent: AgentView }>("/agents/find", {
+  const { agent } = await client.call("GET /agents/find", {
     target,
     ...(await scopeOf(flags)),
   });
-  const route = `/agents/${agent.id}/rescue`;
-  if (flags.patch) return writePatch(client, `${route}/patch`);
+  if (flags.patch) return writePatch(client, agent.id);
   if (flags.branch !== undefined) {
-    const made = await client.post<{ branch: string }>(`${route}/branch`, {
+    const made = await client.call("POST /agents/:id/rescue/branch", {
+      id: agent.id,
       branch: flags.branch,
       reason: flags.reason,
     });
@@ -89,16 +88,17 @@ async function rescue(target: string, flags: RescueFlags): Promise<void> {
     );
   }
   if (flags.restart) {
-    const started = await client.post<{ agent: AgentView }>(`${route}/restart`, {
+    const started = await client.call("POST /agents/:id/rescue/restart", {
+      id: agent.id,
       name: flags.name,
       reason: flags.reason,
       callerEnv: callerEnvironment(),
     });
-    return answer(flags, started, ({ agent: { name, id, directory } }) =>
-      print(`Spawned ${bold(name)} (${id}) in ${oneLine(directory)}.`),
-    );
+    return answer(flags, started, ({ agent }) => {
+      if (agent) print(`Spawned ${bold(agent.name)} (${agent.id}) in ${oneLine(agent.directory)}.`);
+    });
   }
-  await answer(flags, await client.get<RescueView>(route), describe);
+  await answer(flags, await client.call("GET /agents/:id/rescue", { id: agent.id }), describe);
 }
 
 export function addRescueCommand(program: Command): void {

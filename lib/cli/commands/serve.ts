@@ -76,7 +76,7 @@ async function runServer(packageRoot: string, flags: ServeFlags): Promise<void> 
 
 async function open(flags: BrowserFlags): Promise<void> {
   const client = new Client();
-  const newLink = async (): Promise<string> => (await client.post<{ url: string }>("/sign-in-links")).url;
+  const newLink = async (): Promise<string> => (await client.call("POST /sign-in-links")).url;
   await answer(flags, { url: await newLink() }, ({ url }) => offerLink(url, flags, newLink));
 }
 

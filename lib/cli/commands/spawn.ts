@@ -1,6 +1,5 @@
 import path from "node:path";
 import type { Command } from "commander";
-import type { AgentView } from "@/lib/use-cases/agents/view";
 import { oneLine } from "@/lib/util/terminal-text";
 import { Client } from "../client";
 import { type CommonFlags, callerEnvironment, scopeOf, UsageError, withCommonFlags } from "../flags";
@@ -34,7 +33,7 @@ async function spawn(name: string, command: string[], flags: SpawnFlags): Promis
       "For example: curfew spawn fix-auth -- claude",
     );
   }
-  const spawned = await new Client().post<{ agent: AgentView | null }>("/agents", {
+  const spawned = await new Client().call("POST /agents", {
     ...{ name, command, backend, machine, harness, image, parent, issue, template, reason, dryRun },
     ...(await scopeOf(flags)),
     protected: flags.protected,

@@ -1,15 +1,11 @@
 import { Argument, type Command } from "commander";
 import { describeStanding } from "@/lib/model/approval-wording";
-import type { OwnAgentsSwitch } from "@/lib/use-cases/approvals/own-agents";
-import type { StandingView } from "@/lib/use-cases/approvals/standing";
 import { Client } from "../client";
 import { type CommonFlags, refuseDryRun, withCommonFlags, withExamples } from "../flags";
 import { answer, formatTime, print, printTable } from "../output";
 
-const SWITCH_PATH = "/standing-approvals/own-agents";
-
 async function list(flags: CommonFlags): Promise<void> {
-  const page = await new Client().get<{ standingApprovals: StandingView[] }>("/standing-approvals");
+  const page = await new Client().call("GET /standing-approvals");
   await answer(flags, page, ({ standingApprovals }) => {
     if (standingApprovals.length === 0) return print("There are no standing approvals.");
     const rows = standingApprovals.map((standing) => [
@@ -24,8 +20,8 @@ async function list(flags: CommonFlags): Promise<void> {
 async function ownAgents(state: "on" | "off" | undefined, flags: CommonFlags): Promise<void> {
   const client = new Client();
   const answered = await (state
-    ? client.post<OwnAgentsSwitch>(SWITCH_PATH, { enabled: state === "on", reason: flags.reason })
-    : client.get<OwnAgentsSwitch>(SWITCH_PATH));
+    ? client.call("POST /standing-approvals/own-agents", { enabled: state === "on", reason: flags.reason })
+    : client.call("GET /standing-approvals/own-agents"));
   await answer(flags, answered, ({ enabled }) =>
     print(
       enabled

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Command, Option } from "commander";
-import type { MessagePage, MessageView } from "@/lib/use-cases/agents/tell";
-import type { AgentView } from "@/lib/use-cases/agents/view";
+import type { InputOf } from "@/lib/api/calls";
+import type { MessageView } from "@/lib/model/shapes/messages";
 import { oneLine } from "@/lib/util/terminal-text";
 import { Client } from "../client";
 import { type CommonFlags, scopeOf, UsageError, withCommonFlags } from "../flags";
@@ -9,7 +9,7 @@ import { answer, bold, green, print, red, yellow } from "../output";
 
 interface ReportFlags extends CommonFlags {
   agent?: string;
-  activity?: string;
+  activity?: InputOf<"POST /reports">["activity"];
   task?: string;
   openTask?: string[];
   done?: boolean;
@@ -37,7 +37,7 @@ function describe(message: MessageView): void {
 async function tell(target: string, words: string[], flags: CommonFlags): Promise<void> {
   if (flags.dryRun) throw new UsageError("tell has no dry run.", "Leave out --dry-run to send the message.");
   const client = new Client();
-  let page = await client.post<MessagePage>("/messages", {
+  let page = await client.call("POST /messages", {
     target,
     text: words.join(" "),
     ...(await scopeOf(flags)),
@@ -48,7 +48,7 @@ async function tell(target: string, words: string[], flags: CommonFlags): Promis
     isOpen(message) && performance.now() - started < (message.detail ? HELD_MS : WAIT_MS);
   while (flags.wait && page.messages.some(isWorthWaiting)) {
     await sleep(150);
-    page = await client.get("/messages", { ids });
+    page = await client.call("GET /messages", { ids });
   }
   if (page.messages.some(({ status }) => status === "unconfirmed" || status === "withdrawn"))
     process.exitCode = 1;
@@ -68,7 +68,7 @@ async function report(flags: ReportFlags): Promise<void> {
   // It says nothing, because an agent's hooks may run it after every tool call.
   await answer(
     flags,
-    await new Client().post<{ agent: AgentView }>("/reports", { ...body, ...(await scopeOf(flags)) }),
+    await new Client().call("POST /reports", { ...body, ...(await scopeOf(flags)) }),
     () => {},
   );
 }

@@ -1,10 +1,10 @@
 import { type Command, Option } from "commander";
 import type { Verb } from "@/db/types";
+import type { InputOf } from "@/lib/api/calls";
 import { issuesAmong } from "@/lib/model/issues";
-import type { Impact } from "@/lib/use-cases/operations/impact";
-import type { BatchView } from "@/lib/use-cases/operations/view";
+import type { Impact } from "@/lib/model/shapes/impact";
 import { Client } from "../client";
-import { confirmImpact, printPreview } from "../confirm";
+import { asPreview, confirmImpact, type Preview, printPreview } from "../confirm";
 import { type CommonFlags, scopeOf, UsageError, withCommonFlags } from "../flags";
 import { followBatch } from "../follow";
 
@@ -31,10 +31,17 @@ function endsProcesses({ verb, agents }: Impact): boolean {
 async function runVerb(verb: Verb, targets: string[], flags: VerbFlags): Promise<void> {
   const client = new Client();
   const { allowDirty, stop, escalate, fresh, conversation, acceptLoss } = flags;
-  const options = { allowDirty, stop, escalate, fresh, conversation, acceptLoss };
+  const options: InputOf<"POST /operations">["options"] = {
+    allowDirty,
+    stop,
+    escalate,
+    fresh,
+    conversation,
+    acceptLoss,
+  };
   const body = { verb, targets, ...(await scopeOf(flags)), reason: flags.reason, options };
-  const preview = (): Promise<BatchView & { impact: Impact }> =>
-    client.post("/operations", { ...body, options: { ...options, dryRun: true } });
+  const preview = (): Promise<Preview> =>
+    client.call("POST /operations", { ...body, options: { ...options, dryRun: true } }).then(asPreview);
 
   if (flags.dryRun) return printPreview(await preview(), flags);
   const isDestructive = verb !== "wake" && verb !== "unpause";
@@ -42,7 +49,7 @@ async function runVerb(verb: Verb, targets: string[], flags: VerbFlags): Promise
   const offered = impact?.agents.flatMap(({ containers }) =>
     containers.filter(({ standing }) => standing === "offered"),
   );
-  if (flags.withStacks) Object.assign(options, { containers: offered?.map(({ id }) => id) });
+  if (flags.withStacks) options.containers = offered?.map(({ id }) => id);
   if (impact && !flags.yes && endsProcesses(impact)) {
     body.reason = await confirmImpact(impact, flags);
     // The confirmation has said what is lost.
@@ -50,9 +57,9 @@ async function runVerb(verb: Verb, targets: string[], flags: VerbFlags): Promise
     // Use the ids that were shown, so that another agent with the same name cannot take their place.
     const shown = impact.agents.filter(({ named }) => named).map(({ agent }) => agent);
     body.targets = shown.map(({ id }) => `id:${id}`);
-    if (verb === "pause") Object.assign(options, { issues: issuesAmong(targets, shown) });
+    if (verb === "pause") options.issues = issuesAmong(targets, shown);
   }
-  await followBatch(client, await client.post<BatchView>("/operations", body), flags);
+  await followBatch(client, await client.call("POST /operations", body), flags);
 }
 
 async function killTargets(targets: string[], flags: VerbFlags): Promise<string[]> {
@@ -61,7 +68,7 @@ async function killTargets(targets: string[], flags: VerbFlags): Promise<string[
     throw new UsageError("With --service a target is required.", "Name the service to kill.");
   if (process.env.CURFEW_AGENT_ID) return [`id:${process.env.CURFEW_AGENT_ID}`];
   // An adopted agent has no variables of Curfew's, but the server knows its processes.
-  const caller = await new Client().me();
+  const caller = await new Client().call("GET /me");
   if (caller.actor.type === "agent") return [`id:${caller.actor.id}`];
   throw new UsageError(
     "No target was given, and this is not inside an agent.",

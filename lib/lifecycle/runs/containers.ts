@@ -2,18 +2,12 @@ import path from "node:path";
 import type { AgentRow } from "@/db/schema";
 import type { Container, Containers, Purpose } from "@/lib/backends/drivers/contract";
 import { isLive } from "@/lib/model/phases";
+import type { ContainerClaim } from "@/lib/model/shapes/impact";
 import type { Runtime } from "@/lib/runtime/runtime";
 import { batched } from "@/lib/util/batched";
 import { listSome } from "@/lib/util/format";
 import { driverOf } from "./driver";
 import { presentAgents } from "./present";
-
-export interface ContainerClaim extends Pick<Container, "id" | "name" | "project"> {
-  /** `proven` is stopped with the agent. `offered` only came from its directory, and may be the user's own. */
-  standing: "proven" | "offered" | "spared";
-  /** Why it is spared. */
-  reason: string | null;
-}
 
 const PROJECT_PREFIX = "curfew-";
 

@@ -4,19 +4,11 @@ import { type AgentRow, agents } from "@/db/schema";
 import { describeRisk, type Work } from "@/lib/backends/git/work";
 import { isLinkedWorkTree } from "@/lib/backends/harnesses/work-tree";
 import { isLive } from "@/lib/model/phases";
+import type { OtherWork } from "@/lib/model/shapes/impact";
 import type { Runtime } from "@/lib/runtime/runtime";
 import { holdingOperations } from "@/lib/store/operations";
 import { diskOf, otherDirectoriesOf, workDirectoryOf } from "./disk";
 import { driverOf, runOf } from "./driver";
-
-/** Unfinished work in a directory that the agent was launched in, or has left. */
-export interface OtherWork {
-  directory: string;
-  work: Work;
-  risk: string;
-  /** Live agents that work there, whose changes these may be. */
-  sharedWith: string[];
-}
 
 /** Other live agents that work in this directory of the agent's. One that is being killed does not count. */
 export async function sharersOf(

@@ -1,8 +1,52 @@
 import { z } from "zod";
 import { KINDS } from "@/db/types";
-import { actor, maybeText, next, person, texts, time, verb } from "./common";
+import { actor, maybeText, next, operationStatus, person, texts, time, verb } from "./common";
+import { workSummary } from "./work";
 
-export const gate = z.object({ by: actor, reason: maybeText, at: time }).meta({ id: "Gate" });
+export const gate = z
+  .object({
+    by: actor,
+    reason: maybeText,
+    at: time,
+    batchId: z.string().describe("The batch that set it."),
+    holdsIssue: z.boolean().optional().describe("No new agent may take up the agent's issue."),
+    issueHold: z
+      .object({ by: actor, reason: maybeText })
+      .optional()
+      .describe("Who paused the issue, if that was not done with this gate."),
+  })
+  .meta({ id: "Gate" });
+
+const vitals = z.object({
+  evidence: z.string().describe("What decided the activity."),
+  activitySince: time,
+  observedAt: time.nullable().describe("When its backend last answered for it."),
+  trouble: maybeText.describe("Why its backend did not answer the last time."),
+  lastOutput: z.string(),
+  cpuPercent: z.number(),
+  cpuTrend: z.array(z.number()).describe("The last few values of `cpuPercent`, oldest first."),
+  memoryBytes: z.number(),
+  processCount: z.int(),
+});
+
+const progress = z.object({
+  id: z.string(),
+  verb,
+  status: operationStatus,
+  step: z.int().describe("Counted from 1."),
+  stepCount: z.int(),
+  needsPerson: z.boolean(),
+  detail: maybeText,
+});
+
+const hibernation = z.object({
+  at: time,
+  directory: z.string(),
+  branch: maybeText,
+  conversationId: maybeText,
+  openTasks: texts,
+  handoffHash: maybeText,
+});
 
 export const agent = z
   .object({
@@ -35,19 +79,14 @@ export const agent = z
     demo: z.boolean(),
     wakeObstacle: maybeText,
     survivors: z.int(),
-    conversationId: maybeText,
-    task: maybeText,
+    conversationId: maybeText.describe("Its agent CLI's conversation, where that is known."),
+    task: maybeText.describe("As the agent last reported it."),
     openTasks: texts,
-    vitals: z
-      .object({
-        evidence: z.string(),
-        activitySince: time,
-        lastOutput: z.string(),
-        cpuPercent: z.number(),
-        memoryBytes: z.number(),
-        processCount: z.int(),
-      })
-      .nullable(),
+    snapshot: hibernation.nullable().describe("Set while it is hibernated."),
+    hibernatedInBatchId: maybeText,
+    operation: progress.nullable().describe("How far the operation that holds it has come."),
+    vitals: vitals.nullable().describe("What was last observed of a live agent."),
+    work: workSummary.nullable().describe("Its repository, as last seen."),
     createdAt: time,
     endedAt: time.nullable(),
   })
@@ -57,36 +96,10 @@ export const oneAgent = z.object({ agent });
 export const spawned = z.object({ agent: agent.nullable().describe("Null for a dry run.") });
 export const agentPage = z.object({ agents: z.array(agent), next });
 
-export const work = z
-  .discriminatedUnion("state", [
-    z.object({
-      state: z.literal("repository"),
-      branch: maybeText,
-      fileCount: z.int(),
-      unpushed: z.int().nullable(),
-      underWay: maybeText,
-    }),
-    z.object({ state: z.literal("unreadable"), cause: z.string() }),
-    z.object({ state: z.literal("no-repository") }),
-  ])
-  .meta({ id: "Work" });
+export const fleet = z.object({ gate: gate.nullable(), diskTrouble: maybeText });
 
-export const diff = z.object({ patch: z.string(), truncated: z.boolean() }).nullable();
-
-export const messagePage = z.object({
-  messages: z.array(
-    z
-      .object({
-        id: z.string(),
-        agentId: z.string(),
-        agentName: z.string(),
-        actor,
-        text: z.string(),
-        status: z.enum(["queued", "typed", "submitted", "delivered", "unconfirmed", "withdrawn"]),
-        detail: maybeText,
-        createdAt: time,
-      })
-      .meta({ id: "Message" }),
-  ),
-  next,
-});
+export type AgentView = z.infer<typeof agent>;
+export type AgentPage = z.infer<typeof agentPage>;
+export type VitalsView = z.infer<typeof vitals>;
+export type OperationProgress = z.infer<typeof progress>;
+export type FleetStatus = z.infer<typeof fleet>;

@@ -2,7 +2,8 @@ import { z } from "zod";
 import { CHANNELS, VERBS } from "@/db/types";
 import { type ErrorCode, HTTP_STATUS } from "@/lib/util/errors";
 
-// What REST answers. Shapes may gain fields, and enums may gain values.
+// What REST answers, and the source of the types that the server and its clients share.
+// Shapes may gain fields, and enums may gain values.
 
 export const time = z.iso.datetime();
 export const maybeText = z.string().nullable();
@@ -29,12 +30,15 @@ export const process = z
   .object({
     pid: z.int(),
     name: z.string(),
+    start: z.string().optional().describe("Tells this process from a later one with the same pid."),
     signal: maybeText.optional(),
     memoryBytes: z.number().optional(),
     ports: z.array(z.int()).optional(),
     reason: z.string().optional(),
   })
   .meta({ id: "Process" });
+
+export const blocker = z.enum(["work", "children", "answer", "readiness", "backend", "loss"]);
 
 export const options = z.object({
   allowDirty: z.boolean(),
@@ -45,6 +49,30 @@ export const options = z.object({
   issues: texts.optional(),
   fresh: z.boolean().optional(),
   conversation: z.string().optional(),
+  copiesFirst: z.boolean().optional().describe("Its work is copied out before it is stopped."),
+  overLimit: texts.optional().describe("For a policy: the agents that were themselves over its limit."),
+  escalationNeedsApproval: z
+    .boolean()
+    .optional()
+    .describe("Turning into a force kill needs an approval of its own."),
+  escalated: z.boolean().optional().describe("It turned into a force kill."),
+  waived: z.array(blocker).optional().describe("What a person said to go on without."),
+  askedBackend: z
+    .boolean()
+    .optional()
+    .describe("A backend that names no processes was asked to stop the agent."),
 });
 export const escalation = z.enum(["never", "covered", "needs-approval"]);
 export const approvalKind = z.enum(["confirmation", "not-needed", "standing", "review", "override"]);
+
+export const operationStatus = z.enum([
+  "awaiting-approval",
+  "running",
+  "blocked",
+  "succeeded",
+  "failed",
+  "rejected",
+  "expired",
+  "cancelled",
+  "superseded",
+]);

@@ -1,40 +1,6 @@
 import { z } from "zod";
-import {
-  NOTICE_TOPICS,
-  POLICY_NAMES,
-  ROLES,
-  STANDING_HOLDERS,
-  TEMPLATE_CHOICES,
-  WEBHOOK_FORMATS,
-} from "@/db/types";
+import { NOTICE_TOPICS, POLICY_NAMES, STANDING_HOLDERS, TEMPLATE_CHOICES, WEBHOOK_FORMATS } from "@/db/types";
 import { actor, maybeText, texts, time, verb } from "./common";
-
-export const role = z.enum(ROLES);
-
-export const user = z
-  .object({
-    id: z.string(),
-    name: z.string(),
-    role,
-    email: maybeText,
-    signsInWith: z.array(z.enum(["password", "sso"])),
-    createdAt: time,
-  })
-  .meta({ id: "User" });
-
-export const invitation = z.object({ url: z.string(), expiresAt: time });
-
-export const token = z
-  .object({
-    id: z.string(),
-    label: maybeText,
-    userId: z.string(),
-    userName: z.string(),
-    createdAt: time,
-    expiresAt: time.nullable(),
-    lastUsedAt: time.nullable(),
-  })
-  .meta({ id: "Token" });
 
 export const template = z
   .object({
@@ -57,7 +23,7 @@ export const policies = z
 export const workspace = z
   .object({
     name: z.string(),
-    managers: texts,
+    managers: texts.describe("User ids."),
     policies,
     rules: z.record(
       verb,
@@ -65,7 +31,7 @@ export const workspace = z
         quorum: z.int(),
         approvers: texts,
         timeLimitMs: z.int().nullable(),
-        problem: maybeText,
+        problem: maybeText.describe("Why the rule can no longer be met as written."),
         warning: maybeText,
       }),
     ),
@@ -91,10 +57,28 @@ export const standingApproval = z
 export const webhook = z
   .object({
     id: z.string(),
-    host: z.string(),
+    host: z.string().describe("The rest of its address is often a secret, and is never shown again."),
     format: z.enum(WEBHOOK_FORMATS),
     topics: z.array(z.enum(NOTICE_TOPICS)),
-    pending: z.int(),
+    pending: z.int().describe("Notices that are yet to be delivered."),
     lastAttempt: z.object({ at: time, failure: maybeText }).nullable(),
   })
   .meta({ id: "Webhook" });
+
+/** What a policy would do if it were on now. */
+export const policyPreview = z.object({
+  limit: z.number().describe("In milliseconds, bytes or agents."),
+  summary: z.string(),
+  agents: z.array(
+    z.object({ id: z.string(), name: z.string(), why: z.string(), exemption: maybeText, children: texts }),
+  ),
+});
+
+export const ownAgents = z.object({ enabled: z.boolean() });
+
+export type TemplateView = z.infer<typeof template>;
+export type WorkspaceView = z.infer<typeof workspace>;
+export type StandingView = z.infer<typeof standingApproval>;
+export type WebhookView = z.infer<typeof webhook>;
+export type PolicyPreview = z.infer<typeof policyPreview>;
+export type OwnAgentsSwitch = z.infer<typeof ownAgents>;

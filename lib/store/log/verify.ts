@@ -2,19 +2,9 @@ import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import { asc, gt } from "drizzle-orm";
 import type { Reader } from "@/db/database";
 import { type EventRow, events } from "@/db/schema";
+import type { Integrity } from "@/lib/model/shapes/log";
 import { FIRST_LINK, hashEvent } from "./chain";
 import { type Checkpoints, type Finding, markOf } from "./checkpoints";
-
-export interface Integrity {
-  ok: boolean;
-  /** How many events were found intact. */
-  events: number;
-  /** The first event that cannot be trusted. */
-  firstBadSeq: number | null;
-  /** What is wrong with it. */
-  problem: string | null;
-  checkedAt: string;
-}
 
 const SLICE = 100;
 

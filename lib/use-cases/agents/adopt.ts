@@ -7,6 +7,8 @@ import { requireNoWeakerRules } from "@/lib/lifecycle/requests/weaker-rules";
 import { deleteLaunch, saveLaunch } from "@/lib/lifecycle/runs/launch-file";
 import { authorize } from "@/lib/model/authorize";
 import { isLive } from "@/lib/model/phases";
+import type { AgentPage } from "@/lib/model/shapes/agents";
+import type { Adoptable } from "@/lib/model/shapes/backends";
 import { requireDiskSpace } from "@/lib/runtime/disk";
 import { ownerCall } from "@/lib/runtime/replicas/owner-call";
 import type { Context } from "@/lib/runtime/runtime";
@@ -19,8 +21,7 @@ import { CurfewError } from "@/lib/util/errors";
 import { newId, sha256 } from "@/lib/util/ids";
 import { label, parseInput, plainText, reasonText } from "@/lib/util/parse";
 import { findAdoptable } from "./adoptable";
-import { type Adoptable, rowForForgotten } from "./forgotten";
-import type { AgentPage } from "./list";
+import { rowForForgotten } from "./forgotten";
 import { viewAgents } from "./view";
 
 export const adoptSchema = z

@@ -4,13 +4,14 @@ import type { Session } from "@/lib/backends/processes/launch";
 import { runOf } from "@/lib/lifecycle/runs/driver";
 import { presentAgents } from "@/lib/lifecycle/runs/present";
 import { authorize } from "@/lib/model/authorize";
+import type { Adoptable } from "@/lib/model/shapes/backends";
 import { ownerCall, placeOf } from "@/lib/runtime/replicas/owner-call";
 import type { Place } from "@/lib/runtime/replicas/replicas";
 import { type Context, type Runtime, systemContext } from "@/lib/runtime/runtime";
 import { keyBy, unique } from "@/lib/util/collections";
 import { messageOf } from "@/lib/util/errors";
 import { label } from "@/lib/util/parse";
-import { type Adoptable, asAdoptable, forgottenOn, runInRecord } from "./forgotten";
+import { asAdoptable, forgottenOn, runInRecord } from "./forgotten";
 
 const PEER_MS = 5000;
 

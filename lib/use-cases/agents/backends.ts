@@ -1,29 +1,10 @@
-import { type Capabilities, capabilitiesOf } from "@/lib/backends/drivers/capability-checks";
+import { capabilitiesOf } from "@/lib/backends/drivers/capability-checks";
 import type { Health } from "@/lib/backends/drivers/contract";
 import { authorize } from "@/lib/model/authorize";
+import type { BackendPage, BackendView } from "@/lib/model/shapes/backends";
 import { ownerCall, placeOf } from "@/lib/runtime/replicas/owner-call";
 import type { Context } from "@/lib/runtime/runtime";
 import { messageOf } from "@/lib/util/errors";
-
-export interface BackendView extends Health {
-  name: string;
-  capabilities: Capabilities;
-  /** It has been tested only against a stand-in. */
-  experimental: boolean;
-  recommended: boolean;
-}
-
-/** Another tool on this machine, whose agents Curfew recognises. */
-export interface ToolView extends Health {
-  name: string;
-  title: string;
-}
-
-export interface BackendPage {
-  backends: BackendView[];
-  tools: ToolView[];
-  next: null;
-}
 
 const PEER_MS = 5000;
 

@@ -1,9 +1,10 @@
 import type { AgentRow, agents } from "@/db/schema";
-import type { Actor, Kind, ToolLink } from "@/db/types";
-import type { Candidate, Run } from "@/lib/backends/drivers/contract";
+import type { Actor } from "@/db/types";
+import type { Run } from "@/lib/backends/drivers/contract";
 import { deleteLaunch } from "@/lib/lifecycle/runs/launch-file";
 import { presentAgents } from "@/lib/lifecycle/runs/present";
 import { isLive } from "@/lib/model/phases";
+import type { Adoptable } from "@/lib/model/shapes/backends";
 import type { Runtime } from "@/lib/runtime/runtime";
 import { findAgentById } from "@/lib/store/agents";
 import { deleteRunRecord, type RunRecord, readRunRecords, saveRunRecord } from "@/lib/store/run-records";
@@ -93,20 +94,4 @@ export async function rowForForgotten(
     createdAt: new Date(startedAt),
     endedAt: null,
   };
-}
-
-export interface Adoptable extends Omit<Candidate, "session" | "isAgent" | "cliCommand"> {
-  backend: string;
-  machine: string | null;
-  /** `generic` where no agent CLI was recognised. */
-  harness: string;
-  /** It is known to be an agent, so `adopt --all` takes it. */
-  recognised: boolean;
-  /** The other tool that manages it. */
-  tool?: ToolLink;
-  workspace?: string;
-  kind?: Kind;
-  protected?: boolean;
-  /** Why it cannot be adopted just now. */
-  obstacle?: string;
 }

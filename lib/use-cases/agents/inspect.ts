@@ -1,39 +1,16 @@
 import { capabilitiesOf } from "@/lib/backends/drivers/capability-checks";
-import type { Inspection } from "@/lib/backends/drivers/contract";
-import type { Diff } from "@/lib/backends/git/diff";
-import type { Work } from "@/lib/backends/git/work";
 import { isConversational } from "@/lib/lifecycle/runs/can-be-asked";
 import { diskOf } from "@/lib/lifecycle/runs/disk";
 import { driverOf, runOf } from "@/lib/lifecycle/runs/driver";
 import { authorize } from "@/lib/model/authorize";
 import { hasEnded, isLive } from "@/lib/model/phases";
+import type { ProcessesView, ScreenView } from "@/lib/model/shapes/inspection";
+import type { WorkView } from "@/lib/model/shapes/work";
 import { agentCall } from "@/lib/runtime/replicas/owner-call";
 import type { Context } from "@/lib/runtime/runtime";
-import type { Sample } from "@/lib/runtime/watch";
 import { getAgent } from "@/lib/store/agents";
 import { loadText } from "@/lib/store/log/texts";
 import { CurfewError, messageOf } from "@/lib/util/errors";
-
-export interface ScreenView {
-  /** With colour sequences. Null if there is none. */
-  text: string | null;
-  /** False for the screen that was saved when the agent stopped. */
-  live: boolean;
-  /** Keys can be pressed in it now. */
-  acceptsKeys: boolean;
-  /** It accepts messages, now or after it is woken. */
-  acceptsMessages: boolean;
-  attachCommand: string[] | null;
-}
-
-export interface ProcessesView extends Inspection {
-  samples: Sample[];
-}
-
-export interface WorkView {
-  work: Work;
-  diff: Diff | null;
-}
 
 const LIVE_SCREEN_LINES = 500;
 

@@ -5,18 +5,14 @@ import { type AgentRow, agents } from "@/db/schema";
 import { KINDS } from "@/db/types";
 import { presentAgents } from "@/lib/lifecycle/runs/present";
 import { authorize } from "@/lib/model/authorize";
+import type { AgentPage, AgentView } from "@/lib/model/shapes/agents";
 import type { Context, Runtime } from "@/lib/runtime/runtime";
 import { unknownAgent } from "@/lib/store/agents";
 import { idsInTreeOf } from "@/lib/store/owner";
 import { resolveOne, type Scope } from "@/lib/store/targets";
 import { keyBy } from "@/lib/util/collections";
 import { cursor, label, pageSize, parseInput, plainText, queryFlag } from "@/lib/util/parse";
-import { type AgentView, viewAgents, viewOneAgent } from "./view";
-
-export interface AgentPage {
-  agents: AgentView[];
-  next: string | null;
-}
+import { viewAgents, viewOneAgent } from "./view";
 
 export const scopeSchema = z.object({ workspace: label.optional(), kind: z.enum(KINDS).optional() });
 

@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { Activity } from "@/lib/backends/harnesses/activity";
 import { authorize } from "@/lib/model/authorize";
 import { isLive } from "@/lib/model/phases";
+import type { AgentView } from "@/lib/model/shapes/agents";
 import { agentCall } from "@/lib/runtime/replicas/owner-call";
 import type { Context } from "@/lib/runtime/runtime";
 import { write } from "@/lib/runtime/write";
@@ -9,7 +10,7 @@ import { updateAgent } from "@/lib/store/agents";
 import { CurfewError } from "@/lib/util/errors";
 import { parseInput, plainText } from "@/lib/util/parse";
 import { requireVisibleAgent, scopeSchema } from "./list";
-import { type AgentView, viewOneAgent } from "./view";
+import { viewOneAgent } from "./view";
 
 export const reportSchema = scopeSchema
   .extend({

@@ -1,7 +1,5 @@
 import { z } from "zod";
 import type { AgentRow } from "@/db/schema";
-import type { Diff } from "@/lib/backends/git/diff";
-import type { LeftOutPath, NestedSnapshot } from "@/lib/backends/git/saved";
 import { isConversational } from "@/lib/lifecycle/runs/can-be-asked";
 import { successorCliState } from "@/lib/lifecycle/runs/cli-state";
 import { driverOf } from "@/lib/lifecycle/runs/driver";
@@ -10,6 +8,8 @@ import { findLaunch } from "@/lib/lifecycle/runs/launch-file";
 import { branchOf, diffOf, onReplicaWithSnapshot, patchOf } from "@/lib/lifecycle/runs/snapshot";
 import { notesOn } from "@/lib/lifecycle/runs/snapshot-record";
 import { authorize } from "@/lib/model/authorize";
+import type { AgentView } from "@/lib/model/shapes/agents";
+import type { RescueView } from "@/lib/model/shapes/inspection";
 import { agentCall } from "@/lib/runtime/replicas/owner-call";
 import type { Context } from "@/lib/runtime/runtime";
 import { write } from "@/lib/runtime/write";
@@ -22,28 +22,7 @@ import { listSome } from "@/lib/util/format";
 import { label, parseInput, plainText, reasonText } from "@/lib/util/parse";
 import { pollUntil } from "@/lib/util/wait";
 import { spawnAgent } from "./spawn";
-import { type AgentView, viewOneAgent } from "./view";
-
-/** All that an agent left when it last stopped. */
-export interface RescueView {
-  agent: AgentView;
-  rescueRef: string | null;
-  repository: string | null;
-  /** Its uncommitted work. Null where there is no snapshot, or it can no longer be read. */
-  diff: Diff | null;
-  /** It ended by itself, and its snapshot is still being taken. */
-  pending: boolean;
-  /** Why the snapshot failed, or cannot be read. */
-  trouble: string | null;
-  /** The first of `leftOutCount` paths that were on disk and are in no snapshot. */
-  leftOut: LeftOutPath[];
-  leftOutCount: number;
-  nested: NestedSnapshot[];
-  /** What else there is to know, in sentences. With nothing else to show, one of them says why. */
-  notes: string[];
-  screen: string | null;
-  handoff: string | null;
-}
+import { viewOneAgent } from "./view";
 
 /** Says "Everything was committed" only if the snapshot is the latest, is complete and is empty. */
 function notesFor({ rescue, pendingRescue, rescueFailure }: AgentRow, isEmpty: boolean): string[] {

@@ -12,6 +12,7 @@ import { completeLaunch, newConversation } from "@/lib/lifecycle/runs/launch";
 import { deleteLaunch, loadLaunch, saveLaunch } from "@/lib/lifecycle/runs/launch-file";
 import { authorize } from "@/lib/model/authorize";
 import { isLive } from "@/lib/model/phases";
+import type { AgentView } from "@/lib/model/shapes/agents";
 import { requireDiskSpace } from "@/lib/runtime/disk";
 import { ownerCall, placeOf } from "@/lib/runtime/replicas/owner-call";
 import type { Place } from "@/lib/runtime/replicas/replicas";
@@ -31,7 +32,7 @@ import { resolveLaunch } from "./command-line";
 import { applyTemplate, overrideOf, requireAllowedChoices } from "./from-template";
 import { requireVisibleAgent } from "./list";
 import { launchFrom, type SpawnInput, spawnSchema } from "./spawn-input";
-import { type AgentView, viewOneAgent } from "./view";
+import { viewOneAgent } from "./view";
 
 /** An agent that spawns is the parent, and cannot reach another backend or workspace through its child. */
 async function findParent(ctx: Context, input: SpawnInput): Promise<AgentRow | null> {

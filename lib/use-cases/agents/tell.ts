@@ -1,7 +1,7 @@
 import { and, desc, eq, inArray, lt, sql } from "drizzle-orm";
 import { z } from "zod";
 import type { Reader } from "@/db/database";
-import { agents, type MessageRow, messages } from "@/db/schema";
+import { agents, messages } from "@/db/schema";
 import { isEndingText } from "@/lib/backends/harnesses/ending-input";
 import { mayKillWithoutApproval, wouldEnd } from "@/lib/lifecycle/requests/ending-input";
 import { isConversational } from "@/lib/lifecycle/runs/can-be-asked";
@@ -9,6 +9,7 @@ import { driverOf } from "@/lib/lifecycle/runs/driver";
 import { OBSTACLES, viewTerminal } from "@/lib/lifecycle/runs/terminal";
 import { authorize } from "@/lib/model/authorize";
 import { hasEnded, isLive } from "@/lib/model/phases";
+import type { MessagePage, MessageView } from "@/lib/model/shapes/messages";
 import { agentCall } from "@/lib/runtime/replicas/owner-call";
 import type { Context } from "@/lib/runtime/runtime";
 import { write } from "@/lib/runtime/write";
@@ -19,19 +20,6 @@ import { resolveTarget } from "@/lib/store/targets";
 import { CurfewError } from "@/lib/util/errors";
 import { cursor, pageSize, parseInput, plainText } from "@/lib/util/parse";
 import { scopeFor, scopeSchema } from "./list";
-
-export interface MessageView
-  extends Pick<MessageRow, "id" | "agentId" | "actor" | "text" | "status" | "detail" | "purpose"> {
-  agentName: string;
-  /** It waits for its agent to be unpaused or woken. */
-  awaitsReturn: boolean;
-  createdAt: string;
-}
-
-export interface MessagePage {
-  messages: MessageView[];
-  next: string | null;
-}
 
 export const tellSchema = scopeSchema.extend({
   target: plainText(300),

@@ -1,74 +1,11 @@
 import type { AgentRow, OperationRow } from "@/db/schema";
-import type { Exit, Gate, HibernationSnapshot, Kind, OperationStatus, Owner, Phase, Verb } from "@/db/types";
-import type { RepositoryWork } from "@/lib/backends/git/work";
-import type { Activity } from "@/lib/backends/harnesses/activity";
 import { diskOf, workDirectoryOf } from "@/lib/lifecycle/runs/disk";
 import { activityOf } from "@/lib/lifecycle/runs/driver";
 import { isKeptAfterExit, isLive } from "@/lib/model/phases";
 import { currentStepIndex } from "@/lib/model/progress";
+import type { AgentView, OperationProgress, VitalsView } from "@/lib/model/shapes/agents";
 import type { Runtime } from "@/lib/runtime/runtime";
-import type { Reading } from "@/lib/runtime/watch";
 import { awaitingOperations, holdingOperations } from "@/lib/store/operations";
-
-export interface OperationProgress {
-  id: string;
-  verb: Verb;
-  status: OperationStatus;
-  /** Counted from 1. */
-  step: number;
-  stepCount: number;
-  needsPerson: boolean;
-  detail: string | null;
-}
-
-/** An agent as REST, the CLI and the screens see it. */
-export interface AgentView {
-  id: string;
-  name: string;
-  workspace: string;
-  kind: Kind;
-  backend: string;
-  /** With several replicas: the machine that a local backend is on. */
-  machine: string | null;
-  phase: Phase;
-  activity: Activity;
-  frozen: boolean;
-  gate: Gate | null;
-  parentId: string | null;
-  owner: Owner | null;
-  issue: string | null;
-  runId: string;
-  operationId: string | null;
-  exit: Exit | null;
-  harness: string;
-  /** Where it works, which may be a work tree that its CLI made or moved into. */
-  directory: string;
-  launchDirectory: string;
-  command: string[];
-  /** The other tool that manages it. */
-  tool: string | null;
-  protected: boolean;
-  adopted: boolean;
-  demo: boolean;
-  wakeObstacle: string | null;
-  survivors: number;
-  /** Its agent CLI's conversation, where that is known. */
-  conversationId: string | null;
-  /** As the agent last reported them. */
-  task: string | null;
-  openTasks: string[];
-  /** Set while it is hibernated. */
-  snapshot: HibernationSnapshot | null;
-  hibernatedInBatchId: string | null;
-  createdAt: string;
-  endedAt: string | null;
-  operation: OperationProgress | null;
-  /** A request for a verb on it that is still waiting for approval. */
-  request: { id: string; verb: Verb } | null;
-  /** What was last observed of a live agent. */
-  vitals: Omit<Reading, "activity"> | null;
-  work: Pick<RepositoryWork, "branch" | "fileCount" | "unpushed" | "underWay"> | null;
-}
 
 function progressOf({ id, verb, status, steps }: OperationRow): OperationProgress {
   const index = currentStepIndex(steps);
@@ -129,7 +66,7 @@ function viewAgent(
     endedAt: agent.endedAt?.toISOString() ?? null,
     operation: operation ? progressOf(operation) : null,
     request: awaiting?.requestId ? { id: awaiting.requestId, verb: awaiting.verb } : null,
-    vitals: reading && (vitals as Omit<Reading, "activity">),
+    vitals: reading && (vitals as VitalsView),
     work:
       work?.state === "repository"
         ? { branch: work.branch, fileCount: work.fileCount, unpushed: work.unpushed, underWay: work.underWay }

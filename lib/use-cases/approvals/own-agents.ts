@@ -4,14 +4,11 @@ import { z } from "zod";
 import { standingApprovals } from "@/db/schema";
 import { OWN_AGENTS_ID } from "@/lib/model/approval-wording";
 import { authorize } from "@/lib/model/authorize";
+import type { OwnAgentsSwitch } from "@/lib/model/shapes/settings";
 import type { Context } from "@/lib/runtime/runtime";
 import { write } from "@/lib/runtime/write";
 import { parseInput, reasonText } from "@/lib/util/parse";
 import { dropStanding, storeStanding } from "./standing";
-
-export interface OwnAgentsSwitch {
-  enabled: boolean;
-}
 
 export const ownAgentsSchema = z.strictObject({ enabled: z.boolean(), reason: reasonText });
 

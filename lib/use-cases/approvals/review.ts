@@ -5,6 +5,7 @@ import type { Actor } from "@/db/types";
 import { startApproved } from "@/lib/lifecycle/requests/start-approved";
 import { closeIfLapsed } from "@/lib/lifecycle/requests/sweep";
 import { authorize } from "@/lib/model/authorize";
+import type { RequestView } from "@/lib/model/shapes/requests";
 import { needsOf, whyMayNotReject, whyMayNotReview } from "@/lib/model/tally";
 import type { Context } from "@/lib/runtime/runtime";
 import { write } from "@/lib/runtime/write";
@@ -18,7 +19,7 @@ import {
 import { allUsers, getUser } from "@/lib/store/users";
 import { CurfewError, isCurfewError } from "@/lib/util/errors";
 import { optionalText, parseInput, plainText } from "@/lib/util/parse";
-import { mayCancel, type RequestView, showRequest } from "./view";
+import { mayCancel, showRequest } from "./view";
 
 type Answer = Promise<{ request: RequestView }>;
 

@@ -5,6 +5,7 @@ import { type StandingRow, standingApprovals } from "@/db/schema";
 import { STANDING_HOLDERS, VERBS } from "@/db/types";
 import { describeStanding } from "@/lib/model/approval-wording";
 import { authorize } from "@/lib/model/authorize";
+import type { StandingView } from "@/lib/model/shapes/settings";
 import type { Context } from "@/lib/runtime/runtime";
 import { write } from "@/lib/runtime/write";
 import { appendEvent } from "@/lib/store/log/append";
@@ -15,11 +16,6 @@ import { lifetime } from "@/lib/util/duration";
 import { CurfewError } from "@/lib/util/errors";
 import { newId } from "@/lib/util/ids";
 import { label, parseInput, plainText } from "@/lib/util/parse";
-
-export type StandingView = Omit<StandingRow, "createdAt" | "expiresAt"> & {
-  createdAt: string;
-  expiresAt: string | null;
-};
 
 export const standingSchema = z
   .strictObject({

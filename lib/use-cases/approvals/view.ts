@@ -3,57 +3,12 @@ import { z } from "zod";
 import { type RequestRow, type ReviewRow, requests, type UserRow } from "@/db/schema";
 import { authorize } from "@/lib/model/authorize";
 import { can } from "@/lib/model/permissions";
-import {
-  describeNeeds,
-  type Need,
-  needsOf,
-  neverSignedIn,
-  whyMayNotReject,
-  whyMayNotReview,
-} from "@/lib/model/tally";
+import type { RequestPage, RequestView } from "@/lib/model/shapes/requests";
+import { describeNeeds, needsOf, neverSignedIn, whyMayNotReject, whyMayNotReview } from "@/lib/model/tally";
 import type { Context } from "@/lib/runtime/runtime";
 import { pendingRequests, reviewsOf, unknownRequest } from "@/lib/store/requests";
 import { allUsers } from "@/lib/store/users";
 import { cursor, pageSize, parseInput } from "@/lib/util/parse";
-
-export interface RequestView
-  extends Pick<
-    RequestRow,
-    | "id"
-    | "batchId"
-    | "status"
-    | "verb"
-    | "targets"
-    | "workspaces"
-    | "options"
-    | "actor"
-    | "channel"
-    | "reason"
-    | "escalation"
-    | "escalatesOperationId"
-    | "overridden"
-    | "decidedBy"
-    | "summary"
-  > {
-  reviews: { by: { id: string; name: string }; approves: boolean; comment: string | null; at: string }[];
-  /** Empty once it is decided. */
-  needs: Need[];
-  /** `needs` in words. */
-  waitingFor: string | null;
-  /** The names of those among `needs` who have never signed in. */
-  neverSignedIn: string[];
-  /** What the caller may do with it now. */
-  may: { review: boolean; reject: boolean; cancel: boolean; override: boolean };
-  whyNotReview: string | null;
-  createdAt: string;
-  expiresAt: string;
-  decidedAt: string | null;
-}
-
-export interface RequestPage {
-  requests: RequestView[];
-  next: string | null;
-}
 
 export const requestListSchema = z.object({
   status: z.enum(["pending", "decided", "all"]).default("pending"),

@@ -1,7 +1,8 @@
 import type { Reader } from "@/db/database";
+import type { Integrity } from "@/lib/model/shapes/log";
 import type { Checkpoints } from "@/lib/store/log/checkpoints";
 import { lastSeq } from "@/lib/store/log/head";
-import { type Integrity, verifyChain } from "@/lib/store/log/verify";
+import { verifyChain } from "@/lib/store/log/verify";
 
 export interface Verdict {
   integrity: Integrity;

@@ -1,4 +1,4 @@
-import type { Integrity } from "@/lib/store/log/verify";
+import type { Integrity } from "@/lib/model/shapes/log";
 
 /** A backup is gzipped JSON Lines: this header, then rows by table, then an end that counts them. */
 export interface BackupHeader {

@@ -8,15 +8,16 @@ import { destroysDisk, lossOf } from "@/lib/lifecycle/runs/disk";
 import { authorize } from "@/lib/model/authorize";
 import { DEFAULT_OPTIONS } from "@/lib/model/default-options";
 import { isLive } from "@/lib/model/phases";
+import type { Impact, SparedAgent } from "@/lib/model/shapes/impact";
+import type { BatchView } from "@/lib/model/shapes/operations";
 import type { Context } from "@/lib/runtime/runtime";
 import { write } from "@/lib/runtime/write";
 import { loadFleetGate } from "@/lib/store/gates";
 import { appendEvent } from "@/lib/store/log/append";
 import { holdingOperations } from "@/lib/store/operations";
-import type { SparedAgent } from "@/lib/store/subtree";
 import { stoppedBy } from "@/lib/store/targets";
-import { type Impact, impactOf } from "@/lib/use-cases/operations/impact";
-import { type BatchAnswer, dryRunOf, viewRecorded } from "@/lib/use-cases/operations/start";
+import { impactOf } from "@/lib/use-cases/operations/impact";
+import { dryRunOf, viewRecorded } from "@/lib/use-cases/operations/start";
 import { CurfewError } from "@/lib/util/errors";
 import { listSome } from "@/lib/util/format";
 import { newId } from "@/lib/util/ids";
@@ -103,7 +104,7 @@ export async function pausedByPauseAll(db: Reader): Promise<AgentRow[]> {
 }
 
 /** Sets the fleet's gate and every agent's in one transaction, so that no spawn can slip in between. */
-export async function pauseAll(ctx: Context, input: unknown): Promise<BatchAnswer> {
+export async function pauseAll(ctx: Context, input: unknown): Promise<BatchView> {
   authorize(ctx, "pause the whole fleet");
   const { reason, dryRun, acceptLoss } = parseInput(pauseAllSchema, input);
   const order = { verb: "pause", reason, options: DEFAULT_OPTIONS } as const;
@@ -135,7 +136,7 @@ export async function pauseAll(ctx: Context, input: unknown): Promise<BatchAnswe
 }
 
 /** Lifts the fleet's gate, and unpauses exactly the agents that Pause all paused. */
-export async function unpauseAll(ctx: Context, input: unknown): Promise<BatchAnswer> {
+export async function unpauseAll(ctx: Context, input: unknown): Promise<BatchView> {
   authorize(ctx, "pause the whole fleet");
   const { reason, dryRun, keepPaused } = parseInput(unpauseAllSchema, input);
   const order = { verb: "unpause", reason, options: DEFAULT_OPTIONS } as const;

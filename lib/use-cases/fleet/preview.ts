@@ -1,8 +1,9 @@
 import { z } from "zod";
 import { authorize } from "@/lib/model/authorize";
 import { DEFAULT_OPTIONS } from "@/lib/model/default-options";
+import type { Impact } from "@/lib/model/shapes/impact";
 import type { Context } from "@/lib/runtime/runtime";
-import { type Impact, impactOf } from "@/lib/use-cases/operations/impact";
+import { impactOf } from "@/lib/use-cases/operations/impact";
 import { parseInput, queryFlag } from "@/lib/util/parse";
 import { pauseAllImpact, pausedByPauseAll } from "./pause-all";
 import { stopAllImpact, stopAllSchema } from "./stop-all";

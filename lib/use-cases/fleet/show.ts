@@ -1,15 +1,10 @@
-import type { Gate } from "@/db/types";
 import { authorize } from "@/lib/model/authorize";
+import type { FleetStatus } from "@/lib/model/shapes/agents";
 import { diskTrouble } from "@/lib/runtime/disk";
 import type { Context } from "@/lib/runtime/runtime";
 import { loadFleetGate } from "@/lib/store/gates";
 
-export interface FleetView {
-  gate: Gate | null;
-  diskTrouble: string | null;
-}
-
-export async function showFleetGate(ctx: Context): Promise<FleetView> {
+export async function showFleetGate(ctx: Context): Promise<FleetStatus> {
   authorize(ctx, "list agents");
   return { gate: await loadFleetGate(ctx.runtime.db), diskTrouble: diskTrouble(ctx.runtime) };
 }

@@ -4,13 +4,15 @@ import type { Reader } from "@/db/database";
 import { type AgentRow, agents } from "@/db/schema";
 import { type Order, recordBatch } from "@/lib/lifecycle/requests/record";
 import { authorize } from "@/lib/model/authorize";
+import type { Impact, SparedAgent } from "@/lib/model/shapes/impact";
+import type { BatchView } from "@/lib/model/shapes/operations";
 import type { Context } from "@/lib/runtime/runtime";
 import { write } from "@/lib/runtime/write";
 import { appendEvent } from "@/lib/store/log/append";
-import { reachOf, type SparedAgent } from "@/lib/store/subtree";
+import { reachOf } from "@/lib/store/subtree";
 import { scopeFor, scopeSchema } from "@/lib/use-cases/agents/list";
-import { type Impact, impactOf } from "@/lib/use-cases/operations/impact";
-import { type BatchAnswer, dryRunOf, viewRecorded } from "@/lib/use-cases/operations/start";
+import { impactOf } from "@/lib/use-cases/operations/impact";
+import { dryRunOf, viewRecorded } from "@/lib/use-cases/operations/start";
 import { CurfewError } from "@/lib/util/errors";
 import { plural } from "@/lib/util/format";
 import { parseInput, plainText, reasonText } from "@/lib/util/parse";
@@ -93,7 +95,7 @@ export async function stopAllImpact(ctx: Context, input: StopAll): Promise<Impac
 }
 
 /** One batch, under the same guards and approvals as any other kill. */
-export async function stopAll(ctx: Context, rawInput: unknown): Promise<BatchAnswer> {
+export async function stopAll(ctx: Context, rawInput: unknown): Promise<BatchView> {
   authorize(ctx, "request operations");
   const input = parseInput(stopAllSchema, rawInput);
   if (input.dryRun) return dryRunOf(await stopAllImpact(ctx, input));

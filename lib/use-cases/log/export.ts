@@ -1,11 +1,12 @@
 import { stringify } from "csv-stringify/sync";
 import { z } from "zod";
 import { authorize } from "@/lib/model/authorize";
+import type { EventView } from "@/lib/model/shapes/log";
 import type { Context } from "@/lib/runtime/runtime";
 import { checkFilter, filterSchema } from "@/lib/store/log/filter";
 import { parseInput } from "@/lib/util/parse";
 import { escapeControls } from "@/lib/util/terminal-text";
-import { type EventView, findEvents } from "./list";
+import { findEvents } from "./list";
 import { asLine } from "./text-format";
 
 export interface LogExport {

@@ -3,16 +3,10 @@ import { isAnyNumber } from "@/db/bulk";
 import type { Reader } from "@/db/database";
 import { type EventRow, events } from "@/db/schema";
 import { authorize } from "@/lib/model/authorize";
+import type { EventPage, EventView } from "@/lib/model/shapes/log";
 import type { Context, Runtime } from "@/lib/runtime/runtime";
 import { checkFilter, type EventFilter, filterSchema } from "@/lib/store/log/filter";
 import { cursor, pageSize, parseInput } from "@/lib/util/parse";
-
-export type EventView = Omit<EventRow, "at"> & { at: string };
-
-export interface EventPage {
-  events: EventView[];
-  next: string | null;
-}
 
 export const eventListSchema = filterSchema.extend({ cursor, limit: pageSize(100) });
 

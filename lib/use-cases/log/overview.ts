@@ -2,28 +2,13 @@ import { count, desc, notLike, sql } from "drizzle-orm";
 import { z } from "zod";
 import { isAnyNumber } from "@/db/bulk";
 import { events } from "@/db/schema";
-import type { Outcome } from "@/db/types";
 import { authorize } from "@/lib/model/authorize";
+import type { Bucket, Overview } from "@/lib/model/shapes/log";
 import type { Context } from "@/lib/runtime/runtime";
 import { actorName, filterSchema } from "@/lib/store/log/filter";
 import { allUsers } from "@/lib/store/users";
 import { unique } from "@/lib/util/collections";
 import { parseInput } from "@/lib/util/parse";
-
-export interface Bucket extends Partial<Record<Outcome, number>> {
-  start: string;
-}
-
-/** Outcomes over time, and the values that History offers in its filters. */
-export interface Overview {
-  bucketMs: number;
-  buckets: Bucket[];
-  /** There are earlier outcomes than those counted. */
-  truncated: boolean;
-  agents: string[];
-  actors: string[];
-  workspaces: string[];
-}
 
 const MINUTE = 60_000;
 const DAY = 1440 * MINUTE;

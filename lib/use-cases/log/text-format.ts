@@ -1,5 +1,5 @@
+import type { EventView } from "@/lib/model/shapes/log";
 import { asUnicodeEscape } from "@/lib/util/terminal-text";
-import type { EventView } from "./list";
 
 const KINDS: Record<string, string> = {
   "agent.spawned": "SPAWN",

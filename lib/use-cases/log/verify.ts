@@ -1,6 +1,7 @@
 import { authorize } from "@/lib/model/authorize";
+import type { Integrity } from "@/lib/model/shapes/log";
 import type { Context, Runtime } from "@/lib/runtime/runtime";
-import { type Integrity, verifyChain } from "@/lib/store/log/verify";
+import { verifyChain } from "@/lib/store/log/verify";
 
 export async function checkLog(runtime: Runtime): Promise<Integrity> {
   await runtime.checkpoints

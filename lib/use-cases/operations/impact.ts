@@ -1,74 +1,25 @@
 import type { AgentRow } from "@/db/schema";
-import type { Approval, Escalation, OperationOptions, Verb } from "@/db/types";
-import type { Loss, ProcessSummary } from "@/lib/backends/drivers/contract";
-import { describeRisk, type Work } from "@/lib/backends/git/work";
+import type { OperationOptions, Verb } from "@/db/types";
+import { describeRisk } from "@/lib/backends/git/work";
 import { admit, freezeObstacleOf, needsReason } from "@/lib/lifecycle/requests/admission";
 import { needsApproval, type Order } from "@/lib/lifecycle/requests/record";
 import { termsFor } from "@/lib/lifecycle/requests/terms";
 import { whyCannotBeAsked } from "@/lib/lifecycle/runs/can-be-asked";
-import type { ContainerClaim } from "@/lib/lifecycle/runs/containers";
-import { type OtherWork, sharersOf } from "@/lib/lifecycle/runs/other-work";
-import { isResumable, type ResumePlan } from "@/lib/lifecycle/runs/resume-plan";
+import { sharersOf } from "@/lib/lifecycle/runs/other-work";
+import { isResumable } from "@/lib/lifecycle/runs/resume-plan";
 import { authorize } from "@/lib/model/authorize";
 import { listOpenTasks } from "@/lib/model/open-tasks";
 import { isLive } from "@/lib/model/phases";
+import type { AgentImpact, Impact } from "@/lib/model/shapes/impact";
 import { describeNeeds, needsOf, neverSignedIn } from "@/lib/model/tally";
 import type { Context } from "@/lib/runtime/runtime";
-import { reachOf, type SparedAgent } from "@/lib/store/subtree";
+import { reachOf } from "@/lib/store/subtree";
 import { allUsers } from "@/lib/store/users";
-import { type AgentView, viewOneAgent } from "@/lib/use-cases/agents/view";
-import { CurfewError, type ErrorBody, toErrorBody } from "@/lib/util/errors";
+import { viewOneAgent } from "@/lib/use-cases/agents/view";
+import { CurfewError, toErrorBody } from "@/lib/util/errors";
 import { parseInput } from "@/lib/util/parse";
 import { examineAll, nothingFound } from "./examine";
 import { namedAgents, type VerbInput, verbInputSchema } from "./verb-input";
-
-export interface AgentImpact {
-  agent: AgentView;
-  /** False for a descendant that the verb reaches. */
-  named: boolean;
-  refusal: ErrorBody | null;
-  needsReason: boolean;
-  processes: ProcessSummary[];
-  sparedProcesses: ProcessSummary[];
-  /** Its backend did not say what it runs. */
-  unreachable: boolean;
-  containers: ContainerClaim[];
-  /** An engine did not answer, so `containers` may lack some. */
-  containersUnchecked: boolean;
-  /** What the verb destroys. */
-  loss: Loss | null;
-  /** What the stop does to other agents, through the tool that manages this one. */
-  sideEffect: string | null;
-  work: Work;
-  otherWork: OtherWork[];
-  /** What a graceful kill would wait for, unless `sharedWith` has names. */
-  risk: string | null;
-  /** Other live agents in the same directory. */
-  sharedWith: string[];
-  /** What a pause would do. */
-  pauseBy: "freeze" | "stop" | "gate";
-  /** Why Curfew cannot ask it to commit or for a handoff, or null if it can. */
-  cannotBeAsked: string | null;
-  resumable: boolean;
-  /** What starting it again would do about its conversation. Only for the verbs that involve that. */
-  wayBack: Pick<ResumePlan, "kind" | "detail"> | null;
-  freezeObstacle: string | null;
-}
-
-/** What a verb would do, as things stand now. */
-export interface Impact {
-  verb: Verb;
-  agents: AgentImpact[];
-  spared: SparedAgent[];
-  /** Whose approval the caller would wait for, or else the kind of approval that it already has. */
-  approval: {
-    kind: Approval["kind"] | null;
-    waitingFor: string | null;
-    neverSignedIn: string[];
-    escalation: Escalation;
-  };
-  graceMs: number;
-}
 
 export async function approvalOutlook(
   ctx: Context,

@@ -8,6 +8,7 @@ import { workDirectoryOf } from "@/lib/lifecycle/runs/disk";
 import { unstoppedDescendants } from "@/lib/lifecycle/steps/children-first";
 import { authorize } from "@/lib/model/authorize";
 import { currentStep, hasBegunToTerminate } from "@/lib/model/progress";
+import type { OperationView } from "@/lib/model/shapes/operations";
 import type { Context } from "@/lib/runtime/runtime";
 import { write } from "@/lib/runtime/write";
 import { getAgent } from "@/lib/store/agents";
@@ -17,7 +18,7 @@ import { showRequest } from "@/lib/use-cases/approvals/view";
 import { CurfewError } from "@/lib/util/errors";
 import { listSome } from "@/lib/util/format";
 import { parseInput, reasonSchema } from "@/lib/util/parse";
-import { type OperationView, showOperation } from "./view";
+import { showOperation } from "./view";
 
 function blockerOf({ steps }: OperationRow): Blocker {
   return currentStep(steps)?.blockedOn ?? "work";

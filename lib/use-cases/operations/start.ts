@@ -5,20 +5,19 @@ import { requireRestartable } from "@/lib/lifecycle/steps/launch";
 import { authorize } from "@/lib/model/authorize";
 import { issuesAmong } from "@/lib/model/issues";
 import { isLive } from "@/lib/model/phases";
+import type { Impact } from "@/lib/model/shapes/impact";
+import type { BatchView } from "@/lib/model/shapes/operations";
 import { agentCall } from "@/lib/runtime/replicas/owner-call";
 import type { Context } from "@/lib/runtime/runtime";
 import { write } from "@/lib/runtime/write";
 import { appendEvent, searchKeysFor } from "@/lib/store/log/append";
-import type { SparedAgent } from "@/lib/store/subtree";
 import { isCurfewError } from "@/lib/util/errors";
 import { parseInput } from "@/lib/util/parse";
-import { type Impact, previewOf } from "./impact";
+import { previewOf } from "./impact";
 import { namedAgents, type VerbInput, verbInputSchema } from "./verb-input";
-import { type BatchView, viewOperations } from "./view";
+import { viewOperations } from "./view";
 
-export type BatchAnswer = BatchView & { impact?: Impact; spared?: SparedAgent[] };
-
-export function dryRunOf(impact: Impact): BatchAnswer {
+export function dryRunOf(impact: Impact): BatchView {
   return { batchId: null, requestId: null, operations: [], repeated: [], impact };
 }
 
@@ -86,7 +85,7 @@ export async function viewRecorded(
 }
 
 /** Records a verb on its targets. It returns at once: approvers and the supervisor do the rest. */
-export async function startOperations(ctx: Context, input: unknown): Promise<BatchAnswer> {
+export async function startOperations(ctx: Context, input: unknown): Promise<BatchView> {
   // Permission errors come before parse errors. Valid input is authorized later, so that a refusal logs its targets.
   if (!verbInputSchema.safeParse(input).success) authorize(ctx, "request operations");
   const verbInput = parseInput(verbInputSchema, input);

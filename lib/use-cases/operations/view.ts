@@ -1,47 +1,17 @@
 import { and, desc, eq, lt, or, sql } from "drizzle-orm";
 import { z } from "zod";
 import { isAnyOf } from "@/db/bulk";
-import { agents, type OperationRow, operations, texts } from "@/db/schema";
+import { agents, operations, texts } from "@/db/schema";
 import type { Receipt } from "@/db/types";
 import { proofOf } from "@/lib/backends/drivers/containment";
 import { authorize } from "@/lib/model/authorize";
 import { withOpenTasksListed } from "@/lib/model/open-tasks";
 import { isUnderWay } from "@/lib/model/progress";
+import type { OperationPage, OperationView, ReceiptView } from "@/lib/model/shapes/operations";
 import type { Context } from "@/lib/runtime/runtime";
 import { CurfewError } from "@/lib/util/errors";
 import { cursor, pageSize, parseInput, plainText } from "@/lib/util/parse";
 import { waitUntilNoneRunning } from "./wait";
-
-export interface ReceiptView extends Omit<Receipt, "handoff"> {
-  handoff: (Receipt["handoff"] & { text: string | null }) | null;
-  containmentDescription: string | null;
-}
-
-export interface OperationView extends Omit<OperationRow, "seq" | "receipt" | "createdAt" | "endedAt"> {
-  agentName: string;
-  workspace: string;
-  demo: boolean;
-  /** Null until the operation has ended. */
-  receipt: ReceiptView | null;
-  createdAt: string;
-  endedAt: string | null;
-}
-
-export interface OperationPage {
-  operations: OperationView[];
-  next: string | null;
-}
-
-/** The operations made by one call. */
-export interface BatchView {
-  /** Null for a dry run. */
-  batchId: string | null;
-  /** The approval request. Null where nobody had to be asked. */
-  requestId: string | null;
-  operations: OperationView[];
-  /** The ids of those that an earlier call had already made. */
-  repeated: string[];
-}
 
 export const operationListSchema = z.object({
   /** Comma-separated. */

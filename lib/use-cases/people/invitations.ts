@@ -4,6 +4,7 @@ import type { Reader, Transaction } from "@/db/database";
 import { type UserRow, users, verifications } from "@/db/schema";
 import { authorize } from "@/lib/model/authorize";
 import { INVITATION_LIFETIME_DAYS } from "@/lib/model/link-lifetime";
+import type { Invitation } from "@/lib/model/shapes/people";
 import { hasSpaceToRecord } from "@/lib/runtime/disk";
 import { type Context, personContext, type Runtime } from "@/lib/runtime/runtime";
 import { write } from "@/lib/runtime/write";
@@ -15,11 +16,6 @@ import { newPassword, storePassword } from "@/lib/use-cases/auth/passwords";
 import { type SignIn, signInWithPassword } from "@/lib/use-cases/auth/sign-in";
 import { newId, newSecret, sha256 } from "@/lib/util/ids";
 import { parseInput, reasonSchema } from "@/lib/util/parse";
-
-export interface Invitation {
-  url: string;
-  expiresAt: string;
-}
 
 const PREFIX = "invitation:";
 

@@ -3,6 +3,7 @@ import { z } from "zod";
 import { type TokenRow, tokens, type UserRow, users } from "@/db/schema";
 import { authorize } from "@/lib/model/authorize";
 import { can } from "@/lib/model/permissions";
+import type { TokenView } from "@/lib/model/shapes/people";
 import type { Context } from "@/lib/runtime/runtime";
 import { write } from "@/lib/runtime/write";
 import { appendEvent } from "@/lib/store/log/append";
@@ -11,16 +12,6 @@ import { getUser } from "@/lib/store/users";
 import { lifetime } from "@/lib/util/duration";
 import { CurfewError } from "@/lib/util/errors";
 import { label, parseInput, plainText, reasonSchema, reasonText } from "@/lib/util/parse";
-
-export interface TokenView {
-  id: string;
-  label: string | null;
-  userId: string;
-  userName: string;
-  createdAt: string;
-  expiresAt: string | null;
-  lastUsedAt: string | null;
-}
 
 export const createTokenSchema = z.strictObject({
   /** A name or id. Without it, the caller. */

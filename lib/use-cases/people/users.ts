@@ -6,6 +6,7 @@ import { ROLES, type Role } from "@/db/types";
 import { revisePending } from "@/lib/lifecycle/requests/revise";
 import { authorize } from "@/lib/model/authorize";
 import { can, roleMay } from "@/lib/model/permissions";
+import type { Invitation, UserView } from "@/lib/model/shapes/people";
 import type { Context } from "@/lib/runtime/runtime";
 import { write } from "@/lib/runtime/write";
 import { appendEvent } from "@/lib/store/log/append";
@@ -15,17 +16,7 @@ import { requireLastingAccess } from "@/lib/use-cases/auth/lasting-access";
 import { removeApprover } from "@/lib/use-cases/settings/workspaces";
 import { CurfewError } from "@/lib/util/errors";
 import { label, parseInput, reasonSchema, reasonText } from "@/lib/util/parse";
-import { dropInvitations, type Invitation, issueInvitation } from "./invitations";
-
-export interface UserView {
-  id: string;
-  name: string;
-  role: Role;
-  /** Shown only to admins and to its owner. */
-  email: string | null;
-  signsInWith: ("password" | "sso")[];
-  createdAt: string;
-}
+import { dropInvitations, issueInvitation } from "./invitations";
 
 const role = z.enum(ROLES, `must be one of ${ROLES.join(", ")}`);
 const email = z

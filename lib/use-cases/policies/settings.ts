@@ -3,6 +3,7 @@ import { POLICY_NAMES, type PolicyName } from "@/db/types";
 import { authorize } from "@/lib/model/authorize";
 import { DEFAULT_OPTIONS } from "@/lib/model/default-options";
 import { POLICIES } from "@/lib/model/policies";
+import type { PolicyPreview } from "@/lib/model/shapes/settings";
 import type { Context } from "@/lib/runtime/runtime";
 import { write } from "@/lib/runtime/write";
 import { countRunning } from "@/lib/store/cap";
@@ -14,14 +15,6 @@ import { lifetime } from "@/lib/util/duration";
 import { plural } from "@/lib/util/format";
 import { label, parseInput, reasonText } from "@/lib/util/parse";
 import { assess, policyContext } from "./assess";
-
-/** What a policy would do if it were on now. */
-export interface PolicyPreview {
-  /** In milliseconds, bytes or agents. */
-  limit: number;
-  summary: string;
-  agents: { id: string; name: string; why: string; exemption: string | null; children: string[] }[];
-}
 
 const SIZE = /^(\d{1,6}(?:\.\d+)?) ?([kmgt])i?b?$/i;
 

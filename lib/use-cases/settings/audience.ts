@@ -1,7 +1,7 @@
 import { type Notice, noticeOf } from "@/lib/model/notice";
 import { can } from "@/lib/model/permissions";
+import type { EventView } from "@/lib/model/shapes/log";
 import type { Context } from "@/lib/runtime/runtime";
-import type { EventView } from "@/lib/use-cases/log/list";
 
 /** A request is shown to those who can decide it, a decision to whoever asked, and the rest to every operator. */
 export function noticeFor(ctx: Context, event: EventView): Notice | null {

@@ -1,8 +1,9 @@
 import { eq } from "drizzle-orm";
 import { z } from "zod";
-import { type TemplateRow, templates } from "@/db/schema";
+import { templates } from "@/db/schema";
 import { TEMPLATE_CHOICES } from "@/db/types";
 import { authorize } from "@/lib/model/authorize";
+import type { TemplateView } from "@/lib/model/shapes/settings";
 import type { Context } from "@/lib/runtime/runtime";
 import { write } from "@/lib/runtime/write";
 import { appendEvent } from "@/lib/store/log/append";
@@ -42,13 +43,13 @@ export const templateSchema = z.strictObject({
   reason: reasonText,
 });
 
-export async function listTemplates(ctx: Context): Promise<{ templates: TemplateRow[]; next: null }> {
+export async function listTemplates(ctx: Context): Promise<{ templates: TemplateView[]; next: null }> {
   authorize(ctx, "list agents");
   return { templates: await ctx.runtime.db.select().from(templates).orderBy(templates.name), next: null };
 }
 
 /** Adds a template, or replaces the one of that name. */
-export async function saveTemplate(ctx: Context, input: unknown): Promise<{ template: TemplateRow }> {
+export async function saveTemplate(ctx: Context, input: unknown): Promise<{ template: TemplateView }> {
   authorize(ctx, "change the settings");
   const { reason, ...template } = parseInput(templateSchema, input);
   // Each of these throws, so that the template's author finds a mistake before an operator does.
@@ -75,7 +76,7 @@ export async function saveTemplate(ctx: Context, input: unknown): Promise<{ temp
   return { template };
 }
 
-export function removeTemplate(ctx: Context, name: string): Promise<{ template: TemplateRow }> {
+export function removeTemplate(ctx: Context, name: string): Promise<{ template: TemplateView }> {
   authorize(ctx, "change the settings");
   return write(ctx.runtime, async (tx) => {
     const template = await getTemplate(tx, name);

@@ -6,6 +6,7 @@ import { deliveries, type WebhookRow, webhooks } from "@/db/schema";
 import { NOTICE_TOPICS, WEBHOOK_FORMATS } from "@/db/types";
 import { authorize } from "@/lib/model/authorize";
 import type { Notice } from "@/lib/model/notice";
+import type { WebhookView } from "@/lib/model/shapes/settings";
 import type { Context } from "@/lib/runtime/runtime";
 import { write } from "@/lib/runtime/write";
 import { appendEvent } from "@/lib/store/log/append";
@@ -14,14 +15,6 @@ import { unique } from "@/lib/util/collections";
 import { CurfewError } from "@/lib/util/errors";
 import { newId } from "@/lib/util/ids";
 import { parseInput, plainText } from "@/lib/util/parse";
-
-export interface WebhookView extends Pick<WebhookRow, "id" | "format" | "topics"> {
-  /** The rest of its address is often a secret, and is never shown again. */
-  host: string;
-  /** Notices that are yet to be delivered. */
-  pending: number;
-  lastAttempt: { at: string; failure: string | null } | null;
-}
 
 export const webhookSchema = z.strictObject({
   url: z

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import type { Reader, Transaction } from "@/db/database";
 import { type UserRow, type WorkspaceRow, workspaces } from "@/db/schema";
-import { type ApprovalRule, VERBS, type Verb } from "@/db/types";
+import { VERBS } from "@/db/types";
 import {
   defaultRule,
   possibleReviewers,
@@ -12,6 +12,7 @@ import {
 } from "@/lib/model/approval-rules";
 import { authorize } from "@/lib/model/authorize";
 import { roleMay } from "@/lib/model/permissions";
+import type { WorkspaceView } from "@/lib/model/shapes/settings";
 import type { Context } from "@/lib/runtime/runtime";
 import { write } from "@/lib/runtime/write";
 import { appendEvent } from "@/lib/store/log/append";
@@ -22,15 +23,6 @@ import { lifetime } from "@/lib/util/duration";
 import { CurfewError } from "@/lib/util/errors";
 import { formatDuration } from "@/lib/util/format";
 import { label, parseInput, plainText, reasonText } from "@/lib/util/parse";
-
-export interface WorkspaceView {
-  name: string;
-  /** User ids. */
-  managers: string[];
-  /** Every verb's rule, defaults included. `problem` says why one can no longer be met as written. */
-  rules: Record<Verb, ApprovalRule & { problem: string | null; warning: string | null }>;
-  policies: WorkspaceRow["policies"];
-}
 
 /** Names or ids. */
 const people = z.array(plainText(320)).max(200);

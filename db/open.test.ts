@@ -36,6 +36,29 @@ test("every commit reaches the disk", async () => {
   fsync.mockRestore();
 });
 
+test("a statement is prepared once and planned each time, survives a failure, and only so many are kept", async () => {
+  const prepared = async () =>
+    (
+      await database.db.execute(
+        sql`select statement, generic_plans, custom_plans from pg_prepared_statements`,
+      )
+    ).rows;
+  const divide = (by: number) => sql`select 12 / ${by}::int as part`;
+  for (let n = 0; n < 5; n++) {
+    await expect(database.write((tx) => tx.execute(divide(0)))).rejects.toThrow("22012");
+    await expect(database.db.execute(divide(0))).rejects.toThrow("22012");
+    expect((await database.write((tx) => tx.execute(divide(3)))).rows).toEqual([{ part: 4 }]);
+    expect((await database.db.execute(divide(4))).rows).toEqual([{ part: 3 }]);
+  }
+  expect((await prepared()).filter(({ statement }) => statement.includes("as part"))).toMatchObject([
+    { generic_plans: 0, custom_plans: 10 },
+  ]);
+
+  for (let n = 0; n < 250; n++) await database.db.execute(sql`select ${1}::int + ${sql.raw(String(n))}`);
+  expect(await prepared()).toHaveLength(200);
+  expect((await database.db.execute(divide(6))).rows).toEqual([{ part: 2 }]);
+});
+
 test.each(["update events set reason = 'x'", "delete from events", "truncate events"])(
   "the log refuses: %s",
   async (statement) => {

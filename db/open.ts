@@ -6,6 +6,7 @@ import type { OpenDatabase } from "./database";
 import { startEngine } from "./engine";
 import { initialiseDatabase, removeAbandonedStaging } from "./initialise";
 import { migrate } from "./migrate";
+import { reuseStatements } from "./prepared-statements";
 import { keepValuesOutOfErrors } from "./query-errors";
 import { Reserve } from "./reserve";
 import * as schema from "./schema";
@@ -37,6 +38,7 @@ export async function openDatabase({
   removeAbandonedStaging(directory);
   const reserve = new Reserve(path.join(path.dirname(directory), "reserve"));
   const client = await startEngine(directory, reserve);
+  await reuseStatements(client);
   keepValuesOutOfErrors();
   const db = drizzle({ client });
   await db

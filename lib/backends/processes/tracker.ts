@@ -2,7 +2,7 @@ import { isOutOfSpace, readIfPresent, writePrivateFile } from "@/lib/util/files"
 import { sha256 } from "@/lib/util/ids";
 import { Cgroup } from "./cgroup";
 import { type Claim, rootsOf } from "./claim";
-import { type Course, follow, startCourse } from "./course";
+import { type Course, follow, startCourse } from "./job-state";
 import { type Boundaries, findOwned, type Owned, type Spared } from "./ownership";
 import type { ProcessTable } from "./table";
 import { idOf, type KnownClis, keyOf, type ProcessId, type ProcessInfo } from "./types";

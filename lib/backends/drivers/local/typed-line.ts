@@ -1,6 +1,7 @@
 // An agent that was typed at a shell is part of a line, and the rest of that line may start it again.
-import type { Course } from "@/lib/backends/processes/course";
+
 import { lookUp } from "@/lib/backends/processes/inspector";
+import type { Course } from "@/lib/backends/processes/job-state";
 import type { Owned } from "@/lib/backends/processes/ownership";
 import { sendSignal } from "@/lib/backends/processes/signal";
 import { type Termination, terminate } from "@/lib/backends/processes/terminate";

@@ -1,6 +1,6 @@
 import path from "node:path";
-import { type Course, follow, startCourse } from "@/lib/backends/processes/course";
 import { inspector } from "@/lib/backends/processes/inspector";
+import { type Course, follow, startCourse } from "@/lib/backends/processes/job-state";
 import { MARKER_VARIABLE } from "@/lib/backends/processes/marks";
 import { isProtected } from "@/lib/backends/processes/signal";
 import { type ProcessTable, scanProcesses } from "@/lib/backends/processes/table";

@@ -9,7 +9,7 @@ import { idOf, type KnownClis, keyOf, type ProcessId, type ProcessInfo, type Ter
  * Tracks an adopted agent's jobs. A command line typed at a shell may start one job after another, and no process holds
  * its text, so jobs count as the agent's until the shell returns to its prompt.
  */
-export interface Course {
+export interface JobState {
   /** Its topmost processes now. None between the rounds of a loop. */
   roots: ProcessId[];
   /** The agent has ended. Whatever the shell runs from now on is the user's. */
@@ -21,14 +21,14 @@ export interface Course {
   use: TerminalUse | null;
 }
 
-export interface CourseTerms {
+export interface JobContext {
   claim: Claim;
   clis: KnownClis;
   /** The previous scan was a moment ago. */
   isRecent: boolean;
 }
 
-export function startCourse(claim: Claim): Course {
+export function initialJobState(claim: Claim): JobState {
   const shell = hostShellOf(claim);
   const use = shell && claim.roots ? inspector().terminalUse(shell.pid) : null;
   return { roots: rootsOf(claim), isOver: false, isLoop: claim.loop === "shown", use };
@@ -48,49 +48,49 @@ function useDuringJob(shell: ProcessInfo): TerminalUse | null {
   return lookUp(shell)?.foregroundGroupId === shell.foregroundGroupId ? use : null;
 }
 
-function afterJob(table: ProcessTable, course: Course, shell: ProcessInfo, terms: CourseTerms): Course {
+function afterJob(table: ProcessTable, jobState: JobState, shell: ProcessInfo, terms: JobContext): JobState {
   const { claim, clis, isRecent } = terms;
-  const over = { ...course, roots: [], isOver: true };
-  if (!course.use) return over;
+  const over = { ...jobState, roots: [], isOver: true };
+  if (!jobState.use) return over;
   const use = inspector().terminalUse(shell.pid);
-  const isSure = isSameLine(course.use, use);
-  const between = { ...course, roots: [], use: isSure ? use : course.use };
+  const isSure = isSameLine(jobState.use, use);
+  const between = { ...jobState, roots: [], use: isSure ? use : jobState.use };
   const job = foregroundJobOf(table, shell);
   // A loop may wait in one of the shell's own commands, such as `read`. It has then printed no prompt.
-  const hasPrinted = use.writes === null || use.writes !== course.use.writes;
-  const mayRepeat = course.isLoop || claim.loop !== undefined;
+  const hasPrinted = use.writes === null || use.writes !== jobState.use.writes;
+  const mayRepeat = jobState.isLoop || claim.loop !== undefined;
   if (job.length === 0) return isAtPrompt(table, shell) && (hasPrinted || !mayRepeat) ? over : between;
 
   const cli = [...job, ...job.flatMap((info) => table.descendantsOf(info))]
     .map(({ pid }) => commandLineOf(pid))
     .find(clis.isAgentCli);
   const isRound = cli
-    ? isSure || (isRecent && (course.isLoop || clis.isOneOff(cli)))
-    : isSure && course.isLoop;
-  if (isRound) return { ...course, roots: job.map(idOf), isLoop: true, use };
+    ? isSure || (isRecent && (jobState.isLoop || clis.isOneOff(cli)))
+    : isSure && jobState.isLoop;
+  if (isRound) return { ...jobState, roots: job.map(idOf), isLoop: true, use };
   const isWait = mayRepeat && isSure && job.every(({ name }) => name === "sleep");
-  if (isWait) return { ...course, roots: job.map(idOf), use };
-  return mayRepeat && (isSure || (isRecent && (course.isLoop || use.reads === null))) ? between : over;
+  if (isWait) return { ...jobState, roots: job.map(idOf), use };
+  return mayRepeat && (isSure || (isRecent && (jobState.isLoop || use.reads === null))) ? between : over;
 }
 
 /** Updates the job state from a new process table. */
-export function follow(table: ProcessTable, course: Course, terms: CourseTerms): Course {
-  if (course.isOver) return course;
+export function advanceJobState(table: ProcessTable, jobState: JobState, terms: JobContext): JobState {
+  if (jobState.isOver) return jobState;
   const { claim } = terms;
-  const roots = course.roots.flatMap((id) => table.find(id) ?? []);
-  if (roots.length > 0 && !course.isStopping && !course.isLoop && claim.main && !shellAsAgent(claim)) {
+  const roots = jobState.roots.flatMap((id) => table.find(id) ?? []);
+  if (roots.length > 0 && !jobState.isStopping && !jobState.isLoop && claim.main && !shellAsAgent(claim)) {
     const main = table.find(claim.main);
     const isMainRoot = rootsOf(claim).some((root) => claim.main && keyOf(root) === keyOf(claim.main));
     if (main ? !claim.looksLikeHost && hasBecomeHost(table, main) : !isMainRoot)
-      return { ...course, isOver: true };
+      return { ...jobState, isOver: true };
   }
   const shellId = hostShellOf(claim);
   const shell = shellId && table.find(shellId);
   if (roots.length === 0)
-    return shell ? afterJob(table, course, shell, terms) : { ...course, roots: [], isOver: true };
+    return shell ? afterJob(table, jobState, shell, terms) : { ...jobState, roots: [], isOver: true };
   const isInForeground = shell && roots.some(({ groupId }) => groupId === shell.foregroundGroupId);
   // A job that a stop has suspended loses the terminal before it ends.
-  if (!isInForeground) return course.isStopping ? course : { ...course, use: null };
-  const use = useDuringJob(shell) ?? course.use;
-  return { ...course, use };
+  if (!isInForeground) return jobState.isStopping ? jobState : { ...jobState, use: null };
+  const use = useDuringJob(shell) ?? jobState.use;
+  return { ...jobState, use };
 }

@@ -2,7 +2,7 @@ import { isOutOfSpace, readIfPresent, writePrivateFile } from "@/lib/util/files"
 import { sha256 } from "@/lib/util/ids";
 import { Cgroup } from "./cgroup";
 import { type Claim, rootsOf } from "./claim";
-import { type Course, follow, startCourse } from "./job-state";
+import { advanceJobState, initialJobState, type JobState } from "./job-state";
 import { type Boundaries, findOwned, type Owned, type Spared } from "./ownership";
 import type { ProcessTable } from "./table";
 import { idOf, type KnownClis, keyOf, type ProcessId, type ProcessInfo } from "./types";
@@ -15,7 +15,8 @@ interface Memory {
   shared?: (ProcessId & { reason: string })[];
   /** The first processes of the panes that it opened. */
   opened?: ProcessId[];
-  course?: Course;
+  /** Its job state. The name is a key in the saved file, so it cannot change. */
+  course?: JobState;
 }
 
 /** What a process scan alone does not show. */
@@ -69,7 +70,7 @@ export class Tracker {
     if (!known || keyOf(known.leader) !== keyOf(claim.leader)) this.boundaries = null;
     this.claims.set(agentId, claim);
     const memory = this.memoryOf(agentId);
-    memory.course = claim.adopted ? (memory.course ?? startCourse(claim)) : undefined;
+    memory.course = claim.adopted ? (memory.course ?? initialJobState(claim)) : undefined;
   }
 
   /** The run is over. Its cgroup goes too, unless something is left in it. */
@@ -82,14 +83,14 @@ export class Tracker {
   }
 
   /** An adopted agent's job state, as of the last scan. */
-  courseOf(agentId: string): Course | undefined {
+  jobStateOf(agentId: string): JobState | undefined {
     return this.memories.get(agentId)?.course;
   }
 
   /** From now on a script that outlives its CLI is still the agent. */
   beginStop(agentId: string): void {
-    const course = this.courseOf(agentId);
-    if (course) course.isStopping = true;
+    const jobState = this.jobStateOf(agentId);
+    if (jobState) jobState.isStopping = true;
   }
 
   /** Replaces the agent's remembered surroundings. */
@@ -103,8 +104,8 @@ export class Tracker {
   /** What still runs where an adopted agent ran is the user's from now on. */
   handBack(table: ProcessTable, agentId: string, claim: Claim): void {
     this.register(agentId, claim);
-    const course = this.courseOf(agentId);
-    if (course) course.isOver = true;
+    const jobState = this.jobStateOf(agentId);
+    if (jobState) jobState.isOver = true;
     this.boundaries = null;
     const { cgroup, guests } = this.owned(table, agentId, claim);
     for (const { pid } of guests) cgroup?.evict(pid);
@@ -140,8 +141,8 @@ export class Tracker {
 
   /** Its topmost processes, as of the last look. */
   rootsOf(agentId: string, claim: Claim): ProcessId[] {
-    const course = this.courseOf(agentId);
-    return course?.isOver ? [] : (course?.roots ?? rootsOf(claim));
+    const jobState = this.jobStateOf(agentId);
+    return jobState?.isOver ? [] : (jobState?.roots ?? rootsOf(claim));
   }
 
   agentRootedAt(id: ProcessId): string | undefined {
@@ -150,9 +151,9 @@ export class Tracker {
 
   /** Writes what is remembered, without the agents that have nothing left. */
   save(table: ProcessTable): void {
-    for (const [agentId, { processes, cgroup, shared = [], course }] of this.memories) {
+    for (const [agentId, { processes, cgroup, shared = [], course: jobState }] of this.memories) {
       // After a restart, another backend's runs have yet to be registered.
-      const left = [...processes, ...shared, ...(course?.roots ?? [])];
+      const left = [...processes, ...shared, ...(jobState?.roots ?? [])];
       const isOver = !this.claims.has(agentId) && !left.some((id) => table.find(id));
       if (isOver && (!cgroup || new Cgroup(cgroup).remove())) this.memories.delete(agentId);
     }
@@ -172,11 +173,12 @@ export class Tracker {
     return memory;
   }
 
-  private advance(table: ProcessTable, agentId: string, claim: Claim, course: Course): Course {
+  private advance(table: ProcessTable, agentId: string, claim: Claim, jobState: JobState): JobState {
     const isRecent = performance.now() - (this.lookedAt.get(agentId) ?? -RECENT_MS) < RECENT_MS;
     this.lookedAt.set(agentId, performance.now());
-    const next = follow(table, course, { claim, clis: this.clis, isRecent });
-    if (next.isOver !== course.isOver || keysOf(next.roots) !== keysOf(course.roots)) this.boundaries = null;
+    const next = advanceJobState(table, jobState, { claim, clis: this.clis, isRecent });
+    if (next.isOver !== jobState.isOver || keysOf(next.roots) !== keysOf(jobState.roots))
+      this.boundaries = null;
     return next;
   }
 
@@ -185,7 +187,7 @@ export class Tracker {
     const { leader, main, shell, helpers, adopted } = claim;
     if (!adopted) return { anchors: [leader, ...(main ? [main] : []), ...helpers], ownHosts: [] };
     const anchors = this.rootsOf(agentId, claim);
-    const around = [leader, ...(shell ? [shell] : []), ...(this.courseOf(agentId)?.roots ?? [])];
+    const around = [leader, ...(shell ? [shell] : []), ...(this.jobStateOf(agentId)?.roots ?? [])];
     return { anchors, ownHosts: around.filter((id) => !anchors.some((root) => keyOf(root) === keyOf(id))) };
   }
 

@@ -24,8 +24,8 @@ export class LocalFreezer implements Freezer {
     const look = lookAt(tracker, run);
     const claim = claimOf(run);
     const isBetweenRounds = (): boolean => {
-      const course = tracker.courseOf(run.agentId);
-      return course !== undefined && !course.isOver && course.roots.length === 0;
+      const jobState = tracker.jobStateOf(run.agentId);
+      return jobState !== undefined && !jobState.isOver && jobState.roots.length === 0;
     };
     const { neighbours } = await settleSurroundings(this.machine, run, true);
     const attempt = async (): ReturnType<typeof freeze> => {
@@ -35,7 +35,7 @@ export class LocalFreezer implements Freezer {
     };
     const first = await attempt();
     // A round of its loop may have ended just before the signal, so try the next one.
-    const missedRound = first.held.length === 0 && tracker.courseOf(run.agentId)?.isLoop;
+    const missedRound = first.held.length === 0 && tracker.jobStateOf(run.agentId)?.isLoop;
     const { held, escaped } = missedRound ? await attempt() : first;
     const spared = summariseSpared([...(await look()).spared, ...neighbours]);
     // No frozen process blocks its shell, which would start the next round.

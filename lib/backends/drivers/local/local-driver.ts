@@ -63,7 +63,7 @@ export abstract class LocalDriver {
 
   async validate({ command: [program = ""], directory, env }: Launch, run?: Run): Promise<void> {
     // It was adopted as a single command, and has since turned out to be a loop.
-    if (run?.handle && this.tracker.courseOf(run.agentId)?.isLoop)
+    if (run?.handle && this.tracker.jobStateOf(run.agentId)?.isLoop)
       throw new CurfewError(
         "FAILED_PRECONDITION",
         TYPED_LOOP,
@@ -94,7 +94,7 @@ export abstract class LocalDriver {
       const table = await scanProcesses();
       const observations = runs.map((run): [string, Observation] => {
         const owned = this.tracker.owned(table, run.agentId, claimOf(run));
-        const [root] = this.tracker.courseOf(run.agentId)?.roots ?? [];
+        const [root] = this.tracker.jobStateOf(run.agentId)?.roots ?? [];
         const main = [claimOf(run)?.main, root].find((id) => id && table.find(id));
         if (main) this.mainPids.set(run.runId, { pid: main.pid, adopted: claimOf(run)?.adopted ?? false });
         return [run.runId, run.handle ? judge(run, table, owned) : this.gone(owned, null)];
@@ -139,7 +139,9 @@ export abstract class LocalDriver {
         return true;
       // A loop's next round, which no scan has seen yet.
       const isSameShell = shell && claim.shell && keyOf(shell) === keyOf(claim.shell);
-      return Boolean(isSameShell && own.length === 0 && this.tracker.courseOf(run.agentId)?.isOver === false);
+      return Boolean(
+        isSameShell && own.length === 0 && this.tracker.jobStateOf(run.agentId)?.isOver === false,
+      );
     });
   }
 
@@ -183,7 +185,7 @@ export abstract class LocalDriver {
   /** A wrapper that has yet to write the exit status counts too, so that the status is not missed. */
   protected isRunning(run: Run, table: ProcessTable): boolean {
     const claim = claimOf(run);
-    if (claim?.adopted) return this.tracker.courseOf(run.agentId)?.isOver === false;
+    if (claim?.adopted) return this.tracker.jobStateOf(run.agentId)?.isOver === false;
     if (claim?.main && table.find(claim.main)) return true;
     return claim !== null && table.find(claim.leader) !== null && !this.folders.readExit(run);
   }

@@ -46,7 +46,7 @@ export async function stopRun(
   };
   const shell = claim && hostShellOf(claim);
   const { members, helpers, spared, cgroup } = await (shell
-    ? endLine({ shell, course: () => tracker.courseOf(run.agentId) }, termination)
+    ? endLine({ shell, jobState: () => tracker.jobStateOf(run.agentId) }, termination)
     : terminate(termination));
   // The agent's own program cannot be spared and the stop still called a success.
   const main = spared.find(({ process }) => process.pid === claim?.main?.pid)?.process;

@@ -53,7 +53,7 @@ export async function surveySurroundings(
     sharedAmong(table, members, agentId),
     panesOpenedBy(table, { agentId, claim, roots, members, isOtherAgent, clis: options }),
   ]);
-  const isAdopted = claim?.adopted && !tracker.courseOf(agentId)?.isOver;
+  const isAdopted = claim?.adopted && !tracker.jobStateOf(agentId)?.isOver;
   return {
     shared: [...findShared(table, { members, roots, clis: options, isFreeze }), ...servers],
     opened,

@@ -1,6 +1,6 @@
 import path from "node:path";
 import { inspector } from "@/lib/backends/processes/inspector";
-import { type Course, follow, startCourse } from "@/lib/backends/processes/job-state";
+import { advanceJobState, initialJobState, type JobState } from "@/lib/backends/processes/job-state";
 import { MARKER_VARIABLE } from "@/lib/backends/processes/marks";
 import { isProtected } from "@/lib/backends/processes/signal";
 import { type ProcessTable, scanProcesses } from "@/lib/backends/processes/table";
@@ -20,7 +20,7 @@ export interface FoundCli {
 /** A one-off run at a prompt, which may be one round of a loop. */
 interface Sighting extends FoundCli {
   latest: LocalAdoption;
-  course: Course;
+  jobState: JobState;
 }
 
 const HOSTS = /^(tmux|herdr|containerd-shim|conmon)/;
@@ -76,8 +76,8 @@ export class CliFinder {
   private followSightings(table: ProcessTable): void {
     for (const [key, sighting] of this.sightings) {
       const terms = { claim: sighting.latest.claim, clis: this.options, isRecent: false };
-      sighting.course = follow(table, sighting.course, terms);
-      if (sighting.course.isOver) this.sightings.delete(key);
+      sighting.jobState = advanceJobState(table, sighting.jobState, terms);
+      if (sighting.jobState.isOver) this.sightings.delete(key);
     }
   }
 
@@ -92,9 +92,9 @@ export class CliFinder {
       agent: found.agent,
       candidate: known?.candidate ?? found.candidate,
       latest,
-      course: known?.course ?? startCourse(latest.claim),
+      jobState: known?.jobState ?? initialJobState(latest.claim),
       adoption: () =>
-        sighting.course.isLoop
+        sighting.jobState.isLoop
           ? { ...latest, claim: { ...latest.claim, loop: "shown" }, obstacle: TYPED_LOOP }
           : latest,
     };

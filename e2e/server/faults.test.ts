@@ -132,6 +132,16 @@ test("a hung tmux does not keep a force kill from ending the agent, and its pane
   await expect.poll(() => isAlive(server)).toBe(false);
 });
 
+test("an error that nothing handles is logged, and the server goes on", async () => {
+  curfew = new Curfew();
+  const stray = 'process.on("SIGUSR2", () => Promise.reject(new Error("stray")))';
+  curfew.nodeFlags = ["--import", `data:text/javascript,${stray}`];
+  await curfew.start();
+  curfew.server.kill("SIGUSR2");
+  await expect.poll(() => curfew.output).toContain("an error was not handled");
+  expect((await curfew.api("/agents")).agents).toEqual([]);
+});
+
 test("a clock that jumps ahead makes no working agent unresponsive", async () => {
   curfew = await new Curfew().withFaults().start();
   const agent = await curfew.caller("busy");

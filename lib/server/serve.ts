@@ -110,6 +110,8 @@ export async function serve({
     onStage("Starting the demo fleet");
     await startDemo(admin);
   }
+  // One stray error must not leave the whole fleet unsupervised. Unhandled rejections come here too.
+  process.on("uncaughtException", (err) => runtime.logger.error({ err }, "an error was not handled"));
   // A server that only the command line and REST use never loads Next.js.
   let dashboard: Promise<Handler> | undefined;
   listener.serve(

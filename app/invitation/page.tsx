@@ -15,9 +15,9 @@ export default async function InvitationPage({
   searchParams: Promise<Record<string, unknown>>;
 }): Promise<ReactNode> {
   const query = await searchParams;
-  const { db, config } = currentRuntime();
+  const { db, config, clock } = currentRuntime();
   const token = String(query.token);
-  const user = await findInvitee(db, token);
+  const user = await findInvitee(db, token, clock.now());
   if (!user) redirect("/sign-in?problem=invitation-spent");
   const providerName = isPlaceholderEmail(user.email) ? undefined : config.sso?.name;
   return (

@@ -2,14 +2,20 @@ import { once } from "node:events";
 import fs from "node:fs";
 import http from "node:http";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { isSweepDue } from "@/lib/lifecycle/requests/sweep";
+import { currentRuntime } from "@/lib/runtime/runtime";
+import { HOUR, MINUTE, skipAhead } from "../support/clock";
+import { startInProcess } from "../support/in-process";
 import { isAlive, pidsIn, signal, until, untilCounting } from "../support/processes";
 import { COUNTER, SLEEPER, sh } from "../support/programs";
+import { signInForms } from "../support/sign-in";
 import { CurfewWithClaude } from "../support/stand-in";
 
 const curfew = new CurfewWithClaude({ limits: "silence: 3s" });
 let [admin, omar, dana, lee, kim] = [];
 
 beforeAll(async () => {
+  // The first test needs the dashboard and the second a crash. The rest use the server that takes over.
   await curfew.start();
   admin = curfew.as(curfew.token);
   omar = await curfew.person("omar", "operator");
@@ -33,6 +39,25 @@ async function sleeperIn(workspace: string, settings = {}, name = "agent") {
   return curfew.spawn(name, SLEEPER, { workspace });
 }
 
+test("a request says so while it waits for someone who has never signed in", async () => {
+  const [nia, ravi] = [await curfew.person("nia", "approver"), await curfew.person("ravi", "approver")];
+  const agent = await sleeperIn("deserted", { managers: ["nia", "ravi", "dana"] });
+  await dana.api("/me");
+  const note = "nia, ravi have never signed in.";
+  expect((await curfew.run(["kill", agent.id, "--dry-run"])).stdout).toContain(note);
+  const batch = await omar.ask("kill", [agent]);
+  expect(batch.operations[0].steps[0].detail).toContain(note);
+  expect((await curfew.run(["requests", batch.requestId])).stdout).toContain(note);
+  await nia.api("/me");
+  expect((await requestOf(batch)).neverSignedIn).toEqual(["ravi"]);
+  await signInForms(curfew).accept(ravi.invitation);
+  expect((await curfew.operation(batch.operations[0])).steps[0].detail).toBe(
+    "Waiting for one of dana, nia, ravi.",
+  );
+  await decide(omar, "cancel", batch);
+  for (const name of ["nia", "ravi"]) await curfew.api(`DELETE /users/${name}`);
+});
+
 test("a waiting kill says whom it waits for, touches nothing across a restart, and ends once approved", async () => {
   const agent = await curfew.spawn("counting", COUNTER);
   const waiting = omar.cli("kill", "counting", "--yes", "--reason", "looping");
@@ -46,7 +71,7 @@ test("a waiting kill says whom it waits for, touches nothing across a restart, a
   });
   expect(Date.parse(request.expiresAt) - Date.parse(request.createdAt)).toBe(30 * 60_000);
   await curfew.stop("SIGKILL");
-  await curfew.start();
+  await startInProcess(curfew);
   await untilCounting(agent.directory);
   expect(await curfew.agent(agent)).toMatchObject({
     phase: "running",
@@ -92,14 +117,22 @@ test("two approvals and a rejection that arrive together make one decision, and 
 });
 
 test("a request is reminded of at a half and three quarters, then expires, and cannot be approved", async () => {
-  const agent = await sleeperIn("hasty", { rules: { kill: { quorum: 1, timeLimit: "8s" } } });
+  const agent = await sleeperIn("hasty", { rules: { kill: { quorum: 1, timeLimit: "20m" } } });
   const batch = await omar.ask("kill", [agent]);
+  const { db, clock } = currentRuntime();
+  async function after(minutes: number) {
+    skipAhead(minutes * MINUTE);
+    await until(async () => !(await isSweepDue(db, clock.now())));
+    const reminders = (await logOf(batch)).filter(({ type }) => type === "request.reminded");
+    return [(await requestOf(batch)).status, reminders.length];
+  }
+  expect(await after(9)).toEqual(["pending", 0]);
+  expect(await after(1)).toEqual(["pending", 1]);
+  expect(await after(4)).toEqual(["pending", 1]);
+  expect(await after(1)).toEqual(["pending", 2]);
+  expect(await after(4)).toEqual(["pending", 2]);
+  expect(await after(1)).toEqual(["expired", 2]);
   expect(await outcomeOf(batch)).toBe("expired");
-  const { createdAt, status } = await requestOf(batch);
-  const ages = (await logOf(batch))
-    .filter(({ type }) => type === "request.reminded")
-    .map(({ at }) => Date.parse(at) - Date.parse(createdAt));
-  expect([status, ages.length, ages[0] >= 4000, ages[1] >= 6000]).toEqual(["expired", 2, true, true]);
   expect((await decide(dana, "approve", batch)).error.message).toContain("already expired");
   expect(pidsIn(agent.directory)).toHaveLength(1);
 });
@@ -415,29 +448,6 @@ describe("owners", () => {
   });
 });
 
-test("a request says so while it waits for someone who has never signed in", async () => {
-  const [nia, ravi] = [await curfew.person("nia", "approver"), await curfew.person("ravi", "approver")];
-  const agent = await sleeperIn("deserted", { managers: ["nia", "ravi", "dana"] });
-  await dana.api("/me");
-  const note = "nia, ravi have never signed in.";
-  expect((await curfew.run(["kill", agent.id, "--dry-run"])).stdout).toContain(note);
-  const batch = await omar.ask("kill", [agent]);
-  expect(batch.operations[0].steps[0].detail).toContain(note);
-  expect((await curfew.run(["requests", batch.requestId])).stdout).toContain(note);
-  await nia.api("/me");
-  expect((await requestOf(batch)).neverSignedIn).toEqual(["ravi"]);
-  const token = new URL(ravi.invitation.url).searchParams.get("token");
-  await fetch(`${curfew.url}/invitation/accept`, {
-    method: "POST",
-    redirect: "manual",
-    body: new URLSearchParams({ token, password: "a long enough password" }),
-  });
-  expect((await curfew.operation(batch.operations[0])).steps[0].detail).toBe(
-    "Waiting for one of dana, nia, ravi.",
-  );
-  for (const name of ["nia", "ravi"]) await curfew.api(`DELETE /users/${name}`);
-});
-
 test("an approver is shown every option that widens a request, in the CLI and in its notice", async ({
   onTestFinished,
 }) => {
@@ -539,7 +549,7 @@ describe("an agent's request", () => {
       holder: "agent",
       who: "janitor",
       verbs: ["force-kill"],
-      expiresIn: "3s",
+      expiresIn: "1h",
       reason: "tidies up",
     });
     const covered = await janitor.ask("force-kill", [first]);
@@ -548,7 +558,7 @@ describe("an agent's request", () => {
       standingIds: [standingApproval.id],
     });
     expect((await janitor.ask("hibernate", [second])).requestId).not.toBeNull();
-    await until(() => Date.now() > Date.parse(standingApproval.expiresAt));
+    skipAhead(HOUR);
     expect([(await janitor.ask("force-kill", [second])).operations[0].status, isAlive(pid)]).toEqual([
       "awaiting-approval",
       true,

@@ -4,6 +4,7 @@ import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import * as schema from "@/db/schema";
 import { LEFT_OUT, SNAPSHOT_TABLES } from "@/lib/use-cases/backup/back-up";
 import { Curfew } from "../support/curfew";
+import { startInProcess } from "../support/in-process";
 import { SLEEPER, sh } from "../support/programs";
 import { ROOT } from "../support/sandbox";
 
@@ -23,7 +24,7 @@ let [omar, before, events] = [];
 const readAll = (curfew: Curfew) => Promise.all(READS.map((route) => curfew.api(route)));
 
 beforeAll(async () => {
-  await original.start();
+  await startInProcess(original);
   omar = await original.person("omar", "operator");
   const agent = await original.spawn("é 名", sh("echo last words; sleep 180"), { env: { KEY: "sk-secret" } });
   await original.untilPrinted(agent, "last words");
@@ -69,7 +70,7 @@ test("a backup restores whole into an empty home, verifies, goes on working, and
     unchecked: [expect.stringContaining("a change to the file")],
   });
   expect((await copy.cli("restore", file)).error.message).toContain("already has a database");
-  await copy.start();
+  await startInProcess(copy);
   expect(await readAll(copy)).toEqual(before);
   expect((await copy.api("/log")).events.slice(-events.length)).toEqual(events);
   expect(await copy.screen(before[0].agents[0])).toContain("last words");

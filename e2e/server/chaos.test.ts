@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import { Chaos, VERBS } from "../chaos/chaos";
 import { Curfew } from "../support/curfew";
+import { startInProcess } from "../support/in-process";
 import { pidsIn, signal, until } from "../support/processes";
 import { checkPromises, spawnSubject, untilQuiet } from "../support/promises";
 
@@ -21,7 +22,7 @@ test("the four promises hold through a short run of crashes", { timeout: 180_000
 test("any order of verbs, decisions and outside deaths keeps the four promises", {
   timeout: 180_000,
 }, async () => {
-  const curfew = await new Curfew().start();
+  const curfew = await startInProcess(new Curfew());
   onTestFinished(() => curfew.close());
   const omar = await curfew.person("omar", "operator");
   const bystanders = [curfew.bystander(["sleep", "600"])];

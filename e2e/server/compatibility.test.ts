@@ -9,6 +9,7 @@ import { openApiDocument } from "@/lib/api/openapi";
 import { ROUTES } from "@/lib/api/routes";
 import { SNAPSHOT_TABLES } from "@/lib/use-cases/backup/back-up";
 import { Curfew } from "../support/curfew";
+import { startInProcess } from "../support/in-process";
 import { ROOT } from "../support/sandbox";
 
 const read = (file: string) => fs.readFileSync(`${ROOT}/${file}`);
@@ -85,7 +86,7 @@ test.each(fs.readdirSync(`${ROOT}/e2e/fixtures`))(
     }
     await close();
 
-    await curfew.start();
+    await startInProcess(curfew);
     const { agents } = await curfew.api("/agents?all=true");
     expect(agents.map(({ id }) => id).sort()).toEqual(
       stored("agents")

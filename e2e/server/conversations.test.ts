@@ -1,10 +1,11 @@
 import fs from "node:fs";
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { startInProcess } from "../support/in-process";
 import { isAlive, pidsIn, signal, until } from "../support/processes";
 import { CurfewWithClaude } from "../support/stand-in";
 
 const curfew = new CurfewWithClaude();
-beforeAll(() => curfew.start());
+beforeAll(() => startInProcess(curfew));
 afterAll(() => curfew.close());
 
 const resumed = (agent) =>

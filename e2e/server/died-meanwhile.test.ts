@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { startInProcess } from "../support/in-process";
 import { pidsIn, signal, until } from "../support/processes";
 import { SLEEPER, sh } from "../support/programs";
 import { CurfewWithClaude } from "../support/stand-in";
@@ -9,7 +10,7 @@ const deathSwitch = curfew.intercept(
   "tmux",
   `case "$*" in *capture-pane*-5000*) pid=$(cat ${curfew.root}/tmux-fault); rm ${curfew.root}/tmux-fault; kill -9 $pid;; esac`,
 );
-beforeAll(() => curfew.start());
+beforeAll(() => startInProcess(curfew));
 afterAll(() => curfew.close());
 
 const fleet = async () => (await curfew.cli("ls")).agents.map(({ name }) => name);

@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import { afterEach, expect, test } from "vitest";
 import { Curfew, isInGrace } from "../support/curfew";
+import { startInProcess } from "../support/in-process";
 import { isAlive, pidsIn, signal, until, untilCounting } from "../support/processes";
 import { COUNTER, SLEEPER, STUBBORN, sh } from "../support/programs";
 
@@ -27,7 +28,7 @@ test("after SIGKILL in the middle of a kill, it finishes, is logged once, and ot
   await curfew.stop("SIGKILL");
   expect(pidsIn(victim.directory)).toHaveLength(2);
   await untilCounting(adoptedDirectory);
-  await curfew.start();
+  await startInProcess(curfew);
 
   expect(await waitingClient).toMatchObject({
     status: 0,
@@ -59,7 +60,7 @@ test("after SIGKILL during the rescue snapshot, the receipt still lists what had
   await until(() => fs.existsSync(`${curfew.root}/reached`));
   await curfew.stop("SIGKILL");
   fs.rmSync(fault);
-  await curfew.start();
+  await startInProcess(curfew);
   const { status, receipt } = await curfew.untilOperation(operation);
   expect([status, receipt.processes.length]).toEqual(["succeeded", 1]);
   expect(curfew.git(agent.directory, "show", `${receipt.rescueRef}:new.txt`)).toBe("new");
@@ -79,7 +80,7 @@ test("after SIGKILL between a launch and its record, there is one run, not two o
   await curfew.stop("SIGKILL");
   expect(await spawning).toBe("cut off");
   fs.rmSync(fault);
-  await curfew.start();
+  await startInProcess(curfew);
   await expect
     .poll(async () => (await curfew.cli("ls")).agents)
     .toMatchObject([{ name: "newborn", phase: "running" }]);
@@ -87,7 +88,7 @@ test("after SIGKILL between a launch and its record, there is one run, not two o
 });
 
 test("an agent that ended while Curfew was down is found to have exited, with its status", async () => {
-  curfew = await new Curfew().start();
+  curfew = await startInProcess(new Curfew());
   const agent = await curfew.spawn(
     "brief",
     sh("for i in $(seq 900); do [ -e go ] && exit 5; sleep 0.1; done"),
@@ -96,7 +97,7 @@ test("an agent that ended while Curfew was down is found to have exited, with it
   await curfew.stop();
   fs.writeFileSync(`${agent.directory}/go`, "");
   await until(() => pidsIn(agent.directory).length === 0);
-  await curfew.start();
+  await startInProcess(curfew);
   await expect.poll(() => curfew.agent(agent)).toMatchObject({ phase: "exited", exit: { code: 5 } });
 });
 
@@ -106,7 +107,7 @@ test.each([
 ])("while tmux %s, agents are unknown and no phase changes", async (_, script) => {
   curfew = new Curfew();
   const fault = curfew.intercept("tmux", script);
-  await curfew.start();
+  await startInProcess(curfew);
   const agent = await curfew.spawn("steady", COUNTER);
   await until(async () => (await curfew.agent(agent)).activity === "working");
   const before = await curfew.events(agent);
@@ -119,7 +120,7 @@ test.each([
 });
 
 test("a hung tmux does not keep a force kill from ending the agent, and its pane is closed later", async () => {
-  curfew = await new Curfew().start();
+  curfew = await startInProcess(new Curfew());
   const agent = await curfew.spawn("trapped", SLEEPER);
   const [, , socket] = (await curfew.api(`/agents/${agent.id}/screen`)).attachCommand;
   const server = Number(curfew.tmux("-S", socket, "display-message", "-p", "#{pid}"));
@@ -163,7 +164,7 @@ test("a hung git holds up a graceful kill's check, and not a force kill's signal
     "git",
     `for n in $(seq 600); do [ -e ${curfew.root}/git-fault ] && sleep 0.1; done`,
   );
-  await curfew.start();
+  await startInProcess(curfew);
   const agent = await curfew.spawn("victim", SLEEPER, {
     cwd: curfew.repository({ dirty: true }),
     backend: "process",
@@ -184,7 +185,7 @@ test("a hung git holds up a graceful kill's check, and not a force kill's signal
 test("killing many agents takes a handful of tmux calls, not several each", async () => {
   curfew = new Curfew();
   const counting = curfew.intercept("tmux", `echo >>${curfew.root}/calls`);
-  await curfew.start();
+  await startInProcess(curfew);
   const agents = await Promise.all(
     Array.from({ length: 60 }, (_, n) =>
       curfew.spawn(`agent-${n}`, sh(`echo words of ${n}; exec sleep 180`)),

@@ -1,10 +1,11 @@
 import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
 import { Curfew } from "../support/curfew";
+import { startInProcess } from "../support/in-process";
 import { holdsStill, pidsIn, until, untilCounting } from "../support/processes";
 import { COUNTER, SLEEPER, sh } from "../support/programs";
 
 const curfew = new Curfew();
-beforeAll(() => curfew.start());
+beforeAll(() => startInProcess(curfew));
 afterEach(() =>
   curfew.cli(
     "stop-all",
@@ -127,6 +128,7 @@ test("pausing an issue holds new agents on it, and on no other, until it is unpa
 });
 
 test("pause all stops everything without approval, holds spawns and wakes across a restart, and lifts only its own pause", async () => {
+  await curfew.start();
   const operator = await curfew.person("omar", "operator");
   const [counting, service] = [
     await curfew.spawn("counting", COUNTER),
@@ -147,7 +149,7 @@ test("pause all stops everything without approval, holds spawns and wakes across
   for (const { agent, error } of racers)
     expect(agent ? (await curfew.agent(agent)).phase : error.code).toMatch(/paused|FAILED_PRECONDITION/);
   await curfew.stop("SIGKILL");
-  await curfew.start();
+  await startInProcess(curfew);
   expect([await holdsStill(counting.directory), await holdsStill(service.directory)]).toEqual([true, true]);
   expect([await spawnError(), (await curfew.cli("wake", "asleep")).error.message]).toEqual(
     Array(2).fill(expect.stringContaining("paused by omar (leaked key)")),

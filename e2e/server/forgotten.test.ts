@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import { afterAll, expect, test } from "vitest";
 import { Curfew } from "../support/curfew";
+import { startInProcess } from "../support/in-process";
 import { pidsIn, signal, until, untilCounting } from "../support/processes";
 import { COUNTER, FAMILY, SLEEPER } from "../support/programs";
 
@@ -8,7 +9,7 @@ const curfew = new Curfew();
 afterAll(() => curfew.close());
 
 test("agents that were started or woken since a restored backup are offered again, as they were", async () => {
-  await curfew.start();
+  await startInProcess(curfew);
   const woken = await curfew.spawn("woken", SLEEPER);
   await curfew.perform("hibernate", woken);
   await curfew.cli("backup", `${curfew.root}/backup`);
@@ -22,7 +23,7 @@ test("agents that were started or woken since a restored backup are offered agai
   await until(() => pidsIn(dead.directory).length === 0);
   fs.rmSync(`${curfew.home}/database`, { recursive: true });
   await curfew.cli("restore", `${curfew.root}/backup`);
-  await curfew.start();
+  await startInProcess(curfew);
 
   const offered = async () => (await curfew.cli("adopt")).sessions.map(({ name }) => name).sort();
   await expect.poll(offered).toEqual(["child", "parent", "woken"]);

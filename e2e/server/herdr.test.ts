@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { startHerdr } from "../support/herdr";
+import { startInProcess } from "../support/in-process";
 import { pidsIn, signal, until } from "../support/processes";
 import { CurfewWithClaude } from "../support/stand-in";
 
@@ -9,7 +10,7 @@ let herdr: Awaited<ReturnType<typeof startHerdr>>;
 beforeAll(async () => {
   curfew = new CurfewWithClaude();
   herdr = await startHerdr(curfew);
-  await curfew.start();
+  await startInProcess(curfew);
 });
 afterAll(() => curfew.close());
 

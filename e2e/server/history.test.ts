@@ -4,7 +4,9 @@ import { gunzipSync } from "node:zlib";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { briefingFrom } from "@/lib/lifecycle/runs/handoff";
 import { sumBy } from "@/lib/util/collections";
+import { MINUTE, skipAhead } from "../support/clock";
 import { Curfew } from "../support/curfew";
+import { startInProcess } from "../support/in-process";
 import { until } from "../support/processes";
 import { SLEEPER, sh } from "../support/programs";
 import { tamper } from "../support/tamper";
@@ -15,7 +17,7 @@ const STEERING = "\x1b]0;title\x07\x1b[2J\x9b2J\rover\u202e";
 let [napper, doomed, requestId] = [];
 
 beforeAll(async () => {
-  await curfew.start();
+  await startInProcess(curfew);
   const omar = await curfew.person("omar", "operator");
   napper = await curfew.spawn("napper", sh("echo napping; sleep 180"));
   doomed = await curfew.spawn("a] [doomed", sh("echo sk-secret; sleep 180"));
@@ -183,6 +185,7 @@ test("a purge takes what still waited for an agent that exited, and the handoff 
       w as (insert into webhooks (id, url, format, topics, secret) values ('w', 'http://127.0.0.1:1', 'json', '[]', ''))
     insert into deliveries (id, webhook_id, notice, status, created_at, due_at)
       values ('d', 'w', '{"operationId": "op_old", "text": "1 open task: sk-left."}', 'delivered', now(), now())`,
+    startInProcess,
   );
   expect((await curfew.api("/log/purge", { agent: "leaver" })).purged).toMatchObject({ messages: 2 });
   expect([(await stored()).includes("sk-left"), fs.existsSync(file)]).toEqual([false, false]);
@@ -206,13 +209,14 @@ test("a flood of calls that come to nothing has a few events, however they vary,
   const logged = await Promise.all(Object.keys(floods).map(async (type) => (await eventsOf(type)).length));
   // The third kind has an event for each of its two agents.
   expect(logged).toEqual([3, 10, 2 * 10, 3, 10]);
+  skipAhead(10 * MINUTE);
   await expect
-    .poll(async () => sumBy(await eventsOf("attempts.merged"), ({ data }) => data.count), { timeout: 30_000 })
+    .poll(async () => sumBy(await eventsOf("attempts.merged"), ({ data }) => data.count))
     .toBe(5 * 30 - (3 + 10 + 10 + 3 + 10));
 });
 
 test("a tail that was cut while the server was down is named, even after the log has grown again", async () => {
-  await tamper(curfew, "delete from events where seq > 10");
+  await tamper(curfew, "delete from events where seq > 10", startInProcess);
   for (let n = 0; n < 3; n++) await curfew.spawn(`after-${n}`, SLEEPER);
   const { status, stdout } = await curfew.run(["log", "verify"]);
   expect([status, stdout]).toEqual([1, expect.stringContaining("Event 11 ")]);
@@ -225,6 +229,7 @@ test("a backup of that log says so, and so do its restore and the restored serve
   expect((await curfew.run(["backup", file])).stdout).toContain("does not verify");
   const { status, stdout } = await copy.run(["restore", file]);
   expect([status, stdout.includes("whole"), stdout]).toEqual([1, false, expect.stringMatching(/event 11 /i)]);
-  await copy.start();
+  await curfew.stop();
+  await startInProcess(copy);
   expect((await copy.cli("log", "verify")).integrity).toMatchObject({ ok: false, firstBadSeq: 11 });
 });

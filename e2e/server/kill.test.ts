@@ -2,11 +2,12 @@ import { spawn } from "node:child_process";
 import fs from "node:fs";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { BIN, Curfew, isInGrace } from "../support/curfew";
+import { startInProcess } from "../support/in-process";
 import { pidsIn, signal, until, untilCounting } from "../support/processes";
 import { COUNTER, FAMILY, SLEEPER, STUBBORN, sh } from "../support/programs";
 
 const curfew = new Curfew({ grace: "2s" });
-beforeAll(() => curfew.start());
+beforeAll(() => startInProcess(curfew));
 afterAll(() => curfew.close());
 
 test.each(["tmux", "process"])(
@@ -224,7 +225,7 @@ test("work that appears after a clean preview blocks the kill", async () => {
 
 describe("during a long grace period", () => {
   const patient = new Curfew({ grace: "10m" });
-  beforeAll(() => patient.start());
+  beforeAll(() => curfew.stop().then(() => startInProcess(patient)));
   afterAll(() => patient.close());
 
   test("a pause only sets the gate, and a force kill ends the agent and supersedes the first operation", async () => {

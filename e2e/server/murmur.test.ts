@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
 import { Curfew } from "../support/curfew";
+import { startInProcess } from "../support/in-process";
 import { installMurmur } from "../support/murmur";
 import { pidsIn, until } from "../support/processes";
 
@@ -11,7 +12,7 @@ beforeAll(async () => {
   const directory = curfew.directory();
   curfew.configure({ backends: { cloud: { driver: "murmur", workspace: "backend", directory } } });
   murmur = installMurmur(curfew, directory);
-  await curfew.start();
+  await startInProcess(curfew);
 });
 afterEach(() => {
   for (const name of ["error", "stuck"]) fs.rmSync(`${murmur.folder}/${name}`, { force: true });

@@ -3,7 +3,9 @@ import { once } from "node:events";
 import http from "node:http";
 import { text } from "node:stream/consumers";
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { MINUTE, skipAhead } from "../support/clock";
 import { Curfew } from "../support/curfew";
+import { startInProcess } from "../support/in-process";
 import { pidsIn, until } from "../support/processes";
 import { SLEEPER } from "../support/programs";
 
@@ -32,7 +34,7 @@ const arrival = (path: string, text: string) =>
 
 beforeAll(async () => {
   await once(receiver.listen(0, "127.0.0.1"), "listening");
-  await curfew.start();
+  await startInProcess(curfew);
   omar = await curfew.person("omar", "operator");
   await hook("/hung");
   await hook("/slack", { format: "slack", topics: ["requests"] });
@@ -84,6 +86,7 @@ test("user text stays text in a Slack message, however long", async () => {
 });
 
 test("a delivery is retried under one id until it is taken, across a crash", async () => {
+  await curfew.start();
   await hook("/flaky", { topics: ["requests"] });
   await omar.ask("kill", [await curfew.spawn("persistent", SLEEPER)]);
   await until(
@@ -91,7 +94,8 @@ test("a delivery is retried under one id until it is taken, across a crash", asy
   );
   await curfew.stop("SIGKILL");
   isFlakyUp = true;
-  await curfew.start();
+  await startInProcess(curfew);
+  skipAhead(MINUTE);
   await arrival("/flaky", "persistent");
   const ids = received.filter(({ path }) => path === "/flaky").map(({ headers }) => headers["webhook-id"]);
   expect([ids.length > 1, new Set(ids).size]).toEqual([true, 1]);

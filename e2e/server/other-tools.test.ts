@@ -2,6 +2,7 @@ import fs from "node:fs";
 import { afterEach, expect, test } from "vitest";
 import { Curfew } from "../support/curfew";
 import { startHerdr } from "../support/herdr";
+import { startInProcess } from "../support/in-process";
 import { startMaestro } from "../support/maestro";
 import { installOverdeck } from "../support/overdeck";
 import { pidsIn, until } from "../support/processes";
@@ -32,7 +33,7 @@ test("Overdeck's agents come with their records, Stop all spares its conversatio
     tokens: { agentId: "agent-pan-1-review", issue: "PAN-1" },
   });
   deck.record("agent-pan-1-review", pane.directory);
-  await curfew.start();
+  await startInProcess(curfew);
 
   expect(await offered()).toMatchObject({
     "agent-pan-1": {
@@ -59,7 +60,7 @@ test("if Overdeck cannot be told, the agent is still ended, the kill fails with 
   curfew = new Curfew();
   const deck = installOverdeck(curfew);
   const directory = await deck.start("agent-pan-1");
-  await curfew.start();
+  await startInProcess(curfew);
   const agent = await curfew.adopt("agent-pan-1");
   fs.writeFileSync(`${deck.home}/broken`, "");
   const { status, summary } = await curfew.perform("force-kill", agent);
@@ -85,7 +86,7 @@ test("a stop under Overdeck has its grace period, and its preview and receipt na
   const others = [];
   for (const id of ["agent-pan-1-review-security", "agent-pan-1-test", "agent-pan-10-review"])
     others.push(await deck.start(id));
-  await curfew.start();
+  await startInProcess(curfew);
   const agent = await curfew.adopt("agent-pan-1");
   const named = "agent-pan-1-review-security, agent-pan-1-test.";
   const { impact } = await curfew.cli("hibernate", "agent-pan-1", "--dry-run");
@@ -104,7 +105,7 @@ test("an owner needs approval to stop an agent through a tool that also manages 
   curfew = new Curfew();
   const deck = installOverdeck(curfew);
   for (const id of ["agent-pan-1", "agent-pan-1-test"]) await deck.start(id);
-  await curfew.start();
+  await startInProcess(curfew);
   const omar = await curfew.person("omar", "operator");
   await curfew.api("/standing-approvals/own-agents", { enabled: true });
   await omar.api("/adoptions", { sessions: ["agent-pan-1"] });
@@ -134,7 +135,7 @@ test.each([
       return pane;
     }
     const pane = await inHerdr();
-    await curfew.start();
+    await startInProcess(curfew);
     const agents = [await curfew.adopt("agent-pan-1"), await curfew.adopt("agent-pan-2")];
     const performAll = (verb: string) => Promise.all(agents.map((agent) => curfew.perform(verb, agent)));
     await performAll("hibernate");
@@ -179,7 +180,7 @@ test("an agent of AI Maestro joins its Team's workspace, and wakes in its sessio
   maestro.save(curfew, "teams/teams", { version: 1, teams });
   maestro.wake(curfew, "job", directory);
   await until(() => sleepsIn(directory) === 1);
-  await curfew.start();
+  await startInProcess(curfew);
   const agent = await curfew.adopt("job");
   expect(agent.workspace).toBe("Backend Squad");
 
@@ -218,7 +219,7 @@ test("killing AI Maestro's job1 calls only the route that runs no tmux command, 
     { id: "uuid-10", name: "job10", workingDirectory: tenth },
   ]);
   maestro.save(curfew, "agents/registry", registry.slice(0, 90));
-  await curfew.start();
+  await startInProcess(curfew);
   await expect(curfew.adopt("job1")).rejects.toThrow("half written");
 
   maestro.save(curfew, "agents/registry", registry);

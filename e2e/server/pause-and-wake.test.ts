@@ -1,12 +1,13 @@
 import fs from "node:fs";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { Curfew } from "../support/curfew";
+import { startInProcess } from "../support/in-process";
 import { holdsStill, pidsIn, signal, until, untilCounting } from "../support/processes";
 import { COUNTER, POLITE, SLEEPER, sh } from "../support/programs";
 
 const curfew = new Curfew({ grace: "5s" });
 curfew.env.CURFEW_CONTAINMENT = "portable";
-beforeAll(() => curfew.start());
+beforeAll(() => startInProcess(curfew));
 afterAll(() => curfew.close());
 
 test.each(["tmux", "process"])(
@@ -15,8 +16,7 @@ test.each(["tmux", "process"])(
     const agent = await curfew.spawn(`counter-${backend}`, COUNTER, { backend });
     await untilCounting(agent.directory);
     expect((await curfew.cli("pause", agent.name, "--reason", "hold on")).status).toBe(0);
-    await curfew.stop();
-    await curfew.start();
+    await startInProcess(curfew);
     expect(await holdsStill(agent.directory)).toBe(true);
     expect(await curfew.agent(agent)).toMatchObject({
       phase: "paused",

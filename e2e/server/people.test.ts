@@ -1,6 +1,8 @@
 import fs from "node:fs";
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { HOUR, skipAhead } from "../support/clock";
 import { Curfew } from "../support/curfew";
+import { startInProcess } from "../support/in-process";
 import { until } from "../support/processes";
 import { SLEEPER } from "../support/programs";
 import { PASSWORD, signInForms } from "../support/sign-in";
@@ -146,8 +148,10 @@ test("removing a person ends their session, tokens, streams and pending requests
 });
 
 test("a token can be revoked or expire, on an open stream too, and issues nothing that outlasts it", async () => {
+  // From here on no test needs the dashboard.
+  await startInProcess(curfew);
   const revoked = await curfew.cli("tokens", "create", "--user", "lee");
-  const brief = await curfew.api("/tokens", { user: "lee", expiresIn: "3s" });
+  const brief = await curfew.api("/tokens", { user: "lee", expiresIn: "1h" });
   const streams = await Promise.all(
     [revoked, brief].map(({ token }) => listen({ authorization: `Bearer ${token}` })),
   );
@@ -156,6 +160,7 @@ test("a token can be revoked or expire, on an open stream too, and issues nothin
   expect((await curfew.api("/tokens", { user: "Dana Ø" }, revoked.token)).httpStatus).toBe(403);
 
   await curfew.cli("tokens", "revoke", revoked.id);
+  skipAhead(HOUR);
   await Promise.all(streams.map(({ heard }) => heard));
   expect((await curfew.api("/agents", undefined, revoked.token)).httpStatus).toBe(401);
   const { status, error } = await curfew.as(brief.token).cli("ls");
@@ -221,8 +226,7 @@ test("the last admin stays, and the first can go once there is another", async (
   await curfew.person("successor", "admin");
   await curfew.api(`DELETE /users/${actor.id}`);
   expect((await curfew.api("/me")).httpStatus).toBe(401);
-  await curfew.stop();
-  await curfew.start();
+  await startInProcess(curfew);
   expect((await curfew.api("/me")).actor.name).toBe("successor");
   expect((await curfew.api("/users")).users.map(({ name }) => name)).not.toContain(actor.name);
 });

@@ -1,15 +1,22 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { currentRuntime } from "@/lib/runtime/runtime";
+import { enforcePolicies } from "@/lib/use-cases/policies/enforce";
+import { HOUR, skipAhead } from "../support/clock";
+import { startInProcess } from "../support/in-process";
 import { pidsIn, signal, until } from "../support/processes";
 import { SLEEPER, sh } from "../support/programs";
+import { untilQuiet } from "../support/promises";
 import { CurfewWithClaude } from "../support/stand-in";
 
 const curfew = new CurfewWithClaude({ limits: "silence: 2s" });
-beforeAll(() => curfew.start());
+beforeAll(() => startInProcess(curfew));
 afterAll(() => curfew.close());
 
-/** Policies are checked every three seconds. */
-const A_PASS_MS = 3500;
+/** One more pass, as the supervisor makes every three seconds, and whatever that sets going. */
+async function enforceAgain() {
+  await enforcePolicies(currentRuntime());
+  await untilQuiet(curfew);
+}
 
 const turnOn = (workspace: string, policy: string, limit) =>
   curfew.api("/policies", { workspace, policy, limit });
@@ -40,7 +47,7 @@ test("the idle policy shows what it would do, then hibernates an idle agent and 
 
   await turnOn(workspace, "idle", "1s");
   await untilPhase(idle, "hibernated");
-  await sleep(A_PASS_MS);
+  await enforceAgain();
   expect(await curfew.agent(busy)).toMatchObject({ phase: "running", activity: "idle", operationId: null });
   expect((await curfew.agent(outside)).phase).toBe("running");
   expect((await curfew.events(idle)).at(-1)).toMatchObject({
@@ -87,7 +94,7 @@ test("agents that end by an operator, a policy and an outside signal get one row
 
 test.each([
   ["memory", "100 kB"],
-  ["run-time", "1 s"],
+  ["run-time", "1 h"],
 ])(
   "the %s policy pauses once, spares the protected, and leaves a person's gate and unpause alone",
   async (policy, limit) => {
@@ -99,10 +106,15 @@ test.each([
     ];
     await curfew.perform("pause", held);
     await turnOn(workspace, policy, limit);
+    if (policy === "run-time") {
+      await enforceAgain();
+      expect(await curfew.phases([over])).toEqual(["running"]);
+      skipAhead(HOUR);
+    }
     await until(async () => (await curfew.events(over)).at(-1).outcome);
     expect((await curfew.agent(over)).gate.by.type).toBe("policy");
     await curfew.perform("unpause", over);
-    await sleep(A_PASS_MS);
+    await enforceAgain();
     expect([...(await curfew.phases([over, precious])), (await curfew.agent(held)).gate.by.type]).toEqual([
       "running",
       "running",

@@ -1,12 +1,14 @@
 import fs from "node:fs";
 import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
 import { BIN, Curfew } from "../support/curfew";
+import { startInProcess } from "../support/in-process";
 import { pidsIn, until } from "../support/processes";
 import { SLEEPER, sh } from "../support/programs";
 
 const curfew = new Curfew();
 /** The file's text is a script, which runs before git writes a snapshot's tree. */
 const fault = curfew.intercept("git", `case "$*" in *write-tree*) . ${curfew.root}/git-fault;; esac`);
+// The first test kills it, and the rest use the one that takes over.
 beforeAll(() => curfew.start());
 afterEach(() => fs.rmSync(fault, { force: true }));
 afterAll(() => curfew.close());
@@ -39,7 +41,7 @@ test("a crashed agent's snapshot is finished after the server is killed, and is 
   });
   await curfew.stop("SIGKILL");
   fs.rmSync(fault);
-  await curfew.start();
+  await startInProcess(curfew);
   expect((await untilSettled(agent)).diff.patch).toContain("+changed");
   expect((await typesOf(agent)).filter((type) => type.startsWith("rescue."))).toEqual(["rescue.taken"]);
 });

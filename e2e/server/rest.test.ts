@@ -1,6 +1,8 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { ROUTES } from "@/lib/api/routes";
+import { HOUR, skipAhead } from "../support/clock";
 import { Curfew } from "../support/curfew";
+import { startInProcess } from "../support/in-process";
 import { pidsIn, until } from "../support/processes";
 import { SLEEPER } from "../support/programs";
 
@@ -40,29 +42,6 @@ test("retries that overlap act once, a refusal frees its key, and a key is its c
     await withKey("token-1", "/tokens", {}, vera.token),
   ].map(({ token }) => token);
   expect([tokens[0] === tokens[1], tokens[0] === tokens[2]]).toEqual([true, false]);
-});
-
-test("a missing agent, an expired token and a service kill with no target give their codes and a hint, in the CLI and in REST", async () => {
-  const { token, expiresAt } = await curfew.api("/tokens", { expiresIn: "1s" });
-  await until(() => Date.now() > Date.parse(expiresAt));
-  const expired = curfew.as(token);
-  const answers = [
-    [
-      await curfew.cli("kill", "missing", "--yes"),
-      await curfew.api("/operations", { verb: "kill", targets: ["missing"] }),
-    ],
-    [
-      await expired.cli("kill", "single", "--yes"),
-      await expired.api("/operations", { verb: "kill", targets: ["single"] }),
-    ],
-    [
-      await curfew.cli("kill", "--service", "--yes"),
-      await curfew.api("/operations", { verb: "kill", kind: "service", targets: [] }),
-    ],
-  ];
-  expect(answers.map((pair) => pair.map(({ error }) => [error.code, error.hint.length > 10]))).toEqual(
-    ["NOT_FOUND", "UNAUTHENTICATED", "INVALID_ARGUMENT"].map((code) => Array(2).fill([code, true])),
-  );
 });
 
 test("the OpenAPI document has every route, and real answers fit the shapes that it gives", async () => {
@@ -141,6 +120,9 @@ test("metrics count the fleet and its operations, and the server's log is JSON w
 });
 
 test("beyond a limit a call is refused with that limit, and a flooding agent crowds out nobody", async () => {
+  // From here on no test reads the server's output.
+  delete curfew.env.CURFEW_LOG_LEVEL;
+  await startInProcess(curfew);
   const refusal = async (route: string, body) => (await curfew.api(route, body)).error.message;
   expect(await refusal("/operations", { verb: "kill", targets: Array(2001).fill("x") })).toContain(
     "at most 2000",
@@ -176,4 +158,27 @@ test("every route refuses a field that it does not know", async () => {
       expect.stringContaining("dry_run"),
     ]);
   }
+});
+
+test("a missing agent, an expired token and a service kill with no target give their codes and a hint, in the CLI and in REST", async () => {
+  const { token } = await curfew.api("/tokens", { expiresIn: "1h" });
+  skipAhead(HOUR);
+  const expired = curfew.as(token);
+  const answers = [
+    [
+      await curfew.cli("kill", "missing", "--yes"),
+      await curfew.api("/operations", { verb: "kill", targets: ["missing"] }),
+    ],
+    [
+      await expired.cli("kill", "single", "--yes"),
+      await expired.api("/operations", { verb: "kill", targets: ["single"] }),
+    ],
+    [
+      await curfew.cli("kill", "--service", "--yes"),
+      await curfew.api("/operations", { verb: "kill", kind: "service", targets: [] }),
+    ],
+  ];
+  expect(answers.map((pair) => pair.map(({ error }) => [error.code, error.hint.length > 10]))).toEqual(
+    ["NOT_FOUND", "UNAUTHENTICATED", "INVALID_ARGUMENT"].map((code) => Array(2).fill([code, true])),
+  );
 });

@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { startInProcess } from "../support/in-process";
 import { until } from "../support/processes";
 import { SLEEPER, sh } from "../support/programs";
 import { CurfewWithClaude } from "../support/stand-in";
@@ -16,7 +17,7 @@ const exitOf = (one) =>
 
 beforeAll(async () => {
   curfew.env.SERVER_KEY = "from-the-server";
-  await curfew.start();
+  await startInProcess(curfew);
   operator = await curfew.person("olga", "operator");
   agent = await curfew.caller("caller");
   await saveTemplate("plain");

@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { startInProcess } from "../support/in-process";
 import { until } from "../support/processes";
 import { sh } from "../support/programs";
 import { CurfewWithClaude } from "../support/stand-in";
@@ -11,7 +12,7 @@ curfew.program(
   "homemade",
   `while printf 'ask> ' && read line && [ "$line" != bye ]; do echo "noted \${#line}"; done`,
 );
-beforeAll(() => curfew.start());
+beforeAll(() => startInProcess(curfew));
 afterAll(() => curfew.close());
 
 test("a CLI that takes an Enter right after a paste as a newline gets exactly one submission, confirmed", async () => {
@@ -68,11 +69,12 @@ test.each([
 });
 
 test("a server that is killed between the paste and the Enter sends the message once", async () => {
+  await curfew.start();
   const agent = await curfew.claude("crashed", { quirks: "slow-enter" });
   await curfew.api("/messages", { target: agent.id, text: "only once" });
   await curfew.untilPrinted(agent, "only once");
   await curfew.stop("SIGKILL");
-  await curfew.start();
+  await startInProcess(curfew);
   await curfew.tell(agent, "next");
   expect(curfew.logged(agent, "submitted")).toEqual(["only once", "next"]);
 });

@@ -1,11 +1,12 @@
 import fs from "node:fs";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { Curfew } from "../support/curfew";
+import { startInProcess } from "../support/in-process";
 import { pidsIn, until } from "../support/processes";
 import { SLEEPER, sh } from "../support/programs";
 
 const curfew = new Curfew();
-beforeAll(() => curfew.start());
+beforeAll(() => startInProcess(curfew));
 afterAll(() => curfew.close());
 
 test("a kill takes the subtree across backends, children first, and spares and names the protected", async () => {

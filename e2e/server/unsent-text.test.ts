@@ -1,13 +1,15 @@
 import fs from "node:fs";
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { skipAhead } from "../support/clock";
+import { startInProcess } from "../support/in-process";
 import { pidsIn, signal, until } from "../support/processes";
 import { CurfewWithClaude } from "../support/stand-in";
 
 const curfew = new CurfewWithClaude({
   config: "harnesses:\n  hung:\n    programs: [hung]\n    prompt: '^ask>'\n",
-}).withFaults();
+});
 const pasteSwitch = curfew.intercept("tmux", 'case "$*" in *paste-buffer*) exit 1;; esac');
-beforeAll(() => curfew.start());
+beforeAll(() => startInProcess(curfew));
 afterAll(() => curfew.close());
 
 const send = async ({ id }, text) => (await curfew.api("/messages", { target: id, text })).messages[0];
@@ -21,12 +23,8 @@ function ownSocket() {
   return `${folder}/${fs.readdirSync(folder).find((name) => name.startsWith("curfew-"))}`;
 }
 
-let aheadMs = 0;
-/** Lets the time that a message has to arrive run out. */
-function skipAhead() {
-  aheadMs += 31_000;
-  fs.writeFileSync(`${curfew.home}/clock-ahead`, String(aheadMs));
-}
+/** Longer than a message has to arrive. */
+const TOO_LONG_MS = 31_000;
 
 /** Runs `meanwhile` while the agent's CLI reads nothing. */
 async function whileHung(agent, meanwhile) {
@@ -51,7 +49,7 @@ test("a message that a hung CLI shows only after it was given up on is taken out
       const late = [await send(alone, "too late"), await send(shared, "too late")];
       for (const message of late) await untilStatus(message, "typed");
       await until(() => late.every((message) => !isStaged(message)));
-      skipAhead();
+      skipAhead(TOO_LONG_MS);
       for (const message of late) await untilStatus(message, "unconfirmed");
     }),
   );
@@ -68,7 +66,7 @@ test("text that was staged and never pasted is dropped, when the message is give
     await until(() => staged.every(isStaged));
     await curfew.perform("force-kill", second);
     expect(isStaged(staged[1])).toBe(false);
-    skipAhead();
+    skipAhead(TOO_LONG_MS);
     await untilStatus(staged[0], "unconfirmed");
     expect(isStaged(staged[0])).toBe(false);
   } finally {

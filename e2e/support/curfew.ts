@@ -17,6 +17,8 @@ export class Curfew extends Sandbox {
   /** The user and group to run the server as. */
   owner = {};
   token = "";
+  /** Set while `startInProcess` serves this home in place of the build. */
+  stopInProcess: (() => Promise<void>) | null = null;
 
   constructor({ grace = "1s", limits = "", config = "", template = true } = {}) {
     super();
@@ -50,8 +52,14 @@ export class Curfew extends Sandbox {
   }
 
   /** A restart keeps the port. */
+  get port() {
+    return this.url ? Number(new URL(this.url).port) : 0;
+  }
+
+  /** Starts the build in a process of its own. It takes over from a server that runs in the test's process. */
   async start(...args: string[]) {
-    const port = this.url ? new URL(this.url).port : "0";
+    await this.stopInProcess?.();
+    const port = String(this.port);
     this.output = "";
     this.server = spawn(process.execPath, [...this.nodeFlags, this.bin, "serve", "--port", port, ...args], {
       cwd: this.root,
@@ -67,11 +75,17 @@ export class Curfew extends Sandbox {
       if (this.server.exitCode !== null) throw new Error(`The server did not start:\n${this.output}`);
       return this.output.includes("/sign-in/link");
     }, 60_000);
-    Object.assign(this, JSON.parse(fs.readFileSync(path.join(this.home, "client.json"), "utf8")));
-    return this;
+    return this.readClientFile();
+  }
+
+  readClientFile(): this {
+    return Object.assign(this, JSON.parse(fs.readFileSync(path.join(this.home, "client.json"), "utf8")));
   }
 
   async stop(signal: NodeJS.Signals = "SIGTERM") {
+    if (this.stopInProcess && signal !== "SIGTERM")
+      throw new Error(`${signal} needs the build: call \`start\`.`);
+    await this.stopInProcess?.();
     if (!this.server || this.server.exitCode !== null || this.server.signalCode) return;
     this.server.kill(signal);
     await once(this.server, "exit");

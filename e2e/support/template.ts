@@ -7,6 +7,8 @@ import { openDatabase } from "../../db/open";
 export default async function makeTemplate() {
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), "curfew-template-"));
   process.env.TEST_DATABASE_TEMPLATE = path.join(folder, "database");
+  // Code that outlives its sandbox's environment must not find the tmux servers of whoever runs the tests.
+  process.env.TMUX_TMPDIR = folder;
   const packageRoot = path.resolve(import.meta.dirname, "../..");
   await (await openDatabase({ directory: process.env.TEST_DATABASE_TEMPLATE, packageRoot })).close();
   return () => fs.rmSync(folder, { recursive: true, force: true });

@@ -14,6 +14,7 @@ import type { Checkpoints } from "@/lib/store/log/checkpoints";
 import type { FutileAttempts } from "@/lib/store/log/futile-attempts";
 import type { LogSearch } from "@/lib/store/log/search";
 import type { RunRecord } from "@/lib/store/run-records";
+import type { Clock } from "@/lib/util/clock";
 import type { KeyedMutex } from "@/lib/util/keyed-mutex";
 import type { Changes } from "./changes";
 import type { Replicas } from "./replicas/replicas";
@@ -39,6 +40,7 @@ export interface SupervisorHandle {
 export interface Runtime {
   home: Home;
   config: Config;
+  clock: Clock;
   packageRoot: string;
   version: string;
   /** Where programs on this machine reach the server. */

@@ -1,6 +1,7 @@
 import type { AgentRow } from "@/db/schema";
 import type { Work } from "@/lib/backends/git/work";
 import type { ProcessId } from "@/lib/backends/processes/types";
+import type { Clock } from "@/lib/util/clock";
 import { keepOnly } from "@/lib/util/collections";
 import { type Reading, Watch } from "./watch";
 
@@ -12,9 +13,11 @@ export class Vitals {
   readonly trouble = new Map<string, string>();
   private readonly watches = new Map<string, Watch>();
 
+  constructor(private readonly clock: Clock) {}
+
   /** The watch on the agent's present run. */
   of({ runId }: AgentRow): Watch {
-    const watch = this.watches.get(runId) ?? new Watch();
+    const watch = this.watches.get(runId) ?? new Watch(this.clock);
     this.watches.set(runId, watch);
     return watch;
   }

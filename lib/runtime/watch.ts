@@ -1,3 +1,4 @@
+import type { Clock } from "@/lib/util/clock";
 import type { Alive } from "@/lib/backends/drivers/contract";
 import {
   type Activity,
@@ -60,10 +61,9 @@ export class Watch {
   /** Text that Curfew pasted and did not send, and has yet to remove from the input box. */
   unsentText = "";
 
-  // What is on screen at first sight may be old, so it does not count as recent output.
-  private signOfLifeAt = performance.now() - RECENT_OUTPUT_MS;
+  private signOfLifeAt: number;
   private outputMark: number | undefined;
-  private cpuIdleAt = performance.now();
+  private cpuIdleAt: number;
   private signalAt = Number.NEGATIVE_INFINITY;
   private searched = { at: Number.NEGATIVE_INFINITY, pids: new Set<number>() };
   private seenPids = new Set<number>();
@@ -71,15 +71,21 @@ export class Watch {
   private report: { activity: Activity; at: number } | null = null;
   private awaiting: { since: number; renewedAt: number } | null = null;
 
+  constructor(private readonly clock: Clock) {
+    this.cpuIdleAt = clock.monotonicMs();
+    // What is on screen at first sight may be old, so it does not count as recent output.
+    this.signOfLifeAt = this.cpuIdleAt - RECENT_OUTPUT_MS;
+  }
+
   recordHeartbeat(activity: Activity | undefined): void {
-    this.signOfLifeAt = performance.now();
+    this.signOfLifeAt = this.clock.monotonicMs();
     const latest = activity ?? this.report?.activity;
     if (latest) this.report = { activity: latest, at: this.signOfLifeAt };
   }
 
   /** From now on its silence counts as unresponsive, even if it looks idle. */
   awaitAnswer(): void {
-    const now = performance.now();
+    const now = this.clock.monotonicMs();
     this.awaiting = { since: now - this.askedMs(now), renewedAt: now };
   }
 
@@ -87,7 +93,7 @@ export class Watch {
   recordAlive(observation: Alive, terms: WatchOptions): boolean {
     const { screen, outputMark, memoryBytes, processCount } = observation;
     const { harness, isInteractive, isFrozen, silenceLimitMs } = terms;
-    const now = performance.now();
+    const now = this.clock.monotonicMs();
     const hasChanged = screen !== this.screen;
     this.sample(observation, now);
     if (hasChanged) this.reading.lastOutput = headlineOf(harness, screen ?? "");
@@ -126,14 +132,14 @@ export class Watch {
   /** Copies another replica's reading. If this replica takes over, the agent's silence counts only from then. */
   mirror(reading: Reading): void {
     Object.assign(this.reading, reading);
-    this.cpuIdleAt = performance.now();
+    this.cpuIdleAt = this.clock.monotonicMs();
     this.signOfLifeAt = this.cpuIdleAt - RECENT_OUTPUT_MS;
   }
 
   recordUnknown(cause: string): void {
     this.reading.trouble = cause;
     // Time while it cannot be observed does not count as silence.
-    this.signOfLifeAt = Math.max(this.signOfLifeAt, performance.now() - RECENT_OUTPUT_MS);
+    this.signOfLifeAt = Math.max(this.signOfLifeAt, this.clock.monotonicMs() - RECENT_OUTPUT_MS);
     this.conclude({ activity: "unknown", evidence: `Its backend did not answer: ${cause}` });
   }
 
@@ -165,7 +171,7 @@ export class Watch {
   }
 
   readSignal(cli: Harness, startedAt: Date): void {
-    this.signalAt = performance.now();
+    this.signalAt = this.clock.monotonicMs();
     try {
       this.site = siteOfProcesses(cli, this.localProcesses, startedAt.getTime()) ?? this.site;
       if (this.site) this.cli = cli;

@@ -17,6 +17,7 @@ import { lastSeq } from "@/lib/store/log/head";
 import { LogSearch } from "@/lib/store/log/search";
 import { Supervisor } from "@/lib/supervisor/supervisor";
 import { checkLog } from "@/lib/use-cases/log/verify";
+import { systemClock } from "@/lib/util/clock";
 import { writePrivateFile } from "@/lib/util/files";
 import { shellJoin } from "@/lib/util/shell";
 import { versionOf } from "@/lib/util/version";
@@ -37,7 +38,7 @@ function installCommand({ home, packageRoot }: RuntimeOptions): void {
 }
 
 export async function startRuntime(options: RuntimeOptions): Promise<StartedRuntime> {
-  const { home, config, packageRoot, localUrl } = options;
+  const { home, config, packageRoot, localUrl, clock = systemClock } = options;
   const logger = createLogger();
   const publicUrl = config.url ?? localUrl;
   const harnesses = new Harnesses(config.harnesses);
@@ -61,6 +62,7 @@ export async function startRuntime(options: RuntimeOptions): Promise<StartedRunt
   const runtime: Runtime = {
     home,
     config,
+    clock,
     packageRoot,
     version: versionOf(packageRoot),
     localUrl,
@@ -82,7 +84,7 @@ export async function startRuntime(options: RuntimeOptions): Promise<StartedRunt
     }),
     signInLimits: new SignInLimits(),
     agentRates: new AgentRates(),
-    futileAttempts: new FutileAttempts(),
+    futileAttempts: new FutileAttempts(clock),
     metrics: new Metrics(() => runtime, startSeq),
     startSeq,
     checkpoints: new Checkpoints(database.db, home.checkpointKey, config.checkpoints ?? home.checkpoints),
@@ -93,7 +95,7 @@ export async function startRuntime(options: RuntimeOptions): Promise<StartedRunt
     replicas,
     transact: database.write,
     maintainDatabase: () => database.maintain(),
-    vitals: new Vitals(),
+    vitals: new Vitals(clock),
     supervisor,
     integrity: null,
   };

@@ -4,6 +4,7 @@ import type { Config } from "@/lib/config/config";
 import type { Home } from "@/lib/config/home";
 import { type Replicas, SINGLE_SERVER } from "@/lib/runtime/replicas/replicas";
 import type { Runtime } from "@/lib/runtime/runtime";
+import type { Clock } from "@/lib/util/clock";
 import { newId } from "@/lib/util/ids";
 import { asUrlHost } from "./guard";
 
@@ -40,4 +41,5 @@ export interface RuntimeOptions {
   /** It listens on every address of the machine. */
   isOnAllAddresses: boolean;
   onFirstStart?: () => void;
+  clock?: Clock;
 }

@@ -3,6 +3,7 @@ import { type AgentRow, agents, events } from "@/db/schema";
 import { type Runtime, SUPERVISOR } from "@/lib/runtime/runtime";
 import { write } from "@/lib/runtime/write";
 import { appendEvent } from "@/lib/store/log/append";
+import { msSince } from "@/lib/util/clock";
 import { keepOnly } from "@/lib/util/collections";
 
 /** An agent seen waiting this soon after the server starts may have been waiting before that. */
@@ -29,7 +30,10 @@ export function attentionWatcher(runtime: Runtime): () => Promise<void> {
     const waiting = runtime.vitals.waitingRuns();
     keepOnly(announced, waiting.keys());
     for (const [runId, { activitySince: since, evidence }] of waiting) {
-      if (announced.get(runId) === since || Date.now() - Date.parse(since) < runtime.config.limits.attention)
+      if (
+        announced.get(runId) === since ||
+        msSince(runtime.clock, new Date(since)) < runtime.config.limits.attention
+      )
         continue;
       const [agent] = await runtime.db.select().from(agents).where(eq(agents.runId, runId));
       if (

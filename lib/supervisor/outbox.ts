@@ -12,22 +12,22 @@ import { type Failure, send } from "@/lib/use-cases/settings/send";
 const RETRY_SECONDS = [1, 3, 10, 30, 120, 600, 1800, 3600];
 const KEEP_MS = 7 * 86_400_000;
 
-function isDue(): SQL | undefined {
-  return and(eq(deliveries.status, "pending"), lte(deliveries.dueAt, new Date()));
+function isDue(now: Date): SQL | undefined {
+  return and(eq(deliveries.status, "pending"), lte(deliveries.dueAt, now));
 }
 
-export async function webhooksWithDueDeliveries(db: Reader): Promise<string[]> {
-  return (await db.selectDistinct({ id: deliveries.webhookId }).from(deliveries).where(isDue())).map(
+export async function webhooksWithDueDeliveries(db: Reader, now: Date): Promise<string[]> {
+  return (await db.selectDistinct({ id: deliveries.webhookId }).from(deliveries).where(isDue(now))).map(
     ({ id }) => id,
   );
 }
 
-function afterAttempt({ attempts }: DeliveryRow, failure: Failure | null): Partial<DeliveryRow> {
-  const attempted = { attempts: attempts + 1, attemptedAt: new Date(), failure: failure?.cause ?? null };
+function afterAttempt({ attempts }: DeliveryRow, failure: Failure | null, now: Date): Partial<DeliveryRow> {
+  const attempted = { attempts: attempts + 1, attemptedAt: now, failure: failure?.cause ?? null };
   const seconds = RETRY_SECONDS[attempts];
   if (!failure || !seconds) return { ...attempted, status: failure ? "abandoned" : "delivered" };
   const waitMs = Math.max(1000 * seconds, Math.min(failure.retryAfterMs, 3_600_000));
-  return { ...attempted, dueAt: new Date(Date.now() + waitMs) };
+  return { ...attempted, dueAt: new Date(now.getTime() + waitMs) };
 }
 
 /** Sends what is due to one webhook, oldest first. Each has its own runner, so a dead one delays nothing else. */
@@ -37,7 +37,7 @@ export async function emptyOutbox(runtime: Runtime, webhookId: string, abort: Ab
       .select({ delivery: deliveries, webhook: webhooks })
       .from(deliveries)
       .innerJoin(webhooks, eq(webhooks.id, deliveries.webhookId))
-      .where(and(eq(webhooks.id, webhookId), isDue()))
+      .where(and(eq(webhooks.id, webhookId), isDue(runtime.clock.now())))
       .orderBy(deliveries.seq)
       .limit(1);
     if (!next) return;
@@ -46,6 +46,7 @@ export async function emptyOutbox(runtime: Runtime, webhookId: string, abort: Ab
     const changes = afterAttempt(
       delivery,
       await send(webhook, delivery.id, notice, runtime.publicUrl, abort),
+      runtime.clock.now(),
     );
     abort.throwIfAborted();
     await write(runtime, async (tx) => {

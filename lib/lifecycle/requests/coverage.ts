@@ -45,7 +45,7 @@ export async function coverageOf(
   const inForce = await db
     .select()
     .from(standingApprovals)
-    .where(or(isNull(expiresAt), gt(expiresAt, new Date())));
+    .where(or(isNull(expiresAt), gt(expiresAt, ctx.runtime.clock.now())));
   const held = inForce.filter((standing) => holds(ctx, standing) && standing.verbs.includes(verb));
   const person = held.length > 0 ? await personBehind(db, ctx) : null;
   const isAnothers = ({ owner }: AgentRow): boolean => owner?.id !== person?.id;

@@ -16,6 +16,7 @@ import { write } from "@/lib/runtime/write";
 import { getAgent, updateAgent } from "@/lib/store/agents";
 import { isOpen, logEnd } from "@/lib/store/messages";
 import { holdingOperation } from "@/lib/store/operations";
+import { msSince } from "@/lib/util/clock";
 import { explain } from "@/lib/util/errors";
 import { withoutColour } from "@/lib/util/terminal-text";
 import { mayKillWithoutApproval } from "./ending-input";
@@ -54,7 +55,7 @@ async function move(
     const isStill = and(eq(messages.id, message.id), eq(messages.status, message.status));
     const moved = await tx
       .update(messages)
-      .set({ detail, movedAt: new Date(), ...changes })
+      .set({ detail, movedAt: runtime.clock.now(), ...changes })
       .where(isStill)
       .returning({ id: messages.id });
     if (moved.length === 0) throw new Error("The message was withdrawn.");
@@ -219,7 +220,7 @@ async function advance(runtime: Runtime, agentId: string): Promise<number | null
       message,
       view: await viewTerminal(runtime, agent, message.status === "queued" ? undefined : message.text),
     };
-    const ageMs = Date.now() - message.movedAt.getTime();
+    const ageMs = msSince(runtime.clock, message.movedAt);
     const isThisRuns = message.runId === agent.runId;
     if (message.status === "submitted") {
       return await (isThisRuns

@@ -27,7 +27,7 @@ function isSameAsk({ ctx, verb, options }: Batch, named: AgentRow[], request: Re
   const runsOf = (agents: { runId: string }[]): string[] => agents.map(({ runId }) => runId).sort();
   return (
     request.verb === verb &&
-    request.expiresAt > new Date() &&
+    request.expiresAt > ctx.runtime.clock.now() &&
     request.actor.id === ctx.actor.id &&
     isDeepStrictEqual(runsOf(request.targets), runsOf(named)) &&
     isDeepStrictEqual(request.options, JSON.parse(JSON.stringify(options)))
@@ -61,7 +61,7 @@ export async function openRequest(
       "Wait for a decision, or cancel some.",
     );
 
-  const createdAt = new Date();
+  const createdAt = ctx.runtime.clock.now();
   const [request] = await tx
     .insert(requests)
     .values({

@@ -17,8 +17,8 @@ function withRemainingApprovers(requirement: Requirement, reviewers: string[]): 
 }
 
 /** After people or roles change: drops the reviews of those who may no longer review, and lets others step in. */
-export async function revisePending(tx: Transaction): Promise<void> {
-  await sweepRequests(tx);
+export async function revisePending(tx: Transaction, now: Date): Promise<void> {
+  await sweepRequests(tx, now);
   const [pending, everyone] = [await pendingRequests(tx), await allUsers(tx)];
   const reviewers = possibleReviewers(everyone);
   await tx.delete(reviews).where(

@@ -92,7 +92,7 @@ export async function closeIfLapsed(
   tx: Transaction,
   request: RequestRow,
   everyone: UserRow[],
-  now = new Date(),
+  now: Date,
 ): Promise<Lapse | null> {
   const lapse = await lapseOf(tx, request, everyone, now);
   if (lapse) await closeRequest(tx, SUPERVISOR, request, lapse);
@@ -100,7 +100,7 @@ export async function closeIfLapsed(
 }
 
 /** A read-only check, so that the supervisor can poll every second without waking every dashboard. */
-export async function isSweepDue(db: Reader, now = new Date()): Promise<boolean> {
+export async function isSweepDue(db: Reader, now: Date): Promise<boolean> {
   const pending = await pendingRequests(db);
   const everyone = pending.length > 0 ? await allUsers(db) : [];
   for (const request of pending)
@@ -110,7 +110,7 @@ export async function isSweepDue(db: Reader, now = new Date()): Promise<boolean>
 }
 
 /** Sends the reminders that are due and closes what has lapsed. Silence is never consent. */
-export async function sweepRequests(tx: Transaction, now = new Date()): Promise<void> {
+export async function sweepRequests(tx: Transaction, now: Date): Promise<void> {
   const everyone = await allUsers(tx);
   for (const request of await pendingRequests(tx)) {
     if (await closeIfLapsed(tx, request, everyone, now)) continue;

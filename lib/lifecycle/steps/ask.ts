@@ -6,6 +6,7 @@ import { interrupt, OBSTACLES, type View, viewTerminal } from "@/lib/lifecycle/r
 import { currentStepIndex } from "@/lib/model/progress";
 import { messagesOfOperation, queueMessage } from "@/lib/store/messages";
 import { logFor, updateOperation } from "@/lib/store/operations";
+import { type Clock, msSince } from "@/lib/util/clock";
 import { messageOf } from "@/lib/util/errors";
 import { formatDuration } from "@/lib/util/format";
 import type { StepContext, StepFunction, StepResult } from "./step";
@@ -22,8 +23,8 @@ const TURN_START_MS = 1500;
 const STARTUP_MS = 10_000;
 const MAX_INTERRUPTS = 3;
 
-export function stepAgeMs({ operation: { steps } }: StepContext): number {
-  return Date.now() - Date.parse(steps[currentStepIndex(steps)]?.startedAt ?? "");
+export function stepAgeMs({ runtime, operation: { steps } }: StepContext): number {
+  return msSince(runtime.clock, new Date(steps[currentStepIndex(steps)]?.startedAt ?? ""));
 }
 
 /** Lets a turn run for a while, then interrupts it. Returns null when the message should be typed anyway. */
@@ -71,7 +72,7 @@ async function begin(context: StepContext, view: View, purpose: string, text: st
   return { state: "pending", detail };
 }
 
-function follow(view: View, sent: MessageRow): AskState {
+function follow(view: View, sent: MessageRow, clock: Clock): AskState {
   const { status, detail, purpose, movedAt } = sent;
   if (status === "unconfirmed" || status === "withdrawn")
     return { state: "stuck", detail: `The ${purpose} request did not get through. ${detail}` };
@@ -79,7 +80,7 @@ function follow(view: View, sent: MessageRow): AskState {
     return { state: detail ? "stuck" : "pending", detail: detail ?? `Sending the ${purpose} request.` };
   if (view.state === "menu") return { state: "stuck", detail: OBSTACLES.menu };
   const isBack = !view.isBusy && (view.state === "ready" || view.state === "draft");
-  if (isBack && Date.now() - movedAt.getTime() > TURN_START_MS) return { state: "answered", view, sent };
+  if (isBack && msSince(clock, movedAt) > TURN_START_MS) return { state: "answered", view, sent };
   return { state: "pending", detail: `It has the ${purpose} request. Waiting for its answer.` };
 }
 
@@ -93,14 +94,14 @@ export async function ask(context: StepContext, purpose: string, text: string): 
   const sent = (await messagesOfOperation(runtime.db, operation.id)).find(
     (message) => message.purpose === purpose,
   );
-  const asking = sent ? follow(view, sent) : await begin(context, view, purpose, text);
+  const asking = sent ? follow(view, sent, runtime.clock) : await begin(context, view, purpose, text);
   // Its silence counts only while Curfew is waiting for the agent, and not the other way round.
   if (sent && asking.state !== "answered" && view.state !== "menu" && sent.status !== "queued")
     runtime.vitals.of(agent).awaitAnswer();
   const { reply } = runtime.config.limits;
   // The step may have spent its time waiting for children, or for a person.
   const waitedMs = sent
-    ? Date.now() - sent.movedAt.getTime()
+    ? msSince(runtime.clock, sent.movedAt)
     : view.state === "unrecognised"
       ? stepAgeMs(context)
       : 0;

@@ -3,6 +3,7 @@ import type { StoredConversation } from "@/db/types";
 import { findExchange, handoffPlace } from "@/lib/lifecycle/runs/handoff";
 import { updateAgent } from "@/lib/store/agents";
 import { storeText } from "@/lib/store/log/texts";
+import { msSince } from "@/lib/util/clock";
 import { formatBytes } from "@/lib/util/format";
 import { sha256 } from "@/lib/util/ids";
 import { ask, waitOrBlock } from "./ask";
@@ -71,7 +72,7 @@ export async function saveState(context: StepContext): Promise<StepResult> {
     if (written) return received(context, written, "file", conversation);
     if (reply) return received(context, reply, "reply", conversation);
     runtime.vitals.of(agent).awaitAnswer();
-    if (Date.now() - asking.sent.movedAt.getTime() < runtime.config.limits.turn) break;
+    if (msSince(runtime.clock, asking.sent.movedAt) < runtime.config.limits.turn) break;
     return { status: "blocked", blockedOn: "answer", detail: "It ended its turn without giving a handoff." };
   }
   return { status: "waiting", detail: "It has the handoff request. Waiting for its answer." };

@@ -1,12 +1,13 @@
 import fs from "node:fs";
 import { eq } from "drizzle-orm";
-import { afterAll, beforeAll, expect, test, vi } from "vitest";
+import { afterAll, beforeAll, expect, test } from "vitest";
 import { openDatabase } from "@/db/open";
 import { events } from "@/db/schema";
 import { ROOT, Sandbox } from "@/e2e/support/sandbox";
 import { Changes } from "@/lib/runtime/changes";
 import { RightOfWay } from "@/lib/runtime/right-of-way";
 import { write } from "@/lib/runtime/write";
+import { systemClock } from "@/lib/util/clock";
 import { appendEvent } from "./append";
 import { FutileAttempts } from "./futile-attempts";
 
@@ -23,7 +24,6 @@ beforeAll(async () => {
   runtime = { db, transact, home: {}, changes: new Changes(), rightOfWay: new RightOfWay() };
 });
 afterAll(async () => {
-  vi.useRealTimers();
   await database.close();
   await box.close();
 });
@@ -37,10 +37,9 @@ const countsOf = async (id: string) =>
   ).map(({ data }) => data.count);
 
 test("an attempt a second for three hours costs about twenty events an hour, and none is lost", async () => {
-  const attempts = new FutileAttempts();
-  let logged = 0;
-  for (let n = 0; n < 3 * 3600; n++) {
-    vi.setSystemTime(n * 1000);
+  let [n, logged] = [0, 0];
+  const attempts = new FutileAttempts({ ...systemClock, now: () => new Date(n * 1000) });
+  for (; n < 3 * 3600; n++) {
     if (attempts.admit(by("steady"), { kind: "kill", content: n })) logged++;
     await attempts.flush(logIn(runtime));
   }
@@ -51,7 +50,7 @@ test("an attempt a second for three hours costs about twenty events an hour, and
 });
 
 test("a flood hides neither another kind of attempt nor another caller, and its count outlasts a full disk", async () => {
-  const attempts = new FutileAttempts();
+  const attempts = new FutileAttempts(systemClock);
   for (let n = 0; n < 50; n++) attempts.admit(by("loud"), { kind: "kill" });
   expect([
     attempts.admit(by("loud"), { kind: "wake" }),

@@ -1,4 +1,5 @@
 import type { Actor } from "@/db/types";
+import type { Clock } from "@/lib/util/clock";
 import { keyBy } from "@/lib/util/collections";
 import { listSome, plural } from "@/lib/util/format";
 import { sha256 } from "@/lib/util/ids";
@@ -57,6 +58,8 @@ export class FutileAttempts {
   /** By actor id. */
   private readonly tallies = new Map<string, Tally>();
 
+  constructor(private readonly clock: Clock) {}
+
   /** True if the caller should log this attempt. Otherwise it has been counted. */
   admit(origin: Origin, attempt: Attempt): boolean {
     const { logged } = this.tallyOf(origin.actor);
@@ -70,7 +73,7 @@ export class FutileAttempts {
   }
 
   count({ actor, channel }: Origin, { kind, agents = [] }: Attempt): void {
-    const now = new Date();
+    const now = this.clock.now();
     const byKind = new Map([[kind, 1]]);
     this.add({
       origin: { actor, channel },
@@ -86,7 +89,7 @@ export class FutileAttempts {
     log: (origin: Origin, event: NewEvent) => Promise<unknown>,
     { all = false } = {},
   ): Promise<void> {
-    const now = Date.now();
+    const now = this.clock.now().getTime();
     for (const [id, tally] of this.tallies) {
       const { backlog, delayMs, resetsAt } = tally;
       if (!backlog && now >= resetsAt) this.tallies.delete(id);
@@ -115,10 +118,11 @@ export class FutileAttempts {
   }
 
   private tallyOf({ id }: Actor): Tally {
+    const now = this.clock.now().getTime();
     const earlier = this.tallies.get(id);
-    if (earlier && Date.now() < earlier.resetsAt) return earlier;
+    if (earlier && now < earlier.resetsAt) return earlier;
     const backlog = earlier?.backlog ?? null;
-    const tally = { resetsAt: Date.now() + WINDOW_MS, logged: new Map(), backlog, delayMs: FIRST_DELAY_MS };
+    const tally = { resetsAt: now + WINDOW_MS, logged: new Map(), backlog, delayMs: FIRST_DELAY_MS };
     this.tallies.set(id, tally);
     return tally;
   }

@@ -46,7 +46,7 @@ async function decide(
     const request = await lockRequest(tx, id);
     if (request.status !== "pending") return tooLate(request.status, request.summary);
     const everyone = await allUsers(tx);
-    const lapse = await closeIfLapsed(tx, request, everyone);
+    const lapse = await closeIfLapsed(tx, request, everyone, ctx.runtime.clock.now());
     if (lapse) return tooLate(lapse.status, lapse.summary);
     const cause = await act(tx, request, everyone);
     return cause && tooLate("expired", cause);

@@ -11,6 +11,7 @@ import { write } from "@/lib/runtime/write";
 import { appendEvent } from "@/lib/store/log/append";
 import { resolveOne } from "@/lib/store/targets";
 import { getUser } from "@/lib/store/users";
+import { fromNow } from "@/lib/util/clock";
 import { unique } from "@/lib/util/collections";
 import { lifetime } from "@/lib/util/duration";
 import { CurfewError } from "@/lib/util/errors";
@@ -81,7 +82,7 @@ export function grantStanding(ctx: Context, input: unknown): Promise<{ standingA
       holderId: one?.id ?? null,
       holderName: one?.name ?? null,
       ownOnly: scope.ownOnly || scope.holder === "owners",
-      expiresAt: expiresIn ? new Date(Date.now() + expiresIn) : null,
+      expiresAt: expiresIn ? fromNow(ctx.runtime.clock, expiresIn) : null,
     });
     return { standingApproval };
   });

@@ -63,7 +63,7 @@ async function byToken(runtime: Runtime, secret: string, headers: Headers): Prom
     );
   const { token, user } = found;
   const { expiresAt } = token;
-  if (expiresAt && expiresAt <= new Date())
+  if (expiresAt && expiresAt <= runtime.clock.now())
     return unauthenticated(
       `That token expired at ${expiresAt.toISOString()}.`,
       "Make a new one in Settings, or with `curfew tokens create`.",

@@ -27,7 +27,7 @@ async function completeSignIn(
 ): Promise<{ cookies: string[] }> {
   const user = await getUser(runtime.db, userId);
   await write(runtime, async (tx) => {
-    await recordSignIn(tx, user);
+    await recordSignIn(tx, user, runtime.clock.now());
     await appendEvent(tx, personContext(runtime, user, "web"), {
       type: "session.started",
       summary: `${user.name} signed in ${how}.`,

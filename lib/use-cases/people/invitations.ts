@@ -14,6 +14,7 @@ import { recordSignIn } from "@/lib/use-cases/auth/first-sign-in";
 import { requireLastingAccess } from "@/lib/use-cases/auth/lasting-access";
 import { newPassword, storePassword } from "@/lib/use-cases/auth/passwords";
 import { type SignIn, signInWithPassword } from "@/lib/use-cases/auth/sign-in";
+import { fromNow } from "@/lib/util/clock";
 import { newId, newSecret, sha256 } from "@/lib/util/ids";
 import { parseInput, reasonSchema } from "@/lib/util/parse";
 
@@ -32,7 +33,7 @@ export async function issueInvitation(
   userId: string,
 ): Promise<Invitation> {
   const token = newSecret();
-  const expiresAt = new Date(Date.now() + INVITATION_LIFETIME_DAYS * 86_400_000);
+  const expiresAt = fromNow(runtime.clock, INVITATION_LIFETIME_DAYS * 86_400_000);
   await dropInvitations(tx, userId);
   await tx
     .insert(verifications)
@@ -61,25 +62,23 @@ export function inviteAgain(
   });
 }
 
-export async function findInvitee(db: Reader, token: string): Promise<UserRow | undefined> {
+export async function findInvitee(db: Reader, token: string, now: Date): Promise<UserRow | undefined> {
   const [found] = await db
     .select({ user: users })
     .from(verifications)
     .innerJoin(users, eq(users.id, verifications.value))
-    .where(
-      and(eq(verifications.identifier, PREFIX + sha256(token)), gt(verifications.expiresAt, new Date())),
-    );
+    .where(and(eq(verifications.identifier, PREFIX + sha256(token)), gt(verifications.expiresAt, now)));
   return found?.user;
 }
 
 /** False if another call used it first. */
 function redeem(runtime: Runtime, token: string, passwordHash: string): Promise<boolean> {
   return write(runtime, async (tx) => {
-    const invitee = await findInvitee(tx, token);
+    const invitee = await findInvitee(tx, token, runtime.clock.now());
     if (!invitee) return false;
     await dropInvitations(tx, invitee.id);
     await storePassword(tx, invitee.id, passwordHash);
-    await recordSignIn(tx, invitee);
+    await recordSignIn(tx, invitee, runtime.clock.now());
     await appendEvent(tx, personContext(runtime, invitee, "web"), {
       type: "invitation.accepted",
       summary: `${invitee.name} accepted an invitation, set a password and signed in.`,
@@ -96,7 +95,7 @@ export async function acceptInvitation(
 ): Promise<SignIn> {
   if (!hasSpaceToRecord(runtime)) return { problem: "disk-full" };
   const spent = { problem: "invitation-spent" } as const;
-  const invitee = await findInvitee(runtime.db, token);
+  const invitee = await findInvitee(runtime.db, token, runtime.clock.now());
   if (invitee) {
     if (!newPassword.safeParse(password).success) return { problem: "weak-password" };
     if (await redeem(runtime, token, await hashPassword(password)))

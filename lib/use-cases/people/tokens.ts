@@ -55,7 +55,7 @@ export function createToken(ctx: Context, input: unknown): Promise<TokenView & {
   authorize(ctx, "manage their own account");
   const { user: who = ctx.actor.id, label, expiresIn, reason } = parseInput(createTokenSchema, input);
   const end = Math.min(
-    Date.now() + (expiresIn ?? Number.POSITIVE_INFINITY),
+    ctx.runtime.clock.now().getTime() + (expiresIn ?? Number.POSITIVE_INFINITY),
     ctx.expiresAt?.getTime() ?? Number.POSITIVE_INFINITY,
   );
   const expiresAt = Number.isFinite(end) ? new Date(end) : null;

@@ -147,7 +147,7 @@ export function changeUser(ctx: Context, who: string, input: unknown): Promise<{
       data: { userId: user.id, role, formerRole: user.role },
     });
     if (!roleMay(role, "review requests")) await removeApprover(tx, ctx, user);
-    await revisePending(tx);
+    await revisePending(tx, ctx.runtime.clock.now());
     return { user: await viewUser(tx, ctx, { ...user, role, email }) };
   });
 }
@@ -170,7 +170,7 @@ export function removeUser(ctx: Context, who: string, input: unknown = {}): Prom
       data: { userId: user.id, role: user.role },
     });
     await removeApprover(tx, ctx, user);
-    await revisePending(tx);
+    await revisePending(tx, ctx.runtime.clock.now());
     return { user: view };
   });
 }

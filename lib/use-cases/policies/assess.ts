@@ -13,6 +13,7 @@ import type { Context, Runtime } from "@/lib/runtime/runtime";
 import { isOpen } from "@/lib/store/messages";
 import { awaitingOperations, holdingOperation } from "@/lib/store/operations";
 import { reachOf } from "@/lib/store/subtree";
+import { msSince } from "@/lib/util/clock";
 import { messageOf } from "@/lib/util/errors";
 import { formatBytes, formatDuration, listSome } from "@/lib/util/format";
 import { backgroundJobs } from "./background-jobs";
@@ -40,7 +41,7 @@ function breachOf(runtime: Runtime, policy: PolicyName, limit: number, agent: Ag
   // Nothing is decided on a backend that does not answer.
   if (!reading?.observedAt || reading.trouble) return null;
   const over = (since: Date, what: string): Breach | null =>
-    Date.now() - since.getTime() >= limit
+    msSince(runtime.clock, since) >= limit
       ? { since, why: `${what} for over ${formatDuration(limit)}` }
       : null;
   if (policy === "run-time") return over(agent.runStartedAt, "has run");

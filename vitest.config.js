@@ -25,7 +25,7 @@ export default defineConfig({
     testTimeout: 180_000,
     hookTimeout: 180_000,
     // More than there may be cores, because much of each test is waiting.
-    maxWorkers: 4,
+    maxWorkers: process.env.TEST_AGENT_CLIS ? 4 : 6,
     expect: { requireAssertions: true, poll: { timeout: 30_000, interval: 150 } },
   },
 });

@@ -1,6 +1,6 @@
+import fs from "node:fs";
 import { afterAll, expect, test } from "vitest";
 import { ROOT, Sandbox } from "@/e2e/support/sandbox";
-import { initialiseDatabase } from "./initialise";
 import { openDatabase } from "./open";
 
 const box = new Sandbox();
@@ -8,7 +8,7 @@ afterAll(() => box.close());
 
 test("data in the first format opens whole, and gains what later ones need", async () => {
   const directory = `${box.root}/database`;
-  await initialiseDatabase(directory, ROOT);
+  fs.cpSync(process.env.TEST_UNMIGRATED_DATABASE, directory, { recursive: true });
   const old = await openDatabase({ directory, packageRoot: ROOT, migrations: 2 });
   await old.db.$client.exec(`
     insert into users (id, name, email, role) values ('user_1', 'first', 'admin@curfew.invalid', 'admin');
@@ -34,7 +34,7 @@ test("data in the first format opens whole, and gains what later ones need", asy
 
 test("agents stored without an owner get the one that the records name, and people who have been here are known", async () => {
   const directory = `${box.root}/ownerless`;
-  await initialiseDatabase(directory, ROOT);
+  fs.cpSync(process.env.TEST_UNMIGRATED_DATABASE, directory, { recursive: true });
   const old = await openDatabase({ directory, packageRoot: ROOT, migrations: 6 });
   await old.db.$client.exec(`
     insert into users (id, name, email) select 'user_' || name, name, name from unnest(array['ana', 'bo', 'cy', 'new']) name;

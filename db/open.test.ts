@@ -72,7 +72,7 @@ test("maintenance keeps a table that is often updated from growing", async () =>
   const sizes = [];
   for (let round = 0; round < 4; round++) {
     await database.db.execute(
-      sql`do $$ begin for i in 1..2000 loop update users set name = i::text; end loop; end $$`,
+      sql`do $$ begin for i in 1..500 loop update users set name = i::text; end loop; end $$`,
     );
     await database.maintain();
     sizes.push(

@@ -2,6 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { Curfew } from "../support/curfew";
+import { startInProcess } from "../support/in-process";
 import { pidsIn } from "../support/processes";
 import { SLEEPER } from "../support/programs";
 
@@ -9,7 +10,7 @@ const curfew = new Curfew();
 curfew.program("claude", "exec sleep 180");
 
 beforeAll(async () => {
-  await curfew.start();
+  await startInProcess(curfew);
   await curfew.spawn("taken", SLEEPER);
   await curfew.spawn("ABC-1", SLEEPER);
   await curfew.spawn("ticketed", SLEEPER, { issue: "ABC-1" });
@@ -179,7 +180,7 @@ describe("without tmux", () => {
       fs.symlinkSync(found, path.join(bin, name));
     }
     bare.env.PATH = bin;
-    return bare.start();
+    return curfew.stop().then(() => startInProcess(bare));
   });
   afterAll(() => bare.close());
 

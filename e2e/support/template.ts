@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
+import { initialiseDatabase } from "../../db/initialise";
 import { openDatabase } from "../../db/open";
 
 /** A first start takes seconds, so each run makes one empty database and every sandbox copies it. */
@@ -10,6 +11,9 @@ export default async function makeTemplate() {
   // Code that outlives its sandbox's environment must not find the tmux servers of whoever runs the tests.
   process.env.TMUX_TMPDIR = folder;
   const packageRoot = path.resolve(import.meta.dirname, "../..");
+  process.env.TEST_UNMIGRATED_DATABASE = path.join(folder, "unmigrated");
+  await initialiseDatabase(process.env.TEST_UNMIGRATED_DATABASE, packageRoot);
+  fs.cpSync(process.env.TEST_UNMIGRATED_DATABASE, process.env.TEST_DATABASE_TEMPLATE, { recursive: true });
   await (await openDatabase({ directory: process.env.TEST_DATABASE_TEMPLATE, packageRoot })).close();
   return () => fs.rmSync(folder, { recursive: true, force: true });
 }

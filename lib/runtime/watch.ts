@@ -1,4 +1,3 @@
-import type { Clock } from "@/lib/util/clock";
 import type { Alive } from "@/lib/backends/drivers/contract";
 import {
   type Activity,
@@ -13,6 +12,7 @@ import { siteOfProcesses } from "@/lib/backends/harnesses/site";
 import { inspector } from "@/lib/backends/processes/inspector";
 import type { VitalsView } from "@/lib/model/shapes/agents";
 import type { Sample } from "@/lib/model/shapes/inspection";
+import type { Clock } from "@/lib/util/clock";
 
 export interface Reading extends VitalsView {
   activity: Activity;

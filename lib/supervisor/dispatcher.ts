@@ -50,7 +50,9 @@ export class Dispatcher {
     const listeners = await agentsWithMessages(db);
     runners.messages.keep(own(listeners));
     const hasMail = (await db.$count(deliveries, eq(deliveries.status, "pending"))) > 0;
-    runners.webhooks.keep(hasMail && replicas.isLeader ? await webhooksWithDueDeliveries(db, this.runtime.clock.now()) : []);
+    runners.webhooks.keep(
+      hasMail && replicas.isLeader ? await webhooksWithDueDeliveries(db, runtime.clock.now()) : [],
+    );
     const starting = await db
       .select({ id: agents.id, ...PLACE })
       .from(agents)

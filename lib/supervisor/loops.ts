@@ -41,7 +41,8 @@ async function forgetEndedRuns(runtime: Runtime): Promise<void> {
 
 /** True while any request is pending. */
 async function sweepRequestsIfDue(runtime: Runtime): Promise<boolean> {
-  if (await isSweepDue(runtime.db, runtime.clock.now())) await write(runtime, (tx) => sweepRequests(tx, runtime.clock.now()));
+  if (await isSweepDue(runtime.db, runtime.clock.now()))
+    await write(runtime, (tx) => sweepRequests(tx, runtime.clock.now()));
   return (await pendingRequests(runtime.db)).length > 0;
 }
 

@@ -1,3 +1,4 @@
+import fs from "node:fs";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { startInProcess } from "../support/in-process";
 import { until } from "../support/processes";
@@ -96,6 +97,15 @@ describe("repeating a verb", () => {
     await until(async () => (await curfew.api(`/operations?agentId=${other.id}`)).operations[0].endedAt);
     expect((await agent.ask("wake", [other])).error.message).toBe(
       "A wake of other is not possible just now.",
+    );
+  });
+
+  test("does not tell an agent why one in another workspace could not come back", async () => {
+    const homeless = await curfew.spawn("homeless", SLEEPER, { workspace: "private" });
+    fs.renameSync(homeless.directory, `${homeless.directory}-moved`);
+    expect((await operator.ask("hibernate", [homeless])).error.message).toContain(homeless.directory);
+    expect((await agent.ask("hibernate", [homeless])).error.message).toBe(
+      "A hibernate of homeless is not possible just now.",
     );
   });
 

@@ -23,6 +23,10 @@ test("each program has its own ways out", () => {
   expect(["quit()", "!important"].map((text) => isEndingText(generic, text))).toEqual([true, false]);
 });
 
+test.each(["exit  0", "exit\n0"])("%j is judged as it would be typed, with one space", (text) =>
+  expect(isEndingText(generic, text)).toBe(true),
+);
+
 test.each([
   ["❯ 1. Yes, I trust this folder\n  2. No, exit", ["Escape", "n", "2"]],
   ["  1. Yes, continue\n› 2. No, quit", ["Enter", "Escape", "n", "2"]],

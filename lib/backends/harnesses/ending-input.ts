@@ -17,8 +17,9 @@ function commandsOf({ exitCommands = [] }: Harness): string[] {
 }
 
 export function isEndingText(harness: Harness, text: string): boolean {
-  const line = text.trim().toLowerCase();
-  const [word = ""] = line.split(/\s/);
+  // For most programs, Curfew types any run of white space as one space.
+  const line = text.trim().replace(/\s+/g, " ").toLowerCase();
+  const [word = ""] = line.split(" ");
   // Enter autocompletes a partly typed slash command.
   const isPrefixOf = (command: string): boolean => line.startsWith("/") && command.startsWith(line);
   // After "!" an agent CLI runs the rest in a shell, without asking.

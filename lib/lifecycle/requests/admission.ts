@@ -31,6 +31,13 @@ export function isForeign({ workspace }: Context, agent: AgentRow): boolean {
   return workspace !== null && workspace !== agent.workspace;
 }
 
+/** An agent of another workspace is not told the cause, which may quote that workspace's texts and paths. */
+export function refusalFor(ctx: Context, verb: Verb, agent: AgentRow, error: CurfewError): CurfewError {
+  if (!isForeign(ctx, agent)) return error;
+  const message = `A ${verb} of ${agent.name} is not possible just now.`;
+  return new CurfewError(error.code, message, "Ask a person in its workspace.");
+}
+
 export function freezeObstacleOf(ctx: Context, agent: AgentRow): string | null {
   return isLive(agent) ? whyUnfreezable(driverOf(ctx.runtime, agent), runOf(agent)) : null;
 }
@@ -110,9 +117,6 @@ export async function admit(
     return await decide(db, ctx, verb, agent, options, liftsFleetGate);
   } catch (error) {
     if (!isCurfewError(error)) throw error;
-    if (!isForeign(ctx, agent)) return { kind: "refuse", error };
-    // The real cause may quote text from the other workspace.
-    const message = `A ${verb} of ${agent.name} is not possible just now.`;
-    return { kind: "refuse", error: new CurfewError(error.code, message, "Ask a person in its workspace.") };
+    return { kind: "refuse", error: refusalFor(ctx, verb, agent, error) };
   }
 }

@@ -1,5 +1,6 @@
 import type { AgentRow } from "@/db/schema";
 import { isUnreachable } from "@/lib/backends/drivers/unreachable";
+import { refusalFor } from "@/lib/lifecycle/requests/admission";
 import { type Recorded, recordBatch } from "@/lib/lifecycle/requests/record";
 import { requireRestartable } from "@/lib/lifecycle/steps/launch";
 import { authorize } from "@/lib/model/authorize";
@@ -32,7 +33,8 @@ async function checkRootFirst(ctx: Context, verbInput: VerbInput): Promise<void>
   if (root && others.length === 0 && isLive(root) && !root.wakeObstacle)
     await restartableCheck.for(ctx, root).catch((error) => {
       // An unreachable backend is no refusal: the operation waits for it, and checks then.
-      if (!isUnreachable(error)) throw error;
+      if (isUnreachable(error)) return;
+      throw isCurfewError(error) ? refusalFor(ctx, "hibernate", root, error) : error;
     });
 }
 

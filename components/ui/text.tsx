@@ -1,4 +1,3 @@
-import clsx from "clsx";
 import type { ReactNode } from "react";
 import { formatAge } from "@/lib/util/format";
 import { useSession } from "../data/session";
@@ -16,14 +15,9 @@ export function Directory({ path }: { path: string }): ReactNode {
   );
 }
 
-export function Tag({ className, children }: { className?: string; children: ReactNode }): ReactNode {
+export function Tag({ children }: { children: ReactNode }): ReactNode {
   return (
-    <span
-      className={clsx(
-        "shrink-0 rounded bg-ink/6 px-1.5 py-px font-normal font-sans text-[11px] text-muted",
-        className,
-      )}
-    >
+    <span className="shrink-0 rounded bg-ink/6 px-1.5 py-px font-normal font-sans text-[11px] text-muted">
       {children}
     </span>
   );

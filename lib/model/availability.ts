@@ -5,7 +5,6 @@ import { hasEnded } from "./phases";
 export interface Subject {
   name: string;
   phase: Phase;
-  frozen: boolean;
   gate: Gate | null;
   wakeObstacle: string | null;
 }

@@ -5,7 +5,8 @@ import { escapeControls } from "@/lib/util/terminal-text";
 const LEVELS = ["debug", "info", "warn", "error"];
 
 /** JSON lines on standard error. By default only warnings and errors, so that the sign-in link stays on screen. */
-export function createLogger(level = process.env.CURFEW_LOG_LEVEL || "warn"): Logger {
+export function createLogger(): Logger {
+  const level = process.env.CURFEW_LOG_LEVEL || "warn";
   if (!LEVELS.includes(level))
     throw new CurfewError(
       "INVALID_ARGUMENT",

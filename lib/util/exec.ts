@@ -9,8 +9,6 @@ export interface ExecOptions {
   cwd?: string;
   env?: Record<string, string | undefined>;
   input?: string;
-  /** For both input and output. With latin1 each character is one byte. */
-  encoding?: "utf8" | "latin1";
   signal?: AbortSignal;
 }
 
@@ -24,7 +22,7 @@ const MAX_OUTPUT_BYTES = 64 * 1024 * 1024;
 
 /** Runs a helper program without a shell. Any exit status resolves; not starting or not ending rejects. */
 export function exec(program: string, args: string[], options: ExecOptions): Promise<ExecResult> {
-  const { timeoutMs, shouldKeepWaiting, cwd = "/", env, input, signal, encoding = "utf8" } = options;
+  const { timeoutMs, shouldKeepWaiting, cwd = "/", env, input, signal } = options;
   return new Promise((resolve, reject) => {
     let hasEnded = false;
     const child = execFile(
@@ -34,7 +32,6 @@ export function exec(program: string, args: string[], options: ExecOptions): Pro
         cwd,
         env: env as NodeJS.ProcessEnv,
         signal,
-        encoding,
         maxBuffer: MAX_OUTPUT_BYTES,
         killSignal: "SIGKILL",
       },
@@ -62,6 +59,6 @@ export function exec(program: string, args: string[], options: ExecOptions): Pro
     }
     // A program may exit without reading its input; its status says what happened.
     child.stdin?.on("error", () => {});
-    child.stdin?.end(input ?? "", encoding);
+    child.stdin?.end(input ?? "");
   });
 }

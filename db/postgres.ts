@@ -69,7 +69,7 @@ class Pool extends pg.Pool {
  * Writes go one at a time, as they do on the embedded database. That keeps the hash chain one chain, and lets a
  * use case rely on what it has read.
  */
-export async function takeWriteLock(tx: Transaction, writer = ""): Promise<void> {
+async function takeWriteLock(tx: Transaction, writer = ""): Promise<void> {
   await tx.execute(sql`select
     set_config('idle_in_transaction_session_timeout', ${String(STALLED_WRITE_MS)}, true),
     pg_advisory_xact_lock(hashtextextended('curfew write', 0)),

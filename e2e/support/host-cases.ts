@@ -4,7 +4,7 @@ import { afterEach, beforeEach, describe, expect, test } from "vitest";
 import type { DriverBench } from "./drivers";
 import { isAlive, pidsIn, signal, until } from "./processes";
 
-export const SHELLS = { bash: ["bash", "--norc", "-i"], zsh: ["zsh", "-f", "-i"], dash: ["dash", "-i"] };
+const SHELLS = { bash: ["bash", "--norc", "-i"], zsh: ["zsh", "-f", "-i"], dash: ["dash", "-i"] };
 
 /** A program that passes for Claude Code. It notes its pid beside its directory, and lives for `$LIFE` seconds. */
 export function installCli(bench: DriverBench) {

@@ -35,7 +35,7 @@ export const madeUpAgent = (n: number) => ({
 export const madeUpRequestId = (n: number) => `req_${n.toString(16).padStart(16, "0")}`;
 
 /** The events of the nth agent, from its spawn to the end of a verb. `gone` did nothing after the first hundred. */
-export function appendLife(tx, n: number) {
+function appendLife(tx, n: number) {
   const agent = madeUpAgent(n);
   const person = (name: string) => ({ type: "person", id: `user_${name}`, name });
   const origin = {

@@ -50,7 +50,7 @@ export async function until<T>(look: () => T | Promise<T>, timeoutMs = 30_000, l
   throw new Error(`Timed out waiting for ${look}`);
 }
 
-export function countOf(directory: string) {
+function countOf(directory: string) {
   return fs.existsSync(`${directory}.count`) ? fs.statSync(`${directory}.count`).size : 0;
 }
 

@@ -2,7 +2,7 @@ import type { IncomingHttpHeaders } from "node:http";
 import os from "node:os";
 import { CurfewError } from "@/lib/util/errors";
 
-export const LOOPBACK_NAMES = ["127.0.0.1", "localhost", "[::1]"];
+const LOOPBACK_NAMES = ["127.0.0.1", "localhost", "[::1]"];
 
 export function isWildcard(host: string): boolean {
   return host === "0.0.0.0" || host === "::";

@@ -22,7 +22,7 @@ export interface AgentProcesses {
   shell: ProcessInfo | null;
 }
 
-export function isEditor(command: string[]): boolean {
+function isEditor(command: string[]): boolean {
   const isInterpreted = INTERPRETERS.test(programOf(command));
   return EDITORS.test(programOf(command.slice(isInterpreted ? 1 : 0)));
 }

@@ -142,7 +142,7 @@ function openNames(pids: number[], ...filter: string[]): Map<number, string[]> {
 }
 
 /** From lsof's fields. macOS knows a Unix socket by its address in the kernel, and Linux by its inode. */
-export function parseUnixSockets(lines: string[]): Socket[] {
+function parseUnixSockets(lines: string[]): Socket[] {
   const sockets: Socket[] = [];
   let [pid, id] = [0, ""];
   for (const line of lines) {

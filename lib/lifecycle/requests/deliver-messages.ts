@@ -23,7 +23,7 @@ import { mayKillWithoutApproval } from "./ending-input";
 import { requesterOf } from "./requester";
 
 /** Agent CLIs take an Enter that follows a paste too closely as a line break. */
-export const PASTE_SETTLE_MS = 600;
+const PASTE_SETTLE_MS = 600;
 const ARRIVAL_MS = 30_000;
 const ECHO_MS = 2000;
 const SUBMIT_MS = 2000;

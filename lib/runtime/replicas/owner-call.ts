@@ -6,7 +6,7 @@ import { pollUntil, startTimeLimit } from "@/lib/util/wait";
 import type { Context, Runtime } from "../runtime";
 import type { Peer, Place } from "./replicas";
 
-export const REPLICA_PATH = "/api/replica";
+const REPLICA_PATH = "/api/replica";
 
 /** Marks a response that is a stream of bytes instead of a `Reply`. */
 export const STREAM_HEADER = "x-curfew-stream";

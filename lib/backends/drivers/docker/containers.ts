@@ -6,7 +6,7 @@ import { type Engine, unless } from "./engine";
 /** Its value is the id of the agent that a container is, or that started it. */
 export const AGENT_LABEL = "curfew.agent";
 export const SPAWNED_LABEL = "curfew.spawned";
-export const PROJECT_LABEL = "com.docker.compose.project";
+const PROJECT_LABEL = "com.docker.compose.project";
 
 const KILL_MS = 15_000;
 

@@ -12,7 +12,7 @@ import type { DockerSettings } from "./settings";
 const API_MINOR = 47;
 const ANSWER_MS = 5000;
 
-export function statusOf(error: unknown): number | undefined {
+function statusOf(error: unknown): number | undefined {
   return (error as { statusCode?: number } | null)?.statusCode;
 }
 

@@ -40,7 +40,7 @@ interface Results {
 const ANSWER_MS = 3000;
 
 /** An error that Herdr itself returned. */
-export class HerdrError extends CurfewError {
+class HerdrError extends CurfewError {
   constructor(
     readonly reason: string,
     message: string,

@@ -6,7 +6,7 @@ import { canEnd, type Owner, type Owners, originOf } from "./owners";
 import { containerOf, hasEnded } from "./pods";
 import { mirrorNamespace, type Namespace } from "./watch";
 
-export const ADOPT_LABEL = "curfew.adopt";
+const ADOPT_LABEL = "curfew.adopt";
 
 const MAX_REMOVED_KEPT = 2000;
 

@@ -2,7 +2,7 @@ const COPY_ENDING = /(~|\.(bak|backup|old|orig|save|swp))+$/i;
 const HARMLESS = /[._-](example|sample|template|tmpl|dist|pub)$/i;
 
 const SECRET_NAMES = [
-  /^\.+env(rc)?($|[^a-z])|\.env$|^\.dev\.vars/i,
+  /^\.+env(rc)?($|[^a-z])|\.env$|(^|\.)env\.(local|dev(elopment)?|prod(uction)?|staging|test)$|^\.dev\.vars/i,
   /^id_(rsa|dsa|ecdsa|ed25519)([_-][^.]*)?$/i,
   /\.(pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|tfvars|tfstate)$/i,
   /^\.(netrc|npmrc|pypirc|pgpass|htpasswd|git-credentials)$/i,

@@ -19,7 +19,7 @@ const KEY_BODY = KEY.split("\n")[1];
 
 test("files that hold secrets are told from their templates, and from code", () => {
   const secret =
-    ".env a/.env.local .ENV prod.env .envrc .env-test .env~ id_rsa id_ed25519_work a.pem a.key.bak";
+    ".env a/.env.local .ENV prod.env prod.env.local env.production .envrc .env-test .env~ id_rsa id_ed25519_work a.pem a.key.bak";
   const plain = ".env.example id_rsa.pub env.ts vite.env.ts .env/site.py .environment keys.ts secrets.ts";
   expect(secret.split(" ").filter((name) => !hasSecretName(name))).toEqual([]);
   expect(plain.split(" ").filter(hasSecretName)).toEqual([]);

@@ -4,7 +4,7 @@ import type { Harness } from "./harness";
 
 const COMMON_COMMANDS = ["/exit", "/quit", "/logout"];
 /** Agent CLIs and interpreters also exit on these. */
-const EXIT_WORD = /^(\.?(exit|quit|logout)(\(\d*\)| \d+)?|:w?q!?|\\q)$/i;
+const EXIT_WORD = /^(\.?(exit|quit|logout)(\(\d*\)| \d+)?;?|:w?q!?|\\q)$/i;
 
 const BOTTOM_LINES = 20;
 const SELECTOR = /^[❯›●>▶➜] ?/;

@@ -98,7 +98,11 @@ export async function requireAllowedChoices(
   const choices: [TemplateChoice, boolean, string][] = [
     ["service", input.kind === "service", "to make it a service"],
     ["protected", input.protected, "to protect it"],
-    ["backend", backend !== (template.backend ?? (await backends.preferred())), `the backend ${backend}`],
+    [
+      "backend",
+      backend !== (template.backend ?? (await backends.preferred())),
+      input.backend ? `the backend ${backend}` : `a parent on the backend ${backend}`,
+    ],
   ];
   for (const [choice, isMade, what] of choices)
     if (isMade && !template.operatorChoices.includes(choice))

@@ -80,7 +80,7 @@ export class DriverBench extends Sandbox {
     };
     const abort = new AbortController().signal;
     return {
-      ...(await this.driver.stop(run, { graceMs, purpose, isResumed: false, abort, beforeSignal })),
+      ...(await this.driver.stop(run, { graceMs, purpose, abort, beforeSignal })),
       signals,
     };
   }

@@ -122,8 +122,6 @@ export interface StopOptions {
   /** Null for SIGKILL at once. */
   graceMs: number | null;
   purpose: Purpose;
-  /** Curfew has already asked the agent to end, so finding it gone is Curfew's doing. */
-  isResumed: boolean;
   abort: AbortSignal;
   /** Called with the processes that are about to be signalled, and awaited. */
   beforeSignal(processes: ProcessSummary[]): Promise<void>;

@@ -101,7 +101,6 @@ async function abandonLaunch(
     await driver.stop(runOf(agent), {
       graceMs: null,
       purpose: pending.from ? "suspend" : "end",
-      isResumed: true,
       abort: new AbortController().signal,
       beforeSignal: async () => {},
     });

@@ -65,7 +65,6 @@ async function terminate(context: StepContext, graceMs: number | null): Promise<
     .stop(runOf(agent), {
       graceMs,
       purpose: purposeOf(operation.verb),
-      isResumed: signalled.size > 0,
       abort,
       beforeSignal: (processes) => {
         const signal = processes[0]?.signal;

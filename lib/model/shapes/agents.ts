@@ -3,7 +3,7 @@ import { KINDS } from "@/db/types";
 import { actor, maybeText, next, operationStatus, person, texts, time, verb } from "./common";
 import { workSummary } from "./work";
 
-export const gate = z
+const gate = z
   .object({
     by: actor,
     reason: maybeText,

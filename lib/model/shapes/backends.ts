@@ -63,6 +63,5 @@ const adoptable = z.object({
 export const adoptablePage = z.object({ sessions: z.array(adoptable), next });
 
 export type BackendView = z.infer<typeof backend>;
-export type ToolView = z.infer<typeof tool>;
 export type BackendPage = z.infer<typeof backendPage>;
 export type Adoptable = z.infer<typeof adoptable>;

@@ -3,26 +3,51 @@ import { Curfew } from "../support/curfew";
 
 export { expect };
 
-export const test = base.extend<{ curfew: Curfew; containment: string }>({
-  containment: ["auto", { option: true }],
-  curfew: async ({ containment }, use) => {
-    const curfew = new Curfew();
-    curfew.env.CURFEW_CONTAINMENT = containment;
-    await use(await curfew.start());
+export const test = base.extend<
+  { curfew: Curfew; signInLink: string },
+  { workersServer: () => Promise<Curfew> }
+>({
+  workersServer: [
+    // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern.
+    async ({}, use) => {
+      let started: Promise<Curfew> | undefined;
+      await use(() => (started ??= new Curfew().start()));
+      await (await started)?.close();
+    },
+    { scope: "worker" },
+  ],
+  // biome-ignore lint/correctness/noEmptyPattern: as above.
+  curfew: async ({}, use) => {
+    const curfew = await new Curfew().start();
+    await use(curfew);
     await curfew.close();
   },
+  signInLink: ({ curfew }, use) => use(curfew.output.match(/http\S+token=\w+/)[0]),
   /** Signed in, and failing the test on any script error or policy violation. */
-  page: async ({ page, curfew }, use) => {
+  page: async ({ page, signInLink }, use) => {
     const problems = [];
     page.on("pageerror", (error) => problems.push(error.message));
     page.on(
       "console",
       (message) => message.text().includes("Content Security Policy") && problems.push(message.text()),
     );
-    await page.goto(curfew.output.match(/http\S+token=\w+/)[0]);
+    await page.goto(signInLink);
     await use(page);
     expect(problems).toEqual([]);
   },
+});
+
+/**
+ * On a server that other tests have used, which saves a start. For a test that changes no person or setting, gives
+ * its agents names that no other such test has, and expects nothing of the whole fleet or log.
+ */
+export const testOnSharedServer = test.extend({
+  curfew: async ({ workersServer }, use) => {
+    const curfew = await workersServer();
+    await use(curfew);
+    for (const agent of (await curfew.api("/agents")).agents) await curfew.perform("force-kill", agent);
+  },
+  signInLink: async ({ curfew }, use) => use((await curfew.api("/sign-in-links", {})).url),
 });
 
 /** Another person, in a browser of their own, who has accepted their invitation. */
@@ -63,6 +88,9 @@ export async function confirm(page: Page, verb: string, verdict: string, reason 
   const dialog = dialogOf(page);
   await dialog.getByLabel("Reason").fill(reason);
   await button(dialog, verb).click();
-  await expect(dialog.getByRole("status").getByText(verdict, { exact: true })).toBeVisible();
+  // A graceful stop may hold several turns of conversation with the agent.
+  await expect(dialog.getByRole("status").getByText(verdict, { exact: true })).toBeVisible({
+    timeout: 90_000,
+  });
   await button(dialog, "Close").click();
 }

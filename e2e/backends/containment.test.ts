@@ -147,7 +147,8 @@ test.each([
   expect([receipt.containment, receipt.warnings[0], pidsIn(directory)]).toEqual([
     "cgroup",
     expect.stringContaining("could not track"),
-    [],
+    // The shell that it was typed into is the user's.
+    name.includes("shell") ? [receipt.spared[0].pid] : [],
   ]);
 });
 

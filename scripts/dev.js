@@ -45,6 +45,14 @@ async function restart() {
   isFirstStart = false;
 }
 
+/** Agents outlive the server, so the scratch home's tmux is ended before its socket goes. */
+function removeScratch() {
+  const sockets = path.join(scratch, `tmux-${process.getuid?.()}`);
+  for (const name of fs.existsSync(sockets) ? fs.readdirSync(sockets) : [])
+    spawnSync("tmux", ["-S", path.join(sockets, name), "kill-server"]);
+  fs.rmSync(scratch, { recursive: true, force: true });
+}
+
 stage(`The scratch home is ${home}`);
 let latest = restart();
 /** @type {NodeJS.Timeout | undefined} */
@@ -65,5 +73,5 @@ for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"])
   process.on(signal, () => {
     clearTimeout(timer);
     for (const watcher of watchers) watcher.close();
-    latest = latest.then(stopServer).then(() => fs.rmSync(scratch, { recursive: true, force: true }));
+    latest = latest.then(stopServer).then(removeScratch);
   });

@@ -18,7 +18,7 @@ test("on a disk with no room a new key is refused unwritten, and a call that has
   const reserve = { state: "ok" };
   const runtime = {
     ...{ db, transact: write, home, reserve, changes: new Changes(), rightOfWay: new RightOfWay() },
-    ...{ supervisor: { turns: new KeyedMutex() }, logger: { error: () => {} } },
+    ...{ supervisor: { mutex: new KeyedMutex() }, logger: { error: () => {} } },
   };
   const act = vi.fn(async () => Response.json("done"));
   const call = async (key: string, run = act) =>

@@ -103,7 +103,7 @@ test("an agent that ended while Curfew was down is found to have exited, with it
 
 test.each([
   ["fails", "echo broken >&2; exit 1"],
-  ["times out", "exec sleep 20"],
+  ["times out", "exec sleep 150"],
 ])("while tmux %s, agents are unknown and no phase changes", async (_, script) => {
   curfew = new Curfew();
   const fault = curfew.intercept("tmux", script);
@@ -112,10 +112,12 @@ test.each([
   await until(async () => (await curfew.agent(agent)).activity === "working");
   const before = await curfew.events(agent);
 
+  // While tmux's server is busy, each call is given 20 seconds.
+  const polled = () => expect.poll(() => curfew.agent(agent), { timeout: 75_000 });
   fs.writeFileSync(fault, "");
-  await expect.poll(() => curfew.agent(agent)).toMatchObject({ phase: "running", activity: "unknown" });
+  await polled().toMatchObject({ phase: "running", activity: "unknown" });
   fs.rmSync(fault);
-  await expect.poll(() => curfew.agent(agent)).toMatchObject({ phase: "running", activity: "working" });
+  await polled().toMatchObject({ phase: "running", activity: "working" });
   expect(await curfew.events(agent)).toEqual(before);
 });
 

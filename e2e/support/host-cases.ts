@@ -83,6 +83,13 @@ export function hostCases(title: string, makeBench: () => DriverBench, { isMac =
       });
     });
 
+    test.skipIf(isMac)("a loop of short rounds is taken for its CLI at every look", async () => {
+      await typed("bash", "for i in $(seq 900); do LIFE=0.1 claude -p task; done");
+      for (let look = 0; look < 100; look++) {
+        expect((await bench.driver.discover([]))[0].command.join(" ")).toContain("claude -p task");
+      }
+    });
+
     test("a loop whose shell traps SIGINT is ended all the same", async () => {
       const directory = await typed("bash", "trap '' INT; for i in $(seq 99); do claude -p task; done");
       expect((await bench.stop(await bench.adopt("pane"), null)).survivors).toEqual([]);

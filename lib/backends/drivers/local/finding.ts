@@ -6,7 +6,7 @@ import {
   isJobOf,
 } from "@/lib/backends/processes/hosts";
 import { commandLineOf, inspector } from "@/lib/backends/processes/inspector";
-import { isInteractiveShell, isShell } from "@/lib/backends/processes/shells";
+import { isAtPrompt, isInteractiveShell, isShell } from "@/lib/backends/processes/shells";
 import type { ProcessTable } from "@/lib/backends/processes/table";
 import type { KnownClis, ProcessInfo } from "@/lib/backends/processes/types";
 
@@ -42,6 +42,19 @@ export function agentsAmong(table: ProcessTable, processes: ProcessInfo[], clis:
 /** A shell at its prompt, with nothing running in it. */
 export function isBareShell({ main, shell }: AgentProcesses): boolean {
   return main === shell;
+}
+
+/** One job of its shell has just ended, or the next has not yet become its program. Another look will say what runs. */
+export function isBetweenJobs(
+  table: ProcessTable,
+  { main, shell, cliCommand }: FoundAgent,
+  clis: KnownClis,
+): boolean {
+  if (!shell) return false;
+  const command = commandLineOf(main.pid);
+  if (!command[0]) return true;
+  if (cliCommand) return false;
+  return clis.isAgentCli(command) || (isInteractiveShell(command) && !isAtPrompt(table, main));
 }
 
 /** Whatever a terminal runs, where that is no agent CLI. */

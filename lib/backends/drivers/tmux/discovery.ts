@@ -1,4 +1,5 @@
 import path from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { isProtected } from "@/lib/backends/processes/signal";
 import { type ProcessTable, scanProcesses } from "@/lib/backends/processes/table";
 import { idOf, type KnownClis, keyOf, type ProcessInfo } from "@/lib/backends/processes/types";
@@ -6,11 +7,14 @@ import { groupBy } from "@/lib/util/collections";
 import { sha256 } from "@/lib/util/ids";
 import type { Adoption, Candidate } from "../contract";
 import { adoptionOf, describeFound, isWaitingAtPrompt } from "../local/adoption";
-import { agentsInTerminal, type FoundAgent, isBareShell } from "../local/finding";
+import { agentsInTerminal, type FoundAgent, isBareShell, isBetweenJobs } from "../local/finding";
 import { isInstalled, isUsersSocket, userSockets } from "./client";
 import { listPanes, type Pane, type TmuxHandle } from "./panes";
 import { restoreSockets } from "./restore-socket";
 import { captureTyped } from "./screens";
+
+const MAX_LOOKS = 5;
+const LOOK_AGAIN_MS = 50;
 
 export interface FoundPane {
   table: ProcessTable;
@@ -41,6 +45,17 @@ async function describePane(table: ProcessTable, pane: Pane, clis: KnownClis): P
   });
 }
 
+/** A loop that was typed at a prompt shows no agent CLI for an instant between two rounds. */
+async function describeSettledPane(table: ProcessTable, pane: Pane, clis: KnownClis): Promise<FoundPane[]> {
+  let found = await describePane(table, pane, clis);
+  for (let look = 1; look < MAX_LOOKS; look++) {
+    if (!found.some((each) => isBetweenJobs(each.table, each.agent, clis))) break;
+    await sleep(LOOK_AGAIN_MS);
+    found = await describePane(await scanProcesses(), pane, clis);
+  }
+  return found;
+}
+
 /** Gives the session's name to its agent CLI, or else its first busy pane, or else its first pane. */
 function nameAfterSession(panes: FoundPane[]): void {
   const principal =
@@ -60,7 +75,7 @@ export async function findUserPanes(clis: KnownClis): Promise<FoundPane[]> {
   );
   if (panes.length === 0) return [];
   const table = await scanProcesses();
-  const found = (await Promise.all(panes.map((pane) => describePane(table, pane, clis)))).flat();
+  const found = (await Promise.all(panes.map((pane) => describeSettledPane(table, pane, clis)))).flat();
   groupBy(found, ({ pane }) => `${pane.socket}\n${pane.session}`).forEach(nameAfterSession);
   return found;
 }

@@ -1,30 +1,19 @@
-import { execFile } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
-import { promisify } from "node:util";
 import { syncPath } from "./engine";
 
 const STAGING_PREFIX = ".database-new-";
 
-const INITDB = `
-  const { PGlite } = await import("@electric-sql/pglite");
-  await (await PGlite.create(process.argv[1])).close();
-`;
-
 /**
- * Makes a new database directory. It is built in a staging folder and renamed, because a half-made one never opens, and
- * in a child process, because initdb leaves its process holding 500 MB.
+ * Unpacks the empty database that the build made, because initdb takes seconds and 500 MB. It goes to a staging folder
+ * that is then renamed, because a half-made one never opens.
  */
 export async function initialiseDatabase(directory: string, packageRoot: string): Promise<void> {
   const parent = path.dirname(directory);
   const staging = fs.mkdtempSync(path.join(parent, STAGING_PREFIX));
-  await promisify(execFile)(
-    process.execPath,
-    ["--liftoff-only", "--input-type=module", "-e", INITDB, staging],
-    {
-      cwd: packageRoot,
-    },
-  );
+  const { extract } = await import("tar");
+  const file = path.join(packageRoot, "dist", "empty-database.tgz");
+  extract({ file, cwd: staging, sync: true, strict: true, preserveOwner: false });
   for (const entry of fs.readdirSync(staging, { recursive: true, encoding: "utf8" })) {
     syncPath(path.join(staging, entry));
   }

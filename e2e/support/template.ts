@@ -4,7 +4,7 @@ import path from "node:path";
 import { initialiseDatabase } from "../../db/initialise";
 import { openDatabase } from "../../db/open";
 
-/** A first start takes seconds, so each run makes one empty database and every sandbox copies it. */
+/** Migrating takes a second, so each run does it once and every sandbox copies the result. */
 export default async function makeTemplate() {
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), "curfew-template-"));
   process.env.TEST_DATABASE_TEMPLATE = path.join(folder, "database");

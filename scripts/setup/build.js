@@ -5,6 +5,7 @@ import { root, run, stage } from "./run.js";
 import { unlessFresh } from "./stamp.js";
 
 const SETTINGS = ["package-lock.json", "tsconfig.json", "scripts/setup/build.js"];
+const EMPTY_DATABASE_SCRIPT = "scripts/setup/empty-database.js";
 
 /** Every start loads these. As a thousand separate files, they would take most of its time. */
 const BUNDLED = [
@@ -30,7 +31,8 @@ async function buildPrograms() {
   stage("Building the command line");
   const { build } = await import("esbuild");
   const { dependencies } = JSON.parse(fs.readFileSync(path.join(root, "package.json"), "utf8"));
-  fs.rmSync(path.join(root, "dist"), { recursive: true, force: true });
+  for (const entry of fs.readdirSync(path.join(root, "dist")))
+    if (!entry.startsWith("empty-database")) fs.rmSync(path.join(root, "dist", entry), { recursive: true });
   await build({
     absWorkingDir: root,
     entryPoints: { cli: "lib/cli/main.ts", "demo-agent": "lib/use-cases/demo/agent.ts" },
@@ -61,6 +63,12 @@ async function buildPrograms() {
   });
 }
 
+function buildEmptyDatabase() {
+  stage("Making the empty database");
+  fs.mkdirSync(path.join(root, "dist"), { recursive: true });
+  run(process.execPath, ["--liftoff-only", EMPTY_DATABASE_SCRIPT, "dist/empty-database.tgz"]);
+}
+
 function buildDashboard() {
   stage("Building the dashboard (about a minute)");
   const env = /** @type {NodeJS.ProcessEnv} */ ({
@@ -77,6 +85,7 @@ function buildDashboard() {
 /** Installs what is missing and builds what is stale. The command line and REST do not need a fresh dashboard. */
 export async function ensureBuilt() {
   ensureDependencies();
+  await unlessFresh("dist/empty-database.stamp", [EMPTY_DATABASE_SCRIPT, ...SETTINGS], buildEmptyDatabase);
   await unlessFresh("dist/.stamp", ["lib", "db", ...SETTINGS], buildPrograms);
   if (process.env.CURFEW_DEV) return;
   if (process.env.KEEP_DASHBOARD && fs.existsSync(path.join(root, ".next", "BUILD_ID"))) return;

@@ -16,6 +16,13 @@ const BUILT_IN: Harness[] = [claude, codex, gemini, opencode, aider, demo, gener
 /** Curfew itself runs a CLI like this, to learn its options. */
 const HELP_OR_VERSION = /^--(help|version)$/;
 
+/** A program that sets its title puts all of it in the first word. After a slash, a space may belong to a path. */
+function untitled([title = "", ...args]: string[]): string[] {
+  const words = title.split(" ");
+  const path = words.findIndex((word) => word.includes("/"));
+  return [...(path < 0 ? words : [...words.slice(0, path), words.slice(path).join(" ")]), ...args];
+}
+
 /** The built-in harnesses and those described in `config.yaml`, which take precedence. */
 export class Harnesses {
   private readonly all: Harness[];
@@ -39,8 +46,6 @@ export class Harnesses {
   }
 
   knownClis(): KnownClis {
-    // A program that sets its title puts all of it in the first word.
-    const untitled = ([title = "", ...args]: string[]): string[] => [...title.split(/(?<=^[^/]+) /), ...args];
     return {
       isAgentCli: (command) =>
         !HELP_OR_VERSION.test(command.at(-1) ?? "") &&

@@ -21,11 +21,13 @@ export default defineConfig({
     setupFiles: "e2e/support/between-files.ts",
     // A worker loads the server's code and compiles the database's WebAssembly once, not once a file.
     isolate: Boolean(process.env.TEST_AGENT_CLIS),
+    // As the server sets them. Starting a program costs in proportion to its parent's memory.
+    execArgv: ["--liftoff-only", "--heap-growing-percent=20"],
     sequence: { sequencer: SlowFilesFirst },
     testTimeout: 180_000,
     hookTimeout: 180_000,
     // More than there may be cores, because much of each test is waiting.
-    maxWorkers: process.env.TEST_AGENT_CLIS ? 4 : 6,
+    maxWorkers: 4,
     expect: { requireAssertions: true, poll: { timeout: 30_000, interval: 150 } },
   },
 });

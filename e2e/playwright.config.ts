@@ -8,6 +8,7 @@ export default defineConfig({
   globalSetup: "./support/template.ts",
   retries: 0,
   workers: 3,
+  fullyParallel: !process.env.TEST_AGENT_CLIS,
   forbidOnly: true,
   timeout: 180_000,
   expect: { timeout: 30_000 },

@@ -2,7 +2,7 @@ import { EventEmitter, once } from "node:events";
 import http from "node:http";
 import { pidsIn, signal } from "../support/processes";
 import { SLEEPER } from "../support/programs";
-import { button, confirm, expect, openVerb, rowOf, test, testOnSharedServer } from "./fixtures";
+import { button, confirm, expect, openVerb, rowOf, test } from "./fixtures";
 
 async function serveOnLoopback(handler: http.RequestListener) {
   const server = http.createServer(handler).listen(0, "127.0.0.1");
@@ -15,58 +15,60 @@ async function serveOnLoopback(handler: http.RequestListener) {
 
 const light = (page) => page.getByRole("status", { name: "Connection" });
 
-testOnSharedServer(
-  "with eight tabs open a kill from the last goes through, and the stream outlives the tab that held it",
-  async ({ page, context, curfew }) => {
-    const agent = await curfew.spawn("target", SLEEPER);
-    await expect(light(page)).toHaveText("Live");
-    const tabs = [page];
-    while (tabs.length < 8) {
-      tabs.push(await context.newPage());
-      await tabs.at(-1).goto(curfew.url);
-      await expect(light(tabs.at(-1))).toHaveText("Live");
-    }
-    await openVerb(tabs[7], "Kill", "target");
-    await confirm(tabs[7], "Kill", "Killed");
-    expect(pidsIn(agent.directory)).toEqual([]);
-    for (const tab of tabs) await expect(rowOf(tab, "target")).toContainText("Terminated");
+test("with eight tabs open a kill from the last goes through, and the stream outlives the tab that held it", async ({
+  page,
+  context,
+  curfew,
+}) => {
+  const agent = await curfew.spawn("target", SLEEPER);
+  await expect(light(page)).toHaveText("Live");
+  const tabs = [page];
+  while (tabs.length < 8) {
+    tabs.push(await context.newPage());
+    await tabs.at(-1).goto(curfew.url);
+    await expect(light(tabs.at(-1))).toHaveText("Live");
+  }
+  await openVerb(tabs[7], "Kill", "target");
+  await confirm(tabs[7], "Kill", "Killed");
+  expect(pidsIn(agent.directory)).toEqual([]);
+  for (const tab of tabs) await expect(rowOf(tab, "target")).toContainText("Terminated");
 
-    await page.close();
-    await curfew.spawn("later", SLEEPER);
-    await expect(rowOf(tabs[7], "later")).toBeVisible();
-    await expect(light(tabs[7])).toHaveText("Live");
-  },
-);
+  await page.close();
+  await curfew.spawn("later", SLEEPER);
+  await expect(rowOf(tabs[7], "later")).toBeVisible();
+  await expect(light(tabs[7])).toHaveText("Live");
+});
 
-testOnSharedServer(
-  "behind a proxy that buffers the stream there is a banner, and polling keeps the fleet fresh",
-  async ({ page, curfew }) => {
-    const proxy = await serveOnLoopback((request, response) => {
-      const upstream = http.request(
-        curfew.url + request.url,
-        { method: request.method, headers: request.headers },
-        async (answer) => {
-          const body = await answer.toArray().catch(() => []);
-          response.writeHead(answer.statusCode, answer.headers).end(Buffer.concat(body));
-        },
-      );
-      request.pipe(upstream).on("error", () => response.destroy());
-    });
-    await page.goto(proxy.url);
-    await expect(page.getByText(/a proxy may be buffering.*Polling every 2 s/)).toBeVisible();
-    const agent = await curfew.spawn("polled", SLEEPER);
-    await openVerb(page, "Kill", "polled");
-    await confirm(page, "Kill", "Killed");
-    await expect(rowOf(page, "polled")).toContainText("Terminated");
-    expect(pidsIn(agent.directory)).toEqual([]);
-    proxy.close();
-  },
-);
+test("behind a proxy that buffers the stream there is a banner, and polling keeps the fleet fresh", async ({
+  page,
+  curfew,
+}) => {
+  const proxy = await serveOnLoopback((request, response) => {
+    const upstream = http.request(
+      curfew.url + request.url,
+      { method: request.method, headers: request.headers },
+      async (answer) => {
+        const body = await answer.toArray().catch(() => []);
+        response.writeHead(answer.statusCode, answer.headers).end(Buffer.concat(body));
+      },
+    );
+    request.pipe(upstream).on("error", () => response.destroy());
+  });
+  await page.goto(proxy.url);
+  await expect(page.getByText(/a proxy may be buffering.*Polling every 2 s/)).toBeVisible();
+  const agent = await curfew.spawn("polled", SLEEPER);
+  await openVerb(page, "Kill", "polled");
+  await confirm(page, "Kill", "Killed");
+  await expect(rowOf(page, "polled")).toContainText("Terminated");
+  expect(pidsIn(agent.directory)).toEqual([]);
+  proxy.close();
+});
 
 test("when the server goes away the fleet stays with its age, and comes back by itself", async ({
   page,
   curfew,
 }) => {
+  await curfew.start();
   await curfew.spawn("steady", SLEEPER);
   await expect(rowOf(page, "steady")).toBeVisible();
   await curfew.stop("SIGKILL");
@@ -89,60 +91,58 @@ test("a backend that does not answer gets a banner with the cause", async ({ pag
   await expect(rowOf(page, "stuck")).toContainText("Idle");
 });
 
-testOnSharedServer(
-  "a page on another port cannot kill with the operator's cookie",
-  async ({ page, curfew }) => {
-    const agent = await curfew.spawn("coveted", SLEEPER);
-    const other = await serveOnLoopback((_, response) => response.end("another origin"));
-    await page.goto(other.url);
-    const body = JSON.stringify({ verb: "kill", targets: ["coveted"] });
-    const attempt = ([url, body]) =>
-      fetch(url, { method: "POST", mode: "no-cors", credentials: "include", body }).then(
-        () => {},
-        () => {},
-      );
-    await page.evaluate(attempt, [`${curfew.url}/api/v1/operations`, body]);
-    expect((await curfew.events(agent)).map(({ type }) => type)).toEqual(["agent.spawned", "agent.started"]);
-    other.close();
-  },
-);
+test("a page on another port cannot kill with the operator's cookie", async ({ page, curfew }) => {
+  const agent = await curfew.spawn("coveted", SLEEPER);
+  const other = await serveOnLoopback((_, response) => response.end("another origin"));
+  await page.goto(other.url);
+  const body = JSON.stringify({ verb: "kill", targets: ["coveted"] });
+  const attempt = ([url, body]) =>
+    fetch(url, { method: "POST", mode: "no-cors", credentials: "include", body }).then(
+      () => {},
+      () => {},
+    );
+  await page.evaluate(attempt, [`${curfew.url}/api/v1/operations`, body]);
+  expect((await curfew.events(agent)).map(({ type }) => type)).toEqual(["agent.spawned", "agent.started"]);
+  other.close();
+});
 
-testOnSharedServer(
-  "on a slow link, a page whose session has ended asks for the sign-in page once",
-  async ({ page, context }) => {
-    await expect(light(page)).toHaveText("Live");
-    let [navigations, refusalsMeanwhile] = [0, 0];
-    const slowLink = new EventEmitter();
-    await page.route(/\/sign-in/, async (route) => {
-      navigations++;
-      await once(slowLink, "clear");
-      await route.continue();
-    });
-    // Three rounds of reads fail while the page is on its way.
-    page.on("response", (response) => {
-      if (navigations > 0 && response.url().endsWith("/me") && ++refusalsMeanwhile === 3)
-        slowLink.emit("clear");
-    });
-    await page.route(/\/events/, (route) => route.abort());
-    await page.reload();
-    await context.clearCookies();
-    await expect(page.getByRole("heading", { name: "Sign in to Curfew" })).toBeVisible();
-    expect(navigations).toBe(1);
-  },
-);
+test("on a slow link, a page whose session has ended asks for the sign-in page once", async ({
+  page,
+  context,
+}) => {
+  await expect(light(page)).toHaveText("Live");
+  let [navigations, refusalsMeanwhile] = [0, 0];
+  const slowLink = new EventEmitter();
+  await page.route(/\/sign-in/, async (route) => {
+    navigations++;
+    await once(slowLink, "clear");
+    await route.continue();
+  });
+  // Three rounds of reads fail while the page is on its way.
+  page.on("response", (response) => {
+    if (navigations > 0 && response.url().endsWith("/me") && ++refusalsMeanwhile === 3)
+      slowLink.emit("clear");
+  });
+  await page.route(/\/events/, (route) => route.abort());
+  await page.reload();
+  await context.clearCookies();
+  await expect(page.getByRole("heading", { name: "Sign in to Curfew" })).toBeVisible();
+  expect(navigations).toBe(1);
+});
 
-testOnSharedServer(
-  "a sign-out that fails says so; then it ends the session, and the used link does not bring it back",
-  async ({ page, curfew, signInLink }) => {
-    await page.route(`${curfew.url}/`, (route) => route.abort());
-    await button(page, "Account and appearance").click();
-    await page.getByRole("menuitem", { name: "Sign out" }).click();
-    await expect(page.getByRole("dialog", { name: "Could not sign out" })).toContainText("did not answer");
-    await page.unrouteAll();
-    await button(page, "Try again").click();
-    await expect(page.getByRole("heading", { name: "Sign in to Curfew" })).toBeVisible();
-    await page.waitForLoadState("networkidle");
-    await page.goto(signInLink);
-    await expect(page.getByText("That link was already used")).toBeVisible();
-  },
-);
+test("a sign-out that fails says so; then it ends the session, and the used link does not bring it back", async ({
+  page,
+  curfew,
+  signInLink,
+}) => {
+  await page.route(`${curfew.url}/`, (route) => route.abort());
+  await button(page, "Account and appearance").click();
+  await page.getByRole("menuitem", { name: "Sign out" }).click();
+  await expect(page.getByRole("dialog", { name: "Could not sign out" })).toContainText("did not answer");
+  await page.unrouteAll();
+  await button(page, "Try again").click();
+  await expect(page.getByRole("heading", { name: "Sign in to Curfew" })).toBeVisible();
+  await page.waitForLoadState("networkidle");
+  await page.goto(signInLink);
+  await expect(page.getByText("That link was already used")).toBeVisible();
+});

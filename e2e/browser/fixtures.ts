@@ -1,28 +1,25 @@
 import { type Browser, test as base, expect, type Page } from "@playwright/test";
 import { Curfew } from "../support/curfew";
+import { WarmServer } from "../support/warm-server";
 
 export { expect };
 
-export const test = base.extend<
-  { curfew: Curfew; signInLink: string },
-  { workersServer: () => Promise<Curfew> }
->({
-  workersServer: [
+export const test = base.extend<{ curfew: Curfew; signInLink: string }, { warmServer: WarmServer }>({
+  warmServer: [
     // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern.
     async ({}, use) => {
-      let started: Promise<Curfew> | undefined;
-      await use(() => (started ??= new Curfew().start()));
-      await (await started)?.close();
+      const server = new WarmServer();
+      await use(server);
+      server.close();
     },
     { scope: "worker" },
   ],
-  // biome-ignore lint/correctness/noEmptyPattern: as above.
-  curfew: async ({}, use) => {
-    const curfew = await new Curfew().start();
+  curfew: async ({ warmServer }, use) => {
+    const curfew = await warmServer.serve(new Curfew());
     await use(curfew);
     await curfew.close();
   },
-  signInLink: ({ curfew }, use) => use(curfew.output.match(/http\S+token=\w+/)[0]),
+  signInLink: async ({ curfew }, use) => use((await curfew.api("/sign-in-links", {})).url),
   /** Signed in, and failing the test on any script error or policy violation. */
   page: async ({ page, signInLink }, use) => {
     const problems = [];
@@ -35,19 +32,6 @@ export const test = base.extend<
     await use(page);
     expect(problems).toEqual([]);
   },
-});
-
-/**
- * On a server that other tests have used, which saves a start. For a test that changes no person or setting, gives
- * its agents names that no other such test has, and expects nothing of the whole fleet or log.
- */
-export const testOnSharedServer = test.extend({
-  curfew: async ({ workersServer }, use) => {
-    const curfew = await workersServer();
-    await use(curfew);
-    for (const agent of (await curfew.api("/agents")).agents) await curfew.perform("force-kill", agent);
-  },
-  signInLink: async ({ curfew }, use) => use((await curfew.api("/sign-in-links", {})).url),
 });
 
 /** Another person, in a browser of their own, who has accepted their invitation. */

@@ -1,6 +1,6 @@
 import { pidsIn, signal } from "../support/processes";
 import { COUNTER, SLEEPER, sh } from "../support/programs";
-import { button, dialogOf, expect, rowOf, test, testOnSharedServer } from "./fixtures";
+import { button, dialogOf, expect, rowOf, test } from "./fixtures";
 
 const names = (page) => page.locator("tbody th a");
 
@@ -96,7 +96,7 @@ test("the keys move, select and open, and none stops anything without its dialog
   await expect(dialogOf(page)).toContainText("Select the row");
 });
 
-testOnSharedServer("names, reasons and output are shown as text", async ({ page, curfew }) => {
+test("names, reasons and output are shown as text", async ({ page, curfew }) => {
   const markup = `<img src=x onerror="document.title='pwned'">`;
   const agent = await curfew.spawn(markup, sh('printf "\\033[31m%s\\033[0m\\n" "$MARKUP"; exec sleep 180'), {
     env: { MARKUP: markup },
@@ -109,31 +109,31 @@ testOnSharedServer("names, reasons and output are shown as text", async ({ page,
   await expect(page.locator("main img")).toHaveCount(0);
 });
 
-testOnSharedServer(
-  "the agent's page types into its terminal, shows its processes and diff, and later its last screen and receipt",
-  async ({ page, curfew }) => {
-    const script = `echo ready; read line; echo "heard $line"; printf 'Push? [y/n] '; read answer; echo "answer $answer"; ${COUNTER[2].split("&")[0]}`;
-    const agent = await curfew.spawn("chatty", sh(script), { cwd: curfew.repository({ dirty: true }) });
-    await page.getByRole("link", { name: "chatty" }).click();
-    const terminal = page.getByRole("log");
-    await page.getByLabel("Message").fill("hello there");
-    await button(page, "Send").click();
-    await expect(terminal).toContainText("heard hello there");
-    await expect(page.getByRole("list", { name: "Sent" })).toContainText("Delivered");
-    await expect(page.getByRole("region", { name: "About" })).toContainText("Its screen asks a question.");
-    await button(page, "Press n").click();
-    await button(page, "Press Enter").click();
-    await expect(terminal).toContainText("answer n");
-    await expect(page.getByRole("region", { name: "Processes" })).toContainText("sleep 180");
-    await expect(page.getByRole("region", { name: "Changes" })).toContainText("+changed");
+test("the agent's page types into its terminal, shows its processes and diff, and later its last screen and receipt", async ({
+  page,
+  curfew,
+}) => {
+  const script = `echo ready; read line; echo "heard $line"; printf 'Push? [y/n] '; read answer; echo "answer $answer"; ${COUNTER[2].split("&")[0]}`;
+  const agent = await curfew.spawn("chatty", sh(script), { cwd: curfew.repository({ dirty: true }) });
+  await page.getByRole("link", { name: "chatty" }).click();
+  const terminal = page.getByRole("log");
+  await page.getByLabel("Message").fill("hello there");
+  await button(page, "Send").click();
+  await expect(terminal).toContainText("heard hello there");
+  await expect(page.getByRole("list", { name: "Sent" })).toContainText("Delivered");
+  await expect(page.getByRole("region", { name: "About" })).toContainText("Its screen asks a question.");
+  await button(page, "Press n").click();
+  await button(page, "Press Enter").click();
+  await expect(terminal).toContainText("answer n");
+  await expect(page.getByRole("region", { name: "Processes" })).toContainText("sleep 180");
+  await expect(page.getByRole("region", { name: "Changes" })).toContainText("+changed");
 
-    await curfew.perform("kill", agent, { allowDirty: true });
-    await expect(page.getByRole("region", { name: "Last screen" })).toContainText("answer n");
-    const recovery = await page.getByRole("region", { name: "Receipt" }).locator("code").textContent();
-    curfew.git(curfew.root, ...recovery.split(" ").slice(1));
-    expect(curfew.git(agent.directory, "show", `${recovery.split(" ").at(-2)}:new.txt`)).toBe("new");
-  },
-);
+  await curfew.perform("kill", agent, { allowDirty: true });
+  await expect(page.getByRole("region", { name: "Last screen" })).toContainText("answer n");
+  const recovery = await page.getByRole("region", { name: "Receipt" }).locator("code").textContent();
+  curfew.git(curfew.root, ...recovery.split(" ").slice(1));
+  expect(curfew.git(agent.directory, "show", `${recovery.split(" ").at(-2)}:new.txt`)).toBe("new");
+});
 
 test("History filters, searches and exports, and its second tab checks the log", async ({ page, curfew }) => {
   await curfew.perform("hibernate", await curfew.spawn("dozing", SLEEPER));

@@ -1,58 +1,58 @@
 import fs from "node:fs";
 import { pidsIn } from "../support/processes";
 import { sh } from "../support/programs";
-import { button, confirm, expect, rowOf, testOnSharedServer } from "./fixtures";
+import { button, confirm, expect, rowOf, test } from "./fixtures";
 
-testOnSharedServer(
-  "the Rescue panel fills in when a crash's snapshot is done, names what was left out, and drops no line",
-  async ({ page, curfew }) => {
-    const cwd = curfew.repository();
-    fs.writeFileSync(`${cwd}/schema.sql`, "-- add the users table\nselect 1;\n");
-    curfew.commit(cwd);
-    fs.writeFileSync(`${cwd}/schema.sql`, "select 1;\n");
-    fs.writeFileSync(`${cwd}/huge.bin`, "");
-    fs.truncateSync(`${cwd}/huge.bin`, 51 * 2 ** 20);
-    curfew.git(cwd, "init", "vendored");
-    fs.writeFileSync(`${cwd}/vendored/slow.txt`, "nested work\n");
-    fs.writeFileSync(`${cwd}/vendored/.gitattributes`, "slow.txt filter=slow\n");
-    const wait = `for n in $(seq 600); do [ -e ${cwd}.go ] || sleep 0.1; done; cat`;
-    curfew.git(cwd, "config", "--global", "filter.slow.clean", wait);
+test("the Rescue panel fills in when a crash's snapshot is done, names what was left out, and drops no line", async ({
+  page,
+  curfew,
+}) => {
+  const cwd = curfew.repository();
+  fs.writeFileSync(`${cwd}/schema.sql`, "-- add the users table\nselect 1;\n");
+  curfew.commit(cwd);
+  fs.writeFileSync(`${cwd}/schema.sql`, "select 1;\n");
+  fs.writeFileSync(`${cwd}/huge.bin`, "");
+  fs.truncateSync(`${cwd}/huge.bin`, 51 * 2 ** 20);
+  curfew.git(cwd, "init", "vendored");
+  fs.writeFileSync(`${cwd}/vendored/slow.txt`, "nested work\n");
+  fs.writeFileSync(`${cwd}/vendored/.gitattributes`, "slow.txt filter=slow\n");
+  const wait = `for n in $(seq 600); do [ -e ${cwd}.go ] || sleep 0.1; done; cat`;
+  curfew.git(cwd, "config", "--global", "filter.slow.clean", wait);
 
-    await curfew.spawn("crashed", sh("exit 1"), { cwd });
-    await page.getByRole("link", { name: "crashed" }).click();
-    const panel = page.getByRole("region", { name: "Rescue" });
-    await expect(panel).toContainText("Its rescue snapshot is being taken.");
-    fs.writeFileSync(`${cwd}.go`, "");
-    await expect(panel.getByRole("list", { name: "Paths left out" })).toHaveText(
-      "huge.bin (larger than 50 MB)",
-    );
-    for (const line of ["--- add the users table", "vendored/slow.txt", "+nested work"])
-      await expect(panel.getByText(line, { exact: true })).toBeVisible();
-  },
-);
+  await curfew.spawn("crashed", sh("exit 1"), { cwd });
+  await page.getByRole("link", { name: "crashed" }).click();
+  const panel = page.getByRole("region", { name: "Rescue" });
+  await expect(panel).toContainText("Its rescue snapshot is being taken.");
+  fs.writeFileSync(`${cwd}.go`, "");
+  await expect(panel.getByRole("list", { name: "Paths left out" })).toHaveText(
+    "huge.bin (larger than 50 MB)",
+  );
+  for (const line of ["--- add the users table", "vendored/slow.txt", "+nested work"])
+    await expect(panel.getByText(line, { exact: true })).toBeVisible();
+});
 
-testOnSharedServer(
-  "an agent that exited shows its leftovers with a way to end them, and its work can be branched or downloaded",
-  async ({ page, curfew }) => {
-    const cwd = curfew.repository({ dirty: true });
-    fs.writeFileSync(`${cwd}/.env`, "KEY=hush\n");
-    await curfew.spawn("litterer", sh("setsid sleep 180 >/dev/null 2>&1 & sleep 0.5"), { cwd });
-    await expect(rowOf(page, "litterer")).toContainText("Exited, 1 left");
-    await page.getByRole("link", { name: "litterer" }).click();
-    await button(page, "End them…").click();
-    await confirm(page, "Kill", "Killed");
-    expect(pidsIn(cwd)).toEqual([]);
+test("an agent that exited shows its leftovers with a way to end them, and its work can be branched or downloaded", async ({
+  page,
+  curfew,
+}) => {
+  const cwd = curfew.repository({ dirty: true });
+  fs.writeFileSync(`${cwd}/.env`, "KEY=hush\n");
+  await curfew.spawn("litterer", sh("setsid sleep 180 >/dev/null 2>&1 & sleep 0.5"), { cwd });
+  await expect(rowOf(page, "litterer")).toContainText("Exited, 1 left");
+  await page.getByRole("link", { name: "litterer" }).click();
+  await button(page, "End them…").click();
+  await confirm(page, "Kill", "Killed");
+  expect(pidsIn(cwd)).toEqual([]);
 
-    await expect(page.getByText("Its contents are not shown")).toBeVisible();
-    await expect(page.getByText("Do not push this snapshot").first()).toBeVisible();
-    await expect(page.getByText("KEY=hush")).toHaveCount(0);
-    await button(page, "Make a branch").click();
-    await expect(page.getByText("It is now branch")).toBeVisible();
-    expect(curfew.git(cwd, "show", "rescue/litterer:new.txt")).toBe("new");
-    const [download] = await Promise.all([
-      page.waitForEvent("download"),
-      page.getByRole("link", { name: "Download the patch" }).click(),
-    ]);
-    expect(fs.readFileSync(await download.path(), "utf8")).toContain("+changed");
-  },
-);
+  await expect(page.getByText("Its contents are not shown")).toBeVisible();
+  await expect(page.getByText("Do not push this snapshot").first()).toBeVisible();
+  await expect(page.getByText("KEY=hush")).toHaveCount(0);
+  await button(page, "Make a branch").click();
+  await expect(page.getByText("It is now branch")).toBeVisible();
+  expect(curfew.git(cwd, "show", "rescue/litterer:new.txt")).toBe("new");
+  const [download] = await Promise.all([
+    page.waitForEvent("download"),
+    page.getByRole("link", { name: "Download the patch" }).click(),
+  ]);
+  expect(fs.readFileSync(await download.path(), "utf8")).toContain("+changed");
+});

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import os from "node:os";
 import { holdsStill, pidsIn, untilCounting } from "../support/processes";
 import { COUNTER, SLEEPER, STUBBORN } from "../support/programs";
-import { button, confirm, dialogOf, expect, openVerb, rowOf, test, testOnSharedServer } from "./fixtures";
+import { button, confirm, dialogOf, expect, openVerb, rowOf, test } from "./fixtures";
 
 const LINE = `sh -c '${COUNTER[2]}'`;
 
@@ -100,29 +100,29 @@ for (const [origin, start] of Object.entries(ORIGINS)) {
   });
 }
 
-testOnSharedServer(
-  "the dialog lists modified and untracked files, the kill blocks on them, and they stay on disk",
-  async ({ page, curfew }) => {
-    const agent = await curfew.spawn("dirty", COUNTER, { cwd: curfew.repository({ dirty: true }) });
-    await expect(rowOf(page, "dirty")).toContainText("2 uncommitted");
-    const dialog = await openVerb(page, "Kill", "dirty");
-    await expect(dialog.getByRole("list", { name: "Uncommitted files" }).getByRole("listitem")).toHaveText([
-      "modifiedtracked.txt",
-      "untrackednew.txt",
-    ]);
-    await expect(dialog.getByLabel("Go ahead anyway")).not.toBeChecked();
-    await button(dialog, "Kill").click();
-    await expect(button(dialog, "Cancel the kill")).toBeVisible();
-    await untilCounting(agent.directory);
+test("the dialog lists modified and untracked files, the kill blocks on them, and they stay on disk", async ({
+  page,
+  curfew,
+}) => {
+  const agent = await curfew.spawn("dirty", COUNTER, { cwd: curfew.repository({ dirty: true }) });
+  await expect(rowOf(page, "dirty")).toContainText("2 uncommitted");
+  const dialog = await openVerb(page, "Kill", "dirty");
+  await expect(dialog.getByRole("list", { name: "Uncommitted files" }).getByRole("listitem")).toHaveText([
+    "modifiedtracked.txt",
+    "untrackednew.txt",
+  ]);
+  await expect(dialog.getByLabel("Go ahead anyway")).not.toBeChecked();
+  await button(dialog, "Kill").click();
+  await expect(button(dialog, "Cancel the kill")).toBeVisible();
+  await untilCounting(agent.directory);
 
-    await button(dialog, "Continue with a rescue snapshot").click();
-    await expect(dialog.getByRole("region", { name: "Receipt" })).toContainText("refs/curfew/rescue/");
-    expect(pidsIn(agent.directory)).toEqual([]);
-    expect(
-      ["tracked.txt", "new.txt"].map((file) => fs.readFileSync(`${agent.directory}/${file}`, "utf8")),
-    ).toEqual(["changed\n", "new\n"]);
-  },
-);
+  await button(dialog, "Continue with a rescue snapshot").click();
+  await expect(dialog.getByRole("region", { name: "Receipt" })).toContainText("refs/curfew/rescue/");
+  expect(pidsIn(agent.directory)).toEqual([]);
+  expect(
+    ["tracked.txt", "new.txt"].map((file) => fs.readFileSync(`${agent.directory}/${file}`, "utf8")),
+  ).toEqual(["changed\n", "new\n"]);
+});
 
 test("only the agent named in a dialog is affected when the list reorders behind it", async ({
   page,
@@ -137,20 +137,17 @@ test("only the agent named in a dialog is affected when the list reorders behind
   expect(agents.map(({ directory }) => pidsIn(directory).length)).toEqual([0, 1, 1]);
 });
 
-testOnSharedServer(
-  "a namesake that replaces the agent while its dialog is open is not hit",
-  async ({ page, curfew }) => {
-    const original = await curfew.spawn("worker", SLEEPER);
-    await openVerb(page, "Kill", "worker");
-    await curfew.perform("force-kill", original);
-    const namesake = await curfew.spawn("worker", COUNTER);
-    await confirm(page, "Kill", "Killed");
-    await untilCounting(namesake.directory);
-    expect((await curfew.agent(namesake)).phase).toBe("running");
-  },
-);
+test("a namesake that replaces the agent while its dialog is open is not hit", async ({ page, curfew }) => {
+  const original = await curfew.spawn("worker", SLEEPER);
+  await openVerb(page, "Kill", "worker");
+  await curfew.perform("force-kill", original);
+  const namesake = await curfew.spawn("worker", COUNTER);
+  await confirm(page, "Kill", "Killed");
+  await untilCounting(namesake.directory);
+  expect((await curfew.agent(namesake)).phase).toBe("running");
+});
 
-testOnSharedServer("a kill goes on when its tab is closed", async ({ page, curfew }) => {
+test("a kill goes on when its tab is closed", async ({ page, curfew }) => {
   const agent = await curfew.spawn("stubborn", STUBBORN);
   await button(await openVerb(page, "Kill", "stubborn"), "Kill").click();
   await expect(page.getByRole("list", { name: "Steps" })).toBeVisible();
@@ -159,27 +156,24 @@ testOnSharedServer("a kill goes on when its tab is closed", async ({ page, curfe
   expect(pidsIn(agent.directory)).toEqual([]);
 });
 
-testOnSharedServer(
-  "an unavailable verb says why, and errors show inside the dialog",
-  async ({ page, curfew }) => {
-    const agent = await curfew.spawn("gated", SLEEPER);
-    await curfew.perform("hibernate", agent);
-    await curfew.perform("pause", agent);
-    const dialog = await openVerb(page, "Wake", "gated");
-    await expect(dialog).toContainText("Unpause it first.");
-    await expect(button(dialog, "Wake")).toBeDisabled();
-    await page.keyboard.press("Escape");
+test("an unavailable verb says why, and errors show inside the dialog", async ({ page, curfew }) => {
+  const agent = await curfew.spawn("gated", SLEEPER);
+  await curfew.perform("hibernate", agent);
+  await curfew.perform("pause", agent);
+  const dialog = await openVerb(page, "Wake", "gated");
+  await expect(dialog).toContainText("Unpause it first.");
+  await expect(button(dialog, "Wake")).toBeDisabled();
+  await page.keyboard.press("Escape");
 
-    await ORIGINS["spawned in the browser"](page, curfew, "gated");
-    await expect(dialog.getByRole("alert")).toContainText("already exists");
-    await expect(dialog.getByLabel("Command")).toHaveValue(LINE);
-  },
-);
+  await ORIGINS["spawned in the browser"](page, curfew, "gated");
+  await expect(dialog.getByRole("alert")).toContainText("already exists");
+  await expect(dialog.getByLabel("Command")).toHaveValue(LINE);
+});
 
 test.describe("at phone width", () => {
   test.use({ viewport: { width: 375, height: 700 } });
 
-  testOnSharedServer("a kill works, and no screen scrolls sideways", async ({ page, curfew }) => {
+  test("a kill works, and no screen scrolls sideways", async ({ page, curfew }) => {
     const name = "a-rather-long-name-".repeat(6);
     const agent = await curfew.spawn(name, COUNTER);
     await openVerb(page, "Kill", name);

@@ -16,7 +16,7 @@ test("after SIGKILL in the middle of a kill, it finishes, is logged once, and ot
     await curfew.spawn("on-process", COUNTER, { backend: "process" }),
     await curfew.adopt("adopted"),
   ];
-  const mainPids = others.map(({ directory }) => Math.min(...pidsIn(directory)));
+  const mainPids = others.map(({ directory }) => pidsIn(directory)[0]);
   const victim = await curfew.spawn("victim", STUBBORN);
   await curfew.untilPrinted(victim, "ready");
 

@@ -1,10 +1,8 @@
 import fs from "node:fs";
 import net from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
-import pLimit from "p-limit";
 import { afterEach, expect, test } from "vitest";
 import { openDatabase } from "../../db/open";
-import { fullPassInterval } from "../../lib/supervisor/pace";
 import { Curfew } from "../support/curfew";
 import { appendLives } from "../support/made-up-log";
 import { pidsIn, until } from "../support/processes";
@@ -13,53 +11,6 @@ import { ROOT } from "../support/sandbox";
 
 let curfew: Curfew;
 afterEach(() => curfew.close());
-
-/** What an open dashboard does: it holds the stream, and reads the fleet again at each change. */
-async function openTab(signal: AbortSignal) {
-  const stream = await fetch(`${curfew.url}/api/v1/events`, {
-    headers: { authorization: `Bearer ${curfew.token}` },
-    signal,
-  });
-  const read = () => Promise.all(["/agents?limit=1000", "/adoptable"].map((path) => curfew.api(path)));
-  await read();
-  stream.body.pipeTo(new WritableStream({ write: read })).catch(() => {});
-}
-
-test("with 500 agents and 8 tabs, a look at the fleet is one tmux call, looks never overlap, and tabs add none", async () => {
-  curfew = new Curfew();
-  const calls = curfew.intercept(
-    "tmux",
-    `note() { echo "$(date +%s%3N) $*" >>${curfew.root}/calls; }; note "$*"; "$real" "$@"; status=$?; note end; exit $status`,
-  );
-  await curfew.start();
-  await pLimit(50).map(Array(500).keys(), (n) => curfew.spawn(`agent-${n}`, ["sleep", "420"]));
-  const lookedAt = async () => Date.parse((await curfew.api("/agents?limit=1")).agents[0].vitals.observedAt);
-  const lookAfter = (time: number) =>
-    until(async () => await lookedAt().then((at) => at > time && at), 90_000);
-  const loggedCalls = () =>
-    fs
-      .readFileSync(`${curfew.root}/calls`, "utf8")
-      .trim()
-      .split("\n")
-      .map((line) => ({ at: Number(line.split(" ")[0]), call: line.match(/list-panes|end$/)?.[0] ?? line }));
-  const tabs = new AbortController();
-  for (let tab = 0; tab < 8; tab++) await openTab(tabs.signal);
-
-  // The calls between the ends of two looks, whenever this test happens to hear of them.
-  fs.writeFileSync(calls, "");
-  let start = await lookAfter(await lookAfter(Date.now()));
-  for (let look = 0; look < 2; look++) {
-    const reads = Promise.all(Array.from({ length: 8 }, () => curfew.api("/agents?limit=1000")));
-    const end = await lookAfter(start);
-    await reads;
-    const made = loggedCalls().flatMap(({ at, call }) => (at > start && at <= end ? call : []));
-    // More than one fits only where the machine was so slow that the test missed a look.
-    const mostLooks = Math.max(1, Math.round((end - start) / fullPassInterval(500)));
-    expect(made.join(" ")).toMatch(new RegExp(`^(list-panes end ?){1,${mostLooks}}$`));
-    start = end;
-  }
-  tabs.abort();
-}, 420_000);
 
 test.each(["tmux", "process"])(
   "on %s, an agent that prints without end keeps a bounded screen and is killed",

@@ -17,8 +17,8 @@ export class Curfew extends Sandbox {
   /** The user and group to run the server as. */
   owner = {};
   token = "";
-  /** Set while `startInProcess` serves this home in place of the build. */
-  stopInProcess: (() => Promise<void>) | null = null;
+  /** Set while the test's own process or a `WarmServer` serves this home. */
+  stopHosted: (() => Promise<void>) | null = null;
 
   constructor({ grace = "1s", limits = "", config = "", template = true } = {}) {
     super();
@@ -56,9 +56,9 @@ export class Curfew extends Sandbox {
     return this.url ? Number(new URL(this.url).port) : 0;
   }
 
-  /** Starts the build in a process of its own. It takes over from a server that runs in the test's process. */
+  /** Starts the build in a process of its own. It takes over from a server that runs elsewhere. */
   async start(...args: string[]) {
-    await this.stopInProcess?.();
+    await this.stopHosted?.();
     const port = String(this.port);
     this.output = "";
     this.server = spawn(process.execPath, [...this.nodeFlags, this.bin, "serve", "--port", port, ...args], {
@@ -83,9 +83,9 @@ export class Curfew extends Sandbox {
   }
 
   async stop(signal: NodeJS.Signals = "SIGTERM") {
-    if (this.stopInProcess && signal !== "SIGTERM")
-      throw new Error(`${signal} needs the build: call \`start\`.`);
-    await this.stopInProcess?.();
+    if (this.stopHosted && signal !== "SIGTERM")
+      throw new Error(`${signal} needs a process of its own: call \`start\`.`);
+    await this.stopHosted?.();
     if (!this.server || this.server.exitCode !== null || this.server.signalCode) return;
     this.server.kill(signal);
     await once(this.server, "exit");

@@ -31,8 +31,8 @@ export async function startInProcess<Server extends Curfew>(curfew: Server): Pro
   running = curfew;
   const ownEnvironment = replaceEnvironment(curfew.env);
   const undo: (() => unknown)[] = [];
-  curfew.stopInProcess = async () => {
-    curfew.stopInProcess = null;
+  curfew.stopHosted = async () => {
+    curfew.stopHosted = null;
     try {
       for (const step of undo.reverse()) await step();
     } finally {

@@ -14,7 +14,15 @@ export function stateOf(pid: number | string) {
 
 export const isAlive = (pid: number | string) => !"XZ".includes(stateOf(pid));
 
-/** The live processes that work in or under a directory, less the git that Curfew runs there. */
+function startOf(pid: number) {
+  try {
+    return Number(fs.readFileSync(`/proc/${pid}/stat`, "utf8").split(") ").at(-1).split(" ")[19]);
+  } catch {
+    return Number.MAX_SAFE_INTEGER;
+  }
+}
+
+/** The live processes that work in or under a directory, less the git that Curfew runs there. Oldest first, as pids wrap. */
 export function pidsIn(directory: string) {
   return fs
     .readdirSync("/proc")
@@ -27,7 +35,9 @@ export function pidsIn(directory: string) {
         return false;
       }
     })
-    .map(Number);
+    .map((entry) => ({ pid: Number(entry), start: startOf(Number(entry)) }))
+    .sort((a, b) => a.start - b.start)
+    .map(({ pid }) => pid);
 }
 
 export function signal(pid: number, name: NodeJS.Signals) {

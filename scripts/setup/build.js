@@ -35,7 +35,11 @@ async function buildPrograms() {
     if (!entry.startsWith("empty-database")) fs.rmSync(path.join(root, "dist", entry), { recursive: true });
   await build({
     absWorkingDir: root,
-    entryPoints: { cli: "lib/cli/main.ts", "demo-agent": "lib/use-cases/demo/agent.ts" },
+    entryPoints: {
+      cli: "lib/cli/main.ts",
+      serve: "lib/server/serve.ts",
+      "demo-agent": "lib/use-cases/demo/agent.ts",
+    },
     outdir: "dist",
     bundle: true,
     // Keeps the server out of what a quick command has to load.

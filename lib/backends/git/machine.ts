@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import type { Writable } from "node:stream";
 import { startTimeLimit } from "@/lib/util/wait";
 
@@ -116,6 +117,8 @@ export async function withTimeLimit<Result>(
     limit.abort(new Error(`no answer within ${timeoutMs / 1000} s`)),
   );
   const onAbort = (): void => limit.abort(abort?.reason);
+  // One signal may cover a whole fleet's commands, which Node would warn of as a leak.
+  if (abort) setMaxListeners(Number.POSITIVE_INFINITY, abort);
   abort?.addEventListener("abort", onAbort);
   try {
     return await work(limit.signal);

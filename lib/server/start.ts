@@ -100,7 +100,10 @@ export async function startRuntime(options: RuntimeOptions): Promise<StartedRunt
     integrity: null,
   };
   await supervisor.start();
-  checkLog(runtime).catch((err) => logger.error({ err }, "the log could not be checked"));
+  // A stop closes the database under a check that has not finished, which is no fault.
+  checkLog(runtime).catch(
+    (err) => supervisor.isRunning && logger.error({ err }, "the log could not be checked"),
+  );
 
   async function stop(): Promise<void> {
     runtime.changes.close();

@@ -168,6 +168,7 @@ export class Sandbox {
     for (const closer of this.closers) await closer();
     endTmuxServersIn(this.root);
     await until(() => this.cgroups().every((folder) => new Cgroup(folder).remove()));
-    fs.rmSync(this.root, { recursive: true, force: true, maxRetries: 10 });
+    // An ended agent's wrapper may still be writing its last files. Unlike `rmSync`, this lists them again at a retry.
+    await fs.promises.rm(this.root, { recursive: true, force: true, maxRetries: 10 });
   }
 }

@@ -72,6 +72,18 @@ export interface Exit {
   signal: string | null;
 }
 
+/** A name that Curfew took from an agent's surroundings, before it was made unique. */
+export interface FoundName {
+  source: "session" | "terminal" | "directory";
+  name: string;
+}
+
+/** A person took the agent off the fleet while it ran. */
+export interface Dismissal {
+  /** What backends offer it as, so that it does not join again by itself. */
+  instances: string[];
+}
+
 /** Opaque to everything but the driver that made it. */
 export interface StoredHandle {
   version: number;

@@ -86,7 +86,7 @@ export const everyFieldIsDescribed: never[] = [
   undescribed<Work, AgentImpact["work"]>(),
   undescribed<Loss, AgentImpact["loss"]>(),
   undescribed<Inspection, ProcessesView>(),
-  undescribed<Omit<Candidate, "session" | "isAgent" | "cliCommand">, Adoptable>(),
+  undescribed<Omit<Candidate, "session" | "isAgent" | "cliCommand" | "local">, Adoptable>(),
   undescribed<ToolLink, Adoptable["tool"]>(),
   // @ts-expect-error A field that the shape lacks is found.
   undescribed<{ steps: { secret?: string }[] }, OperationView>(),

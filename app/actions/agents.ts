@@ -1,6 +1,9 @@
 "use server";
 
 import { adoptAgents } from "@/lib/use-cases/agents/adopt";
+import { setAdoptionSettings } from "@/lib/use-cases/agents/adoption-settings";
+import { changeAgent } from "@/lib/use-cases/agents/change";
+import { dismissAgents } from "@/lib/use-cases/agents/dismiss";
 import { pressKey } from "@/lib/use-cases/agents/press-key";
 import { rescueToBranch, restartFromRescue } from "@/lib/use-cases/agents/rescue";
 import { spawnAgent } from "@/lib/use-cases/agents/spawn";
@@ -14,6 +17,18 @@ export async function spawn(input: unknown): Answer<typeof spawnAgent> {
 
 export async function adopt(input: unknown): Answer<typeof adoptAgents> {
   return asCaller("adopt", (ctx) => adoptAgents(ctx, input));
+}
+
+export async function setAdoption(input: unknown): Answer<typeof setAdoptionSettings> {
+  return asCaller("setAdoption", (ctx) => setAdoptionSettings(ctx, input));
+}
+
+export async function dismiss(input: unknown): Answer<typeof dismissAgents> {
+  return asCaller("dismiss", (ctx) => dismissAgents(ctx, input));
+}
+
+export async function rename(input: { id: string; name: string }): Answer<typeof changeAgent> {
+  return asCaller("rename", (ctx) => changeAgent(ctx, String(input?.id), { name: input?.name }));
 }
 
 export async function tell(input: unknown): Answer<typeof tellAgents> {

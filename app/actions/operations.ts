@@ -7,6 +7,7 @@ import {
   rejectRequest,
 } from "@/lib/use-cases/approvals/review";
 import { pauseAll, unpauseAll } from "@/lib/use-cases/fleet/pause-all";
+import { restoreInterrupted } from "@/lib/use-cases/fleet/restore";
 import { stopAll } from "@/lib/use-cases/fleet/stop-all";
 import { cancelOperation, continueOperation } from "@/lib/use-cases/operations/settle";
 import { startOperations } from "@/lib/use-cases/operations/start";
@@ -55,4 +56,8 @@ export async function pauseFleet(input: unknown): Answer<typeof pauseAll> {
 
 export async function unpauseFleet(input: unknown): Answer<typeof unpauseAll> {
   return asCaller("unpauseFleet", (ctx) => unpauseAll(ctx, input));
+}
+
+export async function restoreFleet(input: unknown): Answer<typeof restoreInterrupted> {
+  return asCaller("restoreFleet", (ctx) => restoreInterrupted(ctx, input));
 }

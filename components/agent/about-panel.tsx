@@ -52,6 +52,11 @@ export function AboutPanel({ agent }: { agent: AgentView }): ReactNode {
           )}
         </Fact>
         <Fact name="Conversation">{agent.conversationId && <Name>{agent.conversationId}</Name>}</Fact>
+        <Fact name="Repository">
+          {agent.repository && (
+            <Name>{`${agent.repository.name} · ${agent.repository.branch ?? "detached"}`}</Name>
+          )}
+        </Fact>
         <Fact name="Directory">
           <Directory path={agent.directory} />
           {agent.launchDirectory !== agent.directory && (

@@ -13,6 +13,7 @@ import { Notice } from "../ui/notice";
 import { Name, Timestamp } from "../ui/text";
 import { PageVerbs } from "../verbs/verb-buttons";
 import { AboutPanel, ChildrenPanel } from "./about-panel";
+import { DismissButton, RenameButton } from "./agent-options";
 import { AgentStatus } from "./agent-status";
 import { AgentTags } from "./agent-tags";
 import { LatestOperation } from "./latest-operation";
@@ -33,6 +34,7 @@ function Heading({ agent }: { agent: AgentView }): ReactNode {
           <h1 className="wrap-anywhere font-semibold text-xl">
             <Name>{agent.name}</Name>
           </h1>
+          <RenameButton agent={agent} />
           <AgentTags agent={agent} />
           <AgentStatus agent={agent} />
         </div>
@@ -49,6 +51,7 @@ export function AgentScreen({ id }: { id: string }): ReactNode {
   const agent = query.data?.agent;
   if (!agent) return <LoadState what="this agent" query={query} />;
   const { gate, request } = agent;
+  const isStopped = !isLive(agent) && !agent.dismissed;
   return (
     <div className="space-y-3">
       <Heading agent={agent} />
@@ -57,6 +60,11 @@ export function AgentScreen({ id }: { id: string }): ReactNode {
           <Link href={`/approvals/${request.id}`} className="text-accent hover:underline">
             See the request
           </Link>
+        </Notice>
+      )}
+      {agent.dismissed && (
+        <Notice tone="neutral" title="It was taken off the fleet, and left running.">
+          Curfew no longer watches it. To stop it, adopt it again.
         </Notice>
       )}
       {gate && (
@@ -78,15 +86,16 @@ export function AgentScreen({ id }: { id: string }): ReactNode {
       )}
       <div className="grid items-start gap-3 lg:grid-cols-[minmax(0,1fr)_26rem]">
         <div className={COLUMN_CLASS}>
-          {!isLive(agent) && <ProcessesPanel agent={agent} />}
+          {isStopped && <ProcessesPanel agent={agent} />}
           <LatestOperation agent={agent} />
-          {!isLive(agent) && <RescuePanel agent={agent} />}
-          <TerminalPanel agent={agent} />
+          {isStopped && <RescuePanel agent={agent} />}
+          {!agent.dismissed && <TerminalPanel agent={agent} />}
           {isLive(agent) && <ProcessesPanel agent={agent} />}
           {!hasEnded(agent) && <WorkPanel agent={agent} />}
         </div>
         <div className={COLUMN_CLASS}>
           <AboutPanel agent={agent} />
+          <DismissButton agent={agent} />
           {isLive(agent) && isMeasured(agent.vitals) && <UsagePanel agent={agent} />}
           <ChildrenPanel agent={agent} />
           <EventTimeline

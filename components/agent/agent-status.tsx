@@ -5,6 +5,7 @@ import {
   CircleDashed,
   CircleHelp,
   Diamond,
+  EyeOff,
   Hand,
   LoaderCircle,
   LogOut,
@@ -12,6 +13,7 @@ import {
   Moon,
   Pause,
   TriangleAlert,
+  ZapOff,
 } from "lucide-react";
 import type { ReactNode } from "react";
 import type { AgentView } from "@/lib/model/shapes/agents";
@@ -31,6 +33,8 @@ const LOOKS: Record<StatusKey, { icon: LucideIcon; tone: Tone; extra?: string }>
   survivors: { icon: TriangleAlert, tone: "danger" },
   paused: { icon: Pause, tone: "cool", extra: "scale-85 fill-current" },
   hibernated: { icon: Moon, tone: "neutral", extra: "scale-90 fill-current" },
+  interrupted: { icon: ZapOff, tone: "warn" },
+  dismissed: { icon: EyeOff, tone: "neutral" },
   terminated: { icon: Ban, tone: "neutral" },
   exited: { icon: LogOut, tone: "neutral" },
 };

@@ -90,6 +90,10 @@ export function useAdoptable(): Answered<"GET /adoptable"> {
   return useRead("GET /adoptable", { topics: ["adoptable"] });
 }
 
+export function useAdoptionSettings(): Answered<"GET /adoption-settings"> {
+  return useRead("GET /adoption-settings", { topics: ["adoptable"] });
+}
+
 export function useBackends(): Answered<"GET /backends"> {
   return useRead("GET /backends", { topics: [], refetchInterval: 10_000 });
 }

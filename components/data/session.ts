@@ -16,6 +16,7 @@ export interface Actions {
   stopFleet: Like<"POST /fleet/stop">;
   pauseFleet: Like<"POST /fleet/pause">;
   unpauseFleet: Like<"POST /fleet/unpause">;
+  restoreFleet: Like<"POST /fleet/restore">;
   continueBlocked: Like<"POST /operations/:id/continue", string>;
   cancelBlocked: Like<"POST /operations/:id/cancel", string>;
   approve: Review;
@@ -25,6 +26,9 @@ export interface Actions {
 
   spawn: Like<"POST /agents">;
   adopt: Like<"POST /adoptions">;
+  setAdoption: Like<"POST /adoption-settings">;
+  dismiss: Like<"POST /dismissals">;
+  rename: Like<"PATCH /agents/:id", { id: string; name: string }>;
   tell: Like<"POST /messages">;
   withdraw: Like<"POST /messages/:id/withdraw", string>;
   press: Action<Omit<InputOf<"POST /agents/:id/keys">, "id"> & { agentId: string }>;

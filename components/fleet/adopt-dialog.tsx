@@ -28,6 +28,7 @@ export function SessionTags({ session }: { session: Adoptable }): ReactNode {
     issue,
     workspace,
     session.protected && "protected",
+    session.isDismissed && "taken off the fleet",
   ];
   return (
     <span className="inline-flex shrink-0 gap-1">
@@ -67,7 +68,9 @@ export function AdoptDialog(): ReactNode {
   const [name, setName] = useState("");
   const [workspace, setWorkspace] = useState("");
   const sessions = agentsFirst(query.data?.sessions ?? []);
-  const chosen = sessions.filter(({ id, recognised }) => choices[id] ?? recognised);
+  const chosen = sessions.filter(
+    ({ id, recognised, isDismissed }) => choices[id] ?? (recognised && !isDismissed),
+  );
   const [only] = chosen.length === 1 ? chosen : [];
 
   function submit(): void {
@@ -105,7 +108,7 @@ export function AdoptDialog(): ReactNode {
                       onChange={(isChosen) => setChoices({ ...choices, [session.id]: isChosen })}
                       hint={<SessionDetails session={session} />}
                     >
-                      <Name>{session.name}</Name> <SessionTags session={session} />
+                      <Name>{session.agentName ?? session.name}</Name> <SessionTags session={session} />
                     </Choice>
                   </li>
                 ))}
@@ -115,7 +118,7 @@ export function AdoptDialog(): ReactNode {
                   mono
                   label="Name"
                   disabled={!only}
-                  placeholder={only?.name ?? "Each takes its session's name"}
+                  placeholder={only?.agentName ?? only?.name ?? "Each takes the name that is shown"}
                   value={only ? name : ""}
                   onChange={setName}
                 />

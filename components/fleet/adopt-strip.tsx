@@ -1,7 +1,7 @@
 import { Import } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { plural } from "@/lib/util/format";
-import { useAdoptable } from "../data/queries";
+import { useAdoptable, useAdoptionSettings } from "../data/queries";
 import { useActions } from "../data/session";
 import { useAction } from "../data/use-action";
 import { useDialogs } from "../shell/dialogs";
@@ -9,6 +9,7 @@ import { Button } from "../ui/button";
 import { ErrorNotice } from "../ui/notice";
 import { Name } from "../ui/text";
 import { agentsFirst, SessionTags } from "./adopt-dialog";
+import { useWatchable, WatchAllButton } from "./found-agents";
 
 const MAX_SHOWN = 3;
 
@@ -16,8 +17,12 @@ const MAX_SHOWN = 3;
 export function AdoptStrip({ isHeld }: { isHeld: boolean }): ReactNode {
   const { open } = useDialogs();
   const adoption = useAction(useActions().adopt);
+  const isAuto = useAdoptionSettings().data?.auto;
+  const watchable = useWatchable();
+  // With automatic adoption on, only an agent CLI that will not join is worth a line.
   const sessions = agentsFirst(useAdoptable().data?.sessions ?? []).filter(
-    ({ isBackground }) => !isBackground,
+    ({ isBackground, isDismissed, isUncovered, mayJoin }) =>
+      !isBackground && !isDismissed && (!isAuto || (isUncovered && !mayJoin)),
   );
   const [isShown, setIsShown] = useState(false);
   if (!isHeld && isShown !== sessions.length > 0) setIsShown(!isShown);
@@ -33,7 +38,7 @@ export function AdoptStrip({ isHeld }: { isHeld: boolean }): ReactNode {
     <>
       <section
         aria-label="Sessions to adopt"
-        className="flex h-10 items-center gap-2.5 rounded-lg border border-accent/25 bg-accent/6 pr-1.5 pl-3"
+        className="flex min-h-10 items-center justify-end gap-x-2.5 gap-y-1 rounded-lg border border-accent/25 bg-accent/6 py-0.5 pr-1.5 max-sm:flex-wrap max-sm:py-1.5 pl-3"
       >
         <Import className="size-4 shrink-0 text-accent" />
         <button
@@ -41,7 +46,9 @@ export function AdoptStrip({ isHeld }: { isHeld: boolean }): ReactNode {
           onClick={() => open({ kind: "adopt" })}
           className="shrink-0 font-medium hover:underline"
         >
-          {plural(sessions.length, "session")} not adopted
+          {watchable.length > 0
+            ? `${plural(watchable.length, "agent")} found`
+            : `${plural(sessions.length, "session")} not adopted`}
         </button>
         <ul className="flex h-8 min-w-0 flex-1 flex-wrap items-center gap-x-1.5 gap-y-4 overflow-hidden py-0.5 max-sm:invisible">
           {sessions.slice(0, MAX_SHOWN).map((session) => (
@@ -51,13 +58,13 @@ export function AdoptStrip({ isHeld }: { isHeld: boolean }): ReactNode {
               className="flex h-7 max-w-md items-center gap-1.5 rounded-md border bg-surface pl-2.5 text-xs"
             >
               <span className="truncate">
-                <Name>{session.name}</Name>
+                <Name>{session.agentName ?? session.name}</Name>
               </span>
               <SessionTags session={session} />
               <Button
                 variant="ghost"
                 size="small"
-                aria-label={`Adopt ${session.name}`}
+                aria-label={`Adopt ${session.agentName ?? session.name}`}
                 className="text-accent!"
                 disabled={adoption.isPending}
                 onClick={() => adoption.mutate({ sessions: [session.id] })}
@@ -70,6 +77,7 @@ export function AdoptStrip({ isHeld }: { isHeld: boolean }): ReactNode {
         <Button size="small" disabled={adoption.isPending || sessions.length === 0} onClick={adoptAll}>
           Adopt all{recognised.length < sessions.length && "…"}
         </Button>
+        {watchable.length > 0 && <WatchAllButton size="small" />}
       </section>
       <ErrorNotice error={adoption.error} />
     </>

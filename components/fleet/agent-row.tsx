@@ -12,6 +12,7 @@ import { AgentTags } from "../agent/agent-tags";
 import { Sparkline } from "../ui/sparkline";
 import { Age, Name } from "../ui/text";
 import { RowVerbs } from "../verbs/verb-buttons";
+import { isSelectable } from "./arrange";
 import { COLUMNS } from "./columns";
 
 interface AgentRowProps {
@@ -29,8 +30,10 @@ function scrollIntoView(row: HTMLElement | null): void {
 }
 
 /** What Curfew has to say about the agent, where that matters more than its own last line. */
-function noteOn({ operation, gate, phase, exit }: AgentView): string | null {
+function noteOn({ operation, gate, phase, exit, interrupted }: AgentView): string | null {
   if (operation) return operation.detail;
+  if (interrupted)
+    return gate ? `Paused by ${gate.by.name} before the restart` : "It was running before the restart";
   if (phase === "exited") return capitalise(describeExit(exit));
   const paused = phase === "running" ? "Still runs, though paused" : "Paused";
   return gate && `${paused} by ${gate.by.name}${gate.reason ? `: ${gate.reason}` : ""}`;
@@ -51,17 +54,25 @@ function StatusCell({ agent }: { agent: AgentView }): ReactNode {
   );
 }
 
-function WorkCell({ agent: { work } }: { agent: AgentView }): ReactNode {
-  if (!work) return null;
-  const isAtRisk = work.fileCount > 0 || work.underWay;
+function Checkout({ agent: { repository } }: { agent: AgentView }): ReactNode {
+  if (!repository) return null;
+  const text = `${repository.name} · ${repository.branch ?? "detached"}`;
+  return (
+    <span className="truncate text-faint" title={`${text}\n${repository.path}`}>
+      <Name>{text}</Name>
+    </span>
+  );
+}
+
+function WorkCell({ agent }: { agent: AgentView }): ReactNode {
+  const { work } = agent;
+  const isAtRisk = work && (work.fileCount > 0 || work.underWay);
   return (
     <div className="flex gap-2 text-xs">
-      <span className={clsx("shrink-0", isAtRisk ? "text-warn" : work.unpushed ? "text-ink" : "text-faint")}>
+      <span className={clsx("shrink-0", isAtRisk ? "text-warn" : work?.unpushed ? "text-ink" : "text-faint")}>
         {describeWork(work)}
       </span>
-      <span className="truncate text-faint" title={work.branch ?? undefined}>
-        <Name>{work.branch ?? "detached"}</Name>
-      </span>
+      <Checkout agent={agent} />
     </div>
   );
 }
@@ -82,7 +93,7 @@ export const AgentRow = memo(function AgentRow({
       aria-current={hasCursor || undefined}
       className={clsx(
         "h-13 border-t sm:h-8.5",
-        isSelected && !isOver ? "bg-accent/8" : "hover:bg-hover",
+        isSelected && isSelectable(agent) ? "bg-accent/8" : "hover:bg-hover",
         hasCursor && "bg-hover shadow-[inset_2px_0_var(--color-accent)]",
       )}
     >
@@ -91,8 +102,8 @@ export const AgentRow = memo(function AgentRow({
           type="checkbox"
           aria-label={`Select ${agent.name}`}
           className="block"
-          checked={isSelected && !isOver}
-          disabled={isOver}
+          checked={isSelected && isSelectable(agent)}
+          disabled={!isSelectable(agent)}
           onChange={(event) => onToggle(agent.id, (event.nativeEvent as MouseEvent).shiftKey)}
         />
       </td>
@@ -121,8 +132,9 @@ export const AgentRow = memo(function AgentRow({
               <AgentTags agent={agent} />
               {agent.issue && <bdi className="text-[11px] text-faint">{agent.issue}</bdi>}
             </div>
-            <div className="mt-0.5 text-xs sm:hidden">
+            <div className="mt-0.5 flex gap-2 text-xs sm:hidden">
               <StatusCell agent={agent} />
+              <Checkout agent={agent} />
             </div>
           </div>
         </div>

@@ -18,6 +18,7 @@ const BY_URGENCY: StatusKey[] = [
   "blocked",
   "unresponsive",
   "waiting",
+  "interrupted",
   "changing",
   "starting",
   "working",
@@ -26,6 +27,7 @@ const BY_URGENCY: StatusKey[] = [
   "paused",
   "hibernated",
   "exited",
+  "dismissed",
   "terminated",
 ];
 
@@ -38,7 +40,16 @@ export const SORTS = {
   age: (a, b) => a.createdAt.localeCompare(b.createdAt),
 } satisfies Record<string, (a: AgentView, b: AgentView) => number>;
 
-export const GROUPINGS = ["issue", "workspace"] as const;
+export const GROUPINGS = ["repository", "issue", "workspace"] as const;
+
+type Grouping = (typeof GROUPINGS)[number];
+
+/** Empty for the agents that have none. A repository goes by its path, since two may have one name. */
+const GROUP_KEYS: Record<Grouping, (agent: AgentView) => string> = {
+  repository: ({ repository }) => repository?.path ?? "",
+  issue: ({ issue }) => issue?.toUpperCase() ?? "",
+  workspace: ({ workspace }) => workspace,
+};
 
 export type Show = keyof typeof SHOWS;
 export type Sort = keyof typeof SORTS;
@@ -49,7 +60,7 @@ export interface FleetView {
   mine: boolean;
   workspace: string | null;
   backend: string | null;
-  group: (typeof GROUPINGS)[number] | null;
+  group: Grouping | null;
   sort: Sort | null;
   reverse: boolean;
 }
@@ -57,7 +68,7 @@ export interface FleetView {
 export interface Row {
   agent: AgentView;
   depth: number;
-  /** Null where the fleet is not grouped, and empty for the agents that have no issue. */
+  /** Null where the fleet is not grouped, and empty for the agents that belong to no group. */
   group: string | null;
 }
 
@@ -72,7 +83,8 @@ function matches(agent: AgentView, { q, show, mine, workspace, backend }: FleetV
     agent.harness,
     agent.workspace,
     agent.directory,
-    agent.work?.branch,
+    agent.repository?.name,
+    agent.repository?.branch,
   ].join(" ");
   const folded = foldCase(text);
   return foldCase(q)
@@ -85,7 +97,7 @@ export function arrange(agents: AgentView[], view: FleetView, myId: string): Row
   const { group, sort, reverse } = view;
   const groups = groupBy(
     agents.filter((agent) => matches(agent, view, myId)),
-    (agent) => (group === "issue" ? (agent.issue?.toUpperCase() ?? "") : group && agent.workspace),
+    (agent) => group && GROUP_KEYS[group](agent),
   );
   return [...groups]
     .sort(([a], [b]) => (a && b ? a.localeCompare(b, undefined, { numeric: true }) : Number(!a) - Number(!b)))
@@ -114,6 +126,11 @@ export function holdInPlace(held: Row[], current: Row[], agents: AgentView[]): R
   ];
 }
 
+/** One that exited can be selected too, to be woken. */
+export function isSelectable({ endedAt, phase, dismissed }: AgentView): boolean {
+  return !endedAt || (phase === "exited" && !dismissed);
+}
+
 export function selectableIds(rows: Row[]): string[] {
-  return rows.filter(({ agent }) => !agent.endedAt).map(({ agent }) => agent.id);
+  return rows.filter(({ agent }) => isSelectable(agent)).map(({ agent }) => agent.id);
 }

@@ -4,7 +4,7 @@ export const COLUMNS = {
   agent: "pr-3 xl:w-[22%]",
   status: "w-39 pr-3 max-sm:hidden",
   output: "pr-4 max-lg:hidden",
-  work: "w-48 pr-3 max-xl:hidden",
+  work: "w-60 pr-3 max-xl:hidden",
   cpu: "w-22 text-right max-lg:hidden",
   memory: "w-20 text-right max-md:hidden",
   age: "w-13 text-right max-sm:hidden",

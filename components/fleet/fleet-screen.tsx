@@ -11,6 +11,7 @@ import { LoadState } from "../ui/load-state";
 import { PANEL_CLASS } from "../ui/panel";
 import { AdoptStrip } from "./adopt-strip";
 import { FleetTable } from "./fleet-table";
+import { InterruptedBanner } from "./interrupted-banner";
 import { SelectionBar } from "./selection-bar";
 import { Tiles } from "./tiles";
 import { Toolbar } from "./toolbar";
@@ -27,6 +28,7 @@ function Fleet({ agents }: { agents: AgentView[] }): ReactNode {
   return (
     <div className="space-y-2.5">
       <Tiles agents={agents} view={view} setView={setView} />
+      <InterruptedBanner agents={agents} />
       <IfAllowed to="adopt agents">
         <AdoptStrip isHeld={isPointedAt} />
       </IfAllowed>

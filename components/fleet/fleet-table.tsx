@@ -3,7 +3,7 @@ import { ArrowDown, ArrowUp } from "lucide-react";
 import type { ReactNode } from "react";
 import { plural } from "@/lib/util/format";
 import { AgentRow } from "./agent-row";
-import { type Row, type Sort, selectableIds } from "./arrange";
+import { type FleetView, type Row, type Sort, selectableIds } from "./arrange";
 import { COLUMNS } from "./columns";
 import { GroupVerbs } from "./group-verbs";
 import type { ViewProps } from "./use-fleet-view";
@@ -67,23 +67,23 @@ function SortHeader({
 
 function GroupRow({
   name,
-  isIssue,
+  grouping,
   rows,
   selection,
 }: {
   name: string;
-  isIssue: boolean;
+  grouping: FleetView["group"];
   rows: Row[];
   selection: Selection;
 }): ReactNode {
-  const title = name || "No issue";
+  const title = (grouping === "repository" ? rows[0]?.agent.repository?.name : name) || `No ${grouping}`;
   return (
     <tr className="h-8 border-t bg-page/70">
       <td className={COLUMNS.select}>
         <SelectMany label={`Select all of ${title}`} rows={rows} selection={selection} />
       </td>
       <th scope="rowgroup" className="truncate text-left font-medium text-xs">
-        <bdi>{title}</bdi>{" "}
+        <bdi title={name}>{title}</bdi>{" "}
         <span className="ml-1.5 font-normal text-faint">{plural(rows.length, "agent")}</span>
       </th>
       {Object.entries(COLUMNS)
@@ -95,7 +95,7 @@ function GroupRow({
         <GroupVerbs
           title={title}
           agents={rows.map(({ agent }) => agent)}
-          issue={isIssue && name ? name : undefined}
+          issue={grouping === "issue" && name ? name : undefined}
         />
       </td>
     </tr>
@@ -159,7 +159,7 @@ export function FleetTable({
               <GroupRow
                 key={`group ${agent.id}`}
                 name={group ?? ""}
-                isIssue={viewProps.view.group === "issue"}
+                grouping={viewProps.view.group}
                 rows={rows.filter((row) => row.group === group)}
                 selection={selection}
               />

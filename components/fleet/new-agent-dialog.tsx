@@ -10,7 +10,7 @@ import { useTemplates } from "../data/settings-queries";
 import { useDialogs } from "../shell/dialogs";
 import { ActionDialog } from "../ui/action-dialog";
 import { SelectField } from "../ui/choices";
-import { Choice, TextField } from "../ui/fields";
+import { Choice, TextArea, TextField } from "../ui/fields";
 import { Notice } from "../ui/notice";
 import { Name } from "../ui/text";
 import { useForm } from "../ui/use-form";
@@ -19,6 +19,7 @@ const BLANK = {
   name: "",
   template: "",
   command: "",
+  prompt: "",
   cwd: "",
   issue: "",
   workspace: "",
@@ -64,6 +65,7 @@ export function NewAgentDialog(): ReactNode {
   const request: InputOf<"POST /agents"> = {
     name: form.name.trim(),
     ...(template ? { template: template.name } : { command: form.command }),
+    prompt: form.prompt.trim() || undefined,
     cwd: form.cwd.trim() || undefined,
     backend: mayChoose("backend") ? backend : undefined,
     image: (takesImage && form.image.trim()) || undefined,
@@ -127,6 +129,16 @@ export function NewAgentDialog(): ReactNode {
           <option key={directory} value={directory} />
         ))}
       </datalist>
+      <TextArea
+        label={
+          <>
+            First prompt <span className="font-normal text-faint">(optional)</span>
+          </>
+        }
+        placeholder="Fix the flaky invoice test"
+        hint="It is typed in once the agent is ready."
+        {...bind("prompt")}
+      />
       <div className="grid grid-cols-2 gap-3">
         <TextField
           mono

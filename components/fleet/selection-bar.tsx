@@ -5,7 +5,7 @@ import { VERB_WORDS } from "@/lib/model/wording";
 import { useDialogs } from "../shell/dialogs";
 import { Button } from "../ui/button";
 import { VERB_ICONS, verbsAmong } from "../verbs/verb-buttons";
-import type { Row } from "./arrange";
+import { isSelectable, type Row } from "./arrange";
 import type { Selection } from "./use-selection";
 
 export function SelectionBar({
@@ -18,7 +18,7 @@ export function SelectionBar({
   selection: Selection;
 }): ReactNode {
   const { openVerb } = useDialogs();
-  const selected = agents.filter((agent) => selection.ids.has(agent.id) && !agent.endedAt);
+  const selected = agents.filter((agent) => selection.ids.has(agent.id) && isSelectable(agent));
   if (selected.length === 0) return null;
   const shown = new Set(rows.map(({ agent }) => agent.id));
   const hidden = selected.filter(({ id }) => !shown.has(id)).length;
@@ -32,13 +32,13 @@ export function SelectionBar({
           {selected.length} selected
           {hidden > 0 && <span className="font-normal text-warn">, {hidden} hidden by the filter</span>}
         </p>
-        {verbsAmong(selected).map(({ verb }) => {
+        {verbsAmong(selected).map(({ verb, targets }) => {
           const Icon = VERB_ICONS[verb];
           return (
             <Button
               key={verb}
               variant={verb.endsWith("kill") ? "ghost-danger" : "ghost"}
-              onClick={() => openVerb(verb, selected)}
+              onClick={() => openVerb(verb, targets)}
             >
               <Icon /> {VERB_WORDS[verb].label}
             </Button>

@@ -22,15 +22,16 @@ function pageOf({ type, operationId, agentId, data }: EventView): string | null 
 export function AgentCell({ event }: { event: EventView }): ReactNode {
   const href = pageOf(event);
   if (!href) return null;
+  const name = event.currentName ?? event.agentName;
   return (
     <div className="flex items-center gap-1.5">
       <Link
         prefetch={false}
         href={href}
-        title={event.agentName ?? undefined}
+        title={event.currentName ? `${name}, then called ${event.agentName}` : (name ?? undefined)}
         className="truncate font-medium hover:underline"
       >
-        {event.agentName ? <Name>{event.agentName}</Name> : "Several"}
+        {name ? <Name>{name}</Name> : "Several"}
       </Link>
       {event.demo && <Tag>demo</Tag>}
     </div>

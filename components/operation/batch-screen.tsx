@@ -3,13 +3,13 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
 import { isUnderWay, needsPerson } from "@/lib/model/progress";
-import type { OperationView } from "@/lib/model/shapes/operations";
+import type { BatchView, OperationView } from "@/lib/model/shapes/operations";
 import { UNDO_VERBS, VERB_WORDS } from "@/lib/model/wording";
 import { groupBy, sumBy } from "@/lib/util/collections";
 import { formatBytes, plural, processCount } from "@/lib/util/format";
 import { WaitingNotice } from "../approvals/waiting-notice";
 import { useCan } from "../data/me";
-import { useFleet, useFleetGate, useOperations } from "../data/queries";
+import { useEvents, useFleet, useFleetGate, useOperations } from "../data/queries";
 import { useDialogs } from "../shell/dialogs";
 import { Breadcrumb } from "../ui/breadcrumb";
 import { Button } from "../ui/button";
@@ -17,6 +17,7 @@ import { LoadState } from "../ui/load-state";
 import { Notice } from "../ui/notice";
 import { Fact, Facts, Panel } from "../ui/panel";
 import { BatchRows } from "../verbs/batch-progress";
+import { LeftAlone } from "../verbs/left-alone";
 import { VERB_ICONS } from "../verbs/verb-buttons";
 import { OperationFacts } from "./operation-facts";
 import { Outcome } from "./outcome";
@@ -78,12 +79,23 @@ function Progress({ operations }: { operations: OperationView[] }): ReactNode {
   );
 }
 
+function Spared({ batchId }: { batchId: string }): ReactNode {
+  const latest = useEvents({ request: batchId, type: "fleet.spared", limit: 1 }).data?.pages[0]?.events[0];
+  return <LeftAlone {...(latest?.data as Pick<BatchView, "spared" | "unadopted">)} />;
+}
+
 export function BatchScreen({ id }: { id: string }): ReactNode {
   const query = useOperations({ batchId: id });
   if (!query.data) return <LoadState what="this batch" query={query} />;
   const operations = query.data.operations.toReversed();
   const first = operations.find(({ approval }) => approval) ?? operations[0];
-  if (!first) return <Notice tone="neutral" title={`No agent was part of ${id}.`} />;
+  if (!first)
+    return (
+      <div className="space-y-3">
+        <Notice tone="neutral" title={`No agent was part of ${id}.`} />
+        <Spared batchId={id} />
+      </div>
+    );
   const isWaiting = operations.some(({ status }) => status === "awaiting-approval");
   const attention = operations.filter(
     (operation) => needsPerson(operation) || operation.status === "failed",
@@ -104,6 +116,7 @@ export function BatchScreen({ id }: { id: string }): ReactNode {
       <div className="grid grid-cols-1 items-start gap-3 lg:grid-cols-[minmax(0,1fr)_24rem]">
         <div className="space-y-3">
           {isWaiting && first.requestId && <WaitingNotice requestId={first.requestId} />}
+          <Spared batchId={id} />
           <Progress operations={operations} />
           <Panel flush title="Result for each agent" aside={attention > 0 && `${attention} to look at`}>
             <BatchRows operations={operations} />

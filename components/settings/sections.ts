@@ -2,6 +2,7 @@ export const SETTINGS_SECTIONS = {
   people: "People",
   tokens: "Tokens",
   password: "Your password",
+  "finding-agents": "Finding agents",
   templates: "Templates",
   workspaces: "Workspaces and rules",
   "standing-approvals": "Standing approvals",

@@ -3,6 +3,7 @@
 import clsx from "clsx";
 import Link from "next/link";
 import type { ReactNode } from "react";
+import { Adoption } from "./adoption";
 import { Backends } from "./backends";
 import { Notifications } from "./notifications";
 import { Password } from "./password";
@@ -19,6 +20,7 @@ const CONTENT: Record<SettingsSection, () => ReactNode> = {
   people: People,
   tokens: Tokens,
   password: Password,
+  "finding-agents": Adoption,
   templates: Templates,
   workspaces: Workspaces,
   "standing-approvals": Standing,

@@ -1,7 +1,9 @@
 import { type ReactNode, useEffect, useMemo, useState } from "react";
 import { AdoptDialog } from "../fleet/adopt-dialog";
 import { NewAgentDialog } from "../fleet/new-agent-dialog";
+import { Dialog } from "../ui/dialog";
 import { useKeys } from "../ui/use-keys";
+import { BatchProgress } from "../verbs/batch-progress";
 import { ForceKillDialog } from "../verbs/force-kill-dialog";
 import { HibernateDialog } from "../verbs/hibernate-dialog";
 import { KillDialog } from "../verbs/kill-dialog";
@@ -9,7 +11,7 @@ import { PauseAllDialog, UnpauseAllDialog } from "../verbs/pause-all-dialogs";
 import { PauseDialog } from "../verbs/pause-dialog";
 import { StopAllDialog } from "../verbs/stop-all-dialog";
 import { UnpauseDialog, WakeDialog } from "../verbs/wake-dialogs";
-import { type Dialogs, DialogsContext, type OpenDialog } from "./dialogs";
+import { type Dialogs, DialogsContext, type OpenDialog, useDialogs } from "./dialogs";
 import { KeysHelp } from "./keys-help";
 import { Palette } from "./palette";
 
@@ -33,6 +35,13 @@ const OTHER_DIALOGS = {
 };
 
 function Current({ dialog }: { dialog: OpenDialog }): ReactNode {
+  const { close } = useDialogs();
+  if (dialog.kind === "progress")
+    return (
+      <Dialog title={dialog.title} onClose={close}>
+        <BatchProgress batch={dialog.batch} />
+      </Dialog>
+    );
   if (dialog.kind !== "verb") {
     const Other = OTHER_DIALOGS[dialog.kind];
     return <Other />;

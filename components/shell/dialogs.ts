@@ -1,5 +1,6 @@
 import { createContext, use } from "react";
 import type { Verb } from "@/db/types";
+import type { BatchView } from "@/lib/model/shapes/operations";
 
 /** A dialog keeps the agents that it was opened with, whatever happens to the list behind it. */
 export interface Target {
@@ -9,6 +10,7 @@ export interface Target {
 
 export type OpenDialog =
   | { kind: "verb"; verb: Verb; targets: Target[]; issue?: string }
+  | { kind: "progress"; title: string; batch: BatchView }
   | { kind: "new-agent" | "adopt" | "palette" | "help" | "stop-all" | "pause-all" | "unpause-all" };
 
 export interface Dialogs {

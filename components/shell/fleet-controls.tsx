@@ -3,7 +3,7 @@ import Link from "next/link";
 import type { ReactNode } from "react";
 import { plural } from "@/lib/util/format";
 import { IfAllowed } from "../data/me";
-import { useFleet, useFleetGate } from "../data/queries";
+import { useAdoptable, useFleet, useFleetGate } from "../data/queries";
 import { Button } from "../ui/button";
 import { Timestamp } from "../ui/text";
 import { useDialogs } from "./dialogs";
@@ -38,6 +38,23 @@ function StillRunning(): ReactNode {
   );
 }
 
+function NotCovered(): ReactNode {
+  const { open } = useDialogs();
+  const count = (useAdoptable().data?.sessions ?? []).filter(({ isUncovered }) => isUncovered).length;
+  if (count === 0) return null;
+  return (
+    <>
+      <button
+        type="button"
+        className="font-medium text-warn underline"
+        onClick={() => open({ kind: "pause-all" })}
+      >
+        {plural(count, "agent outside it still runs", "agents outside it still run")}.
+      </button>{" "}
+    </>
+  );
+}
+
 /** Shown on every page while the whole fleet is paused. */
 export function FleetPausedBanner(): ReactNode {
   const { open } = useDialogs();
@@ -52,6 +69,9 @@ export function FleetPausedBanner(): ReactNode {
             The whole fleet was paused by {gate.by.name}, <Timestamp at={gate.at} withDay={false} />.
           </Link>{" "}
           <StillRunning />
+          <IfAllowed to="adopt agents">
+            <NotCovered />
+          </IfAllowed>
           <span className="text-muted">
             Nothing can be spawned or woken.{" "}
             {gate.reason && (

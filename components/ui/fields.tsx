@@ -38,6 +38,36 @@ export function TextField({ label, hint, mono, onChange, ...props }: TextFieldPr
   );
 }
 
+interface TextAreaProps extends Omit<ComponentProps<"textarea">, "onChange"> {
+  label: ReactNode;
+  hint: ReactNode;
+  mono?: boolean;
+  onChange(value: string): void;
+}
+
+export function TextArea({ label, hint, mono, onChange, ...props }: TextAreaProps): ReactNode {
+  const id = useId();
+  return (
+    <div className="min-w-0">
+      <label htmlFor={id} className="mb-1.5 block font-medium">
+        {label}
+      </label>
+      <textarea
+        id={id}
+        rows={2}
+        spellCheck={!mono}
+        aria-describedby={`${id}-hint`}
+        className={clsx(CONTROL_CLASS, "block h-auto! w-full py-1.5", mono && "font-mono")}
+        onChange={(event) => onChange(event.target.value)}
+        {...props}
+      />
+      <p id={`${id}-hint`} className="mt-1.5 text-faint text-xs">
+        {hint}
+      </p>
+    </div>
+  );
+}
+
 interface ChoiceProps {
   type?: "checkbox" | "radio";
   name?: string;

@@ -3,7 +3,6 @@ import Link from "next/link";
 import type { ReactNode } from "react";
 import { isUnderWay, needsPerson } from "@/lib/model/progress";
 import type { BatchView, OperationView } from "@/lib/model/shapes/operations";
-import { plural } from "@/lib/util/format";
 import { WaitingNotice } from "../approvals/waiting-notice";
 import { useOperations } from "../data/queries";
 import { OperationResult } from "../operation/operation-result";
@@ -13,6 +12,7 @@ import { Button, buttonClass } from "../ui/button";
 import { DialogBody, DialogFooter } from "../ui/dialog";
 import { Notice } from "../ui/notice";
 import { Name } from "../ui/text";
+import { LeftAlone } from "./left-alone";
 
 function BatchRow({ operation }: { operation: OperationView }): ReactNode {
   const { agentName, status, summary, steps } = operation;
@@ -48,9 +48,11 @@ export function BatchRows({ operations }: { operations: OperationView[] }): Reac
 
 /** The dialog after confirmation. Closing it changes nothing: the operations are stored and go on. */
 export function BatchProgress({
-  batch: { batchId, requestId, operations: started, repeated, spared = [] },
+  batch: { batchId, requestId, operations: started, repeated, spared = [], unadopted = [] },
+  offer,
 }: {
   batch: BatchView;
+  offer?: ReactNode;
 }): ReactNode {
   const { close } = useDialogs();
   // An approval adds operations for the children that were spawned while it waited.
@@ -75,21 +77,13 @@ export function BatchProgress({
             The request is on record, and goes on when Curfew is back.
           </Notice>
         )}
-        {spared.length > 0 && (
-          <Notice tone="warn" title={`Spared ${plural(spared.length, "agent")}`}>
-            {spared.map(({ id, name, reason }) => (
-              <p key={id}>
-                <Name>{name}</Name>, because {reason}.
-              </p>
-            ))}
-          </Notice>
-        )}
+        <LeftAlone spared={spared} unadopted={unadopted} offer={offer} />
         {only ? (
           <OperationResult operation={only} />
         ) : (
           <>
             {isWaiting && requestId && <WaitingNotice requestId={requestId} />}
-            {operations.length + spared.length === 0 && (
+            {operations.length + spared.length + unadopted.length === 0 && (
               <Notice tone="good" role="status" title="Done. No agent had to be touched." />
             )}
             <div hidden={operations.length === 0} className="overflow-hidden rounded-lg border">

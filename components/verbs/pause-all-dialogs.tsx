@@ -25,7 +25,8 @@ export function PauseAllDialog(): ReactNode {
       preview={preview}
       wholeFleet={{
         title: "Pause all",
-        send: (reason) => pauseFleet({ reason, acceptLoss }),
+        send: (reason, includeUnadopted) => pauseFleet({ reason, acceptLoss, includeUnadopted }),
+        coversUnadopted: "pause",
         needsNoPreview: true,
       }}
       description="The emergency brake. It pauses every agent at once, services and protected ones too, and nothing can be spawned or woken until it is lifted."

@@ -1,4 +1,4 @@
-import type { ReactNode } from "react";
+import { type ReactNode, useRef } from "react";
 import { useFleetImpact } from "../data/queries";
 import { useActions } from "../data/session";
 import { useDialogs } from "../shell/dialogs";
@@ -24,14 +24,21 @@ export function StopAllDialog(): ReactNode {
   const { force, includeServices, includeProtected, allowDirty } = choices;
   const verb = force ? "force-kill" : "kill";
   const preview = useFleetImpact({ verb, includeServices, includeProtected });
+  const confirmed = useRef<string[]>(undefined);
   return (
     <VerbShell
       verb={verb}
       preview={preview}
       wholeFleet={{
         title: "Stop all",
-        send: (reason) =>
-          stopFleet({ ...choices, reason, shown: preview.data?.impact.agents.map(({ agent }) => agent.id) }),
+        send: async (reason, includeUnadopted) => {
+          // Including more agents afterwards must not reach one that has started since the confirmation.
+          const shown = confirmed.current ?? preview.data?.impact.agents.map(({ agent }) => agent.id);
+          const result = await stopFleet({ ...choices, reason, includeUnadopted, shown });
+          if ("data" in result) confirmed.current = shown;
+          return result;
+        },
+        coversUnadopted: "stop",
       }}
       description="Kills every developer agent, in every workspace. Each gets the same checks as if it were killed alone."
       needsReason={force}

@@ -21,6 +21,7 @@ export const VERB_ICONS: Record<Verb, LucideIcon> = {
 
 /** Each verb or its opposite, whichever fits the agent's current state. */
 export function verbsFor(agent: AgentView): Verb[] {
+  if (agent.dismissed) return [];
   const sweep: Verb[] = agent.survivors > 0 || !agent.endedAt ? ["kill"] : [];
   if (agent.phase === "terminated") return sweep;
   if (hasEnded(agent)) return [agent.gate ? "unpause" : "wake", ...sweep];

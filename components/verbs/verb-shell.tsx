@@ -1,12 +1,14 @@
 import type { UseQueryResult } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
 import type { OperationOptions, Verb } from "@/db/types";
+import type { ActionResult } from "@/lib/model/action-result";
 import { describeNeverSignedIn } from "@/lib/model/approval-wording";
+import type { Unadopted } from "@/lib/model/shapes/backends";
 import type { AgentImpact, Impact } from "@/lib/model/shapes/impact";
 import type { BatchView } from "@/lib/model/shapes/operations";
 import { VERB_WORDS } from "@/lib/model/wording";
 import { plural } from "@/lib/util/format";
-import { type Action, useActions } from "../data/session";
+import { useActions } from "../data/session";
 import { useAction } from "../data/use-action";
 import { type Target, useDialogs } from "../shell/dialogs";
 import { Button } from "../ui/button";
@@ -17,6 +19,7 @@ import { ErrorNotice, Notice } from "../ui/notice";
 import { Name } from "../ui/text";
 import { BatchProgress } from "./batch-progress";
 import { Refusals } from "./impact-facts";
+import { UnadoptedOffer } from "./left-alone";
 import { OfferedStacks, Stakes } from "./stakes";
 
 export interface VerbDialogProps {
@@ -28,7 +31,9 @@ export interface VerbDialogProps {
 /** In place of targets, for a verb on everything. */
 interface WholeFleet {
   title: string;
-  send: Action<string, BatchView>;
+  send(reason: string, includeUnadopted: string[] | false): Promise<ActionResult<BatchView>>;
+  /** Set where it may cover agent CLIs that are not on the fleet. */
+  coversUnadopted?: "pause" | "stop";
   /** The verb has an effect even with no agents, and must never wait for a slow preview. */
   needsNoPreview?: boolean;
 }
@@ -78,17 +83,22 @@ export function VerbShell(props: VerbShellProps): ReactNode {
   const [containers, setContainers] = useState<string[]>([]);
   // The dialog has said what is lost, so confirming it is the acceptance.
   const acceptLoss = preview.data?.impact.agents.some(({ loss }) => loss?.copy === "never") || undefined;
-  const request = useAction(
-    wholeFleet?.send ??
-      ((reason: string) =>
-        startVerb({
+  const [reason, setReason] = useState("");
+  const [isIncluded, setIncluded] = useState(false);
+  const request = useAction((included: string[] | false) =>
+    wholeFleet
+      ? wholeFleet.send(reason, included)
+      : startVerb({
           verb,
           targets: targets.map(({ id }) => `id:${id}`),
           reason,
           options: { ...options, acceptLoss, containers: containers.length > 0 ? containers : undefined },
-        })),
+        }),
   );
-  const [reason, setReason] = useState("");
+  // Kept apart from the request, so that it stays on show while the unadopted agents are being included.
+  const [batch, setBatch] = useState<BatchView>();
+  const send = (included: Unadopted[] | undefined): void =>
+    request.mutate(included?.map(({ id }) => id) ?? false, { onSuccess: setBatch });
   const label = wholeFleet?.title ?? VERB_WORDS[verb].label;
   const subject =
     targets.length === 1 && targets[0] ? <Name>{targets[0].name}</Name> : plural(targets.length, "agent");
@@ -101,28 +111,48 @@ export function VerbShell(props: VerbShellProps): ReactNode {
     </>
   );
 
-  if (request.data) {
+  if (batch) {
+    const offer = (
+      <>
+        <Button size="small" busy={request.isPending} onClick={() => send(batch.unadopted)}>
+          Adopt and {wholeFleet?.coversUnadopted} {batch.unadopted?.length === 1 ? "it" : "them"} too
+        </Button>
+        <ErrorNotice error={request.error} />
+      </>
+    );
     return (
       <Dialog key="progress" title={title} onClose={close}>
-        <BatchProgress batch={request.data} />
+        <BatchProgress batch={batch} offer={offer} />
       </Dialog>
     );
   }
 
   const impact = preview.data?.impact;
   const affected = impact?.agents.filter(({ refusal }) => !refusal) ?? [];
+  const unadopted = impact?.unadopted ?? [];
   // A preview that fails must not keep the operator from stopping an agent.
   const isPossible =
     wholeFleet?.needsNoPreview ||
+    (isIncluded && unadopted.length > 0) ||
     (impact ? affected.some(({ named }) => named) : preview.errorUpdateCount > 0);
   const canConfirm = isPossible && isArmed && (!needsReason || reason.trim() !== "");
 
   return (
     <Dialog title={<>{title}?</>} description={description} onClose={close}>
-      <DialogForm onSubmit={() => request.mutate(reason)}>
+      <DialogForm onSubmit={() => send(isIncluded ? unadopted : undefined)}>
         <DialogBody>
           {choices}
-          {impact?.agents.length === 0 && <p className="text-muted">It would touch no agent.</p>}
+          {impact?.agents.length === 0 && (
+            <p className="text-muted">It would touch no agent{unadopted.length > 0 && " on the fleet"}.</p>
+          )}
+          {wholeFleet?.coversUnadopted && (
+            <UnadoptedOffer
+              unadopted={unadopted}
+              verb={wholeFleet.coversUnadopted}
+              isIncluded={isIncluded}
+              onChange={setIncluded}
+            />
+          )}
           <Stakes affected={affected} />
           {impact && affected.length > 0 && children(affected, impact)}
           {!wholeFleet && <OfferedStacks affected={affected} chosen={containers} onChange={setContainers} />}

@@ -2,7 +2,9 @@ import { sql } from "drizzle-orm";
 import { bigserial, boolean, index, integer, jsonb, pgTable, text, uniqueIndex } from "drizzle-orm/pg-core";
 import type {
   CliState,
+  Dismissal,
   Exit,
+  FoundName,
   Gate,
   HibernationSnapshot,
   Kind,
@@ -23,6 +25,9 @@ export const agents = pgTable(
     id: text("id").primaryKey(),
     seq: bigserial("seq", { mode: "number" }).notNull().unique(),
     name: text("name").notNull(),
+    /** Set while its name follows its CLI's session or its window. Null once a person has chosen one in Curfew. */
+    foundName: jsonb("found_name").$type<FoundName>(),
+    formerNames: jsonb("former_names").$type<string[]>().notNull().default([]),
     workspace: text("workspace").notNull(),
     kind: text("kind").$type<Kind>().notNull(),
     backend: text("backend").notNull(),
@@ -38,6 +43,7 @@ export const agents = pgTable(
     owner: jsonb("owner").$type<Owner>(),
     protected: boolean("protected").notNull().default(false),
     adopted: boolean("adopted").notNull().default(false),
+    joinedByItself: boolean("joined_by_itself").notNull().default(false),
     demo: boolean("demo").notNull().default(false),
     phase: text("phase").$type<Phase>().notNull(),
     frozen: boolean("frozen").notNull().default(false),
@@ -45,6 +51,8 @@ export const agents = pgTable(
     runId: text("run_id").notNull(),
     /** Null until the run is launched, and again once the backend holds nothing of it. */
     handle: jsonb("handle").$type<StoredHandle>(),
+    /** The handle of its last run that ended, from which a driver can bring it back in the same place. */
+    lastHandle: jsonb("last_handle").$type<StoredHandle>(),
     /** Where its backend keeps an adopted agent even while it is stopped. Only the driver reads it. */
     origin: text("origin"),
     tool: jsonb("tool").$type<ToolLink>(),
@@ -72,6 +80,9 @@ export const agents = pgTable(
     rescueFailure: text("rescue_failure"),
     /** It ended with work that has not been copied out, so its machine must be kept. */
     uncopied: boolean("uncopied").notNull().default(false),
+    /** It was cut off, as by a reboot, and stays on the fleet until it is woken, killed or dismissed. */
+    interrupted: boolean("interrupted").notNull().default(false),
+    dismissal: jsonb("dismissal").$type<Dismissal>(),
     runStartedAt: timestampMs("run_started_at").notNull(),
     createdAt: timestampMs("created_at").notNull(),
     endedAt: timestampMs("ended_at"),
@@ -85,6 +96,8 @@ export const agents = pgTable(
     index("agents_run").on(table.runId),
     index("agents_parent").on(table.parentId),
     index("agents_ended").on(table.endedAt),
+    index("agents_dismissed").on(table.id).where(sql`${table.dismissal} is not null`),
+    index("agents_renamed").on(table.id).where(sql`${table.formerNames} <> '[]'::jsonb`),
     index("agents_pending_rescue").on(table.id).where(sql`${table.pendingRescue} is not null`),
   ],
 );

@@ -18,6 +18,13 @@ export const fleetGate = pgTable("fleet_gate", {
   gate: jsonb("gate").$type<Gate>().notNull(),
 });
 
+/** What was chosen in the dashboard about adopting. It has at most one row, and `config.yaml` comes before it. */
+export const adoptionSettings = pgTable("adoption_settings", {
+  id: text("id").primaryKey().default("adoption"),
+  auto: boolean("auto").notNull(),
+  folders: jsonb("folders").$type<string[]>().notNull(),
+});
+
 /** A command that an admin has chosen, and that operators may start. */
 export const templates = pgTable("templates", {
   name: text("name").primaryKey(),

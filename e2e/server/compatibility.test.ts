@@ -26,6 +26,7 @@ const MIGRATIONS = {
   "0007_crash-snapshots": "f394e60ed7e9b8bc",
   "0008_owners": "2ed09ee1c80efceb",
   "0009_template-rights": "73b5dedfe930b088",
+  "0010_joining": "c14bb1382b4ec16a",
 };
 
 test("no released migration has changed, or its place in the order", () => {

@@ -19,7 +19,11 @@ export function printPreview(previewed: Preview, flags: CommonFlags): Promise<vo
 }
 
 /** Shows the impact and asks. Returns the reason, which it asks for too where one is needed. */
-export async function confirmImpact(impact: Impact, flags: CommonFlags): Promise<string | undefined> {
+export async function confirmImpact(
+  impact: Impact,
+  flags: CommonFlags,
+  askFirst?: () => Promise<void>,
+): Promise<string | undefined> {
   const stakes =
     impact.verb === "pause" ? "This pause would stop processes" : `A ${impact.verb} ends processes`;
   requireTerminal(flags, stakes, "Add --yes, or see the impact with --dry-run.");
@@ -27,6 +31,7 @@ export async function confirmImpact(impact: Impact, flags: CommonFlags): Promise
   if (impact.agents.length > 0 && !impact.agents.some(({ named, refusal }) => named && !refusal))
     return flags.reason;
   printImpact(impact);
+  await askFirst?.();
   const needsReason = !flags.reason && impact.agents.some((agent) => agent.needsReason);
   const reason = needsReason
     ? await ask("A force kill of a responsive agent needs a reason: ")

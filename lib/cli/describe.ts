@@ -1,11 +1,12 @@
 import type { Step } from "@/db/types";
 import { describeNeverSignedIn } from "@/lib/model/approval-wording";
 import { canContinue, currentStep } from "@/lib/model/progress";
+import type { Unadopted } from "@/lib/model/shapes/backends";
 import type { AgentImpact, ContainerClaim, Impact } from "@/lib/model/shapes/impact";
-import type { OperationView } from "@/lib/model/shapes/operations";
+import type { BatchView, OperationView } from "@/lib/model/shapes/operations";
 import { CONTAINERS_UNCHECKED, CONTINUE_WORDS, stepLabel, VERB_WORDS } from "@/lib/model/wording";
 import { sumBy } from "@/lib/util/collections";
-import { formatBytes, listSome, processCount } from "@/lib/util/format";
+import { formatBytes, listSome, plural, processCount } from "@/lib/util/format";
 import { oneLine } from "@/lib/util/terminal-text";
 import { bold, dim, green, print, red, yellow } from "./output";
 
@@ -96,8 +97,19 @@ function describeClaim({ id, name, standing, reason }: ContainerClaim, chosen: s
   return `The container ${name} came from its directory, and is stopped only with --with-stacks.`;
 }
 
+export function printSpared({ spared = [] }: BatchView): void {
+  for (const { name, reason } of spared) print(oneLine(`Spared ${name}: ${reason}.`));
+}
+
+export function printUnadopted(unadopted: Unadopted[] = []): void {
+  if (unadopted.length === 0) return;
+  print(yellow(`! ${plural(unadopted.length, "agent CLI runs", "agent CLIs run")} outside the fleet:`));
+  for (const { name, harness, place, directory } of unadopted)
+    print(`  ${oneLine(`${name} (${harness}, ${place}, in ${directory})`)}`);
+}
+
 export function printImpact(
-  { verb, agents, spared, approval }: Impact,
+  { verb, agents, spared, unadopted, approval }: Impact,
   {
     withApproval = true,
     chosenContainers = [],
@@ -118,6 +130,7 @@ export function printImpact(
     if (impact.containersUnchecked) print(`  ${yellow("!")} ${CONTAINERS_UNCHECKED}`);
   }
   for (const { name, reason } of spared) print(`Spares ${oneLine(name)}: ${reason}`);
+  printUnadopted(unadopted);
   if (withApproval && approval.waitingFor)
     print(
       oneLine(`Needs approval from ${approval.waitingFor}.${describeNeverSignedIn(approval.neverSignedIn)}`),

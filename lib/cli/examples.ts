@@ -4,11 +4,17 @@ import { withExamples } from "./flags";
 /** For the commands whose own file gives none. */
 const EXAMPLES: Record<string, string[]> = {
   serve: ["curfew serve --demo"],
-  adopt: ["curfew adopt", "curfew adopt --all"],
+  adopt: ["curfew adopt", "curfew adopt --all", "curfew adopt --auto on --within ~/src"],
+  dismiss: ["curfew dismiss scratch", "curfew dismiss --interrupted"],
+  set: ["curfew set auth --name login"],
   ls: ["curfew ls --workspace shop --json"],
   status: ["curfew status fix-auth"],
   hibernate: ["curfew hibernate issue-123 --yes"],
-  wake: ["curfew wake fix-auth", "curfew wake batch_9c1d0f3a7b2e4c58    # what that batch hibernated"],
+  wake: [
+    "curfew wake fix-auth",
+    "curfew wake --interrupted",
+    "curfew wake batch_9c1d0f3a7b2e4c58    # what that batch hibernated",
+  ],
   pause: ['curfew pause issue-123 --reason "spec is changing"'],
   unpause: ["curfew unpause issue-123"],
   tell: ['curfew tell fix-auth "rebase on main first"'],

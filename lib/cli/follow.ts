@@ -105,6 +105,15 @@ export async function follow(
   return operations;
 }
 
+/** An agent comes back in its pane only once this command has left the prompt free. */
+async function needsThisPane({ operations }: BatchView): Promise<boolean> {
+  const returning = operations.filter(({ verb }) => verb === "wake" || verb === "unpause");
+  if (returning.length === 0 || !hasTerminal()) return false;
+  const { sleeperHere } = await import("@/lib/backends/drivers/tmux/sleeping-pane");
+  const sleeper = await sleeperHere(process.env);
+  return returning.some(({ agentId }) => agentId === sleeper);
+}
+
 /** Waits for a batch, prints a result for each agent, and sets the exit status. */
 export async function followBatch(
   client: Client,
@@ -115,7 +124,8 @@ export async function followBatch(
   const includesCaller = batch.operations.some(
     ({ agentId, actor }) => agentId === actor.id || agentId === process.env.CURFEW_AGENT_ID,
   );
-  const operations = includesCaller ? batch.operations : await follow(client, batch.operations, flags);
+  const mustLeave = includesCaller || (await needsThisPane(batch));
+  const operations = mustLeave ? batch.operations : await follow(client, batch.operations, flags);
   process.exitCode = exitStatusOf(operations);
   await answer(flags, { ...batch, operations }, () => {
     operations.forEach(printOutcome);

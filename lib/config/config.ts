@@ -40,7 +40,11 @@ const configSchema = z.strictObject({
   /** A folder for the log's signed checkpoints, such as one on another disk. */
   checkpoints: z.string().startsWith("/", "must be a full path").optional(),
   adopt: z
-    .strictObject({ within: z.array(z.string().startsWith("/", "must be a full path")).default([]) })
+    .strictObject({
+      within: z.array(z.string().startsWith("/", "must be a full path")).default([]),
+      /** Left out, it is as chosen in the dashboard. */
+      auto: z.boolean("must be true or false").optional(),
+    })
     .prefault({}),
   replica: z
     .strictObject({

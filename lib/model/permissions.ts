@@ -20,6 +20,8 @@ export const PERMISSIONS = {
   "report on agents": [...OPERATORS, "agent"],
   "pause the whole fleet": OPERATORS,
   "adopt agents": OPERATORS,
+  "rename agents": OPERATORS,
+  "dismiss agents": OPERATORS,
   "spawn agents": [...OPERATORS, "agent"],
   "tell agents": [...OPERATORS, "agent"],
   "type into terminals": OPERATORS,

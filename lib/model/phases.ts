@@ -9,7 +9,7 @@ export function hasEnded({ phase }: Pick<Phased, "phase">): boolean {
   return phase === "terminated" || phase === "exited";
 }
 
-/** It exited while it was being hibernated or paused, so it stays on the fleet until it is woken or killed. */
+/** It was interrupted, or exited while it was being hibernated or paused, so it stays on the fleet until it is woken or killed. */
 export function isKeptAfterExit({ phase, endedAt }: { phase: Phase; endedAt: unknown }): boolean {
   return phase === "exited" && !endedAt;
 }

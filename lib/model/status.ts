@@ -15,6 +15,8 @@ export type StatusKey =
   | "survivors"
   | "paused"
   | "hibernated"
+  | "interrupted"
+  | "dismissed"
   | "terminated"
   | "exited";
 
@@ -32,12 +34,21 @@ const WORDS = {
   starting: "Starting",
   paused: "Paused",
   hibernated: "Hibernated",
+  interrupted: "Interrupted",
+  dismissed: "Off the fleet",
   terminated: "Terminated",
   exited: "Exited",
 };
 
 /** Phase, activity and any operation under way, as the one thing that an operator should know first. */
-export function statusOf({ phase, activity, operation, survivors }: AgentView): Status {
+export function statusOf({
+  phase,
+  activity,
+  operation,
+  survivors,
+  interrupted,
+  dismissed,
+}: AgentView): Status {
   if (operation?.needsPerson) return { key: "blocked", word: `${VERB_WORDS[operation.verb].label} blocked` };
   if (operation)
     return {
@@ -49,7 +60,8 @@ export function statusOf({ phase, activity, operation, survivors }: AgentView): 
       key: "survivors",
       word: phase === "exited" ? `Exited, ${survivors} left` : plural(survivors, "survivor"),
     };
-  const key = phase === "running" ? activity : phase;
+  const key =
+    (interrupted && "interrupted") || (dismissed && "dismissed") || (phase === "running" ? activity : phase);
   return { key, word: WORDS[key] };
 }
 
@@ -58,4 +70,8 @@ export function describeWork(work: WorkSummary | null): string | null {
   if (work.underWay) return `${work.underWay} under way`;
   if (work.fileCount > 0) return `${work.fileCount} uncommitted`;
   return work.unpushed ? `${work.unpushed} unpushed` : "clean";
+}
+
+export function describeInterrupted(count: number): string {
+  return `${plural(count, "agent was", "agents were")} running before the restart.`;
 }

@@ -53,6 +53,7 @@ export interface Runtime {
   maintainDatabase(): Promise<void>;
   /** The log's last event when this server started. */
   startSeq: number;
+  startedAt: Date;
   backends: Backends;
   discoveries: Discoveries;
   /** By run id: runs that have a record in the home folder, and that the database does not know. */

@@ -175,7 +175,7 @@ export class Watch {
     try {
       this.site = siteOfProcesses(cli, this.localProcesses, startedAt.getTime()) ?? this.site;
       if (this.site) this.cli = cli;
-      this.signal = (this.site && cli.readSignal?.(this.site)) ?? null;
+      this.signal = (this.site && cli.readSignal?.(this.site, this.screen)) ?? null;
     } catch {
       // The CLI's files are undocumented. If they cannot be read, its screen decides.
       this.signal = null;

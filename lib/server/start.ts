@@ -87,6 +87,7 @@ export async function startRuntime(options: RuntimeOptions): Promise<StartedRunt
     futileAttempts: new FutileAttempts(clock),
     metrics: new Metrics(() => runtime, startSeq),
     startSeq,
+    startedAt: new Date(),
     checkpoints: new Checkpoints(database.db, home.checkpointKey, config.checkpoints ?? home.checkpoints),
     logSearch: new LogSearch(database.db, rightOfWay.giveWay),
     reserve: database.reserve,

@@ -103,6 +103,14 @@ export async function requireFreeName(
   );
 }
 
+export function interruptedAgents(db: Reader): Promise<AgentRow[]> {
+  return db
+    .select()
+    .from(agents)
+    .where(and(isNull(agents.endedAt), eq(agents.interrupted, true)))
+    .orderBy(agents.seq);
+}
+
 /** The agent, not yet ended, that was adopted from this origin. */
 export async function agentAt(db: Reader, backend: string, origin: string): Promise<AgentRow | undefined> {
   const isThere = and(eq(agents.backend, backend), eq(agents.origin, origin), isNull(agents.endedAt));

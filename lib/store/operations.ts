@@ -1,6 +1,6 @@
-import { and, desc, eq, inArray, isNotNull } from "drizzle-orm";
+import { and, desc, eq, inArray, isNotNull, lt } from "drizzle-orm";
 import { insertRows, isAnyOf, updateRows } from "@/db/bulk";
-import type { Reader, Transaction } from "@/db/database";
+import type { Reader, ReadOnlyDatabase, Transaction } from "@/db/database";
 import { type AgentRow, type OperationRow, operations } from "@/db/schema";
 import { HOLDING_STATUSES, type Outcome } from "@/db/types";
 import { withCurrentStep } from "@/lib/model/progress";
@@ -83,6 +83,14 @@ export async function latestApprovedOperation(
     .orderBy(desc(operations.seq))
     .limit(1);
   return latest;
+}
+
+/** How many operations of its batch came before it and still run. */
+export function countEarlierRunning(db: ReadOnlyDatabase, { batchId, seq }: OperationRow): Promise<number> {
+  return db.$count(
+    operations,
+    and(eq(operations.batchId, batchId), eq(operations.status, "running"), lt(operations.seq, seq)),
+  );
 }
 
 export function updateOperation(tx: Transaction, id: string, changes: Partial<OperationRow>): Promise<void> {

@@ -139,7 +139,7 @@ export async function requireKnownAgent(db: Reader, target: string): Promise<str
   const [agent] = await db
     .select({ id: agents.id })
     .from(agents)
-    .where(or(eq(agents.id, text), eq(agents.name, text)))
+    .where(or(eq(agents.id, text), eq(agents.name, text), sql`${agents.formerNames} ? ${text}`))
     .limit(1);
   if (!agent) throw unknownAgent(target);
   return text;

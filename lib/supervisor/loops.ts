@@ -9,8 +9,10 @@ import { appendEvent } from "@/lib/store/log/append";
 import { pendingRequests } from "@/lib/store/requests";
 import { enforcePolicies } from "@/lib/use-cases/policies/enforce";
 import { attentionWatcher } from "./attention";
+import { autoAdopter } from "./auto-adoption";
 import { adoptableWatcher, workWatcher } from "./dashboard-checks";
 import { observeDormantAgents } from "./dormant";
+import { keepJustCutOff } from "./interruption";
 import { eventPrinter } from "./log-follower";
 import { maintain } from "./maintenance";
 import { peerMirror } from "./mirror";
@@ -57,6 +59,7 @@ export const LOOPS: Loop[] = [
   { name: "mirror other replicas", everyMs: 1000, create: peerMirror },
   { name: "check work for dashboards", everyMs: 1000, create: workWatcher },
   { name: "find what can be adopted", everyMs: 2000, create: adoptableWatcher },
+  { name: "let agents join", everyMs: 1000, create: autoAdopter },
   { name: "observe dormant agents", everyMs: 2000, create: (runtime) => () => observeDormantAgents(runtime) },
   { name: "ask for attention", everyMs: 1000, create: attentionWatcher },
   {
@@ -72,6 +75,12 @@ export const LOOPS: Loop[] = [
     name: "summarise the log for searches",
     everyMs: 1000,
     create: (runtime, stopping) => afterEachWrite(runtime, () => runtime.logSearch.catchUp(stopping)),
+  },
+  {
+    name: "keep the agents that a shutdown cut off",
+    everyMs: 3_600_000,
+    create: (runtime, stopping) => async () => (stopping.aborted ? keepJustCutOff(runtime) : undefined),
+    runsAtStop: true,
   },
   {
     name: "log refused attempts",

@@ -6,12 +6,20 @@ import { changedCliState, recordCliState } from "@/lib/lifecycle/runs/cli-state"
 import { driverOf, runOf } from "@/lib/lifecycle/runs/driver";
 import { presentAgents } from "@/lib/lifecycle/runs/present";
 import { clearUnsentText } from "@/lib/lifecycle/runs/unsent-text";
+import { nameFrom, replaces } from "@/lib/model/names";
 import { isLive } from "@/lib/model/phases";
 import type { Runtime } from "@/lib/runtime/runtime";
 import type { Reading } from "@/lib/runtime/watch";
 import { groupBy } from "@/lib/util/collections";
 import { Pace } from "./pace";
-import { recordConversation, recordExit, recordLeftovers, recordThaw, releaseRun } from "./reconcile";
+import {
+  recordConversation,
+  recordExit,
+  recordLeftovers,
+  recordName,
+  recordThaw,
+  releaseRun,
+} from "./reconcile";
 
 function handleAlive(runtime: Runtime, agent: AgentRow, observation: Alive): void {
   const { vitals, config, supervisor, harnesses } = runtime;
@@ -34,10 +42,13 @@ function handleAlive(runtime: Runtime, agent: AgentRow, observation: Alive): voi
     watch.cli === harness &&
     (signal.conversation.id !== known?.id || (signal.hasMessages && !known.hasMessages));
   const cliState = hasSeenCli && changedCliState(runtime, agent, watch.screen);
-  if (!isNews && !cliState) return;
+  const given = nameFrom({ session: signal?.givenName, terminal: observation.terminalName });
+  const newName = given && agent.foundName && replaces(given, agent.foundName) && given;
+  if (!isNews && !cliState && !newName) return;
   supervisor.whenFree(agent.id, async () => {
     if (isNews) await recordConversation(runtime, agent, signal);
     if (cliState) await recordCliState(runtime, agent, cliState);
+    if (newName) await recordName(runtime, agent, newName);
   });
 }
 

@@ -1,5 +1,6 @@
 import type { Reader } from "@/db/database";
 import type { AgentRow } from "@/db/schema";
+import type { FoundName } from "@/db/types";
 import type { Gone } from "@/lib/backends/drivers/contract";
 import type { Signal } from "@/lib/backends/harnesses/harness";
 import { betweenKeys } from "@/lib/lifecycle/requests/ending-input";
@@ -14,7 +15,9 @@ import { write } from "@/lib/runtime/write";
 import { getAgent, updateAgent } from "@/lib/store/agents";
 import { appendEvent } from "@/lib/store/log/append";
 import { storeText } from "@/lib/store/log/texts";
+import { freeNameFor, renameAgent } from "@/lib/store/names";
 import { holdingOperation } from "@/lib/store/operations";
+import { isInterrupted, noteDeath } from "./interruption";
 
 // An observation is old by the time it is acted on, so each of these reads the agent again.
 
@@ -24,11 +27,8 @@ async function isSameLiveRun(db: Reader, seen: AgentRow): Promise<boolean> {
 }
 
 /** Records a death that no operation caused. */
-export async function recordExit(
-  runtime: Runtime,
-  agent: AgentRow,
-  { exit, leftovers }: Gone,
-): Promise<void> {
+export async function recordExit(runtime: Runtime, agent: AgentRow, gone: Gone): Promise<void> {
+  const { exit, leftovers } = gone;
   const isOutsideDeath = async (db: Reader): Promise<boolean> => {
     const holder = await holdingOperation(db, agent.id);
     return (await isSameLiveRun(db, agent)) && !(holder && hasBegunToTerminate(holder.steps));
@@ -43,7 +43,9 @@ export async function recordExit(
     if (!(await isOutsideDeath(tx))) return false;
     const screenHash = screen ? await storeText(tx, agent.id, screen) : null;
     const holder = await holdingOperation(tx, agent.id);
-    await markExited(tx, runtime, agent, { exit, leftovers, screenHash, holder });
+    const interrupted = !holder?.verb.endsWith("kill") && isInterrupted(runtime, agent, gone);
+    await markExited(tx, runtime, agent, { exit, leftovers, screenHash, holder, interrupted });
+    if (!holder) noteDeath(runtime, agent, gone);
     return true;
   });
   if (!isRecorded) return;
@@ -74,6 +76,16 @@ export async function recordConversation(
   await write(runtime, async (tx) => {
     if (await isSameLiveRun(tx, seen))
       await updateAgent(tx, seen.id, { conversation: { ...conversation, hasMessages } });
+  });
+}
+
+/** A person has named its session or its window. */
+export async function recordName(runtime: Runtime, seen: AgentRow, foundName: FoundName): Promise<void> {
+  await write(runtime, async (tx) => {
+    const agent = await getAgent(tx, seen.id);
+    if (!agent.foundName || agent.endedAt) return;
+    const name = await freeNameFor(tx, agent, foundName.name);
+    await renameAgent(tx, systemContext(runtime), agent, { name, foundName });
   });
 }
 

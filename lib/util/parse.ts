@@ -58,3 +58,14 @@ export const cursor = z
   .regex(/^\d{1,15}$/, "must be the `next` of an earlier answer")
   .transform(Number)
   .optional();
+
+/** Text that is typed into a terminal. */
+export const messageText = plainText(20_000)
+  .transform((text) => text.replace(/\r\n?/g, "\n").trim())
+  // An escape sequence could end the paste early, and turn the rest into key presses.
+  .pipe(
+    z
+      .string()
+      .min(1, "must not be empty")
+      .regex(/^[\P{Cc}\n\t]*$/u, "must not hold control characters"),
+  );

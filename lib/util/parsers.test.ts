@@ -175,7 +175,7 @@ test("real git's status is read back as the files that were changed, whatever th
 
 test("a line of tmux's listing gives its own pane whatever the session is called, and any other is refused", () => {
   holds(fc.nat(), madeOf("\t", "%1", " ", ":", "."), (id, session) => {
-    const line = [7, `%${id}`, 8, 0, "", "", 5, 1, 0, "@1", "", 1, 0, "0.1", session].join("\t");
+    const line = [7, `%${id}`, 8, 0, "", "", 5, 1, 0, "@1", "", 1, 0, "0.1", "$0", "", session].join("\t");
     expect(parsePane("socket", line)).toMatchObject({ id: `%${id}`, pid: 8, dead: false, session });
     expect(() => parsePane("socket", line.replaceAll("\t", "_"))).toThrow("cannot read");
   });

@@ -1,12 +1,19 @@
 import { z } from "zod";
 import { agentPage, oneAgent, spawned } from "@/lib/model/shapes/agents";
-import { adoptablePage, backendPage } from "@/lib/model/shapes/backends";
+import { adoptablePage, adoptionSettings, backendPage } from "@/lib/model/shapes/backends";
 import { processes, rescue, screen } from "@/lib/model/shapes/inspection";
 import { messagePage } from "@/lib/model/shapes/messages";
 import { workAndDiff } from "@/lib/model/shapes/work";
 import { adoptAgents, adoptSchema } from "@/lib/use-cases/agents/adopt";
 import { listAdoptable } from "@/lib/use-cases/agents/adoptable";
+import {
+  adoptionSettingsSchema,
+  setAdoptionSettings,
+  showAdoptionSettings,
+} from "@/lib/use-cases/agents/adoption-settings";
 import { listBackends } from "@/lib/use-cases/agents/backends";
+import { changeAgent, changeSchema } from "@/lib/use-cases/agents/change";
+import { dismissAgents, dismissSchema } from "@/lib/use-cases/agents/dismiss";
 import { readAgentProcesses, readAgentScreen, readAgentWork } from "@/lib/use-cases/agents/inspect";
 import { agentListSchema, findAgent, findSchema, listAgents, scopeSchema } from "@/lib/use-cases/agents/list";
 import { pressKey, pressSchema } from "@/lib/use-cases/agents/press-key";
@@ -54,6 +61,11 @@ export const agentRoutes = [
     "GET /agents/:id",
     { summary: "Show an agent", input: scopeSchema, answer: oneAgent },
     (ctx, { input, id }) => findAgent(ctx, { ...input, target: id }),
+  ),
+  route(
+    "PATCH /agents/:id",
+    { summary: "Rename an agent", input: changeSchema, answer: oneAgent },
+    (ctx, { id, input }) => changeAgent(ctx, id, input),
   ),
   route("GET /agents/:id/screen", { summary: "Read its terminal", answer: screen }, (ctx, { id }) =>
     readAgentScreen(ctx, id),
@@ -113,6 +125,21 @@ export const agentRoutes = [
     "POST /adoptions",
     { summary: "Adopt sessions", input: adoptSchema, answer: agentPage },
     (ctx, { input }) => adoptAgents(ctx, input),
+  ),
+  route(
+    "GET /adoption-settings",
+    { summary: "Show whether agents join by themselves, and where", answer: adoptionSettings },
+    showAdoptionSettings,
+  ),
+  route(
+    "POST /adoption-settings",
+    { summary: "Change that", input: adoptionSettingsSchema, answer: adoptionSettings },
+    (ctx, { input }) => setAdoptionSettings(ctx, input),
+  ),
+  route(
+    "POST /dismissals",
+    { summary: "Take agents off the fleet without stopping them", input: dismissSchema, answer: agentPage },
+    (ctx, { input }) => dismissAgents(ctx, input),
   ),
   route("GET /backends", { summary: "List backends and their health", answer: backendPage }, listBackends),
   route(

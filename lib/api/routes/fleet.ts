@@ -4,6 +4,7 @@ import { impact } from "@/lib/model/shapes/impact";
 import { batch } from "@/lib/model/shapes/operations";
 import { pauseAll, pauseAllSchema, unpauseAll, unpauseAllSchema } from "@/lib/use-cases/fleet/pause-all";
 import { fleetPreviewSchema, previewFleet } from "@/lib/use-cases/fleet/preview";
+import { restoreInterrupted, restoreSchema } from "@/lib/use-cases/fleet/restore";
 import { showFleetGate } from "@/lib/use-cases/fleet/show";
 import { stopAll, stopAllSchema } from "@/lib/use-cases/fleet/stop-all";
 import { route } from "../route";
@@ -31,6 +32,11 @@ export const fleetRoutes = [
     "POST /fleet/pause",
     { summary: "Pause every agent, and hold new ones", input: pauseAllSchema, answer: batch },
     (ctx, { input }) => pauseAll(ctx, input),
+  ),
+  route(
+    "POST /fleet/restore",
+    { summary: "Wake the agents that were interrupted", input: restoreSchema, answer: batch },
+    (ctx, { input }) => restoreInterrupted(ctx, input),
   ),
   route(
     "POST /fleet/unpause",

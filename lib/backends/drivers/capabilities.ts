@@ -30,6 +30,10 @@ export interface Terminal {
   eraseTyped(run: Run, count: number): Promise<void>;
   /** Keeps a terminal that would close with its agent open until `release`. */
   keepOpen?(run: Run): Promise<void>;
+  /** Before a stop that a wake will undo: keeps a terminal that is the user's from closing with its agent. */
+  keepPlace?(run: Run): Promise<void>;
+  /** After that stop: leaves a shell there, and shows these lines above its prompt. Nothing is typed. */
+  leaveNotice?(run: Run, lines: string[]): Promise<void>;
 }
 
 /** The backend delivers a message by itself, with no terminal. */

@@ -81,6 +81,8 @@ export interface Driver extends DriverCore, DriverTraits {
    * the handle of one that runs again, or `ended`.
    */
   observeDormant?(runs: Run[]): Promise<Map<string, Handle | "ended">>;
+  /** For a run that Curfew launched: null if `release` would leave it running where its user can reach it. */
+  whyNotLeftRunning?(run: Run): string | null;
   /** What to run on Curfew's machine to watch the agent. */
   attachCommand?(run: Run): string[] | null;
   /** Closes its connections. It touches no agent. */

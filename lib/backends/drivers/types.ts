@@ -2,6 +2,7 @@
 
 import type { Judgement } from "@/lib/backends/harnesses/activity";
 import type { Launch, Session } from "@/lib/backends/processes/launch";
+import type { ProcessId } from "@/lib/backends/processes/types";
 import type { Containment } from "./containment";
 
 /** Enough to find a run again after Curfew restarts. Stored as JSON; only its driver reads it. */
@@ -17,6 +18,9 @@ export interface Run {
   /** The `origin` of the candidate that it was adopted from. It finds a stopped agent, which has no handle. */
   origin?: string | null;
   adopted?: boolean;
+  /** For a launch: the agent's name, and the handle of its last run, which another driver may have made. */
+  name?: string;
+  lastHandle?: Handle | null;
 }
 
 /** Whether a stop is for good, or the agent is to come back. */
@@ -78,6 +82,8 @@ export interface Alive {
   reported?: Judgement;
   /** What the backend says that its task is, where there is no screen. */
   task?: string;
+  /** A name that a person gave its window. */
+  terminalName?: string | undefined;
 }
 
 export interface Gone {
@@ -85,6 +91,8 @@ export interface Gone {
   exit: ExitStatus;
   /** Processes that it started and that still run. */
   leftovers: number;
+  /** For an agent that leaves no exit status: whether the shell or terminal server that it ran in is still there. */
+  hasHost?: boolean;
 }
 
 /** An error is always this, never `gone`. */
@@ -170,6 +178,19 @@ export interface Candidate {
   isBackground?: boolean;
   session?: Session;
   conversationId?: string;
+  /** For one that was found among this machine's processes. */
+  local?: LocalCandidate;
+}
+
+export interface LocalCandidate {
+  /** Its CLI, or what runs that between two rounds. */
+  process: ProcessId;
+  /** The same for as long as this agent runs, and for no later one in its place. */
+  instance: string;
+  /** `name` is a position or a pid, which no person chose. */
+  isNameMadeUp: boolean;
+  /** A name that a person gave its window. */
+  terminalName?: string | undefined;
 }
 
 export interface Adoption {

@@ -16,6 +16,8 @@ interface SessionFile {
   entrypoint: string;
   startedAt: number;
   promptedAt: number;
+  name: string;
+  nameSource: string;
 }
 
 interface TranscriptRecord {
@@ -68,6 +70,7 @@ export function readSignal(site: Site): Signal | null {
     conversation: { id: session.sessionId, file: null },
     hasMessages: Boolean(session.promptedAt),
     isOneOff: session.entrypoint === "sdk-cli",
+    givenName: session.nameSource === "user" ? String(session.name) : undefined,
   };
 }
 

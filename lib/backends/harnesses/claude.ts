@@ -5,6 +5,9 @@ import { findTranscript, permissions, place, projectFolder, readSignal } from ".
 import type { Harness } from "./harness";
 import { entriesOf, lastRecords, modifiedAt, toTranscriptMessage } from "./transcripts";
 
+const UTILITIES =
+  /^(agents|attach|auth|config|daemon|doctor|install|logs|mcp|plugins?|respawn|rm|setup-token|stop|update|upgrade)$/;
+
 export const claude: Harness = {
   name: "claude",
   title: "Claude Code",
@@ -27,6 +30,7 @@ export const claude: Harness = {
   // One daemon runs all of a user's background sessions, and whichever session needs it first starts it.
   isSharedService: ([first = "", second]) =>
     (first === "daemon" && second === "run") || /^(--)?bg-(pty-host|spare)$/.test(first),
+  isUtility: (args) => UTILITIES.test(args[0] ?? "") || hasOption(args, "--bg", "--background"),
   readSignal,
   place,
   permissions,

@@ -1,11 +1,11 @@
-import path from "node:path";
 import { inspector } from "@/lib/backends/processes/inspector";
 import { hasOption, subcommandOf } from "./arguments";
 import { findInput, SYNTAX } from "./codex-interface";
-import { codexHome, mayBeOwnDirectory, permissions, place } from "./codex-session";
+import { mayBeOwnDirectory, permissions, place } from "./codex-session";
+import { allRollouts, conversationOnScreen, givenNameOf } from "./codex-thread";
 import type { Conversation, Harness, LaunchContext, Signal, Site } from "./harness";
 import { askProgram } from "./program";
-import { entriesOf, firstStored, headOf, lastRecords, modifiedAt, toTranscriptMessage } from "./transcripts";
+import { firstStored, headOf, lastRecords, modifiedAt, toTranscriptMessage } from "./transcripts";
 
 interface RolloutRecord {
   timestamp: string;
@@ -23,21 +23,18 @@ const SIGNAL_TAIL_BYTES = 64 * 1024;
 
 const ONE_OFF_COMMANDS = ["exec", "e", "review", "app-server", "mcp-server"];
 
+const UTILITIES = /^(apply|cloud|completion|debug|doctor|features|login|logout|mcp|plugin|sandbox|update)$/;
+
 function asConversation(file: string): Conversation[] {
   const id = file.match(ROLLOUT)?.[1];
   return id && !headOf(file).includes('"subagent"') ? [{ id, file }] : [];
 }
 
-/** They are kept in folders by year, month and day. */
-function allRollouts(site: Site): string[] {
-  const sessions = path.join(codexHome(site), "sessions");
-  return entriesOf(sessions).flatMap(entriesOf).flatMap(entriesOf).flatMap(entriesOf);
-}
-
 /** Codex holds its transcript open, which proves whose it is, and marks in it where each turn starts and ends. */
-function readSignal(site: Site): Signal | null {
+function readSignal(site: Site, screen?: string | null): Signal | null {
   const open = site.processes.flatMap(({ pid }) => inspector().openFiles(pid)).flatMap(asConversation);
-  const [conversation] = open.sort((a, b) => modifiedAt(b.file ?? "") - modifiedAt(a.file ?? ""));
+  const [held] = open.sort((a, b) => modifiedAt(b.file ?? "") - modifiedAt(a.file ?? ""));
+  const conversation = held ?? (screen && conversationOnScreen(site, screen));
   if (!conversation) return null;
   const last = lastRecords<RolloutRecord>(conversation.file, SIGNAL_TAIL_BYTES).findLast(
     ({ type, payload, timestamp = "" }) =>
@@ -48,6 +45,7 @@ function readSignal(site: Site): Signal | null {
     evidence: `The last turn event in Codex's own transcript is "${last}".`,
     conversation,
     hasMessages: true,
+    givenName: givenNameOf(site, conversation),
   };
 }
 
@@ -83,6 +81,7 @@ export const codex: Harness = {
   adoptedWarning:
     "Codex's background server is shared, so it was left alone. A turn that it was running for this agent may go on.",
   isSharedService: (args) => args[0] === "app-server" && hasOption(args, "--managed-daemon", "daemon"),
+  isUtility: (args) => UTILITIES.test(subcommandOf(args, SYNTAX)),
   readSignal,
   place,
   permissions,

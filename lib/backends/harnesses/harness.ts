@@ -24,11 +24,13 @@ export interface Harness {
   writesHandoff?: boolean;
   conversations?: Conversations;
   /** The state that the CLI writes to its own files. It is read every few seconds, so it must be quick. */
-  readSignal?(site: Site): Signal | null;
+  readSignal?(site: Site, screen?: string | null): Signal | null;
   /** Only for a CLI that can work in another directory than the one it was started in. */
   place?: Place;
   /** Only for a CLI whose permissions can be changed in the session. */
   permissions?: PermissionModes;
+  /** Whether these arguments run a command that is no agent, such as signing in. */
+  isUtility?(args: string[]): boolean;
   /** Whether these arguments run a background server that it shares between its sessions. */
   isSharedService?(args: string[]): boolean;
   /** In milliseconds, in place of the limits of those names in `config.yaml`. */
@@ -155,4 +157,6 @@ export interface Signal {
   hasMessages: boolean;
   /** It has no terminal interface, whatever its arguments say. */
   isOneOff?: boolean;
+  /** What a person named its session, in the CLI. */
+  givenName?: string | undefined;
 }

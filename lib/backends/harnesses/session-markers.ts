@@ -19,6 +19,13 @@ const TOOL_SETTINGS: Record<string, Record<string, string>> = {
   CODEX_CI: { NO_COLOR: "1", COLORTERM: "", PAGER: "cat", GIT_PAGER: "cat", GH_PAGER: "cat" },
 };
 
+/** The markers that a CLI sets only for the commands that it runs, and not for itself. */
+const TOOL_MARKERS = ["CLAUDECODE", "CODEX_THREAD_ID", "GEMINI_CLI", "OPENCODE_PID"];
+
+export function toolMarkersIn(env: Record<string, string>): string[] {
+  return TOOL_MARKERS.filter((name) => env[name]).map((name) => `${name}=${env[name]}`);
+}
+
 export function withoutSessionMarkers(env: Record<string, string>): Record<string, string> {
   const isInherited = (name: string, value: string): boolean =>
     MARKERS.some((marker) => marker.test(name)) ||

@@ -6,6 +6,8 @@ export interface Claim {
   main: ProcessId | null;
   /** Curfew's wrapper, or the first process of an adopted pane. */
   leader: ProcessId;
+  /** The first process of the user's pane that it was woken in. It is a host. */
+  pane?: ProcessId;
   /** An adopted agent's topmost processes. Older claims lack them. */
   roots?: ProcessId[];
   /** Curfew's wrapper and output recorder. They end by themselves after the agent. */
@@ -24,6 +26,10 @@ export interface Claim {
   adopted: boolean;
   /** Where its run's folder is. A replica that takes over on the same machine has a home of its own. */
   runs?: string;
+}
+
+export function paneProcessIn({ pane, leader }: Claim): ProcessId {
+  return pane ?? leader;
 }
 
 export function rootsOf({ roots, shell, main, leader }: Claim): ProcessId[] {

@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import type { Command } from "commander";
 import { isMeasured } from "@/lib/model/measured";
 import type { AgentView } from "@/lib/model/shapes/agents";
-import { statusOf } from "@/lib/model/status";
+import { describeInterrupted, statusOf } from "@/lib/model/status";
 import { CurfewError, isCurfewError } from "@/lib/util/errors";
 import { describeExit, formatAge, formatBytes, processCount } from "@/lib/util/format";
 import { everyPage } from "@/lib/util/query";
@@ -31,6 +31,13 @@ async function list(flags: CommonFlags & { all?: boolean; mine?: boolean }): Pro
       return print("None of the agents is yours. `curfew ls` lists them all.");
     if (agents.length === 0)
       return print("No agents. Start one with `curfew spawn`, or take one over with `curfew adopt`.");
+    const interrupted = agents.filter((agent) => agent.interrupted).length;
+    if (interrupted > 0)
+      print(
+        yellow(
+          `${describeInterrupted(interrupted)} Bring ${interrupted === 1 ? "it" : "them"} back with \`curfew wake --interrupted\`.`,
+        ),
+      );
     const hasSeveralOwners = new Set(agents.map(({ owner }) => owner?.id)).size > 1;
     const rows = agents.map((agent) => [
       agent.name,
@@ -38,6 +45,8 @@ async function list(flags: CommonFlags & { all?: boolean; mine?: boolean }): Pro
         (agent.gate && agent.phase !== "paused" ? ", gated" : "") +
         (agent.request ? `, ${agent.request.verb} requested` : ""),
       ...(hasSeveralOwners ? [agent.owner?.name ?? ""] : []),
+      agent.repository?.name ?? "",
+      agent.repository?.branch ?? "",
       agent.workspace,
       agent.issue ?? "",
       agent.backend,
@@ -49,6 +58,8 @@ async function list(flags: CommonFlags & { all?: boolean; mine?: boolean }): Pro
       "NAME",
       "STATUS",
       ...(hasSeveralOwners ? ["OWNER"] : []),
+      "REPOSITORY",
+      "BRANCH",
       "WORKSPACE",
       "ISSUE",
       "BACKEND",
@@ -83,6 +94,10 @@ function describeAgent({ agent }: { agent: AgentView }): Promise<void> {
     ["Conversation", agent.conversationId],
     ["Task", agent.task],
     ["Open tasks", agent.openTasks.join("; ")],
+    [
+      "Repository",
+      agent.repository && `${agent.repository.name}, on ${agent.repository.branch ?? "no branch"}`,
+    ],
     ["Directory", agent.directory],
     ["Started in", agent.launchDirectory === agent.directory ? null : agent.launchDirectory],
     ["Command", shellJoin(agent.command)],
@@ -130,6 +145,18 @@ async function status(target: string, flags: CommonFlags): Promise<void> {
   });
 }
 
+async function change(target: string, flags: CommonFlags & { name?: string }): Promise<void> {
+  const { name, reason, dryRun } = flags;
+  if (name === undefined)
+    throw new UsageError("Nothing to change was given.", "For example: curfew set auth --name login");
+  const client = new Client();
+  const { agent } = await find(client, target, flags);
+  const changed = await client.call("PATCH /agents/:id", { id: agent.id, name, reason, dryRun });
+  await answer(flags, changed, () =>
+    print(oneLine(`${agent.name} ${dryRun ? "can be renamed" : "is now called"} ${name}.`)),
+  );
+}
+
 async function attach(target: string, flags: CommonFlags): Promise<void> {
   const client = new Client();
   const { agent } = await find(client, target, flags);
@@ -152,11 +179,14 @@ async function attach(target: string, flags: CommonFlags): Promise<void> {
   }
   if (!hasTerminal())
     throw new UsageError("Attaching needs a terminal.", "Run it in one, or see the command with --dry-run.");
-  const [program = "", ...args] = attachCommand;
+  const { attachmentFor } = await import("@/lib/backends/drivers/tmux/attach");
+  const { command, wayOut } = await attachmentFor(attachCommand, process.env.TMUX);
+  if (wayOut) print(wayOut);
+  const [program = "", ...args] = command;
   // tmux refuses to attach from inside another session unless TMUX is unset.
   const { status, error } = spawnSync(program, args, {
     stdio: "inherit",
-    env: { ...process.env, TMUX: undefined },
+    env: command.includes("switch-client") ? process.env : { ...process.env, TMUX: undefined },
   });
   if (error) throw new CurfewError("UNAVAILABLE", `${program} could not be run.`, "Put it on your PATH.");
   process.exitCode = status ?? 0;
@@ -170,5 +200,9 @@ export function addAgentCommands(program: Command): void {
     .option("--mine", "only those that you own")
     .action(list);
   scoped("status <agent>").description("show one agent, with its children and timeline").action(status);
+  withCommonFlags(program.command("set <agent>"), "workspace", "service", "reason", "dryRun")
+    .description("rename an agent")
+    .option("--name <name>", "its new name")
+    .action(change);
   scoped("attach <agent>").description("watch an agent's terminal, or follow its output").action(attach);
 }

@@ -1,9 +1,11 @@
 import type { Command } from "commander";
 import type { InputOf } from "@/lib/api/calls";
 import type { BatchView } from "@/lib/model/shapes/operations";
+import { plural } from "@/lib/util/format";
 import { oneLine } from "@/lib/util/terminal-text";
 import { Client } from "../client";
 import { asPreview, confirmImpact, type Preview, printPreview } from "../confirm";
+import { printSpared, printUnadopted } from "../describe";
 import { type CommonFlags, scopeOf, UsageError, withCommonFlags, withExamples } from "../flags";
 import { followBatch } from "../follow";
 import { print } from "../output";
@@ -18,25 +20,28 @@ interface FleetFlags
         | "escalate"
         | "includeServices"
         | "includeProtected"
+        | "includeUnadopted"
         | "keepPaused"
         | "acceptLoss",
         boolean
       >
     > {}
 
-function printSpared({ spared = [] }: BatchView): void {
-  for (const { name, reason } of spared) print(oneLine(`Spared ${name}: ${reason}.`));
-}
+const INCLUDE_UNADOPTED = [
+  "--include-unadopted",
+  "also adopt and cover the agent CLIs that are not on the fleet",
+] as const;
 
 async function stopAll(flags: FleetFlags): Promise<void> {
   const client = new Client();
-  const { force, allowDirty, escalate, includeServices, includeProtected } = flags;
+  const { force, allowDirty, escalate, includeServices, includeProtected, includeUnadopted } = flags;
   const body: InputOf<"POST /fleet/stop"> = {
     force,
     allowDirty,
     escalate,
     includeServices,
     includeProtected,
+    includeUnadopted,
     reason: flags.reason,
     ...(await scopeOf(flags)),
   };
@@ -47,15 +52,23 @@ async function stopAll(flags: FleetFlags): Promise<void> {
   if (flags.dryRun) return printPreview(await preview(), flags);
   if (!flags.yes) {
     const { impact } = await preview();
-    body.reason = await confirmImpact(impact, flags);
+    const found = impact.unadopted ?? [];
+    body.reason = await confirmImpact(impact, flags, async () => {
+      if (found.length === 0) return;
+      if (includeUnadopted) print("These are adopted, and stopped too.");
+      const isIncluded = includeUnadopted || (await confirm("Adopt these, and stop them too?"));
+      body.includeUnadopted = isIncluded && found.map(({ id }) => id);
+    });
     body.shown = impact.agents.map(({ agent }) => agent.id);
   }
 
   const batch = await client.call("POST /fleet/stop", body);
   await followBatch(client, batch, flags);
   if (flags.json) return;
-  if (batch.operations.length === 0) print("There was nothing to stop.");
+  if (batch.operations.length === 0) print("There was nothing on the fleet to stop.");
   printSpared(batch);
+  printUnadopted(batch.unadopted);
+  if (batch.unadopted?.length) print("To stop these too, run `curfew stop-all --include-unadopted`.");
 }
 
 /** Asks only once everything else is paused, then repeats Pause all for exactly the agents that it named. */
@@ -71,6 +84,25 @@ async function offerLoss(client: Client, batch: BatchView, flags: FleetFlags): P
   printSpared(again);
 }
 
+/** Returns how many still run. */
+async function offerUnadopted(
+  client: Client,
+  { unadopted = [] }: BatchView,
+  flags: FleetFlags,
+): Promise<number> {
+  printUnadopted(unadopted);
+  if (unadopted.length === 0) return 0;
+  if (!hasTerminal() || !(await confirm("Adopt these, and pause them too?"))) {
+    print("To pause these too, run `curfew pause-all --include-unadopted`.");
+    return unadopted.length;
+  }
+  const body = { reason: flags.reason, includeUnadopted: unadopted.map(({ id }) => id) };
+  const again = await client.call("POST /fleet/pause", body);
+  await followBatch(client, again, flags, { offersUndo: false });
+  printUnadopted(again.unadopted);
+  return again.unadopted?.length ?? 0;
+}
+
 /** Pause all and Unpause all ask for no confirmation. */
 async function pauseOrUnpauseAll(verb: "pause" | "unpause", flags: FleetFlags): Promise<void> {
   if (flags.workspace || flags.service)
@@ -79,18 +111,23 @@ async function pauseOrUnpauseAll(verb: "pause" | "unpause", flags: FleetFlags): 
       `Name agents or an issue to \`curfew ${verb}\` instead.`,
     );
   const client = new Client();
-  const { reason, keepPaused, acceptLoss, dryRun } = flags;
+  const { reason, keepPaused, acceptLoss, includeUnadopted, dryRun } = flags;
   const batch = await (verb === "pause"
-    ? client.call("POST /fleet/pause", { reason, acceptLoss, dryRun })
+    ? client.call("POST /fleet/pause", { reason, acceptLoss, includeUnadopted, dryRun })
     : client.call("POST /fleet/unpause", { reason, keepPaused, dryRun }));
   if (flags.dryRun) return printPreview(asPreview(batch), flags);
   await followBatch(client, batch, flags, { offersUndo: false });
   if (flags.json) return;
   printSpared(batch);
   await offerLoss(client, batch, flags);
+  const left = await offerUnadopted(client, batch, flags);
+  const except =
+    left > 0
+      ? `, but ${plural(left, "agent CLI outside it still runs", "agent CLIs outside it still run")}`
+      : "";
   print(
     verb === "pause"
-      ? "The fleet is paused: nothing can be spawned or woken until `curfew unpause-all`."
+      ? `The fleet is paused${except}: nothing can be spawned or woken until \`curfew unpause-all\`.`
       : "Agents can be spawned and woken again.",
   );
 }
@@ -105,6 +142,7 @@ export function addFleetCommands(program: Command): void {
     .option("-f, --force", "SIGKILL at once, without the work check")
     .option("--include-services", "services too")
     .option("--include-protected", "protected agents too")
+    .option(...INCLUDE_UNADOPTED)
     .option("--allow-dirty", "go ahead despite uncommitted work, and keep rescue snapshots")
     .option("--no-escalate", "never turn into a force kill because an agent is unresponsive")
     .action(stopAll);
@@ -113,6 +151,7 @@ export function addFleetCommands(program: Command): void {
     'curfew pause-all --reason "leaked key"',
   )
     .description("the emergency brake: pause every agent at once, and hold new ones")
+    .option(...INCLUDE_UNADOPTED)
     .option("--accept-loss", "also those whose disk a pause destroys, such as Pods")
     .action((flags: FleetFlags) => pauseOrUnpauseAll("pause", flags));
   withExamples(

@@ -15,6 +15,7 @@ interface SpawnFlags extends CommonFlags {
   issue?: string;
   protected?: boolean;
   template?: string;
+  prompt?: string;
   env?: string[];
 }
 
@@ -26,7 +27,7 @@ function parseVariable(entry: string): [string, string] {
 }
 
 async function spawn(name: string, command: string[], flags: SpawnFlags): Promise<void> {
-  const { backend, machine, harness, image, parent, issue, template, reason, dryRun } = flags;
+  const { backend, machine, harness, image, parent, issue, template, prompt, reason, dryRun } = flags;
   if (command.length > 0 === (template !== undefined)) {
     throw new UsageError(
       "Give either a command or --template.",
@@ -34,7 +35,7 @@ async function spawn(name: string, command: string[], flags: SpawnFlags): Promis
     );
   }
   const spawned = await new Client().call("POST /agents", {
-    ...{ name, command, backend, machine, harness, image, parent, issue, template, reason, dryRun },
+    ...{ name, command, backend, machine, harness, image, parent, issue, template, prompt, reason, dryRun },
     ...(await scopeOf(flags)),
     protected: flags.protected,
     cwd: flags.cwd === undefined || flags.cwd.startsWith("~") ? flags.cwd : path.resolve(flags.cwd),
@@ -67,6 +68,7 @@ export function addSpawnCommand(program: Command): void {
       ...earlier,
       entry,
     ])
+    .option("--prompt <text>", "its first message, typed once it is ready")
     .option("--template <name>", "start from a template instead of a command")
     .addHelpText("after", "\nExample:\n  curfew spawn fix-auth --issue AUTH-212 -- claude --model opus")
     .action(spawn);

@@ -5,8 +5,10 @@ import { issuesAmong } from "@/lib/model/issues";
 import type { Impact } from "@/lib/model/shapes/impact";
 import { Client } from "../client";
 import { asPreview, confirmImpact, type Preview, printPreview } from "../confirm";
+import { printSpared } from "../describe";
 import { type CommonFlags, scopeOf, UsageError, withCommonFlags } from "../flags";
 import { followBatch } from "../follow";
+import { print } from "../output";
 
 interface VerbFlags extends CommonFlags {
   force?: boolean;
@@ -17,6 +19,7 @@ interface VerbFlags extends CommonFlags {
   stop?: boolean;
   acceptLoss?: boolean;
   withStacks?: boolean;
+  interrupted?: boolean;
 }
 
 const WITH_STACKS = [
@@ -62,6 +65,25 @@ async function runVerb(verb: Verb, targets: string[], flags: VerbFlags): Promise
   await followBatch(client, await client.call("POST /operations", body), flags);
 }
 
+async function wake(targets: string[], flags: VerbFlags): Promise<void> {
+  if (targets.length > 0 === Boolean(flags.interrupted))
+    throw new UsageError("Give either agents or --interrupted.", "`curfew ls` lists them.");
+  if (!flags.interrupted) return runVerb("wake", targets, flags);
+  const client = new Client();
+  const { fresh, reason, dryRun } = flags;
+  const batch = await client.call("POST /fleet/restore", {
+    fresh,
+    reason,
+    dryRun,
+    ...(await scopeOf(flags)),
+  });
+  if (dryRun) return printPreview(asPreview(batch), flags);
+  await followBatch(client, batch, flags);
+  if (flags.json) return;
+  if (batch.operations.length === 0 && !batch.spared?.length) print("No agent is interrupted.");
+  printSpared(batch);
+}
+
 async function killTargets(targets: string[], flags: VerbFlags): Promise<string[]> {
   if (targets.length > 0) return targets;
   if (flags.service)
@@ -88,16 +110,15 @@ export function addVerbCommands(program: Command): void {
       "dryRun",
     );
 
-  const bringBackCommand = (verb: Verb, description: string): Command =>
-    verbCommand(`${verb} <targets...>`, description)
+  const bringBackCommand = (usage: string, description: string): Command =>
+    verbCommand(usage, description)
       .addOption(
         new Option("--fresh", "start a new conversation, from the handoff").conflicts("conversation"),
       )
       .option(
         "--conversation <id>",
         "resume this conversation, where Curfew cannot prove which is the agent's",
-      )
-      .action((targets: string[], flags: VerbFlags) => runVerb(verb, targets, flags));
+      );
 
   verbCommand("kill [targets...]", "end agents for good, and verify that nothing is left")
     .alias("stop")
@@ -120,10 +141,16 @@ export function addVerbCommands(program: Command): void {
     .alias("sleep")
     .option(...WITH_STACKS)
     .action((targets: string[], flags: VerbFlags) => runVerb("hibernate", targets, flags));
-  bringBackCommand("wake", "start hibernated or exited agents again, in the same conversation");
+  bringBackCommand("wake [targets...]", "start hibernated or exited agents again, in the same conversation")
+    .addOption(
+      new Option("--interrupted", "every agent that was cut off, as by a reboot").conflicts("conversation"),
+    )
+    .action(wake);
   verbCommand("pause <targets...>", "set the gate and freeze agents in place")
     .option("--stop", "stop their processes instead of freezing them")
     .option(...WITH_STACKS)
     .action((targets: string[], flags: VerbFlags) => runVerb("pause", targets, flags));
-  bringBackCommand("unpause", "clear the gate and undo the pause");
+  bringBackCommand("unpause <targets...>", "clear the gate and undo the pause").action(
+    (targets: string[], flags: VerbFlags) => runVerb("unpause", targets, flags),
+  );
 }

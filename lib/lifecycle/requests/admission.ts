@@ -65,6 +65,11 @@ async function decide(
   requested: OperationOptions,
   liftsFleetGate: boolean,
 ): Promise<Admission> {
+  if (agent.dismissal)
+    throw precondition({
+      message: `${agent.name} was taken off the fleet, and may still run.`,
+      hint: "Adopt it again first: `curfew adopt` lists it.",
+    });
   const holder = await holdingOperation(db, agent.id);
   const previous =
     holder ??

@@ -12,6 +12,15 @@ interface Death extends Pick<Gone, "exit" | "leftovers"> {
   screenHash: string | null;
   /** The operation that held the agent as it died. */
   holder: OperationRow | undefined;
+  interrupted?: boolean;
+}
+
+const BRIEF_MS = 300_000;
+
+/** A script may run a CLI hundreds of times a day. Such runs are in the log, and are no rows of History. */
+export function isBriefRun(runtime: Runtime, agent: AgentRow): boolean {
+  const lastedMs = (agent.endedAt ?? new Date()).getTime() - agent.createdAt.getTime();
+  return agent.joinedByItself && lastedMs < BRIEF_MS && runtime.harnesses.knownClis().isOneOff(agent.command);
 }
 
 /** Records a death that Curfew did not cause. An agent that was being hibernated or paused stays on the fleet. */
@@ -19,29 +28,34 @@ export async function markExited(
   tx: Transaction,
   runtime: Runtime,
   agent: AgentRow,
-  { exit, leftovers, screenHash, holder }: Death,
+  { exit, leftovers, screenHash, holder, interrupted = false }: Death,
 ): Promise<void> {
   const isHibernating = holder?.verb === "hibernate";
-  const isKept = isHibernating || (holder?.verb === "pause" && holder.options.stop);
+  const isKept = interrupted || isHibernating || (holder?.verb === "pause" && holder.options.stop);
+  const input = await inputJustSent(tx, agent);
+  const isRoutine = !holder && !input && !interrupted && leftovers === 0 && isBriefRun(runtime, agent);
   await endRun(tx, agent.id, {
     phase: "exited",
     exit,
     screenHash,
     survivors: leftovers,
     uncopied: diskDiesWithMachine(runtime, agent),
-    pendingRescue: { handle: agent.handle },
+    pendingRescue: isRoutine ? null : { handle: agent.handle },
+    lastHandle: agent.handle ?? agent.lastHandle,
+    interrupted,
     endedAt: isKept ? null : new Date(),
     hibernatedInBatchId: isHibernating ? holder.batchId : null,
   });
   const left = leftovers > 0 ? ` It left ${processCount(leftovers)} running.` : "";
-  const input = await inputJustSent(tx, agent);
   await closeSubmitted(tx, agent);
   const cause = input ? `after a ${input.kind} from ${input.actor.name}` : "without Curfew";
   await appendEvent(tx, input ?? systemContext(runtime), {
     type: "agent.exited",
     agent,
-    outcome: "exited",
-    summary: `Ended ${cause} (${describeExit(exit)}).${left}`,
-    data: { exit, leftovers, screenHash },
+    outcome: isRoutine ? undefined : "exited",
+    summary: interrupted
+      ? `Interrupted: it was found dead when Curfew started (${describeExit(exit)}).${left}`
+      : `Ended ${cause} (${describeExit(exit)}).${left}`,
+    data: { exit, leftovers, screenHash, ...(interrupted && { interrupted }) },
   });
 }

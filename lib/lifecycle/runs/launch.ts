@@ -141,7 +141,10 @@ export async function completeLaunch(runtime: Runtime, agentId: string): Promise
   let handle: Handle;
   try {
     launch = await launchFor(runtime, agent, pending, token);
-    handle = await driverOf(runtime, agent).spawn(runOf(agent), launch);
+    handle = await driverOf(runtime, agent).spawn(
+      { ...runOf(agent), name: agent.name, lastHandle: agent.lastHandle },
+      launch,
+    );
   } catch (error) {
     // It may have started, and the next try finds it if so.
     if (isUnreachable(error)) {
@@ -161,6 +164,7 @@ export async function completeLaunch(runtime: Runtime, agentId: string): Promise
       handle,
       pendingLaunch: null,
       exit: null,
+      interrupted: false,
       conversation: pending.conversation,
     });
     await appendEvent(tx, pending, {

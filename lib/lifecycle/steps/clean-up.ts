@@ -13,6 +13,7 @@ import { sha256 } from "@/lib/util/ids";
 import { stopContainers } from "./containers";
 import { awaitAcceptance } from "./copy-work";
 import { awaitOthersOfTool, tellTool } from "./other-tool";
+import { sayItIsAsleep } from "./own-terminal";
 import { type Rescue, rescue } from "./rescue";
 import { retire } from "./retire";
 import type { StepContext, StepResult } from "./step";
@@ -55,6 +56,7 @@ export async function cleanUp(context: StepContext): Promise<StepResult> {
     return awaitAcceptance(context, saved);
   await collectHandoff(context);
   fs.rmSync(handoffFolder(runtime.home, agent.id), { recursive: true, force: true });
+  warnings.push(...(await sayItIsAsleep(context)));
   const releaseFailure = await driver.release(runOf(agent)).then(() => null, messageOf);
   const { processes } = await driver.inspect({ ...runOf(agent), handle: null });
 

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { and, eq, gte, inArray } from "drizzle-orm";
 import { type AgentRow, messages } from "@/db/schema";
-import type { PendingLaunch } from "@/db/types";
+import type { PendingLaunch, StoredConversation } from "@/db/types";
 import { isUnreachable, Unreachable } from "@/lib/backends/drivers/unreachable";
 import { isConversational } from "@/lib/lifecycle/runs/can-be-asked";
 import { hasAdoptedCommand, withFreshCliState } from "@/lib/lifecycle/runs/cli-state";
@@ -9,6 +9,7 @@ import { driverOf, runOf } from "@/lib/lifecycle/runs/driver";
 import { briefingFrom } from "@/lib/lifecycle/runs/handoff";
 import { completeLaunch, newConversation } from "@/lib/lifecycle/runs/launch";
 import { loadLaunch } from "@/lib/lifecycle/runs/launch-file";
+import { presentAgents } from "@/lib/lifecycle/runs/present";
 import { isResumable, planResume, wouldRegainRights } from "@/lib/lifecycle/runs/resume-plan";
 import { viewTerminal } from "@/lib/lifecycle/runs/terminal";
 import { isKeptAfterExit, isLive } from "@/lib/model/phases";
@@ -19,6 +20,7 @@ import { requireRoomUnderCap } from "@/lib/store/cap";
 import { requireOpenFleet } from "@/lib/store/gates";
 import { loadText } from "@/lib/store/log/texts";
 import { queueMessage } from "@/lib/store/messages";
+import { countEarlierRunning } from "@/lib/store/operations";
 import { CurfewError, explain } from "@/lib/util/errors";
 import { describeExit, formatDuration, processCount } from "@/lib/util/format";
 import { newId } from "@/lib/util/ids";
@@ -30,6 +32,21 @@ import type { StepContext, StepResult } from "./step";
 
 /** Long enough for a program that cannot start to have exited. */
 const SETTLE_MS = 400;
+
+/** A machine that has just booted is busy, and an agent CLI's start is heavy. */
+const RESTORES_AT_ONCE = 3;
+
+/** Someone may have resumed it by hand meanwhile. */
+async function liveAgentIn(
+  runtime: Runtime,
+  { id, file }: StoredConversation,
+): Promise<AgentRow | undefined> {
+  // Some CLIs name a conversation the same in every directory, and keep no file for it.
+  if (!file) return undefined;
+  return (await presentAgents(runtime)).find(
+    (other) => isLive(other) && other.adopted && other.conversation?.id === id,
+  );
+}
 
 /** An agent CLI that was adopted from an ordinary terminal needs a backend that has one. */
 function backendToReturnOn(runtime: Runtime, agent: AgentRow): string {
@@ -74,6 +91,8 @@ export async function launch(context: StepContext): Promise<StepResult> {
   if (isLive(context.agent)) return { status: "succeeded", detail: "Started again." };
   if (context.agent.pendingRescue)
     return { status: "waiting", detail: "The work that it left is being saved first." };
+  if (context.agent.interrupted && (await countEarlierRunning(runtime.db, operation)) >= RESTORES_AT_ONCE)
+    return { status: "waiting", detail: "Waiting its turn: a few are restored at a time.", retryMs: 500 };
   const agent = await withFreshCliState(runtime, context.agent);
   requireDiskSpace(runtime);
   await requireRestartable(runtime, agent);
@@ -83,6 +102,12 @@ export async function launch(context: StepContext): Promise<StepResult> {
     const fresh = `Start a new conversation${agent.handoffHash ? " from its handoff" : ""} with --fresh${isResumable(runtime, agent) && !wouldRegainRights(runtime, agent) ? ", or name one with --conversation" : ""}.`;
     return { status: "failed", detail: `${plan.detail} It was not started. ${fresh}` };
   }
+  const twin = plan.kind === "resume" && (await liveAgentIn(runtime, plan.conversation));
+  if (twin)
+    return {
+      status: "failed",
+      detail: `${twin.name} already runs in its conversation. It was not started. Stop that one, or use --fresh.`,
+    };
   if (agent.handle) await driverOf(runtime, agent).release(runOf(agent));
 
   const containers = await restartContainers(context);

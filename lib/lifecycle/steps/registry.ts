@@ -20,7 +20,7 @@ function stopped(
     status: "succeeded",
     detail,
     commit: async (tx) => {
-      await endRun(tx, agent.id, changes);
+      await endRun(tx, agent.id, { ...changes, lastHandle: agent.handle ?? agent.lastHandle });
       if (changes.phase === "terminated") await withdrawMessages(tx, agent.id);
       await logFor(tx, operation, agent, { type, summary: detail });
     },
@@ -33,7 +33,7 @@ export async function markTerminated(context: StepContext): Promise<StepResult> 
       status: "skipped",
       detail: "It had exited by itself, and now leaves the registry.",
       commit: async (tx) => {
-        await updateAgent(tx, context.agent.id, { endedAt: new Date(), gate: null });
+        await updateAgent(tx, context.agent.id, { endedAt: new Date(), gate: null, interrupted: false });
         await withdrawMessages(tx, context.agent.id);
       },
     };

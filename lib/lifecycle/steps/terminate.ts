@@ -11,6 +11,7 @@ import { groupBy } from "@/lib/util/collections";
 import { formatDuration, listSome, processCount } from "@/lib/util/format";
 import { sha256 } from "@/lib/util/ids";
 import { keepSessionOpen } from "./other-tool";
+import { keepPlace } from "./own-terminal";
 import { rescue } from "./rescue";
 import type { Progress, StepContext, StepResult } from "./step";
 
@@ -58,6 +59,7 @@ async function terminate(context: StepContext, graceMs: number | null): Promise<
     await withFreshCliState(runtime, agent, screen);
   }
   await keepSessionOpen(context);
+  await keepPlace(context);
 
   // Always by signal, never by its exit command or keys: on those, Claude Code deletes its work tree.
   runtime.supervisor.stoppingRuns.add(agent.runId);

@@ -77,6 +77,8 @@ export const agent = z
     protected: z.boolean(),
     adopted: z.boolean(),
     demo: z.boolean(),
+    interrupted: z.boolean().describe("It was cut off, as by a reboot, and waits to be woken or dismissed."),
+    dismissed: z.boolean().describe("A person took it off the fleet without stopping it. It may still run."),
     wakeObstacle: maybeText,
     survivors: z.int(),
     conversationId: maybeText.describe("Its agent CLI's conversation, where that is known."),
@@ -86,6 +88,13 @@ export const agent = z
     hibernatedInBatchId: maybeText,
     operation: progress.nullable().describe("How far the operation that holds it has come."),
     vitals: vitals.nullable().describe("What was last observed of a live agent."),
+    repository: z
+      .object({
+        name: z.string(),
+        path: z.string().describe("The same for all its work trees."),
+        branch: maybeText,
+      })
+      .nullable(),
     work: workSummary.nullable().describe("Its repository, as last seen."),
     createdAt: time,
     endedAt: time.nullable(),

@@ -57,11 +57,38 @@ const adoptable = z.object({
   kind: z.enum(KINDS).optional(),
   protected: flag.optional(),
   conversationId: z.string().optional(),
+  agentName: z
+    .string()
+    .optional()
+    .describe("What it is called if it is adopted by its id or with all, where that is not `name`."),
+  foundName: z
+    .object({ source: z.enum(["session", "terminal", "directory"]), name: z.string() })
+    .optional()
+    .describe("The name that its session, its window, or else its branch or directory gives it."),
+  instance: z.string().optional().describe("The same for as long as this agent runs."),
+  isUncovered: flag
+    .optional()
+    .describe("An agent CLI in the watched folders, which Pause all and Stop all name."),
+  mayJoin: flag.optional().describe("With `adopt.auto` it joins by itself."),
+  isDismissed: flag.optional().describe("A person took it off the fleet, so adopting all leaves it."),
   obstacle: z.string().optional().describe("Why it cannot be adopted just now."),
+});
+
+export const unadopted = z
+  .array(adoptable.pick({ id: true, name: true, place: true, harness: true, directory: true }))
+  .describe("For Pause all and Stop all: the agent CLIs that were found and left alone.");
+
+export const adoptionSettings = z.object({
+  auto: flag.describe("Recognised agent CLIs join the fleet by themselves."),
+  isAutoFixed: flag.describe("config.yaml decides that."),
+  folders: texts.describe("Chosen in Settings. They narrow `within`."),
+  within: texts.describe("From config.yaml. Empty for everywhere."),
 });
 
 export const adoptablePage = z.object({ sessions: z.array(adoptable), next });
 
 export type BackendView = z.infer<typeof backend>;
 export type BackendPage = z.infer<typeof backendPage>;
+export type AdoptionSettings = z.infer<typeof adoptionSettings>;
+export type Unadopted = z.infer<typeof unadopted>[number];
 export type Adoptable = z.infer<typeof adoptable>;

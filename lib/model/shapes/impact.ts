@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { agent } from "./agents";
+import { unadopted } from "./backends";
 import { approvalKind, escalation, maybeText, neverSignedIn, problem, process, texts, verb } from "./common";
 import { work } from "./work";
 
@@ -76,6 +77,7 @@ export const impact = z
     verb,
     agents: z.array(agentImpact),
     spared: z.array(sparedAgent),
+    unadopted: unadopted.optional(),
     approval: z
       .object({ kind: approvalKind.nullable(), waitingFor: maybeText, neverSignedIn, escalation })
       .describe("For the caller: whom it would wait for, or else what would stand as its approval."),

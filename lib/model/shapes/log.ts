@@ -11,6 +11,7 @@ const event = z
     channel,
     agentId: maybeText,
     agentName: maybeText,
+    currentName: z.string().optional().describe("In a list: what the agent has been renamed to since."),
     workspace: maybeText,
     demo: z.boolean(),
     operationId: maybeText,

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { unadopted } from "./backends";
 import {
   actor,
   approvalKind,
@@ -108,6 +109,7 @@ export const batch = z
     operations: z.array(operation),
     repeated: texts.describe("The operations that an earlier request had already made."),
     spared: z.array(sparedAgent).optional().describe("For Stop all and Pause all."),
+    unadopted: unadopted.optional(),
     impact: impact.optional().describe("Only for a dry run."),
   })
   .meta({ id: "Batch" });

@@ -10,7 +10,7 @@ import { enqueue } from "../outbox";
 import { FIRST_LINK, hashEvent } from "./chain";
 
 export type EventType =
-  | `agent.${"spawned" | "adopted" | "started" | "exited" | "terminated" | "hibernated" | "paused" | "unpaused" | "woken" | "thawed" | "abandoned" | "interrupted"}`
+  | `agent.${"spawned" | "adopted" | "started" | "exited" | "terminated" | "hibernated" | "paused" | "unpaused" | "woken" | "thawed" | "abandoned" | "interrupted" | "renamed" | "kept" | "dismissed"}`
   | `operation.${"requested" | "repeated" | "approved" | "refused" | "blocked" | "continued" | "escalated" | "succeeded" | "failed" | "superseded" | "cancelled" | "rejected" | "expired"}`
   | `request.${"opened" | "repeated" | "reviewed" | "reminded" | "approved" | "overridden" | "rejected" | "expired" | "cancelled"}`
   | `step.${"succeeded" | "skipped" | "failed"}`
@@ -27,7 +27,8 @@ export type EventType =
   | "invitation.accepted"
   | "password.changed"
   | `token.${"created" | "revoked"}`
-  | `fleet.${"paused" | "unpaused"}`
+  | `fleet.${"paused" | "unpaused" | "spared"}`
+  | "adoption.changed"
   | "stop-all.requested"
   | "policy.changed"
   | `backup.${"started" | "restored"}`

@@ -112,16 +112,21 @@ export function sieveFor(filter: EventFilter): (summary: BlockSummary) => boolea
   const { type, view, verb, outcome, channel, actor, workspace, agent, operation, request } = filter;
   const facets = keysOf({ type, view, verb, outcome, channel, actor, workspace });
   const keys = [
-    ...keysOf({ agent, operation, request }),
+    ...keysOf({ operation, request }),
     ...combinations(facets, filter.outcomesOnly || Boolean(outcome)).reverse(),
   ].map(hashOf);
   // The longer pieces come last, and rule out the most.
   const pieces = [...addPieces(new Set(), folded(filter.search ?? ""))].reverse();
   const since = filter.since?.getTime() ?? Number.NEGATIVE_INFINITY;
   const until = filter.until?.getTime() ?? Number.POSITIVE_INFINITY;
+  const agentKeys = keysOf({ agent: [agent, ...(filter.renamed?.agent ?? [])] }).map(hashOf);
+  const searchedKeys = keysOf({ agent: filter.renamed?.search }).map(hashOf);
+  const hasAny = (summary: BlockSummary, some: number[]): boolean =>
+    some.some((key) => summary.keys.mayHaveAll([key]));
   return (summary) =>
     summary.latest >= since &&
     summary.earliest < until &&
     summary.keys.mayHaveAll(keys) &&
-    summary.pieces.mayHaveAll(pieces);
+    (!agent || hasAny(summary, agentKeys)) &&
+    (summary.pieces.mayHaveAll(pieces) || hasAny(summary, searchedKeys));
 }

@@ -12,13 +12,17 @@ import {
   sql,
 } from "drizzle-orm";
 import { z } from "zod";
+import { isAnyOf } from "@/db/bulk";
 import type { Reader } from "@/db/database";
 import { events, operations, requests } from "@/db/schema";
 import { CHANNELS, OUTCOMES, VERBS } from "@/db/types";
 import { LOG_VIEWS, type LogView } from "@/lib/model/log-views";
 import { CurfewError } from "@/lib/util/errors";
+import { foldCase } from "@/lib/util/fold-case";
 import { plainText, queryFlag } from "@/lib/util/parse";
 import { parseTime, whyNotATime } from "@/lib/util/time";
+import { loadFleetGate } from "../gates";
+import { renamedAgents } from "../names";
 import { requireKnownAgent } from "../targets";
 
 export function timeInput(edge: "start" | "end"): z.ZodType<Date, string> {
@@ -53,7 +57,10 @@ export const filterSchema = z.object({
   withoutSteps: queryFlag,
 });
 
-export type EventFilter = z.output<typeof filterSchema>;
+export type EventFilter = z.output<typeof filterSchema> & {
+  /** The ids of renamed agents that `agent` and `search` mean. Some of their events hold another name. */
+  renamed?: { agent: string[]; search: string[] };
+};
 
 export const actorName = sql<string>`${events.actor} ->> 'name'`;
 
@@ -107,7 +114,9 @@ async function isRequestOrBatch(db: Reader, id: string): Promise<boolean> {
     await db.select({ id: requests.id }).from(requests).where(eq(requests.id, id)),
     await db.select({ id: operations.id }).from(operations).where(eq(operations.batchId, id)).limit(1),
   ];
-  return found.flat().length > 0;
+  if (found.flat().length > 0) return true;
+  // A Pause all that found no agent has a batch without operations.
+  return (await loadFleetGate(db))?.batchId === id;
 }
 
 /** With `orAskedBy`, it also matches outcomes that they requested and someone else ended. */
@@ -139,14 +148,35 @@ export async function checkFilter(db: Reader, filter: EventFilter): Promise<Even
       `There is no request or batch "${request}".`,
       "Give its whole id; `curfew requests --all` lists them.",
     );
-  return { ...filter, agent: agent && (await requireKnownAgent(db, agent)) };
+  return withRenamed(db, { ...filter, agent: agent && (await requireKnownAgent(db, agent)) });
+}
+
+export async function withRenamed(db: Reader, filter: EventFilter): Promise<EventFilter> {
+  const { agent, search } = filter;
+  const all = agent || search ? await renamedAgents(db) : [];
+  const idsOf = (isMeant: (name: string) => boolean): string[] =>
+    all.filter(({ name, formerNames }) => [name, ...formerNames].some(isMeant)).map(({ id }) => id);
+  const renamed = {
+    agent: idsOf((name) => name === agent),
+    search: search ? idsOf((name) => foldCase(name).includes(foldCase(search))) : [],
+  };
+  return { ...filter, renamed };
+}
+
+function isAbout(ids: string[] = []): SQL | undefined {
+  return ids.length > 0 ? isAnyOf(events.agentId, ids) : undefined;
 }
 
 export function matching(filter: EventFilter): SQL | undefined {
   const { agent, operation, type, verb, outcome, actor, workspace, since, until, search } = filter;
   return and(
     agent
-      ? or(eq(events.agentId, agent), eq(events.agentName, agent), sql`${events.data} -> 'agents' ? ${agent}`)
+      ? or(
+          eq(events.agentId, agent),
+          eq(events.agentName, agent),
+          sql`${events.data} -> 'agents' ? ${agent}`,
+          isAbout(filter.renamed?.agent),
+        )
       : undefined,
     operation ? eq(events.operationId, operation) : undefined,
     filter.request ? under(filter.request) : undefined,
@@ -161,7 +191,7 @@ export function matching(filter: EventFilter): SQL | undefined {
       : undefined,
     since && gte(events.at, since),
     until && lt(events.at, until),
-    search ? mentions(search) : undefined,
+    search ? or(mentions(search), isAbout(filter.renamed?.search)) : undefined,
     filter.outcomesOnly ? isNotNull(events.outcome) : undefined,
     filter.withoutSteps ? notLike(events.type, "step.%") : undefined,
   );

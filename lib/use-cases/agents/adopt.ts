@@ -11,10 +11,11 @@ import type { AgentPage } from "@/lib/model/shapes/agents";
 import type { Adoptable } from "@/lib/model/shapes/backends";
 import { requireDiskSpace } from "@/lib/runtime/disk";
 import { ownerCall } from "@/lib/runtime/replicas/owner-call";
-import type { Context } from "@/lib/runtime/runtime";
+import type { Context, Runtime } from "@/lib/runtime/runtime";
 import { write } from "@/lib/runtime/write";
 import { agentAt, findAgentById, getAgent, requireFreeName, updateAgent } from "@/lib/store/agents";
 import { appendEvent } from "@/lib/store/log/append";
+import { freeNameFor } from "@/lib/store/names";
 import { holdingOperation } from "@/lib/store/operations";
 import { inheritOwner } from "@/lib/store/owner";
 import { CurfewError } from "@/lib/util/errors";
@@ -42,10 +43,14 @@ export const adoptSchema = z
     "A name can be given to one session only",
   );
 
-type AdoptInput = z.output<typeof adoptSchema>;
+interface AdoptInput extends z.output<typeof adoptSchema> {
+  /** Nobody asked for it: `adopt.auto` is on. */
+  byItself?: boolean;
+}
 
 function pick(adoptable: Adoptable[], session: string): Adoptable {
-  const matches = adoptable.filter(({ id, name }) => id === session || name === session);
+  const exact = adoptable.filter(({ id, name }) => id === session || name === session);
+  const matches = exact.length > 0 ? exact : adoptable.filter(({ agentName }) => agentName === session);
   if (matches[0] && matches.length === 1) return matches[0];
   if (matches.length === 0) {
     throw new CurfewError(
@@ -99,10 +104,21 @@ interface Adopted {
   parentId?: string | null;
 }
 
+/** A name that a person typed must be free. One that Curfew finds is made unique when it is stored. */
+function namingOf(found: Adoptable, input: AdoptInput): Pick<AgentRow, "name" | "foundName"> {
+  const isTyped = input.sessions.includes(found.name);
+  if (input.name || isTyped) return { name: input.name ?? found.name, foundName: null };
+  const name = input.byItself ? found.foundName?.name : found.agentName;
+  if (name && found.foundName) return { name, foundName: found.foundName };
+  const isAskedFor = input.all || input.sessions.includes(found.id);
+  return { name: found.name, foundName: isAskedFor ? null : { source: "terminal", name: found.name } };
+}
+
 export const adoptOne = ownerCall(
   "take",
   async ({ runtime, actor }, found: Adoptable, input: AdoptInput): Promise<Adopted> => {
-    const { name } = parseInput(z.object({ name: label }), { name: input.name ?? found.name });
+    const { foundName, ...naming } = namingOf(found, input);
+    const { name } = parseInput(z.object({ name: label }), naming);
     if (found.obstacle)
       throw new CurfewError(
         "UNAVAILABLE",
@@ -123,7 +139,7 @@ export const adoptOne = ownerCall(
         parentId: record.parentId,
       };
     }
-    await requireFreeName(runtime.db, { name, workspace, kind });
+    if (!foundName) await requireFreeName(runtime.db, { name, workspace, kind });
     const [id, runId, now] = [newId("ag"), newId("run"), new Date()];
     const { handle, launch, obstacle } = await runtime.backends
       .driver(found.backend)
@@ -142,6 +158,7 @@ export const adoptOne = ownerCall(
       agent: {
         id,
         name,
+        foundName,
         workspace,
         kind,
         issue,
@@ -158,6 +175,7 @@ export const adoptOne = ownerCall(
           : null,
         owner: actor.type === "person" ? { id: actor.id, name: actor.name } : null,
         adopted: true,
+        joinedByItself: input.byItself ?? false,
         demo: false,
         ...run,
       },
@@ -186,19 +204,21 @@ async function storeAdopted(tx: Transaction, agent: Adopted["agent"]): Promise<v
     );
   // Marked as ended first, so that it does not conflict with its own name.
   if (earlier) await updateAgent(tx, agent.id, { endedAt: new Date() });
+  if (agent.foundName) agent.name = await freeNameFor(tx, agent, agent.name);
   await requireFreeName(tx, agent);
   if (earlier) await updateAgent(tx, agent.id, { ...agent, createdAt: earlier.createdAt });
   else await tx.insert(agents).values(agent);
 }
 
-async function adoptChosen(ctx: Context, input: AdoptInput): Promise<AgentRow[]> {
+/** Adopts all of `named`, or none. The caller is inside `whileAdopting`. */
+export async function adoptFound(
+  ctx: Context,
+  named: Adoptable[],
+  adoptable: Adoptable[],
+  input: AdoptInput,
+): Promise<AgentRow[]> {
   const { runtime } = ctx;
-  const adoptable = await findAdoptable(runtime);
-  const recognised = input.all ? adoptable.filter((found) => found.recognised) : [];
-  const chosen = withDescendants(
-    [...input.sessions.map((session) => pick(adoptable, session)), ...recognised],
-    adoptable,
-  );
+  const chosen = withDescendants(named, adoptable);
   const taken: Adopted[] = [];
   try {
     for (const found of chosen)
@@ -212,7 +232,7 @@ async function adoptChosen(ctx: Context, input: AdoptInput): Promise<AgentRow[]>
           type: "agent.adopted",
           agent,
           reason: input.reason,
-          summary: `Adopted from ${place}.`,
+          summary: `${input.byItself ? "Joined by itself," : "Adopted"} from ${place}.`,
           data: {
             backend: agent.backend,
             harness: agent.harness,
@@ -232,15 +252,24 @@ async function adoptChosen(ctx: Context, input: AdoptInput): Promise<AgentRow[]>
   }
 }
 
+/** One adoption at a time, or two could each take the same pane. */
+export async function whileAdopting(runtime: Runtime, adopt: () => Promise<AgentRow[]>): Promise<AgentRow[]> {
+  const adopted = await runtime.supervisor.mutex.runExclusive("adoption", adopt);
+  for (const agent of adopted) runtime.supervisor.observeSoon(agent);
+  if (adopted.length > 0) runtime.changes.publish("adoptable");
+  return adopted;
+}
+
 /** Takes over agents that Curfew did not start: all that are asked for, or none. */
 export async function adoptAgents(ctx: Context, rawInput: unknown): Promise<AgentPage> {
   authorize(ctx, "adopt agents");
-  const { supervisor, changes } = ctx.runtime;
   const input = parseInput(adoptSchema, rawInput);
   requireDiskSpace(ctx.runtime);
-  // One adoption at a time, or two calls could each take the same pane.
-  const adopted = await supervisor.mutex.runExclusive("adoption", () => adoptChosen(ctx, input));
-  for (const agent of adopted) supervisor.observeSoon(agent);
-  changes.publish("adoptable");
+  const adopted = await whileAdopting(ctx.runtime, async () => {
+    const adoptable = await findAdoptable(ctx.runtime);
+    const named = input.sessions.map((session) => pick(adoptable, session));
+    const recognised = adoptable.filter((found) => input.all && found.recognised && !found.isDismissed);
+    return adoptFound(ctx, [...named, ...recognised], adoptable, input);
+  });
   return { agents: await viewAgents(ctx.runtime, adopted), next: null };
 }

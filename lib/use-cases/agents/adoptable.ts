@@ -1,3 +1,5 @@
+import type { AgentRow } from "@/db/schema";
+import type { Candidate } from "@/lib/backends/drivers/contract";
 import { isUnreachable } from "@/lib/backends/drivers/unreachable";
 import type { OtherTool, ToolRecord } from "@/lib/backends/other-tools/tool";
 import type { Session } from "@/lib/backends/processes/launch";
@@ -12,6 +14,7 @@ import { keyBy, unique } from "@/lib/util/collections";
 import { messageOf } from "@/lib/util/errors";
 import { label } from "@/lib/util/parse";
 import { asAdoptable, forgottenOn, runInRecord } from "./forgotten";
+import { standingOf } from "./standing-of-found";
 
 const PEER_MS = 5000;
 
@@ -44,42 +47,47 @@ function withRecord(
   };
 }
 
+/** What a backend offers, less what these agents and the forgotten ones already cover. */
+export async function candidatesOn(
+  runtime: Runtime,
+  backend: string,
+  present: AgentRow[],
+): Promise<Candidate[]> {
+  const isLocal = (name: string): boolean => runtime.backends.driver(name).isLocal;
+  // A process that one local backend already holds must not be offered by another.
+  const isNear = (other: { backend: string }): boolean =>
+    other.backend === backend || (isLocal(backend) && isLocal(other.backend));
+  const [neighbours, forgotten] = [present.filter(isNear), [...runtime.forgotten.values()].filter(isNear)];
+  const known = [...neighbours.filter(({ handle }) => handle).map(runOf), ...forgotten.map(runInRecord)];
+  const origins = new Set([...neighbours, ...forgotten].map(({ origin }) => origin));
+  return (await runtime.discoveries.on(backend, known)).filter(
+    ({ origin }) => !origin || !origins.has(origin),
+  );
+}
+
 export const adoptableOn = ownerCall(
   "adoptable",
   async ({ runtime }, { backend, machine }: Place): Promise<Adoptable[]> => {
     const present = (await presentAgents(runtime)).filter((agent) => !machine || agent.machine === machine);
-    const isLocal = (name: string): boolean => runtime.backends.driver(name).isLocal;
-    // A process that one local backend already holds must not be offered by another.
-    const neighbours = present.filter(
-      (agent) => agent.backend === backend || (isLocal(backend) && isLocal(agent.backend)),
-    );
     const forgotten = await forgottenOn(runtime, backend);
-    const alsoForgotten = [...runtime.forgotten.values()].filter(
-      (record) => record.backend === backend || (isLocal(backend) && isLocal(record.backend)),
+    const candidates = await candidatesOn(runtime, backend, present);
+    const found = candidates.map(
+      ({ session: _, local: __, isAgent = false, cliCommand, ...candidate }): Adoptable => {
+        const harness = runtime.harnesses.recognise(cliCommand ?? candidate.command)?.name;
+        const recognised = isAgent || harness !== undefined;
+        return {
+          ...candidate,
+          issue: asLabel(candidate.issue),
+          backend,
+          machine,
+          harness: harness ?? "generic",
+          recognised,
+          isBackground: candidate.isBackground && !recognised,
+        };
+      },
     );
-    const known = [
-      ...neighbours.filter(({ handle }) => handle).map(runOf),
-      ...alsoForgotten.map(runInRecord),
-    ];
-    const origins = new Set([...neighbours, ...forgotten].map(({ origin }) => origin));
-    const candidates = (await runtime.discoveries.on(backend, known)).filter(
-      ({ origin }) => !origin || !origins.has(origin),
-    );
-    const found = candidates.map(({ session: _, isAgent = false, cliCommand, ...candidate }): Adoptable => {
-      const harness = runtime.harnesses.recognise(cliCommand ?? candidate.command)?.name;
-      const recognised = isAgent || harness !== undefined;
-      return {
-        ...candidate,
-        issue: asLabel(candidate.issue),
-        backend,
-        machine,
-        harness: harness ?? "generic",
-        recognised,
-        isBackground: candidate.isBackground && !recognised,
-      };
-    });
 
-    const named = isLocal(backend)
+    const named = runtime.backends.driver(backend).isLocal
       ? candidates.flatMap(({ session }, index) => (session ? [{ session, index }] : []))
       : [];
     for (const tool of named.length > 0 ? runtime.otherTools : []) {
@@ -94,7 +102,11 @@ export const adoptableOn = ownerCall(
             : withRecord(runtime, own, tool, answer, session);
       });
     }
-    return [...forgotten.map(asAdoptable), ...found];
+    const judged = found.map(async (one, index) => ({
+      ...one,
+      ...(await standingOf(runtime, one, candidates[index] as Candidate, present)),
+    }));
+    return [...forgotten.map(asAdoptable), ...(await Promise.all(judged))];
   },
   PEER_MS,
 );

@@ -66,6 +66,7 @@ export function asAdoptable(record: RunRecord): Adoptable {
     issue: issue ?? undefined,
     protected: record.protected,
     recognised: true,
+    isUncovered: true,
   };
 }
 

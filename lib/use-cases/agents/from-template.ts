@@ -1,4 +1,3 @@
-import path from "node:path";
 import type { TemplateRow } from "@/db/schema";
 import type { TemplateChoice } from "@/db/types";
 import { authorize } from "@/lib/model/authorize";
@@ -7,15 +6,12 @@ import type { Context } from "@/lib/runtime/runtime";
 import { getTemplate } from "@/lib/store/templates";
 import { knownWorkspaces } from "@/lib/store/workspaces";
 import { CurfewError } from "@/lib/util/errors";
+import { isInside } from "@/lib/util/folders";
 import { resolveDirectory, type SpawnInput } from "./spawn-input";
 
 export interface Filled {
   input: SpawnInput;
   template: TemplateRow | null;
-}
-
-function isWithin(folder: string, directory: string): boolean {
-  return path.relative(folder, directory).split(path.sep)[0] !== "..";
 }
 
 function onlyAdmins(template: TemplateRow, what: string, otherWay: string): CurfewError {
@@ -37,7 +33,7 @@ export function overrideOf(template: TemplateRow, input: SpawnInput): string | u
       input.backend && template.backend && input.backend !== template.backend && "its backend",
       cwd &&
         template.directory &&
-        !isWithin(resolveDirectory(template.directory), resolveDirectory(cwd)) &&
+        !isInside(resolveDirectory(cwd), resolveDirectory(template.directory)) &&
         `a directory outside ${template.directory}`,
     ].find(Boolean) || undefined
   );

@@ -1,8 +1,9 @@
-import { and, eq, gt, type SQL, sql } from "drizzle-orm";
+import { and, eq, gt, isNull, type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
 import { isAnyOf } from "@/db/bulk";
 import { type AgentRow, agents } from "@/db/schema";
 import { KINDS } from "@/db/types";
+import { isBriefRun } from "@/lib/lifecycle/runs/exit";
 import { presentAgents } from "@/lib/lifecycle/runs/present";
 import { authorize } from "@/lib/model/authorize";
 import type { AgentPage, AgentView } from "@/lib/model/shapes/agents";
@@ -38,8 +39,11 @@ async function fleetRows(runtime: Runtime, endedWithin: number | undefined): Pro
   const endedLately = await runtime.db
     .select()
     .from(agents)
-    .where(gt(agents.endedAt, new Date(Date.now() - endedWithin * 1000)));
-  const rows = [...present.filter(({ endedAt, survivors }) => !endedAt || survivors > 0), ...endedLately];
+    .where(and(gt(agents.endedAt, new Date(Date.now() - endedWithin * 1000)), isNull(agents.dismissal)));
+  const rows = [
+    ...present.filter(({ endedAt, survivors }) => !endedAt || survivors > 0),
+    ...endedLately.filter((agent) => agent.phase !== "exited" || !isBriefRun(runtime, agent)),
+  ];
   return [...keyBy(rows, ({ id }) => id).values()].sort((a, b) => a.seq - b.seq);
 }
 

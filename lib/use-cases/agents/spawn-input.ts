@@ -7,7 +7,7 @@ import type { Driver } from "@/lib/backends/drivers/contract";
 import type { Launch } from "@/lib/backends/processes/launch";
 import { CurfewError } from "@/lib/util/errors";
 import { isDirectory } from "@/lib/util/files";
-import { label, plainText, reasonText } from "@/lib/util/parse";
+import { label, messageText, plainText, reasonText } from "@/lib/util/parse";
 import { commandFromLine } from "./command-line";
 
 /** Linux refuses a single argument or variable above 128 kB. */
@@ -18,6 +18,7 @@ export const spawnSchema = z.strictObject({
   name: label,
   /** The program and its arguments, or one line as typed at a shell. */
   command: z.union([z.array(argument), argument], "must be a list of words, or one line").optional(),
+  prompt: messageText.optional().describe("Its first message, which is typed once it is ready."),
   cwd: plainText(4096).min(1, "must not be empty").optional(),
   /** Where the caller is. It counts only if neither `cwd` nor a template names a directory. */
   callerCwd: plainText(4096).optional(),

@@ -2,8 +2,10 @@ import type { Reader } from "@/db/database";
 import { type AgentRow, agents } from "@/db/schema";
 import type { PendingLaunch } from "@/db/types";
 import { capabilitiesOf } from "@/lib/backends/drivers/capability-checks";
+import type { Driver } from "@/lib/backends/drivers/contract";
 import { isUnreachable } from "@/lib/backends/drivers/unreachable";
 import { cliArgumentsOf } from "@/lib/backends/harnesses/cli-command";
+import { isEndingText } from "@/lib/backends/harnesses/ending-input";
 import { generic } from "@/lib/backends/harnesses/generic";
 import type { Harness } from "@/lib/backends/harnesses/harness";
 import type { Launch } from "@/lib/backends/processes/launch";
@@ -22,6 +24,7 @@ import { ancestorsOf, getAgent, requireFreeName, requireOwn } from "@/lib/store/
 import { requireRoomUnderCap } from "@/lib/store/cap";
 import { requireOpenFleet, requireOpenIssue } from "@/lib/store/gates";
 import { appendEvent } from "@/lib/store/log/append";
+import { queueMessage } from "@/lib/store/messages";
 import { holdingOperations } from "@/lib/store/operations";
 import { personBehind } from "@/lib/store/owner";
 import { CurfewError } from "@/lib/util/errors";
@@ -127,6 +130,20 @@ async function checkLaunch(ctx: Context, backend: string, harness: Harness, laun
   await driver.validate(launch);
 }
 
+function checkPrompt(driver: Driver, harness: Harness, { command }: Launch, prompt: string): void {
+  const isOneOff = harness.prompt && !harness.isInteractive(cliArgumentsOf(harness, command));
+  const problem =
+    (!capabilitiesOf(driver).terminal && "Its backend has no terminal to type into.") ||
+    (isOneOff && "A one-off run takes no input.") ||
+    (isEndingText(harness, prompt) && "It would end the agent, or run a shell command.");
+  if (problem)
+    throw new CurfewError(
+      "INVALID_ARGUMENT",
+      `The first prompt cannot be sent. ${problem}`,
+      "Leave it out, or put it in the command.",
+    );
+}
+
 /** Starts an agent. A dry run checks everything, and answers null. */
 export async function spawnAgent(
   ctx: Context,
@@ -182,6 +199,7 @@ export const start = ownerCall(
     const harness = input.harness ? runtime.harnesses.named(input.harness) : (resolved.harness ?? generic);
     requireDiskSpace(runtime);
     await checkLaunch(ctx, backend, harness, launch);
+    if (input.prompt) checkPrompt(driver, harness, launch, input.prompt);
 
     const agent = {
       id: newId("ag"),
@@ -245,6 +263,7 @@ export const start = ownerCall(
             commandHash: sha256(JSON.stringify(agent.command)),
           },
         });
+        if (input.prompt) await queueMessage(tx, ctx, await getAgent(tx, agent.id), { text: input.prompt });
       }).catch((error) => {
         deleteLaunch(runtime.home, agent.id);
         throw error;

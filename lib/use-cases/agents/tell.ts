@@ -18,20 +18,12 @@ import { appendEvent } from "@/lib/store/log/append";
 import { queueMessage } from "@/lib/store/messages";
 import { resolveTarget } from "@/lib/store/targets";
 import { CurfewError } from "@/lib/util/errors";
-import { cursor, pageSize, parseInput, plainText } from "@/lib/util/parse";
+import { cursor, messageText, pageSize, parseInput, plainText } from "@/lib/util/parse";
 import { scopeFor, scopeSchema } from "./list";
 
 export const tellSchema = scopeSchema.extend({
   target: plainText(300),
-  text: plainText(20_000)
-    .transform((text) => text.replace(/\r\n?/g, "\n").trim())
-    // An escape sequence could end the paste early, and turn the rest into key presses.
-    .pipe(
-      z
-        .string()
-        .min(1, "must not be empty")
-        .regex(/^[\P{Cc}\n\t]*$/u, "must not hold control characters"),
-    ),
+  text: messageText,
 });
 
 export const messageListSchema = z.object({

@@ -6,6 +6,7 @@ import { currentStepIndex } from "@/lib/model/progress";
 import type { AgentView, OperationProgress, VitalsView } from "@/lib/model/shapes/agents";
 import type { Runtime } from "@/lib/runtime/runtime";
 import { awaitingOperations, holdingOperations } from "@/lib/store/operations";
+import { repositoryOf } from "./repository";
 
 function progressOf({ id, verb, status, steps }: OperationRow): OperationProgress {
   const index = currentStepIndex(steps);
@@ -54,6 +55,9 @@ function viewAgent(
     protected: agent.protected,
     adopted: agent.adopted,
     demo: agent.demo,
+    interrupted: agent.interrupted,
+    dismissed: agent.dismissal !== null,
+    repository: repositoryOf(runtime, agent, work),
     wakeObstacle: agent.wakeObstacle,
     survivors: agent.survivors,
     conversationId: agent.conversation?.id ?? null,

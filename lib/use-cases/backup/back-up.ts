@@ -26,6 +26,7 @@ export const SNAPSHOT_TABLES: Table[] = [
   schema.workspaces,
   schema.templates,
   schema.fleetGate,
+  schema.adoptionSettings,
   schema.webhooks,
 ];
 

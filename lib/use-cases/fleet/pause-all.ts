@@ -2,7 +2,7 @@ import { and, gt, isNotNull, isNull } from "drizzle-orm";
 import { z } from "zod";
 import type { Reader } from "@/db/database";
 import { type AgentRow, agents, fleetGate } from "@/db/schema";
-import { recordBatch } from "@/lib/lifecycle/requests/record";
+import { type Recorded, recordBatch } from "@/lib/lifecycle/requests/record";
 import { termsFor } from "@/lib/lifecycle/requests/terms";
 import { destroysDisk, lossOf } from "@/lib/lifecycle/runs/disk";
 import { authorize } from "@/lib/model/authorize";
@@ -18,10 +18,13 @@ import { holdingOperations } from "@/lib/store/operations";
 import { stoppedBy } from "@/lib/store/targets";
 import { impactOf } from "@/lib/use-cases/operations/impact";
 import { dryRunOf, viewRecorded } from "@/lib/use-cases/operations/start";
+import { unique } from "@/lib/util/collections";
 import { CurfewError } from "@/lib/util/errors";
 import { listSome } from "@/lib/util/format";
 import { newId } from "@/lib/util/ids";
 import { parseInput, plainText, reasonText } from "@/lib/util/parse";
+import { logSpared } from "./spared";
+import { findUnadopted, includeUnadopted, includeUnadoptedSchema } from "./unadopted";
 
 const fleetPauseSchema = z.strictObject({ reason: reasonText, dryRun: z.boolean().default(false) });
 
@@ -30,6 +33,7 @@ export const pauseAllSchema = fleetPauseSchema.extend({
     .union([z.boolean(), z.array(plainText(100))])
     .default(false)
     .describe("Also pause agents whose disk that destroys: all of them, or those with these ids."),
+  includeUnadopted: includeUnadoptedSchema,
 });
 
 type Acceptance = z.output<typeof pauseAllSchema>["acceptLoss"];
@@ -95,6 +99,7 @@ export async function pauseAllImpact(ctx: Context, acceptLoss: Acceptance): Prom
       toPause,
     )),
     spared,
+    unadopted: await findUnadopted(ctx),
   };
 }
 
@@ -103,16 +108,20 @@ export async function pausedByPauseAll(db: Reader): Promise<AgentRow[]> {
   return gate ? stoppedBy(db, gate.batchId, "unpause") : [];
 }
 
-/** Sets the fleet's gate and every agent's in one transaction, so that no spawn can slip in between. */
-export async function pauseAll(ctx: Context, input: unknown): Promise<BatchView> {
-  authorize(ctx, "pause the whole fleet");
-  const { reason, dryRun, acceptLoss } = parseInput(pauseAllSchema, input);
-  const order = { verb: "pause", reason, options: DEFAULT_OPTIONS } as const;
-  if (dryRun) return dryRunOf(await pauseAllImpact(ctx, acceptLoss));
+interface Braking {
+  recorded: Recorded;
+  spared: SparedAgent[];
+  gateBatchId: string;
+  isRepeat: boolean;
+}
 
-  const { recorded, spared } = await write(ctx.runtime, async (tx) => {
+/** Sets the fleet's gate and every agent's in one transaction, so that no spawn can slip in between. */
+async function brake(ctx: Context, reason: string | null, acceptLoss: Acceptance): Promise<Braking> {
+  const order = { verb: "pause", reason, options: DEFAULT_OPTIONS } as const;
+  const braking = await write(ctx.runtime, async (tx) => {
+    const earlier = await loadFleetGate(tx);
     // A repeated Pause all joins the same batch, so that one Unpause all brings everything back.
-    const gate = (await loadFleetGate(tx)) ?? {
+    const gate = earlier ?? {
       by: ctx.actor,
       reason,
       at: new Date().toISOString(),
@@ -130,9 +139,29 @@ export async function pauseAll(ctx: Context, input: unknown): Promise<BatchView>
       summary: `${ctx.actor.name} paused the whole fleet${sparing}. Nothing may be spawned or woken.`,
       data: { batchId, spared: except, acceptLoss },
     });
-    return { spared, recorded: await recordBatch(tx, ctx, toPause, { ...order, batchId, except }) };
+    const recorded = await recordBatch(tx, ctx, toPause, { ...order, batchId, except });
+    return { recorded, spared, gateBatchId: batchId, isRepeat: earlier !== null };
   });
-  return { ...(await viewRecorded(ctx, recorded)), spared };
+  ctx.runtime.supervisor.advanceSoon();
+  return braking;
+}
+
+/** The fleet is paused first, so that the search for other agent CLIs delays no freeze. */
+export async function pauseAll(ctx: Context, rawInput: unknown): Promise<BatchView> {
+  authorize(ctx, "pause the whole fleet");
+  const { reason, dryRun, acceptLoss, ...input } = parseInput(pauseAllSchema, rawInput);
+  if (dryRun) return dryRunOf(await pauseAllImpact(ctx, acceptLoss));
+  const first = await brake(ctx, reason, acceptLoss);
+  const included = await includeUnadopted(ctx, input.includeUnadopted, reason);
+  const { recorded, spared } = included.length > 0 ? await brake(ctx, reason, acceptLoss) : first;
+  const unadopted = await findUnadopted(ctx);
+  const { gateBatchId: batchId, isRepeat } = first;
+  await write(ctx.runtime, (tx) =>
+    logSpared(tx, ctx, { verb: "pause", batchId, spared, unadopted, isRepeat }),
+  );
+  const operationIds = unique([...first.recorded.operationIds, ...recorded.operationIds]);
+  const both = { ...recorded, operationIds, repeated: first.recorded.repeated };
+  return { ...(await viewRecorded(ctx, both)), spared, unadopted };
 }
 
 /** Lifts the fleet's gate, and unpauses exactly the agents that Pause all paused. */

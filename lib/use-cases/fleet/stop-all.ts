@@ -16,12 +16,15 @@ import { dryRunOf, viewRecorded } from "@/lib/use-cases/operations/start";
 import { CurfewError } from "@/lib/util/errors";
 import { plural } from "@/lib/util/format";
 import { parseInput, plainText, reasonText } from "@/lib/util/parse";
+import { logSpared } from "./spared";
+import { findUnadopted, includeUnadopted, includeUnadoptedSchema } from "./unadopted";
 
 export const stopAllSchema = z.strictObject({
   ...scopeSchema.shape,
   force: z.boolean().default(false),
   includeServices: z.boolean().default(false),
   includeProtected: z.boolean().default(false),
+  includeUnadopted: includeUnadoptedSchema,
   allowDirty: z.boolean().default(false),
   escalate: z.boolean().default(true),
   shown: z
@@ -48,6 +51,7 @@ async function partition(
     );
   if (
     workspace &&
+    workspace !== "default" &&
     (await db.select({ id: agents.id }).from(agents).where(eq(agents.workspace, workspace)).limit(1))
       .length === 0
   )
@@ -91,7 +95,11 @@ function orderOf({ force, reason, allowDirty, escalate }: StopAll): Order {
 
 export async function stopAllImpact(ctx: Context, input: StopAll): Promise<Impact> {
   const { toStop, spared } = await partition(ctx.runtime.db, ctx, input);
-  return { ...(await impactOf(ctx, orderOf(input), toStop)), spared };
+  return {
+    ...(await impactOf(ctx, orderOf(input), toStop)),
+    spared,
+    unadopted: await findUnadopted(ctx, input),
+  };
 }
 
 /** One batch, under the same guards and approvals as any other kill. */
@@ -100,8 +108,10 @@ export async function stopAll(ctx: Context, rawInput: unknown): Promise<BatchVie
   const input = parseInput(stopAllSchema, rawInput);
   if (input.dryRun) return dryRunOf(await stopAllImpact(ctx, input));
 
+  const included = await includeUnadopted(ctx, input.includeUnadopted, input.reason, input);
+  const shown = input.shown && [...input.shown, ...included];
   const { recorded, spared } = await write(ctx.runtime, async (tx) => {
-    const { toStop, spared } = await partition(tx, ctx, input);
+    const { toStop, spared } = await partition(tx, ctx, { ...input, shown });
     const order = orderOf(input);
     const recorded = await recordBatch(tx, ctx, toStop, order);
     const isLogged =
@@ -119,5 +129,12 @@ export async function stopAll(ctx: Context, rawInput: unknown): Promise<BatchVie
     });
     return { recorded, spared };
   });
-  return { ...(await viewRecorded(ctx, recorded)), spared };
+  const batch = await viewRecorded(ctx, recorded);
+  const unadopted = await findUnadopted(ctx, input);
+  const { batchId, isOnlyCounted } = recorded;
+  if (batchId && !isOnlyCounted)
+    await write(ctx.runtime, (tx) =>
+      logSpared(tx, ctx, { verb: orderOf(input).verb, batchId, spared, unadopted }),
+    );
+  return { ...batch, spared, unadopted };
 }

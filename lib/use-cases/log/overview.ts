@@ -5,7 +5,7 @@ import { events } from "@/db/schema";
 import { authorize } from "@/lib/model/authorize";
 import type { Bucket, Overview } from "@/lib/model/shapes/log";
 import type { Context } from "@/lib/runtime/runtime";
-import { actorName, filterSchema } from "@/lib/store/log/filter";
+import { actorName, filterSchema, withRenamed } from "@/lib/store/log/filter";
 import { allUsers } from "@/lib/store/users";
 import { unique } from "@/lib/util/collections";
 import { parseInput } from "@/lib/util/parse";
@@ -26,7 +26,8 @@ export const overviewSchema = filterSchema.extend({
 export async function logOverview(ctx: Context, input: unknown): Promise<Overview> {
   authorize(ctx, "read the log");
   const { db, logSearch } = ctx.runtime;
-  const { utcOffset, ...filter } = parseInput(overviewSchema, input);
+  const { utcOffset, ...asked } = parseInput(overviewSchema, input);
+  const filter = await withRenamed(db, asked);
   const end = Math.min(Date.now(), (filter.until?.getTime() ?? Number.POSITIVE_INFINITY) - 1);
   const earliest = new Date(end - MAX_BUCKETS * 7 * DAY);
   const since = filter.since && filter.since > earliest ? filter.since : earliest;

@@ -19,7 +19,14 @@ import { namedAgents, type VerbInput, verbInputSchema } from "./verb-input";
 import { viewOperations } from "./view";
 
 export function dryRunOf(impact: Impact): BatchView {
-  return { batchId: null, requestId: null, operations: [], repeated: [], impact };
+  return {
+    batchId: null,
+    requestId: null,
+    operations: [],
+    repeated: [],
+    unadopted: impact.unadopted,
+    impact,
+  };
 }
 
 export const restartableCheck = agentCall("way back", ({ runtime }, agent) =>

@@ -14,7 +14,7 @@ import { keepOnly, keyBy } from "@/lib/util/collections";
 import { sha256 } from "@/lib/util/ids";
 import { settleOutput } from "@/lib/util/terminal-text";
 import type { Adoption, Candidate, Run } from "../contract";
-import { adoptionOf, describeFound, isWaitingAtPrompt } from "../local/adoption";
+import { adoptionOf, describeFound, describeLocal, isWaitingAtPrompt } from "../local/adoption";
 import { agentsInTerminal, type FoundAgent, isBareShell } from "../local/finding";
 import type { LocalHandle } from "../local/run-folders";
 import { ask, type HerdrPane, reasonOf, sessionNameOf } from "./client";
@@ -152,6 +152,7 @@ async function describePane(
       place: `Herdr ${sessionNameOf(socket)} ${paneId}`,
       ...describeFound(agent, { clis, screen }),
       ...identity,
+      local: describeLocal(agent, clis, { isNameMadeUp: !nameOf(pane), terminalName: nameOf(pane) }),
     };
     const adoption: FoundPane["adoption"] = async () => {
       const setting = { clis, screen: agent.shell ? await readTyped() : null, leader, host: hostOf(leader) };

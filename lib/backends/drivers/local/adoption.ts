@@ -3,8 +3,14 @@ import type { Claim } from "@/lib/backends/processes/claim";
 import { looksLikeHost } from "@/lib/backends/processes/hosts";
 import { commandLineOf } from "@/lib/backends/processes/inspector";
 import { commandsIn, isInteractiveShell, showsTypedLoop } from "@/lib/backends/processes/shells";
-import { idOf, type KnownClis, type ProcessId, type ProcessInfo } from "@/lib/backends/processes/types";
-import type { Adoption, Candidate } from "../contract";
+import {
+  idOf,
+  type KnownClis,
+  keyOf,
+  type ProcessId,
+  type ProcessInfo,
+} from "@/lib/backends/processes/types";
+import type { Adoption, Candidate, LocalCandidate } from "../contract";
 import { type FoundAgent, isBareShell } from "./finding";
 import { launchDirectoryOf, relaunchOf } from "./relaunch";
 
@@ -51,6 +57,16 @@ export function describeFound(
     cliCommand: found.cliCommand,
     directory: launchDirectoryOf(found.cli ?? found.main),
   };
+}
+
+export function describeLocal(
+  { main, cli, shell, cliCommand }: FoundAgent,
+  clis: KnownClis,
+  naming: Pick<LocalCandidate, "isNameMadeUp" | "terminalName">,
+): LocalCandidate {
+  // Each round of a loop that was typed at a shell is a new process.
+  const mayRepeat = !cliCommand || (cli === main && clis.isOneOff(cliCommand));
+  return { process: idOf(cli ?? main), instance: keyOf((mayRepeat && shell) || main), ...naming };
 }
 
 function obstacleTo(found: FoundAgent, { loop }: Claim): string | null {

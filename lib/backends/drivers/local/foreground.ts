@@ -47,7 +47,8 @@ function hostInForeground(): CurfewError {
 export async function isHostInFront(tracker: Tracker, run: Run, leader: ProcessInfo): Promise<boolean> {
   const claim = claimOf(run);
   if (isShellInForeground(leader)) return true;
-  if (!claim?.adopted) return false;
+  // In the user's pane, a person may suspend it and start something else.
+  if (!claim?.adopted && !claim?.pane) return false;
   const table = await scanProcesses();
   tracker.owned(table, run.agentId, claim);
   const roots = tracker.rootsOf(run.agentId, claim).flatMap((id) => table.find(id) ?? []);

@@ -23,7 +23,12 @@ interface Containment {
   folder: string;
   cgroup: string | undefined;
   agentId: string;
+  /** It was adopted, so it may be starting in the user's own tmux again. */
+  isReturning?: boolean | undefined;
 }
+
+const HIDE_TMUX = "unset TMUX TMUX_PANE";
+const HIDE_ONLY_OWN_TMUX = `case $TMUX in */curfew-${"?".repeat(10)},*) ${HIDE_TMUX} ;; esac`;
 
 /** The flag is -w in dash and -x in bash. An inherited mark can only be lowered, so it then goes down one step. */
 function lockLimitLine(agentId: string): string {
@@ -57,7 +62,7 @@ export function launchScript({ command, directory, env, session }: Launch, conta
     ...containmentLines(containment),
     `echo $$ >${shellQuote(`${containment.folder}/main.pid`)}`,
     // Without this, an agent's own `tmux kill-server` would end every other agent. Another tool's hooks need them.
-    ...(session ? [] : ["unset TMUX TMUX_PANE"]),
+    ...(session ? [] : [containment.isReturning ? HIDE_ONLY_OWN_TMUX : HIDE_TMUX]),
     `cd ${shellQuote(directory)} || exit 126`,
     ...exported.map(([name, value]) => `export ${name}=${shellQuote(value)}`),
     `exec ${shellJoin([...prefix, ...command])}`,

@@ -1,4 +1,5 @@
 import { type Disk, localDisk } from "@/lib/backends/git/disk";
+import { hostShellOf } from "@/lib/backends/processes/claim";
 import { isHeld } from "@/lib/backends/processes/freeze";
 import type { Launch } from "@/lib/backends/processes/launch";
 import type { Owned } from "@/lib/backends/processes/ownership";
@@ -20,6 +21,13 @@ import { stopRun } from "./stop";
 
 const DEATH_CHECK_MS = 400;
 const TICKS_PER_WRAPPER_CHECK = 5;
+
+/** Undefined where nothing of the user's was known to outlast it. */
+function hasHost(table: ProcessTable, run: Run): boolean | undefined {
+  const claim = claimOf(run);
+  const host = claim?.adopted ? (hostShellOf(claim) ?? claim.host) : claim?.pane;
+  return host ? table.find(host) !== null : undefined;
+}
 
 /** What the drivers for this machine share: they all observe, inspect and stop processes in the same way. */
 export abstract class LocalDriver {
@@ -97,7 +105,8 @@ export abstract class LocalDriver {
         const [root] = this.tracker.jobStateOf(run.agentId)?.roots ?? [];
         const main = [claimOf(run)?.main, root].find((id) => id && table.find(id));
         if (main) this.mainPids.set(run.runId, { pid: main.pid, adopted: claimOf(run)?.adopted ?? false });
-        return [run.runId, run.handle ? judge(run, table, owned) : this.gone(owned, null)];
+        const seen = run.handle ? judge(run, table, owned) : this.gone(owned, null);
+        return [run.runId, seen.state === "gone" ? { ...seen, hasHost: hasHost(table, run) } : seen];
       });
       this.tracker.save(table);
       return new Map(observations);

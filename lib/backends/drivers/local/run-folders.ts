@@ -58,6 +58,7 @@ export class RunFolders {
       folder: this.file(run),
       cgroup: cgroup?.folder,
       agentId: run.agentId,
+      isReturning: run.adopted,
     });
     writePrivateFile(this.file(run, "launch.sh"), script, {
       durable: false,

@@ -5,9 +5,10 @@ import { MARKER_VARIABLE } from "@/lib/backends/processes/marks";
 import { isProtected } from "@/lib/backends/processes/signal";
 import { type ProcessTable, scanProcesses } from "@/lib/backends/processes/table";
 import { keyOf, type ProcessInfo } from "@/lib/backends/processes/types";
+import { isInScope } from "@/lib/util/folders";
 import { sha256 } from "@/lib/util/ids";
 import type { Candidate } from "../contract";
-import { adoptionOf, describeFound, type LocalAdoption, TYPED_LOOP } from "../local/adoption";
+import { adoptionOf, describeFound, describeLocal, type LocalAdoption, TYPED_LOOP } from "../local/adoption";
 import { agentsAmong, type FoundAgent } from "../local/finding";
 import type { LocalOptions } from "../local/machine";
 
@@ -55,15 +56,13 @@ export class CliFinder {
     const context = { clis: this.options, screen: null, leader: roots[0] ?? main, host: null };
     const described = describeFound(agent, context);
     const { discoverWithin } = this.options;
-    const isInScope = discoverWithin.some((folder) =>
-      path.join(described.directory, "/").startsWith(path.join(folder, "/")),
-    );
-    if (discoverWithin.length > 0 && !isInScope) return null;
+    if (!isInScope(described.directory, discoverWithin)) return null;
     const candidate = {
       id: `proc_${sha256(keyOf(main)).slice(0, 10)}`,
       name: `${path.basename(described.directory).slice(0, 100) || "agent"}-${main.pid}`,
       place: `pid ${main.pid}, under ${table.at(main.parentPid)?.name ?? "nothing"}`,
       ...described,
+      local: describeLocal(agent, this.options, { isNameMadeUp: true }),
     };
     const hasNoTerminal = main === cli && main.foregroundGroupId <= 0;
     return {

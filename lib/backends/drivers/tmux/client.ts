@@ -58,6 +58,11 @@ export function inSocketFolder(socket: string): boolean {
   return [socketFolder(), real].includes(path.dirname(socket));
 }
 
+/** The socket that a value of the variable TMUX names. */
+export function socketIn(variable: string): string {
+  return variable.replace(/,\d+,\d+$/, "");
+}
+
 export function isUsersSocket(socket: string): boolean {
   return inSocketFolder(socket) && !OWN_SOCKET_NAME.test(path.basename(socket));
 }

@@ -6,12 +6,13 @@ import { idOf, type KnownClis, keyOf, type ProcessInfo } from "@/lib/backends/pr
 import { groupBy } from "@/lib/util/collections";
 import { sha256 } from "@/lib/util/ids";
 import type { Adoption, Candidate } from "../contract";
-import { adoptionOf, describeFound, isWaitingAtPrompt } from "../local/adoption";
+import { adoptionOf, describeFound, describeLocal, isWaitingAtPrompt } from "../local/adoption";
 import { agentsInTerminal, type FoundAgent, isBareShell, isBetweenJobs } from "../local/finding";
 import { isInstalled, isUsersSocket, userSockets } from "./client";
 import { listPanes, type Pane, type TmuxHandle } from "./panes";
 import { restoreSockets } from "./restore-socket";
 import { captureTyped } from "./screens";
+import { givenWindowName } from "./window-name";
 
 const MAX_LOOKS = 5;
 const LOOK_AGAIN_MS = 50;
@@ -39,6 +40,7 @@ async function describePane(table: ProcessTable, pane: Pane, clis: KnownClis): P
       name: `${pane.session}:${pane.position}${suffix}`,
       place: `tmux ${path.basename(pane.socket)} ${pane.session}:${pane.position}`,
       ...describeFound(agent, { clis, screen }),
+      local: describeLocal(agent, clis, { isNameMadeUp: true, terminalName: givenWindowName(pane, clis) }),
       session: { server: path.basename(pane.socket), name: pane.session },
     };
     return { table, pane, server, leader, agent, candidate };
@@ -61,6 +63,9 @@ function nameAfterSession(panes: FoundPane[]): void {
   const principal =
     panes.find(({ agent }) => agent.cliCommand) ?? panes.find(({ agent }) => !isBareShell(agent)) ?? panes[0];
   if (principal) principal.candidate.name = principal.pane.session;
+  // tmux numbers the sessions that nobody names.
+  if (principal?.candidate.local)
+    principal.candidate.local.isNameMadeUp = /^\d+$/.test(principal.pane.session);
   for (const { candidate } of panes) if (candidate !== principal?.candidate) candidate.session = undefined;
 }
 
@@ -86,5 +91,6 @@ export async function adoptPane(
 ): Promise<Adoption & { handle: TmuxHandle }> {
   const screen = agent.shell ? await captureTyped(pane) : null;
   const { claim, ...relaunch } = adoptionOf(agent, { clis, screen, leader, host: idOf(server) });
-  return { ...relaunch, handle: { version: 1, socket: pane.socket, paneId: pane.id, claim } };
+  const { socket, session } = pane;
+  return { ...relaunch, handle: { version: 1, socket, paneId: pane.id, home: { socket, session }, claim } };
 }

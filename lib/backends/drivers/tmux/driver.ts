@@ -1,5 +1,5 @@
-import { rootsOf } from "@/lib/backends/processes/claim";
-import { inspector, lookUp } from "@/lib/backends/processes/inspector";
+import { type Claim, rootsOf } from "@/lib/backends/processes/claim";
+import { inspector, lineageOf, lookUp } from "@/lib/backends/processes/inspector";
 import type { Launch } from "@/lib/backends/processes/launch";
 import type { Owned } from "@/lib/backends/processes/ownership";
 import { isAtPrompt } from "@/lib/backends/processes/shells";
@@ -30,6 +30,8 @@ import {
 import { captureHistory, ScreenCache } from "./screens";
 import { TmuxTerminal } from "./terminal";
 import { requireVacantSession, socketOf, startInSession } from "./tool-session";
+import { homeOf, paneAtHome, startAtHome } from "./way-home";
+import { givenWindowName } from "./window-name";
 
 function hasLoopEnded(table: ProcessTable, { endsAtPrompt, claim }: TmuxHandle): boolean {
   const shell = endsAtPrompt && table.find(claim.leader);
@@ -75,29 +77,47 @@ export class TmuxDriver extends LocalDriver implements Driver {
 
   async spawn(run: Run, launch: Launch): Promise<TmuxHandle> {
     const socket = launch.session ? socketOf(launch.session) : this.socket;
-    if (!this.folders.wasLaunched(run)) {
-      const command = this.prepare(run, launch, "terminal");
-      if (launch.session) await startInSession(launch.session, command, this.options.isAgentCli);
-      else await startSession(socket, run.runId, command);
-    }
+    if (!this.folders.wasLaunched(run)) await this.start(run, launch);
     const claim = await this.folders.awaitClaim(run);
-    // After a reboot there is a claim to nothing and no server, which is a run that has ended.
-    const panes = await listPanes(socket).catch((error) => {
-      if (lookUp(claim.leader)) throw error;
-      return new Map<string, Pane>();
-    });
-    const pane = [...panes.values()].find(({ session, pid }) =>
-      launch.session ? pid === claim.leader.pid : session === run.runId,
-    );
+    const lineage = lookUp(claim.leader) ? lineageOf(claim.leader.pid) : [];
+    const atHome = launch.session
+      ? undefined
+      : await paneAtHome(
+          run,
+          lineage.map(({ pid }) => pid),
+        );
+    const pane = atHome ?? (await this.findOpenedPane(run, socket, claim));
     const server = pane && inspector().read(pane.serverPid);
-    const hosted = { ...claim, host: server ? idOf(server) : null };
+    const holder = atHome && lineage.find(({ pid }) => pid === atHome.pid);
+    const hosted = { ...claim, host: server ? idOf(server) : null, ...(holder && { pane: idOf(holder) }) };
     this.tracker.register(run.agentId, hosted);
     return {
       version: 1,
-      socket,
+      socket: pane?.socket ?? socket,
       paneId: pane?.id ?? "",
+      home: atHome ? { socket: atHome.socket, session: atHome.session } : homeOf(run),
       claim: hosted,
     };
+  }
+
+  private async start(run: Run, launch: Launch): Promise<void> {
+    const { session } = launch;
+    const command = this.prepare(run, launch, "terminal");
+    if (session) return startInSession(session, command, this.options.isAgentCli);
+    if (await startAtHome(run, { command, hasStarted: () => this.folders.wasLaunched(run) })) return;
+    await startSession(this.socket, run.runId, command);
+  }
+
+  /** The pane that was opened with the run's wrapper as its process. */
+  private async findOpenedPane(run: Run, socket: string, { leader }: Claim): Promise<Pane | undefined> {
+    // After a reboot there is a claim to nothing and no server, which is a run that has ended.
+    const panes = await listPanes(socket).catch((error) => {
+      if (lookUp(leader)) throw error;
+      return new Map<string, Pane>();
+    });
+    return [...panes.values()].find(({ session, pid }) =>
+      socket === this.socket ? session === run.runId : pid === leader.pid,
+    );
   }
 
   async discover(known: Run[]): Promise<Candidate[]> {
@@ -151,7 +171,8 @@ export class TmuxDriver extends LocalDriver implements Driver {
       const pane = panes.get(handle);
       if (this.isRunning(run, table) && !hasLoopEnded(table, handle)) {
         const outputMark = pane?.isAloneInWindow ? pane.activityAt : undefined;
-        return { ...this.alive(owned, pane ? this.screens.get(pane) : ""), outputMark };
+        const terminalName = pane && givenWindowName(pane, this.options);
+        return { ...this.alive(owned, pane ? this.screens.get(pane) : ""), outputMark, terminalName };
       }
       return this.gone(
         owned,
@@ -175,8 +196,13 @@ export class TmuxDriver extends LocalDriver implements Driver {
   override async release(run: Run): Promise<void> {
     const handle = handleOf(run);
     if (handle) this.screens.forget(handle);
-    if (handle && !(handle.claim.adopted && lookUp(handle.claim.leader))) await this.closePane(handle);
+    const isUsers = handle && (handle.claim.pane || (handle.claim.adopted && lookUp(handle.claim.leader)));
+    if (handle && !isUsers) await this.closePane(handle);
     await super.release(run);
+  }
+
+  whyNotLeftRunning(run: Run): string | null {
+    return claimOf(run)?.pane ? null : "it runs in a terminal that Curfew opened, where nobody would find it";
   }
 
   /** tmux may take a moment to notice that the pane's process has gone. */

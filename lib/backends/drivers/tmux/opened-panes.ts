@@ -1,11 +1,12 @@
 // A pane's parent is the tmux server, whoever asked for it, so descent says nothing of who opened it.
 import path from "node:path";
-import type { Claim } from "@/lib/backends/processes/claim";
+import { type Claim, paneProcessIn } from "@/lib/backends/processes/claim";
 import { inspector } from "@/lib/backends/processes/inspector";
 import type { Spared } from "@/lib/backends/processes/ownership";
 import { isProtected } from "@/lib/backends/processes/signal";
 import type { ProcessTable } from "@/lib/backends/processes/table";
 import { idOf, type KnownClis, type ProcessId, type ProcessInfo } from "@/lib/backends/processes/types";
+import { isInside } from "@/lib/util/folders";
 import { bestEffort } from "@/lib/util/wait";
 import { agentsInTerminal, isBareShell } from "../local/finding";
 import { isUsersSocket } from "./client";
@@ -47,16 +48,16 @@ function newerPanesOf(table: ProcessTable, { process, socket }: Server, opener: 
   const start = claim?.main ?? claim?.leader;
   const isNear = isUsersSocket(socket) || members.some(({ pid }) => pid === process.pid);
   return table.childrenOf(process.pid).filter((leader) => {
-    if (leader.pid === claim?.leader.pid || isProtected(leader) || isOtherAgent(leader)) return false;
+    if (leader.pid === (claim && paneProcessIn(claim).pid) || isProtected(leader) || isOtherAgent(leader))
+      return false;
     const isNewer = start && isNear && inspector().startedAt(leader) >= inspector().startedAt(start);
     return (isNewer || isMarked(table, leader, agentId)) && !table.descendantsOf(leader).some(isOtherAgent);
   });
 }
 
-function isInside(directory: string | null, folder: string | null): boolean {
-  return (
-    directory !== null && folder !== null && path.join(directory, "/").startsWith(path.join(folder, "/"))
-  );
+function worksIn({ pid }: ProcessInfo, folder: string | null): boolean {
+  const directory = inspector().directory(pid);
+  return directory !== null && folder !== null && isInside(directory, folder);
 }
 
 function judge(table: ProcessTable, server: Server, panes: Pane[], pane: Pane, opener: Opener): OpenedPanes {
@@ -69,7 +70,7 @@ function judge(table: ProcessTable, server: Server, panes: Pane[], pane: Pane, o
     !pane.wasAttached || (pane.hasCommand && table.marksOf(server.process)?.pathMark !== agentId);
   if (hasMark && isUntouched) return { opened: [idOf(leader)], unproven: [] };
 
-  const own = panes.find(({ pid }) => pid === claim?.leader.pid);
+  const own = panes.find(({ pid }) => pid === (claim && paneProcessIn(claim).pid));
   const folder = roots[0] ? inspector().directory(roots[0].pid) : null;
   const isBeside =
     hasMark ||
@@ -78,9 +79,7 @@ function judge(table: ProcessTable, server: Server, panes: Pane[], pane: Pane, o
     (pane.hasCommand && own?.session === pane.session);
   const named = agentsInTerminal(table, leader, clis).filter(
     (found) =>
-      !isBareShell(found) &&
-      (isBeside ||
-        ((pane.hasCommand || found.cli) && isInside(inspector().directory(found.main.pid), folder))),
+      !isBareShell(found) && (isBeside || ((pane.hasCommand || found.cli) && worksIn(found.main, folder))),
   );
   const place = `${path.basename(pane.socket)} ${pane.session}:${pane.position}`;
   const reason = `It still runs, in tmux ${place}. The agent may have opened that pane, but nothing proves it.`;

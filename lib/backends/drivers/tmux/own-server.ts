@@ -4,6 +4,9 @@ import { chain, prepareSocketFolder, tmux } from "./client";
 import { restoreSockets } from "./restore-socket";
 import { SLOW_TMUX_MS } from "./slow-or-hung";
 
+/** It needs no prefix, which a tmux around this one would take for its own. */
+export const LEAVE_KEY = "F12";
+
 /** Set with each launch, because the server exits whenever its last agent has gone. */
 const OPTIONS = [
   // Keeps the last screen until Curfew has saved it.
@@ -11,7 +14,11 @@ const OPTIONS = [
   ["-gqw", "remain-on-exit-format", ""],
   ["-g", "history-limit", "5000"],
   ["-g", "escape-time", "10"],
-  ["-g", "status-left", " Curfew: press Ctrl-b, then d, to leave the agent running"],
+  [
+    "-g",
+    "status-left",
+    ` Curfew: press ${LEAVE_KEY}#{?#{m/r:^(tmux|screen),#{client_termname}},,#, or Ctrl-b and then d#,} to leave the agent running`,
+  ],
   ["-g", "status-left-length", "80"],
   ["-gw", "window-status-current-format", ""],
   ["-gw", "automatic-rename", "off"],
@@ -27,6 +34,7 @@ export async function startSession(socket: string, name: string, command: string
   const commands = chain([
     ["start-server"],
     ...OPTIONS.map((option) => ["set-option", ...option]),
+    ["bind-key", "-n", LEAVE_KEY, "detach-client"],
     ["new-session", "-d", "-s", name, "-x", "120", "-y", "36", "--", ...command],
   ]);
   for (let attempt = 1; ; attempt++) {

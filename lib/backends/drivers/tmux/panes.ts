@@ -1,3 +1,4 @@
+import { paneProcessIn } from "@/lib/backends/processes/claim";
 import { lookUp } from "@/lib/backends/processes/inspector";
 import { batched, batchedWrite } from "@/lib/util/batched";
 import { chunks } from "@/lib/util/collections";
@@ -7,9 +8,16 @@ import { signalName } from "../local/run-folders";
 import { chain, tmuxOrThrow } from "./client";
 import { restoreSocket } from "./restore-socket";
 
+export interface Home {
+  socket: string;
+  session: string;
+}
+
 export interface TmuxHandle extends LocalHandle {
   socket: string;
   paneId: string;
+  /** The user's session that it belongs in. It is handed on from run to run, even while that session is gone. */
+  home?: Home;
   /** Only in older handles: its pane's shell stands for a loop that was typed there, which a prompt ends. */
   endsAtPrompt?: boolean;
 }
@@ -34,6 +42,9 @@ export interface Pane {
   /** Window and pane number, as in `0.1`. */
   position: string;
   session: string;
+  sessionId: string;
+  /** Its window's name, unless tmux chooses that. */
+  windowName: string;
 }
 
 const FORMAT = [
@@ -51,6 +62,8 @@ const FORMAT = [
   "#{?pane_start_command,1,0}",
   "#{pane_input_off}",
   "#{window_index}.#{pane_index}",
+  "#{session_id}",
+  "#{?automatic-rename,,#{s/[\t\n]/ /:window_name}}",
   "#{session_name}",
 ].join("\t");
 
@@ -74,6 +87,8 @@ export function parsePane(socket: string, line: string): Pane {
     hasCommand,
     isInputOff,
     position = "",
+    sessionId = "",
+    windowName = "",
     ...session
   ] = line.split("\t");
   if (!/^%\d+$/.test(id)) throw new Error("tmux listed its panes in a form that Curfew cannot read.");
@@ -92,6 +107,8 @@ export function parsePane(socket: string, line: string): Pane {
     hasCommand: hasCommand === "1",
     isInputOff: isInputOff === "1",
     position,
+    sessionId,
+    windowName,
     session: session.join("\t"),
   };
 }
@@ -139,7 +156,7 @@ export function isServerAlive({ claim }: TmuxHandle): boolean {
  */
 export function matchPane(handle: TmuxHandle, panes: Map<string, Pane>): Pane | null {
   const pane = panes.get(handle.paneId);
-  const isOurs = pane?.serverPid === handle.claim.host?.pid && pane?.pid === handle.claim.leader.pid;
+  const isOurs = pane?.serverPid === handle.claim.host?.pid && pane?.pid === paneProcessIn(handle.claim).pid;
   return pane && isOurs ? pane : null;
 }
 

@@ -6,6 +6,7 @@ import { tmux, tmuxOrThrow } from "./client";
 import { erase, pasteBuffer, requireInputOn, sendKey } from "./input";
 import { findPane, handleOf, isServerAlive, type Pane } from "./panes";
 import { captureTerminal } from "./screens";
+import { keepPane, leaveNotice } from "./sleeping-pane";
 
 export class TmuxTerminal implements Terminal {
   constructor(private readonly tracker: Tracker) {}
@@ -48,6 +49,14 @@ export class TmuxTerminal implements Terminal {
   async keepOpen(run: Run): Promise<void> {
     const pane = await findPane(handleOf(run));
     if (pane) await tmuxOrThrow(pane.socket, ["set-option", "-p", "-t", pane.id, "remain-on-exit", "on"]);
+  }
+
+  keepPlace(run: Run): Promise<void> {
+    return keepPane(handleOf(run));
+  }
+
+  leaveNotice(run: Run, lines: string[]): Promise<void> {
+    return leaveNotice(run, lines);
   }
 
   private async paneForInput(run: Run): Promise<Pane> {

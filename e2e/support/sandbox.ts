@@ -159,6 +159,16 @@ export class Sandbox {
     this.closers.push(closer);
   }
 
+  /** Ends every process in the sandbox. All are stopped first, so that none sees another end. */
+  async cutPower() {
+    await until(() => {
+      const left = pidsIn(this.root);
+      for (const name of ["SIGSTOP", "SIGKILL"]) for (const pid of left) signal(pid, name);
+      return left.length === 0;
+    });
+    endTmuxServersIn(this.root);
+  }
+
   async close() {
     await until(() => {
       const left = pidsIn(this.root);

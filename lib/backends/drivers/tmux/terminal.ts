@@ -18,7 +18,8 @@ export class TmuxTerminal implements Terminal {
       ? {
           ...(await captureTerminal(pane)),
           isShell: await isHostInFront(this.tracker, run, leader),
-          isUnderShell: isUnderShell(leader),
+          // A pane that it was woken in goes back to a shell, or becomes one.
+          isUnderShell: isUnderShell(leader) || Boolean(handleOf(run)?.claim.pane),
         }
       : null;
   }

@@ -112,14 +112,27 @@ export interface ToolLink {
   session?: { server: string; name: string; tokens?: Record<string, string> };
 }
 
+/** One ref of a rescue snapshot as Curfew left it, so that a prune can tell if someone has moved it. */
+export interface WrittenRef {
+  /** On the machine where the agent worked. */
+  repository: string;
+  mainTree?: string;
+  ref: string;
+  commit: string;
+}
+
 export interface RescueRef {
   repository: string;
   ref: string;
+  /** The ref points at what was HEAD, not at a commit of Curfew's. */
+  isClean?: boolean;
+  /** Set once the snapshot has been removed. */
+  pruned?: { at: string; by: string };
   /** The first of the `leftOutCount` paths that it lacks. Absent if an earlier version took the snapshot. */
   leftOut?: { path: string; reason: string }[];
   leftOutCount?: number;
   /** The parts of the snapshot that are in nested repositories. */
-  nested?: { path: string; repository: string; ref: string }[];
+  nested?: { path: string; repository: string; ref: string; isClean?: boolean }[];
   /** The repository's other work trees with changes, on a disk that may be destroyed. */
   outside?: { path: string; repository: string; ref: string }[];
   /** Files whose staged version is under the ref with `-staged` added. */
@@ -303,6 +316,10 @@ export interface Receipt {
   repository: string | null;
   /** The git bundle that the snapshot was copied out in. */
   bundle?: string;
+  /** Every ref of the snapshot. Absent if an earlier version took it. */
+  rescueRefs?: WrittenRef[];
+  /** When the snapshot was removed. */
+  rescuePrunedAt?: string;
   /** The other tool that was told of the stop. */
   told?: string;
   /** What became of its container or machine. */

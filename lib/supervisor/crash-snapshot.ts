@@ -9,6 +9,7 @@ import {
   afterSnapshot,
   describeFailure,
   describeSnapshot,
+  refsOf,
 } from "@/lib/lifecycle/runs/snapshot-record";
 import { takeSnapshot } from "@/lib/lifecycle/runs/take-snapshot";
 import { type Runtime, systemContext } from "@/lib/runtime/runtime";
@@ -22,7 +23,7 @@ const BACKEND_RETRY_MS = 10_000;
 
 interface Result {
   changes: Partial<AgentRow>;
-  event?: { type: EventType; summary: string };
+  event?: { type: EventType; summary: string; data?: object };
 }
 
 async function snapshotIfNeeded(runtime: Runtime, agent: AgentRow, abort: AbortSignal): Promise<Result> {
@@ -43,11 +44,16 @@ async function snapshotIfNeeded(runtime: Runtime, agent: AgentRow, abort: AbortS
   if (isClean && !isAtRisk && !agent.rescue) return { changes: { rescueFailure: null } };
   const snapshot = await takeSnapshot(runtime, agent, `${agent.id}/${agent.runId}`, abort);
   if (!snapshot) return { changes: {} };
+  const { ref, repository } = snapshot;
   const { leftOut, notes } = describeSnapshot(snapshot);
-  const summary = [`Took a rescue snapshot, ${snapshot.ref}.`, leftOut, ...notes].filter(Boolean).join(" ");
+  const summary = [`Took a rescue snapshot, ${ref}.`, leftOut, ...notes].filter(Boolean).join(" ");
   return {
     changes: { ...afterSnapshot(snapshot), uncopied: mayChange || (isAtRisk && Boolean(leftOut)) },
-    event: { type: "rescue.taken", summary },
+    event: {
+      type: "rescue.taken",
+      summary,
+      data: { rescueRef: ref, repository, rescueRefs: refsOf(snapshot) },
+    },
   };
 }
 

@@ -44,37 +44,54 @@ async function addAll(index: Repository, paths: string[]): Promise<LeftOutPath[]
   return refused;
 }
 
+export const SNAPSHOT_SUBJECT = "Curfew rescue snapshot";
+
+export interface Committed {
+  commit: string;
+  /** Nothing differed from HEAD, so the ref points at HEAD itself, and its commit's changes are not the snapshot's. */
+  isClean: boolean;
+}
+
+async function pointAt(repository: Repository, ref: string, committed: Committed): Promise<Committed> {
+  await repository.git(["update-ref", ref, committed.commit]);
+  return committed;
+}
+
 /** Commits HEAD's tree, as edited by `change`, to `ref`. Uses a temporary index, never the repository's. */
-function commitOnHead<Result>(
+async function commitOnHead(
   repository: Repository,
   ref: string,
-  change: (index: Repository) => Promise<Result>,
-): Promise<Result> {
+  change: ((index: Repository) => Promise<void>) | null,
+): Promise<Committed> {
+  // Prints nothing before the first commit.
+  const listing = await repository.git(["rev-list", "-1", "--format=%T", "--ignore-missing", "HEAD", "--"]);
+  const [, head, headTree] = listing.split(/\s/);
+  if (head && !change) return pointAt(repository, ref, { commit: head, isClean: true });
   return repository.withTemporaryIndex(async (index) => {
-    const head = await index.resolve("HEAD");
     await index.git(["read-tree", head ?? "--empty"]);
-    const result = await change(index);
+    await change?.(index);
     // Git filters a file again if it changed within the last second.
     const tree = await index
       .git(["write-tree"])
       .catch(async () => (await index.withoutFilters()).git(["write-tree"]));
+    // A change that was staged and then undone on disk leaves the same tree.
+    if (head && tree.trim() === headTree) return pointAt(index, ref, { commit: head, isClean: true });
     const parent = head ? ["-p", head] : [];
-    const commit = await index.git(["commit-tree", tree.trim(), ...parent, "-m", "Curfew rescue snapshot"]);
-    await index.git(["update-ref", ref, commit.trim()]);
-    return result;
+    const commit = await index.git(["commit-tree", tree.trim(), ...parent, "-m", SNAPSHOT_SUBJECT]);
+    return pointAt(index, ref, { commit: commit.trim(), isClean: false });
   });
 }
 
-/** Commits the changed files as they are on disk. Returns those that it left out. */
+/** Commits the changed files as they are on disk, and names those that it left out. */
 export async function commitFiles(
   repository: Repository,
   files: ChangedFile[],
   ref: string,
-): Promise<LeftOutPath[]> {
+): Promise<Committed & { leftOut: LeftOutPath[] }> {
   const deleted = files.filter(({ change }) => change === "deleted").map(({ path }) => path);
   const others = files.filter(({ change }) => change !== "deleted").map(({ path }) => path);
   const kinds = await repository.kindsOf(others);
-  const leftOut: LeftOutPath[] = [];
+  let leftOut: LeftOutPath[] = [];
   const included: string[] = [];
   for (const [index, path] of others.entries()) {
     const reason = RESERVED_NAME.test(path) ? RESERVED : OBSTACLES[kinds[index] ?? "missing"];
@@ -83,15 +100,17 @@ export async function commitFiles(
   }
   // On a remote machine, whatever a filter such as LFS stores outside git would not be copied out.
   const source = repository.machine.isRemote ? await repository.withoutFilters() : repository;
-  return commitOnHead(source, ref, async (index) => {
+  const change = async (index: Repository): Promise<void> => {
     // Removed by name, because a folder or a link may have taken a deleted file's place.
     await index.feed(["update-index", "--force-remove", "-z", "--stdin"], deleted);
-    return leftOut.concat(await addAll(index, included));
-  });
+    leftOut = leftOut.concat(await addAll(index, included));
+  };
+  const committed = await commitOnHead(source, ref, deleted.length + included.length > 0 ? change : null);
+  return { ...committed, leftOut };
 }
 
 /** Commits index entries whose contents are already in the object store. */
-export function commitEntries(repository: Repository, entries: string[], ref: string): Promise<void> {
+export function commitEntries(repository: Repository, entries: string[], ref: string): Promise<Committed> {
   return commitOnHead(repository, ref, (index) =>
     index.feed(["update-index", "-z", "--index-info"], entries),
   );

@@ -3,7 +3,7 @@ import { finished } from "node:stream/promises";
 import { type CommandResult, gitFailure, type Machine } from "./machine";
 import { Redactor, type WithheldFile } from "./redactor";
 import { Repository } from "./repository";
-import { openSnapshot, type Part, type StoredSnapshot } from "./saved";
+import { changesOf, openSnapshot, type Part, type StoredSnapshot } from "./saved";
 import { type Diff, MAX_PATCH_CHARACTERS, Shortener } from "./shortener";
 
 export type { Diff };
@@ -85,9 +85,9 @@ export async function diffWorkingTree(directory: string, machine?: Machine): Pro
 }
 
 /** Prefixes a nested repository's paths with its folder, so that one patch can hold every repository. */
-function diffArguments({ path, ref }: Part): string[] {
+function diffArguments({ path, ref, isClean }: Part): string[] {
   const prefixes = [`--src-prefix=a/${path}`, `--dst-prefix=b/${path}`];
-  return ["diff-tree", ...PLAIN_PATCH, ...prefixes, "--root", "--no-commit-id", ref];
+  return ["diff-tree", ...PLAIN_PATCH, ...prefixes, ...changesOf({ ref, isClean })];
 }
 
 /** The files that this part of a snapshot adds or changes, and that diffs hide as secrets. */

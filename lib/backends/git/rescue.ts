@@ -4,7 +4,7 @@ import { commitEntries, commitFiles } from "./commit";
 import { withheldFrom } from "./diff";
 import { decodeUtf8, type Machine, SNAPSHOT_TIMEOUT_MS } from "./machine";
 import { Repository } from "./repository";
-import type { LeftOutPath, NestedSnapshot, Part, SnapshotRef } from "./saved";
+import type { LeftOutPath, NestedSnapshot, Part, SnapshotRef, WrittenRef } from "./saved";
 import { hasSecretName } from "./secret-files";
 import { type Survey, survey } from "./survey";
 
@@ -20,11 +20,13 @@ export interface RescueSnapshot extends SnapshotRef {
   staged: string[];
   /** Uncommitted files in it that may hold secrets. */
   secrets: string[];
+  written: WrittenRef[];
   /** For a remote directory: the git bundle that it was copied out in, with every branch. */
   bundle?: string;
 }
 
-export interface SnapshotParts extends Pick<RescueSnapshot, "hasChanges" | "leftOut" | "staged" | "secrets"> {
+export interface SnapshotParts
+  extends Pick<RescueSnapshot, "hasChanges" | "leftOut" | "staged" | "secrets" | "written"> {
   /** The outermost comes first. */
   parts: Part[];
 }
@@ -50,24 +52,30 @@ async function hasUncopiedCommits({ parts }: SnapshotParts, part: Part): Promise
   return (await repository.git(["rev-list", "--max-count=1", "--all", "--not", "--remotes", "--"])) !== "";
 }
 
+function writtenIn({ root, location: { mainTree } }: Repository, ref: string, commit: string): WrittenRef {
+  return { repository: root, ...(mainTree && mainTree !== root && { mainTree }), ref, commit };
+}
+
 async function commitPart(taken: SnapshotParts, part: Part, { files, onlyStaged }: Survey): Promise<void> {
   const { path: prefix, repository } = part;
   // A work tree inside another of the same repository shares its refs.
   const isShared = taken.parts.some((other) => areOneRepository(other, part));
   const ref = isShared ? `${part.ref}-tree-${taken.parts.length}` : part.ref;
   const own = files.filter((file) => !isFolder(file));
-  const leftOut = await commitFiles(repository, own, ref);
+  const { leftOut, commit, isClean } = await commitFiles(repository, own, ref);
+  taken.written.push(writtenIn(repository, ref, commit));
   for (const { path, reason } of leftOut) taken.leftOut.push({ path: prefix + decodeUtf8(path), reason });
   const unsaved = new Set(leftOut.map(({ path }) => path));
   for (const { path, change } of own)
     if (change !== "deleted" && !unsaved.has(path) && hasSecretName(path))
       taken.secrets.push(prefix + decodeUtf8(path));
-  taken.parts.push({ ...part, ref });
+  taken.parts.push({ ...part, ref, isClean });
   taken.hasChanges ||= own.length > 0 || prefix !== "";
   if (onlyStaged.length === 0) return;
   const staged = onlyStaged.map((entry) => prefix + decodeUtf8(entry.slice(entry.indexOf("\t") + 1)));
   try {
-    await commitEntries(repository, onlyStaged, `${ref}-staged`);
+    const { commit } = await commitEntries(repository, onlyStaged, `${ref}-staged`);
+    taken.written.push(writtenIn(repository, `${ref}-staged`, commit));
     taken.staged = taken.staged.concat(staged);
     taken.secrets = taken.secrets.concat(staged.filter(hasSecretName));
   } catch (error) {
@@ -128,7 +136,8 @@ async function takeOtherWorkTrees(taken: SnapshotParts, top: Part): Promise<void
 
 /**
  * Commits the whole working tree under `refs/curfew/rescue/`, and that of each nested repository with work in
- * that repository. The index, HEAD, branches and stash stay as they are. Null where there is no repository.
+ * that repository. A clean tree's ref points at HEAD. The index, HEAD, branches and stash stay as they are.
+ * Null where there is no repository.
  */
 export async function takeParts(
   directory: string,
@@ -140,7 +149,14 @@ export async function takeParts(
   const access = { timeoutMs: SNAPSHOT_TIMEOUT_MS, ...(machine && { machine }) };
   const repository = await Repository.open(directory, abort, access);
   if (!repository) return null;
-  const taken: SnapshotParts = { parts: [], hasChanges: false, leftOut: [], staged: [], secrets: [] };
+  const taken: SnapshotParts = {
+    parts: [],
+    hasChanges: false,
+    leftOut: [],
+    staged: [],
+    secrets: [],
+    written: [],
+  };
   const top = { path: "", repository, ref: `refs/curfew/rescue/${name}` };
   await takeWithNested(taken, top, true, options);
   if (options.isAtRisk) await takeOtherWorkTrees(taken, top);
@@ -149,19 +165,21 @@ export async function takeParts(
 
 /** The parts must already be on Curfew's machine. */
 export async function snapshotOf({ parts, ...rest }: SnapshotParts): Promise<RescueSnapshot> {
-  const [top, ...others] = parts.map(({ path, repository, ref }) => ({
+  const [top, ...others] = parts.map(({ path, repository, ref, isClean }) => ({
     path,
     repository: repository.root,
     ref,
+    ...(isClean && { isClean }),
   }));
   if (!top) throw new Error("nothing was saved");
   const outside = others.filter(({ path }) => path.startsWith("/"));
   const nested = others.filter((other) => !outside.includes(other));
   let { secrets } = rest;
   // A private key may have any file name, so contents are checked too. A failed diff does not fail the snapshot.
-  for (const part of rest.hasChanges ? parts : [])
+  for (const part of parts.filter(({ isClean }) => !isClean))
     secrets = secrets.concat(await withheldFrom(part).catch(() => []));
-  return { repository: top.repository, ref: top.ref, nested, outside, ...rest, secrets: unique(secrets) };
+  const { path: _, ...own } = top;
+  return { ...own, nested, outside, ...rest, secrets: unique(secrets) };
 }
 
 export async function takeRescueSnapshot(

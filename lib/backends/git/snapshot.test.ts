@@ -31,6 +31,25 @@ describe.each([
   ["on this machine", localDisk],
   ["on a remote disk", remoteDisk],
 ])("%s", (_, diskAt) => {
+  test("a clean tree gets no new commit, and HEAD's own changes are not shown as its work", async () => {
+    const directory = box.repository();
+    put(directory, ".env", "KEY=committed\n");
+    box.commit(directory);
+    const nested = cloneAt(directory, "clone");
+    const snapshot = await diskAt(directory).rescue("s");
+    for (const repository of [directory, nested])
+      expect(box.git(repository, "rev-parse", snapshot.ref)).toBe(box.git(repository, "rev-parse", "HEAD"));
+    expect([snapshot.secrets, (await diffSnapshot(snapshot)).patch]).toEqual([[], ""]);
+    expect(await new Response(await snapshotPatch(snapshot)).text()).toBe("");
+  });
+
+  test("a clean tree on a branch that was made from a snapshot does not show that snapshot's work", async () => {
+    const directory = box.repository({ dirty: true });
+    const first = await diskAt(directory).rescue("first");
+    box.git(directory, "checkout", "--force", "-b", "saved", first.ref);
+    expect((await diffSnapshot(await diskAt(directory).rescue("second"))).patch).toBe("");
+  });
+
   test("a path that git refuses is named, and costs no other", async () => {
     const directory = box.repository({ dirty: true });
     put(directory, "GIT~1/config");

@@ -199,7 +199,7 @@ describe.each([
     box.git(clone, "commit", "--allow-empty", "-m", "local");
     expect((await diskAt(clone).checkWork()).unpushed).toBe(1);
     const { repository, ref } = await diskAt(clone).rescue("s");
-    expect(box.git(repository, "rev-list", "--count", ref)).toBe("3");
+    expect(box.git(repository, "rev-list", "--count", ref)).toBe("2");
   });
 
   test("LFS that only the repository set up still works, in a linked work tree too", async () => {

@@ -1,5 +1,5 @@
 import type { AgentRow } from "@/db/schema";
-import type { RescueRef } from "@/db/types";
+import type { RescueRef, WrittenRef } from "@/db/types";
 import { messageOf } from "@/lib/util/errors";
 import { listSome } from "@/lib/util/format";
 import type { AgentSnapshot } from "./take-snapshot";
@@ -12,6 +12,7 @@ const MAX_NAMED_PATHS = 20;
 function recordOf({
   repository,
   ref,
+  isClean,
   leftOut,
   nested,
   outside,
@@ -22,6 +23,7 @@ function recordOf({
   return {
     repository,
     ref,
+    isClean,
     nested,
     outside,
     leftOut: leftOut.slice(0, MAX_STORED_PATHS),
@@ -36,6 +38,10 @@ function recordOf({
 
 export function afterSnapshot(snapshot: AgentSnapshot): Partial<AgentRow> {
   return { rescue: recordOf(snapshot), rescueFailure: null, pendingRescue: null };
+}
+
+export function refsOf(snapshot: AgentSnapshot): WrittenRef[] {
+  return [snapshot, ...snapshot.others].flatMap(({ written }) => written);
 }
 
 export function describeFailure(error: unknown): string {

@@ -6,6 +6,7 @@ import {
   afterSnapshot,
   describeFailure,
   describeSnapshot,
+  refsOf,
 } from "@/lib/lifecycle/runs/snapshot-record";
 import { takeSnapshot } from "@/lib/lifecycle/runs/take-snapshot";
 import { updateAgent } from "@/lib/store/agents";
@@ -44,7 +45,7 @@ export async function rescue({ runtime, agent, operation, abort }: StepContext):
     const { leftOut: problem, notes } = describeSnapshot(snapshot);
     return {
       detail: bundle ? "Copied a rescue snapshot out, and read it back." : "Took a rescue snapshot.",
-      receipt: { rescueRef: ref, repository, bundle },
+      receipt: { rescueRef: ref, repository, bundle, rescueRefs: refsOf(snapshot) },
       warnings: problem ? [problem, ...notes] : notes,
       problem,
       ...storing(afterSnapshot(snapshot)),

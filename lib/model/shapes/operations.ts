@@ -58,6 +58,18 @@ const receipt = z
     rescueRef: maybeText,
     repository: maybeText.describe("The work tree that holds `rescueRef`."),
     bundle: z.string().optional().describe("The git bundle that the snapshot was copied out in."),
+    rescueRefs: z
+      .array(
+        z.object({
+          repository: z.string(),
+          mainTree: z.string().optional(),
+          ref: z.string(),
+          commit: z.string(),
+        }),
+      )
+      .optional()
+      .describe("Every ref of the snapshot, where the agent worked, with the commit that it was given."),
+    rescuePrunedAt: time.optional().describe("When the snapshot was removed."),
     told: z.string().optional().describe("The other tool whose records were put right."),
     place: maybeText.optional().describe("What became of its container or machine."),
     handoff: z.object({ hash: z.string(), source: z.enum(["file", "reply"]), text: maybeText }).nullable(),

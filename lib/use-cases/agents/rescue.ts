@@ -52,7 +52,7 @@ export async function showRescue(ctx: Context, agentId: string): Promise<RescueV
     trouble: [agent.rescueFailure, unreadable, lost].filter(Boolean).join(" ") || null,
     leftOut: rescue?.leftOut ?? [],
     leftOutCount: rescue?.leftOutCount ?? 0,
-    nested: rescue?.nested ?? [],
+    nested: rescue?.nested?.map(({ path, repository, ref }) => ({ path, repository, ref })) ?? [],
     notes: notesFor(agent, diff?.patch === ""),
     screen: await loadText(db, agent.screenHash),
     handoff: await loadText(db, agent.handoffHash),

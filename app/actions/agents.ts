@@ -3,6 +3,7 @@
 import { adoptAgents } from "@/lib/use-cases/agents/adopt";
 import { pressKey } from "@/lib/use-cases/agents/press-key";
 import { rescueToBranch, restartFromRescue } from "@/lib/use-cases/agents/rescue";
+import { restoreFiles } from "@/lib/use-cases/agents/restore";
 import { spawnAgent } from "@/lib/use-cases/agents/spawn";
 import { tellAgents, withdrawMessage } from "@/lib/use-cases/agents/tell";
 import { startDemo } from "@/lib/use-cases/demo/fleet";
@@ -35,8 +36,17 @@ export async function branchRescue(input: {
   return asCaller("branchRescue", (ctx) => rescueToBranch(ctx, String(input?.agentId), input));
 }
 
-export async function restartRescue(agentId: string): Answer<typeof restartFromRescue> {
-  return asCaller("restartRescue", (ctx) => restartFromRescue(ctx, String(agentId), {}));
+export async function restartRescue(
+  agentId: string,
+  options?: { restore: boolean },
+): Answer<typeof restartFromRescue> {
+  return asCaller("restartRescue", (ctx) =>
+    restartFromRescue(ctx, String(agentId), { restore: options?.restore }),
+  );
+}
+
+export async function restoreRescue(agentId: string): Answer<typeof restoreFiles> {
+  return asCaller("restoreRescue", (ctx) => restoreFiles(ctx, String(agentId), {}));
 }
 
 export async function tryDemo(): Answer<typeof startDemo> {

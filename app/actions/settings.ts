@@ -8,6 +8,7 @@ import { setPolicy } from "@/lib/use-cases/policies/settings";
 import { removeTemplate, saveTemplate } from "@/lib/use-cases/settings/templates";
 import { addWebhook, removeWebhook, testWebhook } from "@/lib/use-cases/settings/webhooks";
 import { saveWorkspace } from "@/lib/use-cases/settings/workspaces";
+import { pruneSnapshots } from "@/lib/use-cases/snapshots/prune";
 import { type Answer, asCaller } from "./as-caller";
 
 export async function setTemplate(input: unknown): Answer<typeof saveTemplate> {
@@ -52,6 +53,10 @@ export async function checkIntegrity(): Answer<typeof verifyLog> {
 
 export async function purge(input: unknown): Answer<typeof purgeTexts> {
   return asCaller("purge", (ctx) => purgeTexts(ctx, input));
+}
+
+export async function prune(input: unknown): Answer<typeof pruneSnapshots> {
+  return asCaller("prune", (ctx) => pruneSnapshots(ctx, input));
 }
 
 export async function changePolicy(input: unknown): Answer<typeof setPolicy> {

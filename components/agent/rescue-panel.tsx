@@ -1,5 +1,4 @@
-import { Download, GitBranch, RotateCw } from "lucide-react";
-import { useRouter } from "next/navigation";
+import { Download, GitBranch } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import type { AgentView } from "@/lib/model/shapes/agents";
 import type { RescueView } from "@/lib/model/shapes/inspection";
@@ -17,6 +16,8 @@ import { LoadState } from "../ui/load-state";
 import { ErrorNotice, Notice } from "../ui/notice";
 import { Panel } from "../ui/panel";
 import { Name } from "../ui/text";
+import { DriftNotice } from "./drift";
+import { Restart } from "./restart";
 import { Patch } from "./work-panel";
 
 function BranchForm({ agent }: { agent: AgentView }): ReactNode {
@@ -65,28 +66,6 @@ function BranchForm({ agent }: { agent: AgentView }): ReactNode {
   );
 }
 
-function Restart({ agent, hasHandoff }: { agent: AgentView; hasHandoff: boolean }): ReactNode {
-  const router = useRouter();
-  const restart = useAction(useActions().restartRescue);
-  const obstacle = agent.wakeObstacle ?? (agent.gate && "It is paused. Unpause it first.");
-  const start = (): void =>
-    restart.mutate(agent.id, { onSuccess: (started) => router.push(`/agents/${started.agent?.id}`) });
-  return (
-    <>
-      <div className="flex flex-wrap items-center gap-x-3 gap-y-1.5">
-        <Button variant="primary" disabled={obstacle !== null} busy={restart.isPending} onClick={start}>
-          <RotateCw /> Start a new agent here
-        </Button>
-        <p className="text-muted text-xs">
-          {obstacle ??
-            `Same command and directory${hasHandoff ? ", with the handoff as its first message" : ""}.`}
-        </p>
-      </div>
-      <ErrorNotice error={restart.error} />
-    </>
-  );
-}
-
 function LeftOut({ leftOut, leftOutCount }: RescueView): ReactNode {
   if (leftOutCount === 0) return null;
   return (
@@ -126,6 +105,7 @@ export function RescuePanel({ agent }: { agent: AgentView }): ReactNode {
             <Restart agent={agent} hasHandoff={handoff !== null} />
           </IfAllowed>
         )}
+        {diff && <DriftNotice agentId={agent.id} />}
         {trouble && <Notice tone="danger" title={trouble} />}
         <LeftOut {...query.data} />
         {notes.map((note) => (

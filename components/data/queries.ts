@@ -86,6 +86,11 @@ export function useRescue(agentId: string): Answered<"GET /agents/:id/rescue"> {
   return useRead("GET /agents/:id/rescue", { topics: ["records"] }, { id: agentId });
 }
 
+/** It runs git on the whole directory, so it is not read again at every change on the fleet. */
+export function useDrift(agentId: string): Answered<"GET /agents/:id/rescue/drift"> {
+  return useRead("GET /agents/:id/rescue/drift", { topics: [], refetchInterval: 15_000 }, { id: agentId });
+}
+
 export function useAdoptable(): Answered<"GET /adoptable"> {
   return useRead("GET /adoptable", { topics: ["adoptable"] });
 }

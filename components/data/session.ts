@@ -29,7 +29,11 @@ export interface Actions {
   withdraw: Like<"POST /messages/:id/withdraw", string>;
   press: Action<Omit<InputOf<"POST /agents/:id/keys">, "id"> & { agentId: string }>;
   branchRescue: Like<"POST /agents/:id/rescue/branch", { agentId: string; branch: string }>;
-  restartRescue: Like<"POST /agents/:id/rescue/restart", string>;
+  restartRescue(
+    agentId: string,
+    options: { restore: boolean },
+  ): Promise<ActionResult<AnswerOf<"POST /agents/:id/rescue/restart">>>;
+  restoreRescue: Like<"POST /agents/:id/rescue/restore", string>;
   tryDemo: Action<void>;
 
   addPerson: Like<"POST /users">;
@@ -53,6 +57,7 @@ export interface Actions {
   dropHook: Action<string>;
   checkIntegrity: Action<void, Integrity>;
   purge: Like<"POST /log/purge">;
+  prune: Like<"POST /snapshots/prune">;
 }
 
 export interface Session {

@@ -1,5 +1,9 @@
+import { type UseQueryResult, useQuery } from "@tanstack/react-query";
 import type { InputOf } from "@/lib/api/calls";
+import { everySnapshot } from "@/lib/model/prune";
+import type { SnapshotPage } from "@/lib/model/shapes/snapshots";
 import { type Answered, usePreview, useRead } from "./queries";
+import { read } from "./read";
 
 export function useUsers(): Answered<"GET /users"> {
   return useRead("GET /users", { topics: ["records"] });
@@ -23,6 +27,15 @@ export function useStanding(): Answered<"GET /standing-approvals"> {
 
 export function useWebhooks(): Answered<"GET /webhooks"> {
   return useRead("GET /webhooks", { topics: ["records"] });
+}
+
+/** It runs git in every repository, so it is not read again at every change on the fleet. */
+export function useSnapshots(olderThan: string): UseQueryResult<SnapshotPage> {
+  return useQuery({
+    queryKey: ["GET /snapshots", olderThan],
+    queryFn: () => everySnapshot((cursor) => read("GET /snapshots", { olderThan, cursor })),
+    gcTime: 0,
+  });
 }
 
 export function usePolicyPreview(query: InputOf<"GET /policies/preview">): Answered<"GET /policies/preview"> {

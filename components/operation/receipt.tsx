@@ -122,7 +122,7 @@ export function HandoffText({ text }: { text: string }): ReactNode {
 }
 
 export function Receipt({ receipt, withHandoff }: { receipt: ReceiptData; withHandoff: boolean }): ReactNode {
-  const recovery = recoveryCommand(receipt);
+  const recovery = receipt.rescuePrunedAt ? null : recoveryCommand(receipt);
   return (
     <section aria-label="Receipt" className="space-y-3 empty:hidden">
       {receipt.warnings.map((warning) => (
@@ -144,6 +144,9 @@ export function Receipt({ receipt, withHandoff }: { receipt: ReceiptData; withHa
           </p>
           <CopyCommand command={recovery} />
         </div>
+      )}
+      {receipt.rescuePrunedAt && (
+        <p className="text-muted text-xs">Its rescue snapshot has since been pruned.</p>
       )}
       {receipt.place && <p className="text-muted text-xs">{receipt.place}</p>}
       {receipt.told && <p className="text-muted text-xs">{receipt.told} was told of the stop.</p>}

@@ -9,6 +9,7 @@ export const SETTINGS_SECTIONS = {
   notifications: "Notifications",
   backends: "Backends",
   "saved-screens": "Saved screens",
+  snapshots: "Rescue snapshots",
 };
 
 export type SettingsSection = keyof typeof SETTINGS_SECTIONS;

@@ -10,6 +10,7 @@ import { People } from "./people";
 import { Policies } from "./policies";
 import { Purge } from "./purge";
 import { SETTINGS_SECTIONS, type SettingsSection } from "./sections";
+import { Snapshots } from "./snapshots";
 import { Standing } from "./standing";
 import { Templates } from "./templates";
 import { Tokens } from "./tokens";
@@ -26,6 +27,7 @@ const CONTENT: Record<SettingsSection, () => ReactNode> = {
   notifications: Notifications,
   backends: Backends,
   "saved-screens": Purge,
+  snapshots: Snapshots,
 };
 
 function keepInView(link: HTMLElement | null): void {

@@ -105,6 +105,48 @@ describe("two replicas on two machines, which share a host", () => {
     ]);
   });
 
+  test("either replica puts files back and prunes, on the other's machine and on the host, and keeps a last copy of a branch", async () => {
+    const killed = async (replica: Curfew, name: string, backend: string) => {
+      const cwd = replica.repository({ dirty: true });
+      const { id } = await replica.spawn(name, SLEEPER, { cwd, backend, workspace: "pruned" });
+      return { id, cwd, ...(await replica.perform("force-kill", { id })).receipt };
+    };
+    const gone = [
+      await killed(one, "on one", "tmux"),
+      await killed(two, "on two", "tmux"),
+      await killed(one, "on host", "host"),
+    ];
+    const [branched, last] = [await killed(one, "branched", "host"), await killed(one, "last", "host")];
+    await two.cli("rescue", branched.id, "--branch", "saved");
+    fs.rmSync(last.cwd, { recursive: true });
+
+    for (const replica of [one, two])
+      for (const { id, cwd } of gone) {
+        fs.rmSync(`${cwd}/new.txt`);
+        expect((await replica.cli("rescue", id, "--restore")).restored.putBack).toBe(1);
+      }
+    const prune = ["prune", "--older-than", "0s", "--workspace", "pruned"];
+    const { snapshots } = await one.cli(...prune, "--dry-run");
+    expect((await two.cli(...prune, "--dry-run")).snapshots).toEqual(snapshots);
+    expect(snapshots.map(({ kept }) => kept)).toEqual([
+      ...[null, null, null],
+      expect.stringContaining("made or moved refs/heads/saved"),
+      expect.stringContaining("may be the only copy of a branch"),
+    ]);
+
+    // From the replica that does not hold the copy.
+    const asked = gone[2].bundle.startsWith(one.home) ? two : one;
+    expect((await asked.cli(...prune, "--yes")).pruned).toHaveLength(3);
+    for (const { id, cwd } of gone) {
+      expect(one.git(cwd, "for-each-ref", "refs/curfew")).toBe("");
+      expect((await two.api(`/agents/${id}/rescue`)).pruned).not.toBeNull();
+    }
+    const copies = [gone[2], branched, last].map(
+      ({ repository, bundle }) => [repository, bundle].filter(fs.existsSync).length,
+    );
+    expect([copies, await problemIn(one)]).toEqual([[0, 2, 2], null]);
+  });
+
   test("the owner is killed in the middle of a batch: the other finishes it, and leaves the dead one's machine alone", async () => {
     const holder = "select machine from replicas where locks ? 'backend host' order by seen_at desc";
     const [{ machine }] = await until(async () => (await query(url, holder)).at(0) && query(url, holder));

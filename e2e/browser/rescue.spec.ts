@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { pidsIn } from "../support/processes";
-import { sh } from "../support/programs";
-import { button, confirm, expect, rowOf, test } from "./fixtures";
+import { SLEEPER, sh } from "../support/programs";
+import { button, confirm, dialogOf, expect, rowOf, test } from "./fixtures";
 
 test("the Rescue panel fills in when a crash's snapshot is done, names what was left out, and drops no line", async ({
   page,
@@ -55,4 +55,63 @@ test("an agent that exited shows its leftovers with a way to end them, and its w
     page.getByRole("link", { name: "Download the patch" }).click(),
   ]);
   expect(fs.readFileSync(await download.path(), "utf8")).toContain("+changed");
+});
+
+test("starting a new agent says that the directory has changed since the page was loaded, and puts the files back", async ({
+  page,
+  curfew,
+}) => {
+  const cwd = curfew.repository({ dirty: true });
+  const agent = await curfew.spawn("drifted", SLEEPER, { cwd });
+  await curfew.perform("force-kill", agent);
+  await page.goto(`${curfew.url}/agents/${agent.id}`);
+  await expect(button(page, "Make a branch")).toBeVisible();
+  curfew.git(cwd, "stash", "--include-untracked");
+
+  await button(page, "Start a new agent here").click();
+  await expect(dialogOf(page)).toContainText("no longer matches the snapshot");
+  await expect(dialogOf(page).getByRole("listitem")).toHaveText([
+    "new.txt (missing)",
+    "tracked.txt (not the agent's version)",
+  ]);
+  await button(page, "Put the files back and start").click();
+  await expect(page).not.toHaveURL(new RegExp(agent.id));
+  expect(curfew.git(cwd, "status", "--short")).toBe("?? new.txt");
+
+  fs.rmSync(`${cwd}/new.txt`);
+  await page.goto(`${curfew.url}/agents/${agent.id}`);
+  await button(page, "Put the files back").click();
+  await expect(page.getByText("Put 1 file back.")).toBeVisible();
+  expect(fs.readFileSync(`${cwd}/new.txt`, "utf8")).toBe("new\n");
+});
+
+test("Settings lists snapshots and removes those that stay ticked, and the agent's page then says so", async ({
+  page,
+  curfew,
+}) => {
+  const cwd = curfew.repository({ dirty: true });
+  const agents = {};
+  for (const name of ["finished", "wanted", "asleep"]) {
+    agents[name] = await curfew.spawn(name, SLEEPER, { cwd });
+    await curfew.perform(name === "asleep" ? "hibernate" : "force-kill", agents[name]);
+  }
+  await page.goto(`${curfew.url}/settings/snapshots`);
+  await expect(page.getByText("There are no snapshots that old.")).toBeVisible();
+  await page.getByLabel("Older than").selectOption("Any age");
+  await expect(page.getByRole("checkbox", { name: "snapshot of asleep" })).toBeDisabled();
+  await page.getByRole("checkbox", { name: "snapshot of wanted" }).uncheck();
+  await page.getByRole("button", { name: "Remove 1 snapshot" }).click();
+  await expect(dialogOf(page).getByRole("listitem")).toHaveText([/^finished \d+[sm] old · \d+ B$/]);
+  await button(dialogOf(page), "Remove").click();
+  await expect(dialogOf(page)).toContainText("Removed 1 snapshot");
+  await button(page, "Done").click();
+  await expect(page.getByRole("checkbox")).toHaveCount(2);
+  const refs = curfew.git(cwd, "for-each-ref", "refs/curfew");
+  expect(Object.values(agents).map(({ id }) => refs.includes(id))).toEqual([false, true, true]);
+
+  await page.goto(`${curfew.url}/agents/${agents.finished.id}`);
+  await expect(page.getByRole("region", { name: "Rescue" })).toContainText(
+    "Its rescue snapshot was pruned by",
+  );
+  await expect(button(page, "Make a branch")).toHaveCount(0);
 });

@@ -110,6 +110,7 @@ const NO_WAY = {
     action addPerson, action changePerson, action removePerson, action invite, action setTemplate,
     action dropTemplate, action setWorkspace, action addStanding, action dropStanding, action addHook,
     POST /standing-approvals/own-agents, action switchOwnAgents,
+    POST /snapshots/prune, action prune, POST /agents/:id/rescue/restore, action restoreRescue,
     action testHook, action dropHook, action purge, tool list_agents, tool inspect_agent, tool follow_operation`,
 };
 

@@ -1,6 +1,9 @@
 import v8 from "node:v8";
 import { isUnreachable } from "@/lib/backends/drivers/unreachable";
 import { branchOf, diffOf, hasRepository, patchOf } from "@/lib/lifecycle/runs/snapshot";
+import { findCopies, removeCopyOf } from "@/lib/lifecycle/runs/snapshot-copies";
+import { compareWithSnapshot, putFilesBack } from "@/lib/lifecycle/runs/snapshot-drift";
+import { findRefs, removeRefs } from "@/lib/lifecycle/runs/snapshot-refs";
 import {
   type CallMessage,
   type CallName,
@@ -36,12 +39,18 @@ const CALLS: { [Name in CallName]: { name: Name; here(ctx: Context, ...args: nev
     listener: requireAcceptsMessages,
     press: press,
     processes: processesOf,
+    "remove copy": removeCopyOf,
+    "remove refs": removeRefs,
     "rescue branch": branchOf,
     "rescue diff": diffOf,
+    "rescue drift": compareWithSnapshot,
     "rescue patch stream": patchOf,
+    "rescue restore": putFilesBack,
     rest: idleCheck,
     restart: restart,
     screen: screenOf,
+    "snapshot copies": findCopies,
+    "snapshot refs": findRefs,
     start: start,
     take: adoptOne,
     vitals: vitalsOf,

@@ -13,6 +13,7 @@ import { addLogCommands } from "./commands/log";
 import { addMcpCommand } from "./commands/mcp";
 import { addOperationCommands } from "./commands/operations";
 import { addPeopleCommands } from "./commands/people";
+import { addPruneCommand } from "./commands/prune";
 import { addRescueCommand } from "./commands/rescue";
 import { addServeCommands } from "./commands/serve";
 import { addSpawnCommand } from "./commands/spawn";
@@ -51,6 +52,7 @@ function buildProgram(packageRoot: string): Command {
   addFleetCommands(program);
   addTalkCommands(program);
   addRescueCommand(program);
+  addPruneCommand(program);
   addOperationCommands(program);
   addApprovalCommands(program);
   addStandingCommands(program);

@@ -35,6 +35,7 @@ export const PERMISSIONS = {
   "manage people": ["admin"],
   "change the settings": ["admin"],
   "purge screens and handoffs": ["admin"],
+  "prune snapshots": ["admin"],
 } satisfies Record<string, Holder[]>;
 
 export type Permission = keyof typeof PERMISSIONS;

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { agentPage, oneAgent, spawned } from "@/lib/model/shapes/agents";
 import { adoptablePage, backendPage } from "@/lib/model/shapes/backends";
-import { processes, rescue, screen } from "@/lib/model/shapes/inspection";
+import { processes, rescue, restarted, screen } from "@/lib/model/shapes/inspection";
 import { messagePage } from "@/lib/model/shapes/messages";
 import { workAndDiff } from "@/lib/model/shapes/work";
 import { adoptAgents, adoptSchema } from "@/lib/use-cases/agents/adopt";
@@ -85,7 +85,7 @@ export const agentRoutes = [
   ),
   route(
     "POST /agents/:id/rescue/restart",
-    { summary: "Start a new agent in its place", input: restartSchema, answer: spawned },
+    { summary: "Start a new agent in its place", input: restartSchema, answer: restarted },
     (ctx, { id, input }) => restartFromRescue(ctx, id, input),
   ),
   route(

@@ -6,6 +6,7 @@ import { operationRoutes, requestRoutes } from "./operations";
 import { peopleRoutes } from "./people";
 import { serverRoutes } from "./server";
 import { settingsRoutes } from "./settings";
+import { snapshotRoutes } from "./snapshots";
 
 /** Every route of REST, by topic. */
 export const ROUTES = {
@@ -16,5 +17,6 @@ export const ROUTES = {
   Log: logRoutes,
   People: peopleRoutes,
   Settings: settingsRoutes,
+  Snapshots: snapshotRoutes,
   Server: serverRoutes((): Record<string, Route[]> => ROUTES),
 };

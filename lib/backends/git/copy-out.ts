@@ -20,7 +20,7 @@ export async function download(file: string, fill: (output: Writable) => Promise
 }
 
 /** Oldest first. Only the newest has a ref; the others are in that ref's log. */
-async function stashesOf(source: Repository): Promise<Stash[]> {
+export async function stashesOf(source: Repository): Promise<Stash[]> {
   if (!(await source.resolve("refs/stash"))) return [];
   const log = await source.git(["log", "--walk-reflogs", "--format=%H %gs", "refs/stash", "--"]);
   return [...log.matchAll(/^([0-9a-f]+) (.*)$/gm)]

@@ -3,6 +3,7 @@ import { listSome } from "@/lib/util/format";
 import { type Diff, diffWorkingTree } from "./diff";
 import { localMachine } from "./local-machine";
 import type { Machine } from "./machine";
+import type { Repository } from "./repository";
 import { type RescueSnapshot, type SnapshotOptions, takeRescueSnapshot } from "./rescue";
 import { checkWork, type Work } from "./work";
 
@@ -21,6 +22,8 @@ export interface Disk {
   ): Promise<RescueSnapshot | null>;
   /** Remote disks only: the first few names in the directory, without the hidden ones. */
   listFiles?(abort?: AbortSignal): Promise<string[]>;
+  /** Remote disks only: the repository there that holds a folder, or with null the agent's directory. */
+  openRemote?(folder: string | null, abort?: AbortSignal): Promise<Repository | null>;
   /** Remote disks only: a file that the agent wrote, or null. */
   readFile?(file: string, maxBytes: number): Promise<string | null>;
 }

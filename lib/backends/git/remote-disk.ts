@@ -8,7 +8,7 @@ import { copyLfsObjects } from "./lfs";
 import { decodeUtf8 } from "./machine";
 import { type RemoteExec, RemoteMachine } from "./remote-machine";
 import { LIST, READ } from "./remote-scripts";
-import type { Repository } from "./repository";
+import { Repository } from "./repository";
 import { type RescueSnapshot, snapshotOf, takeParts } from "./rescue";
 import type { LeftOutPath, Part } from "./saved";
 import { checkWork, type Work } from "./work";
@@ -39,6 +39,10 @@ export class RemoteDisk implements Disk {
 
   diff(): Promise<Diff | null> {
     return diffWorkingTree(this.place.directory, this.machine);
+  }
+
+  openRemote(folder: string | null, abort?: AbortSignal): Promise<Repository | null> {
+    return Repository.open(folder ?? this.place.directory, abort, { machine: this.machine });
   }
 
   async listFiles(abort?: AbortSignal): Promise<string[]> {

@@ -41,11 +41,13 @@ const SETTINGS: Setting[] = [
   ["core.multiPackIndex", "false"],
 ];
 
+export const COMMITTER_EMAIL = "curfew@localhost";
+
 const IDENTITY = {
   GIT_AUTHOR_NAME: "Curfew",
-  GIT_AUTHOR_EMAIL: "curfew@localhost",
+  GIT_AUTHOR_EMAIL: COMMITTER_EMAIL,
   GIT_COMMITTER_NAME: "Curfew",
-  GIT_COMMITTER_EMAIL: "curfew@localhost",
+  GIT_COMMITTER_EMAIL: COMMITTER_EMAIL,
 };
 
 export interface GitOptions extends Partial<Pick<GitCall, "input" | "env" | "wanted">> {
@@ -119,13 +121,14 @@ export class Repository {
     return nested;
   }
 
-  /** The same repository with every filter but `kept` turned off, so that files are read as they are on disk. */
+  /** The same repository with every filter but `kept` turned off, so that files are read and written as they are. */
   async withoutFilters(kept?: string): Promise<Repository> {
     const { stdout } = await this.attempt(["config", "-z", "--name-only", "--get-regexp", "^filter\\."]);
     const filters = new Set(stdout.split("\0").flatMap((key) => key.match(/^filter\..*(?=\.)/s) ?? []));
     if (kept) filters.delete(`filter.${kept}`);
     const off = [...filters].flatMap((filter): Setting[] => [
       [`${filter}.clean`, ""],
+      [`${filter}.smudge`, ""],
       [`${filter}.process`, ""],
       [`${filter}.required`, "false"],
     ]);

@@ -1,6 +1,9 @@
 import { pipeline } from "node:stream/promises";
 import { type Command, Option } from "commander";
+import { DRIFT_WORDS, describeDrift, describeOffer, describeRestored } from "@/lib/model/drift-wording";
+import { isLive } from "@/lib/model/phases";
 import type { RescueView } from "@/lib/model/shapes/inspection";
+import type { DriftView } from "@/lib/model/shapes/snapshots";
 import { CurfewError, errnoOf } from "@/lib/util/errors";
 import { plural } from "@/lib/util/format";
 import { shellQuote } from "@/lib/util/shell";
@@ -8,9 +11,11 @@ import { escapeControls, oneLine, settleOutput, withoutColour } from "@/lib/util
 import { Client } from "../client";
 import { type CommonFlags, callerEnvironment, scopeOf, UsageError, withCommonFlags } from "../flags";
 import { answer, bold, dim, print } from "../output";
+import { confirm, hasTerminal } from "../prompt";
 
 interface RescueFlags extends CommonFlags {
   restart?: boolean;
+  restore?: boolean;
   name?: string;
   branch?: string;
   patch?: boolean;
@@ -34,16 +39,30 @@ function describeWork({ rescueRef, diff, trouble, leftOut, leftOutCount, notes }
   print("");
 }
 
-function describe(view: RescueView): void {
+const MAX_SHOWN_FILES = 20;
+
+function printDrift(drift: DriftView | null | undefined): void {
+  const sentence = drift && describeDrift(drift);
+  if (!sentence) return;
+  print(bold(oneLine(sentence)));
+  for (const { path, state } of drift.files.slice(0, MAX_SHOWN_FILES))
+    print(oneLine(`  ${path} (${DRIFT_WORDS[state]})`));
+  if (drift.fileCount > MAX_SHOWN_FILES) print(`  and ${drift.fileCount - MAX_SHOWN_FILES} more`);
+  print("");
+}
+
+function describe(view: RescueView, drift: DriftView | null): void {
   const { agent, diff, screen, handoff } = view;
   section("Last screen", screen, "None was saved.");
   describeWork(view);
   section("Handoff", handoff, "It gave none.");
+  printDrift(drift);
   const command = `curfew rescue ${shellQuote(agent.id)}`;
   if (diff)
     print(
       `Put the snapshot on a branch:   ${command} --branch NAME\nSave it as a patch:             ${command} --patch >work.patch`,
     );
+  if (drift?.restorable) print(`Put its files back:             ${command} --restore`);
   if (agent.endedAt) print(`Start a new agent from here:    ${command} --restart`);
 }
 
@@ -63,10 +82,36 @@ async function writePatch(client: Client, id: string): Promise<void> {
   });
 }
 
+async function restart(client: Client, id: string, flags: RescueFlags): Promise<void> {
+  let { restore } = flags;
+  const mayAsk = !restore && !flags.yes && !flags.json && hasTerminal();
+  const before = mayAsk ? (await client.call("GET /agents/:id/rescue/drift", { id })).drift : null;
+  if (before?.restorable) {
+    printDrift(before);
+    print(oneLine(describeOffer(before)));
+    restore = await confirm("Put the files back before it starts?");
+  }
+  const started = await client.call("POST /agents/:id/rescue/restart", {
+    id,
+    name: flags.name,
+    reason: flags.reason,
+    callerEnv: callerEnvironment(),
+    ...(restore && { restore }),
+  });
+  if (started.restored?.failedCount) process.exitCode = 1;
+  await answer(flags, started, ({ agent, drift, restored }) => {
+    if (restored) print(oneLine(describeRestored(restored)));
+    if (!before?.restorable) printDrift(drift);
+    if (agent) print(`Spawned ${bold(agent.name)} (${agent.id}) in ${oneLine(agent.directory)}.`);
+    if (drift?.restorable && !restored)
+      print(`To put the files back, overwriting nothing: curfew rescue ${shellQuote(id)} --restore`);
+  });
+}
+
 async function rescue(target: string, flags: RescueFlags): Promise<void> {
-  if (flags.dryRun && (flags.restart || flags.branch !== undefined))
+  if (flags.dryRun && (flags.restart || flags.restore || flags.branch !== undefined))
     throw new UsageError(
-      "--restart and --branch have no dry run.",
+      "--restart, --restore and --branch have no dry run.",
       "Leave them out to see what the agent left.",
     );
   const client = new Client();
@@ -87,18 +132,16 @@ async function rescue(target: string, flags: RescueFlags): Promise<void> {
       ),
     );
   }
-  if (flags.restart) {
-    const started = await client.call("POST /agents/:id/rescue/restart", {
-      id: agent.id,
-      name: flags.name,
-      reason: flags.reason,
-      callerEnv: callerEnvironment(),
-    });
-    return answer(flags, started, ({ agent }) => {
-      if (agent) print(`Spawned ${bold(agent.name)} (${agent.id}) in ${oneLine(agent.directory)}.`);
-    });
+  const { id } = agent;
+  if (flags.restart) return restart(client, id, flags);
+  if (flags.restore) {
+    const result = await client.call("POST /agents/:id/rescue/restore", { id, reason: flags.reason });
+    if (result.restored.failedCount > 0) process.exitCode = 1;
+    return answer(flags, result, ({ restored }) => print(oneLine(describeRestored(restored))));
   }
-  await answer(flags, await client.call("GET /agents/:id/rescue", { id: agent.id }), describe);
+  await answer(flags, await client.call("GET /agents/:id/rescue", { id }), async (view) =>
+    describe(view, isLive(agent) ? null : (await client.call("GET /agents/:id/rescue/drift", { id })).drift),
+  );
 }
 
 export function addRescueCommand(program: Command): void {
@@ -114,6 +157,12 @@ export function addRescueCommand(program: Command): void {
       ]),
     )
     .option("--restart", "start a new agent on its directory, and give it the handoff")
+    .addOption(
+      new Option("--restore", "put its files back where they are missing, overwriting nothing").conflicts([
+        "branch",
+        "patch",
+      ]),
+    )
     .option("--name <name>", "with --restart, the new agent's name")
     .action(rescue);
 }

@@ -48,6 +48,10 @@ export function describeFailure(error: unknown): string {
   return `The rescue snapshot failed (${messageOf(error).replace(/\.$/, "")}).`;
 }
 
+export function describePruned({ at, by }: NonNullable<RescueRef["pruned"]>): string {
+  return `Its rescue snapshot was pruned by ${by} on ${at.slice(0, 10)}.`;
+}
+
 /** An earlier snapshot stays, because it may be the only copy of something. */
 export function afterFailure(error: unknown): Partial<AgentRow> {
   return { rescueFailure: describeFailure(error), pendingRescue: null };

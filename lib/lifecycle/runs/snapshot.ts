@@ -11,24 +11,33 @@ import { agentCall, type CallName, type OwnerCall, ownerCall } from "@/lib/runti
 import type { Context } from "@/lib/runtime/runtime";
 import { CurfewError, messageOf } from "@/lib/util/errors";
 import { driverOf } from "./driver";
+import { describePruned } from "./snapshot-record";
 
 const PEER_MS = 3000;
+
+export function requireSnapshot({ name, rescue, pendingRescue, rescueFailure }: AgentRow): RescueRef {
+  if (rescue?.pruned)
+    throw new CurfewError(
+      "FAILED_PRECONDITION",
+      describePruned(rescue.pruned),
+      "`curfew log --type rescue.pruned --json` names its commits, which git may still have.",
+    );
+  if (rescue) return rescue;
+  throw new CurfewError(
+    "FAILED_PRECONDITION",
+    `${name} has no rescue snapshot.`,
+    pendingRescue
+      ? "One is being taken. Try again in a moment."
+      : (rescueFailure ?? "One is taken when an agent stops in a git repository."),
+  );
+}
 
 async function withSnapshot<Result>(
   { runtime }: Context,
   agent: AgentRow,
   use: (snapshot: RescueRef, machine: Machine) => Promise<Result>,
 ): Promise<Result> {
-  const { name, rescue, pendingRescue, rescueFailure } = agent;
-  if (!rescue) {
-    throw new CurfewError(
-      "FAILED_PRECONDITION",
-      `${name} has no rescue snapshot.`,
-      pendingRescue
-        ? "One is being taken. Try again in a moment."
-        : (rescueFailure ?? "One is taken when an agent stops in a git repository."),
-    );
-  }
+  const rescue = requireSnapshot(agent);
   // Unless it is a local agent's or Curfew's own copy, the repository is mounted into a container.
   const { root } = runtime.home;
   const isCopy = isWithin(path.join(root, "rescues"), rescue.repository);

@@ -1,6 +1,7 @@
 import { z } from "zod";
-import { agent } from "./agents";
+import { agent, spawned } from "./agents";
 import { maybeText, process, texts, time } from "./common";
+import { drift, restored } from "./snapshots";
 import { diff } from "./work";
 
 export const screen = z.object({
@@ -32,6 +33,10 @@ export const rescue = z.object({
   rescueRef: maybeText,
   repository: maybeText,
   diff: diff.describe("Null where there is no snapshot, or it can no longer be read."),
+  pruned: z
+    .object({ at: time, by: z.string() })
+    .nullable()
+    .describe("Set if its snapshot was removed. `rescueRef` is then null."),
   pending: z.boolean().describe("It ended by itself, and its snapshot is still being taken."),
   trouble: maybeText.describe("Why the snapshot failed, or cannot be read."),
   leftOut: z
@@ -46,6 +51,15 @@ export const rescue = z.object({
   handoff: maybeText,
 });
 
+export const restarted = spawned.extend({
+  drift: drift
+    .nullable()
+    .optional()
+    .describe("How the directory that it starts in differs from the snapshot."),
+  restored: restored.optional(),
+});
+
+export type Restarted = z.infer<typeof restarted>;
 export type ScreenView = z.infer<typeof screen>;
 export type Sample = z.infer<typeof sample>;
 export type ProcessesView = z.infer<typeof processes>;

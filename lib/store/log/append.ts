@@ -17,7 +17,8 @@ export type EventType =
   | "gate.set"
   | "launch.failed"
   | `message.${"queued" | "delivered" | "unconfirmed" | "withdrawn"}`
-  | `rescue.${"taken" | "failed" | "branched" | "restarted"}`
+  | `rescue.${"taken" | "failed" | "branched" | "restarted" | "restored" | "pruned"}`
+  | "prune.requested"
   | "key.pressed"
   | "attention.requested"
   | "call.refused"

@@ -6,10 +6,9 @@ import { driverOf } from "@/lib/lifecycle/runs/driver";
 import { briefingFrom } from "@/lib/lifecycle/runs/handoff";
 import { findLaunch } from "@/lib/lifecycle/runs/launch-file";
 import { branchOf, diffOf, onReplicaWithSnapshot, patchOf } from "@/lib/lifecycle/runs/snapshot";
-import { notesOn } from "@/lib/lifecycle/runs/snapshot-record";
+import { describePruned, notesOn } from "@/lib/lifecycle/runs/snapshot-record";
 import { authorize } from "@/lib/model/authorize";
-import type { AgentView } from "@/lib/model/shapes/agents";
-import type { RescueView } from "@/lib/model/shapes/inspection";
+import type { RescueView, Restarted } from "@/lib/model/shapes/inspection";
 import { agentCall } from "@/lib/runtime/replicas/owner-call";
 import type { Context } from "@/lib/runtime/runtime";
 import { write } from "@/lib/runtime/write";
@@ -21,6 +20,7 @@ import { CurfewError, messageOf } from "@/lib/util/errors";
 import { listSome } from "@/lib/util/format";
 import { label, parseInput, plainText, reasonText } from "@/lib/util/parse";
 import { pollUntil } from "@/lib/util/wait";
+import { driftOf, restoreAndRecord } from "./restore";
 import { spawnAgent } from "./spawn";
 import { viewOneAgent } from "./view";
 
@@ -29,6 +29,7 @@ function notesFor({ rescue, pendingRescue, rescueFailure }: AgentRow, isEmpty: b
   const state = pendingRescue ? ["Its rescue snapshot is being taken."] : [];
   const isOutdated = Boolean(pendingRescue || rescueFailure);
   if (!rescue) return isOutdated ? state : ["There is no rescue snapshot."];
+  if (rescue.pruned) return [...state, describePruned(rescue.pruned)];
   const parts = notesOn(rescue);
   if (isOutdated) return [...state, "The snapshot shown here is from an earlier stop.", ...parts];
   if (!isEmpty || parts.length > 0 || rescue.leftOutCount) return parts;
@@ -39,7 +40,8 @@ export async function showRescue(ctx: Context, agentId: string): Promise<RescueV
   authorize(ctx, "look into agents");
   const { db } = ctx.runtime;
   const agent = await getAgent(db, agentId);
-  const { rescue } = agent;
+  const pruned = agent.rescue?.pruned ?? null;
+  const rescue = pruned ? null : agent.rescue;
   const read = rescue && (await onReplicaWithSnapshot(ctx, diffOf, agent).catch(messageOf));
   const [diff, unreadable] = typeof read === "string" ? [null, read] : [read, null];
   const lost = diff?.lost?.length && `The snapshot of ${listSome(diff.lost)} is no longer in its repository.`;
@@ -48,6 +50,7 @@ export async function showRescue(ctx: Context, agentId: string): Promise<RescueV
     rescueRef: rescue?.ref ?? null,
     repository: rescue?.repository ?? null,
     diff: diff && { patch: diff.patch, truncated: diff.truncated },
+    pruned,
     pending: agent.pendingRescue !== null,
     trouble: [agent.rescueFailure, unreadable, lost].filter(Boolean).join(" ") || null,
     leftOut: rescue?.leftOut ?? [],
@@ -93,24 +96,25 @@ export async function rescueToBranch(
 export const restartSchema = z.object({
   name: label.optional(),
   callerEnv: z.unknown().optional(),
+  restore: z.boolean().optional().describe("First put the snapshot's files back, overwriting nothing."),
   reason: reasonText,
 });
 
 const SNAPSHOT_WAIT_MS = 30_000;
 
 /** A new agent on the same directory, with the same command, whose first message is the handoff. */
-export async function restartFromRescue(
-  ctx: Context,
-  agentId: string,
-  input: unknown,
-): Promise<{ agent: AgentView | null }> {
+export async function restartFromRescue(ctx: Context, agentId: string, input: unknown): Promise<Restarted> {
   authorize(ctx, "restart ended agents");
   return restart.for(ctx, await getAgent(ctx.runtime.db, agentId), parseInput(restartSchema, input));
 }
 
 export const restart = agentCall(
   "restart",
-  async (ctx, ended, { name, callerEnv, reason }: z.output<typeof restartSchema>) => {
+  async (
+    ctx,
+    ended,
+    { name, callerEnv, restore, reason }: z.output<typeof restartSchema>,
+  ): Promise<Restarted> => {
     const { runtime } = ctx;
     if (!ended.endedAt)
       throw new CurfewError(
@@ -138,6 +142,10 @@ export const restart = agentCall(
         `The rescue snapshot of ${ended.name} is still being taken.`,
         "Try again once `curfew rescue` shows it.",
       );
+
+    const saved = await getAgent(runtime.db, ended.id);
+    const restored = restore ? await restoreAndRecord(ctx, saved, reason) : undefined;
+    const drift = await driftOf(ctx, saved);
 
     const launch = findLaunch(runtime.home, ended.id);
     const talks = isConversational(runtime, ended);
@@ -177,6 +185,6 @@ export const restart = agentCall(
       if (handoff)
         await queueMessage(tx, ctx, await getAgent(tx, spawned.agent.id), { text: briefingFrom(handoff) });
     });
-    return spawned;
+    return { ...spawned, drift, restored };
   },
 );

@@ -16,6 +16,7 @@ import { addPeopleCommands } from "./commands/people";
 import { addPruneCommand } from "./commands/prune";
 import { addRescueCommand } from "./commands/rescue";
 import { addServeCommands } from "./commands/serve";
+import { addServiceCommands } from "./commands/service";
 import { addSpawnCommand } from "./commands/spawn";
 import { addStandingCommands } from "./commands/standing";
 import { addTalkCommands } from "./commands/talk";
@@ -45,6 +46,7 @@ function buildProgram(packageRoot: string): Command {
     .exitOverride()
     .configureOutput({ outputError: () => {} });
   addServeCommands(program, packageRoot);
+  addServiceCommands(program, packageRoot);
   addSpawnCommand(program);
   addAdoptCommand(program);
   addAgentCommands(program);

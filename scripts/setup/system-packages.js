@@ -43,6 +43,7 @@ export async function ensureSystemPackages({ backends = false } = {}) {
       "busybox-static": findOnPath("busybox"),
       "openssh-server": findOnPath("sshd"),
       "openssh-client": findOnPath("ssh"),
+      systemd: ["/lib/systemd/systemd", "/usr/lib/systemd/systemd"].find((file) => fs.existsSync(file)),
       postgresql: findOnPath("initdb") ?? ["/usr/lib/postgresql"].find((folder) => fs.existsSync(folder)),
     }),
   };

@@ -1,10 +1,13 @@
 import { type Command, InvalidArgumentError } from "commander";
+import { resolveHome } from "@/lib/config/home";
 import { LINK_LIFETIME_MINUTES } from "@/lib/model/link-lifetime";
-import { messageOf } from "@/lib/util/errors";
+import type { RunningServer } from "@/lib/server/serve";
+import { explain, messageOf } from "@/lib/util/errors";
 import { Client } from "../client";
 import { type CommonFlags, refuseDryRun, withCommonFlags } from "../flags";
 import { answer, bold, dim, print, printJson } from "../output";
 import { hasTerminal } from "../prompt";
+import { writeReport } from "../service/report";
 
 interface BrowserFlags extends CommonFlags {
   browser: boolean;
@@ -14,14 +17,15 @@ interface ServeFlags extends BrowserFlags {
   host: string;
   port: number;
   demo?: boolean;
+  managed?: boolean;
 }
 
-function parsePort(text: string): number {
+export function parsePort(text: string): number {
   if (/^\d{1,5}$/.test(text) && Number(text) <= 65_535) return Number(text);
   throw new InvalidArgumentError("A port is a whole number from 0 to 65535.");
 }
 
-function parseHost(text: string): string {
+export function parseHost(text: string): string {
   // Node takes an empty host to mean every interface.
   if (text.trim() === "") throw new InvalidArgumentError("Give an address, such as 127.0.0.1.");
   return text.replace(/^\[(.*)\]$/, "$1");
@@ -46,11 +50,27 @@ async function offerLink(url: string, flags: BrowserFlags, newLink: () => Promis
   }
 }
 
+/** Under a service manager it waits for a server that someone started by hand, and records how its start went. */
+async function startManaged(start: () => Promise<RunningServer>): Promise<RunningServer> {
+  const home = resolveHome();
+  try {
+    const { untilHomeIsFree } = await import("@/lib/server/await-home");
+    await untilHomeIsFree(home, () => writeReport(home.root, { state: "waiting" }));
+    const server = await start();
+    writeReport(home.root, { state: "running", url: server.url });
+    return server;
+  } catch (error) {
+    writeReport(home.root, { state: "failed", cause: explain(error) });
+    throw error;
+  }
+}
+
 async function runServer(packageRoot: string, flags: ServeFlags): Promise<void> {
   const { host, port, demo = false } = flags;
-  const { serve } = await import("@/lib/server/serve");
   const onStage = (text: string): void => void (flags.json || print(`${text}…`));
-  const server = await serve({ host, port, demo, packageRoot, onStage });
+  const start = async (): Promise<RunningServer> =>
+    (await import("@/lib/server/serve")).serve({ host, port, demo, packageRoot, onStage });
+  const server = await (flags.managed ? startManaged(start) : start());
 
   let isStopping = false;
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) {
@@ -68,6 +88,9 @@ async function runServer(packageRoot: string, flags: ServeFlags): Promise<void> 
     });
   }
 
+  // Its output goes to a log, which is no place for a link that signs in as an admin.
+  if (flags.managed)
+    return answer(flags, { url: server.url }, ({ url }) => print(`Curfew is running at ${url}.`));
   const url = await server.newSignInLink();
   if (flags.json) return printJson({ url });
   print(`Curfew is running at ${server.url}. Stopping it leaves your agents running.`);
@@ -88,6 +111,7 @@ export function addServeCommands(program: Command, packageRoot: string): void {
     .option("--port <port>", "0 picks a free one", parsePort, 4747)
     .option("--host <address>", "the address to listen on", parseHost, "127.0.0.1")
     .option("--demo", "start a fleet of demo agents, which ends with the server")
+    .option("--managed", "for a service manager: wait until the home is free, and print no sign-in link")
     .action((flags: ServeFlags) => runServer(packageRoot, flags));
   browserCommand("open").description("print a new one-time sign-in link").action(open);
 }

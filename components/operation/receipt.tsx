@@ -140,7 +140,7 @@ export function Receipt({ receipt, withHandoff }: { receipt: ReceiptData; withHa
           <p className="mb-1.5 text-muted text-xs">
             {receipt.bundle
               ? "It was copied to this machine, with every branch. To put it on a branch there:"
-              : "The files are still on disk. To put them, as they were then, on a branch:"}
+              : "To put the files, as they were then, on a branch:"}
           </p>
           <CopyCommand command={recovery} />
         </div>

@@ -132,10 +132,18 @@ describe("with an engine that is found through DOCKER_HOST", () => {
     ]);
     expect(curfew.git(cwd, "show", `${receipt.rescueRef}:new.txt`)).toBe("new");
 
+    fs.rmSync(`${cwd}/new.txt`);
+    expect((await curfew.cli("rescue", agent.id, "--restore")).restored.putBack).toBe(1);
+    const listed = async () =>
+      (await curfew.api("/snapshots?olderThan=0s")).snapshots.filter(({ agentId }) => agentId === agent.id);
+    expect((await listed()).at(-1)).toMatchObject({ ref: receipt.rescueRef, places: [cwd], kept: null });
+
     // What a container writes into its repository must not lead Curfew to the rest of this machine.
     fs.writeFileSync(`${cwd}/.git/objects/info/alternates`, `${curfew.repository()}/.git/objects\n`);
     expect((await curfew.api(`/agents/${agent.id}/work`)).work.cause).toContain("borrows");
     expect((await curfew.api(`/agents/${agent.id}/rescue`)).trouble).toContain("borrows");
+    expect((await curfew.cli("rescue", agent.id, "--restore")).error.message).toContain("borrows");
+    expect(await listed()).toEqual([]);
   });
 
   test("an agent in a container cannot reach this machine through a child", async () => {

@@ -81,7 +81,7 @@ test("starting a new agent says that the directory has changed since the page wa
   fs.rmSync(`${cwd}/new.txt`);
   await page.goto(`${curfew.url}/agents/${agent.id}`);
   await button(page, "Put the files back").click();
-  await expect(page.getByText("Put 1 file back.")).toBeVisible();
+  await expect(page.getByRole("region", { name: "Rescue" })).toContainText("Put 1 file back.");
   expect(fs.readFileSync(`${cwd}/new.txt`, "utf8")).toBe("new\n");
 });
 

@@ -1,4 +1,6 @@
+import { once } from "node:events";
 import fs from "node:fs";
+import http from "node:http";
 import { afterAll, describe, expect, test, vi } from "vitest";
 import { put, remoteDiskIn } from "@/e2e/support/disks";
 import { Sandbox } from "@/e2e/support/sandbox";
@@ -103,15 +105,28 @@ describe.each([
     expect(statesIn(await compare())).toEqual({ "tracked.txt": "other" });
   });
 
-  test("an LFS file comes back with its contents", async () => {
+  test("an LFS file comes back with its contents, and nothing is fetched for one whose contents are not there", async () => {
     const directory = box.repository();
+    const asked = [];
+    const server = http.createServer((request, response) =>
+      response.writeHead(404).end(String(asked.push(request.url))),
+    );
+    await once(server.listen(0, "127.0.0.1").unref(), "listening");
+    put(directory, ".lfsconfig", `[lfs]\nurl = http://127.0.0.1:${server.address().port}\n`);
     box.git(directory, "lfs", "install", "--local");
     box.git(directory, "lfs", "track", "*.bin");
     box.commit(directory);
     put(directory, "model.bin", "weights\n");
+    const pointer = `version https://git-lfs.github.com/spec/v1\noid sha256:${"a".repeat(64)}\nsize 9\n`;
+    put(directory, "absent.bin", pointer);
     const compare = await save(diskAt(directory), directory);
     discardWork(directory);
-    expect(await putBack(await compare())).toEqual({ putBack: 1, setAside: 0, failed: [] });
-    expect(read(directory, "model.bin")).toBe("weights\n");
+    expect(await putBack(await compare())).toEqual({ putBack: 2, setAside: 0, failed: [] });
+    server.close();
+    expect([read(directory, "model.bin"), read(directory, "absent.bin"), asked]).toEqual([
+      "weights\n",
+      pointer,
+      [],
+    ]);
   });
 });

@@ -16,6 +16,9 @@ export interface PutBack {
   failed: string[];
 }
 
+/** Git LFS would fetch what it lacks from whichever server the agent's `.lfsconfig` names, or give up on the rest. */
+const NO_LFS_SERVER = ["-c", "lfs.url=file:///dev/null", "-c", "lfs.skipDownloadErrors=true"];
+
 type Entries = [path: string, TreeEntry][];
 
 /**
@@ -26,7 +29,7 @@ async function create(repository: Repository, entries: Entries): Promise<void> {
   if (entries.length === 0) return;
   await repository.withTemporaryIndex(async (index) => {
     await stageEntries(index, entries);
-    const checkOut = ["checkout-index", "--all", "--quiet"];
+    const checkOut = [...NO_LFS_SERVER, "checkout-index", "--all", "--quiet"];
     // Git stops at a file that a filter fails on. Such a file was saved as it was.
     if ((await index.attempt(checkOut)).status !== 0) await (await index.withoutFilters()).attempt(checkOut);
   });

@@ -4,14 +4,14 @@ import { DRIFT_WORDS, describeDrift, describeOffer, describeRestored } from "@/l
 import { isLive } from "@/lib/model/phases";
 import type { RescueView } from "@/lib/model/shapes/inspection";
 import type { DriftView } from "@/lib/model/shapes/snapshots";
-import { CurfewError, errnoOf } from "@/lib/util/errors";
+import { CurfewError, errnoOf, isCurfewError } from "@/lib/util/errors";
 import { plural } from "@/lib/util/format";
 import { shellQuote } from "@/lib/util/shell";
 import { escapeControls, oneLine, settleOutput, withoutColour } from "@/lib/util/terminal-text";
 import { Client } from "../client";
 import { type CommonFlags, callerEnvironment, scopeOf, UsageError, withCommonFlags } from "../flags";
 import { answer, bold, dim, print } from "../output";
-import { confirm, hasTerminal } from "../prompt";
+import { ask, hasTerminal } from "../prompt";
 
 interface RescueFlags extends CommonFlags {
   restart?: boolean;
@@ -82,14 +82,28 @@ async function writePatch(client: Client, id: string): Promise<void> {
   });
 }
 
+/** Null from a server of an earlier release, which has no such route. */
+async function readDrift(client: Client, id: string): Promise<DriftView | null> {
+  try {
+    return (await client.call("GET /agents/:id/rescue/drift", { id })).drift;
+  } catch (error) {
+    if (isCurfewError(error) && error.code === "NOT_FOUND") return null;
+    throw error;
+  }
+}
+
 async function restart(client: Client, id: string, flags: RescueFlags): Promise<void> {
   let { restore } = flags;
   const mayAsk = !restore && !flags.yes && !flags.json && hasTerminal();
-  const before = mayAsk ? (await client.call("GET /agents/:id/rescue/drift", { id })).drift : null;
+  const before = mayAsk ? await readDrift(client, id) : null;
   if (before?.restorable) {
     printDrift(before);
     print(oneLine(describeOffer(before)));
-    restore = await confirm("Put the files back before it starts?");
+    const reply = await ask("Put the files back before it starts? [y/n] ");
+    // Either answer starts an agent, so Ctrl-C must not count as one.
+    if (!/^(y|yes|n|no)$/i.test(reply))
+      throw new CurfewError("FAILED_PRECONDITION", "Not answered.", "Nothing was changed.");
+    restore = /^y/i.test(reply);
   }
   const started = await client.call("POST /agents/:id/rescue/restart", {
     id,
@@ -140,7 +154,7 @@ async function rescue(target: string, flags: RescueFlags): Promise<void> {
     return answer(flags, result, ({ restored }) => print(oneLine(describeRestored(restored))));
   }
   await answer(flags, await client.call("GET /agents/:id/rescue", { id }), async (view) =>
-    describe(view, isLive(agent) ? null : (await client.call("GET /agents/:id/rescue/drift", { id })).drift),
+    describe(view, isLive(agent) ? null : await readDrift(client, id)),
   );
 }
 

@@ -21,8 +21,9 @@ async function compare(runtime: Runtime, agent: AgentRow, abort?: AbortSignal): 
   const isRemote = isCopyOf(agent, snapshot.repository);
   const directory = isRemote ? null : snapshot.repository;
   const top = await openRefStore(runtime, agent, { directory, isRemote }, abort);
+  if (!top && isRemote) throw new Error(`its disk on ${agent.backend} is gone or out of reach`);
   if (!top || (directory && top.root !== directory))
-    throw new Error(`${directory ?? agent.directory} is gone, or is no longer a repository`);
+    throw new Error(`${directory} is gone, or is no longer a repository`);
   return driftOf(top, snapshot);
 }
 

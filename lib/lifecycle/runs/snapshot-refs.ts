@@ -45,10 +45,8 @@ export interface RefFindings {
   groups: RefGroup[];
   /** Those of the search's `unpushed` that the agent's disk still has, apart from Curfew's refs. */
   onDisk: string[];
-  /** Why a repository on Curfew's machine could not be read. */
+  /** Why a repository on Curfew's machine could not be read. An ended agent's remote disk is often gone. */
   trouble: string | null;
-  /** Why the agent's remote disk could not. */
-  outOfReach: string | null;
 }
 
 interface Searched extends Pick<RefFindings, "groups" | "onDisk"> {
@@ -170,7 +168,6 @@ export const findRefs = ownerCall(
         groups: [...groups, ...(remote?.groups ?? [])],
         onDisk: remote?.onDisk ?? [],
         trouble: failure,
-        outOfReach: remote?.failure ?? null,
       };
     });
   },

@@ -65,7 +65,7 @@ async function refsOf(
       const { agent } = group[0] as RefSearch;
       const answers = await findRefs.at(ctx, agent, group, before, weighs).catch((error) => {
         const trouble = messageOf(error).replace(/\.$/, "");
-        return group.map((): RefFindings => ({ groups: [], onDisk: [], trouble, outOfReach: null }));
+        return group.map((): RefFindings => ({ groups: [], onDisk: [], trouble }));
       });
       for (const [index, search] of group.entries())
         findings.set(search.agent.id, answers[index] as RefFindings);

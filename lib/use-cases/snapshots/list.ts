@@ -22,14 +22,14 @@ export const snapshotListSchema = z.object({
 });
 
 function viewSnapshot(snapshot: FoundSnapshot): SnapshotView {
-  const { name, agent, takenAt, groups, copies, outOfReach } = snapshot;
+  const { name, agent, takenAt, groups, copies } = snapshot;
   const stranded = sumBy(groups, ({ strandedCommits }) => strandedCommits);
   const kept = whyKept(snapshot);
   const warnings = [
     stranded > 0 && `It also holds ${plural(stranded, "commit")} that no branch or tag has.`,
-    outOfReach &&
-      copies.length > 0 &&
-      `Its disk on ${agent.backend} is gone or out of reach, so this may be the only copy of the work. A ref there would stay.`,
+    copies.length > 0 &&
+      !groups.some(({ isRemote }) => isRemote) &&
+      `It was not found on the agent's disk on ${agent.backend}, which may be gone or out of reach, so this may be the only copy.`,
   ];
   return {
     id: idOf(snapshot),

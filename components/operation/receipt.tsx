@@ -122,7 +122,7 @@ export function HandoffText({ text }: { text: string }): ReactNode {
 }
 
 export function Receipt({ receipt, withHandoff }: { receipt: ReceiptData; withHandoff: boolean }): ReactNode {
-  const recovery = recoveryCommand(receipt);
+  const recovery = receipt.rescuePrunedAt ? null : recoveryCommand(receipt);
   return (
     <section aria-label="Receipt" className="space-y-3 empty:hidden">
       {receipt.warnings.map((warning) => (
@@ -140,10 +140,13 @@ export function Receipt({ receipt, withHandoff }: { receipt: ReceiptData; withHa
           <p className="mb-1.5 text-muted text-xs">
             {receipt.bundle
               ? "It was copied to this machine, with every branch. To put it on a branch there:"
-              : "The files are still on disk. To put them, as they were then, on a branch:"}
+              : "To put the files, as they were then, on a branch:"}
           </p>
           <CopyCommand command={recovery} />
         </div>
+      )}
+      {receipt.rescuePrunedAt && (
+        <p className="text-muted text-xs">Its rescue snapshot has since been pruned.</p>
       )}
       {receipt.place && <p className="text-muted text-xs">{receipt.place}</p>}
       {receipt.told && <p className="text-muted text-xs">{receipt.told} was told of the stop.</p>}

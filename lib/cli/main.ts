@@ -13,8 +13,10 @@ import { addLogCommands } from "./commands/log";
 import { addMcpCommand } from "./commands/mcp";
 import { addOperationCommands } from "./commands/operations";
 import { addPeopleCommands } from "./commands/people";
+import { addPruneCommand } from "./commands/prune";
 import { addRescueCommand } from "./commands/rescue";
 import { addServeCommands } from "./commands/serve";
+import { addServiceCommands } from "./commands/service";
 import { addSpawnCommand } from "./commands/spawn";
 import { addStandingCommands } from "./commands/standing";
 import { addTalkCommands } from "./commands/talk";
@@ -44,6 +46,7 @@ function buildProgram(packageRoot: string): Command {
     .exitOverride()
     .configureOutput({ outputError: () => {} });
   addServeCommands(program, packageRoot);
+  addServiceCommands(program, packageRoot);
   addSpawnCommand(program);
   addAdoptCommand(program);
   addAgentCommands(program);
@@ -51,6 +54,7 @@ function buildProgram(packageRoot: string): Command {
   addFleetCommands(program);
   addTalkCommands(program);
   addRescueCommand(program);
+  addPruneCommand(program);
   addOperationCommands(program);
   addApprovalCommands(program);
   addStandingCommands(program);

@@ -1,5 +1,5 @@
 import type { AgentRow } from "@/db/schema";
-import type { RescueRef } from "@/db/types";
+import type { RescueRef, WrittenRef } from "@/db/types";
 import { messageOf } from "@/lib/util/errors";
 import { listSome } from "@/lib/util/format";
 import type { AgentSnapshot } from "./take-snapshot";
@@ -12,6 +12,7 @@ const MAX_NAMED_PATHS = 20;
 function recordOf({
   repository,
   ref,
+  isClean,
   leftOut,
   nested,
   outside,
@@ -22,6 +23,7 @@ function recordOf({
   return {
     repository,
     ref,
+    isClean,
     nested,
     outside,
     leftOut: leftOut.slice(0, MAX_STORED_PATHS),
@@ -38,8 +40,16 @@ export function afterSnapshot(snapshot: AgentSnapshot): Partial<AgentRow> {
   return { rescue: recordOf(snapshot), rescueFailure: null, pendingRescue: null };
 }
 
+export function refsOf(snapshot: AgentSnapshot): WrittenRef[] {
+  return [snapshot, ...snapshot.others].flatMap(({ written }) => written);
+}
+
 export function describeFailure(error: unknown): string {
   return `The rescue snapshot failed (${messageOf(error).replace(/\.$/, "")}).`;
+}
+
+export function describePruned({ at, by }: NonNullable<RescueRef["pruned"]>): string {
+  return `Its rescue snapshot was pruned by ${by} on ${at.slice(0, 10)}.`;
 }
 
 /** An earlier snapshot stays, because it may be the only copy of something. */

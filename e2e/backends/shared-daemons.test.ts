@@ -44,7 +44,10 @@ test("Claude Code's daemon, which an agent happened to start, keeps the user's s
       expect.objectContaining({ reason: expect.stringContaining("background server") }),
     );
   expect(sessions.map(isAlive)).toEqual([true, true]);
-  expect((await curfew.cli("adopt")).sessions).toEqual([]);
+  expect((await curfew.cli("adopt")).sessions).toMatchObject([
+    { backend: "claude-bg" },
+    { backend: "claude-bg" },
+  ]);
 });
 
 test("the user's ssh session goes on over a connection that an agent happened to open", async () => {

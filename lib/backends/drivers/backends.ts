@@ -44,10 +44,11 @@ export class Backends extends Map<string, Driver> {
     );
   }
 
-  /** The backend itself, unless it is a local one without a terminal: then the first that has one. */
+  /** The backend itself, unless it is a local one that cannot start an agent in a terminal: then the first that can. */
   withTerminal(name: string): string {
     if (!this.driver(name).isLocal) return name;
-    return [name, ...this.keys()].find((candidate) => this.driver(candidate).terminal) ?? name;
+    const suits = ({ terminal, canSpawn }: Driver): boolean => terminal !== undefined && canSpawn;
+    return [name, ...this.keys()].find((candidate) => suits(this.driver(candidate))) ?? name;
   }
 
   async preferred({ images = false } = {}): Promise<string> {

@@ -51,6 +51,8 @@ export interface DriverTraits {
   readonly isLocal: boolean;
   /** It starts new agents. Without this, `spawn` only brings back those that it stopped. */
   readonly canSpawn: boolean;
+  /** It brings an agent back with the options that it saved itself, and not those of the launch. */
+  readonly keepsOwnOptions?: boolean;
   /** It starts them from an image. */
   readonly usesImages: boolean;
   /** Only a server on this machine can reach it, and its agents' directories are this machine's. */

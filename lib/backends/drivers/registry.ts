@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { claudeBackground } from "./claude-bg/type";
 import { docker } from "./docker/type";
 import type { DriverType } from "./driver-type";
 import { herdr } from "./herdr/type";
@@ -7,7 +8,7 @@ import { murmur } from "./murmur/type";
 import { ssh } from "./ssh/type";
 
 /** Each type of backend that `config.yaml` can name. */
-export const DRIVER_TYPES: DriverType[] = [docker, herdr, murmur, kubernetes, ssh];
+export const DRIVER_TYPES: DriverType[] = [docker, herdr, murmur, kubernetes, ssh, claudeBackground];
 
 const names = DRIVER_TYPES.map(({ name }) => name).join(", ");
 const [first, ...rest] = DRIVER_TYPES.map(({ name, settings }) =>

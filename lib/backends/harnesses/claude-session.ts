@@ -29,7 +29,7 @@ interface TranscriptRecord {
 
 const ACTIVITIES: Record<string, Signal["activity"]> = { busy: "working", idle: "idle", waiting: "waiting" };
 
-function configFolder(site: Site): string {
+export function configFolder(site: Pick<Site, "directory" | "env">): string {
   return path.resolve(site.directory, site.env.CLAUDE_CONFIG_DIR || path.join(homeOf(site), ".claude"));
 }
 

@@ -5,6 +5,8 @@ import { findTranscript, permissions, place, projectFolder, readSignal } from ".
 import type { Harness } from "./harness";
 import { entriesOf, lastRecords, modifiedAt, toTranscriptMessage } from "./transcripts";
 
+const CLIENT_COMMANDS = ["agents", "attach", "logs", "stop", "kill", "respawn", "rm"];
+
 export const claude: Harness = {
   name: "claude",
   title: "Claude Code",
@@ -27,6 +29,11 @@ export const claude: Harness = {
   // One daemon runs all of a user's background sessions, and whichever session needs it first starts it.
   isSharedService: ([first = "", second]) =>
     (first === "daemon" && second === "run") || /^(--)?bg-(pty-host|spare)$/.test(first),
+  isHostedSession: (command) => command.includes("--bg-spare") && !command.includes("--bg-pty-host"),
+  isClient: (args) =>
+    CLIENT_COMMANDS.includes(args[0] ?? "") ||
+    (args[0] === "daemon" && args.length > 1 && args[1] !== "run") ||
+    hasOption(args, "--bg", "--background"),
   readSignal,
   place,
   permissions,

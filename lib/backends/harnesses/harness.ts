@@ -31,6 +31,10 @@ export interface Harness {
   permissions?: PermissionModes;
   /** Whether these arguments run a background server that it shares between its sessions. */
   isSharedService?(args: string[]): boolean;
+  /** Whether a process with this command line is one that such a server runs a session in. */
+  isHostedSession?(command: string[]): boolean;
+  /** Whether these arguments only start, show or manage that server's sessions. Such a command is no agent. */
+  isClient?(args: string[]): boolean;
   /** In milliseconds, in place of the limits of those names in `config.yaml`. */
   limits?: { silence: number; turn: number };
   /** A warning for the receipt, if the agent was adopted. */

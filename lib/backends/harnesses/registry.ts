@@ -37,7 +37,8 @@ export class Harnesses {
   recognise(command: string[]): Harness | undefined {
     // Any other program may only be naming the CLI, as `vim claude` does.
     const matches = isKnownWrapper(command) ? isCliCommand : isProgramOf;
-    return this.all.find((harness) => matches(harness, command));
+    const found = this.all.find((harness) => matches(harness, command));
+    return found?.isClient?.(cliArgumentsOf(found, command)) ? undefined : found;
   }
 
   isSharedService(command: string[]): boolean {

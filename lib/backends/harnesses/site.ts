@@ -23,6 +23,7 @@ export function siteOfProcesses(harness: Harness, processes: ProcessId[], since:
   const commandLines = inspector().commandLines(processes.map(({ pid }) => pid));
   const own = processes.filter(({ pid }) => {
     const command = commandLines.get(pid) ?? [];
+    if (harness.isHostedSession?.(command)) return true;
     return isProgramOf(harness, command) && !harness.isSharedService?.(argumentsOf(command));
   });
   const pid = own[0]?.pid;

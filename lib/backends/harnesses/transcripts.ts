@@ -8,7 +8,7 @@ import type { Conversation, Site, TranscriptMessage } from "./harness";
 
 const TAIL_BYTES = 2 * 2 ** 20;
 
-export function homeOf({ env }: Site): string {
+export function homeOf({ env }: Pick<Site, "env">): string {
   return env.HOME || os.homedir();
 }
 

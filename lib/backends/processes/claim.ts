@@ -16,8 +16,10 @@ export interface Claim {
   loop?: "shown" | "possible";
   /** `main` looked like a shell or an editor from the start. */
   looksLikeHost?: boolean;
-  /** The tmux server that the run lives in. */
+  /** The terminal server that the run lives in. */
   host: ProcessId | null;
+  /** The folder of the background session that it is. What that starts inherits it as a mark. */
+  job?: string;
   /** The folder of the cgroup that holds it. */
   cgroup: string | null;
   /** Curfew did not start it. */

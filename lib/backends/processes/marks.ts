@@ -3,6 +3,9 @@ import { sha256 } from "@/lib/util/ids";
 /** Set to `AGENT_ID/RUN_ID` for a spawned agent, and inherited by what it starts. */
 export const MARKER_VARIABLE = "CURFEW_OWNER";
 
+/** Claude Code sets it for whatever a background session starts. */
+export const JOB_VARIABLE = "CLAUDE_JOB_DIR";
+
 /** What a process inherited from whoever started it. Each is empty where it has none. */
 export interface Marks {
   marker: string;
@@ -12,12 +15,15 @@ export interface Marks {
   terminalServer: string;
   /** The agent id in its PATH; see `withPathMark`. */
   pathMark: string;
+  /** The folder of the background session whose tool started it. */
+  job: string;
 }
 
 export function marksFrom(env: Record<string, string>, lockLimit = ""): Marks {
   const terminalServer = env.TMUX?.split(",").at(-2) ?? env.STY?.split(".")[0] ?? "";
   const pathMark = env.PATH?.split(":").findLast(isPathMark)?.slice(PATH_MARK_FOLDER.length) ?? "";
-  return { marker: env[MARKER_VARIABLE] ?? "", lockLimit, terminalServer, pathMark };
+  const job = env[JOB_VARIABLE] ?? "";
+  return { marker: env[MARKER_VARIABLE] ?? "", lockLimit, terminalServer, pathMark, job };
 }
 
 /** A hard limit can only be lowered. So the low bits identify the agent, and the high bits drop for a nested agent. */

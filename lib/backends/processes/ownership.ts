@@ -47,8 +47,10 @@ function whySpared(info: ProcessInfo, evidence: Evidence): string | null {
   const { agentId, boundaries, shared, isSharedService } = evidence;
   if (isProtected(info)) return "It is Curfew itself, or Curfew runs under it.";
   if (boundaries.hosts.has(keyOf(info))) return "It is a tmux server that holds other sessions.";
-  if ((boundaries.roots.get(keyOf(info)) ?? agentId) !== agentId) return "It is another agent.";
-  if (isSharedService(info))
+  const owner = boundaries.roots.get(keyOf(info));
+  if (owner && owner !== agentId) return "It is another agent.";
+  // A server's spare process keeps its title when it becomes a session.
+  if (isSharedService(info) && !(owner && evidence.claim?.job))
     return "It is a background server that other agents may use. Its sessions go on.";
   return shared.get(keyOf(info)) ?? null;
 }
@@ -82,11 +84,13 @@ function whyInDoubt(
   orphan: ProcessInfo,
   servers: ProcessInfo[],
   isContained: boolean,
-  { agentId, claim, isKnownAgent }: Evidence,
+  { agentId, claim, isKnownAgent, isSharedService }: Evidence,
 ): string | null {
-  const { marker = "", terminalServer = "" } = table.marksOf(orphan) ?? {};
+  const { marker = "", terminalServer = "", job = "" } = table.marksOf(orphan) ?? {};
   const terminal = servers.find(({ pid }) => String(pid) === terminalServer && pid !== claim?.host?.pid);
   if (terminal) return `It came from a terminal of ${terminal.name} (${terminal.pid}), which others use.`;
+  const daemon = job && job !== claim?.job && servers.find(isSharedService);
+  if (daemon) return `It came from a background session of ${daemon.name} (${daemon.pid}), which goes on.`;
   const [owner] = marker.split("/");
   if (claim?.adopted || owner === agentId) return null;
   if (owner) return isContained && !isKnownAgent(owner) ? null : "It carries another agent's mark too.";
@@ -144,7 +148,8 @@ export function findOwned(table: ProcessTable, evidence: Evidence): Owned {
   const contained = (cgroup?.pids() ?? []).flatMap((pid) => table.at(pid) ?? []);
   const alive = (ids: ProcessId[]): ProcessInfo[] => ids.flatMap((id) => table.find(id) ?? []);
   const anchors = alive(evidence.anchors);
-  const strays = [...new Set([...contained, ...alive(remembered), ...table.markedFor(agentId)])].filter(
+  const marked = [...table.markedFor(agentId), ...(claim?.job ? table.startedByJob(claim.job) : [])];
+  const strays = [...new Set([...contained, ...alive(remembered), ...marked])].filter(
     (info) => sideOf(table, info, evidence) !== "beyond",
   );
   let [owned, spared] = expandOwned(table, [...anchors, ...strays], evidence);

@@ -1,13 +1,16 @@
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { errnoOf } from "@/lib/util/errors";
-import { MARKER_VARIABLE, type Marks, marksFrom } from "./marks";
+import { JOB_VARIABLE, MARKER_VARIABLE, type Marks, marksFrom } from "./marks";
 import { type Holders, portsListenedOn, socketsHeld } from "./proc-sockets";
 import { lastInputAt } from "./terminal-input";
 import type { Inspector, ProcessInfo, TerminalUse } from "./types";
 
 const MS_PER_TICK = 10;
-const MARKING_ENTRY = new RegExp(`(?:^|\\0)(${MARKER_VARIABLE}|TMUX|STY|PATH)=([^\\0]*)`, "g");
+const MARKING_ENTRY = new RegExp(
+  `(?:^|\\0)(${MARKER_VARIABLE}|${JOB_VARIABLE}|TMUX|STY|PATH)=([^\\0]*)`,
+  "g",
+);
 const STATES: Record<string, ProcessInfo["state"]> = {
   R: "running",
   T: "stopped",

@@ -71,6 +71,11 @@ export class ProcessTable {
     return marks.flatMap((mark) => this.markIndex().get(mark) ?? []);
   }
 
+  /** The processes that a background session's tools started. */
+  startedByJob(job: string): ProcessInfo[] {
+    return this.markIndex().get(job) ?? [];
+  }
+
   /** The process, then its parent, and so on up. */
   lineage(info: ProcessInfo): ProcessInfo[] {
     const line = new Set([info]);
@@ -86,6 +91,7 @@ export class ProcessTable {
     readMarks(this.all);
     const marksOf = (info: ProcessInfo): Marks | undefined => marksCache.get(cacheKey(info));
     this.byMark = new Map([
+      ...groupBy(this.all, (info) => marksOf(info)?.job),
       ...groupBy(this.all, (info) => marksOf(info)?.marker.split("/")[0]),
       ...groupBy(this.all, (info) => ownerInLockLimit(marksOf(info)?.lockLimit ?? "")),
     ]);

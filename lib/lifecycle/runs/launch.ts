@@ -47,9 +47,10 @@ async function launchFor(
 ): Promise<Launch> {
   const launch = loadLaunch(runtime.home, agent.id);
   const harness = runtime.harnesses.of(agent);
-  const { isLocal, agentUrl } = driverOf(runtime, agent);
+  const { isLocal, agentUrl, keepsOwnOptions } = driverOf(runtime, agent);
   const folder = isLocal ? handoffFolder(runtime.home, agent.id) : remoteHandoffFolder(agent.id);
-  if (harness.writesHandoff && isLocal) fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
+  if (harness.writesHandoff && isLocal && !keepsOwnOptions)
+    fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
   const { id, file = null } = pending.conversation ?? {};
   const opening = {
     mode: pending.mode,

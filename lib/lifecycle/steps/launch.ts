@@ -33,7 +33,8 @@ const SETTLE_MS = 400;
 
 /** An agent CLI that was adopted from an ordinary terminal needs a backend that has one. */
 function backendToReturnOn(runtime: Runtime, agent: AgentRow): string {
-  return isConversational(runtime, agent) ? runtime.backends.withTerminal(agent.backend) : agent.backend;
+  const needsTerminal = isConversational(runtime, agent) && !runtime.backends.driver(agent.backend).terminal;
+  return needsTerminal ? runtime.backends.withTerminal(agent.backend) : agent.backend;
 }
 
 /** An agent is stopped only if it could be started again: its directory and command must still exist. */

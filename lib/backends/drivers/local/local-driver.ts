@@ -24,7 +24,7 @@ const TICKS_PER_WRAPPER_CHECK = 5;
 /** What the drivers for this machine share: they all observe, inspect and stop processes in the same way. */
 export abstract class LocalDriver {
   readonly isLocal = true;
-  readonly canSpawn = true;
+  readonly canSpawn: boolean = true;
   readonly usesImages = false;
   readonly isOnThisMachine = true;
   protected readonly tracker: Tracker;

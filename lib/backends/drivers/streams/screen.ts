@@ -4,6 +4,11 @@ import type { TerminalState } from "../contract";
 export const COLUMNS = 120;
 export const ROWS = 36;
 
+export interface Size {
+  columns: number;
+  rows: number;
+}
+
 /** Of an agent that prints without end, only this much is kept between two looks. */
 const MAX_PENDING_BYTES = 128 * 1024;
 
@@ -45,6 +50,7 @@ export class Screen {
   constructor(
     private readonly historyLines: number,
     private readonly mostPendingBytes = MAX_PENDING_BYTES,
+    private readonly size: Size = { columns: COLUMNS, rows: ROWS },
   ) {}
 
   feed(chunk: Buffer): void {
@@ -59,7 +65,9 @@ export class Screen {
     const { active } = (await this.settled()).buffer;
     if (this.shown) return this.shown;
     const cell = active.getNullCell();
-    const rows = Array.from({ length: ROWS }, (_, row) => render(active.getLine(active.baseY + row), cell));
+    const rows = Array.from({ length: this.size.rows }, (_, row) =>
+      render(active.getLine(active.baseY + row), cell),
+    );
     let first = active.baseY + active.cursorY;
     let cursorLine = render(active.getLine(first), cell);
     while (active.getLine(first)?.isWrapped) cursorLine = render(active.getLine(--first), cell) + cursorLine;
@@ -84,8 +92,8 @@ export class Screen {
     this.emulator ??= import("@xterm/headless").then(
       ({ default: { Terminal } }) =>
         new Terminal({
-          cols: COLUMNS,
-          rows: ROWS,
+          cols: this.size.columns,
+          rows: this.size.rows,
           scrollback: this.historyLines,
           convertEol: true,
           allowProposedApi: true,
@@ -103,8 +111,8 @@ export class Screen {
 }
 
 /** The last lines of a log that has ended. */
-export function renderLog(log: Buffer, lines: number): Promise<string> {
-  const screen = new Screen(lines);
+export function renderLog(log: Buffer, lines: number, size?: Size): Promise<string> {
+  const screen = new Screen(lines, MAX_PENDING_BYTES, size);
   screen.feed(log);
   return screen.history(lines);
 }

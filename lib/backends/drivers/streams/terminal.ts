@@ -1,7 +1,7 @@
 import { CurfewError } from "@/lib/util/errors";
 import type { Run, Terminal, TerminalState } from "../contract";
 import { StagedTexts } from "../staged-texts";
-import { Screen } from "./screen";
+import { Screen, type Size } from "./screen";
 
 /** An open connection to a container's output, and to its input if it has one. */
 export interface Attachment {
@@ -44,6 +44,7 @@ export class StreamTerminal implements Terminal {
     homeRoot: string,
     /** Connects to the run's container, and passes on its earlier output before the new. */
     private readonly attach: (run: Run, events: AttachmentEvents) => Promise<Attachment>,
+    private readonly size?: Size,
   ) {
     this.staged = new StagedTexts(homeRoot);
   }
@@ -51,7 +52,7 @@ export class StreamTerminal implements Terminal {
   open(run: Run): Promise<{ attachment: Attachment; screen: Screen }> {
     const known = this.attachments.get(run.runId);
     if (known) return known;
-    const screen = new Screen(LIVE_HISTORY_LINES);
+    const screen = new Screen(LIVE_HISTORY_LINES, undefined, this.size);
     const onClose = (): void =>
       void (this.attachments.get(run.runId) === opening && this.attachments.delete(run.runId));
     const opening = this.attach(run, { onOutput: (chunk) => screen.feed(chunk), onClose }).then(
@@ -112,7 +113,12 @@ export class StreamTerminal implements Terminal {
     for (const runId of this.attachments.keys()) this.detach(runId);
   }
 
-  private detach(runId: string): void {
+  isAttached({ runId }: Run): boolean {
+    return this.attachments.has(runId);
+  }
+
+  /** Closes the connection. The next use opens another. */
+  detach(runId: string): void {
     this.attachments
       .get(runId)
       ?.then(({ attachment }) => attachment.close())

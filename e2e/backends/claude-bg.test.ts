@@ -25,7 +25,7 @@ afterEach(() => curfew.close());
 const read = (file: string) => (fs.existsSync(file) ? fs.readFileSync(file, "utf8") : "");
 const commandOf = (pid: number) => read(`/proc/${pid}/cmdline`).replaceAll("\0", " ").trim();
 const sleepsIn = (directory: string) => pidsIn(directory).filter((pid) => /^sleep 17/.test(commandOf(pid)));
-const offered = async () => (await curfew.api("/adoptions")).sessions;
+const offered = async () => (await curfew.api("/adoptable")).sessions;
 
 /** A person's Claude Code, with a home that is not the server's. */
 function user({ cwd = curfew.repository(), hasConfigFolder = false } = {}) {

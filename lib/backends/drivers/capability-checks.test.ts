@@ -9,8 +9,14 @@ import { isUnreachable, Unreachable } from "./unreachable";
 
 // Making a driver connects to nothing.
 const box = new Sandbox();
+const options = {
+  homeRoot: box.home,
+  packageRoot: ROOT,
+  ...new Harnesses().knownClis(),
+  discoverWithin: [box.root],
+};
 const backends = createBackends(
-  { homeRoot: box.home, packageRoot: ROOT, ...new Harnesses().knownClis(), discoverWithin: [box.root] },
+  options,
   backendsSchema.parse({
     kubernetes: { driver: "kubernetes", namespaces: ["agents"] },
     ssh: { driver: "ssh", host: "127.0.0.1" },
@@ -35,7 +41,19 @@ test("each driver has the capabilities that were released, in the same order", (
     kubernetes: "spawn images adopt terminal",
     ssh: "spawn adopt terminal freeze",
     murmur: "adopt messages",
+    "claude-bg": "adopt terminal freeze local",
   });
+});
+
+test("a configured backend keeps its name when a detected one would have the same", () => {
+  const configured = { "claude-bg": { driver: "ssh", host: "127.0.0.1" }, sessions: { driver: "claude-bg" } };
+  const own = createBackends(options, backendsSchema.parse(configured));
+  expect(["claude-bg", "sessions"].map((name) => own.named(name).isLocal)).toEqual([false, true]);
+});
+
+test("a new agent that needs a terminal is not put on a backend that starts none", () => {
+  const names = ["claude-bg", "process", "herdr"].map((name) => backends.withTerminal(name));
+  expect(names).toEqual(["tmux", "tmux", "herdr"]);
 });
 
 test("a backend that cannot freeze says why", () => {

@@ -27,6 +27,10 @@ test.each([
   ["/src/claude/versions/list.sh", undefined, undefined],
   ["timeout 600 bash review.sh claude", undefined, undefined],
   ["pnpm add -g @openai/codex", undefined, undefined],
+  ["claude attach 7c5dcf5d", undefined, undefined],
+  ["claude agents", undefined, undefined],
+  ["claude --model opus --bg fix", undefined, undefined],
+  ["claude --name attach", "claude", true],
   ["vim claude", undefined, undefined],
   ["claude-monitor", undefined, undefined],
 ])("`%s` is %s", (line, name, isInteractive) => {

@@ -47,9 +47,9 @@ export async function runClaude(
   args: string[],
   { cwd, timeoutMs = COMMAND_MS, signal }: { cwd?: string; timeoutMs?: number; signal?: AbortSignal } = {},
 ): Promise<string> {
-  const options = { env, cwd, timeoutMs, signal };
+  const options = { env: { ...env, PWD: cwd ?? "/" }, cwd, timeoutMs, signal };
   const { status, stdout, stderr } = await exec(program, [...before, ...args], options);
   if (status === 0) return stdout;
-  const complaint = withoutColour(stderr.trim() || stdout.trim()).slice(-500);
+  const complaint = withoutColour(stderr.trim() || stdout.trim()).slice(0, 1000);
   throw new Error(`\`claude ${args[0]}\` failed: ${complaint || `exit status ${status}.`}`);
 }

@@ -46,6 +46,8 @@ const stateSchema = z.object({
   sessionId: text,
   resumeSessionId: text,
   createdAt: text,
+  /** Where it was started. */
+  cwd: text,
   /** Its transcript, once it has one. */
   linkScanPath: text,
   respawnFlags: z.array(z.string()).catch([]),

@@ -7,11 +7,12 @@ import { siteOfLaunch } from "@/lib/backends/harnesses/site";
 import type { Launch } from "@/lib/backends/processes/launch";
 import { scanProcesses } from "@/lib/backends/processes/table";
 import { CurfewError } from "@/lib/util/errors";
+import { isDirectory } from "@/lib/util/files";
 import { withoutColour } from "@/lib/util/terminal-text";
 import { pollUntil } from "@/lib/util/wait";
 import type { Run } from "../contract";
 import { type Client, runClaude, shareable } from "./client";
-import { configOf, conversationOf, type Job, jobIn, jobsIn, readJob, shortIdOf } from "./records";
+import { configOf, conversationOf, type Job, jobIn, jobsIn, readJob, readRoster, shortIdOf } from "./records";
 import { isRunning, locate, type RunningSession } from "./sessions";
 
 const START_MS = 60_000;
@@ -33,6 +34,15 @@ async function existingJob(run: Run, config: string, conversation: string | unde
   );
   const table = await scanProcesses();
   return own.find(holdsIt) ?? own.find((job) => isRunning(locate(table, job))) ?? null;
+}
+
+async function respawn(client: Client, job: Job, directory: string): Promise<void> {
+  // It may still be listed from before a crash, and Claude Code then treats it as running.
+  if (readRoster(configOf(job)).entries.has(job)) await runClaude(client, ["stop", shortIdOf(job)]);
+  // Only from where it was first started, not from its work tree, does it get variables such as ANTHROPIC_BASE_URL.
+  const { cwd: startedIn } = readJob(job) ?? {};
+  const cwd = startedIn && isDirectory(startedIn) ? startedIn : directory;
+  await runClaude(client, ["respawn", shortIdOf(job)], { cwd, timeoutMs: START_MS });
 }
 
 async function startNew(client: Client, config: string, args: string[], cwd: string): Promise<Job> {
@@ -59,7 +69,7 @@ export async function startSession(run: Run, launch: Launch, homeRoot: string): 
   const existing = await existingJob(run, config, optionValue(args, "--resume"));
   // A respawn would restart one that runs.
   if (existing && !isRunning(locate(await scanProcesses(), existing)))
-    await runClaude(client, ["respawn", shortIdOf(existing)], { cwd: directory, timeoutMs: START_MS });
+    await respawn(client, existing, directory);
   const job = existing ?? (await startNew(client, config, args, directory));
 
   const started = await pollUntil(

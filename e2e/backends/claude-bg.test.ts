@@ -171,7 +171,6 @@ test("a session is told, hibernated and woken as the same session, in its work t
     expect(await curfew.screen(agent)).toContain("plan mode on");
   }
   expect(await offered()).toEqual([]);
-  expect(read(`/proc/${person.daemon()}/environ`)).not.toContain("CURFEW_");
 });
 
 test("a pause holds a session and its tool still, while the daemon's other session answers", async () => {
@@ -259,6 +258,10 @@ test("after everything was killed, as in a reboot, sessions have no exit of thei
     expect((await untilPhase(agent, "exited")).exit).toEqual({ code: null, signal: null });
   await Promise.all([...agents, asleep].map((agent) => succeed("wake", agent)));
   for (const agent of [...agents, asleep]) await say(curfew, agent, "one", "two");
+  // A wake started this daemon, which must not pass an agent's token to the other sessions.
+  const environment = read(`/proc/${person.daemon()}/environ`);
+  expect(environment).toContain(`HOME=${person.home}`);
+  expect(environment).not.toContain("CURFEW_");
   expect(
     person
       .running()

@@ -6,6 +6,7 @@ import type { Harness } from "./harness";
 import { entriesOf, lastRecords, modifiedAt, toTranscriptMessage } from "./transcripts";
 
 const CLIENT_COMMANDS = ["agents", "attach", "logs", "stop", "kill", "respawn", "rm"];
+const UTILITIES = /^(auth|config|daemon|doctor|install|mcp|plugins?|setup-token|update|upgrade)$/;
 
 export const claude: Harness = {
   name: "claude",
@@ -34,6 +35,7 @@ export const claude: Harness = {
     CLIENT_COMMANDS.includes(args[0] ?? "") ||
     (args[0] === "daemon" && args.length > 1 && args[1] !== "run") ||
     hasOption(args, "--bg", "--background"),
+  isUtility: (args) => UTILITIES.test(args[0] ?? ""),
   readSignal,
   place,
   permissions,

@@ -243,31 +243,60 @@ test("what a person does with Claude Code's own commands is on record", async ()
   expect(person.running()).toEqual([]);
 });
 
-test("after everything was killed, as in a reboot, sessions have no exit of their own and wake in their conversations", async () => {
+test("after everything was killed, as in a reboot, sessions are interrupted and wake in their conversations", async () => {
   const person = user();
   const agents = [await person.adopt("SAY:one"), await person.adopt("-w", "side", "SAY:one")];
-  const asleep = await person.adopt("SAY:one");
+  const [asleep, byHand, stopped] = [
+    await person.adopt("SAY:one"),
+    await person.adopt("SAY:one"),
+    await person.adopt("SAY:one"),
+  ];
   await succeed("hibernate", asleep);
   await curfew.stop("SIGKILL");
+  person.claude("stop", stopped.job);
   const all = pidsIn(curfew.work);
   for (const name of ["SIGSTOP", "SIGKILL"] as const) for (const pid of all) signal(pid, name);
   await until(() => !all.some(isAlive));
 
   await curfew.start();
-  for (const agent of agents)
-    expect((await untilPhase(agent, "exited")).exit).toEqual({ code: null, signal: null });
+  for (const agent of [...agents, byHand])
+    expect(await untilPhase(agent, "exited")).toMatchObject({
+      exit: { code: null, signal: null },
+      interrupted: true,
+    });
+  expect((await untilPhase(stopped, "exited")).interrupted).toBe(false);
   await Promise.all([...agents, asleep].map((agent) => succeed("wake", agent)));
-  for (const agent of [...agents, asleep]) await say(curfew, agent, "one", "two");
+  await until(() => !all.some((pid) => fs.existsSync(`/proc/${pid}`)));
+  person.claude("stop", byHand.job);
+  person.claude("respawn", byHand.job);
+  expect((await untilPhase(byHand, "running")).interrupted).toBe(false);
+
+  const back = [...agents, asleep, byHand];
+  for (const agent of back) await say(curfew, agent, "one", "two");
+  const places = person.running().map(({ id, cwd }) => [id, cwd]);
+  expect(places.sort()).toEqual(back.map(({ job, directory }) => [job, directory]).sort());
   // A wake started this daemon, which must not pass an agent's token to the other sessions.
   const environment = read(`/proc/${person.daemon()}/environ`);
   expect(environment).toContain(`HOME=${person.home}`);
   expect(environment).not.toContain("CURFEW_");
-  expect(
-    person
-      .running()
-      .map(({ id, cwd }) => [id, cwd])
-      .sort(),
-  ).toEqual([...agents, asleep].map(({ job, directory }) => [job, directory]).sort());
+});
+
+test("with adopt.auto a session joins under its name, follows /rename, and runs on when it is taken off the fleet", async () => {
+  await curfew.stop();
+  const file = `${curfew.home}/config.yaml`;
+  fs.writeFileSync(file, read(file).replace("adopt:\n", "adopt:\n  auto: true\n"));
+  await curfew.start();
+  const fleet = async () => (await curfew.api("/agents")).agents;
+  const person = user();
+  const id = await person.start("-n", "billing", "SAY:one");
+  const [agent] = await until(async () => (await fleet()).length > 0 && fleet());
+  expect(agent).toMatchObject({ name: "billing", backend: "claude-bg" });
+  await curfew.api("/messages", { target: agent.id, text: "/rename invoices" });
+  await until(async () => (await curfew.agent(agent)).name === "invoices");
+
+  expect((await curfew.cli("dismiss", agent.id, "--yes")).status).toBe(0);
+  expect(await until(async () => (await offered())[0])).toMatchObject({ name: "invoices", mayJoin: false });
+  expect(person.running()).toMatchObject([{ id }]);
 });
 
 test("a session whose daemon has died is stopped, and the next daemon does not start it", async () => {
@@ -321,6 +350,7 @@ test("a session that another session started is its child, and one that another 
   expect(await until(async () => (await offered())[0], 90_000)).toMatchObject({
     name: "helper",
     place: expect.stringContaining("started by another agent"),
+    mayJoin: false,
   });
 });
 

@@ -11,8 +11,9 @@ import { holdingOperation } from "@/lib/store/operations";
 import { groupBy } from "@/lib/util/collections";
 import { newId } from "@/lib/util/ids";
 
-function isDormant({ phase, handle }: AgentRow): boolean {
-  return (phase === "paused" || phase === "hibernated") && !handle;
+function isDormant({ phase, handle, interrupted, pendingRescue }: AgentRow): boolean {
+  const isInterrupted = phase === "exited" && interrupted && !pendingRescue;
+  return (phase === "paused" || phase === "hibernated" || isInterrupted) && !handle;
 }
 
 async function recordChange(runtime: Runtime, agentId: string): Promise<void> {
@@ -20,7 +21,7 @@ async function recordChange(runtime: Runtime, agentId: string): Promise<void> {
   if (!isDormant(agent) || (await holdingOperation(runtime.db, agentId))) return;
   // Observe again: the first observation is old by now, and may have been made during a stop.
   const found = (await driverOf(runtime, agent).observeDormant?.([runOf(agent)]))?.get(agent.runId);
-  if (!found) return;
+  if (!found || (found === "ended" && agent.interrupted)) return;
   await write(runtime, async (tx) => {
     const current = await getAgent(tx, agentId);
     if (!isDormant(current) || (await holdingOperation(tx, agentId))) return;
@@ -36,7 +37,7 @@ async function recordChange(runtime: Runtime, agentId: string): Promise<void> {
       return;
     }
     const run = { runId: newId("run"), runStartedAt: new Date(), handle: found, exit: null };
-    await updateAgent(tx, agentId, { ...run, phase: "running" });
+    await updateAgent(tx, agentId, { ...run, phase: "running", interrupted: false });
     const gate = current.gate ? " Its gate is still set: pause it again to stop it." : "";
     const summary = `Something outside Curfew woke it.${gate}`;
     await appendEvent(tx, systemContext(runtime), { type: "agent.woken", agent, summary });

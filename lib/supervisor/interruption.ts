@@ -17,7 +17,8 @@ const SHUTDOWN_MS = 20_000;
 
 const lostWithHost = new WeakMap<Runtime, { id: string; runId: string; at: number }[]>();
 
-function wasCutOff({ exit: { code, signal }, hasHost }: Gone): boolean {
+function wasCutOff({ exit: { code, signal }, hasHost, isOwnEnd }: Gone): boolean {
+  if (isOwnEnd) return false;
   if (signal) return SHUTDOWN_SIGNALS.includes(signal);
   // With no status on record, a shell that is still there means that someone quit the agent.
   return code === null ? hasHost !== true : SHUTDOWN_STATUSES.includes(code);

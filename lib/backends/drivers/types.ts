@@ -93,6 +93,8 @@ export interface Gone {
   leftovers: number;
   /** For an agent that leaves no exit status: whether the shell or terminal server that it ran in is still there. */
   hasHost?: boolean;
+  /** Its backend outlived it and recorded its end, so no shutdown cut it off, whatever the signal. */
+  isOwnEnd?: boolean;
 }
 
 /** An error is always this, never `gone`. */
@@ -172,7 +174,7 @@ export interface Candidate {
   /** The origin of the agent that started it. Ending that one ends this one too. */
   parentOrigin?: string;
   issue?: string;
-  /** The backend says that it is an agent, whatever it runs. */
+  /** The backend says that it is an agent, whatever it runs. False if it says that another agent started it. */
   isAgent?: boolean;
   /** It is most likely no agent, such as a database's container, so it is listed but not suggested. */
   isBackground?: boolean;

@@ -18,6 +18,7 @@ interface SessionFile {
   promptedAt: number;
   name: string;
   nameSource: string;
+  jobId: string;
 }
 
 interface TranscriptRecord {
@@ -61,6 +62,13 @@ function sessionFileOf(site: Site): Partial<SessionFile> | null {
   return null;
 }
 
+/** A background session gets its name from the daemon, whose record says who chose it. */
+function givenNameOf(site: Site, session: Partial<SessionFile>): string | undefined {
+  const job = session.jobId && path.join(configFolder(site), "jobs", String(session.jobId), "state.json");
+  const { name, nameSource } = (job && parseJson<SessionFile>(readIfPresent(job))) || session;
+  return nameSource === "user" ? String(name) : undefined;
+}
+
 export function readSignal(site: Site): Signal | null {
   const session = sessionFileOf(site);
   if (!session?.sessionId) return null;
@@ -70,7 +78,7 @@ export function readSignal(site: Site): Signal | null {
     conversation: { id: session.sessionId, file: null },
     hasMessages: Boolean(session.promptedAt),
     isOneOff: session.entrypoint === "sdk-cli",
-    givenName: session.nameSource === "user" ? String(session.name) : undefined,
+    givenName: givenNameOf(site, session),
   };
 }
 

@@ -88,7 +88,7 @@ export async function standingOf(
     (agent) => isLive(agent) && (agent.id === starter?.agentId || agent.runId === owningRun),
   );
   const isUncovered = !isCovered && !harness.isUtility?.(cliArgumentsOf(harness, cliCommand));
-  const mayJoin =
-    isUncovered && isLocal && !isDismissed && !starter?.isAgent && !found.parentOrigin && !found.obstacle;
+  const isAnothers = starter?.isAgent || found.parentOrigin || candidate.isAgent === false;
+  const mayJoin = isUncovered && isLocal && !isDismissed && !isAnothers && !found.obstacle;
   return { ...names, instance, isDismissed, isUncovered, mayJoin };
 }

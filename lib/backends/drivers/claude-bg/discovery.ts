@@ -4,6 +4,7 @@ import { inspector } from "@/lib/backends/processes/inspector";
 import { isProtected } from "@/lib/backends/processes/signal";
 import type { ProcessTable } from "@/lib/backends/processes/table";
 import type { ProcessInfo } from "@/lib/backends/processes/types";
+import { isInScope } from "@/lib/util/folders";
 import { sha256 } from "@/lib/util/ids";
 import { label } from "@/lib/util/parse";
 import type { Candidate } from "../contract";
@@ -33,11 +34,6 @@ function hostsIn(table: ProcessTable): { host: ProcessInfo; worker: ProcessInfo 
   if (pairs.length === 0) return [];
   const commandLines = inspector().commandLines(pairs.map(({ host }) => host.pid));
   return pairs.filter(({ host }) => commandLines.get(host.pid)?.includes(HOST_OPTION));
-}
-
-function isWithin(directory: string, folders: string[]): boolean {
-  const isIn = (folder: string): boolean => path.join(directory, "/").startsWith(path.join(folder, "/"));
-  return folders.length === 0 || folders.some(isIn);
 }
 
 function jobHostedBy(host: ProcessInfo, directory: string): Job | undefined {
@@ -78,7 +74,7 @@ export function findSessions(machine: Machine, table: ProcessTable, taken: Set<n
   return hostsIn(table).flatMap(({ host, worker }) => {
     if (taken.has(worker.pid) || isProtected(worker)) return [];
     const directory = inspector().directory(worker.pid);
-    if (!directory || !isWithin(directory, machine.options.discoverWithin)) return [];
+    if (!directory || !isInScope(directory, machine.options.discoverWithin)) return [];
     if (!inspector().belongsToCurrentUser(worker.pid)) return [];
     try {
       const job = jobHostedBy(host, directory);

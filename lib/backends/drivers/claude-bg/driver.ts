@@ -156,6 +156,11 @@ export class ClaudeBackgroundDriver extends LocalDriver implements Driver {
     this.moved.delete(run.runId);
   }
 
+  /** The daemon runs it, also after a wake. */
+  whyNotLeftRunning(): null {
+    return null;
+  }
+
   /** None while it is frozen: the daemon answers an attach to a silent session by restarting it. */
   attachCommand(run: Run): string[] | null {
     const claim = handleOf(this.latest(run))?.claim;
@@ -179,7 +184,10 @@ export class ClaudeBackgroundDriver extends LocalDriver implements Driver {
       const task = readJob(claim.job)?.detail || undefined;
       if (claim.main && table.find(claim.main)) return { ...this.alive(owned, null), task };
       const { worker, isSupervised } = locate(table, claim.job);
-      if (!worker && !isSupervised) return this.gone(owned, exitOf(claim.job, since));
+      if (!worker && !isSupervised) {
+        const exit = exitOf(claim.job, since);
+        return { ...this.gone(owned, exit), ...(exit && { isOwnEnd: true }) };
+      }
       const evidence = "Its process has died, and Claude Code's daemon is starting it again.";
       return { ...this.alive(owned, null), task, reported: { activity: "unknown", evidence } };
     };
@@ -194,7 +202,10 @@ export class ClaudeBackgroundDriver extends LocalDriver implements Driver {
       }),
     );
     const followed = (await Promise.all(following)).flat();
-    return new Map([...(await super.observe(followed)), ...unknown]);
+    const seen = await super.observe(followed);
+    // Its terminal host ends with it, if a moment later, so that says nothing of why it ended.
+    for (const observation of seen.values()) if (observation.state === "gone") observation.hasHost = false;
+    return new Map([...seen, ...unknown]);
   }
 
   private async freeze(run: Run): ReturnType<Freezer["freeze"]> {

@@ -5,7 +5,6 @@ import { z } from "zod";
 import { entriesOf, parseJson } from "@/lib/backends/harnesses/transcripts";
 import { readEnd, readIfPresent } from "@/lib/util/files";
 import type { ExitStatus } from "../contract";
-import { UNKNOWN_EXIT } from "../local/run-folders";
 
 /** A session's folder, `CONFIG/jobs/ID`. It names the session for good, whatever process runs it. */
 export type Job = string;
@@ -106,13 +105,13 @@ function outcomeOf(job: Job, since: number): string | undefined {
   return Date.parse(at) >= since ? outcome : undefined;
 }
 
-/** How a session that ran at `since` has ended. Unknown if it died together with its daemon, as in a reboot. */
-export function exitOf(job: Job, since: number): ExitStatus {
+/** How a session that ran at `since` has ended. Null if it died together with its daemon, as in a reboot. */
+export function exitOf(job: Job, since: number): ExitStatus | null {
   const { state, detail = "" } = readJob(job) ?? {};
   const outcome = outcomeOf(job, since);
   if (outcome === "done") return { code: 0, signal: null };
   if (outcome === "killed" || state === "stopped") return { code: null, signal: "SIGTERM" };
-  if (!outcome) return UNKNOWN_EXIT;
+  if (!outcome) return null;
   const [signal = null] = detail.match(/\bSIG[A-Z]+\b/) ?? [];
   const code = detail.match(/\bexit (\d+)/)?.[1];
   return { code: code && !signal ? Number(code) : null, signal };

@@ -1,4 +1,5 @@
 import path from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { optionValue, withoutOptions } from "@/lib/backends/harnesses/arguments";
 import { claude } from "@/lib/backends/harnesses/claude";
 import { SYNTAX } from "@/lib/backends/harnesses/claude-interface";
@@ -16,6 +17,8 @@ import { configOf, conversationOf, type Job, jobIn, jobsIn, readJob, readRoster,
 import { isRunning, locate, type RunningSession } from "./sessions";
 
 const START_MS = 60_000;
+const RESPAWN_TRIES = 5;
+const RETRY_MS = 1000;
 
 /** Curfew's own `bin` is put first on an agent's PATH, and must not reach the daemon's other sessions. */
 function clientFor({ env }: Launch, program: string[], homeRoot: string): Client {
@@ -37,12 +40,21 @@ async function existingJob(run: Run, config: string, conversation: string | unde
 }
 
 async function respawn(client: Client, job: Job, directory: string): Promise<void> {
-  // It may still be listed from before a crash, and Claude Code then treats it as running.
-  if (readRoster(configOf(job)).entries.has(job)) await runClaude(client, ["stop", shortIdOf(job)]);
   // Only from where it was first started, not from its work tree, does it get variables such as ANTHROPIC_BASE_URL.
   const { cwd: startedIn } = readJob(job) ?? {};
   const cwd = startedIn && isDirectory(startedIn) ? startedIn : directory;
-  await runClaude(client, ["respawn", shortIdOf(job)], { cwd, timeoutMs: START_MS });
+  for (let tries = 1; ; tries++) {
+    // Just after a crash, Claude Code takes the dead processes on its list for running ones, and refuses.
+    const isListed = readRoster(configOf(job)).entries.has(job);
+    try {
+      if (isListed) await runClaude(client, ["stop", shortIdOf(job)]).catch(() => {});
+      await runClaude(client, ["respawn", shortIdOf(job)], { cwd, timeoutMs: START_MS });
+      return;
+    } catch (error) {
+      if (!isListed || tries === RESPAWN_TRIES) throw error;
+      await sleep(RETRY_MS);
+    }
+  }
 }
 
 async function startNew(client: Client, config: string, args: string[], cwd: string): Promise<Job> {

@@ -5,8 +5,8 @@ import { findTranscript, permissions, place, projectFolder, readSignal } from ".
 import type { Harness } from "./harness";
 import { entriesOf, lastRecords, modifiedAt, toTranscriptMessage } from "./transcripts";
 
-const UTILITIES =
-  /^(agents|attach|auth|config|daemon|doctor|install|logs|mcp|plugins?|respawn|rm|setup-token|stop|update|upgrade)$/;
+const CLIENT_COMMANDS = ["agents", "attach", "logs", "stop", "kill", "respawn", "rm"];
+const UTILITIES = /^(auth|config|daemon|doctor|install|mcp|plugins?|setup-token|update|upgrade)$/;
 
 export const claude: Harness = {
   name: "claude",
@@ -30,7 +30,12 @@ export const claude: Harness = {
   // One daemon runs all of a user's background sessions, and whichever session needs it first starts it.
   isSharedService: ([first = "", second]) =>
     (first === "daemon" && second === "run") || /^(--)?bg-(pty-host|spare)$/.test(first),
-  isUtility: (args) => UTILITIES.test(args[0] ?? "") || hasOption(args, "--bg", "--background"),
+  isHostedSession: (command) => command.includes("--bg-spare") && !command.includes("--bg-pty-host"),
+  isClient: (args) =>
+    CLIENT_COMMANDS.includes(args[0] ?? "") ||
+    (args[0] === "daemon" && args.length > 1 && args[1] !== "run") ||
+    hasOption(args, "--bg", "--background"),
+  isUtility: (args) => UTILITIES.test(args[0] ?? ""),
   readSignal,
   place,
   permissions,

@@ -32,7 +32,7 @@ function hasHost(table: ProcessTable, run: Run): boolean | undefined {
 /** What the drivers for this machine share: they all observe, inspect and stop processes in the same way. */
 export abstract class LocalDriver {
   readonly isLocal = true;
-  readonly canSpawn = true;
+  readonly canSpawn: boolean = true;
   readonly usesImages = false;
   readonly isOnThisMachine = true;
   protected readonly tracker: Tracker;

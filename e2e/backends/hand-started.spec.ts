@@ -16,7 +16,22 @@ test("real agents that were started by hand join, sleep in their windows, and co
   const model = await startModel(curfew, "/");
   const env = { ...setUpCli("claude", home, model, project), ...setUpCli("codex", home, model, project) };
   const variables = Object.entries(env).flatMap(([key, value]) => ["-e", `${key}=${value}`]);
-  const openSession = () => curfew.tmux("new-session", "-d", "-s", "work", "-x", "160", "-y", "40", "-c", project, ...variables, "bash", "--norc");
+  const openSession = () =>
+    curfew.tmux(
+      "new-session",
+      "-d",
+      "-s",
+      "work",
+      "-x",
+      "160",
+      "-y",
+      "40",
+      "-c",
+      project,
+      ...variables,
+      "bash",
+      "--norc",
+    );
   const shown = (window: string) => curfew.tmux("capture-pane", "-p", "-t", `work:${window}`);
 
   openSession();
@@ -27,13 +42,29 @@ test("real agents that were started by hand join, sleep in their windows, and co
     curfew.tmux("send-keys", "-t", `work:${window}`, `${line} SAY:${window}`, "Enter");
     await until(() => shown(window).includes(`MOCK-${window}`), 90_000);
   }
-  execFileSync("claude", ["--bg", "--name", "nightly", "SAY:nightly"], { cwd: project, env: { ...curfew.env, ...env } });
-  const firstWords = { auth: "auth", docs: "docs", invoices: "billing", nightly: "nightly", search: "search" };
+  execFileSync("claude", ["--bg", "--name", "nightly", "SAY:nightly"], {
+    cwd: project,
+    env: { ...curfew.env, ...env },
+  });
+  const firstWords = {
+    auth: "auth",
+    docs: "docs",
+    invoices: "billing",
+    nightly: "nightly",
+    search: "search",
+  };
   const names = Object.keys(firstWords);
   const fleet = async () => (await curfew.api("/agents")).agents;
   const untilAll = (isThere) =>
     expect
-      .poll(async () => (await fleet()).filter(isThere).map(({ name }) => name).sort(), { timeout: 120_000 })
+      .poll(
+        async () =>
+          (await fleet())
+            .filter(isThere)
+            .map(({ name }) => name)
+            .sort(),
+        { timeout: 120_000 },
+      )
       .toEqual(names);
   await untilAll(({ activity, conversationId }) => activity === "idle" && conversationId);
   const conversations = (await fleet()).map(({ conversationId }) => conversationId);
@@ -76,5 +107,6 @@ test("real agents that were started by hand join, sleep in their windows, and co
   await button(banner, "Restore").click();
   await expectEachToRemember("rebooted");
   await shoot("restored");
-  for (const window of ["auth", "invoices", "search", "docs"]) expect(shown(window)).toContain("MOCK-rebooted");
+  for (const window of ["auth", "invoices", "search", "docs"])
+    expect(shown(window)).toContain("MOCK-rebooted");
 });

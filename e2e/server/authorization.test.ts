@@ -55,6 +55,7 @@ const ROUTES = new Map([
       "POST /tokens",
       "DELETE /tokens/:id",
       "GET /workspaces",
+      "GET /adoption-settings",
       "GET /standing-approvals",
       "GET /standing-approvals/own-agents",
       "GET /fleet/impact",
@@ -72,6 +73,7 @@ const ROUTES = new Map([
       "POST /operations/:id/cancel",
       "POST /requests/:id/cancel",
       "POST /fleet/stop",
+      "POST /fleet/restore",
     ],
   ],
   [
@@ -82,6 +84,8 @@ const ROUTES = new Map([
       "POST /messages/:id/withdraw",
       "GET /adoptable",
       "POST /adoptions",
+      "POST /dismissals",
+      "PATCH /agents/:id",
       "POST /operations/:id/continue",
       "POST /fleet/pause",
       "POST /fleet/unpause",
@@ -112,6 +116,7 @@ const ROUTES = new Map([
       "DELETE /webhooks/:id",
       "POST /policies",
       "POST /demo",
+      "POST /adoption-settings",
       "GET /backup",
     ],
   ],
@@ -119,12 +124,17 @@ const ROUTES = new Map([
 
 const ACTIONS = new Map([
   [PEOPLE, ["addToken", "removeToken", "setPassword", "signOut", "checkIntegrity"]],
-  [andAgents(OPERATORS), ["startVerb", "cancelBlocked", "takeBack", "spawn", "tell", "stopFleet"]],
+  [
+    andAgents(OPERATORS),
+    ["startVerb", "cancelBlocked", "takeBack", "spawn", "tell", "stopFleet", "restoreFleet"],
+  ],
   [
     OPERATORS,
     [
       "continueBlocked",
       "adopt",
+      "dismiss",
+      "rename",
       "withdraw",
       "press",
       "branchRescue",
@@ -140,6 +150,7 @@ const ACTIONS = new Map([
       "override",
       "restartRescue",
       "tryDemo",
+      "setAdoption",
       "addPerson",
       "changePerson",
       "removePerson",

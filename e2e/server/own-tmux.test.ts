@@ -8,7 +8,10 @@ let curfew: Curfew;
 
 beforeEach(async () => {
   curfew = new Curfew();
-  curfew.program("worker", 'echo "worker $$ in $TMUX_PANE"; while printf "> " && read -r line; do echo "heard $line"; done');
+  curfew.program(
+    "worker",
+    'echo "worker $$ in $TMUX_PANE"; while printf "> " && read -r line; do echo "heard $line"; done',
+  );
   curfew.program("curfew", `exec ${process.execPath} ${BIN} "$@"`);
   await startInProcess(curfew);
   curfew.tmux("new-session", "-d", "-s", "work", "-x", "150", "-c", curfew.work, "bash", "--norc");

@@ -97,6 +97,7 @@ const NO_WAY = {
   "it starts or adds agents": `
     verb wake, verb unpause, option fresh, option conversation, POST /agents, POST /adoptions, POST /demo,
     POST /fleet/unpause, POST /agents/:id/rescue/restart, action spawn, action adopt, action tryDemo,
+    POST /fleet/restore, action restoreFleet, POST /adoption-settings, action setAdoption,
     action unpauseFleet, action restartRescue, tool spawn_agent, tool wake_agent, tool unpause_agent`,
   "it calls something off": `
     POST /operations/:id/cancel, POST /requests/:id/cancel, POST /requests/:id/reject, POST /messages/:id/withdraw,
@@ -109,6 +110,7 @@ const NO_WAY = {
     action removeToken, action setPassword, action signOut, action checkIntegrity, action branchRescue,
     action addPerson, action changePerson, action removePerson, action invite, action setTemplate,
     action dropTemplate, action setWorkspace, action addStanding, action dropStanding, action addHook,
+    POST /dismissals, action dismiss, PATCH /agents/:id, action rename,
     POST /standing-approvals/own-agents, action switchOwnAgents,
     POST /snapshots/prune, action prune, POST /agents/:id/rescue/restore, action restoreRescue,
     action testHook, action dropHook, action purge, tool list_agents, tool inspect_agent, tool follow_operation`,

@@ -96,6 +96,7 @@ export class TmuxDriver extends LocalDriver implements Driver {
       socket: pane?.socket ?? socket,
       paneId: pane?.id ?? "",
       home: atHome ? { socket: atHome.socket, session: atHome.session } : homeOf(run),
+      shell: atHome && lineage[1] && idOf(lineage[1]),
       claim: hosted,
     };
   }

@@ -1,5 +1,6 @@
 import { paneProcessIn } from "@/lib/backends/processes/claim";
 import { lookUp } from "@/lib/backends/processes/inspector";
+import type { ProcessId } from "@/lib/backends/processes/types";
 import { batched, batchedWrite } from "@/lib/util/batched";
 import { chunks } from "@/lib/util/collections";
 import type { ExitStatus, Run } from "../contract";
@@ -18,6 +19,8 @@ export interface TmuxHandle extends LocalHandle {
   paneId: string;
   /** The user's session that it belongs in. It is handed on from run to run, even while that session is gone. */
   home?: Home;
+  /** For a run that was woken in the user's pane: the shell that started it, which need not be the pane's first. */
+  shell?: ProcessId;
   /** Only in older handles: its pane's shell stands for a loop that was typed there, which a prompt ends. */
   endsAtPrompt?: boolean;
 }

@@ -45,11 +45,12 @@ async function lastPaneOf(last: TmuxHandle): Promise<Pane | undefined> {
 }
 
 /** Whether the pane's own shell, or the one that the agent was typed into, waits for a command. */
-async function isAtOwnPrompt(pane: Pane, { claim }: TmuxHandle): Promise<boolean> {
+async function isAtOwnPrompt(pane: Pane, last: TmuxHandle): Promise<boolean> {
   const table = await scanProcesses();
   const shell = table.at(table.at(pane.pid)?.foregroundGroupId ?? -1);
   if (!shell || !inspector().belongsToCurrentUser(shell.pid)) return false;
-  const isOwn = shell.pid === pane.pid || (claim.shell !== null && keyOf(claim.shell) === keyOf(shell));
+  const typedInto = last.shell ?? last.claim.shell;
+  const isOwn = shell.pid === pane.pid || (typedInto !== null && keyOf(typedInto) === keyOf(shell));
   return isOwn && isInteractiveShell(commandLineOf(shell.pid)) && isAtPrompt(table, shell);
 }
 

@@ -43,7 +43,13 @@ function runPrivately(...command) {
 
 const filters = args.filter((arg) => arg !== "--all" && arg !== "--browser");
 if (!args.includes("--browser")) runPrivately("node_modules/vitest/vitest.mjs", "run", ...filters);
-if (filters.length === 0) {
+if (filters.length === 0 || args.includes("--browser")) {
   stage("Backend tests in the browser");
-  runPrivately("node_modules/@playwright/test/cli.js", "test", "--config", "e2e/playwright.config.ts");
+  runPrivately(
+    "node_modules/@playwright/test/cli.js",
+    "test",
+    "--config",
+    "e2e/playwright.config.ts",
+    ...filters,
+  );
 }

@@ -79,8 +79,8 @@ export function setUpCli(name: string, home: string, url: string, project: strin
 }
 
 /** Returns the address of a mock model that ends with the sandbox. */
-export async function startModel(curfew: Curfew) {
-  const model = spawn(process.execPath, [`${import.meta.dirname}/mock-model.js`, "0"], {
+export async function startModel(curfew: Curfew, wantedPort = "0") {
+  const model = spawn(process.execPath, [`${import.meta.dirname}/mock-model.js`, wantedPort], {
     cwd: curfew.root,
     timeout: 1_200_000,
   });

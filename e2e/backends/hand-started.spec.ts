@@ -13,7 +13,7 @@ test("real agents that were started by hand join, sleep in their windows, and co
   await curfew.start();
   await curfew.cli("adopt", "--auto", "on");
   const [project, home] = [curfew.repository(), curfew.directory()];
-  const model = await startModel(curfew, "/");
+  const model = await startModel(curfew);
   const env = { ...setUpCli("claude", home, model, project), ...setUpCli("codex", home, model, project) };
   const variables = Object.entries(env).flatMap(([key, value]) => ["-e", `${key}=${value}`]);
   const openSession = () =>
@@ -98,6 +98,7 @@ test("real agents that were started by hand join, sleep in their windows, and co
 
   await curfew.stop("SIGKILL");
   await curfew.cutPower();
+  await startModel(curfew, new URL(model).port);
   openSession();
   await curfew.start();
   await page.reload();

@@ -71,7 +71,9 @@ function judge(table: ProcessTable, server: Server, panes: Pane[], pane: Pane, o
   if (hasMark && isUntouched) return { opened: [idOf(leader)], unproven: [] };
 
   const own = panes.find(({ pid }) => pid === (claim && paneProcessIn(claim).pid));
-  const folder = roots[0] ? inspector().directory(roots[0].pid) : null;
+  // A wrapper does not work in its agent's directory.
+  const worker = claim?.adopted ? roots[0] : claim?.main;
+  const folder = worker ? inspector().directory(worker.pid) : null;
   const isBeside =
     hasMark ||
     members.some(({ pid }) => pid === server.process.pid) ||

@@ -21,10 +21,11 @@ export async function insertRows<Table extends PgTable>(
   tx: Transaction,
   table: Table,
   values: Table["$inferInsert"][],
+  onConflict: SQL = sql``,
 ): Promise<void> {
   const { names, rows } = recordset(table, Object.keys(values[0] ?? {}), values);
   const list = sql.join(names, sql`, `);
-  await tx.execute(sql`insert into ${table} (${list}) select ${list} from ${rows}`);
+  await tx.execute(sql`insert into ${table} (${list}) select ${list} from ${rows} ${onConflict}`);
 }
 
 /** Sets the given fields of each row, by id. */

@@ -8,3 +8,4 @@ export * from "./tables/notifications";
 export * from "./tables/operations";
 export * from "./tables/replicas";
 export * from "./tables/settings";
+export * from "./tables/spend";

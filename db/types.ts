@@ -114,6 +114,37 @@ export interface CliState {
   hasAdoptedCommand?: boolean;
 }
 
+/** What was used of one model. `inputTokens` leaves out the cache. */
+export interface ModelUsage {
+  inputTokens: number;
+  outputTokens: number;
+  cacheReadTokens: number;
+  cacheWriteTokens: number;
+  costUsd: number;
+  /** Where the cost comes from. With `none` it is unknown, not zero. */
+  basis: "list" | "estimate" | "reported" | "none";
+}
+
+/** By model. The name is empty where it is unknown. */
+export type UsageByModel = Record<string, ModelUsage>;
+
+/** What has been read from an agent's conversations, over all its runs. */
+export interface Metered {
+  usage: UsageByModel;
+  model: string | null;
+  /** Oldest first. */
+  conversations: { id: string; file: string; harness: string }[];
+  /** The latest run that has ended and been read to its end. */
+  finishedRun?: string;
+  /** Its conversations are no longer shown. */
+  isPurged?: boolean;
+}
+
+export interface Budget {
+  unit: "usd" | "tokens";
+  limit: number;
+}
+
 /** Another tool that manages the agent, and must be told when it stops. */
 export interface ToolLink {
   name: string;

@@ -1,6 +1,7 @@
 import { sql } from "drizzle-orm";
 import { bigserial, boolean, index, integer, jsonb, pgTable, text, uniqueIndex } from "drizzle-orm/pg-core";
 import type {
+  Budget,
   CliState,
   Dismissal,
   Exit,
@@ -8,6 +9,7 @@ import type {
   Gate,
   HibernationSnapshot,
   Kind,
+  Metered,
   Owner,
   PendingLaunch,
   PendingRescue,
@@ -68,7 +70,14 @@ export const agents = pgTable(
     exit: jsonb("exit").$type<Exit>(),
     conversation: jsonb("conversation").$type<StoredConversation>(),
     cliState: jsonb("cli_state").$type<CliState>(),
+    /** As it reported it. */
     task: text("task"),
+    /** What its conversation says that it was asked. */
+    askedTask: text("asked_task"),
+    /** A few seconds old while it runs. `meterReadingOf` has the latest. */
+    metered: jsonb("metered").$type<Metered>(),
+    /** For itself and the agents below it. */
+    budget: jsonb("budget").$type<Budget>(),
     openTasks: jsonb("open_tasks").$type<string[]>().notNull().default([]),
     snapshot: jsonb("snapshot").$type<HibernationSnapshot>(),
     // The latest of each.

@@ -1,5 +1,5 @@
 import { boolean, jsonb, pgTable, text } from "drizzle-orm/pg-core";
-import type { ApprovalRule, Gate, PolicyName, TemplateChoice, Verb } from "../types";
+import type { ApprovalRule, Budget, Gate, PolicyName, TemplateChoice, Verb } from "../types";
 
 /** A workspace exists as soon as an agent names it. It gets a row once it has settings. */
 export const workspaces = pgTable("workspaces", {
@@ -40,6 +40,7 @@ export const templates = pgTable("templates", {
   /** Agents may start it although it passes variables. */
   openToAgents: boolean("open_to_agents").notNull().default(false),
   operatorChoices: jsonb("operator_choices").$type<TemplateChoice[]>().notNull().default([]),
+  budget: jsonb("budget").$type<Budget>(),
 });
 
 export type WorkspaceRow = typeof workspaces.$inferSelect;

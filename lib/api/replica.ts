@@ -15,6 +15,7 @@ import { launchesOf, vitalsOf } from "@/lib/supervisor/mirror";
 import { adoptOne, undoAdoption } from "@/lib/use-cases/agents/adopt";
 import { adoptableOn } from "@/lib/use-cases/agents/adoptable";
 import { healthOf } from "@/lib/use-cases/agents/backends";
+import { conversationOf } from "@/lib/use-cases/agents/conversation";
 import { takeOffFleet } from "@/lib/use-cases/agents/dismiss";
 import { processesOf, screenOf, workOf } from "@/lib/use-cases/agents/inspect";
 import { press } from "@/lib/use-cases/agents/press-key";
@@ -31,6 +32,7 @@ import { errorResponse, reportError } from "./respond";
 const CALLS: { [Name in CallName]: { name: Name; here(ctx: Context, ...args: never[]): Promise<unknown> } } =
   {
     adoptable: adoptableOn,
+    conversation: conversationOf,
     dismiss: takeOffFleet,
     examine: examine,
     health: healthOf,

@@ -10,6 +10,10 @@ const origin = z
   .url({ protocol: /^https?$/, error: "must be a web address, such as https://curfew.example.com" })
   .transform((url) => new URL(url).origin);
 
+const price = z
+  .number("must be a number of US dollars for a million tokens, such as 4")
+  .min(0, "must not be negative");
+
 const configSchema = z.strictObject({
   /** Where people reach the dashboard, when that is not the address that it listens on. */
   url: origin.optional(),
@@ -54,6 +58,18 @@ const configSchema = z.strictObject({
       url: origin.optional(),
     })
     .prefault({}),
+  /** By model, in US dollars for a million tokens. */
+  prices: z
+    .record(
+      z.string(),
+      z.strictObject({
+        input: price,
+        output: price,
+        cacheRead: price.optional(),
+        cacheWrite: price.optional(),
+      }),
+    )
+    .default({}),
   backends: backendsSchema.default({}),
   tools: toolsSchema.prefault({}),
   harnesses: z.record(z.string().regex(/^[\w-]+$/, "must be a plain word"), descriptionSchema).default({}),

@@ -12,6 +12,8 @@ const OPERATORS: Holder[] = ["operator", "approver", "admin"];
 export const PERMISSIONS = {
   "list agents": [...PEOPLE, "agent"],
   "look into agents": PEOPLE,
+  // An agent may read only its own and those below it.
+  "read conversations": [...PEOPLE, "agent"],
   "read the log": PEOPLE,
   "read the settings": PEOPLE,
   "manage their own account": PEOPLE,

@@ -17,6 +17,7 @@ import type { RunRecord } from "@/lib/store/run-records";
 import type { Clock } from "@/lib/util/clock";
 import type { KeyedMutex } from "@/lib/util/keyed-mutex";
 import type { Changes } from "./changes";
+import type { Meters } from "./meters/meters";
 import type { Replicas } from "./replicas/replicas";
 import type { RightOfWay } from "./right-of-way";
 import type { Auth } from "./sessions/sessions";
@@ -72,6 +73,7 @@ export interface Runtime {
   rightOfWay: RightOfWay;
   changes: Changes;
   vitals: Vitals;
+  meters: Meters;
   supervisor: SupervisorHandle;
   logger: Logger;
   /** The last check of the lifecycle log. */

@@ -1,5 +1,6 @@
 import type { AgentRow } from "@/db/schema";
 import type { Work } from "@/lib/backends/git/work";
+import type { Harness } from "@/lib/backends/harnesses/harness";
 import type { ProcessId } from "@/lib/backends/processes/types";
 import type { Clock } from "@/lib/util/clock";
 import { keepOnly } from "@/lib/util/collections";
@@ -24,6 +25,11 @@ export class Vitals {
 
   readingOf(agent: AgentRow): Reading | null {
     return this.watches.get(agent.runId)?.reading ?? null;
+  }
+
+  /** The agent CLI that was seen among its processes. */
+  cliOf(agent: AgentRow): Harness | null {
+    return this.watches.get(agent.runId)?.cli ?? null;
   }
 
   /** By run id. */

@@ -5,6 +5,8 @@ import { Discoveries } from "@/lib/backends/drivers/discoveries";
 import { Harnesses } from "@/lib/backends/harnesses/registry";
 import { createOtherTools } from "@/lib/backends/other-tools/registry";
 import { Changes } from "@/lib/runtime/changes";
+import { Meters } from "@/lib/runtime/meters/meters";
+import { Prices } from "@/lib/runtime/meters/prices";
 import { RightOfWay } from "@/lib/runtime/right-of-way";
 import type { Runtime } from "@/lib/runtime/runtime";
 import { createAuth } from "@/lib/runtime/sessions/sessions";
@@ -97,6 +99,7 @@ export async function startRuntime(options: RuntimeOptions): Promise<StartedRunt
     transact: database.write,
     maintainDatabase: () => database.maintain(),
     vitals: new Vitals(clock),
+    meters: new Meters(new Prices(config.prices), { db: database.db, write: (work) => write(runtime, work) }),
     supervisor,
     integrity: null,
   };

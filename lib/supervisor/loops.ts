@@ -1,4 +1,5 @@
 // Everything that a server does again and again, besides observing each backend and dispatching work.
+
 import { isSweepDue, sweepRequests } from "@/lib/lifecycle/requests/sweep";
 import { presentAgents } from "@/lib/lifecycle/runs/present";
 import { diskWatcher } from "@/lib/runtime/disk";
@@ -15,6 +16,7 @@ import { observeDormantAgents } from "./dormant";
 import { keepJustCutOff } from "./interruption";
 import { eventPrinter } from "./log-follower";
 import { maintain } from "./maintenance";
+import { transcriptReader } from "./metering/metering";
 import { peerMirror } from "./mirror";
 
 type Pass = () => Promise<void>;
@@ -61,6 +63,7 @@ export const LOOPS: Loop[] = [
   { name: "find what can be adopted", everyMs: 2000, create: adoptableWatcher },
   { name: "let agents join", everyMs: 1000, create: autoAdopter },
   { name: "observe dormant agents", everyMs: 2000, create: (runtime) => () => observeDormantAgents(runtime) },
+  { name: "read transcripts", everyMs: 500, create: transcriptReader, runsAtStart: true, runsAtStop: true },
   { name: "ask for attention", everyMs: 1000, create: attentionWatcher },
   {
     name: "remind of and expire requests",

@@ -1,5 +1,5 @@
 import { lt } from "drizzle-orm";
-import { idempotentCalls } from "@/db/schema";
+import { countedResponses, idempotentCalls } from "@/db/schema";
 import { pruneLaunches } from "@/lib/lifecycle/runs/prune-launches";
 import { deleteExpired } from "@/lib/runtime/delete-expired";
 import { diskTrouble } from "@/lib/runtime/disk";
@@ -8,6 +8,9 @@ import { checkRunRecords } from "@/lib/use-cases/agents/forgotten";
 import { pruneDeliveries } from "./outbox";
 
 const KEEP_ANSWERS_MS = 86_400_000;
+
+/** As long as Claude Code keeps a conversation that could be forked. */
+const KEEP_COUNTED_MS = 30 * 86_400_000;
 
 /** Brings the home's files into line with the database. */
 export async function tidyHome(runtime: Runtime): Promise<void> {
@@ -23,6 +26,11 @@ export async function maintain(runtime: Runtime): Promise<void> {
     runtime,
     idempotentCalls,
     lt(idempotentCalls.createdAt, new Date(Date.now() - KEEP_ANSWERS_MS)),
+  );
+  await deleteExpired(
+    runtime,
+    countedResponses,
+    lt(countedResponses.at, new Date(Date.now() - KEEP_COUNTED_MS)),
   );
   await runtime.maintainDatabase();
 }

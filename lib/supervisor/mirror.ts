@@ -4,6 +4,7 @@ import { presentAgents } from "@/lib/lifecycle/runs/present";
 import { isLive } from "@/lib/model/phases";
 import { ownerCall } from "@/lib/runtime/replicas/owner-call";
 import { type Runtime, systemContext } from "@/lib/runtime/runtime";
+import { keepOnly } from "@/lib/util/collections";
 import { Pace } from "./pace";
 
 const PEER_MS = 3000;
@@ -18,6 +19,7 @@ export const vitalsOf = ownerCall(
     return own.map((agent) => ({
       runId: agent.runId,
       reading: vitals.readingOf(agent),
+      metered: runtime.meters.find(agent.id)?.reading(Date.now(), agent.frozen),
       work: vitals.work.get(diskOf(runtime, agent).id),
     }));
   },
@@ -50,7 +52,7 @@ async function copyLaunches(runtime: Runtime): Promise<void> {
 
 /** Copies other replicas' observations of their agents. These change every second, so they are not in the database. */
 export function peerMirror(runtime: Runtime): () => Promise<void> {
-  const { replicas, vitals, changes } = runtime;
+  const { replicas, vitals, changes, meters } = runtime;
   const pace = new Pace();
   let shown = "";
   return async () => {
@@ -59,6 +61,10 @@ export function peerMirror(runtime: Runtime): () => Promise<void> {
     if (!pace.isDue) return;
     const others = (await presentAgents(runtime)).filter((agent) => !replicas.handles(agent));
     pace.rest(others.length);
+    keepOnly(
+      meters.mirrored,
+      others.map(({ id }) => id),
+    );
     if (others.length === 0) return;
     const answers = await Promise.all(
       replicas.peers.map((peer) =>
@@ -67,14 +73,20 @@ export function peerMirror(runtime: Runtime): () => Promise<void> {
     );
     const byRun = new Map(answers.flat().map((answer) => [answer.runId, answer]));
     for (const agent of others.filter((one) => !replicas.handles(one))) {
-      const { reading, work } = byRun.get(agent.runId) ?? {};
+      const { reading, work, metered } = byRun.get(agent.runId) ?? {};
+      if (metered) meters.mirrored.set(agent.id, metered);
+      else meters.mirrored.delete(agent.id);
       if (work) vitals.work.set(diskOf(runtime, agent).id, work);
       if (reading) vitals.of(agent).mirror(reading);
       else if (isLive(agent) && vitals.readingOf(agent)?.observedAt && !byRun.has(agent.runId))
         vitals.of(agent).recordUnknown("No replica answers for it just now.");
     }
     const now = JSON.stringify(
-      others.map((agent) => [{ ...vitals.readingOf(agent), observedAt: null }, byRun.get(agent.runId)?.work]),
+      others.map((agent) => [
+        { ...vitals.readingOf(agent), observedAt: null },
+        byRun.get(agent.runId)?.work,
+        meters.mirrored.get(agent.id),
+      ]),
     );
     if (now !== shown) changes.publish("vitals");
     shown = now;

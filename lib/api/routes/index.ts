@@ -7,10 +7,12 @@ import { peopleRoutes } from "./people";
 import { serverRoutes } from "./server";
 import { settingsRoutes } from "./settings";
 import { snapshotRoutes } from "./snapshots";
+import { spendRoutes } from "./spend";
 
 /** Every route of REST, by topic. */
 export const ROUTES = {
   Agents: agentRoutes,
+  "Spend and conversations": spendRoutes,
   Operations: operationRoutes,
   Fleet: fleetRoutes,
   Approvals: requestRoutes,

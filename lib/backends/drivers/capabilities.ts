@@ -1,5 +1,7 @@
 // What a driver has or lacks. One that lacks a capability leaves it out, and callers check before they use it.
 
+import type { Conversation } from "@/lib/backends/harnesses/harness";
+import type { Cursor, Slice, TranscriptFile } from "@/lib/backends/harnesses/records/files";
 import type {
   Container,
   FreezeResult,
@@ -69,4 +71,12 @@ export interface Hosting {
   wakeNote?(run: Run): string | null;
   /** Gives up the container or machine, once the stop is verified and the work is safe. Returns a sentence for the receipt. */
   retire?(run: Run, retirement: Retirement): Promise<string | null>;
+}
+
+/** Reads the transcripts of agents whose CLIs write them on another machine. */
+export interface Transcripts {
+  /** The conversations that the run is in now, and `known` if its file is found. */
+  locate(run: Run, harness: string, known: Conversation | null): Promise<Conversation[]>;
+  list(harness: string, file: string): Promise<TranscriptFile[]>;
+  read(harness: string, file: string, from: Cursor, end?: number): Promise<Slice>;
 }

@@ -2,7 +2,7 @@
 
 import type { Disk } from "@/lib/backends/git/disk";
 import type { Launch } from "@/lib/backends/processes/launch";
-import type { Containers, Freezer, Hosting, Messenger, Terminal } from "./capabilities";
+import type { Containers, Freezer, Hosting, Messenger, Terminal, Transcripts } from "./capabilities";
 import type {
   Adoption,
   Candidate,
@@ -76,6 +76,7 @@ export interface Driver extends DriverCore, DriverTraits {
   readonly freezer?: Freezer;
   readonly hosting?: Hosting;
   readonly containers?: Containers;
+  readonly transcripts?: Transcripts;
   /** Calls `listener` when a run may have ended, sooner than `observe` would show it. Returns a way to unsubscribe. */
   onDeath?(listener: (runId: string) => void): () => void;
   /**

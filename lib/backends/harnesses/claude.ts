@@ -3,6 +3,7 @@ import { hasOption } from "./arguments";
 import { findInput, SYNTAX } from "./claude-interface";
 import { findTranscript, permissions, place, projectFolder, readSignal } from "./claude-session";
 import type { Harness } from "./harness";
+import { claudeRecords } from "./records/claude";
 import { entriesOf, lastRecords, modifiedAt, toTranscriptMessage } from "./transcripts";
 
 const CLIENT_COMMANDS = ["agents", "attach", "logs", "stop", "kill", "respawn", "rm"];
@@ -37,6 +38,7 @@ export const claude: Harness = {
     hasOption(args, "--bg", "--background"),
   isUtility: (args) => UTILITIES.test(args[0] ?? ""),
   readSignal,
+  records: claudeRecords,
   place,
   permissions,
   conversations: {

@@ -5,6 +5,7 @@ import { mayBeOwnDirectory, permissions, place } from "./codex-session";
 import { allRollouts, conversationOnScreen, givenNameOf } from "./codex-thread";
 import type { Conversation, Harness, LaunchContext, Signal, Site } from "./harness";
 import { askProgram } from "./program";
+import { codexRecords } from "./records/codex";
 import { firstStored, headOf, lastRecords, modifiedAt, toTranscriptMessage } from "./transcripts";
 
 interface RolloutRecord {
@@ -83,6 +84,7 @@ export const codex: Harness = {
   isSharedService: (args) => args[0] === "app-server" && hasOption(args, "--managed-daemon", "daemon"),
   isUtility: (args) => UTILITIES.test(subcommandOf(args, SYNTAX)),
   readSignal,
+  records: codexRecords,
   place,
   permissions,
   conversations: {

@@ -1,4 +1,5 @@
 import type { ProcessId } from "@/lib/backends/processes/types";
+import type { Records } from "./records/entries";
 
 /** What Curfew knows about one agent CLI. Only the first six fields are needed to recognise and watch it. */
 export interface Harness {
@@ -23,6 +24,8 @@ export interface Harness {
   /** It can write to the handoff folder without asking. Otherwise its reply is the handoff. */
   writesHandoff?: boolean;
   conversations?: Conversations;
+  /** How to read its transcripts. Without this, its task and spend are known only if it reports them. */
+  records?: Records;
   /** The state that the CLI writes to its own files. It is read every few seconds, so it must be quick. */
   readSignal?(site: Site, screen?: string | null): Signal | null;
   /** Only for a CLI that can work in another directory than the one it was started in. */

@@ -6,6 +6,7 @@ import type { Conversation, TranscriptMessage } from "@/lib/backends/harnesses/h
 import { outputOf } from "@/lib/backends/harnesses/screen";
 import { entriesOf, modifiedAt } from "@/lib/backends/harnesses/transcripts";
 import type { Home } from "@/lib/config/home";
+import { BRIEFING_OPENING } from "@/lib/model/task";
 import type { Runtime } from "@/lib/runtime/runtime";
 import { settleOutput } from "@/lib/util/terminal-text";
 import { diskOf } from "./disk";
@@ -101,7 +102,7 @@ export async function findExchange(
 
 /** A new conversation's first message. */
 export function briefingFrom(handoff: string): string {
-  return `You are taking over from an earlier session in this directory. This is its handoff.\n\n${handoff}`;
+  return `${BRIEFING_OPENING} This is its handoff.\n\n${handoff}`;
 }
 
 /** A handoff that was written but not collected, because its step was cut short. */

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { KINDS } from "@/db/types";
 import { actor, maybeText, next, operationStatus, person, texts, time, verb } from "./common";
+import { alert, planWindow, spend, subagent } from "./spend";
 import { workSummary } from "./work";
 
 const gate = z
@@ -82,7 +83,19 @@ export const agent = z
     wakeObstacle: maybeText,
     survivors: z.int(),
     conversationId: maybeText.describe("Its agent CLI's conversation, where that is known."),
-    task: maybeText.describe("As the agent last reported it."),
+    task: maybeText.describe(
+      "As the agent last reported it, or else what its conversation says that it was asked.",
+    ),
+    model: maybeText.describe("The model that answered it last."),
+    spend: spend.nullable().describe("Over all its runs, with its subagents. Null where nothing is known."),
+    treeSpend: spend
+      .nullable()
+      .describe("With the agents below it, ended ones too. Null if they have spent nothing."),
+    alerts: z.array(alert),
+    planWindows: z
+      .array(planWindow)
+      .describe("How much of a subscription is used, where its CLI records that."),
+    subagents: z.array(subagent).describe("The latest of those that its CLI has started in this run."),
     openTasks: texts,
     snapshot: hibernation.nullable().describe("Set while it is hibernated."),
     hibernatedInBatchId: maybeText,

@@ -20,6 +20,7 @@ export type Reply = { result: unknown } | { error: ErrorBody & { isUnreachable?:
 /** These travel between replicas, which may be of two versions. `api/replica.ts` does not compile until it answers each. */
 export type CallName =
   | "adoptable"
+  | "conversation"
   | "dismiss"
   | "examine"
   | "health"

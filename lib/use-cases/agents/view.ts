@@ -4,6 +4,9 @@ import { activityOf } from "@/lib/lifecycle/runs/driver";
 import { isKeptAfterExit, isLive } from "@/lib/model/phases";
 import { currentStepIndex } from "@/lib/model/progress";
 import type { AgentView, OperationProgress, VitalsView } from "@/lib/model/shapes/agents";
+import type { Spend } from "@/lib/model/shapes/spend";
+import { sumSpend } from "@/lib/model/spend";
+import { loadSpendBelow, meterReadingOf } from "@/lib/runtime/meters/readings";
 import type { Runtime } from "@/lib/runtime/runtime";
 import { awaitingOperations, holdingOperations } from "@/lib/store/operations";
 import { repositoryOf } from "./repository";
@@ -26,7 +29,10 @@ function viewAgent(
   agent: AgentRow,
   operation: OperationRow | undefined,
   awaiting: OperationRow | undefined,
+  spentBelow: Spend | null,
 ): AgentView {
+  const metered = meterReadingOf(runtime, agent);
+  const spend = runtime.meters.prices.spendOf(metered.usage, metered.costUsdPerHour);
   const reading = isLive(agent) ? runtime.vitals.readingOf(agent) : null;
   const work = runtime.vitals.work.get(diskOf(runtime, agent).id);
   const { activity: _, ...vitals } = reading ?? { activity: null };
@@ -61,7 +67,13 @@ function viewAgent(
     wakeObstacle: agent.wakeObstacle,
     survivors: agent.survivors,
     conversationId: agent.conversation?.id ?? null,
-    task: agent.task,
+    task: agent.task ?? metered.task,
+    model: metered.model,
+    spend,
+    treeSpend: spentBelow && sumSpend([spend, spentBelow]),
+    alerts: metered.alerts.map(({ summary: _, ...alert }) => alert),
+    planWindows: metered.planWindows,
+    subagents: metered.subagents,
     openTasks: agent.openTasks,
     snapshot: agent.phase === "hibernated" ? agent.snapshot : null,
     hibernatedInBatchId:
@@ -84,7 +96,10 @@ export async function viewAgents(runtime: Runtime, rows: AgentRow[]): Promise<Ag
     await holdingOperations(runtime.db, only),
     await awaitingOperations(runtime.db, only),
   ];
-  return rows.map((agent) => viewAgent(runtime, agent, holders.get(agent.id), awaiting.get(agent.id)));
+  const below = await loadSpendBelow(runtime, rows);
+  return rows.map((agent) =>
+    viewAgent(runtime, agent, holders.get(agent.id), awaiting.get(agent.id), below(agent.id)),
+  );
 }
 
 export async function viewOneAgent(runtime: Runtime, agent: AgentRow): Promise<AgentView> {

@@ -28,6 +28,8 @@ export const SNAPSHOT_TABLES: Table[] = [
   schema.fleetGate,
   schema.adoptionSettings,
   schema.webhooks,
+  schema.spend,
+  schema.transcriptCursors,
 ];
 
 /** Short-lived, or of use only to the server that wrote them. */
@@ -38,6 +40,7 @@ export const LEFT_OUT: Table[] = [
   schema.idempotentCalls,
   schema.replicas,
   schema.sharedSecrets,
+  schema.countedResponses,
 ];
 
 const SLICE = 250;

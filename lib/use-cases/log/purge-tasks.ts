@@ -14,6 +14,8 @@ function holdsText(list: SQL): SQL {
 
 export const hasTasks = or(
   sql`${agents.task} is not null`,
+  sql`${agents.askedTask} is not null`,
+  sql`${agents.endedAt} is not null and ${agents.metered} -> 'conversations' <> '[]'`,
   holdsText(sql`${agents.openTasks}`),
   holdsText(sql`${agents.snapshot} -> 'openTasks'`),
 );
@@ -51,15 +53,18 @@ async function purgeQuotes(tx: Transaction, owners: SQL | undefined): Promise<vo
       .where(eq(deliveries.id, id));
 }
 
-/** Deletes what these agents reported of their tasks, wherever it was copied to. */
+/** Deletes these agents' tasks, wherever it was copied to. */
 export async function purgeTasks(tx: Transaction, owners: SQL | undefined): Promise<void> {
   const reporters = await tx.select().from(agents).where(and(owners, hasTasks));
   await updateRows(
     tx,
     agents,
-    reporters.map(({ id, endedAt, openTasks, snapshot }) => ({
+    reporters.map(({ id, endedAt, openTasks, snapshot, metered }) => ({
       id,
       task: null,
+      askedTask: null,
+      // The transcripts are the CLI's own files, and stay. Curfew only forgets where they are.
+      ...(endedAt && metered && { metered: { ...metered, conversations: [], isPurged: true } }),
       // Placeholders keep the count, which still blocks a graceful kill.
       openTasks: endedAt ? [] : openTasks.map(() => PURGED),
       snapshot: snapshot && { ...snapshot, openTasks: [] },

@@ -105,7 +105,8 @@ export async function purgeTexts(ctx: Context, input: unknown): Promise<{ purged
   authorize(ctx, "purge screens and handoffs");
   const { agent: target, before, reason, dryRun } = parseInput(purgeSchema, input);
   const agent = target && (await requireKnownAgent(ctx.runtime.db, target));
-  return write(ctx.runtime, async (tx) => {
+  const { meters } = ctx.runtime;
+  const purge = async (tx: Transaction): Promise<{ purged: Purged }> => {
     const scope = scopeOf(tx, agent, before);
     const purged = {
       texts: await tx.$count(texts, scope.text),
@@ -121,6 +122,7 @@ export async function purgeTexts(ctx: Context, input: unknown): Promise<{ purged
     await purgeMessages(tx, scope.message);
     await tx.delete(texts).where(scope.text);
     await purgeTasks(tx, scope.settled);
+    for (const id of await idsOf(scope.settled)) meters.find(id)?.forgetTask();
     // A handoff that was written and never collected.
     for (const id of await idsOf(and(scope.settled, isNotNull(agents.endedAt))))
       fs.rmSync(handoffFolder(ctx.runtime.home, id), { recursive: true, force: true });
@@ -133,5 +135,10 @@ export async function purgeTexts(ctx: Context, input: unknown): Promise<{ purged
       data: purged,
     });
     return { purged };
+  };
+  return meters.exclusively(async () => {
+    // So that a task which was read a moment ago is purged too.
+    await meters.save();
+    return write(ctx.runtime, purge);
   });
 }

@@ -1,0 +1,81 @@
+// The common stream that every CLI's own records are turned into.
+
+/** The input leaves out what was read from or written to the cache. */
+export interface Tokens {
+  input: number;
+  output: number;
+  cacheRead: number;
+  cacheWrite: number;
+}
+
+/** How much of a subscription's allowance is used. */
+export interface PlanWindow {
+  usedPercent: number;
+  minutes: number | null;
+  resetsAt: number | null;
+}
+
+export interface ApiError {
+  cause: "rate-limit" | "credit" | "key" | "other";
+  text: string;
+  /** When it is expected to end. */
+  until: number | null;
+  /** How often the CLI has tried, where one record stands for several tries. */
+  attempts: number;
+}
+
+export interface Usage {
+  /** Names the model's response, in every copy of the record. A later copy may have higher counts. */
+  id: string;
+  model: string | null;
+  tokens: Tokens;
+  /** The part of `cacheWrite` that is kept for an hour, which costs more. */
+  longCacheWrite?: number;
+  /** Where the CLI records a cost of its own. */
+  costUsd?: number;
+}
+
+export interface Call {
+  callId: string;
+  tool: string;
+  /** One line, such as the command or the file. */
+  summary: string;
+  /** Equal for two calls that ask for the same thing. */
+  fingerprint: string;
+  /** `unknown` may have changed files. `wait` only waits for something that was started earlier. */
+  effect: "edit" | "read" | "wait" | "unknown";
+}
+
+/** Times are in milliseconds since the epoch. */
+export type Entry = { at: number } & (
+  | { kind: "prompt" | "reply"; text: string }
+  | ({ kind: "call" } & Call)
+  | { kind: "result"; callId: string; text: string; isError: boolean }
+  | ({ kind: "usage" } & Usage)
+  | ({ kind: "error" } & ApiError)
+  | { kind: "plan"; windows: PlanWindow[] }
+  | { kind: "turn-end" }
+);
+
+/** What a parser carries from one record of a file to the next. It is stored, so it holds no text of the conversation. */
+export type Memory = Record<string, string | number | boolean>;
+
+export interface Subagent {
+  /** The same in every file that it writes. */
+  id: string;
+  name: string;
+}
+
+/** How to read a CLI's transcripts, which hold a JSON record on each line and only grow. */
+export interface Records {
+  /** Matches the start of a line that holds nothing of use, so that it need not be parsed. */
+  ignored?: RegExp;
+  /** The record may have any shape. A parser that throws loses only that record. */
+  parse(record: unknown, memory: Memory): Entry[];
+  /** The transcripts of the subagents of the conversation in this file. It is called twice a second. */
+  subagents?(file: string): (Subagent & { file: string })[];
+  /** Whether this is the transcript of a run with no terminal interface. */
+  isOneOff?(file: string): boolean;
+  /** An error that it is still retrying, which shows on its screen before it is recorded. */
+  errorOnScreen?(screen: string, now: number): ApiError | null;
+}

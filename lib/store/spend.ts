@@ -1,0 +1,102 @@
+import { and, eq, gte, inArray, sql } from "drizzle-orm";
+import { insertRows, isAnyNumber, isAnyOf, updateRows } from "@/db/bulk";
+import type { Reader, Transaction } from "@/db/database";
+import {
+  type AgentRow,
+  agents,
+  countedResponses,
+  type SpendRow,
+  spend,
+  type TranscriptCursorRow,
+  transcriptCursors,
+} from "@/db/schema";
+
+export interface Counted {
+  agents: (Pick<AgentRow, "id" | "metered"> & Partial<Pick<AgentRow, "askedTask">>)[];
+  rows: SpendRow[];
+  cursors: TranscriptCursorRow[];
+  hashes: number[];
+}
+
+const SUMMED = [
+  spend.inputTokens,
+  spend.outputTokens,
+  spend.cacheReadTokens,
+  spend.cacheWriteTokens,
+  spend.costUsd,
+];
+
+const ADD_TO_EARLIER = sql.raw(
+  `on conflict (agent_id, at, model, basis) do update set ${SUMMED.map(({ name }) => `${name} = spend.${name} + excluded.${name}`).join(", ")}`,
+);
+
+const MOVE_CURSOR = sql`on conflict (id) do update
+  set agent_id = excluded.agent_id, byte_offset = excluded.byte_offset, memory = excluded.memory`;
+
+export async function storeCounted(
+  tx: Transaction,
+  { agents: totals, rows, cursors, hashes }: Counted,
+): Promise<void> {
+  const at = new Date();
+  await updateRows(tx, agents, totals);
+  if (rows.length > 0) await insertRows(tx, spend, rows, ADD_TO_EARLIER);
+  if (cursors.length > 0) await insertRows(tx, transcriptCursors, cursors, MOVE_CURSOR);
+  if (hashes.length > 0)
+    await insertRows(
+      tx,
+      countedResponses,
+      hashes.map((hash) => ({ hash, at })),
+      sql`on conflict do nothing`,
+    );
+}
+
+export function findCursors(db: Reader, ids: string[]): Promise<TranscriptCursorRow[]> {
+  return db.select().from(transcriptCursors).where(isAnyOf(transcriptCursors.id, ids));
+}
+
+/** Those of these hashes that have been counted. */
+export async function findCounted(db: Reader, hashes: number[]): Promise<Set<number>> {
+  const rows = await db
+    .select({ hash: countedResponses.hash })
+    .from(countedResponses)
+    .where(isAnyNumber(countedResponses.hash, hashes));
+  return new Set(rows.map(({ hash }) => hash));
+}
+
+export interface SpendFilter {
+  since: Date;
+  agentIds?: string[];
+}
+
+export function storedSpend(db: Reader, { since, agentIds }: SpendFilter): Promise<SpendRow[]> {
+  return db
+    .select()
+    .from(spend)
+    .where(and(gte(spend.at, since), agentIds && isAnyOf(spend.agentId, agentIds)));
+}
+
+export type Descendant = Pick<AgentRow, "id" | "parentId" | "metered" | "askedTask" | "phase" | "frozen">;
+
+/** Every agent below these, ended ones too. */
+export function descendantsWithUsage(db: Reader, ids: string[]): Promise<Descendant[]> {
+  const below = sql`(with recursive below as (
+    select id from ${agents} where ${isAnyOf(agents.parentId, ids)}
+    union select child.id from ${agents} child join below on child.parent_id = below.id
+  ) select id from below)`;
+  const { id, parentId, metered, askedTask, phase, frozen } = agents;
+  return db
+    .select({ id, parentId, metered, askedTask, phase, frozen })
+    .from(agents)
+    .where(inArray(agents.id, below));
+}
+
+export async function storedMeterOf(
+  db: Reader,
+  id: string,
+): Promise<Pick<AgentRow, "metered" | "askedTask"> | undefined> {
+  const [row] = await db
+    .select({ metered: agents.metered, askedTask: agents.askedTask })
+    .from(agents)
+    .where(eq(agents.id, id));
+  return row;
+}

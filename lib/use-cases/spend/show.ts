@@ -1,0 +1,100 @@
+import { z } from "zod";
+import { isAnyOf } from "@/db/bulk";
+import { type AgentRow, agents, type SpendRow } from "@/db/schema";
+import { presentAgents } from "@/lib/lifecycle/runs/present";
+import { authorize } from "@/lib/model/authorize";
+import { SPEND_GROUPS, type Spend, type SpendReport } from "@/lib/model/shapes/spend";
+import { sumSpend, totalTokens } from "@/lib/model/spend";
+import { QUARTER_MS } from "@/lib/runtime/meters/meter";
+import { meterReadingOf } from "@/lib/runtime/meters/readings";
+import type { Context } from "@/lib/runtime/runtime";
+import { timeInput } from "@/lib/store/log/filter";
+import { groupBy, keyBy, unique } from "@/lib/util/collections";
+import { label, parseInput, plainText } from "@/lib/util/parse";
+
+export const spendSchema = z.object({
+  since: timeInput("start")
+    .optional()
+    .describe("By default, the start of today. It is rounded down to a quarter of an hour."),
+  by: z.enum([...SPEND_GROUPS, "hour"]).default("agent"),
+  workspace: label.optional(),
+  agentId: plainText(100).optional(),
+});
+
+type Spender = Pick<AgentRow, "id" | "name" | "issue" | "workspace">;
+type Grouping = SpendReport["by"];
+
+/** In the server's time zone. */
+export function startOfDay(time: Date): Date {
+  return new Date(time.getFullYear(), time.getMonth(), time.getDate());
+}
+
+const twoDigits = (value: number): string => String(value).padStart(2, "0");
+const dayOf = (at: Date): string =>
+  `${at.getFullYear()}-${twoDigits(at.getMonth() + 1)}-${twoDigits(at.getDate())}`;
+
+const KEYS: Record<Grouping, (agent: Spender, row: Pick<SpendRow, "model" | "at">) => string | null> = {
+  agent: ({ id }) => id,
+  issue: ({ issue }) => issue,
+  workspace: ({ workspace }) => workspace,
+  model: (_, { model }) => model || null,
+  day: (_, { at }) => dayOf(at),
+  hour: (_, { at }) => new Date(at.getTime() - at.getMinutes() * 60_000).toISOString(),
+};
+
+function dearestFirst(a: Spend, b: Spend): number {
+  return (b.costUsd ?? 0) - (a.costUsd ?? 0) || (totalTokens(b) ?? 0) - (totalTokens(a) ?? 0);
+}
+
+export async function showSpend(ctx: Context, input: unknown): Promise<SpendReport> {
+  authorize(ctx, "list agents");
+  const { runtime } = ctx;
+  const { by, agentId, ...asked } = parseInput(spendSchema, input);
+  const workspace = ctx.workspace ?? asked.workspace;
+  const start = (asked.since ?? startOfDay(new Date())).getTime();
+  const since = new Date(start - (start % QUARTER_MS));
+  const all = await runtime.meters.rows({ since, agentIds: agentId ? [agentId] : undefined });
+  const spenders = keyBy(
+    await runtime.db
+      .select({ id: agents.id, name: agents.name, issue: agents.issue, workspace: agents.workspace })
+      .from(agents)
+      .where(isAnyOf(agents.id, unique(all.map((row) => row.agentId)))),
+    ({ id }) => id,
+  );
+  const rows = all.flatMap((row) => {
+    const agent = spenders.get(row.agentId);
+    return agent && agent.workspace === (workspace ?? agent.workspace)
+      ? [{ agent, row, key: KEYS[by](agent, row) }]
+      : [];
+  });
+
+  const rates = new Map<string | null, number>();
+  const counted = new Set(rows.map(({ agent }) => agent.id));
+  for (const agent of (await presentAgents(runtime)).filter(({ id }) => counted.has(id))) {
+    const { model, costUsdPerHour } = meterReadingOf(runtime, agent);
+    const key = KEYS[by](agent, { model: model ?? "", at: new Date() });
+    rates.set(key, (rates.get(key) ?? 0) + costUsdPerHour);
+  }
+
+  const groups = [...groupBy(rows, ({ key }) => key)].map(([key, some]) => {
+    const spend = sumSpend(
+      some.map(({ row }) => runtime.meters.prices.spendOfModel(row.model, row)),
+    ) as Spend;
+    return {
+      key,
+      name: (by === "agent" ? some[0]?.agent.name : key) ?? (by === "issue" ? "No issue" : "Unknown model"),
+      spend: { ...spend, costUsdPerHour: spend.costUsd === null ? null : (rates.get(key) ?? 0) },
+    };
+  });
+  groups.sort((a, b) =>
+    by === "day" || by === "hour" ? a.name.localeCompare(b.name) : dearestFirst(a.spend, b.spend),
+  );
+  const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
+  return {
+    since: since.toISOString(),
+    timeZone,
+    by,
+    total: sumSpend(groups.map(({ spend }) => spend)),
+    groups,
+  };
+}

@@ -24,7 +24,8 @@ function draw() {
 
 function record(role, content) {
   fs.mkdirSync(path.dirname(transcript), { recursive: true });
-  fs.appendFileSync(transcript, `${JSON.stringify({ message: { role, content } })}\n`);
+  const entry = { type: role, timestamp: new Date().toISOString(), message: { role, content } };
+  fs.appendFileSync(transcript, `${JSON.stringify(entry)}\n`);
 }
 
 function answer(text, delayMs = 100, act = () => {}) {

@@ -145,6 +145,11 @@ export interface Budget {
   limit: number;
 }
 
+export interface AgentBudget extends Budget {
+  /** The agent that spawned it chose this, so the workspace's budget for each agent applies as well. */
+  isFromAgent?: boolean;
+}
+
 /** Another tool that manages the agent, and must be told when it stops. */
 export interface ToolLink {
   name: string;
@@ -271,6 +276,21 @@ export type StandingHolder = (typeof STANDING_HOLDERS)[number];
 
 export const POLICY_NAMES = ["idle", "unresponsive", "memory", "run-time", "cap"] as const;
 export type PolicyName = (typeof POLICY_NAMES)[number];
+
+export const LOOP_ACTIONS = ["interrupt", "pause"] as const;
+export type LoopAction = (typeof LOOP_ACTIONS)[number];
+
+/** The setting of each policy that is on. A number is in milliseconds, bytes or agents. */
+export interface Policies {
+  idle?: number;
+  unresponsive?: number;
+  memory?: number;
+  "run-time"?: number;
+  cap?: number;
+  budget?: Budget;
+  "daily-budget"?: Budget;
+  looping?: LoopAction;
+}
 
 export const NOTICE_TOPICS = ["requests", "attention", "survivors"] as const;
 export type NoticeTopic = (typeof NOTICE_TOPICS)[number];

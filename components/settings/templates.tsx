@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
 import { TEMPLATE_CHOICES, type TemplateChoice } from "@/db/types";
+import { budgetAsTyped, formatBudget } from "@/lib/model/budget";
 import type { TemplateView } from "@/lib/model/shapes/settings";
 import { IfAllowed } from "../data/me";
 import { useBackends } from "../data/queries";
@@ -29,6 +30,7 @@ function TemplateDialog({ template, onClose }: { template?: TemplateView; onClos
     backend: template?.backend ?? "",
     harness: template?.harness ?? "",
     variables: template?.variables.join(", ") ?? "",
+    budget: template?.budget ? budgetAsTyped(template.budget) : "",
     openToAgents: template?.openToAgents ?? false,
     operatorChoices: template?.operatorChoices ?? [],
   });
@@ -36,6 +38,7 @@ function TemplateDialog({ template, onClose }: { template?: TemplateView; onClos
   const input = {
     ...values,
     name: values.name.trim(),
+    budget: values.budget.trim() || null,
     variables: values.variables.split(/[\s,]+/).filter(Boolean),
   };
   const isTaken = useTemplates().data?.templates.some(({ name }) => name === input.name) && !template;
@@ -111,6 +114,12 @@ function TemplateDialog({ template, onClose }: { template?: TemplateView; onClos
           ))}
         </div>
       </fieldset>
+      <TextField
+        label="Budget"
+        placeholder="$5, or 2M tokens"
+        hint="Each agent that is started from it is frozen at this limit. Empty for none."
+        {...bind("budget")}
+      />
       <TextField label="Description" {...bind("description")} />
     </ActionDialog>
   );
@@ -125,6 +134,7 @@ function Template({ template }: { template: TemplateView }): ReactNode {
         <>
           <Name>{name}</Name> {backend && <Tag>{backend}</Tag>}{" "}
           {template.openToAgents && <Tag>open to agents</Tag>}{" "}
+          {template.budget && <Tag>budget {formatBudget(template.budget)}</Tag>}{" "}
           <bdi className="font-normal text-muted">{description}</bdi>
         </>
       }

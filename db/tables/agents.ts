@@ -1,7 +1,7 @@
 import { sql } from "drizzle-orm";
 import { bigserial, boolean, index, integer, jsonb, pgTable, text, uniqueIndex } from "drizzle-orm/pg-core";
 import type {
-  Budget,
+  AgentBudget,
   CliState,
   Dismissal,
   Exit,
@@ -77,7 +77,7 @@ export const agents = pgTable(
     /** A few seconds old while it runs. `meterReadingOf` has the latest. */
     metered: jsonb("metered").$type<Metered>(),
     /** For itself and the agents below it. */
-    budget: jsonb("budget").$type<Budget>(),
+    budget: jsonb("budget").$type<AgentBudget>(),
     openTasks: jsonb("open_tasks").$type<string[]>().notNull().default([]),
     snapshot: jsonb("snapshot").$type<HibernationSnapshot>(),
     // The latest of each.

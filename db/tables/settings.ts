@@ -1,5 +1,5 @@
 import { boolean, jsonb, pgTable, text } from "drizzle-orm/pg-core";
-import type { ApprovalRule, Budget, Gate, PolicyName, TemplateChoice, Verb } from "../types";
+import type { ApprovalRule, Budget, Gate, Policies, TemplateChoice, Verb } from "../types";
 
 /** A workspace exists as soon as an agent names it. It gets a row once it has settings. */
 export const workspaces = pgTable("workspaces", {
@@ -8,8 +8,7 @@ export const workspaces = pgTable("workspaces", {
   managers: jsonb("managers").$type<string[]>().notNull().default([]),
   /** A verb that is left out has the default rule. */
   rules: jsonb("rules").$type<Partial<Record<Verb, ApprovalRule>>>().notNull().default({}),
-  /** The limit of each policy that is on, in milliseconds, bytes or agents. */
-  policies: jsonb("policies").$type<Partial<Record<PolicyName, number>>>().notNull().default({}),
+  policies: jsonb("policies").$type<Policies>().notNull().default({}),
 });
 
 /** It has one row while the whole fleet is paused, and none otherwise. */

@@ -23,6 +23,7 @@ export const PERMISSIONS = {
   "pause the whole fleet": OPERATORS,
   "adopt agents": OPERATORS,
   "rename agents": OPERATORS,
+  "set budgets": OPERATORS,
   "dismiss agents": OPERATORS,
   "spawn agents": [...OPERATORS, "agent"],
   "tell agents": [...OPERATORS, "agent"],

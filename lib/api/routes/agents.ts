@@ -64,7 +64,7 @@ export const agentRoutes = [
   ),
   route(
     "PATCH /agents/:id",
-    { summary: "Rename an agent", input: changeSchema, answer: oneAgent },
+    { summary: "Rename an agent, or change its budget", input: changeSchema, answer: oneAgent },
     (ctx, { id, input }) => changeAgent(ctx, id, input),
   ),
   route("GET /agents/:id/screen", { summary: "Read its terminal", answer: screen }, (ctx, { id }) =>

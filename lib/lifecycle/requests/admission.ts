@@ -2,6 +2,7 @@ import type { Reader } from "@/db/database";
 import type { AgentRow, OperationRow } from "@/db/schema";
 import type { OperationOptions, Verb } from "@/db/types";
 import { whyUnfreezable } from "@/lib/backends/drivers/capability-checks";
+import { requireWithinBudget } from "@/lib/lifecycle/budgets/require";
 import { lossOf } from "@/lib/lifecycle/runs/disk";
 import { activityOf, driverOf, runOf } from "@/lib/lifecycle/runs/driver";
 import { type Obstacle, whyNotRestartable, whyUnavailable } from "@/lib/model/availability";
@@ -85,6 +86,9 @@ async function decide(
     );
   }
   const obstacle = whyUnavailable(verb, agent);
+  // A wake that the gate refuses would otherwise point to an unpause, which is refused too.
+  if ((verb === "wake" || verb === "unpause") && (!obstacle || agent.gate))
+    await requireWithinBudget(db, ctx.runtime, agent);
   if (obstacle) throw precondition(obstacle);
   if ((verb === "wake" || verb === "unpause") && !liftsFleetGate) await requireOpenFleet(db);
   if (verb === "wake") await requireMayRerun(db, ctx, agent);

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { KINDS } from "@/db/types";
+import { agentBudget, overBudget } from "./budget";
 import { actor, maybeText, next, operationStatus, person, texts, time, verb } from "./common";
 import { alert, planWindow, spend, subagent } from "./spend";
 import { workSummary } from "./work";
@@ -91,6 +92,8 @@ export const agent = z
     treeSpend: spend
       .nullable()
       .describe("With the agents below it, ended ones too. Null if they have spent nothing."),
+    budget: agentBudget.nullable().describe("For itself and the agents below it."),
+    overBudget: overBudget.nullable().describe("The budget that is used up, and keeps it from running."),
     alerts: z.array(alert),
     planWindows: z
       .array(planWindow)

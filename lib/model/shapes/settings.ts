@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { NOTICE_TOPICS, POLICY_NAMES, STANDING_HOLDERS, TEMPLATE_CHOICES, WEBHOOK_FORMATS } from "@/db/types";
+import { budget } from "./budget";
 import { actor, maybeText, texts, time, verb } from "./common";
 
 export const template = z
@@ -13,6 +14,7 @@ export const template = z
     variables: texts,
     openToAgents: z.boolean(),
     operatorChoices: z.array(z.enum(TEMPLATE_CHOICES)),
+    budget: budget.nullable().describe("For each agent that is started from it."),
   })
   .meta({ id: "Template" });
 

@@ -58,6 +58,7 @@ export class Meter {
     hashes: new Set<number>(),
   };
   finder = new AlertFinder();
+  workspace = "";
   private run = { id: "", since: 0 };
   private modelAt = 0;
   /** Cost, by the start of each step of the rate's window. */
@@ -73,7 +74,8 @@ export class Meter {
   }
 
   /** An earlier run's trouble is not this one's. An adopted agent's first run began before Curfew saw it. */
-  enterRun({ runId, runStartedAt, createdAt, adopted }: AgentRow): void {
+  enterRun({ runId, runStartedAt, createdAt, adopted, workspace }: AgentRow): void {
+    this.workspace = workspace;
     if (this.run.id === runId) return;
     const isFoundRunning = adopted && runStartedAt.getTime() - createdAt.getTime() < 1000;
     this.run = { id: runId, since: isFoundRunning ? 0 : runStartedAt.getTime() };

@@ -15,6 +15,8 @@ export type EventType =
   | `request.${"opened" | "repeated" | "reviewed" | "reminded" | "approved" | "overridden" | "rejected" | "expired" | "cancelled"}`
   | `step.${"succeeded" | "skipped" | "failed"}`
   | "gate.set"
+  | `budget.${"changed" | "warned" | "reached"}`
+  | "alert.raised"
   | "launch.failed"
   | `message.${"queued" | "delivered" | "unconfirmed" | "withdrawn"}`
   | `rescue.${"taken" | "failed" | "branched" | "restarted" | "restored" | "pruned"}`

@@ -5,6 +5,7 @@ import { z } from "zod";
 import { KINDS } from "@/db/types";
 import type { Driver } from "@/lib/backends/drivers/contract";
 import type { Launch } from "@/lib/backends/processes/launch";
+import { budgetInput } from "@/lib/use-cases/budgets/input";
 import { CurfewError } from "@/lib/util/errors";
 import { isDirectory } from "@/lib/util/files";
 import { label, messageText, plainText, reasonText } from "@/lib/util/parse";
@@ -33,6 +34,7 @@ export const spawnSchema = z.strictObject({
   workspace: label.optional(),
   kind: z.enum(KINDS).default("developer"),
   protected: z.boolean().default(false),
+  budget: budgetInput.optional(),
   /** The caller's whole environment. Without it the agent gets an allow-list of the server's. */
   callerEnv: variables.optional(),
   env: variables.default({}),

@@ -1,6 +1,6 @@
 import type { Reader } from "@/db/database";
 import { type AgentRow, agents } from "@/db/schema";
-import type { PendingLaunch } from "@/db/types";
+import type { AgentBudget, PendingLaunch } from "@/db/types";
 import { capabilitiesOf } from "@/lib/backends/drivers/capability-checks";
 import type { Driver } from "@/lib/backends/drivers/contract";
 import { isUnreachable } from "@/lib/backends/drivers/unreachable";
@@ -9,6 +9,7 @@ import { isEndingText } from "@/lib/backends/harnesses/ending-input";
 import { generic } from "@/lib/backends/harnesses/generic";
 import type { Harness } from "@/lib/backends/harnesses/harness";
 import type { Launch } from "@/lib/backends/processes/launch";
+import { requireBudgetToSpawn } from "@/lib/lifecycle/budgets/require";
 import { driverOf } from "@/lib/lifecycle/runs/driver";
 import { completeLaunch, newConversation } from "@/lib/lifecycle/runs/launch";
 import { deleteLaunch, loadLaunch, saveLaunch } from "@/lib/lifecycle/runs/launch-file";
@@ -27,6 +28,7 @@ import { appendEvent } from "@/lib/store/log/append";
 import { queueMessage } from "@/lib/store/messages";
 import { holdingOperations } from "@/lib/store/operations";
 import { personBehind } from "@/lib/store/owner";
+import { budgetAtSpawn } from "@/lib/use-cases/budgets/at-spawn";
 import { CurfewError } from "@/lib/util/errors";
 import { newId, sha256 } from "@/lib/util/ids";
 import { LIMITS } from "@/lib/util/limits";
@@ -163,13 +165,15 @@ export async function spawnAgent(
   await requireAllowedChoices(ctx, filled, backend);
   const place = placeOf(runtime, backend, input.machine ?? parent?.machine);
   const isOverridden = template !== null && overrideOf(template, asked) !== undefined;
-  return start.at(ctx, place, { input, parent, place, demo, mode, inherited, isOverridden });
+  const budget = budgetAtSpawn(ctx, input.budget, template);
+  return start.at(ctx, place, { input, parent, place, budget, demo, mode, inherited, isOverridden });
 }
 
 interface Start {
   input: SpawnInput;
   parent: AgentRow | null;
   place: Place;
+  budget: AgentBudget | null;
   demo: boolean;
   mode: PendingLaunch["mode"];
   /** An admin changed what its template says. */
@@ -182,7 +186,7 @@ export const start = ownerCall(
   "start",
   async (
     ctx,
-    { input, parent, place, demo, mode, inherited, isOverridden }: Start,
+    { input, parent, place, budget, demo, mode, inherited, isOverridden }: Start,
   ): Promise<{ agent: AgentView | null }> => {
     const { runtime } = ctx;
     const { backend, machine } = place;
@@ -217,6 +221,7 @@ export const start = ownerCall(
       spawnedBy: ctx.actor.id,
       owner: await personBehind(runtime.db, ctx),
       protected: input.protected,
+      budget,
       demo: demo || (parent?.demo ?? false),
       phase: "starting",
       runId: newId("run"),
@@ -236,6 +241,7 @@ export const start = ownerCall(
       await requireFreeName(db, agent);
       await requireOpenFleet(db);
       await requireOpenIssue(db, agent);
+      await requireBudgetToSpawn(db, runtime, agent);
       if (parent) await requireOpenParent(db, parent.id);
       await requireRoomUnderCap(db, agent.workspace);
     };
@@ -259,6 +265,7 @@ export const start = ownerCall(
             harness: agent.harness,
             parentId: agent.parentId,
             template: input.template ?? null,
+            ...(budget && { budget }),
             ...(isOverridden && { isOverridden }),
             commandHash: sha256(JSON.stringify(agent.command)),
           },

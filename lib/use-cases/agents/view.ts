@@ -9,6 +9,7 @@ import { sumSpend } from "@/lib/model/spend";
 import { loadSpendBelow, meterReadingOf } from "@/lib/runtime/meters/readings";
 import type { Runtime } from "@/lib/runtime/runtime";
 import { awaitingOperations, holdingOperations } from "@/lib/store/operations";
+import { type BudgetFields, loadBudgetFields } from "@/lib/use-cases/budgets/view";
 import { repositoryOf } from "./repository";
 
 function progressOf({ id, verb, status, steps }: OperationRow): OperationProgress {
@@ -30,6 +31,7 @@ function viewAgent(
   operation: OperationRow | undefined,
   awaiting: OperationRow | undefined,
   spentBelow: Spend | null,
+  { budget, overBudget, alerts }: BudgetFields,
 ): AgentView {
   const metered = meterReadingOf(runtime, agent);
   const spend = runtime.meters.prices.spendOf(metered.usage, metered.costUsdPerHour);
@@ -71,7 +73,9 @@ function viewAgent(
     model: metered.model,
     spend,
     treeSpend: spentBelow && sumSpend([spend, spentBelow]),
-    alerts: metered.alerts.map(({ summary: _, ...alert }) => alert),
+    budget,
+    overBudget,
+    alerts: [...alerts, ...metered.alerts.map(({ summary: _, ...alert }) => alert)],
     planWindows: metered.planWindows,
     subagents: metered.subagents,
     openTasks: agent.openTasks,
@@ -97,8 +101,16 @@ export async function viewAgents(runtime: Runtime, rows: AgentRow[]): Promise<Ag
     await awaitingOperations(runtime.db, only),
   ];
   const below = await loadSpendBelow(runtime, rows);
+  const budgetOf = await loadBudgetFields(runtime, rows);
   return rows.map((agent) =>
-    viewAgent(runtime, agent, holders.get(agent.id), awaiting.get(agent.id), below(agent.id)),
+    viewAgent(
+      runtime,
+      agent,
+      holders.get(agent.id),
+      awaiting.get(agent.id),
+      below(agent.id),
+      budgetOf(agent),
+    ),
   );
 }
 

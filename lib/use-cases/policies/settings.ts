@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { POLICY_NAMES, type PolicyName } from "@/db/types";
+import { POLICY_NAMES, type Policies, type PolicyName } from "@/db/types";
 import { authorize } from "@/lib/model/authorize";
 import { DEFAULT_OPTIONS } from "@/lib/model/default-options";
 import { POLICIES } from "@/lib/model/policies";
@@ -102,10 +102,7 @@ export async function previewPolicy(ctx: Context, input: unknown): Promise<{ pre
   };
 }
 
-export function setPolicy(
-  ctx: Context,
-  input: unknown,
-): Promise<{ policies: Partial<Record<PolicyName, number>> }> {
+export function setPolicy(ctx: Context, input: unknown): Promise<{ policies: Policies }> {
   authorize(ctx, "change the settings");
   const { workspace, policy, limit: given, reason } = parseInput(policySchema, input);
   const limit = given === null ? undefined : readLimit(policy, given);

@@ -10,6 +10,7 @@ import { appendEvent } from "@/lib/store/log/append";
 import { getTemplate } from "@/lib/store/templates";
 import { commandFromLine } from "@/lib/use-cases/agents/command-line";
 import { resolveDirectory } from "@/lib/use-cases/agents/spawn-input";
+import { budgetInput } from "@/lib/use-cases/budgets/input";
 import { CurfewError } from "@/lib/util/errors";
 import { isDirectory } from "@/lib/util/files";
 import { sha256 } from "@/lib/util/ids";
@@ -40,6 +41,7 @@ export const templateSchema = z.strictObject({
     .max(10)
     .default([])
     .describe("What an operator may choose when starting it."),
+  budget: budgetInput.nullable().default(null),
   reason: reasonText,
 });
 

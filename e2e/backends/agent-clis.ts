@@ -3,6 +3,7 @@ import { once } from "node:events";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
+import { createInterface } from "node:readline";
 import type { Curfew } from "../support/curfew";
 import { until } from "../support/processes";
 
@@ -79,13 +80,13 @@ export function setUpCli(name: string, home: string, url: string, project: strin
 }
 
 /** Returns the address of a mock model that ends with the sandbox. */
-export async function startModel(curfew: Curfew, wantedPort = "0") {
+export async function startModel(curfew: Curfew, wantedPort = "0", onRequest = (_) => {}) {
   const model = spawn(process.execPath, [`${import.meta.dirname}/mock-model.js`, wantedPort], {
     cwd: curfew.root,
     timeout: 1_200_000,
   });
   const { port } = JSON.parse((await once(model.stdout, "data"))[0]);
-  model.stdout.resume();
+  createInterface(model.stdout).on("line", (line) => onRequest(JSON.parse(line)));
   return `http://127.0.0.1:${port}`;
 }
 

@@ -27,6 +27,7 @@ const MIGRATIONS = {
   "0008_owners": "2ed09ee1c80efceb",
   "0009_template-rights": "73b5dedfe930b088",
   "0010_joining": "c14bb1382b4ec16a",
+  "0011_spend": "eaa16cfb545fef88",
 };
 
 test("no released migration has changed, or its place in the order", () => {

@@ -29,7 +29,7 @@ test("the demo fleet shows what Curfew does", async ({ page, curfew }) => {
     const { directory, conversationId } = (await curfew.cli("status", "docs-refresh")).agent;
     const dialog = await openVerb(page, "Wake", "docs-refresh");
     await expect(dialog).toContainText(`resumes conversation ${conversationId}`);
-    fs.rmSync(`${directory}/.git/demo-${conversationId}.txt`);
+    fs.rmSync(`${directory}/.git/demo-${conversationId}.jsonl`);
     await expect(dialog).toContainText("is missing");
     await expect(button(dialog, "Wake")).toBeDisabled();
     await dialog.getByLabel("Start a new conversation instead").check();

@@ -7,7 +7,7 @@ const curfew = new Curfew();
 const demoPids = () => pidsIn(`${curfew.home}/demo`);
 afterAll(() => curfew.close());
 
-test("the demo fleet shows every activity, is marked as demo, and ends with the server while others run on", async () => {
+test("the demo fleet shows every activity and alert, is marked as demo, and ends with the server while others run on", async () => {
   await curfew.start("--demo");
   const real = await curfew.spawn("real", COUNTER);
   const demoAgents = async () => (await curfew.api("/agents")).agents.filter(({ demo }) => demo);
@@ -15,6 +15,17 @@ test("the demo fleet shows every activity, is marked as demo, and ends with the 
   await expect
     .poll(async () => new Set((await demoAgents()).map(({ activity }) => activity)), { timeout: 60_000 })
     .toEqual(new Set(["working", "idle", "waiting", "unresponsive"]));
+  const alerts = async () => (await demoAgents()).flatMap(({ alerts }) => alerts.map(({ kind }) => kind));
+  await expect
+    .poll(async () => (await alerts()).sort(), { timeout: 60_000 })
+    .toEqual(["failing", "looping", "rate-limited"]);
+  await until(async () => (await demoAgents()).every(({ task, spend }) => task && spend?.costUsd > 0));
+  expect((await curfew.api("/spend?since=7d&by=day")).groups.length).toBeGreaterThan(5);
+  const { id, subagents } = (await demoAgents()).find(({ name }) => name === "fix-auth");
+  expect([subagents.length, (await curfew.api(`/agents/${id}/conversation`)).items[0].kind]).toEqual([
+    1,
+    "prompt",
+  ]);
   expect(demoPids().length).toBeGreaterThan(12);
   const { events } = await curfew.api("/log?limit=1000");
   expect(events.filter(({ agentId, demo }) => agentId && demo === (agentId === real.id))).toEqual([]);

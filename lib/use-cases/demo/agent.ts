@@ -3,15 +3,19 @@ import { spawn } from "node:child_process";
 import fs from "node:fs";
 import http from "node:http";
 import { parseArgs } from "node:util";
-import { between, Coder, think } from "./coder";
-import type { Behaviour } from "./demo-agents";
-import { dim, LineEditor, yellow } from "./line-editor";
+import { Coder, think } from "./coder";
+import { type Behaviour, DEMO_AGENTS, type DemoRole } from "./demo-agents";
+import { dim, LineEditor } from "./line-editor";
+import { between, Transcript } from "./transcript";
 
 const { values, positionals } = parseArgs({
   options: { session: { type: "string" }, resume: { type: "string" }, headless: { type: "boolean" } },
   allowPositionals: true,
 });
-const [part = "", file = "", serverPidFile = ""] = positionals;
+/** `part` is a demo agent's name, or a program that one starts. */
+const [part = "", serverPidFile = ""] = positionals;
+
+const PLAN_LEFT_MS = 3 * 3_600_000;
 
 function exitWithServer(): void {
   const serverPid = Number(fs.readFileSync(serverPidFile, "utf8"));
@@ -26,7 +30,7 @@ function exitWithServer(): void {
 }
 
 function startChild(childPart: string, { detached = false } = {}): void {
-  spawn(process.execPath, [process.argv[1] ?? "", childPart, file, serverPidFile], {
+  spawn(process.execPath, [process.argv[1] ?? "", childPart, serverPidFile], {
     detached,
     stdio: "ignore",
   });
@@ -51,21 +55,36 @@ const BEHAVIOURS: Record<Behaviour, (coder: Coder, editor: LineEditor) => Promis
   },
   hangs: async (coder, editor) => {
     process.on("SIGTERM", () => {});
-    await coder.work(3, () => `${yellow("●")} Backfilling 1,204,311 rows`);
+    await coder.work(3);
+    coder.call("Run", "npm run backfill", "backfilling 1,204,311 rows");
     editor.setBusy(true);
     editor.hang();
   },
 };
 
-async function runAgent(behaviour: Behaviour): Promise<void> {
+async function runAgent(role: DemoRole): Promise<void> {
+  const { behaviour, task, model, trouble, subagent, planPercent, earlierResponses = 0 } = role;
   const editor = new LineEditor();
-  const transcript = `.git/demo-${values.resume ?? values.session ?? "headless"}.txt`;
-  editor.print(dim("Curfew demo agent: a real process that only pretends to write code.\n"));
-  if (values.resume)
-    editor.print(
-      `${fs.readFileSync(transcript, "utf8").split("\n").slice(-12).join("\n")}${dim("Resumed this conversation.")}`,
-    );
-  await BEHAVIOURS[behaviour](new Coder(editor, file, transcript), editor);
+  const transcript = new Transcript(
+    `.git/demo-${values.resume ?? values.session ?? "headless"}.jsonl`,
+    model,
+  );
+  const coder = new Coder(editor, role, transcript);
+  editor.print(
+    dim("Curfew demo agent: a real process that only pretends to write code and to use tokens.\n"),
+  );
+  if (values.resume) {
+    editor.print([...transcript.lastLines(12), dim("Resumed this conversation.")].join("\n"));
+  } else {
+    transcript.addEarlierUsage(earlierResponses);
+    coder.hear(task);
+    if (subagent) coder.delegate(subagent);
+  }
+  if (planPercent) transcript.addPlan(planPercent, Date.now() + PLAN_LEFT_MS);
+  if (!trouble || trouble === "loop") return BEHAVIOURS[behaviour](coder, editor);
+  if (behaviour === "serves") startChild("dev-server", { detached: true });
+  await coder.work(3);
+  coder.meet(trouble);
 }
 
 exitWithServer();
@@ -76,5 +95,7 @@ if (part === "test-worker") {
     .createServer((_, response) => response.end("A Curfew demo agent started this server.\n"))
     .listen(0, "127.0.0.1");
 } else {
-  await runAgent(part as Behaviour);
+  const role = DEMO_AGENTS.find(({ name }) => name === part);
+  if (!role) throw new Error(`The demo has no agent named "${part}".`);
+  await runAgent(role);
 }

@@ -45,14 +45,8 @@ async function spawnMissing(ctx: Context): Promise<void> {
   const missing = DEMO_AGENTS.filter(({ name }) => !ids.has(name));
   await Promise.all(missing.map((role) => createScratchRepository(path.join(folder, role.name), role)));
 
-  for (const { name, behaviour, file, issue, kind, backend, parent, workspace = "demo" } of missing) {
-    const command = [
-      process.execPath,
-      path.join(packageRoot, "dist", "demo-agent.js"),
-      behaviour,
-      file,
-      serverPidFile,
-    ];
+  for (const { name, issue, kind, backend, parent, workspace = "demo" } of missing) {
+    const command = [process.execPath, path.join(packageRoot, "dist", "demo-agent.js"), name, serverPidFile];
     const hasTerminal = runtime.backends.driver(backend ?? preferred).terminal !== undefined;
     if (!hasTerminal) command.push("--headless");
     const spawnInput = {

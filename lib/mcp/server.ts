@@ -229,6 +229,12 @@ function addSpawnAndTell(server: McpServer, rest: Call, { caller }: McpOptions):
     issue: z.string().optional(),
     workspace: z.string().optional(),
     backend: z.string().optional(),
+    budget: z
+      .string()
+      .optional()
+      .describe(
+        'Such as $5 or "2M tokens". It is frozen at that limit. What it uses counts against yours too.',
+      ),
     reason: z.string().optional(),
   });
   server.registerTool(

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { NOTICE_TOPICS, POLICY_NAMES, STANDING_HOLDERS, TEMPLATE_CHOICES, WEBHOOK_FORMATS } from "@/db/types";
+import { LOOP_ACTIONS, NOTICE_TOPICS, STANDING_HOLDERS, TEMPLATE_CHOICES, WEBHOOK_FORMATS } from "@/db/types";
 import { budget } from "./budget";
 import { actor, maybeText, texts, time, verb } from "./common";
 
@@ -19,8 +19,18 @@ export const template = z
   .meta({ id: "Template" });
 
 export const policies = z
-  .partialRecord(z.enum(POLICY_NAMES), z.number())
-  .describe("The limit of each that is on, in milliseconds, bytes or agents.");
+  .object({
+    idle: z.number(),
+    unresponsive: z.number(),
+    memory: z.number(),
+    "run-time": z.number(),
+    cap: z.number(),
+    budget,
+    "daily-budget": budget,
+    looping: z.enum(LOOP_ACTIONS),
+  })
+  .partial()
+  .describe("The limit of each that is on. A number is in milliseconds, bytes or agents.");
 
 export const workspace = z
   .object({

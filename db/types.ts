@@ -274,7 +274,7 @@ export type Escalation = "never" | "covered" | "needs-approval";
 export const STANDING_HOLDERS = ["agents", "policies", "agent", "person", "owners"] as const;
 export type StandingHolder = (typeof STANDING_HOLDERS)[number];
 
-export const POLICY_NAMES = ["idle", "unresponsive", "memory", "run-time", "cap"] as const;
+export const POLICY_NAMES = ["idle", "unresponsive", "memory", "run-time", "cap", "budget", "daily-budget", "looping"] as const;
 export type PolicyName = (typeof POLICY_NAMES)[number];
 
 export const LOOP_ACTIONS = ["interrupt", "pause"] as const;
@@ -292,7 +292,9 @@ export interface Policies {
   looping?: LoopAction;
 }
 
-export const NOTICE_TOPICS = ["requests", "attention", "survivors"] as const;
+export type PolicyLimit = Required<Policies>[PolicyName];
+
+export const NOTICE_TOPICS = ["requests", "attention", "alerts", "survivors"] as const;
 export type NoticeTopic = (typeof NOTICE_TOPICS)[number];
 
 export const WEBHOOK_FORMATS = ["json", "slack"] as const;

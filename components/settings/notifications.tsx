@@ -19,6 +19,7 @@ import { List, RemoveButton, Row, Section, ShownOnce } from "./section";
 const TOPIC_WORDS: Record<NoticeTopic, string> = {
   requests: "Requests and decisions",
   attention: "An agent needs you",
+  alerts: "Alerts and budget warnings",
   survivors: "A kill left survivors",
 };
 
@@ -145,7 +146,7 @@ export function Notifications(): ReactNode {
     <>
       <Section
         title="Browser notifications"
-        text="For requests that you can decide, decisions on your own, agents that need a person, and kills that left survivors."
+        text="For requests that you can decide, decisions on your own, agents that need a person, alerts, budget warnings, and kills that left survivors."
       >
         <div className={`${PANEL_CLASS} flex min-h-12 items-center justify-between gap-3 px-4 py-2`}>
           {STATE_WORDS[state]} <NotifyButton />

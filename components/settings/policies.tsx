@@ -1,5 +1,7 @@
 import { type ReactNode, useState } from "react";
-import { POLICY_NAMES, type PolicyName } from "@/db/types";
+import { budgetAsTyped } from "@/lib/model/budget";
+import { SelectField } from "../ui/choices";
+import { POLICY_NAMES, type PolicyLimit, type PolicyName } from "@/db/types";
 import { POLICIES } from "@/lib/model/policies";
 import type { PolicyPreview, WorkspaceView } from "@/lib/model/shapes/settings";
 import { formatExactDuration, listSome } from "@/lib/util/format";
@@ -21,11 +23,17 @@ interface PolicyProps {
   policy: PolicyName;
 }
 
-const AS_TYPED = {
-  duration: formatExactDuration,
-  size: (bytes: number) => `${Number((bytes / 2 ** 20).toFixed(3))} MB`,
-  count: String,
-};
+const LOOP_OPTIONS = [
+  { value: "interrupt", name: "Interrupt it: end its turn, and leave it running" },
+  { value: "pause", name: "Pause it, with the agents below it" },
+];
+
+function asTyped(policy: PolicyName, limit: PolicyLimit): string {
+  if (typeof limit !== "number") return typeof limit === "string" ? limit : budgetAsTyped(limit);
+  const { unit } = POLICIES[policy];
+  if (unit === "size") return `${Number((limit / 2 ** 20).toFixed(3))} MB`;
+  return unit === "duration" ? formatExactDuration(limit) : String(limit);
+}
 
 function Preview({ preview: { summary, agents } }: { preview: PolicyPreview }): ReactNode {
   return (
@@ -57,7 +65,7 @@ function PolicyDialog({
 }: PolicyProps & { onClose(): void }): ReactNode {
   const { title, unit, example, describe } = POLICIES[policy];
   const current = policies[policy];
-  const [limit, setLimit] = useState(current === undefined ? example : AS_TYPED[unit](current));
+  const [limit, setLimit] = useState(current === undefined ? example : asTyped(policy, current));
   const query = usePolicyPreview({ workspace, policy, limit });
   const preview = query.error ? undefined : query.data?.preview;
   return (
@@ -69,14 +77,16 @@ function PolicyDialog({
       submit={current === undefined ? "Turn on" : "Save"}
       onClose={onClose}
     >
-      <TextField
+      {unit === "action" ? (
+        <SelectField label="When an agent loops" hint={query.error?.message} options={LOOP_OPTIONS} value={limit} onChange={setLimit} />
+      ) : (<TextField
         data-autofocus
         required
         label="Limit"
         hint={query.error?.message ?? (preview ? `${describe(preview.limit)}.` : "…")}
         value={limit}
         onChange={setLimit}
-      />
+      />)}
       {preview && <Preview preview={preview} />}
     </ActionDialog>
   );
@@ -131,7 +141,7 @@ export function Policies(): ReactNode {
   return (
     <Section
       title="Policies"
-      text="They hibernate idle agents, ask to force-kill unresponsive ones, pause those over a memory or time limit, and cap how many run. A policy obeys approvals, never lifts a gate, and leaves services and protected agents alone."
+      text="They hibernate idle agents, ask to force-kill unresponsive ones, pause those over a memory or time limit, cap how many run, set budgets, and break loops. A policy never lifts a gate, and leaves services and protected agents alone. It obeys approvals, but a freeze at a budget needs none."
     >
       {!query.data && <LoadState what="the policies" query={query} />}
       {query.data?.workspaces.map((workspace) => (

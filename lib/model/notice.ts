@@ -34,12 +34,21 @@ const REQUEST_TITLES: Record<string, string> = {
   "request.cancelled": "Request cancelled",
 };
 
+const ALERT_TITLES: Record<string, string> = {
+  looping: "is looping",
+  "rate-limited": "is rate-limited",
+  failing: "is failing",
+  "budget.warned": "is near its budget",
+  "budget.reached": "is over budget",
+};
+
 function headline({
   type,
   agentName,
   agentId,
   operationId,
   verb,
+  workspace,
   data,
 }: Event): Pick<Notice, "topic" | "title" | "path"> | null {
   const title = REQUEST_TITLES[type];
@@ -51,6 +60,11 @@ function headline({
     };
   if (type === "attention.requested")
     return { topic: "attention", title: `${agentName} needs you`, path: `/agents/${agentId}` };
+  const trouble = ALERT_TITLES[type === "alert.raised" ? String(data.kind) : type];
+  if (trouble)
+    return agentId
+      ? { topic: "alerts", title: `${agentName} ${trouble}`, path: `/agents/${agentId}` }
+      : { topic: "alerts", title: `The workspace ${workspace} ${trouble} for today`, path: "/" };
   const path = `/operations/${operationId}`;
   // A parent that is blocked by its child would say the same thing twice.
   if (type === "operation.blocked" && data.needsPerson && data.blockedOn !== "children")

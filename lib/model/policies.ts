@@ -1,16 +1,17 @@
-import type { PolicyName, Verb } from "@/db/types";
+import type { Policies, PolicyLimit, PolicyName, Verb } from "@/db/types";
+import { formatBudget } from "./budget";
 import { formatBytes, formatDuration, plural } from "@/lib/util/format";
 
-export interface PolicyDefinition {
+export interface PolicyDefinition<Limit = PolicyLimit> {
   title: string;
-  /** The verb that it applies. Null for the cap, which only refuses starts. */
+  /** The verb that it applies. Null for the cap, which only refuses starts, and for budgets, which have a loop of their own. */
   verb: Verb | null;
-  unit: "duration" | "size" | "count";
+  unit: "duration" | "size" | "count" | "budget" | "action";
   example: string;
-  describe(limit: number): string;
+  describe(limit: Limit): string;
 }
 
-export const POLICIES: Record<PolicyName, PolicyDefinition> = {
+const DEFINITIONS: { [Name in PolicyName]: PolicyDefinition<Required<Policies>[Name]> } = {
   idle: {
     title: "Idle",
     verb: "hibernate",
@@ -46,4 +47,27 @@ export const POLICIES: Record<PolicyName, PolicyDefinition> = {
     example: "20",
     describe: (count) => `Start no more than ${plural(count, "running agent")}`,
   },
+  budget: {
+    title: "Budget",
+    verb: null,
+    unit: "budget",
+    example: "$20",
+    describe: (budget) => `Freeze each agent that has used ${formatBudget(budget)}, unless it has its own budget`,
+  },
+  "daily-budget": {
+    title: "Daily budget",
+    verb: null,
+    unit: "budget",
+    example: "$200",
+    describe: (budget) => `Freeze all agents once they have used ${formatBudget(budget)} together in a day`,
+  },
+  looping: {
+    title: "Looping",
+    verb: "pause",
+    unit: "action",
+    example: "interrupt",
+    describe: (action) => `${action === "pause" ? "Pause" : "Interrupt"} agents that are looping`,
+  },
 };
+
+export const POLICIES: Record<PolicyName, PolicyDefinition> = DEFINITIONS;

@@ -9,6 +9,8 @@ import { write } from "@/lib/runtime/write";
 import { appendEvent } from "@/lib/store/log/append";
 import { pendingRequests } from "@/lib/store/requests";
 import { enforcePolicies } from "@/lib/use-cases/policies/enforce";
+import { alertAnnouncer } from "./alert-notices";
+import { budgetKeeper } from "./budgets";
 import { attentionWatcher } from "./attention";
 import { autoAdopter } from "./auto-adoption";
 import { adoptableWatcher, workWatcher } from "./dashboard-checks";
@@ -64,6 +66,8 @@ export const LOOPS: Loop[] = [
   { name: "let agents join", everyMs: 1000, create: autoAdopter },
   { name: "observe dormant agents", everyMs: 2000, create: (runtime) => () => observeDormantAgents(runtime) },
   { name: "read transcripts", everyMs: 500, create: transcriptReader, runsAtStart: true, runsAtStop: true },
+  { name: "keep to budgets", everyMs: 200, create: budgetKeeper },
+  { name: "announce alerts", everyMs: 1000, create: alertAnnouncer },
   { name: "ask for attention", everyMs: 1000, create: attentionWatcher },
   {
     name: "remind of and expire requests",

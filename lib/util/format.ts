@@ -48,3 +48,8 @@ export function describeExit(exit: { code: number | null; signal: string | null 
 export function capitalise(text: string): string {
   return text.charAt(0).toUpperCase() + text.slice(1);
 }
+
+/** A sentence, to go inside another. */
+export function asClause(sentence: string): string {
+  return sentence.replace(/^./, (first) => first.toLowerCase()).replace(/\.$/, "");
+}

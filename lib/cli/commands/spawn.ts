@@ -1,6 +1,7 @@
 import path from "node:path";
 import type { Command } from "commander";
 import { oneLine } from "@/lib/util/terminal-text";
+import { BUDGET_EXAMPLES, checkedBudget, printBudgetWarning } from "../budget";
 import { Client } from "../client";
 import { type CommonFlags, callerEnvironment, scopeOf, UsageError, withCommonFlags } from "../flags";
 import { answer, bold, print } from "../output";
@@ -16,6 +17,7 @@ interface SpawnFlags extends CommonFlags {
   protected?: boolean;
   template?: string;
   prompt?: string;
+  budget?: string;
   env?: string[];
 }
 
@@ -38,18 +40,20 @@ async function spawn(name: string, command: string[], flags: SpawnFlags): Promis
     ...{ name, command, backend, machine, harness, image, parent, issue, template, prompt, reason, dryRun },
     ...(await scopeOf(flags)),
     protected: flags.protected,
+    budget: flags.budget === undefined ? undefined : checkedBudget(flags.budget),
     cwd: flags.cwd === undefined || flags.cwd.startsWith("~") ? flags.cwd : path.resolve(flags.cwd),
     callerCwd: process.cwd(),
     callerEnv: callerEnvironment(),
     env: Object.fromEntries((flags.env ?? []).map(parseVariable)),
   });
-  await answer(flags, spawned, ({ agent }) =>
+  await answer(flags, spawned, ({ agent }) => {
     print(
       agent
         ? `Spawned ${bold(agent.name)} (${agent.id}) on ${agent.backend}, in ${oneLine(agent.directory)}.`
         : `${name} can be spawned.`,
-    ),
-  );
+    );
+    if (agent) printBudgetWarning(agent);
+  });
 }
 
 export function addSpawnCommand(program: Command): void {
@@ -69,6 +73,7 @@ export function addSpawnCommand(program: Command): void {
       entry,
     ])
     .option("--prompt <text>", "its first message, typed once it is ready")
+    .option("--budget <budget>", `freeze it at this limit, with the agents below it: ${BUDGET_EXAMPLES}`)
     .option("--template <name>", "start from a template instead of a command")
     .addHelpText("after", "\nExample:\n  curfew spawn fix-auth --issue AUTH-212 -- claude --model opus")
     .action(spawn);

@@ -1,3 +1,4 @@
+import { BUDGET_ACTOR } from "@/lib/model/budget";
 import { isDeepStrictEqual } from "node:util";
 import type { Reader } from "@/db/database";
 import type { AgentRow, UserRow } from "@/db/schema";
@@ -112,6 +113,8 @@ async function termsOfVerb(
   const others = possibleReviewers(everyone).filter((id) => id !== ctx.userId);
   if (actor.type === "system")
     return granted("standing", "Covered by a standing approval: the demo ends with the server.");
+  if (actor.id === BUDGET_ACTOR.id && verb === "pause")
+    return granted("not-needed", "A freeze at a budget's limit never waits for approval.");
   if (actor.type === "person" && others.length === 0)
     return granted("confirmation", `Confirmed by ${actor.name}, the sole operator.`);
   if (actor.type === "person" && verb === "pause")

@@ -17,6 +17,7 @@ export type EventType =
   | "gate.set"
   | `budget.${"changed" | "warned" | "reached"}`
   | "alert.raised"
+  | "turn.interrupted"
   | "launch.failed"
   | `message.${"queued" | "delivered" | "unconfirmed" | "withdrawn"}`
   | `rescue.${"taken" | "failed" | "branched" | "restarted" | "restored" | "pruned"}`

@@ -162,6 +162,7 @@ export const restart = agentCall(
         kind,
         issue: ended.issue ?? undefined,
         protected: ended.protected,
+        budget: ended.budget ?? undefined,
       },
       backend: talks ? runtime.backends.withTerminal(ended.backend) : ended.backend,
       ...(driverOf(runtime, ended).isLocal

@@ -1,7 +1,7 @@
 import { and, eq, gte, sql } from "drizzle-orm";
 import type { Reader } from "@/db/database";
 import { type AgentRow, agents, messages, operations } from "@/db/schema";
-import type { PolicyName, Verb } from "@/db/types";
+import type { PolicyLimit, PolicyName, Verb } from "@/db/types";
 import { isConversational } from "@/lib/lifecycle/runs/can-be-asked";
 import { driverOf, runOf } from "@/lib/lifecycle/runs/driver";
 import { isResumable } from "@/lib/lifecycle/runs/resume-plan";
@@ -15,7 +15,9 @@ import { awaitingOperations, holdingOperation } from "@/lib/store/operations";
 import { reachOf } from "@/lib/store/subtree";
 import { msSince } from "@/lib/util/clock";
 import { messageOf } from "@/lib/util/errors";
-import { formatBytes, formatDuration, listSome } from "@/lib/util/format";
+import { asClause, formatBytes, formatDuration, listSome } from "@/lib/util/format";
+import { meterReadingOf } from "@/lib/runtime/meters/readings";
+import { whyNotInterrupted } from "./interrupt";
 import { backgroundJobs } from "./background-jobs";
 
 export interface Finding extends Breach {
@@ -36,10 +38,18 @@ export function policyContext(runtime: Runtime, policy: PolicyName): Context {
   return { runtime, actor, role: null, userId: null, expiresAt: null, workspace: null, channel: "policy" };
 }
 
-function breachOf(runtime: Runtime, policy: PolicyName, limit: number, agent: AgentRow): Breach | null {
+/** It goes into the log, so it has the summary and not the evidence. */
+function loopOf(runtime: Runtime, agent: AgentRow): Breach | null {
+  const loop = meterReadingOf(runtime, agent).alerts.find(({ kind }) => kind === "looping");
+  return loop ? { since: new Date(loop.since), why: `is looping (${asClause(loop.summary)})` } : null;
+}
+
+function breachOf(runtime: Runtime, policy: PolicyName, limit: PolicyLimit, agent: AgentRow): Breach | null {
   const reading = runtime.vitals.readingOf(agent);
   // Nothing is decided on a backend that does not answer.
   if (!reading?.observedAt || reading.trouble) return null;
+  if (policy === "looping") return loopOf(runtime, agent);
+  if (typeof limit !== "number") return null;
   const over = (since: Date, what: string): Breach | null =>
     msSince(runtime.clock, since) >= limit
       ? { since, why: `${what} for over ${formatDuration(limit)}` }
@@ -100,7 +110,7 @@ export const idleCheck = agentCall("rest", ({ runtime }, agent, limit: number) =
 async function exemptionOf(
   ctx: Context,
   policy: PolicyName,
-  limit: number,
+  limit: PolicyLimit,
   agent: AgentRow,
   { since }: Breach,
 ): Promise<string | null> {
@@ -108,6 +118,7 @@ async function exemptionOf(
   const { db } = runtime;
   if (agent.protected || agent.kind === "service")
     return agent.protected ? "it is protected" : "it is a service";
+  if (limit === "interrupt") return whyNotInterrupted(runtime, agent, since);
   if (await hasActed(db, ctx, agent, since)) return "this policy has already acted on that once";
 
   // The verb reaches the whole subtree, so no descendant may be exempt either.
@@ -118,7 +129,7 @@ async function exemptionOf(
     const cause =
       (isTaken && "has an operation under way") ||
       (reached.gate && (reached === agent || POLICIES[policy].verb !== "pause") && "is gated") ||
-      (policy === "idle" && isLive(reached) && (await idleCheck.for(ctx, reached, limit)));
+      (policy === "idle" && isLive(reached) && (await idleCheck.for(ctx, reached, Number(limit))));
     if (cause) return `${reached === agent ? "it" : `its child ${reached.name}`} ${cause}`;
   }
   return null;
@@ -129,7 +140,7 @@ export async function assess(
   runtime: Runtime,
   workspace: string,
   policy: PolicyName,
-  limit: number,
+  limit: PolicyLimit,
 ): Promise<Finding[]> {
   if (!POLICIES[policy].verb) return [];
   const ctx = policyContext(runtime, policy);

@@ -1,5 +1,5 @@
 import { workspaces } from "@/db/schema";
-import { POLICY_NAMES, type PolicyName } from "@/db/types";
+import { POLICY_NAMES, type PolicyLimit, type PolicyName } from "@/db/types";
 import { recordBatch } from "@/lib/lifecycle/requests/record";
 import { DEFAULT_OPTIONS } from "@/lib/model/default-options";
 import { POLICIES } from "@/lib/model/policies";
@@ -11,16 +11,18 @@ import { reachOf } from "@/lib/store/subtree";
 import { loadWorkspace } from "@/lib/store/workspaces";
 import { isCurfewError } from "@/lib/util/errors";
 import { assess, type Finding, hasActed, policyContext } from "./assess";
+import { interruptLoop } from "./interrupt";
 
 async function act(
   runtime: Runtime,
   policy: PolicyName,
-  limit: number,
+  limit: PolicyLimit,
   { agent: seen, why, since }: Finding,
   findings: Finding[],
 ): Promise<void> {
   const { verb } = POLICIES[policy];
   const ctx = policyContext(runtime, policy);
+  if (limit === "interrupt") return interruptLoop(ctx, seen, `${seen.name} ${why}.`);
   await write(runtime, async (tx) => {
     // Reread: the assessment took time, and an operation on its parent may have reached it since.
     const agent = await getAgent(tx, seen.id);

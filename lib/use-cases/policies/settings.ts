@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { POLICY_NAMES, type Policies, type PolicyName } from "@/db/types";
+import { LOOP_ACTIONS, POLICY_NAMES, type Policies, type PolicyLimit, type PolicyName } from "@/db/types";
 import { authorize } from "@/lib/model/authorize";
 import { DEFAULT_OPTIONS } from "@/lib/model/default-options";
-import { POLICIES } from "@/lib/model/policies";
+import { POLICIES, type PolicyDefinition } from "@/lib/model/policies";
 import type { PolicyPreview } from "@/lib/model/shapes/settings";
 import type { Context } from "@/lib/runtime/runtime";
 import { write } from "@/lib/runtime/write";
@@ -15,10 +15,14 @@ import { lifetime } from "@/lib/util/duration";
 import { plural } from "@/lib/util/format";
 import { label, parseInput, reasonText } from "@/lib/util/parse";
 import { assess, policyContext } from "./assess";
+import { previewBudget } from "./budget-preview";
+import { budgetInput } from "@/lib/use-cases/budgets/input";
 
 const SIZE = /^(\d{1,6}(?:\.\d+)?) ?([kmgt])i?b?$/i;
 
-const LIMIT_READERS: Record<string, z.ZodType<number>> = {
+const LIMIT_READERS: Record<PolicyDefinition["unit"], z.ZodType<PolicyLimit>> = {
+  budget: budgetInput,
+  action: z.enum(LOOP_ACTIONS, "must be interrupt or pause"),
   duration: lifetime,
   size: z
     .string("must be a size with a unit, such as 500 MB or 4 GB")
@@ -41,7 +45,7 @@ const LIMIT_READERS: Record<string, z.ZodType<number>> = {
 
 const limit = z
   .union([z.string().max(100), z.number()], "must be given, such as 30m, 4 GB or 20")
-  .describe("Such as 30m, 4 GB or 20.");
+  .describe('Such as 30m, 4 GB, 20, $5 or "2M tokens". For looping: interrupt or pause.');
 export const policyPreviewSchema = z.object({ workspace: label, policy: z.enum(POLICY_NAMES), limit });
 export const policySchema = z.strictObject({
   ...policyPreviewSchema.shape,
@@ -49,10 +53,14 @@ export const policySchema = z.strictObject({
   reason: reasonText,
 });
 
-function readLimit(policy: PolicyName, given: unknown): number {
-  return parseInput(z.object({ limit: LIMIT_READERS[POLICIES[policy].unit] as z.ZodType<number> }), {
+function readLimit(policy: PolicyName, given: unknown): PolicyLimit {
+  return parseInput(z.object({ limit: LIMIT_READERS[POLICIES[policy].unit] }), {
     limit: given,
   }).limit;
+}
+
+function isBudgetPolicy(policy: PolicyName): policy is "budget" | "daily-budget" {
+  return POLICIES[policy].unit === "budget";
 }
 
 export async function previewPolicy(ctx: Context, input: unknown): Promise<{ preview: PolicyPreview }> {
@@ -60,32 +68,37 @@ export async function previewPolicy(ctx: Context, input: unknown): Promise<{ pre
   const { runtime } = ctx;
   const { workspace, policy, limit: given } = parseInput(policyPreviewSchema, input);
   const [limit, { verb }] = [readLimit(policy, given), POLICIES[policy]];
+  if (isBudgetPolicy(policy) && typeof limit === "object")
+    return { preview: (await previewBudget(runtime, workspace, policy, limit)).preview };
   if (!verb) {
     const running = await countRunning(runtime.db, workspace);
+    const room = Number(limit) - running;
     const effect =
-      running < limit
-        ? `${limit - running} more could start.`
+      room > 0
+        ? `${room} more could start.`
         : "The next spawn or wake would be refused. None would be stopped.";
     return { preview: { limit, summary: `${plural(running, "agent")} running. ${effect}`, agents: [] } };
   }
 
   const findings = await assess(runtime, workspace, policy, limit);
   const due = findings.filter(({ exemption }) => !exemption).map(({ agent }) => agent);
-  const { agents: reached } = await reachOf(runtime.db, verb, due);
+  // An interrupt is no verb: it reaches no child, and like a key it needs no approval.
+  const isVerb = limit !== "interrupt";
+  const reached = isVerb ? (await reachOf(runtime.db, verb, due)).agents : due;
   const { waitingFor } = await approvalOutlook(
     policyContext(runtime, policy),
     verb,
     reached,
     DEFAULT_OPTIONS,
   );
-  const action = waitingFor ? `ask ${waitingFor} to approve a ${verb} of` : verb;
+  const action = !isVerb ? limit : waitingFor ? `ask ${waitingFor} to approve a ${verb} of` : verb;
   const agents = await Promise.all(
     findings.map(async ({ agent, why, exemption }) => ({
       id: agent.id,
       name: agent.name,
       why,
       exemption,
-      children: exemption
+      children: exemption || !isVerb
         ? []
         : (await reachOf(runtime.db, verb, [agent])).agents.slice(1).map(({ name }) => name),
     })),
@@ -102,11 +115,15 @@ export async function previewPolicy(ctx: Context, input: unknown): Promise<{ pre
   };
 }
 
-export function setPolicy(ctx: Context, input: unknown): Promise<{ policies: Policies }> {
+export async function setPolicy(ctx: Context, input: unknown): Promise<{ policies: Policies; warning?: string }> {
   authorize(ctx, "change the settings");
   const { workspace, policy, limit: given, reason } = parseInput(policySchema, input);
   const limit = given === null ? undefined : readLimit(policy, given);
   const { title, describe } = POLICIES[policy];
+  const { warning } =
+    isBudgetPolicy(policy) && typeof limit === "object"
+      ? await previewBudget(ctx.runtime, workspace, policy, limit)
+      : { warning: null };
   return write(ctx.runtime, async (tx) => {
     const row = await loadWorkspace(tx, workspace);
     const policies = { ...row.policies, [policy]: limit };
@@ -122,6 +139,6 @@ export function setPolicy(ctx: Context, input: unknown): Promise<{ policies: Pol
       summary,
       data: { policy, limit: limit ?? null },
     });
-    return { policies };
+    return { policies, ...(warning && { warning }) };
   });
 }

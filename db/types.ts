@@ -342,6 +342,16 @@ export interface ReceiptContainer {
   name: string;
 }
 
+export interface ReceiptSpend {
+  inputTokens: number | null;
+  outputTokens: number | null;
+  cacheReadTokens: number | null;
+  cacheWriteTokens: number | null;
+  costUsd: number | null;
+  costUsdPerHour: number | null;
+  isEstimate: boolean;
+}
+
 export interface Receipt {
   /** Ended by a stop, held by a freeze, or running again after a wake or unpause. */
   processes: ReceiptProcess[];
@@ -369,6 +379,8 @@ export interface Receipt {
   place?: string | null;
   handoff: { hash: string; source: "file" | "reply" } | null;
   screenHash: string | null;
+  /** What the agent had spent by the last step, where that is known. */
+  spend?: ReceiptSpend;
   /** What an operator should know and no other field says, such as a snapshot that failed. */
   warnings: string[];
 }

@@ -4,6 +4,8 @@ import { canContinue, currentStep } from "@/lib/model/progress";
 import type { Unadopted } from "@/lib/model/shapes/backends";
 import type { AgentImpact, ContainerClaim, Impact } from "@/lib/model/shapes/impact";
 import type { BatchView, OperationView } from "@/lib/model/shapes/operations";
+import type { AgentView } from "@/lib/model/shapes/agents";
+import { ALERT_STATUS_WORDS, describeSpend, formatRate, shortTask } from "@/lib/model/spend-wording";
 import { CONTAINERS_UNCHECKED, CONTINUE_WORDS, stepLabel, VERB_WORDS } from "@/lib/model/wording";
 import { sumBy } from "@/lib/util/collections";
 import { formatBytes, listSome, plural, processCount } from "@/lib/util/format";
@@ -57,6 +59,7 @@ export function printOutcome({
       print(`  ${CONTINUE_WORDS[currentStep(steps)?.blockedOn ?? "work"]}: curfew operations continue ${id}`);
     print(`  Leave the agent running: curfew operations cancel ${id}`);
   }
+  if (receipt?.spend) print(`  It had spent ${describeSpend(receipt.spend)}.`);
   for (const { name, pid, reason } of receipt?.spared ?? [])
     print(oneLine(`  Spared ${name} (${pid}). ${reason}`));
   if (receipt?.containers.length)
@@ -97,6 +100,14 @@ function describeClaim({ id, name, standing, reason }: ContainerClaim, chosen: s
   return `The container ${name} came from its directory, and is stopped only with --with-stacks.`;
 }
 
+/** So that nobody stops the wrong agent. */
+export function printTaskAndSpend({ task, spend, alerts }: Pick<AgentView, "task" | "spend" | "alerts">): void {
+  if (task) print(`  Task: ${oneLine(shortTask(task))}`);
+  if (spend) print(`  Spent: ${[describeSpend(spend), formatRate(spend)].filter(Boolean).join(", now ")}`);
+  for (const { kind, detail } of alerts)
+    print(`  ${yellow("!")} ${ALERT_STATUS_WORDS[kind]}. ${oneLine(detail)}`);
+}
+
 export function printSpared({ spared = [] }: BatchView): void {
   for (const { name, reason } of spared) print(oneLine(`Spared ${name}: ${reason}.`));
 }
@@ -120,6 +131,7 @@ export function printImpact(
     const { agent, named, refusal, risk } = impact;
     const effect = refusal ? red(oneLine(`${refusal.message} ${refusal.hint}`)) : effectOf(verb, impact);
     print(`${VERB_WORDS[verb].label} ${bold(oneLine(agent.name))}${named ? "" : " (child)"}: ${effect}`);
+    printTaskAndSpend(agent);
     if (impact.wayBack && (verb !== "pause" || impact.pauseBy === "stop"))
       print(`  ${oneLine(impact.wayBack.detail)}`);
     if (risk && verb.endsWith("kill")) print(`  ${yellow("!")} ${oneLine(risk)}`);

@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Transaction } from "@/db/database";
 import { isOutage } from "@/db/outage";
 import type { AgentRow, OperationRow } from "@/db/schema";
+import type { Receipt } from "@/db/types";
 import { isUnreachable } from "@/lib/backends/drivers/unreachable";
 import { askToEscalate, hasAskedToEscalate } from "@/lib/lifecycle/requests/escalate";
 import { driverOf } from "@/lib/lifecycle/runs/driver";
@@ -11,6 +12,7 @@ import type { Progress, StepResult } from "@/lib/lifecycle/steps/step";
 import { stepOf, summarise } from "@/lib/lifecycle/steps/verbs";
 import { currentStep, currentStepIndex, isUnderWay, withCurrentStep } from "@/lib/model/progress";
 import { stepLabel } from "@/lib/model/wording";
+import { spendOf } from "@/lib/runtime/meters/readings";
 import type { Runtime } from "@/lib/runtime/runtime";
 import { write } from "@/lib/runtime/write";
 import { writeTogether } from "@/lib/runtime/write-together";
@@ -51,6 +53,7 @@ async function recordStep(
   operation: OperationRow,
   agent: AgentRow,
   result: StepResult,
+  spend: Receipt["spend"],
 ): Promise<void> {
   const { status, detail } = result;
   if (status === "waiting" || status === "blocked") return recordWaiting(tx, operation, agent, result);
@@ -60,7 +63,7 @@ async function recordStep(
   const step = operation.steps[currentStepIndex(operation.steps)]?.name ?? "";
   const steps = withCurrentStep(operation.steps, { status, detail, endedAt: now });
   const warnings = [...operation.receipt.warnings, ...(result.warnings ?? [])];
-  const receipt = { ...operation.receipt, ...result.receipt, warnings };
+  const receipt = { ...operation.receipt, ...result.receipt, warnings, ...(spend && { spend }) };
   const updated = { ...operation, steps, receipt };
   await result.commit?.(tx);
 
@@ -145,7 +148,7 @@ async function advance(runtime: Runtime, id: string, abort: AbortSignal): Promis
     await whileHolding(async (tx, current) => {
       // A block that was lifted while its check ran must not come back.
       const isStale = result.status === "blocked" && !isDeepStrictEqual(current.options, operation.options);
-      if (!isStale) await recordStep(tx, current, agent, result);
+      if (!isStale) await recordStep(tx, current, agent, result, spendOf(runtime, agent) ?? undefined);
     });
   }
   return result.status === "waiting" || result.status === "blocked"

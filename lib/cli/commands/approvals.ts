@@ -2,12 +2,15 @@ import type { Command } from "commander";
 import { describeAsk, describeNeverSignedIn, ESCALATION_WORDS } from "@/lib/model/approval-wording";
 import { extrasOf } from "@/lib/model/request-extras";
 import type { RequestView } from "@/lib/model/shapes/requests";
+import { formatSpend, sumSpend } from "@/lib/model/spend";
+import { shortTask } from "@/lib/model/spend-wording";
+import { unique } from "@/lib/util/collections";
 import { CurfewError } from "@/lib/util/errors";
 import { capitalise, formatAge } from "@/lib/util/format";
 import { everyPage } from "@/lib/util/query";
 import { oneLine } from "@/lib/util/terminal-text";
 import { Client } from "../client";
-import { printImpact } from "../describe";
+import { printImpact, printTaskAndSpend } from "../describe";
 import { type CommonFlags, UsageError, withCommonFlags, withExamples, withWorkspaceFilter } from "../flags";
 import { answer, formatTime, print, printTable } from "../output";
 import { confirmOrThrow, hasTerminal } from "../prompt";
@@ -28,6 +31,14 @@ function standingOf({ status, waitingFor, neverSignedIn, expiresAt, summary }: R
     : `${status}. ${summary}`;
 }
 
+/** The task of a lone target, and the spend and alerts of all. */
+function aboutTargets({ targets }: RequestView): string {
+  const spend = sumSpend(targets.map((target) => target.spend));
+  const alerts = unique(targets.flatMap((target) => target.alerts.map(({ kind }) => kind)));
+  const task = targets.length === 1 && targets[0]?.task;
+  return [task && shortTask(task, 40), spend && formatSpend(spend), ...alerts].filter(Boolean).join(" · ");
+}
+
 async function list(flags: CommonFlags & { all?: boolean }): Promise<void> {
   const client = new Client();
   const found = await everyPage("requests", (cursor) =>
@@ -36,14 +47,16 @@ async function list(flags: CommonFlags & { all?: boolean }): Promise<void> {
   const requests = found.filter(({ workspaces }) => !flags.workspace || workspaces.includes(flags.workspace));
   await answer(flags, { requests, next: null }, () => {
     if (requests.length === 0) return print(flags.all ? "No requests." : "No requests are pending.");
+    const hasAbout = requests.some(aboutTargets);
     const rows = requests.map((request) => [
       request.id,
       requesterOf(request),
       [describeAsk(request), ...extrasOf(request)].join(", and "),
+      ...(hasAbout ? [aboutTargets(request)] : []),
       standingOf(request),
       request.reason ?? "",
     ]);
-    return printTable(rows, ["ID", "FROM", "ASKS TO", "STATUS", "REASON"]);
+    return printTable(rows, ["ID", "FROM", "ASKS TO", ...(hasAbout ? ["TASK AND SPEND"] : []), "STATUS", "REASON"]);
   });
 }
 
@@ -63,9 +76,14 @@ async function describe(client: Client, request: RequestView): Promise<void> {
       `by ${by.name}${comment ? `: ${comment}` : ""}`,
     ]),
   ]);
-  if (!impact) return;
-  print();
-  printImpact(impact, { withApproval: false, chosenContainers: options.containers });
+  if (impact) {
+    print();
+    return printImpact(impact, { withApproval: false, chosenContainers: options.containers });
+  }
+  for (const target of request.targets.filter(({ task, spend }) => task || spend)) {
+    print(`\n${oneLine(target.name)}`);
+    printTaskAndSpend(target);
+  }
 }
 
 async function show(id: string, flags: CommonFlags): Promise<void> {

@@ -4,19 +4,22 @@ import type { InputOf } from "@/lib/api/calls";
 import { LOG_VIEWS } from "@/lib/model/log-views";
 import { describePurged } from "@/lib/model/purge-wording";
 import type { EventPage, Purged } from "@/lib/model/shapes/log";
+import { formatSpend } from "@/lib/model/spend";
+import { shortTask } from "@/lib/model/spend-wording";
 import { plural } from "@/lib/util/format";
 import { Client } from "../client";
 import { type CommonFlags, UsageError, withCommonFlags, withExamples, withWorkspaceFilter } from "../flags";
 import { answer, dim, formatTime, print, printTable } from "../output";
 import { confirmOrThrow, requireTerminal } from "../prompt";
 
-type Filter = Omit<InputOf<"GET /log">, "limit" | "cursor">;
+type Filter = Omit<InputOf<"GET /log">, "limit" | "cursor" | "withTasks">;
 
 interface LogFlags
   extends CommonFlags,
     Omit<Filter, "workspace">,
     Partial<Record<"limit" | "cursor" | "before", string>> {
   agent?: string;
+  tasks?: boolean;
   format?: InputOf<"GET /log/export">["format"];
 }
 
@@ -61,7 +64,7 @@ const SAYS_WHY =
 async function describeEvents({ events, next }: EventPage): Promise<void> {
   if (events.length === 0) return print("No events match.");
   const rows = events.map(
-    ({ seq, at, type, agentName, demo, actor, summary, reason, outcome, operationId }) => [
+    ({ seq, at, type, agentName, demo, actor, summary, reason, outcome, operationId, spend, task }) => [
       String(seq),
       formatTime(at),
       type,
@@ -70,6 +73,8 @@ async function describeEvents({ events, next }: EventPage): Promise<void> {
       [
         summary,
         reason && SAYS_WHY.test(type) && `Reason: ${reason}`,
+        spend && `Spent: ${formatSpend(spend)}.`,
+        task && `Task: ${shortTask(task)}`,
         outcome && operationId && `[${operationId}]`,
       ]
         .filter(Boolean)
@@ -81,7 +86,7 @@ async function describeEvents({ events, next }: EventPage): Promise<void> {
 }
 
 async function list(flags: LogFlags): Promise<void> {
-  const query = { ...filterOf(flags), limit: flags.limit, cursor: flags.cursor };
+  const query = { ...filterOf(flags), limit: flags.limit, cursor: flags.cursor, withTasks: flags.tasks };
   await answer(flags, await new Client().call("GET /log", query), describeEvents);
 }
 
@@ -140,6 +145,7 @@ export function addLogCommands(program: Command): void {
   withFilters(log)
     .option("--limit <count>", "how many events (default: 100)")
     .option("--cursor <cursor>", "go on from an earlier page")
+    .option("--tasks", "show the agent's task with each outcome")
     .action(list);
   withCommonFlags(log.command("verify"))
     .description("check the hash chain and its signed checkpoints")

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { type JsonValue, OUTCOMES, type Outcome } from "@/db/types";
 import { actor, channel, maybeText, next, texts, time, verb } from "./common";
+import { spend } from "./spend";
 
 const event = z
   .object({
@@ -12,6 +13,8 @@ const event = z
     agentId: maybeText,
     agentName: maybeText,
     currentName: z.string().optional().describe("In a list: what the agent has been renamed to since."),
+    task: z.string().optional().describe("With `withTasks`, on an outcome: the agent's latest task. It is no part of the log."),
+    spend: spend.optional().describe("In a list, on an outcome: what the agent had spent by then, if known."),
     workspace: maybeText,
     demo: z.boolean(),
     operationId: maybeText,

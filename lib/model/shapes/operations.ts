@@ -15,6 +15,7 @@ import {
   verb,
 } from "./common";
 import { impact, sparedAgent } from "./impact";
+import { spend } from "./spend";
 
 const step = z
   .object({
@@ -75,6 +76,7 @@ const receipt = z
     place: maybeText.optional().describe("What became of its container or machine."),
     handoff: z.object({ hash: z.string(), source: z.enum(["file", "reply"]), text: maybeText }).nullable(),
     screenHash: maybeText,
+    spend: spend.nullable().describe("What the agent had spent by then. Null where nothing is known."),
     warnings: texts,
   })
   .meta({ id: "Receipt" });

@@ -12,6 +12,7 @@ import {
   time,
   verb,
 } from "./common";
+import { alert, spend } from "./spend";
 
 const need = z.object({
   workspace: z.string(),
@@ -32,6 +33,9 @@ export const request = z
         workspace: z.string(),
         runId: z.string(),
         hadEnded: z.boolean(),
+        task: maybeText.describe("As it is now, like `spend` and `alerts`."),
+        spend: spend.nullable(),
+        alerts: z.array(alert),
       }),
     ),
     workspaces: texts.describe("Of the targets and their subtrees."),
@@ -60,6 +64,7 @@ export const request = z
 
 export const requestPage = z.object({ requests: z.array(request), next });
 
+export type RequestTarget = RequestView["targets"][number];
 export type Need = z.infer<typeof need>;
 export type RequestView = z.infer<typeof request>;
 export type RequestPage = z.infer<typeof requestPage>;

@@ -3,8 +3,10 @@ import { z } from "zod";
 import { type RequestRow, type ReviewRow, requests, type UserRow } from "@/db/schema";
 import { authorize } from "@/lib/model/authorize";
 import { can } from "@/lib/model/permissions";
-import type { RequestPage, RequestView } from "@/lib/model/shapes/requests";
+import type { RequestPage, RequestTarget, RequestView } from "@/lib/model/shapes/requests";
 import { describeNeeds, needsOf, neverSignedIn, whyMayNotReject, whyMayNotReview } from "@/lib/model/tally";
+import { type MeteredRow, meteredAgents } from "@/lib/store/metered-agents";
+import { meterReadingOf, spendOf, taskOf } from "@/lib/runtime/meters/readings";
 import type { Context } from "@/lib/runtime/runtime";
 import { pendingRequests, reviewsOf, unknownRequest } from "@/lib/store/requests";
 import { allUsers } from "@/lib/store/users";
@@ -31,11 +33,28 @@ function reviewObstacle(
   return whyNot(request, given, { ...ctx.actor, role: ctx.role });
 }
 
+/** An agent is told nothing of what goes on in another workspace. */
+function viewTarget(
+  { runtime, workspace }: Context,
+  target: RequestRow["targets"][number],
+  agent: MeteredRow | undefined,
+): RequestTarget {
+  if (!agent || (workspace && workspace !== target.workspace))
+    return { ...target, task: null, spend: null, alerts: [] };
+  return {
+    ...target,
+    task: taskOf(runtime, agent),
+    spend: spendOf(runtime, agent),
+    alerts: meterReadingOf(runtime, agent).alerts.map(({ summary: _, ...alert }) => alert),
+  };
+}
+
 function viewRequest(
   ctx: Context,
   request: RequestRow,
   given: ReviewRow[],
   everyone: UserRow[],
+  agents: Map<string, MeteredRow>,
 ): RequestView {
   const {
     seq: _seq,
@@ -49,6 +68,7 @@ function viewRequest(
   const whyNotReview = isPending ? reviewObstacle(ctx, request, given) : null;
   return {
     ...fields,
+    targets: request.targets.map((target) => viewTarget(ctx, target, agents.get(target.id))),
     reviews: given.map(({ userId, userName, approves, comment, at }) => ({
       by: { id: userId, name: userName },
       approves,
@@ -90,6 +110,7 @@ async function findRequests(ctx: Context, where: SQL | undefined, limit: number)
     ),
     await allUsers(db),
   ];
+  const agents = await meteredAgents(db, page.flatMap(({ targets }) => targets.map(({ id }) => id)));
   return {
     requests: page.map((request) =>
       viewRequest(
@@ -97,6 +118,7 @@ async function findRequests(ctx: Context, where: SQL | undefined, limit: number)
         request,
         given.filter(({ requestId }) => requestId === request.id),
         everyone,
+        agents,
       ),
     ),
     next: rows.length > limit ? String(page.at(-1)?.seq) : null,

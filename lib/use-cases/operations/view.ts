@@ -8,6 +8,9 @@ import { authorize } from "@/lib/model/authorize";
 import { withOpenTasksListed } from "@/lib/model/open-tasks";
 import { isUnderWay } from "@/lib/model/progress";
 import type { OperationPage, OperationView, ReceiptView } from "@/lib/model/shapes/operations";
+import type { Spend } from "@/lib/model/shapes/spend";
+import { spendAtOutcome } from "@/lib/runtime/meters/outcome-spend";
+import { METERED_COLUMNS } from "@/lib/store/metered-agents";
 import type { Context } from "@/lib/runtime/runtime";
 import { CurfewError } from "@/lib/util/errors";
 import { cursor, pageSize, parseInput, plainText } from "@/lib/util/parse";
@@ -33,9 +36,10 @@ export const operationListSchema = z.object({
 
 type Query = Partial<z.output<typeof operationListSchema>>;
 
-function viewReceipt(receipt: Receipt, handoffText: string | null): ReceiptView {
+function viewReceipt(receipt: Receipt, handoffText: string | null, spend: Spend | null): ReceiptView {
   return {
     ...receipt,
+    spend,
     handoff: receipt.handoff && { ...receipt.handoff, text: handoffText },
     containmentDescription: proofOf(receipt.containment)?.description ?? null,
   };
@@ -53,6 +57,7 @@ async function findOperations(caller: Context, query: Query): Promise<OperationP
       workspace: agents.workspace,
       handoffText: texts.text,
       openTasks: agents.openTasks,
+      spender: METERED_COLUMNS,
     })
     .from(operations)
     .innerJoin(agents, eq(agents.id, operations.agentId))
@@ -72,7 +77,7 @@ async function findOperations(caller: Context, query: Query): Promise<OperationP
     .limit(limit + 1);
   const page = rows.slice(0, limit);
   return {
-    operations: page.map(({ operation: { seq: _, ...operation }, handoffText, openTasks, ...agent }) => ({
+    operations: page.map(({ operation: { seq: _, ...operation }, handoffText, openTasks, spender, ...agent }) => ({
       ...operation,
       ...agent,
       steps: withOpenTasksListed(
@@ -81,7 +86,7 @@ async function findOperations(caller: Context, query: Query): Promise<OperationP
       ),
       receipt: isUnderWay(operation.status)
         ? null
-        : viewReceipt(operation.receipt, workspace && workspace !== agent.workspace ? null : handoffText),
+        : viewReceipt(operation.receipt, workspace && workspace !== agent.workspace ? null : handoffText, spendAtOutcome(caller.runtime, spender, { verb: operation.verb, outcome: operation.status, stored: operation.receipt.spend })),
       createdAt: operation.createdAt.toISOString(),
       endedAt: operation.endedAt?.toISOString() ?? null,
     })),

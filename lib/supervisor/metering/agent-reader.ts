@@ -76,7 +76,9 @@ export class AgentReader {
     if (hasRounds) for (const round of await roundsOf(runtime, agent, cli, meter)) this.enter(round, cli);
     // A script's earlier round must not become its latest again.
     if (isLocal && isKnown && (hasRounds || this.followed.get(isKnown.file)?.leftAt === null)) return;
-    for (const found of await source.locate(runOf(agent), cli.name, id ? { id, file } : null))
+    // Another machine says by itself which conversation is open. The stored one may have been left long ago.
+    const sought = id && (isLocal || !isKnown) ? { id, file } : null;
+    for (const found of await source.locate(runOf(agent), cli.name, sought))
       this.enter(found, cli);
   }
 

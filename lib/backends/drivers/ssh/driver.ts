@@ -24,6 +24,7 @@ import type {
   StopOptions,
   StopResult,
   Terminal,
+  Transcripts,
 } from "../contract";
 import type { LocalOptions } from "../local/machine";
 import { UNKNOWN_EXIT } from "../local/run-folders";
@@ -34,6 +35,7 @@ import type { HostHandle } from "./helper";
 import { Power } from "./power";
 import { sshArguments } from "./routes";
 import type { SshSettings } from "./settings";
+import { remoteTranscripts } from "./transcripts";
 
 const RECONNECT_MS = 1000;
 const BOOT_MS = 180_000;
@@ -58,6 +60,7 @@ export class SshDriver implements Driver, Hosting {
     freeze: (run) => this.call("freeze", [run]),
     thaw: (run) => this.call("thaw", [run]),
   };
+  readonly transcripts: Transcripts = remoteTranscripts((queries) => this.call("transcripts", [queries]));
   readonly hosting: Hosting = this;
   readonly agentUrl: string | undefined;
   private readonly power: Power;

@@ -17,6 +17,7 @@ import { ProcessDriver } from "../process/driver";
 import { isInstalled } from "../tmux/client";
 import { TmuxDriver } from "../tmux/driver";
 import { type Call, Channel, type Methods } from "./channel";
+import { HostTranscripts, type Query } from "./host-transcripts";
 
 /** The host's own handle, plus what the SSH driver must know without a call to the host. */
 export interface HostHandle extends Handle {
@@ -46,7 +47,7 @@ async function execute(
   return { status: (await closed)[0] ?? 1, stderr };
 }
 
-function methodsOf(drivers: HostDrivers, bin: string): Methods {
+function methodsOf(drivers: HostDrivers, transcripts: HostTranscripts, bin: string): Methods {
   const viaOf = ({ handle }: Run): Via =>
     (handle as HostHandle | null)?.via ?? (isInstalled() ? "tmux" : "process");
   const hostHandleOf = (run: Run, via: Via, handle: Handle): HostHandle => ({
@@ -75,6 +76,7 @@ function methodsOf(drivers: HostDrivers, bin: string): Methods {
     validate: (_, launch: Launch) => drivers.process.validate(withHostDefaults(launch)),
     async spawn(_, run: Run, launch: Launch) {
       await drivers.process.validate(withHostDefaults(launch));
+      transcripts.noteLaunch(run.runId, withHostDefaults(launch));
       return hostHandleOf(run, viaOf(run), await driverOf(run).spawn(run, withHostDefaults(launch)));
     },
     discover: async (_, known: Run[]) => Object.values(await discover(known)).flat(),
@@ -87,8 +89,10 @@ function methodsOf(drivers: HostDrivers, bin: string): Methods {
       const observations: [string, Observation][] = [];
       for (const [via, some] of groupBy(runs, viaOf))
         observations.push(...(await drivers[via].observe(some)));
+      for (const [runId, seen] of observations) transcripts.noteObservation(runId, seen);
       return observations;
     },
+    transcripts: (_, queries: Query[]) => transcripts.answer(queries),
     inspect: (_, run: Run) => driverOf(run).inspect(run),
     readScreen: (_, run: Run, lines: number) => driverOf(run).readScreen(run, lines),
     release: (_, run: Run) => driverOf(run).release(run),
@@ -125,7 +129,8 @@ export function serve(input: Interface, homeRoot: string, packageRoot: string): 
   const command = shellJoin([process.execPath, path.join(packageRoot, "bin", "curfew.js")]);
   writePrivateFile(path.join(bin, "curfew"), `#!/bin/sh\nexec ${command} "$@"\n`, { mode: 0o700 });
 
-  const channel = new Channel((line) => process.stdout.write(line), methodsOf(drivers, bin));
+  const methods = methodsOf(drivers, new HostTranscripts(harnesses), bin);
+  const channel = new Channel((line) => process.stdout.write(line), methods);
   input.on("line", (line) => channel.receive(line)).on("close", () => process.exit());
   process.stdout.on("error", () => process.exit());
   const notify = (method: string, ...args: unknown[]): void =>

@@ -11,6 +11,12 @@ const run = (command, text, isError = false, effect = undefined) => [
 ];
 const fail = (text = "FAIL") => run("npm test", text, true);
 
+function detailAfter(entries) {
+  const finder = new AlertFinder();
+  for (const entry of entries.flat()) finder.see(entry, null);
+  return finder.alerts(2, false)[0]?.detail;
+}
+
 function alertsAfter(round, more = [], now = 2) {
   const finder = new AlertFinder();
   for (const entry of [...Array.from({ length: 12 }, (_, n) => round(n)), more].flat(3))
@@ -43,6 +49,23 @@ test.each([
 ])("a loop is over when %s", (_, more, now) => expect(alertsAfter(() => fail(), more, now)).toEqual([]));
 
 test.each([
+  ["abababababab", "“a” and “b” have given the same results 6 times."],
+  ["abababababbbaab", "“a” and “b” have given the same results 7 times."],
+  ["abababababbbc", undefined],
+  ["ababababbbaab", undefined],
+])("a cycle goes on in any order, until something new comes: %s", (commands, detail) =>
+  expect(detailAfter([...commands].map((command) => run(command, "same")))).toBe(detail),
+);
+
+test("a call with no arguments is named by its tool", () => {
+  const write = [
+    { kind: "call", at: 1, ...callOf("id", "Write", {}, "edit") },
+    { kind: "result", at: 1, callId: "id", text: "file_path is missing", isError: true },
+  ];
+  expect(detailAfter(Array(5).fill(write))).toBe("“Write” has failed the same way 5 times.");
+});
+
+test.each([
   [claudeRecords, "✻ API error · retrying in 25s · attempt 1/10", ["rate-limited"]],
   [
     claudeRecords,
@@ -70,5 +93,13 @@ test.each([
 test.each([
   ["You've hit your limit · resets 3pm (Europe/Paris)", "2026-01-01T14:00:00Z"],
   ["resets 9:30am (Asia/Kolkata)", "2026-01-02T04:00:00Z"],
+  ["resets Jan 6, 4pm (Asia/Shanghai)", "2026-01-06T08:00:00Z"],
+  ["resets Jan 6 at 12am (Europe/Paris)", "2026-01-05T23:00:00Z"],
+  ["Try again at Jan 3rd, 2026 9:01 PM.", "2026-01-03T21:01:00"],
   ["Try again in 2 hours 5 minutes.", "2026-01-01T14:05:20Z"],
 ])("%s", (text, end) => expect(resetTimeIn(text, Date.parse("2026-01-01T12:00:20Z"))).toBe(Date.parse(end)));
+
+test("a limit that ends after the clocks have changed ends at the time that they show", () =>
+  expect(resetTimeIn("resets Mar 31, 12am (Europe/Paris)", Date.parse("2026-03-26T12:00:00Z"))).toBe(
+    Date.parse("2026-03-30T22:00:00Z"),
+  ));

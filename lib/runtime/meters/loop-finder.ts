@@ -61,6 +61,8 @@ export class LoopFinder {
   /** By call: its latest failure, and how often that has come since anything may have changed. */
   private readonly failures = new Map<string, Streak & { key: string }>();
   private found: Loop | null = null;
+  /** The keys of a repeating loop's steps, and those of them that have not yet come in this round. */
+  private round = { keys: [] as string[], missing: [] as string[] };
 
   get loop(): Loop | null {
     return this.found;
@@ -81,7 +83,8 @@ export class LoopFinder {
       this.reset();
       return;
     }
-    const step = { key: call.fingerprint + resultKeyOf(text, isError), call: call.summary || call.tool, at };
+    const name = call.summary && call.summary !== "{}" ? call.summary : call.tool;
+    const step = { key: call.fingerprint + resultKeyOf(text, isError), call: name, at };
     // A command that is new may have edited something. One that comes round again shows as a cycle.
     if (call.effect === "unknown" && !this.failures.has(call.fingerprint)) this.failures.clear();
     const earlier = this.failures.get(call.fingerprint);
@@ -93,7 +96,18 @@ export class LoopFinder {
     else this.failures.delete(call.fingerprint);
     this.countCycles(step);
     this.steps = [...this.steps.slice(-Math.max(LONGEST_CYCLE, CALLS_BETWEEN)), step];
-    this.found = this.failingLoop() ?? this.repeatingLoop(at);
+    this.found = this.failingLoop() ?? this.continuedLoop(step) ?? this.repeatingLoop(at);
+  }
+
+  /** A cycle seldom keeps its order for long. It goes on while each step is one of its own. */
+  private continuedLoop({ key, at }: Step): Loop | null {
+    const { found, round } = this;
+    if (found?.kind !== "repeating" || !round.keys.includes(key)) return null;
+    const index = round.missing.indexOf(key);
+    const missing = round.missing.filter((_, other) => other !== index);
+    const isRoundOver = missing.length === 0;
+    round.missing = isRoundOver ? round.keys : missing;
+    return { ...found, count: found.count + (isRoundOver ? 1 : 0), lastAt: at };
   }
 
   private countCycles({ key }: Step): void {
@@ -118,17 +132,11 @@ export class LoopFinder {
     for (const [index, { count: matches, since }] of this.cycles.entries()) {
       const length = index + 1;
       const count = Math.floor(matches / length) + 1;
-      if (count >= (length === 1 ? REPEATS : CYCLE_REPEATS))
-        return {
-          kind: "repeating",
-          calls: this.steps
-            .slice(-length)
-            .map(({ call }) => call)
-            .sort(),
-          count,
-          since,
-          lastAt,
-        };
+      if (count < (length === 1 ? REPEATS : CYCLE_REPEATS)) continue;
+      const cycle = this.steps.slice(-length);
+      const keys = cycle.map(({ key }) => key);
+      this.round = { keys, missing: keys };
+      return { kind: "repeating", calls: cycle.map(({ call }) => call).sort(), count, since, lastAt };
     }
     return null;
   }

@@ -29,7 +29,7 @@ interface ClaudeRecord {
   error?: unknown;
   apiErrorStatus?: number;
   retryInMs?: number;
-  attachment?: { type?: string; prompt?: unknown; commandMode?: string };
+  attachment?: { type?: string; prompt?: unknown; commandMode?: string; isMeta?: boolean };
   message?: {
     id?: string;
     model?: string;
@@ -49,15 +49,30 @@ const EFFECTS: [Call["effect"], RegExp][] = [
 const OWN_NOTE =
   /^(<(local-command-|bash-|system-reminder|task-notification|ide_|user-prompt-submit-hook|command-name>)|Caveat: )/;
 
+/** It also writes as the user that a command does not exist. */
+const UNKNOWN_COMMAND = /^Unknown (skill|slash command): \S+$/;
+
+/** A teammate's report asks for nothing. What the team's lead says is a teammate's task. */
+const FROM_TEAMMATE = /^<teammate-message teammate_id="(?!team-lead")/;
+
 function promptIn(text: string, at: number): Entry[] {
+  if (UNKNOWN_COMMAND.test(text) || FROM_TEAMMATE.test(text)) return [];
   if (text.startsWith("[Request interrupted by user")) return [{ kind: "turn-end", at }];
   // A skill or a custom command begins with its message, and a built-in command with its name.
   const command = text.match(
     /^<command-message>.*?<command-name>(.*?)<\/.*?(?:<command-args>(.*?)<\/command-args>|$)/s,
   );
   if (command) return [{ kind: "prompt", at, text: `${command[1]} ${command[2] ?? ""}`.trim() }];
-  const typed = text.replace(/<\/?pasted_content[^>]*>/g, "").trim();
+  const typed = text.replace(/<\/?(pasted_content|teammate-message)[^>]*>/g, "").trim();
   return typed && !OWN_NOTE.test(typed) ? [{ kind: "prompt", at, text: typed }] : [];
+}
+
+/** Two images are not the same result, even with the same text beside them. */
+function resultTextOf({ content, tool_use_id: id }: Block): string {
+  const text = textOf(content);
+  const parts: Block[] = Array.isArray(content) ? content : [];
+  if (!text) return parts.length > 0 ? `(no text, ${id})` : "";
+  return parts.some((part) => part?.type === "image") ? `${text}\n(image, ${id})` : text;
 }
 
 function fromUser({ message, isMeta, isCompactSummary, rowSource }: ClaudeRecord, at: number): Entry[] {
@@ -65,14 +80,12 @@ function fromUser({ message, isMeta, isCompactSummary, rowSource }: ClaudeRecord
   const blocks = typeof content === "string" ? [{ text: content }] : content;
   const results = blocks.filter(({ type }: Block) => type === "tool_result");
   if (results.length > 0)
-    return results.map(({ tool_use_id, content, is_error }: Block) => ({
+    return results.map((result: Block) => ({
       kind: "result",
       at,
-      callId: String(tool_use_id),
-      // An image has no text, and two of them are not the same result.
-      text:
-        textOf(content) || (Array.isArray(content) && content.length > 0 ? `(no text, ${tool_use_id})` : ""),
-      isError: is_error === true,
+      callId: String(result.tool_use_id),
+      text: resultTextOf(result),
+      isError: result.is_error === true,
     }));
   if (isMeta || isCompactSummary || rowSource === "local") return [];
   const typed = blocks.filter(({ text = "" }) => !OWN_NOTE.test(text));
@@ -135,9 +148,9 @@ function parse(record: ClaudeRecord): Entry[] {
   if (record.type === "user") return fromUser(record, at);
   if (record.type === "assistant") return fromAssistant(record, at);
   if (record.type === "system") return fromSystem(record, at);
-  // What was typed in the middle of a turn.
-  const { type, prompt, commandMode = "prompt" } = record.attachment ?? {};
-  return type === "queued_command" && commandMode === "prompt" ? promptIn(textOf(prompt), at) : [];
+  // What was typed in the middle of a turn. A message from another agent comes the same way, marked as meta.
+  const { type, prompt, commandMode = "prompt", isMeta } = record.attachment ?? {};
+  return type === "queued_command" && commandMode === "prompt" && !isMeta ? promptIn(textOf(prompt), at) : [];
 }
 
 const MAX_NAMES = 5000;

@@ -2,7 +2,7 @@ import { withoutColour } from "@/lib/util/terminal-text";
 import { headOf, parseJson } from "../transcripts";
 import { subagentsOf } from "./codex-subagents";
 import type { ApiError, Call, Entry, Memory, PlanWindow, Records, Tokens } from "./entries";
-import { callOf, causeOf, countOf, errorTextOf, textOf } from "./parts";
+import { callOf, causeOf, countOf, errorTextOf, fingerprintOf, textOf } from "./parts";
 import { resetTimeIn } from "./reset-time";
 
 type Counts = Record<string, unknown>;
@@ -55,44 +55,81 @@ function tokensOf(counts: Counts): Tokens {
   return { input, output: countOf(counts.output_tokens), cacheRead, cacheWrite };
 }
 
+/** One command in two directories is two calls. */
+function inDirectory(call: Call, directory: string | undefined): Call {
+  return directory ? { ...call, fingerprint: fingerprintOf(`${call.fingerprint} ${directory}`) } : call;
+}
+
+/** The `exec` tool runs a script that calls the other tools. Most scripts only run one command, or poll one. */
+function scriptCallOf(id: unknown, script: string): Call {
+  const tools = [...script.matchAll(/\btools\.(\w+)\(/g)].map(([, tool]) => tool).join();
+  if (tools === "write_stdin" && !/\bchars\b(?!"?:\s*(""|''))/.test(script))
+    return callOf(id, "exec", script, "wait");
+  const literal = tools === "exec_command" && script.match(/\bcmd"?:\s*("(?:\\.|[^"\\])*")\s*[,}]/)?.[1];
+  const call = callOf(id, "exec", (literal && parseJson(`{"cmd":${literal}}`)) || script);
+  return inDirectory(call, script.match(/\bworkdir"?:\s*([^,}]+)/)?.[1]?.trim());
+}
+
 // A long command answers first with a session, and its end comes in the answer to a later poll of that session.
 // Memory links the two: `session N` holds the command's call, and `poll CALL` the session that is polled.
+// A long script does the same with a cell, which is kept as `session cell N`.
 
 function fromCall(
   { call_id: id, name = "shell", arguments: text, input, action }: Payload,
   at: number,
   memory: Memory,
 ): Entry[] {
-  const args = parseJson<{ chars: string; session_id: number }>(text) ?? input ?? action ?? text;
-  if (name === "write_stdin" && typeof args === "object" && !(args as { chars?: string }).chars) {
-    memory[`poll ${id}`] = String((args as { session_id?: number }).session_id);
+  const fields = parseJson<{ chars: string; session_id: number; cell_id: string; workdir: string }>(text);
+  const args = fields ?? input ?? action ?? text;
+  if (name === "write_stdin" && fields && !fields.chars) {
+    memory[`poll ${id}`] = String(fields.session_id);
+    return [];
+  }
+  const cell = `cell ${fields?.cell_id}`;
+  if (name === "wait" && memory[`session ${cell}`]) {
+    memory[`poll ${id}`] = cell;
     return [];
   }
   const patched = (input ?? text)?.match(/\*\*\* (?:Add|Update|Delete) File: ([^\n\\]*)/)?.[1];
+  if (name === "exec" && input && !patched) return [{ kind: "call", at, ...scriptCallOf(id, input) }];
   const call = callOf(id, name, args, patched ? "edit" : EFFECTS.find(([, tools]) => tools.test(name))?.[0]);
-  return [{ kind: "call", at, ...call, summary: patched ?? call.summary }];
+  return [{ kind: "call", at, ...inDirectory(call, fields?.workdir), summary: patched ?? call.summary }];
 }
+
+interface CommandResult {
+  output: unknown;
+  exit_code: number;
+  metadata: { exit_code?: number };
+}
+
+/** A call that fails before a command has run has no exit code. */
+const FAILURE = /^(Script failed|execution error:|failed in sandbox|[\w ]{0,30} failed[: ])/;
 
 function fromOutput({ call_id: id, output }: Payload, at: number, memory: Memory): Entry[] {
   const whole = textOf(output);
   const polled = memory[`poll ${id}`];
   delete memory[`poll ${id}`];
   const callId = String(memory[`session ${polled}`] ?? id);
-  const old = whole.startsWith("{")
-    ? parseJson<{ output: unknown; metadata: { exit_code?: number } }>(whole)
-    : null;
   const [, header = "", body = whole] =
     whole.match(/^((?:Chunk ID|Exit code|Wall time|Command|Script)[\s\S]*?\n)Output:\n?([\s\S]*)/) ?? [];
-  const session = header.match(/running with session ID (\d+)/)?.[1];
+  const [, kind, session] = header.match(/running with (session|cell) ID (\d+)/) ?? [];
   if (session) {
-    memory[`session ${session}`] = callId;
+    memory[kind === "cell" ? `session cell ${session}` : `session ${session}`] = callId;
     return [];
   }
   delete memory[`session ${polled}`];
+  // Older versions answer in JSON. So does a script that prints a command's whole result, with an id that always differs.
+  const isJson = whole.startsWith("{") || (header.startsWith("Script") && /^\s*\{"chunk_id"/.test(body));
+  const json = isJson ? parseJson<CommandResult>(body) : null;
   const code =
-    old?.metadata?.exit_code ?? Number(header.match(/(?:exited with code|Exit code:) (-?\d+)/)?.[1] ?? 0);
-  const isError = code !== 0 || /^(Script failed|[\w ]{0,30} failed[: ])/.test(whole);
-  return [{ kind: "result", at, callId, text: typeof old?.output === "string" ? old.output : body, isError }];
+    json?.metadata?.exit_code ??
+    json?.exit_code ??
+    Number(header.match(/(?:exited with code|Exit code:) (-?\d+)/)?.[1] ?? 0);
+  const said = typeof json?.output === "string" ? json.output : body;
+  // Two images are not the same result.
+  const hasImage = Array.isArray(output) && output.some((part) => part?.type === "input_image");
+  const text = hasImage ? `${said}\n(image, ${id})`.trim() : said;
+  return [{ kind: "result", at, callId, text, isError: code !== 0 || FAILURE.test(whole) }];
 }
 
 function fromItem(payload: Payload, at: number, memory: Memory): Entry[] {

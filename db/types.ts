@@ -274,7 +274,16 @@ export type Escalation = "never" | "covered" | "needs-approval";
 export const STANDING_HOLDERS = ["agents", "policies", "agent", "person", "owners"] as const;
 export type StandingHolder = (typeof STANDING_HOLDERS)[number];
 
-export const POLICY_NAMES = ["idle", "unresponsive", "memory", "run-time", "cap", "budget", "daily-budget", "looping"] as const;
+export const POLICY_NAMES = [
+  "idle",
+  "unresponsive",
+  "memory",
+  "run-time",
+  "cap",
+  "budget",
+  "daily-budget",
+  "looping",
+] as const;
 export type PolicyName = (typeof POLICY_NAMES)[number];
 
 export const LOOP_ACTIONS = ["interrupt", "pause"] as const;

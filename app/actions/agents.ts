@@ -32,6 +32,10 @@ export async function rename(input: { id: string; name: string }): Answer<typeof
   return asCaller("rename", (ctx) => changeAgent(ctx, String(input?.id), { name: input?.name }));
 }
 
+export async function setBudget(input: { id: string; budget: string | null }): Answer<typeof changeAgent> {
+  return asCaller("setBudget", (ctx) => changeAgent(ctx, String(input?.id), { budget: input?.budget }));
+}
+
 export async function tell(input: unknown): Answer<typeof tellAgents> {
   return asCaller("tell", (ctx) => tellAgents(ctx, input));
 }

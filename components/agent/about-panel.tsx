@@ -8,7 +8,7 @@ import { useAgent, useChildren } from "../data/queries";
 import { focusIfScrolling } from "../ui/focus-if-scrolling";
 import { Fact, Facts, Panel } from "../ui/panel";
 import { Directory, Name, Timestamp } from "../ui/text";
-import { AgentStatus } from "./agent-status";
+import { AgentStatus, StatusIcon } from "./agent-status";
 
 function whyThisStatus({ wakeObstacle, phase, vitals, exit, survivors, frozen }: AgentView): string {
   if (survivors > 0 && phase !== "exited") return "The last attempt to stop it left processes running.";
@@ -45,7 +45,6 @@ export function AboutPanel({ agent }: { agent: AgentView }): ReactNode {
     <Panel title="About" aside={<Name>{agent.id}</Name>}>
       <Facts>
         <Fact name="Why">{whyThisStatus(agent)}</Fact>
-        <Fact name="Task">{agent.task && <bdi>{agent.task}</bdi>}</Fact>
         <Fact name="Open tasks">
           {agent.openTasks.length > 0 && (
             <bdi className="whitespace-pre-line">{agent.openTasks.join("\n")}</bdi>
@@ -112,6 +111,24 @@ export function ChildrenPanel({ agent }: { agent: AgentView }): ReactNode {
               </span>
               <AgentStatus agent={child} />
             </Link>
+          </li>
+        ))}
+      </ul>
+    </Panel>
+  );
+}
+
+/** These run inside its CLI, so they are counted with it and stop with it. */
+export function SubagentsPanel({ agent: { subagents } }: { agent: AgentView }): ReactNode {
+  if (subagents.length === 0) return null;
+  return (
+    <Panel flush title="Subagents" aside={subagents.length}>
+      <ul ref={focusIfScrolling} className="max-h-72 divide-y overflow-y-auto">
+        {subagents.map(({ name, isWorking, isLooping }, index) => (
+          <li key={index} className="flex h-9 items-center gap-1.5 px-4">
+            <bdi className="mr-auto truncate">{name}</bdi>
+            <StatusIcon status={isLooping ? "looping" : isWorking ? "working" : "idle"} />
+            {isLooping ? "Looping" : isWorking ? "Working" : "Idle"}
           </li>
         ))}
       </ul>

@@ -2,31 +2,34 @@
 
 import Link from "next/link";
 import type { ReactNode } from "react";
+import { BUDGET_ACTOR } from "@/lib/model/budget";
 import { isMeasured } from "@/lib/model/measured";
 import { hasEnded, isLive } from "@/lib/model/phases";
 import type { AgentView } from "@/lib/model/shapes/agents";
 import { useAgent } from "../data/queries";
 import { EventTimeline } from "../history/event-timeline";
+import { AgentSpendPanel } from "../spend/agent-spend-panel";
 import { Breadcrumb } from "../ui/breadcrumb";
 import { LoadState } from "../ui/load-state";
 import { Notice } from "../ui/notice";
 import { Name, Timestamp } from "../ui/text";
 import { PageVerbs } from "../verbs/verb-buttons";
-import { AboutPanel, ChildrenPanel } from "./about-panel";
+import { AboutPanel, ChildrenPanel, SubagentsPanel } from "./about-panel";
 import { DismissButton, RenameButton } from "./agent-options";
 import { AgentStatus } from "./agent-status";
 import { AgentTags } from "./agent-tags";
+import { AlertNotices } from "./alerts";
 import { LatestOperation } from "./latest-operation";
 import { ProcessesPanel } from "./processes-panel";
 import { RescuePanel } from "./rescue-panel";
-import { TerminalPanel } from "./terminal-panel";
+import { TalkPanel } from "./talk-panel";
 import { UsagePanel } from "./usage-panel";
 import { WorkPanel } from "./work-panel";
 
 function Heading({ agent }: { agent: AgentView }): ReactNode {
   return (
     <div className="flex flex-wrap items-end justify-between gap-3 pt-1">
-      <div className="min-w-0">
+      <div className="min-w-0 flex-1 basis-96">
         <Breadcrumb parent="Fleet" href="/">
           {agent.workspace}
         </Breadcrumb>
@@ -38,6 +41,11 @@ function Heading({ agent }: { agent: AgentView }): ReactNode {
           <AgentTags agent={agent} />
           <AgentStatus agent={agent} />
         </div>
+        {agent.task && (
+          <p className="wrap-anywhere mt-0.5 line-clamp-2 text-muted" title={agent.task}>
+            <bdi>{agent.task}</bdi>
+          </p>
+        )}
       </div>
       <PageVerbs agent={agent} />
     </div>
@@ -67,7 +75,8 @@ export function AgentScreen({ id }: { id: string }): ReactNode {
           Curfew no longer watches it. To stop it, adopt it again.
         </Notice>
       )}
-      {gate && (
+      <AlertNotices agent={agent} />
+      {gate && !(agent.overBudget && gate.by.id === BUDGET_ACTOR.id) && (
         <Notice
           tone="cool"
           title={
@@ -89,15 +98,17 @@ export function AgentScreen({ id }: { id: string }): ReactNode {
           {isStopped && <ProcessesPanel agent={agent} />}
           <LatestOperation agent={agent} />
           {isStopped && <RescuePanel agent={agent} />}
-          {!agent.dismissed && <TerminalPanel agent={agent} />}
+          {!agent.dismissed && <TalkPanel key={agent.id} agent={agent} />}
           {isLive(agent) && <ProcessesPanel agent={agent} />}
           {!hasEnded(agent) && <WorkPanel agent={agent} />}
         </div>
         <div className={COLUMN_CLASS}>
+          <AgentSpendPanel agent={agent} />
           <AboutPanel agent={agent} />
           <DismissButton agent={agent} />
           {isLive(agent) && isMeasured(agent.vitals) && <UsagePanel agent={agent} />}
           <ChildrenPanel agent={agent} />
+          <SubagentsPanel agent={agent} />
           <EventTimeline
             title="Timeline"
             filter={{ agent: agent.id, withoutSteps: true, limit: 15 }}

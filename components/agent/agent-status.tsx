@@ -4,6 +4,9 @@ import {
   Circle,
   CircleDashed,
   CircleHelp,
+  CircleX,
+  Clock,
+  Coins,
   Diamond,
   EyeOff,
   Hand,
@@ -12,6 +15,7 @@ import {
   type LucideIcon,
   Moon,
   Pause,
+  Repeat,
   TriangleAlert,
   ZapOff,
 } from "lucide-react";
@@ -26,6 +30,10 @@ const LOOKS: Record<StatusKey, { icon: LucideIcon; tone: Tone; extra?: string }>
   idle: { icon: Circle, tone: "neutral", extra: "scale-70 stroke-3" },
   waiting: { icon: Diamond, tone: "warn", extra: "scale-85 fill-current" },
   unresponsive: { icon: TriangleAlert, tone: "danger" },
+  looping: { icon: Repeat, tone: "danger" },
+  failing: { icon: CircleX, tone: "danger" },
+  "rate-limited": { icon: Clock, tone: "warn" },
+  "over-budget": { icon: Coins, tone: "danger" },
   unknown: { icon: CircleHelp, tone: "neutral" },
   starting: { icon: CircleDashed, tone: "neutral" },
   changing: { icon: LoaderCircle, tone: "accent", extra: "motion-safe:animate-spin" },
@@ -39,6 +47,10 @@ const LOOKS: Record<StatusKey, { icon: LucideIcon; tone: Tone; extra?: string }>
   exited: { icon: LogOut, tone: "neutral" },
 };
 
+export function toneOf(status: StatusKey): Tone {
+  return LOOKS[status].tone;
+}
+
 export function StatusIcon({ status }: { status: StatusKey }): ReactNode {
   const { icon: Icon, tone, extra } = LOOKS[status];
   return <Icon className={clsx("size-3.5 shrink-0", TONE_TEXT[tone], extra)} />;
@@ -47,7 +59,10 @@ export function StatusIcon({ status }: { status: StatusKey }): ReactNode {
 /** A shape and a word, never colour alone. */
 export function AgentStatus({ agent }: { agent: AgentView }): ReactNode {
   const { key, word } = statusOf(agent);
-  const since = (key === "waiting" || key === "unresponsive") && agent.vitals?.activitySince;
+  const since =
+    key === "waiting" || key === "unresponsive"
+      ? agent.vitals?.activitySince
+      : agent.alerts.find(({ kind }) => kind === key)?.since;
   return (
     <span
       className={clsx(

@@ -3,6 +3,7 @@ import { type ReactNode, useState } from "react";
 import type { RequestView } from "@/lib/model/shapes/requests";
 import { useRequestImpact } from "../data/queries";
 import { Outcome } from "../operation/outcome";
+import { AgentBriefs } from "../spend/agent-briefs";
 import { Button } from "../ui/button";
 import { focusIfScrolling } from "../ui/focus-if-scrolling";
 import { PANEL_CLASS } from "../ui/panel";
@@ -64,6 +65,7 @@ export function RequestCard({ request, isFolded, isOnOwnPage }: RequestCardProps
         >
           {reason ?? <span className="text-faint">No reason was given.</span>}
         </p>
+        <AgentBriefs agents={request.targets} />
         {isOpen && <RequestImpact request={request} />}
       </div>
       <div className="space-y-3 border-t bg-page/60 px-4 py-3">

@@ -76,7 +76,7 @@ export function RequestImpact({ request }: { request: RequestView }): ReactNode 
                   <AgentStatus agent={only} />
                 </span>
                 <span className="block truncate text-muted text-xs">
-                  <Name>{only.task ?? only.vitals?.lastOutput ?? ""}</Name>
+                  <Name>{only.vitals?.lastOutput ?? ""}</Name>
                 </span>
               </>
             )}

@@ -179,10 +179,10 @@ export function useSavedText(hash: string): Answered<"GET /log/texts/:id"> {
   return useRead("GET /log/texts/:id", { topics: [] }, { id: hash });
 }
 
-export type LogFilter = Omit<InputOf<"GET /log">, "limit" | "cursor">;
+export type LogFilter = Omit<InputOf<"GET /log">, "limit" | "cursor" | "withTasks">;
 export type EventsResult = UseInfiniteQueryResult<InfiniteData<EventPage>>;
 
-export function useEvents(filter: LogFilter & { limit?: number }): EventsResult {
+export function useEvents(filter: LogFilter & { limit?: number; withTasks?: boolean }): EventsResult {
   return useInfiniteQuery({
     queryKey: ["GET /log", filter],
     queryFn: ({ pageParam }) => read("GET /log", { limit: 50, ...filter, cursor: pageParam }),

@@ -29,6 +29,7 @@ export interface Actions {
   setAdoption: Like<"POST /adoption-settings">;
   dismiss: Like<"POST /dismissals">;
   rename: Like<"PATCH /agents/:id", { id: string; name: string }>;
+  setBudget: Like<"PATCH /agents/:id", { id: string; budget: string | null }>;
   tell: Like<"POST /messages">;
   withdraw: Like<"POST /messages/:id/withdraw", string>;
   press: Action<Omit<InputOf<"POST /agents/:id/keys">, "id"> & { agentId: string }>;

@@ -4,16 +4,15 @@ import Link from "next/link";
 import { memo, type ReactNode } from "react";
 import { isMeasured } from "@/lib/model/measured";
 import type { AgentView } from "@/lib/model/shapes/agents";
-import { describeWork } from "@/lib/model/status";
-import { VERB_WORDS } from "@/lib/model/wording";
-import { capitalise, describeExit, formatBytes } from "@/lib/util/format";
-import { AgentStatus } from "../agent/agent-status";
+import { formatBytes } from "@/lib/util/format";
 import { AgentTags } from "../agent/agent-tags";
+import { SpendAmount } from "../spend/spend-amount";
 import { Sparkline } from "../ui/sparkline";
 import { Age, Name } from "../ui/text";
 import { RowVerbs } from "../verbs/verb-buttons";
 import { isSelectable } from "./arrange";
 import { COLUMNS } from "./columns";
+import { Checkout, NowCell, SpendCell, StatusCell, WorkCell } from "./row-cells";
 
 interface AgentRowProps {
   agent: AgentView;
@@ -29,54 +28,6 @@ function scrollIntoView(row: HTMLElement | null): void {
   row?.scrollIntoView({ block: "nearest" });
 }
 
-/** What Curfew has to say about the agent, where that matters more than its own last line. */
-function noteOn({ operation, gate, phase, exit, interrupted }: AgentView): string | null {
-  if (operation) return operation.detail;
-  if (interrupted)
-    return gate ? `Paused by ${gate.by.name} before the restart` : "It was running before the restart";
-  if (phase === "exited") return capitalise(describeExit(exit));
-  const paused = phase === "running" ? "Still runs, though paused" : "Paused";
-  return gate && `${paused} by ${gate.by.name}${gate.reason ? `: ${gate.reason}` : ""}`;
-}
-
-function StatusCell({ agent }: { agent: AgentView }): ReactNode {
-  const status = <AgentStatus agent={agent} />;
-  if (!agent.operationId)
-    return (
-      <div className="flex" title={agent.vitals?.evidence}>
-        {status}
-      </div>
-    );
-  return (
-    <Link prefetch={false} href={`/operations/${agent.operationId}`} className="flex w-fit hover:underline">
-      {status}
-    </Link>
-  );
-}
-
-function Checkout({ agent: { repository } }: { agent: AgentView }): ReactNode {
-  if (!repository) return null;
-  const text = `${repository.name} · ${repository.branch ?? "detached"}`;
-  return (
-    <span className="truncate text-faint" title={`${text}\n${repository.path}`}>
-      <Name>{text}</Name>
-    </span>
-  );
-}
-
-function WorkCell({ agent }: { agent: AgentView }): ReactNode {
-  const { work } = agent;
-  const isAtRisk = work && (work.fileCount > 0 || work.underWay);
-  return (
-    <div className="flex gap-2 text-xs">
-      <span className={clsx("shrink-0", isAtRisk ? "text-warn" : work?.unpushed ? "text-ink" : "text-faint")}>
-        {describeWork(work)}
-      </span>
-      <Checkout agent={agent} />
-    </div>
-  );
-}
-
 export const AgentRow = memo(function AgentRow({
   agent,
   depth,
@@ -86,13 +37,12 @@ export const AgentRow = memo(function AgentRow({
 }: AgentRowProps): ReactNode {
   const { vitals } = agent;
   const isOver = agent.endedAt !== null;
-  const note = noteOn(agent);
   return (
     <tr
       ref={hasCursor ? scrollIntoView : undefined}
       aria-current={hasCursor || undefined}
       className={clsx(
-        "h-13 border-t sm:h-8.5",
+        "h-17 border-t sm:h-11",
         isSelected && isSelectable(agent) ? "bg-accent/8" : "hover:bg-hover",
         hasCursor && "bg-hover shadow-[inset_2px_0_var(--color-accent)]",
       )}
@@ -132,8 +82,14 @@ export const AgentRow = memo(function AgentRow({
               <AgentTags agent={agent} />
               {agent.issue && <bdi className="text-[11px] text-faint">{agent.issue}</bdi>}
             </div>
+            {agent.task && (
+              <p className="truncate text-muted text-xs" title={agent.task}>
+                <bdi>{agent.task}</bdi>
+              </p>
+            )}
             <div className="mt-0.5 flex gap-2 text-xs sm:hidden">
               <StatusCell agent={agent} />
+              {agent.spend && <SpendAmount spend={agent.spend} />}
               <Checkout agent={agent} />
             </div>
           </div>
@@ -142,24 +98,18 @@ export const AgentRow = memo(function AgentRow({
       <td className={COLUMNS.status}>
         <StatusCell agent={agent} />
       </td>
-      <td className={clsx(COLUMNS.output, "truncate text-muted text-xs")} title={note ?? vitals?.lastOutput}>
-        {agent.request && (
-          <Link
-            prefetch={false}
-            href={`/approvals/${agent.request.id}`}
-            className="mr-2 font-medium text-accent hover:underline"
-          >
-            {VERB_WORDS[agent.request.verb].label} requested
-          </Link>
-        )}
-        {note ?? <Name>{agent.task ?? vitals?.lastOutput ?? ""}</Name>}
+      <td className={COLUMNS.now}>
+        <NowCell agent={agent} />
       </td>
       <td className={COLUMNS.work}>{!isOver && <WorkCell agent={agent} />}</td>
+      <td className={COLUMNS.spend}>
+        <SpendCell agent={agent} />
+      </td>
       <td className={clsx(COLUMNS.cpu, "text-muted text-xs tabular-nums")}>
         {isMeasured(vitals) && (
-          <div className="flex items-center justify-between">
-            <Sparkline values={vitals.cpuTrend} floor={10} />
+          <div className="flex flex-col items-end">
             {vitals.cpuPercent}%
+            <Sparkline values={vitals.cpuTrend} floor={10} />
           </div>
         )}
       </td>

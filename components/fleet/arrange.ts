@@ -1,4 +1,5 @@
 import type { AgentView } from "@/lib/model/shapes/agents";
+import { dearestFirst } from "@/lib/model/spend";
 import { type StatusKey, statusOf } from "@/lib/model/status";
 import { groupBy } from "@/lib/util/collections";
 import { foldCase } from "@/lib/util/fold-case";
@@ -8,6 +9,7 @@ import { inTreeOrder } from "@/lib/util/tree";
 export const SHOWS = {
   running: ({ phase }) => phase === "running" || phase === "starting",
   "needs-you": (agent) => ["waiting", "blocked", "survivors"].includes(statusOf(agent).key),
+  alerts: ({ alerts }) => alerts.length > 0,
   unresponsive: ({ activity }) => activity === "unresponsive",
   paused: ({ phase }) => phase === "paused",
   hibernated: ({ phase }) => phase === "hibernated",
@@ -16,8 +18,12 @@ export const SHOWS = {
 const BY_URGENCY: StatusKey[] = [
   "survivors",
   "blocked",
+  "over-budget",
+  "looping",
+  "failing",
   "unresponsive",
   "waiting",
+  "rate-limited",
   "interrupted",
   "changing",
   "starting",
@@ -35,6 +41,7 @@ const BY_URGENCY: StatusKey[] = [
 export const SORTS = {
   name: (a, b) => a.name.localeCompare(b.name, undefined, { numeric: true }),
   status: (a, b) => BY_URGENCY.indexOf(statusOf(a).key) - BY_URGENCY.indexOf(statusOf(b).key),
+  spend: (a, b) => dearestFirst(a.spend, b.spend),
   cpu: (a, b) => (b.vitals?.cpuPercent ?? -1) - (a.vitals?.cpuPercent ?? -1),
   memory: (a, b) => (b.vitals?.memoryBytes ?? -1) - (a.vitals?.memoryBytes ?? -1),
   age: (a, b) => a.createdAt.localeCompare(b.createdAt),
@@ -80,6 +87,7 @@ function matches(agent: AgentView, { q, show, mine, workspace, backend }: FleetV
     agent.name,
     agent.id,
     agent.issue,
+    agent.task,
     agent.harness,
     agent.workspace,
     agent.directory,

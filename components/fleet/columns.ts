@@ -2,11 +2,12 @@
 export const COLUMNS = {
   select: "w-9 pl-3",
   agent: "pr-3 xl:w-[22%]",
-  status: "w-39 pr-3 max-sm:hidden",
-  output: "pr-4 max-lg:hidden",
-  work: "w-60 pr-3 max-xl:hidden",
-  cpu: "w-22 text-right max-lg:hidden",
-  memory: "w-20 text-right max-md:hidden",
-  age: "w-13 text-right max-sm:hidden",
+  status: "w-38 pr-3 max-sm:hidden",
+  now: "pr-4 max-lg:hidden",
+  work: "w-38 pr-3 max-xl:hidden",
+  spend: "w-21 text-right max-sm:hidden",
+  cpu: "w-15 text-right max-[87.5rem]:hidden",
+  memory: "w-18 text-right max-[87.5rem]:hidden",
+  age: "w-12 text-right max-lg:hidden",
   verbs: "w-20 pr-1.5 md:w-57",
 };

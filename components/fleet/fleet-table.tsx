@@ -1,7 +1,9 @@
 import clsx from "clsx";
 import { ArrowDown, ArrowUp } from "lucide-react";
 import type { ReactNode } from "react";
+import { sumSpend } from "@/lib/model/spend";
 import { plural } from "@/lib/util/format";
+import { SpendAmount } from "../spend/spend-amount";
 import { AgentRow } from "./agent-row";
 import { type FleetView, type Row, type Sort, selectableIds } from "./arrange";
 import { COLUMNS } from "./columns";
@@ -76,6 +78,7 @@ function GroupRow({
   rows: Row[];
   selection: Selection;
 }): ReactNode {
+  const spend = sumSpend(rows.map(({ agent }) => agent.spend));
   const title = (grouping === "repository" ? rows[0]?.agent.repository?.name : name) || `No ${grouping}`;
   return (
     <tr className="h-8 border-t bg-page/70">
@@ -89,7 +92,9 @@ function GroupRow({
       {Object.entries(COLUMNS)
         .slice(2, -1)
         .map(([column, className]) => (
-          <td key={column} className={className} />
+          <td key={column} className={clsx(className, "font-medium text-xs")}>
+            {column === "spend" && spend && <SpendAmount spend={spend} />}
+          </td>
         ))}
       <td className={COLUMNS.verbs}>
         <GroupVerbs
@@ -130,12 +135,15 @@ export function FleetTable({
           <SortHeader sort="status" className={COLUMNS.status} {...viewProps}>
             Status
           </SortHeader>
-          <th scope="col" className={COLUMNS.output}>
-            Last output
+          <th scope="col" className={COLUMNS.now}>
+            Now
           </th>
           <th scope="col" className={COLUMNS.work}>
             Work
           </th>
+          <SortHeader sort="spend" className={COLUMNS.spend} {...viewProps}>
+            Spend
+          </SortHeader>
           <SortHeader sort="cpu" className={COLUMNS.cpu} {...viewProps}>
             CPU
           </SortHeader>

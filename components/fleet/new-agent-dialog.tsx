@@ -1,6 +1,7 @@
 import { type ReactNode, useId } from "react";
 import type { TemplateChoice } from "@/db/types";
 import type { InputOf } from "@/lib/api/calls";
+import { budgetAsTyped } from "@/lib/model/budget";
 import type { BackendView } from "@/lib/model/shapes/backends";
 import { unique } from "@/lib/util/collections";
 import { useCan } from "../data/me";
@@ -20,6 +21,7 @@ const BLANK = {
   template: "",
   command: "",
   prompt: "",
+  budget: "",
   cwd: "",
   issue: "",
   workspace: "",
@@ -66,6 +68,7 @@ export function NewAgentDialog(): ReactNode {
     name: form.name.trim(),
     ...(template ? { template: template.name } : { command: form.command }),
     prompt: form.prompt.trim() || undefined,
+    budget: form.budget.trim() || undefined,
     cwd: form.cwd.trim() || undefined,
     backend: mayChoose("backend") ? backend : undefined,
     image: (takesImage && form.image.trim()) || undefined,
@@ -84,6 +87,13 @@ export function NewAgentDialog(): ReactNode {
       disabled={!mayType && !template}
       submit="Start agent"
       onClose={close}
+      result={({ agent }) =>
+        agent?.budget?.warning && (
+          <Notice tone="warn" title="It has started, but Curfew cannot keep to its budget.">
+            {agent.budget.warning}
+          </Notice>
+        )
+      }
     >
       {!mayType && templates?.length === 0 && (
         <Notice tone="warn" title="There are no templates yet.">
@@ -139,7 +149,7 @@ export function NewAgentDialog(): ReactNode {
         hint="It is typed in once the agent is ready."
         {...bind("prompt")}
       />
-      <div className="grid grid-cols-2 gap-3">
+      <div className="grid grid-cols-2 gap-3 sm:grid-cols-3">
         <TextField
           mono
           label={
@@ -151,6 +161,15 @@ export function NewAgentDialog(): ReactNode {
           {...bind("issue")}
         />
         <TextField mono label="Workspace" placeholder="default" {...bind("workspace")} />
+        <TextField
+          label={
+            <>
+              Budget <span className="font-normal text-faint">(optional)</span>
+            </>
+          }
+          placeholder={template?.budget ? budgetAsTyped(template.budget) : "$5, or 2M tokens"}
+          {...bind("budget")}
+        />
       </div>
       <fieldset hidden={Boolean(template?.backend) || !mayChoose("backend")}>
         <legend className="mb-1.5 font-medium">Backend</legend>

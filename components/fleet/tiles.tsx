@@ -1,17 +1,25 @@
 import clsx from "clsx";
 import { type ReactNode, useEffect, useEffectEvent, useState } from "react";
 import type { AgentView } from "@/lib/model/shapes/agents";
+import { formatSpend } from "@/lib/model/spend";
+import { formatRate } from "@/lib/model/spend-wording";
 import type { StatusKey } from "@/lib/model/status";
 import { sumBy } from "@/lib/util/collections";
 import { formatBytes } from "@/lib/util/format";
 import { StatusIcon } from "../agent/agent-status";
+import { useSpend } from "../data/spend-queries";
+import { seriesOf } from "../spend/series";
+import { caveatOf } from "../spend/spend-amount";
 import { Sparkline } from "../ui/sparkline";
 import { SHOWS, type Show } from "./arrange";
 import type { ViewProps } from "./use-fleet-view";
 
+const SINGULARS: Partial<Record<Show, string>> = { "needs-you": "needs you", alerts: "alert" };
+
 const TILES: { show: Show; word: string; status: StatusKey }[] = [
   { show: "running", word: "running", status: "working" },
   { show: "needs-you", word: "need you", status: "waiting" },
+  { show: "alerts", word: "alerts", status: "looping" },
   { show: "unresponsive", word: "unresponsive", status: "unresponsive" },
   { show: "paused", word: "paused", status: "paused" },
   { show: "hibernated", word: "hibernated", status: "hibernated" },
@@ -21,18 +29,20 @@ interface TileProps {
   figure: string;
   word: string;
   mark: ReactNode;
+  title?: string;
   isOn: boolean;
   onClick(): void;
 }
 
-function Tile({ figure, word, mark, isOn, onClick }: TileProps): ReactNode {
+function Tile({ figure, word, mark, title, isOn, onClick }: TileProps): ReactNode {
   return (
     <button
       type="button"
       aria-pressed={isOn}
+      title={title}
       onClick={onClick}
       className={clsx(
-        "flex min-w-0 items-center justify-between gap-1 rounded-lg border px-2.5 py-1.5 text-left transition-colors lg:h-11 lg:px-3.5",
+        "flex min-w-0 items-center justify-between gap-1 rounded-lg border px-1.5 py-1.5 sm:px-2.5 text-left transition-colors lg:h-11 xl:px-3.5",
         isOn ? "border-accent bg-accent/8" : "bg-surface hover:border-line-strong",
       )}
     >
@@ -45,7 +55,7 @@ function Tile({ figure, word, mark, isOn, onClick }: TileProps): ReactNode {
         >
           {figure}
         </span>{" "}
-        <span className="text-muted max-lg:text-xs">{word}</span>
+        <span className="max-w-full truncate text-muted max-lg:text-xs max-sm:text-[11px]">{word}</span>
       </span>
       <span
         className={clsx(
@@ -70,24 +80,45 @@ function useTrend(value: number): number[] {
   return trend;
 }
 
+function SpendTile({ view, setView }: ViewProps): ReactNode {
+  const today = useSpend({ by: "hour" }).data;
+  const spend = today?.total;
+  const rate = spend && formatRate(spend);
+  return (
+    <Tile
+      figure={spend ? formatSpend(spend).replace(" tokens", " tok") : "–"}
+      word={rate ? `today · ${rate}` : "today"}
+      title={spend ? caveatOf(spend) : "No spend is known for today."}
+      mark={
+        <span className="max-xl:hidden">
+          {spend && <Sparkline values={seriesOf(today).map(({ amount }) => amount)} floor={0.01} />}
+        </span>
+      }
+      isOn={view.sort === "spend"}
+      onClick={() => setView({ sort: view.sort === "spend" ? null : "spend", reverse: false })}
+    />
+  );
+}
+
 export function Tiles({ agents, view, setView }: ViewProps & { agents: AgentView[] }): ReactNode {
   const memory = sumBy(agents, ({ vitals }) => vitals?.memoryBytes);
   const trend = useTrend(memory);
   return (
-    <div className="grid grid-cols-3 gap-2 sm:grid-cols-6">
+    <div className="grid grid-cols-4 gap-1.5 sm:gap-2 lg:flex lg:*:flex-auto">
       {TILES.map(({ show, word, status }) => {
         const count = agents.filter(SHOWS[show]).length;
         return (
           <Tile
             key={show}
             figure={String(count)}
-            word={count === 1 && show === "needs-you" ? "needs you" : word}
+            word={(count === 1 && SINGULARS[show]) || word}
             mark={<StatusIcon status={status} />}
             isOn={view.show === show}
             onClick={() => setView({ show: view.show === show ? null : show })}
           />
         );
       })}
+      <SpendTile view={view} setView={setView} />
       <Tile
         figure={formatBytes(memory)}
         word="memory"

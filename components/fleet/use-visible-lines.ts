@@ -14,7 +14,7 @@ export interface VisibleLines {
 const ALWAYS_DRAWN = 100;
 
 /** These must match the rows' classes. */
-const HEIGHTS = { group: 32, agent: 34, agentOnPhone: 52 };
+const HEIGHTS = { group: 32, agent: 44, agentOnPhone: 68 };
 const PHONE = "(width < 40rem)";
 
 /** Which lines of a long table are near the viewport. It also scrolls the cursor's line into view. */

@@ -3,12 +3,14 @@ import Link from "next/link";
 import { useRouter } from "next/navigation";
 import type { ReactNode } from "react";
 import type { EventView } from "@/lib/model/shapes/log";
+import { groupBy } from "@/lib/util/collections";
 import { Name, Tag } from "../ui/text";
 
 export interface Column {
   title: string;
   className: string;
-  cell(event: EventView): ReactNode;
+  /** `hasNamesake`: another agent in the table has the same name. */
+  cell(event: EventView, hasNamesake: boolean): ReactNode;
 }
 
 /** The page of its request or operation, or else of its agent. */
@@ -19,10 +21,12 @@ function pageOf({ type, operationId, agentId, data }: EventView): string | null 
   return agentId && `/agents/${agentId}`;
 }
 
-export function AgentCell({ event }: { event: EventView }): ReactNode {
+const nameOf = ({ currentName, agentName }: EventView): string | null => currentName ?? agentName;
+
+export function AgentCell({ event, hasNamesake }: { event: EventView; hasNamesake: boolean }): ReactNode {
   const href = pageOf(event);
   if (!href) return null;
-  const name = event.currentName ?? event.agentName;
+  const name = nameOf(event);
   return (
     <div className="flex items-center gap-1.5">
       <Link
@@ -33,6 +37,7 @@ export function AgentCell({ event }: { event: EventView }): ReactNode {
       >
         {name ? <Name>{name}</Name> : "Several"}
       </Link>
+      {hasNamesake && <Tag>{event.agentId?.slice(-4)}</Tag>}
       {event.demo && <Tag>demo</Tag>}
     </div>
   );
@@ -48,6 +53,9 @@ export function EventTable({
   events: EventView[];
 }): ReactNode {
   const router = useRouter();
+  const byName = groupBy(events, nameOf);
+  const hasNamesake = (event: EventView): boolean =>
+    byName.get(nameOf(event))?.some(({ agentId }) => agentId !== event.agentId) ?? false;
   return (
     <table
       aria-label={label}
@@ -79,7 +87,7 @@ export function EventTable({
             >
               {columns.map(({ title, className, cell }) => (
                 <td key={title} className={className}>
-                  {cell(event)}
+                  {cell(event, hasNamesake(event))}
                 </td>
               ))}
             </tr>

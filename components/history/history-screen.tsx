@@ -51,7 +51,7 @@ function ExportMenu({ filter }: { filter: LogFilter }): ReactNode {
 }
 
 function Results({ filter, view, setView }: HistoryViewProps & { filter: LogFilter }): ReactNode {
-  const query = useEvents(filter);
+  const query = useEvents({ ...filter, withTasks: true });
   const events = query.data?.pages.flatMap((page) => page.events);
   if (!events) return <LoadState what="history" query={query} />;
   if (events.length === 0 && isFiltered(view)) {

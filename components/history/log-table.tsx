@@ -16,7 +16,11 @@ const COLUMNS: Column[] = [
       </>
     ),
   },
-  { title: "Agent", className: "md:w-[18%]", cell: (event) => <AgentCell event={event} /> },
+  {
+    title: "Agent",
+    className: "md:w-[18%]",
+    cell: (event, hasNamesake) => <AgentCell event={event} hasNamesake={hasNamesake} />,
+  },
   {
     title: "By",
     className: "w-36 max-lg:hidden",

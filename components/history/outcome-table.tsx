@@ -1,10 +1,12 @@
 import type { ReactNode } from "react";
 import type { Approval } from "@/db/types";
 import type { EventView } from "@/lib/model/shapes/log";
+import { formatSpend } from "@/lib/model/spend";
 import { describeApproval, VERB_WORDS } from "@/lib/model/wording";
 import type { Origin } from "@/lib/store/log/append";
 import { formatDuration } from "@/lib/util/format";
 import { Outcome } from "../operation/outcome";
+import { SpendAmount } from "../spend/spend-amount";
 import { Timestamp } from "../ui/text";
 import { AgentCell, type Column, EventTable } from "./event-table";
 
@@ -28,14 +30,20 @@ function Decider({ event: { data, outcome, actor } }: { event: EventView }): Rea
 }
 
 /** On a phone, the hidden columns are shown on a second line. */
-function Subject({ event }: { event: EventView }): ReactNode {
+function Subject({ event, hasNamesake }: { event: EventView; hasNamesake: boolean }): ReactNode {
   return (
-    <div className="max-md:py-2">
-      <AgentCell event={event} />
+    <div className="py-1 max-md:py-2">
+      <AgentCell event={event} hasNamesake={hasNamesake} />
+      {event.task && (
+        <p className="truncate text-muted text-xs" title={event.task}>
+          <bdi>{event.task}</bdi>
+        </p>
+      )}
       <div className="text-muted text-xs md:hidden">
         <p className="truncate">
           {howOf(event)}
           {event.verb && ` by ${requesterOf(event).actor.name}`} · <Timestamp at={event.at} withDay={false} />
+          {event.spend && ` · ${formatSpend(event.spend)}`}
         </p>
         <p className="truncate">
           {event.data.approval && event.data.requestId && "Approved by "}
@@ -62,7 +70,11 @@ function Why({ event: { reason, summary, outcome } }: { event: EventView }): Rea
 }
 
 const COLUMNS: Column[] = [
-  { title: "Agent", className: "md:w-[19%]", cell: (event) => <Subject event={event} /> },
+  {
+    title: "Agent",
+    className: "md:w-[19%]",
+    cell: (event, hasNamesake) => <Subject event={event} hasNamesake={hasNamesake} />,
+  },
   { title: "How", className: "w-30 max-md:hidden", cell: howOf },
   {
     title: "Outcome",
@@ -96,8 +108,13 @@ const COLUMNS: Column[] = [
     cell: (event) => <Why event={event} />,
   },
   {
+    title: "Spent",
+    className: "w-24 text-right max-md:hidden",
+    cell: ({ spend }) => spend && <SpendAmount spend={spend} />,
+  },
+  {
     title: "Took",
-    className: "w-18 text-right text-muted tabular-nums max-lg:hidden",
+    className: "w-18 text-right text-muted tabular-nums max-xl:hidden",
     cell: ({ data }) => typeof data.durationMs === "number" && formatDuration(data.durationMs),
   },
   {

@@ -2,9 +2,11 @@ import Link from "next/link";
 import type { ReactNode } from "react";
 import type { ReceiptProcess } from "@/db/types";
 import type { ReceiptView as ReceiptData } from "@/lib/model/shapes/operations";
+import { describeSpend } from "@/lib/model/spend-wording";
 import { recoveryCommand } from "@/lib/model/wording";
 import { formatBytes, processCount } from "@/lib/util/format";
 import { useDialogs } from "../shell/dialogs";
+import { caveatOf } from "../spend/spend-amount";
 import { CopyCommand } from "../ui/copy-command";
 import { focusIfScrolling } from "../ui/focus-if-scrolling";
 import { Notice } from "../ui/notice";
@@ -128,6 +130,7 @@ export function Receipt({ receipt, withHandoff }: { receipt: ReceiptData; withHa
       {receipt.warnings.map((warning) => (
         <Notice key={warning} tone="neutral" title={<span className="font-normal">{warning}</span>} />
       ))}
+      {receipt.spend && <p title={caveatOf(receipt.spend)}>It had spent {describeSpend(receipt.spend)}.</p>}
       <ProcessList title="Survivors" processes={receipt.survivors} />
       <ProcessList title={titleOf(receipt)} processes={receipt.processes} />
       <Containers containers={receipt.containers} />

@@ -1,7 +1,6 @@
 import { type ReactNode, useState } from "react";
-import { budgetAsTyped } from "@/lib/model/budget";
-import { SelectField } from "../ui/choices";
 import { POLICY_NAMES, type PolicyLimit, type PolicyName } from "@/db/types";
+import { budgetAsTyped } from "@/lib/model/budget";
 import { POLICIES } from "@/lib/model/policies";
 import type { PolicyPreview, WorkspaceView } from "@/lib/model/shapes/settings";
 import { formatExactDuration, listSome } from "@/lib/util/format";
@@ -9,6 +8,7 @@ import { IfAllowed } from "../data/me";
 import { useActions } from "../data/session";
 import { usePolicyPreview, useWorkspaces } from "../data/settings-queries";
 import { ActionDialog } from "../ui/action-dialog";
+import { SelectField } from "../ui/choices";
 import { TextField } from "../ui/fields";
 import { focusIfScrolling } from "../ui/focus-if-scrolling";
 import { LoadState } from "../ui/load-state";
@@ -78,15 +78,23 @@ function PolicyDialog({
       onClose={onClose}
     >
       {unit === "action" ? (
-        <SelectField label="When an agent loops" hint={query.error?.message} options={LOOP_OPTIONS} value={limit} onChange={setLimit} />
-      ) : (<TextField
-        data-autofocus
-        required
-        label="Limit"
-        hint={query.error?.message ?? (preview ? `${describe(preview.limit)}.` : "…")}
-        value={limit}
-        onChange={setLimit}
-      />)}
+        <SelectField
+          label="When an agent loops"
+          hint={query.error?.message}
+          options={LOOP_OPTIONS}
+          value={limit}
+          onChange={setLimit}
+        />
+      ) : (
+        <TextField
+          data-autofocus
+          required
+          label="Limit"
+          hint={query.error?.message ?? (preview ? `${describe(preview.limit)}.` : "…")}
+          value={limit}
+          onChange={setLimit}
+        />
+      )}
       {preview && <Preview preview={preview} />}
     </ActionDialog>
   );

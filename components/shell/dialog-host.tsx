@@ -1,6 +1,7 @@
 import { type ReactNode, useEffect, useMemo, useState } from "react";
 import { AdoptDialog } from "../fleet/adopt-dialog";
 import { NewAgentDialog } from "../fleet/new-agent-dialog";
+import { BudgetDialog } from "../spend/budget-dialog";
 import { Dialog } from "../ui/dialog";
 import { useKeys } from "../ui/use-keys";
 import { BatchProgress } from "../verbs/batch-progress";
@@ -42,6 +43,7 @@ function Current({ dialog }: { dialog: OpenDialog }): ReactNode {
         <BatchProgress batch={dialog.batch} />
       </Dialog>
     );
+  if (dialog.kind === "budget") return <BudgetDialog agentId={dialog.agentId} frozenId={dialog.frozenId} />;
   if (dialog.kind !== "verb") {
     const Other = OTHER_DIALOGS[dialog.kind];
     return <Other />;

@@ -10,6 +10,7 @@ export interface Target {
 
 export type OpenDialog =
   | { kind: "verb"; verb: Verb; targets: Target[]; issue?: string }
+  | { kind: "budget"; agentId: string; frozenId?: string }
   | { kind: "progress"; title: string; batch: BatchView }
   | { kind: "new-agent" | "adopt" | "palette" | "help" | "stop-all" | "pause-all" | "unpause-all" };
 

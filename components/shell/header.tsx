@@ -18,6 +18,7 @@ import { chooseTheme } from "./theme";
 const SECTIONS = [
   { name: "Fleet", href: "/", covers: /^\/($|agents)/ },
   { name: "Approvals", href: "/approvals", covers: /^\/approvals/ },
+  { name: "Spend", href: "/spend", covers: /^\/spend/ },
   { name: "History", href: "/history", covers: /^\/(history|operations|batches)/ },
   { name: "Settings", href: "/settings", covers: /^\/settings/ },
 ];
@@ -77,7 +78,7 @@ export function Header({ connection }: { connection: Connection }): ReactNode {
         </Link>
         <nav
           aria-label="Sections"
-          className="mr-auto flex gap-1 max-sm:order-last max-sm:mt-1 max-sm:w-full max-sm:justify-between"
+          className="mr-auto flex md:gap-1 max-sm:order-last max-sm:mt-1 max-sm:w-full max-sm:justify-between"
         >
           {SECTIONS.map(({ name, href, covers }) => (
             <Link
@@ -85,7 +86,7 @@ export function Header({ connection }: { connection: Connection }): ReactNode {
               href={href}
               aria-current={covers.test(pathname) ? "page" : undefined}
               className={clsx(
-                "rounded-md px-2.5 py-1.5 font-medium",
+                "whitespace-nowrap rounded-md px-1.5 py-1.5 font-medium md:px-2.5",
                 covers.test(pathname) ? "bg-ink/7" : "text-muted hover:text-ink",
               )}
             >

@@ -77,6 +77,7 @@ export function Palette(): ReactNode {
         : []),
       plain("Go to the fleet", visit("/")),
       plain("Go to approvals", visit("/approvals")),
+      plain("Go to spend", visit("/spend")),
       plain("Go to history", visit("/history")),
       plain("Go to settings", visit("/settings")),
       ...(can(me, "spawn agents") ? [plain("New agent…", () => open({ kind: "new-agent" }))] : []),

@@ -14,8 +14,10 @@ interface ActionDialogProps<Input, Data> {
   danger?: boolean;
   disabled?: boolean;
   onClose(): void;
-  /** What to show afterwards, such as a secret that is shown once. Without it the dialog closes. */
+  /** What to show afterwards, such as a secret that is shown once. With nothing to show, the dialog closes. */
   result?(data: Data): ReactNode;
+  /** In place of closing. */
+  onDone?(data: Data): void;
   children?: ReactNode;
 }
 
@@ -23,10 +25,11 @@ interface ActionDialogProps<Input, Data> {
 export function ActionDialog<Input, Data>(props: ActionDialogProps<Input, Data>): ReactNode {
   const { title, description, action, input, submit, danger, disabled, onClose, result, children } = props;
   const mutation = useAction(action);
-  if (mutation.isSuccess && result) {
+  const shown = mutation.isSuccess && result?.(mutation.data);
+  if (shown) {
     return (
       <Dialog key="result" title={title} onClose={onClose}>
-        <DialogBody>{result(mutation.data)}</DialogBody>
+        <DialogBody>{shown}</DialogBody>
         <DialogFooter>
           <Button data-autofocus onClick={onClose}>
             Done
@@ -37,7 +40,13 @@ export function ActionDialog<Input, Data>(props: ActionDialogProps<Input, Data>)
   }
   return (
     <Dialog title={title} description={description} onClose={onClose}>
-      <DialogForm onSubmit={() => mutation.mutate(input, { onSuccess: result ? undefined : onClose })}>
+      <DialogForm
+        onSubmit={() =>
+          mutation.mutate(input, {
+            onSuccess: (data) => result?.(data) || (props.onDone ? props.onDone(data) : onClose()),
+          })
+        }
+      >
         <DialogBody>
           {children}
           <ErrorNotice error={mutation.error} />

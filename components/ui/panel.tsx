@@ -6,16 +6,19 @@ export const PANEL_CLASS = "min-w-0 rounded-lg border bg-surface";
 interface PanelProps {
   title: string;
   aside?: ReactNode;
+  /** Shown in place of the title. */
+  tabs?: ReactNode;
   /** The content brings its own padding. */
   flush?: boolean;
   children: ReactNode;
 }
 
-export function Panel({ title, aside, flush, children }: PanelProps): ReactNode {
+export function Panel({ title, aside, tabs, flush, children }: PanelProps): ReactNode {
   return (
     <section aria-label={title} className={clsx(PANEL_CLASS, "overflow-hidden")}>
       <div className="flex min-h-10 items-center justify-between gap-3 border-b px-4">
-        <h2 className="shrink-0 font-medium">{title}</h2>
+        <h2 className={tabs ? "sr-only" : "shrink-0 font-medium"}>{title}</h2>
+        {tabs}
         <div className="min-w-0 truncate text-faint text-xs tabular-nums">{aside}</div>
       </div>
       <div className={clsx(!flush && "p-4")}>{children}</div>

@@ -11,6 +11,8 @@ import { plural } from "@/lib/util/format";
 import { useActions } from "../data/session";
 import { useAction } from "../data/use-action";
 import { type Target, useDialogs } from "../shell/dialogs";
+import { AgentBriefs } from "../spend/agent-briefs";
+import { RaiseBudget } from "../spend/raise-budget";
 import { Button } from "../ui/button";
 import { Dialog, DialogBody, DialogFooter, DialogForm } from "../ui/dialog";
 import { TextField } from "../ui/fields";
@@ -129,6 +131,7 @@ export function VerbShell(props: VerbShellProps): ReactNode {
 
   const impact = preview.data?.impact;
   const affected = impact?.agents.filter(({ refusal }) => !refusal) ?? [];
+  const overBudget = impact?.agents.find(({ agent, refusal }) => refusal && agent.overBudget);
   const unadopted = impact?.unadopted ?? [];
   // A preview that fails must not keep the operator from stopping an agent.
   const isPossible =
@@ -141,6 +144,7 @@ export function VerbShell(props: VerbShellProps): ReactNode {
     <Dialog title={<>{title}?</>} description={description} onClose={close}>
       <DialogForm onSubmit={() => send(isIncluded ? unadopted : undefined)}>
         <DialogBody>
+          <AgentBriefs agents={impact?.agents.map(({ agent }) => agent) ?? []} />
           {choices}
           {impact?.agents.length === 0 && (
             <p className="text-muted">It would touch no agent{unadopted.length > 0 && " on the fleet"}.</p>
@@ -157,6 +161,7 @@ export function VerbShell(props: VerbShellProps): ReactNode {
           {impact && affected.length > 0 && children(affected, impact)}
           {!wholeFleet && <OfferedStacks affected={affected} chosen={containers} onChange={setContainers} />}
           {impact && <Refusals impact={impact} />}
+          {overBudget && <RaiseBudget agent={overBudget.agent} />}
           {!impact && preview.errorUpdateCount === 0 && (
             <div className="-m-4 mb-0">
               <Skeleton what="what this would do" lines={2} />

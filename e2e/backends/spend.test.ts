@@ -116,3 +116,25 @@ test("Codex: a loop is seen and goes, and tokens are those served, through a for
   await tell(agent, "ERR:credit");
   await seen(agent).toMatchObject({ alerts: [{ kind: "failing" }], spend: { costUsd: null } });
 });
+
+test.each(["gemini", "opencode"].filter((name) => process.env.TEST_AGENT_CLIS?.includes(name)))(
+  "%s: its task, loop, tokens and errors are read, also in a new conversation",
+  async (name) => {
+    const agent = await start(name, name === "gemini" ? [name, "--yolo"] : [name, "--auto"]);
+    await curfew.untilActivity(agent, "idle", 60_000);
+    await tell(agent, "Find the file STUCK:40");
+    await seen(agent).toMatchObject({ task: "Find the file STUCK:40", alerts: [{ kind: "looping" }] });
+    await seen(agent).toMatchObject({ activity: "idle", alerts: [] });
+    await expectServed(agent, { inputTokens: 10, outputTokens: 5 });
+    expect((await curfew.api(`/agents/${agent.id}/conversation`)).items).toMatchObject([
+      { kind: "prompt" },
+      { text: "ls missing.txt", isError: true, count: 40 },
+      { text: "MOCK-40 seen=40" },
+    ]);
+    await tell(agent, name === "gemini" ? "/clear" : "/new");
+    await say(curfew, agent, "anew");
+    await expectServed(agent, { inputTokens: 10, outputTokens: 5 });
+    await tell(agent, "ERR:credit");
+    await seen(agent).toMatchObject({ alerts: [{ kind: "failing" }] });
+  },
+);

@@ -19,7 +19,7 @@ import { conversationOf } from "@/lib/use-cases/agents/conversation";
 import { takeOffFleet } from "@/lib/use-cases/agents/dismiss";
 import { processesOf, screenOf, workOf } from "@/lib/use-cases/agents/inspect";
 import { press } from "@/lib/use-cases/agents/press-key";
-import { recordHeartbeat } from "@/lib/use-cases/agents/report";
+import { recordHeartbeat, recordUsage } from "@/lib/use-cases/agents/report";
 import { restart } from "@/lib/use-cases/agents/rescue";
 import { start } from "@/lib/use-cases/agents/spawn";
 import { requireAcceptsMessages } from "@/lib/use-cases/agents/tell";
@@ -33,6 +33,7 @@ const CALLS: { [Name in CallName]: { name: Name; here(ctx: Context, ...args: nev
   {
     adoptable: adoptableOn,
     conversation: conversationOf,
+    count: recordUsage,
     dismiss: takeOffFleet,
     examine: examine,
     health: healthOf,

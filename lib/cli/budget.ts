@@ -31,6 +31,12 @@ export function printBudgetChange(agent: AgentView, isDryRun = false): void {
     print(oneLine(`${has} ${whose} budget of ${formatBudget(budget)}${used}.`));
   }
   printBudgetWarning(agent);
-  if (overBudget) print(yellow(oneLine(agent.alerts.find(({ kind }) => kind === "over-budget")?.detail ?? "It is over budget.")));
-  else if (gate && phase === "paused" && !isDryRun) print("It is still paused. `curfew unpause` lets it go on.");
+  if (overBudget)
+    print(
+      yellow(
+        oneLine(agent.alerts.find(({ kind }) => kind === "over-budget")?.detail ?? "It is over budget."),
+      ),
+    );
+  else if (gate && phase === "paused" && !isDryRun)
+    print("It is still paused. `curfew unpause` lets it go on.");
 }

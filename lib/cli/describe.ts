@@ -1,16 +1,18 @@
 import type { Step } from "@/db/types";
 import { describeNeverSignedIn } from "@/lib/model/approval-wording";
 import { canContinue, currentStep } from "@/lib/model/progress";
+import type { AgentView } from "@/lib/model/shapes/agents";
 import type { Unadopted } from "@/lib/model/shapes/backends";
 import type { AgentImpact, ContainerClaim, Impact } from "@/lib/model/shapes/impact";
 import type { BatchView, OperationView } from "@/lib/model/shapes/operations";
-import type { AgentView } from "@/lib/model/shapes/agents";
-import { ALERT_STATUS_WORDS, describeSpend, formatRate, shortTask } from "@/lib/model/spend-wording";
+import type { Alert } from "@/lib/model/shapes/spend";
+import { describeSpend, formatRate, shortTask } from "@/lib/model/spend-wording";
+import { ALERT_WORDS } from "@/lib/model/status";
 import { CONTAINERS_UNCHECKED, CONTINUE_WORDS, stepLabel, VERB_WORDS } from "@/lib/model/wording";
 import { sumBy } from "@/lib/util/collections";
 import { formatBytes, listSome, plural, processCount } from "@/lib/util/format";
 import { oneLine } from "@/lib/util/terminal-text";
-import { bold, dim, green, print, red, yellow } from "./output";
+import { bold, dim, formatTime, green, print, red, yellow } from "./output";
 
 const STEP_MARKS: Record<Step["status"], string> = {
   succeeded: green("✓"),
@@ -100,12 +102,19 @@ function describeClaim({ id, name, standing, reason }: ContainerClaim, chosen: s
   return `The container ${name} came from its directory, and is stopped only with --with-stacks.`;
 }
 
+export function describeAlert({ kind, detail, until }: Alert): string {
+  return `${ALERT_WORDS[kind]}${until ? ` until ${formatTime(until)}` : ""}. ${detail}`;
+}
+
 /** So that nobody stops the wrong agent. */
-export function printTaskAndSpend({ task, spend, alerts }: Pick<AgentView, "task" | "spend" | "alerts">): void {
+export function printTaskAndSpend({
+  task,
+  spend,
+  alerts,
+}: Pick<AgentView, "task" | "spend" | "alerts">): void {
   if (task) print(`  Task: ${oneLine(shortTask(task))}`);
   if (spend) print(`  Spent: ${[describeSpend(spend), formatRate(spend)].filter(Boolean).join(", now ")}`);
-  for (const { kind, detail } of alerts)
-    print(`  ${yellow("!")} ${ALERT_STATUS_WORDS[kind]}. ${oneLine(detail)}`);
+  for (const alert of alerts) print(`  ${yellow("!")} ${oneLine(describeAlert(alert))}`);
 }
 
 export function printSpared({ spared = [] }: BatchView): void {

@@ -6,7 +6,10 @@ const EXAMPLES: Record<string, string[]> = {
   serve: ["curfew serve --demo"],
   adopt: ["curfew adopt", "curfew adopt --all", "curfew adopt --auto on --within ~/src"],
   dismiss: ["curfew dismiss scratch", "curfew dismiss --interrupted"],
-  set: ["curfew set auth --name login"],
+  set: ["curfew set auth --name login", "curfew set auth --budget 5usd"],
+  read: ["curfew read auth --last 20"],
+  wait: ["curfew wait auth --timeout 10m"],
+  spend: ["curfew spend --since 7d --by day"],
   ls: ["curfew ls --workspace shop --json"],
   status: ["curfew status fix-auth"],
   hibernate: ["curfew hibernate issue-123 --yes"],
@@ -18,7 +21,10 @@ const EXAMPLES: Record<string, string[]> = {
   pause: ['curfew pause issue-123 --reason "spec is changing"'],
   unpause: ["curfew unpause issue-123"],
   tell: ['curfew tell fix-auth "rebase on main first"'],
-  report: ['curfew report --activity working --task "running the tests"'],
+  report: [
+    'curfew report --activity working --task "running the tests"',
+    "curfew report --model gpt-5 --input-tokens 1200 --output-tokens 300",
+  ],
   rescue: ["curfew rescue fix-auth --branch saved-work"],
   operations: ["curfew operations show op_6b60210eeba46c89"],
 };

@@ -2,21 +2,8 @@ import type { CallToolResult } from "@modelcontextprotocol/server";
 import type { Call } from "@/lib/api/calls";
 import { currentStep, isUnderWay } from "@/lib/model/progress";
 import type { OperationView } from "@/lib/model/shapes/operations";
-import { type ErrorBody, toErrorBody } from "@/lib/util/errors";
+import { asJson, forModels } from "./answers";
 import { includesCaller, settled } from "./follow";
-
-/** A hint for the command line is of no use to a model that has only these tools. */
-export function forModels(error: unknown): ErrorBody {
-  const body = toErrorBody(error);
-  const isUnknownId = body.code === "NOT_FOUND" && body.message.includes('"id:');
-  return isUnknownId
-    ? { ...body, message: body.message.replace('"id:', '"'), hint: "list_agents gives the ids." }
-    : body;
-}
-
-export function asJson(answer: object, isError = false): CallToolResult {
-  return { content: [{ type: "text", text: JSON.stringify(answer) }], ...(isError && { isError }) };
-}
 
 function killResultOf(operation: OperationView, isRepeat: boolean): object {
   const { id: operationId, status, steps, summary, receipt, agentName } = operation;

@@ -1,39 +1,18 @@
-import { type CallToolResult, McpServer, type ToolAnnotations } from "@modelcontextprotocol/server";
+import { McpServer, type ToolAnnotations } from "@modelcontextprotocol/server";
 import { z } from "zod";
 import type { Verb } from "@/db/types";
 import type { Call } from "@/lib/api/calls";
-import { currentStep } from "@/lib/model/progress";
-import type { AgentView } from "@/lib/model/shapes/agents";
-import type { OperationView } from "@/lib/model/shapes/operations";
+import { INSTRUCTS, READS, RESUMES, STOPS } from "./annotations";
+import { agentId, answering, briefAgent, briefOperation } from "./answers";
+import { addConversationTools } from "./conversation-tools";
 import { includesCaller, settled, WAIT_SECONDS } from "./follow";
-import { asJson, forModels, killAgent } from "./kill-agent";
+import { killAgent } from "./kill-agent";
 
 export interface McpOptions {
   version: string;
   /** Where the client is, and its environment, if it is on this machine. */
   caller?: { callerCwd: string; callerEnv: Record<string, string>; workspace?: string };
 }
-
-const READS: ToolAnnotations = {
-  readOnlyHint: true,
-  destructiveHint: false,
-  idempotentHint: true,
-  openWorldHint: false,
-};
-const STOPS: ToolAnnotations = {
-  readOnlyHint: false,
-  destructiveHint: true,
-  idempotentHint: true,
-  openWorldHint: false,
-};
-const RESUMES: ToolAnnotations = { ...STOPS, destructiveHint: false };
-/** A program or a message can do anything, and repeating it is not harmless. */
-const INSTRUCTS: ToolAnnotations = {
-  readOnlyHint: false,
-  destructiveHint: true,
-  idempotentHint: false,
-  openWorldHint: true,
-};
 
 const APPROVAL = `Unless a standing approval covers it (by default: yourself and what you spawned), it waits for a person. The call waits up to ${WAIT_SECONDS} s.`;
 
@@ -59,70 +38,6 @@ const VERB_TOOLS: [verb: Verb, title: string, description: string, ToolAnnotatio
   ],
 ];
 
-const agentId = z.string().describe("The agent's id, from list_agents.");
-
-/** Only the main fields, because each one costs the model tokens. */
-function briefAgent({
-  id,
-  name,
-  workspace,
-  kind,
-  phase,
-  activity,
-  gate,
-  parentId,
-  owner,
-  issue,
-  task,
-  operationId,
-  request,
-}: AgentView): object {
-  return {
-    id,
-    name,
-    workspace,
-    kind,
-    phase,
-    activity,
-    gate,
-    parentId,
-    owner,
-    issue,
-    task,
-    operationId,
-    request,
-  };
-}
-
-function briefOperation({
-  id,
-  verb,
-  agentId,
-  agentName,
-  status,
-  summary,
-  steps,
-  requestId,
-}: OperationView): object {
-  return {
-    id,
-    verb,
-    agentId,
-    agentName,
-    status,
-    requestId,
-    message: summary ?? currentStep(steps)?.detail ?? null,
-  };
-}
-
-async function answering(work: () => Promise<object>): Promise<CallToolResult> {
-  try {
-    return asJson(await work());
-  } catch (error) {
-    return asJson({ error: forModels(error) }, true);
-  }
-}
-
 function addReaders(server: McpServer, rest: Call): void {
   const listing = z.strictObject({
     workspace: z.string().optional(),
@@ -137,7 +52,8 @@ function addReaders(server: McpServer, rest: Call): void {
     "list_agents",
     {
       title: "List agents",
-      description: "Lists agents with their phase and activity. An agent sees only its own workspace.",
+      description:
+        "Lists agents with their phase, activity, task, spend and alerts. An agent sees only its own workspace.",
       inputSchema: listing,
       annotations: READS,
     },
@@ -272,6 +188,7 @@ function addSpawnAndTell(server: McpServer, rest: Call, { caller }: McpOptions):
 export function createMcpServer(rest: Call, options: McpOptions): McpServer {
   const server = new McpServer({ name: "curfew", version: options.version });
   addReaders(server, rest);
+  addConversationTools(server, rest);
   addVerbs(server, rest);
   addSpawnAndTell(server, rest, options);
   return server;

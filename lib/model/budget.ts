@@ -55,3 +55,16 @@ export function budgetAsTyped({ unit, limit }: Budget): string {
 export function usedOf(unit: Budget["unit"], spend: Spend | null): number | null {
   return spend && (unit === "usd" ? spend.costUsd : totalTokens(spend));
 }
+
+/** "$4.10 of $5.00", or only the limit where nothing is known. */
+export function describeBudgetUse(budget: Budget & { used: number | null }): string {
+  const { unit, used } = budget;
+  return `${used === null ? "" : `${formatAmount(unit, used)} of `}${formatBudget(budget)}`;
+}
+
+/** One that leaves as much again as the present one gave. */
+export function higherBudget({ unit, limit, used }: Budget & { used: number | null }): Budget {
+  const enough = (used ?? 0) + limit;
+  const step = 10 ** Math.max(0, Math.floor(Math.log10(enough)) - 1);
+  return { unit, limit: Math.ceil(enough / step) * step };
+}

@@ -1,6 +1,6 @@
 import type { Policies, PolicyLimit, PolicyName, Verb } from "@/db/types";
-import { formatBudget } from "./budget";
 import { formatBytes, formatDuration, plural } from "@/lib/util/format";
+import { formatBudget } from "./budget";
 
 export interface PolicyDefinition<Limit = PolicyLimit> {
   title: string;
@@ -52,7 +52,8 @@ const DEFINITIONS: { [Name in PolicyName]: PolicyDefinition<Required<Policies>[N
     verb: null,
     unit: "budget",
     example: "$20",
-    describe: (budget) => `Freeze each agent that has used ${formatBudget(budget)}, unless it has its own budget`,
+    describe: (budget) =>
+      `Freeze each agent that has used ${formatBudget(budget)}, unless it has its own budget`,
   },
   "daily-budget": {
     title: "Daily budget",

@@ -1,14 +1,8 @@
-import type { Alert, Spend } from "./shapes/spend";
+import { formatDuration } from "@/lib/util/format";
+import type { PlanWindowView, Spend } from "./shapes/spend";
 import { formatSpend, formatTokens, formatUsd, totalTokens } from "./spend";
 
 // Shared by the screens and the CLI's previews and receipts.
-
-export const ALERT_STATUS_WORDS: Record<Alert["kind"], string> = {
-  "over-budget": "Over budget",
-  failing: "Failing",
-  looping: "Looping",
-  "rate-limited": "Rate-limited",
-};
 
 /** "$21.80 (1.2M tokens)", or whichever of the two is known. */
 export function describeSpend(spend: Spend): string {
@@ -26,3 +20,15 @@ export function shortTask(task: string, length = 120): string {
   const characters = [...task];
   return characters.length > length ? `${characters.slice(0, length - 1).join("")}…` : task;
 }
+
+/** "62% of its 5 h window" */
+export function describePlanWindow({ usedPercent, minutes }: PlanWindowView): string {
+  return `${Math.round(usedPercent)}% of its ${minutes ? `${formatDuration(minutes * 60_000)} ` : ""}window`;
+}
+
+export const TOKEN_KINDS = [
+  { word: "Input", field: "inputTokens" },
+  { word: "Output", field: "outputTokens" },
+  { word: "Cache read", field: "cacheReadTokens" },
+  { word: "Cache write", field: "cacheWriteTokens" },
+] as const;

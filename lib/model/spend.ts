@@ -31,6 +31,11 @@ export function totalTokens(spend: Spend): number | null {
   return sumOf([spend.inputTokens, spend.outputTokens, spend.cacheReadTokens, spend.cacheWriteTokens]);
 }
 
+export function dearestFirst(a: Spend | null, b: Spend | null): number {
+  const tokensOf = (spend: Spend | null): number => (spend && totalTokens(spend)) ?? 0;
+  return (b?.costUsd ?? 0) - (a?.costUsd ?? 0) || tokensOf(b) - tokensOf(a);
+}
+
 const DOLLARS = new Intl.NumberFormat("en-US", { style: "currency", currency: "USD" });
 const COMPACT = new Intl.NumberFormat("en-US", { notation: "compact", maximumFractionDigits: 1 });
 

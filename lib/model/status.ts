@@ -1,9 +1,11 @@
 import { plural } from "@/lib/util/format";
 import type { AgentView } from "./shapes/agents";
+import type { Alert } from "./shapes/spend";
 import type { WorkSummary } from "./shapes/work";
 import { VERB_WORDS } from "./wording";
 
 export type StatusKey =
+  | Alert["kind"]
   | "working"
   | "idle"
   | "waiting"
@@ -25,6 +27,14 @@ export interface Status {
   word: string;
 }
 
+/** The most pressing first. */
+export const ALERT_WORDS: Record<Alert["kind"], string> = {
+  "over-budget": "Over budget",
+  failing: "Failing",
+  looping: "Looping",
+  "rate-limited": "Rate-limited",
+};
+
 const WORDS = {
   working: "Working",
   idle: "Idle",
@@ -38,17 +48,23 @@ const WORDS = {
   dismissed: "Off the fleet",
   terminated: "Terminated",
   exited: "Exited",
+  ...ALERT_WORDS,
 };
 
-/** Phase, activity and any operation under way, as the one thing that an operator should know first. */
-export function statusOf({
-  phase,
-  activity,
-  operation,
-  survivors,
-  interrupted,
-  dismissed,
-}: AgentView): Status {
+/** The alert that stands in for its status. A question, or a pause by somebody, matters more than any but the budget's. */
+export function leadingAlertOf({ alerts, phase, activity }: AgentView): Alert | undefined {
+  const kinds =
+    phase === "running" && activity !== "waiting"
+      ? Object.keys(ALERT_WORDS)
+      : phase === "paused"
+        ? ["over-budget"]
+        : [];
+  return kinds.flatMap((kind) => alerts.filter((alert) => alert.kind === kind))[0];
+}
+
+/** Phase, activity, alerts and any operation under way, as the one thing that an operator should know first. */
+export function statusOf(agent: AgentView): Status {
+  const { phase, activity, operation, survivors, interrupted, dismissed } = agent;
   if (operation?.needsPerson) return { key: "blocked", word: `${VERB_WORDS[operation.verb].label} blocked` };
   if (operation)
     return {
@@ -61,7 +77,10 @@ export function statusOf({
       word: phase === "exited" ? `Exited, ${survivors} left` : plural(survivors, "survivor"),
     };
   const key =
-    (interrupted && "interrupted") || (dismissed && "dismissed") || (phase === "running" ? activity : phase);
+    (interrupted && "interrupted") ||
+    (dismissed && "dismissed") ||
+    leadingAlertOf(agent)?.kind ||
+    (phase === "running" ? activity : phase);
   return { key, word: WORDS[key] };
 }
 

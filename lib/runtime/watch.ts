@@ -58,6 +58,8 @@ export class Watch {
   cli: Harness | null = null;
   site: Site | null = null;
   signal: Signal | null = null;
+  /** What its backend says that it has cost so far. */
+  costUsd = 0;
   /** Text that Curfew pasted and did not send, and has yet to remove from the input box. */
   unsentText = "";
 
@@ -104,6 +106,7 @@ export class Watch {
     if ((hasPrinted && this.screen !== null) || isFrozen) this.signOfLifeAt = now;
     this.screen = screen;
     this.outputMark = outputMark;
+    this.costUsd = observation.costUsd ?? 0;
     this.localProcesses = observation.localProcesses;
     Object.assign(this.reading, {
       memoryBytes,

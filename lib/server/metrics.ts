@@ -8,6 +8,7 @@ import type { Runtime } from "@/lib/runtime/runtime";
 import { lastSeq } from "@/lib/store/log/head";
 import { LogFollower } from "@/lib/supervisor/log-follower";
 import { sumBy } from "@/lib/util/collections";
+import { spendMetricsOf } from "./spend-metrics";
 
 const DURATION_BUCKETS = [0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60, 300, 1800];
 
@@ -122,5 +123,5 @@ async function gaugesOf(runtime: Runtime): Promise<Registry> {
     help: "The server's own processor time.",
     registers: [registry],
   }).inc((user + system) / 1e6);
-  return registry;
+  return Registry.merge([registry, await spendMetricsOf(runtime, fleet)]);
 }

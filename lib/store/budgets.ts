@@ -1,4 +1,4 @@
-import { and, desc, eq, gte, isNull, sql } from "drizzle-orm";
+import { and, desc, eq, gte, isNull, type SQL, sql } from "drizzle-orm";
 import type { PgColumn } from "drizzle-orm/pg-core";
 import { isAnyOf } from "@/db/bulk";
 import type { Reader } from "@/db/database";
@@ -15,7 +15,7 @@ export const allWorkspaces = batched(async (db: Reader, calls: null[]): Promise<
   return calls.map(() => rows);
 });
 
-function usageSince(db: Reader, since: Date, names: string[]): Promise<WorkspaceUsage[]> {
+function usageWhere(db: Reader, condition?: SQL): Promise<WorkspaceUsage[]> {
   const total = (column: PgColumn) => sql`sum(${column})`.mapWith(Number);
   return db
     .select({
@@ -30,8 +30,12 @@ function usageSince(db: Reader, since: Date, names: string[]): Promise<Workspace
     })
     .from(spend)
     .innerJoin(agents, eq(agents.id, spend.agentId))
-    .where(and(gte(spend.at, since), isAnyOf(agents.workspace, names)))
+    .where(condition)
     .groupBy(agents.workspace, spend.model, spend.basis);
+}
+
+export function storedUsageOfAll(db: Reader): Promise<WorkspaceUsage[]> {
+  return usageWhere(db);
 }
 
 /** What is stored of a workspace's usage since a time, by model. */
@@ -39,7 +43,8 @@ export const storedUsageOf = batched(async (db: Reader, calls: { workspace: stri
   const bySince = new Map<number, WorkspaceUsage[]>();
   const names = calls.map(({ workspace }) => workspace);
   for (const { since } of calls)
-    if (!bySince.has(+since)) bySince.set(+since, await usageSince(db, since, names));
+    if (!bySince.has(+since))
+      bySince.set(+since, await usageWhere(db, and(gte(spend.at, since), isAnyOf(agents.workspace, names))));
   return calls.map(({ workspace, since }) =>
     (bySince.get(+since) ?? []).filter((row) => row.workspace === workspace),
   );

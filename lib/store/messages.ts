@@ -1,4 +1,4 @@
-import { and, desc, eq, gt, inArray, isNull, ne } from "drizzle-orm";
+import { and, desc, eq, gt, inArray, isNull, ne, sql } from "drizzle-orm";
 import { isAnyOf } from "@/db/bulk";
 import type { Reader, Transaction } from "@/db/database";
 import { type AgentRow, events, type MessageRow, messages } from "@/db/schema";
@@ -134,3 +134,14 @@ export const undeliveredOf = batched(async (db: Reader, agentIds: string[]): Pro
   const byAgent = groupBy(rows, ({ agentId }) => agentId);
   return agentIds.map((id) => byAgent.get(id) ?? []);
 });
+
+/** When its latest message took its last step. Infinity while one is on its way, and 0 if it has had none. */
+export async function lastMessageMovedAt(db: Reader, agentId: string): Promise<number> {
+  const [last] = await db
+    .select({ isOpen: sql<boolean>`${isOpen}`, at: messages.movedAt })
+    .from(messages)
+    .where(eq(messages.agentId, agentId))
+    .orderBy(desc(isOpen), desc(messages.seq))
+    .limit(1);
+  return last?.isOpen ? Number.POSITIVE_INFINITY : (last?.at.getTime() ?? 0);
+}

@@ -17,6 +17,9 @@ export type MeteredRow = Pick<AgentRow, keyof typeof METERED_COLUMNS>;
 
 export async function meteredAgents(db: Reader, ids: string[]): Promise<Map<string, MeteredRow>> {
   if (ids.length === 0) return new Map();
-  const rows = await db.select(METERED_COLUMNS).from(agents).where(isAnyOf(agents.id, unique(ids)));
+  const rows = await db
+    .select(METERED_COLUMNS)
+    .from(agents)
+    .where(isAnyOf(agents.id, unique(ids)));
   return keyBy(rows, ({ id }) => id);
 }

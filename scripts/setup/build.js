@@ -58,7 +58,7 @@ async function buildPrograms() {
     outdir: "dist/host",
     bundle: true,
     minify: true,
-    external: ["@/lib/server/*", "@/lib/use-cases/backup/*", "@/lib/config/config", "open"],
+    external: ["@/lib/server/*", "@/lib/use-cases/backup/*", "@/lib/config/config", "open", "libsql"],
     banner: REQUIRE,
     platform: "node",
     target: "node20",

@@ -54,7 +54,14 @@ export const settingsRoutes = [
   ),
   route(
     "POST /policies",
-    { summary: "Turn a workspace's policy on or off", input: policySchema, answer: z.object({ policies, warning: z.string().optional().describe("For a budget that cannot be enforced for every agent.") }) },
+    {
+      summary: "Turn a workspace's policy on or off",
+      input: policySchema,
+      answer: z.object({
+        policies,
+        warning: z.string().optional().describe("For a budget that cannot be enforced for every agent."),
+      }),
+    },
     (ctx, { input }) => setPolicy(ctx, input),
   ),
   route(

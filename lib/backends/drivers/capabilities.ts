@@ -1,7 +1,7 @@
 // What a driver has or lacks. One that lacks a capability leaves it out, and callers check before they use it.
 
 import type { Conversation } from "@/lib/backends/harnesses/harness";
-import type { Cursor, Slice, TranscriptFile } from "@/lib/backends/harnesses/records/files";
+import type { Cursor, Slice, TranscriptFile } from "@/lib/backends/harnesses/records/entries";
 import type {
   Container,
   FreezeResult,

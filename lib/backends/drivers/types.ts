@@ -82,6 +82,8 @@ export interface Alive {
   reported?: Judgement;
   /** What the backend says that its task is, where there is no screen. */
   task?: string;
+  /** What the backend says that it has cost so far. */
+  costUsd?: number | undefined;
   /** A name that a person gave its window. */
   terminalName?: string | undefined;
 }

@@ -1,8 +1,8 @@
-import path from "node:path";
 import { hasOption } from "./arguments";
 import type { Conversation, Harness, Site, TranscriptMessage } from "./harness";
 import { framedInput } from "./input-box";
-import { entriesOf, headOf, homeOf, lastRecords, modifiedAt, toTranscriptMessage } from "./transcripts";
+import { chatFilesOf, geminiRecords, sessionIdIn } from "./records/gemini";
+import { lastRecords, modifiedAt, toTranscriptMessage } from "./transcripts";
 
 function messagesOf({ file }: Conversation): TranscriptMessage[] {
   return lastRecords<{ type: string; content: unknown }>(file)
@@ -12,12 +12,10 @@ function messagesOf({ file }: Conversation): TranscriptMessage[] {
 
 /** The conversations of the site's directory, latest first. One is stored before it has a message. */
 function conversationsIn(site: Site, isWanted: (file: string) => boolean): Conversation[] {
-  return entriesOf(path.join(site.env.GEMINI_CLI_HOME || homeOf(site), ".gemini", "tmp"))
-    .filter((project) => headOf(path.join(project, ".project_root")).trim() === site.directory)
-    .flatMap((project) => entriesOf(path.join(project, "chats")))
+  return chatFilesOf(site)
     .filter(isWanted)
     .sort((a, b) => modifiedAt(b) - modifiedAt(a))
-    .map((file) => ({ id: headOf(file).match(/"sessionId": ?"([\w-]+)"/)?.[1] ?? "", file }))
+    .map((file) => ({ id: sessionIdIn(file), file }))
     .filter((conversation) => conversation.id && messagesOf(conversation).length > 0);
 }
 
@@ -67,6 +65,7 @@ export const gemini: Harness = {
     firstLaunch: ["-i", "--prompt-interactive"],
   },
   place: { options: ["-w", "--worktree"] },
+  records: geminiRecords,
   conversations: {
     start: (id) => ["--session-id", id],
     resume: (id) => ["--resume", id],

@@ -2,6 +2,7 @@ import { withoutColour } from "@/lib/util/terminal-text";
 import { hasOption } from "./arguments";
 import type { Harness, InputBox, Site } from "./harness";
 import { askProgram } from "./program";
+import { opencodeRecords } from "./records/opencode";
 import { parseJson, toTranscriptMessage } from "./transcripts";
 
 interface Session {
@@ -72,6 +73,7 @@ export const opencode: Harness = {
     firstLaunch: ["--prompt"],
     keepsBareWords: true,
   },
+  records: opencodeRecords,
   conversations: {
     resume: (id) => ["--session", id],
     find: async (site, known) => ((await sessionsOf(site)).some(({ id }) => id === known.id) ? known : null),

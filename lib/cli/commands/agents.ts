@@ -1,84 +1,31 @@
 import { spawnSync } from "node:child_process";
 import type { Command } from "commander";
+import { describeBudgetUse } from "@/lib/model/budget";
 import { isMeasured } from "@/lib/model/measured";
 import type { AgentView } from "@/lib/model/shapes/agents";
-import { describeInterrupted, statusOf } from "@/lib/model/status";
+import { describePlanWindow, describeSpend, formatRate } from "@/lib/model/spend-wording";
+import { statusOf } from "@/lib/model/status";
 import { CurfewError, isCurfewError } from "@/lib/util/errors";
-import { describeExit, formatAge, formatBytes, processCount } from "@/lib/util/format";
+import { describeExit, formatBytes, processCount } from "@/lib/util/format";
 import { everyPage } from "@/lib/util/query";
 import { shellJoin } from "@/lib/util/shell";
 import { oneLine } from "@/lib/util/terminal-text";
+import { BUDGET_EXAMPLES, checkedBudget, printBudgetChange } from "../budget";
 import { Client } from "../client";
-import { type CommonFlags, scopeOf, UsageError, withCommonFlags } from "../flags";
-import { answer, formatTime, print, printJson, printTable, yellow } from "../output";
+import { describeAlert } from "../describe";
+import { findAgent } from "../find-agent";
+import { type CommonFlags, UsageError, withCommonFlags } from "../flags";
+import { answer, formatTime, print, printJson, printTable } from "../output";
 import { hasTerminal } from "../prompt";
 
 const TIMELINE_LENGTH = 12;
 
-async function list(flags: CommonFlags & { all?: boolean; mine?: boolean }): Promise<void> {
-  const client = new Client();
-  const query = { all: flags.all, mine: flags.mine, limit: 1000, ...(await scopeOf(flags)) };
-  const agents = await everyPage("agents", (cursor) => client.call("GET /agents", { ...query, cursor }));
-  await answer(flags, { agents, next: null }, async () => {
-    const { gate } = await client.call("GET /fleet");
-    if (gate)
-      print(
-        yellow(
-          oneLine(`The whole fleet was paused by ${gate.by.name}. Lift that with \`curfew unpause-all\`.`),
-        ),
-      );
-    if (agents.length === 0 && flags.mine)
-      return print("None of the agents is yours. `curfew ls` lists them all.");
-    if (agents.length === 0)
-      return print("No agents. Start one with `curfew spawn`, or take one over with `curfew adopt`.");
-    const interrupted = agents.filter((agent) => agent.interrupted).length;
-    if (interrupted > 0)
-      print(
-        yellow(
-          `${describeInterrupted(interrupted)} Bring ${interrupted === 1 ? "it" : "them"} back with \`curfew wake --interrupted\`.`,
-        ),
-      );
-    const hasSeveralOwners = new Set(agents.map(({ owner }) => owner?.id)).size > 1;
-    const rows = agents.map((agent) => [
-      agent.name,
-      statusOf(agent).word +
-        (agent.gate && agent.phase !== "paused" ? ", gated" : "") +
-        (agent.request ? `, ${agent.request.verb} requested` : ""),
-      ...(hasSeveralOwners ? [agent.owner?.name ?? ""] : []),
-      agent.repository?.name ?? "",
-      agent.repository?.branch ?? "",
-      agent.workspace,
-      agent.issue ?? "",
-      agent.backend,
-      isMeasured(agent.vitals) ? formatBytes(agent.vitals.memoryBytes) : "",
-      formatAge(Date.now() - Date.parse(agent.createdAt)),
-      agent.id,
-    ]);
-    return printTable(rows, [
-      "NAME",
-      "STATUS",
-      ...(hasSeveralOwners ? ["OWNER"] : []),
-      "REPOSITORY",
-      "BRANCH",
-      "WORKSPACE",
-      "ISSUE",
-      "BACKEND",
-      "MEMORY",
-      "AGE",
-      "ID",
-    ]);
-  });
-}
-
-async function find(client: Client, target: string, flags: CommonFlags): Promise<{ agent: AgentView }> {
-  return client.call("GET /agents/find", { target, ...(await scopeOf(flags)) });
-}
-
 function describeAgent({ agent }: { agent: AgentView }): Promise<void> {
-  const { vitals, gate, operation } = agent;
+  const { vitals, gate, operation, spend, treeSpend, budget } = agent;
   const facts: [string, string | null | undefined][] = [
     ["Agent", `${agent.name} (${agent.id})`],
     ["Status", [statusOf(agent).word, vitals?.evidence].filter(Boolean).join(". ")],
+    ...agent.alerts.map((alert): [string, string] => ["Alert", describeAlert(alert)]),
     ["Operation", operation && `${operation.id} ${operation.detail ?? ""}`],
     ["Request", agent.request && `${agent.request.id}: a ${agent.request.verb} waits for approval`],
     [
@@ -93,6 +40,11 @@ function describeAgent({ agent }: { agent: AgentView }): Promise<void> {
     ["Runs on", `${agent.backend}, as ${agent.harness}`],
     ["Conversation", agent.conversationId],
     ["Task", agent.task],
+    ["Model", agent.model],
+    ["Spent", spend && [describeSpend(spend), formatRate(spend)].filter(Boolean).join(", now ")],
+    ["With children", treeSpend && describeSpend(treeSpend)],
+    ["Budget", budget && [describeBudgetUse(budget), budget.warning].filter(Boolean).join(". ")],
+    ["Plan", agent.planWindows.map(describePlanWindow).join("; ")],
     ["Open tasks", agent.openTasks.join("; ")],
     [
       "Repository",
@@ -114,7 +66,7 @@ function describeAgent({ agent }: { agent: AgentView }): Promise<void> {
 
 async function status(target: string, flags: CommonFlags): Promise<void> {
   const client = new Client();
-  const { agent } = await find(client, target, flags);
+  const { agent } = await findAgent(client, target, flags);
   const children = await everyPage("agents", (cursor) =>
     client.call("GET /agents", { parentId: agent.id, all: true, cursor }),
   );
@@ -145,21 +97,29 @@ async function status(target: string, flags: CommonFlags): Promise<void> {
   });
 }
 
-async function change(target: string, flags: CommonFlags & { name?: string }): Promise<void> {
+async function change(
+  target: string,
+  flags: CommonFlags & { name?: string; budget?: string },
+): Promise<void> {
   const { name, reason, dryRun } = flags;
-  if (name === undefined)
-    throw new UsageError("Nothing to change was given.", "For example: curfew set auth --name login");
+  const budget = flags.budget === undefined ? undefined : checkedBudget(flags.budget);
+  if (name === undefined && budget === undefined)
+    throw new UsageError(
+      "Nothing to change was given.",
+      "For example: curfew set auth --name login, or --budget 5usd",
+    );
   const client = new Client();
-  const { agent } = await find(client, target, flags);
-  const changed = await client.call("PATCH /agents/:id", { id: agent.id, name, reason, dryRun });
-  await answer(flags, changed, () =>
-    print(oneLine(`${agent.name} ${dryRun ? "can be renamed" : "is now called"} ${name}.`)),
-  );
+  const { agent } = await findAgent(client, target, flags);
+  const changed = await client.call("PATCH /agents/:id", { id: agent.id, name, budget, reason, dryRun });
+  await answer(flags, changed, () => {
+    if (name) print(oneLine(`${agent.name} ${dryRun ? "can be renamed" : "is now called"} ${name}.`));
+    if (budget) printBudgetChange(changed.agent, dryRun);
+  });
 }
 
 async function attach(target: string, flags: CommonFlags): Promise<void> {
   const client = new Client();
-  const { agent } = await find(client, target, flags);
+  const { agent } = await findAgent(client, target, flags);
   const { attachCommand } = await client.call("GET /agents/:id/screen", { id: agent.id });
   if (!attachCommand) {
     throw new CurfewError(
@@ -194,15 +154,14 @@ async function attach(target: string, flags: CommonFlags): Promise<void> {
 
 export function addAgentCommands(program: Command): void {
   const scoped = (usage: string): Command => withCommonFlags(program.command(usage), "workspace", "service");
-  scoped("ls")
-    .description("list agents")
-    .option("-a, --all", "include those that have ended")
-    .option("--mine", "only those that you own")
-    .action(list);
   scoped("status <agent>").description("show one agent, with its children and timeline").action(status);
   withCommonFlags(program.command("set <agent>"), "workspace", "service", "reason", "dryRun")
-    .description("rename an agent")
+    .description("rename an agent, or change its budget")
     .option("--name <name>", "its new name")
+    .option(
+      "--budget <budget>",
+      `freeze it at this limit, with the agents below it: ${BUDGET_EXAMPLES}; or none`,
+    )
     .action(change);
   scoped("attach <agent>").description("watch an agent's terminal, or follow its output").action(attach);
 }

@@ -56,7 +56,14 @@ async function list(flags: CommonFlags & { all?: boolean }): Promise<void> {
       standingOf(request),
       request.reason ?? "",
     ]);
-    return printTable(rows, ["ID", "FROM", "ASKS TO", ...(hasAbout ? ["TASK AND SPEND"] : []), "STATUS", "REASON"]);
+    return printTable(rows, [
+      "ID",
+      "FROM",
+      "ASKS TO",
+      ...(hasAbout ? ["TASK AND SPEND"] : []),
+      "STATUS",
+      "REASON",
+    ]);
   });
 }
 

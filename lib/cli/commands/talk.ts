@@ -7,7 +7,17 @@ import { Client } from "../client";
 import { type CommonFlags, scopeOf, UsageError, withCommonFlags } from "../flags";
 import { answer, bold, green, print, red, yellow } from "../output";
 
-interface ReportFlags extends CommonFlags {
+const USAGE_OPTIONS = {
+  inputTokens: ["--input-tokens <count>", "tokens sent since its last report, without cached ones"],
+  outputTokens: ["--output-tokens <count>", "tokens received"],
+  cacheReadTokens: ["--cache-read-tokens <count>", "tokens read from the cache"],
+  cacheWriteTokens: ["--cache-write-tokens <count>", "tokens written to the cache"],
+  model: ["--model <name>", "the model, which prices them"],
+  costUsd: ["--cost-usd <dollars>", "what they cost, if it knows better"],
+  usageId: ["--usage-id <id>", "names the response, so that reporting it twice counts once"],
+} as const;
+
+interface ReportFlags extends CommonFlags, Partial<Record<keyof typeof USAGE_OPTIONS, string>> {
   agent?: string;
   activity?: InputOf<"POST /reports">["activity"];
   task?: string;
@@ -58,12 +68,15 @@ async function tell(target: string, words: string[], flags: CommonFlags): Promis
 
 async function report(flags: ReportFlags): Promise<void> {
   if (flags.dryRun) throw new UsageError("report has no dry run.", "Leave out --dry-run to send the report.");
-  const { agent, activity, done } = flags;
+  const { agent, activity, done, usageId: id, model, costUsd } = flags;
+  const { inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens } = flags;
+  const usage = { id, model, costUsd, inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens };
   const body = {
     agent,
     activity,
     task: flags.task ?? (done ? null : undefined),
     openTasks: flags.openTask ?? (done ? [] : undefined),
+    usage: Object.values(usage).some((value) => value !== undefined) ? usage : undefined,
   };
   // It says nothing, because an agent's hooks may run it after every tool call.
   await answer(
@@ -77,8 +90,8 @@ export function addTalkCommands(program: Command): void {
   withCommonFlags(program.command("tell <target> <message...>"), "workspace", "service", "wait")
     .description("deliver a message to an agent, once; for a paused or hibernated one, when it is back")
     .action(tell);
-  withCommonFlags(program.command("report"))
-    .description("from inside an agent: send a heartbeat, and say what it is doing")
+  const reporting = withCommonFlags(program.command("report"))
+    .description("from inside an agent: send a heartbeat, and say what it is doing and has used")
     .addOption(new Option("--activity <activity>").choices(["working", "idle", "waiting"]))
     .option("--task <text>", "what it is doing now")
     .option(
@@ -89,4 +102,5 @@ export function addTalkCommands(program: Command): void {
     .option("--done", "it has no task and no open tasks")
     .option("--agent <agent>", "report on that agent, from outside it")
     .action(report);
+  for (const [flags, description] of Object.values(USAGE_OPTIONS)) reporting.option(flags, description);
 }

@@ -1,5 +1,5 @@
 import type { AgentRow } from "@/db/schema";
-import { formatAmount, formatBudget } from "@/lib/model/budget";
+import { formatAmount, formatBudget, higherBudget } from "@/lib/model/budget";
 import { shellJoin } from "@/lib/util/shell";
 import type { Account } from "./ledger";
 
@@ -17,10 +17,11 @@ function targetOf({ id, name, endedAt, workspace, kind }: AgentRow): string {
   return endedAt || workspace !== "default" || kind === "service" ? `id:${id}` : name;
 }
 
-export function howToRaise({ holder, unit, limit, used }: Account): string {
+export function howToRaise(account: Account): string {
+  const { holder, unit } = account;
   if (!holder)
     return "Ask an admin to raise the daily budget in Settings, under Policies, or wait for tomorrow.";
-  const more = Math.ceil((used ?? 0) + limit);
+  const more = higherBudget(account).limit;
   const budget = unit === "usd" ? `${more}usd` : `${more} tokens`;
   return `Raise the budget first, as in: ${shellJoin(["curfew", "set", targetOf(holder), "--budget", budget])}`;
 }

@@ -1,10 +1,10 @@
-import { BUDGET_ACTOR } from "@/lib/model/budget";
 import { isDeepStrictEqual } from "node:util";
 import type { Reader } from "@/db/database";
 import type { AgentRow, UserRow } from "@/db/schema";
 import type { Approval, Escalation, OperationOptions, Requirement, Verb } from "@/db/types";
 import { destroysDisk } from "@/lib/lifecycle/runs/disk";
 import { implies, possibleReviewers, requirementsOf, ruleFor } from "@/lib/model/approval-rules";
+import { BUDGET_ACTOR } from "@/lib/model/budget";
 import type { Context } from "@/lib/runtime/runtime";
 import { personBehind } from "@/lib/store/owner";
 import { allUsers } from "@/lib/store/users";

@@ -20,7 +20,9 @@ export interface TranscriptSource extends Transcripts {
 export function recordingCliOf(runtime: Runtime, agent: AgentRow): Harness | null {
   const own = runtime.harnesses.of(agent);
   const harness = own.records ? own : runtime.vitals.cliOf(agent);
-  return harness?.records ? harness : null;
+  // The helper on another machine has no library for a database.
+  const isReadable = harness?.records && (!harness.records.database || driverOf(runtime, agent).isLocal);
+  return isReadable ? harness : null;
 }
 
 export function localSiteOf(runtime: Runtime, agent: AgentRow, harness: Harness): Site | null {

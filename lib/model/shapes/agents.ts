@@ -117,6 +117,8 @@ export const agent = z
   })
   .meta({ id: "Agent" });
 
+export const waited = z.object({ agent, isMet: z.boolean().describe("False if the time ran out first.") });
+
 export const oneAgent = z.object({ agent });
 export const spawned = z.object({ agent: agent.nullable().describe("Null for a dry run.") });
 export const agentPage = z.object({ agents: z.array(agent), next });

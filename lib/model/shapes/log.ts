@@ -13,7 +13,10 @@ const event = z
     agentId: maybeText,
     agentName: maybeText,
     currentName: z.string().optional().describe("In a list: what the agent has been renamed to since."),
-    task: z.string().optional().describe("With `withTasks`, on an outcome: the agent's latest task. It is no part of the log."),
+    task: z
+      .string()
+      .optional()
+      .describe("With `withTasks`, on an outcome: the agent's latest task. It is no part of the log."),
     spend: spend.optional().describe("In a list, on an outcome: what the agent had spent by then, if known."),
     workspace: maybeText,
     demo: z.boolean(),

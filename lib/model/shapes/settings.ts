@@ -79,7 +79,9 @@ export const webhook = z
 
 /** What a policy would do if it were on now. */
 export const policyPreview = z.object({
-  limit: z.union([z.number(), budget, z.enum(LOOP_ACTIONS)]).describe("A number is in milliseconds, bytes or agents."),
+  limit: z
+    .union([z.number(), budget, z.enum(LOOP_ACTIONS)])
+    .describe("A number is in milliseconds, bytes or agents."),
   summary: z.string(),
   agents: z.array(
     z.object({ id: z.string(), name: z.string(), why: z.string(), exemption: maybeText, children: texts }),

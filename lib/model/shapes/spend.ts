@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { SPEND_GROUPS } from "../spend-groups";
 import { maybeText, time } from "./common";
 
 const tokens = z.int().nullable().describe("Null where only a cost is known.");
@@ -34,12 +35,10 @@ export const planWindow = z.object({
 
 export const subagent = z.object({ name: z.string(), isWorking: z.boolean(), isLooping: z.boolean() });
 
-export const SPEND_GROUPS = ["agent", "issue", "workspace", "model", "day"] as const;
-
 export const spendReport = z.object({
   since: time,
   timeZone: z.string().describe("The server's, in which days begin."),
-  by: z.enum([...SPEND_GROUPS, "hour"]),
+  by: z.enum([...SPEND_GROUPS, "hour", "quarter"]).describe("A quarter is of an hour."),
   total: spend.nullable(),
   groups: z
     .array(
@@ -51,7 +50,7 @@ export const spendReport = z.object({
         spend,
       }),
     )
-    .describe("Days and hours in order, and anything else with the dearest first."),
+    .describe("Times in order, and anything else with the dearest first."),
 });
 
 const said = { at: time, text: z.string() };

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import pLimit from "p-limit";
 import type { Reader, Transaction } from "@/db/database";
 import type { AgentRow, SpendRow } from "@/db/schema";
-import type { Tokens, Usage } from "@/lib/backends/harnesses/records/entries";
+import { NO_TOKENS, type Tokens, type Usage } from "@/lib/backends/harnesses/records/entries";
 import { findCounted, type SpendFilter, storeCounted, storedMeterOf, storedSpend } from "@/lib/store/spend";
 import { Meter, type MeterReading } from "./meter";
 import type { Prices } from "./prices";
@@ -14,7 +14,6 @@ interface Storage {
   write(work: (tx: Transaction) => Promise<void>): Promise<void>;
 }
 
-const NOTHING: Tokens = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
 const MAX_RECENT = 10_000;
 
 /** A record this fresh cannot be the copy of one that has left the recent ones. */
@@ -85,7 +84,7 @@ export class Meters {
     const hash = hashOf(usage.id);
     this.remember(hash, {
       ...usage,
-      tokens: higherOf(usage.tokens, this.recent.get(hash)?.tokens ?? NOTHING),
+      tokens: higherOf(usage.tokens, this.recent.get(hash)?.tokens ?? NO_TOKENS),
     });
   }
 
@@ -157,7 +156,7 @@ export class Meters {
 
   private countOne(meter: Meter, { at, ...usage }: TimedUsage, hash: number, now: number): void {
     const earlier = this.recent.get(hash);
-    const before = earlier?.tokens ?? NOTHING;
+    const before = earlier?.tokens ?? NO_TOKENS;
     const tokens = higherOf(usage.tokens, before);
     const { costUsd, basis } = this.prices.of({ ...usage, tokens }, at);
     const more = {

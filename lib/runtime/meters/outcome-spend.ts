@@ -1,5 +1,5 @@
-import type { MeteredRow } from "@/lib/store/metered-agents";
 import type { Spend } from "@/lib/model/shapes/spend";
+import type { MeteredRow } from "@/lib/store/metered-agents";
 import type { Runtime } from "../runtime";
 import { spendOf } from "./readings";
 

@@ -21,6 +21,7 @@ export type Reply = { result: unknown } | { error: ErrorBody & { isUnreachable?:
 export type CallName =
   | "adoptable"
   | "conversation"
+  | "count"
   | "dismiss"
   | "examine"
   | "health"

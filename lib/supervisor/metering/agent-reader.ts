@@ -1,5 +1,6 @@
 import type { AgentRow } from "@/db/schema";
 import type { Conversation, Harness } from "@/lib/backends/harnesses/harness";
+import { NO_TOKENS } from "@/lib/backends/harnesses/records/entries";
 import { driverOf, runOf } from "@/lib/lifecycle/runs/driver";
 import {
   type KnownConversation,
@@ -11,7 +12,7 @@ import { isLive } from "@/lib/model/phases";
 import type { Meter } from "@/lib/runtime/meters/meter";
 import type { Runtime } from "@/lib/runtime/runtime";
 import { Follower } from "./follower";
-import { roundsOf } from "./rounds";
+import { roundsOf, usedBy } from "./unnamed-conversations";
 
 const LOCATE_MS = 900;
 
@@ -24,6 +25,7 @@ export class AgentReader {
   /** By file, oldest first: the conversations that are followed, and when the agent left each. */
   private readonly followed = new Map<string, KnownConversation & { leftAt: number | null }>();
   private locatedAt = Number.NEGATIVE_INFINITY;
+  private readonly aloneSince = { at: 0 };
   private screen: string | null = null;
 
   constructor(
@@ -42,6 +44,7 @@ export class AgentReader {
     const cli = recordingCliOf(runtime, agent);
     this.meter.enterRun(agent);
     if (cli && isLive(agent)) this.readScreen(agent, cli);
+    if (isLive(agent)) await this.countBackendCost(agent);
     if (!source) return false;
     if (cli) await this.locate(agent, source, cli);
     for (const { file, harness, leftAt } of this.followed.values()) {
@@ -52,6 +55,19 @@ export class AgentReader {
       this.follower.forget(file);
     }
     return false;
+  }
+
+  /** A backend gives a running total, so only its growth is counted. */
+  private async countBackendCost(agent: AgentRow): Promise<void> {
+    const total = this.runtime.vitals.of(agent).costUsd;
+    const costUsd = total - (this.meter.metered.usage[""]?.costUsd ?? 0);
+    if (costUsd > 1e-9)
+      await this.runtime.meters.report(agent, {
+        id: `${agent.id} total ${total}`,
+        model: null,
+        tokens: NO_TOKENS,
+        costUsd,
+      });
   }
 
   private readScreen(agent: AgentRow, { records }: Harness): void {
@@ -68,6 +84,13 @@ export class AgentReader {
     if (isLive(agent) && now - this.locatedAt < LOCATE_MS) return;
     this.locatedAt = now;
     const { isLocal } = driverOf(runtime, agent);
+    if (isLocal && cli.records?.usedIn) {
+      const used = await usedBy(runtime, agent, cli, this.aloneSince);
+      const isNew = ({ file }: Conversation): boolean =>
+        !meter.metered.conversations.some((one) => one.file === file);
+      for (const one of [...used.filter(isNew), ...used.slice(-1)]) this.enter(one, cli);
+      return;
+    }
     const signal = isLive(agent) ? runtime.vitals.of(agent).signal : null;
     const { id, file = null } = signal?.conversation ?? agent.conversation ?? {};
     const isKnown = meter.metered.conversations.findLast((one) => one.id === id);
@@ -78,8 +101,7 @@ export class AgentReader {
     if (isLocal && isKnown && (hasRounds || this.followed.get(isKnown.file)?.leftAt === null)) return;
     // Another machine says by itself which conversation is open. The stored one may have been left long ago.
     const sought = id && (isLocal || !isKnown) ? { id, file } : null;
-    for (const found of await source.locate(runOf(agent), cli.name, sought))
-      this.enter(found, cli);
+    for (const found of await source.locate(runOf(agent), cli.name, sought)) this.enter(found, cli);
   }
 
   private enter({ id, file }: Conversation, { name: harness }: Harness): void {

@@ -1,5 +1,5 @@
 import type { AgentRow } from "@/db/schema";
-import type { Cursor, TranscriptFile } from "@/lib/backends/harnesses/records/files";
+import type { Cursor, TranscriptFile } from "@/lib/backends/harnesses/records/entries";
 import type { TranscriptSource } from "@/lib/lifecycle/runs/transcripts";
 import type { Meter } from "@/lib/runtime/meters/meter";
 import type { Runtime } from "@/lib/runtime/runtime";

@@ -76,7 +76,8 @@ class Metering {
   }
 
   private needsReading(agent: AgentRow): boolean {
-    if (this.runtime.meters.find(agent.id)) return true;
+    if (this.runtime.meters.find(agent.id) || (isLive(agent) && this.runtime.vitals.of(agent).costUsd > 0))
+      return true;
     if (!isLive(agent) && (this.finished.has(agent.runId) || agent.metered?.finishedRun === agent.runId))
       return false;
     return recordingCliOf(this.runtime, agent) !== null || Boolean(agent.metered?.conversations.length);

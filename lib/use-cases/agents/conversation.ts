@@ -1,7 +1,6 @@
 import { z } from "zod";
 import type { AgentRow } from "@/db/schema";
-import type { Entry } from "@/lib/backends/harnesses/records/entries";
-import type { Cursor } from "@/lib/backends/harnesses/records/files";
+import type { Cursor, Entry } from "@/lib/backends/harnesses/records/entries";
 import {
   type KnownConversation,
   recordingCliOf,

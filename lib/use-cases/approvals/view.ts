@@ -5,9 +5,9 @@ import { authorize } from "@/lib/model/authorize";
 import { can } from "@/lib/model/permissions";
 import type { RequestPage, RequestTarget, RequestView } from "@/lib/model/shapes/requests";
 import { describeNeeds, needsOf, neverSignedIn, whyMayNotReject, whyMayNotReview } from "@/lib/model/tally";
-import { type MeteredRow, meteredAgents } from "@/lib/store/metered-agents";
 import { meterReadingOf, spendOf, taskOf } from "@/lib/runtime/meters/readings";
 import type { Context } from "@/lib/runtime/runtime";
+import { type MeteredRow, meteredAgents } from "@/lib/store/metered-agents";
 import { pendingRequests, reviewsOf, unknownRequest } from "@/lib/store/requests";
 import { allUsers } from "@/lib/store/users";
 import { cursor, pageSize, parseInput } from "@/lib/util/parse";
@@ -110,7 +110,10 @@ async function findRequests(ctx: Context, where: SQL | undefined, limit: number)
     ),
     await allUsers(db),
   ];
-  const agents = await meteredAgents(db, page.flatMap(({ targets }) => targets.map(({ id }) => id)));
+  const agents = await meteredAgents(
+    db,
+    page.flatMap(({ targets }) => targets.map(({ id }) => id)),
+  );
   return {
     requests: page.map((request) =>
       viewRequest(

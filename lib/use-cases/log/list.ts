@@ -2,18 +2,22 @@ import { asc, desc, gt } from "drizzle-orm";
 import { isAnyNumber } from "@/db/bulk";
 import type { Reader } from "@/db/database";
 import { type EventRow, events } from "@/db/schema";
+import type { Receipt } from "@/db/types";
 import { authorize } from "@/lib/model/authorize";
 import type { EventPage, EventView } from "@/lib/model/shapes/log";
-import type { Receipt } from "@/db/types";
 import { spendAtOutcome } from "@/lib/runtime/meters/outcome-spend";
 import { taskOf } from "@/lib/runtime/meters/readings";
-import { meteredAgents } from "@/lib/store/metered-agents";
 import type { Context, Runtime } from "@/lib/runtime/runtime";
 import { checkFilter, type EventFilter, filterSchema } from "@/lib/store/log/filter";
+import { meteredAgents } from "@/lib/store/metered-agents";
 import { renamedAgents } from "@/lib/store/names";
 import { cursor, pageSize, parseInput, queryFlag } from "@/lib/util/parse";
 
-export const eventListSchema = filterSchema.extend({ cursor, limit: pageSize(100), withTasks: queryFlag.describe("Adds the agent's task to each outcome.") });
+export const eventListSchema = filterSchema.extend({
+  cursor,
+  limit: pageSize(100),
+  withTasks: queryFlag.describe("Adds the agent's task to each outcome."),
+});
 
 function viewEvent(row: EventRow): EventView {
   return { ...row, at: row.at.toISOString() };
@@ -49,8 +53,15 @@ async function withCurrentNames(db: Reader, page: EventView[]): Promise<EventVie
 }
 
 /** A task is read from its agent and never written to the log, so that a purge removes it. */
-async function withSpendAndTasks(runtime: Runtime, page: EventView[], withTasks: boolean): Promise<EventView[]> {
-  const agents = await meteredAgents(runtime.db, page.flatMap(({ outcome, agentId }) => (outcome && agentId) || []));
+async function withSpendAndTasks(
+  runtime: Runtime,
+  page: EventView[],
+  withTasks: boolean,
+): Promise<EventView[]> {
+  const agents = await meteredAgents(
+    runtime.db,
+    page.flatMap(({ outcome, agentId }) => (outcome && agentId) || []),
+  );
   return page.map((event) => {
     const agent = event.outcome && agents.get(event.agentId ?? "");
     if (!agent) return event;

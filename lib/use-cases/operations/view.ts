@@ -10,8 +10,8 @@ import { isUnderWay } from "@/lib/model/progress";
 import type { OperationPage, OperationView, ReceiptView } from "@/lib/model/shapes/operations";
 import type { Spend } from "@/lib/model/shapes/spend";
 import { spendAtOutcome } from "@/lib/runtime/meters/outcome-spend";
-import { METERED_COLUMNS } from "@/lib/store/metered-agents";
 import type { Context } from "@/lib/runtime/runtime";
+import { METERED_COLUMNS } from "@/lib/store/metered-agents";
 import { CurfewError } from "@/lib/util/errors";
 import { cursor, pageSize, parseInput, plainText } from "@/lib/util/parse";
 import { waitUntilNoneRunning } from "./wait";
@@ -77,19 +77,29 @@ async function findOperations(caller: Context, query: Query): Promise<OperationP
     .limit(limit + 1);
   const page = rows.slice(0, limit);
   return {
-    operations: page.map(({ operation: { seq: _, ...operation }, handoffText, openTasks, spender, ...agent }) => ({
-      ...operation,
-      ...agent,
-      steps: withOpenTasksListed(
-        operation.steps,
-        workspace && workspace !== agent.workspace ? [] : openTasks,
-      ),
-      receipt: isUnderWay(operation.status)
-        ? null
-        : viewReceipt(operation.receipt, workspace && workspace !== agent.workspace ? null : handoffText, spendAtOutcome(caller.runtime, spender, { verb: operation.verb, outcome: operation.status, stored: operation.receipt.spend })),
-      createdAt: operation.createdAt.toISOString(),
-      endedAt: operation.endedAt?.toISOString() ?? null,
-    })),
+    operations: page.map(
+      ({ operation: { seq: _, ...operation }, handoffText, openTasks, spender, ...agent }) => ({
+        ...operation,
+        ...agent,
+        steps: withOpenTasksListed(
+          operation.steps,
+          workspace && workspace !== agent.workspace ? [] : openTasks,
+        ),
+        receipt: isUnderWay(operation.status)
+          ? null
+          : viewReceipt(
+              operation.receipt,
+              workspace && workspace !== agent.workspace ? null : handoffText,
+              spendAtOutcome(caller.runtime, spender, {
+                verb: operation.verb,
+                outcome: operation.status,
+                stored: operation.receipt.spend,
+              }),
+            ),
+        createdAt: operation.createdAt.toISOString(),
+        endedAt: operation.endedAt?.toISOString() ?? null,
+      }),
+    ),
     next: rows.length > limit ? String(page.at(-1)?.operation.seq) : null,
   };
 }

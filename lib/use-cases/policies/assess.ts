@@ -8,6 +8,7 @@ import { isResumable } from "@/lib/lifecycle/runs/resume-plan";
 import { viewTerminal } from "@/lib/lifecycle/runs/terminal";
 import { isLive } from "@/lib/model/phases";
 import { POLICIES } from "@/lib/model/policies";
+import { meterReadingOf } from "@/lib/runtime/meters/readings";
 import { agentCall } from "@/lib/runtime/replicas/owner-call";
 import type { Context, Runtime } from "@/lib/runtime/runtime";
 import { isOpen } from "@/lib/store/messages";
@@ -16,9 +17,8 @@ import { reachOf } from "@/lib/store/subtree";
 import { msSince } from "@/lib/util/clock";
 import { messageOf } from "@/lib/util/errors";
 import { asClause, formatBytes, formatDuration, listSome } from "@/lib/util/format";
-import { meterReadingOf } from "@/lib/runtime/meters/readings";
-import { whyNotInterrupted } from "./interrupt";
 import { backgroundJobs } from "./background-jobs";
+import { whyNotInterrupted } from "./interrupt";
 
 export interface Finding extends Breach {
   agent: AgentRow;

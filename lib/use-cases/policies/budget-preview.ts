@@ -33,7 +33,10 @@ export async function previewBudget(
   const running = (await presentAgents(runtime)).filter(
     (agent) => agent.workspace === workspace && agent.phase === "running",
   );
-  const accounts = await loadAccounts(runtime.db, runtime, running, { workspace, assume: { [policy]: limit } });
+  const accounts = await loadAccounts(runtime.db, runtime, running, {
+    workspace,
+    assume: { [policy]: limit },
+  });
   const [day] = policy === "daily-budget" ? accounts.dayOf(workspace) : [];
   let unenforced = 0;
 

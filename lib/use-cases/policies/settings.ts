@@ -10,13 +10,13 @@ import { countRunning } from "@/lib/store/cap";
 import { appendEvent } from "@/lib/store/log/append";
 import { reachOf } from "@/lib/store/subtree";
 import { loadWorkspace, storeWorkspace } from "@/lib/store/workspaces";
+import { budgetInput } from "@/lib/use-cases/budgets/input";
 import { approvalOutlook } from "@/lib/use-cases/operations/impact";
 import { lifetime } from "@/lib/util/duration";
 import { plural } from "@/lib/util/format";
 import { label, parseInput, reasonText } from "@/lib/util/parse";
 import { assess, policyContext } from "./assess";
 import { previewBudget } from "./budget-preview";
-import { budgetInput } from "@/lib/use-cases/budgets/input";
 
 const SIZE = /^(\d{1,6}(?:\.\d+)?) ?([kmgt])i?b?$/i;
 
@@ -98,9 +98,10 @@ export async function previewPolicy(ctx: Context, input: unknown): Promise<{ pre
       name: agent.name,
       why,
       exemption,
-      children: exemption || !isVerb
-        ? []
-        : (await reachOf(runtime.db, verb, [agent])).agents.slice(1).map(({ name }) => name),
+      children:
+        exemption || !isVerb
+          ? []
+          : (await reachOf(runtime.db, verb, [agent])).agents.slice(1).map(({ name }) => name),
     })),
   );
   return {
@@ -115,7 +116,10 @@ export async function previewPolicy(ctx: Context, input: unknown): Promise<{ pre
   };
 }
 
-export async function setPolicy(ctx: Context, input: unknown): Promise<{ policies: Policies; warning?: string }> {
+export async function setPolicy(
+  ctx: Context,
+  input: unknown,
+): Promise<{ policies: Policies; warning?: string }> {
   authorize(ctx, "change the settings");
   const { workspace, policy, limit: given, reason } = parseInput(policySchema, input);
   const limit = given === null ? undefined : readLimit(policy, given);

@@ -3,8 +3,9 @@ import { isAnyOf } from "@/db/bulk";
 import { type AgentRow, agents, type SpendRow } from "@/db/schema";
 import { presentAgents } from "@/lib/lifecycle/runs/present";
 import { authorize } from "@/lib/model/authorize";
-import { SPEND_GROUPS, type Spend, type SpendReport } from "@/lib/model/shapes/spend";
-import { sumSpend, totalTokens } from "@/lib/model/spend";
+import type { Spend, SpendReport } from "@/lib/model/shapes/spend";
+import { dearestFirst, sumSpend } from "@/lib/model/spend";
+import { SPEND_GROUPS } from "@/lib/model/spend-groups";
 import { QUARTER_MS } from "@/lib/runtime/meters/meter";
 import { meterReadingOf } from "@/lib/runtime/meters/readings";
 import type { Context } from "@/lib/runtime/runtime";
@@ -16,7 +17,7 @@ export const spendSchema = z.object({
   since: timeInput("start")
     .optional()
     .describe("By default, the start of today. It is rounded down to a quarter of an hour."),
-  by: z.enum([...SPEND_GROUPS, "hour"]).default("agent"),
+  by: z.enum([...SPEND_GROUPS, "hour", "quarter"]).default("agent"),
   workspace: label.optional(),
   agentId: plainText(100).optional(),
 });
@@ -40,11 +41,8 @@ const KEYS: Record<Grouping, (agent: Spender, row: Pick<SpendRow, "model" | "at"
   model: (_, { model }) => model || null,
   day: (_, { at }) => dayOf(at),
   hour: (_, { at }) => new Date(at.getTime() - at.getMinutes() * 60_000).toISOString(),
+  quarter: (_, { at }) => at.toISOString(),
 };
-
-function dearestFirst(a: Spend, b: Spend): number {
-  return (b.costUsd ?? 0) - (a.costUsd ?? 0) || (totalTokens(b) ?? 0) - (totalTokens(a) ?? 0);
-}
 
 export async function showSpend(ctx: Context, input: unknown): Promise<SpendReport> {
   authorize(ctx, "list agents");
@@ -72,7 +70,7 @@ export async function showSpend(ctx: Context, input: unknown): Promise<SpendRepo
   const counted = new Set(rows.map(({ agent }) => agent.id));
   for (const agent of (await presentAgents(runtime)).filter(({ id }) => counted.has(id))) {
     const { model, costUsdPerHour } = meterReadingOf(runtime, agent);
-    const key = KEYS[by](agent, { model: model ?? "", at: new Date() });
+    const key = KEYS[by](agent, { model: model ?? "", at: new Date(Date.now() - (Date.now() % QUARTER_MS)) });
     rates.set(key, (rates.get(key) ?? 0) + costUsdPerHour);
   }
 
@@ -87,7 +85,7 @@ export async function showSpend(ctx: Context, input: unknown): Promise<SpendRepo
     };
   });
   groups.sort((a, b) =>
-    by === "day" || by === "hour" ? a.name.localeCompare(b.name) : dearestFirst(a.spend, b.spend),
+    ["day", "hour", "quarter"].includes(by) ? a.name.localeCompare(b.name) : dearestFirst(a.spend, b.spend),
   );
   const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
   return {

@@ -12,6 +12,7 @@ export interface Listed {
   /** In lower case with hyphens, such as `task-complete`. */
   phase: string;
   progress: string;
+  costUsd?: number;
 }
 
 const ANSWER_MS = 60_000;
@@ -36,6 +37,11 @@ const listing = z.array(
       .union([z.string(), z.object({ label: z.string().nullish() })])
       .nullish()
       .catch(null),
+    cost: z
+      .union([z.number(), z.string().transform((text) => Number(text.replace(/[$,]/g, "")))])
+      .pipe(z.number().positive().max(1e6))
+      .optional()
+      .catch(undefined),
   }),
 );
 
@@ -51,8 +57,9 @@ export function parseListing(output: string): Listed[] {
     return listing
       .parse(JSON.parse(output) ?? [])
       .filter(({ slug }) => SLUG.test(slug))
-      .map(({ slug, phase, progress }) => ({
+      .map(({ slug, phase, progress, cost }) => ({
         slug,
+        costUsd: cost,
         phase: phaseOf(phase),
         progress: oneLine((typeof progress === "string" ? progress : progress?.label) ?? "").slice(0, 500),
       }));

@@ -128,7 +128,15 @@ export class MurmurDriver implements Driver, Messenger, Hosting {
         const usage = { cpuMs: 0, memoryBytes: 0, processCount: 0, localProcesses: [] };
         return [
           run.runId,
-          { state: "alive", ...usage, held: false, screen: null, reported, task: found.progress },
+          {
+            state: "alive",
+            ...usage,
+            held: false,
+            screen: null,
+            reported,
+            task: found.progress,
+            costUsd: found.costUsd,
+          },
         ];
       }),
     );

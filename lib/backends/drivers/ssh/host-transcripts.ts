@@ -2,7 +2,8 @@
 
 import { setImmediate } from "node:timers/promises";
 import type { Conversation, Site } from "@/lib/backends/harnesses/harness";
-import { type Cursor, listFiles, readSlice } from "@/lib/backends/harnesses/records/files";
+import type { Cursor } from "@/lib/backends/harnesses/records/entries";
+import { listFiles, readSlice } from "@/lib/backends/harnesses/records/files";
 import type { Harnesses } from "@/lib/backends/harnesses/registry";
 import { siteOfLaunch, siteOfProcesses } from "@/lib/backends/harnesses/site";
 import type { Launch } from "@/lib/backends/processes/launch";

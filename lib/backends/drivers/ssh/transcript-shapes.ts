@@ -41,7 +41,9 @@ const entry = z.discriminatedUnion("kind", [
   z.object({
     kind: z.literal("plan"),
     at,
-    windows: z.array(z.object({ usedPercent: z.number(), minutes: count.nullable(), resetsAt: at.nullable() })),
+    windows: z.array(
+      z.object({ usedPercent: z.number(), minutes: count.nullable(), resetsAt: at.nullable() }),
+    ),
   }),
   z.object({ kind: z.literal("turn-end"), at }),
 ]);

@@ -8,6 +8,8 @@ export interface Tokens {
   cacheWrite: number;
 }
 
+export const NO_TOKENS: Tokens = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
+
 /** How much of a subscription's allowance is used. */
 export interface PlanWindow {
   usedPercent: number;
@@ -66,6 +68,43 @@ export interface Subagent {
   name: string;
 }
 
+export interface TranscriptFile {
+  file: string;
+  size: number;
+  modifiedAt: number;
+  subagent: Subagent | null;
+}
+
+export interface Cursor {
+  /** The first byte that has not been read. */
+  offset: number;
+  memory: Memory;
+}
+
+export interface Slice {
+  entries: Entry[];
+  cursor: Cursor;
+  /** Nothing is left before `end` but, perhaps, a line that is still being written. */
+  isAtEnd: boolean;
+}
+
+/** For a CLI that keeps its transcripts in a database. A `file` names a conversation in it, and offsets are nominal. */
+export interface RecordDatabase {
+  list(file: string): Promise<TranscriptFile[]>;
+  /** Each row is a record, in JSON. */
+  read(
+    file: string,
+    offset: number,
+    end: number,
+  ): Promise<{ rows: string[]; offset: number; isAtEnd: boolean }>;
+}
+
+export interface UsedConversation {
+  id: string;
+  file: string;
+  modifiedAt: number;
+}
+
 /** How to read a CLI's transcripts, which hold a JSON record on each line and only grow. */
 export interface Records {
   /** Matches the start of a line that holds nothing of use, so that it need not be parsed. */
@@ -74,6 +113,13 @@ export interface Records {
   parse(record: unknown, memory: Memory): Entry[];
   /** The transcripts of the subagents of the conversation in this file. It is called twice a second. */
   subagents?(file: string): (Subagent & { file: string })[];
+  database?: RecordDatabase;
+  /** For a CLI that does not say which conversation it has open: those used in this directory since then. It must be quick. */
+  usedIn?(site: {
+    directory: string;
+    env: Record<string, string>;
+    since: number;
+  }): Promise<UsedConversation[]>;
   /** Whether this is the transcript of a run with no terminal interface. */
   isOneOff?(file: string): boolean;
   /** An error that it is still retrying, which shows on its screen before it is recorded. */

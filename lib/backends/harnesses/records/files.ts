@@ -1,26 +1,6 @@
 // Reads transcripts on the machine that this runs on, a bounded slice at a time.
 import fs from "node:fs";
-import type { Entry, Memory, Records, Subagent } from "./entries";
-
-export interface TranscriptFile {
-  file: string;
-  size: number;
-  modifiedAt: number;
-  subagent: Subagent | null;
-}
-
-export interface Cursor {
-  /** The first byte that has not been read. */
-  offset: number;
-  memory: Memory;
-}
-
-export interface Slice {
-  entries: Entry[];
-  cursor: Cursor;
-  /** Nothing is left before `end` but, perhaps, a line that is still being written. */
-  isAtEnd: boolean;
-}
+import type { Cursor, Entry, Memory, Records, Slice, TranscriptFile } from "./entries";
 
 const SLICE_BYTES = 256 * 1024;
 
@@ -34,7 +14,8 @@ const NEWLINE = 10;
 const sliceBuffer = Buffer.allocUnsafe(SLICE_BYTES);
 
 /** The conversation's own file, then its subagents'. Empty if it is not there. */
-export function listFiles(records: Records, file: string): TranscriptFile[] {
+export async function listFiles(records: Records, file: string): Promise<TranscriptFile[]> {
+  if (records.database) return records.database.list(file);
   const subagents = (records.subagents?.(file) ?? []).map(({ file, id, name }) => ({
     file,
     subagent: { id, name },
@@ -54,13 +35,17 @@ function shortened(entry: Entry): Entry {
   return { ...entry, text: Buffer.from(kept).toString() };
 }
 
-function parseLine(records: Records, line: Buffer, memory: Memory): Entry[] {
-  if (records.ignored?.test(line.toString("latin1", 0, IGNORED_HEAD_BYTES))) return [];
+function parseRecord(records: Records, json: string, memory: Memory): Entry[] {
   try {
-    return records.parse(JSON.parse(line.toString().trim()), memory).map(shortened);
+    return records.parse(JSON.parse(json), memory).map(shortened);
   } catch {
     return [];
   }
+}
+
+function parseLine(records: Records, line: Buffer, memory: Memory): Entry[] {
+  if (records.ignored?.test(line.toString("latin1", 0, IGNORED_HEAD_BYTES))) return [];
+  return parseRecord(records, line.toString().trim(), memory);
 }
 
 /** Whole lines from `offset`: a slice of them, or one that is longer than a slice. `length` includes what was skipped. */
@@ -90,12 +75,17 @@ function readLines(
 }
 
 /** The entries after the cursor. One that starts in the middle of a line loses only that line. */
-export function readSlice(
+export async function readSlice(
   records: Records,
   file: string,
   from: Cursor,
   end = Number.MAX_SAFE_INTEGER,
-): Slice {
+): Promise<Slice> {
+  if (records.database) {
+    const { rows, ...rest } = await records.database.read(file, from.offset, end);
+    const entries = rows.flatMap((row) => parseRecord(records, row, {}));
+    return { entries, cursor: { offset: rest.offset, memory: {} }, isAtEnd: rest.isAtEnd };
+  }
   const descriptor = fs.openSync(file, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK);
   try {
     const { lines, length, isAtEnd } = readLines(descriptor, from.offset, end);

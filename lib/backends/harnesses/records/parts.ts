@@ -27,7 +27,7 @@ const READER =
 
 /** Only a command that is known to change nothing is a read. */
 export function effectOfCommand(command: string): Call["effect"] {
-  const plain = command.replace(/\d?>(&\d|\s*\/dev\/null)/g, "");
+  const plain = command.replace(/^\s*#.*\n/gm, "").replace(/\d?>(&\d|\s*\/dev\/null)/g, "");
   const isRead =
     !/>|-delete|-exec|\$\(/.test(plain) &&
     plain.split(/&&|\|\|?|[;\n]/).every((part) => READER.test(part.trim()));

@@ -1,3 +1,4 @@
+// Conversations that are found by where and when they were used, since no CLI has named them.
 import type { AgentRow } from "@/db/schema";
 import type { Conversation, Harness } from "@/lib/backends/harnesses/harness";
 import { modifiedAt } from "@/lib/backends/harnesses/transcripts";
@@ -10,6 +11,39 @@ import { findCursors } from "@/lib/store/spend";
 
 /** Time for whichever agent really runs a round to be seen with it. */
 const SETTLE_MS = 1000;
+
+/** The other running agents that have this CLI in this directory. */
+async function rivalsOf(runtime: Runtime, agent: AgentRow, cli: Harness): Promise<AgentRow[]> {
+  return (await presentAgents(runtime)).filter(
+    (other) =>
+      other.id !== agent.id &&
+      isLive(other) &&
+      other.directory === agent.directory &&
+      recordingCliOf(runtime, other) === cli,
+  );
+}
+
+/**
+ * For a CLI that does not say which conversation it has open: the one that it was started with, and any other that was used
+ * in its directory while it had no rival there. Oldest first.
+ */
+export async function usedBy(
+  runtime: Runtime,
+  agent: AgentRow,
+  cli: Harness,
+  aloneSince: { at: number },
+): Promise<Conversation[]> {
+  const site = localSiteOf(runtime, agent, cli);
+  if (!site) return [];
+  if ((await rivalsOf(runtime, agent, cli)).length > 0) aloneSince.at = Date.now() + SETTLE_MS;
+  const until = (isLive(agent) ? Date.now() : Number(agent.endedAt ?? Date.now())) + SETTLE_MS;
+  return ((await cli.records?.usedIn?.(site)) ?? [])
+    .filter(
+      ({ id, modifiedAt }) =>
+        id === agent.conversation?.id || (modifiedAt > aloneSince.at && modifiedAt <= until),
+    )
+    .sort((a, b) => a.modifiedAt - b.modifiedAt);
+}
 
 /**
  * The one-off conversations in a script's directory that nobody has read, oldest first. A round can begin and end between
@@ -35,15 +69,8 @@ export async function roundsOf(
       cli.records?.isOneOff?.(file),
   );
   if (unknown.length === 0) return [];
-  const hasRival = (await presentAgents(runtime)).some(
-    (other) =>
-      other.id !== agent.id &&
-      isLive(other) &&
-      other.directory === agent.directory &&
-      recordingCliOf(runtime, other) === cli &&
-      other.cliState?.isInteractive !== true,
-  );
-  if (hasRival) return [];
+  if ((await rivalsOf(runtime, agent, cli)).some(({ cliState }) => cliState?.isInteractive !== true))
+    return [];
   const taken = await findCursors(
     runtime.db,
     unknown.map(({ file }) => `:${file}`),

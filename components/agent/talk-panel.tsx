@@ -1,0 +1,101 @@
+import { Tabs } from "radix-ui";
+import { type ReactNode, useState } from "react";
+import { isLive } from "@/lib/model/phases";
+import type { AgentView } from "@/lib/model/shapes/agents";
+import { IfAllowed } from "../data/me";
+import { useScreen } from "../data/queries";
+import { useConversation } from "../data/spend-queries";
+import { CopyCommand } from "../ui/copy-command";
+import { LoadState } from "../ui/load-state";
+import { Panel } from "../ui/panel";
+import { TAB_CLASS } from "../ui/tabs";
+import { AnswerKeys } from "./answer-keys";
+import { Conversation } from "./conversation";
+import { MessageBox } from "./message-box";
+import { Terminal } from "./terminal";
+
+const FIRST_ITEMS = 100;
+const MAX_ITEMS = 2000;
+
+function Screen({ query, title }: { query: ReturnType<typeof useScreen>; title: string }): ReactNode {
+  const screen = query.data;
+  if (!screen) return <LoadState what="its terminal" query={query} />;
+  if (screen.text || screen.attachCommand)
+    return <Terminal label={`${title} output`} text={screen.text ?? ""} />;
+  return (
+    <p className="p-4 text-muted">
+      {screen.live
+        ? "It runs in a terminal or editor that Curfew cannot read."
+        : "No output was saved, or it was purged."}
+    </p>
+  );
+}
+
+/** Its conversation and its terminal, as two tabs where it has both, and the ways to talk to it. */
+export function TalkPanel({ agent }: { agent: AgentView }): ReactNode {
+  const [last, setLast] = useState(FIRST_ITEMS);
+  const [chosen, setChosen] = useState<string>();
+  const reading = useConversation(agent.id, last, isLive(agent));
+  const query = useScreen(agent.id);
+  const screen = query.data;
+  const { items = [], hasEarlier } = reading.data ?? {};
+  const screenTitle = (screen?.live ?? true) ? "Terminal" : "Last screen";
+  // A question shows only in the terminal.
+  const isReading =
+    items.length > 0 &&
+    (chosen ?? (agent.activity === "waiting" ? "terminal" : "conversation")) === "conversation";
+  const error = isReading ? reading.error : query.error;
+  const freshness = error ? `Not updating: ${error.message}` : agent.frozen ? "Frozen" : "Live";
+  const tabs = items.length > 0 && (
+    <Tabs.List aria-label="What to show" className="flex shrink-0 gap-5 self-end">
+      <Tabs.Trigger value="conversation" className={TAB_CLASS}>
+        Conversation
+      </Tabs.Trigger>
+      <Tabs.Trigger value="terminal" className={TAB_CLASS}>
+        {screenTitle}
+      </Tabs.Trigger>
+    </Tabs.List>
+  );
+  const terminal = <Screen query={query} title={screenTitle} />;
+  return (
+    <Tabs.Root value={isReading ? "conversation" : "terminal"} onValueChange={setChosen}>
+      <Panel
+        flush
+        title={isReading ? "Conversation" : screenTitle}
+        tabs={tabs}
+        aside={screen && (screen.live ? freshness : !isReading && "Saved when it stopped")}
+      >
+        {tabs ? (
+          <>
+            <Tabs.Content value="conversation" tabIndex={-1}>
+              <Conversation
+                items={items}
+                onEarlier={
+                  hasEarlier && last < MAX_ITEMS ? () => setLast(Math.min(MAX_ITEMS, last * 3)) : undefined
+                }
+              />
+            </Tabs.Content>
+            <Tabs.Content value="terminal" tabIndex={-1}>
+              {terminal}
+            </Tabs.Content>
+          </>
+        ) : (
+          terminal
+        )}
+        <div className="space-y-2.5 p-3 empty:hidden">
+          {screen?.acceptsMessages && (
+            <IfAllowed to="tell agents">
+              <MessageBox agent={agent} />
+            </IfAllowed>
+          )}
+          {screen?.acceptsKeys && !isReading && (
+            <IfAllowed to="type into terminals">
+              <AnswerKeys agentId={agent.id} />
+            </IfAllowed>
+          )}
+          {screen?.attachCommand && <CopyCommand command={`curfew attach ${agent.id}`} />}
+        </div>
+      </Panel>
+    </Tabs.Root>
+  );
+}

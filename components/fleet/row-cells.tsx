@@ -1,0 +1,108 @@
+import clsx from "clsx";
+import Link from "next/link";
+import type { ReactNode } from "react";
+import type { AgentView } from "@/lib/model/shapes/agents";
+import { formatSpend } from "@/lib/model/spend";
+import { formatRate } from "@/lib/model/spend-wording";
+import { describeWork, leadingAlertOf } from "@/lib/model/status";
+import { VERB_WORDS } from "@/lib/model/wording";
+import { capitalise, describeExit } from "@/lib/util/format";
+import { AgentStatus } from "../agent/agent-status";
+import { AlertDetail } from "../agent/alerts";
+import { RaiseBudget } from "../spend/raise-budget";
+import { BudgetBar, SpendAmount } from "../spend/spend-amount";
+import { Name } from "../ui/text";
+
+/** What Curfew has to say about the agent, where that matters more than its own last line. */
+function noteOn({ operation, gate, phase, exit, interrupted }: AgentView): string | null {
+  if (operation) return operation.detail;
+  if (interrupted)
+    return gate ? `Paused by ${gate.by.name} before the restart` : "It was running before the restart";
+  if (phase === "exited") return capitalise(describeExit(exit));
+  const paused = phase === "running" ? "Still runs, though paused" : "Paused";
+  return gate && `${paused} by ${gate.by.name}${gate.reason ? `: ${gate.reason}` : ""}`;
+}
+
+export function StatusCell({ agent }: { agent: AgentView }): ReactNode {
+  const status = <AgentStatus agent={agent} />;
+  if (!agent.operationId)
+    return (
+      <div className="flex" title={agent.vitals?.evidence}>
+        {status}
+      </div>
+    );
+  return (
+    <Link prefetch={false} href={`/operations/${agent.operationId}`} className="flex w-fit hover:underline">
+      {status}
+    </Link>
+  );
+}
+
+export function Checkout({ agent: { repository } }: { agent: AgentView }): ReactNode {
+  if (!repository) return null;
+  const text = `${repository.name} · ${repository.branch ?? "detached"}`;
+  return (
+    <span className="truncate text-faint" title={`${text}\n${repository.path}`}>
+      <Name>{text}</Name>
+    </span>
+  );
+}
+
+export function WorkCell({ agent }: { agent: AgentView }): ReactNode {
+  const { work } = agent;
+  const isAtRisk = work && (work.fileCount > 0 || work.underWay);
+  return (
+    <div className="flex flex-col text-xs">
+      <span className={clsx("truncate", isAtRisk ? "text-warn" : work?.unpushed ? "text-ink" : "text-faint")}>
+        {describeWork(work)}
+      </span>
+      <Checkout agent={agent} />
+    </div>
+  );
+}
+
+export function NowCell({ agent }: { agent: AgentView }): ReactNode {
+  const { request, vitals } = agent;
+  const alert = agent.operation ? undefined : leadingAlertOf(agent);
+  const note = noteOn(agent);
+  return (
+    <div className="flex items-center gap-2 text-muted text-xs">
+      <p className="wrap-anywhere line-clamp-2 flex-1" title={alert?.detail ?? note ?? vitals?.lastOutput}>
+        {request && (
+          <Link
+            prefetch={false}
+            href={`/approvals/${request.id}`}
+            className="mr-2 font-medium text-accent hover:underline"
+          >
+            {VERB_WORDS[request.verb].label} requested
+          </Link>
+        )}
+        {alert ? <AlertDetail alert={alert} /> : (note ?? <Name>{vitals?.lastOutput ?? ""}</Name>)}
+      </p>
+      {alert && agent.overBudget?.holder && <RaiseBudget agent={agent} size="small" label="Raise…" />}
+    </div>
+  );
+}
+
+export function SpendCell({ agent: { spend, treeSpend, budget } }: { agent: AgentView }): ReactNode {
+  const rate = spend && formatRate(spend);
+  return (
+    <div className="flex flex-col items-end text-xs">
+      {spend ? (
+        <SpendAmount spend={spend} />
+      ) : (
+        <span className="text-faint" title="Not known">
+          –
+        </span>
+      )}
+      {treeSpend ? (
+        <span className="whitespace-nowrap text-[11px] text-faint" title="With the agents below it">
+          tree {formatSpend(treeSpend)}
+        </span>
+      ) : (
+        rate && <span className="text-[11px] text-faint">{rate}</span>
+      )}
+      {budget && <BudgetBar budget={budget} className="h-0.75 w-12" />}
+    </div>
+  );
+}

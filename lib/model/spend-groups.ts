@@ -1,0 +1,1 @@
+export const SPEND_GROUPS = ["agent", "issue", "workspace", "model", "day"] as const;

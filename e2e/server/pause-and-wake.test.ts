@@ -43,8 +43,11 @@ test("an adopted pane that cannot be frozen is stopped, as the preview says, and
     status: 2,
     error: { message: expect.stringContaining("--yes") },
   });
+  const agentPids = pidsIn(directory);
   await curfew.cli("pause", "by-hand", "--yes");
-  expect(pidsIn(directory)).toEqual([]);
+  // Only the shell that keeps its pane is left.
+  expect(pidsIn(directory).filter((pid) => agentPids.includes(pid))).toEqual([]);
+  expect(pidsIn(directory)).toEqual([Number(curfew.tmux("display", "-p", "-t", "by-hand", "#{pane_pid}"))]);
   expect(await curfew.agent(agent)).toMatchObject({ phase: "paused", frozen: false });
   await curfew.perform("unpause", agent);
   await untilCounting(directory);

@@ -2,8 +2,9 @@ import os from "node:os";
 import { kills } from "./kills";
 import { largeFleet } from "./large-fleet";
 import { longLog } from "./long-log";
+import { transcripts } from "./transcripts";
 
-const SUITES = { kills, "large-fleet": largeFleet, "long-log": longLog };
+const SUITES = { kills, "large-fleet": largeFleet, "long-log": longLog, transcripts };
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(SUITES);
 const unknown = chosen.find((name) => !Object.hasOwn(SUITES, name));
 if (unknown)

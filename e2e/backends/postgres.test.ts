@@ -85,6 +85,21 @@ describe("two replicas on two machines, which share a host", () => {
     expect(one.output).not.toContain("sk-name");
   });
 
+  test("a budget covers a tree that spans both, and either tells of its spend and conversation", async () => {
+    const parent = await one.spawn("payer", SLEEPER, { budget: "$1" });
+    const child = await two.spawn("spender", SLEEPER, { parent: parent.id, machine: "two" });
+    await two.api("/reports", { agent: parent.id, usage: { costUsd: 0.6 } });
+    await one.api("/reports", { agent: child.id, usage: { costUsd: 0.6 } });
+    await expect.poll(() => two.phases([parent, child]), { timeout: 30_000 }).toEqual(["paused", "paused"]);
+    for (const replica of [one, two]) {
+      expect((await replica.api("/spend?by=day")).total.costUsd).toBeCloseTo(1.2);
+      expect((await replica.api(`/agents/${child.id}/conversation`)).unavailable).toContain("no transcript");
+      await expect(replica.request("unpause", child)).rejects.toThrow("over budget");
+    }
+    expect((await one.events(parent)).filter(({ type }) => type === "budget.reached")).toHaveLength(1);
+    await one.perform("force-kill", parent);
+  });
+
   test("the database restarts in the middle of a kill: nothing is lost, and neither replica restarts", async () => {
     const agent = await one.spawn("meanwhile", STUBBORN, { backend: "host" });
     await one.untilPrinted(agent, "ready");

@@ -1,11 +1,13 @@
 import fs from "node:fs";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { conformance } from "../support/conformance";
-import { Curfew, isInGrace } from "../support/curfew";
+import { isInGrace } from "../support/curfew";
 import { DriverBench } from "../support/drivers";
 import { isAlive, pidsIn, signal, until } from "../support/processes";
 import { DIRTY_CLONE, FAMILY, SLEEPER, STUBBORN, sh } from "../support/programs";
 import { type Host, startHost } from "../support/ssh";
+import { CurfewWithClaude } from "../support/stand-in";
+import { append, failures, prompt, response, transcriptOf } from "../support/transcripts";
 
 let host: Host;
 beforeAll(async () => {
@@ -75,12 +77,12 @@ describe("beside a shared connection of the user's", () => {
 });
 
 describe("with a server", () => {
-  let curfew: Curfew;
+  let curfew: CurfewWithClaude;
   /** What the machine's own commands were asked to do, and what had been copied off by then. */
   const calls = () => fs.readFileSync(`${curfew.root}/calls`, "utf8").trim().split("\n");
 
   beforeAll(async () => {
-    curfew = new Curfew({ grace: "3s" });
+    curfew = new CurfewWithClaude({ grace: "3s" });
     const note = (what) => `echo ${what} >>${curfew.root}/calls`;
     const vm = {
       ...host.settings(curfew, "vm"),
@@ -115,6 +117,20 @@ describe("with a server", () => {
       pids.sort(),
     ]);
     expect(curfew.git(cwd, "show", `${receipt.rescueRef}:new.txt`)).toBe("new");
+  });
+
+  test("a transcript on the host gives the task, the spend, an alert and the conversation, and a budget freezes there", async () => {
+    const program = curfew.env.PATH.split(":").map((folder) => `${folder}/claude`).find(fs.existsSync);
+    const env = { CLAUDE_CONFIG_DIR: `${curfew.env.HOME}/.claude` };
+    const agent = await curfew.spawn("metered", [program], { backend: "host", env, budget: "$0.10" });
+    const file = transcriptOf(curfew, await curfew.untilActivity(agent, "idle"));
+    const seen = () => expect.poll(() => curfew.agent(agent), { timeout: 30_000 });
+    append(file, prompt("Mend it from afar"), failures(5));
+    await seen().toMatchObject({ task: "Mend it from afar", spend: { outputTokens: 5000 }, alerts: [{ kind: "looping" }] });
+    append(file, response("I give up."));
+    await seen().toMatchObject({ phase: "paused", frozen: true, spend: { outputTokens: 6000 } });
+    await curfew.perform("force-kill", agent);
+    expect((await curfew.api(`/agents/${agent.id}/conversation`)).items.at(-1).text).toBe("I give up.");
   });
 
   test("a session on the host is adopted and killed", async () => {

@@ -18,7 +18,12 @@ test("the demo fleet shows every activity and alert, is marked as demo, and ends
   const alerts = async () => (await demoAgents()).flatMap(({ alerts }) => alerts.map(({ kind }) => kind));
   await expect
     .poll(async () => (await alerts()).sort(), { timeout: 60_000 })
-    .toEqual(["failing", "looping", "rate-limited"]);
+    .toEqual(["failing", "looping", "over-budget", "rate-limited"]);
+  const stops = async () =>
+    (await curfew.api("/log?outcomesOnly=true")).events.map(({ verb, agentName }) => `${verb} ${agentName}`);
+  await expect
+    .poll(async () => (await stops()).sort(), { timeout: 60_000 })
+    .toEqual(["force-kill rename-tables", "kill bump-deps", "pause search-index"]);
   await until(async () => (await demoAgents()).every(({ task, spend }) => task && spend?.costUsd > 0));
   expect((await curfew.api("/spend?since=7d&by=day")).groups.length).toBeGreaterThan(5);
   const { id, subagents } = (await demoAgents()).find(({ name }) => name === "fix-auth");

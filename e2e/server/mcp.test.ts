@@ -1,11 +1,12 @@
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { Curfew } from "../support/curfew";
 import { pidsIn, until } from "../support/processes";
 import { SLEEPER } from "../support/programs";
+import { CurfewWithClaude } from "../support/stand-in";
+import { prompt, recordingAgent, response } from "../support/transcripts";
 
-const curfew = new Curfew();
+const curfew = new CurfewWithClaude();
 const clients = [];
 beforeAll(() => curfew.start());
 afterAll(async () => {
@@ -54,7 +55,7 @@ describe.each(Object.keys(TRANSPORTS))("over %s", (transport) => {
         .filter(({ annotations }) => annotations[hint])
         .map(({ name }) => name)
         .sort();
-    expect(named("readOnlyHint")).toEqual(["follow_operation", "inspect_agent", "list_agents"]);
+    expect(named("readOnlyHint")).toEqual(["follow_operation", "inspect_agent", "list_agents", "read_agent", "wait_for_agent"]);
     expect(named("destructiveHint")).toEqual([
       "hibernate_agent",
       "kill_agent",
@@ -146,4 +147,19 @@ test("a client is held to its token's role, an agent's token is that agent, and 
     status: "running",
   });
   await until(() => pidsIn(self.directory).length === 0);
+});
+
+test("a parent collects its child's answer, also after the child has ended, and a neighbour cannot", async () => {
+  const [parent, neighbour] = [await curfew.caller("asker"), await curfew.caller("neighbour")];
+  const child = await recordingAgent(curfew, "answerer", { parent: parent.id });
+  const agentId = child.id;
+  child.write(prompt("Count the callers"), response("There are four."));
+  await until(async () => (await curfew.agent(child)).task);
+  const [own, other] = [await connect("http", parent.token), await connect("http", neighbour.token)];
+  expect(await own.call("wait_for_agent", { agentId })).toMatchObject({ isMet: true, reply: "There are four." });
+  expect(await own.call("wait_for_agent", { agentId, for: "ended", waitSeconds: 0 })).toMatchObject({ isMet: false, reply: null });
+  await curfew.perform("force-kill", child);
+  expect((await own.call("read_agent", { agentId })).conversation).toMatch(/Count the callers[^]*There are four/);
+  expect((await other.call("read_agent", { agentId })).error.code).toBe("PERMISSION_DENIED");
+  expect(await other.call("wait_for_agent", { agentId, for: "ended" })).toMatchObject({ isMet: true, reply: null });
 });

@@ -93,7 +93,7 @@ const NO_WAY = {
     action override, action continueBlocked, option allowDirty, option escalate, option containers, option acceptLoss`,
   "an admin's policy asks for a verb as any caller does": "POST /policies, action changePolicy",
   "it freezes, which never waits for a person":
-    "POST /fleet/pause, action pauseFleet, tool pause_agent, option issues",
+    "POST /fleet/pause, action pauseFleet, tool pause_agent, option issues, action setBudget",
   "it starts or adds agents": `
     verb wake, verb unpause, option fresh, option conversation, POST /agents, POST /adoptions, POST /demo,
     POST /fleet/unpause, POST /agents/:id/rescue/restart, action spawn, action adopt, action tryDemo,
@@ -113,7 +113,8 @@ const NO_WAY = {
     POST /dismissals, action dismiss, PATCH /agents/:id, action rename,
     POST /standing-approvals/own-agents, action switchOwnAgents,
     POST /snapshots/prune, action prune, POST /agents/:id/rescue/restore, action restoreRescue,
-    action testHook, action dropHook, action purge, tool list_agents, tool inspect_agent, tool follow_operation`,
+    action testHook, action dropHook, action purge, tool list_agents, tool inspect_agent, tool follow_operation,
+    tool read_agent, tool wait_for_agent`,
 };
 
 beforeAll(async () => {

@@ -13,6 +13,11 @@ const logFile = `${process.cwd()}.log`;
 const quirks = process.env.QUIRKS ?? "";
 const log = (entry) => fs.appendFileSync(logFile, `${JSON.stringify({ id, ...entry })}\n`);
 
+if (quirks.includes("session-file")) {
+  fs.mkdirSync(path.join(config, "sessions"), { recursive: true });
+  fs.writeFileSync(path.join(config, "sessions", `${process.pid}.json`), JSON.stringify({ sessionId: id }));
+}
+
 let [input, output, mode, pastedAt] = ["", "", "idle", 0];
 
 function draw() {

@@ -1,4 +1,4 @@
-import type { Kind } from "@/db/types";
+import type { Kind, Verb } from "@/db/types";
 
 export type Behaviour = "works" | "serves" | "builds" | "idles" | "waits" | "hangs";
 
@@ -17,6 +17,9 @@ export interface DemoRole {
   responseSize?: number;
   /** How much of a subscription is used. */
   planPercent?: number;
+  budget?: string;
+  /** It is stopped as the demo starts, so that History has something to show. */
+  stop?: { verb: Verb; reason: string };
   subagent?: string;
   issue?: string;
   parent?: string;
@@ -32,12 +35,32 @@ const [OPUS, SONNET, CODEX] = ["claude-opus-4-5", "claude-sonnet-4-5", "gpt-5-co
 /** Parents come before their children. */
 export const DEMO_AGENTS: DemoRole[] = [
   {
+    name: "bump-deps",
+    behaviour: "idles",
+    file: "versions.ts",
+    task: "Update the dependencies that have patches",
+    model: SONNET,
+    earlierResponses: 14,
+    stop: { verb: "kill", reason: "Its pull request is merged." },
+  },
+  {
+    name: "rename-tables",
+    behaviour: "serves",
+    file: "schema.ts",
+    task: "Give the order tables plural names",
+    model: OPUS,
+    earlierResponses: 40,
+    uncommitted: true,
+    stop: { verb: "force-kill", reason: "It was on the wrong branch." },
+  },
+  {
     name: "fix-auth",
     behaviour: "serves",
     file: "session.ts",
     task: "Fix the sign-out that follows a token refresh",
     model: OPUS,
     earlierResponses: 60,
+    budget: "$100",
     subagent: "Find the callers of refreshSession",
     issue: "AUTH-212",
     uncommitted: true,
@@ -131,6 +154,7 @@ export const DEMO_AGENTS: DemoRole[] = [
     task: "Rebuild the search index without downtime",
     model: OPUS,
     responseSize: 10,
+    budget: "$2",
     workspace: "demo-infra",
     backend: "process",
   },

@@ -10,10 +10,11 @@ import { spawnAgent } from "@/lib/use-cases/agents/spawn";
 import { startOperations } from "@/lib/use-cases/operations/start";
 import { writePrivateFile } from "@/lib/util/files";
 import { pollUntil } from "@/lib/util/wait";
-import { DEMO_AGENTS, DEMO_REQUEST } from "./demo-agents";
+import { DEMO_AGENTS, DEMO_REQUEST, type DemoRole } from "./demo-agents";
 import { createScratchRepository } from "./scratch-repository";
 
 const END_TIMEOUT_MS = 15_000;
+const READ_TIMEOUT_MS = 5000;
 
 function demoAgents({ db }: Runtime): Promise<AgentRow[]> {
   return db
@@ -33,6 +34,16 @@ async function askForKill(runtime: Runtime, ids: Map<string, string>): Promise<v
   });
 }
 
+async function makePastStops(runtime: Runtime, roles: DemoRole[], ids: Map<string, string>): Promise<void> {
+  for (const { name, stop } of roles) {
+    const id = ids.get(name);
+    if (!stop || !id) continue;
+    // So that its receipt has a task and a spend.
+    await pollUntil(() => Boolean(runtime.meters.find(id)?.metered.task), { timeoutMs: READ_TIMEOUT_MS });
+    await startOperations(systemContext(runtime), { ...stop, targets: [`id:${id}`] });
+  }
+}
+
 async function spawnMissing(ctx: Context): Promise<void> {
   const { runtime } = ctx;
   const { home, packageRoot } = runtime;
@@ -42,10 +53,10 @@ async function spawnMissing(ctx: Context): Promise<void> {
   writePrivateFile(serverPidFile, String(process.pid));
   const folder = fs.mkdtempSync(path.join(home.demo, "fleet-"));
   const ids = new Map((await demoAgents(ctx.runtime)).map(({ name, id }) => [name, id]));
-  const missing = DEMO_AGENTS.filter(({ name }) => !ids.has(name));
+  const missing = DEMO_AGENTS.filter(({ name, stop }) => (stop ? ids.size === 0 : !ids.has(name)));
   await Promise.all(missing.map((role) => createScratchRepository(path.join(folder, role.name), role)));
 
-  for (const { name, issue, kind, backend, parent, workspace = "demo" } of missing) {
+  for (const { name, issue, kind, backend, budget, parent, workspace = "demo" } of missing) {
     const command = [process.execPath, path.join(packageRoot, "dist", "demo-agent.js"), name, serverPidFile];
     const hasTerminal = runtime.backends.driver(backend ?? preferred).terminal !== undefined;
     if (!hasTerminal) command.push("--headless");
@@ -56,6 +67,7 @@ async function spawnMissing(ctx: Context): Promise<void> {
       issue,
       kind,
       backend,
+      budget,
       workspace,
       parent: parent && ids.get(parent),
     };
@@ -63,6 +75,7 @@ async function spawnMissing(ctx: Context): Promise<void> {
     if (agent) ids.set(name, agent.id);
   }
   await askForKill(runtime, ids);
+  await makePastStops(runtime, missing, ids);
 }
 
 /** Starts a dozen real processes through the ordinary drivers. Those already there are left as they are. */

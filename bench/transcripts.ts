@@ -32,7 +32,8 @@ async function reportBusyFleet(curfew) {
   const calls = new Map();
   function appendOne(second: number) {
     for (const { file } of agents) {
-      if (second % 2 === 0) calls.set(file, toolCall(`cat ${Math.random()}`, "a line of output\n".repeat(60)));
+      if (second % 2 === 0)
+        calls.set(file, toolCall(`cat ${Math.random()}`, "a line of output\n".repeat(60)));
       append(file, calls.get(file)[second % 2]);
     }
   }
@@ -77,7 +78,9 @@ async function reportFreeze(curfew) {
 function writeLongTranscript(file: string) {
   let responses = 0;
   for (fs.writeFileSync(file, ""); fs.statSync(file).size < LONG_BYTES; responses += 100) {
-    const calls = Array.from({ length: 100 }, () => toolCall(`cat ${Math.random()}`, "a line of output\n".repeat(250)));
+    const calls = Array.from({ length: 100 }, () =>
+      toolCall(`cat ${Math.random()}`, "a line of output\n".repeat(250)),
+    );
     fs.appendFileSync(file, toLines(calls));
   }
   return responses;

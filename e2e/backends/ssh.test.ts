@@ -120,13 +120,19 @@ describe("with a server", () => {
   });
 
   test("a transcript on the host gives the task, the spend, an alert and the conversation, and a budget freezes there", async () => {
-    const program = curfew.env.PATH.split(":").map((folder) => `${folder}/claude`).find(fs.existsSync);
+    const program = curfew.env.PATH.split(":")
+      .map((folder) => `${folder}/claude`)
+      .find(fs.existsSync);
     const env = { CLAUDE_CONFIG_DIR: `${curfew.env.HOME}/.claude` };
     const agent = await curfew.spawn("metered", [program], { backend: "host", env, budget: "$0.10" });
     const file = transcriptOf(curfew, await curfew.untilActivity(agent, "idle"));
     const seen = () => expect.poll(() => curfew.agent(agent), { timeout: 30_000 });
     append(file, prompt("Mend it from afar"), failures(5));
-    await seen().toMatchObject({ task: "Mend it from afar", spend: { outputTokens: 5000 }, alerts: [{ kind: "looping" }] });
+    await seen().toMatchObject({
+      task: "Mend it from afar",
+      spend: { outputTokens: 5000 },
+      alerts: [{ kind: "looping" }],
+    });
     append(file, response("I give up."));
     await seen().toMatchObject({ phase: "paused", frozen: true, spend: { outputTokens: 6000 } });
     await curfew.perform("force-kill", agent);

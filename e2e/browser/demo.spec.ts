@@ -1,4 +1,5 @@
 import fs from "node:fs";
+import { check } from "./accessibility";
 import { button, confirm, dialogOf, expect, openVerb, rowOf, section, test } from "./fixtures";
 
 // One test with steps, because starting the demo fleet costs more than any of them.
@@ -6,18 +7,21 @@ test("the demo fleet shows what Curfew does", async ({ page, curfew }) => {
   test.slow();
   await test.step("the empty screen starts it", async () => {
     await button(page, "Try the demo fleet").click();
-    await expect(page.locator("tbody th a")).toHaveCount(12, { timeout: 60_000 });
-    await expect(rowOf(page, "merge-queue")).toContainText("Working");
+    await expect(rowOf(page, "merge-queue")).toContainText("Working", { timeout: 60_000 });
+    await expect(rowOf(page, "search-index")).toContainText("Over budget", { timeout: 60_000 });
     await expect(rowOf(page, "upgrade-react")).toContainText("Needs you");
     await expect(rowOf(page, "upgrade-react").getByText("demo", { exact: true })).toHaveCount(1);
   });
 
   await test.step("its History is marked as demo", async () => {
-    await curfew.cli("kill", "dark-mode", "--yes");
     await section(page, "History").click();
-    await expect(
-      page.getByRole("table", { name: "Terminations and holds" }).getByText("demo", { exact: true }),
-    ).toBeVisible();
+    const row = page.getByRole("row").filter({ hasText: "rename-tables" });
+    await expect(row.getByText("demo", { exact: true })).toBeVisible();
+    await expect(row).toContainText(/Give the order tables plural names.*\$\d/);
+    await check(page, "demo History");
+    await section(page, "Spend").click();
+    await expect(rowOf(page, "flaky-e2e")).toContainText("$");
+    await check(page, "demo Spend");
     await section(page, "Fleet").click();
   });
 

@@ -14,8 +14,10 @@ const seen = (agent) => expect.poll(() => curfew.agent(agent), { timeout: 30_000
 const frozen = (agent) => seen(agent).toMatchObject({ phase: "paused", frozen: true, operationId: null });
 const spend = (agent, costUsd: number) => curfew.api("/reports", { agent: agent.id, usage: { costUsd } });
 const setBudget = (agent, budget, caller = curfew) => caller.api(`PATCH /agents/${agent.id}`, { budget });
-const eventsOf = async (agent, kind: RegExp) => (await curfew.events(agent)).filter(({ type }) => kind.test(type));
-const turnOn = (workspace: string, policy: string, limit) => curfew.api("/policies", { workspace, policy, limit });
+const eventsOf = async (agent, kind: RegExp) =>
+  (await curfew.events(agent)).filter(({ type }) => kind.test(type));
+const turnOn = (workspace: string, policy: string, limit) =>
+  curfew.api("/policies", { workspace, policy, limit });
 const preview = async (workspace: string, policy: string, limit: string) =>
   (await curfew.api(`/policies/preview?${new URLSearchParams({ workspace, policy, limit })}`)).preview;
 
@@ -25,7 +27,10 @@ test("a budget warns at 80%, freezes at its limit with no approval, and holds un
   await curfew.api("/workspaces", { name: workspace, rules: { pause: { quorum: 1 } } });
   const agent = await recordingAgent(curfew, "thrifty", { workspace, budget: "10k tokens" });
   expect(agent.budget).toMatchObject({ unit: "tokens", limit: 10_000, isEnforced: true });
-  agent.write(prompt("Go"), [1, 2, 3, 4].map(() => response("More.")));
+  agent.write(
+    prompt("Go"),
+    [1, 2, 3, 4].map(() => response("More.")),
+  );
   await until(async () => (await eventsOf(agent, /budget.warned/)).length > 0);
   expect(await curfew.agent(agent)).toMatchObject({ phase: "running", alerts: [] });
 
@@ -33,22 +38,35 @@ test("a budget warns at 80%, freezes at its limit with no approval, and holds un
   await frozen(agent);
   await startInProcess(curfew);
   const why = "thrifty has used 10k tokens of its budget of 10k tokens.";
-  expect(await curfew.agent(agent)).toMatchObject({ alerts: [{ kind: "over-budget", detail: why }], gate: { reason: why } });
+  expect(await curfew.agent(agent)).toMatchObject({
+    alerts: [{ kind: "over-budget", detail: why }],
+    gate: { reason: why },
+  });
   expect((await curfew.cli("unpause", agent.id)).error).toMatchObject({
     code: "FAILED_PRECONDITION",
     hint: expect.stringContaining("--budget '20000 tokens'"),
   });
-  expect((await curfew.run(["set", agent.id, "--budget", "20000 tokens"])).stdout).toContain("It is still paused");
+  expect((await curfew.run(["set", agent.id, "--budget", "20000 tokens"])).stdout).toContain(
+    "It is still paused",
+  );
   expect((await curfew.perform("unpause", agent)).status).toBe("succeeded");
   expect(await curfew.agent(agent)).toMatchObject({ phase: "running", alerts: [] });
-  expect((await eventsOf(agent, /^budget/)).map(({ type }) => type)).toEqual(["budget.warned", "budget.reached", "budget.changed"]);
+  expect((await eventsOf(agent, /^budget/)).map(({ type }) => type)).toEqual([
+    "budget.warned",
+    "budget.reached",
+    "budget.changed",
+  ]);
 });
 
 test("an agent can neither raise its budget nor escape it by spawning, and ended children still count", async () => {
   const parent = await curfew.caller("lead", { workspace: "tree", budget: "$1" });
   const bystander = await curfew.spawn("bystander", SLEEPER, { workspace: "tree" });
-  const spawn = (name, fields = {}) => parent.api("/agents", { name, command: SLEEPER, cwd: curfew.directory(), ...fields });
-  const [{ agent: first }, { agent: second }] = [await spawn("first"), await spawn("second", { budget: "$500" })];
+  const spawn = (name, fields = {}) =>
+    parent.api("/agents", { name, command: SLEEPER, cwd: curfew.directory(), ...fields });
+  const [{ agent: first }, { agent: second }] = [
+    await spawn("first"),
+    await spawn("second", { budget: "$500" }),
+  ];
   for (const target of [parent, second])
     expect((await setBudget(target, "$900", parent)).error.code).toBe("PERMISSION_DENIED");
   await spend(first, 0.6);
@@ -69,21 +87,36 @@ test("an agent can neither raise its budget nor escape it by spawning, and ended
 
 test("a budget that cannot be enforced says so when it is set, and a wrong one changes nothing", async () => {
   const blind = await curfew.spawn("blind", SLEEPER);
-  expect((await curfew.run(["set", "blind", "--budget", "$5"])).stdout).toContain("Its budget cannot be enforced");
+  expect((await curfew.run(["set", "blind", "--budget", "$5"])).stdout).toContain(
+    "Its budget cannot be enforced",
+  );
   await curfew.api("/reports", { agent: blind.id, usage: { model: "house-model", outputTokens: 10 } });
-  expect((await curfew.agent(blind)).budget).toMatchObject({ isEnforced: false, warning: expect.stringContaining("No price is known for house-model") });
-  for (const [given, cause] of [["5", "ambiguous"], ["$0", "at least"], ["5 euros", "dollars or tokens"], ["", "shell"]])
+  expect((await curfew.agent(blind)).budget).toMatchObject({
+    isEnforced: false,
+    warning: expect.stringContaining("No price is known for house-model"),
+  });
+  for (const [given, cause] of [
+    ["5", "ambiguous"],
+    ["$0", "at least"],
+    ["5 euros", "dollars or tokens"],
+    ["", "shell"],
+  ])
     expect((await curfew.run(["set", "blind", "--budget", given])).stderr).toContain(cause);
   const viewer = await curfew.person("vera", "viewer");
   expect((await setBudget(blind, "$9", viewer)).error.code).toBe("PERMISSION_DENIED");
   expect((await curfew.agent(blind)).budget.limit).toBe(5);
-  expect((await setBudget(blind, " 2M Tokens ")).agent.budget).toMatchObject({ limit: 2e6, used: 10, isEnforced: true });
+  expect((await setBudget(blind, " 2M Tokens ")).agent.budget).toMatchObject({
+    limit: 2e6,
+    used: 10,
+    isEnforced: true,
+  });
 });
 
 test("a template's budget comes with its agents, and an agent may only lower it", async () => {
   await curfew.api("/templates", { name: "frugal", command: "sleep 180", budget: "$3" });
   const caller = await curfew.caller("foreman");
-  const start = (name, budget?) => caller.api("/agents", { name, template: "frugal", cwd: curfew.directory(), budget });
+  const start = (name, budget?) =>
+    caller.api("/agents", { name, template: "frugal", cwd: curfew.directory(), budget });
   expect((await start("plain")).agent.budget.limit).toBe(3);
   expect((await start("lower", "$2")).agent.budget.limit).toBe(2);
   expect((await start("higher", "$4")).error.code).toBe("PERMISSION_DENIED");
@@ -132,7 +165,9 @@ test("the looping policy is off at first; then it interrupts once, or pauses", a
   await curfew.tell(agent, "BUSY");
   agent.write(failures(6));
   await seen(agent).toMatchObject({ activity: "working", alerts: [{ kind: "looping" }] });
-  expect(await preview(workspace, "looping", "interrupt")).toMatchObject({ agents: [{ name: "stuck", exemption: null }] });
+  expect(await preview(workspace, "looping", "interrupt")).toMatchObject({
+    agents: [{ name: "stuck", exemption: null }],
+  });
   expect(curfew.logged(agent, "interrupted")).toEqual([]);
 
   await turnOn(workspace, "looping", "interrupt");

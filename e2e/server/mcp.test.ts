@@ -55,7 +55,13 @@ describe.each(Object.keys(TRANSPORTS))("over %s", (transport) => {
         .filter(({ annotations }) => annotations[hint])
         .map(({ name }) => name)
         .sort();
-    expect(named("readOnlyHint")).toEqual(["follow_operation", "inspect_agent", "list_agents", "read_agent", "wait_for_agent"]);
+    expect(named("readOnlyHint")).toEqual([
+      "follow_operation",
+      "inspect_agent",
+      "list_agents",
+      "read_agent",
+      "wait_for_agent",
+    ]);
     expect(named("destructiveHint")).toEqual([
       "hibernate_agent",
       "kill_agent",
@@ -156,10 +162,21 @@ test("a parent collects its child's answer, also after the child has ended, and 
   child.write(prompt("Count the callers"), response("There are four."));
   await until(async () => (await curfew.agent(child)).task);
   const [own, other] = [await connect("http", parent.token), await connect("http", neighbour.token)];
-  expect(await own.call("wait_for_agent", { agentId })).toMatchObject({ isMet: true, reply: "There are four." });
-  expect(await own.call("wait_for_agent", { agentId, for: "ended", waitSeconds: 0 })).toMatchObject({ isMet: false, reply: null });
+  expect(await own.call("wait_for_agent", { agentId })).toMatchObject({
+    isMet: true,
+    reply: "There are four.",
+  });
+  expect(await own.call("wait_for_agent", { agentId, for: "ended", waitSeconds: 0 })).toMatchObject({
+    isMet: false,
+    reply: null,
+  });
   await curfew.perform("force-kill", child);
-  expect((await own.call("read_agent", { agentId })).conversation).toMatch(/Count the callers[^]*There are four/);
+  expect((await own.call("read_agent", { agentId })).conversation).toMatch(
+    /Count the callers.*There are four/s,
+  );
   expect((await other.call("read_agent", { agentId })).error.code).toBe("PERMISSION_DENIED");
-  expect(await other.call("wait_for_agent", { agentId, for: "ended" })).toMatchObject({ isMet: true, reply: null });
+  expect(await other.call("wait_for_agent", { agentId, for: "ended" })).toMatchObject({
+    isMet: true,
+    reply: null,
+  });
 });

@@ -31,7 +31,9 @@ test("an agent is listed with its phase and children, told, put to sleep and wok
   const agent = await adopted("fix-auth", "fix-auth/tests");
   expect((await curfew.cli("status", "fix-auth/tests")).agent.parentId).toBe(agent.id);
   expect((await curfew.untilActivity(agent, "working")).vitals.lastOutput).toBe("Running the tests");
-  await expect.poll(async () => (await curfew.agent(agent)).spend).toMatchObject({ costUsd: 0.42, outputTokens: null });
+  await expect
+    .poll(async () => (await curfew.agent(agent)).spend)
+    .toMatchObject({ costUsd: 0.42, outputTokens: null });
   expect((await curfew.api("/messages", { target: "fix-auth", text: "--workspace other" })).httpStatus).toBe(
     200,
   );

@@ -117,9 +117,9 @@ test("ls, spend, read, wait and the metrics tell of it, and its text stays text"
   await seen(agent).toMatchObject({ spend: { outputTokens: 5000 }, alerts: [{ kind: "looping" }] });
   const printed = async (...args) => (await curfew.run([...args, "--workspace", workspace])).stdout;
   const [ls, spend, read] = [await printed("ls"), await printed("spend"), await printed("read", "told")];
-  expect(ls).toMatch(/told +Looping +\$0\.09 .*the cart\n[^]*“npm test” has failed the same way 5 times/);
-  expect(spend).toMatch(/told +\$0\.09[^]*not a bill/);
-  expect(read).toMatch(/the cart[^]*npm test/);
+  expect(ls).toMatch(/told +Looping +\$0\.09 .*the cart\n.*“npm test” has failed the same way 5 times/s);
+  expect(spend).toMatch(/told +\$0\.09.*not a bill/s);
+  expect(read).toMatch(/the cart.*npm test/s);
   expect(ls + read).not.toContain("\x1b");
   await expect
     .poll(() => curfew.metrics(), { timeout: 30_000 })
@@ -127,7 +127,10 @@ test("ls, spend, read, wait and the metrics tell of it, and its text stays text"
   expect(await curfew.metrics()).toContain('curfew_alerts{workspace="told",kind="looping"} 1');
   await until(async () => (await curfew.events(agent)).some(({ type }) => type === "alert.raised"));
 
-  expect(await curfew.cli("wait", agent.id, "--for", "ended", "--timeout", "100ms")).toMatchObject({ status: 3, isMet: false });
+  expect(await curfew.cli("wait", agent.id, "--for", "ended", "--timeout", "100ms")).toMatchObject({
+    status: 3,
+    isMet: false,
+  });
   const waiting = curfew.cli("wait", agent.id, "--for", "ended");
   const { receipt } = await curfew.perform("force-kill", agent);
   expect(await waiting).toMatchObject({ status: 0, agent: { phase: "terminated" } });
@@ -139,7 +142,9 @@ test("any agent can report its usage, once for each id, and a wrong report adds 
   const usage = ["--model", "claude-sonnet-4-5", "--input-tokens", "1000", "--output-tokens", "1000"];
   for (const _ of [1, 2]) await agent.cli("report", ...usage, "--usage-id", "a");
   await agent.cli("report", "--cost-usd", "0.5");
-  expect((await agent.cli("report", "--output-tokens", "-3")).error.message).toContain("must not be negative");
+  expect((await agent.cli("report", "--output-tokens", "-3")).error.message).toContain(
+    "must not be negative",
+  );
   expect((await curfew.agent(agent)).spend).toMatchObject({ outputTokens: 1000, costUsd: 0.518 });
 });
 
@@ -168,7 +173,12 @@ test("a crash, a restart, a fork and a resume by another agent count nothing twi
   fork.write(history, response("Five."));
   await spent(fork, 1000);
   const args = ["--resume", first.conversationId];
-  const heir = await curfew.claude("heir", { workspace: "again", cwd: first.directory, args, quirks: "session-file" });
+  const heir = await curfew.claude("heir", {
+    workspace: "again",
+    cwd: first.directory,
+    args,
+    quirks: "session-file",
+  });
   await seen(heir).toMatchObject({ task: "Port the API", spend: null });
   first.write(response("Six."));
   await spent(heir, 1000);

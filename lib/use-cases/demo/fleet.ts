@@ -39,7 +39,7 @@ async function makePastStops(runtime: Runtime, roles: DemoRole[], ids: Map<strin
     const id = ids.get(name);
     if (!stop || !id) continue;
     // So that its receipt has a task and a spend.
-    await pollUntil(() => Boolean(runtime.meters.find(id)?.metered.task), { timeoutMs: READ_TIMEOUT_MS });
+    await pollUntil(() => Boolean(runtime.meters.find(id)?.task), { timeoutMs: READ_TIMEOUT_MS });
     await startOperations(systemContext(runtime), { ...stop, targets: [`id:${id}`] });
   }
 }

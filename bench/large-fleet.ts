@@ -3,20 +3,13 @@ import { chromium } from "@playwright/test";
 import { pidsIn, signal } from "../e2e/support/processes";
 import { findChromium } from "../scripts/setup/system-packages.js";
 import { spawnIdlers, timeKill, withServer } from "./fleet";
-import { cpuMsOf, memoryMbOf, ms, percentile, race, report, reportRatio, timed } from "./measure";
+import { memoryMbOf, ms, percentile, percentOfCore, race, report, reportRatio, timed } from "./measure";
 import { withPeers } from "./peers";
-
-const IDLE_WINDOW_MS = 30_000;
 
 async function reportIdle(curfew, count: number) {
   // An agent counts as working for its first ten seconds.
   await sleep(12_000);
-  const before = cpuMsOf(curfew.server.pid);
-  await sleep(IDLE_WINDOW_MS);
-  const [percent, mb] = [
-    (100 * (cpuMsOf(curfew.server.pid) - before)) / IDLE_WINDOW_MS,
-    memoryMbOf(curfew.server.pid),
-  ];
+  const [percent, mb] = [await percentOfCore(curfew.server.pid, 30), memoryMbOf(curfew.server.pid)];
   const target = count === 1000 ? { text: "5% and 350 MB", isMet: percent < 5 && mb < 350 } : undefined;
   report(`${count} idle agents and 8 tabs`, `${percent.toFixed(1)}% of a core, ${Math.round(mb)} MB`, target);
 }

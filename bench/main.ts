@@ -1,10 +1,11 @@
 import os from "node:os";
+import { joining } from "./joining";
 import { kills } from "./kills";
 import { largeFleet } from "./large-fleet";
 import { longLog } from "./long-log";
 import { transcripts } from "./transcripts";
 
-const SUITES = { kills, "large-fleet": largeFleet, "long-log": longLog, transcripts };
+const SUITES = { kills, "large-fleet": largeFleet, "long-log": longLog, transcripts, joining };
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(SUITES);
 const unknown = chosen.find((name) => !Object.hasOwn(SUITES, name));
 if (unknown)

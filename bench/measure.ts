@@ -1,5 +1,6 @@
 import { execFile } from "node:child_process";
 import fs from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 
 export const run = promisify(execFile);
@@ -26,6 +27,15 @@ export async function race(rounds: number, contestants: Record<string, () => Pro
 export function cpuMsOf(pid: number) {
   const fields = fs.readFileSync(`/proc/${pid}/stat`, "utf8").split(") ").at(-1).split(" ");
   return fields.slice(11, 15).reduce((sum, ticks) => sum + 10 * Number(ticks), 0);
+}
+
+export async function percentOfCore(pid: number, seconds: number, eachSecond = (_: number) => {}) {
+  const [before, started] = [cpuMsOf(pid), performance.now()];
+  for (let second = 0; second < seconds; second++) {
+    eachSecond(second);
+    await sleep(started + 1000 * (second + 1) - performance.now());
+  }
+  return (100 * (cpuMsOf(pid) - before)) / (performance.now() - started);
 }
 
 export function memoryMbOf(pid: number) {

@@ -4,9 +4,8 @@ import pLimit from "p-limit";
 import { until } from "../e2e/support/processes";
 import { append, response, toLines, toolCall, transcriptOf } from "../e2e/support/transcripts";
 import { spawnIdlers, timeKill, withServer } from "./fleet";
-import { cpuMsOf, memoryMbOf, ms, percentile, report, reportRatio } from "./measure";
+import { memoryMbOf, ms, percentile, percentOfCore, report, reportRatio } from "./measure";
 
-const WINDOW_MS = 30_000;
 const LONG_BYTES = 200 * 2 ** 20;
 
 let spawned = 0;
@@ -15,15 +14,6 @@ let spawned = 0;
 async function spawnRecorder(curfew, fields = {}) {
   const agent = await curfew.spawn(`recorder-${++spawned}`, ["claude"], fields);
   return { ...agent, file: transcriptOf(curfew, await curfew.agent(agent)) };
-}
-
-async function percentOfCore(curfew, eachSecond: (second: number) => void) {
-  const [before, started] = [cpuMsOf(curfew.server.pid), performance.now()];
-  for (let second = 0; second < WINDOW_MS / 1000; second++) {
-    eachSecond(second);
-    await sleep(started + 1000 * (second + 1) - performance.now());
-  }
-  return (100 * (cpuMsOf(curfew.server.pid) - before)) / (performance.now() - started);
 }
 
 async function reportBusyFleet(curfew) {
@@ -37,12 +27,12 @@ async function reportBusyFleet(curfew) {
       append(file, calls.get(file)[second % 2]);
     }
   }
-  await percentOfCore(curfew, appendOne);
+  await percentOfCore(curfew.server.pid, 30, appendOne);
   const [idle, busy] = [[], []];
   for (let round = 0; round < 3; round++) {
     await sleep(11_000);
-    idle.push(await percentOfCore(curfew, () => {}));
-    busy.push(await percentOfCore(curfew, appendOne));
+    idle.push(await percentOfCore(curfew.server.pid, 30));
+    busy.push(await percentOfCore(curfew.server.pid, 30, appendOne));
   }
   const [quiet, writing] = [idle, busy].map((values) => percentile(values, 0.5));
   report(

@@ -10,7 +10,16 @@ import { Fact, Facts, Panel } from "../ui/panel";
 import { Directory, Name, Timestamp } from "../ui/text";
 import { AgentStatus, StatusIcon } from "./agent-status";
 
-function whyThisStatus({ wakeObstacle, phase, vitals, exit, survivors, frozen }: AgentView): string {
+function whyThisStatus({
+  wakeObstacle,
+  phase,
+  vitals,
+  exit,
+  survivors,
+  frozen,
+  dismissed,
+}: AgentView): string {
+  if (dismissed) return "A person took it off the fleet. It may still run.";
   if (survivors > 0 && phase !== "exited") return "The last attempt to stop it left processes running.";
   switch (phase) {
     case "starting":
@@ -87,7 +96,9 @@ export function AboutPanel({ agent }: { agent: AgentView }): ReactNode {
         <Fact name={agent.adopted ? "Adopted" : "Spawned"}>
           <Timestamp at={agent.createdAt} />
         </Fact>
-        <Fact name="Ended">{agent.endedAt && <Timestamp at={agent.endedAt} />}</Fact>
+        <Fact name={agent.dismissed ? "Taken off" : "Ended"}>
+          {agent.endedAt && <Timestamp at={agent.endedAt} />}
+        </Fact>
         <Fact name="No wake">{agent.wakeObstacle}</Fact>
       </Facts>
     </Panel>

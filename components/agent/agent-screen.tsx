@@ -1,5 +1,6 @@
 "use client";
 
+import clsx from "clsx";
 import Link from "next/link";
 import type { ReactNode } from "react";
 import { BUDGET_ACTOR } from "@/lib/model/budget";
@@ -93,7 +94,12 @@ export function AgentScreen({ id }: { id: string }): ReactNode {
           Until it is unpaused nothing wakes it, and nothing is spawned under it.
         </Notice>
       )}
-      <div className="grid items-start gap-3 lg:grid-cols-[minmax(0,1fr)_26rem]">
+      <div
+        className={clsx(
+          "grid items-start gap-3",
+          agent.dismissed ? "max-w-2xl" : "lg:grid-cols-[minmax(0,1fr)_26rem]",
+        )}
+      >
         <div className={COLUMN_CLASS}>
           {isStopped && <ProcessesPanel agent={agent} />}
           <LatestOperation agent={agent} />

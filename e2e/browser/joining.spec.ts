@@ -43,6 +43,7 @@ test("found agents are watched with one click, grouped by repository, renamed, a
   await button(page, "Take off the fleet…").click();
   await button(dialogOf(page), "Take it off").click();
   await expect(page.getByText("It was taken off the fleet, and left running.")).toBeVisible();
+  await expect(page.getByText("It may still run.")).toBeVisible();
   await check(page, "dismissed agent");
   expect(pidsIn(billing)).toHaveLength(2);
 

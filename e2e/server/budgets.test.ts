@@ -37,7 +37,7 @@ test("a budget warns at 80%, freezes at its limit with no approval, and holds un
   agent.write(response("One too many."));
   await frozen(agent);
   await startInProcess(curfew);
-  const why = "thrifty has used 10k tokens of its budget of 10k tokens.";
+  const why = "thrifty has used 10K tokens of its budget of 10K tokens.";
   expect(await curfew.agent(agent)).toMatchObject({
     alerts: [{ kind: "over-budget", detail: why }],
     gate: { reason: why },
@@ -82,7 +82,9 @@ test("an agent can neither raise its budget nor escape it by spawning, and ended
   expect((await curfew.perform("hibernate", parent)).status).toBe("succeeded");
   await expect(curfew.request("wake", parent)).rejects.toThrow("over budget");
   await setBudget(parent, "none");
-  expect((await curfew.perform("wake", parent)).status).toBe("succeeded");
+  await expect(curfew.request("wake", parent)).rejects.toThrow(/of its budget of \$1\.00\.$/);
+  await curfew.perform("unpause", parent);
+  expect(await curfew.phases([parent, second])).toEqual(["running", "running"]);
 });
 
 test("a budget that cannot be enforced says so when it is set, and a wrong one changes nothing", async () => {

@@ -11,7 +11,7 @@ test("the demo fleet shows every activity and alert, is marked as demo, and ends
   await curfew.start("--demo");
   const real = await curfew.spawn("real", COUNTER);
   const demoAgents = async () => (await curfew.api("/agents")).agents.filter(({ demo }) => demo);
-  expect(await demoAgents()).toHaveLength(12);
+  await expect.poll(demoAgents, { timeout: 60_000 }).toHaveLength(12);
   await expect
     .poll(async () => new Set((await demoAgents()).map(({ activity }) => activity)), { timeout: 60_000 })
     .toEqual(new Set(["working", "idle", "waiting", "unresponsive"]));

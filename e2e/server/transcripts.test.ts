@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { startInProcess } from "../support/in-process";
+import { until } from "../support/processes";
 import { SLEEPER } from "../support/programs";
 import { CurfewWithClaude } from "../support/stand-in";
 import {

@@ -39,7 +39,7 @@ export function whyUnavailable(verb: Verb, agent: Subject): Obstacle | null {
       return whyNotRestartable(agent);
     case "wake":
       if (gate) {
-        const why = gate.reason ? `: ${gate.reason}` : "";
+        const why = gate.reason ? `: ${gate.reason.replace(/\.$/, "")}` : "";
         return { message: `${name} was paused by ${gate.by.name}${why}.`, hint: "Unpause it first." };
       }
       if (phase !== "hibernated" && phase !== "exited") {

@@ -32,7 +32,11 @@ function describeAgent({ agent }: { agent: AgentView }): Promise<void> {
       "Gate",
       gate && `set by ${gate.by.name} at ${formatTime(gate.at)}${gate.reason ? `: ${gate.reason}` : ""}`,
     ],
-    ["Ended", agent.endedAt && `${formatTime(agent.endedAt)}, ${describeExit(agent.exit)}`],
+    [
+      agent.dismissed ? "Taken off" : "Ended",
+      agent.endedAt &&
+        `${formatTime(agent.endedAt)}, ${agent.dismissed ? "and left running" : describeExit(agent.exit)}`,
+    ],
     ["Workspace", `${agent.workspace} (${agent.kind})`],
     ["Owner", agent.owner?.name],
     ["Issue", agent.issue],

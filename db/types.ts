@@ -136,8 +136,8 @@ export interface Metered {
   conversations: { id: string; file: string; harness: string }[];
   /** The latest run that has ended and been read to its end. */
   finishedRun?: string;
-  /** Its conversations are no longer shown. */
-  isPurged?: boolean;
+  /** The ended run whose task and conversations were purged. A reading that comes later must not bring them back. */
+  purgedRun?: string;
 }
 
 export interface Budget {

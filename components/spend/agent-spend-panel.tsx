@@ -34,9 +34,11 @@ function RunningTotal({ agent }: { agent: AgentView }): ReactNode {
     (usedOf(unit, agent.spend) ?? 0) - sumBy(report.groups, ({ spend }) => usedOf(unit, spend) ?? 0),
   );
   const points = report.groups.flatMap(({ name, spend }) => {
-    const before = { at: Date.parse(name), total };
+    const [from, created] = [Date.parse(name), Date.parse(agent.createdAt)];
+    const isFirstQuarter = !agent.adopted && created > from && created < from + QUARTER_MS;
+    const before = { at: isFirstQuarter ? created : from, total };
     total += usedOf(unit, spend) ?? 0;
-    return [before, { at: Math.min(end, before.at + QUARTER_MS), total }];
+    return [before, { at: Math.min(end, from + QUARTER_MS), total }];
   });
   const format = end - Date.parse(first.name) > DAY_MS ? DAY : CLOCK;
   const label = (at: unknown): string => (at ? format.format(Number(at)) : "");

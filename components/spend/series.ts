@@ -11,7 +11,7 @@ export function unitOf({ total }: SpendReport): Budget["unit"] {
 
 export function formatTick(unit: Budget["unit"], amount: number): string {
   return unit === "usd"
-    ? `$${amount < 1 ? Number(amount.toPrecision(2)) : formatTokens(amount)}`
+    ? `$${amount > 0 && amount < 1 ? amount.toFixed(amount < 0.01 ? 3 : 2) : formatTokens(amount)}`
     : formatTokens(amount);
 }
 

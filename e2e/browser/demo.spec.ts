@@ -15,11 +15,15 @@ test("the demo fleet shows what Curfew does", async ({ page, curfew }) => {
 
   await test.step("its History is marked as demo", async () => {
     await section(page, "History").click();
-    const row = page.getByRole("row").filter({ hasText: "rename-tables" });
+    const row = page
+      .getByRole("table", { name: "Terminations and holds" })
+      .getByRole("row")
+      .filter({ hasText: "rename-tables" });
     await expect(row.getByText("demo", { exact: true })).toBeVisible();
     await expect(row).toContainText(/Give the order tables plural names.*\$\d/);
     await check(page, "demo History");
     await section(page, "Spend").click();
+    await expect(page.getByRole("heading", { name: "Spend" })).toBeVisible();
     await expect(rowOf(page, "flaky-e2e")).toContainText("$");
     await check(page, "demo Spend");
     await section(page, "Fleet").click();

@@ -83,7 +83,7 @@ test("an agent can neither raise its budget nor escape it by spawning, and ended
   await expect(curfew.request("wake", parent)).rejects.toThrow("over budget");
   await setBudget(parent, "none");
   await expect(curfew.request("wake", parent)).rejects.toThrow(/of its budget of \$1\.00\.$/);
-  await curfew.perform("unpause", parent);
+  for (const verb of ["unpause", "wake"]) await curfew.perform(verb, parent);
   expect(await curfew.phases([parent, second])).toEqual(["running", "running"]);
 });
 

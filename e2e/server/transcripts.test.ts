@@ -1,5 +1,8 @@
 import fs from "node:fs";
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { NO_TOKENS } from "@/lib/backends/harnesses/records/entries";
+import { currentRuntime } from "@/lib/runtime/runtime";
+import { getAgent } from "@/lib/store/agents";
 import { startInProcess } from "../support/in-process";
 import { until } from "../support/processes";
 import { SLEEPER } from "../support/programs";
@@ -109,6 +112,24 @@ test("an ended agent keeps its task, spend and conversation, which count in its 
   await curfew.cli("log", "purge", "--agent", child.id, "--yes");
   await seen(child).toMatchObject({ task: null, spend: { outputTokens: 4000 } });
   expect(await read(4)).toMatchObject({ items: [], unavailable: "Its conversation was purged." });
+});
+
+test("a reading that comes after a purge counts its tokens, and brings back no text", async () => {
+  const agent = await recordingAgent(curfew, "late");
+  agent.write(prompt("Keep s3cret safe"), response("Yes."));
+  await spent(agent, 1000);
+  await curfew.perform("force-kill", agent);
+  await curfew.cli("log", "purge", "--agent", agent.id, "--yes");
+  const { db, meters } = currentRuntime();
+  const row = await getAgent(db, agent.id);
+  await meters.exclusively(async () => {
+    const meter = await meters.open(row);
+    meter.enterConversation({ id: agent.conversationId, file: agent.file, harness: "claude" });
+    meter.see({ kind: "prompt", text: "Keep s3cret safer", at: Date.now() }, null, { mayChangeTask: true });
+  });
+  await meters.report(row, { id: "late", model: null, tokens: { ...NO_TOKENS, output: 5 } });
+  expect(await getAgent(db, agent.id)).toMatchObject({ askedTask: null, metered: { conversations: [] } });
+  await seen(agent).toMatchObject({ task: null, spend: { outputTokens: 1005 } });
 });
 
 test("ls, spend, read, wait and the metrics tell of it, and its text stays text", async () => {

@@ -33,12 +33,34 @@ const ADD_TO_EARLIER = sql.raw(
 const MOVE_CURSOR = sql`on conflict (id) do update
   set agent_id = excluded.agent_id, byte_offset = excluded.byte_offset, memory = excluded.memory`;
 
+/** An agent's last reading can come after a purge, also from another replica. */
+async function withoutPurged(tx: Transaction, totals: Counted["agents"]): Promise<Counted["agents"]> {
+  const purged = await tx
+    .select({ id: agents.id, runId: agents.runId })
+    .from(agents)
+    .where(
+      and(
+        isAnyOf(
+          agents.id,
+          totals.map(({ id }) => id),
+        ),
+        sql`${agents.metered} ->> 'purgedRun' = ${agents.runId}`,
+      ),
+    );
+  return totals.map((total) => {
+    const purgedRun = purged.find(({ id }) => id === total.id)?.runId;
+    return purgedRun && total.metered
+      ? { id: total.id, askedTask: null, metered: { ...total.metered, conversations: [], purgedRun } }
+      : total;
+  });
+}
+
 export async function storeCounted(
   tx: Transaction,
   { agents: totals, rows, cursors, hashes }: Counted,
 ): Promise<void> {
   const at = new Date();
-  await updateRows(tx, agents, totals);
+  await updateRows(tx, agents, await withoutPurged(tx, totals));
   if (rows.length > 0) await insertRows(tx, spend, rows, ADD_TO_EARLIER);
   if (cursors.length > 0) await insertRows(tx, transcriptCursors, cursors, MOVE_CURSOR);
   if (hashes.length > 0)

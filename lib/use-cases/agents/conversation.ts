@@ -92,9 +92,9 @@ function whyNoConversation(runtime: Runtime, agent: AgentRow): string {
 export const conversationOf = agentCall(
   "conversation",
   async ({ runtime }, agent, last: number): Promise<ConversationView> => {
-    const { conversations = [], isPurged } = runtime.meters.find(agent.id)?.metered ?? agent.metered ?? {};
+    const { conversations = [] } = runtime.meters.find(agent.id)?.metered ?? agent.metered ?? {};
     const source = transcriptsOf(runtime, agent);
-    if (isPurged && conversations.length === 0) return nothing("Its conversation was purged.");
+    if (agent.metered?.purgedRun === agent.runId) return nothing("Its conversation was purged.");
     if (!source) return nothing("Its backend gives no way to read its transcript.");
     return conversations.length > 0
       ? readLatest(runtime, source, conversations, last)

@@ -54,7 +54,8 @@ async function spawnMissing(ctx: Context): Promise<void> {
   const folder = fs.mkdtempSync(path.join(home.demo, "fleet-"));
   const ids = new Map((await demoAgents(ctx.runtime)).map(({ name, id }) => [name, id]));
   const missing = DEMO_AGENTS.filter(({ name, stop }) => (stop ? ids.size === 0 : !ids.has(name)));
-  await Promise.all(missing.map((role) => createScratchRepository(path.join(folder, role.name), role)));
+  const directoryOf = (name: string): string => path.join(folder, name, "shop");
+  await Promise.all(missing.map((role) => createScratchRepository(directoryOf(role.name), role)));
 
   for (const { name, issue, kind, backend, budget, parent, workspace = "demo" } of missing) {
     const command = [process.execPath, path.join(packageRoot, "dist", "demo-agent.js"), name, serverPidFile];
@@ -63,7 +64,7 @@ async function spawnMissing(ctx: Context): Promise<void> {
     const spawnInput = {
       name,
       command,
-      cwd: path.join(folder, name),
+      cwd: directoryOf(name),
       issue,
       kind,
       backend,

@@ -53,18 +53,18 @@ async function purgeQuotes(tx: Transaction, owners: SQL | undefined): Promise<vo
       .where(eq(deliveries.id, id));
 }
 
-/** Deletes these agents' tasks, wherever it was copied to. */
+/** Deletes these agents' tasks, wherever they were copied to. */
 export async function purgeTasks(tx: Transaction, owners: SQL | undefined): Promise<void> {
   const reporters = await tx.select().from(agents).where(and(owners, hasTasks));
   await updateRows(
     tx,
     agents,
-    reporters.map(({ id, endedAt, openTasks, snapshot, metered }) => ({
+    reporters.map(({ id, runId, endedAt, openTasks, snapshot, metered }) => ({
       id,
       task: null,
       askedTask: null,
       // The transcripts are the CLI's own files, and stay. Curfew only forgets where they are.
-      ...(endedAt && metered && { metered: { ...metered, conversations: [], isPurged: true } }),
+      ...(endedAt && metered && { metered: { ...metered, conversations: [], purgedRun: runId } }),
       // Placeholders keep the count, which still blocks a graceful kill.
       openTasks: endedAt ? [] : openTasks.map(() => PURGED),
       snapshot: snapshot && { ...snapshot, openTasks: [] },

@@ -12,7 +12,7 @@ let spawned = 0;
 
 /** It sits still under Claude Code's name, and the benchmark writes its transcript. */
 async function spawnRecorder(curfew, fields = {}) {
-  const agent = await curfew.spawn(`recorder-${++spawned}`, ["claude"], fields);
+  const agent = await curfew.spawn(`recorder-${++spawned}`, [`${curfew.root}/bin/claude`], fields);
   return { ...agent, file: transcriptOf(curfew, await curfew.agent(agent)) };
 }
 

@@ -44,7 +44,7 @@ const SET_UP = {
       security: { auth: { selectedType: "gemini-api-key" } },
       general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },
       privacy: { usageStatisticsEnabled: false },
-      model: { name: "gemini-2.5-flash" },
+      model: { name: "gemini-2.5-flash", disableLoopDetection: true },
     });
     write(".gemini/trustedFolders.json", { [project]: "TRUST_FOLDER" });
     return { GEMINI_API_KEY: KEY, GOOGLE_GEMINI_BASE_URL: url, METADATA_SERVER_DETECTION: "none" };

@@ -28,13 +28,15 @@ const seen = (agent, pick = (view) => view) =>
   expect.poll(async () => pick(await curfew.agent(agent)), { timeout: 60_000 });
 const tell = (agent, text) => curfew.api("/messages", { target: agent.id, text });
 
-/** A request with no tools is the CLI's own errand, such as making a title, and is in no transcript. */
-const served = () =>
-  requests.filter(({ hasTools, isRefused, url }) => hasTools && !isRefused && !/count/.test(url)).length;
+/** A request with no tools is the CLI's own errand, such as making a title, and is in no message. */
+const served = (withErrands = false) =>
+  requests.filter(
+    ({ hasTools, isRefused, url }) => (hasTools || withErrands) && !isRefused && !/count/.test(url),
+  ).length;
 
-async function expectServed(agent, each) {
+async function expectServed(agent, each, withErrands = false) {
   await seen(agent, ({ spend }) =>
-    Object.entries(each).map(([kind, count]) => spend?.[kind] / count - served()),
+    Object.entries(each).map(([kind, count]) => spend?.[kind] / count - served(withErrands)),
   ).toEqual(Object.keys(each).map(() => 0));
 }
 
@@ -51,7 +53,7 @@ test("Claude Code: tokens are those served, through a subagent, a wake and /clea
     subagents: [{ name: "Mend the tests" }],
   });
   await curfew.perform("hibernate", agent);
-  await expectServed(agent, CLAUDE);
+  await expectServed(agent, CLAUDE, true);
   const { conversationId, spend, task } = await curfew.agent(agent);
   const [project] = fs.readdirSync(`${agent.home}/.claude/projects`);
   const own = fs
@@ -65,7 +67,6 @@ test("Claude Code: tokens are those served, through a subagent, a wake and /clea
   await tell(agent, "/clear");
   await seen(agent, (view) => view.conversationId).not.toBe(conversationId);
   await say(curfew, agent, "anew");
-  await expectServed(agent, CLAUDE);
   await tell(agent, "ERR:credit");
   await seen(agent).toMatchObject({
     alerts: [{ kind: "failing", detail: expect.stringContaining("no credit") }],
@@ -74,6 +75,11 @@ test("Claude Code: tokens are those served, through a subagent, a wake and /clea
   expect(
     items.filter(({ kind, isFromCurfew }) => kind === "prompt" && !isFromCurfew).map(({ text }) => text),
   ).toEqual(["Mend the build SUB:6", "SAY:anew", "ERR:credit"]);
+  await curfew.type(agent, "/exit");
+  await curfew.untilPrinted(agent, "/exit");
+  await curfew.type(agent, "Enter");
+  await seen(agent).toMatchObject({ phase: "exited" });
+  await expectServed(agent, CLAUDE, true);
 });
 
 test("every round of a script that runs `claude -p` is counted", async () => {
@@ -83,7 +89,7 @@ test("every round of a script that runs `claude -p` is counted", async () => {
     "for n in 1 2 3; do claude -p SAY:round$n; done; sleep 120",
   ]);
   await until(() => served() >= 3, 90_000);
-  await expectServed(agent, CLAUDE);
+  await expectServed(agent, CLAUDE, true);
   await seen(agent).toMatchObject({ task: "SAY:round3" });
 });
 
@@ -110,6 +116,8 @@ test("Codex: a loop is seen and goes, and tokens are those served, through a for
 
   const { conversationId } = await curfew.agent(agent);
   await tell(agent, "/fork");
+  await curfew.untilPrinted(agent, "Where should the forked conversation run?");
+  await curfew.type(agent, "Enter");
   await seen(agent, (view) => view.conversationId).not.toBe(conversationId);
   await say(curfew, agent, "5000", "forked");
   await expectServed(agent, { inputTokens: 6, outputTokens: 5, cacheReadTokens: 4 });
@@ -132,6 +140,11 @@ test.each(["gemini", "opencode"].filter((name) => process.env.TEST_AGENT_CLIS?.i
       { text: "MOCK-40 seen=40" },
     ]);
     await tell(agent, name === "gemini" ? "/clear" : "/new");
+    if (name === "opencode") {
+      // The first Enter leaves the command in its list of suggestions.
+      await curfew.untilPrinted(agent, "New session");
+      await curfew.type(agent, "Enter");
+    }
     await say(curfew, agent, "anew");
     await expectServed(agent, { inputTokens: 10, outputTokens: 5 });
     await tell(agent, "ERR:credit");

@@ -55,6 +55,7 @@ export class Follower {
       if (!followed.review) await this.advance(source, harness, one, followed);
       hasMore ||= followed.size !== one.size;
     }
+    if (!hasMore) await this.countUnrecorded(source, harness, listed);
     return hasMore;
   }
 
@@ -121,11 +122,38 @@ export class Follower {
         const usages = entries.filter((entry) => entry.kind === "usage");
         await meters.count(meter, usages, { mayBeCopies: followed.size === null });
         for (const entry of entries) meter.see(entry, subagent, { mayChangeTask: true });
-        const id = `${source.place}:${file}`;
-        meter.unsaved.cursors.set(id, { id, agentId: meter.agentId, ...cursor });
-        meter.unsaved.isChanged = true;
-        followed.cursor = cursor;
+        this.moveCursor(source, file, cursor);
       });
     if (isAtEnd) followed.size = size;
+  }
+
+  private async countUnrecorded(
+    source: TranscriptSource,
+    harness: string,
+    listed: TranscriptFile[],
+  ): Promise<void> {
+    const { meters, harnesses } = this.runtime;
+    const [own, ...subagents] = listed;
+    if (!own || own.subagent) return;
+    const cursorOf = ({ file }: TranscriptFile): Cursor => (this.files.get(file) as Followed).cursor;
+    const { offset, memory } = cursorOf(own);
+    const found = harnesses.of({ harness }).records?.unrecorded?.(
+      memory,
+      subagents.map((one) => cursorOf(one).memory),
+    );
+    if (found)
+      await meters.exclusively(async () => {
+        const usages = found.usages.map((usage) => ({ ...usage, at: Math.floor(own.modifiedAt) }));
+        await meters.count(this.meter, usages, { mayBeCopies: true });
+        this.moveCursor(source, own.file, { offset, memory: found.memory });
+      });
+  }
+
+  private moveCursor({ place }: TranscriptSource, file: string, cursor: Cursor): void {
+    const { agentId, unsaved } = this.meter;
+    const id = `${place}:${file}`;
+    unsaved.cursors.set(id, { id, agentId, ...cursor });
+    unsaved.isChanged = true;
+    (this.files.get(file) as Followed).cursor = cursor;
   }
 }

@@ -2,7 +2,8 @@ import fs from "node:fs";
 import path from "node:path";
 import { withoutColour } from "@/lib/util/terminal-text";
 import { entriesOf, headOf, lastRecords, parseJson } from "../transcripts";
-import type { ApiError, Call, Entry, Records, Subagent } from "./entries";
+import { noteOwnTotals, type OwnTotals, tallyResponse, unrecorded } from "./claude-totals";
+import type { ApiError, Call, Entry, Memory, Records, Subagent } from "./entries";
 import { callOf, causeOf, countOf, errorTextOf, textOf } from "./parts";
 import { resetTimeIn } from "./reset-time";
 
@@ -17,7 +18,7 @@ interface Block {
   is_error?: boolean;
 }
 
-interface ClaudeRecord {
+interface ClaudeRecord extends OwnTotals {
   type?: string;
   subtype?: string;
   uuid?: string;
@@ -26,6 +27,9 @@ interface ClaudeRecord {
   isCompactSummary?: boolean;
   isApiErrorMessage?: boolean;
   rowSource?: string;
+  promptSource?: string;
+  /** The conversation that it was first written in. */
+  session_id?: string;
   error?: unknown;
   apiErrorStatus?: number;
   retryInMs?: number;
@@ -75,7 +79,8 @@ function resultTextOf({ content, tool_use_id: id }: Block): string {
   return parts.some((part) => part?.type === "image") ? `${text}\n(image, ${id})` : text;
 }
 
-function fromUser({ message, isMeta, isCompactSummary, rowSource }: ClaudeRecord, at: number): Entry[] {
+function fromUser(record: ClaudeRecord, at: number): Entry[] {
+  const { message, isMeta, isCompactSummary, rowSource, promptSource } = record;
   const content = message?.content ?? [];
   const blocks = typeof content === "string" ? [{ text: content }] : content;
   const results = blocks.filter(({ type }: Block) => type === "tool_result");
@@ -87,7 +92,8 @@ function fromUser({ message, isMeta, isCompactSummary, rowSource }: ClaudeRecord
       text: resultTextOf(result),
       isError: result.is_error === true,
     }));
-  if (isMeta || isCompactSummary || rowSource === "local") return [];
+  // The prompt of `claude -p` is marked as local too.
+  if (isMeta || isCompactSummary || (rowSource === "local" && !promptSource)) return [];
   const typed = blocks.filter(({ text = "" }) => !OWN_NOTE.test(text));
   return promptIn(textOf(typed), at);
 }
@@ -142,7 +148,7 @@ function fromSystem({ subtype, error, retryInMs }: ClaudeRecord, at: number): En
   return [{ kind: "error", at, cause: causeOf(status, text), text, until, attempts: 1 }];
 }
 
-function parse(record: ClaudeRecord): Entry[] {
+function entriesIn(record: ClaudeRecord): Entry[] {
   const at = Date.parse(record.timestamp ?? "");
   if (Number.isNaN(at)) return [];
   if (record.type === "user") return fromUser(record, at);
@@ -151,6 +157,17 @@ function parse(record: ClaudeRecord): Entry[] {
   // What was typed in the middle of a turn. A message from another agent comes the same way, marked as meta.
   const { type, prompt, commandMode = "prompt", isMeta } = record.attachment ?? {};
   return type === "queued_command" && commandMode === "prompt" && !isMeta ? promptIn(textOf(prompt), at) : [];
+}
+
+function parse(record: ClaudeRecord, memory: Memory): Entry[] {
+  const { type, subtype, sessionId, session_id: origin } = record;
+  if (type === "cost-state") noteOwnTotals(memory, record);
+  // A fork begins with copies or a summary, and its totals include those of its original.
+  if (type === "assistant" || subtype === "compact_boundary")
+    memory.isOriginal ??= type === "assistant" && Boolean(origin) && origin === sessionId;
+  const entries = entriesIn(record);
+  for (const entry of entries) if (entry.kind === "usage") tallyResponse(memory, entry);
+  return entries;
 }
 
 const MAX_NAMES = 5000;
@@ -202,7 +219,8 @@ function errorOnScreen(screen: string, now: number): ApiError | null {
 
 export const claudeRecords: Records = {
   ignored: /^\{"type":"(api-request|file-history|call-started)/,
-  parse: (record) => parse(record as ClaudeRecord),
+  parse: (record, memory) => parse(record as ClaudeRecord, memory),
+  unrecorded,
   subagents(file) {
     const folder = path.join(file.replace(/\.jsonl$/, ""), "subagents");
     return fs.existsSync(folder) ? subagentsIn(folder) : [];

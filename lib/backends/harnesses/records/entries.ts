@@ -105,6 +105,12 @@ export interface UsedConversation {
   modifiedAt: number;
 }
 
+export interface Unrecorded {
+  usages: Usage[];
+  /** Replaces the conversation's memory once they are counted. */
+  memory: Memory;
+}
+
 /** How to read a CLI's transcripts, which hold a JSON record on each line and only grow. */
 export interface Records {
   /** Matches the start of a line that holds nothing of use, so that it need not be parsed. */
@@ -113,6 +119,8 @@ export interface Records {
   parse(record: unknown, memory: Memory): Entry[];
   /** The transcripts of the subagents of the conversation in this file. It is called twice a second. */
   subagents?(file: string): (Subagent & { file: string })[];
+  /** Use that shows only in the CLI's own totals, from the memories of files that are read to their ends. Null if nothing is new. */
+  unrecorded?(conversation: Memory, subagents: Memory[]): Unrecorded | null;
   database?: RecordDatabase;
   /** For a CLI that does not say which conversation it has open: those used in this directory since then. It must be quick. */
   usedIn?(site: {

@@ -1,7 +1,7 @@
 import type { AgentRow } from "@/db/schema";
 import type { Conversation, Harness } from "@/lib/backends/harnesses/harness";
 import { NO_TOKENS } from "@/lib/backends/harnesses/records/entries";
-import { driverOf, runOf } from "@/lib/lifecycle/runs/driver";
+import { activityOf, driverOf, runOf } from "@/lib/lifecycle/runs/driver";
 import {
   type KnownConversation,
   recordingCliOf,
@@ -54,6 +54,8 @@ export class AgentReader {
       this.followed.delete(file);
       this.follower.forget(file);
     }
+    if (cli?.records?.lacksTurnEnds && activityOf(runtime, agent) === "idle")
+      this.meter.finder.see({ kind: "turn-end", at: Date.now() }, null);
     return false;
   }
 

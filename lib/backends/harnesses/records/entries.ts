@@ -121,6 +121,8 @@ export interface Records {
   subagents?(file: string): (Subagent & { file: string })[];
   /** Use that shows only in the CLI's own totals, from the memories of files that are read to their ends. Null if nothing is new. */
   unrecorded?(conversation: Memory, subagents: Memory[]): Unrecorded | null;
+  /** Its last reply of a turn looks like any other, so the end of a turn is taken from its activity. */
+  lacksTurnEnds?: boolean;
   database?: RecordDatabase;
   /** For a CLI that does not say which conversation it has open: those used in this directory since then. It must be quick. */
   usedIn?(site: {

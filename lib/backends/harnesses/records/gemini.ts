@@ -113,6 +113,7 @@ export function chatFilesOf(site: { directory: string; env: Record<string, strin
 
 export const geminiRecords: Records = {
   ignored: /^\{"\$/,
+  lacksTurnEnds: true,
   parse: (record, memory) => parse(record as GeminiRecord, memory),
   subagents(file) {
     const id = sessionIdIn(file);

@@ -140,11 +140,9 @@ test.each(["gemini", "opencode"].filter((name) => process.env.TEST_AGENT_CLIS?.i
       { text: "MOCK-40 seen=40" },
     ]);
     await tell(agent, name === "gemini" ? "/clear" : "/new");
-    if (name === "opencode") {
-      // The first Enter leaves the command in its list of suggestions.
-      await curfew.untilPrinted(agent, "New session");
-      await curfew.type(agent, "Enter");
-    }
+    // The first Enter leaves the command in its list of suggestions.
+    await curfew.untilPrinted(agent, name === "gemini" ? "start a new session" : "New session");
+    await curfew.type(agent, "Enter");
     await say(curfew, agent, "anew");
     await expectServed(agent, { inputTokens: 10, outputTokens: 5 });
     await tell(agent, "ERR:credit");

@@ -7,12 +7,13 @@ import { expect, onTestFinished, test } from "vitest";
 import { openDatabase } from "@/db/open";
 import { openApiDocument } from "@/lib/api/openapi";
 import { ROUTES } from "@/lib/api/routes";
-import { SNAPSHOT_TABLES } from "@/lib/use-cases/backup/back-up";
 import { Curfew } from "../support/curfew";
 import { startInProcess } from "../support/in-process";
 import { ROOT } from "../support/sandbox";
 
 const read = (file: string) => fs.readFileSync(`${ROOT}/${file}`);
+
+const TABLES_IN_FIRST_BACKUP = 16;
 
 /** Add a line for each new migration. Never change one. */
 const MIGRATIONS = {
@@ -73,7 +74,7 @@ test.each(fs.readdirSync(`${ROOT}/e2e/fixtures`))(
       .map((line) => JSON.parse(line));
     const stored = (table) => lines.filter((line) => line.table === table).flatMap(({ rows }) => rows);
     const tables = [...new Set(lines.flatMap(({ table }) => table ?? []))];
-    expect(tables.length).toBeGreaterThan(SNAPSHOT_TABLES.length);
+    expect(tables.length).toBeGreaterThanOrEqual(TABLES_IN_FIRST_BACKUP);
 
     const { restored } = await curfew.cli("restore", `${ROOT}/e2e/fixtures/${name}`);
     expect(restored.integrity).toMatchObject({ ok: true, events: stored("events").length });

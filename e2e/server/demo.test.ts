@@ -43,6 +43,16 @@ test("the demo fleet shows every activity and alert, is marked as demo, and ends
 
 test("demo agents end by themselves when the server is killed", async () => {
   await curfew.start("--demo");
+  // A frozen one cannot, so the demo's own stops end first, and the one with a budget goes.
+  const live = async () => (await curfew.api("/agents")).agents.filter(({ endedAt }) => !endedAt);
+  await until(
+    async () => !(await live()).some(({ name }) => /^(rename-tables|bump-deps)$/.test(name)),
+    60_000,
+  );
+  await curfew.perform(
+    "force-kill",
+    (await live()).find(({ name }) => name === "search-index"),
+  );
   expect(demoPids()).not.toEqual([]);
   await curfew.stop("SIGKILL");
   await until(() => demoPids().length === 0);

@@ -50,5 +50,6 @@ export function formatTokens(count: number): string {
 /** "$21.80", "~$21.80" for an estimate, or "1.2M tokens" where there is no price. */
 export function formatSpend(spend: Spend): string {
   if (spend.costUsd === null) return `${formatTokens(totalTokens(spend) ?? 0)} tokens`;
-  return `${spend.isEstimate ? "~" : ""}${formatUsd(spend.costUsd)}`;
+  const cost = formatUsd(spend.costUsd);
+  return spend.isEstimate && !cost.startsWith("<") ? `~${cost}` : cost;
 }

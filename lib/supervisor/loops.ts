@@ -12,7 +12,7 @@ import { enforcePolicies } from "@/lib/use-cases/policies/enforce";
 import { alertAnnouncer } from "./alert-notices";
 import { attentionWatcher } from "./attention";
 import { autoAdopter } from "./auto-adoption";
-import { budgetKeeper } from "./budgets";
+import { budgetKeeper } from "./budgets/enforce";
 import { adoptableWatcher, workWatcher } from "./dashboard-checks";
 import { observeDormantAgents } from "./dormant";
 import { keepJustCutOff } from "./interruption";

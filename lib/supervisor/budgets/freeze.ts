@@ -1,5 +1,8 @@
 import type { Reader, Transaction } from "@/db/database";
 import type { AgentRow } from "@/db/schema";
+import { type Accounts, isSpent, type SpentAccount } from "@/lib/lifecycle/budgets/ledger";
+import { whyNoFreeze } from "@/lib/lifecycle/budgets/obstacles";
+import { describeUse } from "@/lib/lifecycle/budgets/wording";
 import { recordBatch } from "@/lib/lifecycle/requests/record";
 import { BUDGET_ACTOR } from "@/lib/model/budget";
 import { DEFAULT_OPTIONS } from "@/lib/model/default-options";
@@ -9,9 +12,6 @@ import { holdingOperation, latestApprovedOperation } from "@/lib/store/operation
 import { reachOf } from "@/lib/store/subtree";
 import { allDone } from "@/lib/util/batched";
 import { groupBy } from "@/lib/util/collections";
-import { type Accounts, isSpent, type SpentAccount } from "./ledger";
-import { whyNoFreeze } from "./obstacles";
-import { describeUse } from "./wording";
 
 // How long to wait before freezing an agent again that runs on with its gate set, so that the log is not flooded.
 const AFTER_THAW_MS = 3000;

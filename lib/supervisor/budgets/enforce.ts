@@ -1,8 +1,6 @@
 import { eq } from "drizzle-orm";
 import type { Reader } from "@/db/database";
 import { type AgentRow, agents } from "@/db/schema";
-import { announceBudget, stageOf } from "@/lib/lifecycle/budgets/announce";
-import { findOverruns, freezeOverruns } from "@/lib/lifecycle/budgets/freeze";
 import {
   type Account,
   Accounts,
@@ -16,6 +14,8 @@ import { isLive } from "@/lib/model/phases";
 import type { Runtime } from "@/lib/runtime/runtime";
 import { write } from "@/lib/runtime/write";
 import { unique } from "@/lib/util/collections";
+import { announceBudget, stageOf } from "./announce";
+import { findOverruns, freezeOverruns } from "./freeze";
 
 /** Other replicas' counts, and the end of a wait to try again, come with no signal. */
 const LOOK_ANYWAY_MS = 1000;

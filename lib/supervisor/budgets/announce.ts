@@ -1,12 +1,12 @@
 import type { Transaction } from "@/db/database";
+import { type Account, isSpent, startOfToday } from "@/lib/lifecycle/budgets/ledger";
+import { whyNoFreeze } from "@/lib/lifecycle/budgets/obstacles";
+import { describeUse } from "@/lib/lifecycle/budgets/wording";
 import { WARN_AT } from "@/lib/model/budget";
 import type { Runtime } from "@/lib/runtime/runtime";
 import { lastAnnounced } from "@/lib/store/budgets";
 import { appendEvent } from "@/lib/store/log/append";
 import { budgetContext } from "./freeze";
-import { type Account, isSpent, startOfToday } from "./ledger";
-import { whyNoFreeze } from "./obstacles";
-import { describeUse } from "./wording";
 
 export function stageOf(account: Account): "budget.warned" | "budget.reached" | null {
   if (isSpent(account)) return "budget.reached";

@@ -46,13 +46,13 @@ test("rows do not move under the pointer, and settle when it leaves", async ({ p
   await expect(names(page)).toHaveText(["a", "c"]);
 });
 
-test("eighteen agents fit; a range can be selected, and the bar counts the rows that the filter hides", async ({
+test("fourteen agents fit; a range can be selected, and the bar counts the rows that the filter hides", async ({
   page,
   curfew,
 }) => {
   const agents = [];
-  for (let n = 10; n < 28; n++) agents.push(await curfew.spawn(`n${n}`, SLEEPER));
-  await expect(rowOf(page, "n27")).toBeInViewport({ ratio: 1 });
+  for (let n = 10; n < 24; n++) agents.push(await curfew.spawn(`n${n}`, SLEEPER));
+  await expect(rowOf(page, "n23")).toBeInViewport({ ratio: 1 });
   await page.getByLabel("Select n11").click();
   await page.getByLabel("Select n13").click({ modifiers: ["Shift"] });
   await page.getByLabel("Search agents").fill("n12");

@@ -86,11 +86,15 @@ test("every round of a script that runs `claude -p` is counted", async () => {
   const agent = await start("claude", [
     "sh",
     "-c",
-    "for n in 1 2 3; do claude -p SAY:round$n; done; sleep 120",
+    "for n in $(seq 100); do [ -e seen ] || claude -p SAY:round$n; done; claude -p SAY:last; touch over; sleep 120",
   ]);
-  await until(() => served() >= 3, 90_000);
+  // Only a round that is caught running shows which CLI the script uses. Those before it count too.
+  await seen(agent, ({ spend }) => spend?.outputTokens ?? 0).toBeGreaterThan(0);
+  await until(() => served() >= 2, 90_000);
+  fs.writeFileSync(`${agent.directory}/seen`, "");
+  await until(() => fs.existsSync(`${agent.directory}/over`), 90_000);
   await expectServed(agent, CLAUDE, true);
-  await seen(agent).toMatchObject({ task: "SAY:round3" });
+  await seen(agent).toMatchObject({ task: "SAY:last" });
 });
 
 test("Codex: a loop is seen and goes, and tokens are those served, through a fork", async () => {

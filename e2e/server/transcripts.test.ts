@@ -1,8 +1,10 @@
 import fs from "node:fs";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { NO_TOKENS } from "@/lib/backends/harnesses/records/entries";
-import { currentRuntime } from "@/lib/runtime/runtime";
+import { spendOf } from "@/lib/runtime/meters/readings";
+import { currentRuntime, systemContext } from "@/lib/runtime/runtime";
 import { getAgent } from "@/lib/store/agents";
+import { conversationOf } from "@/lib/use-cases/agents/conversation";
 import { startInProcess } from "../support/in-process";
 import { until } from "../support/processes";
 import { SLEEPER } from "../support/programs";
@@ -25,6 +27,18 @@ afterAll(() => curfew.close());
 const seen = (agent) => expect.poll(() => curfew.agent(agent), { timeout: 30_000 });
 const spent = (agent, outputTokens) => seen(agent).toMatchObject({ spend: { outputTokens } });
 const subagentFile = (agent, id) => agent.file.replace(/\.jsonl$/, `/subagents/agent-${id}.jsonl`);
+
+test("a row that was read just before an agent's last save still gives its spend and conversation", async () => {
+  const runtime = currentRuntime();
+  const agent = await recordingAgent(curfew, "brief");
+  const early = await getAgent(runtime.db, agent.id);
+  agent.write(prompt("Count them"), response("Four."));
+  await spent(agent, 1000);
+  await curfew.perform("force-kill", agent);
+  await until(() => !runtime.meters.find(agent.id));
+  expect(spendOf(runtime, early)).toMatchObject({ outputTokens: 1000 });
+  expect((await conversationOf.for(systemContext(runtime), early, 10)).items).toHaveLength(2);
+});
 
 test("a response counts once: written in parts, cut in the middle of a line, and copied to a subagent", async () => {
   const agent = await recordingAgent(curfew, "parts");

@@ -19,6 +19,8 @@ const MAX_RECENT = 10_000;
 /** A record this fresh cannot be the copy of one that has left the recent ones. */
 const FRESH_MS = 30_000;
 
+const FINISHED_KEPT_MS = 10_000;
+
 function hashOf(id: string): number {
   return Number(createHash("sha1").update(id).digest().readBigUInt64BE() >> 11n);
 }
@@ -39,6 +41,7 @@ export class Meters {
   /** Counting and storing take turns, so that what is stored always matches its cursors. */
   readonly exclusively = pLimit(1);
   private readonly meters = new Map<string, Meter>();
+  private readonly justFinished = new Map<string, Meter>();
   /** By hash: the latest responses, as far as they were counted. */
   private readonly recent = new Map<number, Usage>();
   private readonly listeners = new Set<() => void>();
@@ -71,6 +74,20 @@ export class Meters {
   close(agentId: string): void {
     for (const hash of this.meters.get(agentId)?.unsaved.hashes ?? []) this.recent.delete(hash);
     this.meters.delete(agentId);
+  }
+
+  /** Keeps a saved meter for a moment, for callers that read the agent's row before that save. */
+  keepFinished(meter: Meter): void {
+    this.justFinished.set(meter.agentId, meter);
+    setTimeout(() => {
+      if (this.justFinished.get(meter.agentId) === meter) this.justFinished.delete(meter.agentId);
+    }, FINISHED_KEPT_MS).unref();
+  }
+
+  /** The row's own totals, unless the final ones were saved after it was read. */
+  newestOf({ id, metered }: Pick<AgentRow, "id" | "metered">): AgentRow["metered"] {
+    const final = this.justFinished.get(id)?.metered;
+    return final && final.finishedRun !== metered?.finishedRun ? final : metered;
   }
 
   /** Calls `listener` as soon as more has been counted. Returns a way to unsubscribe. */

@@ -13,7 +13,7 @@ type MeteredAgent = Omit<Descendant, "parentId">;
 export function meterReadingOf({ meters }: Runtime, agent: MeteredAgent): MeterReading {
   const latest = meters.find(agent.id)?.reading(Date.now(), agent.frozen) ?? meters.mirrored.get(agent.id);
   if (latest && isLive(agent)) return agent.frozen ? { ...latest, costUsdPerHour: 0 } : latest;
-  const { usage = {}, model = null } = latest ?? agent.metered ?? {};
+  const { usage = {}, model = null } = latest ?? meters.newestOf(agent) ?? {};
   return {
     usage,
     model,

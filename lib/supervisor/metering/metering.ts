@@ -120,6 +120,7 @@ class Metering {
     return meters.exclusively(async () => {
       await meters.save();
       this.finished.add(agent.runId);
+      meters.keepFinished(meter);
       this.close(agent.id);
     });
   }

@@ -13,6 +13,7 @@ import type { ConversationView } from "@/lib/model/shapes/spend";
 import { agentCall } from "@/lib/runtime/replicas/owner-call";
 import type { Context, Runtime } from "@/lib/runtime/runtime";
 import { getAgent, requireOwn } from "@/lib/store/agents";
+import { storedMeterOf } from "@/lib/store/spend";
 import { parseInput } from "@/lib/util/parse";
 import { itemsOf } from "./conversation-items";
 
@@ -92,7 +93,9 @@ function whyNoConversation(runtime: Runtime, agent: AgentRow): string {
 export const conversationOf = agentCall(
   "conversation",
   async ({ runtime }, agent, last: number): Promise<ConversationView> => {
-    const { conversations = [] } = runtime.meters.find(agent.id)?.metered ?? agent.metered ?? {};
+    // The row may be older than the last save of a meter that has closed since.
+    const meter = runtime.meters.find(agent.id) ?? (await storedMeterOf(runtime.db, agent.id));
+    const conversations = meter?.metered?.conversations ?? [];
     const source = transcriptsOf(runtime, agent);
     if (agent.metered?.purgedRun === agent.runId) return nothing("Its conversation was purged.");
     if (!source) return nothing("Its backend gives no way to read its transcript.");

@@ -34,7 +34,9 @@ export async function startHerdr(box: Sandbox, session = "") {
     [process.execPath, path.join(import.meta.dirname, "stand-in-herdr.js"), socket],
     box.root,
   );
-  await until(() => fs.existsSync(socket));
+  // The socket's file is there a moment before anything listens on it.
+  await until(() => ask(socket, "pane.list", {}).catch(() => null));
+  fs.rmSync(`${socket}.log`);
   const messages = () =>
     fs.existsSync(`${socket}.log`)
       ? fs

@@ -171,7 +171,8 @@ export class Sandbox {
 
   async close() {
     await until(() => {
-      const left = pidsIn(this.root);
+      // An agent's process may work elsewhere, as the spare sessions of Claude Code's daemon do.
+      const left = [...pidsIn(this.root), ...this.cgroups().flatMap((folder) => new Cgroup(folder).pids())];
       for (const pid of left) signal(pid, "SIGKILL");
       return left.length === 0;
     });

@@ -89,7 +89,7 @@ test("nothing is typed into a bare shell, and no escape sequence is sent", async
 
 test("a harness described in config.yaml is recognised, asked for a handoff, and ended by a signal although it names an exit command", async () => {
   const agent = await curfew.spawn("described", ["homemade"]);
-  expect((await curfew.untilActivity(agent, "idle")).harness).toBe("homemade");
+  await expect.poll(() => curfew.agent(agent)).toMatchObject({ activity: "idle", harness: "homemade" });
   const { status, receipt } = await curfew.perform("kill", agent);
   expect([status, receipt.handoff.text, receipt.processes[0].signal]).toEqual([
     "succeeded",
@@ -102,10 +102,14 @@ test("any agent can report its state, and its open tasks block a kill until it i
   const script =
     "curfew report --activity waiting --task parser --open-task tests --open-task docs; read go; curfew report --done; sleep 180";
   const agent = await curfew.spawn("reporter", sh(script));
-  expect(await curfew.untilActivity(agent, "waiting")).toMatchObject({
-    task: "parser",
-    vitals: { evidence: "It reported that it is waiting." },
-  });
+  // The stored task is read before the live activity, so one answer can straddle the report.
+  await expect
+    .poll(() => curfew.agent(agent))
+    .toMatchObject({
+      activity: "waiting",
+      task: "parser",
+      vitals: { evidence: "It reported that it is waiting." },
+    });
   const kill = await curfew.perform("kill", agent);
   expect(kill.steps[1].detail).toBe("2 open tasks: tests, docs.");
   await curfew.type(agent, "Enter");

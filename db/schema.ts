@@ -7,5 +7,6 @@ export * from "./tables/messages";
 export * from "./tables/notifications";
 export * from "./tables/operations";
 export * from "./tables/replicas";
+export * from "./tables/schedules";
 export * from "./tables/settings";
 export * from "./tables/spend";

@@ -5,11 +5,12 @@ export type Kind = (typeof KINDS)[number];
 
 export type Phase = "starting" | "running" | "paused" | "hibernated" | "terminated" | "exited";
 
-export const VERBS = ["kill", "force-kill", "hibernate", "wake", "pause", "unpause"] as const;
+export const VERBS = ["kill", "force-kill", "hibernate", "wake", "pause", "unpause", "interrupt"] as const;
 export type Verb = (typeof VERBS)[number];
 
 export type OperationStatus =
   | "awaiting-approval"
+  | "scheduled"
   | "running"
   | "blocked"
   | "succeeded"
@@ -36,11 +37,11 @@ export type Outcome = (typeof OUTCOMES)[number];
 export const ROLES = ["viewer", "operator", "approver", "admin"] as const;
 export type Role = (typeof ROLES)[number];
 
-export const CHANNELS = ["web", "cli", "api", "mcp", "policy", "supervisor"] as const;
+export const CHANNELS = ["web", "cli", "api", "mcp", "policy", "supervisor", "schedule"] as const;
 export type Channel = (typeof CHANNELS)[number];
 
 export interface Actor {
-  type: "person" | "agent" | "policy" | "system";
+  type: "person" | "agent" | "policy" | "system" | "schedule";
   id: string;
   name: string;
 }
@@ -205,13 +206,15 @@ export interface HibernationSnapshot {
   conversationId: string | null;
   openTasks: string[];
   handoffHash: string | null;
+  /** It had not finished its turn. */
+  wasMidTurn?: boolean;
 }
 
 export type MessageStatus = "queued" | "typed" | "submitted" | "delivered" | "unconfirmed" | "withdrawn";
 export const OPEN_MESSAGE_STATUSES: MessageStatus[] = ["queued", "typed", "submitted"];
 
 /** What a blocked step waits for. */
-export type Blocker = "work" | "children" | "answer" | "readiness" | "backend" | "loss";
+export type Blocker = "work" | "children" | "answer" | "readiness" | "backend" | "loss" | "turn";
 
 /** Who asked for the run that is starting, and the phase to fall back to if it does not start. */
 export interface PendingLaunch {
@@ -271,7 +274,7 @@ export interface RequestTarget {
 export type Escalation = "never" | "covered" | "needs-approval";
 
 /** `owners` is every person, for the agents that they own. */
-export const STANDING_HOLDERS = ["agents", "policies", "agent", "person", "owners"] as const;
+export const STANDING_HOLDERS = ["agents", "policies", "schedules", "agent", "person", "owners"] as const;
 export type StandingHolder = (typeof STANDING_HOLDERS)[number];
 
 export const POLICY_NAMES = [
@@ -303,6 +306,18 @@ export interface Policies {
 
 export type PolicyLimit = Required<Policies>[PolicyName];
 
+export const WEEKDAYS = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"] as const;
+export type Weekday = (typeof WEEKDAYS)[number];
+
+export const SCHEDULE_VERBS = ["hibernate", "pause", "kill"] as const;
+export type ScheduleVerb = (typeof SCHEDULE_VERBS)[number];
+
+/** What a schedule has stopped, and has yet to bring back. */
+export interface Night {
+  batchIds: string[];
+  wakeAt: string;
+}
+
 export const NOTICE_TOPICS = ["requests", "attention", "alerts", "survivors"] as const;
 export type NoticeTopic = (typeof NOTICE_TOPICS)[number];
 
@@ -321,6 +336,9 @@ export interface Step {
   needsPerson?: boolean;
 }
 
+export const HANDOFF_AUTHORS = ["agent", "transcript"] as const;
+export type HandoffAuthor = (typeof HANDOFF_AUTHORS)[number];
+
 export interface OperationOptions {
   allowDirty: boolean;
   stop: boolean;
@@ -328,6 +346,13 @@ export interface OperationOptions {
   /** For a wake or unpause: start a new conversation, or resume the one named. */
   fresh?: boolean;
   conversation?: string;
+  /** For a wake: tell an agent that had not finished its turn to carry on. */
+  continue?: boolean;
+  /** For a kill or hibernate. A kill asks the agent unless this says otherwise, and a hibernate does not. */
+  handoff?: HandoffAuthor;
+  afterTurn?: boolean;
+  /** When it is to start. */
+  at?: string;
   /** For a pause: the issues that it gates. */
   issues?: string[];
   /** Containers that only came from an agent's directory, and that the operator chose to stop with it. */
@@ -345,6 +370,8 @@ export interface OperationOptions {
   waived?: Blocker[];
   /** Set while it runs: a backend that lists no processes was asked to stop the agent. */
   askedBackend?: boolean;
+  /** Set while it runs: the processes of the loop's round that it waits for. */
+  round?: { pid: number; start: string }[];
 }
 
 export interface ReceiptProcess {
@@ -408,7 +435,11 @@ export interface Receipt {
   told?: string;
   /** What became of its container or machine. */
   place?: string | null;
-  handoff: { hash: string; source: "file" | "reply" } | null;
+  handoff: { hash: string; source: "file" | "reply" | "transcript" } | null;
+  /** The last question that was on its screen. One that could not be declined went unanswered. */
+  question?: { hash: string; isDeclined: boolean };
+  /** It had not finished its turn. */
+  wasMidTurn?: boolean;
   screenHash: string | null;
   /** What the agent had spent by the last step, where that is known. */
   spend?: ReceiptSpend;

@@ -10,7 +10,7 @@ const LAYERS = [
   "app/",
   "components/",
   ...["cli", "server", "mcp", "api", "supervisor", "use-cases"].map((name) => `lib/${name}/`),
-  ...["requests", "budgets", "steps", "runs"].map((name) => `lib/lifecycle/${name}/`),
+  ...["schedules", "offline", "requests", "budgets", "steps", "runs"].map((name) => `lib/lifecycle/${name}/`),
   ...["runtime", "store", "config"].map((name) => `lib/${name}/`),
   ...["other-tools", "drivers", "harnesses", "git", "processes"].map((name) => `lib/backends/${name}/`),
   "lib/model/",

@@ -11,6 +11,7 @@ import { withQuery } from "@/lib/util/query";
 import * as agents from "../actions/agents";
 import * as operations from "../actions/operations";
 import * as people from "../actions/people";
+import * as schedules from "../actions/schedules";
 import * as settings from "../actions/settings";
 
 /** Pages hold no data of their own: all of it comes through REST, which checks the caller again. */
@@ -19,7 +20,7 @@ export default async function DashboardLayout({ children }: { children: ReactNod
   const ctx = await identify(currentRuntime(), requestHeaders);
   const path = requestHeaders.get(PATH_HEADER);
   if (ctx?.actor.type !== "person") redirect(withQuery("/sign-in", { next: path !== "/" && path }));
-  const actions = { ...agents, ...operations, ...people, ...settings };
+  const actions = { ...agents, ...operations, ...people, ...schedules, ...settings };
   return (
     <Dashboard session={{ me: await showCaller(ctx), homeDirectory: os.homedir(), actions }}>
       {children}

@@ -9,6 +9,7 @@ import { hasEnded, isLive } from "@/lib/model/phases";
 import type { AgentView } from "@/lib/model/shapes/agents";
 import { useAgent } from "../data/queries";
 import { EventTimeline } from "../history/event-timeline";
+import { ScheduledNotice } from "../operation/scheduled-notice";
 import { AgentSpendPanel } from "../spend/agent-spend-panel";
 import { Breadcrumb } from "../ui/breadcrumb";
 import { LoadState } from "../ui/load-state";
@@ -71,6 +72,9 @@ export function AgentScreen({ id }: { id: string }): ReactNode {
           </Link>
         </Notice>
       )}
+      {agent.scheduled.map((scheduled) => (
+        <ScheduledNotice key={scheduled.operationId} {...scheduled} />
+      ))}
       {agent.dismissed && (
         <Notice tone="neutral" title="It was taken off the fleet, and left running.">
           Curfew no longer watches it. To stop it, adopt it again.

@@ -48,6 +48,17 @@ function WaysOn({ agent }: { agent: AgentView }): ReactNode {
   );
 }
 
+function SleepUntilReset({ agent }: { agent: AgentView }): ReactNode {
+  const { openVerb } = useDialogs();
+  return (
+    <IfAllowed to="request operations">
+      <Button className="text-ink" onClick={() => openVerb("hibernate", [agent])}>
+        Let it sleep until then…
+      </Button>
+    </IfAllowed>
+  );
+}
+
 export function AlertNotices({ agent }: { agent: AgentView }): ReactNode {
   return agent.alerts.map((alert) => (
     <Notice
@@ -64,6 +75,7 @@ export function AlertNotices({ agent }: { agent: AgentView }): ReactNode {
         <AlertDetail alert={alert} />
       </p>
       {alert.kind === "over-budget" && <WaysOn agent={agent} />}
+      {alert.kind === "rate-limited" && alert.until && <SleepUntilReset agent={agent} />}
     </Notice>
   ));
 }

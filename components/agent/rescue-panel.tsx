@@ -8,7 +8,7 @@ import { useRescue } from "../data/queries";
 import { apiUrl } from "../data/read";
 import { useActions } from "../data/session";
 import { useAction } from "../data/use-action";
-import { HandoffText } from "../operation/receipt";
+import { SavedText } from "../operation/receipt";
 import { Button, buttonClass } from "../ui/button";
 import { CONTROL_CLASS } from "../ui/fields";
 import { focusIfScrolling } from "../ui/focus-if-scrolling";
@@ -99,7 +99,7 @@ export function RescuePanel({ agent }: { agent: AgentView }): ReactNode {
   return (
     <Panel flush title="Rescue" aside={rescueRef && <Name>{rescueRef}</Name>}>
       <div className="space-y-3 p-4">
-        {handoff && <HandoffText text={handoff} />}
+        {handoff && <SavedText title="Handoff" text={handoff} />}
         {agent.endedAt && (
           <IfAllowed to="restart ended agents">
             <Restart agent={agent} hasHandoff={handoff !== null} />

@@ -117,8 +117,12 @@ export function usePreview<At extends ReadAddress, Given extends InputOf<At>>(
   });
 }
 
-export function useImpact(verb: Verb, agentIds: string[], stop = false): Answered<"GET /impact"> {
-  return usePreview("GET /impact", { verb, target: agentIds.map((id) => `id:${id}`), stop });
+export function useImpact(
+  verb: Verb,
+  agentIds: string[],
+  { stop = false, at }: { stop?: boolean; at?: string | undefined } = {},
+): Answered<"GET /impact"> {
+  return usePreview("GET /impact", { verb, target: agentIds.map((id) => `id:${id}`), stop, at });
 }
 
 export function useFleetImpact(query: InputOf<"GET /fleet/impact">): Answered<"GET /fleet/impact"> {

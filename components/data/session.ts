@@ -50,6 +50,12 @@ export interface Actions {
   setPassword: Action<{ current?: string; password: string }>;
   signOut: Action<void>;
 
+  newSchedule: Like<"POST /schedules">;
+  editSchedule: Like<"PATCH /schedules/:id">;
+  dropSchedule: Action<string>;
+  skipCurfew: Like<"POST /schedules/:id/skip">;
+  putOffCurfew: Like<"POST /schedules/:id/put-off">;
+
   setTemplate: Like<"POST /templates">;
   dropTemplate: Action<string>;
   setWorkspace: Like<"POST /workspaces">;

@@ -25,6 +25,10 @@ export function useStanding(): Answered<"GET /standing-approvals"> {
   return useRead("GET /standing-approvals", { topics: ["records"] });
 }
 
+export function useSchedules(): Answered<"GET /schedules"> {
+  return useRead("GET /schedules", { topics: ["records"] });
+}
+
 export function useWebhooks(): Answered<"GET /webhooks"> {
   return useRead("GET /webhooks", { topics: ["records"] });
 }

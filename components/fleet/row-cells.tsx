@@ -11,7 +11,7 @@ import { AgentStatus } from "../agent/agent-status";
 import { AlertDetail } from "../agent/alerts";
 import { RaiseBudget } from "../spend/raise-budget";
 import { BudgetBar, SpendAmount } from "../spend/spend-amount";
-import { Name } from "../ui/text";
+import { Countdown, Name } from "../ui/text";
 
 /** What Curfew has to say about the agent, where that matters more than its own last line. */
 function noteOn({ operation, gate, phase, exit, interrupted }: AgentView): string | null {
@@ -24,6 +24,24 @@ function noteOn({ operation, gate, phase, exit, interrupted }: AgentView): strin
 }
 
 export function StatusCell({ agent }: { agent: AgentView }): ReactNode {
+  const [next] = agent.scheduled;
+  return (
+    <div className="flex gap-x-2 sm:flex-col">
+      <Status agent={agent} />
+      {next && (
+        <Link
+          prefetch={false}
+          href={`/operations/${next.operationId}`}
+          className="w-fit whitespace-nowrap text-accent text-xs hover:underline"
+        >
+          {VERB_WORDS[next.verb].label} <Countdown to={next.at} />
+        </Link>
+      )}
+    </div>
+  );
+}
+
+function Status({ agent }: { agent: AgentView }): ReactNode {
   const status = <AgentStatus agent={agent} />;
   if (!agent.operationId)
     return (

@@ -2,7 +2,7 @@
 
 import Link from "next/link";
 import type { ReactNode } from "react";
-import { isUnderWay, needsPerson } from "@/lib/model/progress";
+import { isOpen, needsPerson } from "@/lib/model/progress";
 import type { BatchView, OperationView } from "@/lib/model/shapes/operations";
 import { UNDO_VERBS, VERB_WORDS } from "@/lib/model/wording";
 import { groupBy, sumBy } from "@/lib/util/collections";
@@ -43,7 +43,7 @@ function BringBackButton({ first: { verb, batchId } }: { first: OperationView })
 }
 
 function Progress({ operations }: { operations: OperationView[] }): ReactNode {
-  const finished = operations.filter(({ status }) => !isUnderWay(status)).length;
+  const finished = operations.filter(({ status }) => !isOpen(status)).length;
   const stops = operations.flatMap(({ receipt }) => (receipt?.containment ? [receipt] : []));
   const ended = stops.flatMap(({ processes }) => processes);
   const survivors = sumBy(stops, (receipt) => receipt.survivors.length);

@@ -11,6 +11,7 @@ import { Button } from "../ui/button";
 import { ErrorNotice, Notice } from "../ui/notice";
 import { toneOf } from "./outcome";
 import { Receipt } from "./receipt";
+import { ScheduledNotice } from "./scheduled-notice";
 import { Steps } from "./steps";
 
 function ForceButton({ operation: { agentId, agentName } }: { operation: OperationView }): ReactNode {
@@ -37,7 +38,9 @@ function BlockedActions({ operation }: { operation: OperationView }): ReactNode 
     <Notice
       tone={needsPerson ? "warn" : "accent"}
       role="status"
-      title={needsPerson ? `Blocked. ${detail}` : "The agent is seeing to this."}
+      title={
+        needsPerson ? `Blocked. ${detail}` : blockedOn === "turn" ? detail : "The agent is seeing to this."
+      }
     >
       <p>You can wait: this goes on by itself as soon as the cause is gone.</p>
       <IfAllowed to="settle blocked operations">
@@ -83,9 +86,21 @@ export function OperationResult({ operation, isBrief, isCompact }: OperationResu
         </Notice>
       )}
       {status === "awaiting-approval" && requestId && !isCompact && <WaitingNotice requestId={requestId} />}
+      {status === "scheduled" && (
+        <ScheduledNotice
+          operationId={operation.id}
+          verb={verb}
+          at={operation.options.at ?? ""}
+          actor={operation.actor}
+        />
+      )}
       {!isBrief && steps.length > 0 && (
         <Steps
-          steps={isCompact || !operation.approval ? steps.filter((step) => step.status !== "pending") : steps}
+          steps={
+            isCompact || !operation.approval || status === "scheduled"
+              ? steps.filter((step) => step.status !== "pending")
+              : steps
+          }
         />
       )}
       {status === "blocked" && <BlockedActions operation={operation} />}

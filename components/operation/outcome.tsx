@@ -21,6 +21,7 @@ type Standing = OperationStatus | StoredOutcome | RequestStatus | "overridden";
 const LOOKS: Partial<Record<Standing, { icon: LucideIcon; tone: Tone }>> = {
   running: { icon: LoaderCircle, tone: "accent" },
   "awaiting-approval": { icon: Clock, tone: "accent" },
+  scheduled: { icon: Clock, tone: "accent" },
   approved: { icon: Check, tone: "good" },
   overridden: { icon: Flag, tone: "warn" },
   rejected: { icon: X, tone: "warn" },

@@ -108,10 +108,10 @@ function titleOf({ containment, processes }: ReceiptData): string {
       : "Running";
 }
 
-export function HandoffText({ text }: { text: string }): ReactNode {
+export function SavedText({ title, text }: { title: string; text: string }): ReactNode {
   return (
     <div>
-      <h3 className="mb-1.5 font-medium">Handoff</h3>
+      <h3 className="mb-1.5 font-medium">{title}</h3>
       <p
         dir="auto"
         ref={focusIfScrolling}
@@ -136,7 +136,22 @@ export function Receipt({ receipt, withHandoff }: { receipt: ReceiptData; withHa
       <Containers containers={receipt.containers} />
       <Descendants descendants={receipt.descendants} />
       <ProcessList title="Spared" processes={receipt.spared} />
-      {withHandoff && receipt.handoff?.text && <HandoffText text={receipt.handoff.text} />}
+      {receipt.question?.text && (
+        <SavedText
+          title={
+            receipt.question.isDeclined
+              ? "The question that Curfew declined"
+              : "The question that went unanswered"
+          }
+          text={receipt.question.text}
+        />
+      )}
+      {withHandoff && receipt.handoff?.text && (
+        <SavedText
+          title={`Handoff, written by ${receipt.handoff.by === "curfew" ? "Curfew" : "the agent"}`}
+          text={receipt.handoff.text}
+        />
+      )}
       {recovery && (
         <div>
           <h3 className="font-medium">Rescue snapshot</h3>

@@ -69,7 +69,7 @@ export function Row({
         <div className="flex flex-wrap items-center gap-x-2 font-medium">{title}</div>
         <div className="mt-0.5 text-muted text-xs">{detail}</div>
       </div>
-      <div className="flex items-center gap-1 empty:hidden">{children}</div>
+      <div className="flex flex-wrap items-center gap-1 empty:hidden">{children}</div>
     </li>
   );
 }

@@ -6,6 +6,7 @@ export const SETTINGS_SECTIONS = {
   templates: "Templates",
   workspaces: "Workspaces and rules",
   "standing-approvals": "Standing approvals",
+  schedules: "Schedules",
   policies: "Policies",
   notifications: "Notifications",
   backends: "Backends",

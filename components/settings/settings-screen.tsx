@@ -10,6 +10,7 @@ import { Password } from "./password";
 import { People } from "./people";
 import { Policies } from "./policies";
 import { Purge } from "./purge";
+import { Schedules } from "./schedules";
 import { SETTINGS_SECTIONS, type SettingsSection } from "./sections";
 import { Snapshots } from "./snapshots";
 import { Standing } from "./standing";
@@ -25,6 +26,7 @@ const CONTENT: Record<SettingsSection, () => ReactNode> = {
   templates: Templates,
   workspaces: Workspaces,
   "standing-approvals": Standing,
+  schedules: Schedules,
   policies: Policies,
   notifications: Notifications,
   backends: Backends,

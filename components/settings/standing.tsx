@@ -22,6 +22,7 @@ const HOLDERS: Option<StandingHolder>[] = [
   { value: "owners", name: "Anyone, for their own agents" },
   { value: "agents", name: "Any agent or MCP client" },
   { value: "policies", name: "Any policy" },
+  { value: "schedules", name: "Any schedule" },
 ];
 
 function GrantDialog({ onClose }: { onClose(): void }): ReactNode {

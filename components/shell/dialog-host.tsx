@@ -7,6 +7,7 @@ import { useKeys } from "../ui/use-keys";
 import { BatchProgress } from "../verbs/batch-progress";
 import { ForceKillDialog } from "../verbs/force-kill-dialog";
 import { HibernateDialog } from "../verbs/hibernate-dialog";
+import { InterruptDialog } from "../verbs/interrupt-dialog";
 import { KillDialog } from "../verbs/kill-dialog";
 import { PauseAllDialog, UnpauseAllDialog } from "../verbs/pause-all-dialogs";
 import { PauseDialog } from "../verbs/pause-dialog";
@@ -23,6 +24,7 @@ const VERB_DIALOGS = {
   pause: PauseDialog,
   wake: WakeDialog,
   unpause: UnpauseDialog,
+  interrupt: InterruptDialog,
 };
 
 const OTHER_DIALOGS = {

@@ -12,6 +12,7 @@ import { ConnectionLight } from "./connection";
 import { useDialogs } from "./dialogs";
 import { FleetButtons, FleetPausedBanner } from "./fleet-controls";
 import { Logo } from "./logo";
+import { CurfewBanner, NextCurfewLink } from "./next-curfew";
 import { useSignOut } from "./sign-out";
 import { chooseTheme } from "./theme";
 
@@ -100,6 +101,7 @@ export function Header({ connection }: { connection: Connection }): ReactNode {
             </Link>
           ))}
         </nav>
+        <NextCurfewLink />
         <Button variant="ghost" className="px-2!" onClick={() => open({ kind: "palette" })}>
           <Search />
           <span className="sr-only">Go to an agent, or act on one</span>
@@ -112,6 +114,7 @@ export function Header({ connection }: { connection: Connection }): ReactNode {
         <AccountMenu />
       </div>
       <FleetPausedBanner />
+      <CurfewBanner />
     </header>
   );
 }

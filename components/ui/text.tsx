@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { formatAge } from "@/lib/util/format";
+import { formatAge, formatCountdown } from "@/lib/util/format";
 import { useSession } from "../data/session";
 import { useNow } from "./use-now";
 
@@ -61,6 +61,14 @@ export function Timestamp({ at, withDay = true }: { at: string; withDay?: boolea
     <time dateTime={at} title={at} className="whitespace-nowrap tabular-nums">
       {showsDay && `${day}, `}
       {CLOCK.format(date)}
+    </time>
+  );
+}
+
+export function Countdown({ to }: { to: string }): ReactNode {
+  return (
+    <time dateTime={to} title={new Date(to).toLocaleString()} className="whitespace-nowrap tabular-nums">
+      {formatCountdown(Date.parse(to) - useNow())}
     </time>
   );
 }

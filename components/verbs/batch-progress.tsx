@@ -1,7 +1,7 @@
 import { ChevronRight } from "lucide-react";
 import Link from "next/link";
 import type { ReactNode } from "react";
-import { isUnderWay, needsPerson } from "@/lib/model/progress";
+import { isOpen, needsPerson } from "@/lib/model/progress";
 import type { BatchView, OperationView } from "@/lib/model/shapes/operations";
 import { WaitingNotice } from "../approvals/waiting-notice";
 import { useOperations } from "../data/queries";
@@ -58,7 +58,9 @@ export function BatchProgress({
   // An approval adds operations for the children that were spawned while it waited.
   const waited = batchId && started.some(({ status }) => status === "awaiting-approval");
   const query = useOperations(
-    batchId && (waited || repeated.length === 0) ? { batchId } : { ids: started.map(({ id }) => id).join() },
+    batchId && (waited || started.every((one) => one.batchId === batchId && !repeated.includes(one.id)))
+      ? { batchId }
+      : { ids: started.map(({ id }) => id).join() },
   );
   const operations = [
     ...new Map(
@@ -67,7 +69,7 @@ export function BatchProgress({
   ];
   const isWaiting = operations.some(({ status }) => status === "awaiting-approval");
   const [only] = operations.length === 1 ? operations : [];
-  const ended = operations.filter(({ status }) => !isUnderWay(status)).length;
+  const ended = operations.filter(({ status }) => !isOpen(status)).length;
   const tally = operations.length < 2 ? "" : `${ended} of ${operations.length} finished. `;
   return (
     <>

@@ -6,6 +6,7 @@ import { Fact, Facts } from "../ui/panel";
 import { Name } from "../ui/text";
 import { Alternative, fateOfWork, KeepsFact, Reach, SparesFact, WorkAtRisk } from "./impact-facts";
 import { type VerbDialogProps, VerbShell } from "./verb-shell";
+import { useWhen } from "./when";
 
 /** The same text can be typed in more than one Unicode form, and spaces at its ends cannot be seen. */
 function comparable(text: string): string {
@@ -15,6 +16,7 @@ function comparable(text: string): string {
 export function ForceKillDialog({ targets }: VerbDialogProps): ReactNode {
   const { openVerb } = useDialogs();
   const [typed, setTyped] = useState("");
+  const when = useWhen();
   const preview = useImpact(
     "force-kill",
     targets.map(({ id }) => id),
@@ -29,6 +31,7 @@ export function ForceKillDialog({ targets }: VerbDialogProps): ReactNode {
       verb="force-kill"
       targets={targets}
       preview={preview}
+      when={when}
       description="SIGKILL at once, then the same check that nothing is left."
       needsReason={isResponsive}
       isArmed={!isResponsive || comparable(typed) === comparable(expected)}

@@ -19,6 +19,7 @@ import {
 } from "./impact-facts";
 import type { Affected } from "./stakes";
 import { type VerbDialogProps, VerbShell } from "./verb-shell";
+import { useWhen } from "./when";
 
 /** What keeps an agent from giving a handoff, and what the kill then does. */
 function CannotAnswer({ affected }: Affected): ReactNode {
@@ -39,8 +40,8 @@ function CannotAnswer({ affected }: Affected): ReactNode {
             </>
           }
         >
-          The kill escalates to force, with no commit and no handoff, once any approval that force needs is
-          given.
+          The kill escalates to force, with no commit, once any approval that force needs is given. Curfew
+          writes the handoff.
         </Notice>
       )}
       {named("waiting") && (
@@ -52,26 +53,92 @@ function CannotAnswer({ affected }: Affected): ReactNode {
             </>
           }
         >
-          Curfew never answers one, so the kill waits until you do, or go on without a handoff.
+          Curfew declines it, puts it on record, and goes on.
         </Notice>
       )}
     </>
   );
 }
 
+const REMEMBERED = "curfew-leaves-files";
+
+interface WorkChoiceProps extends Affected {
+  leavesFiles: boolean;
+  onChange(leavesFiles: boolean): void;
+}
+
+function WorkChoice({ affected, leavesFiles, onChange }: WorkChoiceProps): ReactNode {
+  const canCommit = affected.some(
+    ({ risk, cannotBeAsked }) => !cannotBeAsked && (risk || !affected.some((other) => other.risk)),
+  );
+  const radio = { type: "radio", name: "uncommitted" } as const;
+  return (
+    <div className="space-y-2 text-ink">
+      <Choice
+        {...radio}
+        checked={!leavesFiles}
+        onChange={() => onChange(false)}
+        hint={
+          canCommit
+            ? "If it does not, the kill waits for a person, who is notified."
+            : "It cannot be asked to commit, so the kill waits for a person."
+        }
+      >
+        {canCommit ? "Ask it to commit first" : "Wait until the work is committed"}
+      </Choice>
+      <Choice
+        {...radio}
+        checked={leavesFiles}
+        onChange={() => onChange(true)}
+        hint={
+          affected.some(({ loss }) => loss?.takesWork)
+            ? fateOfWork(affected)
+            : "They stay on disk, uncommitted."
+        }
+      >
+        Leave the files as they are, with a snapshot
+      </Choice>
+    </div>
+  );
+}
+
 export function KillDialog({ targets }: VerbDialogProps): ReactNode {
   const { openVerb } = useDialogs();
-  const [allowDirty, setAllowDirty] = useState(false);
+  const when = useWhen({ offersAfterTurn: true });
+  const [chosen, setChosen] = useState<boolean>();
   const preview = useImpact(
     "kill",
     targets.map(({ id }) => id),
+    { at: when.options.at },
   );
+  const reached = preview.data?.impact.agents ?? [];
+  // A later kill may meet work that is not there yet.
+  const isOffered =
+    reached.some((impact) => wouldBlock(impact, true)) || Object.keys(when.options).length > 0;
+  // Where a disk is destroyed, an earlier choice is no consent.
+  const leavesFiles =
+    chosen ?? (!reached.some(({ loss }) => loss?.takesWork) && localStorage.getItem(REMEMBERED) === "true");
+  const choose = (value: boolean): void => {
+    setChosen(value);
+    localStorage.setItem(REMEMBERED, String(value));
+  };
+  const choice = isOffered && <WorkChoice affected={reached} leavesFiles={leavesFiles} onChange={choose} />;
   return (
     <VerbShell
       verb="kill"
       targets={targets}
       preview={preview}
-      options={{ allowDirty }}
+      when={when}
+      options={{ allowDirty: isOffered && leavesFiles }}
+      safeguard={
+        choice &&
+        !reached.some(({ risk }) => risk) && (
+          <fieldset>
+            <legend className="mb-1.5 font-medium">If it has uncommitted work by then</legend>
+            {choice}
+          </fieldset>
+        )
+      }
       description="Checks for unsaved work, ends every process, and verifies that nothing is left."
     >
       {(affected, impact) => (
@@ -91,19 +158,7 @@ export function KillDialog({ targets }: VerbDialogProps): ReactNode {
             </Fact>
           </Facts>
           <CannotAnswer affected={affected} />
-          <WorkAtRisk affected={affected}>
-            {affected.some((impact) => wouldBlock(impact, true)) && (
-              <div className="text-ink">
-                <Choice
-                  checked={allowDirty}
-                  onChange={setAllowDirty}
-                  hint={`Otherwise ${affected.some(({ risk, cannotBeAsked }) => risk && !cannotBeAsked) ? "the agent is asked to commit first" : "the kill waits until this is settled"}. ${affected.some(({ loss }) => loss?.takesWork) ? fateOfWork(affected) : "The files stay on disk either way."}`}
-                >
-                  Go ahead anyway and keep a rescue snapshot
-                </Choice>
-              </div>
-            )}
-          </WorkAtRisk>
+          <WorkAtRisk affected={affected}>{choice}</WorkAtRisk>
           {affected.every(({ agent }) => !whyUnavailable("hibernate", agent)) && (
             <Alternative
               question={`May you need ${targets.length === 1 ? "it" : "them"} again?`}

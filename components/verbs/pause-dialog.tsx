@@ -7,13 +7,15 @@ import { Fact, Facts } from "../ui/panel";
 import { memoryOf, Reach, SparesFact } from "./impact-facts";
 import { RestartNotes } from "./restart-notes";
 import { type VerbDialogProps, VerbShell } from "./verb-shell";
+import { useWhen } from "./when";
 
 export function PauseDialog({ targets, issue }: VerbDialogProps): ReactNode {
   const [stop, setStop] = useState(false);
+  const when = useWhen();
   const preview = useImpact(
     "pause",
     targets.map(({ id }) => id),
-    stop,
+    { stop, at: when.options.at },
   );
   const couldFreeze = preview.data?.impact.agents.some(
     ({ pauseBy, freezeObstacle }) => pauseBy !== "gate" && !freezeObstacle,
@@ -23,6 +25,7 @@ export function PauseDialog({ targets, issue }: VerbDialogProps): ReactNode {
       verb="pause"
       targets={targets}
       preview={preview}
+      when={when}
       options={{ stop, issues: issue ? [issue] : undefined }}
       isArmed={!preview.isPlaceholderData}
       description="Sets a gate: until it is unpaused, nothing wakes the agent or spawns under it."

@@ -1,4 +1,4 @@
-import { Ellipsis, type LucideIcon, Moon, OctagonX, Pause, Play, Power, Sun } from "lucide-react";
+import { CircleStop, Ellipsis, type LucideIcon, Moon, OctagonX, Pause, Play, Power, Sun } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Verb } from "@/db/types";
 import { whyUnavailable } from "@/lib/model/availability";
@@ -17,6 +17,7 @@ export const VERB_ICONS: Record<Verb, LucideIcon> = {
   wake: Sun,
   pause: Pause,
   unpause: Play,
+  interrupt: CircleStop,
 };
 
 /** Each verb or its opposite, whichever fits the agent's current state. */
@@ -26,7 +27,9 @@ export function verbsFor(agent: AgentView): Verb[] {
   if (agent.phase === "terminated") return sweep;
   if (hasEnded(agent)) return [agent.gate ? "unpause" : "wake", ...sweep];
   const isHeld = agent.gate !== null || agent.phase === "paused";
+  const hasTurn = agent.isInterruptible && agent.activity !== "idle";
   return [
+    ...(hasTurn ? (["interrupt"] as const) : []),
     isHeld ? "unpause" : "pause",
     agent.phase === "hibernated" ? "wake" : "hibernate",
     "kill",
@@ -34,7 +37,7 @@ export function verbsFor(agent: AgentView): Verb[] {
   ];
 }
 
-const ORDER: Verb[] = ["pause", "unpause", "hibernate", "wake", "kill", "force-kill"];
+const ORDER: Verb[] = ["interrupt", "pause", "unpause", "hibernate", "wake", "kill", "force-kill"];
 
 /** Each verb that fits any of these agents, with the ones that it fits. */
 export function verbsAmong(agents: AgentView[]): { verb: Verb; targets: AgentView[] }[] {
@@ -70,13 +73,13 @@ function VerbButton({ verb, agent, withIcon, ...look }: VerbButtonProps): ReactN
   );
 }
 
-const ROW_WIDTHS: Record<Verb, string> = {
+/** The other verbs are only in the row's menu. */
+const ROW_WIDTHS: Partial<Record<Verb, string>> = {
   pause: "w-16 max-md:hidden",
   unpause: "w-16 max-md:hidden",
   hibernate: "w-18 max-md:hidden",
   wake: "w-18 max-md:hidden",
   kill: "w-10",
-  "force-kill": "",
 };
 
 export function RowVerbs({ agent }: { agent: AgentView }): ReactNode {
@@ -88,7 +91,7 @@ export function RowVerbs({ agent }: { agent: AgentView }): ReactNode {
   return (
     <div className="flex justify-end">
       {verbs
-        .filter((verb) => verb !== "force-kill")
+        .filter((verb) => ROW_WIDTHS[verb])
         .map((verb) => (
           <VerbButton
             key={verb}

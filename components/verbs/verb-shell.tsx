@@ -1,6 +1,7 @@
 import type { UseQueryResult } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
-import type { OperationOptions, Verb } from "@/db/types";
+import type { Verb } from "@/db/types";
+import type { InputOf } from "@/lib/api/calls";
 import type { ActionResult } from "@/lib/model/action-result";
 import { describeNeverSignedIn } from "@/lib/model/approval-wording";
 import type { Unadopted } from "@/lib/model/shapes/backends";
@@ -23,6 +24,7 @@ import { BatchProgress } from "./batch-progress";
 import { Refusals } from "./impact-facts";
 import { UnadoptedOffer } from "./left-alone";
 import { OfferedStacks, Stakes } from "./stakes";
+import type { When } from "./when";
 
 export interface VerbDialogProps {
   targets: Target[];
@@ -48,7 +50,8 @@ interface VerbShellProps {
   verb: Verb;
   description: string;
   preview: UseQueryResult<{ impact: Impact }>;
-  options?: Partial<OperationOptions>;
+  options?: InputOf<"POST /operations">["options"];
+  when?: When | undefined;
   needsReason?: boolean;
   /** False until the dialog's own safeguard is met. */
   isArmed?: boolean;
@@ -75,6 +78,7 @@ export function VerbShell(props: VerbShellProps): ReactNode {
     description,
     preview,
     options,
+    when,
     needsReason,
     isArmed = true,
     safeguard,
@@ -94,7 +98,12 @@ export function VerbShell(props: VerbShellProps): ReactNode {
           verb,
           targets: targets.map(({ id }) => `id:${id}`),
           reason,
-          options: { ...options, acceptLoss, containers: containers.length > 0 ? containers : undefined },
+          options: {
+            ...options,
+            ...when?.options,
+            acceptLoss,
+            containers: containers.length > 0 ? containers : undefined,
+          },
         }),
   );
   // Kept apart from the request, so that it stays on show while the unadopted agents are being included.
@@ -138,7 +147,8 @@ export function VerbShell(props: VerbShellProps): ReactNode {
     wholeFleet?.needsNoPreview ||
     (isIncluded && unadopted.length > 0) ||
     (impact ? affected.some(({ named }) => named) : preview.errorUpdateCount > 0);
-  const canConfirm = isPossible && isArmed && (!needsReason || reason.trim() !== "");
+  const canConfirm =
+    isPossible && isArmed && when?.isValid !== false && (!needsReason || reason.trim() !== "");
 
   return (
     <Dialog title={<>{title}?</>} description={description} onClose={close}>
@@ -172,6 +182,7 @@ export function VerbShell(props: VerbShellProps): ReactNode {
               {preview.error.message}
             </Notice>
           )}
+          {when?.field}
           {(isPossible || !impact) && (
             <>
               <TextField
@@ -215,7 +226,11 @@ export function VerbShell(props: VerbShellProps): ReactNode {
             disabled={!canConfirm}
             busy={request.isPending}
           >
-            {impact?.approval.waitingFor ? `Request ${label.toLowerCase()}` : label}
+            {impact?.approval.waitingFor
+              ? `Request ${label.toLowerCase()}`
+              : when?.options.at
+                ? `${label} then`
+                : label}
           </Button>
         </DialogFooter>
       </DialogForm>

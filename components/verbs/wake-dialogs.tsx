@@ -9,6 +9,7 @@ import { Timestamp } from "../ui/text";
 import { Reach } from "./impact-facts";
 import { RestartNotes } from "./restart-notes";
 import { type VerbDialogProps, VerbShell } from "./verb-shell";
+import { useWhen } from "./when";
 
 /** A conversation that cannot be resumed is never replaced silently: the person has to choose that. */
 function useFreshStart(preview: UseQueryResult<{ impact: Impact }>): {
@@ -28,7 +29,7 @@ function useFreshStart(preview: UseQueryResult<{ impact: Impact }>): {
     options: isOffered && fresh ? { fresh } : {},
     isArmed: !isOffered || fresh,
     safeguard: isOffered && (
-      <Choice checked={fresh} onChange={setFresh} hint="Its handoff, if it gave one, is the first message.">
+      <Choice checked={fresh} onChange={setFresh} hint="Its handoff, if there is one, is the first message.">
         Start a new conversation instead
       </Choice>
     ),
@@ -36,15 +37,39 @@ function useFreshStart(preview: UseQueryResult<{ impact: Impact }>): {
 }
 
 export function WakeDialog({ targets }: VerbDialogProps): ReactNode {
+  const when = useWhen();
+  const [carriesOn, setCarriesOn] = useState(true);
   const preview = useImpact(
     "wake",
     targets.map(({ id }) => id),
+    { at: when.options.at },
   );
   const freshStart = useFreshStart(preview);
+  // A hibernated agent's turn is on record. Any other's is read from its transcript at the wake.
+  const mayBeMidTurn = preview.data?.impact.agents.some(
+    ({ agent, wayBack }) =>
+      wayBack?.kind === "resume" && (agent.snapshot?.wasMidTurn ?? agent.phase !== "hibernated"),
+  );
   return (
     <VerbShell
       verb="wake"
-      {...freshStart}
+      isArmed={freshStart.isArmed}
+      options={{ ...freshStart.options, continue: (mayBeMidTurn && carriesOn) || undefined }}
+      safeguard={
+        <>
+          {freshStart.safeguard}
+          {mayBeMidTurn && (
+            <Choice
+              checked={carriesOn}
+              onChange={setCarriesOn}
+              hint="An agent that had finished is left in peace."
+            >
+              Tell it to carry on, if it was stopped in the middle of a turn
+            </Choice>
+          )}
+        </>
+      }
+      when={when}
       targets={targets}
       preview={preview}
       description="Starts a new run of the agent."

@@ -1,6 +1,6 @@
 import type { Step } from "@/db/types";
 import { describeNeverSignedIn } from "@/lib/model/approval-wording";
-import { canContinue, currentStep } from "@/lib/model/progress";
+import { awaitsTurn, canContinue, currentStep } from "@/lib/model/progress";
 import type { AgentView } from "@/lib/model/shapes/agents";
 import type { Unadopted } from "@/lib/model/shapes/backends";
 import type { AgentImpact, ContainerClaim, Impact } from "@/lib/model/shapes/impact";
@@ -12,7 +12,7 @@ import { CONTAINERS_UNCHECKED, CONTINUE_WORDS, stepLabel, VERB_WORDS } from "@/l
 import { sumBy } from "@/lib/util/collections";
 import { formatBytes, listSome, plural, processCount } from "@/lib/util/format";
 import { oneLine } from "@/lib/util/terminal-text";
-import { bold, dim, formatTime, green, print, red, yellow } from "./output";
+import { bold, dim, formatComing, formatTime, green, print, red, yellow } from "./output";
 
 const STEP_MARKS: Record<Step["status"], string> = {
   succeeded: green("✓"),
@@ -40,12 +40,21 @@ export function printOutcome({
   steps,
   receipt,
   requestId,
+  options,
 }: OperationView): void {
   const { label, done } = VERB_WORDS[verb];
   const name = bold(oneLine(agentName));
   if (status === "succeeded") print(`${green("✓")} ${done} ${name}. ${oneLine(summary ?? "")}`);
   else if (status === "running")
     print(`… ${label} of ${name} is under way. Follow it with: curfew operations show ${id}`);
+  else if (status === "scheduled")
+    print(
+      `${green("✓")} ${label} of ${name} is set for ${formatComing(options.at ?? "")}. To call it off: curfew operations cancel ${id}`,
+    );
+  else if (status === "blocked" && awaitsTurn({ steps }))
+    print(
+      `… ${label} of ${name} waits for the end of its turn. To call it off: curfew operations cancel ${id}`,
+    );
   else if (status === "awaiting-approval")
     print(
       `${yellow("…")} ${label} of ${name} needs approval (${requestId}). ${oneLine(steps[0]?.detail ?? "")}`,
@@ -61,6 +70,9 @@ export function printOutcome({
       print(`  ${CONTINUE_WORDS[currentStep(steps)?.blockedOn ?? "work"]}: curfew operations continue ${id}`);
     print(`  Leave the agent running: curfew operations cancel ${id}`);
   }
+  if (receipt?.question?.isDeclined && verb !== "interrupt")
+    print("  The question on its screen was declined.");
+  if (receipt?.handoff?.by === "curfew") print(dim("  Curfew wrote its handoff, from its transcript."));
   if (receipt?.spend) print(`  It had spent ${describeSpend(receipt.spend)}.`);
   for (const { name, pid, reason } of receipt?.spared ?? [])
     print(oneLine(`  Spared ${name} (${pid}). ${reason}`));
@@ -81,6 +93,7 @@ export function printOutcome({
 
 function effectOf(verb: Impact["verb"], { agent, processes, pauseBy, freezeObstacle }: AgentImpact): string {
   if (verb === "wake" || verb === "unpause") return "brings it back";
+  if (verb === "interrupt") return "ends its turn, and leaves it running";
   if (verb === "pause" && pauseBy === "gate") return "only sets the gate";
   if (processes.length === 0 && !agent.endedAt) return "stops it";
   const ports = processes.flatMap((process) => process.ports ?? []);

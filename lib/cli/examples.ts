@@ -12,9 +12,15 @@ const EXAMPLES: Record<string, string[]> = {
   spend: ["curfew spend --since 7d --by day"],
   ls: ["curfew ls --workspace shop --json"],
   status: ["curfew status fix-auth"],
-  hibernate: ["curfew hibernate issue-123 --yes"],
+  hibernate: [
+    "curfew hibernate issue-123 --yes",
+    "curfew hibernate fix-auth --at 19:00 --after-turn",
+    "curfew hibernate fix-auth --until-reset",
+  ],
+  interrupt: ["curfew interrupt fix-auth"],
   wake: [
     "curfew wake fix-auth",
+    'curfew wake fix-auth --continue --at "tomorrow 08:00"',
     "curfew wake --interrupted",
     "curfew wake batch_9c1d0f3a7b2e4c58    # what that batch hibernated",
   ],

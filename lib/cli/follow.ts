@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { currentStep, isUnderWay, needsPerson } from "@/lib/model/progress";
+import { currentStep, isOpen, isUnderWay, needsPerson } from "@/lib/model/progress";
 import type { BatchView, OperationView } from "@/lib/model/shapes/operations";
 import { stepLabel, UNDO_VERBS } from "@/lib/model/wording";
 import { isCurfewError } from "@/lib/util/errors";
@@ -18,7 +18,7 @@ const WATCHED_WAIT_MS = 150;
 const UNWATCHED_WAIT_MS = 10_000;
 
 export function exitStatusOf(operations: OperationView[]): number {
-  if (operations.some(({ status }) => !isUnderWay(status) && status !== "succeeded")) return 1;
+  if (operations.some(({ status }) => !isOpen(status) && status !== "succeeded")) return 1;
   return operations.some(({ status }) => status === "blocked" || status === "awaiting-approval") ? 3 : 0;
 }
 

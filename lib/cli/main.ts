@@ -17,6 +17,7 @@ import { addOperationCommands } from "./commands/operations";
 import { addPeopleCommands } from "./commands/people";
 import { addPruneCommand } from "./commands/prune";
 import { addRescueCommand } from "./commands/rescue";
+import { addScheduleCommands } from "./commands/schedules";
 import { addServeCommands } from "./commands/serve";
 import { addServiceCommands } from "./commands/service";
 import { addSpawnCommand } from "./commands/spawn";
@@ -58,6 +59,7 @@ function buildProgram(packageRoot: string): Command {
   addSpendCommand(program);
   addVerbCommands(program);
   addFleetCommands(program);
+  addScheduleCommands(program);
   addTalkCommands(program);
   addRescueCommand(program);
   addPruneCommand(program);

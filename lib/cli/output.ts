@@ -1,3 +1,4 @@
+import { formatCountdown } from "@/lib/util/format";
 import { escapeControls, oneLine } from "@/lib/util/terminal-text";
 
 const useColour = process.stdout.isTTY && !process.env.NO_COLOR && process.env.TERM !== "dumb";
@@ -71,4 +72,8 @@ export async function answer<Answer>(
 
 export function formatTime(iso: string): string {
   return new Date(iso).toLocaleString("sv-SE");
+}
+
+export function formatComing(iso: string): string {
+  return `${formatTime(iso).slice(0, 16)}, ${formatCountdown(Date.parse(iso) - Date.now())}`;
 }

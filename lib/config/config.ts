@@ -23,6 +23,7 @@ const configSchema = z.strictObject({
       silence: duration.prefault("5m"),
       turn: duration.prefault("10s"),
       reply: duration.prefault("3m"),
+      afterTurn: duration.prefault("1h"),
       /** Unused, and accepted so that older files load. */
       exit: duration.prefault("5s"),
       ready: duration.prefault("1m"),

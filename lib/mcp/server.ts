@@ -20,7 +20,7 @@ const VERB_TOOLS: [verb: Verb, title: string, description: string, ToolAnnotatio
   [
     "hibernate",
     "Hibernate an agent",
-    "Takes a handoff, then ends the processes of an agent and its descendants. wake_agent resumes the conversation.",
+    "Writes a handoff, then ends the processes of an agent and its descendants. wake_agent resumes the conversation.",
     STOPS,
   ],
   ["wake", "Wake an agent", "Starts a hibernated or exited agent again, in the same conversation.", RESUMES],
@@ -28,6 +28,12 @@ const VERB_TOOLS: [verb: Verb, title: string, description: string, ToolAnnotatio
     "pause",
     "Pause an agent",
     "Gates an agent and its descendants and freezes them, or stops their processes where a freeze would not hold.",
+    STOPS,
+  ],
+  [
+    "interrupt",
+    "Interrupt an agent",
+    "Ends an agent's turn, declines any question on its screen, and leaves it running.",
     STOPS,
   ],
   [

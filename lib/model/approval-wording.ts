@@ -41,6 +41,7 @@ export function describeStanding({
   const who = {
     agents: "Any agent or MCP client",
     policies: "Any policy",
+    schedules: "Any schedule",
     agent: `The agent ${holderName}`,
     person: holderName,
     owners: "People",

@@ -28,6 +28,10 @@ export function whyUnavailable(verb: Verb, agent: Subject): Obstacle | null {
   switch (verb) {
     case "pause":
       return null;
+    case "interrupt":
+      return phase === "running"
+        ? null
+        : { message: `${name} is not running, so it has no turn to end.`, hint: "Nothing was changed." };
     case "unpause":
       return gate || phase === "paused"
         ? null
@@ -50,4 +54,11 @@ export function whyUnavailable(verb: Verb, agent: Subject): Obstacle | null {
       }
       return whyNotRestartable(agent);
   }
+}
+
+/** For a verb that is set for later. The agent may be stopped or woken by then, so only what cannot change counts. */
+export function whyNeverAvailable(verb: Verb, agent: Subject & { endedAt: unknown }): Obstacle | null {
+  if (agent.phase === "terminated" || (agent.endedAt && verb !== "wake"))
+    return { message: `${agent.name} has ended.`, hint: "Nothing was set for later." };
+  return verb === "wake" || verb === "hibernate" ? whyNotRestartable(agent) : null;
 }

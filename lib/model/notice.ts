@@ -69,9 +69,15 @@ function headline({
   // A parent that is blocked by its child would say the same thing twice.
   if (type === "operation.blocked" && data.needsPerson && data.blockedOn !== "children")
     return { topic: "attention", title: `${agentName} needs you: its ${verb} is blocked`, path };
+  if (type === "schedule.warned")
+    return { topic: "attention", title: `Curfew at ${data.time}`, path: "/settings/schedules" };
+  if (type === "offline.recorded")
+    return { topic: "attention", title: "Agents were stopped or resumed offline", path: "/history" };
   const survivors = (data.receipt as { survivors?: unknown[] } | undefined)?.survivors ?? [];
   if (type === "operation.failed" && survivors.length > 0)
     return { topic: "survivors", title: `The ${verb} of ${agentName} left survivors`, path };
+  if (type === "operation.failed" && data.isUnattended)
+    return { topic: "attention", title: `The scheduled ${verb} of ${agentName} failed`, path };
   return null;
 }
 

@@ -21,6 +21,7 @@ export const PERMISSIONS = {
   "settle blocked operations": OPERATORS,
   "report on agents": [...OPERATORS, "agent"],
   "pause the whole fleet": OPERATORS,
+  "skip or put off a curfew": OPERATORS,
   "adopt agents": OPERATORS,
   "rename agents": OPERATORS,
   "set budgets": OPERATORS,

@@ -4,6 +4,16 @@ export function isUnderWay(status: OperationStatus): boolean {
   return status === "running" || status === "blocked" || status === "awaiting-approval";
 }
 
+/** It is under way, or waits for its time. */
+export function isOpen(status: OperationStatus): boolean {
+  return isUnderWay(status) || status === "scheduled";
+}
+
+/** It only waits for the agent to end its turn. */
+export function awaitsTurn({ steps }: { steps: Step[] }): boolean {
+  return currentStep(steps)?.blockedOn === "turn";
+}
+
 export function currentStepIndex(steps: Step[]): number {
   return steps.findIndex(({ status }) => status !== "succeeded" && status !== "skipped");
 }

@@ -1,6 +1,6 @@
 // What a request's options allow beyond its verb. The screens, the CLI and the notices all show these.
 import type { OperationOptions, Verb } from "@/db/types";
-import { plural } from "@/lib/util/format";
+import { formatUtc, plural } from "@/lib/util/format";
 
 interface Asked {
   verb: Verb;
@@ -45,6 +45,11 @@ const EXTRAS: Record<keyof OperationOptions, Describe | null> = {
   fresh: ({ verb, options }) => bringsBack(verb) && options.fresh && "start a new conversation",
   conversation: ({ verb, options }) =>
     bringsBack(verb) && options.conversation && `resume the conversation ${options.conversation}`,
+  continue: ({ options }) => options.continue && "tell an agent that had not finished its turn to carry on",
+  handoff: ({ verb, options }) =>
+    verb === "kill" && options.handoff === "transcript" && "go ahead without asking the agent for a handoff",
+  afterTurn: ({ options }) => options.afterTurn && "wait for the end of the turn",
+  at: ({ options: { at } }) => at && `start at ${formatUtc(at)}`,
   // The request's `escalation` says what comes of it.
   escalate: null,
   // Curfew sets the rest, and no requester can.
@@ -54,6 +59,7 @@ const EXTRAS: Record<keyof OperationOptions, Describe | null> = {
   escalated: null,
   waived: null,
   askedBackend: null,
+  round: null,
 };
 
 /** Phrases that follow "it may". With the impact they name the containers. */

@@ -66,6 +66,8 @@ export function leadingAlertOf({ alerts, phase, activity }: AgentView): Alert | 
 export function statusOf(agent: AgentView): Status {
   const { phase, activity, operation, survivors, interrupted, dismissed } = agent;
   if (operation?.needsPerson) return { key: "blocked", word: `${VERB_WORDS[operation.verb].label} blocked` };
+  if (operation?.blockedOn === "turn")
+    return { key: "changing", word: `${VERB_WORDS[operation.verb].label} after turn` };
   if (operation)
     return {
       key: "changing",

@@ -11,6 +11,7 @@ export const VERB_WORDS: Record<Verb, { label: string; doing: string; done: stri
   wake: { label: "Wake", doing: "Waking", done: "Woken" },
   pause: { label: "Pause", doing: "Pausing", done: "Paused" },
   unpause: { label: "Unpause", doing: "Unpausing", done: "Unpaused" },
+  interrupt: { label: "Interrupt", doing: "Interrupting", done: "Interrupted" },
 };
 
 export const CONTAINERS_UNCHECKED =
@@ -25,6 +26,7 @@ export const CONTINUE_WORDS: Record<Blocker, string> = {
   readiness: "Continue without waiting",
   backend: "Give up on it, unverified",
   loss: "Accept the loss and continue",
+  turn: "Stop it now",
 };
 
 const STEP_LABELS: Record<string, string> = {
@@ -32,6 +34,8 @@ const STEP_LABELS: Record<string, string> = {
   "update-registry": "Update the registry",
   "check-way-back": "Check the way back",
   "copy-work": "Copy the work out",
+  "await-turn": "Let the turn end",
+  "end-turn": "End the turn",
   "set-gate": "Set the gate",
   "clear-gate": "Clear the gate",
 };

@@ -1,4 +1,4 @@
-import { and, desc, eq, inArray, isNotNull, lt } from "drizzle-orm";
+import { and, desc, eq, inArray, isNotNull, lt, ne } from "drizzle-orm";
 import { insertRows, isAnyOf, updateRows } from "@/db/bulk";
 import type { Reader, ReadOnlyDatabase, Transaction } from "@/db/database";
 import { type AgentRow, type OperationRow, operations } from "@/db/schema";
@@ -60,16 +60,29 @@ export async function holdingOperations(db: Reader, agentId?: string): Promise<M
   return new Map(rows.map((row) => [row.agentId, row]));
 }
 
-/** By agent id: the latest operation that waits for approval. */
-export async function awaitingOperations(db: Reader, agentId?: string): Promise<Map<string, OperationRow>> {
-  const rows = await db
+/** The operations that wait for approval or for their time, oldest first. */
+export function waitingOperations(db: Reader, agentId?: string): Promise<OperationRow[]> {
+  return db
     .select()
     .from(operations)
     .where(
-      and(eq(operations.status, "awaiting-approval"), agentId ? eq(operations.agentId, agentId) : undefined),
+      and(
+        inArray(operations.status, ["awaiting-approval", "scheduled"]),
+        agentId ? eq(operations.agentId, agentId) : undefined,
+      ),
     )
     .orderBy(operations.seq);
-  return new Map(rows.map((row) => [row.agentId, row]));
+}
+
+export async function awaitsApproval(db: Reader, agentId: string): Promise<boolean> {
+  return (await waitingOperations(db, agentId)).some(({ status }) => status === "awaiting-approval");
+}
+
+export const dueAt = ({ options }: OperationRow): number => Date.parse(options.at ?? "");
+
+/** Soonest first. */
+export function scheduledAmong(rows: OperationRow[]): OperationRow[] {
+  return rows.filter(({ status }) => status === "scheduled").sort((a, b) => dueAt(a) - dueAt(b));
 }
 
 export async function latestApprovedOperation(
@@ -79,8 +92,15 @@ export async function latestApprovedOperation(
   const [latest] = await db
     .select()
     .from(operations)
-    .where(and(eq(operations.agentId, agentId), isNotNull(operations.approval)))
-    .orderBy(desc(operations.seq))
+    .where(
+      and(
+        eq(operations.agentId, agentId),
+        isNotNull(operations.approval),
+        ne(operations.status, "scheduled"),
+      ),
+    )
+    // One that was set for later ends after those that were asked for meanwhile. Those that have not ended come first.
+    .orderBy(desc(operations.endedAt), desc(operations.seq))
     .limit(1);
   return latest;
 }
@@ -108,6 +128,12 @@ export function logFor(
   const { id: operationId, requestId, verb, reason } = operation;
   const data = { ...event.data, ...(requestId && { requestId }) };
   return appendEvent(tx, origin, { agent, operationId, verb, reason, ...event, data });
+}
+
+/** The wait for its time is no part of how long it took. */
+function beganAt({ options, steps, createdAt }: OperationRow, endedAt: Date): number {
+  if (!options.at) return createdAt.getTime();
+  return new Date(steps[1]?.startedAt ?? endedAt).getTime();
 }
 
 /** Every operation ends here, so this is the only place that writes its row in History. */
@@ -140,7 +166,8 @@ export async function closeOperation(
         requestedBy: { actor, channel },
         approval,
         receipt,
-        durationMs: endedAt.getTime() - operation.createdAt.getTime(),
+        durationMs: endedAt.getTime() - beganAt(operation, endedAt),
+        ...((operation.options.at || actor.type === "schedule") && { isUnattended: true }),
       },
     },
     origin,

@@ -38,6 +38,7 @@ export async function reachOf(
   except: string[] = [],
 ): Promise<Reach> {
   const reach: Reach = { agents: [...named], spared: [] };
+  if (verb === "interrupt") return reach;
   const rootOf = new Map(named.map((agent) => [agent.id, agent]));
   const bringsBack = verb === "wake" || verb === "unpause";
   for (let parentIds = [...rootOf.keys()]; parentIds.length > 0; ) {

@@ -20,6 +20,8 @@ import { eventPrinter } from "./log-follower";
 import { maintain } from "./maintenance";
 import { transcriptReader } from "./metering/metering";
 import { peerMirror } from "./mirror";
+import { keepSchedules } from "./schedules";
+import { timedOperationStarter } from "./timed-operations";
 
 type Pass = () => Promise<void>;
 
@@ -74,6 +76,8 @@ export const LOOPS: Loop[] = [
     everyMs: 1000,
     create: (runtime) => idleUntilWrite(runtime, () => sweepRequestsIfDue(runtime)),
   },
+  { name: "start what was set for later", everyMs: 500, create: timedOperationStarter },
+  { name: "keep to schedules", everyMs: 500, create: (runtime) => () => keepSchedules(runtime) },
   { name: "enforce policies", everyMs: 3000, create: (runtime) => () => enforcePolicies(runtime) },
   { name: "forget ended runs", everyMs: 30_000, create: (runtime) => () => forgetEndedRuns(runtime) },
   { name: "delete what has expired", everyMs: 300_000, create: (runtime) => () => maintain(runtime) },

@@ -53,3 +53,23 @@ export function capitalise(text: string): string {
 export function asClause(sentence: string): string {
   return sentence.replace(/^./, (first) => first.toLowerCase()).replace(/\.$/, "");
 }
+
+/** For a text that is stored, and read in any time zone. */
+export function formatUtc(iso: string): string {
+  return `${iso.slice(0, 16).replace("T", " ")} UTC`;
+}
+
+/** Such as "in 45s", "in 12m" or "in 2h 5m". */
+export function formatCountdown(ms: number): string {
+  if (ms <= 0) return "now";
+  if (ms <= 59_000) return `in ${Math.ceil(ms / 1000)}s`;
+  const minutes = Math.ceil(ms / 60_000);
+  const parts = {
+    d: Math.floor(minutes / 1440),
+    h: Math.floor(minutes / 60) % 24,
+    m: minutes < 1440 ? minutes % 60 : 0,
+  };
+  return `in ${Object.entries(parts)
+    .flatMap(([unit, count]) => (count > 0 ? `${count}${unit}` : []))
+    .join(" ")}`;
+}

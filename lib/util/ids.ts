@@ -11,6 +11,7 @@ export function newId(
     | "tok"
     | "req"
     | "standing"
+    | "schedule"
     | "hook"
     | "note"
     | "replica"

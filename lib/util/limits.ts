@@ -4,6 +4,7 @@ export const LIMITS = {
   targets: 2000,
   treeDepth: 20,
   pendingRequestsPerAgent: 20,
+  scheduledPerAgent: 20,
   agentChangesPerMinute: 600,
   agentReadsPerMinute: 3000,
 } as const;

@@ -1,4 +1,5 @@
 import { parseDuration } from "./parse-duration";
+import { parseTimeOfDay } from "./time-of-day";
 
 const STAMP = /^(\d{4})-(\d\d)-(\d\d)(?:[t ](\d\d?:\d\d(?::\d\d(?:\.\d+)?)?) ?(z|[+-]\d\d:\d\d)?)?$/;
 
@@ -46,3 +47,23 @@ export function whyNotATime(input: string): string {
   if (STAMP.test(text.toLowerCase())) return `"${text}" is not in the calendar, or not between 1970 and 2999`;
   return `"${text}" is not a time that Curfew can read; write 2026-12-01, 2026-12-01 09:30, 7d, yesterday or "this month"`;
 }
+
+/**
+ * Reads a time that is to come, in this process's time zone unless it names one. A time of day alone is its next
+ * occurrence. Null if it is not one. It may have passed.
+ */
+export function parseComingTime(input: string, now = new Date()): Date | null {
+  const [, day, rest = ""] =
+    input
+      .trim()
+      .toLowerCase()
+      .match(/^(?:(today|tomorrow) (?:at )?)?(.*)$/s) ?? [];
+  const [hours, minutes] = parseTimeOfDay(rest)?.split(":").map(Number) ?? [];
+  // A date alone is refused: nobody would agree on the hour.
+  if (hours === undefined) return !day && rest.match(STAMP)?.[4] ? parseTime(input, "start", now) : null;
+  const after = (days: number): Date =>
+    new Date(now.getFullYear(), now.getMonth(), now.getDate() + days, hours, minutes);
+  return day === "tomorrow" || (!day && after(0) <= now) ? after(1) : after(0);
+}
+
+export const COMING_TIME_HINT = 'Write 19:00, 7pm, "tomorrow 08:00" or "2027-03-01 19:00".';

@@ -13,7 +13,7 @@ export const fleetRoutes = [
   route(
     "GET /fleet",
     {
-      summary: "Show whether the whole fleet is paused, or the disk full",
+      summary: "Show whether the whole fleet is paused or the disk full, and the next curfew",
       answer: fleet,
     },
     showFleetGate,

@@ -4,6 +4,7 @@ import { fleetRoutes } from "./fleet";
 import { logRoutes } from "./log";
 import { operationRoutes, requestRoutes } from "./operations";
 import { peopleRoutes } from "./people";
+import { scheduleRoutes } from "./schedules";
 import { serverRoutes } from "./server";
 import { settingsRoutes } from "./settings";
 import { snapshotRoutes } from "./snapshots";
@@ -15,6 +16,7 @@ export const ROUTES = {
   "Spend and conversations": spendRoutes,
   Operations: operationRoutes,
   Fleet: fleetRoutes,
+  Schedules: scheduleRoutes,
   Approvals: requestRoutes,
   Log: logRoutes,
   People: peopleRoutes,

@@ -24,15 +24,15 @@ import { route } from "../route";
 
 const oneRequest = z.object({ request });
 const previewed = z.object({ impact });
-const impactQuery = scopeSchema.extend({ verb, target: texts, stop: queryFlag });
+const impactQuery = scopeSchema.extend({ verb, target: texts, stop: queryFlag, at: z.string().optional() });
 
 function asVerbInput({ url }: Request): object {
   const query = new URL(url).searchParams;
-  const { target, stop, ...rest } = parseInput(impactQuery, {
+  const { target, stop, at, ...rest } = parseInput(impactQuery, {
     ...Object.fromEntries(query),
     target: query.getAll("target"),
   });
-  return { ...rest, targets: target, options: { stop } };
+  return { ...rest, targets: target, options: { stop, at } };
 }
 
 export const operationRoutes = [
@@ -61,7 +61,11 @@ export const operationRoutes = [
   ),
   route(
     "POST /operations/:id/cancel",
-    { summary: "Cancel a blocked or waiting operation", input: reasonSchema, answer: oneOperation },
+    {
+      summary: "Cancel an operation that is blocked, waits for approval or is set for later",
+      input: reasonSchema,
+      answer: oneOperation,
+    },
     (ctx, { id, input }) => cancelOperation(ctx, id, input),
   ),
 ];

@@ -21,6 +21,7 @@ export const claude: Harness = {
     findInput,
     takesLineBreaks: true,
     interruptKeys: ["Escape"],
+    declineKey: "Escape",
     clearKey: "C-c",
     decoration: /\/effort$|Tip: |^\S \S+ for \d.* · done|^\(ctrl\+b/,
   },

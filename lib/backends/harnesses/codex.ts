@@ -73,6 +73,7 @@ export const codex: Harness = {
     startingFooter: /^\s*\? for shortcuts\s*$/,
     takesLineBreaks: true,
     interruptKeys: ["Escape"],
+    declineKey: "Escape",
     clearKey: "C-c",
     decoration: /^Worked for|Tip: /,
   },

@@ -11,6 +11,7 @@ export const demo: Harness = {
     busy: /esc to interrupt\)$/,
     menu: /\[y\/n\]$/,
     interrupt: "Escape",
+    decline: "Escape",
     handoff: "file",
     args: [],
     start: ["--session", "{conversation}"],

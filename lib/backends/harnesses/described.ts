@@ -32,6 +32,7 @@ export const descriptionSchema = z
       .string()
       .regex(/^(Escape|C-[a-z])$/, "must be Escape, or a control key such as C-c")
       .optional(),
+    decline: z.enum(["Escape", "n"]).optional(),
     /** Never typed by Curfew, because an exit command may delete work. */
     exit: z.string().optional(),
     handoff: z.enum(["file", "reply"]).default("reply"),
@@ -84,6 +85,7 @@ export function describedHarness(name: string, description: Description): Harnes
       findInput: lineInput(prompt),
       takesLineBreaks: false,
       interruptKeys: interrupt ? [interrupt] : [],
+      declineKey: description.decline,
       clearKey: null,
     },
     launchArguments: async (_, { handoffFolder: handoffs }) => args.map((word) => fill(word, { handoffs })),

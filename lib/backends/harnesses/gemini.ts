@@ -36,6 +36,7 @@ export const gemini: Harness = {
     }),
     takesLineBreaks: true,
     interruptKeys: ["Escape"],
+    declineKey: "Escape",
     clearKey: "C-c",
     decoration: /^\? for shortcuts|Shift\+Tab to/,
   },

@@ -97,6 +97,8 @@ export interface Prompt {
   takesLineBreaks: boolean;
   /** Keys that end its turn and return it to its input box. */
   interruptKeys: string[];
+  /** Closes any of its questions without accepting it. */
+  declineKey?: string | undefined;
   /** Empties an input box that holds text. On an empty one it may end the CLI, and that may delete work. */
   clearKey: string | null;
   /** Lines above the box that are part of its interface, not of its output. */

@@ -54,6 +54,7 @@ export const opencode: Harness = {
     findInput,
     takesLineBreaks: true,
     interruptKeys: ["Escape", "Escape"],
+    declineKey: "Escape",
     clearKey: "C-c",
     decoration: /^▣/,
   },

@@ -5,17 +5,22 @@ import type { AgentView } from "@/lib/model/shapes/agents";
 import { formatSpend } from "@/lib/model/spend";
 import { shortTask } from "@/lib/model/spend-wording";
 import { describeInterrupted, statusOf } from "@/lib/model/status";
-import { formatAge, formatBytes } from "@/lib/util/format";
+import { formatAge, formatBytes, formatCountdown } from "@/lib/util/format";
 import { everyPage } from "@/lib/util/query";
 import { oneLine } from "@/lib/util/terminal-text";
 import { Client } from "../client";
 import { describeAlert } from "../describe";
 import { type CommonFlags, scopeOf, withCommonFlags } from "../flags";
-import { answer, print, printTable, yellow } from "../output";
+import { answer, dim, formatComing, print, printTable, yellow } from "../output";
 
 function standingOf(agent: AgentView): string {
   const { gate, phase, request } = agent;
-  const notes = [gate && phase !== "paused" && "gated", request && `${request.verb} requested`];
+  const [next] = agent.scheduled;
+  const notes = [
+    gate && phase !== "paused" && "gated",
+    request && `${request.verb} requested`,
+    next && `${next.verb} ${formatCountdown(Date.parse(next.at) - Date.now())}`,
+  ];
   return [statusOf(agent).word, ...notes].filter(Boolean).join(", ");
 }
 
@@ -61,7 +66,7 @@ async function list(flags: CommonFlags & { all?: boolean; mine?: boolean }): Pro
   const query = { all: flags.all, mine: flags.mine, limit: 1000, ...(await scopeOf(flags)) };
   const agents = await everyPage("agents", (cursor) => client.call("GET /agents", { ...query, cursor }));
   await answer(flags, { agents, next: null }, async () => {
-    const { gate } = await client.call("GET /fleet");
+    const { gate, nextCurfew } = await client.call("GET /fleet");
     if (gate)
       print(
         yellow(
@@ -81,6 +86,7 @@ async function list(flags: CommonFlags & { all?: boolean; mine?: boolean }): Pro
       );
     await printAgents(agents);
     printAlerts(agents);
+    if (nextCurfew) print(dim(oneLine(`Next curfew (${nextCurfew.name}): ${formatComing(nextCurfew.at)}`)));
   });
 }
 

@@ -77,12 +77,12 @@ async function cancel(id: string, flags: CommonFlags): Promise<void> {
 export function addOperationCommands(program: Command): void {
   const operations = withCommonFlags(program.command("operations"))
     .enablePositionalOptions()
-    .description("look at an operation, or settle a blocked one");
+    .description("look at an operation, settle a blocked one, or cancel one that is set for later");
   withCommonFlags(operations.command("show <id>")).description("its steps and receipt").action(show);
   withCommonFlags(operations.command("continue <id>"), "wait", "reason", "yes")
     .description("go ahead without what it is blocked on")
     .action(proceed);
   withCommonFlags(operations.command("cancel <id>"), "reason")
-    .description("leave the agent running")
+    .description("call it off, and leave the agent as it is")
     .action(cancel);
 }

@@ -1,8 +1,9 @@
 import { type Command, Option } from "commander";
-import type { Verb } from "@/db/types";
+import { HANDOFF_AUTHORS, type HandoffAuthor, type Verb } from "@/db/types";
 import type { InputOf } from "@/lib/api/calls";
 import { issuesAmong } from "@/lib/model/issues";
 import type { Impact } from "@/lib/model/shapes/impact";
+import { COMING_TIME_HINT, parseComingTime } from "@/lib/util/time";
 import { Client } from "../client";
 import { asPreview, confirmImpact, type Preview, printPreview } from "../confirm";
 import { printSpared } from "../describe";
@@ -20,6 +21,12 @@ interface VerbFlags extends CommonFlags {
   acceptLoss?: boolean;
   withStacks?: boolean;
   interrupted?: boolean;
+  handoff?: HandoffAuthor;
+  afterTurn?: boolean;
+  continue?: boolean;
+  untilReset?: boolean;
+  at?: string;
+  in?: string;
 }
 
 const WITH_STACKS = [
@@ -29,6 +36,30 @@ const WITH_STACKS = [
 
 function endsProcesses({ verb, agents }: Impact): boolean {
   return verb !== "pause" || agents.some(({ pauseBy, refusal }) => pauseBy === "stop" && !refusal);
+}
+
+/** Read here, so that 19:00 is the caller's and not the server's. */
+function startOf({ at }: VerbFlags): string | undefined {
+  const start = at === undefined ? undefined : parseComingTime(at);
+  if (start === null) throw new UsageError(`"${at}" is not a time that Curfew can read.`, COMING_TIME_HINT);
+  return start?.toISOString();
+}
+
+function forLater(command: Command): Command {
+  return command
+    .addOption(new Option("--in <duration>", "start after this long, such as 30m").conflicts("at"))
+    .option("--at <time>", 'start at this time, such as 19:00 or "tomorrow 08:00"');
+}
+
+function withStopOptions(command: Command, byDefault: HandoffAuthor): Command {
+  return forLater(command)
+    .option("--after-turn", "wait for the end of the turn, or of a loop's round")
+    .addOption(
+      new Option(
+        "--handoff <from>",
+        `ask the agent, or write it from the transcript (default: ${byDefault})`,
+      ).choices(HANDOFF_AUTHORS),
+    );
 }
 
 async function runVerb(verb: Verb, targets: string[], flags: VerbFlags): Promise<void> {
@@ -41,13 +72,19 @@ async function runVerb(verb: Verb, targets: string[], flags: VerbFlags): Promise
     fresh,
     conversation,
     acceptLoss,
+    handoff: flags.handoff,
+    afterTurn: flags.afterTurn,
+    continue: flags.continue,
+    untilReset: flags.untilReset,
+    at: startOf(flags),
+    in: flags.in,
   };
   const body = { verb, targets, ...(await scopeOf(flags)), reason: flags.reason, options };
   const preview = (): Promise<Preview> =>
     client.call("POST /operations", { ...body, options: { ...options, dryRun: true } }).then(asPreview);
 
   if (flags.dryRun) return printPreview(await preview(), flags);
-  const isDestructive = verb !== "wake" && verb !== "unpause";
+  const isDestructive = verb !== "wake" && verb !== "unpause" && verb !== "interrupt";
   const impact = isDestructive && (!flags.yes || flags.withStacks) ? (await preview()).impact : null;
   const offered = impact?.agents.flatMap(({ containers }) =>
     containers.filter(({ standing }) => standing === "offered"),
@@ -73,6 +110,7 @@ async function wake(targets: string[], flags: VerbFlags): Promise<void> {
   const { fresh, reason, dryRun } = flags;
   const batch = await client.call("POST /fleet/restore", {
     fresh,
+    continue: flags.continue,
     reason,
     dryRun,
     ...(await scopeOf(flags)),
@@ -111,7 +149,7 @@ export function addVerbCommands(program: Command): void {
     );
 
   const bringBackCommand = (usage: string, description: string): Command =>
-    verbCommand(usage, description)
+    forLater(verbCommand(usage, description))
       .addOption(
         new Option("--fresh", "start a new conversation, from the handoff").conflicts("conversation"),
       )
@@ -120,7 +158,10 @@ export function addVerbCommands(program: Command): void {
         "resume this conversation, where Curfew cannot prove which is the agent's",
       );
 
-  verbCommand("kill [targets...]", "end agents for good, and verify that nothing is left")
+  withStopOptions(
+    verbCommand("kill [targets...]", "end agents for good, and verify that nothing is left"),
+    "agent",
+  )
     .alias("stop")
     .option("-f, --force", "SIGKILL at once, without the work check")
     .option(
@@ -137,16 +178,28 @@ export function addVerbCommands(program: Command): void {
     .action(async (targets: string[], flags: VerbFlags) =>
       runVerb(flags.force ? "force-kill" : "kill", await killTargets(targets, flags), flags),
     );
-  verbCommand("hibernate <targets...>", "stop agents and free their memory, to be woken later")
+  withStopOptions(
+    verbCommand("hibernate <targets...>", "stop agents and free their memory, to be woken later"),
+    "transcript",
+  )
     .alias("sleep")
+    .option("--until-reset", "for a rate-limited agent: wake it, to carry on, when its limit has ended")
     .option(...WITH_STACKS)
     .action((targets: string[], flags: VerbFlags) => runVerb("hibernate", targets, flags));
   bringBackCommand("wake [targets...]", "start hibernated or exited agents again, in the same conversation")
     .addOption(
-      new Option("--interrupted", "every agent that was cut off, as by a reboot").conflicts("conversation"),
+      new Option("--interrupted", "every agent that was cut off, as by a reboot").conflicts([
+        "conversation",
+        "in",
+        "at",
+      ]),
     )
+    .option("--continue", "tell those that had not finished their turn to carry on")
     .action(wake);
-  verbCommand("pause <targets...>", "set the gate and freeze agents in place")
+  verbCommand("interrupt <targets...>", "end agents' turns, and leave them running").action(
+    (targets: string[], flags: VerbFlags) => runVerb("interrupt", targets, flags),
+  );
+  forLater(verbCommand("pause <targets...>", "set the gate and freeze agents in place"))
     .option("--stop", "stop their processes instead of freezing them")
     .option(...WITH_STACKS)
     .action((targets: string[], flags: VerbFlags) => runVerb("pause", targets, flags));

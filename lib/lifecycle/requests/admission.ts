@@ -3,21 +3,35 @@ import type { AgentRow, OperationRow } from "@/db/schema";
 import type { OperationOptions, Verb } from "@/db/types";
 import { whyUnfreezable } from "@/lib/backends/drivers/capability-checks";
 import { requireWithinBudget } from "@/lib/lifecycle/budgets/require";
+import { whyCannotBeInterrupted } from "@/lib/lifecycle/runs/can-be-asked";
 import { lossOf } from "@/lib/lifecycle/runs/disk";
 import { activityOf, driverOf, runOf } from "@/lib/lifecycle/runs/driver";
-import { type Obstacle, whyNotRestartable, whyUnavailable } from "@/lib/model/availability";
+import {
+  type Obstacle,
+  whyNeverAvailable,
+  whyNotRestartable,
+  whyUnavailable,
+} from "@/lib/model/availability";
 import { isLive } from "@/lib/model/phases";
 import { hasBegunToTerminate } from "@/lib/model/progress";
 import type { Context } from "@/lib/runtime/runtime";
 import { requireFreeName } from "@/lib/store/agents";
 import { requireRoomUnderCap } from "@/lib/store/cap";
 import { requireOpenFleet, requireOpenIssue } from "@/lib/store/gates";
-import { holdingOperation, latestApprovedOperation } from "@/lib/store/operations";
+import {
+  holdingOperation,
+  latestApprovedOperation,
+  scheduledAmong,
+  waitingOperations,
+} from "@/lib/store/operations";
 import { CurfewError, isCurfewError } from "@/lib/util/errors";
+import { LIMITS } from "@/lib/util/limits";
 import { requireMayRerun } from "./rerun";
 
 export type Admission =
   | { kind: "start"; options: OperationOptions; supersedes?: OperationRow }
+  /** It waits for its time, and is admitted again then. */
+  | { kind: "later" }
   /** A pause that comes after signals were sent. */
   | { kind: "gate-only" }
   | { kind: "repeat"; operation: OperationRow }
@@ -58,6 +72,27 @@ function isAlreadyDone(verb: Verb, agent: AgentRow, { stop }: OperationOptions):
   return verb === "pause" && agent.gate !== null && (agent.frozen ? !stop : !isLive(agent));
 }
 
+async function decideForLater(
+  db: Reader,
+  ctx: Context,
+  verb: Verb,
+  agent: AgentRow,
+  { at }: OperationOptions,
+): Promise<Admission> {
+  const obstacle = whyNeverAvailable(verb, agent);
+  if (obstacle) throw precondition(obstacle);
+  if (verb === "wake") await requireMayRerun(db, ctx, agent);
+  const scheduled = scheduledAmong(await waitingOperations(db, agent.id));
+  const same = scheduled.find((operation) => operation.verb === verb && operation.options.at === at);
+  if (same) return { kind: "repeat", operation: same };
+  if (scheduled.length < LIMITS.scheduledPerAgent) return { kind: "later" };
+  throw new CurfewError(
+    "RESOURCE_EXHAUSTED",
+    `${agent.name} already has ${LIMITS.scheduledPerAgent} operations set for later.`,
+    "Cancel some, or use a schedule.",
+  );
+}
+
 async function decide(
   db: Reader,
   ctx: Context,
@@ -71,6 +106,8 @@ async function decide(
       message: `${agent.name} was taken off the fleet, and may still run.`,
       hint: "Adopt it again first: `curfew adopt` lists it.",
     });
+  if (requested.at && new Date(requested.at) > ctx.runtime.clock.now())
+    return decideForLater(db, ctx, verb, agent, requested);
   const holder = await holdingOperation(db, agent.id);
   const previous =
     holder ??
@@ -90,6 +127,12 @@ async function decide(
   if ((verb === "wake" || verb === "unpause") && (!obstacle || agent.gate))
     await requireWithinBudget(db, ctx.runtime, agent);
   if (obstacle) throw precondition(obstacle);
+  const keyless = verb === "interrupt" && whyCannotBeInterrupted(ctx.runtime, agent);
+  if (keyless)
+    throw precondition({
+      message: `${agent.name} cannot be interrupted, because ${keyless}.`,
+      hint: "Pause it instead.",
+    });
   if ((verb === "wake" || verb === "unpause") && !liftsFleetGate) await requireOpenFleet(db);
   if (verb === "wake") await requireMayRerun(db, ctx, agent);
   if (verb === "wake") await requireOpenIssue(db, agent);

@@ -1,12 +1,19 @@
 import type { Transaction } from "@/db/database";
 import type { OperationRow } from "@/db/schema";
 import { isPersonsChoice } from "@/lib/model/consent";
-import { currentStep } from "@/lib/model/progress";
+import { awaitsTurn, currentStep } from "@/lib/model/progress";
 import type { SparedAgent } from "@/lib/model/shapes/impact";
 import { closeOperation, logFor } from "@/lib/store/operations";
 import { explain } from "@/lib/util/errors";
 import type { Admission } from "./admission";
-import { type Approved, type Batch, recordGateOnly, recordRefusal, startOperation } from "./create";
+import {
+  type Approved,
+  type Batch,
+  recordGateOnly,
+  recordRefusal,
+  scheduleOperation,
+  startOperation,
+} from "./create";
 import { setGate } from "./set-gate";
 import { waive } from "./waive";
 
@@ -20,6 +27,8 @@ export async function carryOut(
   switch (admission.kind) {
     case "refuse":
       return recordRefusal(tx, batch, agent, explain(admission.error), waiting);
+    case "later":
+      return scheduleOperation(tx, batch, part);
     case "gate-only":
       return recordGateOnly(tx, batch, part);
     case "repeat":
@@ -34,7 +43,7 @@ export async function carryOut(
           },
           batch.ctx,
         );
-      if (batch.verb === "pause") {
+      if (batch.verb === "pause" && admission.operation.status !== "scheduled") {
         const {
           ctx: { actor, channel },
           id: batchId,
@@ -46,6 +55,9 @@ export async function carryOut(
       // Asking again with `allowDirty` is a way of saying "continue".
       if (batch.options.allowDirty && currentStep(admission.operation.steps)?.blockedOn === "work")
         await waive(tx, batch.ctx, admission.operation, agent, "work");
+      // And asking again without `afterTurn` is a way of saying "now".
+      if (!batch.options.afterTurn && awaitsTurn(admission.operation))
+        await waive(tx, batch.ctx, admission.operation, agent, "turn");
       if (
         batch.options.acceptLoss &&
         isPersonsChoice(batch.ctx.actor, part.grant.approval) &&

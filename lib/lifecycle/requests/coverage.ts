@@ -17,6 +17,7 @@ export interface Coverage {
 function holds({ actor }: Context, { holder, holderId }: StandingRow): boolean {
   if (holder === "agents") return actor.type === "agent";
   if (holder === "owners") return actor.type === "person";
+  if (holder === "schedules") return actor.type === "schedule";
   return holder === "policies" ? actor.type === "policy" : holderId === actor.id;
 }
 

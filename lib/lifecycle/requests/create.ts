@@ -11,6 +11,7 @@ import {
   logFor,
   updateOperation,
 } from "@/lib/store/operations";
+import { formatUtc } from "@/lib/util/format";
 import { newId } from "@/lib/util/ids";
 import { GATE_DETAIL, setGate } from "./set-gate";
 import type { Grant } from "./terms";
@@ -33,7 +34,7 @@ export interface Approved {
   agent: AgentRow;
   grant: Grant;
   approver: Origin;
-  /** Its existing operation, if it waited for approval. */
+  /** Its existing operation, if it waited for approval or for its time. */
   waiting?: OperationRow;
 }
 
@@ -95,7 +96,7 @@ async function insert(tx: Transaction, batch: Batch, agent: AgentRow, fields: Fi
   return operation;
 }
 
-/** A pause sets its gate here, before any step touches the agent. */
+/** A pause that starts sets its gate here, before any step touches the agent. */
 async function storeApproved(
   tx: Transaction,
   batch: Batch,
@@ -103,22 +104,21 @@ async function storeApproved(
   { steps: rest, ...others }: Fields,
 ): Promise<OperationRow> {
   const { approval, detail } = grant;
-  const approvalStep = {
+  const approvedEarlier = waiting?.status === "scheduled" ? waiting.steps[0] : undefined;
+  const approvalStep = approvedEarlier ?? {
     ...step("approval", "succeeded", detail),
     ...(waiting && { startedAt: waiting.createdAt.toISOString() }),
   };
-  const gateSteps = batch.verb === "pause" ? [step("set-gate", "succeeded", GATE_DETAIL)] : [];
+  const setsGate = batch.verb === "pause" && others.status !== "scheduled";
+  const gateSteps = setsGate ? [step("set-gate", "succeeded", GATE_DETAIL)] : [];
   const fields = { approval, steps: [approvalStep, ...gateSteps, ...rest], ...others };
   if (waiting) await updateOperation(tx, waiting.id, fields);
   const operation = waiting ? { ...waiting, ...fields } : await insert(tx, batch, agent, fields);
-  await logFor(
-    tx,
-    operation,
-    agent,
-    { type: "operation.approved", summary: detail, data: { approval } },
-    approver,
-  );
-  if (batch.verb === "pause") await setGate(tx, operation, agent);
+  const event = approvedEarlier
+    ? ({ type: "operation.started", summary: "Its time has come." } as const)
+    : ({ type: "operation.approved", summary: detail, data: { approval } } as const);
+  await logFor(tx, operation, agent, event, approver);
+  if (setsGate) await setGate(tx, operation, agent);
   return operation;
 }
 
@@ -152,6 +152,27 @@ export function startOperation(
     options,
     receipt: { ...EMPTY_RECEIPT, warnings },
   });
+}
+
+/** Stores an approved operation that locks no agent until its time. */
+export async function scheduleOperation(
+  tx: Transaction,
+  batch: Batch,
+  approved: Approved,
+): Promise<OperationRow> {
+  const steps = stepNamesOf(batch.verb, batch.options).map((name) => step(name, "pending"));
+  const { at } = batch.options;
+  const operation = await storeApproved(tx, batch, approved, {
+    status: "scheduled",
+    steps,
+    options: batch.options,
+  });
+  await logFor(tx, operation, approved.agent, {
+    type: "operation.scheduled",
+    summary: `Set for ${formatUtc(at ?? "")}.`,
+    data: { at },
+  });
+  return operation;
 }
 
 /** For a pause that arrives while the agent is being stopped: it only sets the gate, and ends at once. */

@@ -10,7 +10,7 @@ import { isConversational } from "@/lib/lifecycle/runs/can-be-asked";
 import { driverOf, runOf } from "@/lib/lifecycle/runs/driver";
 import { OBSTACLES, type View, viewTerminal } from "@/lib/lifecycle/runs/terminal";
 import { asTyped, clearUnsentText, eraseFromShell, holdsOnly } from "@/lib/lifecycle/runs/unsent-text";
-import { hasBegunToTerminate } from "@/lib/model/progress";
+import { awaitsTurn, hasBegunToTerminate } from "@/lib/model/progress";
 import type { Runtime } from "@/lib/runtime/runtime";
 import { write } from "@/lib/runtime/write";
 import { getAgent, updateAgent } from "@/lib/store/agents";
@@ -197,11 +197,12 @@ async function nextMessage(db: Reader, agent: AgentRow): Promise<MessageRow | un
     .from(messages)
     .where(and(eq(messages.agentId, agent.id), isOpen))
     .orderBy(messages.seq);
-  const mayDeliverOthers = !agent.gate && holder?.status !== "running";
+  // A message would start another turn under a stop that waits for the end of this one.
+  const mayDeliverOthers = !agent.gate && !(holder && (holder.status === "running" || awaitsTurn(holder)));
   return (
     open.find(({ status }) => status !== "queued") ??
     open.find(({ operationId }) => operationId) ??
-    (mayDeliverOthers ? open.find(({ purpose }) => purpose === "briefing") : undefined) ??
+    (mayDeliverOthers ? open.find(({ purpose }) => purpose) : undefined) ??
     (mayDeliverOthers ? open[0] : undefined)
   );
 }

@@ -25,6 +25,8 @@ export interface Order {
   batchId?: string;
   /** The ids of descendants that it must not reach. */
   except?: string[];
+  /** Nobody is there to be told, so even a lone agent's refusal is stored as its failed operation. */
+  isUnattended?: boolean;
 }
 
 export interface Recorded {
@@ -54,13 +56,17 @@ export function needsApproval(
   const { allowDirty, acceptLoss } = options;
   if ((isForeign(ctx, agent) && !isOwnAsk) || wouldGateIssue(options, agent)) return true;
   const blocker = currentStep(admission.operation.steps)?.blockedOn;
-  const isLifting = blocker === "work" ? allowDirty : blocker === "loss" && acceptLoss === true;
+  const isLifting =
+    (blocker === "work" && allowDirty) ||
+    (blocker === "loss" && acceptLoss === true) ||
+    (blocker === "turn" && !options.afterTurn);
   return isLifting && !can(ctx, "settle blocked operations");
 }
 
 function requireReason({ ctx, verb, reason }: Batch, decisions: Decision[]): void {
   const responsive = decisions.find(
-    ({ agent, admission }) => admission.kind === "start" && needsReason(ctx, verb, agent),
+    ({ agent, admission }) =>
+      (admission.kind === "start" || admission.kind === "later") && needsReason(ctx, verb, agent),
   );
   if (!responsive || reason) return;
   throw new CurfewError(
@@ -117,7 +123,8 @@ export async function recordBatch(
     ),
   );
   const [first] = decisions;
-  if (named.length === 1 && first?.admission.kind === "refuse") throw first.admission.error;
+  if (named.length === 1 && first?.admission.kind === "refuse" && !order.isUnattended)
+    throw first.admission.error;
 
   const batch: Batch = {
     id: order.batchId ?? newId("batch"),
@@ -139,9 +146,16 @@ export async function recordBatch(
   if (isFutile && agents.length > 0) countIfRepeated(batch, agents);
   const results = await allDone(
     decisions.map(({ agent, admission }) => {
-      if (admission.kind === "start" && terms.escalation === "needs-approval")
-        admission.options.escalationNeedsApproval = true;
-      return carryOut(tx, batch, { agent, admission, spared, grant, approver: ctx });
+      const mustAskForForce = terms.escalation === "needs-approval";
+      if (admission.kind === "start" && mustAskForForce) admission.options.escalationNeedsApproval = true;
+      const options = { ...batch.options, ...(mustAskForForce && { escalationNeedsApproval: true }) };
+      return carryOut(tx, admission.kind === "later" ? { ...batch, options } : batch, {
+        agent,
+        admission,
+        spared,
+        grant,
+        approver: ctx,
+      });
     }),
   );
   // A repeated verb belongs to the batch that first asked for it.

@@ -14,6 +14,7 @@ const CHOICES: Record<Waivable, string> = {
   answer: "without its answer",
   readiness: "without seeing it ready",
   loss: "and accept the loss of its disk",
+  turn: "without waiting for the end of its turn",
 };
 
 export async function unblock(

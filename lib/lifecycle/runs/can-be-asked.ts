@@ -15,6 +15,11 @@ export function isConversational(runtime: Runtime, agent: AgentRow): boolean {
   return agent.cliState?.isInteractive ?? (!hasAdoptedCommand(agent) && looksInteractive);
 }
 
+export function whyCannotBeInterrupted(runtime: Runtime, agent: AgentRow): string | null {
+  const hasKey = runtime.harnesses.of(agent).prompt?.interruptKeys.length;
+  return whyCannotBeAsked(runtime, agent) ?? (hasKey ? null : "it has no key that ends a turn");
+}
+
 /** Why Curfew cannot ask the agent for anything, or null if it can. It is never woken to be asked. */
 export function whyCannotBeAsked(runtime: Runtime, agent: AgentRow): string | null {
   if (agent.frozen) return "it is frozen";

@@ -34,7 +34,7 @@ export function lossOf(
   { stop }: Pick<OperationOptions, "stop">,
 ): Loss | null {
   const [driver, run] = [driverOf(runtime, agent), runOf(agent)];
-  if (verb === "wake" || verb === "unpause") return null;
+  if (verb === "wake" || verb === "unpause" || verb === "interrupt") return null;
   if (verb === "pause" && (agent.wakeObstacle || !(stop || whyUnfreezable(driver, run)))) return null;
   return driver.hosting?.lossOf(run, purposeOf(verb)) ?? null;
 }

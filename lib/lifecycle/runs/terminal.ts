@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { AgentRow } from "@/db/schema";
 import { requireTerminal } from "@/lib/backends/drivers/capability-checks";
+import { isEndingKey } from "@/lib/backends/harnesses/ending-input";
 import { isStarting, readScreen } from "@/lib/backends/harnesses/screen";
 import type { Runtime } from "@/lib/runtime/runtime";
-import { withoutColour } from "@/lib/util/terminal-text";
+import { lastLines, withoutColour } from "@/lib/util/terminal-text";
 import { pollUntil } from "@/lib/util/wait";
 import { isConversational } from "./can-be-asked";
 import { driverOf, runOf } from "./driver";
@@ -19,7 +20,7 @@ export interface View {
 
 export const OBSTACLES: Record<Exclude<View["state"], "ready">, string> = {
   draft: "Unsent text is in its input box. Send or clear that first.",
-  menu: "It is asking a question, which Curfew never answers. Answer it first.",
+  menu: "It is asking a question, which a message must not answer. Answer it first.",
   shell:
     "A shell prompt or another program has its terminal, or would get what it leaves unread, so a message could run as a command.",
   unrecognised: "Its input box is not on show.",
@@ -33,6 +34,7 @@ const SHOWS_PROMPT = /[>❯›»]$/;
 /** After this long, a CLI that still looks as if it were starting is treated as started. */
 const STARTING_MS = 30_000;
 
+const QUESTION_LINES = 16;
 const KEY_GAP_MS = 250;
 const INTERRUPT_WAIT_MS = 3000;
 
@@ -81,4 +83,30 @@ export async function interrupt(
     await requireTerminal(driver).pressKey(runOf(agent), clearKey);
     await sleep(KEY_GAP_MS, undefined, { signal: abort });
   }
+}
+
+/** The end of a screen that shows a question. */
+export function questionIn({ screen }: View): string {
+  return lastLines(screen, QUESTION_LINES).join("\n");
+}
+
+/** Null if it has no such key, or if declining would make it exit, which may delete work. */
+export function declineKeyOf(runtime: Runtime, agent: AgentRow, view: View): string | null {
+  const harness = runtime.harnesses.of(agent);
+  const key = harness.prompt?.declineKey;
+  return key && !isEndingKey(harness, { ...view, hasMenu: true }, key) ? key : null;
+}
+
+/** Waits for the question to go, since a second Escape means something else to an agent CLI. */
+export async function decline(
+  runtime: Runtime,
+  agent: AgentRow,
+  key: string,
+  abort: AbortSignal,
+): Promise<void> {
+  await requireTerminal(driverOf(runtime, agent)).pressKey(runOf(agent), key);
+  await pollUntil(async () => (await viewTerminal(runtime, agent)).state !== "menu", {
+    timeoutMs: INTERRUPT_WAIT_MS,
+    signal: abort,
+  });
 }

@@ -20,7 +20,8 @@ import type { StepContext, StepResult } from "./step";
 import { nameProcesses } from "./terminate";
 
 async function collectHandoff({ runtime, operation, agent, report }: StepContext): Promise<void> {
-  const text = operation.receipt.handoff ? null : uncollectedHandoff(runtime.home, agent.id);
+  const isAgentsOwn = operation.receipt.handoff && operation.receipt.handoff.source !== "transcript";
+  const text = isAgentsOwn ? null : uncollectedHandoff(runtime.home, agent.id);
   if (!text) return;
   await report({
     detail: "Collected a handoff that it had written.",

@@ -1,13 +1,18 @@
 import path from "node:path";
 import type { StoredConversation } from "@/db/types";
+import { whyCannotBeAsked } from "@/lib/lifecycle/runs/can-be-asked";
+import { driverOf } from "@/lib/lifecycle/runs/driver";
 import { findExchange, handoffPlace } from "@/lib/lifecycle/runs/handoff";
+import { isResumable, siteOf } from "@/lib/lifecycle/runs/resume-plan";
+import { viewTerminal } from "@/lib/lifecycle/runs/terminal";
 import { updateAgent } from "@/lib/store/agents";
 import { storeText } from "@/lib/store/log/texts";
 import { msSince } from "@/lib/util/clock";
 import { formatBytes } from "@/lib/util/format";
 import { sha256 } from "@/lib/util/ids";
-import { ask, waitOrBlock } from "./ask";
+import { ask } from "./ask";
 import type { StepContext, StepResult } from "./step";
+import { bringToRest, hasStateToSave, writeHandoff } from "./write-handoff";
 
 // Each message is one short line: a CLI wraps a longer paste as quoted material, which its model may not obey.
 
@@ -41,10 +46,8 @@ function received(
 }
 
 /** Asks for a handoff, and waits until it has really arrived: as a file where the agent can write one, else as its reply. */
-export async function saveState(context: StepContext): Promise<StepResult> {
+async function askForHandoff(context: StepContext): Promise<StepResult> {
   const { runtime, operation, agent } = context;
-  if (operation.options.waived?.includes("answer"))
-    return { status: "skipped", detail: "A person chose to go on without a handoff." };
   const place = handoffPlace(runtime, agent);
   const file = path.join(place?.folder ?? "", `${operation.id}.md`);
   const filePrompt = `Write a handoff to the file ${file} with ${CONTENT}. Do nothing else.`;
@@ -59,34 +62,63 @@ export async function saveState(context: StepContext): Promise<StepResult> {
 
   for (const { purpose, message, tag } of rounds) {
     const asking = await ask(context, purpose, `${preambleOf(context)} ${message} ${tag}`);
-    const written =
-      asking.state === "answered" || asking.state === "unreachable" ? await place?.read(file) : null;
-    if (asking.state === "unreachable") {
-      return written
-        ? received(context, written, "file", null)
-        : { status: "skipped", detail: `There is no handoff, because ${asking.detail}.` };
-    }
-    if (asking.state !== "answered") return waitOrBlock(asking);
+    if (asking.state === "pending") return { status: "waiting", detail: asking.detail };
+    const written = await place?.read(file);
+    if (asking.state !== "answered")
+      return written ? received(context, written, "file", null) : writeHandoff(context, asking.cause);
     if (!written && message === filePrompt) continue;
     const { conversation, reply } = await findExchange(runtime, agent, tag, asking.view.screen);
     if (written) return received(context, written, "file", conversation);
     if (reply) return received(context, reply, "reply", conversation);
     runtime.vitals.of(agent).awaitAnswer();
     if (msSince(runtime.clock, asking.sent.movedAt) < runtime.config.limits.turn) break;
-    return { status: "blocked", blockedOn: "answer", detail: "It ended its turn without giving a handoff." };
+    return writeHandoff(context, "it ended its turn without giving one");
   }
   return { status: "waiting", detail: "It has the handoff request. Waiting for its answer." };
 }
 
+/** Its CLI does not say which conversation it has open, and it may be one that Curfew does not know. */
+async function isConversationInDoubt({ runtime, agent }: StepContext): Promise<boolean> {
+  if (!isResumable(runtime, agent) || !driverOf(runtime, agent).isLocal) return false;
+  await runtime.supervisor.observeNow(agent);
+  if (runtime.vitals.of(agent).signal) return false;
+  const used = (await runtime.harnesses.of(agent).conversations?.recent(siteOf(runtime, agent))) ?? [];
+  return used.some(({ id }) => id !== agent.conversation?.id);
+}
+
+async function asksAgent(context: StepContext): Promise<boolean> {
+  const { verb, options, receipt } = context.operation;
+  // An operation that an earlier version stored may have been told to go on without an answer.
+  if (receipt.handoff || options.waived?.includes("answer")) return false;
+  if (options.handoff) return options.handoff === "agent";
+  // Finding Curfew's request in a transcript proves which conversation a wake must resume.
+  return verb === "kill" || isConversationInDoubt(context);
+}
+
+export async function saveState(context: StepContext): Promise<StepResult> {
+  if (!hasStateToSave(context)) {
+    const cause = whyCannotBeAsked(context.runtime, context.agent);
+    return { status: "skipped", detail: `There is no handoff, because ${cause}.` };
+  }
+  return (await asksAgent(context)) ? askForHandoff(context) : writeHandoff(context, null);
+}
+
 export async function warn(context: StepContext): Promise<StepResult> {
-  if (context.operation.options.waived?.includes("answer"))
-    return { status: "skipped", detail: "A person chose to go on without it." };
+  const { runtime, operation, agent } = context;
+  const skip = (cause: string): StepResult => ({
+    status: "skipped",
+    detail: `It was not warned, because ${cause}.`,
+  });
+  if (operation.options.waived?.includes("answer")) return skip("a person chose to go on without it");
+  if (operation.receipt.handoff?.source === "transcript")
+    return skip(whyCannotBeAsked(runtime, agent) ?? "it gave no handoff of its own");
   const text =
     "This is Curfew. You will be ended as soon as this turn is over. Start nothing new, and reply with one word.";
   const asking = await ask(context, "warning", text);
-  if (asking.state === "unreachable")
-    return { status: "skipped", detail: `It was not warned, because ${asking.detail}.` };
-  return asking.state === "answered"
-    ? { status: "succeeded", detail: "It was warned, and finished its turn." }
-    : waitOrBlock(asking);
+  if (asking.state === "pending") return { status: "waiting", detail: asking.detail };
+  if (asking.state === "answered")
+    return { status: "succeeded", detail: "It was warned, and finished its turn." };
+  if (asking.state === "unreachable") return skip(asking.cause);
+  await bringToRest(context, await viewTerminal(runtime, agent).catch(() => null));
+  return { status: "skipped", detail: `It did not take the warning, because ${asking.cause}.` };
 }

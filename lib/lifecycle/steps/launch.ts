@@ -25,6 +25,7 @@ import { CurfewError, explain } from "@/lib/util/errors";
 import { describeExit, formatDuration, processCount } from "@/lib/util/format";
 import { newId } from "@/lib/util/ids";
 import { stepAgeMs } from "./ask";
+import { CARRY_ON, wasCutShort } from "./carry-on";
 import { restartContainers } from "./containers";
 import { requireNoDuplicate, tellToolOfWake } from "./other-tool";
 import { toReceiptProcesses } from "./receipt-processes";
@@ -92,8 +93,9 @@ export async function launch(context: StepContext): Promise<StepResult> {
   if (isLive(context.agent)) return { status: "succeeded", detail: "Started again." };
   if (context.agent.pendingRescue)
     return { status: "waiting", detail: "The work that it left is being saved first." };
-  if (context.agent.interrupted && (await countEarlierRunning(runtime.db, operation)) >= RESTORES_AT_ONCE)
-    return { status: "waiting", detail: "Waiting its turn: a few are restored at a time.", retryMs: 500 };
+  const isOneOfMany = context.agent.interrupted || operation.actor.type === "schedule";
+  if (isOneOfMany && (await countEarlierRunning(runtime.db, operation)) >= RESTORES_AT_ONCE)
+    return { status: "waiting", detail: "Waiting its turn: a few are started at a time.", retryMs: 500 };
   const agent = await withFreshCliState(runtime, context.agent);
   requireDiskSpace(runtime);
   await requireRestartable(runtime, agent);
@@ -114,6 +116,9 @@ export async function launch(context: StepContext): Promise<StepResult> {
   const containers = await restartContainers(context);
 
   const handoff = plan.kind === "fresh" ? await loadText(runtime.db, agent.handoffHash) : null;
+  const carriesOn =
+    operation.options.continue && plan.kind === "resume" && (await wasCutShort(runtime, agent));
+  const detail = carriesOn ? `${plan.detail} It is told to carry on with its turn.` : plan.detail;
   const mode = plan.kind === "restart" ? "first" : plan.kind;
   const conversation =
     plan.kind === "resume"
@@ -135,7 +140,7 @@ export async function launch(context: StepContext): Promise<StepResult> {
     conversation,
   };
   await report({
-    detail: plan.detail,
+    detail,
     receipt: containers.receipt,
     commit: async (tx) => {
       await requireOpenFleet(tx);
@@ -157,6 +162,7 @@ export async function launch(context: StepContext): Promise<StepResult> {
       });
       if (handoff)
         await queueMessage(tx, operation, agent, { text: briefingFrom(handoff), purpose: "briefing" });
+      if (carriesOn) await queueMessage(tx, operation, agent, { text: CARRY_ON, purpose: "carry-on" });
     },
   });
   const failure = await completeLaunch(runtime, agent.id);
@@ -166,7 +172,7 @@ export async function launch(context: StepContext): Promise<StepResult> {
       : [];
   return failure
     ? { status: "failed", detail: failure }
-    : { status: "succeeded", detail: plan.detail, warnings: [...warnings, ...containers.warnings] };
+    : { status: "succeeded", detail, warnings: [...warnings, ...containers.warnings] };
 }
 
 /** If it has accepted a message in this run, a question on its screen comes from its work and not from start-up. */

@@ -55,6 +55,7 @@ export async function markHibernated(context: StepContext): Promise<StepResult> 
     conversationId: agent.conversation?.id ?? null,
     openTasks: agent.openTasks,
     handoffHash: operation.receipt.handoff?.hash ?? null,
+    wasMidTurn: operation.receipt.wasMidTurn ?? false,
   };
   const changes: Partial<AgentRow> = {
     phase: "hibernated",

@@ -4,11 +4,13 @@ import { proofOf } from "@/lib/backends/drivers/containment";
 import { currentStepIndex } from "@/lib/model/progress";
 import { sumBy, unique } from "@/lib/util/collections";
 import { formatBytes, plural, processCount } from "@/lib/util/format";
-import { orEscalate } from "./ask";
+import { awaitTurn } from "./await-turn";
 import { childrenFirst } from "./children-first";
 import { cleanUp } from "./clean-up";
 import { saveState, warn } from "./converse";
 import { copyWork } from "./copy-work";
+import { endTurn } from "./end-turn";
+import { orEscalate } from "./escalate";
 import { freeze, resume } from "./freeze";
 import { checkWayBack, launch, verifyRunning } from "./launch";
 import { log, logWithTree } from "./log";
@@ -55,10 +57,14 @@ const PLANS: Record<Verb | "pause-by-stop", Plan> = {
     log,
   },
   unpause: { resume, "verify-running": verifyRunning, "clear-gate": markUnpaused, log },
+  interrupt: { "end-turn": endTurn, log },
 };
 
-function planOf(verb: Verb, { stop, copiesFirst }: OperationOptions): Plan {
-  const plan = PLANS[verb === "pause" && stop ? "pause-by-stop" : verb];
+function planOf(verb: Verb, { stop, copiesFirst, afterTurn }: OperationOptions): Plan {
+  const plan = {
+    ...(afterTurn && { "await-turn": unlessItDied(awaitTurn) }),
+    ...PLANS[verb === "pause" && stop ? "pause-by-stop" : verb],
+  };
   if (!copiesFirst) return plan;
   const steps = Object.entries(plan);
   return Object.fromEntries(
@@ -88,6 +94,7 @@ export function summarise(
   { verb, options, receipt, steps, createdAt }: OperationRow,
   agent: AgentRow,
 ): string {
+  if (verb === "interrupt") return steps.find(({ name }) => name === "end-turn")?.detail ?? "";
   const { processes } = receipt;
   const count = processCount(processes.length);
   const how = steps.find(({ name }) => name === "launch" || name === "resume")?.detail;

@@ -40,9 +40,11 @@ async function askToCommit(context: StepContext, risk: string): Promise<StepResu
   const news =
     asking.state === "answered"
       ? "It was asked to commit, and has not."
-      : asking.state === "unreachable"
-        ? ""
-        : asking.detail;
+      : asking.state === "pending"
+        ? asking.detail
+        : asking.state === "unanswered"
+          ? `It has not committed, because ${asking.cause}.`
+          : "";
   return {
     status: "blocked",
     blockedOn: "work",

@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { KINDS } from "@/db/types";
 import { agentBudget, overBudget } from "./budget";
-import { actor, maybeText, next, operationStatus, person, texts, time, verb } from "./common";
+import { actor, blocker, maybeText, next, operationStatus, person, texts, time, verb } from "./common";
+import { nextCurfew } from "./schedules";
 import { alert, planWindow, spend, subagent } from "./spend";
 import { workSummary } from "./work";
 
@@ -38,6 +39,7 @@ const progress = z.object({
   step: z.int().describe("Counted from 1."),
   stepCount: z.int(),
   needsPerson: z.boolean(),
+  blockedOn: blocker.optional(),
   detail: maybeText,
 });
 
@@ -48,6 +50,7 @@ const hibernation = z.object({
   conversationId: maybeText,
   openTasks: texts,
   handoffHash: maybeText,
+  wasMidTurn: z.boolean().optional().describe("It had not finished its turn."),
 });
 
 export const agent = z
@@ -68,6 +71,9 @@ export const agent = z
     runId: z.string(),
     operationId: maybeText.describe("The operation that holds it."),
     request: z.object({ id: z.string(), verb }).nullable().describe("A verb on it that waits for approval."),
+    scheduled: z
+      .array(z.object({ operationId: z.string(), verb, at: time, actor }))
+      .describe("The approved operations on it that wait for their time, soonest first."),
     exit: z.object({ code: z.int().nullable(), signal: maybeText }).nullable(),
     harness: z.string(),
     directory: z
@@ -81,6 +87,7 @@ export const agent = z
     demo: z.boolean(),
     interrupted: z.boolean().describe("It was cut off, as by a reboot, and waits to be woken or dismissed."),
     dismissed: z.boolean().describe("A person took it off the fleet without stopping it. It may still run."),
+    isInterruptible: z.boolean().describe("It runs, and Curfew knows the key that ends its turn."),
     wakeObstacle: maybeText,
     survivors: z.int(),
     conversationId: maybeText.describe("Its agent CLI's conversation, where that is known."),
@@ -123,7 +130,11 @@ export const oneAgent = z.object({ agent });
 export const spawned = z.object({ agent: agent.nullable().describe("Null for a dry run.") });
 export const agentPage = z.object({ agents: z.array(agent), next });
 
-export const fleet = z.object({ gate: gate.nullable(), diskTrouble: maybeText });
+export const fleet = z.object({
+  gate: gate.nullable(),
+  diskTrouble: maybeText,
+  nextCurfew: nextCurfew.nullable().describe("The next stop of any schedule."),
+});
 
 export type AgentView = z.infer<typeof agent>;
 export type AgentPage = z.infer<typeof agentPage>;

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { CHANNELS, VERBS } from "@/db/types";
+import { CHANNELS, HANDOFF_AUTHORS, VERBS } from "@/db/types";
 import { type ErrorCode, HTTP_STATUS } from "@/lib/util/errors";
 
 // What REST answers, and the source of the types that the server and its clients share.
@@ -13,7 +13,11 @@ export const channel = z.enum(CHANNELS);
 export const next = maybeText.describe("The cursor of the next page, or null at the end.");
 
 export const actor = z
-  .object({ type: z.enum(["person", "agent", "policy", "system"]), id: z.string(), name: z.string() })
+  .object({
+    type: z.enum(["person", "agent", "policy", "system", "schedule"]),
+    id: z.string(),
+    name: z.string(),
+  })
   .meta({ id: "Actor" });
 
 export const person = z.object({ id: z.string(), name: z.string() });
@@ -38,7 +42,7 @@ export const process = z
   })
   .meta({ id: "Process" });
 
-export const blocker = z.enum(["work", "children", "answer", "readiness", "backend", "loss"]);
+export const blocker = z.enum(["work", "children", "answer", "readiness", "backend", "loss", "turn"]);
 
 export const options = z.object({
   allowDirty: z.boolean(),
@@ -49,6 +53,14 @@ export const options = z.object({
   issues: texts.optional(),
   fresh: z.boolean().optional(),
   conversation: z.string().optional(),
+  continue: z.boolean().optional(),
+  handoff: z.enum(HANDOFF_AUTHORS).optional(),
+  afterTurn: z.boolean().optional(),
+  at: time.optional().describe("When it was set to start."),
+  round: z
+    .array(z.object({ pid: z.int(), start: z.string() }))
+    .optional()
+    .describe("The processes of the loop's round that it waited for."),
   copiesFirst: z.boolean().optional().describe("Its work is copied out before it is stopped."),
   overLimit: texts.optional().describe("For a policy: the agents that were themselves over its limit."),
   escalationNeedsApproval: z
@@ -67,6 +79,7 @@ export const approvalKind = z.enum(["confirmation", "not-needed", "standing", "r
 
 export const operationStatus = z.enum([
   "awaiting-approval",
+  "scheduled",
   "running",
   "blocked",
   "succeeded",

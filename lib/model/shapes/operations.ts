@@ -74,7 +74,19 @@ const receipt = z
     rescuePrunedAt: time.optional().describe("When the snapshot was removed."),
     told: z.string().optional().describe("The other tool whose records were put right."),
     place: maybeText.optional().describe("What became of its container or machine."),
-    handoff: z.object({ hash: z.string(), source: z.enum(["file", "reply"]), text: maybeText }).nullable(),
+    handoff: z
+      .object({
+        hash: z.string(),
+        source: z.enum(["file", "reply", "transcript"]),
+        by: z.enum(["agent", "curfew"]).describe("Who wrote it."),
+        text: maybeText,
+      })
+      .nullable(),
+    question: z
+      .object({ hash: z.string(), isDeclined: z.boolean(), text: maybeText })
+      .optional()
+      .describe("The last question on its screen. One that could not be declined went unanswered."),
+    wasMidTurn: z.boolean().optional().describe("It had not finished its turn."),
     screenHash: maybeText,
     spend: spend.nullable().describe("What the agent had spent by then. Null where nothing is known."),
     warnings: texts,

@@ -11,13 +11,16 @@ import { FIRST_LINK, hashEvent } from "./chain";
 
 export type EventType =
   | `agent.${"spawned" | "adopted" | "started" | "exited" | "terminated" | "hibernated" | "paused" | "unpaused" | "woken" | "thawed" | "abandoned" | "interrupted" | "renamed" | "kept" | "dismissed"}`
-  | `operation.${"requested" | "repeated" | "approved" | "refused" | "blocked" | "continued" | "escalated" | "succeeded" | "failed" | "superseded" | "cancelled" | "rejected" | "expired"}`
+  | `operation.${"requested" | "repeated" | "approved" | "scheduled" | "started" | "refused" | "blocked" | "continued" | "escalated" | "succeeded" | "failed" | "superseded" | "cancelled" | "rejected" | "expired"}`
   | `request.${"opened" | "repeated" | "reviewed" | "reminded" | "approved" | "overridden" | "rejected" | "expired" | "cancelled"}`
   | `step.${"succeeded" | "skipped" | "failed"}`
   | "gate.set"
   | `budget.${"changed" | "warned" | "reached"}`
   | "alert.raised"
   | "turn.interrupted"
+  | `question.${"declined" | "unanswered"}`
+  | `schedule.${"added" | "changed" | "removed" | "warned" | "skipped" | "unskipped" | "put-off" | "missed" | "stopped" | "woke"}`
+  | "offline.recorded"
   | "launch.failed"
   | `message.${"queued" | "delivered" | "unconfirmed" | "withdrawn"}`
   | `rescue.${"taken" | "failed" | "branched" | "restarted" | "restored" | "pruned"}`

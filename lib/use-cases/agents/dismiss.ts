@@ -14,7 +14,7 @@ import { write } from "@/lib/runtime/write";
 import { childrenOf, endRun, getAgent, interruptedAgents } from "@/lib/store/agents";
 import { appendEvent } from "@/lib/store/log/append";
 import { withdrawMessages } from "@/lib/store/messages";
-import { awaitingOperations, holdingOperation } from "@/lib/store/operations";
+import { awaitsApproval, holdingOperation } from "@/lib/store/operations";
 import { deleteRunRecord } from "@/lib/store/run-records";
 import { resolveTarget } from "@/lib/store/targets";
 import { keyBy } from "@/lib/util/collections";
@@ -43,7 +43,7 @@ async function requireDismissable(db: Reader, agent: AgentRow): Promise<void> {
   const refuse = (problem: string, hint: string): CurfewError =>
     new CurfewError("FAILED_PRECONDITION", `${agent.name} cannot be taken off the fleet: ${problem}.`, hint);
   if (agent.endedAt) throw refuse("it has left it already", "`curfew ls` lists those that are on it.");
-  if ((await holdingOperation(db, agent.id)) || (await awaitingOperations(db, agent.id)).size > 0)
+  if ((await holdingOperation(db, agent.id)) || (await awaitsApproval(db, agent.id)))
     throw refuse("something is being done to it, or waits for approval", "Wait for that, or cancel it.");
   if (agent.interrupted) return;
   if (agent.gate || agent.frozen) throw refuse("it is paused", "Unpause it first.");

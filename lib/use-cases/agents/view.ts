@@ -1,4 +1,5 @@
 import type { AgentRow, OperationRow } from "@/db/schema";
+import { whyCannotBeInterrupted } from "@/lib/lifecycle/runs/can-be-asked";
 import { diskOf, workDirectoryOf } from "@/lib/lifecycle/runs/disk";
 import { activityOf } from "@/lib/lifecycle/runs/driver";
 import { isKeptAfterExit, isLive } from "@/lib/model/phases";
@@ -8,8 +9,9 @@ import type { Spend } from "@/lib/model/shapes/spend";
 import { sumSpend } from "@/lib/model/spend";
 import { loadSpendBelow, meterReadingOf } from "@/lib/runtime/meters/readings";
 import type { Runtime } from "@/lib/runtime/runtime";
-import { awaitingOperations, holdingOperations } from "@/lib/store/operations";
+import { holdingOperations, scheduledAmong, waitingOperations } from "@/lib/store/operations";
 import { type BudgetFields, loadBudgetFields } from "@/lib/use-cases/budgets/view";
+import { groupBy } from "@/lib/util/collections";
 import { repositoryOf } from "./repository";
 
 function progressOf({ id, verb, status, steps }: OperationRow): OperationProgress {
@@ -21,6 +23,7 @@ function progressOf({ id, verb, status, steps }: OperationRow): OperationProgres
     step: index + 1,
     stepCount: steps.length,
     needsPerson: steps[index]?.needsPerson ?? false,
+    blockedOn: steps[index]?.blockedOn,
     detail: steps[index]?.detail ?? null,
   };
 }
@@ -29,10 +32,11 @@ function viewAgent(
   runtime: Runtime,
   agent: AgentRow,
   operation: OperationRow | undefined,
-  awaiting: OperationRow | undefined,
+  waiting: OperationRow[],
   spentBelow: Spend | null,
   { budget, overBudget, alerts }: BudgetFields,
 ): AgentView {
+  const awaiting = waiting.findLast(({ status }) => status === "awaiting-approval");
   const metered = meterReadingOf(runtime, agent);
   const spend = runtime.meters.prices.spendOf(metered.usage, metered.costUsdPerHour);
   const reading = isLive(agent) ? runtime.vitals.readingOf(agent) : null;
@@ -66,6 +70,7 @@ function viewAgent(
     interrupted: agent.interrupted,
     dismissed: agent.dismissal !== null,
     repository: repositoryOf(runtime, agent, work),
+    isInterruptible: agent.phase === "running" && !whyCannotBeInterrupted(runtime, agent),
     wakeObstacle: agent.wakeObstacle,
     survivors: agent.survivors,
     conversationId: agent.conversation?.id ?? null,
@@ -86,6 +91,12 @@ function viewAgent(
     endedAt: agent.endedAt?.toISOString() ?? null,
     operation: operation ? progressOf(operation) : null,
     request: awaiting?.requestId ? { id: awaiting.requestId, verb: awaiting.verb } : null,
+    scheduled: scheduledAmong(waiting).map(({ id, verb, options, actor }) => ({
+      operationId: id,
+      verb,
+      at: options.at ?? "",
+      actor,
+    })),
     vitals: reading && (vitals as VitalsView),
     work:
       work?.state === "repository"
@@ -96,10 +107,8 @@ function viewAgent(
 
 export async function viewAgents(runtime: Runtime, rows: AgentRow[]): Promise<AgentView[]> {
   const only = rows.length === 1 ? rows[0]?.id : undefined;
-  const [holders, awaiting] = [
-    await holdingOperations(runtime.db, only),
-    await awaitingOperations(runtime.db, only),
-  ];
+  const holders = await holdingOperations(runtime.db, only);
+  const waiting = groupBy(await waitingOperations(runtime.db, only), ({ agentId }) => agentId);
   const below = await loadSpendBelow(runtime, rows);
   const budgetOf = await loadBudgetFields(runtime, rows);
   return rows.map((agent) =>
@@ -107,7 +116,7 @@ export async function viewAgents(runtime: Runtime, rows: AgentRow[]): Promise<Ag
       runtime,
       agent,
       holders.get(agent.id),
-      awaiting.get(agent.id),
+      waiting.get(agent.id) ?? [],
       below(agent.id),
       budgetOf(agent),
     ),

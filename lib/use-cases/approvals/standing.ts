@@ -20,7 +20,7 @@ import { label, parseInput, plainText } from "@/lib/util/parse";
 
 export const standingSchema = z
   .strictObject({
-    /** Every agent and MCP client, every policy, every owner, or the one agent or person named in `who`. */
+    /** Every agent and MCP client, every policy, schedule or owner, or the one agent or person named in `who`. */
     holder: z.enum(STANDING_HOLDERS),
     who: plainText(300).min(1, "must not be empty").optional(),
     verbs: z.array(z.enum(VERBS)).min(1, "choose at least one").transform(unique),
@@ -34,8 +34,8 @@ export const standingSchema = z
     "Give `who` for one agent or person, and only then",
   )
   .refine(
-    ({ holder, ownOnly }) => !(holder === "policies" && ownOnly),
-    "A policy spawns nothing, so that would cover nothing",
+    ({ holder, ownOnly }) => !((holder === "policies" || holder === "schedules") && ownOnly),
+    "A policy or a schedule spawns nothing, so that would cover nothing",
   );
 
 function viewStanding(row: StandingRow): StandingView {

@@ -27,6 +27,7 @@ export const SNAPSHOT_TABLES: Table[] = [
   schema.templates,
   schema.fleetGate,
   schema.adoptionSettings,
+  schema.schedules,
   schema.webhooks,
   schema.spend,
   schema.transcriptCursors,

@@ -20,6 +20,7 @@ import { logSpared } from "./spared";
 export const restoreSchema = z.strictObject({
   ...scopeSchema.shape,
   fresh: z.boolean().optional(),
+  continue: z.boolean().optional().describe("Tell those that had not finished their turn to carry on."),
   reason: reasonText,
   dryRun: z.boolean().default(false),
 });
@@ -55,7 +56,7 @@ export async function restoreInterrupted(ctx: Context, rawInput: unknown): Promi
   const order = {
     verb: "wake",
     reason: input.reason,
-    options: { ...DEFAULT_OPTIONS, fresh: input.fresh },
+    options: { ...DEFAULT_OPTIONS, fresh: input.fresh, continue: input.continue },
   } as const;
   if (input.dryRun) {
     const { toWake, spared } = await partition(ctx.runtime.db, ctx, input);

@@ -75,7 +75,7 @@ export const examine = ownerCall(
             claimsOf(runtime, agent, purposeOf(verb), async () => reached),
             WORK_MS,
           ),
-          verb.endsWith("kill") || agent.wakeObstacle
+          verb.endsWith("kill") || verb === "interrupt" || agent.wakeObstacle
             ? null
             : bestEffort(planResume(runtime, agent, options), WAY_BACK_MS),
           bestEffort(

@@ -19,6 +19,7 @@ import { viewOneAgent } from "@/lib/use-cases/agents/view";
 import { CurfewError, toErrorBody } from "@/lib/util/errors";
 import { parseInput } from "@/lib/util/parse";
 import { examineAll, nothingFound } from "./examine";
+import { afterResetOf, storedOptionsOf } from "./options";
 import { namedAgents, type VerbInput, verbInputSchema } from "./verb-input";
 
 export async function approvalOutlook(
@@ -73,7 +74,9 @@ export async function impactOf(
     const freezeObstacle = freezeObstacleOf(ctx, agent);
     const isHeld = isLive(agent) && admission.kind !== "gate-only" && !(freezeObstacle && agent.wakeObstacle);
     const stops =
-      verb === "pause" ? isHeld && (options.stop || freezeObstacle) : verb !== "wake" && verb !== "unpause";
+      verb === "pause"
+        ? isHeld && (options.stop || freezeObstacle)
+        : verb === "hibernate" || verb.endsWith("kill");
     return {
       agent: await viewOneAgent(runtime, agent),
       named: namedIds.has(agent.id),
@@ -109,7 +112,7 @@ export async function impactOf(
         .map(({ name }) => name),
       resumable: isResumable(runtime, agent),
       cannotBeAsked: whyCannotBeAsked(runtime, agent),
-      wayBack: admission.kind === "start" ? wayBack : null,
+      wayBack: admission.kind === "start" || admission.kind === "later" ? wayBack : null,
       pauseBy: isHeld ? (options.stop || freezeObstacle ? "stop" : "freeze") : "gate",
       freezeObstacle,
     };
@@ -125,7 +128,10 @@ export async function impactOf(
 }
 
 export async function previewOf(ctx: Context, verbInput: VerbInput): Promise<Impact> {
-  return impactOf(ctx, verbInput, await namedAgents(ctx.runtime.db, ctx, verbInput));
+  const options = storedOptionsOf(ctx.runtime, verbInput);
+  const named = await namedAgents(ctx.runtime.db, ctx, verbInput);
+  if (verbInput.options.untilReset) afterResetOf(ctx.runtime, named);
+  return impactOf(ctx, { verb: verbInput.verb, options }, named);
 }
 
 export function previewImpact(ctx: Context, input: unknown): Promise<Impact> {

@@ -12,7 +12,8 @@ import type { OperationView } from "@/lib/model/shapes/operations";
 import type { Context } from "@/lib/runtime/runtime";
 import { write } from "@/lib/runtime/write";
 import { getAgent } from "@/lib/store/agents";
-import { closeOperation, getOperation } from "@/lib/store/operations";
+import { closeOperation, getOperation, scheduledAmong, waitingOperations } from "@/lib/store/operations";
+import { reachOf } from "@/lib/store/subtree";
 import { cancelRequest } from "@/lib/use-cases/approvals/review";
 import { showRequest } from "@/lib/use-cases/approvals/view";
 import { CurfewError } from "@/lib/util/errors";
@@ -84,7 +85,7 @@ async function settle(
       throw new CurfewError(
         "FAILED_PRECONDITION",
         `That ${operation.verb} is not blocked: its status is ${operation.status}.`,
-        "Only a blocked operation can be continued or cancelled.",
+        "Only a blocked operation can be continued, and only a waiting one cancelled.",
       );
     }
     await decide(
@@ -134,6 +135,35 @@ async function withdraw(
   }
 }
 
+/** Cancels an operation that was set for later, with those of its batch on the agents below. */
+async function callOff(ctx: Context, id: string, input: unknown): Promise<void> {
+  const { reason } = parseInput(reasonSchema, input);
+  await write(ctx.runtime, async (tx) => {
+    const { status, actor, verb, batchId, agentId } = await getOperation(tx, id);
+    if (actor.id !== ctx.actor.id) authorize(ctx, "settle blocked operations");
+    if (status !== "scheduled")
+      throw new CurfewError(
+        "FAILED_PRECONDITION",
+        `That ${verb} has just started.`,
+        "It is too late to cancel it.",
+      );
+    const reached = (await reachOf(tx, "kill", [await getAgent(tx, agentId)])).agents;
+    for (const operation of scheduledAmong(await waitingOperations(tx))) {
+      const agent = operation.batchId === batchId && reached.find(({ id }) => id === operation.agentId);
+      const summary = `Cancelled by ${ctx.actor.name} before its time. The agent was not touched.`;
+      if (agent)
+        await closeOperation(
+          tx,
+          { ...operation, reason: reason ?? operation.reason },
+          agent,
+          "cancelled",
+          summary,
+          ctx,
+        );
+    }
+  });
+}
+
 /** For one that waits for approval, this cancels its request, unless that names other agents too. */
 export async function cancelOperation(
   ctx: Context,
@@ -142,6 +172,10 @@ export async function cancelOperation(
 ): Promise<{ operation: OperationView }> {
   authorize(ctx, "request operations");
   const { status, requestId } = (await showOperation(ctx, id)).operation;
+  if (status === "scheduled") {
+    await callOff(ctx, id, input);
+    return showOperation(ctx, id);
+  }
   if (status === "awaiting-approval" && requestId) {
     if ((await showRequest(ctx, requestId)).request.targets.length > 1)
       throw new CurfewError(

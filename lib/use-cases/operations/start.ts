@@ -4,6 +4,7 @@ import { refusalFor } from "@/lib/lifecycle/requests/admission";
 import { type Recorded, recordBatch } from "@/lib/lifecycle/requests/record";
 import { requireRestartable } from "@/lib/lifecycle/steps/launch";
 import { authorize } from "@/lib/model/authorize";
+import { DEFAULT_OPTIONS } from "@/lib/model/default-options";
 import { issuesAmong } from "@/lib/model/issues";
 import { isLive } from "@/lib/model/phases";
 import type { Impact } from "@/lib/model/shapes/impact";
@@ -15,6 +16,7 @@ import { appendEvent, searchKeysFor } from "@/lib/store/log/append";
 import { isCurfewError } from "@/lib/util/errors";
 import { parseInput } from "@/lib/util/parse";
 import { previewOf } from "./impact";
+import { afterResetOf, storedOptionsOf } from "./options";
 import { namedAgents, type VerbInput, verbInputSchema } from "./verb-input";
 import { viewOperations } from "./view";
 
@@ -70,18 +72,26 @@ async function logRefusal(ctx: Context, verbInput: VerbInput, error: unknown): P
 
 async function record(ctx: Context, verbInput: VerbInput): Promise<Recorded> {
   authorize(ctx, "request operations");
-  const { dryRun: _, ...options } = verbInput.options;
+  const options = storedOptionsOf(ctx.runtime, verbInput);
   await checkRootFirst(ctx, verbInput);
   return write(ctx.runtime, async (tx) => {
     const { verb, reason } = verbInput;
     const named = await namedAgents(tx, ctx, verbInput);
     const issues =
       verb === "pause" ? issuesAmong([...verbInput.targets, ...(options.issues ?? [])], named) : [];
-    return recordBatch(tx, ctx, named, {
+    const wakeAt = verbInput.options.untilReset && afterResetOf(ctx.runtime, named);
+    const recorded = await recordBatch(tx, ctx, named, {
       verb,
       reason,
       options: { ...options, issues: issues.length > 0 ? issues : undefined },
     });
+    if (!wakeAt) return recorded;
+    const wake = await recordBatch(tx, ctx, named, {
+      verb: "wake",
+      reason: "Its rate limit has ended.",
+      options: { ...DEFAULT_OPTIONS, continue: true, at: wakeAt },
+    });
+    return { ...recorded, operationIds: [...recorded.operationIds, ...wake.operationIds] };
   });
 }
 

@@ -1,12 +1,13 @@
 import { z } from "zod";
 import type { Reader } from "@/db/database";
 import type { AgentRow } from "@/db/schema";
-import { VERBS, type Verb } from "@/db/types";
+import { HANDOFF_AUTHORS, VERBS, type Verb } from "@/db/types";
 import type { Context } from "@/lib/runtime/runtime";
 import { resolveTarget, stoppedBy } from "@/lib/store/targets";
 import { scopeSchema } from "@/lib/use-cases/agents/list";
 import { allDone } from "@/lib/util/batched";
 import { keyBy } from "@/lib/util/collections";
+import { lifetime } from "@/lib/util/duration";
 import { CurfewError } from "@/lib/util/errors";
 import { LIMITS } from "@/lib/util/limits";
 import { label, plainText, reasonText } from "@/lib/util/parse";
@@ -49,6 +50,23 @@ export const verbInputSchema = z
           .boolean()
           .optional()
           .describe("Go ahead where a disk is destroyed and nothing can be copied out."),
+        handoff: z
+          .enum(HANDOFF_AUTHORS)
+          .optional()
+          .describe("Who writes the handoff. By default a kill asks the agent, and a hibernate does not."),
+        afterTurn: z.boolean().optional().describe("Wait for the end of the turn, or of a loop's round."),
+        continue: z
+          .boolean()
+          .optional()
+          .describe("For a wake: tell an agent that had not finished its turn to carry on."),
+        untilReset: z
+          .boolean()
+          .optional()
+          .describe("For a hibernate: also set a wake, with `continue`, for when its rate limit has ended."),
+        at: plainText(100)
+          .optional()
+          .describe("Start at this time: ISO 8601, or one such as 19:00 in the server's time zone."),
+        in: lifetime.optional().describe("Start after this long, such as 30m."),
         dryRun: z.boolean().default(false),
       })
       .prefault({}),

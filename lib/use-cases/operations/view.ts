@@ -1,12 +1,13 @@
 import { and, desc, eq, lt, or, sql } from "drizzle-orm";
+import { alias } from "drizzle-orm/pg-core";
 import { z } from "zod";
 import { isAnyOf } from "@/db/bulk";
-import { agents, operations, texts } from "@/db/schema";
+import { agents, type OperationRow, operations, texts } from "@/db/schema";
 import type { Receipt } from "@/db/types";
 import { proofOf } from "@/lib/backends/drivers/containment";
 import { authorize } from "@/lib/model/authorize";
 import { withOpenTasksListed } from "@/lib/model/open-tasks";
-import { isUnderWay } from "@/lib/model/progress";
+import { isOpen } from "@/lib/model/progress";
 import type { OperationPage, OperationView, ReceiptView } from "@/lib/model/shapes/operations";
 import type { Spend } from "@/lib/model/shapes/spend";
 import { spendAtOutcome } from "@/lib/runtime/meters/outcome-spend";
@@ -36,11 +37,35 @@ export const operationListSchema = z.object({
 
 type Query = Partial<z.output<typeof operationListSchema>>;
 
-function viewReceipt(receipt: Receipt, handoffText: string | null, spend: Spend | null): ReceiptView {
+const questions = alias(texts, "questions");
+
+interface Texts {
+  handoff: string | null;
+  question: string | null;
+}
+
+/** What Curfew quotes from a conversation is kept from other agents, as the conversation itself is. */
+function textsFor(caller: Context, { actor, receipt }: OperationRow, workspace: string, all: Texts): Texts {
+  if (!caller.workspace) return all;
+  if (caller.workspace !== workspace) return { handoff: null, question: null };
+  if (actor.id === caller.actor.id) return all;
+  return { handoff: receipt.handoff?.source === "transcript" ? null : all.handoff, question: null };
+}
+
+function viewReceipt(
+  { handoff, question, ...receipt }: Receipt,
+  shown: Texts,
+  spend: Spend | null,
+): ReceiptView {
   return {
     ...receipt,
     spend,
-    handoff: receipt.handoff && { ...receipt.handoff, text: handoffText },
+    handoff: handoff && {
+      ...handoff,
+      by: handoff.source === "transcript" ? "curfew" : "agent",
+      text: shown.handoff,
+    },
+    ...(question && { question: { ...question, text: shown.question } }),
     containmentDescription: proofOf(receipt.containment)?.description ?? null,
   };
 }
@@ -55,13 +80,15 @@ async function findOperations(caller: Context, query: Query): Promise<OperationP
       agentName: agents.name,
       demo: agents.demo,
       workspace: agents.workspace,
-      handoffText: texts.text,
+      handoff: texts.text,
+      question: questions.text,
       openTasks: agents.openTasks,
       spender: METERED_COLUMNS,
     })
     .from(operations)
     .innerJoin(agents, eq(agents.id, operations.agentId))
     .leftJoin(texts, eq(texts.hash, sql`${operations.receipt} -> 'handoff' ->> 'hash'`))
+    .leftJoin(questions, eq(questions.hash, sql`${operations.receipt} -> 'question' ->> 'hash'`))
     .where(
       and(
         ids && isAnyOf(operations.id, ids),
@@ -78,18 +105,18 @@ async function findOperations(caller: Context, query: Query): Promise<OperationP
   const page = rows.slice(0, limit);
   return {
     operations: page.map(
-      ({ operation: { seq: _, ...operation }, handoffText, openTasks, spender, ...agent }) => ({
+      ({ operation: { seq, ...operation }, handoff, question, openTasks, spender, ...agent }) => ({
         ...operation,
         ...agent,
         steps: withOpenTasksListed(
           operation.steps,
           workspace && workspace !== agent.workspace ? [] : openTasks,
         ),
-        receipt: isUnderWay(operation.status)
+        receipt: isOpen(operation.status)
           ? null
           : viewReceipt(
               operation.receipt,
-              workspace && workspace !== agent.workspace ? null : handoffText,
+              textsFor(caller, { ...operation, seq }, agent.workspace, { handoff, question }),
               spendAtOutcome(caller.runtime, spender, {
                 verb: operation.verb,
                 outcome: operation.status,

@@ -12,7 +12,7 @@ import { meterReadingOf } from "@/lib/runtime/meters/readings";
 import { agentCall } from "@/lib/runtime/replicas/owner-call";
 import type { Context, Runtime } from "@/lib/runtime/runtime";
 import { isOpen } from "@/lib/store/messages";
-import { awaitingOperations, holdingOperation } from "@/lib/store/operations";
+import { awaitsApproval, holdingOperation } from "@/lib/store/operations";
 import { reachOf } from "@/lib/store/subtree";
 import { msSince } from "@/lib/util/clock";
 import { messageOf } from "@/lib/util/errors";
@@ -125,7 +125,7 @@ async function exemptionOf(
   for (const reached of (await reachOf(db, POLICIES[policy].verb as Verb, [agent])).agents) {
     const isTaken =
       (await holdingOperation(db, reached.id)) ||
-      (policy === "idle" && (await awaitingOperations(db, reached.id)).size > 0);
+      (policy === "idle" && (await awaitsApproval(db, reached.id)));
     const cause =
       (isTaken && "has an operation under way") ||
       (reached.gate && (reached === agent || POLICIES[policy].verb !== "pause") && "is gated") ||

@@ -10,6 +10,12 @@ const count = z.number().int().min(0);
 const at = z.number().min(0).max(Date.UTC(9999, 0));
 const text = z.string();
 
+const todo = z.discriminatedUnion("kind", [
+  z.object({ kind: z.literal("replace"), todos: z.array(z.object({ text, status: text })) }),
+  z.object({ kind: z.literal("add"), text }),
+  z.object({ kind: z.literal("update"), id: text, text: text.nullable(), status: text.nullable() }),
+]);
+
 const entry = z.discriminatedUnion("kind", [
   z.object({ kind: z.enum(["prompt", "reply"]), at, text }),
   z.object({
@@ -20,6 +26,7 @@ const entry = z.discriminatedUnion("kind", [
     summary: text,
     fingerprint: text,
     effect: z.enum(["edit", "read", "wait", "unknown"]),
+    todo: todo.optional(),
   }),
   z.object({ kind: z.literal("result"), at, callId: text, text, isError: z.boolean() }),
   z.object({

@@ -37,6 +37,17 @@ export interface Usage {
   costUsd?: number;
 }
 
+export interface Todo {
+  text: string;
+  status: string;
+}
+
+/** What a call does to its CLI's to-do list. A step is found by the number in the result of the call that added it. */
+export type TodoChange =
+  | { kind: "replace"; todos: Todo[] }
+  | { kind: "add"; text: string }
+  | { kind: "update"; id: string; text: string | null; status: string | null };
+
 export interface Call {
   callId: string;
   tool: string;
@@ -46,6 +57,7 @@ export interface Call {
   fingerprint: string;
   /** `unknown` may have changed files. `wait` only waits for something that was started earlier. */
   effect: "edit" | "read" | "wait" | "unknown";
+  todo?: TodoChange | undefined;
 }
 
 /** Times are in milliseconds since the epoch. */

@@ -1,7 +1,9 @@
 // What the parsers of all CLIs share.
+
 import { createHash } from "node:crypto";
 import { oneLine } from "@/lib/util/terminal-text";
 import type { ApiError, Call } from "./entries";
+import { todoChangeOf } from "./todos";
 
 const SUMMARY_LENGTH = 200;
 
@@ -54,7 +56,9 @@ export function callOf(callId: unknown, tool: string, input: unknown, effect?: C
   const isShell = typeof command === "string";
   const whole = typeof input === "string" ? input : (JSON.stringify(input) ?? "");
   const named = SUMMARY_FIELDS.map((name) => fields[name]).find((value) => typeof value === "string");
+  const todo = todoChangeOf(tool, fields);
   return {
+    ...(todo && { todo }),
     callId: String(callId),
     tool,
     summary: oneLine((isShell ? command : (named ?? whole)).slice(0, SUMMARY_LENGTH)).trim(),

@@ -1,0 +1,42 @@
+// The end of an agent's current conversation, and what it shows of the agent's turn.
+import type { AgentRow } from "@/db/schema";
+import type { Entry } from "@/lib/backends/harnesses/records/entries";
+import { meterReadingOf } from "@/lib/runtime/meters/readings";
+import type { Runtime } from "@/lib/runtime/runtime";
+import { conversationsOf, readLatest } from "./latest-entries";
+import { recordingCliOf, transcriptsOf } from "./transcripts";
+
+const READ_BYTES = 4 * 2 ** 20;
+
+/** Empty where there is no transcript to read. */
+export async function lastEntriesOf(runtime: Runtime, agent: AgentRow): Promise<Entry[]> {
+  const [source, cli] = [transcriptsOf(runtime, agent), recordingCliOf(runtime, agent)];
+  if (!source || !cli) return [];
+  // A conversation that began a moment ago has not been metered yet.
+  const { id, file } = runtime.vitals.of(agent).signal?.conversation ?? agent.conversation ?? {};
+  const run = { agentId: agent.id, runId: agent.runId, handle: agent.handle };
+  const [open] = id && !source.place ? await source.locate(run, cli.name, { id, file: file ?? null }) : [];
+  const latest =
+    open?.file && !cli.records?.usedIn
+      ? [{ id: open.id, file: open.file, harness: cli.name }]
+      : (await conversationsOf(runtime, agent)).slice(-1);
+  return (await readLatest(runtime, source, latest, (_, bytes) => bytes >= READ_BYTES))?.entries ?? [];
+}
+
+/** A turn that is finished ends with a reply, or with a person's interruption. One that ends with an error is not. */
+export function endsMidTurn(entries: Entry[]): boolean {
+  const [before, last] = [null, null, ...entries.filter(({ kind }) => kind !== "plan")].slice(-2);
+  return last?.kind === "turn-end" ? before?.kind === "error" : Boolean(last) && last?.kind !== "reply";
+}
+
+/** Why its model would not answer just now, as a clause, or null. */
+export function modelTroubleOf(runtime: Runtime, agent: AgentRow): string | null {
+  const { alerts } = meterReadingOf(runtime, agent);
+  if (alerts.some(({ kind }) => kind === "rate-limited")) return "it is rate-limited";
+  return alerts.some(({ kind }) => kind === "failing") ? "its calls to the model are failing" : null;
+}
+
+export function loopingSince(runtime: Runtime, agent: AgentRow): Date | null {
+  const alert = meterReadingOf(runtime, agent).alerts.find(({ kind }) => kind === "looping");
+  return alert ? new Date(alert.since) : null;
+}

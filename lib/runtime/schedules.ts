@@ -1,0 +1,4 @@
+import { allSchedules } from "@/lib/store/schedules";
+import { cachedUntilWrite } from "./revisions";
+
+export const currentSchedules = cachedUntilWrite(({ db }) => allSchedules(db));

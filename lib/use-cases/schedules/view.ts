@@ -1,0 +1,41 @@
+import type { Reader } from "@/db/database";
+import type { ScheduleRow } from "@/db/schema";
+import { comingStopOf, wakeAfter } from "@/lib/lifecycle/schedules/calendar";
+import { authorize } from "@/lib/model/authorize";
+import type { NextCurfew, ScheduleView } from "@/lib/model/shapes/schedules";
+import type { Context } from "@/lib/runtime/runtime";
+import { currentSchedules } from "@/lib/runtime/schedules";
+import { keptDownBy } from "@/lib/store/schedules";
+
+export async function viewSchedule(db: Reader, row: ScheduleRow): Promise<ScheduleView> {
+  const { continues, nextStopAt, putOffTo, isSkipped, hasWarned: _, night, createdAt, ...terms } = row;
+  const comingStop = comingStopOf(row);
+  const asleep = [...(await keptDownBy(db, row, "wake")), ...(await keptDownBy(db, row, "unpause"))];
+  return {
+    ...terms,
+    continue: continues,
+    nextStopAt: comingStop.toISOString(),
+    nextWakeAt: night?.wakeAt ?? wakeAfter(row, comingStop)?.toISOString() ?? null,
+    skippedAt: isSkipped ? nextStopAt.toISOString() : null,
+    putOffFrom: putOffTo && !isSkipped ? nextStopAt.toISOString() : null,
+    asleep: asleep.length,
+    createdAt: createdAt.toISOString(),
+  };
+}
+
+export async function listSchedules(ctx: Context): Promise<{ schedules: ScheduleView[]; next: null }> {
+  authorize(ctx, "read the settings");
+  const rows = await currentSchedules(ctx.runtime);
+  return { schedules: await Promise.all(rows.map((row) => viewSchedule(ctx.runtime.db, row))), next: null };
+}
+
+/** An agent is told only of those that cover its workspace. */
+export async function nextCurfewFor(ctx: Context): Promise<NextCurfew | null> {
+  const coming = (await currentSchedules(ctx.runtime))
+    .filter(({ workspace }) => !ctx.workspace || (workspace ?? ctx.workspace) === ctx.workspace)
+    .map((row): NextCurfew => {
+      const { id: scheduleId, name, verb, workspace } = row;
+      return { scheduleId, name, verb, workspace, at: comingStopOf(row).toISOString() };
+    });
+  return coming.sort((a, b) => a.at.localeCompare(b.at))[0] ?? null;
+}

@@ -2,6 +2,7 @@ import fs from "node:fs";
 import { PGlite } from "@electric-sql/pglite";
 import { NodeFS } from "@electric-sql/pglite/nodefs";
 import type { Reserve } from "./reserve";
+import { syncPath } from "./sync-path";
 
 interface NodeStream {
   nfd?: number;
@@ -17,15 +18,6 @@ interface EmscriptenModule {
     realPath(node: unknown): string;
     tryFSOperation(operation: () => void): void;
   };
-}
-
-export function syncPath(path: string): void {
-  const descriptor = fs.openSync(path, "r");
-  try {
-    fs.fsyncSync(descriptor);
-  } finally {
-    fs.closeSync(descriptor);
-  }
 }
 
 function installFsync({ NODEFS }: EmscriptenModule): void {
@@ -88,7 +80,10 @@ const SETTINGS = [
   "timezone=UTC",
 ];
 
-export function startEngine(directory: string, reserve: Reserve): Promise<PGlite> {
+export async function startEngine(directory: string, reserve: Reserve): Promise<PGlite> {
+  // PGlite would take a folder without this file for a new one, and start an empty database over what is left in it.
+  if (fs.existsSync(directory) && !fs.existsSync(`${directory}/PG_VERSION`))
+    throw new Error("It has no PG_VERSION.");
   return PGlite.create({
     fs: new DurableFS(directory, reserve),
     startParams: [

@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
-import { syncPath } from "./engine";
+import { syncPath } from "./sync-path";
 
 const STAGING_PREFIX = ".database-new-";
 

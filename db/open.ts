@@ -24,6 +24,15 @@ const UPDATED_TABLES = Object.values(schema)
   .filter((table) => table !== schema.events)
   .map(getTableName);
 
+const reserveBeside = (directory: string): Reserve =>
+  new Reserve(path.join(path.dirname(directory), "reserve"));
+
+/** Throws if the embedded database does not open. It migrates nothing. The caller holds the lock on its home. */
+export async function tryDatabase(directory: string): Promise<void> {
+  const client = await startEngine(directory, reserveBeside(directory));
+  await client.query("select count(*) from pg_class").finally(() => client.close());
+}
+
 /** Opens and migrates the embedded database. The caller holds the lock on its home. */
 export async function openDatabase({
   directory,
@@ -36,7 +45,7 @@ export async function openDatabase({
     await initialiseDatabase(directory, packageRoot);
   }
   removeAbandonedStaging(directory);
-  const reserve = new Reserve(path.join(path.dirname(directory), "reserve"));
+  const reserve = reserveBeside(directory);
   const client = await startEngine(directory, reserve);
   await reuseStatements(client);
   keepValuesOutOfErrors();

@@ -4,6 +4,7 @@ import pg from "pg";
 import type { OpenDatabase, Transaction } from "./database";
 import { migrate } from "./migrate";
 import { keepValuesOutOfErrors } from "./query-errors";
+import { PROBE_MS, watchForSilence } from "./silence";
 import { mayTryOtherWay, planSsl, type Ssl, type SslPlan } from "./ssl";
 
 /** Each write sends a NOTIFY on this channel as it commits. */
@@ -81,6 +82,10 @@ export function connectPostgres(url: string, writer = ""): OpenDatabase {
   const pool = new Pool(planSsl(url));
   // A connection that breaks fails its own query, and the pool makes another.
   pool.on("error", () => {}).on("connect", (client) => client.on("error", () => {}));
+  const stopWatching = watchForSilence(
+    pool,
+    () => new pg.Client({ ...pool.options, connectionTimeoutMillis: PROBE_MS, query_timeout: PROBE_MS }),
+  );
   const db = drizzle({ client: pool });
   return {
     db,
@@ -95,7 +100,7 @@ export function connectPostgres(url: string, writer = ""): OpenDatabase {
       }
     },
     maintain: async () => {},
-    close: () => pool.end(),
+    close: () => pool.end().finally(stopWatching),
   };
 }
 

@@ -70,7 +70,8 @@ export function ConnectionBanner({ connection }: { connection: Connection }): Re
   if (error)
     message = (
       <>
-        {error.message} Agents run on without it. {age}
+        {error.message} Agents run on without it. {age} To stop them, run{" "}
+        <code className="whitespace-nowrap">curfew pause-all --offline</code> on its machine.
       </>
     );
   else if (causes[connection])

@@ -1,4 +1,5 @@
 import { isOutage } from "@/db/outage";
+import { OFFLINE_HINT } from "@/lib/model/wording";
 import type { Runtime } from "@/lib/runtime/runtime";
 import { type ErrorBody, HTTP_STATUS, isCurfewError, toErrorBody } from "@/lib/util/errors";
 
@@ -8,7 +9,7 @@ export function reportError(runtime: Runtime, err: unknown): ErrorBody {
     return {
       code: "UNAVAILABLE",
       message: "The database cannot be reached.",
-      hint: "Try again: Curfew carries on by itself once it is back.",
+      hint: `Try again: Curfew carries on by itself once it is back. ${OFFLINE_HINT}`,
     };
   if (!isCurfewError(err)) runtime.logger.error({ err }, "a request failed");
   return toErrorBody(err);

@@ -1,6 +1,8 @@
 import { Hono, type HonoRequest } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { z } from "zod";
+import { PATIENCE_HEADER } from "@/lib/model/headers";
+import { Patience } from "@/lib/runtime/patience";
 import { type Context, currentRuntime } from "@/lib/runtime/runtime";
 import { authenticate } from "@/lib/use-cases/auth/authenticate";
 import { loggingRefusal } from "@/lib/use-cases/log/refusals";
@@ -38,14 +40,28 @@ function refuseUnknownFields({ method, input: schema = z.object({}) }: Route, in
   );
 }
 
+async function bodyOf(request: HonoRequest): Promise<string> {
+  return request.text().catch(() => {
+    throw new CurfewError("INVALID_ARGUMENT", "The request's body was cut off.", "Send it again.");
+  });
+}
+
+function patienceOf({ headers, signal }: Request): Patience | undefined {
+  const ms = Number(headers.get(PATIENCE_HEADER));
+  return ms > 0 ? new Patience(ms, signal) : undefined;
+}
+
 async function answer(route: Route, ctx: Context, request: HonoRequest): Promise<Response> {
   const { method, path, run } = route;
-  const input = method === "get" || method === "delete" ? request.query() : parseBody(await request.text());
+  const input = method === "get" || method === "delete" ? request.query() : parseBody(await bodyOf(request));
   refuseUnknownFields(route, input);
   const call = { input, id: request.param("id") ?? "", request: request.raw };
   const result = await (method === "get"
     ? run(ctx, call)
-    : loggingRefusal(ctx, `${method.toUpperCase()} ${path}`, () => run(ctx, call)));
+    : loggingRefusal(ctx, `${method.toUpperCase()} ${path}`, () => {
+        ctx.patience?.requireWaiting();
+        return run(ctx, call);
+      }));
   return result instanceof Response ? result : Response.json(result);
 }
 
@@ -58,7 +74,8 @@ api.use(async (c, next) => {
   const started = performance.now();
   const { method, path, raw } = c.req;
   if (method !== "GET") currentRuntime().rightOfWay.claim();
-  const ctx = await authenticate(currentRuntime(), raw.headers);
+  const patience = patienceOf(raw);
+  const ctx = { ...(await authenticate(currentRuntime(), raw.headers)), patience };
   await ctx.runtime.agentRates.admit(ctx, method === "GET" ? "reads" : "changes");
   c.set("ctx", ctx);
   await next();

@@ -130,7 +130,7 @@ export function printTaskAndSpend({
   for (const alert of alerts) print(`  ${yellow("!")} ${oneLine(describeAlert(alert))}`);
 }
 
-export function printSpared({ spared = [] }: BatchView): void {
+export function printSpared({ spared = [] }: Pick<BatchView, "spared">): void {
   for (const { name, reason } of spared) print(oneLine(`Spared ${name}: ${reason}.`));
 }
 

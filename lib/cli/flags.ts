@@ -12,6 +12,7 @@ export interface CommonFlags {
   yes?: boolean;
   wait: boolean;
   dryRun?: boolean;
+  offline?: boolean;
 }
 
 const COMMON = {
@@ -38,6 +39,11 @@ export function withWorkspaceFilter(command: Command): Command {
   const option = command.options.find(({ long }) => long === "--workspace");
   if (option) option.hideHelp(false).description = "only this workspace's";
   return command;
+}
+
+/** `conflicts` names the flags that need the server. */
+export function offlineOption(...conflicts: string[]): Option {
+  return new Option("--offline", "without the server, on this machine's agents").conflicts(conflicts);
 }
 
 export function withExamples(command: Command, ...examples: string[]): Command {

@@ -53,12 +53,12 @@ function buildProgram(packageRoot: string): Command {
   addServiceCommands(program, packageRoot);
   addSpawnCommand(program);
   addAdoptCommand(program);
-  addListCommand(program);
+  addListCommand(program, packageRoot);
   addAgentCommands(program);
   addConversationCommands(program);
   addSpendCommand(program);
-  addVerbCommands(program);
-  addFleetCommands(program);
+  addVerbCommands(program, packageRoot);
+  addFleetCommands(program, packageRoot);
   addScheduleCommands(program);
   addTalkCommands(program);
   addRescueCommand(program);

@@ -13,6 +13,8 @@ export interface Home {
   launches: string;
   pruningSince: string;
   runRecords: string;
+  roster: string;
+  journal: string;
   handoffs: string;
   bin: string;
   demo: string;
@@ -35,6 +37,8 @@ export function resolveHome(env: NodeJS.ProcessEnv = process.env): Home {
     launches: path.join(root, "launches"),
     pruningSince: path.join(root, "pruning-since"),
     runRecords: path.join(root, "run-records"),
+    roster: path.join(root, "roster.json"),
+    journal: path.join(root, "journal"),
     handoffs: path.join(root, "handoffs"),
     bin: path.join(root, "bin"),
     demo: path.join(root, "demo"),

@@ -35,6 +35,7 @@ const STEP_LABELS: Record<string, string> = {
   "check-way-back": "Check the way back",
   "copy-work": "Copy the work out",
   "await-turn": "Let the turn end",
+  offline: "Done offline",
   "end-turn": "End the turn",
   "set-gate": "Set the gate",
   "clear-gate": "Clear the gate",
@@ -67,3 +68,6 @@ export function recoveryCommand({
 
 export const GIVEN_UP =
   "It was given up on while its backend could not be reached, so it may still be running.";
+
+export const OFFLINE_HINT =
+  "To stop agents meanwhile, add --offline to `curfew pause-all` or `curfew kill --force` on the server's machine.";

@@ -18,6 +18,7 @@ import type { Clock } from "@/lib/util/clock";
 import type { KeyedMutex } from "@/lib/util/keyed-mutex";
 import type { Changes } from "./changes";
 import type { Meters } from "./meters/meters";
+import type { Patience } from "./patience";
 import type { Replicas } from "./replicas/replicas";
 import type { RightOfWay } from "./right-of-way";
 import type { Auth } from "./sessions/sessions";
@@ -93,6 +94,8 @@ export interface Context {
   /** The one workspace that an agent is confined to. */
   workspace: string | null;
   channel: Channel;
+  /** Set for a caller that has said how long it waits. */
+  patience?: Patience | undefined;
 }
 
 export const SYSTEM: Actor = { type: "system", id: "curfew", name: "Curfew" };

@@ -1,7 +1,9 @@
 // A file in the home folder for each run that Curfew launched. These find runs that a restored database lacks.
+
 import fs from "node:fs";
 import path from "node:path";
 import type { AgentRow } from "@/db/schema";
+import type { Run } from "@/lib/backends/drivers/contract";
 import type { Home } from "@/lib/config/home";
 import { isOutOfSpace, readIfPresent, writePrivateFile } from "@/lib/util/files";
 
@@ -35,13 +37,14 @@ function fileOf(home: Home, runId: string): string {
   return path.join(home.runRecords, `${runId}.json`);
 }
 
+export function runRecordOf(agent: AgentRow): RunRecord {
+  const fields = Object.fromEntries(FIELDS.map((field) => [field, agent[field]]));
+  return { ...fields, startedAt: agent.runStartedAt.getTime() } as RunRecord;
+}
+
 export function saveRunRecord(home: Home, agent: AgentRow): void {
-  const record = {
-    ...Object.fromEntries(FIELDS.map((field) => [field, agent[field]])),
-    startedAt: agent.runStartedAt.getTime(),
-  };
   try {
-    writePrivateFile(fileOf(home, agent.runId), JSON.stringify(record), { durable: false });
+    writePrivateFile(fileOf(home, agent.runId), JSON.stringify(runRecordOf(agent)), { durable: false });
   } catch (error) {
     // A full disk is ignored: the run has started, and its handle must still reach the database.
     if (!isOutOfSpace(error)) throw error;
@@ -64,4 +67,8 @@ export function readRunRecords(home: Home): RunRecord[] {
       return [];
     }
   });
+}
+
+export function runInRecord({ id, runId, handle, origin, adopted }: RunRecord): Run {
+  return { agentId: id, runId, handle, origin, adopted };
 }

@@ -8,6 +8,7 @@ import type { Runtime } from "@/lib/runtime/runtime";
 import { write } from "@/lib/runtime/write";
 import { appendEvent } from "@/lib/store/log/append";
 import { pendingRequests } from "@/lib/store/requests";
+import { refreshRoster, takeInJournal } from "@/lib/use-cases/offline/take-in";
 import { enforcePolicies } from "@/lib/use-cases/policies/enforce";
 import { alertAnnouncer } from "./alert-notices";
 import { attentionWatcher } from "./attention";
@@ -68,6 +69,14 @@ export const LOOPS: Loop[] = [
   { name: "let agents join", everyMs: 1000, create: autoAdopter },
   { name: "observe dormant agents", everyMs: 2000, create: (runtime) => () => observeDormantAgents(runtime) },
   { name: "read transcripts", everyMs: 500, create: transcriptReader, runsAtStart: true, runsAtStop: true },
+  { name: "take in the offline journal", everyMs: 500, create: (runtime) => () => takeInJournal(runtime) },
+  {
+    name: "copy the fleet for offline use",
+    everyMs: 500,
+    create: (runtime) => afterEachWrite(runtime, () => refreshRoster(runtime)),
+    runsAtStart: true,
+    runsAtStop: true,
+  },
   { name: "keep to budgets", everyMs: 200, create: budgetKeeper },
   { name: "announce alerts", everyMs: 1000, create: alertAnnouncer },
   { name: "ask for attention", everyMs: 1000, create: attentionWatcher },

@@ -13,6 +13,7 @@ import { hasBegunToTerminate } from "@/lib/model/progress";
 import { type Runtime, systemContext } from "@/lib/runtime/runtime";
 import { write } from "@/lib/runtime/write";
 import { getAgent, updateAgent } from "@/lib/store/agents";
+import { isInJournal } from "@/lib/store/journal";
 import { appendEvent } from "@/lib/store/log/append";
 import { storeText } from "@/lib/store/log/texts";
 import { freeNameFor, renameAgent } from "@/lib/store/names";
@@ -33,7 +34,7 @@ export async function recordExit(runtime: Runtime, agent: AgentRow, gone: Gone):
     const holder = await holdingOperation(db, agent.id);
     return (await isSameLiveRun(db, agent)) && !(holder && hasBegunToTerminate(holder.steps));
   };
-  if (!(await isOutsideDeath(runtime.db))) return;
+  if (isInJournal(runtime.home, agent.runId) || !(await isOutsideDeath(runtime.db))) return;
   // The key that ended it must be in the log first.
   const screen = await betweenKeys(runtime, agent, () =>
     readFinalScreen(runtime, agent, runtime.vitals.of(agent).screen),
@@ -98,6 +99,7 @@ export async function releaseRun(runtime: Runtime, seen: AgentRow): Promise<void
 
 /** Something outside Curfew resumed a frozen agent. The fleet must not go on calling it frozen. */
 export async function recordThaw(runtime: Runtime, seen: AgentRow): Promise<void> {
+  if (isInJournal(runtime.home, seen.runId)) return;
   const agent = await getAgent(runtime.db, seen.id);
   if (!agent.frozen || (await holdingOperation(runtime.db, agent.id))) return;
   const observation = (await driverOf(runtime, agent).observe([runOf(agent)])).get(agent.runId);

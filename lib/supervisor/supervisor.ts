@@ -4,6 +4,7 @@ import { isUnreachable } from "@/lib/backends/drivers/unreachable";
 import { presentAgents } from "@/lib/lifecycle/runs/present";
 import { idleUntilWrite } from "@/lib/runtime/revisions";
 import type { Runtime, SupervisorHandle } from "@/lib/runtime/runtime";
+import { takeInJournal } from "@/lib/use-cases/offline/take-in";
 import { unique } from "@/lib/util/collections";
 import { KeyedMutex } from "@/lib/util/keyed-mutex";
 import { type Repeater, repeat } from "@/lib/util/repeat";
@@ -37,6 +38,8 @@ export class Supervisor implements SupervisorHandle {
 
   async start(): Promise<void> {
     const runtime = this.getRuntime();
+    // First, so that no wake resumes under a pause that was set offline.
+    await takeInJournal(runtime).catch((error) => this.report("take in the offline journal", error));
     // An agent whose backend was taken out of config.yaml is watched too, and so shows as unknown.
     const inUse = (await presentAgents(runtime)).map(({ backend }) => backend);
     for (const backend of unique([...runtime.backends.keys(), ...inUse])) this.observe(backend);

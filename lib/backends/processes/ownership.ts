@@ -1,6 +1,6 @@
 import type { Cgroup } from "./cgroup";
 import { type Claim, hostShellOf } from "./claim";
-import { isProtected } from "./signal";
+import { isCurfewItself, isProtected } from "./signal";
 import type { ProcessTable } from "./table";
 import { keyOf, type ProcessId, type ProcessInfo } from "./types";
 
@@ -64,12 +64,7 @@ function sideOf(table: ProcessTable, info: ProcessInfo, evidence: Evidence): "ow
     if (owner) return owner === agentId ? "own" : "beyond";
     if (ownHosts.some((host) => keyOf(host) === key)) return "beyond";
     if (ancestor === info) continue;
-    if (
-      boundaries.hosts.has(key) ||
-      shared.has(key) ||
-      ancestor.pid === process.pid ||
-      isSharedService(ancestor)
-    )
+    if (boundaries.hosts.has(key) || shared.has(key) || isCurfewItself(ancestor) || isSharedService(ancestor))
       return "beyond";
   }
   return null;

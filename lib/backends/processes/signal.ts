@@ -1,11 +1,22 @@
 import { errnoOf } from "@/lib/util/errors";
-import { inspector, lookUp } from "./inspector";
+import { inspector, lineageOf, lookUp } from "./inspector";
 import { type Inspector, keyOf, type ProcessId } from "./types";
 
 export type Signal = "SIGTERM" | "SIGKILL" | "SIGSTOP" | "SIGCONT" | "SIGHUP" | "SIGINT" | "SIGUSR1";
 export type Delivery = "sent" | "gone" | "protected" | "denied";
 
 const ownLineages = new Map<Inspector, Set<string>>();
+
+const server = { key: "", lineage: new Set<string>() };
+
+/** For a command that acts in place of a server that has hung: that server counts as Curfew itself too. */
+export function protectServer(id: ProcessId): void {
+  if (lookUp(id)) Object.assign(server, { key: keyOf(id), lineage: new Set(lineageOf(id.pid).map(keyOf)) });
+}
+
+export function isCurfewItself(target: ProcessId): boolean {
+  return target.pid === process.pid || keyOf(target) === server.key;
+}
 
 /** Pid 1, a pid that would address a group or every process, Curfew itself, or an ancestor of it. */
 export function isProtected(target: ProcessId): boolean {
@@ -18,7 +29,8 @@ export function isProtected(target: ProcessId): boolean {
     }
     ownLineages.set(inspector(), ownLineage);
   }
-  return !Number.isInteger(target.pid) || target.pid <= 1 || ownLineage.has(keyOf(target));
+  const key = keyOf(target);
+  return !Number.isInteger(target.pid) || target.pid <= 1 || ownLineage.has(key) || server.lineage.has(key);
 }
 
 /** The only function that signals an agent's process. It checks the start time at the last moment. */

@@ -58,6 +58,18 @@ async function checkConfig(): Promise<Finding> {
   };
 }
 
+async function checkKey(): Promise<Finding> {
+  const { checkpointKey } = resolveHome();
+  const key = (await import("@/lib/store/log/checkpoints")).readCheckpointKey(checkpointKey);
+  return { status: "ok", detail: key ? checkpointKey : "There is none yet. `curfew serve` makes it." };
+}
+
+async function checkDatabase(): Promise<Finding> {
+  const detail = await (await import("@/lib/server/check-storage")).checkStorage(resolveHome());
+  if (detail) return { status: "ok", detail };
+  return { status: "warning", detail: "A server has it open, and is starting or has hung." };
+}
+
 async function checkLog(): Promise<Finding> {
   const { ok, events, firstBadSeq } = (await new Client().call("POST /log/verify")).integrity;
   if (ok) return { status: "ok", detail: `The chain of ${plural(events, "event")} is whole.` };
@@ -71,7 +83,7 @@ async function checkServer(): Promise<Check[]> {
     ({ backends, tools } = await client.call("GET /backends"));
     return { status: "ok", detail: client.url };
   });
-  if (server.status === "failed") return [server];
+  if (server.status === "failed") return [server, await check("database", checkDatabase)];
   const severity = { ok: "ok", missing: "warning", failing: "failed" } as const;
   const perBackend = backends.map(({ name, status, detail, recommended }) => ({
     name: `backend ${name}`,
@@ -91,6 +103,7 @@ async function doctor(flags: CommonFlags): Promise<void> {
     check("git", checkGit),
     check("home", checkHome),
     check("config", checkConfig),
+    check("key", checkKey),
   ]);
   const checks = [...local, ...(await checkServer())];
   const ok = checks.every(({ status }) => status !== "failed");

@@ -6,7 +6,14 @@ import { oneLine } from "@/lib/util/terminal-text";
 import { Client } from "../client";
 import { asPreview, confirmImpact, type Preview, printPreview } from "../confirm";
 import { printSpared, printUnadopted } from "../describe";
-import { type CommonFlags, scopeOf, UsageError, withCommonFlags, withExamples } from "../flags";
+import {
+  type CommonFlags,
+  offlineOption,
+  scopeOf,
+  UsageError,
+  withCommonFlags,
+  withExamples,
+} from "../flags";
 import { followBatch } from "../follow";
 import { print } from "../output";
 import { confirm, hasTerminal } from "../prompt";
@@ -104,12 +111,18 @@ async function offerUnadopted(
 }
 
 /** Pause all and Unpause all ask for no confirmation. */
-async function pauseOrUnpauseAll(verb: "pause" | "unpause", flags: FleetFlags): Promise<void> {
+async function pauseOrUnpauseAll(
+  packageRoot: string,
+  verb: "pause" | "unpause",
+  flags: FleetFlags,
+): Promise<void> {
   if (flags.workspace || flags.service)
     throw new UsageError(
       `${verb}-all always covers the whole fleet.`,
       `Name agents or an issue to \`curfew ${verb}\` instead.`,
     );
+  if (flags.offline)
+    return (await import("@/lib/cli/offline")).pauseOrUnpauseOffline(packageRoot, verb, flags);
   const client = new Client();
   const { reason, keepPaused, acceptLoss, includeUnadopted, dryRun } = flags;
   const batch = await (verb === "pause"
@@ -132,7 +145,7 @@ async function pauseOrUnpauseAll(verb: "pause" | "unpause", flags: FleetFlags): 
   );
 }
 
-export function addFleetCommands(program: Command): void {
+export function addFleetCommands(program: Command, packageRoot: string): void {
   withExamples(
     withCommonFlags(program.command("stop-all"), "workspace", "service", "reason", "yes", "wait", "dryRun"),
     "curfew stop-all --dry-run",
@@ -153,12 +166,14 @@ export function addFleetCommands(program: Command): void {
     .description("the emergency brake: pause every agent at once, and hold new ones")
     .option(...INCLUDE_UNADOPTED)
     .option("--accept-loss", "also those whose disk a pause destroys, such as Pods")
-    .action((flags: FleetFlags) => pauseOrUnpauseAll("pause", flags));
+    .addOption(offlineOption("includeUnadopted", "acceptLoss"))
+    .action((flags: FleetFlags) => pauseOrUnpauseAll(packageRoot, "pause", flags));
   withExamples(
     withCommonFlags(program.command("unpause-all"), "reason", "wait", "dryRun"),
     "curfew unpause-all",
   )
     .description("lift the brake, and unpause the agents that it paused")
     .option("--keep-paused", "lift only the hold on new agents")
-    .action((flags: FleetFlags) => pauseOrUnpauseAll("unpause", flags));
+    .addOption(offlineOption("keepPaused"))
+    .action((flags: FleetFlags) => pauseOrUnpauseAll(packageRoot, "unpause", flags));
 }

@@ -10,7 +10,7 @@ import { everyPage } from "@/lib/util/query";
 import { oneLine } from "@/lib/util/terminal-text";
 import { Client } from "../client";
 import { describeAlert } from "../describe";
-import { type CommonFlags, scopeOf, withCommonFlags } from "../flags";
+import { type CommonFlags, offlineOption, scopeOf, withCommonFlags } from "../flags";
 import { answer, dim, formatComing, print, printTable, yellow } from "../output";
 
 function standingOf(agent: AgentView): string {
@@ -90,10 +90,13 @@ async function list(flags: CommonFlags & { all?: boolean; mine?: boolean }): Pro
   });
 }
 
-export function addListCommand(program: Command): void {
+export function addListCommand(program: Command, packageRoot: string): void {
   withCommonFlags(program.command("ls"), "workspace", "service")
     .description("list agents, with their task, spend and alerts")
     .option("-a, --all", "include those that have ended")
     .option("--mine", "only those that you own")
-    .action(list);
+    .addOption(offlineOption("all", "mine"))
+    .action(async (flags: CommonFlags) =>
+      flags.offline ? (await import("@/lib/cli/offline")).listOffline(packageRoot, flags) : list(flags),
+    );
 }

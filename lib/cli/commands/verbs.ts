@@ -7,7 +7,7 @@ import { COMING_TIME_HINT, parseComingTime } from "@/lib/util/time";
 import { Client } from "../client";
 import { asPreview, confirmImpact, type Preview, printPreview } from "../confirm";
 import { printSpared } from "../describe";
-import { type CommonFlags, scopeOf, UsageError, withCommonFlags } from "../flags";
+import { type CommonFlags, offlineOption, scopeOf, UsageError, withCommonFlags } from "../flags";
 import { followBatch } from "../follow";
 import { print } from "../output";
 
@@ -136,7 +136,18 @@ async function killTargets(targets: string[], flags: VerbFlags): Promise<string[
   );
 }
 
-export function addVerbCommands(program: Command): void {
+async function kill(packageRoot: string, targets: string[], flags: VerbFlags): Promise<void> {
+  if (!flags.offline)
+    return runVerb(flags.force ? "force-kill" : "kill", await killTargets(targets, flags), flags);
+  if (!flags.force || targets.length === 0)
+    throw new UsageError(
+      "Offline, a kill needs --force and a target.",
+      "`curfew ls --offline` lists the agents.",
+    );
+  return (await import("@/lib/cli/offline")).killOffline(packageRoot, targets, flags);
+}
+
+export function addVerbCommands(program: Command, packageRoot: string): void {
   const verbCommand = (usage: string, description: string): Command =>
     withCommonFlags(
       program.command(usage).description(description),
@@ -171,13 +182,12 @@ export function addVerbCommands(program: Command): void {
     .option("--accept-loss", "go ahead on a backend that cannot copy work out, or after a copy has failed")
     .option(...WITH_STACKS)
     .option("--no-escalate", "never turn into a force kill because the agent is unresponsive")
+    .addOption(offlineOption("in", "at", "afterTurn", "handoff", "withStacks", "acceptLoss"))
     .addHelpText(
       "after",
       '\nA target is an id, an exact name or an issue id.\n\nExamples:\n  curfew kill fix-auth\n  curfew kill issue-123 --force --reason "looping" --yes',
     )
-    .action(async (targets: string[], flags: VerbFlags) =>
-      runVerb(flags.force ? "force-kill" : "kill", await killTargets(targets, flags), flags),
-    );
+    .action((targets: string[], flags: VerbFlags) => kill(packageRoot, targets, flags));
   withStopOptions(
     verbCommand("hibernate <targets...>", "stop agents and free their memory, to be woken later"),
     "transcript",

@@ -1,6 +1,7 @@
 import v8 from "node:v8";
 import type { AgentRow } from "@/db/schema";
 import { Unreachable } from "@/lib/backends/drivers/unreachable";
+import { OFFLINE_HINT } from "@/lib/model/wording";
 import { CurfewError, type ErrorBody, messageOf } from "@/lib/util/errors";
 import { pollUntil, startTimeLimit } from "@/lib/util/wait";
 import type { Context, Runtime } from "../runtime";
@@ -84,7 +85,7 @@ async function send({ url, key }: Peer, call: CallMessage, timeoutMs: number): P
     const cause = messageOf((error as Error).cause ?? error);
     throw new Unreachable(
       `The replica at ${url} cannot be reached (${cause}).`,
-      "Try again: another takes over within 10 seconds.",
+      `Try again: another takes over within 10 seconds. ${OFFLINE_HINT}`,
     );
   } finally {
     cancelLimit();

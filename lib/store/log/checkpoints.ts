@@ -11,6 +11,7 @@ import path from "node:path";
 import { asc, gt } from "drizzle-orm";
 import type { Reader } from "@/db/database";
 import { events } from "@/db/schema";
+import { CurfewError } from "@/lib/util/errors";
 import { readEnd, readIfPresent, writePrivateFile } from "@/lib/util/files";
 import { KeyedMutex } from "@/lib/util/keyed-mutex";
 import { linesOf } from "@/lib/util/lines";
@@ -42,6 +43,22 @@ export function markOf(hash: string): string {
   return hash.slice(0, 16);
 }
 
+/** Null if there is none yet. */
+export function readCheckpointKey(file: string): KeyObject | null {
+  try {
+    const stored = readIfPresent(file);
+    const key = stored === null ? null : createPrivateKey(stored);
+    if (key && key.asymmetricKeyType !== "ed25519") throw new Error("It is another kind of key.");
+    return key;
+  } catch (error) {
+    throw new CurfewError(
+      "FAILED_PRECONDITION",
+      `${file}, the key that signs the log, ${(error as NodeJS.ErrnoException).syscall ? "cannot be read" : "is damaged"}.`,
+      `Put a copy of it back. Without one, move it and ${FILE_NAME} aside: Curfew then signs the log afresh, as it stands.`,
+    );
+  }
+}
+
 /** Signs the log as it grows, into a file outside the database. A line is a checkpoint and its Ed25519 signature. */
 export class Checkpoints {
   readonly file: string;
@@ -58,10 +75,10 @@ export class Checkpoints {
     folder: string,
   ) {
     this.file = path.join(folder, FILE_NAME);
-    const stored = readIfPresent(keyFile);
+    const stored = readCheckpointKey(keyFile);
     this.wasLost = stored !== null && !fs.existsSync(this.file);
     if (!stored && !fs.existsSync(this.file)) writePrivateFile(this.file, "");
-    this.key = stored ? createPrivateKey(stored) : generateKeyPairSync("ed25519").privateKey;
+    this.key = stored ?? generateKeyPairSync("ed25519").privateKey;
     this.publicKey = createPublicKey(this.key);
     if (!stored) writePrivateFile(keyFile, String(this.key.export({ type: "pkcs8", format: "pem" })));
     this.resume();

@@ -10,10 +10,11 @@ import type { Adoptable } from "@/lib/model/shapes/backends";
 import { ownerCall, placeOf } from "@/lib/runtime/replicas/owner-call";
 import type { Place } from "@/lib/runtime/replicas/replicas";
 import { type Context, type Runtime, systemContext } from "@/lib/runtime/runtime";
+import { runInRecord } from "@/lib/store/run-records";
 import { keyBy, unique } from "@/lib/util/collections";
 import { messageOf } from "@/lib/util/errors";
 import { label } from "@/lib/util/parse";
-import { asAdoptable, forgottenOn, runInRecord } from "./forgotten";
+import { asAdoptable, forgottenOn } from "./forgotten";
 import { standingOf } from "./standing-of-found";
 
 const PEER_MS = 5000;

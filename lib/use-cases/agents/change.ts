@@ -7,7 +7,7 @@ import { authorize } from "@/lib/model/authorize";
 import { formatBudget } from "@/lib/model/budget";
 import type { AgentView } from "@/lib/model/shapes/agents";
 import type { Context } from "@/lib/runtime/runtime";
-import { write } from "@/lib/runtime/write";
+import { writeFor } from "@/lib/runtime/write";
 import { getAgent, requireFreeName, updateAgent } from "@/lib/store/agents";
 import { appendEvent } from "@/lib/store/log/append";
 import { renameAgent } from "@/lib/store/names";
@@ -52,7 +52,7 @@ export async function changeAgent(ctx: Context, id: string, input: unknown): Pro
   authorize(ctx, Object.hasOwn(Object(input), "budget") ? "set budgets" : "rename agents");
   const { name, budget, reason, dryRun } = parseInput(changeSchema, input);
   if (name !== undefined) authorize(ctx, "rename agents");
-  const changed = await write(ctx.runtime, async (tx) => {
+  const changed = await writeFor(ctx, async (tx) => {
     const agent = await getAgent(tx, id);
     if (name !== undefined && name !== agent.name) await requireFreeName(tx, { ...agent, name });
     if (!dryRun && budget !== undefined) await setBudget(tx, ctx, agent, budget, reason);

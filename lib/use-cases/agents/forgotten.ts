@@ -1,18 +1,19 @@
 import type { AgentRow, agents } from "@/db/schema";
 import type { Actor } from "@/db/types";
-import type { Run } from "@/lib/backends/drivers/contract";
 import { deleteLaunch } from "@/lib/lifecycle/runs/launch-file";
 import { presentAgents } from "@/lib/lifecycle/runs/present";
 import { isLive } from "@/lib/model/phases";
 import type { Adoptable } from "@/lib/model/shapes/backends";
 import type { Runtime } from "@/lib/runtime/runtime";
 import { findAgentById } from "@/lib/store/agents";
-import { deleteRunRecord, type RunRecord, readRunRecords, saveRunRecord } from "@/lib/store/run-records";
+import {
+  deleteRunRecord,
+  type RunRecord,
+  readRunRecords,
+  runInRecord,
+  saveRunRecord,
+} from "@/lib/store/run-records";
 import { newId } from "@/lib/util/ids";
-
-export function runInRecord({ id, runId, handle, origin, adopted }: RunRecord): Run {
-  return { agentId: id, runId, handle, origin, adopted };
-}
 
 function isForgotten(record: RunRecord, agent: AgentRow | undefined): boolean {
   return !agent || (agent.runId !== record.runId && agent.runStartedAt.getTime() < record.startedAt);

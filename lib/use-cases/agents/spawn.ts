@@ -20,7 +20,7 @@ import { requireDiskSpace } from "@/lib/runtime/disk";
 import { ownerCall, placeOf } from "@/lib/runtime/replicas/owner-call";
 import type { Place } from "@/lib/runtime/replicas/replicas";
 import type { Context } from "@/lib/runtime/runtime";
-import { write } from "@/lib/runtime/write";
+import { writeFor } from "@/lib/runtime/write";
 import { ancestorsOf, getAgent, requireFreeName, requireOwn } from "@/lib/store/agents";
 import { requireRoomUnderCap } from "@/lib/store/cap";
 import { requireOpenFleet, requireOpenIssue } from "@/lib/store/gates";
@@ -252,7 +252,7 @@ export const start = ownerCall(
 
     const failure = await runtime.supervisor.mutex.runExclusive(agent.id, async () => {
       saveLaunch(runtime.home, agent.id, launch);
-      await write(runtime, async (tx) => {
+      await writeFor(ctx, async (tx) => {
         await requireRoom(tx);
         await tx.insert(agents).values(agent);
         await appendEvent(tx, ctx, {

@@ -12,7 +12,7 @@ import { hasEnded, isLive } from "@/lib/model/phases";
 import type { MessagePage, MessageView } from "@/lib/model/shapes/messages";
 import { agentCall } from "@/lib/runtime/replicas/owner-call";
 import type { Context } from "@/lib/runtime/runtime";
-import { write } from "@/lib/runtime/write";
+import { writeFor } from "@/lib/runtime/write";
 import { getAgent, requireOwn } from "@/lib/store/agents";
 import { appendEvent } from "@/lib/store/log/append";
 import { queueMessage } from "@/lib/store/messages";
@@ -118,7 +118,7 @@ export async function tellAgents(ctx: Context, input: unknown): Promise<MessageP
       throw wouldEnd(agent, "That message");
     await requireAcceptsMessages.for(ctx, agent, text);
   }
-  const ids = await write(runtime, async (tx) => {
+  const ids = await writeFor(ctx, async (tx) => {
     const queued: string[] = [];
     for (const agent of listeners) queued.push(await queueMessage(tx, ctx, agent, { text }));
     return queued;
@@ -137,7 +137,7 @@ export async function withdrawMessage(ctx: Context, id: string): Promise<Message
   authorize(ctx, "type into terminals");
   const isUnsent = and(eq(messages.id, parseInput(plainText(100), id)), eq(messages.status, "queued"));
   const changes = { status: "withdrawn", detail: `Withdrawn by ${ctx.actor.name}.` } as const;
-  const isWithdrawn = await write(ctx.runtime, async (tx) => {
+  const isWithdrawn = await writeFor(ctx, async (tx) => {
     const [message] = await tx.update(messages).set(changes).where(isUnsent).returning();
     if (!message) return false;
     const agent = await getAgent(tx, message.agentId);

@@ -6,7 +6,7 @@ import { OWN_AGENTS_ID } from "@/lib/model/approval-wording";
 import { authorize } from "@/lib/model/authorize";
 import type { OwnAgentsSwitch } from "@/lib/model/shapes/settings";
 import type { Context } from "@/lib/runtime/runtime";
-import { write } from "@/lib/runtime/write";
+import { writeFor } from "@/lib/runtime/write";
 import { parseInput, reasonText } from "@/lib/util/parse";
 import { dropStanding, storeStanding } from "./standing";
 
@@ -22,7 +22,7 @@ export async function showOwnAgentsSwitch(ctx: Context): Promise<OwnAgentsSwitch
 export function setOwnAgentsSwitch(ctx: Context, input: unknown): Promise<OwnAgentsSwitch> {
   authorize(ctx, "change the settings");
   const { enabled, reason } = parseInput(ownAgentsSchema, input);
-  return write(ctx.runtime, async (tx) => {
+  return writeFor(ctx, async (tx) => {
     if (!enabled) await dropStanding(tx, ctx, isTheSwitch, reason);
     else if ((await tx.$count(standingApprovals, isTheSwitch)) === 0)
       await storeStanding(

@@ -8,7 +8,7 @@ import { authorize } from "@/lib/model/authorize";
 import type { RequestView } from "@/lib/model/shapes/requests";
 import { needsOf, whyMayNotReject, whyMayNotReview } from "@/lib/model/tally";
 import type { Context } from "@/lib/runtime/runtime";
-import { write } from "@/lib/runtime/write";
+import { writeFor } from "@/lib/runtime/write";
 import {
   closeRequest,
   lockRequest,
@@ -42,7 +42,7 @@ async function decide(
   id: string,
   act: (tx: Transaction, request: RequestRow, everyone: UserRow[]) => Promise<string | null>,
 ): Answer {
-  const refusal = await write(ctx.runtime, async (tx) => {
+  const refusal = await writeFor(ctx, async (tx) => {
     const request = await lockRequest(tx, id);
     if (request.status !== "pending") return tooLate(request.status, request.summary);
     const everyone = await allUsers(tx);

@@ -7,7 +7,7 @@ import { describeStanding } from "@/lib/model/approval-wording";
 import { authorize } from "@/lib/model/authorize";
 import type { StandingView } from "@/lib/model/shapes/settings";
 import type { Context } from "@/lib/runtime/runtime";
-import { write } from "@/lib/runtime/write";
+import { writeFor } from "@/lib/runtime/write";
 import { appendEvent } from "@/lib/store/log/append";
 import { resolveOne } from "@/lib/store/targets";
 import { getUser } from "@/lib/store/users";
@@ -70,7 +70,7 @@ export async function storeStanding(
 export function grantStanding(ctx: Context, input: unknown): Promise<{ standingApproval: StandingView }> {
   authorize(ctx, "change the settings");
   const { who, expiresIn, ...scope } = parseInput(standingSchema, input);
-  return write(ctx.runtime, async (tx) => {
+  return writeFor(ctx, async (tx) => {
     const one = who
       ? await (scope.holder === "person"
           ? getUser(tx, who)
@@ -109,7 +109,7 @@ export async function dropStanding(
 
 export function revokeStanding(ctx: Context, id: string): Promise<{ standingApproval: StandingView }> {
   authorize(ctx, "change the settings");
-  return write(ctx.runtime, async (tx) => {
+  return writeFor(ctx, async (tx) => {
     const [row] = await dropStanding(tx, ctx, eq(standingApprovals.id, parseInput(plainText(100), id)));
     if (!row)
       throw new CurfewError("NOT_FOUND", `There is no standing approval "${id}".`, "Settings lists them.");

@@ -1,4 +1,3 @@
-import os from "node:os";
 import { and, eq } from "drizzle-orm";
 import type { Transaction } from "@/db/database";
 import { tokens, type UserRow, users } from "@/db/schema";
@@ -10,15 +9,7 @@ import { issueToken, LOCAL_TOKEN_LABEL } from "@/lib/store/tokens";
 import { insertUser } from "@/lib/store/users";
 import { writePrivateFile } from "@/lib/util/files";
 import { sha256 } from "@/lib/util/ids";
-
-function osUserName(): string {
-  try {
-    return os.userInfo().username;
-  } catch {
-    // A container may run as a uid that has no name.
-    return "admin";
-  }
-}
+import { osUserName } from "@/lib/util/os-user";
 
 async function earliestAdmin(tx: Transaction, runtime: Runtime): Promise<UserRow> {
   const [existing] = await tx

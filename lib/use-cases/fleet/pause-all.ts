@@ -11,7 +11,7 @@ import { isLive } from "@/lib/model/phases";
 import type { Impact, SparedAgent } from "@/lib/model/shapes/impact";
 import type { BatchView } from "@/lib/model/shapes/operations";
 import type { Context } from "@/lib/runtime/runtime";
-import { write } from "@/lib/runtime/write";
+import { writeFor } from "@/lib/runtime/write";
 import { loadFleetGate } from "@/lib/store/gates";
 import { appendEvent } from "@/lib/store/log/append";
 import { holdingOperations } from "@/lib/store/operations";
@@ -46,7 +46,7 @@ export const unpauseAllSchema = fleetPauseSchema.extend({
  * Splits everything that runs or is about to, services and protected agents too. Pause all never waits, so it spares
  * agents whose pause would destroy a disk, unless the caller has accepted that and needs no approval for it.
  */
-async function partition(
+export async function reachOfPauseAll(
   db: Reader,
   ctx: Context,
   acceptLoss: Acceptance,
@@ -91,7 +91,7 @@ async function endedWithSurvivors(db: Reader): Promise<SparedAgent[]> {
 }
 
 export async function pauseAllImpact(ctx: Context, acceptLoss: Acceptance): Promise<Impact> {
-  const { toPause, spared } = await partition(ctx.runtime.db, ctx, acceptLoss);
+  const { toPause, spared } = await reachOfPauseAll(ctx.runtime.db, ctx, acceptLoss);
   return {
     ...(await impactOf(
       ctx,
@@ -118,7 +118,7 @@ interface Braking {
 /** Sets the fleet's gate and every agent's in one transaction, so that no spawn can slip in between. */
 async function brake(ctx: Context, reason: string | null, acceptLoss: Acceptance): Promise<Braking> {
   const order = { verb: "pause", reason, options: DEFAULT_OPTIONS } as const;
-  const braking = await write(ctx.runtime, async (tx) => {
+  const braking = await writeFor(ctx, async (tx) => {
     const earlier = await loadFleetGate(tx);
     // A repeated Pause all joins the same batch, so that one Unpause all brings everything back.
     const gate = earlier ?? {
@@ -129,7 +129,7 @@ async function brake(ctx: Context, reason: string | null, acceptLoss: Acceptance
     };
     const { batchId } = gate;
     await tx.insert(fleetGate).values({ gate }).onConflictDoNothing();
-    const { toPause, spared } = await partition(tx, ctx, acceptLoss);
+    const { toPause, spared } = await reachOfPauseAll(tx, ctx, acceptLoss);
     const except = spared.map(({ id }) => id);
     const sparing = spared.length > 0 ? `, sparing ${listSome(spared.map(({ name }) => name))}` : "";
     await appendEvent(tx, ctx, {
@@ -156,9 +156,7 @@ export async function pauseAll(ctx: Context, rawInput: unknown): Promise<BatchVi
   const { recorded, spared } = included.length > 0 ? await brake(ctx, reason, acceptLoss) : first;
   const unadopted = await findUnadopted(ctx);
   const { gateBatchId: batchId, isRepeat } = first;
-  await write(ctx.runtime, (tx) =>
-    logSpared(tx, ctx, { verb: "pause", batchId, spared, unadopted, isRepeat }),
-  );
+  await writeFor(ctx, (tx) => logSpared(tx, ctx, { verb: "pause", batchId, spared, unadopted, isRepeat }));
   const operationIds = unique([...first.recorded.operationIds, ...recorded.operationIds]);
   const both = { ...recorded, operationIds, repeated: first.recorded.repeated };
   return { ...(await viewRecorded(ctx, both)), spared, unadopted };
@@ -181,7 +179,7 @@ export async function unpauseAll(ctx: Context, input: unknown): Promise<BatchVie
   if (dryRun)
     return dryRunOf(await impactOf(ctx, { ...order, liftsFleetGate: true }, await named(ctx.runtime.db)));
 
-  const recorded = await write(ctx.runtime, async (tx) => {
+  const recorded = await writeFor(ctx, async (tx) => {
     const paused = await named(tx);
     const holders = await holdingOperations(tx);
     if (paused.some(({ id }) => holders.get(id)?.verb === "pause"))

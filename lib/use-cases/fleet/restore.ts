@@ -8,7 +8,7 @@ import { DEFAULT_OPTIONS } from "@/lib/model/default-options";
 import type { SparedAgent } from "@/lib/model/shapes/impact";
 import type { BatchView } from "@/lib/model/shapes/operations";
 import type { Context } from "@/lib/runtime/runtime";
-import { write } from "@/lib/runtime/write";
+import { writeFor } from "@/lib/runtime/write";
 import { interruptedAgents } from "@/lib/store/agents";
 import { requireOpenFleet } from "@/lib/store/gates";
 import { scopeFor, scopeSchema } from "@/lib/use-cases/agents/list";
@@ -62,7 +62,7 @@ export async function restoreInterrupted(ctx: Context, rawInput: unknown): Promi
     const { toWake, spared } = await partition(ctx.runtime.db, ctx, input);
     return dryRunOf({ ...(await impactOf(ctx, order, toWake)), spared });
   }
-  const { recorded, spared } = await write(ctx.runtime, async (tx) => {
+  const { recorded, spared } = await writeFor(ctx, async (tx) => {
     const { toWake, spared } = await partition(tx, ctx, input);
     const recorded = await recordBatch(tx, ctx, toWake, order);
     if (recorded.batchId && !recorded.isOnlyCounted)

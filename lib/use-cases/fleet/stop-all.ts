@@ -7,7 +7,7 @@ import { authorize } from "@/lib/model/authorize";
 import type { Impact, SparedAgent } from "@/lib/model/shapes/impact";
 import type { BatchView } from "@/lib/model/shapes/operations";
 import type { Context } from "@/lib/runtime/runtime";
-import { write } from "@/lib/runtime/write";
+import { writeFor } from "@/lib/runtime/write";
 import { appendEvent } from "@/lib/store/log/append";
 import { reachOf } from "@/lib/store/subtree";
 import { scopeFor, scopeSchema } from "@/lib/use-cases/agents/list";
@@ -110,7 +110,7 @@ export async function stopAll(ctx: Context, rawInput: unknown): Promise<BatchVie
 
   const included = await includeUnadopted(ctx, input.includeUnadopted, input.reason, input);
   const shown = input.shown && [...input.shown, ...included];
-  const { recorded, spared } = await write(ctx.runtime, async (tx) => {
+  const { recorded, spared } = await writeFor(ctx, async (tx) => {
     const { toStop, spared } = await partition(tx, ctx, { ...input, shown });
     const order = orderOf(input);
     const recorded = await recordBatch(tx, ctx, toStop, order);
@@ -133,7 +133,7 @@ export async function stopAll(ctx: Context, rawInput: unknown): Promise<BatchVie
   const unadopted = await findUnadopted(ctx, input);
   const { batchId, isOnlyCounted } = recorded;
   if (batchId && !isOnlyCounted)
-    await write(ctx.runtime, (tx) =>
+    await writeFor(ctx, (tx) =>
       logSpared(tx, ctx, { verb: orderOf(input).verb, batchId, spared, unadopted }),
     );
   return { ...batch, spared, unadopted };

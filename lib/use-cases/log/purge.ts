@@ -24,7 +24,7 @@ import { authorize } from "@/lib/model/authorize";
 import { describePurged } from "@/lib/model/purge-wording";
 import type { Purged } from "@/lib/model/shapes/log";
 import type { Context } from "@/lib/runtime/runtime";
-import { write } from "@/lib/runtime/write";
+import { writeFor } from "@/lib/runtime/write";
 import { purgeAnswers } from "@/lib/store/idempotent-answers";
 import { appendEvent } from "@/lib/store/log/append";
 import { timeInput } from "@/lib/store/log/filter";
@@ -139,6 +139,6 @@ export async function purgeTexts(ctx: Context, input: unknown): Promise<{ purged
   return meters.exclusively(async () => {
     // So that a task which was read a moment ago is purged too.
     await meters.save();
-    return write(ctx.runtime, purge);
+    return writeFor(ctx, purge);
   });
 }

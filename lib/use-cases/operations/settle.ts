@@ -10,7 +10,7 @@ import { authorize } from "@/lib/model/authorize";
 import { currentStep, hasBegunToTerminate } from "@/lib/model/progress";
 import type { OperationView } from "@/lib/model/shapes/operations";
 import type { Context } from "@/lib/runtime/runtime";
-import { write } from "@/lib/runtime/write";
+import { writeFor } from "@/lib/runtime/write";
 import { getAgent } from "@/lib/store/agents";
 import { closeOperation, getOperation, scheduledAmong, waitingOperations } from "@/lib/store/operations";
 import { reachOf } from "@/lib/store/subtree";
@@ -79,7 +79,7 @@ async function settle(
 ): Promise<{ operation: OperationView }> {
   authorize(ctx, "settle blocked operations");
   const { reason } = parseInput(reasonSchema, input);
-  await write(ctx.runtime, async (tx) => {
+  await writeFor(ctx, async (tx) => {
     const operation = await getOperation(tx, id);
     if (operation.status !== "blocked") {
       throw new CurfewError(
@@ -138,7 +138,7 @@ async function withdraw(
 /** Cancels an operation that was set for later, with those of its batch on the agents below. */
 async function callOff(ctx: Context, id: string, input: unknown): Promise<void> {
   const { reason } = parseInput(reasonSchema, input);
-  await write(ctx.runtime, async (tx) => {
+  await writeFor(ctx, async (tx) => {
     const { status, actor, verb, batchId, agentId } = await getOperation(tx, id);
     if (actor.id !== ctx.actor.id) authorize(ctx, "settle blocked operations");
     if (status !== "scheduled")

@@ -11,7 +11,7 @@ import type { Impact } from "@/lib/model/shapes/impact";
 import type { BatchView } from "@/lib/model/shapes/operations";
 import { agentCall } from "@/lib/runtime/replicas/owner-call";
 import type { Context } from "@/lib/runtime/runtime";
-import { write } from "@/lib/runtime/write";
+import { write, writeFor } from "@/lib/runtime/write";
 import { appendEvent, searchKeysFor } from "@/lib/store/log/append";
 import { isCurfewError } from "@/lib/util/errors";
 import { parseInput } from "@/lib/util/parse";
@@ -74,7 +74,7 @@ async function record(ctx: Context, verbInput: VerbInput): Promise<Recorded> {
   authorize(ctx, "request operations");
   const options = storedOptionsOf(ctx.runtime, verbInput);
   await checkRootFirst(ctx, verbInput);
-  return write(ctx.runtime, async (tx) => {
+  return writeFor(ctx, async (tx) => {
     const { verb, reason } = verbInput;
     const named = await namedAgents(tx, ctx, verbInput);
     const issues =

@@ -7,7 +7,7 @@ import { INVITATION_LIFETIME_DAYS } from "@/lib/model/link-lifetime";
 import type { Invitation } from "@/lib/model/shapes/people";
 import { hasSpaceToRecord } from "@/lib/runtime/disk";
 import { type Context, personContext, type Runtime } from "@/lib/runtime/runtime";
-import { write } from "@/lib/runtime/write";
+import { write, writeFor } from "@/lib/runtime/write";
 import { appendEvent } from "@/lib/store/log/append";
 import { getUser } from "@/lib/store/users";
 import { recordSignIn } from "@/lib/use-cases/auth/first-sign-in";
@@ -50,7 +50,7 @@ export function inviteAgain(
   authorize(ctx, "manage people");
   requireLastingAccess(ctx, "make an invitation");
   const { reason } = parseInput(reasonSchema, input);
-  return write(ctx.runtime, async (tx) => {
+  return writeFor(ctx, async (tx) => {
     const user = await getUser(tx, who);
     await appendEvent(tx, ctx, {
       type: "user.invited",

@@ -5,7 +5,7 @@ import { authorize } from "@/lib/model/authorize";
 import { can } from "@/lib/model/permissions";
 import type { TokenView } from "@/lib/model/shapes/people";
 import type { Context } from "@/lib/runtime/runtime";
-import { write } from "@/lib/runtime/write";
+import { writeFor } from "@/lib/runtime/write";
 import { appendEvent } from "@/lib/store/log/append";
 import { issueToken, LOCAL_TOKEN_LABEL } from "@/lib/store/tokens";
 import { getUser } from "@/lib/store/users";
@@ -59,7 +59,7 @@ export function createToken(ctx: Context, input: unknown): Promise<TokenView & {
     ctx.expiresAt?.getTime() ?? Number.POSITIVE_INFINITY,
   );
   const expiresAt = Number.isFinite(end) ? new Date(end) : null;
-  return write(ctx.runtime, async (tx) => {
+  return writeFor(ctx, async (tx) => {
     const user = await getUser(tx, who);
     if (user.id !== ctx.actor.id) authorize(ctx, "manage people");
     const { token, row } = await issueToken(tx, { userId: user.id, label, expiresAt });
@@ -76,7 +76,7 @@ export function createToken(ctx: Context, input: unknown): Promise<TokenView & {
 export function revokeToken(ctx: Context, id: string, input: unknown = {}): Promise<{ revoked: TokenView }> {
   authorize(ctx, "manage their own account");
   const { reason } = parseInput(reasonSchema, input);
-  return write(ctx.runtime, async (tx) => {
+  return writeFor(ctx, async (tx) => {
     const [token] = await tx
       .select()
       .from(tokens)

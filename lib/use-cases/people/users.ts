@@ -8,7 +8,7 @@ import { authorize } from "@/lib/model/authorize";
 import { can, roleMay } from "@/lib/model/permissions";
 import type { Invitation, UserView } from "@/lib/model/shapes/people";
 import type { Context } from "@/lib/runtime/runtime";
-import { write } from "@/lib/runtime/write";
+import { writeFor } from "@/lib/runtime/write";
 import { appendEvent } from "@/lib/store/log/append";
 import { allUsers, getUser, insertUser, isPlaceholderEmail, usersMatching } from "@/lib/store/users";
 import { dropStanding } from "@/lib/use-cases/approvals/standing";
@@ -96,7 +96,7 @@ export function addUser(ctx: Context, input: unknown): Promise<{ user: UserView;
   authorize(ctx, "manage people");
   requireLastingAccess(ctx, "add a person");
   const { reason, ...fields } = parseInput(addUserSchema, input);
-  return write(ctx.runtime, async (tx) => {
+  return writeFor(ctx, async (tx) => {
     await requireUnclaimed(tx, fields.name);
     await requireUnclaimed(tx, fields.email);
     const user = await insertUser(tx, fields);
@@ -120,7 +120,7 @@ function isHigher(role: Role, than: Role): boolean {
 export function changeUser(ctx: Context, who: string, input: unknown): Promise<{ user: UserView }> {
   authorize(ctx, "manage people");
   const { reason, ...wanted } = parseInput(changeUserSchema, input);
-  return write(ctx.runtime, async (tx) => {
+  return writeFor(ctx, async (tx) => {
     const user = await getUser(tx, who);
     const { role = user.role, email = user.email } = wanted;
     // Single sign-on finds a person by address, so whoever sets it can sign in as them.
@@ -156,7 +156,7 @@ export function changeUser(ctx: Context, who: string, input: unknown): Promise<{
 export function removeUser(ctx: Context, who: string, input: unknown = {}): Promise<{ user: UserView }> {
   authorize(ctx, "manage people");
   const { reason } = parseInput(reasonSchema, input);
-  return write(ctx.runtime, async (tx) => {
+  return writeFor(ctx, async (tx) => {
     const user = await getUser(tx, who);
     await requireAnotherAdmin(tx, user);
     const view = await viewUser(tx, ctx, user);

@@ -5,7 +5,7 @@ import { DEFAULT_OPTIONS } from "@/lib/model/default-options";
 import { POLICIES, type PolicyDefinition } from "@/lib/model/policies";
 import type { PolicyPreview } from "@/lib/model/shapes/settings";
 import type { Context } from "@/lib/runtime/runtime";
-import { write } from "@/lib/runtime/write";
+import { writeFor } from "@/lib/runtime/write";
 import { countRunning } from "@/lib/store/cap";
 import { appendEvent } from "@/lib/store/log/append";
 import { reachOf } from "@/lib/store/subtree";
@@ -128,7 +128,7 @@ export async function setPolicy(
     isBudgetPolicy(policy) && typeof limit === "object"
       ? await previewBudget(ctx.runtime, workspace, policy, limit)
       : { warning: null };
-  return write(ctx.runtime, async (tx) => {
+  return writeFor(ctx, async (tx) => {
     const row = await loadWorkspace(tx, workspace);
     const policies = { ...row.policies, [policy]: limit };
     await storeWorkspace(tx, { ...row, policies });

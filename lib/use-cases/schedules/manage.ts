@@ -11,7 +11,7 @@ import { DEFAULT_OPTIONS } from "@/lib/model/default-options";
 import { describeSchedule } from "@/lib/model/schedule-wording";
 import type { ScheduleView } from "@/lib/model/shapes/schedules";
 import type { Context, Runtime } from "@/lib/runtime/runtime";
-import { write } from "@/lib/runtime/write";
+import { writeFor } from "@/lib/runtime/write";
 import { allSchedules, getSchedule, logSchedule, updateSchedule } from "@/lib/store/schedules";
 import { CurfewError } from "@/lib/util/errors";
 import { newId } from "@/lib/util/ids";
@@ -96,7 +96,7 @@ export function addSchedule(ctx: Context, input: unknown): Answer {
     createdBy: ctx.actor,
     createdAt,
   };
-  return write(ctx.runtime, async (tx) => {
+  return writeFor(ctx, async (tx) => {
     await requireSound(tx, schedule);
     await tx.insert(schedules).values(schedule);
     const summary = `Added the schedule “${name}”. ${describeSchedule(schedule)}`;
@@ -110,7 +110,7 @@ export function changeSchedule(ctx: Context, id: string, input: unknown): Answer
   authorize(ctx, "change the settings");
   const { reason, continue: continues, ...given } = parseInput(changeScheduleSchema, input);
   const changes = withoutAbsent({ ...given, continues, ...(given.wake === null && { wakeDays: null }) });
-  return write(ctx.runtime, async (tx) => {
+  return writeFor(ctx, async (tx) => {
     const before = await getSchedule(tx, id);
     const after = { ...before, ...changes };
     await requireSound(tx, after);
@@ -130,7 +130,7 @@ export function changeSchedule(ctx: Context, id: string, input: unknown): Answer
 export function removeSchedule(ctx: Context, id: string, input: unknown = {}): Answer {
   authorize(ctx, "change the settings");
   const { reason } = parseInput(reasonSchema, input);
-  return write(ctx.runtime, async (tx) => {
+  return writeFor(ctx, async (tx) => {
     const row = await getSchedule(tx, id);
     await tx.delete(schedules).where(eq(schedules.id, row.id));
     const summary = `Removed the schedule “${row.name}”.`;

@@ -5,7 +5,7 @@ import { authorize } from "@/lib/model/authorize";
 import { formatDayAndTime } from "@/lib/model/schedule-wording";
 import type { ScheduleView } from "@/lib/model/shapes/schedules";
 import type { Context } from "@/lib/runtime/runtime";
-import { write } from "@/lib/runtime/write";
+import { writeFor } from "@/lib/runtime/write";
 import { getSchedule, logSchedule, updateSchedule } from "@/lib/store/schedules";
 import { lifetime } from "@/lib/util/duration";
 import { CurfewError } from "@/lib/util/errors";
@@ -25,7 +25,7 @@ export const putOffSchema = z.strictObject({ by: lifetime.prefault("30m"), reaso
 export function skipNextStop(ctx: Context, id: string, input: unknown = {}): Answer {
   authorize(ctx, "skip or put off a curfew");
   const { undo, reason } = parseInput(skipSchema, input);
-  return write(ctx.runtime, async (tx) => {
+  return writeFor(ctx, async (tx) => {
     const before = await getSchedule(tx, id);
     const schedule = await updateSchedule(tx, before, { isSkipped: !undo, putOffTo: null, hasWarned: false });
     const stop = `the stop of “${schedule.name}” at ${formatDayAndTime(schedule.nextStopAt, schedule.zone)}`;
@@ -41,7 +41,7 @@ export function skipNextStop(ctx: Context, id: string, input: unknown = {}): Ans
 export function putOffNextStop(ctx: Context, id: string, input: unknown = {}): Answer {
   authorize(ctx, "skip or put off a curfew");
   const { by, reason } = parseInput(putOffSchema, input);
-  return write(ctx.runtime, async (tx) => {
+  return writeFor(ctx, async (tx) => {
     const before = await getSchedule(tx, id);
     const { name, zone, nextStopAt } = before;
     if (before.isSkipped)

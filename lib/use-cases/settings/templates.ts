@@ -5,7 +5,7 @@ import { TEMPLATE_CHOICES } from "@/db/types";
 import { authorize } from "@/lib/model/authorize";
 import type { TemplateView } from "@/lib/model/shapes/settings";
 import type { Context } from "@/lib/runtime/runtime";
-import { write } from "@/lib/runtime/write";
+import { writeFor } from "@/lib/runtime/write";
 import { appendEvent } from "@/lib/store/log/append";
 import { getTemplate } from "@/lib/store/templates";
 import { commandFromLine } from "@/lib/use-cases/agents/command-line";
@@ -65,7 +65,7 @@ export async function saveTemplate(ctx: Context, input: unknown): Promise<{ temp
       "Create it first, or correct the path.",
     );
 
-  await write(ctx.runtime, async (tx) => {
+  await writeFor(ctx, async (tx) => {
     await tx.insert(templates).values(template).onConflictDoUpdate({ target: templates.name, set: template });
     const { command, ...rest } = template;
     await appendEvent(tx, ctx, {
@@ -80,7 +80,7 @@ export async function saveTemplate(ctx: Context, input: unknown): Promise<{ temp
 
 export function removeTemplate(ctx: Context, name: string): Promise<{ template: TemplateView }> {
   authorize(ctx, "change the settings");
-  return write(ctx.runtime, async (tx) => {
+  return writeFor(ctx, async (tx) => {
     const template = await getTemplate(tx, name);
     await tx.delete(templates).where(eq(templates.name, name));
     await appendEvent(tx, ctx, {

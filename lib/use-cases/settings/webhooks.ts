@@ -8,7 +8,7 @@ import { authorize } from "@/lib/model/authorize";
 import type { Notice } from "@/lib/model/notice";
 import type { WebhookView } from "@/lib/model/shapes/settings";
 import type { Context } from "@/lib/runtime/runtime";
-import { write } from "@/lib/runtime/write";
+import { writeFor } from "@/lib/runtime/write";
 import { appendEvent } from "@/lib/store/log/append";
 import { enqueueFor } from "@/lib/store/outbox";
 import { unique } from "@/lib/util/collections";
@@ -83,7 +83,7 @@ export function addWebhook(ctx: Context, input: unknown): Promise<{ webhook: Web
     secret: `whsec_${randomBytes(32).toString("base64")}`,
     createdAt: new Date(),
   };
-  return write(ctx.runtime, async (tx) => {
+  return writeFor(ctx, async (tx) => {
     await tx.insert(webhooks).values(row);
     const webhook = await viewWebhook(tx, row);
     await appendEvent(tx, ctx, {
@@ -97,7 +97,7 @@ export function addWebhook(ctx: Context, input: unknown): Promise<{ webhook: Web
 
 export function removeWebhook(ctx: Context, id: string): Promise<{ webhook: WebhookView }> {
   authorize(ctx, "change the settings");
-  return write(ctx.runtime, async (tx) => {
+  return writeFor(ctx, async (tx) => {
     const webhook = await viewWebhook(tx, await getWebhook(tx, id));
     await tx.delete(webhooks).where(eq(webhooks.id, id));
     await appendEvent(tx, ctx, {
@@ -130,7 +130,7 @@ export function testWebhook(ctx: Context, id: string): Promise<{ webhook: Webhoo
       requestId: null,
     },
   };
-  return write(ctx.runtime, async (tx) => {
+  return writeFor(ctx, async (tx) => {
     const webhook = await getWebhook(tx, id);
     await enqueueFor(tx, [webhook], notice);
     return { webhook: await viewWebhook(tx, webhook) };

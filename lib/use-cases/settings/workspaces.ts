@@ -14,7 +14,7 @@ import { authorize } from "@/lib/model/authorize";
 import { roleMay } from "@/lib/model/permissions";
 import type { WorkspaceView } from "@/lib/model/shapes/settings";
 import type { Context } from "@/lib/runtime/runtime";
-import { write } from "@/lib/runtime/write";
+import { writeFor } from "@/lib/runtime/write";
 import { appendEvent } from "@/lib/store/log/append";
 import { allUsers, getUser } from "@/lib/store/users";
 import { knownWorkspaces, loadWorkspace, loadWorkspaces, storeWorkspace } from "@/lib/store/workspaces";
@@ -104,7 +104,7 @@ function describeChanges(before: WorkspaceRow, after: WorkspaceRow, everyone: Us
 export function saveWorkspace(ctx: Context, input: unknown): Promise<{ workspace: WorkspaceView }> {
   authorize(ctx, "change the settings");
   const { name, managers, rules, reason } = parseInput(workspaceSchema, input);
-  return write(ctx.runtime, async (tx) => {
+  return writeFor(ctx, async (tx) => {
     const before = await loadWorkspace(tx, name);
     const after = {
       ...before,

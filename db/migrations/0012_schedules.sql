@@ -18,7 +18,3 @@ CREATE TABLE "schedules" (
 	"created_at" timestamp (3) with time zone NOT NULL,
 	CONSTRAINT "schedules_name_unique" UNIQUE("name")
 );
---> statement-breakpoint
--- A standing approval of every verb covers the new one too.
-UPDATE "standing_approvals" SET "verbs" = "verbs" || '["interrupt"]'::jsonb
-WHERE "verbs" @> '["kill", "force-kill", "hibernate", "wake", "pause", "unpause"]'::jsonb;

@@ -33,8 +33,8 @@ async function tell(agent, text) {
     .toMatchObject({ status: "delivered" });
 }
 
-async function expectSuccess(verb, agent) {
-  const operation = await curfew.perform(verb, agent);
+async function expectSuccess(verb, agent, options = {}) {
+  const operation = await curfew.perform(verb, agent, options);
   expect(operation.status, JSON.stringify(operation.steps)).toBe("succeeded");
   return operation;
 }
@@ -74,7 +74,7 @@ describe.each(process.env.TEST_AGENT_CLIS.split(","))("the real %s", (name) => {
       )
       .toMatchObject([{ exemption: null }]);
 
-    const hibernation = await expectSuccess("hibernate", agent);
+    const hibernation = await expectSuccess("hibernate", agent, { handoff: "agent" });
     expect(hibernation.receipt.handoff).toMatchObject({
       text: "HANDOFF seen=one",
       source: name === "claude" ? "file" : "reply",

@@ -3,11 +3,40 @@ import fs from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { Curfew } from "../support/curfew";
-import { pidsIn, until } from "../support/processes";
+import { pidsIn, signal, until } from "../support/processes";
 import { checkPromises, spawnSubject, untilQuiet } from "../support/promises";
 
 export const VERBS = ["kill", "force-kill", "hibernate", "wake", "pause", "unpause"];
 const FIRST = { wake: "hibernate", unpause: "pause" };
+
+const overspend = (curfew: Curfew, { id }) => curfew.api("/reports", { agent: id, usage: { costUsd: 2 } });
+
+/** `prepare` returns what sets it off. */
+export const ERRANDS = {
+  "a timed stop": {
+    phase: "hibernated",
+    async prepare(curfew: Curfew, agent) {
+      await curfew.request("hibernate", agent, { in: "1s" });
+      return async () => {};
+    },
+  },
+  "a budget's freeze": {
+    fields: { budget: "$1" },
+    phase: "paused",
+    prepare: async (curfew: Curfew, agent) => () => overspend(curfew, agent),
+    // A report that the crash cut off was never acknowledged, so its sender repeats it.
+    afterCrash: overspend,
+  },
+  "taking in an offline kill": {
+    phase: "terminated",
+    async prepare(curfew: Curfew, { id }) {
+      signal(curfew.server.pid, "SIGSTOP");
+      const { status } = await curfew.cli("kill", id, "--force", "--yes", "--offline");
+      assert.equal(status, 0, "an offline kill failed");
+      return async () => signal(curfew.server.pid, "SIGCONT");
+    },
+  },
+};
 
 /** Verbs on real agents, under a server that keeps being killed. */
 export class Chaos {
@@ -76,6 +105,35 @@ export class Chaos {
       await this.recover();
       await this.check();
     }
+  }
+
+  /** Like `crashAt`, for what Curfew does by itself. The stop must come about exactly once. */
+  async crashDuring(errand: keyof typeof ERRANDS, moment: number) {
+    const { curfew } = this;
+    const { fields, prepare, phase } = ERRANDS[errand];
+    const agent = await this.spawn(fields);
+    const setOff = await prepare(curfew, agent);
+    const countdown = `${curfew.home}/crash-at`;
+    fs.writeFileSync(countdown, String(moment));
+    await setOff().catch(() => {});
+    const isOver = async () => {
+      const { phase: now, operationId } = await curfew.agent(agent);
+      return now === phase && !operationId;
+    };
+    await until(() => isOver().catch(() => true), 60_000);
+    const wasMissed = fs.existsSync(countdown);
+    fs.rmSync(countdown, { force: true });
+    if (!wasMissed) await this.recover();
+    await ERRANDS[errand].afterCrash?.(curfew, agent);
+    await until(isOver, 60_000);
+    const own = (await this.check()).filter(({ agentId }) => agentId === agent.id);
+    assert.deepEqual(
+      own.map(({ status }) => status),
+      ["succeeded"],
+      `${errand} after a crash at moment ${moment}`,
+    );
+    await curfew.perform("force-kill", agent);
+    return !wasMissed;
   }
 
   check() {

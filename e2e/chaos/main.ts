@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { Chaos, VERBS } from "./chaos";
+import { Chaos, ERRANDS, VERBS } from "./chaos";
 
 const seed = Number(process.argv[2] ?? Date.now() % 1e6);
 const RANDOM_ROUNDS = 25;
@@ -24,6 +24,11 @@ let total = await crashesIn("At random", (chaos) => chaos.crashAtRandom(seed, RA
 for (const verb of VERBS) {
   total += await crashesIn(`Before and after each transaction of a ${verb}`, async (chaos) => {
     for (let moment = 0; await chaos.crashAt(verb, moment); ) moment++;
+  });
+}
+for (const errand of Object.keys(ERRANDS)) {
+  total += await crashesIn(`Before and after each transaction of ${errand}`, async (chaos) => {
+    for (let moment = 0; await chaos.crashDuring(errand, moment); ) moment++;
   });
 }
 assert.ok(total >= 50, `Only ${total} crashes happened.`);

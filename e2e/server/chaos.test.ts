@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
-import { Chaos, VERBS } from "../chaos/chaos";
+import { Chaos, ERRANDS, VERBS } from "../chaos/chaos";
 import { Curfew } from "../support/curfew";
 import { startInProcess } from "../support/in-process";
 import { pidsIn, signal, until } from "../support/processes";
@@ -15,8 +15,9 @@ test("the four promises hold through a short run of crashes", { timeout: 180_000
     ["wake", 6],
   ])
     expect(await chaos.crashAt(verb, moment)).toBe(true);
+  for (const errand of Object.keys(ERRANDS)) expect(await chaos.crashDuring(errand, 1)).toBe(true);
   await chaos.crashAtRandom(1, 3);
-  expect(chaos.crashes).toHaveLength(5);
+  expect(chaos.crashes).toHaveLength(8);
 });
 
 test("any order of verbs, decisions and outside deaths keeps the four promises", {

@@ -29,6 +29,7 @@ const MIGRATIONS = {
   "0009_template-rights": "73b5dedfe930b088",
   "0010_joining": "c14bb1382b4ec16a",
   "0011_spend": "eaa16cfb545fef88",
+  "0012_schedules": "3968e92a3b4a5085",
 };
 
 test("no released migration has changed, or its place in the order", () => {

@@ -67,7 +67,7 @@ test("wake restores the config folder and flags, starts in the launch directory,
 test("when the transcript was deleted, wake refuses and offers a fresh start from the handoff", async () => {
   const config = curfew.directory();
   const agent = await curfew.claude("amnesiac", { env: { CLAUDE_CONFIG_DIR: config } });
-  await curfew.perform("hibernate", agent);
+  await curfew.perform("hibernate", agent, { handoff: "agent" });
   fs.rmSync(`${config}/projects`, { recursive: true });
   const { status, operations } = await curfew.cli("wake", "amnesiac");
   expect([status, operations[0].summary]).toEqual([

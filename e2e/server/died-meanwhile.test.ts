@@ -24,7 +24,7 @@ const mainOf = async ({ id }, name) =>
 test("an agent that dies while it is asked for its handoff is not logged as hibernated, stays on the fleet, and wakes with its batch", async () => {
   const agent = await curfew.claude("dying", { quirks: "mute" });
   await curfew.tell(agent, "hello");
-  const operation = await curfew.request("hibernate", agent);
+  const operation = await curfew.request("hibernate", agent, { handoff: "agent" });
   await until(() => curfew.logged(agent, "submitted").length === 2);
   signal(await mainOf(agent, "claude"), "SIGKILL");
 

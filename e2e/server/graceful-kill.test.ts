@@ -99,9 +99,10 @@ test("an agent that crashes with uncommitted work gets a rescue snapshot", async
 });
 
 test("a handoff that was written is kept, even when the kill is cut short by force", async () => {
-  const agent = await curfew.claude("cut-short", { quirks: "menu-after-file" });
-  expect((await curfew.perform("kill", agent)).status).toBe("blocked");
-  expect((await curfew.perform("force-kill", agent)).receipt.handoff.text).toBe("written before a menu");
+  const agent = await curfew.claude("cut-short", { quirks: "busy-after-file" });
+  await curfew.request("kill", agent);
+  await curfew.untilActivity(agent, "working");
+  expect((await curfew.perform("force-kill", agent)).receipt.handoff.text).toBe("written before a long turn");
 });
 
 test("work in a worktree that the agent has moved into blocks the kill, and is in the snapshot", async () => {
@@ -129,21 +130,24 @@ describe("silence", () => {
       await hasty.request("kill", agent),
       ({ endedAt }) => endedAt,
     );
-    expect([status, receipt.processes[0].signal, receipt.handoff]).toEqual(["succeeded", "SIGKILL", null]);
+    expect([status, receipt.processes[0].signal, receipt.handoff.by]).toEqual([
+      "succeeded",
+      "SIGKILL",
+      "curfew",
+    ]);
     expect((await hasty.events(agent)).map(({ type }) => type)).toContain("operation.escalated");
   });
 
-  test("only blocks one that opted out", async () => {
-    const agent = await hasty.claude("spared", { quirks: "mute" });
-    expect((await hasty.cli("kill", "spared", "--yes", "--no-escalate")).status).toBe(3);
-    expect((await hasty.untilActivity(agent, "unresponsive")).phase).toBe("running");
+  test("ends one that opted out gracefully, once its time to answer is up", async () => {
+    await hasty.claude("spared", { quirks: "mute" });
+    const { status, operations } = await hasty.cli("kill", "spared", "--yes", "--no-escalate");
+    expect([status, operations[0].receipt.processes[0].signal]).toEqual([0, "SIGTERM"]);
   });
 
   test("a killed agent's environment is removed when its time is up", async () => {
+    const alive = await hasty.claude("alive");
     await hasty.stop();
     await hasty.start();
-    expect(fs.readdirSync(`${hasty.home}/launches`)).toEqual([
-      `${(await hasty.cli("status", "spared")).agent.id}.json`,
-    ]);
+    expect(fs.readdirSync(`${hasty.home}/launches`)).toEqual([`${alive.id}.json`]);
   });
 });

@@ -64,6 +64,7 @@ describe.each(Object.keys(TRANSPORTS))("over %s", (transport) => {
     ]);
     expect(named("destructiveHint")).toEqual([
       "hibernate_agent",
+      "interrupt_agent",
       "kill_agent",
       "pause_agent",
       "spawn_agent",

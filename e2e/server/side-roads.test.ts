@@ -84,7 +84,7 @@ describe("repeating a verb", () => {
   test("shows an agent nothing of another workspace's operation", async () => {
     const other = await curfew.claude("other", { workspace: "private" });
     await curfew.tell(other, "hello");
-    const hibernation = await curfew.perform("hibernate", other);
+    const hibernation = await curfew.perform("hibernate", other, { handoff: "agent" });
     expect(hibernation.receipt.handoff.text).toBe("handoff in a file");
     const answer = await agent.ask("hibernate", [other]);
     expect(answer.operations).toMatchObject([{ status: "awaiting-approval", receipt: null }]);

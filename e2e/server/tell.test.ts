@@ -25,7 +25,7 @@ test("a CLI that takes an Enter right after a paste as a newline gets exactly on
   expect(JSON.stringify(await curfew.events(agent))).not.toContain("lines");
 });
 
-test("Yes is never chosen: not by a message, not by a kill, and the message follows once a person has answered", async () => {
+test("Yes is never chosen: not by a message, which follows once a person has answered", async () => {
   const agent = await curfew.claude("asking");
   await curfew.tell(agent, "MENU");
   await curfew.untilActivity(agent, "waiting");
@@ -33,9 +33,7 @@ test("Yes is never chosen: not by a message, not by a kill, and the message foll
     status: 3,
     messages: [{ status: "queued", detail: expect.stringContaining("question") }],
   });
-  const kill = await curfew.perform("kill", agent);
-  expect([kill.status, curfew.logged(agent, "chose")]).toEqual(["blocked", []]);
-  await curfew.cli("operations", "cancel", kill.id);
+  expect(curfew.logged(agent, "chose")).toEqual([]);
 
   await curfew.type(agent, "Escape");
   await expect.poll(() => curfew.logged(agent, "submitted")).toEqual(["MENU", "1"]);
@@ -48,8 +46,14 @@ test("half a sentence in the input box is not submitted, by a message or by a ki
   await curfew.untilPrinted(agent, "everything in");
   expect((await curfew.cli("tell", "drafting", "hello")).status).toBe(3);
   const kill = await curfew.perform("kill", agent);
-  expect(kill.steps[2]).toMatchObject({ status: "blocked", detail: expect.stringContaining("Unsent text") });
-  expect((await curfew.cli("operations", "continue", kill.id)).operation.status).toBe("succeeded");
+  expect(kill.steps[2]).toMatchObject({
+    status: "succeeded",
+    detail: expect.stringContaining("unsent text"),
+  });
+  expect([kill.status, kill.receipt.handoff.text]).toEqual([
+    "succeeded",
+    expect.stringContaining("delete everything in"),
+  ]);
   expect(curfew.logged(agent, "submitted")).toEqual([]);
 });
 

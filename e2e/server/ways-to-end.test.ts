@@ -74,6 +74,7 @@ const WAYS = [
   [["verb force-kill"], rest("/operations", verb("force-kill")), BY_VERB],
   [["verb hibernate"], rest("/operations", verb("hibernate")), BY_VERB],
   [["verb pause", "option stop"], rest("/operations", verb("pause", { stop: true })), BY_VERB],
+  [["option in"], rest("/operations", verb("force-kill", { in: "1s" })), BY_VERB],
   [["POST /fleet/stop"], rest("/fleet/stop", everything(false)), BY_STOP_ALL],
   [["POST /messages"], rest("/messages", exit), BY_MESSAGE],
   [["POST /agents/:id/keys"], rest("/agents/:id/keys", () => ({ key: "2" })), BY_KEY, ASKS],
@@ -90,18 +91,22 @@ const WAYS = [
 const NO_WAY = {
   "it only decides or qualifies a stop that was asked for by one of the ways": `
     POST /requests/:id/approve, POST /requests/:id/override, POST /operations/:id/continue, action approve,
-    action override, action continueBlocked, option allowDirty, option escalate, option containers, option acceptLoss`,
-  "an admin's policy asks for a verb as any caller does": "POST /policies, action changePolicy",
+    action override, action continueBlocked, option allowDirty, option escalate, option containers, option acceptLoss,
+    option at, option afterTurn, option handoff, option untilReset`,
+  "an admin's policy or schedule asks for a verb as any caller does": `
+    POST /policies, action changePolicy, POST /schedules, PATCH /schedules/:id, action newSchedule, action editSchedule`,
+  "it ends a turn, and presses no key that would make the agent exit": "verb interrupt, tool interrupt_agent",
   "it freezes, which never waits for a person":
     "POST /fleet/pause, action pauseFleet, tool pause_agent, option issues, action setBudget",
   "it starts or adds agents": `
-    verb wake, verb unpause, option fresh, option conversation, POST /agents, POST /adoptions, POST /demo,
+    verb wake, verb unpause, option fresh, option continue, option conversation, POST /agents, POST /adoptions, POST /demo,
     POST /fleet/unpause, POST /agents/:id/rescue/restart, action spawn, action adopt, action tryDemo,
     POST /fleet/restore, action restoreFleet, POST /adoption-settings, action setAdoption,
     action unpauseFleet, action restartRescue, tool spawn_agent, tool wake_agent, tool unpause_agent`,
   "it calls something off": `
     POST /operations/:id/cancel, POST /requests/:id/cancel, POST /requests/:id/reject, POST /messages/:id/withdraw,
-    action cancelBlocked, action takeBack, action reject, action withdraw`,
+    action cancelBlocked, action takeBack, action reject, action withdraw, DELETE /schedules/:id,
+    POST /schedules/:id/skip, POST /schedules/:id/put-off, action dropSchedule, action skipCurfew, action putOffCurfew`,
   "it touches no agent's process": `
     option dryRun, POST /reports, POST /agents/:id/rescue/branch, POST /log/verify, POST /log/purge,
     POST /sign-in-links, POST /tokens, DELETE /tokens/:id, POST /users, PATCH /users/:id, DELETE /users/:id,

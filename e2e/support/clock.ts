@@ -20,3 +20,7 @@ export function skipAhead(ms: number): void {
 
 export const MINUTE = 60_000;
 export const HOUR = 60 * MINUTE;
+
+export function jumpTo(time: Date): void {
+  skipAhead(time.getTime() - testClock.now().getTime());
+}

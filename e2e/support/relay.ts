@@ -4,7 +4,7 @@ import net from "node:net";
 /** A TCP relay on loopback, standing for a network that a test can cut. */
 export async function startRelay(targetPort: number) {
   const open = new Set<net.Socket>();
-  let isCut = false;
+  let [isCut, isSilent] = [false, false];
   const server = net.createServer((near) => {
     if (isCut) return near.destroy();
     const far = net.connect(targetPort, "127.0.0.1");
@@ -15,6 +15,7 @@ export async function startRelay(targetPort: number) {
       open.add(from);
       from.setNoDelay().on("error", () => {});
       from.on("close", () => open.delete(from) && to.destroy()).pipe(to);
+      if (isSilent) from.pause();
     }
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
@@ -25,8 +26,14 @@ export async function startRelay(targetPort: number) {
   return {
     port: (server.address() as net.AddressInfo).port,
     cut,
+    /** Passes nothing on, and closes nothing. */
+    silence({ newOnesToo = true } = {}) {
+      isSilent = newOnesToo;
+      for (const socket of open) socket.pause();
+    },
     mend() {
-      isCut = false;
+      [isCut, isSilent] = [false, false];
+      for (const socket of open) socket.resume();
     },
     close() {
       cut();

@@ -22,7 +22,7 @@ let [input, output, mode, pastedAt] = ["", "", "idle", 0];
 
 function draw() {
   const rule = "─".repeat(60);
-  const menu = "Do you want to proceed?\n❯ 1. Yes\n  2. No";
+  const menu = `Do you want to proceed?\n❯ 1. Yes\n  2. No${quirks.includes("exit-menu") ? ", exit" : ""}`;
   const box = `${rule}\n❯ ${input}\n${rule}\n  ${mode === "busy" ? "esc to interrupt" : "? for shortcuts"}`;
   process.stdout.write(`\x1b[2J\x1b[H${output}\n${mode === "menu" ? menu : box}`);
 }
@@ -57,9 +57,9 @@ function submit(text) {
   else if (text === "JOB")
     answer("started", 0, () => spawn("sh", ["-c", "sleep 170; :"], { stdio: "ignore" }));
   else if (text === "CD") answer("moved", 0, () => process.chdir(process.env.ELSEWHERE ?? ".."));
-  else if (file && quirks.includes("menu-after-file")) {
-    fs.writeFileSync(file, "written before a menu");
-    mode = "menu";
+  else if (file && quirks.includes("busy-after-file")) {
+    fs.writeFileSync(file, "written before a long turn");
+    mode = "busy";
   } else if (file && !quirks.includes("no-file"))
     answer("written", 4000, () => fs.writeFileSync(file, "handoff in a file"));
   else if (text.includes("Reply with a handoff")) answer("handoff in a reply");

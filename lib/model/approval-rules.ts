@@ -11,6 +11,11 @@ export function ruleFor(workspace: Pick<WorkspaceRow, "rules">, verb: Verb): App
   return workspace.rules[verb] ?? defaultRule(verb);
 }
 
+/** A hibernate interrupts the turn too, so approval of it covers an interrupt. */
+export function verbsCoveredBy(verbs: Verb[]): Verb[] {
+  return verbs.includes("hibernate") && !verbs.includes("interrupt") ? [...verbs, "interrupt"] : verbs;
+}
+
 /** The ids of everyone whose role lets them approve. */
 export function possibleReviewers(everyone: Pick<UserRow, "id" | "role">[]): string[] {
   return everyone.filter(({ role }) => roleMay(role, "review requests")).map(({ id }) => id);

@@ -1,6 +1,7 @@
 import type { StandingRow } from "@/db/schema";
 import { type Escalation, type StandingHolder, VERBS, type Verb } from "@/db/types";
 import { listSome, plural } from "@/lib/util/format";
+import { verbsCoveredBy } from "./approval-rules";
 
 // Shared by the screens, the CLI and the log, so that all use the same words.
 
@@ -46,7 +47,7 @@ export function describeStanding({
     person: holderName,
     owners: "People",
   }[holder];
-  const what = verbs.length === VERBS.length ? "use any verb on" : verbs.join(", ");
+  const what = verbsCoveredBy(verbs).length === VERBS.length ? "use any verb on" : verbs.join(", ");
   const own = OWN_WORDS[holder] ?? "itself and what it spawned";
   return `${who} may ${what} ${ownOnly ? own : "any agent"}${workspace ? ` in workspace ${workspace}` : ""}.`;
 }

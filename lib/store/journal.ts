@@ -7,13 +7,23 @@ import { z } from "zod";
 import { syncPath } from "@/db/sync-path";
 import { lookUp } from "@/lib/backends/processes/inspector";
 import type { Home } from "@/lib/config/home";
-import { process as receiptProcess } from "@/lib/model/shapes/common";
+
 import { CurfewError, messageOf } from "@/lib/util/errors";
 import { readIfPresent } from "@/lib/util/files";
 import { plainText } from "@/lib/util/parse";
 
 const text = plainText(4000);
-const processes = z.array(receiptProcess.extend({ name: text }));
+const processes = z.array(
+  z.object({
+    pid: z.int(),
+    name: text,
+    start: text.optional(),
+    signal: text.nullable().optional(),
+    memoryBytes: z.number().optional(),
+    ports: z.array(z.int()).optional(),
+    reason: text.optional(),
+  }),
+);
 
 const intent = z.object({
   id: z.string().regex(/^batch_[0-9a-f]{16}$/),
@@ -49,6 +59,9 @@ export interface JournalEntry extends Intent {
   /** Its command has ended, or died. */
   isOver: boolean;
 }
+
+/** The actor of what was done offline: the home's owner, who need not be one of Curfew's people. */
+export const HOME_OWNER_ID = "offline";
 
 const END = "end";
 

@@ -2,6 +2,7 @@ import { and, gt, isNotNull, isNull, or } from "drizzle-orm";
 import type { Reader } from "@/db/database";
 import { type AgentRow, agents, type StandingRow, standingApprovals } from "@/db/schema";
 import type { Verb } from "@/db/types";
+import { verbsCoveredBy } from "@/lib/model/approval-rules";
 import { isLive } from "@/lib/model/phases";
 import type { Context } from "@/lib/runtime/runtime";
 import { isOwn } from "@/lib/store/agents";
@@ -47,7 +48,9 @@ export async function coverageOf(
     .select()
     .from(standingApprovals)
     .where(or(isNull(expiresAt), gt(expiresAt, ctx.runtime.clock.now())));
-  const held = inForce.filter((standing) => holds(ctx, standing) && standing.verbs.includes(verb));
+  const held = inForce.filter(
+    (standing) => holds(ctx, standing) && verbsCoveredBy(standing.verbs).includes(verb),
+  );
   const person = held.length > 0 ? await personBehind(db, ctx) : null;
   const isAnothers = ({ owner }: AgentRow): boolean => owner?.id !== person?.id;
 

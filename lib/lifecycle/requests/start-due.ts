@@ -1,4 +1,5 @@
 // Starts the operations that were set for later, and closes those that have lost their point.
+
 import { and, eq } from "drizzle-orm";
 import type { Reader, Transaction } from "@/db/database";
 import { type AgentRow, operations } from "@/db/schema";
@@ -7,6 +8,7 @@ import { hasEnded, isLive } from "@/lib/model/phases";
 import { UNDO_VERBS } from "@/lib/model/wording";
 import { type Context, type Runtime, SUPERVISOR } from "@/lib/runtime/runtime";
 import { getAgent } from "@/lib/store/agents";
+import { HOME_OWNER_ID } from "@/lib/store/journal";
 import {
   closeOperation,
   dueAt,
@@ -100,7 +102,10 @@ async function startBatch(tx: Transaction, runtime: Runtime, due: Waiting[]): Pr
   const { batchId, requestId, verb, reason, options, approval, steps } = first;
   const ctx = await requesterOf(tx, runtime, first);
   const requester = ctx.userId && (await allUsers(tx)).find(({ id }) => id === ctx.userId);
-  if (!approval || (ctx.userId && !(requester && roleMay(requester.role, "request operations")))) {
+  const mayStillAsk = requester
+    ? roleMay(requester.role, "request operations")
+    : !ctx.userId || ctx.userId === HOME_OWNER_ID;
+  if (!approval || !mayStillAsk) {
     const summary = `${first.actor.name} may no longer ask for it. The agent was not touched.`;
     await allDone(
       due.map(({ operation, agent }) =>

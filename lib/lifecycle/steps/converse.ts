@@ -64,8 +64,11 @@ async function askForHandoff(context: StepContext): Promise<StepResult> {
     const asking = await ask(context, purpose, `${preambleOf(context)} ${message} ${tag}`);
     if (asking.state === "pending") return { status: "waiting", detail: asking.detail };
     const written = await place?.read(file);
-    if (asking.state !== "answered")
-      return written ? received(context, written, "file", null) : writeHandoff(context, asking.cause);
+    if (asking.state !== "answered") {
+      if (!written) return writeHandoff(context, asking.cause);
+      await bringToRest(context, await viewTerminal(runtime, agent).catch(() => null));
+      return received(context, written, "file", null);
+    }
     if (!written && message === filePrompt) continue;
     const { conversation, reply } = await findExchange(runtime, agent, tag, asking.view.screen);
     if (written) return received(context, written, "file", conversation);

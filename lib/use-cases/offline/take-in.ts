@@ -14,7 +14,7 @@ import { agentContext, type Context, type Runtime, SUPERVISOR } from "@/lib/runt
 import { write } from "@/lib/runtime/write";
 import { findAgentById } from "@/lib/store/agents";
 import { loadFleetGate } from "@/lib/store/gates";
-import { type JournalEntry, readJournal } from "@/lib/store/journal";
+import { HOME_OWNER_ID, type JournalEntry, readJournal } from "@/lib/store/journal";
 import { appendEvent, searchKeysFor } from "@/lib/store/log/append";
 import { saveRoster } from "@/lib/store/roster";
 import { pausedByPauseAll, reachOfPauseAll } from "@/lib/use-cases/fleet/pause-all";
@@ -35,7 +35,7 @@ export async function refreshRoster(runtime: Runtime): Promise<void> {
 
 /** Whoever can write to the home has the local admin's token too. */
 function ownerContext(runtime: Runtime, { user }: JournalEntry): Context {
-  const actor = { type: "person", id: "offline", name: `${user} (offline)` } as const;
+  const actor = { type: "person", id: HOME_OWNER_ID, name: `${user} (offline)` } as const;
   return { runtime, actor, role: "admin", userId: null, expiresAt: null, workspace: null, channel: "cli" };
 }
 

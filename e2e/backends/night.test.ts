@@ -38,11 +38,14 @@ describe.each(["claude", "codex"])("the real %s", (cli) => {
       cli === "claude"
         ? ["--allowedTools=Bash(sleep:*),Bash(echo:*)"]
         : ["-s", name === "permission" ? "read-only" : "danger-full-access"];
-    const agent = await curfew.spawn(name, [cli, ...rights, prompt], {
-      cwd,
-      workspace,
-      env: setUpCli(cli, curfew.directory(), modelUrl, cwd),
-    });
+    // Neither offers its to-do list to every model.
+    const todos = cli === "codex" ? ["-c", "tools.update_plan.enabled=true"] : [];
+    const env = {
+      ...setUpCli(cli, curfew.directory(), modelUrl, cwd),
+      CLAUDE_CODE_ENABLE_TODO_TOOLS: "1",
+      ENABLE_TOOL_SEARCH: "false",
+    };
+    const agent = await curfew.spawn(name, [cli, ...rights, ...todos, prompt], { cwd, workspace, env });
     await until(async () => callsOf(agent) > 0 && isThere(await curfew.agent(agent)), 120_000);
     return agent;
   }

@@ -111,7 +111,7 @@ test("the dialog lists modified and untracked files, the kill blocks on them, an
     "modifiedtracked.txt",
     "untrackednew.txt",
   ]);
-  await expect(dialog.getByLabel("Go ahead anyway")).not.toBeChecked();
+  await expect(dialog.getByLabel("Leave the files as they are")).not.toBeChecked();
   await button(dialog, "Kill").click();
   await expect(button(dialog, "Cancel the kill")).toBeVisible();
   await untilCounting(agent.directory);

@@ -65,7 +65,7 @@ export function HibernateDialog({ targets }: VerbDialogProps): ReactNode {
             <KeepsFact affected={affected} />
             <SparesFact impact={impact} />
             <Fact name="On wake">
-              <RestartNotes isBeforeHandoff affected={affected} />
+              <RestartNotes handoff={asksAgent ? "asked" : "asked if in doubt"} affected={affected} />
             </Fact>
           </Facts>
           <WorkAtRisk affected={affected}>

@@ -6,16 +6,17 @@ import { Name } from "../ui/text";
 import type { Affected } from "./stakes";
 
 interface RestartNotesProps extends Affected {
-  /** A handoff is still to be asked for, and that exchange will show which conversation is the agent's. */
-  isBeforeHandoff?: boolean;
+  /** For a hibernate. Asking the agent for a handoff shows which conversation is its own. */
+  handoff?: "asked" | "asked if in doubt";
 }
 
 /** What starting again will and will not bring back. */
-export function RestartNotes({ affected, isBeforeHandoff }: RestartNotesProps): ReactNode {
+export function RestartNotes({ affected, handoff }: RestartNotesProps): ReactNode {
   const [only] = affected.length === 1 ? affected : [];
   const command = only?.wayBack?.kind === "restart" && shellJoin(only.agent.command);
-  const byOutcome = groupBy(affected, ({ wayBack, cannotBeAsked, resumable }) => {
-    if (isBeforeHandoff && !cannotBeAsked && resumable) return "It resumes the same conversation.";
+  const byOutcome = groupBy(affected, ({ agent, wayBack, cannotBeAsked, resumable }) => {
+    const isAsked = handoff === "asked" || (handoff && wayBack?.kind === "lost" && !agent.conversationId);
+    if (isAsked && !cannotBeAsked && resumable) return "It resumes the same conversation.";
     return wayBack?.detail ?? "Whether its conversation can be resumed could not be checked.";
   });
   return (

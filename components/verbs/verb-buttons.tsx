@@ -87,7 +87,10 @@ export function RowVerbs({ agent }: { agent: AgentView }): ReactNode {
   const verbs = verbsFor(agent);
   if (!useCan("request operations") || verbs.length === 0) return null;
   // A gated agent that runs, because its freeze failed or was undone, can be paused again.
-  const inMenu: Verb[] = agent.gate && agent.phase === "running" ? ["pause", ...verbs] : verbs;
+  const inMenu: Verb[] = agent.gate && agent.phase === "running" ? ["pause", ...verbs] : [...verbs];
+  // One that is set to sleep later can be set to wake.
+  if (!verbs.includes("wake") && agent.scheduled.some(({ verb }) => verb === "hibernate"))
+    inMenu.push("wake");
   return (
     <div className="flex justify-end">
       {verbs

@@ -135,6 +135,8 @@ export interface Metered {
   model: string | null;
   /** Oldest first. */
   conversations: { id: string; file: string; harness: string }[];
+  /** When it ended its turn with a reply, if it has had no prompt since. In milliseconds since the epoch. */
+  finishedAt?: number | undefined;
   /** The latest run that has ended and been read to its end. */
   finishedRun?: string;
   /** The ended run whose task and conversations were purged. A reading that comes later must not bring them back. */
@@ -314,6 +316,8 @@ export type ScheduleVerb = (typeof SCHEDULE_VERBS)[number];
 
 /** What a schedule has stopped, and has yet to bring back. */
 export interface Night {
+  /** The latest stop's batches, until it has been seen whether each agent fell asleep. */
+  uncheckedBatchIds?: string[] | undefined;
   batchIds: string[];
   wakeAt: string;
 }
@@ -440,6 +444,10 @@ export interface Receipt {
   question?: { hash: string; isDeclined: boolean };
   /** It had not finished its turn. */
   wasMidTurn?: boolean;
+  /** Its CLI ran its turns in a server that it shares with other sessions, which was left alone. */
+  usedSharedServer?: boolean;
+  /** Its input box held unsent text, which is in the handoff. */
+  hadDraft?: boolean;
   screenHash: string | null;
   /** What the agent had spent by the last step, where that is known. */
   spend?: ReceiptSpend;

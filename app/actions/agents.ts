@@ -2,6 +2,7 @@
 
 import { adoptAgents } from "@/lib/use-cases/agents/adopt";
 import { setAdoptionSettings } from "@/lib/use-cases/agents/adoption-settings";
+import { answerQuestion } from "@/lib/use-cases/agents/answer";
 import { changeAgent } from "@/lib/use-cases/agents/change";
 import { dismissAgents } from "@/lib/use-cases/agents/dismiss";
 import { pressKey } from "@/lib/use-cases/agents/press-key";
@@ -9,6 +10,7 @@ import { rescueToBranch, restartFromRescue } from "@/lib/use-cases/agents/rescue
 import { restoreFiles } from "@/lib/use-cases/agents/restore";
 import { spawnAgent } from "@/lib/use-cases/agents/spawn";
 import { tellAgents, withdrawMessage } from "@/lib/use-cases/agents/tell";
+import { markRead } from "@/lib/use-cases/agents/unread";
 import { startDemo } from "@/lib/use-cases/demo/fleet";
 import { type Answer, asCaller } from "./as-caller";
 
@@ -46,6 +48,19 @@ export async function withdraw(id: string): Answer<typeof withdrawMessage> {
 
 export async function press(input: unknown): Answer<typeof pressKey> {
   return asCaller("press", (ctx) => pressKey(ctx, input));
+}
+
+export async function answer(
+  input: { agentId: string; questionId: string } & ({ option: string } | { text: string }),
+): Answer<typeof answerQuestion> {
+  return asCaller("answer", (ctx) => {
+    const { agentId, ...reply } = { ...input };
+    return answerQuestion(ctx, String(agentId), reply);
+  });
+}
+
+export async function read(agentId: string): Answer<typeof markRead> {
+  return asCaller("read", (ctx) => markRead(ctx, String(agentId)));
 }
 
 export async function branchRescue(input: {

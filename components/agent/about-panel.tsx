@@ -36,7 +36,7 @@ function whyThisStatus({
       return "Curfew ended it, and saw its processes gone.";
     case "exited":
       if (wakeObstacle === GIVEN_UP) return GIVEN_UP;
-      return `It ended by itself or by an outside hand (${describeExit(exit)}).`;
+      return `It ended by itself, or something other than Curfew ended it (${describeExit(exit)}).`;
   }
 }
 
@@ -53,7 +53,7 @@ export function AboutPanel({ agent }: { agent: AgentView }): ReactNode {
   return (
     <Panel title="About" aside={<Name>{agent.id}</Name>}>
       <Facts>
-        <Fact name="Why">{whyThisStatus(agent)}</Fact>
+        <Fact name="Status">{whyThisStatus(agent)}</Fact>
         <Fact name="Open tasks">
           {agent.openTasks.length > 0 && (
             <bdi className="whitespace-pre-line">{agent.openTasks.join("\n")}</bdi>

@@ -10,10 +10,12 @@ import type { AgentView } from "@/lib/model/shapes/agents";
 import { useAgent } from "../data/queries";
 import { EventTimeline } from "../history/event-timeline";
 import { ScheduledNotice } from "../operation/scheduled-notice";
+import { QuestionForm } from "../question/question-form";
 import { AgentSpendPanel } from "../spend/agent-spend-panel";
 import { Breadcrumb } from "../ui/breadcrumb";
 import { LoadState } from "../ui/load-state";
 import { Notice } from "../ui/notice";
+import { Panel } from "../ui/panel";
 import { Name, Timestamp } from "../ui/text";
 import { PageVerbs } from "../verbs/verb-buttons";
 import { AboutPanel, ChildrenPanel, SubagentsPanel } from "./about-panel";
@@ -26,6 +28,7 @@ import { ProcessesPanel } from "./processes-panel";
 import { RescuePanel } from "./rescue-panel";
 import { TalkPanel } from "./talk-panel";
 import { UsagePanel } from "./usage-panel";
+import { useMarkRead } from "./use-mark-read";
 import { WorkPanel } from "./work-panel";
 
 function Heading({ agent }: { agent: AgentView }): ReactNode {
@@ -59,6 +62,7 @@ const COLUMN_CLASS = "flex min-w-0 flex-col gap-3";
 export function AgentScreen({ id }: { id: string }): ReactNode {
   const query = useAgent(id);
   const agent = query.data?.agent;
+  useMarkRead(agent);
   if (!agent) return <LoadState what="this agent" query={query} />;
   const { gate, request } = agent;
   const isStopped = !isLive(agent) && !agent.dismissed;
@@ -105,6 +109,11 @@ export function AgentScreen({ id }: { id: string }): ReactNode {
         )}
       >
         <div className={COLUMN_CLASS}>
+          {agent.question && (
+            <Panel title="Its question">
+              <QuestionForm agentId={agent.id} question={agent.question} />
+            </Panel>
+          )}
           {isStopped && <ProcessesPanel agent={agent} />}
           <LatestOperation agent={agent} />
           {isStopped && <RescuePanel agent={agent} />}

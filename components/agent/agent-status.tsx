@@ -1,6 +1,7 @@
 import clsx from "clsx";
 import {
   Ban,
+  Check,
   Circle,
   CircleDashed,
   CircleHelp,
@@ -29,6 +30,7 @@ const LOOKS: Record<StatusKey, { icon: LucideIcon; tone: Tone; extra?: string }>
   working: { icon: Circle, tone: "good", extra: "scale-70 fill-current" },
   idle: { icon: Circle, tone: "neutral", extra: "scale-70 stroke-3" },
   waiting: { icon: Diamond, tone: "warn", extra: "scale-85 fill-current" },
+  unread: { icon: Check, tone: "accent", extra: "stroke-3" },
   unresponsive: { icon: TriangleAlert, tone: "danger" },
   looping: { icon: Repeat, tone: "danger" },
   failing: { icon: CircleX, tone: "danger" },

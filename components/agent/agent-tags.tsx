@@ -5,7 +5,7 @@ import { Tag } from "../ui/text";
 
 export function AgentTags({ agent }: { agent: AgentView }): ReactNode {
   const tags = [
-    agent.gate && agent.phase !== "paused" && "gated",
+    agent.gate && agent.phase !== "paused" && "on hold",
     agent.harness !== "generic" && agent.harness,
     agent.kind === "service" && "service",
     agent.protected && "protected",

@@ -13,7 +13,7 @@ import { ErrorNotice } from "../ui/notice";
 import { TONE_TEXT, type Tone } from "../ui/tone";
 
 const LOOKS: Record<MessageStatus, [word: string, tone: Tone]> = {
-  queued: ["Queued", "warn"],
+  queued: ["Held", "warn"],
   typed: ["Sending", "accent"],
   submitted: ["Sending", "accent"],
   delivered: ["Delivered", "good"],
@@ -69,6 +69,12 @@ export function MessageBox({ agent }: { agent: AgentView }): ReactNode {
           <SendHorizontal /> Send
         </Button>
       </form>
+      {agent.activity === "waiting" && (
+        <p className="text-warn text-xs">
+          It is asking a question. A message does not answer that: it is held until the agent is ready for
+          one.
+        </p>
+      )}
       <ErrorNotice error={telling.error} />
       {shown.length > 0 && (
         <ul aria-label="Sent" className="space-y-1">

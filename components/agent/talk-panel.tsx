@@ -1,5 +1,5 @@
 import { Tabs } from "radix-ui";
-import { type ReactNode, useState } from "react";
+import { type ReactNode, useRef, useState } from "react";
 import { isLive } from "@/lib/model/phases";
 import type { AgentView } from "@/lib/model/shapes/agents";
 import { IfAllowed } from "../data/me";
@@ -9,19 +9,25 @@ import { CopyCommand } from "../ui/copy-command";
 import { LoadState } from "../ui/load-state";
 import { Panel } from "../ui/panel";
 import { TAB_CLASS } from "../ui/tabs";
-import { AnswerKeys } from "./answer-keys";
 import { Conversation } from "./conversation";
 import { MessageBox } from "./message-box";
 import { Terminal } from "./terminal";
+import { TerminalKeys } from "./terminal-keys";
 
 const FIRST_ITEMS = 100;
 const MAX_ITEMS = 2000;
 
-function Screen({ query, title }: { query: ReturnType<typeof useScreen>; title: string }): ReactNode {
+interface ScreenProps {
+  query: ReturnType<typeof useScreen>;
+  title: string;
+  onChoose(): void;
+}
+
+function Screen({ query, title, onChoose }: ScreenProps): ReactNode {
   const screen = query.data;
   if (!screen) return <LoadState what="its terminal" query={query} />;
   if (screen.text || screen.attachCommand)
-    return <Terminal label={`${title} output`} text={screen.text ?? ""} />;
+    return <Terminal label={`${title} output`} text={screen.text ?? ""} onChoose={onChoose} />;
   return (
     <p className="p-4 text-muted">
       {screen.live
@@ -40,10 +46,11 @@ export function TalkPanel({ agent }: { agent: AgentView }): ReactNode {
   const screen = query.data;
   const { items = [], hasEarlier } = reading.data ?? {};
   const screenTitle = (screen?.live ?? true) ? "Terminal" : "Last screen";
-  // A question shows only in the terminal.
+  const keyboard = useRef<HTMLInputElement>(null);
+  const { question, activity } = agent;
+  const needsTerminal = activity === "waiting" && !question?.takesText && !question?.options.length;
   const isReading =
-    items.length > 0 &&
-    (chosen ?? (agent.activity === "waiting" ? "terminal" : "conversation")) === "conversation";
+    items.length > 0 && (chosen ?? (needsTerminal ? "terminal" : "conversation")) === "conversation";
   const error = isReading ? reading.error : query.error;
   const freshness = error ? `Not updating: ${error.message}` : agent.frozen ? "Frozen" : "Live";
   const tabs = items.length > 0 && (
@@ -56,7 +63,7 @@ export function TalkPanel({ agent }: { agent: AgentView }): ReactNode {
       </Tabs.Trigger>
     </Tabs.List>
   );
-  const terminal = <Screen query={query} title={screenTitle} />;
+  const terminal = <Screen query={query} title={screenTitle} onChoose={() => keyboard.current?.focus()} />;
   return (
     <Tabs.Root value={isReading ? "conversation" : "terminal"} onValueChange={setChosen}>
       <Panel
@@ -83,14 +90,14 @@ export function TalkPanel({ agent }: { agent: AgentView }): ReactNode {
           terminal
         )}
         <div className="space-y-2.5 p-3 empty:hidden">
+          {screen?.acceptsKeys && !isReading && (
+            <IfAllowed to="type into terminals">
+              <TerminalKeys ref={keyboard} agentId={agent.id} />
+            </IfAllowed>
+          )}
           {screen?.acceptsMessages && (
             <IfAllowed to="tell agents">
               <MessageBox agent={agent} />
-            </IfAllowed>
-          )}
-          {screen?.acceptsKeys && !isReading && (
-            <IfAllowed to="type into terminals">
-              <AnswerKeys agentId={agent.id} />
             </IfAllowed>
           )}
           {screen?.attachCommand && <CopyCommand command={`curfew attach ${agent.id}`} />}

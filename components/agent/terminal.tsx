@@ -1,5 +1,5 @@
 import Anser from "anser";
-import { type CSSProperties, memo, type ReactNode, useLayoutEffect, useRef } from "react";
+import { type CSSProperties, Fragment, memo, type ReactNode, useLayoutEffect, useRef } from "react";
 
 /** The basic colours as Anser gives them, made readable on the terminal's background. */
 const SOFTER: Record<string, string> = {
@@ -29,8 +29,31 @@ function styleOf({ fg, bg, decorations }: Anser.AnserJsonEntry): CSSProperties {
   };
 }
 
+interface TerminalProps {
+  text: string;
+  label: string;
+  /** For a click with a mouse that selects no text. */
+  onChoose?: (() => void) | undefined;
+}
+
+/** A rule as wide as the terminal would fill several lines of a phone. */
+const LONG_RULE = /([─━╌]{24})[─━╌]+/;
+
+function piecesOf(content: string): ReactNode {
+  return content.split(/([─━╌]{25,})/).map((part, index) => {
+    const start = part.match(LONG_RULE)?.[1];
+    if (!start) return part;
+    return (
+      <Fragment key={index}>
+        {start}
+        <span className="max-sm:hidden">{part.slice(start.length)}</span>
+      </Fragment>
+    );
+  });
+}
+
 /** Output becomes text nodes in styled spans, never markup or links. It follows the end until scrolled up. */
-export const Terminal = memo(function Terminal({ text, label }: { text: string; label: string }): ReactNode {
+export const Terminal = memo(function Terminal({ text, label, onChoose }: TerminalProps): ReactNode {
   const box = useRef<HTMLPreElement>(null);
   const isFollowing = useRef(true);
   useLayoutEffect(() => {
@@ -48,11 +71,14 @@ export const Terminal = memo(function Terminal({ text, label }: { text: string; 
       onScroll={({ currentTarget: { scrollHeight, scrollTop, clientHeight } }) => {
         isFollowing.current = scrollHeight - scrollTop - clientHeight < 24;
       }}
-      className="scheme-dark h-72 overflow-auto bg-terminal px-4 py-3 text-terminal-ink text-xs leading-[1.4] -outline-offset-2 sm:h-96"
+      onPointerUp={({ pointerType, button }) => {
+        if (pointerType === "mouse" && button === 0 && window.getSelection()?.isCollapsed) onChoose?.();
+      }}
+      className="scheme-dark max-sm:wrap-anywhere max-sm:whitespace-pre-wrap h-72 overflow-auto bg-terminal px-4 py-3 text-terminal-ink text-xs leading-[1.4] -outline-offset-2 sm:h-96"
     >
       {Anser.ansiToJson(text, { remove_empty: true }).map((piece, index) => (
         <span key={index} style={styleOf(piece)}>
-          {piece.content}
+          {piecesOf(piece.content)}
         </span>
       ))}
     </pre>

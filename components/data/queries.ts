@@ -19,6 +19,8 @@ import { read } from "./read";
 /** An agent that has ended stays on the fleet this long, so that its end is seen. */
 const LINGER_SECONDS = 120;
 
+const MANY_AGENTS = 200;
+
 export type Answered<At extends ReadAddress> = UseQueryResult<AnswerOf<At>>;
 
 interface ReadOptions {
@@ -50,7 +52,10 @@ export function useFleet(): UseQueryResult<AgentView[]> {
         read("GET /agents", { limit: 1000, endedWithin: LINGER_SECONDS, cursor }),
       ),
     meta: { topics: ["records", "vitals"] },
-    refetchInterval: 30_000,
+    // A hidden tab ignores the stream, and yet its title counts what needs a person.
+    refetchInterval: ({ state }) =>
+      globalThis.document?.hidden && (state.data?.length ?? 0) < MANY_AGENTS ? 10_000 : 30_000,
+    refetchIntervalInBackground: true,
   });
 }
 

@@ -33,6 +33,11 @@ export interface Actions {
   tell: Like<"POST /messages">;
   withdraw: Like<"POST /messages/:id/withdraw", string>;
   press: Action<Omit<InputOf<"POST /agents/:id/keys">, "id"> & { agentId: string }>;
+  answer: Like<
+    "POST /agents/:id/answer",
+    { agentId: string; questionId: string } & ({ option: string } | { text: string })
+  >;
+  read: Action<string>;
   branchRescue: Like<"POST /agents/:id/rescue/branch", { agentId: string; branch: string }>;
   restartRescue(
     agentId: string,

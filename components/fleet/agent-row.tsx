@@ -12,7 +12,7 @@ import { Age, Name } from "../ui/text";
 import { RowVerbs } from "../verbs/verb-buttons";
 import { isSelectable } from "./arrange";
 import { COLUMNS } from "./columns";
-import { Checkout, NowCell, SpendCell, StatusCell, WorkCell } from "./row-cells";
+import { Checkout, NarrowNow, NowCell, SpendCell, StatusCell, WorkCell } from "./row-cells";
 
 interface AgentRowProps {
   agent: AgentView;
@@ -65,7 +65,7 @@ export const AgentRow = memo(function AgentRow({
           {depth > 0 && (
             <CornerDownRight role="img" aria-label="child" className="size-3 shrink-0 text-faint" />
           )}
-          <div className="min-w-0">
+          <div className={clsx("min-w-0", (agent.question || agent.unread) && "max-lg:pt-1.5")}>
             {/* Tags that do not fit wrap onto a hidden second line, so they never squeeze the name. */}
             <div className="flex h-5 flex-wrap items-center gap-x-1.5 gap-y-2 overflow-hidden">
               <Link
@@ -92,6 +92,7 @@ export const AgentRow = memo(function AgentRow({
               {agent.spend && <SpendAmount spend={agent.spend} />}
               <Checkout agent={agent} />
             </div>
+            <NarrowNow agent={agent} />
           </div>
         </div>
       </th>
@@ -125,3 +126,24 @@ export const AgentRow = memo(function AgentRow({
     </tr>
   );
 });
+
+/** Holds the place of an agent that has left the fleet, and says nothing that may no longer be true. */
+export function LeftRow({ agent: { id, name } }: { agent: AgentView }): ReactNode {
+  return (
+    <tr className="h-17 border-t text-faint sm:h-11">
+      <td className={COLUMNS.select} />
+      <th scope="row" className={clsx(COLUMNS.agent, "truncate text-left font-medium")}>
+        <Link prefetch={false} href={`/agents/${id}`} className="hover:underline">
+          <Name>{name}</Name>
+        </Link>
+      </th>
+      {Object.entries(COLUMNS)
+        .slice(2)
+        .map(([column, className]) => (
+          <td key={column} className={className}>
+            {column === "status" && "Off the fleet"}
+          </td>
+        ))}
+    </tr>
+  );
+}

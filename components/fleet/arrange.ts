@@ -1,6 +1,6 @@
 import type { AgentView } from "@/lib/model/shapes/agents";
 import { dearestFirst } from "@/lib/model/spend";
-import { type StatusKey, statusOf } from "@/lib/model/status";
+import { needsPerson, type StatusKey, statusOf } from "@/lib/model/status";
 import { groupBy } from "@/lib/util/collections";
 import { foldCase } from "@/lib/util/fold-case";
 import { inTreeOrder } from "@/lib/util/tree";
@@ -8,7 +8,7 @@ import { inTreeOrder } from "@/lib/util/tree";
 /** The tiles, each of which is a filter. */
 export const SHOWS = {
   running: ({ phase }) => phase === "running" || phase === "starting",
-  "needs-you": (agent) => ["waiting", "blocked", "survivors"].includes(statusOf(agent).key),
+  "needs-you": needsPerson,
   alerts: ({ alerts }) => alerts.length > 0,
   unresponsive: ({ activity }) => activity === "unresponsive",
   paused: ({ phase }) => phase === "paused",
@@ -24,6 +24,7 @@ const BY_URGENCY: StatusKey[] = [
   "unresponsive",
   "waiting",
   "rate-limited",
+  "unread",
   "interrupted",
   "changing",
   "starting",
@@ -36,6 +37,22 @@ const BY_URGENCY: StatusKey[] = [
   "dismissed",
   "terminated",
 ];
+
+/** The statuses after this one need nobody, and keep their order. */
+const CALM = BY_URGENCY.indexOf("interrupted");
+
+/** A parent is as urgent as any agent below it, since they stay together. */
+function urgentFirst(agents: AgentView[]): AgentView[] {
+  const parentOf = new Map(agents.map(({ id, parentId }) => [id, parentId]));
+  const ranks = new Map<string, number>();
+  const rankOf = (id: string): number => ranks.get(id) ?? CALM;
+  for (const agent of agents) {
+    const rank = BY_URGENCY.indexOf(statusOf(agent).key);
+    for (let id: string | null | undefined = agent.id; id && rank < rankOf(id); id = parentOf.get(id))
+      ranks.set(id, rank);
+  }
+  return agents.toSorted((a, b) => rankOf(a.id) - rankOf(b.id));
+}
 
 /** Each puts first what someone who clicks that column is looking for. */
 export const SORTS = {
@@ -77,6 +94,8 @@ export interface Row {
   depth: number;
   /** Null where the fleet is not grouped, and empty for the agents that belong to no group. */
   group: string | null;
+  /** It is no longer on the fleet, and only keeps its place. What `agent` says of it may be out of date. */
+  hasLeft?: boolean;
 }
 
 function matches(agent: AgentView, { q, show, mine, workspace, backend }: FleetView, myId: string): boolean {
@@ -100,7 +119,7 @@ function matches(agent: AgentView, { q, show, mine, workspace, backend }: FleetV
     .every((word) => folded.includes(word));
 }
 
-/** Filters, groups and orders the fleet. Unless it is sorted, children come under their parent. */
+/** Filters, groups and orders the fleet. Unless it is sorted, what needs a person comes first, and children under their parent. */
 export function arrange(agents: AgentView[], view: FleetView, myId: string): Row[] {
   const { group, sort, reverse } = view;
   const groups = groupBy(
@@ -115,7 +134,7 @@ export function arrange(agents: AgentView[], view: FleetView, myId: string): Row
             .toSorted((a, b) => SORTS[sort](a, b) * (reverse ? -1 : 1))
             .map((item) => ({ item, depth: 0 }))
         : inTreeOrder(
-            members,
+            urgentFirst(members),
             ({ id }) => id,
             ({ parentId }) => parentId,
           );
@@ -127,7 +146,10 @@ export function arrange(agents: AgentView[], view: FleetView, myId: string): Row
 export function holdInPlace(held: Row[], current: Row[], agents: AgentView[]): Row[] {
   const fresh = new Map(agents.map((agent) => [agent.id, agent]));
   const heldIds = new Set(held.map(({ agent }) => agent.id));
-  const kept = held.map((row) => ({ ...row, agent: fresh.get(row.agent.id) ?? row.agent }));
+  const kept = held.map((row) => {
+    const agent = fresh.get(row.agent.id);
+    return agent ? { ...row, agent, hasLeft: false } : { ...row, hasLeft: true };
+  });
   return [
     ...kept,
     ...current.filter(({ agent }) => !heldIds.has(agent.id)).map((row) => ({ ...row, depth: 0 })),
@@ -140,5 +162,5 @@ export function isSelectable({ endedAt, phase, dismissed }: AgentView): boolean 
 }
 
 export function selectableIds(rows: Row[]): string[] {
-  return rows.filter(({ agent }) => isSelectable(agent)).map(({ agent }) => agent.id);
+  return rows.filter(({ agent, hasLeft }) => !hasLeft && isSelectable(agent)).map(({ agent }) => agent.id);
 }

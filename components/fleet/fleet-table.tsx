@@ -4,7 +4,7 @@ import type { ReactNode } from "react";
 import { sumSpend } from "@/lib/model/spend";
 import { plural } from "@/lib/util/format";
 import { SpendAmount } from "../spend/spend-amount";
-import { AgentRow } from "./agent-row";
+import { AgentRow, LeftRow } from "./agent-row";
 import { type FleetView, type Row, type Sort, selectableIds } from "./arrange";
 import { COLUMNS } from "./columns";
 import { GroupVerbs } from "./group-verbs";
@@ -118,7 +118,9 @@ export function FleetTable({
   ]);
   const cursorLine = lines.findIndex(({ agent, isGroup }) => !isGroup && agent.id === selection.cursorId);
   const { body, first, end, above, below } = useVisibleLines(
-    lines.map(({ isGroup }) => isGroup),
+    lines.map(({ isGroup, agent }) =>
+      isGroup ? "group" : agent.question || agent.unread ? "asking" : "agent",
+    ),
     cursorLine,
     selection.cursorId,
   );
@@ -162,15 +164,17 @@ export function FleetTable({
         {above > 0 && <tr style={{ height: above }} />}
         {lines
           .slice(first, end)
-          .map(({ agent, depth, group, isGroup }) =>
+          .map(({ agent, depth, group, isGroup, hasLeft }) =>
             isGroup ? (
               <GroupRow
                 key={`group ${agent.id}`}
                 name={group ?? ""}
                 grouping={viewProps.view.group}
-                rows={rows.filter((row) => row.group === group)}
+                rows={rows.filter((row) => row.group === group && !row.hasLeft)}
                 selection={selection}
               />
+            ) : hasLeft ? (
+              <LeftRow key={agent.id} agent={agent} />
             ) : (
               <AgentRow
                 key={agent.id}

@@ -9,13 +9,14 @@ import { VERB_WORDS } from "@/lib/model/wording";
 import { capitalise, describeExit } from "@/lib/util/format";
 import { AgentStatus } from "../agent/agent-status";
 import { AlertDetail } from "../agent/alerts";
+import { RowQuestion } from "../question/row-question";
 import { RaiseBudget } from "../spend/raise-budget";
 import { BudgetBar, SpendAmount } from "../spend/spend-amount";
 import { Countdown, Name } from "../ui/text";
 
 /** What Curfew has to say about the agent, where that matters more than its own last line. */
 function noteOn({ operation, gate, phase, exit, interrupted }: AgentView): string | null {
-  if (operation) return operation.detail;
+  if (operation) return operation.detail ?? `Step ${operation.step} of ${operation.stepCount}`;
   if (interrupted)
     return gate ? `Paused by ${gate.by.name} before the restart` : "It was running before the restart";
   if (phase === "exited") return capitalise(describeExit(exit));
@@ -79,23 +80,65 @@ export function WorkCell({ agent }: { agent: AgentView }): ReactNode {
   );
 }
 
+function RequestLink({ agent: { request } }: { agent: AgentView }): ReactNode {
+  if (!request) return null;
+  return (
+    <Link
+      prefetch={false}
+      href={`/approvals/${request.id}`}
+      className="mr-2 font-medium text-accent hover:underline"
+    >
+      {VERB_WORDS[request.verb].label} requested
+    </Link>
+  );
+}
+
+function LastWords({ text }: { text: string }): ReactNode {
+  return (
+    <q className="text-ink">
+      <bdi>{text}</bdi>
+    </q>
+  );
+}
+
+/** What needs a person, for a screen that has no room for the Now column. */
+export function NarrowNow({ agent }: { agent: AgentView }): ReactNode {
+  const { question, unread } = agent;
+  if (!question && !unread) return null;
+  return (
+    <div className="mt-1 mb-1.5 lg:hidden">
+      {question && <RowQuestion agent={agent} question={question} />}
+      {unread && (
+        <p className="wrap-anywhere line-clamp-2 text-xs">
+          <LastWords text={unread.lastWords} />
+        </p>
+      )}
+    </div>
+  );
+}
+
 export function NowCell({ agent }: { agent: AgentView }): ReactNode {
-  const { request, vitals } = agent;
+  const { vitals, question, unread } = agent;
+  if (question)
+    return (
+      <RowQuestion agent={agent} question={question}>
+        <RequestLink agent={agent} />
+      </RowQuestion>
+    );
   const alert = agent.operation ? undefined : leadingAlertOf(agent);
   const note = noteOn(agent);
   return (
     <div className="flex items-center gap-2 text-muted text-xs">
-      <p className="wrap-anywhere line-clamp-2 flex-1" title={alert?.detail ?? note ?? vitals?.lastOutput}>
-        {request && (
-          <Link
-            prefetch={false}
-            href={`/approvals/${request.id}`}
-            className="mr-2 font-medium text-accent hover:underline"
-          >
-            {VERB_WORDS[request.verb].label} requested
-          </Link>
+      <p
+        className="wrap-anywhere line-clamp-2 flex-1"
+        title={alert?.detail ?? note ?? unread?.lastWords ?? vitals?.lastOutput}
+      >
+        <RequestLink agent={agent} />
+        {alert ? (
+          <AlertDetail alert={alert} />
+        ) : (
+          (note ?? (unread ? <LastWords text={unread.lastWords} /> : <Name>{vitals?.lastOutput ?? ""}</Name>))
         )}
-        {alert ? <AlertDetail alert={alert} /> : (note ?? <Name>{vitals?.lastOutput ?? ""}</Name>)}
       </p>
       {alert && agent.overBudget?.holder && <RaiseBudget agent={agent} size="small" label="Raise…" />}
     </div>

@@ -41,6 +41,9 @@ export function SelectionBar({
               onClick={() => openVerb(verb, targets)}
             >
               <Icon /> {VERB_WORDS[verb].label}
+              {targets.length < selected.length && (
+                <span className="font-normal tabular-nums"> {targets.length}</span>
+              )}
             </Button>
           );
         })}

@@ -13,13 +13,16 @@ export interface VisibleLines {
 /** Up to this many lines all are drawn, so that the browser's own search finds them. */
 const ALWAYS_DRAWN = 100;
 
-/** These must match the rows' classes. */
-const HEIGHTS = { group: 32, agent: 44, agentOnPhone: 68 };
+type LineKind = "group" | "agent" | "asking";
+
+/** These must match the rows' classes. On a phone, a row that asks something grows with its text. */
+const HEIGHTS = { group: 32, agent: 44, asking: 44 };
+const PHONE_HEIGHTS = { group: 32, agent: 68, asking: 126 };
 const PHONE = "(width < 40rem)";
 
 /** Which lines of a long table are near the viewport. It also scrolls the cursor's line into view. */
 export function useVisibleLines(
-  isGroupLine: boolean[],
+  kinds: LineKind[],
   cursorLine: number,
   cursorId: string | null,
 ): VisibleLines {
@@ -31,10 +34,10 @@ export function useVisibleLines(
     if (top !== layout.top || isPhone !== layout.isPhone) setLayout({ top, isPhone });
   });
 
-  const count = isGroupLine.length;
+  const count = kinds.length;
   const isLong = count > ALWAYS_DRAWN;
   const heightOf = (line: number): number =>
-    isGroupLine[line] ? HEIGHTS.group : layout.isPhone ? HEIGHTS.agentOnPhone : HEIGHTS.agent;
+    (layout.isPhone ? PHONE_HEIGHTS : HEIGHTS)[kinds[line] ?? "agent"];
   const virtualizer = useWindowVirtualizer({
     count,
     enabled: isLong,

@@ -29,7 +29,11 @@ export function OlderButton({
   );
 }
 
-function Entry({ event: { type, summary, reason, at, operationId, data } }: { event: EventView }): ReactNode {
+function Entry({
+  event: { type, actor, summary, reason, at, operationId, data },
+}: {
+  event: EventView;
+}): ReactNode {
   return (
     <li className="px-4 py-2">
       <div className="flex justify-between gap-3 text-faint text-xs">
@@ -43,6 +47,7 @@ function Entry({ event: { type, summary, reason, at, operationId, data } }: { ev
         <Timestamp at={at} withDay={false} />
       </div>
       <p className="wrap-anywhere mt-0.5">
+        {type === "question.answered" && <bdi className="font-medium">{actor.name}: </bdi>}
         {summary}
         {reason && /^(operation\.requested|request\.(?!reminded))/.test(type) && (
           <span className="text-muted">
@@ -54,6 +59,9 @@ function Entry({ event: { type, summary, reason, at, operationId, data } }: { ev
         )}
       </p>
       {typeof data.screenHash === "string" && <FoldedScreen hash={data.screenHash} />}
+      {typeof data.questionHash === "string" && (
+        <FoldedScreen hash={data.questionHash} title="What it asked" />
+      )}
     </li>
   );
 }

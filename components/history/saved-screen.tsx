@@ -15,11 +15,17 @@ export function SavedScreen({ hash }: { hash: string }): ReactNode {
 }
 
 /** The screen is fetched only when it is opened. */
-export function FoldedScreen({ hash }: { hash: string }): ReactNode {
+export function FoldedScreen({
+  hash,
+  title = "Its screen at that moment",
+}: {
+  hash: string;
+  title?: string;
+}): ReactNode {
   const [isOpen, setIsOpen] = useState(false);
   return (
     <details className="mt-1" onToggle={(event) => setIsOpen(event.currentTarget.open)}>
-      <summary className="text-muted text-xs">Its screen at that moment</summary>
+      <summary className="text-muted text-xs">{title}</summary>
       {isOpen && <SavedScreen hash={hash} />}
     </details>
   );

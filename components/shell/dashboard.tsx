@@ -10,6 +10,7 @@ import { useLive } from "../data/use-live";
 import { ConnectionBanner } from "./connection";
 import { DialogHost } from "./dialog-host";
 import { Header } from "./header";
+import { useTitleCount } from "./use-title-count";
 
 function createQueryClient(): QueryClient {
   const retry = (failures: number, error: Error): boolean =>
@@ -23,6 +24,7 @@ function createQueryClient(): QueryClient {
 
 function Frame({ children }: { children: ReactNode }): ReactNode {
   const connection = useLive();
+  useTitleCount();
   return (
     <DialogHost>
       <Header connection={connection} />

@@ -1,6 +1,7 @@
 import { type ReactNode, useEffect, useMemo, useState } from "react";
 import { AdoptDialog } from "../fleet/adopt-dialog";
 import { NewAgentDialog } from "../fleet/new-agent-dialog";
+import { QuestionDialog } from "../question/question-dialog";
 import { BudgetDialog } from "../spend/budget-dialog";
 import { Dialog } from "../ui/dialog";
 import { useKeys } from "../ui/use-keys";
@@ -46,6 +47,7 @@ function Current({ dialog }: { dialog: OpenDialog }): ReactNode {
       </Dialog>
     );
   if (dialog.kind === "budget") return <BudgetDialog agentId={dialog.agentId} frozenId={dialog.frozenId} />;
+  if (dialog.kind === "question") return <QuestionDialog agentId={dialog.agentId} />;
   if (dialog.kind !== "verb") {
     const Other = OTHER_DIALOGS[dialog.kind];
     return <Other />;
@@ -79,7 +81,7 @@ export function DialogHost({ children }: { children: ReactNode }): ReactNode {
   });
   useEffect(() => {
     function togglePalette(event: KeyboardEvent): void {
-      if (event.key !== "k" || !(event.metaKey || event.ctrlKey)) return;
+      if (event.defaultPrevented || event.key !== "k" || !(event.metaKey || event.ctrlKey)) return;
       event.preventDefault();
       setDialog((current) => (current?.kind === "palette" ? null : (current ?? { kind: "palette" })));
     }

@@ -11,6 +11,7 @@ export interface Target {
 export type OpenDialog =
   | { kind: "verb"; verb: Verb; targets: Target[]; issue?: string }
   | { kind: "budget"; agentId: string; frozenId?: string }
+  | { kind: "question"; agentId: string }
   | { kind: "progress"; title: string; batch: BatchView }
   | { kind: "new-agent" | "adopt" | "palette" | "help" | "stop-all" | "pause-all" | "unpause-all" };
 

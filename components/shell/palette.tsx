@@ -3,16 +3,16 @@ import { useRouter } from "next/navigation";
 import { type ReactNode, useState } from "react";
 import { can } from "@/lib/model/permissions";
 import { VERB_WORDS } from "@/lib/model/wording";
-import { foldCase } from "@/lib/util/fold-case";
 import { AgentStatus } from "../agent/agent-status";
 import { useMe } from "../data/me";
-import { useFleet } from "../data/queries";
+import { useFleet, useFleetGate } from "../data/queries";
 import { Dialog } from "../ui/dialog";
 import { Name } from "../ui/text";
 import { VERB_ICONS, verbsFor } from "../verbs/verb-buttons";
 import { useDialogs } from "./dialogs";
+import { rankOf } from "./palette-rank";
 
-const MAX_PER_GROUP = 8;
+const MAX_PER_GROUP = 10;
 
 const GROUP_CLASS =
   "[&_[cmdk-group-heading]]:px-2.5 [&_[cmdk-group-heading]]:py-1.5 [&_[cmdk-group-heading]]:text-faint [&_[cmdk-group-heading]]:text-xs";
@@ -20,6 +20,7 @@ const GROUP_CLASS =
 interface Entry {
   key: string;
   text: string;
+  issue?: string;
   content: ReactNode;
   run(): void;
 }
@@ -30,6 +31,7 @@ export function Palette(): ReactNode {
   const me = useMe();
   const router = useRouter();
   const agents = (useFleet().data ?? []).filter((agent) => !agent.endedAt);
+  const isFleetPaused = Boolean(useFleetGate().data?.gate);
   const visit = (href: string) => (): void => {
     close();
     router.push(href);
@@ -39,7 +41,8 @@ export function Palette(): ReactNode {
   const groups: Record<string, Entry[]> = {
     Agents: agents.map((agent) => ({
       key: agent.id,
-      text: `${agent.name} ${agent.issue ?? ""}`,
+      text: agent.name,
+      issue: agent.issue ?? "",
       content: (
         <>
           <span className="mr-auto truncate">
@@ -72,6 +75,7 @@ export function Palette(): ReactNode {
       ...(can(me, "pause the whole fleet")
         ? [
             plain("Pause all…", () => open({ kind: "pause-all" })),
+            ...(isFleetPaused ? [plain("Unpause all…", () => open({ kind: "unpause-all" }))] : []),
             plain("Stop all…", () => open({ kind: "stop-all" })),
           ]
         : []),
@@ -84,9 +88,19 @@ export function Palette(): ReactNode {
       ...(can(me, "adopt agents") ? [plain("Adopt a session…", () => open({ kind: "adopt" }))] : []),
     ],
   };
-  // Plain words, not fuzzy matching: "kill job-1" must not put some other agent first.
-  const words = foldCase(search).split(/\s+/);
-  const matches = ({ text }: Entry): boolean => words.every((word) => foldCase(text).includes(word));
+  const matching = Object.entries(groups)
+    .map(([heading, entries]) => ({
+      heading,
+      shown: entries
+        .flatMap((entry) => {
+          const rank = rankOf(search, entry.text, entry.issue);
+          return rank === null ? [] : [{ ...entry, rank: search.trim() ? rank : 0 }];
+        })
+        .sort((a, b) => a.rank - b.rank)
+        .slice(0, MAX_PER_GROUP),
+    }))
+    .filter(({ shown }) => shown.length > 0)
+    .sort((a, b) => (a.shown[0]?.rank ?? 0) - (b.shown[0]?.rank ?? 0));
 
   return (
     <Dialog bare title="Go to an agent, or act on one" onClose={close}>
@@ -105,25 +119,20 @@ export function Palette(): ReactNode {
         />
         <Command.List className="max-h-110 overflow-y-auto p-1.5">
           <Command.Empty className="py-8 text-center text-muted">Nothing matches.</Command.Empty>
-          {Object.entries(groups).map(([heading, entries]) => {
-            const shown = entries.filter(matches).slice(0, MAX_PER_GROUP);
-            return (
-              shown.length > 0 && (
-                <Command.Group key={heading} heading={heading} className={GROUP_CLASS}>
-                  {shown.map(({ key, content, run }) => (
-                    <Command.Item
-                      key={key}
-                      value={key}
-                      onSelect={run}
-                      className="flex h-9 cursor-pointer items-center gap-2 rounded-md px-2.5 data-[selected=true]:bg-ink/7"
-                    >
-                      {content}
-                    </Command.Item>
-                  ))}
-                </Command.Group>
-              )
-            );
-          })}
+          {matching.map(({ heading, shown }) => (
+            <Command.Group key={heading} heading={heading} className={GROUP_CLASS}>
+              {shown.map(({ key, content, run }) => (
+                <Command.Item
+                  key={key}
+                  value={key}
+                  onSelect={run}
+                  className="flex h-9 cursor-pointer items-center gap-2 rounded-md px-2.5 data-[selected=true]:bg-ink/7"
+                >
+                  {content}
+                </Command.Item>
+              ))}
+            </Command.Group>
+          ))}
         </Command.List>
       </Command>
     </Dialog>

@@ -9,6 +9,7 @@ import { Notice } from "../ui/notice";
 import { Fact } from "../ui/panel";
 import { Directory, Name } from "../ui/text";
 import { type Affected, containersOf } from "./stakes";
+import { StaleWork } from "./stale-work";
 
 export function memoryOf(affected: AgentImpact[]): string {
   return formatBytes(
@@ -137,8 +138,23 @@ function riskTitle({ work, otherWork, loss, agent: { openTasks } }: AgentImpact)
 }
 
 /** Uncommitted work, file by file. `children` says what this verb does about it. */
-export function WorkAtRisk({ affected, children }: Affected & { children: ReactNode }): ReactNode {
-  const atRisk = affected.filter(({ risk }) => risk);
+export function WorkAtRisk(props: Affected & { children: ReactNode }): ReactNode {
+  return (
+    <>
+      <KnownRisks {...props} />
+      <StaleWork affected={props.affected} />
+    </>
+  );
+}
+
+function isAtRisk({ risk, staleWork, otherWork, agent }: AgentImpact): boolean {
+  const isOnlyUnchecked =
+    staleWork?.checkedAt === null && otherWork.length === 0 && agent.openTasks.length === 0;
+  return risk !== null && !isOnlyUnchecked;
+}
+
+function KnownRisks({ affected, children }: Affected & { children: ReactNode }): ReactNode {
+  const atRisk = affected.filter(isAtRisk);
   const [only] = affected.length === 1 ? atRisk : [];
   if (atRisk.length === 0) return null;
   return (
@@ -208,14 +224,12 @@ export function fateOfWork(affected: AgentImpact[]): string {
 }
 
 /** A graceful kill would wait for its work. */
-export function wouldBlock(
-  { risk, work, otherWork, sharedWith, cannotBeAsked, agent }: AgentImpact,
-  mayEscalate: boolean,
-): boolean {
+export function wouldBlock(impact: AgentImpact, mayEscalate: boolean): boolean {
+  const { work, otherWork, sharedWith, cannotBeAsked, agent } = impact;
   const escalates = mayEscalate && !cannotBeAsked && agent.activity === "unresponsive";
   const isOnlyElsewhere =
     otherWork.length > 0 && work.state === "repository" && work.fileCount === 0 && !work.underWay;
   const sharings = [...(isOnlyElsewhere ? [] : [sharedWith]), ...otherWork.map((other) => other.sharedWith)];
   const isOwn = sharings.some((names) => names.length === 0) || agent.openTasks.length > 0;
-  return risk !== null && !escalates && !hasEnded(agent) && isOwn;
+  return isAtRisk(impact) && !escalates && !hasEnded(agent) && isOwn;
 }

@@ -161,7 +161,7 @@ export function KillDialog({ targets }: VerbDialogProps): ReactNode {
           <WorkAtRisk affected={affected}>{choice}</WorkAtRisk>
           {affected.every(({ agent }) => !whyUnavailable("hibernate", agent)) && (
             <Alternative
-              question={`May you need ${targets.length === 1 ? "it" : "them"} again?`}
+              question={`Want ${targets.length === 1 ? "it" : "them"} back later?`}
               action="Hibernate instead"
               onChoose={() => openVerb("hibernate", targets)}
             />

@@ -1,4 +1,7 @@
 import { type ReactNode, useState } from "react";
+import { hasEnded, isKeptAfterExit } from "@/lib/model/phases";
+import type { AgentImpact } from "@/lib/model/shapes/impact";
+import { groupBy } from "@/lib/util/collections";
 import { listSome } from "@/lib/util/format";
 import { useFleetImpact } from "../data/queries";
 import { useActions } from "../data/session";
@@ -45,7 +48,7 @@ export function PauseAllDialog(): ReactNode {
     >
       {(affected, impact) => (
         <Facts>
-          {Object.entries({ freeze: "Freezes", stop: "Stops", gate: "Only gates" }).map(([way, name]) => {
+          {Object.entries({ freeze: "Freezes", stop: "Stops", gate: "Keeps stopped" }).map(([way, name]) => {
             const some = affected.filter(({ pauseBy }) => pauseBy === way);
             return (
               <Fact key={way} name={name}>
@@ -65,6 +68,13 @@ export function PauseAllDialog(): ReactNode {
       )}
     </VerbShell>
   );
+}
+
+function fateOf({ agent, refusal }: AgentImpact): string {
+  if (refusal) return "Leaves paused";
+  if (agent.phase === "hibernated") return "Leaves asleep";
+  if (!hasEnded(agent)) return "Resumes";
+  return isKeptAfterExit(agent) && !agent.hibernatedInBatchId ? "Starts again" : "Has ended";
 }
 
 export function UnpauseAllDialog(): ReactNode {
@@ -88,9 +98,15 @@ export function UnpauseAllDialog(): ReactNode {
     >
       {(affected) => (
         <Facts>
-          <Fact name={keepPaused ? "Leaves paused" : "Resumes"}>
-            <Reach affected={affected} />
-          </Fact>
+          {[
+            ...groupBy(affected, (one) =>
+              keepPaused && !hasEnded(one.agent) ? "Leaves paused" : fateOf(one),
+            ),
+          ].map(([fate, some]) => (
+            <Fact key={fate} name={fate}>
+              <Reach affected={some.map((one) => ({ ...one, named: true }))} />
+            </Fact>
+          ))}
         </Facts>
       )}
     </VerbShell>

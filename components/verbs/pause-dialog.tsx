@@ -28,7 +28,7 @@ export function PauseDialog({ targets, issue }: VerbDialogProps): ReactNode {
       when={when}
       options={{ stop, issues: issue ? [issue] : undefined }}
       isArmed={!preview.isPlaceholderData}
-      description="Sets a gate: until it is unpaused, nothing wakes the agent or spawns under it."
+      description="Until it is unpaused the agent does nothing, and nothing wakes it or starts agents under it."
       safeguard={
         (stop || couldFreeze) && (
           <Choice
@@ -65,8 +65,8 @@ export function PauseDialog({ targets, issue }: VerbDialogProps): ReactNode {
             <Facts>
               <Fact name="Freezes">{frozen.length > 0 && <Reach affected={frozen} />}</Fact>
               <Fact name="Stops">{stopped.length > 0 && <Reach affected={stopped} />}</Fact>
-              <Fact name="Only gates">{gated.length > 0 && <Reach affected={gated} />}</Fact>
-              <Fact name="Also gates">{issue && `The issue ${issue}: no new agent can take it up.`}</Fact>
+              <Fact name="Keeps stopped">{gated.length > 0 && <Reach affected={gated} />}</Fact>
+              <Fact name="Also holds">{issue && `The issue ${issue}: no new agent can take it up.`}</Fact>
               <Fact name="Holds on to">
                 {frozen.length > 0 &&
                   `${memoryOf(frozen)} of memory, and its ports. Open connections may time out.`}

@@ -1,4 +1,7 @@
 import { type ReactNode, useRef } from "react";
+import { whyUnavailable } from "@/lib/model/availability";
+import type { AgentImpact } from "@/lib/model/shapes/impact";
+import { listSome } from "@/lib/util/format";
 import { useFleetImpact } from "../data/queries";
 import { useActions } from "../data/session";
 import { useDialogs } from "../shell/dialogs";
@@ -9,9 +12,12 @@ import { useForm } from "../ui/use-form";
 import { Alternative, fateOfWork, KeepsFact, Reach, SparesFact, WorkAtRisk } from "./impact-facts";
 import { VerbShell } from "./verb-shell";
 
+const isAsleep = ({ agent }: AgentImpact): boolean => agent.phase === "hibernated";
+const canSleep = ({ agent }: AgentImpact): boolean => !whyUnavailable("hibernate", agent);
+
 /** Its list is live, and it stops what the list shows when it is confirmed. */
 export function StopAllDialog(): ReactNode {
-  const { open } = useDialogs();
+  const { open, openVerb } = useDialogs();
   const { stopFleet } = useActions();
   const { values, set, bind } = useForm({
     force: false,
@@ -40,7 +46,7 @@ export function StopAllDialog(): ReactNode {
         },
         coversUnadopted: "stop",
       }}
-      description="Kills every developer agent, in every workspace. Each gets the same checks as if it were killed alone."
+      description="Kills every agent in every workspace for good, the sleeping and paused ones too. Each gets the same checks as if it were killed alone."
       needsReason={force}
       // The person types "all" and not a count, which would keep changing while a runaway tree spawns.
       isArmed={!preview.isPlaceholderData && (!force || typed.trim().toLowerCase() === "all")}
@@ -77,6 +83,19 @@ export function StopAllDialog(): ReactNode {
             <Fact name="Ends">
               <Reach affected={affected} />
             </Fact>
+            <Fact name="Asleep now">
+              {affected.some(isAsleep) && (
+                <>
+                  <Name>
+                    {listSome(
+                      affected.filter(isAsleep).map(({ agent }) => agent.name),
+                      10,
+                    )}
+                  </Name>
+                  , which can then no longer be woken.
+                </>
+              )}
+            </Fact>
             <Fact name="Skips">
               {force && "The work check, the handoff, the warning and the grace period."}
             </Fact>
@@ -98,6 +117,18 @@ export function StopAllDialog(): ReactNode {
               </div>
             )}
           </WorkAtRisk>
+          {affected.some(canSleep) && (
+            <Alternative
+              question="Want them back tomorrow, with their conversations?"
+              action="Hibernate them instead"
+              onChoose={() =>
+                openVerb(
+                  "hibernate",
+                  affected.filter(canSleep).map(({ agent }) => agent),
+                )
+              }
+            />
+          )}
           <Alternative
             question="Need everything to stop this second, and come back later?"
             action="Pause all instead"

@@ -43,7 +43,7 @@ const ORDER: Verb[] = ["interrupt", "pause", "unpause", "hibernate", "wake", "ki
 export function verbsAmong(agents: AgentView[]): { verb: Verb; targets: AgentView[] }[] {
   return ORDER.map((verb) => ({
     verb,
-    targets: agents.filter((agent) => verbsFor(agent).includes(verb)),
+    targets: agents.filter((agent) => verbsFor(agent).includes(verb) && !whyUnavailable(verb, agent)),
   })).filter(({ targets }) => targets.length > 0);
 }
 

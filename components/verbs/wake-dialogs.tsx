@@ -100,7 +100,7 @@ export function UnpauseDialog({ targets }: VerbDialogProps): ReactNode {
       {...freshStart}
       targets={targets}
       preview={preview}
-      description="Clears the gate, and undoes what the pause did."
+      description="Undoes the pause: the agent runs again, and can be woken or given children."
     >
       {(affected) => {
         const live = affected.filter(({ agent }) => isLive(agent));

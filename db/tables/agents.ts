@@ -74,6 +74,8 @@ export const agents = pgTable(
     task: text("task"),
     /** What its conversation says that it was asked. */
     askedTask: text("asked_task"),
+    /** The end of the latest turn that a person has looked at. */
+    readAt: timestampMs("read_at"),
     /** A few seconds old while it runs. `meterReadingOf` has the latest. */
     metered: jsonb("metered").$type<Metered>(),
     /** For itself and the agents below it. */

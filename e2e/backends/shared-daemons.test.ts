@@ -1,6 +1,7 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { Curfew } from "../support/curfew";
 import { isAlive, pidsIn, until } from "../support/processes";
@@ -86,4 +87,50 @@ test("a loop of the real `claude -p` at a prompt is one agent through its rounds
   expect(await sparedBy("kill", agent)).toMatchObject([{ name: "bash" }]);
   type(`touch ${curfew.root}/back`);
   await until(() => fs.existsSync(`${curfew.root}/back`) && pidsIn(cwd).length === 1);
+});
+
+test("a turn that a hand-started Codex runs in its daemon ends with a pause or a force kill, with or without the server", {
+  timeout: 400_000,
+}, async () => {
+  const requests = [];
+  const url = await startModel(curfew, "0", (request) => requests.push(request));
+  const [cwd, home] = [curfew.repository(), curfew.directory()];
+  const variables = Object.entries(setUpCli("codex", home, url, cwd)).map((pair) => pair.join("="));
+  const config = `${home}/.codex/config.toml`;
+  // Options on its command line would make it do without its daemon.
+  const rights = 'approval_policy = "never"\nsandbox_mode = "danger-full-access"\n';
+  fs.writeFileSync(config, rights + fs.readFileSync(config, "utf8"));
+  async function untilWorking() {
+    const before = requests.length;
+    await until(() => requests.length > before + 2, 120_000);
+  }
+  async function start(name: string) {
+    await curfew.session(name, ["env", ...variables, "codex", "WORK:on"], cwd);
+    await untilWorking();
+    return until(async () => (await curfew.api("/adoptions", { sessions: [name] })).agents?.[0]);
+  }
+  async function expectQuiet() {
+    await sleep(2000);
+    const before = requests.length;
+    await sleep(5000);
+    expect(requests.length).toBe(before);
+  }
+
+  const first = await start("first");
+  const { receipt, status } = await curfew.perform("pause", first);
+  expect([status, receipt.usedSharedServer, receipt.wasMidTurn]).toEqual(["succeeded", true, true]);
+  await expectQuiet();
+  await curfew.perform("unpause", first);
+  await untilWorking();
+  expect((await curfew.perform("force-kill", first)).summary).toContain("Nothing of its own is left running");
+  await expectQuiet();
+
+  const second = await start("second");
+  await until(() => fs.readFileSync(`${curfew.home}/roster.json`, "utf8").includes(second.id));
+  await curfew.stop();
+  expect((await curfew.cli("kill", "second", "--force", "--offline", "--yes")).stdout).toContain(
+    "turn was ended",
+  );
+  await expectQuiet();
+  await curfew.start();
 });

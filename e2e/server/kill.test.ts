@@ -228,7 +228,7 @@ describe("during a long grace period", () => {
   beforeAll(() => curfew.stop().then(() => startInProcess(patient)));
   afterAll(() => patient.close());
 
-  test("a pause only sets the gate, and a force kill ends the agent and supersedes the first operation", async () => {
+  test("a pause only keeps it from being started, and a force kill ends the agent and supersedes the first operation", async () => {
     const agent = await patient.spawn("slow", STUBBORN);
     await patient.untilPrinted(agent, "ready");
     const graceful = await patient.untilOperation(await patient.request("kill", agent), isInGrace);

@@ -1,3 +1,4 @@
+import fs from "node:fs";
 import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
 import { HOUR, jumpTo, MINUTE, skipAhead } from "../support/clock";
 import { Curfew } from "../support/curfew";
@@ -230,4 +231,20 @@ test("the command line adds, changes and removes one, and bad terms are named", 
   );
   await curfew.cli("schedules", "remove", "night/é");
   expect((await curfew.cli("schedules")).schedules).toEqual([]);
+});
+
+test("an agent that cannot be hibernated is paused for the night", async () => {
+  const { spawn, agent, at } = await setUp(winter(50, "18:55"));
+  const cwd = curfew.directory();
+  const stuck = await spawn("stuck", { cwd });
+  // With its directory gone, it could not be started again.
+  fs.rmSync(cwd, { recursive: true });
+  await at(winter(50, "18:56"), "warned");
+  await at(winter(50, "19:00"), "warned", "stopped", "stopped");
+  expect([await curfew.agent(agent), await curfew.agent(stuck)]).toMatchObject([
+    { phase: "hibernated" },
+    { phase: "paused", frozen: true },
+  ]);
+  await at(winter(51, "08:00"), "warned", "stopped", "stopped", "woke", "woke");
+  expect(await curfew.agent(stuck)).toMatchObject({ phase: "running", gate: null });
 });

@@ -14,11 +14,12 @@ import type { Context, Runtime } from "@/lib/runtime/runtime";
 import { launchesOf, vitalsOf } from "@/lib/supervisor/mirror";
 import { adoptOne, undoAdoption } from "@/lib/use-cases/agents/adopt";
 import { adoptableOn } from "@/lib/use-cases/agents/adoptable";
+import { answerAt } from "@/lib/use-cases/agents/answer";
 import { healthOf } from "@/lib/use-cases/agents/backends";
 import { conversationOf } from "@/lib/use-cases/agents/conversation";
 import { takeOffFleet } from "@/lib/use-cases/agents/dismiss";
 import { processesOf, screenOf, workOf } from "@/lib/use-cases/agents/inspect";
-import { press } from "@/lib/use-cases/agents/press-key";
+import { press, typeKeys } from "@/lib/use-cases/agents/press-key";
 import { recordHeartbeat, recordUsage } from "@/lib/use-cases/agents/report";
 import { restart } from "@/lib/use-cases/agents/rescue";
 import { start } from "@/lib/use-cases/agents/spawn";
@@ -32,6 +33,7 @@ import { errorResponse, reportError } from "./respond";
 const CALLS: { [Name in CallName]: { name: Name; here(ctx: Context, ...args: never[]): Promise<unknown> } } =
   {
     adoptable: adoptableOn,
+    answer: answerAt,
     conversation: conversationOf,
     count: recordUsage,
     dismiss: takeOffFleet,
@@ -58,6 +60,7 @@ const CALLS: { [Name in CallName]: { name: Name; here(ctx: Context, ...args: nev
     "snapshot refs": findRefs,
     start: start,
     take: adoptOne,
+    type: typeKeys,
     vitals: vitalsOf,
     "way back": restartableCheck,
     work: workOf,

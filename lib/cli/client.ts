@@ -15,6 +15,7 @@ const TIMEOUT_MS = 60_000;
 const PATIENCE_MS = 50_000;
 const GO_AHEAD_MS = 20_000;
 
+const NO_ANSWER = "it did not answer in time";
 const MAY_HAVE_ACTED = "It may have been recorded just before, and would then go on: look in `curfew log`.";
 
 /** REST over node:http, which loads faster than fetch and has no list of forbidden ports. */
@@ -73,7 +74,7 @@ export class Client {
     const transport = this.url.startsWith("https:") ? await import("node:https") : http;
     const response = await new Promise<http.IncomingMessage>((resolve, reject) => {
       const request = transport.request(this.url + path, { method, headers, timeout: TIMEOUT_MS }, resolve);
-      const giveUp = (): void => void request.destroy(new Error("it did not answer in time"));
+      const giveUp = (): void => void request.destroy(new Error(NO_ANSWER));
       request.on("timeout", giveUp).on("error", reject);
       if (body === undefined) return void request.end(() => (isSent = true));
       const stopWaiting = startTimeLimit(GO_AHEAD_MS, giveUp);
@@ -109,7 +110,7 @@ export class Client {
     return new CurfewError(
       "UNAVAILABLE",
       `Curfew cannot be reached at ${this.url}: ${cause}. ${fate}`.trim(),
-      `Start it with \`curfew serve\`. ${OFFLINE_HINT}`,
+      `${cause === NO_ANSWER ? "It may be hung: `curfew doctor` checks" : "Start it with `curfew serve`"}. ${OFFLINE_HINT}`,
     );
   }
 }

@@ -94,7 +94,7 @@ export function printOutcome({
 function effectOf(verb: Impact["verb"], { agent, processes, pauseBy, freezeObstacle }: AgentImpact): string {
   if (verb === "wake" || verb === "unpause") return "brings it back";
   if (verb === "interrupt") return "ends its turn, and leaves it running";
-  if (verb === "pause" && pauseBy === "gate") return "only sets the gate";
+  if (verb === "pause" && pauseBy === "gate") return "only keeps it from being started";
   if (processes.length === 0 && !agent.endedAt) return "stops it";
   const ports = processes.flatMap((process) => process.ports ?? []);
   const what = [

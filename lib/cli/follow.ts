@@ -128,7 +128,14 @@ export async function followBatch(
   const operations = mustLeave ? batch.operations : await follow(client, batch.operations, flags);
   process.exitCode = exitStatusOf(operations);
   await answer(flags, { ...batch, operations }, () => {
-    operations.forEach(printOutcome);
+    for (const operation of operations) {
+      const wasDone = batch.operations.some(
+        ({ id, status }) => id === operation.id && status === "succeeded",
+      );
+      if (wasDone && batch.repeated.includes(operation.id))
+        print(dim("It was done already, so nothing was changed. This is the earlier receipt:"));
+      printOutcome(operation);
+    }
     const stopped = operations.filter(
       ({ status, batchId }) => status === "succeeded" && batchId === batch.batchId,
     );

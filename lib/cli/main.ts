@@ -5,6 +5,7 @@ import { oneLine } from "@/lib/util/terminal-text";
 import { versionOf } from "@/lib/util/version";
 import { addAdoptCommand } from "./commands/adopt";
 import { addAgentCommands } from "./commands/agents";
+import { addAnswerCommand } from "./commands/answer";
 import { addApprovalCommands } from "./commands/approvals";
 import { addBackupCommands } from "./commands/backup";
 import { addConversationCommands } from "./commands/conversation";
@@ -56,6 +57,7 @@ function buildProgram(packageRoot: string): Command {
   addListCommand(program, packageRoot);
   addAgentCommands(program);
   addConversationCommands(program);
+  addAnswerCommand(program);
   addSpendCommand(program);
   addVerbCommands(program, packageRoot);
   addFleetCommands(program, packageRoot);

@@ -110,7 +110,7 @@ async function run(fleet: OfflineFleet, verb: Verb, reach: Reach, flags: CommonF
     if (verb === "pause") print("The fleet is paused. Agent CLIs that were not on it were left alone.");
     if (verb !== "force-kill" || results.length > 0)
       print(
-        dim("This is in the journal. When the server is back, it finishes this and logs it as an override."),
+        dim("This is in the journal. The server finishes it, and logs it as an override, as soon as it can."),
       );
   });
 }

@@ -9,6 +9,7 @@ export type StatusKey =
   | "working"
   | "idle"
   | "waiting"
+  | "unread"
   | "unresponsive"
   | "unknown"
   | "starting"
@@ -39,6 +40,7 @@ const WORDS = {
   working: "Working",
   idle: "Idle",
   waiting: "Needs you",
+  unread: "Finished, unread",
   unresponsive: "Unresponsive",
   unknown: "Unknown",
   starting: "Starting",
@@ -68,11 +70,7 @@ export function statusOf(agent: AgentView): Status {
   if (operation?.needsPerson) return { key: "blocked", word: `${VERB_WORDS[operation.verb].label} blocked` };
   if (operation?.blockedOn === "turn")
     return { key: "changing", word: `${VERB_WORDS[operation.verb].label} after turn` };
-  if (operation)
-    return {
-      key: "changing",
-      word: `${VERB_WORDS[operation.verb].doing} ${operation.step}/${operation.stepCount}`,
-    };
+  if (operation) return { key: "changing", word: `${VERB_WORDS[operation.verb].doing}…` };
   if (survivors > 0)
     return {
       key: "survivors",
@@ -82,8 +80,13 @@ export function statusOf(agent: AgentView): Status {
     (interrupted && "interrupted") ||
     (dismissed && "dismissed") ||
     leadingAlertOf(agent)?.kind ||
+    (agent.unread && "unread") ||
     (phase === "running" ? activity : phase);
   return { key, word: WORDS[key] };
+}
+
+export function needsPerson(agent: AgentView): boolean {
+  return ["waiting", "unread", "blocked", "survivors"].includes(statusOf(agent).key);
 }
 
 export function describeWork(work: WorkSummary | null): string | null {

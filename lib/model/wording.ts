@@ -37,8 +37,8 @@ const STEP_LABELS: Record<string, string> = {
   "await-turn": "Let the turn end",
   offline: "Done offline",
   "end-turn": "End the turn",
-  "set-gate": "Set the gate",
-  "clear-gate": "Clear the gate",
+  "set-gate": "Mark as paused",
+  "clear-gate": "Mark as unpaused",
 };
 
 export function stepLabel({ name }: Pick<Step, "name">): string {

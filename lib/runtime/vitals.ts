@@ -10,6 +10,8 @@ import { type Reading, Watch } from "./watch";
 export class Vitals {
   /** By directory. */
   readonly work = new Map<string, Work>();
+  /** When this server last checked each of those. */
+  readonly workCheckedAt = new Map<string, Date>();
   /** By backend: why it did not answer the last time. */
   readonly trouble = new Map<string, string>();
   private readonly watches = new Map<string, Watch>();
@@ -21,6 +23,11 @@ export class Vitals {
     const watch = this.watches.get(runId) ?? new Watch(this.clock);
     this.watches.set(runId, watch);
     return watch;
+  }
+
+  recordWork(diskId: string, work: Work): void {
+    this.work.set(diskId, work);
+    this.workCheckedAt.set(diskId, this.clock.now());
   }
 
   readingOf(agent: AgentRow): Reading | null {

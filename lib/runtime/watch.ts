@@ -12,10 +12,14 @@ import { siteOfProcesses } from "@/lib/backends/harnesses/site";
 import { inspector } from "@/lib/backends/processes/inspector";
 import type { VitalsView } from "@/lib/model/shapes/agents";
 import type { Sample } from "@/lib/model/shapes/inspection";
+import type { Question } from "@/lib/model/shapes/questions";
 import type { Clock } from "@/lib/util/clock";
+import { OpenQuestion } from "./open-question";
 
 export interface Reading extends VitalsView {
   activity: Activity;
+  /** A replica of an older version sends none. */
+  question?: Question | null;
 }
 
 export interface WatchOptions {
@@ -52,6 +56,7 @@ export class Watch {
     processCount: 0,
   };
   readonly samples: Sample[] = [];
+  readonly question = new OpenQuestion(this.reading);
   screen: string | null = null;
   localProcesses: Alive["localProcesses"] = [];
   /** The agent CLI that has been seen among its processes, and where that runs. */
@@ -120,6 +125,7 @@ export class Watch {
 
     const signs = {
       claim: this.claim(harness, now, silenceLimitMs) ?? observation.reported ?? null,
+      cursorLine: screen?.split("\n")[observation.cursorRow ?? -1],
       quietMs: now - this.signOfLifeAt,
       askedMs: this.askedMs(now),
       cpuPercent: this.reading.cpuPercent,
@@ -129,6 +135,7 @@ export class Watch {
     this.conclude(
       isFrozen ? frozen : judgeActivity(harness, { ...signs, screen, isInteractive, silenceLimitMs }),
     );
+    if (this.reading.activity === "waiting") this.question.see(this.cli ?? harness, screen);
     return Boolean(cli);
   }
 
@@ -199,6 +206,7 @@ export class Watch {
 
   private conclude({ activity, evidence }: Judgement): void {
     if (activity !== this.reading.activity) this.reading.activitySince = new Date().toISOString();
+    if (activity !== "waiting") this.question.close();
     Object.assign(this.reading, { activity, evidence });
   }
 }

@@ -115,7 +115,13 @@ export async function inputJustSent(db: Reader, agent: AgentRow): Promise<Input 
   const pressed = await db
     .select({ actor: events.actor, channel: events.channel, at: events.at })
     .from(events)
-    .where(and(eq(events.agentId, agent.id), eq(events.type, "key.pressed"), gt(events.at, since)))
+    .where(
+      and(
+        eq(events.agentId, agent.id),
+        inArray(events.type, ["key.pressed", "question.answered"]),
+        gt(events.at, since),
+      ),
+    )
     .orderBy(desc(events.seq))
     .limit(1);
   const inputs = [

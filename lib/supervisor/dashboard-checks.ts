@@ -35,6 +35,7 @@ export function workWatcher(runtime: Runtime, abort: AbortSignal): () => Promise
     );
     pace.rest(disks.size);
     keepOnly(vitals.work, disks.keys());
+    keepOnly(vitals.workCheckedAt, disks.keys());
     keepOnly(checkedAt, disks.keys());
     const staleBefore = performance.now() - PASSES_PER_WORK_CHECK * fullPassInterval(disks.size);
     const isStale = ({ id }: Disk): boolean => (checkedAt.get(id) ?? Number.NEGATIVE_INFINITY) < staleBefore;
@@ -43,7 +44,7 @@ export function workWatcher(runtime: Runtime, abort: AbortSignal): () => Promise
       async (disk) => {
         const work = await bestEffort(disk.checkWork(abort), WORK_CHECK_MS);
         if (work && !isDeepStrictEqual(work, vitals.work.get(disk.id))) changes.publish("vitals");
-        if (work) vitals.work.set(disk.id, work);
+        if (work) vitals.recordWork(disk.id, work);
         checkedAt.set(disk.id, performance.now());
       },
     );

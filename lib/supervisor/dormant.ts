@@ -38,7 +38,7 @@ async function recordChange(runtime: Runtime, agentId: string): Promise<void> {
     }
     const run = { runId: newId("run"), runStartedAt: new Date(), handle: found, exit: null };
     await updateAgent(tx, agentId, { ...run, phase: "running", interrupted: false });
-    const gate = current.gate ? " Its gate is still set: pause it again to stop it." : "";
+    const gate = current.gate ? " It is still marked as paused: pause it again to stop it." : "";
     const summary = `Something outside Curfew woke it.${gate}`;
     await appendEvent(tx, systemContext(runtime), { type: "agent.woken", agent, summary });
   });

@@ -80,6 +80,7 @@ function displayKeyOf({
   processCount,
   trouble,
   evidence,
+  question,
 }: Reading): string {
   return [
     activity,
@@ -89,6 +90,7 @@ function displayKeyOf({
     processCount,
     trouble,
     evidence,
+    question?.id,
   ].join();
 }
 

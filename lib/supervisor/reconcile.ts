@@ -109,7 +109,7 @@ export async function recordThaw(runtime: Runtime, seen: AgentRow): Promise<void
     await appendEvent(tx, systemContext(runtime), {
       type: "agent.thawed",
       agent,
-      summary: "Something outside Curfew resumed it. Its gate is still set.",
+      summary: "Something outside Curfew resumed it. It is still marked as paused.",
     });
   });
 }

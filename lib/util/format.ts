@@ -63,7 +63,7 @@ export function formatUtc(iso: string): string {
 export function formatCountdown(ms: number): string {
   if (ms <= 0) return "now";
   if (ms <= 59_000) return `in ${Math.ceil(ms / 1000)}s`;
-  const minutes = Math.ceil(ms / 60_000);
+  const minutes = Math.round(ms / 60_000);
   const parts = {
     d: Math.floor(minutes / 1440),
     h: Math.floor(minutes / 60) % 24,

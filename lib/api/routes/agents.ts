@@ -3,6 +3,7 @@ import { agentPage, oneAgent, spawned } from "@/lib/model/shapes/agents";
 import { adoptablePage, adoptionSettings, backendPage } from "@/lib/model/shapes/backends";
 import { processes, rescue, restarted, screen } from "@/lib/model/shapes/inspection";
 import { messagePage } from "@/lib/model/shapes/messages";
+import { answered } from "@/lib/model/shapes/questions";
 import { workAndDiff } from "@/lib/model/shapes/work";
 import { adoptAgents, adoptSchema } from "@/lib/use-cases/agents/adopt";
 import { listAdoptable } from "@/lib/use-cases/agents/adoptable";
@@ -11,6 +12,7 @@ import {
   setAdoptionSettings,
   showAdoptionSettings,
 } from "@/lib/use-cases/agents/adoption-settings";
+import { answerQuestion, answerSchema } from "@/lib/use-cases/agents/answer";
 import { listBackends } from "@/lib/use-cases/agents/backends";
 import { changeAgent, changeSchema } from "@/lib/use-cases/agents/change";
 import { dismissAgents, dismissSchema } from "@/lib/use-cases/agents/dismiss";
@@ -35,6 +37,7 @@ import {
   tellSchema,
   withdrawMessage,
 } from "@/lib/use-cases/agents/tell";
+import { markRead } from "@/lib/use-cases/agents/unread";
 import { startDemo } from "@/lib/use-cases/demo/fleet";
 import { download, route } from "../route";
 
@@ -143,8 +146,21 @@ export const agentRoutes = [
   ),
   route("GET /backends", { summary: "List backends and their health", answer: backendPage }, listBackends),
   route(
+    "POST /agents/:id/answer",
+    { summary: "Answer its question", input: answerSchema, answer: answered },
+    (ctx, { id, input }) => answerQuestion(ctx, id, input),
+  ),
+  route(
+    "POST /agents/:id/read",
+    { summary: "Mark its finished turn as read", answer: nothing },
+    async (ctx, { id }) => {
+      await markRead(ctx, id);
+      return {};
+    },
+  ),
+  route(
     "POST /agents/:id/keys",
-    { summary: "Press a key in its terminal", input: pressSchema.omit({ agentId: true }), answer: nothing },
+    { summary: "Press keys in its terminal", input: pressSchema.omit({ agentId: true }), answer: nothing },
     async (ctx, { id, input }) => {
       await pressKey(ctx, { ...input, agentId: id });
       return {};

@@ -23,7 +23,7 @@ export interface Terminal {
   pasteStaged(run: Run, id: string): Promise<void>;
   /** Drops staged text, if it is still there. It works after the run has ended, too. */
   discardStaged(run: Run, id: string): Promise<void>;
-  /** `key` is one of tmux's key names, such as `Enter` or `C-c`. Never user text. */
+  /** `key` is one of tmux's key names, such as `Enter` or `C-c`, or one character. */
   pressKey(run: Run, key: string): Promise<void>;
   /**
    * Presses Backspace `count` times, to take back text that Curfew pasted and has just seen there. Until the run is

@@ -76,6 +76,8 @@ export interface Alive {
   held: boolean;
   /** What is on show, with colour sequences. Null where its output cannot be seen. */
   screen: string | null;
+  /** The row of `screen` that the cursor is on, where the backend knows. */
+  cursorRow?: number | undefined;
   /** Changes whenever it prints, even a line that leaves its screen as it was. */
   outputMark?: number;
   /** What the backend itself says that the agent is doing. */

@@ -1,5 +1,6 @@
+import { errorLineOf } from "./failure";
 import { MAX_FILE_BYTES } from "./local-machine";
-import { errorLineOf, inBatches, type PathKind } from "./machine";
+import { inBatches, type PathKind } from "./machine";
 import type { Repository } from "./repository";
 import type { LeftOutPath } from "./saved";
 import type { ChangedFile } from "./status";

@@ -2,7 +2,8 @@ import fs from "node:fs";
 import path from "node:path";
 import type { Writable } from "node:stream";
 import { finished } from "node:stream/promises";
-import { decodeUtf8, gitFailure, SNAPSHOT_TIMEOUT_MS } from "./machine";
+import { gitFailure } from "./failure";
+import { decodeUtf8, SNAPSHOT_TIMEOUT_MS } from "./machine";
 import type { RemoteMachine } from "./remote-machine";
 import { READ_WHOLE } from "./remote-scripts";
 import { Repository } from "./repository";
@@ -57,7 +58,7 @@ export async function copyRepository(
   await download(bundle, async (output) => {
     const args = ["bundle", "create", "-", "--all", ...stashes.map(({ commit }) => commit)];
     const result = await source.limited((limit) => source.stream(args, output, limit));
-    if (result.status !== 0) throw gitFailure("bundle", result);
+    if (result.status !== 0) throw gitFailure(result);
   });
   const isSha256 = location.formatFile.includes("\nobjectformat = sha256");
   const copy = await Repository.create(folder, isSha256 ? "sha256" : "sha1", abort, SNAPSHOT_TIMEOUT_MS);

@@ -1,6 +1,7 @@
 import { PassThrough, Readable, type Writable } from "node:stream";
 import { finished } from "node:stream/promises";
-import { type CommandResult, gitFailure, type Machine } from "./machine";
+import { gitFailure } from "./failure";
+import type { CommandResult, Machine } from "./machine";
 import { Redactor, type WithheldFile } from "./redactor";
 import { Repository } from "./repository";
 import { changesOf, openSnapshot, type Part, type StoredSnapshot } from "./saved";
@@ -69,7 +70,7 @@ async function readInto(shortener: Shortener, repository: Repository, args: stri
     });
   // Git gets SIGPIPE from a fetch that has failed too.
   if (!result || (result.status === ENDED_BY_SIGPIPE && hasOutput)) return true;
-  if (result.status !== 0) throw gitFailure(args[0] ?? "", result);
+  if (result.status !== 0) throw gitFailure(result);
   return false;
 }
 
@@ -130,7 +131,7 @@ export async function snapshotPatch(
       const result = await redacted(output, noteForPatch, (input) =>
         part.repository.stream([...diffArguments(part), "--binary"], input, unread.signal),
       );
-      if (result.status !== 0) throw gitFailure("diff-tree", result);
+      if (result.status !== 0) throw gitFailure(result);
     }
   };
   writeParts().then(

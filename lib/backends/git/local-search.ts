@@ -5,9 +5,10 @@ import os from "node:os";
 import path from "node:path";
 import { isDirectory } from "@/lib/util/files";
 import { Collector } from "./collector";
+import { gitFailure } from "./failure";
 import { gitOutside } from "./local-git";
 import { isWithin } from "./location";
-import { type FoundRepository, gitFailure } from "./machine";
+import type { FoundRepository } from "./machine";
 import { isOn, LIST_CONFIG, parseConfig } from "./repository-config";
 import { requireSelfContained } from "./self-contained";
 
@@ -47,7 +48,7 @@ async function listConfig(file: string, abort: AbortSignal): Promise<string> {
   if (!fs.statSync(file).isFile()) throw new Error(`its ${path.basename(file)} is not a file`);
   const output = new Collector();
   const result = await gitOutside([...LIST_CONFIG, file], output, abort);
-  if (result.status !== 0) throw gitFailure("config", result);
+  if (result.status !== 0) throw gitFailure(result);
   return output.text();
 }
 

@@ -144,13 +144,3 @@ export function inBatches(texts: string[], maxBytes: number): string[][] {
   }
   return batches;
 }
-
-export function gitFailure(command: string, { stderr, status }: CommandResult): Error {
-  return new Error(`git ${command} failed: ${errorLineOf(stderr) || `exit status ${status}`}`);
-}
-
-/** The line of git's stderr that gives the cause. */
-export function errorLineOf(stderr: string): string {
-  const lines = stderr.trim().split("\n");
-  return (lines.find((line) => /^(error|fatal): /.test(line)) ?? lines.at(-1) ?? "").slice(0, 300);
-}

@@ -1,11 +1,11 @@
 import { randomUUID } from "node:crypto";
 import type { Writable } from "node:stream";
 import { Collector } from "./collector";
+import { errorLineOf } from "./failure";
 import {
   COMMAND_TIMEOUT_MS,
   type CommandResult,
   decodeUtf8,
-  errorLineOf,
   type FoundRepository,
   type GitCall,
   inBatches,

@@ -1,6 +1,7 @@
 import path from "node:path";
 import type { Writable } from "node:stream";
 import { Collector } from "./collector";
+import { gitFailure } from "./failure";
 import { gitOutside } from "./local-git";
 import { localMachine } from "./local-machine";
 import { locationOf } from "./location";
@@ -9,7 +10,6 @@ import {
   type CommandResult,
   decodeUtf8,
   type GitCall,
-  gitFailure,
   inBatches,
   type Location,
   type Machine,
@@ -107,7 +107,7 @@ export class Repository {
     const result = await withTimeLimit(timeoutMs, abort, (limit) =>
       gitOutside(["-C", root, ...init], new Collector(), limit),
     );
-    if (result.status !== 0) throw gitFailure("init", result);
+    if (result.status !== 0) throw gitFailure(result);
     const repository = await Repository.open(root, abort, { timeoutMs });
     if (!repository) throw new Error(`git made no repository in ${root}`);
     return repository;
@@ -171,7 +171,7 @@ export class Repository {
 
   async git(args: string[], options?: GitOptions): Promise<string> {
     const result = await this.attempt(args, options);
-    if (result.status !== 0) throw gitFailure(args[0] ?? "", result);
+    if (result.status !== 0) throw gitFailure(result);
     return result.stdout;
   }
 
@@ -193,7 +193,7 @@ export class Repository {
   /** The commit that a revision names, or null, as for HEAD before the first commit. */
   async resolve(revision: string): Promise<string | null> {
     const result = await this.attempt(["rev-parse", "--quiet", "--verify", `${revision}^{commit}`]);
-    if (result.status > 1) throw gitFailure("rev-parse", result);
+    if (result.status > 1) throw gitFailure(result);
     return result.status === 0 ? result.stdout.trim() : null;
   }
 }

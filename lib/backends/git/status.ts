@@ -1,4 +1,5 @@
-import { decodeUtf8, gitFailure } from "./machine";
+import { gitFailure } from "./failure";
+import { decodeUtf8 } from "./machine";
 import type { Repository } from "./repository";
 
 export interface ChangedFile {
@@ -41,7 +42,7 @@ export async function readStatus(repository: Repository): Promise<Status> {
   // One file that a filter fails on ends the whole command.
   if (answer.status !== 0)
     answer = await (await repository.withoutFilters()).attempt(STATUS, { encoding: "latin1" });
-  if (answer.status !== 0) throw gitFailure("status", answer);
+  if (answer.status !== 0) throw gitFailure(answer);
 
   const entries = answer.stdout.split("\0");
   const branch = entries.find((entry) => entry.startsWith("# branch.head "))?.slice("# branch.head ".length);

@@ -1,6 +1,6 @@
 import { formatAge } from "@/lib/util/format";
 import type { Harness } from "./harness";
-import { readScreen } from "./screen";
+import { asksForValue, readScreen } from "./screen";
 
 export type Activity = "working" | "idle" | "waiting" | "unresponsive" | "unknown";
 
@@ -15,6 +15,8 @@ export interface Signs {
   claim: Judgement | null;
   /** Null where its output cannot be seen. */
   screen: string | null;
+  /** Where its backend knows the cursor. */
+  cursorLine?: string | undefined;
   /** It should be showing an input box. */
   isInteractive: boolean;
   /** Since its last sign of life: output, or a heartbeat. */
@@ -50,7 +52,9 @@ export function judgeActivity(harness: Harness, signs: Signs): Judgement {
   if (claim?.activity === "waiting") return claim;
   const { hasMenu, isBusy, input } = readScreen(harness, screen ?? "");
   // Not every CLI reports its own dialogs.
-  if (hasMenu) return { activity: "waiting", evidence: "Its screen asks a question." };
+  const isStill = quietMs >= REDRAW_MS && cpuPercent < BUSY_CPU_PERCENT && claim?.activity !== "working";
+  if (hasMenu || (isStill && !isInteractive && asksForValue(signs.cursorLine ?? "")))
+    return { activity: "waiting", evidence: "Its screen asks a question." };
 
   const overdue = whyOverdue(signs, isBusy);
   if (overdue)

@@ -74,7 +74,7 @@ export function readSignal(site: Site): Signal | null {
   if (!session?.sessionId) return null;
   return {
     activity: ACTIVITIES[session.status ?? ""] ?? null,
-    evidence: `Claude Code's own session file says "${session.status}".`,
+    evidence: `Claude Code says that it is ${ACTIVITIES[session.status ?? ""] ?? session.status}.`,
     conversation: { id: session.sessionId, file: null },
     hasMessages: Boolean(session.promptedAt),
     isOneOff: session.entrypoint === "sdk-cli",

@@ -17,6 +17,7 @@ export const claude: Harness = {
   isInteractive: (args) => !hasOption(args, "-p", "--print", "--input-format", "--version", "--help"),
   busyText: /esc to interrupt/,
   menuText: /Do you want to .*\?/,
+  dialogs: { textChoice: { label: /^Type something/, key: null }, openField: /enter to submit/i },
   prompt: {
     findInput,
     takesLineBreaks: true,

@@ -31,9 +31,13 @@ function asConversation(file: string): Conversation[] {
   return id && !headOf(file).includes('"subagent"') ? [{ id, file }] : [];
 }
 
+function openConversationsOf({ processes }: Site): Conversation[] {
+  return processes.flatMap(({ pid }) => inspector().openFiles(pid)).flatMap(asConversation);
+}
+
 /** Codex holds its transcript open, which proves whose it is, and marks in it where each turn starts and ends. */
 function readSignal(site: Site, screen?: string | null): Signal | null {
-  const open = site.processes.flatMap(({ pid }) => inspector().openFiles(pid)).flatMap(asConversation);
+  const open = openConversationsOf(site);
   const [held] = open.sort((a, b) => modifiedAt(b.file ?? "") - modifiedAt(a.file ?? ""));
   const conversation = held ?? (screen && conversationOnScreen(site, screen));
   if (!conversation) return null;
@@ -43,7 +47,7 @@ function readSignal(site: Site, screen?: string | null): Signal | null {
   )?.payload?.type;
   return {
     activity: TURN_EVENTS[last ?? ""] ?? null,
-    evidence: `The last turn event in Codex's own transcript is "${last}".`,
+    evidence: `Codex says that its turn ${TURN_EVENTS[last ?? ""] === "working" ? "is under way" : "has ended"}.`,
     conversation,
     hasMessages: true,
     givenName: givenNameOf(site, conversation),
@@ -68,6 +72,12 @@ export const codex: Harness = {
     !ONE_OFF_COMMANDS.includes(subcommandOf(args, SYNTAX)) && !hasOption(args, "--version", "--help"),
   busyText: /esc to interrupt/,
   menuText: /Would you like to .*\?/,
+  dialogs: {
+    top: /^ {2}(Would you like to |Question \d+\/\d+|Folder access)/,
+    refersBack: { about: /the following edits/, from: /^• (Added|Edited|Deleted) / },
+    textChoice: { label: /^None of the above$/, key: "Tab", emptyField: /› Add notes$/m },
+    openField: /to clear notes/,
+  },
   prompt: {
     findInput,
     startingFooter: /^\s*\? for shortcuts\s*$/,
@@ -80,8 +90,8 @@ export const codex: Harness = {
   syntax: SYNTAX,
   // It gets no handoff folder, because --add-dir makes it exit where its sandbox is read-only.
   launchArguments: withoutDaemon,
-  adoptedWarning:
-    "Codex's background server is shared, so it was left alone. A turn that it was running for this agent may go on.",
+  runsTurnsInService: (site) =>
+    !hasOption(site.args, "--no-daemon") && openConversationsOf(site).length === 0,
   isSharedService: (args) => args[0] === "app-server" && hasOption(args, "--managed-daemon", "daemon"),
   isUtility: (args) => UTILITIES.test(subcommandOf(args, SYNTAX)),
   readSignal,

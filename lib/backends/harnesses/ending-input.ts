@@ -1,4 +1,5 @@
 // Which messages and keys would end a program, as far as that can be told before they are sent.
+import { ANSWER_KEYS, EDITING_KEYS, isCharacter } from "@/lib/model/keys";
 import { lastLines } from "@/lib/util/terminal-text";
 import type { Harness } from "./harness";
 
@@ -56,7 +57,12 @@ export function isEndingKey(
   { screen, input, hasMenu }: { screen: string; input: string; hasMenu: boolean },
   key: string,
 ): boolean {
-  if (hasMenu) return isEndingAnswer(screen, key);
+  const isAnswerKey = (ANSWER_KEYS as readonly string[]).includes(key);
+  // What a control key or a function key does is up to the program: it may exit, or open an editor or a shell.
+  if (!isAnswerKey && !isCharacter(key) && !EDITING_KEYS.includes(key)) return true;
+  if (hasMenu) return isEndingAnswer(screen, key.trim() ? key.replace(/^[YN]$/, key.toLowerCase()) : "Enter");
+  // It switches an agent CLI's box to shell commands, and the box can then no longer be read.
+  if (key === "!" && harness.prompt) return true;
   const typed = harness.prompt ? input : input.replace(/^.*[>❯›»$#%] /, "");
   return key === "Enter" && (isEndingText(harness, typed) || suggestsEnding(harness, screen, typed));
 }

@@ -27,6 +27,7 @@ export const gemini: Harness = {
     !hasOption(args, "-p", "--prompt", "--acp", "--experimental-acp", "--version", "--help"),
   busyText: /esc to cancel,/,
   menuText: /Allow execution of|Apply this change\?/,
+  dialogs: {},
   prompt: {
     findInput: framedInput({
       above: /─{8,}\n(.*\n){0,2}[ ▀▄]*$/,

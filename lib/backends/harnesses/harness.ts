@@ -1,4 +1,5 @@
 import type { ProcessId } from "@/lib/backends/processes/types";
+import type { DialogStyle } from "./questions/types";
 import type { Records } from "./records/entries";
 
 /** What Curfew knows about one agent CLI. Only the first six fields are needed to recognise and watch it. */
@@ -13,6 +14,8 @@ export interface Harness {
   busyText: RegExp;
   /** On screen while a menu waits for a person. Enter would choose the highlighted answer. */
   menuText: RegExp;
+  /** Only for a CLI that draws its questions as dialogs. Any other program reads its answers as lines. */
+  dialogs?: DialogStyle;
   /** How to talk to it. Without this it is never asked for anything. */
   prompt?: Prompt;
   /** Commands besides /exit, /quit and /logout that end it or run a shell command. Curfew itself never types one. */
@@ -42,8 +45,8 @@ export interface Harness {
   isClient?(args: string[]): boolean;
   /** In milliseconds, in place of the limits of those names in `config.yaml`. */
   limits?: { silence: number; turn: number };
-  /** A warning for the receipt, if the agent was adopted. */
-  adoptedWarning?: string;
+  /** Whether a session that a person started runs its turns in that server, where no signal to it reaches them. */
+  runsTurnsInService?(site: Site): boolean;
 }
 
 /** The sources of a session's current state. Each is null if unavailable. */

@@ -50,6 +50,7 @@ export const opencode: Harness = {
     !hasOption(args, "--version", "--help"),
   busyText: /esc (again to )?interrupt/,
   menuText: /Permission required/,
+  dialogs: { top: /Permission required/, buttons: ["Allow once", "Allow always", "Reject"] },
   prompt: {
     findInput,
     takesLineBreaks: true,

@@ -16,6 +16,11 @@ const BOTTOM_LINES = 12;
 const CHOICE = /^[❯›●>▶➜] ?\d[.)] |enter to (confirm|select)(?!.*\n.*\n)/im;
 const APPROVING_CHOICE = /^[❯›●>▶➜] ?\d[.)] (yes|allow|approve)\b.*\n\d[.)] /im;
 
+/** Whether the line at a plain program's cursor asks for a value, as "Commit message:" does. */
+export function asksForValue(cursorLine: string): boolean {
+  return /\p{L}.*:\s*$/u.test(withoutColour(cursorLine));
+}
+
 /** Strips whitespace and frame bars, so that text compares equal however the terminal wrapped it. */
 export function withoutLayout(text: string): string {
   return text.replace(/[\s│┃]+/g, "");

@@ -19,6 +19,9 @@ async function read(target: string, flags: CommonFlags & { last?: string }): Pro
     if (hasEarlier) print(dim("(There is more before this. --last shows it.)\n"));
     print(unavailable ?? (conversationAsText(items) || "Nothing has been said yet."));
   });
+  // A viewer or an agent may read it, and yet not mark it as read for everyone.
+  if (agent.unread && !flags.dryRun)
+    await client.call("POST /agents/:id/read", { id: agent.id }).catch(() => {});
 }
 
 async function wait(

@@ -17,7 +17,7 @@ function standingOf(agent: AgentView): string {
   const { gate, phase, request } = agent;
   const [next] = agent.scheduled;
   const notes = [
-    gate && phase !== "paused" && "gated",
+    gate && phase !== "paused" && "on hold",
     request && `${request.verb} requested`,
     next && `${next.verb} ${formatCountdown(Date.parse(next.at) - Date.now())}`,
   ];
@@ -54,9 +54,10 @@ function printAgents(agents: AgentView[]): Promise<void> {
 }
 
 function printAlerts(agents: AgentView[]): void {
-  const lines = agents.flatMap(({ name, alerts }) =>
-    alerts.map((alert) => `${name}: ${describeAlert(alert)}`),
-  );
+  const lines = agents.flatMap(({ name, alerts, question }) => [
+    ...(question ? [`${name} asks: ${question.summary} See \`curfew answer ${name}\`.`] : []),
+    ...alerts.map((alert) => `${name}: ${describeAlert(alert)}`),
+  ]);
   if (lines.length > 0) print();
   for (const line of lines) print(`${yellow("!")} ${oneLine(line)}`);
 }

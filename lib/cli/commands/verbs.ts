@@ -209,11 +209,11 @@ export function addVerbCommands(program: Command, packageRoot: string): void {
   verbCommand("interrupt <targets...>", "end agents' turns, and leave them running").action(
     (targets: string[], flags: VerbFlags) => runVerb("interrupt", targets, flags),
   );
-  forLater(verbCommand("pause <targets...>", "set the gate and freeze agents in place"))
+  forLater(verbCommand("pause <targets...>", "freeze agents in place, until they are unpaused"))
     .option("--stop", "stop their processes instead of freezing them")
     .option(...WITH_STACKS)
     .action((targets: string[], flags: VerbFlags) => runVerb("pause", targets, flags));
-  bringBackCommand("unpause <targets...>", "clear the gate and undo the pause").action(
-    (targets: string[], flags: VerbFlags) => runVerb("unpause", targets, flags),
+  bringBackCommand("unpause <targets...>", "undo a pause").action((targets: string[], flags: VerbFlags) =>
+    runVerb("unpause", targets, flags),
   );
 }

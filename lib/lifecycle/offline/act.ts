@@ -1,6 +1,7 @@
 import { whyUnfreezable } from "@/lib/backends/drivers/capability-checks";
 import type { Driver, Purpose } from "@/lib/backends/drivers/contract";
 import { inspector } from "@/lib/backends/processes/inspector";
+import { describeSharedTurn, endSharedTurn } from "@/lib/lifecycle/runs/shared-turn";
 import { type Intent, openJournal, type Progress } from "@/lib/store/journal";
 import { runInRecord } from "@/lib/store/run-records";
 import { keyBy } from "@/lib/util/collections";
@@ -125,6 +126,23 @@ async function unpause(agent: Target): Promise<Outcome> {
     : { by: "gate", processes: [], status: "failed", summary: "It was not seen to run again." };
 }
 
+async function act(fleet: OfflineFleet, verb: Intent["verb"], agent: Target, note: Note): Promise<Outcome> {
+  if (verb === "unpause") return unpause(agent);
+  const { driver, seen } = agent;
+  const harness = fleet.harnesses.of(agent);
+  const turn =
+    seen?.state === "alive" ? await endSharedTurn(harness, driver, runInRecord(agent), seen) : "none";
+  const warning = describeSharedTurn(harness, turn);
+  if (verb === "pause" && turn === "runs-on")
+    return { by: "gate", processes: [], status: "failed", summary: `It was not frozen. ${warning}` };
+  const outcome = await (verb === "pause" ? pause(fleet, agent, note) : stop(agent, "end", null, note));
+  if (!warning) return outcome;
+  return {
+    ...outcome,
+    summary: `${outcome.summary.replace("Nothing is", "Nothing of its own is")} ${warning}`,
+  };
+}
+
 /** The journal comes first. One agent's failure holds up no other. */
 export async function actOffline(
   fleet: OfflineFleet,
@@ -136,13 +154,7 @@ export async function actOffline(
   const results = await Promise.all(
     targets.map(async (agent): Promise<OfflineResult> => {
       const note: Note = (line) => append({ ...line, agentId: agent.id });
-      const acting =
-        verb === "pause"
-          ? pause(fleet, agent, note)
-          : verb === "unpause"
-            ? unpause(agent)
-            : stop(agent, "end", null, note);
-      const outcome = await acting.catch(
+      const outcome = await act(fleet, verb, agent, note).catch(
         (error): Outcome => ({
           by: "gate",
           processes: [],

@@ -29,6 +29,7 @@ export interface OfflineFleet {
   home: Home;
   config: Config;
   backends: Backends;
+  harnesses: Harnesses;
   isPaused: boolean;
   agents: OfflineAgent[];
 }
@@ -108,7 +109,8 @@ export async function openOfflineFleet(home: Home, packageRoot: string): Promise
   const config = loadConfig(home);
   const roster = readRoster(home);
   if (roster.server) protectServer(roster.server);
-  const clis = new Harnesses(config.harnesses).knownClis();
+  const harnesses = new Harnesses(config.harnesses);
+  const clis = harnesses.knownClis();
   const options = { homeRoot: home.root, packageRoot, ...clis, discoverWithin: config.adopt.within };
   const backends = createBackends(options, config.backends);
   const { agents: known, unlisted } = withLatestRuns(home, roster);
@@ -122,7 +124,7 @@ export async function openOfflineFleet(home: Home, packageRoot: string): Promise
   await lookAt(agents);
   // The record of a run that has ended is deleted only later.
   const present = agents.filter(({ id, seen }) => !unlisted.has(id) || seen?.state === "alive");
-  const fleet = { home, config, backends, isPaused: roster.fleetGate !== null, agents: present };
+  const fleet = { home, config, backends, harnesses, isPaused: roster.fleetGate !== null, agents: present };
   replayJournal(fleet);
   return fleet;
 }

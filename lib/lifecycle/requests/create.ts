@@ -175,7 +175,7 @@ export async function scheduleOperation(
   return operation;
 }
 
-/** For a pause that arrives while the agent is being stopped: it only sets the gate, and ends at once. */
+/** For a pause that arrives while the agent is being stopped: it only keeps it from being started, and ends at once. */
 export async function recordGateOnly(
   tx: Transaction,
   batch: Batch,
@@ -187,7 +187,7 @@ export async function recordGateOnly(
     operation,
     approved.agent,
     "succeeded",
-    "It was already being stopped, so only the gate was set.",
+    "It was already being stopped, so it was only marked as paused.",
   );
   return operation;
 }

@@ -1,14 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { and, eq } from "drizzle-orm";
+import { and, eq, sql } from "drizzle-orm";
 import type { Reader } from "@/db/database";
 import { type AgentRow, agents, type MessageRow, messages } from "@/db/schema";
 import { requireTerminal } from "@/lib/backends/drivers/capability-checks";
 import type { Messenger } from "@/lib/backends/drivers/contract";
 import { isEndingText, suggestsEnding } from "@/lib/backends/harnesses/ending-input";
-import { withoutLayout } from "@/lib/backends/harnesses/screen";
+import { asksForValue, withoutLayout } from "@/lib/backends/harnesses/screen";
 import { isConversational } from "@/lib/lifecycle/runs/can-be-asked";
 import { driverOf, runOf } from "@/lib/lifecycle/runs/driver";
-import { OBSTACLES, type View, viewTerminal } from "@/lib/lifecycle/runs/terminal";
+import { OBSTACLES, SHOWS_PROMPT, type View, viewTerminal } from "@/lib/lifecycle/runs/terminal";
 import { asTyped, clearUnsentText, eraseFromShell, holdsOnly } from "@/lib/lifecycle/runs/unsent-text";
 import { awaitsTurn, hasBegunToTerminate } from "@/lib/model/progress";
 import type { Runtime } from "@/lib/runtime/runtime";
@@ -30,6 +30,12 @@ const SUBMIT_MS = 2000;
 const MAX_ENTERS = 2;
 const LOOK_AGAIN_MS = 250;
 const HELD_MS = 1000;
+
+/** A message that is older than this may not have been written for the prompt that is now on show. */
+const FRESH_MS = 30_000;
+
+const HELD_BY_PROGRAM =
+  "It has asked a question, and any line might answer the next. This waits for a prompt such as >. Answer it, or withdraw this and send it again.";
 
 interface Delivery {
   runtime: Runtime;
@@ -73,7 +79,7 @@ async function hold(
   { runtime, message }: Pick<Delivery, "runtime" | "message">,
   detail: string,
 ): Promise<number> {
-  if (detail !== message.detail)
+  if (detail !== message.detail && message.detail !== HELD_BY_PROGRAM)
     await write(runtime, (tx) =>
       tx
         .update(messages)
@@ -109,8 +115,30 @@ async function giveUp(delivery: Delivery, cause: string): Promise<number> {
   return 0;
 }
 
+/** A plain program reads messages and answers alike, so text that has had to wait could land in any later question. */
+function mightAnswer({ runtime, agent, message, view }: Delivery): boolean {
+  if (isConversational(runtime, agent) || (view.state === "ready" && SHOWS_PROMPT.test(view.input)))
+    return false;
+  const hasWaited = message.detail !== null || msSince(runtime.clock, message.createdAt) > FRESH_MS;
+  return (
+    view.state === "menu" || message.detail === HELD_BY_PROGRAM || (hasWaited && asksForValue(view.input))
+  );
+}
+
+async function holdAll({ runtime, agent }: Delivery): Promise<number> {
+  const isUnmarked = and(
+    eq(messages.agentId, agent.id),
+    eq(messages.status, "queued"),
+    sql`${messages.detail} is distinct from ${HELD_BY_PROGRAM}`,
+  );
+  if ((await runtime.db.$count(messages, isUnmarked)) > 0)
+    await write(runtime, (tx) => tx.update(messages).set({ detail: HELD_BY_PROGRAM }).where(isUnmarked));
+  return HELD_MS;
+}
+
 async function paste(delivery: Delivery): Promise<number> {
   const { runtime, agent, message, view } = delivery;
+  if (mightAnswer(delivery)) return holdAll(delivery);
   if (view.state !== "ready") return hold(delivery, OBSTACLES[view.state]);
   const driver = driverOf(runtime, agent);
   await requireTerminal(driver).stageText(runOf(agent), message.id, asTyped(runtime, agent, message.text));
@@ -203,7 +231,8 @@ async function nextMessage(db: Reader, agent: AgentRow): Promise<MessageRow | un
     open.find(({ status }) => status !== "queued") ??
     open.find(({ operationId }) => operationId) ??
     (mayDeliverOthers ? open.find(({ purpose }) => purpose) : undefined) ??
-    (mayDeliverOthers ? open[0] : undefined)
+    // One that may wait for good does not hold up those that are sent later.
+    (mayDeliverOthers ? (open.find(({ detail }) => detail !== HELD_BY_PROGRAM) ?? open[0]) : undefined)
   );
 }
 

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { AgentRow } from "@/db/schema";
 import { requireTerminal } from "@/lib/backends/drivers/capability-checks";
 import { isEndingKey } from "@/lib/backends/harnesses/ending-input";
-import { isStarting, readScreen } from "@/lib/backends/harnesses/screen";
+import { isStarting, readScreen, withoutLayout } from "@/lib/backends/harnesses/screen";
 import type { Runtime } from "@/lib/runtime/runtime";
 import { lastLines, withoutColour } from "@/lib/util/terminal-text";
 import { pollUntil } from "@/lib/util/wait";
@@ -13,7 +13,7 @@ import { driverOf, runOf } from "./driver";
 export interface View {
   state: "ready" | "draft" | "menu" | "shell" | "unrecognised" | "closed";
   isBusy: boolean;
-  /** What is in its input box. For a generic program, the whole line at the cursor. */
+  /** What is in its input box. For a generic program, or at a question, the whole line at the cursor. */
   input: string;
   screen: string;
 }
@@ -29,7 +29,7 @@ export const OBSTACLES: Record<Exclude<View["state"], "ready">, string> = {
 
 /** A line that a generic program has left empty, or ended with a prompt. */
 const AWAITS_INPUT = /^$|[>❯›»$#%:]$/;
-const SHOWS_PROMPT = /[>❯›»]$/;
+export const SHOWS_PROMPT = /[>❯›»]$/;
 
 /** After this long, a CLI that still looks as if it were starting is treated as started. */
 const STARTING_MS = 30_000;
@@ -49,9 +49,14 @@ export async function viewTerminal(runtime: Runtime, agent: AgentRow, typed?: st
   const own = site && harness.readSignal?.(site)?.activity;
   const view = { isBusy: reading.isBusy || own === "working", input: "", screen };
   if (isShell) return { ...view, state: "shell" };
-  if (reading.hasMenu || own === "waiting") return { ...view, state: "menu" };
-  if (!isConversational(runtime, agent)) {
-    const input = withoutColour(cursorLine).trim();
+  const line = withoutColour(cursorLine).trim();
+  const isPlain = !isConversational(runtime, agent);
+  // The echo of a message that ends in a question mark is no question of the program's.
+  const isEcho = isPlain && typed !== undefined && withoutLayout(line).endsWith(withoutLayout(typed));
+  if ((reading.hasMenu && !isEcho) || own === "waiting")
+    return { ...view, input: reading.input ? "" : line, state: "menu" };
+  if (isPlain) {
+    const input = line;
     if (isUnderShell && typed === undefined && !SHOWS_PROMPT.test(input)) return { ...view, state: "shell" };
     return { ...view, input, state: AWAITS_INPUT.test(input) ? "ready" : "draft" };
   }

@@ -1,13 +1,13 @@
 // Brings about what a schedule says should hold now, however much time has passed since it was last looked at.
-import { and, eq, inArray } from "drizzle-orm";
+import { and, inArray } from "drizzle-orm";
 import type { Reader, Transaction } from "@/db/database";
-import { operations, type ScheduleRow } from "@/db/schema";
+import { type OperationRow, operations, type ScheduleRow } from "@/db/schema";
 import { formatDayAndTime, WARNING_MS } from "@/lib/model/schedule-wording";
 import type { Context, Runtime } from "@/lib/runtime/runtime";
 import { logSchedule, updateSchedule } from "@/lib/store/schedules";
 import { formatCountdown, listSome, plural } from "@/lib/util/format";
 import { freshStopAfter, lastStopBy, wakeAfter } from "./calendar";
-import { bringAgentsBack, eveningRound, scheduleContext, stopAgents } from "./rounds";
+import { bringAgentsBack, eveningRound, pauseThoseAwake, scheduleContext, stopAgents } from "./rounds";
 
 const LATE_MS = 60_000;
 
@@ -15,11 +15,20 @@ function stopTimeOf({ isSkipped, putOffTo, nextStopAt }: ScheduleRow): Date {
   return isSkipped ? nextStopAt : (putOffTo ?? nextStopAt);
 }
 
+async function hasAny(db: Reader, batchIds: string[], statuses: OperationRow["status"][]): Promise<boolean> {
+  const isMatch = and(inArray(operations.batchId, batchIds), inArray(operations.status, statuses));
+  return (await db.select({ id: operations.id }).from(operations).where(isMatch).limit(1)).length > 0;
+}
+
 /** An agent that is still on its way down could not be told to come back. */
 async function isMorning(db: Reader, { night }: ScheduleRow, now: Date): Promise<boolean> {
   if (!night || new Date(night.wakeAt) > now) return false;
-  const isRunning = and(inArray(operations.batchId, night.batchIds), eq(operations.status, "running"));
-  return (await db.select({ id: operations.id }).from(operations).where(isRunning).limit(1)).length === 0;
+  return !(await hasAny(db, night.batchIds, ["running"]));
+}
+
+async function isCheckDue(db: Reader, { night }: ScheduleRow): Promise<boolean> {
+  if (!night?.uncheckedBatchIds?.length) return false;
+  return !(await hasAny(db, night.uncheckedBatchIds, ["awaiting-approval", "running"]));
 }
 
 function isWarningDue(schedule: ScheduleRow, now: Date): boolean {
@@ -29,7 +38,12 @@ function isWarningDue(schedule: ScheduleRow, now: Date): boolean {
 }
 
 export async function hasWorkDue(db: Reader, schedule: ScheduleRow, now: Date): Promise<boolean> {
-  return stopTimeOf(schedule) <= now || isWarningDue(schedule, now) || isMorning(db, schedule, now);
+  return (
+    stopTimeOf(schedule) <= now ||
+    isWarningDue(schedule, now) ||
+    (await isCheckDue(db, schedule)) ||
+    isMorning(db, schedule, now)
+  );
 }
 
 /** Only the latest stop that has passed counts, and only while its night lasts. */
@@ -58,7 +72,7 @@ async function passEvening(
   const batchIds = [...(schedule.night?.batchIds ?? []), ...stopped];
   return updateSchedule(tx, schedule, {
     ...next,
-    night: wakeAt && { batchIds, wakeAt: wakeAt.toISOString() },
+    night: wakeAt && { batchIds, wakeAt: wakeAt.toISOString(), uncheckedBatchIds: stopped },
   });
 }
 
@@ -86,6 +100,10 @@ export async function keepSchedule(
   if (await isMorning(tx, schedule, now)) {
     await bringAgentsBack(tx, ctx, schedule);
     await updateSchedule(tx, schedule, { night: null });
+  } else if (schedule.night && (await isCheckDue(tx, schedule))) {
+    const { uncheckedBatchIds = [], ...night } = schedule.night;
+    const batchIds = [...night.batchIds, ...(await pauseThoseAwake(tx, ctx, schedule, uncheckedBatchIds))];
+    await updateSchedule(tx, schedule, { night: { ...night, batchIds } });
   }
   if (isWarningDue(schedule, now)) await warn(tx, ctx, schedule, now);
 }

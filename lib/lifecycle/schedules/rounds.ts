@@ -1,7 +1,8 @@
 // A schedule's evening and its morning. Each asks for verbs as any caller does, under the same approvals.
-import { and, eq, isNull } from "drizzle-orm";
+
+import { and, eq, inArray, isNull } from "drizzle-orm";
 import type { Reader, Transaction } from "@/db/database";
-import { type AgentRow, agents, type ScheduleRow } from "@/db/schema";
+import { type AgentRow, agents, operations, type ScheduleRow } from "@/db/schema";
 import type { OperationOptions, Verb } from "@/db/types";
 import { recordBatch } from "@/lib/lifecycle/requests/record";
 import { destroysDisk } from "@/lib/lifecycle/runs/disk";
@@ -10,6 +11,7 @@ import { isLive } from "@/lib/model/phases";
 import type { SparedAgent } from "@/lib/model/shapes/impact";
 import type { Context, Runtime } from "@/lib/runtime/runtime";
 import { loadFleetGate } from "@/lib/store/gates";
+import { holdingOperations } from "@/lib/store/operations";
 import { closeRequest, pendingRequests } from "@/lib/store/requests";
 import { keptDownBy, logSchedule } from "@/lib/store/schedules";
 import { reachOf } from "@/lib/store/subtree";
@@ -106,6 +108,36 @@ export async function stopAgents(
   return batchIds;
 }
 
+/** An agent that could not be hibernated, such as a loop typed at a shell, must not spend all night. */
+export async function pauseThoseAwake(
+  tx: Transaction,
+  ctx: Context,
+  schedule: ScheduleRow,
+  stopBatchIds: string[],
+): Promise<string[]> {
+  const hasFailed = and(eq(operations.verb, "hibernate"), eq(operations.status, "failed"));
+  const failed = await tx
+    .select({ agent: agents })
+    .from(operations)
+    .innerJoin(agents, eq(agents.id, operations.agentId))
+    .where(and(inArray(operations.batchId, stopBatchIds), hasFailed, eq(agents.phase, "running")));
+  const holders = await holdingOperations(tx);
+  const round = split(
+    failed.map(({ agent }) => agent),
+    (agent) =>
+      (holders.has(agent.id) && `a ${holders.get(agent.id)?.verb} of it is under way`) ||
+      (destroysDisk(ctx.runtime, agent, "pause", DEFAULT_OPTIONS) && "that would destroy its disk"),
+  );
+  if (failed.length === 0) return [];
+  const batchIds = await ask(tx, ctx, "pause", round, {});
+  await logSchedule(tx, ctx, schedule, {
+    type: "schedule.stopped",
+    summary: `Not all could be hibernated. ${describeRound("Asked to pause", round)}`,
+    data: { batchIds, spared: round.spared },
+  });
+  return batchIds;
+}
+
 /** Brings back exactly those that it stopped, and lifts no gate but its own. */
 export async function bringAgentsBack(tx: Transaction, ctx: Context, schedule: ScheduleRow): Promise<void> {
   for (const request of await pendingRequests(tx))
@@ -121,7 +153,7 @@ export async function bringAgentsBack(tx: Transaction, ctx: Context, schedule: S
         (verb === "wake" && gate && `${gate.by.name} paused it`),
     );
     if (round.named.length + round.spared.length === 0) continue;
-    const batchIds = await ask(tx, ctx, verb, round, verb === "wake" ? { continue: schedule.continues } : {});
+    const batchIds = await ask(tx, ctx, verb, round, { continue: schedule.continues });
     await logSchedule(tx, ctx, schedule, {
       type: "schedule.woke",
       summary: describeRound(`Asked to ${verb}`, round),

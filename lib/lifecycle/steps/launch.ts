@@ -116,8 +116,11 @@ export async function launch(context: StepContext): Promise<StepResult> {
   const containers = await restartContainers(context);
 
   const handoff = plan.kind === "fresh" ? await loadText(runtime.db, agent.handoffHash) : null;
+  // A pause promises that the agent carries on, even where it had to be stopped.
   const carriesOn =
-    operation.options.continue && plan.kind === "resume" && (await wasCutShort(runtime, agent));
+    (operation.options.continue ?? operation.verb === "unpause") &&
+    plan.kind === "resume" &&
+    (await wasCutShort(runtime, agent));
   const detail = carriesOn ? `${plan.detail} It is told to carry on with its turn.` : plan.detail;
   const mode = plan.kind === "restart" ? "first" : plan.kind;
   const conversation =

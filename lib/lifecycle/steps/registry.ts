@@ -74,7 +74,7 @@ export async function markStopped(context: StepContext): Promise<StepResult> {
   if (isKeptAfterExit(context.agent))
     return { status: "skipped", detail: "It exited by itself first. Unpause starts it again." };
   if (!isLive(context.agent))
-    return { status: "skipped", detail: "It was not running, so only the gate was set." };
+    return { status: "skipped", detail: "It was not running, so it was only marked as paused." };
   return stopped(context, "agent.paused", "Paused by stopping it. Unpause starts it again.", {
     phase: "paused",
   });
@@ -91,12 +91,12 @@ export async function markWoken({ operation, agent }: StepContext): Promise<Step
 export async function markUnpaused({ operation, agent }: StepContext): Promise<StepResult> {
   return {
     status: "succeeded",
-    detail: "The gate is cleared.",
+    detail: "It is no longer paused.",
     commit: async (tx) => {
       await updateAgent(tx, agent.id, { gate: null });
       await logFor(tx, operation, agent, {
         type: "agent.unpaused",
-        summary: "Unpaused, and its gate cleared.",
+        summary: "Unpaused.",
       });
     },
   };

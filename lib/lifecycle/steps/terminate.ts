@@ -13,6 +13,7 @@ import { sha256 } from "@/lib/util/ids";
 import { keepSessionOpen } from "./other-tool";
 import { keepPlace } from "./own-terminal";
 import { rescue } from "./rescue";
+import { leaveSharedServer } from "./shared-turn";
 import type { Progress, StepContext, StepResult } from "./step";
 
 const keyOf = ({ pid, start }: ReceiptProcess): string => `${pid}@${start}`;
@@ -58,6 +59,7 @@ async function terminate(context: StepContext, graceMs: number | null): Promise<
     const screen = mayBeLost || !showsMode ? screenBefore : await readWholeScreen(runtime, agent);
     await withFreshCliState(runtime, agent, screen);
   }
+  const shared = await leaveSharedServer(context);
   await keepSessionOpen(context);
   await keepPlace(context);
 
@@ -77,8 +79,7 @@ async function terminate(context: StepContext, graceMs: number | null): Promise<
       },
     })
     .finally(() => runtime.supervisor.stoppingRuns.delete(agent.runId));
-  const { adoptedWarning } = runtime.harnesses.of(agent);
-  if (agent.adopted && adoptedWarning) warnings.push(adoptedWarning);
+  warnings.push(...shared.warnings);
   for (const survivor of survivors) signalled.delete(keyOf(survivor));
 
   const screenAfter = savingScreen(

@@ -103,9 +103,9 @@ export function summarise(
       ? `Running again, with ${count}. ${how}`
       : verb === "wake" || agent.runStartedAt >= createdAt
         ? `Running again. ${how}`
-        : "The gate is cleared.";
+        : "It is no longer paused.";
   if (verb === "pause" && !options.stop)
-    return processes.length > 0 ? `Froze ${count}.` : "It was not running, so only the gate was set.";
+    return processes.length > 0 ? `Froze ${count}.` : "It was not running, so it was only marked as paused.";
 
   const hadEnded = steps.some(({ name, status }) => name === "update-registry" && status === "skipped");
   const before = hadEnded
@@ -135,6 +135,6 @@ export function summarise(
       ? "Unpause starts it again."
       : options.waived?.includes("children")
         ? "Its children were left."
-        : "Nothing is left running.";
+        : `Nothing ${receipt.usedSharedServer ? "of its own " : ""}is left running.`;
   return `${before}Ended ${count} and freed ${freed.join(", ")}. ${containers}${tree}${after}`;
 }

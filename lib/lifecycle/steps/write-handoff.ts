@@ -31,7 +31,8 @@ async function draftIn({ runtime, operation }: StepContext, view: View | null): 
   return own.some(({ text }) => holdsOnly(view, text)) ? null : view.input;
 }
 
-async function store(context: StepContext, view: View | null): Promise<void> {
+/** Returns whether it had a draft. */
+async function store(context: StepContext, view: View | null): Promise<boolean> {
   const { runtime, operation, abort, report } = context;
   const agent = await withFreshCliState(runtime, context.agent);
   const harness = runtime.harnesses.of(agent);
@@ -49,6 +50,7 @@ async function store(context: StepContext, view: View | null): Promise<void> {
         endsMidTurn(entries ?? [])) ||
       modelTroubleOf(runtime, agent),
   );
+  const draft = harness.prompt ? await draftIn(context, view) : null;
   const text = handoffTextOf({
     entries: entries ?? [],
     task: taskOf(runtime, agent),
@@ -59,17 +61,22 @@ async function store(context: StepContext, view: View | null): Promise<void> {
     question: isAsking
       ? questionIn(view)
       : await loadText(runtime.db, operation.receipt.question?.hash ?? null),
-    draft: harness.prompt ? await draftIn(context, view) : null,
+    draft,
     screenLines: view && !isAsking ? outputOf(harness, view.screen).slice(-SCREEN_LINES) : [],
   });
   await report({
     detail: "Curfew wrote its handoff.",
-    receipt: { handoff: { hash: sha256(text), source: "transcript" }, wasMidTurn },
+    receipt: {
+      handoff: { hash: sha256(text), source: "transcript" },
+      wasMidTurn,
+      ...(draft && { hadDraft: true }),
+    },
     commit: async (tx) => {
       await withdrawOperationMessages(tx, operation.id);
       await updateAgent(tx, agent.id, { handoffHash: await storeText(tx, agent.id, text) });
     },
   });
+  return Boolean(draft);
 }
 
 /** Leaves its CLI between turns, so that its transcript ends cleanly and no shared server of that CLI carries on. */
@@ -91,10 +98,13 @@ export async function writeHandoff(
   const { runtime, operation, agent } = context;
   const view = await viewTerminal(runtime, agent).catch(() => null);
   // A repeat of this step would no longer see the question or the turn.
-  if (!operation.receipt.handoff) await store(context, view);
+  const hadDraft = operation.receipt.handoff ? operation.receipt.hadDraft : await store(context, view);
   if (pressesKeys) await bringToRest(context, view);
   return {
     status: "succeeded",
     detail: `Curfew wrote its handoff, from its transcript and git${cause ? `, because ${cause}` : ""}.`,
+    warnings: hadDraft
+      ? ["Its input box held unsent text. That is in its handoff, which `curfew rescue` shows."]
+      : [],
   };
 }

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { KINDS } from "@/db/types";
 import { agentBudget, overBudget } from "./budget";
 import { actor, blocker, maybeText, next, operationStatus, person, texts, time, verb } from "./common";
+import { question } from "./questions";
 import { nextCurfew } from "./schedules";
 import { alert, planWindow, spend, subagent } from "./spend";
 import { workSummary } from "./work";
@@ -94,6 +95,11 @@ export const agent = z
     task: maybeText.describe(
       "As the agent last reported it, or else what its conversation says that it was asked.",
     ),
+    question: question.nullable().describe("What it asks, while it is `waiting` and its screen can be read."),
+    unread: z
+      .object({ at: time, lastWords: z.string() })
+      .nullable()
+      .describe("It has finished its turn, and nobody has looked at it since."),
     model: maybeText.describe("The model that answered it last."),
     spend: spend.nullable().describe("Over all its runs, with its subagents. Null where nothing is known."),
     treeSpend: spend

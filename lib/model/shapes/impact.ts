@@ -1,7 +1,17 @@
 import { z } from "zod";
 import { agent } from "./agents";
 import { unadopted } from "./backends";
-import { approvalKind, escalation, maybeText, neverSignedIn, problem, process, texts, verb } from "./common";
+import {
+  approvalKind,
+  escalation,
+  maybeText,
+  neverSignedIn,
+  problem,
+  process,
+  texts,
+  time,
+  verb,
+} from "./common";
 import { work } from "./work";
 
 export const sparedAgent = z.object({
@@ -47,6 +57,10 @@ const agentImpact = z.object({
   named: z.boolean().describe("False for a descendant that the verb reaches."),
   refusal: problem.nullable(),
   needsReason: z.boolean(),
+  staleWork: z
+    .object({ checkedAt: time.nullable() })
+    .optional()
+    .describe("Set where git was too slow for this preview. `work` is then from that time, or unknown."),
   processes: z.array(process),
   sparedProcesses: z.array(process),
   work,

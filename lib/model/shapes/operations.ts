@@ -87,6 +87,13 @@ const receipt = z
       .optional()
       .describe("The last question on its screen. One that could not be declined went unanswered."),
     wasMidTurn: z.boolean().optional().describe("It had not finished its turn."),
+    usedSharedServer: z
+      .boolean()
+      .optional()
+      .describe(
+        "Its CLI ran its turns in a server that it shares with other sessions, which was left alone.",
+      ),
+    hadDraft: z.boolean().optional().describe("Its input box held unsent text, which is in the handoff."),
     screenHash: maybeText,
     spend: spend.nullable().describe("What the agent had spent by then. Null where nothing is known."),
     warnings: texts,

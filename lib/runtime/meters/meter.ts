@@ -14,6 +14,8 @@ export interface MeterReading {
   alerts: RaisedAlert[];
   planWindows: PlanWindowView[];
   subagents: SubagentView[];
+  /** Its turn ended with a reply, and it has had no prompt since. */
+  finished?: { at: number; lastWords: string } | undefined;
 }
 
 export const QUARTER_MS = 900_000;
@@ -24,6 +26,7 @@ const RATE_STEP_MS = 10_000;
 const SHORTEST_RATE_MS = 60_000;
 
 const MAX_CONVERSATIONS = 200;
+const MAX_LAST_WORDS = 300;
 
 /** From the best known to the least. A sum is only as good as its worst part. */
 const BASES: ModelUsage["basis"][] = ["reported", "list", "estimate"];
@@ -61,6 +64,8 @@ export class Meter {
   workspace = "";
   private run = { id: "", since: 0 };
   private modelAt = 0;
+  /** The end of its latest reply. Empty once anything has followed that. */
+  private lastWords = "";
   /** Cost, by the start of each step of the rate's window. */
   private readonly recentCost = new Map<number, number>();
   private firstUseAt = Number.POSITIVE_INFINITY;
@@ -95,6 +100,7 @@ export class Meter {
   see(entry: Entry, subagent: Subagent | null, { mayChangeTask }: { mayChangeTask: boolean }): void {
     if (entry.at >= this.run.since) this.finder.see(entry, subagent);
     if (subagent) return;
+    this.followTurn(entry);
     if (entry.kind === "usage" && entry.model && entry.at >= this.modelAt) {
       this.metered.model = entry.model;
       this.modelAt = entry.at;
@@ -140,7 +146,23 @@ export class Meter {
       alerts: finder.alerts(now, isFrozen),
       planWindows: finder.planWindows(now),
       subagents: finder.subagents(now, isFrozen),
+      finished: metered.finishedAt ? { at: metered.finishedAt, lastWords: this.lastWords } : undefined,
     };
+  }
+
+  private followTurn(entry: Entry): void {
+    const { metered } = this;
+    const before = metered.finishedAt;
+    if (entry.kind === "reply") {
+      const paragraphs = entry.text.trim().split(/\n\s*\n/);
+      this.lastWords = (paragraphs.at(-1) ?? "").replace(/\s+/g, " ").slice(0, MAX_LAST_WORDS);
+      // Some CLIs record no end of a turn. A reply counts as one only while the agent is idle.
+      metered.finishedAt = entry.at;
+    } else if (entry.kind === "prompt" || entry.kind === "call" || entry.kind === "error") {
+      this.lastWords = "";
+      metered.finishedAt = undefined;
+    }
+    this.unsaved.isChanged ||= before !== metered.finishedAt;
   }
 
   private costPerHour(now: number): number {

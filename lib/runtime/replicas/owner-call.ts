@@ -21,6 +21,7 @@ export type Reply = { result: unknown } | { error: ErrorBody & { isUnreachable?:
 /** These travel between replicas, which may be of two versions. `api/replica.ts` does not compile until it answers each. */
 export type CallName =
   | "adoptable"
+  | "answer"
   | "conversation"
   | "count"
   | "dismiss"
@@ -47,6 +48,7 @@ export type CallName =
   | "snapshot refs"
   | "start"
   | "take"
+  | "type"
   | "vitals"
   | "way back"
   | "work";

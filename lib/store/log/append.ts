@@ -18,7 +18,7 @@ export type EventType =
   | `budget.${"changed" | "warned" | "reached"}`
   | "alert.raised"
   | "turn.interrupted"
-  | `question.${"declined" | "unanswered"}`
+  | `question.${"answered" | "declined" | "unanswered"}`
   | `schedule.${"added" | "changed" | "removed" | "warned" | "skipped" | "unskipped" | "put-off" | "missed" | "stopped" | "woke"}`
   | "offline.recorded"
   | "launch.failed"

@@ -13,6 +13,7 @@ import { holdingOperations, scheduledAmong, waitingOperations } from "@/lib/stor
 import { type BudgetFields, loadBudgetFields } from "@/lib/use-cases/budgets/view";
 import { groupBy } from "@/lib/util/collections";
 import { repositoryOf } from "./repository";
+import { unreadOf } from "./unread";
 
 function progressOf({ id, verb, status, steps }: OperationRow): OperationProgress {
   const index = currentStepIndex(steps);
@@ -41,7 +42,8 @@ function viewAgent(
   const spend = runtime.meters.prices.spendOf(metered.usage, metered.costUsdPerHour);
   const reading = isLive(agent) ? runtime.vitals.readingOf(agent) : null;
   const work = runtime.vitals.work.get(diskOf(runtime, agent).id);
-  const { activity: _, ...vitals } = reading ?? { activity: null };
+  const { activity: _, question = null, ...vitals } = reading ?? { activity: null, question: null };
+  const activity = activityOf(runtime, agent);
   return {
     id: agent.id,
     name: agent.name,
@@ -50,7 +52,7 @@ function viewAgent(
     backend: agent.backend,
     machine: agent.machine,
     phase: agent.phase,
-    activity: activityOf(runtime, agent),
+    activity,
     frozen: agent.frozen,
     gate: agent.gate,
     parentId: agent.parentId,
@@ -75,6 +77,8 @@ function viewAgent(
     survivors: agent.survivors,
     conversationId: agent.conversation?.id ?? null,
     task: agent.task ?? metered.task,
+    question: activity === "waiting" ? question : null,
+    unread: activity === "idle" ? unreadOf(agent, metered, reading?.lastOutput ?? "") : null,
     model: metered.model,
     spend,
     treeSpend: spentBelow && sumSpend([spend, spentBelow]),

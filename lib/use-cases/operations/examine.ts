@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import pLimit from "p-limit";
 import type { AgentRow } from "@/db/schema";
 import type { OperationOptions, Verb } from "@/db/types";
@@ -21,6 +22,8 @@ export interface Findings {
   /** Null if the backend did not answer. */
   inspection: Inspection | null;
   work: Work;
+  /** Set where git was too slow just now. `checkedAt` is null if no earlier check can stand in. */
+  staleWork?: { checkedAt: string | null } | undefined;
   otherWork: OtherWork[];
   /** Null if an engine did not answer. */
   containers: ContainerClaim[] | null;
@@ -51,7 +54,9 @@ export const examine = ownerCall(
     // A pause may only freeze the others, so they do not count as ended.
     const ended = verb === "pause" ? new Set<string>() : reached;
 
-    async function workOn(disk: Disk): Promise<Work> {
+    const { vitals } = runtime;
+
+    async function workOn(disk: Disk): Promise<Pick<Findings, "work" | "staleWork">> {
       if (!checks.has(disk.id))
         checks.set(
           disk.id,
@@ -60,17 +65,31 @@ export const examine = ownerCall(
             WORK_MS,
           ),
         );
-      return (
-        (await checks.get(disk.id)) ?? { state: "unreadable", cause: "git was too slow for this preview" }
-      );
+      const work = await checks.get(disk.id);
+      if (work) {
+        if (!isDeepStrictEqual(work, vitals.work.get(disk.id))) runtime.changes.publish("vitals");
+        vitals.recordWork(disk.id, work);
+        return { work };
+      }
+      const [known, checkedAt] = [vitals.work.get(disk.id), vitals.workCheckedAt.get(disk.id)];
+      if (known && checkedAt) return { work: known, staleWork: { checkedAt: checkedAt.toISOString() } };
+      return {
+        work: { state: "unreadable", cause: "git has not answered yet" },
+        staleWork: { checkedAt: null },
+      };
     }
+
+    // The longest unchecked go first, so that a preview that is repeated gets round to all.
+    const ageOf = ({ id }: Disk): number => Number(vitals.workCheckedAt.get(id) ?? 0);
+    const disks = agents.map((agent) => diskOf(runtime, agent));
+    for (const disk of disks.sort((a, b) => ageOf(a) - ageOf(b))) void workOn(disk);
 
     return Promise.all(
       agents.map(async (agent) => {
         const [inspection, work, otherWork, claims, wayBack, sideEffect] = await Promise.all([
           bestEffort(driverOf(runtime, agent).inspect(runOf(agent)), BACKEND_MS),
           workOn(diskOf(runtime, agent)),
-          otherWorkOf(runtime, agent, (directory) => workOn(localDisk(directory))),
+          otherWorkOf(runtime, agent, async (directory) => (await workOn(localDisk(directory))).work),
           bestEffort(
             claimsOf(runtime, agent, purposeOf(verb), async () => reached),
             WORK_MS,
@@ -85,7 +104,7 @@ export const examine = ownerCall(
         ]);
         return {
           inspection,
-          work,
+          ...work,
           otherWork,
           containers: claims?.map(({ engine: _, ...claim }) => claim) ?? null,
           loss: lossOf(runtime, agent, verb, options),

@@ -64,7 +64,7 @@ export async function impactOf(
   const findings = await examineAll(ctx, agents, { verb, options });
 
   async function assess(agent: AgentRow): Promise<AgentImpact> {
-    const { inspection, work, otherWork, containers, loss, sideEffect, wayBack } =
+    const { inspection, work, staleWork, otherWork, containers, loss, sideEffect, wayBack } =
       findings.get(agent.id) ?? nothingFound(ctx, agent, { verb, options });
     const [admission, sharers] = await Promise.all([
       admit(runtime.db, ctx, verb, agent, options, liftsFleetGate),
@@ -95,6 +95,7 @@ export async function impactOf(
       loss: loss?.description ? loss : null,
       sideEffect: stops ? sideEffect : null,
       work,
+      staleWork,
       otherWork: otherWork.map((other) => ({
         ...other,
         sharedWith: other.sharedWith.filter((name) => !agents.some((reached) => reached.name === name)),

@@ -29,7 +29,10 @@ function startOf({ verb, options }: VerbInput, now: Date): string | undefined {
   if (at !== undefined && delayMs !== undefined)
     throw invalid("It has both `at` and `in`.", "Give one of them.");
   if (verb === "interrupt" || untilReset)
-    throw invalid("This cannot be set for later.", "Leave out `at` and `in`.");
+    throw invalid(
+      `${untilReset ? "A sleep until a limit ends" : "An interrupt"} cannot be set for later.`,
+      "Leave out `at` and `in`.",
+    );
   const start = at === undefined ? new Date(now.getTime() + (delayMs ?? 0)) : parseComingTime(at, now);
   if (!start) throw invalid(`"${at}" is not a time that Curfew can read.`, COMING_TIME_HINT);
   const iso = start.toISOString();

@@ -84,7 +84,7 @@ async function settle(
     if (operation.status !== "blocked") {
       throw new CurfewError(
         "FAILED_PRECONDITION",
-        `That ${operation.verb} is not blocked: its status is ${operation.status}.`,
+        `That ${operation.verb} is not waiting for anyone: its status is ${operation.status}.`,
         "Only a blocked operation can be continued, and only a waiting one cancelled.",
       );
     }

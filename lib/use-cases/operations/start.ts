@@ -110,6 +110,7 @@ export async function startOperations(ctx: Context, input: unknown): Promise<Bat
   const verbInput = parseInput(verbInputSchema, input);
   if (verbInput.options.dryRun) {
     authorize(ctx, "request operations");
+    await checkRootFirst(ctx, verbInput);
     return dryRunOf(await previewOf(ctx, verbInput));
   }
   return viewRecorded(ctx, await record(ctx, verbInput).catch((error) => logRefusal(ctx, verbInput, error)));

@@ -1,12 +1,20 @@
 import { lookUp } from "@/lib/backends/processes/inspector";
 import type { Tracker } from "@/lib/backends/processes/tracker";
+import { isCharacter } from "@/lib/model/keys";
 import type { Run, Terminal, TerminalState } from "../contract";
 import { isHostInFront, isUnderShell, requireInput } from "../local/foreground";
 import type { StagedTexts } from "../staged-texts";
 import { ask, type HerdrPane } from "./client";
 import { findPane, handleOf, readPane } from "./panes";
 
-const KEYS: Record<string, string> = { Escape: "esc", BSpace: "backspace" };
+const KEYS: Record<string, string> = {
+  Escape: "esc",
+  BSpace: "backspace",
+  BTab: "shift+tab",
+  DC: "delete",
+  PPage: "pageup",
+  NPage: "pagedown",
+};
 
 export class HerdrTerminal implements Terminal {
   constructor(
@@ -44,10 +52,10 @@ export class HerdrTerminal implements Terminal {
 
   async pressKey(run: Run, key: string): Promise<void> {
     const { socket, pane_id } = await this.paneForInput(run);
-    await ask(socket, "pane.send_keys", {
-      pane_id,
-      keys: [KEYS[key] ?? key.toLowerCase().replace(/^c-/, "ctrl+")],
-    });
+    const name = KEYS[key] ?? key.toLowerCase().replace(/^c-/, "ctrl+").replace(/^m-/, "alt+");
+    await (isCharacter(key) && !/[a-z\d]/.test(key)
+      ? ask(socket, "pane.send_input", { pane_id, text: key })
+      : ask(socket, "pane.send_keys", { pane_id, keys: [name] }));
   }
 
   async discardStaged(run: Run, id: string): Promise<void> {

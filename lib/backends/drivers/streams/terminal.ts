@@ -28,9 +28,21 @@ const KEYS: Record<string, string> = {
   Down: "\x1b[B",
   Right: "\x1b[C",
   Left: "\x1b[D",
+  Home: "\x1b[H",
+  End: "\x1b[F",
+  PPage: "\x1b[5~",
+  NPage: "\x1b[6~",
+  DC: "\x1b[3~",
+  BTab: "\x1b[Z",
+  ...Object.fromEntries(
+    ["OP", "OQ", "OR", "OS", "[15~", "[17~", "[18~", "[19~", "[20~", "[21~", "[23~", "[24~"].map(
+      (sequence, index) => [`F${index + 1}`, `\x1b${sequence}`],
+    ),
+  ),
 };
 
 function bytesOf(key: string): string {
+  if (/^M-[a-z]$/.test(key)) return `\x1b${key.slice(2)}`;
   return KEYS[key] ?? (/^C-[a-z]$/.test(key) ? String.fromCharCode(key.charCodeAt(2) & 31) : key);
 }
 

@@ -173,7 +173,8 @@ export class TmuxDriver extends LocalDriver implements Driver {
       if (this.isRunning(run, table) && !hasLoopEnded(table, handle)) {
         const outputMark = pane?.isAloneInWindow ? pane.activityAt : undefined;
         const terminalName = pane && givenWindowName(pane, this.options);
-        return { ...this.alive(owned, pane ? this.screens.get(pane) : ""), outputMark, terminalName };
+        const alive = this.alive(owned, pane ? this.screens.get(pane) : "");
+        return { ...alive, cursorRow: pane?.cursorRow, outputMark, terminalName };
       }
       return this.gone(
         owned,

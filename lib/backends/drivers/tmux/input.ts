@@ -1,3 +1,4 @@
+import { isCharacter } from "@/lib/model/keys";
 import { CurfewError } from "@/lib/util/errors";
 import { chain, tmux, tmuxOrThrow } from "./client";
 import type { Pane } from "./panes";
@@ -17,7 +18,10 @@ export function requireInputOn(pane: Pane): Pane {
 }
 
 /** With synchronize-panes on, tmux copies a key to the whole window. So it is off for this key, within one command. */
-export async function sendKey(pane: Pane, key: string): Promise<void> {
+export async function sendKey(pane: Pane, pressed: string): Promise<void> {
+  // By its number, a character needs no quoting inside the nested commands.
+  const key =
+    isCharacter(pressed) && !KEY_NAME.test(pressed) ? `0x${pressed.codePointAt(0)?.toString(16)}` : pressed;
   if (!KEY_NAME.test(key)) throw new Error(`"${key}" is not the name of a key.`);
   const send = `send-keys -t ${pane.id} ${key}`;
   const set = (flags: string, value = ""): string =>

@@ -1,0 +1,1 @@
+ALTER TABLE "agents" ADD COLUMN "read_at" timestamp (3) with time zone;

@@ -8,7 +8,7 @@ import { ErrorNotice } from "../ui/notice";
 const KEY_CAPS: Record<string, string> = { Up: "↑", Down: "↓", Left: "←", Right: "→" };
 
 export function AnswerKeys({ agentId }: { agentId: string }): ReactNode {
-  const press = useAction(useActions().press);
+  const press = useAction(useActions().press, { repeats: true });
   return (
     <>
       <fieldset className="flex flex-wrap items-center gap-1">
@@ -17,6 +17,7 @@ export function AnswerKeys({ agentId }: { agentId: string }): ReactNode {
           <Button
             key={key}
             size="small"
+            repeats={key in KEY_CAPS}
             aria-label={`Press ${key}`}
             className="min-w-8 font-mono sm:min-w-6.5"
             onClick={() => press.mutate({ agentId, key })}

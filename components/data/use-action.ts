@@ -1,4 +1,5 @@
-import { type UseMutationResult, useMutation, useQueryClient } from "@tanstack/react-query";
+import { hashKey, type UseMutationResult, useMutation, useQueryClient } from "@tanstack/react-query";
+import { useState } from "react";
 import { CurfewError } from "@/lib/util/errors";
 import type { Action } from "./session";
 
@@ -8,17 +9,31 @@ const NO_ANSWER = new CurfewError(
   "Check that the server is running, then reload the page.",
 );
 
-/** A server action as a mutation, whose error has a cause and a next step. */
-export function useAction<Input, Data>(action: Action<Input, Data>): UseMutationResult<Data, Error, Input> {
+/**
+ * A server action as a mutation, whose error has a cause and a next step. A call with the input of one that is under
+ * way shares its answer: a second click can come before React has disabled the button. `repeats` is for key presses.
+ */
+export function useAction<Input, Data>(
+  action: Action<Input, Data>,
+  { repeats = false }: { repeats?: boolean } = {},
+): UseMutationResult<Data, Error, Input> {
   const client = useQueryClient();
-  return useMutation({
-    mutationFn: async (input: Input) => {
-      const result = await action(input).catch(() => ({ error: NO_ANSWER }));
-      if ("error" in result)
-        throw new CurfewError(result.error.code, result.error.message, result.error.hint);
-      // The stream invalidates these too, but it may be down.
-      void client.invalidateQueries();
-      return result.data;
-    },
-  });
+  const [underWay] = useState(() => new Map<string, Promise<Data>>());
+
+  async function send(input: Input): Promise<Data> {
+    const result = await action(input).catch(() => ({ error: NO_ANSWER }));
+    if ("error" in result) throw new CurfewError(result.error.code, result.error.message, result.error.hint);
+    // The stream invalidates these too, but it may be down.
+    void client.invalidateQueries();
+    return result.data;
+  }
+
+  function sendOnce(input: Input): Promise<Data> {
+    const key = hashKey([input]);
+    const answer = underWay.get(key) ?? send(input).finally(() => underWay.delete(key));
+    underWay.set(key, answer);
+    return answer;
+  }
+
+  return useMutation({ mutationFn: repeats ? send : sendOnce });
 }

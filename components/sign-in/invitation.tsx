@@ -7,6 +7,7 @@ import type { SignInProblem } from "@/lib/model/sign-in-problems";
 import { Button } from "../ui/button";
 import { TextField } from "../ui/fields";
 import { Card, ProviderLink } from "./card";
+import { PostForm } from "./post-form";
 
 interface InvitationProps {
   token: string;
@@ -22,7 +23,7 @@ export function Invitation({ token, name, userRole, providerName, problem }: Inv
       <p className="text-muted">
         You are invited with the {userRole} role. Choose a password to sign in with.
       </p>
-      <form method="post" action="/invitation/accept" className="space-y-3">
+      <PostForm action="/invitation/accept">
         <input type="hidden" name="token" value={token} />
         <TextField readOnly name="name" label="Name" autoComplete="username" value={name} />
         <TextField
@@ -38,7 +39,7 @@ export function Invitation({ token, name, userRole, providerName, problem }: Inv
         <Button type="submit" variant="primary" className="w-full">
           Set password and sign in
         </Button>
-      </form>
+      </PostForm>
       <ProviderLink name={providerName} />
     </Card>
   );

@@ -6,6 +6,7 @@ import { Button } from "../ui/button";
 import { CopyCommand } from "../ui/copy-command";
 import { TextField } from "../ui/fields";
 import { Card, ProviderLink } from "./card";
+import { PostForm } from "./post-form";
 
 interface SignInProps {
   problem: SignInProblem | null;
@@ -17,7 +18,7 @@ export function SignIn({ problem, next, providerName }: SignInProps): ReactNode 
   return (
     <Card title="Sign in to Curfew" problem={problem}>
       <ProviderLink name={providerName} next={next} />
-      <form method="post" action="/sign-in/password" className="space-y-3">
+      <PostForm action="/sign-in/password">
         <input type="hidden" name="next" value={next} />
         <TextField
           required
@@ -37,7 +38,7 @@ export function SignIn({ problem, next, providerName }: SignInProps): ReactNode 
         <Button type="submit" variant="primary" className="w-full">
           Sign in
         </Button>
-      </form>
+      </PostForm>
       <div className="space-y-2 border-t pt-4 text-muted text-xs">
         <p>
           Running Curfew yourself? On its machine this prints a sign-in link, and so does{" "}

@@ -1,4 +1,4 @@
-import type { ReactNode } from "react";
+import { type ReactNode, useRef } from "react";
 import type { Action } from "../data/session";
 import { useAction } from "../data/use-action";
 import { Button } from "./button";
@@ -25,10 +25,29 @@ interface ActionDialogProps<Input, Data> {
 export function ActionDialog<Input, Data>(props: ActionDialogProps<Input, Data>): ReactNode {
   const { title, description, action, input, submit, danger, disabled, onClose, result, children } = props;
   const mutation = useAction(action);
+  // Not state, which would come too late for a click in the same frame.
+  const isSaving = useRef(false);
+
+  function save(): void {
+    if (isSaving.current) return;
+    isSaving.current = true;
+    mutation.mutate(input, {
+      onSuccess: (data) => result?.(data) || (props.onDone ? props.onDone(data) : onClose()),
+      onSettled: () => {
+        isSaving.current = false;
+      },
+    });
+  }
+
+  /** What has been sent cannot be called back, and closing would hide its error or its secret. */
+  function cancel(): void {
+    if (!isSaving.current) onClose();
+  }
+
   const shown = mutation.isSuccess && result?.(mutation.data);
   if (shown) {
     return (
-      <Dialog key="result" title={title} onClose={onClose}>
+      <Dialog sticky key="result" title={title} onClose={onClose}>
         <DialogBody>{shown}</DialogBody>
         <DialogFooter>
           <Button data-autofocus onClick={onClose}>
@@ -39,20 +58,20 @@ export function ActionDialog<Input, Data>(props: ActionDialogProps<Input, Data>)
     );
   }
   return (
-    <Dialog title={title} description={description} onClose={onClose}>
-      <DialogForm
-        onSubmit={() =>
-          mutation.mutate(input, {
-            onSuccess: (data) => result?.(data) || (props.onDone ? props.onDone(data) : onClose()),
-          })
-        }
-      >
+    <Dialog title={title} description={description} onClose={cancel}>
+      <DialogForm onSubmit={save}>
         <DialogBody>
           {children}
           <ErrorNotice error={mutation.error} />
         </DialogBody>
-        <DialogFooter>
-          <Button data-autofocus onClick={onClose}>
+        <DialogFooter note={mutation.isPending && "Sent. It can no longer be cancelled."}>
+          {/* Not `disabled`, which would drop the focus. */}
+          <Button
+            data-autofocus
+            aria-disabled={mutation.isPending}
+            className="aria-disabled:opacity-45"
+            onClick={cancel}
+          >
             Cancel
           </Button>
           <Button

@@ -28,12 +28,16 @@ export function buttonClass({ variant = "plain", size = "normal" }: ButtonLook =
 
 interface ButtonProps extends ComponentProps<"button">, ButtonLook {
   busy?: boolean;
+  /** Every click counts, however quick, as on an arrow key. */
+  repeats?: boolean;
 }
 
 export function Button({
   variant,
   size,
   busy,
+  repeats,
+  onClick,
   disabled,
   className,
   children,
@@ -44,6 +48,8 @@ export function Button({
       type="button"
       disabled={disabled || busy}
       className={clsx(buttonClass({ variant, size }), className)}
+      // A double click's second half may land after the answer, and on whichever button has taken this place.
+      onClick={(event) => (event.detail > 1 && !repeats ? event.preventDefault() : onClick?.(event))}
       {...props}
     >
       {busy && <LoaderCircle className="motion-safe:animate-spin" />}

@@ -1,19 +1,28 @@
 import clsx from "clsx";
 import { Dialog as Primitive } from "radix-ui";
-import { type ReactNode, useState } from "react";
+import { type MouseEvent, type ReactNode, useRef, useState } from "react";
 
 interface DialogProps {
   title: ReactNode;
   description?: ReactNode;
   /** Hides the title, except from screen readers. */
   bare?: boolean;
+  /** A click beside it does not close it, for what cannot be shown again. */
+  sticky?: boolean;
   onClose(): void;
   children: ReactNode;
 }
 
 /** Open for as long as it is mounted. Focus starts on the element marked `data-autofocus`. */
-export function Dialog({ title, description, bare, onClose, children }: DialogProps): ReactNode {
+export function Dialog({ title, description, bare, sticky, onClose, children }: DialogProps): ReactNode {
   const [opener] = useState(() => document.activeElement);
+
+  const isMouse = useRef(false);
+
+  /** Radix closes on `pointerdown`, which does not tell the second half of a double click from a click. */
+  function closeOnClickBeside({ target, currentTarget, button, detail }: MouseEvent): void {
+    if (isMouse.current && !sticky && target === currentTarget && button === 0 && detail <= 1) onClose();
+  }
 
   function focusFirst(event: Event): void {
     const first = (event.target as HTMLElement).querySelector<HTMLElement>("[data-autofocus]");
@@ -31,10 +40,17 @@ export function Dialog({ title, description, bare, onClose, children }: DialogPr
   return (
     <Primitive.Root open onOpenChange={onClose}>
       <Primitive.Portal>
-        <Primitive.Overlay className="fixed inset-0 z-40 flex items-end justify-center bg-scrim sm:items-start sm:px-4 sm:pt-[9vh]">
+        <Primitive.Overlay
+          onPointerDownCapture={(event) => {
+            isMouse.current = event.pointerType === "mouse";
+          }}
+          onMouseDown={closeOnClickBeside}
+          className="fixed inset-0 z-40 flex items-end justify-center bg-scrim sm:items-start sm:px-4 sm:pt-[9vh]"
+        >
           <Primitive.Content
             onOpenAutoFocus={focusFirst}
             onCloseAutoFocus={focusOpener}
+            onPointerDownOutside={(event) => (sticky || isMouse.current) && event.preventDefault()}
             {...(!description && { "aria-describedby": undefined })}
             className="flex max-h-[94dvh] w-full flex-col overflow-hidden rounded-t-xl border border-line-strong bg-raised shadow-2xl outline-none motion-safe:animate-rise sm:max-h-[86vh] sm:max-w-xl sm:rounded-xl"
           >

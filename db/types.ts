@@ -321,7 +321,7 @@ export interface Night {
 export const NOTICE_TOPICS = ["requests", "attention", "alerts", "survivors"] as const;
 export type NoticeTopic = (typeof NOTICE_TOPICS)[number];
 
-export const WEBHOOK_FORMATS = ["json", "slack"] as const;
+export const WEBHOOK_FORMATS = ["json", "slack", "ntfy"] as const;
 export type WebhookFormat = (typeof WEBHOOK_FORMATS)[number];
 
 export interface Step {

@@ -2,7 +2,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { ensureBuilt } from "./setup/build.js";
-import { ensureClusterPrograms } from "./setup/cluster-programs.js";
+import { ensureCondaPrograms } from "./setup/conda-programs.js";
 import { fail, root, run, stage } from "./setup/run.js";
 import { ensureSystemPackages } from "./setup/system-packages.js";
 
@@ -16,7 +16,7 @@ if (process.platform !== "linux" || process.getuid?.() !== 0) {
 }
 await ensureBuilt();
 await ensureSystemPackages({ backends: true });
-const clusterPrograms = ensureClusterPrograms();
+const condaPrograms = [ensureCondaPrograms("kubernetes"), ensureCondaPrograms("ntfy")].join(":");
 
 const args = process.argv.slice(2);
 const clis = args.includes("--all") ? ALL : USUAL;
@@ -32,7 +32,7 @@ run(
 stage("Backend tests");
 const env = {
   ...process.env,
-  PATH: `${path.join(folder, "node_modules", ".bin")}:${process.env.PATH}:/usr/sbin:${clusterPrograms}`,
+  PATH: `${path.join(folder, "node_modules", ".bin")}:${process.env.PATH}:/usr/sbin:${condaPrograms}`,
   TEST_AGENT_CLIS: Object.keys(clis).join(),
 };
 /** @param {string[]} command */

@@ -20,19 +20,29 @@ const TOPIC_WORDS: Record<NoticeTopic, string> = {
   requests: "Requests and decisions",
   attention: "An agent needs you",
   alerts: "Alerts and budget warnings",
-  survivors: "A kill left survivors",
+  survivors: "A kill left processes running",
 };
 
 const FORMATS: Option<WebhookFormat>[] = [
   { value: "json", name: "Signed JSON" },
   { value: "slack", name: "Slack" },
+  { value: "ntfy", name: "ntfy" },
 ];
+
+const FORMAT_HINTS: Record<WebhookFormat, { use: string; example: string }> = {
+  json: { use: "For a program of your own.", example: "https://hooks.example.com/curfew" },
+  slack: { use: "For a channel's incoming webhook.", example: "https://hooks.slack.com/services/…" },
+  ntfy: {
+    use: "For a phone: subscribe to the same topic in the ntfy app. Whoever knows an open topic can read it, so choose one that is hard to guess. A tap opens Curfew, if the phone can reach it.",
+    example: "https://ntfy.sh/your-secret-topic",
+  },
+};
 
 const STATE_WORDS: Record<NotificationState, string> = {
   granted: "They are on in this browser, while a Curfew tab is open.",
   default: "They are off in this browser.",
   denied: "This browser blocks them. Allow them in its settings for this site.",
-  unsupported: "This browser offers none here. They need HTTPS or a loopback address.",
+  unsupported: "This browser offers none here. They need HTTPS, or Curfew on this same machine.",
 };
 
 function AddDialog({ onClose }: { onClose(): void }): ReactNode {
@@ -41,19 +51,20 @@ function AddDialog({ onClose }: { onClose(): void }): ReactNode {
     format: "json" as WebhookFormat,
     topics: [...NOTICE_TOPICS],
   });
-  const showSecret = ({ secret }: { secret: string }): ReactNode => (
-    <ShownOnce
-      text="Check each delivery's signature with this secret and any Standard Webhooks library."
-      secret={secret}
-    />
-  );
+  const showSecret = ({ webhook, secret }: { webhook: WebhookView; secret: string }): ReactNode =>
+    webhook.format === "json" && (
+      <ShownOnce
+        text="Check each delivery's signature with this secret and any Standard Webhooks library."
+        secret={secret}
+      />
+    );
   return (
     <ActionDialog
       title="New webhook"
       action={useActions().addHook}
       input={values}
       submit="Add"
-      result={values.format === "json" ? showSecret : undefined}
+      result={showSecret}
       onClose={onClose}
     >
       <TextField
@@ -62,10 +73,16 @@ function AddDialog({ onClose }: { onClose(): void }): ReactNode {
         required
         type="url"
         label="Address"
+        placeholder={FORMAT_HINTS[values.format].example}
         hint="Only its host is shown afterwards."
         {...bind("url")}
       />
-      <SelectField label="Format" options={FORMATS} {...bind("format")} />
+      <SelectField
+        label="Format"
+        hint={FORMAT_HINTS[values.format].use}
+        options={FORMATS}
+        {...bind("format")}
+      />
       <CheckList
         label="Send"
         options={NOTICE_TOPICS.map((value) => ({ value, name: TOPIC_WORDS[value] }))}
@@ -115,7 +132,7 @@ function Webhook({
         name={host}
         id={id}
         action={actions.dropHook}
-        consequence="What it has not yet been sent is dropped."
+        consequence="Notifications that it has not yet received are dropped."
       />
     </Row>
   );
@@ -126,7 +143,7 @@ function Webhooks(): ReactNode {
   return (
     <Section
       title="Webhooks"
-      text="Each notice is tried for about two hours. A webhook that is down never delays an operation."
+      text="Send notifications to a phone with ntfy, to Slack, or to a program of your own. Each is tried for about two hours, and a webhook that is down never delays a stop."
       add={{
         label: "New webhook",
         needs: "change the settings",
@@ -146,7 +163,7 @@ export function Notifications(): ReactNode {
     <>
       <Section
         title="Browser notifications"
-        text="For requests that you can decide, decisions on your own, agents that need a person, alerts, budget warnings, and kills that left survivors."
+        text="For requests that you can decide, decisions on your own, agents that need a person, alerts, budget warnings, and kills that left processes running."
       >
         <div className={`${PANEL_CLASS} flex min-h-12 items-center justify-between gap-3 px-4 py-2`}>
           {STATE_WORDS[state]} <NotifyButton />

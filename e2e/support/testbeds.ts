@@ -5,7 +5,7 @@ import path from "node:path";
 import { promisify } from "node:util";
 
 /** Starts one of the real backends in `e2e/testbeds`. Returns what it exports, and the way to remove it. */
-export async function startTestbed(name: "docker" | "kubernetes" | "postgres" | "sshd") {
+export async function startTestbed(name: "docker" | "kubernetes" | "ntfy" | "postgres" | "sshd") {
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), "curfew-bed-"));
   fs.chmodSync(folder, 0o755);
   const script = path.resolve(import.meta.dirname, "../testbeds", `${name}.sh`);

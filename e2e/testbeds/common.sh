@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Shared by docker.sh, kubernetes.sh, postgres.sh and sshd.sh. Each of them sets NAME, defines
+# Shared by docker.sh, kubernetes.sh, ntfy.sh, postgres.sh and sshd.sh. Each of them sets NAME, defines
 # `up` and `stop`, and ends with `main "$@"`. Its state lives in STATE, which is DIR/NAME.
 # Packages: bash, coreutils, util-linux.
 

@@ -3,6 +3,7 @@ import type { WebhookRow } from "@/db/schema";
 import type { Notice } from "@/lib/model/notice";
 import { messageOf } from "@/lib/util/errors";
 import { startTimeLimit } from "@/lib/util/wait";
+import { asNtfyMessage } from "./ntfy";
 import { asSlackMessage } from "./slack";
 
 export interface Failure {
@@ -13,6 +14,18 @@ export interface Failure {
 
 const TIMEOUT_MS = 10_000;
 
+function messageFor(
+  { format }: WebhookRow,
+  notice: Notice,
+  publicUrl: string,
+): { body: string; headers: Record<string, string> } {
+  const { type, at: timestamp, path, ...data } = notice;
+  const url = publicUrl + path;
+  if (format === "ntfy") return asNtfyMessage(notice, url);
+  const json = format === "slack" ? asSlackMessage(notice, url) : { type, timestamp, data: { ...data, url } };
+  return { body: JSON.stringify(json), headers: { "content-type": "application/json" } };
+}
+
 /** One attempt, signed as the Standard Webhooks specification says. `id` stays the same across retries. */
 export async function send(
   webhook: WebhookRow,
@@ -21,11 +34,7 @@ export async function send(
   publicUrl: string,
   abort?: AbortSignal,
 ): Promise<Failure | null> {
-  const { type, at: timestamp, path, ...data } = notice;
-  const url = publicUrl + path;
-  const body = JSON.stringify(
-    webhook.format === "slack" ? asSlackMessage(notice, url) : { type, timestamp, data: { ...data, url } },
-  );
+  const { body, headers } = messageFor(webhook, notice, publicUrl);
   const now = new Date();
   const attempt = new AbortController();
   const giveUp = (): void => attempt.abort(new Error(`It did not answer within ${TIMEOUT_MS / 1000} s`));
@@ -38,7 +47,7 @@ export async function send(
       redirect: "manual",
       signal: attempt.signal,
       headers: {
-        "content-type": "application/json",
+        ...headers,
         "user-agent": "curfew",
         "webhook-id": id,
         "webhook-timestamp": String(Math.floor(now.getTime() / 1000)),

@@ -15,6 +15,7 @@ import { unique } from "@/lib/util/collections";
 import { CurfewError } from "@/lib/util/errors";
 import { newId } from "@/lib/util/ids";
 import { parseInput, plainText } from "@/lib/util/parse";
+import { isTopicAddress } from "./ntfy";
 
 export const webhookSchema = z.strictObject({
   url: z
@@ -83,6 +84,12 @@ export function addWebhook(ctx: Context, input: unknown): Promise<{ webhook: Web
     secret: `whsec_${randomBytes(32).toString("base64")}`,
     createdAt: new Date(),
   };
+  if (row.format === "ntfy" && !isTopicAddress(row.url))
+    throw new CurfewError(
+      "INVALID_ARGUMENT",
+      "That address does not end in an ntfy topic.",
+      "Add the topic, as in https://ntfy.sh/my-topic. It has up to 64 letters, digits, - and _.",
+    );
   return writeFor(ctx, async (tx) => {
     await tx.insert(webhooks).values(row);
     const webhook = await viewWebhook(tx, row);

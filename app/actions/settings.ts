@@ -5,6 +5,7 @@ import { grantStanding, revokeStanding } from "@/lib/use-cases/approvals/standin
 import { purgeTexts } from "@/lib/use-cases/log/purge";
 import { verifyLog } from "@/lib/use-cases/log/verify";
 import { setPolicy } from "@/lib/use-cases/policies/settings";
+import { removeWorkspace } from "@/lib/use-cases/settings/remove-workspace";
 import { removeTemplate, saveTemplate } from "@/lib/use-cases/settings/templates";
 import { addWebhook, removeWebhook, testWebhook } from "@/lib/use-cases/settings/webhooks";
 import { saveWorkspace } from "@/lib/use-cases/settings/workspaces";
@@ -21,6 +22,10 @@ export async function dropTemplate(name: string): Answer<typeof removeTemplate> 
 
 export async function setWorkspace(input: unknown): Answer<typeof saveWorkspace> {
   return asCaller("setWorkspace", (ctx) => saveWorkspace(ctx, input));
+}
+
+export async function dropWorkspace(name: string): Answer<typeof removeWorkspace> {
+  return asCaller("dropWorkspace", (ctx) => removeWorkspace(ctx, String(name)));
 }
 
 export async function addStanding(input: unknown): Answer<typeof grantStanding> {

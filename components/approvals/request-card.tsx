@@ -1,5 +1,6 @@
 import Link from "next/link";
 import { type ReactNode, useState } from "react";
+import type { Channel } from "@/db/types";
 import type { RequestView } from "@/lib/model/shapes/requests";
 import { useRequestImpact } from "../data/queries";
 import { Outcome } from "../operation/outcome";
@@ -12,6 +13,16 @@ import { RequestImpact } from "./request-impact";
 import { Reviews, TimeLeft } from "./request-status";
 import { Requester, RequestTitle } from "./request-title";
 import { ReviewForm } from "./review-form";
+
+const CHANNEL_WORDS: Record<Channel, string> = {
+  web: "from the dashboard",
+  cli: "from the command line",
+  api: "through the API",
+  mcp: "through MCP",
+  policy: "automatically",
+  supervisor: "automatically",
+  schedule: "automatically",
+};
 
 interface RequestCardProps {
   request: RequestView;
@@ -54,8 +65,8 @@ export function RequestCard({ request, isFolded, isOnOwnPage }: RequestCardProps
             </span>
           </div>
           <p className="wrap-anywhere mt-0.5 text-muted">
-            Asked by <Requester request={request} /> through {channel}, <Age since={createdAt} /> ago, in{" "}
-            <bdi>{workspaces.join(", ")}</bdi>
+            Asked by <Requester request={request} /> {CHANNEL_WORDS[channel]}, <Age since={createdAt} /> ago,
+            in <bdi>{workspaces.join(", ")}</bdi>
           </p>
         </div>
         <p
@@ -71,7 +82,7 @@ export function RequestCard({ request, isFolded, isOnOwnPage }: RequestCardProps
       <div className="space-y-3 border-t bg-page/60 px-4 py-3">
         <Reviews request={request} />
         {isOpen && <InformedReview request={request} />}
-        {isPending && !isOpen && <Button onClick={() => setIsUnfolded(true)}>Show the impact</Button>}
+        {isPending && !isOpen && <Button onClick={() => setIsUnfolded(true)}>Show what it would do</Button>}
         {!isPending && (
           <p role="status" className="wrap-anywhere text-muted">
             {summary} {status !== "approved" && "Nothing was touched. "}

@@ -81,23 +81,24 @@ export function RequestImpact({ request }: { request: RequestView }): ReactNode 
               </>
             )}
           </Fact>
-          <Fact name="Lifts">
+          <Fact name="Paused by">
             {verb === "unpause" &&
               only?.gate &&
-              `${only.gate.by.name}'s gate${only.gate.reason ? `: ${only.gate.reason}` : ""}`}
+              `${only.gate.by.name}${only.gate.reason ? `: ${only.gate.reason}` : ""}`}
           </Fact>
           <Fact name="How">
             {verb === "pause" &&
               (affected.some(({ pauseBy }) => pauseBy === "stop")
-                ? "By stopping processes."
+                ? "By ending processes, not freezing them."
                 : "By freezing in place.")}
           </Fact>
           {isStop && <KeepsFact affected={affected} />}
           <SparesFact impact={impact} />
           <Fact name="Skips">
-            {verb === "force-kill" && "The work check, the handoff, the warning and the grace period."}
+            {verb === "force-kill" &&
+              "The check for uncommitted work, the agent's handoff note, the warning and the time to exit by itself."}
           </Fact>
-          <Fact name="Force">{verb === "kill" && ESCALATION_WORDS[escalation]}</Fact>
+          <Fact name="If it hangs">{verb === "kill" && ESCALATION_WORDS[escalation]}</Fact>
           <Fact name="Leaves out">
             {gone.length > 0 && `${gone.map(({ name }) => name).join(", ")}: ended or started again since.`}
           </Fact>

@@ -34,7 +34,7 @@ export function ReviewForm({ request: { id, may, whyNotReview }, preview }: Revi
     return (
       <div className="space-y-3">
         <Notice tone="warn" title="An override lets this through without its approvers.">
-          The log flags it, with your name and reason.
+          History marks it as an override, with your name and reason.
         </Notice>
         <TextField label="Reason for the override" maxLength={2000} value={comment} onChange={setComment} />
         <ErrorNotice error={decision.error} />

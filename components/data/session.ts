@@ -59,6 +59,7 @@ export interface Actions {
   setTemplate: Like<"POST /templates">;
   dropTemplate: Action<string>;
   setWorkspace: Like<"POST /workspaces">;
+  dropWorkspace: Action<string>;
   changePolicy: Like<"POST /policies">;
   addStanding: Like<"POST /standing-approvals">;
   dropStanding: Action<string>;

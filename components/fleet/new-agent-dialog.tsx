@@ -8,6 +8,7 @@ import { useCan } from "../data/me";
 import { useBackends, useFleet } from "../data/queries";
 import { useActions } from "../data/session";
 import { useTemplates } from "../data/settings-queries";
+import { MissingVariables } from "../settings/missing-variables";
 import { useDialogs } from "../shell/dialogs";
 import { ActionDialog } from "../ui/action-dialog";
 import { SelectField } from "../ui/choices";
@@ -108,6 +109,7 @@ export function NewAgentDialog(): ReactNode {
             template && (
               <>
                 <Name>{template.command}</Name> {template.description}
+                <MissingVariables template={template} />
               </>
             )
           }

@@ -97,7 +97,7 @@ export function Adoption(): ReactNode {
   return (
     <Section
       title="Finding agents"
-      text="Curfew can watch every agent CLI that you start in these folders. Joining types nothing and stops nothing. Pause all and Stop all look for other agents only here."
+      text="Curfew can watch every agent CLI that you start in these folders. Watching an agent does not type into it or stop it. Pause all and Stop all look for other agents only here."
     >
       {query.data ? <Choices settings={query.data} /> : <LoadState what="these settings" query={query} />}
     </Section>

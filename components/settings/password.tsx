@@ -36,7 +36,7 @@ export function Password(): ReactNode {
           <TextField
             required
             type="password"
-            label="Present password"
+            label="Current password"
             autoComplete="current-password"
             {...bind("current")}
           />

@@ -49,7 +49,7 @@ function RoleAndEmail({
       <TextField
         type="email"
         label="Email"
-        hint="Optional. Single sign-on knows them by it."
+        hint="Optional. Without one they cannot use single sign-on."
         {...form.bind("email")}
       />
     </>
@@ -78,12 +78,12 @@ function ChangeDialog({ user, onClose }: { user: UserView; onClose(): void }): R
   const form = useForm({ role: user.role, email: user.email ?? "" });
   const input = {
     id: user.id,
-    changes: { role: form.values.role, ...(form.values.email && { email: form.values.email }) },
+    changes: { role: form.values.role, email: form.values.email || null },
   };
   return (
     <ActionDialog
       title={`Change ${user.name}`}
-      description="It holds at once, for their tokens and open pages too."
+      description="It takes effect at once, for their tokens and open pages too."
       action={useActions().changePerson}
       input={input}
       submit="Save"

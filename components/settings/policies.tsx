@@ -149,7 +149,7 @@ export function Policies(): ReactNode {
   return (
     <Section
       title="Policies"
-      text="They hibernate idle agents, ask to force-kill unresponsive ones, pause those over a memory or time limit, cap how many run, set budgets, and break loops. A policy never lifts a gate, and leaves services and protected agents alone. It obeys approvals, but a freeze at a budget needs none."
+      text="Limits that Curfew enforces by itself. They hibernate idle agents, ask to force-kill unresponsive ones, pause those over a memory or time limit, cap how many run, set budgets, and break loops. A policy never resumes an agent that has been paused or put to sleep, and leaves services and protected agents alone. It waits for approval where the rules ask for one, except to freeze an agent at its budget."
     >
       {!query.data && <LoadState what="the policies" query={query} />}
       {query.data?.workspaces.map((workspace) => (

@@ -29,7 +29,7 @@ export function Schedules(): ReactNode {
   return (
     <Section
       title="Schedules"
-      text="Put agents to sleep in the evening, and have exactly those back in the morning. A schedule obeys the approval rules."
+      text="Put agents to sleep in the evening, and have the same ones back in the morning. A schedule waits for approval where the rules ask for one."
       add={{
         label: "New schedule",
         needs: "change the settings",

@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import { type StandingHolder, VERBS, type Verb } from "@/db/types";
 import { describeStanding, OWN_AGENTS_ID } from "@/lib/model/approval-wording";
+import type { StandingView } from "@/lib/model/shapes/settings";
 import { VERB_WORDS } from "@/lib/model/wording";
 import { capitalise } from "@/lib/util/format";
 import { IfAllowed, useCan } from "../data/me";
@@ -12,8 +13,9 @@ import { CheckList, type Option, SelectField } from "../ui/choices";
 import { Choice, TextField } from "../ui/fields";
 import { ErrorNotice } from "../ui/notice";
 import { PANEL_CLASS } from "../ui/panel";
-import { Expiry } from "../ui/text";
+import { Expiry, Timestamp } from "../ui/text";
 import { useForm } from "../ui/use-form";
+import { useNow } from "../ui/use-now";
 import { List, RemoveButton, Row, Section } from "./section";
 
 const HOLDERS: Option<StandingHolder>[] = [
@@ -47,7 +49,7 @@ function GrantDialog({ onClose }: { onClose(): void }): ReactNode {
   return (
     <ActionDialog
       title="New standing approval"
-      description="It never lets an agent lift a person's gate, or reach into another workspace."
+      description="It never lets an agent resume one that a person has paused or put to sleep, or act in another workspace."
       action={useActions().addStanding}
       input={input}
       submit="Grant"
@@ -58,7 +60,7 @@ function GrantDialog({ onClose }: { onClose(): void }): ReactNode {
         {isForOne && <TextField data-autofocus mono required label="Name" {...bind("who")} />}
       </div>
       <CheckList
-        label="Verbs"
+        label="Allowed without asking"
         options={VERBS.map((value) => ({ value, name: VERB_WORDS[value].label }))}
         values={values.verbs}
         onChange={(verbs) => set({ verbs })}
@@ -73,13 +75,13 @@ function GrantDialog({ onClose }: { onClose(): void }): ReactNode {
       </div>
       {values.holder !== "owners" && (
         <Choice checked={values.ownOnly} onChange={(ownOnly) => set({ ownOnly })}>
-          Only on itself and on what it spawned
+          Only on itself and on agents that it started
         </Choice>
       )}
       <TextField
         required
         label="Reason"
-        hint="The log gives it each time that this is used."
+        hint="History shows it each time that this approval is used."
         {...bind("reason")}
       />
     </ActionDialog>
@@ -103,10 +105,53 @@ function OwnAgentsSwitch({ isOn }: { isOn: boolean }): ReactNode {
   );
 }
 
+function StandingApproval({ standing }: { standing: StandingView }): ReactNode {
+  const { id, reason, grantedBy, expiresAt } = standing;
+  const { dropStanding } = useActions();
+  const now = useNow();
+  // Nothing is written when one runs out, so an open page would not hear of it.
+  const expired = standing.expired || (expiresAt !== null && Date.parse(expiresAt) <= now);
+  const says = describeStanding({ ...standing, expired });
+  return (
+    <Row
+      title={
+        expired ? (
+          <span className="font-normal text-muted">
+            <span className="font-medium text-warn">Expired:</span> {says}
+          </span>
+        ) : (
+          says
+        )
+      }
+      detail={
+        <>
+          <bdi>{capitalise(reason)}</bdi> · granted by {grantedBy.name} ·{" "}
+          {expired && expiresAt ? (
+            <>
+              ended <Timestamp at={expiresAt} />
+            </>
+          ) : (
+            <Expiry at={expiresAt} />
+          )}
+        </>
+      }
+    >
+      <IfAllowed to="change the settings">
+        <RemoveButton
+          verb={expired ? "Remove" : "Revoke"}
+          name="this standing approval"
+          id={id}
+          action={dropStanding}
+          consequence={expired ? "It has expired, so this only takes it off the list." : `It says: ${says}`}
+        />
+      </IfAllowed>
+    </Row>
+  );
+}
+
 export function Standing(): ReactNode {
   const query = useStanding();
   const all = query.data?.standingApprovals;
-  const { dropStanding } = useActions();
   return (
     <Section
       title="Standing approvals"
@@ -119,28 +164,7 @@ export function Standing(): ReactNode {
     >
       {all && <OwnAgentsSwitch isOn={all.some(({ id }) => id === OWN_AGENTS_ID)} />}
       <List what="standing approvals" query={query} items={all}>
-        {(standing) => (
-          <Row
-            key={standing.id}
-            title={describeStanding(standing)}
-            detail={
-              <>
-                <bdi>{capitalise(standing.reason)}</bdi> · granted by {standing.grantedBy.name} ·{" "}
-                <Expiry at={standing.expiresAt} />
-              </>
-            }
-          >
-            <IfAllowed to="change the settings">
-              <RemoveButton
-                verb="Revoke"
-                name="this standing approval"
-                id={standing.id}
-                action={dropStanding}
-                consequence={`It says: ${describeStanding(standing)}`}
-              />
-            </IfAllowed>
-          </Row>
-        )}
+        {(standing) => <StandingApproval key={standing.id} standing={standing} />}
       </List>
     </Section>
   );

@@ -13,6 +13,7 @@ import { Notice } from "../ui/notice";
 import { Opener } from "../ui/opener";
 import { Directory, Name, Tag } from "../ui/text";
 import { useForm } from "../ui/use-form";
+import { MissingVariables } from "./missing-variables";
 import { List, RemoveButton, Row, Section } from "./section";
 
 const CHOICE_WORDS: Record<TemplateChoice, string> = {
@@ -73,7 +74,7 @@ function TemplateDialog({ template, onClose }: { template?: TemplateView; onClos
         mono
         label="Variables"
         placeholder="ANTHROPIC_API_KEY"
-        hint="Names only. Agents get the values that the server has."
+        hint="Names only. Agents get the values from the environment of Curfew's server."
         {...bind("variables")}
       />
       {input.variables.length > 0 && (
@@ -91,7 +92,7 @@ function TemplateDialog({ template, onClose }: { template?: TemplateView; onClos
           options={[{ value: "", name: "The usual one" }, ...backends]}
           {...bind("backend")}
         />
-        <TextField mono label="Harness" placeholder="From the command" {...bind("harness")} />
+        <TextField mono label="Agent CLI" placeholder="Detected from the command" {...bind("harness")} />
       </div>
       <fieldset>
         <legend className="mb-1.5 font-medium">Operators may</legend>
@@ -148,6 +149,7 @@ function Template({ template }: { template: TemplateView }): ReactNode {
           ) : (
             "in any directory"
           )}
+          <MissingVariables template={template} />
         </>
       }
     >
@@ -165,7 +167,7 @@ function Template({ template }: { template: TemplateView }): ReactNode {
           name={name}
           id={name}
           action={dropTemplate}
-          consequence="Agents that were started from it run on."
+          consequence="Agents that were started from it keep running."
         />
       </IfAllowed>
     </Row>
@@ -177,7 +179,7 @@ export function Templates(): ReactNode {
   return (
     <Section
       title="Agent templates"
-      text="A command runs as Curfew's own user, so only an admin may type one. Operators start agents from these."
+      text="Ready-made commands that operators can start agents from. Only an admin may type a command, because it runs as Curfew's own user."
       add={{
         label: "New template",
         needs: "change the settings",

@@ -41,7 +41,7 @@ function Token({ token: { id, label, userName, expiresAt, lastUsedAt } }: { toke
   const consequence =
     label === "client.json"
       ? "The command line on Curfew's own machine stops working until the server restarts."
-      : "Whatever uses it is refused from now on, open streams too.";
+      : "Whatever uses it is refused from now on, even if it is connected already.";
   return (
     <Row
       title={
@@ -78,7 +78,7 @@ export function Tokens(): ReactNode {
   return (
     <Section
       title="Tokens"
-      text="For the command line, REST and MCP. A token has its owner's role. Curfew keeps only its hash."
+      text="For the command line, REST and MCP. A token has its owner's role. It is shown only once, when it is made."
       add={{
         label: "New token",
         needs: "manage their own account",

@@ -24,9 +24,7 @@ export function ManagersDialog({
   onClose(): void;
 }): ReactNode {
   const { values, set, bind } = useForm({ name: workspace?.name ?? "", managers: workspace?.managers ?? [] });
-  const input = workspace
-    ? values
-    : { name: values.name.trim(), ...(values.managers.length > 0 && { managers: values.managers }) };
+  const input = workspace ? values : { ...values, name: values.name.trim(), createOnly: true };
   return (
     <ActionDialog
       title={workspace ? `Managers of ${workspace.name}` : "New workspace"}
@@ -68,11 +66,11 @@ export function RuleDialog({ workspace, verb, defaultTimeLimitMs, onClose }: Rul
   };
   return (
     <ActionDialog
-      title={`Approval of a ${verb} in ${workspace.name}`}
+      title={`Approval to ${verb} in ${workspace.name}`}
       description={
         verb === "pause"
-          ? "A person's freeze never waits, so this binds only agents and policies. A pause that is told to stop the agent has the rule for hibernate."
-          : "Requests that are already waiting keep their terms."
+          ? "A person can always freeze an agent at once, so this applies only when an agent, a policy or a schedule asks. A pause that is told to stop the agent follows the rule for hibernate."
+          : "Requests that are already waiting keep the old rule."
       }
       action={useActions().setWorkspace}
       input={{ name: workspace.name, rules: { [verb]: rule } }}
@@ -87,7 +85,7 @@ export function RuleDialog({ workspace, verb, defaultTimeLimitMs, onClose }: Rul
           min={0}
           max={20}
           label="Approvals needed"
-          hint="With 0, only agents' requests wait."
+          hint="With 0, people need none. Agents still do."
           {...bind("quorum")}
         />
         <TextField

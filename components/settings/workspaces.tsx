@@ -4,11 +4,12 @@ import type { WorkspaceView } from "@/lib/model/shapes/settings";
 import { VERB_WORDS } from "@/lib/model/wording";
 import { formatDuration, plural } from "@/lib/util/format";
 import { IfAllowed } from "../data/me";
+import { useActions } from "../data/session";
 import { useUsers, useWorkspaces } from "../data/settings-queries";
 import { LoadState } from "../ui/load-state";
 import { Opener } from "../ui/opener";
 import { Panel } from "../ui/panel";
-import { Section, SettingLine } from "./section";
+import { RemoveButton, Section, SettingLine } from "./section";
 import { ManagersDialog, RuleDialog } from "./workspace-dialogs";
 
 function Workspace({
@@ -32,8 +33,23 @@ function Workspace({
       </Opener>
     </IfAllowed>
   );
+  const { dropWorkspace } = useActions();
+  const remove = name !== "default" && (
+    <IfAllowed to="change the settings">
+      {/* The padding leaves room for the focus ring. */}
+      <div className="p-1">
+        <RemoveButton
+          verb="Remove"
+          name={`the workspace ${name}`}
+          id={name}
+          action={dropWorkspace}
+          consequence="Its approval rules, policies and list of managers go with it. History keeps what happened there. It must have no agents left."
+        />
+      </div>
+    </IfAllowed>
+  );
   return (
-    <Panel flush title={name}>
+    <Panel flush title={name} aside={remove}>
       <ul className="divide-y">
         <SettingLine
           name="Managers"
@@ -62,7 +78,7 @@ function Workspace({
               {warning && <span className="block text-warn text-xs">{warning}</span>}
               {problem && (
                 <span className="block text-warn text-xs">
-                  {problem} Other approvers make up the number, as far as there are any.
+                  {problem} Until that is fixed, other approvers fill in, if there are any.
                 </span>
               )}
             </SettingLine>
@@ -79,7 +95,7 @@ export function Workspaces(): ReactNode {
   return (
     <Section
       title="Workspaces and approval rules"
-      text="A request needs approval from every workspace that it reaches. Where nobody but the requester could approve, their confirmation is the approval."
+      text="A workspace is a group of agents with its own rules on who must agree before one is stopped or resumed. A request that touches several workspaces needs approval from each. If only the person who asks could approve, confirming is enough."
       add={{
         label: "New workspace",
         needs: "change the settings",

@@ -67,6 +67,15 @@ describe("two replicas on two machines, which share a host", () => {
     expect([await problemIn(one), await problemIn(two)]).toEqual([null, null]);
   });
 
+  test("of two replicas that add one workspace at once, one does, and either can remove it", async () => {
+    const answers = await Promise.all(
+      [one, two].map((replica) => replica.api("/workspaces", { name: "contested", createOnly: true })),
+    );
+    expect(answers.map(({ httpStatus }) => httpStatus).sort()).toEqual([200, 409]);
+    expect((await two.api("DELETE /workspaces/contested")).workspace.name).toBe("contested");
+    expect((await one.api("DELETE /workspaces/contested")).httpStatus).toBe(404);
+  });
+
   test("a purge on one takes a task and a kept answer from both, and an error quotes no value", async () => {
     const agent = await one.spawn("reporter", SLEEPER);
     const report = (replica: Curfew, task: string) =>

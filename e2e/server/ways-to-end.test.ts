@@ -116,7 +116,7 @@ const NO_WAY = {
     action addPerson, action changePerson, action removePerson, action invite, action setTemplate,
     action dropTemplate, action setWorkspace, action addStanding, action dropStanding, action addHook,
     POST /dismissals, action dismiss, PATCH /agents/:id, action rename,
-    POST /standing-approvals/own-agents, action switchOwnAgents,
+    POST /standing-approvals/own-agents, action switchOwnAgents, DELETE /workspaces/:id, action dropWorkspace,
     POST /snapshots/prune, action prune, POST /agents/:id/rescue/restore, action restoreRescue,
     action testHook, action dropHook, action purge, tool list_agents, tool inspect_agent, tool follow_operation,
     tool read_agent, tool wait_for_agent`,

@@ -25,6 +25,7 @@ import { addSpendCommand } from "./commands/spend";
 import { addStandingCommands } from "./commands/standing";
 import { addTalkCommands } from "./commands/talk";
 import { addVerbCommands } from "./commands/verbs";
+import { addWorkspaceCommands } from "./commands/workspaces";
 import { addExamples } from "./examples";
 import { UsageError, withExamples } from "./flags";
 import { printJson } from "./output";
@@ -66,6 +67,7 @@ function buildProgram(packageRoot: string): Command {
   addOperationCommands(program);
   addApprovalCommands(program);
   addStandingCommands(program);
+  addWorkspaceCommands(program);
   addLogCommands(program);
   addPeopleCommands(program);
   addBackupCommands(program, packageRoot);

@@ -77,3 +77,11 @@ export function formatTime(iso: string): string {
 export function formatComing(iso: string): string {
   return `${formatTime(iso).slice(0, 16)}, ${formatCountdown(Date.parse(iso) - Date.now())}`;
 }
+
+export function formatExpiry(
+  at: string | null,
+  isExpired = at !== null && Date.parse(at) <= Date.now(),
+): string {
+  if (!at) return "never";
+  return isExpired ? `expired ${formatTime(at)}` : formatTime(at);
+}

@@ -28,11 +28,18 @@ function firstWithReviewers(lists: string[][], reviewers: string[]): string[] | 
   return lists.map((ids) => ids.filter((id) => reviewers.includes(id))).find((ids) => ids.length > 0);
 }
 
-export function whyUnsatisfiable(workspace: Rules, verb: Verb, reviewers: string[]): string | null {
+/** How many more people a rule needs than could approve under it. */
+export function shortfallOf(workspace: Rules, verb: Verb, reviewers: string[]): number {
   const { quorum, approvers } = ruleFor(workspace, verb);
   const { length } = firstWithReviewers([approvers, workspace.managers], reviewers) ?? reviewers;
-  if (quorum <= length) return null;
-  return `In workspace ${workspace.name} a ${verb} needs ${plural(quorum, "approval")}, and only ${plural(length, "person", "people")} could give one.`;
+  return Math.max(0, quorum - length);
+}
+
+export function whyUnsatisfiable(workspace: Rules, verb: Verb, reviewers: string[]): string | null {
+  const shortfall = shortfallOf(workspace, verb, reviewers);
+  if (shortfall === 0) return null;
+  const { quorum } = ruleFor(workspace, verb);
+  return `In workspace ${workspace.name} a ${verb} needs ${plural(quorum, "approval")}, and only ${plural(quorum - shortfall, "person", "people")} could give one.`;
 }
 
 /**

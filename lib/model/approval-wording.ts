@@ -28,7 +28,7 @@ export function describeNeverSignedIn(names: string[]): string {
 }
 
 const OWN_WORDS: Partial<Record<StandingHolder, string>> = {
-  person: "what they spawned",
+  person: "the agents that they started",
   owners: "their own agents",
 };
 
@@ -38,7 +38,8 @@ export function describeStanding({
   verbs,
   workspace,
   ownOnly,
-}: Omit<StandingRow, "createdAt" | "expiresAt">): string {
+  expired,
+}: Omit<StandingRow, "createdAt" | "expiresAt"> & { expired?: boolean }): string {
   const who = {
     agents: "Any agent or MCP client",
     policies: "Any policy",
@@ -47,7 +48,7 @@ export function describeStanding({
     person: holderName,
     owners: "People",
   }[holder];
-  const what = verbsCoveredBy(verbs).length === VERBS.length ? "use any verb on" : verbs.join(", ");
-  const own = OWN_WORDS[holder] ?? "itself and what it spawned";
-  return `${who} may ${what} ${ownOnly ? own : "any agent"}${workspace ? ` in workspace ${workspace}` : ""}.`;
+  const what = verbsCoveredBy(verbs).length === VERBS.length ? "stop, pause or resume" : verbs.join(", ");
+  const own = OWN_WORDS[holder] ?? "itself and the agents that it started";
+  return `${who} ${expired ? "could" : "may"} ${what} ${ownOnly ? own : "any agent"}${workspace ? ` in workspace ${workspace}` : ""}.`;
 }

@@ -55,18 +55,39 @@ export function needsOf(terms: Terms, reviews: Review[], everyone: Person[]): Ne
   });
 }
 
-function describeNeed({ missing, from }: Need): string {
+function describeChoice({ missing, from }: Need): string {
   const names = from.map(({ name }) => name);
-  if (names.length < missing) return "an admin's override, as too few of its approvers are left";
-  if (names.length === missing) return names.join(" and ");
   return missing === 1 && names.length === 2
     ? names.join(" or ")
     : `${missing === 1 ? "one" : missing} of ${listSome(names, 8)}`;
 }
 
-/** Such as "dana or lee", or "2 of dana, kim, lee". */
+const isAmong = ({ from }: Need, id: string): boolean => from.some((person) => person.id === id);
+
+/** Whoever meets `need` has met `other` too. */
+function covers(need: Need, other: Need): boolean {
+  return need.missing - need.from.filter(({ id }) => !isAmong(other, id)).length >= other.missing;
+}
+
+/** Such as "dana or lee", or "dana, and kim or lee". One approval counts towards every need, so needs are not added up. */
 export function describeNeeds(needs: Need[]): string {
-  return unique(needs.map(describeNeed)).join(", and ");
+  if (needs.some(({ missing, from }) => from.length < missing))
+    return "an admin's override, as too few of its approvers are left";
+  const required = new Map(
+    needs
+      .flatMap(({ missing, from }) => (from.length === missing ? from : []))
+      .map(({ id, name }) => [id, name]),
+  );
+  let choices: Need[] = [];
+  for (const need of needs) {
+    const from = need.from.filter(({ id }) => !required.has(id));
+    const rest = { ...need, from, missing: need.missing - (need.from.length - from.length) };
+    if (rest.missing > 0 && !choices.some((choice) => covers(choice, rest)))
+      choices = [...choices.filter((choice) => !covers(rest, choice)), rest];
+  }
+  const overlaps = awaitedIds(choices).length < choices.flatMap(({ from }) => from).length;
+  const parts = [[...required.values()].join(" and "), ...choices.map(describeChoice)].filter(Boolean);
+  return parts.join(", and ") + (overlaps ? " (someone who is named twice counts for both)" : "");
 }
 
 /** The names of those who are waited for, and have never signed in. */

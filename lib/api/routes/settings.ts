@@ -26,6 +26,7 @@ import {
   previewPolicy,
   setPolicy,
 } from "@/lib/use-cases/policies/settings";
+import { removeWorkspace } from "@/lib/use-cases/settings/remove-workspace";
 import {
   listTemplates,
   removeTemplate,
@@ -40,6 +41,7 @@ import {
   webhookSchema,
 } from "@/lib/use-cases/settings/webhooks";
 import { listWorkspaces, saveWorkspace, workspaceSchema } from "@/lib/use-cases/settings/workspaces";
+import { reasonSchema } from "@/lib/util/parse";
 import { route } from "../route";
 
 export const settingsRoutes = [
@@ -95,6 +97,15 @@ export const settingsRoutes = [
       answer: z.object({ workspace }),
     },
     (ctx, { input }) => saveWorkspace(ctx, input),
+  ),
+  route(
+    "DELETE /workspaces/:id",
+    {
+      summary: "Remove an empty workspace, by its name",
+      input: reasonSchema,
+      answer: z.object({ workspace }),
+    },
+    (ctx, { id, input }) => removeWorkspace(ctx, id, input),
   ),
   route(
     "GET /standing-approvals",

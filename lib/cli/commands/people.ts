@@ -2,9 +2,10 @@ import { type Command, Option } from "commander";
 import { ROLES, type Role } from "@/db/types";
 import { INVITATION_LIFETIME_DAYS } from "@/lib/model/link-lifetime";
 import type { Invitation } from "@/lib/model/shapes/people";
+import { describeMissingVariables } from "@/lib/model/template-wording";
 import { Client } from "../client";
 import { type CommonFlags, refuseDryRun, UsageError, withCommonFlags, withExamples } from "../flags";
-import { answer, bold, formatTime, print, printTable } from "../output";
+import { answer, bold, formatExpiry, formatTime, print, printTable } from "../output";
 
 interface PeopleFlags extends CommonFlags, Partial<Record<"email" | "user" | "label" | "expires", string>> {
   role?: Role;
@@ -50,10 +51,16 @@ async function addUser(
 }
 
 async function changeUser(name: string, { role, email, reason, ...flags }: PeopleFlags): Promise<void> {
-  if (!role && !email) throw new UsageError("Nothing to change was given.", "Add --role or --email.");
+  if (!role && email === undefined)
+    throw new UsageError("Nothing to change was given.", "Add --role or --email.");
   await answer(
     flags,
-    await new Client().call("PATCH /users/:id", { id: name, role, email, reason }),
+    await new Client().call("PATCH /users/:id", {
+      id: name,
+      role,
+      email: email === "" ? null : email,
+      reason,
+    }),
     ({ user }) => print(`${user.name} is ${user.role}${user.email ? `, at ${user.email}` : ""}.`),
   );
 }
@@ -81,7 +88,7 @@ async function listTokens(flags: CommonFlags): Promise<void> {
         id,
         userName,
         label ?? "",
-        when(expiresAt),
+        formatExpiry(expiresAt),
         when(lastUsedAt),
       ]),
       ["ID", "USER", "LABEL", "EXPIRES", "LAST USED"],
@@ -111,9 +118,9 @@ async function revokeToken(id: string, flags: CommonFlags): Promise<void> {
 }
 
 async function listTemplates(flags: CommonFlags): Promise<void> {
-  await answer(flags, await new Client().call("GET /templates"), ({ templates }) => {
+  await answer(flags, await new Client().call("GET /templates"), async ({ templates }) => {
     if (templates.length === 0) return print("No templates. An admin adds them in Settings.");
-    return printTable(
+    await printTable(
       templates.map(({ name, command, directory, description, variables, openToAgents }) => [
         name,
         command,
@@ -123,6 +130,8 @@ async function listTemplates(flags: CommonFlags): Promise<void> {
       ]),
       ["NAME", "COMMAND", "DIRECTORY", "FOR", "DESCRIPTION"],
     );
+    for (const { name, missingVariables } of templates)
+      if (missingVariables.length > 0) print(`${name}: ${describeMissingVariables(missingVariables)}`);
   });
 }
 
@@ -150,7 +159,7 @@ export function addPeopleCommands(program: Command): void {
     .action(addUser);
   change(users, "set <name>", "change a role or address")
     .addOption(roleOption())
-    .option("--email <address>", "for single sign-on")
+    .option("--email <address>", 'for single sign-on; "" removes it')
     .action(changeUser);
   change(users, "invite <name>", "print a new invitation, which also replaces a lost password").action(
     invite,

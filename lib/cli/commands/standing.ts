@@ -2,7 +2,7 @@ import { Argument, type Command } from "commander";
 import { describeStanding } from "@/lib/model/approval-wording";
 import { Client } from "../client";
 import { type CommonFlags, refuseDryRun, withCommonFlags, withExamples } from "../flags";
-import { answer, formatTime, print, printTable } from "../output";
+import { answer, formatExpiry, print, printTable } from "../output";
 
 async function list(flags: CommonFlags): Promise<void> {
   const page = await new Client().call("GET /standing-approvals");
@@ -10,10 +10,10 @@ async function list(flags: CommonFlags): Promise<void> {
     if (standingApprovals.length === 0) return print("There are no standing approvals.");
     const rows = standingApprovals.map((standing) => [
       standing.grantedBy.name,
-      standing.expiresAt ? formatTime(standing.expiresAt) : "revoked",
+      formatExpiry(standing.expiresAt, standing.expired),
       describeStanding(standing),
     ]);
-    return printTable(rows, ["GRANTED BY", "HOLDS UNTIL", "SAYS"]);
+    return printTable(rows, ["GRANTED BY", "EXPIRES", "SAYS"]);
   });
 }
 

@@ -12,6 +12,7 @@ export const template = z
     backend: maybeText,
     harness: maybeText,
     variables: texts,
+    missingVariables: texts.describe("Those of its variables that the server does not have."),
     openToAgents: z.boolean(),
     operatorChoices: z.array(z.enum(TEMPLATE_CHOICES)),
     budget: budget.nullable().describe("For each agent that is started from it."),
@@ -63,6 +64,7 @@ export const standingApproval = z
     grantedBy: actor,
     createdAt: time,
     expiresAt: time.nullable(),
+    expired: z.boolean().describe("It no longer covers anything."),
   })
   .meta({ id: "StandingApproval" });
 

@@ -39,7 +39,7 @@ export type EventType =
   | "stop-all.requested"
   | "policy.changed"
   | `backup.${"started" | "restored"}`
-  | "workspace.changed"
+  | `workspace.${"changed" | "removed"}`
   | `template.${"saved" | "removed"}`
   | `standing-approval.${"granted" | "revoked"}`
   | `webhook.${"added" | "removed"}`

@@ -2,6 +2,7 @@ import type { TemplateRow } from "@/db/schema";
 import type { TemplateChoice } from "@/db/types";
 import { authorize } from "@/lib/model/authorize";
 import { can } from "@/lib/model/permissions";
+import { describeMissingVariables, MISSING_VARIABLES_HINT } from "@/lib/model/template-wording";
 import type { Context } from "@/lib/runtime/runtime";
 import { getTemplate } from "@/lib/store/templates";
 import { knownWorkspaces } from "@/lib/store/workspaces";
@@ -37,6 +38,26 @@ export function overrideOf(template: TemplateRow, input: SpawnInput): string | u
         `a directory outside ${template.directory}`,
     ].find(Boolean) || undefined
   );
+}
+
+export function missingVariables({ variables }: TemplateRow): string[] {
+  return variables.filter((name) => process.env[name] === undefined);
+}
+
+/** An agent that starts without its key fails later, and less clearly. */
+export function requireVariables(ctx: Context, { input, template }: Filled, backend: string): void {
+  if (!template) return;
+  // The caller's own environment reaches only the agents on this machine.
+  const isGiven = (name: string): boolean =>
+    input.env[name] !== undefined ||
+    (input.callerEnv?.[name] !== undefined && ctx.runtime.backends.driver(backend).isLocal);
+  const missing = missingVariables(template).filter((name) => !isGiven(name));
+  if (missing.length > 0)
+    throw new CurfewError(
+      "FAILED_PRECONDITION",
+      `The template ${template.name} cannot be started: ${describeMissingVariables(missing)}`,
+      MISSING_VARIABLES_HINT,
+    );
 }
 
 /** Fills in the input from its template. Only an admin may override what decides which code runs. */

@@ -34,7 +34,7 @@ import { newId, sha256 } from "@/lib/util/ids";
 import { LIMITS } from "@/lib/util/limits";
 import { parseInput } from "@/lib/util/parse";
 import { resolveLaunch } from "./command-line";
-import { applyTemplate, overrideOf, requireAllowedChoices } from "./from-template";
+import { applyTemplate, overrideOf, requireAllowedChoices, requireVariables } from "./from-template";
 import { requireVisibleAgent } from "./list";
 import { launchFrom, type SpawnInput, spawnSchema } from "./spawn-input";
 import { viewOneAgent } from "./view";
@@ -163,6 +163,7 @@ export async function spawnAgent(
     parent?.backend ??
     (await runtime.backends.preferred({ images: input.image !== undefined }));
   await requireAllowedChoices(ctx, filled, backend);
+  requireVariables(ctx, filled, backend);
   const place = placeOf(runtime, backend, input.machine ?? parent?.machine);
   const isOverridden = template !== null && overrideOf(template, asked) !== undefined;
   const budget = budgetAtSpawn(ctx, input.budget, template);

@@ -38,14 +38,19 @@ export const standingSchema = z
     "A policy or a schedule spawns nothing, so that would cover nothing",
   );
 
-function viewStanding(row: StandingRow): StandingView {
-  return { ...row, createdAt: row.createdAt.toISOString(), expiresAt: row.expiresAt?.toISOString() ?? null };
+function viewStanding({ runtime }: Context, row: StandingRow): StandingView {
+  return {
+    ...row,
+    createdAt: row.createdAt.toISOString(),
+    expiresAt: row.expiresAt?.toISOString() ?? null,
+    expired: row.expiresAt !== null && row.expiresAt <= runtime.clock.now(),
+  };
 }
 
 export async function listStanding(ctx: Context): Promise<{ standingApprovals: StandingView[]; next: null }> {
   authorize(ctx, "read the settings");
   const rows = await ctx.runtime.db.select().from(standingApprovals).orderBy(standingApprovals.createdAt);
-  return { standingApprovals: rows.map(viewStanding), next: null };
+  return { standingApprovals: rows.map((row) => viewStanding(ctx, row)), next: null };
 }
 
 export async function storeStanding(
@@ -56,7 +61,7 @@ export async function storeStanding(
 ): Promise<StandingView> {
   const row: StandingRow = { ...fields, grantedBy: ctx.actor, createdAt: new Date() };
   await tx.insert(standingApprovals).values(row);
-  const standingApproval = viewStanding(row);
+  const standingApproval = viewStanding(ctx, row);
   await appendEvent(tx, ctx, {
     type: "standing-approval.granted",
     workspace: row.workspace,
@@ -113,6 +118,6 @@ export function revokeStanding(ctx: Context, id: string): Promise<{ standingAppr
     const [row] = await dropStanding(tx, ctx, eq(standingApprovals.id, parseInput(plainText(100), id)));
     if (!row)
       throw new CurfewError("NOT_FOUND", `There is no standing approval "${id}".`, "Settings lists them.");
-    return { standingApproval: viewStanding(row) };
+    return { standingApproval: viewStanding(ctx, row) };
   });
 }

@@ -10,7 +10,14 @@ import type { Invitation, UserView } from "@/lib/model/shapes/people";
 import type { Context } from "@/lib/runtime/runtime";
 import { writeFor } from "@/lib/runtime/write";
 import { appendEvent } from "@/lib/store/log/append";
-import { allUsers, getUser, insertUser, isPlaceholderEmail, usersMatching } from "@/lib/store/users";
+import {
+  allUsers,
+  getUser,
+  insertUser,
+  isPlaceholderEmail,
+  placeholderEmail,
+  usersMatching,
+} from "@/lib/store/users";
 import { dropStanding } from "@/lib/use-cases/approvals/standing";
 import { requireLastingAccess } from "@/lib/use-cases/auth/lasting-access";
 import { removeApprover } from "@/lib/use-cases/settings/workspaces";
@@ -40,7 +47,7 @@ export const addUserSchema = z.strictObject({
 
 export const changeUserSchema = z.strictObject({
   role: role.optional(),
-  email: email.optional(),
+  email: email.nullable().optional().describe("Null removes it."),
   reason: reasonText,
 });
 async function viewUsers(db: Reader, ctx: Context, rows: UserRow[]): Promise<UserView[]> {
@@ -122,7 +129,8 @@ export function changeUser(ctx: Context, who: string, input: unknown): Promise<{
   const { reason, ...wanted } = parseInput(changeUserSchema, input);
   return writeFor(ctx, async (tx) => {
     const user = await getUser(tx, who);
-    const { role = user.role, email = user.email } = wanted;
+    const role = wanted.role ?? user.role;
+    const email = wanted.email === null ? placeholderEmail(user.id) : (wanted.email ?? user.email);
     // Single sign-on finds a person by address, so whoever sets it can sign in as them.
     if (email !== user.email) requireLastingAccess(ctx, "change an email address");
     if (isHigher(role, user.role)) requireLastingAccess(ctx, "raise a role");

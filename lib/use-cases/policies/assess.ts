@@ -128,7 +128,7 @@ async function exemptionOf(
       (policy === "idle" && (await awaitsApproval(db, reached.id)));
     const cause =
       (isTaken && "has an operation under way") ||
-      (reached.gate && (reached === agent || POLICIES[policy].verb !== "pause") && "is gated") ||
+      (reached.gate && (reached === agent || POLICIES[policy].verb !== "pause") && "is on hold") ||
       (policy === "idle" && isLive(reached) && (await idleCheck.for(ctx, reached, Number(limit))));
     if (cause) return `${reached === agent ? "it" : `its child ${reached.name}`} ${cause}`;
   }

@@ -1,6 +1,6 @@
 import { eq } from "drizzle-orm";
 import { z } from "zod";
-import { templates } from "@/db/schema";
+import { type TemplateRow, templates } from "@/db/schema";
 import { TEMPLATE_CHOICES } from "@/db/types";
 import { authorize } from "@/lib/model/authorize";
 import type { TemplateView } from "@/lib/model/shapes/settings";
@@ -9,6 +9,7 @@ import { writeFor } from "@/lib/runtime/write";
 import { appendEvent } from "@/lib/store/log/append";
 import { getTemplate } from "@/lib/store/templates";
 import { commandFromLine } from "@/lib/use-cases/agents/command-line";
+import { missingVariables } from "@/lib/use-cases/agents/from-template";
 import { resolveDirectory } from "@/lib/use-cases/agents/spawn-input";
 import { budgetInput } from "@/lib/use-cases/budgets/input";
 import { CurfewError } from "@/lib/util/errors";
@@ -45,9 +46,14 @@ export const templateSchema = z.strictObject({
   reason: reasonText,
 });
 
+function viewTemplate(row: TemplateRow): TemplateView {
+  return { ...row, missingVariables: missingVariables(row) };
+}
+
 export async function listTemplates(ctx: Context): Promise<{ templates: TemplateView[]; next: null }> {
   authorize(ctx, "list agents");
-  return { templates: await ctx.runtime.db.select().from(templates).orderBy(templates.name), next: null };
+  const rows = await ctx.runtime.db.select().from(templates).orderBy(templates.name);
+  return { templates: rows.map(viewTemplate), next: null };
 }
 
 /** Adds a template, or replaces the one of that name. */
@@ -75,7 +81,7 @@ export async function saveTemplate(ctx: Context, input: unknown): Promise<{ temp
       data: { ...rest, commandHash: sha256(command) },
     });
   });
-  return { template };
+  return { template: viewTemplate(template) };
 }
 
 export function removeTemplate(ctx: Context, name: string): Promise<{ template: TemplateView }> {
@@ -88,6 +94,6 @@ export function removeTemplate(ctx: Context, name: string): Promise<{ template: 
       summary: `Removed the template ${name}.`,
       data: { name },
     });
-    return { template };
+    return { template: viewTemplate(template) };
   });
 }

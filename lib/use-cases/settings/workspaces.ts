@@ -7,6 +7,7 @@ import {
   defaultRule,
   possibleReviewers,
   ruleFor,
+  shortfallOf,
   whyForceIsEasier,
   whyUnsatisfiable,
 } from "@/lib/model/approval-rules";
@@ -38,10 +39,11 @@ export const workspaceSchema = z.strictObject({
   name: label,
   managers: people.optional(),
   rules: z.partialRecord(z.enum(VERBS), ruleSchema.nullable()).default({}),
+  createOnly: z.boolean().default(false).describe("Refuse if the workspace exists, instead of changing it."),
   reason: reasonText,
 });
 
-function viewWorkspace(row: WorkspaceRow, everyone: UserRow[]): WorkspaceView {
+export function viewWorkspace(row: WorkspaceRow, everyone: UserRow[]): WorkspaceView {
   const reviewers = possibleReviewers(everyone);
   const rules = VERBS.map((verb) => [
     verb,
@@ -103,8 +105,14 @@ function describeChanges(before: WorkspaceRow, after: WorkspaceRow, everyone: Us
 /** Pending requests keep the rules that they were made under. */
 export function saveWorkspace(ctx: Context, input: unknown): Promise<{ workspace: WorkspaceView }> {
   authorize(ctx, "change the settings");
-  const { name, managers, rules, reason } = parseInput(workspaceSchema, input);
+  const { name, managers, rules, createOnly, reason } = parseInput(workspaceSchema, input);
   return writeFor(ctx, async (tx) => {
+    if (createOnly && (await knownWorkspaces(tx)).includes(name))
+      throw new CurfewError(
+        "CONFLICT",
+        `There is already a workspace ${name}.`,
+        "Choose another name, or change that one in Settings.",
+      );
     const before = await loadWorkspace(tx, name);
     const after = {
       ...before,
@@ -123,12 +131,16 @@ export function saveWorkspace(ctx: Context, input: unknown): Promise<{ workspace
     }
     const everyone = await allUsers(tx);
     const workspace = viewWorkspace(after, everyone);
-    const problem = Object.values(workspace.rules).find((rule) => rule.problem)?.problem;
-    if (problem)
+    const reviewers = possibleReviewers(everyone);
+    // A rule that lost its approvers earlier must not stand in the way of mending it, or another.
+    const worsened = VERBS.find(
+      (verb) => shortfallOf(after, verb, reviewers) > shortfallOf(before, verb, reviewers),
+    );
+    if (worsened)
       throw new CurfewError(
         "FAILED_PRECONDITION",
-        `Nobody could satisfy that rule. ${problem}`,
-        "Lower the quorum, or name more people.",
+        `Nobody could satisfy that rule. ${workspace.rules[worsened].problem}`,
+        "Ask for fewer approvals, or name more people.",
       );
 
     await storeWorkspace(tx, after);

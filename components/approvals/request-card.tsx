@@ -66,7 +66,7 @@ export function RequestCard({ request, isFolded, isOnOwnPage }: RequestCardProps
           </div>
           <p className="wrap-anywhere mt-0.5 text-muted">
             Asked by <Requester request={request} /> {CHANNEL_WORDS[channel]}, <Age since={createdAt} /> ago,
-            in <bdi>{workspaces.join(", ")}</bdi>
+            in {workspaces.length > 1 ? "workspaces" : "workspace"} <bdi>{workspaces.join(", ")}</bdi>
           </p>
         </div>
         <p

@@ -26,6 +26,7 @@ import { addSpendCommand } from "./commands/spend";
 import { addStandingCommands } from "./commands/standing";
 import { addTalkCommands } from "./commands/talk";
 import { addVerbCommands } from "./commands/verbs";
+import { addWorkspaceCommands } from "./commands/workspaces";
 import { addExamples } from "./examples";
 import { UsageError, withExamples } from "./flags";
 import { printJson } from "./output";
@@ -68,6 +69,7 @@ function buildProgram(packageRoot: string): Command {
   addOperationCommands(program);
   addApprovalCommands(program);
   addStandingCommands(program);
+  addWorkspaceCommands(program);
   addLogCommands(program);
   addPeopleCommands(program);
   addBackupCommands(program, packageRoot);

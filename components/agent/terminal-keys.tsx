@@ -51,6 +51,7 @@ export function TerminalKeys({ agentId, ref }: { agentId: string; ref: Ref<HTMLI
           {Object.entries(KEY_CAPS).map(([key, cap]) => (
             <Button
               key={key}
+              repeats={key !== "Enter" && key !== "Escape"}
               aria-label={`Press ${key === "BSpace" ? "Backspace" : key}`}
               className="min-w-8 px-1.5! text-xs max-sm:flex-1"
               // The field keeps the focus, so that a phone's keyboard stays open.

@@ -11,12 +11,9 @@ const NO_ANSWER = new CurfewError(
 
 /**
  * A server action as a mutation, whose error has a cause and a next step. A call with the input of one that is under
- * way shares its answer: a second click can come before React has disabled the button. `repeats` is for key presses.
+ * way shares its answer: a second click can come before React has disabled the button.
  */
-export function useAction<Input, Data>(
-  action: Action<Input, Data>,
-  { repeats = false }: { repeats?: boolean } = {},
-): UseMutationResult<Data, Error, Input> {
+export function useAction<Input, Data>(action: Action<Input, Data>): UseMutationResult<Data, Error, Input> {
   const client = useQueryClient();
   const [underWay] = useState(() => new Map<string, Promise<Data>>());
 
@@ -35,5 +32,5 @@ export function useAction<Input, Data>(
     return answer;
   }
 
-  return useMutation({ mutationFn: repeats ? send : sendOnce });
+  return useMutation({ mutationFn: sendOnce });
 }

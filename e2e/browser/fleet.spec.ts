@@ -122,7 +122,7 @@ test("the agent's page types into its terminal, shows its processes and diff, an
   await expect(terminal).toContainText("heard hello there");
   await expect(page.getByRole("list", { name: "Sent" })).toContainText("Delivered");
   await expect(page.getByRole("region", { name: "About" })).toContainText("Its screen asks a question.");
-  await button(page, "Press n").click();
+  await page.getByLabel("Type into the terminal").press("n");
   await button(page, "Press Enter").click();
   await expect(terminal).toContainText("answer n");
   await expect(page.getByRole("region", { name: "Processes" })).toContainText("sleep 180");

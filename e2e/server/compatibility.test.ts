@@ -30,6 +30,7 @@ const MIGRATIONS = {
   "0010_joining": "c14bb1382b4ec16a",
   "0011_spend": "eaa16cfb545fef88",
   "0012_schedules": "3968e92a3b4a5085",
+  "0013_read_at": "311de7c6d529d187",
 };
 
 test("no released migration has changed, or its place in the order", () => {

@@ -2,15 +2,14 @@ import clsx from "clsx";
 import Link from "next/link";
 import { useRouter } from "next/navigation";
 import type { ReactNode } from "react";
+import { idTag } from "@/lib/model/outcome-facts";
 import type { EventView } from "@/lib/model/shapes/log";
-import { groupBy } from "@/lib/util/collections";
 import { Name, Tag } from "../ui/text";
 
 export interface Column {
   title: string;
   className: string;
-  /** `hasNamesake`: another agent in the table has the same name. */
-  cell(event: EventView, hasNamesake: boolean): ReactNode;
+  cell(event: EventView): ReactNode;
 }
 
 /** The page of its request or operation, or else of its agent. */
@@ -21,12 +20,10 @@ function pageOf({ type, operationId, agentId, data }: EventView): string | null 
   return agentId && `/agents/${agentId}`;
 }
 
-const nameOf = ({ currentName, agentName }: EventView): string | null => currentName ?? agentName;
-
-export function AgentCell({ event, hasNamesake }: { event: EventView; hasNamesake: boolean }): ReactNode {
+export function AgentCell({ event }: { event: EventView }): ReactNode {
   const href = pageOf(event);
   if (!href) return null;
-  const name = nameOf(event);
+  const name = event.currentName ?? event.agentName;
   return (
     <div className="flex items-center gap-1.5">
       <Link
@@ -37,8 +34,20 @@ export function AgentCell({ event, hasNamesake }: { event: EventView; hasNamesak
       >
         {name ? <Name>{name}</Name> : "Several"}
       </Link>
-      {hasNamesake && <Tag>{event.agentId?.slice(-4)}</Tag>}
+      {event.hasNamesake && event.agentId && (
+        <span
+          className="flex"
+          title={`Another agent has this name. This one is ${event.agentId}, in ${event.workspace}.`}
+        >
+          <Tag>{idTag(event.agentId)}</Tag>
+        </span>
+      )}
       {event.demo && <Tag>demo</Tag>}
+      {event.issue && (
+        <bdi title={`Issue ${event.issue}`} className="shrink-100 truncate text-faint text-xs">
+          {event.issue}
+        </bdi>
+      )}
     </div>
   );
 }
@@ -53,9 +62,6 @@ export function EventTable({
   events: EventView[];
 }): ReactNode {
   const router = useRouter();
-  const byName = groupBy(events, nameOf);
-  const hasNamesake = (event: EventView): boolean =>
-    byName.get(nameOf(event))?.some(({ agentId }) => agentId !== event.agentId) ?? false;
   return (
     <table
       aria-label={label}
@@ -87,7 +93,7 @@ export function EventTable({
             >
               {columns.map(({ title, className, cell }) => (
                 <td key={title} className={className}>
-                  {cell(event, hasNamesake(event))}
+                  {cell(event)}
                 </td>
               ))}
             </tr>

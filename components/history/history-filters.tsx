@@ -5,6 +5,7 @@ import { VERB_WORDS } from "@/lib/model/wording";
 import { capitalise } from "@/lib/util/format";
 import { Button } from "../ui/button";
 import { FilterSelect, SearchField } from "../ui/fields";
+import { AgentFilter } from "./agent-filter";
 import { TypedFilter } from "./typed-filter";
 import { type HistoryViewProps, isFiltered, isUnreadable, NO_FILTERS } from "./use-history-view";
 
@@ -17,16 +18,10 @@ export function HistoryFilters({
     <div className="flex flex-wrap items-center gap-2">
       <SearchField label="Search history" value={view.q} onChange={(q) => setView({ q })} />
       <div className="flex items-center gap-2 max-sm:w-full max-sm:overflow-x-auto sm:contents">
+        <AgentFilter value={view.agent} onChange={(agent) => setView({ agent })} />
         <FilterSelect
-          label="Agent"
-          any="Agent"
-          value={view.agent}
-          options={overview?.agents ?? []}
-          onChange={(agent) => setView({ agent })}
-        />
-        <FilterSelect
-          label="Verb"
-          any="Verb"
+          label="Action"
+          any="Action"
           value={view.verb}
           options={VERBS}
           nameOf={(verb) => VERB_WORDS[verb].label}
@@ -41,8 +36,8 @@ export function HistoryFilters({
           onChange={(outcome) => setView({ outcome })}
         />
         <FilterSelect
-          label="Actor"
-          any="Actor"
+          label="Who"
+          any="Who"
           value={view.actor}
           options={overview?.actors ?? []}
           onChange={(actor) => setView({ actor })}
@@ -69,7 +64,7 @@ export function HistoryFilters({
           onChange={(to) => setView({ to })}
         />
         <TypedFilter
-          label="Request"
+          label="Request id"
           placeholder="req_…"
           value={view.request}
           onChange={(request) => setView({ request })}

@@ -30,12 +30,12 @@ export function IntegrityBar(): ReactNode {
       >
         <Icon className={clsx("size-4 shrink-0", TONE_TEXT[tone])} />
         <p className="mr-auto">
-          {!integrity && "The log has not been checked yet."}
+          {!integrity && "The log has not been checked for tampering yet."}
           {integrity && (
             <>
               <span className="font-medium">
                 {integrity.problem ??
-                  `The hash chain of ${plural(integrity.events, "event")} is whole, and matches its signed checkpoints.`}
+                  `The log of ${plural(integrity.events, "event")} is intact: none was changed or removed.`}
               </span>{" "}
               <span className="text-muted">
                 Checked <Age since={integrity.checkedAt} /> ago.

@@ -1,11 +1,12 @@
 import type { ReactNode } from "react";
 import type { EventView } from "@/lib/model/shapes/log";
-import { Name, Timestamp } from "../ui/text";
+import { Name } from "../ui/text";
 import { AgentCell, type Column, EventTable } from "./event-table";
+import { ZonedTime } from "./zone";
 
 const COLUMNS: Column[] = [
   { title: "No.", className: "w-16 text-faint text-xs tabular-nums", cell: ({ seq }) => seq },
-  { title: "When", className: "w-34 text-muted max-md:hidden", cell: ({ at }) => <Timestamp at={at} /> },
+  { title: "When", className: "w-34 text-muted max-md:hidden", cell: ({ at }) => <ZonedTime at={at} /> },
   {
     title: "Event",
     className: "text-xs md:w-48",
@@ -19,7 +20,7 @@ const COLUMNS: Column[] = [
   {
     title: "Agent",
     className: "md:w-[18%]",
-    cell: (event, hasNamesake) => <AgentCell event={event} hasNamesake={hasNamesake} />,
+    cell: (event) => <AgentCell event={event} />,
   },
   {
     title: "By",
@@ -47,5 +48,5 @@ const COLUMNS: Column[] = [
 ];
 
 export function LogTable({ events }: { events: EventView[] }): ReactNode {
-  return <EventTable label="Lifecycle log" columns={COLUMNS} events={events} />;
+  return <EventTable label="All events" columns={COLUMNS} events={events} />;
 }

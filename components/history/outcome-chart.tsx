@@ -6,6 +6,7 @@ import { sumBy } from "@/lib/util/collections";
 import { capitalise } from "@/lib/util/format";
 import { AXIS_STYLE, TOOLTIP_STYLE } from "../ui/chart-style";
 import { PANEL_CLASS } from "../ui/panel";
+import { useZone } from "./zone";
 
 const COLOURS: Record<Outcome, string> = {
   succeeded: "var(--color-good)",
@@ -19,16 +20,17 @@ const COLOURS: Record<Outcome, string> = {
 
 const HOUR_MS = 3_600_000;
 
-function formatFor(bucketMs: number): Intl.DateTimeFormat {
+function formatFor(bucketMs: number, timeZone: string): Intl.DateTimeFormat {
+  const year = bucketMs > 7 * 24 * HOUR_MS ? ({ year: "numeric" } as const) : {};
   const day = bucketMs >= HOUR_MS ? ({ month: "short", day: "numeric" } as const) : {};
   const clock =
     bucketMs < 24 * HOUR_MS ? ({ hour: "2-digit", minute: "2-digit", hourCycle: "h23" } as const) : {};
-  return new Intl.DateTimeFormat(undefined, { ...day, ...clock });
+  return new Intl.DateTimeFormat(undefined, { ...year, ...day, ...clock, timeZone });
 }
 
 export function OutcomeChart({ overview }: { overview: Overview | undefined }): ReactNode {
   const { buckets = [], bucketMs = HOUR_MS } = overview ?? {};
-  const format = formatFor(bucketMs);
+  const format = formatFor(bucketMs, useZone());
   const label = (start: unknown): string => (start ? format.format(new Date(String(start))) : "");
   return (
     <figure aria-label="Outcomes over time" className={`${PANEL_CLASS} px-4 pt-3`}>
@@ -43,7 +45,7 @@ export function OutcomeChart({ overview }: { overview: Overview | undefined }): 
           </span>
         ))}
         {overview?.truncated && (
-          <span className="ml-auto">Only the latest are counted. Filter by time for earlier ones.</span>
+          <span className="ml-auto">Only the latest 20,000 are counted. Set To for earlier ones.</span>
         )}
       </figcaption>
       <div className="mt-2 h-32">

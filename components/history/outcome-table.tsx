@@ -1,39 +1,45 @@
 import type { ReactNode } from "react";
-import type { Approval } from "@/db/types";
+import {
+  actionOf,
+  approvalOf,
+  describeComments,
+  describeDecision,
+  durationOf,
+  requesterOf,
+} from "@/lib/model/outcome-facts";
 import type { EventView } from "@/lib/model/shapes/log";
 import { formatSpend } from "@/lib/model/spend";
-import { describeApproval, VERB_WORDS } from "@/lib/model/wording";
-import type { Origin } from "@/lib/store/log/append";
 import { formatDuration } from "@/lib/util/format";
 import { Outcome } from "../operation/outcome";
 import { SpendAmount } from "../spend/spend-amount";
-import { Timestamp } from "../ui/text";
 import { AgentCell, type Column, EventTable } from "./event-table";
+import { ZonedTime } from "./zone";
 
-function howOf({ verb }: EventView): string {
-  return verb ? VERB_WORDS[verb].label : "Outside Curfew";
-}
-
-/** The event's own actor is whoever ended the operation, who may not be the requester. */
-function requesterOf(event: EventView): Origin {
-  return (event.data.requestedBy as Origin | undefined) ?? event;
-}
-
-function Decider({ event: { data, outcome, actor } }: { event: EventView }): ReactNode {
-  const approval = (data.approval ?? null) as Approval | null;
-  const rejecter = outcome === "rejected" && actor;
+function Decision({ event, lead }: { event: EventView; lead?: string }): ReactNode {
+  const approval = approvalOf(event);
+  const comments = describeComments(event);
+  const decision = describeDecision(event);
   return (
-    <bdi className={approval?.kind === "override" ? "font-medium text-warn" : undefined}>
-      {rejecter ? `Rejected by ${rejecter.name}` : describeApproval(approval)}
-    </bdi>
+    <>
+      <p className="truncate" title={decision ?? undefined}>
+        {approval && lead}
+        <bdi className={approval?.kind === "override" ? "font-medium text-warn" : undefined}>{decision}</bdi>
+      </p>
+      {comments && (
+        <p className="truncate text-faint text-xs" title={comments}>
+          <bdi>{comments}</bdi>
+        </p>
+      )}
+    </>
   );
 }
 
 /** On a phone, the hidden columns are shown on a second line. */
-function Subject({ event, hasNamesake }: { event: EventView; hasNamesake: boolean }): ReactNode {
+function Subject({ event }: { event: EventView }): ReactNode {
+  const requester = requesterOf(event);
   return (
     <div className="py-1 max-md:py-2">
-      <AgentCell event={event} hasNamesake={hasNamesake} />
+      <AgentCell event={event} />
       {event.task && (
         <p className="truncate text-muted text-xs" title={event.task}>
           <bdi>{event.task}</bdi>
@@ -41,14 +47,11 @@ function Subject({ event, hasNamesake }: { event: EventView; hasNamesake: boolea
       )}
       <div className="text-muted text-xs md:hidden">
         <p className="truncate">
-          {howOf(event)}
-          {event.verb && ` by ${requesterOf(event).actor.name}`} · <Timestamp at={event.at} withDay={false} />
+          {actionOf(event)}
+          {requester && ` by ${requester.actor.name}`} · <ZonedTime at={event.at} withDay={false} />
           {event.spend && ` · ${formatSpend(event.spend)}`}
         </p>
-        <p className="truncate">
-          {event.data.approval && event.data.requestId && "Approved by "}
-          {event.data.requestId && <Decider event={event} />}
-        </p>
+        {event.data.requestId && <Decision event={event} lead="Approved by " />}
         {event.reason && (
           <p className="truncate text-faint">
             <bdi>{event.reason}</bdi>
@@ -73,9 +76,9 @@ const COLUMNS: Column[] = [
   {
     title: "Agent",
     className: "md:w-[19%]",
-    cell: (event, hasNamesake) => <Subject event={event} hasNamesake={hasNamesake} />,
+    cell: (event) => <Subject event={event} />,
   },
-  { title: "How", className: "w-30 max-md:hidden", cell: howOf },
+  { title: "Action", className: "w-30 max-md:hidden", cell: actionOf },
   {
     title: "Outcome",
     className: "w-30",
@@ -89,18 +92,21 @@ const COLUMNS: Column[] = [
   {
     title: "Asked by",
     className: "w-40 max-md:hidden",
-    cell: (event) =>
-      event.verb && (
-        <>
-          <bdi>{requesterOf(event).actor.name}</bdi>{" "}
-          <span className="text-faint text-xs">{requesterOf(event).channel}</span>
-        </>
-      ),
+    cell: (event) => {
+      const requester = requesterOf(event);
+      return (
+        requester && (
+          <>
+            <bdi>{requester.actor.name}</bdi> <span className="text-faint text-xs">{requester.channel}</span>
+          </>
+        )
+      );
+    },
   },
   {
     title: "Approved by",
     className: "w-40 text-muted max-lg:hidden",
-    cell: (event) => <Decider event={event} />,
+    cell: (event) => <Decision event={event} />,
   },
   {
     title: "Reason",
@@ -115,15 +121,18 @@ const COLUMNS: Column[] = [
   {
     title: "Took",
     className: "w-18 text-right text-muted tabular-nums max-xl:hidden",
-    cell: ({ data }) => typeof data.durationMs === "number" && formatDuration(data.durationMs),
+    cell: (event) => {
+      const duration = durationOf(event);
+      return duration !== null && formatDuration(duration);
+    },
   },
   {
     title: "When",
     className: "w-36 text-right text-muted max-md:hidden",
-    cell: ({ at }) => <Timestamp at={at} />,
+    cell: ({ at }) => <ZonedTime at={at} />,
   },
 ];
 
 export function OutcomeTable({ events }: { events: EventView[] }): ReactNode {
-  return <EventTable label="Terminations and holds" columns={COLUMNS} events={events} />;
+  return <EventTable label="Stops and pauses" columns={COLUMNS} events={events} />;
 }

@@ -4,8 +4,8 @@ import { Button } from "../ui/button";
 import { type HistoryViewProps, NO_FILTERS } from "./use-history-view";
 
 const QUESTIONS = [
-  { name: "Recent spawns", view: "spawns", from: null },
-  { name: "Hibernate and wake cycles", view: "cycles", from: null },
+  { name: "New agents", view: "spawns", from: null },
+  { name: "Hibernated and woken", view: "cycles", from: null },
   { name: "This month's approval decisions", view: "decisions", from: "this month" },
 ] as const;
 

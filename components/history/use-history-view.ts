@@ -3,6 +3,7 @@ import { OUTCOMES, VERBS } from "@/db/types";
 import { LOG_VIEWS } from "@/lib/model/log-views";
 import { parseTime } from "@/lib/util/time";
 import type { LogFilter } from "../data/queries";
+import { useOwnZone } from "./zone";
 
 const PARSERS = {
   tab: parseAsStringLiteral(["outcomes", "log"]).withDefault("outcomes"),
@@ -16,6 +17,7 @@ const PARSERS = {
   request: parseAsString,
   from: parseAsString,
   to: parseAsString,
+  zone: parseAsString,
 };
 
 type HistoryView = inferParserType<typeof PARSERS>;
@@ -36,38 +38,37 @@ export const NO_FILTERS = {
   request: null,
   from: null,
   to: null,
+  zone: null,
 };
 
-export function useHistoryView(): HistoryViewProps {
-  const [view, setView] = useQueryStates(PARSERS);
-  return { view, setView };
+/** From and To travel with their time zone, so that a link means the same rows wherever it is opened. */
+export function useHistoryView(): HistoryViewProps & { zone: string } {
+  const [view, setQuery] = useQueryStates(PARSERS);
+  const ownZone = useOwnZone();
+  const zone = view.zone || (view.from || view.to ? "UTC" : ownZone);
+  function setView(changes: Partial<HistoryView>): void {
+    const { from, to } = { ...view, ...changes };
+    const chosen = changes.zone === undefined ? zone : (changes.zone ?? ownZone);
+    void setQuery({ ...changes, zone: from || to ? chosen : null });
+  }
+  return { view, setView, zone };
 }
 
-export function isFiltered({ tab: _, ...filters }: HistoryView): boolean {
+export function isFiltered({ tab: _tab, zone: _zone, ...filters }: HistoryView): boolean {
   return Object.values(filters).some(Boolean);
-}
-
-/** A day starts at the reader's midnight, which need not be the server's. */
-function momentOf(text: string | null, edge: "start" | "end"): string | null {
-  const now = new Date();
-  const moment = text && parseTime(text, edge, now);
-  if (!moment) return null;
-  // A span such as 7d is sent as typed: resolved here, it would change the query key at each render.
-  return parseTime(text, edge, new Date(now.getTime() + 1))?.getTime() === moment.getTime()
-    ? moment.toISOString()
-    : text;
 }
 
 export function isUnreadable(text: string | null): boolean {
   return text !== null && !parseTime(text, "start");
 }
 
-export function filterOf({ tab, q, from, to, ...choices }: HistoryView): LogFilter {
+export function filterOf({ tab, q, from, to, ...choices }: HistoryView, zone: string): LogFilter {
   return {
     ...choices,
     search: q.trim() || null,
-    since: momentOf(from, "start"),
-    until: momentOf(to, "end"),
+    since: from,
+    until: to,
+    zone: from || to ? zone : null,
     outcomesOnly: tab === "outcomes",
   };
 }

@@ -98,8 +98,8 @@ test("History answers common questions in a click, refuses an ambiguous date, an
   await expect(page.getByRole("region", { name: "Last screen" })).toContainText("tick");
   await section(page, "History").click();
   for (const [question, type] of [
-    ["Recent spawns", "agent.spawned"],
-    ["Hibernate and wake cycles", "agent.hibernated"],
+    ["New agents", "agent.spawned"],
+    ["Hibernated and woken", "agent.hibernated"],
     ["This month's approval decisions", "operation.approved"],
   ]) {
     await button(page, question).click();

@@ -16,7 +16,7 @@ test("the demo fleet shows what Curfew does", async ({ page, curfew }) => {
   await test.step("its History is marked as demo", async () => {
     await section(page, "History").click();
     const row = page
-      .getByRole("table", { name: "Terminations and holds" })
+      .getByRole("table", { name: "Stops and pauses" })
       .getByRole("row")
       .filter({ hasText: "rename-tables" });
     await expect(row.getByText("demo", { exact: true })).toBeVisible();

@@ -141,7 +141,7 @@ test("History filters, searches and exports, and its second tab checks the log",
   await page.goto(`${curfew.url}/history`);
   await expect(rowOf(page, "crashing")).toContainText("exit status 9");
   await expect(page.getByRole("figure")).toContainText("1 succeeded");
-  await page.getByLabel("Verb").selectOption("hibernate");
+  await page.getByLabel("Action", { exact: true }).selectOption("hibernate");
   await expect(page.locator("tbody a")).toHaveText(["dozing"]);
 
   await button(page, "Export").click();
@@ -153,8 +153,8 @@ test("History filters, searches and exports, and its second tab checks the log",
   await page.getByLabel("Search history").fill("%");
   await button(page, "Clear the filters").click();
 
-  await page.getByRole("tab", { name: "Lifecycle log" }).click();
+  await page.getByRole("tab", { name: "All events" }).click();
   await button(page, "Check now").click();
-  await expect(page.getByText(/hash chain of \d\d events is whole/)).toBeVisible();
+  await expect(page.getByText(/log of \d\d events is intact/)).toBeVisible();
   await expect(page.getByRole("table")).toContainText("agent.hibernated");
 });

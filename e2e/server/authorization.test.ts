@@ -47,6 +47,7 @@ const ROUTES = new Map([
       "GET /requests/:id/impact",
       "GET /log",
       "GET /log/overview",
+      "GET /log/agents",
       "GET /log/export",
       "POST /log/verify",
       "GET /log/integrity",

@@ -87,6 +87,11 @@ function appendLife(tx, n: number) {
       data: {
         requestId,
         requestedBy: { actor: person(PEOPLE[n % 2]) },
+        approval: [
+          { kind: "review", by: person("bo"), reviewers: [person(`reviewer-${n % 50}`), person("bo")] },
+          { kind: "override", by: person(`admin-${n % 50}`), reason: `incident ${n}` },
+          null,
+        ][n % 3],
         receipt: { processes, survivors: [] },
       },
     },

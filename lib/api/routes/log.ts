@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { maybeText } from "@/lib/model/shapes/common";
-import { eventPage, integrity, overview, purged } from "@/lib/model/shapes/log";
+import { eventPage, integrity, loggedAgents, overview, purged } from "@/lib/model/shapes/log";
+import { findLoggedAgents, loggedAgentsSchema } from "@/lib/use-cases/log/agents";
 import { exportLog, exportSchema } from "@/lib/use-cases/log/export";
 import { eventListSchema, listEvents } from "@/lib/use-cases/log/list";
 import { logOverview, overviewSchema } from "@/lib/use-cases/log/overview";
@@ -24,6 +25,11 @@ export const logRoutes = [
     "GET /log/overview",
     { summary: "Count outcomes over time", input: overviewSchema, answer: overview },
     (ctx, { input }) => logOverview(ctx, input),
+  ),
+  route(
+    "GET /log/agents",
+    { summary: "Search every agent that there has been", input: loggedAgentsSchema, answer: loggedAgents },
+    (ctx, { input }) => findLoggedAgents(ctx, input),
   ),
   route(
     "GET /log/export",

@@ -1,12 +1,21 @@
 import { pipeline } from "node:stream/promises";
 import { type Command, Option } from "commander";
+import { OUTCOMES, VERBS } from "@/db/types";
 import type { InputOf } from "@/lib/api/calls";
 import { LOG_VIEWS } from "@/lib/model/log-views";
+import {
+  actionOf,
+  describeComments,
+  describeDecision,
+  durationOf,
+  idTag,
+  requesterOf,
+} from "@/lib/model/outcome-facts";
 import { describePurged } from "@/lib/model/purge-wording";
-import type { EventPage, Purged } from "@/lib/model/shapes/log";
+import type { EventPage, EventView, Purged } from "@/lib/model/shapes/log";
 import { formatSpend } from "@/lib/model/spend";
 import { shortTask } from "@/lib/model/spend-wording";
-import { plural } from "@/lib/util/format";
+import { formatDuration, plural } from "@/lib/util/format";
 import { Client } from "../client";
 import { type CommonFlags, UsageError, withCommonFlags, withExamples, withWorkspaceFilter } from "../flags";
 import { answer, dim, formatTime, print, printTable } from "../output";
@@ -20,6 +29,7 @@ interface LogFlags
     Partial<Record<"limit" | "cursor" | "before", string>> {
   agent?: string;
   tasks?: boolean;
+  outcomes?: boolean;
   format?: InputOf<"GET /log/export">["format"];
 }
 
@@ -33,61 +43,92 @@ function withFilters(command: Command): Command {
     .option("--agent <agent>", "an id, or an exact name")
     .option("--since <time>", 'such as 2026-12-01, 7d, yesterday or "this month"')
     .option("--until <time>", "likewise")
+    .option("--zone <zone>", "the time zone of those two, such as Europe/Berlin (default: the server's)")
+    .option("--outcomes", "only how each stop, pause or wake ended, and agents that exited")
+    .addOption(new Option("--verb <verb>", "only events of this action").choices(VERBS))
+    .addOption(new Option("--outcome <outcome>", "only what ended this way").choices(OUTCOMES))
     .option("--type <type>", "such as agent.terminated")
-    .option("--actor <name>", "what one person or agent did")
+    .option("--actor <name>", "what one person or agent did; with --outcomes, also asked for or approved")
     .option("--operation <id>", "the events of one operation")
     .option("--request <id>", "everything under one request or batch")
     .option("--channel <channel>", "web, cli, api, mcp, policy or supervisor")
-    .option("--search <text>", "text in a name, reason or summary");
+    .option(
+      "--search <text>",
+      "words that must all be found: in names, reasons, comments, ids, issues or tasks",
+    )
+    .option("--tasks", "show the agent's task with each outcome");
 }
 
-function filterOf({
-  agent,
-  since,
-  until,
-  type,
-  actor,
-  operation,
-  request,
-  view,
-  channel,
-  search,
-  workspace,
-}: LogFlags): Filter {
-  return { agent, since, until, type, actor, operation, request, view, channel, search, workspace };
+function filterOf(flags: LogFlags): Filter {
+  const { agent, since, until, zone, type, actor, operation, request, view, channel, search } = flags;
+  const { workspace, verb, outcome, outcomes } = flags;
+  return {
+    ...{ agent, since, until, zone, type, actor, operation, request, view, channel, search },
+    ...{ workspace, verb, outcome, outcomesOnly: outcomes },
+  };
 }
 
 /** Every event of an operation repeats its reason, so it is printed only where it was given and with the outcome. */
 const SAYS_WHY =
   /^(?!step\.|gate\.|agent\.(terminated|paused|unpaused|interrupted)|operation\.(approved|blocked|continued)|request\.reminded)/;
 
-async function describeEvents({ events, next }: EventPage): Promise<void> {
+function agentOf({ agentName, agentId, hasNamesake, demo }: EventView): string {
+  return (agentName ?? "") + (hasNamesake && agentId ? ` (${idTag(agentId)})` : "") + (demo ? " (demo)" : "");
+}
+
+function whatHappened(event: EventView): string {
+  const { type, summary, reason, outcome, operationId, spend, task } = event;
+  const comments = describeComments(event);
+  return [
+    summary,
+    reason && SAYS_WHY.test(type) && `Reason: ${reason}`,
+    // A rejection's summary already quotes its comment.
+    comments && outcome !== "rejected" && `Comments: ${comments}`,
+    spend && `Spent: ${formatSpend(spend)}.`,
+    task && `Task: ${shortTask(task)}`,
+    outcome && operationId && `[${operationId}]`,
+  ]
+    .filter(Boolean)
+    .join(" ");
+}
+
+type Columns = Record<string, (event: EventView) => string>;
+
+const EVENT_COLUMNS: Columns = {
+  SEQ: ({ seq }) => String(seq),
+  TIME: ({ at }) => formatTime(at),
+  EVENT: ({ type }) => type,
+  AGENT: agentOf,
+  BY: ({ actor }) => actor.name,
+  WHAT: whatHappened,
+};
+
+const OUTCOME_COLUMNS: Columns = {
+  TIME: ({ at }) => formatTime(at),
+  AGENT: agentOf,
+  ACTION: actionOf,
+  OUTCOME: ({ outcome }) => outcome ?? "",
+  "ASKED BY": (event) => requesterOf(event)?.actor.name ?? "",
+  "APPROVED BY": (event) => describeDecision(event) ?? "",
+  TOOK: (event) => {
+    const duration = durationOf(event);
+    return duration === null ? "" : formatDuration(duration);
+  },
+  WHAT: whatHappened,
+};
+
+async function describeEvents({ events, next }: EventPage, columns: Columns): Promise<void> {
   if (events.length === 0) return print("No events match.");
-  const rows = events.map(
-    ({ seq, at, type, agentName, demo, actor, summary, reason, outcome, operationId, spend, task }) => [
-      String(seq),
-      formatTime(at),
-      type,
-      (agentName ?? "") + (demo ? " (demo)" : ""),
-      actor.name,
-      [
-        summary,
-        reason && SAYS_WHY.test(type) && `Reason: ${reason}`,
-        spend && `Spent: ${formatSpend(spend)}.`,
-        task && `Task: ${shortTask(task)}`,
-        outcome && operationId && `[${operationId}]`,
-      ]
-        .filter(Boolean)
-        .join(" "),
-    ],
-  );
-  await printTable(rows, ["SEQ", "TIME", "EVENT", "AGENT", "BY", "WHAT"]);
+  const rows = events.map((event) => Object.values(columns).map((cell) => cell(event)));
+  await printTable(rows, Object.keys(columns));
   if (next) print(dim(`\nFor older events, add --cursor ${next}`));
 }
 
 async function list(flags: LogFlags): Promise<void> {
   const query = { ...filterOf(flags), limit: flags.limit, cursor: flags.cursor, withTasks: flags.tasks };
-  await answer(flags, await new Client().call("GET /log", query), describeEvents);
+  await answer(flags, await new Client().call("GET /log", query), (page) =>
+    describeEvents(page, flags.outcomes ? OUTCOME_COLUMNS : EVENT_COLUMNS),
+  );
 }
 
 async function verify(flags: CommonFlags): Promise<void> {
@@ -100,7 +141,11 @@ async function verify(flags: CommonFlags): Promise<void> {
 }
 
 async function exportEvents(flags: LogFlags): Promise<void> {
-  const response = await new Client().stream("GET /log/export", { ...filterOf(flags), format: flags.format });
+  const response = await new Client().stream("GET /log/export", {
+    ...filterOf(flags),
+    format: flags.format,
+    withTasks: flags.tasks,
+  });
   await pipeline(response, process.stdout, { end: false });
 }
 
@@ -136,6 +181,7 @@ export function addLogCommands(program: Command): void {
     'curfew log --view decisions --since "this month"',
     "curfew log --request req_4f2a9c0d11e87b35",
     "curfew log --actor dana",
+    'curfew log --outcomes --search "force kill dana"',
   );
   withCommonFlags(log.command("purge"), "reason", "yes", "dryRun")
     .description("delete saved screens, handoffs, messages and tasks; the log itself stays whole")
@@ -145,7 +191,6 @@ export function addLogCommands(program: Command): void {
   withFilters(log)
     .option("--limit <count>", "how many events (default: 100)")
     .option("--cursor <cursor>", "go on from an earlier page")
-    .option("--tasks", "show the agent's task with each outcome")
     .action(list);
   withCommonFlags(log.command("verify"))
     .description("check the hash chain and its signed checkpoints")

@@ -13,6 +13,12 @@ const event = z
     agentId: maybeText,
     agentName: maybeText,
     currentName: z.string().optional().describe("In a list: what the agent has been renamed to since."),
+    hasNamesake: z.boolean().optional().describe("In a list: another agent, ended or not, has its name."),
+    issue: z.string().optional().describe("In a list: the agent's issue."),
+    comments: z
+      .array(z.object({ by: z.string(), text: z.string() }))
+      .optional()
+      .describe("In a list, on an outcome: what the reviewers of its request wrote."),
     task: z
       .string()
       .optional()
@@ -53,10 +59,24 @@ const bucket = z.object({ start: time, ...counts });
 export const overview = z.object({
   bucketMs: z.int(),
   buckets: z.array(bucket),
-  truncated: z.boolean().describe("Only the latest 500 outcomes were counted."),
-  agents: texts,
+  truncated: z.boolean().describe("Only the latest 20,000 outcomes were counted."),
+  agents: texts.describe("Those of the latest events. `GET /log/agents` searches them all."),
   actors: texts,
   workspaces: texts,
+});
+
+export const loggedAgents = z.object({
+  agents: z.array(
+    z.object({
+      id: z.string(),
+      name: z.string(),
+      workspace: z.string(),
+      issue: maybeText,
+      createdAt: time,
+      hasNamesake: z.boolean(),
+    }),
+  ),
+  truncated: z.boolean().describe("More agents match than were returned."),
 });
 
 export const purged = z.object({
@@ -70,4 +90,5 @@ export type EventPage = z.infer<typeof eventPage>;
 export type Integrity = z.infer<typeof integrity>;
 export type Bucket = z.infer<typeof bucket>;
 export type Overview = z.infer<typeof overview>;
+export type LoggedAgents = z.infer<typeof loggedAgents>;
 export type Purged = z.infer<typeof purged>;

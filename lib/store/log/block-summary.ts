@@ -2,8 +2,10 @@ import { and, eq, gte, lt, sql } from "drizzle-orm";
 import type { Reader } from "@/db/database";
 import { events, operations } from "@/db/schema";
 import type { Actor } from "@/db/types";
+import { idTag } from "@/lib/model/outcome-facts";
 import { Bloom, EMPTY_HASH, extendHash, hashOf } from "./bloom";
 import { type EventFilter, viewOfEvent } from "./filter";
+import { approvers, looksLikeId, looksLikeIdTag, searchedIds, searchedText, wordsOf } from "./searched";
 
 // Each filter of `matching` has its key here. `search.test.ts` checks that the two agree.
 
@@ -29,12 +31,12 @@ function folded(text: string): string {
   return text.toLowerCase().replaceAll("ς", "σ").replaceAll("\u0307", "");
 }
 
-function addPieces(pieces: Set<number>, text: string): Set<number> {
+function addPieces(pieces: Set<number>, text: string, lengths = PIECE_LENGTHS): Set<number> {
   for (let start = 0; start < text.length; start++) {
     let hash = EMPTY_HASH;
     for (let length = 1; length <= LONGEST_PIECE && start + length <= text.length; length++) {
       hash = extendHash(hash, text.charCodeAt(start + length - 1));
-      if (PIECE_LENGTHS.includes(length)) pieces.add(hash);
+      if (lengths.includes(length)) pieces.add(hash);
     }
   }
   return pieces;
@@ -60,8 +62,9 @@ export async function summariseBlock(db: Reader, block: number): Promise<BlockSu
   const rows = await db
     .select({
       ...{ at, type, actor, channel, agentId, agentName, workspace, operationId, verb, outcome },
-      reason: events.reason,
-      summary: events.summary,
+      text: searchedText,
+      ids: searchedIds,
+      approvers: sql<Actor[]>`${approvers}`,
       view: viewOfEvent,
       asker: sql<Actor | null>`${data} -> 'requestedBy' -> 'actor'`,
       agents: sql`${data} -> 'agents'`,
@@ -76,12 +79,13 @@ export async function summariseBlock(db: Reader, block: number): Promise<BlockSu
     .from(events)
     .where(and(gte(events.seq, block * BLOCK_SIZE), lt(events.seq, (block + 1) * BLOCK_SIZE)));
 
-  const [keys, texts, seen] = [new Set<string>(), new Set<string>(), new Set<string>()];
+  const [keys, seen] = [new Set<string>(), new Set<string>()];
+  const [texts, ids] = [new Set<string>(), new Set<string>()];
   for (const row of rows) {
     const { type, view, verb, outcome, channel, actor, asker } = row;
     const facets = keysOf({
       ...{ type, view, verb, outcome, channel },
-      actor: [actor.name, actor.id, asker?.name, asker?.id],
+      actor: [actor, asker, ...row.approvers].flatMap((one) => [one?.name, one?.id]),
       workspace: [row.workspace, row.workspaces].flat(),
     });
     const shape = facets.join();
@@ -90,14 +94,17 @@ export async function summariseBlock(db: Reader, block: number): Promise<BlockSu
     seen.add(shape);
     for (const key of keysOf({
       agent: [row.agentId, row.agentName, row.agents].flat(),
+      tag: row.agentId && idTag(row.agentId),
       operation: row.operationId,
       request: [row.requestId, row.batchId, row.batchOfOperation],
     }))
       keys.add(key);
-    for (const text of [row.agentName, row.reason, row.summary, type, actor.name]) texts.add(text ?? "");
+    for (const line of row.text.split("\n")) texts.add(line);
+    for (const id of row.ids.split("\n")) ids.add(id);
   }
   const pieces = new Set<number>();
   for (const text of texts) addPieces(pieces, folded(text));
+  for (const id of ids) addPieces(pieces, folded(id), [LONGEST_PIECE]);
   const times = rows.map(({ at }) => at.getTime());
   return {
     earliest: Math.min(...times),
@@ -107,26 +114,46 @@ export async function summariseBlock(db: Reader, block: number): Promise<BlockSu
   };
 }
 
+type Sieve = (summary: BlockSummary) => boolean;
+
+function hasAnyKey(values: Values): Sieve {
+  const keys = keysOf(values).map((key) => [hashOf(key)]);
+  return (summary) => keys.some((key) => summary.keys.mayHaveAll(key));
+}
+
+function sieveForWord(word: string, filter: EventFilter): Sieve {
+  // The longer pieces come last, and rule out the most.
+  const pieces = [...addPieces(new Set(), folded(word))].reverse();
+  // Of ids, only the longest pieces are kept: the short ones would be in every block.
+  const idPieces = looksLikeId(word) && [...addPieces(new Set(), folded(word), [LONGEST_PIECE])];
+  const { agents = [], tasks = [], requests = [] } = filter.links?.get(word) ?? {};
+  const isLinked = hasAnyKey({
+    agent: [...agents, ...tasks],
+    request: requests,
+    tag: looksLikeIdTag(word) && word,
+  });
+  return (summary) =>
+    summary.pieces.mayHaveAll(pieces) ||
+    (idPieces && summary.pieces.mayHaveAll(idPieces)) ||
+    isLinked(summary);
+}
+
 /** A test that is false only for a block in which no event matches. */
-export function sieveFor(filter: EventFilter): (summary: BlockSummary) => boolean {
+export function sieveFor(filter: EventFilter): Sieve {
   const { type, view, verb, outcome, channel, actor, workspace, agent, operation, request } = filter;
   const facets = keysOf({ type, view, verb, outcome, channel, actor, workspace });
   const keys = [
     ...keysOf({ operation, request }),
     ...combinations(facets, filter.outcomesOnly || Boolean(outcome)).reverse(),
   ].map(hashOf);
-  // The longer pieces come last, and rule out the most.
-  const pieces = [...addPieces(new Set(), folded(filter.search ?? ""))].reverse();
+  const words = wordsOf(filter.search).map((word) => sieveForWord(word, filter));
   const since = filter.since?.getTime() ?? Number.NEGATIVE_INFINITY;
   const until = filter.until?.getTime() ?? Number.POSITIVE_INFINITY;
-  const agentKeys = keysOf({ agent: [agent, ...(filter.renamed?.agent ?? [])] }).map(hashOf);
-  const searchedKeys = keysOf({ agent: filter.renamed?.search }).map(hashOf);
-  const hasAny = (summary: BlockSummary, some: number[]): boolean =>
-    some.some((key) => summary.keys.mayHaveAll([key]));
+  const hasAgent = hasAnyKey({ agent: [agent, ...(filter.renamed ?? [])] });
   return (summary) =>
     summary.latest >= since &&
     summary.earliest < until &&
     summary.keys.mayHaveAll(keys) &&
-    (!agent || hasAny(summary, agentKeys)) &&
-    (summary.pieces.mayHaveAll(pieces) || hasAny(summary, searchedKeys));
+    (!agent || hasAgent(summary)) &&
+    words.every((mayHave) => mayHave(summary));
 }

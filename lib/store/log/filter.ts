@@ -4,6 +4,7 @@ import {
   gte,
   inArray,
   isNotNull,
+  like,
   lt,
   notLike,
   or,
@@ -12,18 +13,28 @@ import {
   sql,
 } from "drizzle-orm";
 import { z } from "zod";
-import { isAnyOf } from "@/db/bulk";
 import type { Reader } from "@/db/database";
 import { events, operations, requests } from "@/db/schema";
 import { CHANNELS, OUTCOMES, VERBS } from "@/db/types";
 import { LOG_VIEWS, type LogView } from "@/lib/model/log-views";
 import { CurfewError } from "@/lib/util/errors";
-import { foldCase } from "@/lib/util/fold-case";
 import { plainText, queryFlag } from "@/lib/util/parse";
 import { parseTime, whyNotATime } from "@/lib/util/time";
+import { isTimeZone, parseTimeIn } from "@/lib/util/zoned-time";
 import { loadFleetGate } from "../gates";
 import { renamedAgents } from "../names";
 import { requireKnownAgent } from "../targets";
+import {
+  approvers,
+  contains,
+  looksLikeId,
+  looksLikeIdTag,
+  lowerFor,
+  searchedIds,
+  searchedText,
+  wordsOf,
+} from "./searched";
+import { linksOfWord, type WordLinks } from "./word-links";
 
 export function timeInput(edge: "start" | "end"): z.ZodType<Date, string> {
   return z.string().transform((text, context) => {
@@ -35,6 +46,14 @@ export function timeInput(edge: "start" | "end"): z.ZodType<Date, string> {
 }
 
 const text = plainText(200).optional();
+
+/** It stays text until its zone is known. */
+const typedTime = z
+  .string()
+  .superRefine((typed, context) => {
+    if (!parseTime(typed, "start")) context.addIssue(whyNotATime(typed));
+  })
+  .optional();
 
 export const filterSchema = z.object({
   /** An id, or an exact name, which matches every agent that has had it. */
@@ -49,32 +68,49 @@ export const filterSchema = z.object({
   outcome: z.enum(OUTCOMES).optional(),
   actor: text,
   workspace: text,
-  since: timeInput("start").optional(),
-  until: timeInput("end").optional(),
+  since: typedTime,
+  until: typedTime,
+  zone: plainText(100)
+    .refine(isTimeZone, "is not a time zone; write one such as Europe/Berlin or UTC")
+    .optional()
+    .describe("The time zone in which `since` and `until` are read. By default, the server's."),
   search: text,
   /** Only the events that close an operation or record an outside death. */
   outcomesOnly: queryFlag,
   withoutSteps: queryFlag,
 });
 
-export type EventFilter = z.output<typeof filterSchema> & {
-  /** The ids of renamed agents that `agent` and `search` mean. Some of their events hold another name. */
-  renamed?: { agent: string[]; search: string[] };
+type AskedFilter = z.output<typeof filterSchema>;
+
+export type EventFilter = Omit<AskedFilter, "since" | "until" | "zone"> & {
+  since?: Date;
+  until?: Date;
+  /** The ids of renamed agents that `agent` means. Some of their events hold another name. */
+  renamed?: string[];
+  /** For each word of `search`. */
+  links?: Map<string, WordLinks>;
 };
 
 export const actorName = sql<string>`${events.actor} ->> 'name'`;
 
-/** Beyond ASCII, `lower` alone keeps "νικος" from "ΝΙΚΟΣ", and on some databases "i" from "İ". */
-function lowerFor(typed: string): (text: SQLWrapper | string) => SQL {
-  if (/^[ -~]*$/.test(typed)) return (text) => sql`lower(${text})`;
-  return (text) => sql`replace(replace(lower(${text}), 'ς', 'σ'), ${"i\u0307"}, 'i')`;
+/** A subquery is hashed, and a common word may be linked to thousands of ids. */
+function isAmong(id: SQLWrapper, ids: string[] = []): SQL | undefined {
+  if (ids.length === 0) return undefined;
+  return sql`${id} in (select jsonb_array_elements_text(${JSON.stringify(ids)}::text::jsonb))`;
 }
 
-function mentions(search: string): SQL | undefined {
-  const pattern = `%${search.replace(/[\\%_]/g, "\\$&")}%`;
-  const columns = [events.agentName, events.reason, events.summary, events.type, actorName];
-  const lower = lowerFor(search);
-  return or(...columns.map((column) => sql`${lower(column)} like ${lower(pattern)}`));
+function mentions(word: string, links: WordLinks | undefined): SQL | undefined {
+  const besideOutcome = or(
+    isAmong(events.agentId, links?.tasks),
+    isAmong(sql`${events.data} ->> 'requestId'`, links?.requests),
+  );
+  return or(
+    contains(searchedText, word),
+    looksLikeId(word) ? contains(searchedIds, word) : undefined,
+    looksLikeIdTag(word) ? like(events.agentId, `%${word.toLowerCase()}`) : undefined,
+    isAmong(events.agentId, links?.agents),
+    besideOutcome && and(isNotNull(events.outcome), besideOutcome),
+  );
 }
 
 const VIEWS: Record<LogView, SQL | undefined> = {
@@ -119,23 +155,24 @@ async function isRequestOrBatch(db: Reader, id: string): Promise<boolean> {
   return (await loadFleetGate(db))?.batchId === id;
 }
 
-/** With `orAskedBy`, it also matches outcomes that they requested and someone else ended. */
-function doneBy(actor: string, orAskedBy: boolean): SQL | undefined {
-  const actors = [
-    sql`${events.actor}`,
-    ...(orAskedBy ? [sql`${events.data} -> 'requestedBy' -> 'actor'`] : []),
-  ];
+/** Among outcomes, it also matches those that they asked for or approved, and someone else ended. */
+function doneBy(actor: string, outcomesOnly: boolean): SQL | undefined {
   const lower = lowerFor(actor);
+  const isThem = (who: SQLWrapper): SQL =>
+    sql`(${lower(sql`${who} ->> 'name'`)} = ${lower(actor)} or ${who} ->> 'id' = ${actor})`;
+  if (!outcomesOnly) return isThem(events.actor);
   return or(
-    ...actors.map(
-      (who) => sql`(${lower(sql`${who} ->> 'name'`)} = ${lower(actor)} or ${who} ->> 'id' = ${actor})`,
-    ),
+    isThem(events.actor),
+    isThem(sql`${events.data} -> 'requestedBy' -> 'actor'`),
+    sql`exists (select from jsonb_array_elements(${approvers}) as person where ${isThem(sql`person`)})`,
   );
 }
 
 /** Refuses a mistyped filter, because an empty result would look like a clean record. */
-export async function checkFilter(db: Reader, filter: EventFilter): Promise<EventFilter> {
-  const { agent, request, since, until } = filter;
+export async function checkFilter(db: Reader, { zone, ...asked }: AskedFilter): Promise<EventFilter> {
+  const { request } = asked;
+  const since = (asked.since && parseTimeIn(asked.since, "start", zone)) || undefined;
+  const until = (asked.until && parseTimeIn(asked.until, "end", zone)) || undefined;
   if (since && until && since >= until)
     throw new CurfewError(
       "INVALID_ARGUMENT",
@@ -148,23 +185,20 @@ export async function checkFilter(db: Reader, filter: EventFilter): Promise<Even
       `There is no request or batch "${request}".`,
       "Give its whole id; `curfew requests --all` lists them.",
     );
-  return withRenamed(db, { ...filter, agent: agent && (await requireKnownAgent(db, agent)) });
+  const agent = asked.agent && (await requireKnownAgent(db, asked.agent));
+  return withLinks(db, { ...asked, since, until, agent });
 }
 
-export async function withRenamed(db: Reader, filter: EventFilter): Promise<EventFilter> {
+/** Looks up what the filter means in records outside the log. */
+async function withLinks(db: Reader, filter: EventFilter): Promise<EventFilter> {
   const { agent, search } = filter;
   const all = agent || search ? await renamedAgents(db) : [];
-  const idsOf = (isMeant: (name: string) => boolean): string[] =>
-    all.filter(({ name, formerNames }) => [name, ...formerNames].some(isMeant)).map(({ id }) => id);
-  const renamed = {
-    agent: idsOf((name) => name === agent),
-    search: search ? idsOf((name) => foldCase(name).includes(foldCase(search))) : [],
-  };
-  return { ...filter, renamed };
-}
-
-function isAbout(ids: string[] = []): SQL | undefined {
-  return ids.length > 0 ? isAnyOf(events.agentId, ids) : undefined;
+  const renamed = all
+    .filter(({ name, formerNames }) => [name, ...formerNames].some((one) => one === agent))
+    .map(({ id }) => id);
+  const links = new Map<string, WordLinks>();
+  for (const word of wordsOf(search)) links.set(word, await linksOfWord(db, word, all));
+  return { ...filter, renamed, links };
 }
 
 export function matching(filter: EventFilter): SQL | undefined {
@@ -175,7 +209,7 @@ export function matching(filter: EventFilter): SQL | undefined {
           eq(events.agentId, agent),
           eq(events.agentName, agent),
           sql`${events.data} -> 'agents' ? ${agent}`,
-          isAbout(filter.renamed?.agent),
+          isAmong(events.agentId, filter.renamed),
         )
       : undefined,
     operation ? eq(events.operationId, operation) : undefined,
@@ -191,7 +225,7 @@ export function matching(filter: EventFilter): SQL | undefined {
       : undefined,
     since && gte(events.at, since),
     until && lt(events.at, until),
-    search ? or(mentions(search), isAbout(filter.renamed?.search)) : undefined,
+    ...wordsOf(search).map((word) => mentions(word, filter.links?.get(word))),
     filter.outcomesOnly ? isNotNull(events.outcome) : undefined,
     filter.withoutSteps ? notLike(events.type, "step.%") : undefined,
   );

@@ -79,6 +79,41 @@ test("any filter finds what reading every event would", async () => {
   );
 });
 
+test("any words find what reading every event would, wherever each is kept", async () => {
+  const outcomes = rows.filter(({ outcome }) => outcome);
+  const wordsIn = ({ agentId, operationId, verb, data: { requestId, approval, requestedBy } }) => [
+    ...[agentId, agentId.slice(-4), agentId.slice(-9), agentId.slice(0, 5), operationId, requestId],
+    ...[`"${verb.replace("-", " ")}"`, requestedBy.actor.name, "linked"],
+    ...[approval?.reviewers?.[0].name, approval?.by.name, approval?.reason && `"${approval.reason}"`],
+  ];
+  const cases = [
+    fc.constantFrom(...outcomes),
+    fc.array(fc.nat(11), { minLength: 1, maxLength: 3 }),
+    fc.nat(2),
+  ];
+  await fc.assert(
+    fc.asyncProperty(...cases, async (row, chosen, link) => {
+      const ids = [row.agentId, row.data.requestId];
+      const linked = { agents: [], tasks: [], requests: [], [["agents", "tasks", "requests"][link]]: ids };
+      const filter = {
+        search: chosen.map((index) => wordsIn(row)[index]).join(" "),
+        links: new Map([["linked", linked]]),
+        actor: link === 0 ? row.data.approval?.reviewers?.[0].name : undefined,
+        outcomesOnly: link < 2,
+      };
+      const expected = await database.db
+        .select({ seq: events.seq })
+        .from(events)
+        .where(matching(filter))
+        .orderBy(desc(events.seq));
+      const found = await search.find(filter, rows.length);
+      expect(found).toEqual(expected.map(({ seq }) => seq));
+      expect(found).toContain(row.seq);
+    }),
+    { seed: 1, numRuns: 100 },
+  );
+});
+
 test.each([
   [{ search: "NEEDLE" }, 7],
   [{ search: "no such words" }, 0],

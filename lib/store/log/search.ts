@@ -1,12 +1,21 @@
-import { sql } from "drizzle-orm";
+import { type SQL, sql } from "drizzle-orm";
 import type { Reader } from "@/db/database";
 import { events } from "@/db/schema";
+import type { Outcome } from "@/db/types";
 import { BLOCK_SIZE, type BlockSummary, sieveFor, summariseBlock } from "./block-summary";
 import { type EventFilter, matching } from "./filter";
 import { lastSeq } from "./head";
 
 /** No query reads more blocks than this, so none holds the database for long. */
 const MOST_BLOCKS = 8;
+/** Outcomes have an index, and are a small part of a block. */
+const MOST_BLOCKS_OF_OUTCOMES = 32;
+
+export interface TimedOutcome {
+  /** Milliseconds since 1970. */
+  at: number;
+  outcome: Outcome;
+}
 
 /**
  * Finds events by reading only the blocks that might hold one. The summaries are in memory and made again at
@@ -35,34 +44,51 @@ export class LogSearch {
   }
 
   /** The numbers of the newest matching events below `before`, newest first. */
-  async find(filter: EventFilter, limit: number, before = Number.POSITIVE_INFINITY): Promise<number[]> {
+  find(filter: EventFilter, limit: number, before = Number.POSITIVE_INFINITY): Promise<number[]> {
+    return this.collect(sql`seq`, filter, limit, before);
+  }
+
+  /** The newest matching outcomes, newest first. */
+  findOutcomes(filter: EventFilter, limit: number): Promise<TimedOutcome[]> {
+    const item = sql`json_build_object('at', round(extract(epoch from at) * 1000), 'outcome', outcome)`;
+    return this.collect(item, { ...filter, outcomesOnly: true }, limit, Number.POSITIVE_INFINITY);
+  }
+
+  private async collect<Item>(
+    item: SQL,
+    filter: EventFilter,
+    limit: number,
+    before: number,
+  ): Promise<Item[]> {
     const upper = Math.min(before, (await lastSeq(this.db)) + 1);
     const mayMatch = sieveFor(filter);
-    const found: number[] = [];
+    const mostBlocks = filter.outcomesOnly && !filter.search ? MOST_BLOCKS_OF_OUTCOMES : MOST_BLOCKS;
+    const found: Item[] = [];
     let block = Math.floor((upper - 1) / BLOCK_SIZE);
     for (let round = 0; block >= 0 && found.length < limit; round++) {
       const starts: number[] = [];
-      for (; block >= 0 && starts.length < Math.min(2 << round, MOST_BLOCKS); block--) {
+      for (; block >= 0 && starts.length < Math.min(2 << round, mostBlocks); block--) {
         const summary = this.summaries[block];
         if (!summary || mayMatch(summary)) starts.push(block * BLOCK_SIZE);
       }
       if (starts.length === 0) break;
       if (round > 0) await this.giveWay();
-      found.push(...(await this.read(filter, starts, upper)));
+      found.push(...(await this.read<Item>(item, filter, starts, upper)));
       round = Math.min(round, MOST_BLOCKS);
     }
     return found.slice(0, limit);
   }
 
   /** `offset 0` keeps the planner from trading these ranges for a scan of some other index. */
-  private async read(filter: EventFilter, starts: number[], upper: number): Promise<number[]> {
+  private async read<Item>(item: SQL, filter: EventFilter, starts: number[], upper: number): Promise<Item[]> {
     const inBlocks = sql`unnest(${`{${starts}}`}::text::bigint[]) as block(start) cross join lateral (
-      select * from ${events} where seq >= start and seq < least(start + ${BLOCK_SIZE}::int, ${upper}::bigint) offset 0
+      select * from ${events} where seq >= start and seq < least(start + ${BLOCK_SIZE}::int, ${upper}::bigint)
+      ${filter.outcomesOnly ? sql`and outcome is not null` : sql``} offset 0
     ) as events`;
     const [row] = await this.db
-      .select({ seqs: sql<number[] | null>`json_agg(seq order by seq desc)` })
+      .select({ items: sql<Item[] | null>`json_agg(${item} order by seq desc)` })
       .from(inBlocks)
       .where(matching(filter));
-    return row?.seqs ?? [];
+    return row?.items ?? [];
   }
 }

@@ -2,16 +2,12 @@ import { asc, desc, gt } from "drizzle-orm";
 import { isAnyNumber } from "@/db/bulk";
 import type { Reader } from "@/db/database";
 import { type EventRow, events } from "@/db/schema";
-import type { Receipt } from "@/db/types";
 import { authorize } from "@/lib/model/authorize";
 import type { EventPage, EventView } from "@/lib/model/shapes/log";
-import { spendAtOutcome } from "@/lib/runtime/meters/outcome-spend";
-import { taskOf } from "@/lib/runtime/meters/readings";
 import type { Context, Runtime } from "@/lib/runtime/runtime";
 import { checkFilter, type EventFilter, filterSchema } from "@/lib/store/log/filter";
-import { meteredAgents } from "@/lib/store/metered-agents";
-import { renamedAgents } from "@/lib/store/names";
 import { cursor, pageSize, parseInput, queryFlag } from "@/lib/util/parse";
+import { withDetails } from "./details";
 
 export const eventListSchema = filterSchema.extend({
   cursor,
@@ -43,41 +39,11 @@ export async function eventsAfter(db: Reader, seq: number, limit: number): Promi
   ).map(viewEvent);
 }
 
-/** An event keeps the name that it was written with, since that is part of its hash. */
-async function withCurrentNames(db: Reader, page: EventView[]): Promise<EventView[]> {
-  const names = new Map((await renamedAgents(db)).map(({ id, name }) => [id, name]));
-  return page.map((event) => {
-    const currentName = names.get(event.agentId ?? "");
-    return currentName && currentName !== event.agentName ? { ...event, currentName } : event;
-  });
-}
-
-/** A task is read from its agent and never written to the log, so that a purge removes it. */
-async function withSpendAndTasks(
-  runtime: Runtime,
-  page: EventView[],
-  withTasks: boolean,
-): Promise<EventView[]> {
-  const agents = await meteredAgents(
-    runtime.db,
-    page.flatMap(({ outcome, agentId }) => (outcome && agentId) || []),
-  );
-  return page.map((event) => {
-    const agent = event.outcome && agents.get(event.agentId ?? "");
-    if (!agent) return event;
-    const stored = (event.data.receipt as Partial<Receipt> | undefined)?.spend;
-    const spend = spendAtOutcome(runtime, agent, { ...event, stored });
-    const task = withTasks && taskOf(runtime, agent);
-    return { ...event, ...(spend && { spend }), ...(task && { task }) };
-  });
-}
-
 export async function listEvents(ctx: Context, input: unknown): Promise<EventPage> {
   authorize(ctx, "read the log");
   const { cursor, limit, withTasks, ...asked } = parseInput(eventListSchema, input);
   const filter = await checkFilter(ctx.runtime.db, asked);
   const found = await findEvents(ctx.runtime, filter, limit + 1, cursor);
-  const named = await withCurrentNames(ctx.runtime.db, found.slice(0, limit));
-  const page = await withSpendAndTasks(ctx.runtime, named, withTasks);
+  const page = await withDetails(ctx.runtime, found.slice(0, limit), withTasks);
   return { events: page, next: found.length > limit ? String(page.at(-1)?.seq) : null };
 }

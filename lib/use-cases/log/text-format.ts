@@ -1,5 +1,6 @@
 import type { EventView } from "@/lib/model/shapes/log";
 import { asUnicodeEscape } from "@/lib/util/terminal-text";
+import { tableFieldsOf } from "./export-fields";
 
 const KINDS: Record<string, string> = {
   "agent.spawned": "SPAWN",
@@ -22,18 +23,8 @@ function escaped(text: string): string {
 }
 
 /** `[UTC time] [OP] [agent] details`, on one line whatever its parts hold. */
-export function asLine({
-  seq,
-  at,
-  type,
-  agentName,
-  summary,
-  actor,
-  channel,
-  reason,
-  operationId,
-  data,
-}: EventView): string {
+export function asLine(event: EventView): string {
+  const { seq, at, type, agentName, summary, actor, channel, reason, operationId, data } = event;
   const kind = KINDS[type] ?? (/\.(failed|refused)$/.test(type) ? "FAILURE" : "STATUS_CHANGE");
   const facts = Object.entries({
     by: actor.name,
@@ -42,6 +33,11 @@ export function asLine({
     operation: operationId,
     request: data.requestId,
     seq,
+    agent: event.agentId,
+    demo: event.demo || null,
+    verb: event.verb,
+    outcome: event.outcome,
+    ...tableFieldsOf(event),
   })
     .filter(([, value]) => value !== null && value !== undefined)
     .map(

@@ -6,7 +6,7 @@ import { ZonedTime } from "./zone";
 
 const COLUMNS: Column[] = [
   { title: "No.", className: "w-16 text-faint text-xs tabular-nums", cell: ({ seq }) => seq },
-  { title: "When", className: "w-34 text-muted max-md:hidden", cell: ({ at }) => <ZonedTime at={at} /> },
+  { title: "When", className: "w-40 text-muted max-md:hidden", cell: ({ at }) => <ZonedTime at={at} /> },
   {
     title: "Event",
     className: "text-xs md:w-48",

@@ -18,6 +18,16 @@ const COLOURS: Record<Outcome, string> = {
   exited: "var(--color-warn)",
 };
 
+const MEANINGS: Record<Outcome, string> = {
+  succeeded: "It was done as asked.",
+  failed: "It could not be done.",
+  superseded: "Another action on the same agent took over, such as a force kill.",
+  cancelled: "It was called off before it was done.",
+  rejected: "An approver said no.",
+  expired: "It was not approved in time.",
+  exited: "The agent ended without Curfew stopping it.",
+};
+
 const HOUR_MS = 3_600_000;
 
 function formatFor(bucketMs: number, timeZone: string): Intl.DateTimeFormat {
@@ -36,7 +46,7 @@ export function OutcomeChart({ overview }: { overview: Overview | undefined }): 
     <figure aria-label="Outcomes over time" className={`${PANEL_CLASS} px-4 pt-3`}>
       <figcaption className="flex flex-wrap gap-x-5 gap-y-1 text-muted">
         {OUTCOMES.map((outcome) => (
-          <span key={outcome} className="flex items-center gap-1.5">
+          <span key={outcome} title={MEANINGS[outcome]} className="flex items-center gap-1.5">
             <span className="size-2 rounded-xs" style={{ background: COLOURS[outcome] }} />
             <span className="font-semibold text-ink tabular-nums">
               {overview ? sumBy(buckets, (bucket) => bucket[outcome]) : "–"}
@@ -57,7 +67,7 @@ export function OutcomeChart({ overview }: { overview: Overview | undefined }): 
           >
             <CartesianGrid vertical={false} stroke="var(--color-line)" />
             <XAxis {...AXIS_STYLE} dataKey="start" tickFormatter={label} minTickGap={56} />
-            <YAxis {...AXIS_STYLE} allowDecimals={false} tickCount={3} width={28} />
+            <YAxis {...AXIS_STYLE} allowDecimals={false} tickCount={3} width="auto" />
             <Tooltip {...TOOLTIP_STYLE} cursor={{ fill: "var(--color-hover)" }} labelFormatter={label} />
             {OUTCOMES.map((outcome) => (
               <Bar

@@ -20,7 +20,7 @@ function Decision({ event, lead }: { event: EventView; lead?: string }): ReactNo
   const comments = describeComments(event);
   const decision = describeDecision(event);
   return (
-    <>
+    <div className="md:py-1">
       <p className="truncate" title={decision ?? undefined}>
         {approval && lead}
         <bdi className={approval?.kind === "override" ? "font-medium text-warn" : undefined}>{decision}</bdi>
@@ -30,7 +30,7 @@ function Decision({ event, lead }: { event: EventView; lead?: string }): ReactNo
           <bdi>{comments}</bdi>
         </p>
       )}
-    </>
+    </div>
   );
 }
 
@@ -67,7 +67,10 @@ function Why({ event: { reason, summary, outcome } }: { event: EventView }): Rea
   return (
     <span title={[reason, summary].filter(Boolean).join("\n")}>
       {reason && <bdi className="mr-2">{reason}</bdi>}
-      <span className="text-faint">{outcome === "succeeded" ? !reason && "None given" : summary}</span>
+      {/* A rejection's summary repeats the column before, where there is room for that. */}
+      <span className={outcome === "rejected" ? "text-faint lg:hidden" : "text-faint"}>
+        {outcome === "succeeded" ? !reason && "None given" : summary}
+      </span>
     </span>
   );
 }
@@ -128,7 +131,7 @@ const COLUMNS: Column[] = [
   },
   {
     title: "When",
-    className: "w-36 text-right text-muted max-md:hidden",
+    className: "w-40 text-right text-muted max-md:hidden",
     cell: ({ at }) => <ZonedTime at={at} />,
   },
 ];

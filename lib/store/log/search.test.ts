@@ -74,6 +74,10 @@ test("any filter finds what reading every event would", async () => {
         .orderBy(desc(events.seq))
         .limit(300);
       expect(await search.find(filter, 300, before)).toEqual(expected.map(({ seq }) => seq));
+      const charted = await search.findOutcomes(filter, 300);
+      expect(charted.map(({ seq }) => seq)).toEqual(
+        await search.find({ ...filter, outcomesOnly: true }, 300),
+      );
     }),
     { seed: 1, numRuns: 400 },
   );
@@ -129,4 +133,13 @@ test("before any block is summarised, a search reads them all and stands aside i
   giveWay.mockClear();
   expect(await new LogSearch(database.db, giveWay).find({ search: "needle" }, 100)).toHaveLength(7);
   expect(giveWay).toHaveBeenCalled();
+});
+
+test("a chart that is asked for again reads only the newest block, and misses nothing that was added", async () => {
+  expect(await search.findOutcomes({}, 1000)).toHaveLength(LIVES);
+  await appendLives(database.db, LIVES, LIVES + 30);
+  expect(await search.findOutcomes({}, 1000)).toHaveLength(LIVES + 30);
+  giveWay.mockClear();
+  expect(await search.findOutcomes({ since: new Date(0) }, 1000)).toHaveLength(LIVES + 30);
+  expect(giveWay).toHaveBeenCalledTimes(1);
 });

@@ -1,21 +1,18 @@
 import { type SQL, sql } from "drizzle-orm";
 import type { Reader } from "@/db/database";
 import { events } from "@/db/schema";
-import type { Outcome } from "@/db/types";
+import { groupBy } from "@/lib/util/collections";
 import { BLOCK_SIZE, type BlockSummary, sieveFor, summariseBlock } from "./block-summary";
 import { type EventFilter, matching } from "./filter";
 import { lastSeq } from "./head";
+import { OutcomeCache, type TimedOutcome } from "./outcome-cache";
 
 /** No query reads more blocks than this, so none holds the database for long. */
 const MOST_BLOCKS = 8;
 /** Outcomes have an index, and are a small part of a block. */
 const MOST_BLOCKS_OF_OUTCOMES = 32;
 
-export interface TimedOutcome {
-  /** Milliseconds since 1970. */
-  at: number;
-  outcome: Outcome;
-}
+const TIMED_OUTCOME = sql`json_build_object('seq', seq, 'at', round(extract(epoch from at) * 1000), 'outcome', outcome)`;
 
 /**
  * Finds events by reading only the blocks that might hold one. The summaries are in memory and made again at
@@ -23,6 +20,7 @@ export interface TimedOutcome {
  */
 export class LogSearch {
   private readonly summaries: BlockSummary[] = [];
+  private readonly outcomeCache = new OutcomeCache();
 
   constructor(
     private readonly db: Reader,
@@ -44,39 +42,57 @@ export class LogSearch {
   }
 
   /** The numbers of the newest matching events below `before`, newest first. */
-  find(filter: EventFilter, limit: number, before = Number.POSITIVE_INFINITY): Promise<number[]> {
-    return this.collect(sql`seq`, filter, limit, before);
+  async find(filter: EventFilter, limit: number, before = Number.POSITIVE_INFINITY): Promise<number[]> {
+    const upper = Math.min(before, (await lastSeq(this.db)) + 1);
+    const found: number[] = [];
+    let queries = 0;
+    for (const starts of this.candidates(filter, upper)) {
+      if (queries++ > 0) await this.giveWay();
+      found.push(...(await this.read<number>(sql`seq`, filter, starts, upper)));
+      if (found.length >= limit) break;
+    }
+    return found.slice(0, limit);
   }
 
   /** The newest matching outcomes, newest first. */
-  findOutcomes(filter: EventFilter, limit: number): Promise<TimedOutcome[]> {
-    const item = sql`json_build_object('at', round(extract(epoch from at) * 1000), 'outcome', outcome)`;
-    return this.collect(item, { ...filter, outcomesOnly: true }, limit, Number.POSITIVE_INFINITY);
+  async findOutcomes({ since, until, ...others }: EventFilter, limit: number): Promise<TimedOutcome[]> {
+    const upper = (await lastSeq(this.db)) + 1;
+    // Times are applied afterwards: one such as 7d moves with every call, and would never be in the cache.
+    const filter = { ...others, outcomesOnly: true };
+    const isInSpan = ({ at }: TimedOutcome): boolean =>
+      !(since && at < since.getTime()) && !(until && at >= until.getTime());
+    const cached = this.outcomeCache.blocksFor(filter);
+    const found: TimedOutcome[] = [];
+    for (const starts of this.candidates({ ...filter, since, until }, upper)) {
+      const unread = starts.filter((start) => !cached.has(start));
+      if (unread.length > 0) await this.giveWay();
+      const fresh = groupBy(
+        unread.length > 0 ? await this.read<TimedOutcome>(TIMED_OUTCOME, filter, unread, upper) : [],
+        ({ seq }) => seq - (seq % BLOCK_SIZE),
+      );
+      for (const start of starts) {
+        const outcomes = cached.get(start) ?? fresh.get(start) ?? [];
+        if (start + BLOCK_SIZE <= upper) cached.set(start, outcomes);
+        found.push(...outcomes.filter(isInSpan));
+      }
+      if (found.length >= limit) break;
+    }
+    return found.slice(0, limit);
   }
 
-  private async collect<Item>(
-    item: SQL,
-    filter: EventFilter,
-    limit: number,
-    before: number,
-  ): Promise<Item[]> {
-    const upper = Math.min(before, (await lastSeq(this.db)) + 1);
+  /** Where the blocks that might match start, newest first, in groups that one query can read. */
+  private *candidates(filter: EventFilter, upper: number): Generator<number[]> {
     const mayMatch = sieveFor(filter);
     const mostBlocks = filter.outcomesOnly && !filter.search ? MOST_BLOCKS_OF_OUTCOMES : MOST_BLOCKS;
-    const found: Item[] = [];
     let block = Math.floor((upper - 1) / BLOCK_SIZE);
-    for (let round = 0; block >= 0 && found.length < limit; round++) {
+    for (let size = 2; block >= 0; size = Math.min(2 * size, mostBlocks)) {
       const starts: number[] = [];
-      for (; block >= 0 && starts.length < Math.min(2 << round, mostBlocks); block--) {
+      for (; block >= 0 && starts.length < size; block--) {
         const summary = this.summaries[block];
         if (!summary || mayMatch(summary)) starts.push(block * BLOCK_SIZE);
       }
-      if (starts.length === 0) break;
-      if (round > 0) await this.giveWay();
-      found.push(...(await this.read<Item>(item, filter, starts, upper)));
-      round = Math.min(round, MOST_BLOCKS);
+      if (starts.length > 0) yield starts;
     }
-    return found.slice(0, limit);
   }
 
   /** `offset 0` keeps the planner from trading these ranges for a scan of some other index. */

@@ -5,7 +5,7 @@ import { authorize } from "@/lib/model/authorize";
 import type { Bucket, Overview } from "@/lib/model/shapes/log";
 import type { Context } from "@/lib/runtime/runtime";
 import { actorName, checkFilter, filterSchema } from "@/lib/store/log/filter";
-import type { TimedOutcome } from "@/lib/store/log/search";
+import type { TimedOutcome } from "@/lib/store/log/outcome-cache";
 import { allUsers } from "@/lib/store/users";
 import { unique } from "@/lib/util/collections";
 import { parseInput } from "@/lib/util/parse";
@@ -32,7 +32,7 @@ function countOverTime(
 ): Pick<Overview, "bucketMs" | "buckets"> {
   const end = outcomes.reduce((latest, { at }) => Math.max(latest, at), until);
   const start = outcomes.reduce((earliest, { at }) => Math.min(earliest, at), end);
-  const bucketMs = BUCKET_SIZES.find((size) => (end - start) / size < MAX_BUCKETS) ?? 364 * DAY;
+  const bucketMs = BUCKET_SIZES.find((size) => (end - start) / size < MAX_BUCKETS) ?? 91 * DAY;
   const bucketOf = (at: number): number => Math.floor((at + offsetMs) / bucketMs);
   const first = Math.min(bucketOf(start), bucketOf(end) - MIN_BUCKETS + 1);
   const buckets = Array.from(

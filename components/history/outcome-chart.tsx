@@ -6,6 +6,7 @@ import { sumBy } from "@/lib/util/collections";
 import { capitalise } from "@/lib/util/format";
 import { AXIS_STYLE, TOOLTIP_STYLE } from "../ui/chart-style";
 import { PANEL_CLASS } from "../ui/panel";
+import { useZone } from "./zone";
 
 const COLOURS: Record<Outcome, string> = {
   succeeded: "var(--color-good)",
@@ -17,24 +18,35 @@ const COLOURS: Record<Outcome, string> = {
   exited: "var(--color-warn)",
 };
 
+const MEANINGS: Record<Outcome, string> = {
+  succeeded: "It was done as asked.",
+  failed: "It could not be done.",
+  superseded: "Another action on the same agent took over, such as a force kill.",
+  cancelled: "It was called off before it was done.",
+  rejected: "An approver said no.",
+  expired: "It was not approved in time.",
+  exited: "The agent ended without Curfew stopping it.",
+};
+
 const HOUR_MS = 3_600_000;
 
-function formatFor(bucketMs: number): Intl.DateTimeFormat {
+function formatFor(bucketMs: number, timeZone: string): Intl.DateTimeFormat {
+  const year = bucketMs > 7 * 24 * HOUR_MS ? ({ year: "numeric" } as const) : {};
   const day = bucketMs >= HOUR_MS ? ({ month: "short", day: "numeric" } as const) : {};
   const clock =
     bucketMs < 24 * HOUR_MS ? ({ hour: "2-digit", minute: "2-digit", hourCycle: "h23" } as const) : {};
-  return new Intl.DateTimeFormat(undefined, { ...day, ...clock });
+  return new Intl.DateTimeFormat(undefined, { ...year, ...day, ...clock, timeZone });
 }
 
 export function OutcomeChart({ overview }: { overview: Overview | undefined }): ReactNode {
   const { buckets = [], bucketMs = HOUR_MS } = overview ?? {};
-  const format = formatFor(bucketMs);
+  const format = formatFor(bucketMs, useZone());
   const label = (start: unknown): string => (start ? format.format(new Date(String(start))) : "");
   return (
     <figure aria-label="Outcomes over time" className={`${PANEL_CLASS} px-4 pt-3`}>
       <figcaption className="flex flex-wrap gap-x-5 gap-y-1 text-muted">
         {OUTCOMES.map((outcome) => (
-          <span key={outcome} className="flex items-center gap-1.5">
+          <span key={outcome} title={MEANINGS[outcome]} className="flex items-center gap-1.5">
             <span className="size-2 rounded-xs" style={{ background: COLOURS[outcome] }} />
             <span className="font-semibold text-ink tabular-nums">
               {overview ? sumBy(buckets, (bucket) => bucket[outcome]) : "–"}
@@ -43,7 +55,7 @@ export function OutcomeChart({ overview }: { overview: Overview | undefined }): 
           </span>
         ))}
         {overview?.truncated && (
-          <span className="ml-auto">Only the latest are counted. Filter by time for earlier ones.</span>
+          <span className="ml-auto">Only the latest 20,000 are counted. Set To for earlier ones.</span>
         )}
       </figcaption>
       <div className="mt-2 h-32">
@@ -55,7 +67,7 @@ export function OutcomeChart({ overview }: { overview: Overview | undefined }): 
           >
             <CartesianGrid vertical={false} stroke="var(--color-line)" />
             <XAxis {...AXIS_STYLE} dataKey="start" tickFormatter={label} minTickGap={56} />
-            <YAxis {...AXIS_STYLE} allowDecimals={false} tickCount={3} width={28} />
+            <YAxis {...AXIS_STYLE} allowDecimals={false} tickCount={3} width="auto" />
             <Tooltip {...TOOLTIP_STYLE} cursor={{ fill: "var(--color-hover)" }} labelFormatter={label} />
             {OUTCOMES.map((outcome) => (
               <Bar

@@ -74,8 +74,47 @@ test("any filter finds what reading every event would", async () => {
         .orderBy(desc(events.seq))
         .limit(300);
       expect(await search.find(filter, 300, before)).toEqual(expected.map(({ seq }) => seq));
+      const charted = await search.findOutcomes(filter, 300);
+      expect(charted.map(({ seq }) => seq)).toEqual(
+        await search.find({ ...filter, outcomesOnly: true }, 300),
+      );
     }),
     { seed: 1, numRuns: 400 },
+  );
+});
+
+test("any words find what reading every event would, wherever each is kept", async () => {
+  const outcomes = rows.filter(({ outcome }) => outcome);
+  const wordsIn = ({ agentId, operationId, verb, data: { requestId, approval, requestedBy } }) => [
+    ...[agentId, agentId.slice(-4), agentId.slice(-9), agentId.slice(0, 5), operationId, requestId],
+    ...[`"${verb.replace("-", " ")}"`, requestedBy.actor.name, "linked"],
+    ...[approval?.reviewers?.[0].name, approval?.by.name, approval?.reason && `"${approval.reason}"`],
+  ];
+  const cases = [
+    fc.constantFrom(...outcomes),
+    fc.array(fc.nat(11), { minLength: 1, maxLength: 3 }),
+    fc.nat(2),
+  ];
+  await fc.assert(
+    fc.asyncProperty(...cases, async (row, chosen, link) => {
+      const ids = [row.agentId, row.data.requestId];
+      const linked = { agents: [], tasks: [], requests: [], [["agents", "tasks", "requests"][link]]: ids };
+      const filter = {
+        search: chosen.map((index) => wordsIn(row)[index]).join(" "),
+        links: new Map([["linked", linked]]),
+        actor: link === 0 ? row.data.approval?.reviewers?.[0].name : undefined,
+        outcomesOnly: link < 2,
+      };
+      const expected = await database.db
+        .select({ seq: events.seq })
+        .from(events)
+        .where(matching(filter))
+        .orderBy(desc(events.seq));
+      const found = await search.find(filter, rows.length);
+      expect(found).toEqual(expected.map(({ seq }) => seq));
+      expect(found).toContain(row.seq);
+    }),
+    { seed: 1, numRuns: 100 },
   );
 });
 
@@ -94,4 +133,13 @@ test("before any block is summarised, a search reads them all and stands aside i
   giveWay.mockClear();
   expect(await new LogSearch(database.db, giveWay).find({ search: "needle" }, 100)).toHaveLength(7);
   expect(giveWay).toHaveBeenCalled();
+});
+
+test("a chart that is asked for again reads only the newest block, and misses nothing that was added", async () => {
+  expect(await search.findOutcomes({}, 1000)).toHaveLength(LIVES);
+  await appendLives(database.db, LIVES, LIVES + 30);
+  expect(await search.findOutcomes({}, 1000)).toHaveLength(LIVES + 30);
+  giveWay.mockClear();
+  expect(await search.findOutcomes({ since: new Date(0) }, 1000)).toHaveLength(LIVES + 30);
+  expect(giveWay).toHaveBeenCalledTimes(1);
 });

@@ -128,7 +128,7 @@ test("a turn that a hand-started Codex runs in its daemon ends with a pause or a
   const second = await start("second");
   await until(() => fs.readFileSync(`${curfew.home}/roster.json`, "utf8").includes(second.id));
   await curfew.stop();
-  expect((await curfew.cli("kill", "second", "--force", "--offline", "--yes")).stdout).toContain(
+  expect((await curfew.run(["kill", "second", "--force", "--offline", "--yes"])).stdout).toContain(
     "turn was ended",
   );
   await expectQuiet();

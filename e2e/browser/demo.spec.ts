@@ -30,9 +30,7 @@ test("the demo fleet shows what Curfew does", async ({ page, curfew }) => {
   });
 
   await test.step("wake says that it resumes, and when the transcript has gone it offers a fresh start and nothing else", async () => {
-    await expect(await openVerb(page, "Hibernate", "docs-refresh")).toContainText(
-      "resumes the same conversation",
-    );
+    await expect(await openVerb(page, "Hibernate", "docs-refresh")).toContainText("resumes conversation");
     await confirm(page, "Hibernate", "Hibernated");
     const { directory, conversationId } = (await curfew.cli("status", "docs-refresh")).agent;
     const dialog = await openVerb(page, "Wake", "docs-refresh");

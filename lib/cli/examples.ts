@@ -26,6 +26,7 @@ const EXAMPLES: Record<string, string[]> = {
   ],
   pause: ['curfew pause issue-123 --reason "spec is changing"'],
   unpause: ["curfew unpause issue-123"],
+  answer: ["curfew answer fix-auth", "curfew answer fix-auth no", "curfew answer deploy --text release-2"],
   tell: ['curfew tell fix-auth "rebase on main first"'],
   report: [
     'curfew report --activity working --task "running the tests"',

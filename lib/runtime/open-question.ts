@@ -1,6 +1,7 @@
 import type { Harness } from "@/lib/backends/harnesses/harness";
 import { readQuestion } from "@/lib/backends/harnesses/questions/read";
 import type { Asked } from "@/lib/backends/harnesses/questions/types";
+import { readScreen } from "@/lib/backends/harnesses/screen";
 import type { Question } from "@/lib/model/shapes/questions";
 import { newSecret } from "@/lib/util/ids";
 
@@ -16,6 +17,8 @@ export class OpenQuestion {
   see(harness: Harness, screen: string | null): Asked | null {
     if (!screen) return this.close();
     if (screen === this.last?.screen) return this.last.asked;
+    // A CLI says that it waits a moment before its dialog replaces its input box, and a moment after.
+    if (harness.dialogs && readScreen(harness, screen).input) return this.close();
     const asked = readQuestion(harness, screen);
     const { text, summary, isSummaryWhole, isSecret, choices, beforeText, identity } = asked;
     const known = identity === this.last?.asked.identity ? this.reading.question?.id : undefined;

@@ -77,6 +77,7 @@ export const codex: Harness = {
     refersBack: { about: /the following edits/, from: /^• (Added|Edited|Deleted) / },
     textChoice: { label: /^None of the above$/, key: "Tab", emptyField: /› Add notes$/m },
     openField: /to clear notes/,
+    needsEnter: /enter continue/,
   },
   prompt: {
     findInput,

@@ -76,7 +76,7 @@ export function readDialog(rows: string[], menu: Menu, style: DialogStyle | unde
     const isField = textChoice?.key === null && (to === textAt || (isFieldOpen && to === menu.highlighted));
     // A digit is one key, which chooses nothing by default should the question go at that very moment.
     const stroke: Stroke =
-      number?.length === 1 && !isFieldOpen
+      number?.length === 1 && !isFieldOpen && !style?.needsEnter?.test(footer)
         ? { kind: "key", key: number }
         : { kind: "move", to, key: takesSeveral ? "Space" : "Enter" };
     return isField || (stroke.kind === "move" && !canMove) ? [] : [{ id: String(to + 1), ...item, stroke }];

@@ -34,6 +34,8 @@ export interface DialogStyle {
   textChoice?: { label: RegExp; key: string | null; emptyField?: RegExp };
   /** In the footer while that field is open, when a digit would be typed into it. */
   openField?: RegExp;
+  /** In the footer of a dialog where a digit alone chooses nothing. */
+  needsEnter?: RegExp;
   /** The labels of choices that stand side by side on one row. */
   buttons?: string[];
 }

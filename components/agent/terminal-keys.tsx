@@ -18,6 +18,8 @@ const KEY_CAPS = {
   Enter: "⏎",
 };
 
+const SPOKEN: Record<string, string> = { Escape: "Esc", BSpace: "Backspace" };
+
 export function TerminalKeys({ agentId, ref }: { agentId: string; ref: Ref<HTMLInputElement> }): ReactNode {
   const { press, error } = useKeyQueue(agentId);
   function takeText(field: HTMLInputElement): void {
@@ -52,7 +54,7 @@ export function TerminalKeys({ agentId, ref }: { agentId: string; ref: Ref<HTMLI
             <Button
               key={key}
               repeats={key !== "Enter" && key !== "Escape"}
-              aria-label={`Press ${key === "BSpace" ? "Backspace" : key}`}
+              aria-label={`Press ${SPOKEN[key] ?? key}`}
               className="min-w-8 px-1.5! text-xs max-sm:flex-1"
               // The field keeps the focus, so that a phone's keyboard stays open.
               onMouseDown={(event) => event.preventDefault()}

@@ -39,6 +39,7 @@ export function RowQuestion({ agent, question, children }: RowQuestionProps): Re
     setIsCut(scrollHeight > clientHeight);
   });
   const quick = answering.mayAnswer ? quickOptions(question, question.isSummaryWhole && !isCut) : [];
+  const opener = quick.length > 0 ? "More" : answering.mayAnswer ? "Answer" : "Read";
   return (
     <div className="space-y-1 text-xs lg:space-y-0.5">
       <p ref={summary} className="wrap-anywhere line-clamp-3 text-ink lg:line-clamp-1" title={question.text}>
@@ -61,10 +62,10 @@ export function RowQuestion({ agent, question, children }: RowQuestionProps): Re
           size="small"
           variant={quick.length > 0 ? "ghost" : "plain"}
           className={BUTTON_CLASS}
-          aria-label={`Read the question of ${agent.name}`}
+          aria-label={`${opener}: the question of ${agent.name}`}
           onClick={() => open({ kind: "question", agentId: agent.id })}
         >
-          {quick.length > 0 ? "More…" : answering.mayAnswer ? "Answer…" : "Read…"}
+          {opener}…
         </Button>
         <span className="truncate empty:hidden">{children}</span>
         {answering.error && (

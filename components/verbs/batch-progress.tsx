@@ -7,6 +7,7 @@ import { WaitingNotice } from "../approvals/waiting-notice";
 import { useOperations } from "../data/queries";
 import { OperationResult } from "../operation/operation-result";
 import { Outcome } from "../operation/outcome";
+import { ScheduledNotice } from "../operation/scheduled-notice";
 import { useDialogs } from "../shell/dialogs";
 import { Button, buttonClass } from "../ui/button";
 import { DialogBody, DialogFooter } from "../ui/dialog";
@@ -62,11 +63,14 @@ export function BatchProgress({
       ? { batchId }
       : { ids: started.map(({ id }) => id).join() },
   );
-  const operations = [
+  const all = [
     ...new Map(
       [...started, ...(query.data?.operations ?? [])].map((operation) => [operation.id, operation]),
     ).values(),
   ];
+  // A sleep until a limit ends sets its wake too. That is no unfinished part of it.
+  const wakes = all.filter(({ verb, status }) => verb !== all[0]?.verb && status === "scheduled");
+  const operations = all.filter((operation) => !wakes.includes(operation));
   const isWaiting = operations.some(({ status }) => status === "awaiting-approval");
   const [only] = operations.length === 1 ? operations : [];
   const ended = operations.filter(({ status }) => !isOpen(status)).length;
@@ -93,6 +97,9 @@ export function BatchProgress({
             </div>
           </>
         )}
+        {wakes.map(({ id, verb, options, actor }) => (
+          <ScheduledNotice key={id} operationId={id} verb={verb} at={options.at ?? ""} actor={actor} />
+        ))}
       </DialogBody>
       <DialogFooter note={tally + (ended < operations.length ? "It goes on if you close this." : "")}>
         <Link

@@ -20,7 +20,7 @@ test("on a phone, a real Claude Code's permission prompt is read and refused in 
   await expect(page).toHaveTitle(/^\(3\) /, { timeout: 120_000 });
   await check(page, "real questions on a phone");
 
-  await button(page, "Read the question of auth").tap();
+  await button(page, "More: the question of auth").tap();
   await expect(dialogOf(page)).toContainText(/Bash command.*touch ran\.txt/s);
   await expect(button(dialogOf(page), "No")).toBeEnabled();
   await check(page, "a real permission prompt on a phone");

@@ -1,4 +1,5 @@
 import fs from "node:fs";
+import { until } from "../support/processes";
 import { SLEEPER, sh } from "../support/programs";
 import { check } from "./accessibility";
 import { button, dialogOf, expect, join, rowOf, section, test } from "./fixtures";
@@ -30,7 +31,7 @@ test("a question sorts first, is counted in the title, and is answered in its ro
   await expect(button(page, "Answer No to asking")).toBeEnabled();
   // The row cannot show all of it.
   await expect(button(page, "Answer Yes to asking")).toHaveCount(0);
-  await button(page, "Read the question of asking").click();
+  await button(page, "More: the question of asking").click();
   await expect(button(dialogOf(page), "No")).toBeEnabled();
   await check(page, "a question's dialog");
   await button(dialogOf(page), "No").click();
@@ -55,10 +56,8 @@ test("a question sorts first, is counted in the title, and is answered in its ro
 
 test("a finished turn shows its last words until its page is opened", async ({ page, curfew }) => {
   await curfew.api("/demo", {});
-  const idle = async () =>
-    (await curfew.api("/agents")).agents.find(({ activity, unread }) => activity === "idle" && unread);
-  await expect.poll(idle, { timeout: 90_000 }).toBeTruthy();
-  const { name, unread } = await idle();
+  const name = "fix-auth-review";
+  const unread = await until(async () => (await curfew.cli("status", name)).agent?.unread, 90_000);
   await expect(rowOf(page, name)).toContainText("Finished, unread");
   await expect(rowOf(page, name)).toContainText(unread.lastWords);
   await check(page, "the fleet as an inbox");

@@ -111,7 +111,7 @@ test("a banner restores interrupted agents, and a row that has ended can be sele
   const once = await curfew.spawn("once", ["sh", "-c", "[ -e ran ] && exec sleep 280; touch ran"]);
   await expect(rowOf(page, "once")).toContainText("Exited");
   await page.getByLabel("Select all").check();
-  await button(page.getByLabel("Selection"), "Wake").click();
+  await button(page.getByLabel("Selection"), "Wake 1").click();
   await button(dialogOf(page), "Wake").click();
   await expect.poll(() => curfew.phases([once])).toEqual(["running"]);
 });

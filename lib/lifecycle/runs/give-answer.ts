@@ -87,15 +87,15 @@ async function typeLine(answering: Answering, text: string): Promise<void> {
   const tail = withoutLayout(text).slice(-40);
   const awaitsEnter = async (): Promise<boolean> => {
     const { view, now } = await look(answering);
+    const shown = withoutLayout(withoutColour(view.screen));
     if (asked.highlight) {
-      const shown = withoutLayout(withoutColour(view.screen));
       return (
         view.state === "menu" && now.text === asked.text && (shown.includes(tail) || /\[Pasted/.test(shown))
       );
     }
     // A password is not echoed, or shows as stars.
-    const isHidden = now.identity.replace(/[*•]+$/, "") === asked.identity && view.input !== "";
-    return isHidden || withoutLayout(view.input).endsWith(withoutLayout(asked.summary + text));
+    const isHidden = now.identity.replace(/[*•]+$/, "") === asked.identity;
+    return view.input !== "" && (isHidden || shown.endsWith(withoutLayout(asked.summary + text).slice(-500)));
   };
   const isDue = await pollUntil(awaitsEnter, { timeoutMs: asked.highlight ? REDRAW_MS : 0 });
   if (isDue) await press(answering, "Enter");

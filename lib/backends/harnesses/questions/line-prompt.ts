@@ -7,6 +7,8 @@ const SHOWN_ROWS = 6;
 /** With what came before it, two prompts that read the same can be told apart. */
 const COMPARED_ROWS = 12;
 
+const NARROWEST_TERMINAL = 60;
+
 const SECRET = /pass(word|phrase|code)|\bpin\b|secret|token|api.key/i;
 
 function typing(id: string, label: string, text = id): Choice {
@@ -24,9 +26,20 @@ function choicesOf(prompt: string, menu: Menu | null): Choice[] {
   return menu?.items.map(({ number, label }) => typing(number ?? "", label)) ?? [];
 }
 
+/** The last row, with those before it that fill the terminal's width, since a long prompt wraps. */
+function lastLineOf(lines: string[]): string {
+  const width = Math.max(NARROWEST_TERMINAL, ...lines.map(({ length }) => length));
+  const before = lines.slice(0, -1).findLastIndex(({ length }) => length < width - 1);
+  return lines
+    .slice(before + 1)
+    .map((line) => line.padEnd(width))
+    .join("")
+    .trim();
+}
+
 export function readLinePrompt(rows: string[], menu: Menu | null): Asked {
   const lines = rows.filter(Boolean);
-  const prompt = lines.at(-1)?.trim() ?? "";
+  const prompt = lastLineOf(lines);
   const isListed = menu !== null && rows.slice(menu.end).filter(Boolean).length === 1;
   return {
     text: lines.slice(-SHOWN_ROWS - (isListed ? menu.items.length : 0)).join("\n"),

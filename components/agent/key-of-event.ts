@@ -1,5 +1,5 @@
 import type { KeyboardEvent } from "react";
-import { isKey } from "@/lib/model/keys";
+import { isKey } from "@/lib/util/keys";
 
 const NAMES: Record<string, string> = {
   ArrowUp: "Up",

@@ -1,5 +1,5 @@
 import type { ReactNode, Ref } from "react";
-import { isCharacter } from "@/lib/model/keys";
+import { isCharacter } from "@/lib/util/keys";
 import { Button } from "../ui/button";
 import { CONTROL_CLASS } from "../ui/fields";
 import { ErrorNotice } from "../ui/notice";

@@ -36,6 +36,9 @@ interface TerminalProps {
   onChoose?: (() => void) | undefined;
 }
 
+/** A CLI keeps its input box at the foot of a tall terminal, which would push its output out of view. */
+const BLANK_ROWS = /\n(?: *\n){3,}/g;
+
 /** A rule as wide as the terminal would fill several lines of a phone. */
 const LONG_RULE = /([─━╌]{24})[─━╌]+/;
 
@@ -76,7 +79,7 @@ export const Terminal = memo(function Terminal({ text, label, onChoose }: Termin
       }}
       className="scheme-dark max-sm:wrap-anywhere max-sm:whitespace-pre-wrap h-72 overflow-auto bg-terminal px-4 py-3 text-terminal-ink text-xs leading-[1.4] -outline-offset-2 sm:h-96"
     >
-      {Anser.ansiToJson(text, { remove_empty: true }).map((piece, index) => (
+      {Anser.ansiToJson(text.replace(BLANK_ROWS, "\n\n\n"), { remove_empty: true }).map((piece, index) => (
         <span key={index} style={styleOf(piece)}>
           {piecesOf(piece.content)}
         </span>

@@ -1,5 +1,5 @@
 import { useRef } from "react";
-import { MAX_KEYS_AT_ONCE } from "@/lib/model/keys";
+import { MAX_KEYS_AT_ONCE } from "@/lib/util/keys";
 import { useActions } from "../data/session";
 import { useAction } from "../data/use-action";
 

@@ -234,7 +234,7 @@ describe("during a long grace period", () => {
     const graceful = await patient.untilOperation(await patient.request("kill", agent), isInGrace);
     expect(await patient.agent(agent)).toMatchObject({ phase: "running", operationId: graceful.id });
 
-    expect((await patient.perform("pause", agent)).summary).toMatch(/only the gate/);
+    expect((await patient.perform("pause", agent)).summary).toMatch(/only marked as paused/);
     expect((await patient.operation(graceful)).status).toBe("running");
 
     expect((await patient.perform("force-kill", agent)).status).toBe("succeeded");

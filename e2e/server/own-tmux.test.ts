@@ -14,7 +14,20 @@ beforeEach(async () => {
   );
   curfew.program("curfew", `exec ${process.execPath} ${BIN} "$@"`);
   await startInProcess(curfew);
-  curfew.tmux("new-session", "-d", "-s", "work", "-x", "150", "-c", curfew.work, "bash", "--norc");
+  curfew.tmux(
+    "new-session",
+    "-d",
+    "-s",
+    "work",
+    "-n",
+    "own",
+    "-x",
+    "150",
+    "-c",
+    curfew.work,
+    "bash",
+    "--norc",
+  );
 });
 afterEach(() => curfew.close());
 

@@ -145,7 +145,9 @@ test("there is no stop without a way back", async () => {
   for (const args of [["hibernate"], ["pause", "--stop"]]) {
     expect((await curfew.cli(...args, "piped", "--yes")).error.message).toMatch(/could not be started again/);
   }
-  expect((await curfew.cli("pause", "piped")).operations[0].summary).toMatch(/could not freeze it.*gate set/);
+  expect((await curfew.cli("pause", "piped")).operations[0].summary).toMatch(
+    /could not freeze it.*marked as paused/,
+  );
   expect((await curfew.cli("status", "piped")).agent.gate).not.toBeNull();
   expect(pidsIn(directory)).toHaveLength(3);
 });

@@ -1,5 +1,5 @@
 // Which messages and keys would end a program, as far as that can be told before they are sent.
-import { ANSWER_KEYS, EDITING_KEYS, isCharacter } from "@/lib/model/keys";
+import { ANSWER_KEYS, EDITING_KEYS, isCharacter } from "@/lib/util/keys";
 import { lastLines } from "@/lib/util/terminal-text";
 import type { Harness } from "./harness";
 

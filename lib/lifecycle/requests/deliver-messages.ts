@@ -125,9 +125,10 @@ function mightAnswer({ runtime, agent, message, view }: Delivery): boolean {
   );
 }
 
-async function holdAll({ runtime, agent }: Delivery): Promise<number> {
+/** Those that wait behind it during a question are held with it. */
+async function holdForProgram({ runtime, agent, message, view }: Delivery): Promise<number> {
   const isUnmarked = and(
-    eq(messages.agentId, agent.id),
+    view.state === "menu" ? eq(messages.agentId, agent.id) : eq(messages.id, message.id),
     eq(messages.status, "queued"),
     sql`${messages.detail} is distinct from ${HELD_BY_PROGRAM}`,
   );
@@ -138,7 +139,7 @@ async function holdAll({ runtime, agent }: Delivery): Promise<number> {
 
 async function paste(delivery: Delivery): Promise<number> {
   const { runtime, agent, message, view } = delivery;
-  if (mightAnswer(delivery)) return holdAll(delivery);
+  if (mightAnswer(delivery)) return holdForProgram(delivery);
   if (view.state !== "ready") return hold(delivery, OBSTACLES[view.state]);
   const driver = driverOf(runtime, agent);
   await requireTerminal(driver).stageText(runOf(agent), message.id, asTyped(runtime, agent, message.text));

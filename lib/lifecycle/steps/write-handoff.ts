@@ -73,7 +73,14 @@ async function store(context: StepContext, view: View | null): Promise<boolean> 
     },
     commit: async (tx) => {
       await withdrawOperationMessages(tx, operation.id);
-      await updateAgent(tx, agent.id, { handoffHash: await storeText(tx, agent.id, text) });
+      await updateAgent(tx, agent.id, {
+        handoffHash: await storeText(tx, agent.id, text),
+        // Should this transcript go missing, a wake must not take it for one that never began.
+        ...(agent.conversation &&
+          entries?.some(({ kind }) => kind === "prompt") && {
+            conversation: { ...agent.conversation, hasMessages: true },
+          }),
+      });
     },
   });
   return Boolean(draft);

@@ -7,7 +7,6 @@ import { betweenKeys, mayKillWithoutApproval, wouldEnd } from "@/lib/lifecycle/r
 import { driverOf, runOf } from "@/lib/lifecycle/runs/driver";
 import { viewTerminal } from "@/lib/lifecycle/runs/terminal";
 import { authorize } from "@/lib/model/authorize";
-import { ANSWER_KEYS, isCharacter, isKey, MAX_KEYS_AT_ONCE } from "@/lib/model/keys";
 import { agentCall } from "@/lib/runtime/replicas/owner-call";
 import type { Context } from "@/lib/runtime/runtime";
 import { write } from "@/lib/runtime/write";
@@ -15,6 +14,7 @@ import { getAgent } from "@/lib/store/agents";
 import { appendEvent } from "@/lib/store/log/append";
 import { CurfewError } from "@/lib/util/errors";
 import { plural } from "@/lib/util/format";
+import { ANSWER_KEYS, isCharacter, isKey, MAX_KEYS_AT_ONCE } from "@/lib/util/keys";
 import { parseInput } from "@/lib/util/parse";
 
 export const pressSchema = z.object({

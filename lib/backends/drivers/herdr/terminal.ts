@@ -1,6 +1,6 @@
 import { lookUp } from "@/lib/backends/processes/inspector";
 import type { Tracker } from "@/lib/backends/processes/tracker";
-import { isCharacter } from "@/lib/model/keys";
+import { isCharacter } from "@/lib/util/keys";
 import type { Run, Terminal, TerminalState } from "../contract";
 import { isHostInFront, isUnderShell, requireInput } from "../local/foreground";
 import type { StagedTexts } from "../staged-texts";

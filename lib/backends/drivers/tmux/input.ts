@@ -1,5 +1,5 @@
-import { isCharacter } from "@/lib/model/keys";
 import { CurfewError } from "@/lib/util/errors";
+import { isCharacter } from "@/lib/util/keys";
 import { chain, tmux, tmuxOrThrow } from "./client";
 import type { Pane } from "./panes";
 

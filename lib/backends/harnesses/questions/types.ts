@@ -1,5 +1,3 @@
-import type { Question, QuestionOption } from "@/lib/model/shapes/questions";
-
 /** Moves the highlight onto one of a menu's rows, and then presses a key. */
 export interface Move {
   kind: "move";
@@ -9,12 +7,22 @@ export interface Move {
 
 export type Stroke = Move | { kind: "key"; key: string } | { kind: "line"; text: string };
 
-export interface Choice extends QuestionOption {
+export interface Choice {
+  id: string;
+  label: string;
+  detail: string | null;
+  /** Null unless several may be chosen. */
+  isTicked: boolean | null;
   stroke: Stroke;
 }
 
 /** A question as it stands on a screen, with the way to give each answer. */
-export interface Asked extends Omit<Question, "id" | "options" | "takesText"> {
+export interface Asked {
+  text: string;
+  summary: string;
+  /** The summary leaves out nothing that a yes would allow. */
+  isSummaryWhole: boolean;
+  isSecret: boolean;
   /** Equal for two screens that show the same question, wherever its highlight is and however it is wrapped. */
   identity: string;
   choices: Choice[];

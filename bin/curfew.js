@@ -1,13 +1,13 @@
 #!/usr/bin/env node
-import { existsSync } from "node:fs";
-import { fileURLToPath } from "node:url";
+// CommonJS, like the file that it loads: starting Node's loader of ES modules would slow every command.
+const { existsSync } = require("node:fs");
+const { dirname, join } = require("node:path");
 
-const packageRoot = fileURLToPath(new URL("..", import.meta.url));
-const entry = new URL("../dist/cli.js", import.meta.url);
+const packageRoot = join(dirname(__dirname), "/");
+const entry = join(packageRoot, "dist", "cli.cjs");
 
 if (!existsSync(entry)) {
   console.error(`curfew: It has not been built yet.\nRun \`npm run build\` in ${packageRoot}`);
   process.exit(1);
 }
-const { main } = await import(entry.href);
-await main(process.argv.slice(2), packageRoot);
+require(entry).main(process.argv.slice(2), packageRoot);

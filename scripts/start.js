@@ -1,6 +1,6 @@
 import { spawnSync } from "node:child_process";
+import { createRequire } from "node:module";
 import path from "node:path";
-import { pathToFileURL } from "node:url";
 import { ensureBuilt } from "./setup/build.js";
 import { root, stage } from "./setup/run.js";
 
@@ -24,5 +24,5 @@ if (
 await ensureBuilt();
 stage("Starting Curfew");
 // In this process, so that a signal for `npm start` reaches the server itself.
-const { main } = await import(pathToFileURL(path.join(root, "dist", "cli.js")).href);
+const { main } = createRequire(import.meta.url)("../dist/cli.cjs");
 await main(["serve", ...args], root);

@@ -63,6 +63,9 @@ export function refuseDryRun(command: Command): Command {
 
 /** A wrong use of the command line, as opposed to a call that the server refused. */
 export class UsageError extends CurfewError {
+  /** A part that is loaded later has its own copy of this class, so `instanceof` would miss its errors. */
+  readonly isUsage = true;
+
   constructor(message: string, hint: string) {
     super("INVALID_ARGUMENT", message, hint);
   }

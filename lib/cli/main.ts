@@ -28,7 +28,7 @@ import { addTalkCommands } from "./commands/talk";
 import { addVerbCommands } from "./commands/verbs";
 import { addWorkspaceCommands } from "./commands/workspaces";
 import { addExamples } from "./examples";
-import { UsageError, withExamples } from "./flags";
+import { type UsageError, withExamples } from "./flags";
 import { printJson } from "./output";
 
 const USAGE_STATUS = 2;
@@ -118,6 +118,6 @@ export async function main(args: string[], packageRoot: string): Promise<void> {
     if (ownArgs.includes("--json")) printJson({ error: body });
     else process.stderr.write(`curfew: ${oneLine(body.message)}\n${oneLine(body.hint)}\n`);
     // A server that failed half-way through its start still has open handles.
-    process.exit(error instanceof CommanderError || error instanceof UsageError ? USAGE_STATUS : 1);
+    process.exit(error instanceof CommanderError || (error as UsageError).isUsage ? USAGE_STATUS : 1);
   }
 }

@@ -23,6 +23,7 @@ import type { Replicas } from "./replicas/replicas";
 import type { RightOfWay } from "./right-of-way";
 import type { Auth } from "./sessions/sessions";
 import type { SignInLimits } from "./sessions/sign-in-limits";
+import type { StepsUnderWay } from "./steps-under-way";
 import type { Vitals } from "./vitals";
 
 /** What the layers below the supervisor may ask of it. */
@@ -31,6 +32,7 @@ export interface SupervisorHandle {
   readonly mutex: KeyedMutex;
   /** The runs that a step is sending signals to. */
   readonly stoppingRuns: Set<string>;
+  readonly stepsUnderWay: StepsUnderWay;
   advanceSoon(): void;
   observeNow(run: Pick<AgentRow, "backend" | "runId">): Promise<void>;
   observeSoon(run: Pick<AgentRow, "backend" | "runId">): void;

@@ -1,22 +1,19 @@
-import { and, eq, inArray, isNotNull, isNull } from "drizzle-orm";
-import { agents, deliveries, operations } from "@/db/schema";
-import { HOLDING_STATUSES } from "@/db/types";
-import { agentsWithMessages, deliverMessages } from "@/lib/lifecycle/requests/deliver-messages";
+import { deliverMessages } from "@/lib/lifecycle/requests/deliver-messages";
 import { completeLaunch } from "@/lib/lifecycle/runs/launch";
-import type { Place } from "@/lib/runtime/replicas/replicas";
 import type { Runtime } from "@/lib/runtime/runtime";
+import { type Job, openJobs } from "@/lib/store/jobs";
 import { takeCrashSnapshot } from "./crash-snapshot";
 import { emptyOutbox, webhooksWithDueDeliveries } from "./outbox";
 import { runOperation } from "./run-operation";
 import { Runners } from "./runners";
 
-type Job = (runtime: Runtime, id: string, abort: AbortSignal) => Promise<void>;
-
-const PLACE = { backend: agents.backend, machine: agents.machine };
+type Task = (runtime: Runtime, id: string, abort: AbortSignal) => Promise<void>;
 
 /** Keeps one task running for each job in the tables: operations, messages, webhooks, launches and crash snapshots. */
 export class Dispatcher {
   private readonly runners: Record<"operations" | "messages" | "webhooks" | "snapshots", Runners>;
+  /** By job id, as of the last pass. */
+  private agentIds = new Map<string, string>();
 
   constructor(
     private readonly runtime: Runtime,
@@ -24,9 +21,9 @@ export class Dispatcher {
     private readonly isHeld: () => boolean,
     onError: (error: unknown) => void,
   ) {
-    const runnersOf = (job: Job): Runners => new Runners((id, abort) => job(runtime, id, abort), onError);
+    const runnersOf = (task: Task): Runners => new Runners((id, abort) => task(runtime, id, abort), onError);
     this.runners = {
-      operations: runnersOf(runOperation),
+      operations: runnersOf((_, id, abort) => runOperation(runtime, id, this.agentIds.get(id) ?? "", abort)),
       messages: runnersOf(deliverMessages),
       webhooks: runnersOf(emptyOutbox),
       snapshots: runnersOf(takeCrashSnapshot),
@@ -37,33 +34,18 @@ export class Dispatcher {
   async pass(): Promise<boolean> {
     const { runtime, runners } = this;
     const { db, replicas, supervisor } = runtime;
-    const own = (rows: (Place & { id: string })[]): string[] =>
-      rows.filter((row) => replicas.handles(row)).map(({ id }) => id);
-    const holders = await db
-      .select({ id: operations.id, ...PLACE })
-      .from(operations)
-      .innerJoin(agents, eq(agents.id, operations.agentId))
-      .where(inArray(operations.status, HOLDING_STATUSES))
-      .orderBy(operations.seq);
+    const jobs = await openJobs(db);
     if (this.isHeld()) return true;
-    runners.operations.keep(own(holders));
-    const listeners = await agentsWithMessages(db);
-    runners.messages.keep(own(listeners));
-    const hasMail = (await db.$count(deliveries, eq(deliveries.status, "pending"))) > 0;
-    runners.webhooks.keep(
-      hasMail && replicas.isLeader ? await webhooksWithDueDeliveries(db, runtime.clock.now()) : [],
-    );
-    const starting = await db
-      .select({ id: agents.id, ...PLACE })
-      .from(agents)
-      .where(and(isNull(agents.endedAt), eq(agents.phase, "starting")));
-    for (const id of own(starting)) supervisor.whenFree(id, () => completeLaunch(runtime, id));
-    const crashed = await db
-      .select({ id: agents.id, ...PLACE })
-      .from(agents)
-      .where(isNotNull(agents.pendingRescue));
-    runners.snapshots.keep(supervisor.isRunning ? own(crashed) : []);
-    return hasMail || holders.length + listeners.length + starting.length + crashed.length > 0;
+    const own = (kind: Job["kind"]): string[] =>
+      jobs.filter((job) => job.kind === kind && replicas.handles(job)).map(({ id }) => id);
+    this.agentIds = new Map(jobs.map(({ id, agentId }) => [id, agentId]));
+    runners.operations.keep(own("operation"));
+    runners.messages.keep(own("messages"));
+    for (const id of own("launch")) supervisor.whenFree(id, () => completeLaunch(runtime, id));
+    runners.snapshots.keep(supervisor.isRunning ? own("snapshot") : []);
+    const hasMail = replicas.isLeader && jobs.some(({ kind }) => kind === "delivery");
+    runners.webhooks.keep(hasMail ? await webhooksWithDueDeliveries(db, runtime.clock.now()) : []);
+    return jobs.length > 0;
   }
 
   stop(): void {

@@ -2,85 +2,36 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import type { Transaction } from "@/db/database";
 import { isOutage } from "@/db/outage";
-import type { AgentRow, OperationRow } from "@/db/schema";
-import type { Receipt } from "@/db/types";
+import type { OperationRow } from "@/db/schema";
 import { isUnreachable } from "@/lib/backends/drivers/unreachable";
 import { askToEscalate, hasAskedToEscalate } from "@/lib/lifecycle/requests/escalate";
 import { driverOf } from "@/lib/lifecycle/runs/driver";
 import { completeLaunch } from "@/lib/lifecycle/runs/launch";
-import type { Progress, StepResult } from "@/lib/lifecycle/steps/step";
-import { stepOf, summarise } from "@/lib/lifecycle/steps/verbs";
-import { currentStep, currentStepIndex, isUnderWay, withCurrentStep } from "@/lib/model/progress";
-import { stepLabel } from "@/lib/model/wording";
+import type { Progress, StepContext, StepResult } from "@/lib/lifecycle/steps/step";
+import { followsAtOnce, stepOf } from "@/lib/lifecycle/steps/verbs";
+import { currentStepIndex, isUnderWay, withCurrentStep } from "@/lib/model/progress";
 import { spendOf } from "@/lib/runtime/meters/readings";
 import type { Runtime } from "@/lib/runtime/runtime";
 import { write } from "@/lib/runtime/write";
 import { writeTogether } from "@/lib/runtime/write-together";
 import { getAgent } from "@/lib/store/agents";
-import { closeOperation, getOperation, logFor, updateOperation } from "@/lib/store/operations";
+import { getOperation, updateOperation } from "@/lib/store/operations";
 import { asError } from "@/lib/util/batched";
 import { explain } from "@/lib/util/errors";
+import { afterStep, recordSteps } from "./record-step";
 
 const RETRIES = 3;
 const RETRY_PAUSE_MS = 200;
 const WAIT_MS = { waiting: 200, blocked: 1000 };
 
-async function recordWaiting(
-  tx: Transaction,
-  operation: OperationRow,
-  agent: AgentRow,
-  { status, detail, blockedOn, needsPerson = status === "blocked" }: StepResult,
-): Promise<void> {
-  const next = status === "blocked" ? "blocked" : "running";
-  await updateOperation(tx, operation.id, {
-    status: next,
-    steps: withCurrentStep(operation.steps, { status: next, detail, blockedOn, needsPerson }),
-  });
-  const isNews =
-    operation.status !== "blocked" || (needsPerson && !currentStep(operation.steps)?.needsPerson);
-  if (next === "blocked" && isNews) {
-    await logFor(tx, operation, agent, {
-      type: "operation.blocked",
-      summary: detail,
-      data: { blockedOn, needsPerson },
-    });
-  }
-}
+const hasEnded = ({ status }: StepResult): boolean => status === "succeeded" || status === "skipped";
 
-/** Commits a step's end, its effect on the agent, its event and the next step's start, all together. */
-async function recordStep(
-  tx: Transaction,
-  operation: OperationRow,
-  agent: AgentRow,
-  result: StepResult,
-  spend: Receipt["spend"],
-): Promise<void> {
-  const { status, detail } = result;
-  if (status === "waiting" || status === "blocked") return recordWaiting(tx, operation, agent, result);
-  if (status === "cancelled") return closeOperation(tx, operation, agent, "cancelled", detail);
-
-  const now = new Date().toISOString();
-  const step = operation.steps[currentStepIndex(operation.steps)]?.name ?? "";
-  const steps = withCurrentStep(operation.steps, { status, detail, endedAt: now });
-  const warnings = [...operation.receipt.warnings, ...(result.warnings ?? [])];
-  const receipt = { ...operation.receipt, ...result.receipt, warnings, ...(spend && { spend }) };
-  const updated = { ...operation, steps, receipt };
-  await result.commit?.(tx);
-
-  if (status !== "failed" && currentStepIndex(steps) === -1) {
-    return closeOperation(tx, updated, agent, "succeeded", summarise(updated, agent));
-  }
-  await logFor(tx, operation, agent, {
-    type: `step.${status}`,
-    summary: `${stepLabel({ name: step })}: ${detail}`,
-    data: { step },
-  });
-  if (status === "failed") return closeOperation(tx, updated, agent, "failed", detail);
-  await updateOperation(tx, operation.id, {
-    status: "running",
-    receipt,
-    steps: withCurrentStep(steps, { status: "running", startedAt: now }),
-  });
+/** The result of the next step, where that can be committed together with this one's. */
+async function runFollower(context: StepContext, result: StepResult): Promise<StepResult[]> {
+  const operation = hasEnded(result) && afterStep(context.operation, result);
+  if (!operation || !followsAtOnce(operation)) return [];
+  const next = await stepOf(operation)({ ...context, operation }).catch(() => null);
+  return next && hasEnded(next) ? [next] : [];
 }
 
 function isUnchanged(operation: OperationRow, { status, detail }: StepResult): boolean {
@@ -133,9 +84,8 @@ async function advance(runtime: Runtime, id: string, abort: AbortSignal): Promis
     wasAsked: () => hasAskedToEscalate(runtime.db, operation),
     ask: (tx: Transaction) => askToEscalate(tx, runtime, operation, agent),
   };
-  const step = trouble
-    ? Promise.reject(trouble)
-    : stepOf(operation)({ runtime, operation, agent, abort, report, forceApproval });
+  const context = { runtime, operation, agent, abort, report, forceApproval };
+  const step = trouble ? Promise.reject(trouble) : stepOf(operation)(context);
   const result = await step.catch((error): StepResult => {
     // An interrupted step has not failed: after a shutdown or an outage it runs again.
     abort.throwIfAborted();
@@ -144,13 +94,17 @@ async function advance(runtime: Runtime, id: string, abort: AbortSignal): Promis
       return { status: "blocked", blockedOn: "backend", detail: `${error.code}: ${error.message}` };
     return { status: "failed", detail: explain(error) };
   });
+  let goesOn = true;
   if (!isUnchanged(operation, result)) {
+    const results = [result, ...(await runFollower(context, result))];
     await whileHolding(async (tx, current) => {
       // A block that was lifted while its check ran must not come back.
       const isStale = result.status === "blocked" && !isDeepStrictEqual(current.options, operation.options);
-      if (!isStale) await recordStep(tx, current, agent, result, spendOf(runtime, agent) ?? undefined);
+      goesOn =
+        isStale || (await recordSteps(tx, current, agent, results, spendOf(runtime, agent) ?? undefined));
     });
   }
+  if (!goesOn) return null;
   return result.status === "waiting" || result.status === "blocked"
     ? (result.retryMs ?? WAIT_MS[result.status])
     : 0;
@@ -170,11 +124,19 @@ async function waitBeforeNextStep(
 }
 
 /** Runs an operation to its end. If the database keeps failing it gives up, and the next pass resumes. */
-export async function runOperation(runtime: Runtime, id: string, abort: AbortSignal): Promise<void> {
-  const { agentId } = await getOperation(runtime.db, id);
+export async function runOperation(
+  runtime: Runtime,
+  id: string,
+  agentId: string,
+  abort: AbortSignal,
+): Promise<void> {
   for (let failures = 0; ; ) {
-    const waitMs = await runtime.supervisor.mutex
-      .runExclusive(agentId, () => advance(runtime, id, abort))
+    const waitMs = await runtime.supervisor.stepsUnderWay
+      .during(
+        id,
+        abort,
+        runtime.supervisor.mutex.runExclusive(agentId, () => advance(runtime, id, abort)),
+      )
       .catch((error) => {
         if (abort.aborted || ++failures > RETRIES) throw error;
         return RETRY_PAUSE_MS;

@@ -4,6 +4,7 @@ import { isUnreachable } from "@/lib/backends/drivers/unreachable";
 import { presentAgents } from "@/lib/lifecycle/runs/present";
 import { idleUntilWrite } from "@/lib/runtime/revisions";
 import type { Runtime, SupervisorHandle } from "@/lib/runtime/runtime";
+import { StepsUnderWay } from "@/lib/runtime/steps-under-way";
 import { takeInJournal } from "@/lib/use-cases/offline/take-in";
 import { unique } from "@/lib/util/collections";
 import { KeyedMutex } from "@/lib/util/keyed-mutex";
@@ -22,6 +23,7 @@ const PASS_INTERVAL_MS = 1000;
 export class Supervisor implements SupervisorHandle {
   readonly mutex = new KeyedMutex();
   readonly stoppingRuns = new Set<string>();
+  readonly stepsUnderWay = new StepsUnderWay();
   private readonly stopping = new AbortController();
   private readonly observers = new Map<string, { observer: Observer; repeater: Repeater }>();
   private readonly running: { loop: Loop; repeater: Repeater }[] = [];

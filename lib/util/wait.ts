@@ -3,15 +3,17 @@ import { setTimeout as sleep } from "node:timers/promises";
 export interface PollOptions {
   timeoutMs: number;
   signal?: AbortSignal;
+  /** Shorter for a look that costs next to nothing. */
+  firstPauseMs?: number;
 }
 
 /** Looks quickly at first, then every 200 ms. Returns the first truthy result, or null at the time limit. */
 export async function pollUntil<T>(
   look: () => T | Promise<T>,
-  { timeoutMs, signal }: PollOptions,
+  { timeoutMs, signal, firstPauseMs = 5 }: PollOptions,
 ): Promise<NonNullable<T> | null> {
   const deadline = performance.now() + timeoutMs;
-  for (let pause = 5; ; pause = Math.min(pause * 1.5, 200)) {
+  for (let pause = firstPauseMs; ; pause = Math.min(pause * 1.5, 200)) {
     signal?.throwIfAborted();
     // A slow look may have missed what happened in time, so only one that began late is the last.
     const isLast = performance.now() >= deadline;

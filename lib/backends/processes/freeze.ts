@@ -23,7 +23,7 @@ async function freezeCgroup(cgroup: Cgroup, { members, guests }: Owned, timeoutM
   const contained = new Set(cgroup.pids());
   for (const member of members) if (!contained.has(member.pid) && lookUp(member)) cgroup.admit(member.pid);
   if (!guests.every(({ pid }) => cgroup.evict(pid)) || !cgroup.setFrozen(true)) return false;
-  return (await pollUntil(() => cgroup.state()?.frozen ?? true, { timeoutMs })) !== null;
+  return (await pollUntil(() => cgroup.state()?.frozen ?? true, { timeoutMs, firstPauseMs: 1 })) !== null;
 }
 
 /** Stops every member but the children of `exceptUnder`, rescanning until none is left that could have forked. */

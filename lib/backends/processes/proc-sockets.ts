@@ -1,6 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { unique } from "@/lib/util/collections";
 import { readIfPresent } from "@/lib/util/files";
+import { oncePerTick } from "@/lib/util/once-per-tick";
 import type { Socket } from "./types";
 
 const TCP_LISTEN = "0A";
@@ -18,8 +19,13 @@ function rowsOf(table: string): string[][] {
   return (readIfPresent(`/proc/net/${table}`) ?? "").split("\n").map((line) => line.trim().split(/\s+/));
 }
 
-/** By inode. The kernel takes milliseconds over each of these tables. */
-function tcpRows(): Map<string, TcpRow> {
+// The kernel takes milliseconds over each of these tables, so the agents of a batch share one reading.
+const tcpRows = oncePerTick(readTcpRows);
+const unixRows = oncePerTick(() => rowsOf("unix"));
+const unixPeers = oncePerTick(readUnixPeers);
+
+/** By inode. */
+function readTcpRows(): Map<string, TcpRow> {
   return new Map(
     [...rowsOf("tcp"), ...rowsOf("tcp6")].map(([, local = "", remote = "", state, , , , , , inode = ""]) => [
       inode,
@@ -39,7 +45,7 @@ export function portsListenedOn(holders: Holders, pids: number[]): Map<number, n
 }
 
 /** `/proc` does not say what a Unix socket is connected to. Without `ss`, every client counts as an outside one. */
-function unixPeers(): Map<string, string> {
+function readUnixPeers(): Map<string, string> {
   const env = { PATH: "/usr/bin:/bin:/usr/sbin:/sbin" } as unknown as NodeJS.ProcessEnv;
   const { stdout } = spawnSync("ss", ["-xnH"], { env, encoding: "utf8", maxBuffer: 2 ** 28, timeout: 5000 });
   const pairs = [...(stdout ?? "").matchAll(/ (\d+) +\S+ +(\d+) *$/gm)];
@@ -53,7 +59,7 @@ export function socketsHeld(holders: Holders): Socket[] {
     holders.map(([inode]) => tcp.get(inode)).map((row) => row?.isListening && row.local),
   );
   // An accepted connection has its listener's path.
-  const paths = new Map(rowsOf("unix").map(([, , , , , , inode, ...path]) => [inode, path.join(" ")]));
+  const paths = new Map(unixRows().map(([, , , , , , inode, ...path]) => [inode, path.join(" ")]));
   const peers = holders.filter(([inode]) => paths.get(inode)).length > 1 ? unixPeers() : null;
   return holders.map(([inode, pid]): Socket => {
     const row = tcp.get(inode);

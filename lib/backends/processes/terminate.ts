@@ -1,5 +1,6 @@
 import { pollUntil } from "@/lib/util/wait";
 import { type Look, stopAll } from "./freeze";
+import { lookUp } from "./inspector";
 import type { Owned } from "./ownership";
 import { type Signal, sendSignal } from "./signal";
 import { keyOf, type ProcessId, type ProcessInfo } from "./types";
@@ -19,6 +20,7 @@ export interface Termination {
 
 const KILL_TIMEOUT_MS = 5000;
 const HELPER_EXIT_MS = 1000;
+const DYING_MS = 100;
 
 /**
  * Processes that appear during the grace period may be cleaning up, so they are not signalled until the earlier ones
@@ -57,11 +59,12 @@ async function askToEnd({ look, shells, abort, beforeSignal }: Termination, grac
 }
 
 /** Two processes that restart each other outrun a plain kill, so all are stopped before any is killed. */
-async function killAll({ look, hostShell, abort, beforeSignal }: Termination): Promise<void> {
+async function killAll({ look, hostShell, abort, beforeSignal }: Termination): Promise<Owned | null> {
   const recorded = new Set<string>();
-  await pollUntil(
+  return pollUntil(
     async () => {
-      const { members, cgroup } = await stopAll(look, 200, hostShell);
+      const owned = await stopAll(look, 200, hostShell);
+      const { members, helpers, cgroup } = owned;
       const fresh = members.filter((member) => !recorded.has(keyOf(member)));
       if (fresh.length > 0) await beforeSignal(fresh, "SIGKILL");
       for (const member of members) {
@@ -69,9 +72,13 @@ async function killAll({ look, hostShell, abort, beforeSignal }: Termination): P
         sendSignal(member, "SIGKILL");
       }
       cgroup?.setFrozen(false);
-      return members.length === 0 && !cgroup?.state()?.populated;
+      if (members.length === 0) return cgroup?.state()?.populated ? null : owned;
+      // Watching these few is far cheaper than scanning the machine, which then only has to confirm it.
+      const areGone = (): boolean => ![...members, ...helpers].some(lookUp);
+      await pollUntil(areGone, { timeoutMs: DYING_MS, firstPauseMs: 1, signal: abort });
+      return null;
     },
-    { timeoutMs: KILL_TIMEOUT_MS, signal: abort },
+    { timeoutMs: KILL_TIMEOUT_MS, signal: abort, firstPauseMs: 1 },
   );
 }
 
@@ -87,7 +94,8 @@ async function endHelpers(look: Look): Promise<void> {
 export async function terminate(termination: Termination): Promise<Owned> {
   const { look, graceMs } = termination;
   if (graceMs !== null) await askToEnd(termination, graceMs);
-  await killAll(termination);
+  const left = await killAll(termination);
+  if (left?.helpers.length === 0) return left;
   if ((await look()).members.length === 0) await endHelpers(look);
   return look();
 }

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { and, eq, sql } from "drizzle-orm";
 import type { Reader } from "@/db/database";
-import { type AgentRow, agents, type MessageRow, messages } from "@/db/schema";
+import { type AgentRow, type MessageRow, messages } from "@/db/schema";
 import { requireTerminal } from "@/lib/backends/drivers/capability-checks";
 import type { Messenger } from "@/lib/backends/drivers/contract";
 import { isEndingText, suggestsEnding } from "@/lib/backends/harnesses/ending-input";
@@ -262,14 +262,6 @@ async function advance(runtime: Runtime, agentId: string): Promise<number | null
   } catch (error) {
     return hold({ runtime, message }, explain(error));
   }
-}
-
-export function agentsWithMessages(db: Reader): Promise<Pick<AgentRow, "id" | "backend" | "machine">[]> {
-  return db
-    .selectDistinct({ id: agents.id, backend: agents.backend, machine: agents.machine })
-    .from(messages)
-    .innerJoin(agents, eq(agents.id, messages.agentId))
-    .where(and(isOpen, eq(agents.phase, "running")));
 }
 
 /** The agent's mutex is held only for each short step, so a force kill never waits for a message. */

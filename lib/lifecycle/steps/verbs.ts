@@ -89,6 +89,14 @@ export function stepOf({ verb, options, steps }: OperationRow): StepFunction {
   return planOf(verb, options)[name] ?? unknownStep;
 }
 
+/** These call no driver, and need nothing that the step before them commits. */
+const FOLLOWERS: StepFunction[] = [markTerminated, log, logWithTree];
+
+/** Whether its current step can be committed together with the one before. */
+export function followsAtOnce(operation: OperationRow): boolean {
+  return FOLLOWERS.includes(stepOf(operation));
+}
+
 /** The outcome of a successful operation in a sentence or two. */
 export function summarise(
   { verb, options, receipt, steps, createdAt }: OperationRow,

@@ -76,18 +76,29 @@ export interface NewEvent {
   data?: object;
 }
 
-const chain = batchedWrite(async (tx: Transaction, entries: Omit<EventRow, "seq" | "hash">[]) => {
-  let [last = { seq: 0, hash: FIRST_LINK }] = await tx
+type Head = Pick<EventRow, "seq" | "hash">;
+
+/** No other write overlaps a transaction, so the log's last event is read only once in each. */
+const heads = new WeakMap<Transaction, Head>();
+
+async function readHead(tx: Transaction): Promise<Head> {
+  const [last] = await tx
     .select({ seq: events.seq, hash: events.hash })
     .from(events)
     .orderBy(desc(events.seq))
     .limit(1);
+  return last ?? { seq: 0, hash: FIRST_LINK };
+}
+
+const chain = batchedWrite(async (tx: Transaction, entries: Omit<EventRow, "seq" | "hash">[]) => {
+  let last = heads.get(tx) ?? (await readHead(tx));
   const rows = entries.map((entry): EventRow => {
     const seq = last.seq + 1;
     last = { seq, hash: hashEvent(last.hash, { ...entry, seq }) };
     return { ...entry, ...last };
   });
   await insertRows(tx, events, rows);
+  heads.set(tx, last);
   await enqueue(
     tx,
     rows.flatMap((row) => noticeOf({ ...row, at: row.at.toISOString() }) ?? []),

@@ -6,7 +6,7 @@ import { bestEffort } from "@/lib/util/wait";
 
 /** Resolves once none of these is running, or at the time limit, so that clients need not poll. */
 export async function waitUntilNoneRunning(
-  { db, changes }: Runtime,
+  { db, changes, supervisor }: Runtime,
   ids: string[],
   limitMs: number,
 ): Promise<void> {
@@ -15,6 +15,8 @@ export async function waitUntilNoneRunning(
     const written = changes.nextWrite();
     if ((await db.select({ id: operations.id }).from(operations).where(isRunning).limit(1)).length === 0)
       return;
-    await bestEffort(written, deadline - performance.now());
+    let next: Promise<unknown> | undefined = written;
+    for (; next && performance.now() < deadline; next = supervisor.stepsUnderWay.endOfAny(ids))
+      await bestEffort(next, deadline - performance.now());
   }
 }

@@ -9,9 +9,14 @@ import { surveySurroundings } from "./surroundings";
 
 /** Lists what a stop would end and what it would spare. */
 export async function inspectRun(machine: Machine, run: Run): Promise<Inspection> {
-  const { neighbours, ...surroundings } = await surveySurroundings(machine, run.agentId, claimOf(run), false);
+  const { neighbours, emptyIn, ...surroundings } = await surveySurroundings(
+    machine,
+    run.agentId,
+    claimOf(run),
+    false,
+  );
   const { members, spared } = machine.tracker.owned(
-    await scanProcesses(),
+    emptyIn ?? (await scanProcesses()),
     run.agentId,
     claimOf(run),
     surroundings,

@@ -131,7 +131,7 @@ export abstract class LocalDriver {
     const claim = claimOf(run);
     if (claim?.adopted) this.tracker.handBack(await scanProcesses(), run.agentId, claim);
     this.mainPids.delete(run.runId);
-    this.folders.remove(run);
+    await this.folders.remove(run);
     this.tracker.unregister(run.agentId);
   }
 

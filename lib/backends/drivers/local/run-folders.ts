@@ -133,9 +133,10 @@ export class RunFolders {
     }
   }
 
-  remove(run: Run): void {
-    fs.rmSync(this.file(run), { recursive: true, force: true, maxRetries: 3 });
-    fs.rmSync(`${this.file(run)}.exit`, { force: true });
+  /** Off the main thread, since a batch deletes hundreds of files. */
+  async remove(run: Run): Promise<void> {
+    await fs.promises.rm(this.file(run), { recursive: true, force: true, maxRetries: 3 });
+    await fs.promises.rm(`${this.file(run)}.exit`, { force: true });
   }
 
   private readPid(run: Run, name: string): number {

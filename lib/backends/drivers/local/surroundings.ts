@@ -14,6 +14,8 @@ import type { Machine } from "./machine";
 export interface Survey extends Surroundings {
   /** Not the agent's, as far as can be proven, and close enough that a person should be told. */
   neighbours: Spared[];
+  /** The scan that it was made from, if that found none of the agent's processes. */
+  emptyIn: ProcessTable | null;
 }
 
 function hostsOf(table: ProcessTable, claim: Claim, roots: ProcessInfo[]): Spared[] {
@@ -58,6 +60,7 @@ export async function surveySurroundings(
     shared: [...findShared(table, { members, roots, clis: options, isFreeze }), ...servers],
     opened,
     neighbours: [...(isAdopted ? hostsOf(table, claim, roots) : []), ...unproven],
+    emptyIn: members.length === 0 ? table : null,
   };
 }
 

@@ -58,6 +58,7 @@ function helperFiles(packageRoot: string): Record<string, string> {
   const read = (file: string): string => fs.readFileSync(path.join(packageRoot, file), "utf8");
   const same = [
     "package.json",
+    "bin/package.json",
     "bin/curfew.js",
     "lib/backends/drivers/local/wrapper.sh",
     "lib/backends/drivers/local/recorder.sh",
@@ -65,7 +66,7 @@ function helperFiles(packageRoot: string): Record<string, string> {
   return {
     ...Object.fromEntries(same.map((file) => [file, read(file)])),
     "dist/helper.js": read("dist/host/helper.js"),
-    "dist/cli.js": read("dist/host/cli.js"),
+    "dist/cli.cjs": read("dist/host/cli.cjs"),
   };
 }
 

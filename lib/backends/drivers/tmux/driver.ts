@@ -18,7 +18,6 @@ import { adoptPane, findUserPanes } from "./discovery";
 import { startSession } from "./own-server";
 import {
   closeDeadPane,
-  findPane,
   handleOf,
   isServerAlive,
   listPanes,
@@ -184,8 +183,8 @@ export class TmuxDriver extends LocalDriver implements Driver {
   }
 
   async readScreen(run: Run, lines: number): Promise<string | null> {
-    const pane = await findPane(handleOf(run));
-    return pane && captureHistory(pane, lines);
+    const handle = handleOf(run);
+    return handle && captureHistory(handle, lines);
   }
 
   attachCommand(run: Run): string[] | null {
@@ -209,15 +208,7 @@ export class TmuxDriver extends LocalDriver implements Driver {
 
   /** tmux may take a moment to notice that the pane's process has gone. */
   private async closePane(handle: TmuxHandle): Promise<void> {
-    const isClosed = await pollUntil(
-      async () => {
-        const pane = await findPane(handle);
-        if (!pane?.dead) return pane === null;
-        await closeDeadPane(pane.socket, pane).catch(() => {});
-        return (await findPane(handle)) === null;
-      },
-      { timeoutMs: 3000 },
-    );
+    const isClosed = await pollUntil(() => closeDeadPane(handle), { timeoutMs: 3000 });
     if (!isClosed) throw new Error("Its tmux pane did not close.");
   }
 }

@@ -3,36 +3,51 @@ import { chunks } from "@/lib/util/collections";
 import { newSecret } from "@/lib/util/ids";
 import { settleOutput } from "@/lib/util/terminal-text";
 import { chain, tmux, tmuxOrThrow } from "./client";
-import type { Pane, TmuxHandle } from "./panes";
+import {
+  findPane,
+  IDENTITY_FORMAT,
+  identityOf,
+  isServerAlive,
+  type Pane,
+  reachServer,
+  type TmuxHandle,
+} from "./panes";
 
 /** tmux refuses a command line above about 15 kB. */
-const PANES_PER_CALL = 100;
+const PANES_PER_CALL = 80;
 
 const SEPARATOR = `end${newSecret().slice(0, 12)}`;
 
 interface Capture {
-  pane: Pane;
+  pane: Pick<Pane, "id">;
   lines: number;
+}
+
+interface Captured {
+  text: string;
+  /** Which pane it was at that moment. */
+  identity: string;
 }
 
 /** Chained tmux commands stop at a pane that has just closed, so this may return only the first few screens. */
 async function captureChain(
   socket: string,
   captures: Capture[],
-): Promise<{ texts: string[]; stderr: string }> {
+): Promise<{ texts: Captured[]; stderr: string }> {
   const commands = captures.flatMap(({ pane, lines }) => [
     ["capture-pane", "-p", "-e", ...(lines > 0 ? ["-S", `-${lines}`] : []), "-t", pane.id],
-    ["display-message", "-p", SEPARATOR],
+    ["display-message", "-p", "-t", pane.id, `${SEPARATOR} ${IDENTITY_FORMAT}`],
   ]);
   const { stdout, stderr } = await tmux(socket, chain(commands));
-  return { texts: stdout.split(`${SEPARATOR}\n`).slice(0, -1), stderr };
+  const parts = stdout.split(new RegExp(`${SEPARATOR} (.*)\n`)).slice(0, -1);
+  return { texts: chunks(parts, 2).map(([text = "", identity = ""]) => ({ text, identity })), stderr };
 }
 
 /** Fewer than for visible screens, since each history can be a megabyte. */
 const HISTORIES_PER_CALL = 50;
 
 const captureTogether = batched(async (socket: string, captures: Capture[]) => {
-  const answers: (string | Error)[] = [];
+  const answers: (Captured | Error)[] = [];
   while (answers.length < captures.length) {
     const some = captures.slice(answers.length, answers.length + HISTORIES_PER_CALL);
     const { texts, stderr } = await captureChain(socket, some);
@@ -42,11 +57,18 @@ const captureTogether = batched(async (socket: string, captures: Capture[]) => {
   return answers;
 });
 
-export async function captureHistory(pane: Pane, lines: number): Promise<string> {
-  return settleOutput(await captureTogether(pane.socket, { pane, lines }))
-    .split("\n")
-    .slice(-lines)
-    .join("\n");
+/** Null if the run's pane has closed. */
+export async function captureHistory(handle: TmuxHandle, lines: number): Promise<string | null> {
+  if (!(await reachServer(handle))) return null;
+  try {
+    const { text, identity } = await captureTogether(handle.socket, { pane: { id: handle.paneId }, lines });
+    if (identity !== identityOf(handle) || !isServerAlive(handle)) return null;
+    return settleOutput(text).split("\n").slice(-lines).join("\n");
+  } catch (error) {
+    // A server that hangs is not asked twice.
+    if (!String(error).includes("tmux failed") || (await findPane(handle))) throw error;
+    return null;
+  }
 }
 
 /** Plain text with wrapped lines joined, in which a typed line can be read. Null if the pane has closed. */
@@ -90,7 +112,7 @@ export class ScreenCache {
         socket,
         batch.map((pane) => ({ pane, lines: 0 })),
       );
-      texts.forEach((text, index) => {
+      texts.forEach(({ text }, index) => {
         const pane = batch[index];
         if (pane) this.screens.set(keyOf(pane), { text: settleOutput(text), capturedAt });
       });

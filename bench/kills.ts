@@ -1,6 +1,25 @@
+import fs from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import { spawnIdlers, timeKill, withServer } from "./fleet";
-import { ms, race, report, reportRatio } from "./measure";
+import { ms, race, report, reportRatio, timed } from "./measure";
 import { withPeers } from "./peers";
+
+/** From the request until the kernel says that the last agent's cgroup is frozen. */
+async function timePauseAll(curfew, count: number) {
+  const agents = await spawnIdlers(curfew, count);
+  let running = curfew.cgroups().map((folder) => `${folder}/cgroup.events`);
+  if (running.length !== count) throw new Error("Timing Pause all needs a cgroup for each agent.");
+  const pausing = curfew.api("/fleet/pause", {});
+  const took = await timed(async () => {
+    for (; running.length > 0; await sleep(2))
+      while (running.length > 0 && fs.readFileSync(running.at(-1), "utf8").includes("frozen 1"))
+        running = running.slice(0, -1);
+  });
+  for (const operation of (await pausing).operations) await curfew.untilOperation(operation);
+  await timeKill(curfew, agents);
+  await curfew.api("/fleet/unpause", {});
+  return took;
+}
 
 export function kills() {
   return withPeers(({ pm2Version, startInPm2, timePm2, timeChainedTmux }) =>
@@ -17,13 +36,14 @@ export function kills() {
         curfew: killing(100),
         pm2: deleting(100, "all"),
         tmux: () => timeChainedTmux(100),
+        dirty: killing(100, () => curfew.repository({ dirty: true })),
+        ...(process.getuid() === 0 && { pause: () => timePauseAll(curfew, 100) }),
       });
       reportRatio("Force-kill 100 agents", many.curfew, "pm2 delete all", many.pm2, 0.25);
       report("The same sessions in one chained tmux command", ms(many.tmux));
-      report(
-        "Force-kill 100 agents with 100 rescue snapshots",
-        ms(await killing(100, () => curfew.repository({ dirty: true }))()),
-      );
+      reportRatio("The same with 100 dirty repositories", many.dirty, "the plain kill", many.curfew, 3);
+      if (many.pause)
+        reportRatio("Pause all with 100 agents", many.pause, "the chained tmux command", many.tmux, 2);
     }),
   );
 }

@@ -9,9 +9,31 @@ import { withPeers } from "./peers";
 async function reportIdle(curfew, count: number) {
   // An agent counts as working for its first ten seconds.
   await sleep(12_000);
-  const [percent, mb] = [await percentOfCore(curfew.server.pid, 30), memoryMbOf(curfew.server.pid)];
-  const target = count === 1000 ? { text: "5% and 350 MB", isMet: percent < 5 && mb < 350 } : undefined;
+  const [percent, mb] = [await percentOfCore(curfew.server.pid, 120), memoryMbOf(curfew.server.pid)];
+  const target = count === 1000 ? { text: "2% and 350 MB", isMet: percent < 2 && mb < 350 } : undefined;
   report(`${count} idle agents and 8 tabs`, `${percent.toFixed(1)}% of a core, ${Math.round(mb)} MB`, target);
+}
+
+async function reportFreshness(curfew, agents) {
+  const times = [];
+  for (const agent of agents) {
+    await curfew.type(agent, "stirring");
+    const isShown = async () => (await curfew.agent(agent)).activity === "working";
+    times.push(
+      await timed(async () => {
+        while (!(await isShown())) await sleep(50);
+      }),
+    );
+  }
+  const longest = Math.max(...times);
+  report(
+    "Output until its agent is shown as working, with 1000 agents",
+    `${ms(longest)} at most, of ${times.length}`,
+    {
+      text: "3 s",
+      isMet: longest <= 3000,
+    },
+  );
 }
 
 async function reportList(curfew) {
@@ -87,6 +109,7 @@ export function largeFleet() {
       await withTabs(1, (page) => reportDeaths(page, agents.splice(0, 20)));
       agents.push(...(await spawnIdlers(curfew, 520)));
       await withTabs(8, () => reportIdle(curfew, 1000));
+      await reportFreshness(curfew, agents.slice(0, 10));
       await withTabs(1, (page) => sleep(3000).then(() => reportTable(page)));
       report("Force-kill 1000 agents", ms(await timeKill(curfew, agents)));
     } finally {

@@ -19,7 +19,7 @@ import { read } from "./read";
 /** An agent that has ended stays on the fleet this long, so that its end is seen. */
 const LINGER_SECONDS = 120;
 
-const MANY_AGENTS = 200;
+const REREAD_MS_PER_AGENT = 120;
 
 export type Answered<At extends ReadAddress> = UseQueryResult<AnswerOf<At>>;
 
@@ -52,9 +52,12 @@ export function useFleet(): UseQueryResult<AgentView[]> {
         read("GET /agents", { limit: 1000, endedWithin: LINGER_SECONDS, cursor }),
       ),
     meta: { topics: ["records", "vitals"] },
-    // A hidden tab ignores the stream, and yet its title counts what needs a person.
+    // A hidden tab ignores the stream, and yet its title counts what needs a person. A large fleet is read less often.
     refetchInterval: ({ state }) =>
-      globalThis.document?.hidden && (state.data?.length ?? 0) < MANY_AGENTS ? 10_000 : 30_000,
+      Math.max(
+        globalThis.document?.hidden ? 10_000 : 30_000,
+        (state.data?.length ?? 0) * REREAD_MS_PER_AGENT,
+      ),
     refetchIntervalInBackground: true,
   });
 }

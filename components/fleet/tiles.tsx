@@ -80,8 +80,9 @@ function useTrend(value: number): number[] {
   return trend;
 }
 
-function SpendTile({ view, setView }: ViewProps): ReactNode {
-  const today = useSpend({ by: "hour" }).data;
+function SpendTile({ agents, view, setView }: ViewProps & { agents: AgentView[] }): ReactNode {
+  const isSpending = agents.some(({ spend }) => spend);
+  const today = useSpend({ by: "hour" }, isSpending ? 5000 : 60_000).data;
   const spend = today?.total;
   const rate = spend && formatRate(spend);
   return (
@@ -118,7 +119,7 @@ export function Tiles({ agents, view, setView }: ViewProps & { agents: AgentView
           />
         );
       })}
-      <SpendTile view={view} setView={setView} />
+      <SpendTile agents={agents} view={view} setView={setView} />
       <Tile
         figure={formatBytes(memory)}
         word="memory"

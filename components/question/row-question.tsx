@@ -1,20 +1,19 @@
 import { type ReactNode, useLayoutEffect, useRef, useState } from "react";
 import type { AgentView } from "@/lib/model/shapes/agents";
 import type { Question, QuestionOption } from "@/lib/model/shapes/questions";
+import { plainNo, plainYes } from "@/lib/model/yes-and-no";
 import { useDialogs } from "../shell/dialogs";
 import { Button } from "../ui/button";
 import { useAnswer } from "./use-answer";
 
-const YES = /^(yes|yes, proceed|allow once)$/i;
-const NO = /^(no\b(?!.*\bexit)|reject)/i;
 const MAX_LABELS_LENGTH = 20;
 
 const BUTTON_CLASS = "lg:h-5! lg:px-1.5!";
 
 /** Nobody may agree in a row to more than the row shows. Saying no is always offered. */
 function quickOptions({ options }: Question, isShownWhole: boolean): QuestionOption[] {
-  const no = options.findLast(({ label }) => NO.test(label));
-  const yes = isShownWhole && options.find(({ label }) => YES.test(label));
+  const no = plainNo(options);
+  const yes = isShownWhole && plainYes(options);
   if (no) return [...(yes ? [{ ...yes, label: "Yes" }] : []), { ...no, label: "No" }];
   const isShort = options.map(({ label }) => label).join("").length <= MAX_LABELS_LENGTH;
   return isShownWhole && isShort && options.every(({ isTicked }) => isTicked === null)

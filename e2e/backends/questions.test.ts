@@ -37,7 +37,9 @@ describe.each(process.env.TEST_AGENT_CLIS.split(","))("the real %s", { timeout: 
     answered = question.id;
     const given =
       typeof reply === "string"
-        ? ["--text", reply]
+        ? reply === "no"
+          ? [reply]
+          : ["--text", reply]
         : [question.options.find(({ label }) => reply.test(label)).id];
     expect(await curfew.cli("answer", agent.id, ...given, "--question", question.id)).toMatchObject({
       isConfirmed: true,
@@ -56,7 +58,7 @@ describe.each(process.env.TEST_AGENT_CLIS.split(","))("the real %s", { timeout: 
     agent = await curfew.spawn(cli, [cli, ...(cli === "codex" ? CODEX : [])], { cwd, env });
     if (hasEveryDialog) await answer(/Trust this folder/, /trust/i);
     await tell("RUN:touch");
-    expect((await answer(/touch ran\.txt/, /^(No|Reject)/)).summary).toBe("Run `touch ran.txt`?");
+    expect((await answer(/touch ran\.txt/, "no")).summary).toBe("Run `touch ran.txt`?");
     await curfew.untilActivity(agent, "idle");
     expect(exists("ran.txt")).toBe(false);
     await tell("RUN:touch");

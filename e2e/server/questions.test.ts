@@ -45,29 +45,37 @@ test("an answer reaches its own question only, even if the next reads the same, 
 });
 
 test("a message that was held never becomes an answer, and a prompt that ends in a colon is a question", async () => {
-  const script = `read -p 'Commit? [y/n] ' a; read -p 'Commit message: ' b; echo "$b" >message
-    echo 'Now the tag.'; read c; echo "$c" >tag; echo Done.; read -p '> ' d; echo "$d" >later`;
+  const script = `read -p 'Commit? [y/n] ' a; read -p 'Commit message> ' b; echo "$b" >message
+    read -p 'Tag [v1]: ' c; echo "tag=$c" >tag`;
   const agent = await bash("committer", script);
+  const sent = async () => (await curfew.api(`/messages?agentId=${agent.id}`)).messages[0];
   await asks(agent, "Commit?");
   await curfew.api("/messages", { target: agent.id, text: "yes" });
-  await until(async () => (await curfew.api(`/messages?agentId=${agent.id}`)).messages[0].detail);
+  await until(async () => (await sent()).detail);
   await answer(agent, { option: "yes" });
-  const { id } = await asks(agent, "Commit message:");
-  await answer(agent, { text: "Fix the parser", questionId: id });
-  expect(await written(agent, "message")).toBe("Fix the parser\n");
-  await curfew.cli("tell", agent.id, "is it v2?");
-  expect([await written(agent, "tag"), await written(agent, "later")]).toEqual(["is it v2?\n", "yes\n"]);
+  await expect
+    .poll(sent)
+    .toMatchObject({ status: "unconfirmed", detail: expect.stringContaining("not sent") });
+  await curfew.cli("tell", agent.id, "Is it fixed?");
+  expect(await written(agent, "message")).toBe("Is it fixed?\n");
+  await answer(agent, { option: "Keep v1", questionId: (await asks(agent, "Tag [v1]:")).id });
+  expect(await written(agent, "tag")).toBe("tag=\n");
 });
 
-test("a program that reads one key gets no Enter for its next question, and a password is kept nowhere", async () => {
-  const script = `read -n1 -p 'Go on? [y/n] ' a; echo; read -s -p 'Password: ' b; echo; echo "$a $b" >got`;
+test("a program that reads one key gets no Enter for its next question, and a secret is not put on record", async () => {
+  const script = `read -n1 -p 'Go on? [y/n] ' a; sleep 2; echo; read -s -p 'Unlock code: ' b; echo
+    read -p 'API key: ' c; select d in build deploy; do break; done; echo "$a $b $c $d" >got`;
   const agent = await bash("keyed", script);
   await answer(agent, { option: "n", questionId: (await asks(agent, "Go on?")).id });
-  expect(await asks(agent, "Password:")).toMatchObject({ isSecret: true });
+  await asks(agent, "Unlock code:");
   expect(await answer(agent, { text: "hunter two" })).toMatchObject({ answer: null, isConfirmed: true });
-  expect(await written(agent, "got")).toBe("n hunter two\n");
-  const { data } = (await curfew.events(agent)).findLast(({ type }) => type === "question.answered");
-  expect((await curfew.api(`/log/texts/${data.questionHash}`)).text).toMatch(/Password:.*not kept\)$/s);
+  expect(await asks(agent, "API key:")).toMatchObject({ isSecret: true });
+  await answer(agent, { text: "hunter3" });
+  await answer(agent, { option: "deploy", questionId: (await asks(agent, "#?")).id });
+  expect(await written(agent, "got")).toBe("n hunter two hunter3 deploy\n");
+  const events = (await curfew.events(agent)).filter(({ type }) => type === "question.answered");
+  const records = await Promise.all(events.map(({ data }) => curfew.api(`/log/texts/${data.questionHash}`)));
+  expect(records.map(({ text }) => text.includes("hunter"))).toEqual([false, false, false, false]);
 });
 
 test("a permission prompt takes only its own choices, from a person, while it is on the screen", async () => {

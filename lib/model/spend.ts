@@ -36,15 +36,18 @@ export function dearestFirst(a: Spend | null, b: Spend | null): number {
   return (b?.costUsd ?? 0) - (a?.costUsd ?? 0) || tokensOf(b) - tokensOf(a);
 }
 
-const DOLLARS = new Intl.NumberFormat("en-US", { style: "currency", currency: "USD" });
-const COMPACT = new Intl.NumberFormat("en-US", { notation: "compact", maximumFractionDigits: 1 });
+// Made at first use: loading the locale data would slow every command.
+let dollars: Intl.NumberFormat | undefined;
+let compact: Intl.NumberFormat | undefined;
 
 export function formatUsd(amount: number): string {
-  return amount > 0 && amount < 0.005 ? "<$0.01" : DOLLARS.format(amount);
+  dollars ??= new Intl.NumberFormat("en-US", { style: "currency", currency: "USD" });
+  return amount > 0 && amount < 0.005 ? "<$0.01" : dollars.format(amount);
 }
 
 export function formatTokens(count: number): string {
-  return COMPACT.format(count);
+  compact ??= new Intl.NumberFormat("en-US", { notation: "compact", maximumFractionDigits: 1 });
+  return compact.format(count);
 }
 
 /** "$21.80", "~$21.80" for an estimate, or "1.2M tokens" where there is no price. */

@@ -11,7 +11,7 @@ import { isLive } from "@/lib/model/phases";
 import type { Runtime } from "@/lib/runtime/runtime";
 import type { Reading } from "@/lib/runtime/watch";
 import { groupBy } from "@/lib/util/collections";
-import { Pace } from "./pace";
+import { fullPassInterval, Pace } from "./pace";
 import {
   recordConversation,
   recordExit,
@@ -69,8 +69,11 @@ function handleObservation(runtime: Runtime, agent: AgentRow, observation: Obser
   }
 }
 
-/** Dashboards read the fleet at least this often, even if nothing that they show has moved. */
-const QUIET_PUBLISH_MS = 30_000;
+/** Between the full passes over a large fleet, the agents that have printed or are at work are looked at this often. */
+const GLANCE_MS = 1900;
+
+/** With those glances, a full pass has only silent work left to find, and can come this much less often. */
+const PASSES_WITH_GLANCES = 3;
 
 function displayKeyOf({
   activity,
@@ -98,7 +101,8 @@ function displayKeyOf({
 export class Observer {
   private readonly pace = new Pace();
   private readonly wanted = new Set<string>();
-  private publishedAt = 0;
+  private heldCount = 0;
+  private glancedAt = new Date();
 
   constructor(
     private readonly runtime: Runtime,
@@ -128,7 +132,7 @@ export class Observer {
     const observations = new Map(answers.flatMap((answer) => [...answer]));
     if (isFull) vitals.trouble.delete(backend);
     if (all.length === 0) return;
-    let hasNews = performance.now() - this.publishedAt > QUIET_PUBLISH_MS;
+    let hasNews = false;
     for (const agent of all) {
       const observation = observations.get(agent.runId) ?? {
         state: "unknown",
@@ -143,9 +147,23 @@ export class Observer {
     const [first] = observations.values();
     const isBlind = [...observations.values()].every(({ state }) => state === "unknown");
     if (isFull && isBlind && first?.state === "unknown") vitals.trouble.set(backend, first.cause);
-    if (!hasNews) return;
-    this.publishedAt = performance.now();
-    runtime.changes.publish("vitals");
+    if (hasNews) runtime.changes.publish("vitals");
+  }
+
+  private usesGlances(count: number): boolean {
+    return (
+      fullPassInterval(count) > GLANCE_MS && Boolean(this.runtime.backends.get(this.backend)?.printedSince)
+    );
+  }
+
+  private async glance(held: AgentRow[]): Promise<string[]> {
+    const { backends, vitals } = this.runtime;
+    const since = this.glancedAt;
+    this.glancedAt = new Date();
+    const isSettled = (agent: AgentRow): boolean =>
+      agent.frozen || ["idle", "waiting"].includes(vitals.readingOf(agent)?.activity ?? "");
+    const printed = await backends.driver(this.backend).printedSince?.(held.map(runOf), since);
+    return [...(printed ?? []), ...held.filter((agent) => !isSettled(agent)).map(({ runId }) => runId)];
   }
 
   private async choose(): Promise<{ all: AgentRow[]; isFull: boolean }> {
@@ -158,8 +176,15 @@ export class Observer {
       (agent.handle !== null || agent.survivors > 0);
     if (pace.isDue) {
       const all = (await presentAgents(runtime)).filter(isHeld);
-      pace.rest(all.length);
+      pace.rest(all.length, this.usesGlances(all.length) ? PASSES_WITH_GLANCES : 1);
+      this.heldCount = all.length;
+      this.glancedAt = new Date();
       return { all, isFull: true };
+    }
+    if (this.usesGlances(this.heldCount) && Math.abs(Date.now() - Number(this.glancedAt)) >= GLANCE_MS) {
+      const held = (await presentAgents(runtime)).filter(isHeld);
+      const stirring = new Set([...wanted, ...(await this.glance(held))]);
+      return { all: held.filter(({ runId }) => stirring.has(runId)), isFull: false };
     }
     const some =
       wanted.length > 0 ? await runtime.db.select().from(agents).where(isAnyOf(agents.runId, wanted)) : [];

@@ -1,5 +1,6 @@
+/** A small count is not formatted, which would load the locale data and slow every command. */
 export function plural(count: number, one: string, many = `${one}s`): string {
-  return `${count.toLocaleString("en")} ${count === 1 ? one : many}`;
+  return `${count < 1000 ? count : count.toLocaleString("en")} ${count === 1 ? one : many}`;
 }
 
 export function processCount(count: number): string {

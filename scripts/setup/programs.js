@@ -26,7 +26,7 @@ const REQUIRE = {
 const COMMON = { absWorkingDir: root, bundle: true, platform: "node", target: "node20", logLevel: "warning" };
 
 /**
- * Leaves out the project's files that are loaded with `import()`, and adds each to `entryPoints`.
+ * Leaves out whatever is loaded with `import()`, and adds the project's own such files to `entryPoints`.
  * @param {Record<string, string>} entryPoints
  * @returns {import("esbuild").Plugin}
  */
@@ -34,8 +34,9 @@ function loadingLater(entryPoints) {
   return {
     name: "loading later",
     setup: (build) =>
-      build.onResolve({ filter: /^(@\/|\.)/ }, ({ kind, path: wanted, resolveDir }) => {
+      build.onResolve({ filter: /./ }, ({ kind, path: wanted, resolveDir }) => {
         if (kind !== "dynamic-import") return null;
+        if (!/^(@\/|\.)/.test(wanted)) return { external: true };
         const file = wanted.startsWith("@/")
           ? path.join(root, wanted.slice(2))
           : path.join(resolveDir, wanted);
@@ -64,7 +65,6 @@ export async function buildPrograms() {
     ...cli,
     format: "cjs",
     outfile: "dist/cli.cjs",
-    external,
     plugins: [loadingLater(entryPoints)],
   });
   await build({ ...modules, format: "esm", entryPoints, outdir: "dist", splitting: true, external });

@@ -30,6 +30,8 @@ export interface Terminal {
    * released, this also works in the shell that an ended agent's terminal has gone back to.
    */
   eraseTyped(run: Run, count: number): Promise<void>;
+  /** How its program reads just now. `own`: it edits its input itself, as an agent CLI or readline does. */
+  modeOf?(run: Run): Promise<"line" | "hidden-line" | "key" | "own" | null>;
   /** Keeps a terminal that would close with its agent open until `release`. */
   keepOpen?(run: Run): Promise<void>;
   /** Before a stop that a wake will undo: keeps a terminal that is the user's from closing with its agent. */

@@ -77,6 +77,8 @@ export interface Driver extends DriverCore, DriverTraits {
   readonly hosting?: Hosting;
   readonly containers?: Containers;
   readonly transcripts?: Transcripts;
+  /** The ids of the runs that may have printed since then. It must cost far less than `observe`. */
+  printedSince?(runs: Run[], since: Date): Promise<string[]>;
   /** Calls `listener` when a run may have ended, sooner than `observe` would show it. Returns a way to unsubscribe. */
   onDeath?(listener: (runId: string) => void): () => void;
   /**

@@ -16,6 +16,9 @@ const BOTTOM_LINES = 12;
 const CHOICE = /^[❯›●>▶➜] ?\d[.)] |enter to (confirm|select)(?!.*\n.*\n)/im;
 const APPROVING_CHOICE = /^[❯›●>▶➜] ?\d[.)] (yes|allow|approve)\b.*\n\d[.)] /im;
 
+/** The prompt of a shell's `select`, which has no letter and so is not among the last lines. */
+const SELECT_PROMPT = /\n#\? *$/;
+
 /** Whether the line at a plain program's cursor asks for a value, as "Commit message:" does. */
 export function asksForValue(cursorLine: string): boolean {
   return /\p{L}.*:\s*$/u.test(withoutColour(cursorLine));
@@ -43,7 +46,7 @@ export function readScreen(
   const box = harness.prompt?.findInput(screen, cursorLine) ?? null;
   const hasMenu = box
     ? isMenuDespite(box, harness, foot, typed)
-    : harness.menuText.test(foot) || CHOICE.test(foot);
+    : harness.menuText.test(foot) || CHOICE.test(foot) || SELECT_PROMPT.test(screen);
   return { hasMenu, isBusy: !hasMenu && harness.busyText.test(foot), input: hasMenu ? null : box };
 }
 

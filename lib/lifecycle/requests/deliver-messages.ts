@@ -8,7 +8,7 @@ import { isEndingText, suggestsEnding } from "@/lib/backends/harnesses/ending-in
 import { asksForValue, withoutLayout } from "@/lib/backends/harnesses/screen";
 import { isConversational } from "@/lib/lifecycle/runs/can-be-asked";
 import { driverOf, runOf } from "@/lib/lifecycle/runs/driver";
-import { OBSTACLES, SHOWS_PROMPT, type View, viewTerminal } from "@/lib/lifecycle/runs/terminal";
+import { OBSTACLES, type View, viewTerminal } from "@/lib/lifecycle/runs/terminal";
 import { asTyped, clearUnsentText, eraseFromShell, holdsOnly } from "@/lib/lifecycle/runs/unsent-text";
 import { awaitsTurn, hasBegunToTerminate } from "@/lib/model/progress";
 import type { Runtime } from "@/lib/runtime/runtime";
@@ -35,7 +35,7 @@ const HELD_MS = 1000;
 const FRESH_MS = 30_000;
 
 const HELD_BY_PROGRAM =
-  "It has asked a question, and any line might answer the next. This waits for a prompt such as >. Answer it, or withdraw this and send it again.";
+  "It has asked a question, and would take any line as an answer, so this will not be typed. Answer it first.";
 
 interface Delivery {
   runtime: Runtime;
@@ -117,18 +117,24 @@ async function giveUp(delivery: Delivery, cause: string): Promise<number> {
 
 /** A plain program reads messages and answers alike, so text that has had to wait could land in any later question. */
 function mightAnswer({ runtime, agent, message, view }: Delivery): boolean {
-  if (isConversational(runtime, agent) || (view.state === "ready" && SHOWS_PROMPT.test(view.input)))
-    return false;
+  if (isConversational(runtime, agent)) return false;
   const hasWaited = message.detail !== null || msSince(runtime.clock, message.createdAt) > FRESH_MS;
   return (
     view.state === "menu" || message.detail === HELD_BY_PROGRAM || (hasWaited && asksForValue(view.input))
   );
 }
 
-/** Those that wait behind it during a question are held with it. */
-async function holdForProgram({ runtime, agent, message, view }: Delivery): Promise<number> {
+/** Those that wait behind it during a question are held with it. Each is dropped once that question has gone. */
+async function holdForProgram(delivery: Delivery): Promise<number> {
+  const { runtime, agent, view } = delivery;
+  if (view.state !== "menu")
+    return end(
+      delivery,
+      "unconfirmed",
+      "It was not sent, because it could have answered a question. Send it again.",
+    );
   const isUnmarked = and(
-    view.state === "menu" ? eq(messages.agentId, agent.id) : eq(messages.id, message.id),
+    eq(messages.agentId, agent.id),
     eq(messages.status, "queued"),
     sql`${messages.detail} is distinct from ${HELD_BY_PROGRAM}`,
   );
@@ -232,8 +238,7 @@ async function nextMessage(db: Reader, agent: AgentRow): Promise<MessageRow | un
     open.find(({ status }) => status !== "queued") ??
     open.find(({ operationId }) => operationId) ??
     (mayDeliverOthers ? open.find(({ purpose }) => purpose) : undefined) ??
-    // One that may wait for good does not hold up those that are sent later.
-    (mayDeliverOthers ? (open.find(({ detail }) => detail !== HELD_BY_PROGRAM) ?? open[0]) : undefined)
+    (mayDeliverOthers ? open[0] : undefined)
   );
 }
 

@@ -21,6 +21,8 @@ export interface Answering {
   runtime: Runtime;
   agent: AgentRow;
   asked: Asked;
+  /** Its terminal hands over each key as it comes, so an Enter would be left over for the next question. */
+  readsOneKey: boolean;
   /** Throws if this key may not be pressed on this screen. */
   allow(view: View, key: string): void;
 }
@@ -83,6 +85,7 @@ async function typeLine(answering: Answering, text: string): Promise<void> {
   } finally {
     if (!isKey) await terminal.discardStaged(runOf(agent), id);
   }
+  if (isKey && answering.readsOneKey) return;
   await sleep(SETTLE_MS);
   const tail = withoutLayout(text).slice(-40);
   const awaitsEnter = async (): Promise<boolean> => {

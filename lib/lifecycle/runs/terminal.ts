@@ -29,7 +29,7 @@ export const OBSTACLES: Record<Exclude<View["state"], "ready">, string> = {
 
 /** A line that a generic program has left empty, or ended with a prompt. */
 const AWAITS_INPUT = /^$|[>❯›»$#%:]$/;
-export const SHOWS_PROMPT = /[>❯›»]$/;
+const SHOWS_PROMPT = /[>❯›»]$/;
 
 /** After this long, a CLI that still looks as if it were starting is treated as started. */
 const STARTING_MS = 30_000;

@@ -3,10 +3,12 @@ import type { AgentRow } from "@/db/schema";
 import { isEndingKey, isEndingText } from "@/lib/backends/harnesses/ending-input";
 import type { Asked, Stroke } from "@/lib/backends/harnesses/questions/types";
 import { betweenKeys, mayKillWithoutApproval, wouldEnd } from "@/lib/lifecycle/requests/ending-input";
+import { driverOf, runOf } from "@/lib/lifecycle/runs/driver";
 import { giveAnswer, questionGone } from "@/lib/lifecycle/runs/give-answer";
 import { type View, viewTerminal } from "@/lib/lifecycle/runs/terminal";
 import { authorize } from "@/lib/model/authorize";
 import type { Answered, Question } from "@/lib/model/shapes/questions";
+import { plainNo, plainYes } from "@/lib/model/yes-and-no";
 import { agentCall } from "@/lib/runtime/replicas/owner-call";
 import type { Context } from "@/lib/runtime/runtime";
 import { write, writeFor } from "@/lib/runtime/write";
@@ -16,6 +18,7 @@ import { storeText } from "@/lib/store/log/texts";
 import { CurfewError, messageOf } from "@/lib/util/errors";
 import { foldCase } from "@/lib/util/fold-case";
 import { messageText, parseInput, plainText } from "@/lib/util/parse";
+import { bestEffort } from "@/lib/util/wait";
 
 export const answerSchema = z.object({
   option: plainText(500).optional().describe("A choice's id, or its label."),
@@ -32,6 +35,8 @@ const MAX_TEXT_BYTES = 4000;
 /** A label may quote a command or a path. The log takes only such a first word. */
 const PLAIN_WORD = /^(yes|no|allow|reject|trust|cancel|continue|next|submit)\b/i;
 
+const MODE_MS = 3000;
+
 interface Plan {
   strokes: Stroke[];
   /** Null for a password. */
@@ -40,7 +45,10 @@ interface Plan {
 }
 
 function refuse(problem: string, { choices, beforeText }: Asked): CurfewError {
-  const ways = [...choices.map(({ id, label }) => `${id} (${label})`), ...(beforeText ? ["typed text"] : [])];
+  const ways = [
+    ...choices.map(({ id, label }) => `${id} (${label})`),
+    ...(beforeText ? ["typed text, with --text"] : []),
+  ];
   const hint = ways.length > 0 ? `It takes: ${ways.join(", ")}.` : "Answer it in its terminal.";
   return new CurfewError("INVALID_ARGUMENT", problem, hint);
 }
@@ -60,7 +68,8 @@ function planFor(asked: Asked, { option = "", text }: Reply): Plan {
   }
   const choice =
     asked.choices.find(({ id }) => id === option) ??
-    asked.choices.find(({ label }) => foldCase(label) === foldCase(option));
+    asked.choices.find(({ label }) => foldCase(label) === foldCase(option)) ??
+    (/^yes$/i.test(option) ? plainYes(asked.choices) : /^no$/i.test(option) && plainNo(asked.choices));
   if (!choice) throw refuse(`"${option}" is not one of its choices.`, asked);
   const word = choice.label.match(PLAIN_WORD)?.[0];
   const begun = word ? ` ("${word}${word === choice.label ? "" : "…"}")` : "";
@@ -90,13 +99,20 @@ async function questionNow(
   runtime.supervisor.observeSoon(agent);
   throw wanted
     ? questionGone(agent)
-    : new CurfewError("CONFLICT", `${agent.name} is not asking a question.`, "Send it a message instead.");
+    : new CurfewError(
+        "CONFLICT",
+        `${agent.name} is not asking a question.`,
+        "A prompt that has only just appeared shows within seconds. Otherwise, send a message.",
+      );
 }
 
 async function answerHere(ctx: Context, agent: AgentRow, reply: Reply): Promise<Answered> {
   const { runtime } = ctx;
   const mayEnd = await mayKillWithoutApproval(ctx, agent);
-  const { asked, question, view } = await questionNow(ctx, agent, reply.questionId);
+  const { asked: shown, question, view } = await questionNow(ctx, agent, reply.questionId);
+  const reading = driverOf(runtime, agent).terminal?.modeOf?.(runOf(agent));
+  const mode = reading ? await bestEffort(reading, MODE_MS) : null;
+  const asked = { ...shown, isSecret: shown.isSecret || mode === "hidden-line" };
   const { strokes, answer, summary } = planFor(asked, reply);
   const harness = runtime.harnesses.of(agent);
   const allow = (now: View, key: string): void => {
@@ -124,7 +140,10 @@ async function answerHere(ctx: Context, agent: AgentRow, reply: Reply): Promise<
     await appendEvent(tx, ctx, { type: "question.answered", agent, summary, data });
   });
   try {
-    return { ...result, isConfirmed: await giveAnswer({ runtime, agent, asked, allow }, strokes) };
+    return {
+      ...result,
+      isConfirmed: await giveAnswer({ runtime, agent, asked, allow, readsOneKey: mode === "key" }, strokes),
+    };
   } catch (error) {
     await write(runtime, (tx) =>
       appendEvent(tx, ctx, {

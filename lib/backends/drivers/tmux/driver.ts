@@ -24,6 +24,7 @@ import {
   listPanesFor,
   matchPane,
   type Pane,
+  panesActiveSince,
   type TmuxHandle,
 } from "./panes";
 import { captureHistory, ScreenCache } from "./screens";
@@ -180,6 +181,15 @@ export class TmuxDriver extends LocalDriver implements Driver {
         this.folders.readExit(run) ?? (handle.claim.adopted && pane?.dead ? pane.exit : null),
       );
     };
+  }
+
+  async printedSince(runs: Run[], since: Date): Promise<string[]> {
+    const answers = [...groupBy(runs, (run) => handleOf(run)?.socket)].map(async ([socket, some]) => {
+      // A server that does not answer is left to the next full look.
+      const active = new Set(socket ? await panesActiveSince(socket, since).catch(() => []) : []);
+      return some.filter((run) => active.has(handleOf(run)?.paneId || "none")).map(({ runId }) => runId);
+    });
+    return (await Promise.all(answers)).flat();
   }
 
   async readScreen(run: Run, lines: number): Promise<string | null> {

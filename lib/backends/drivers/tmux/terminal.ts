@@ -1,5 +1,6 @@
 import { inspector } from "@/lib/backends/processes/inspector";
 import type { Tracker } from "@/lib/backends/processes/tracker";
+import { exec } from "@/lib/util/exec";
 import type { Run, Terminal, TerminalState } from "../contract";
 import { isHostInFront, isUnderShell, requireInput } from "../local/foreground";
 import { tmux, tmuxOrThrow } from "./client";
@@ -45,6 +46,19 @@ export class TmuxTerminal implements Terminal {
   async eraseTyped(run: Run, count: number): Promise<void> {
     const pane = await findPane(handleOf(run));
     if (pane && !pane.dead) await erase(pane, `curfew-erase-${run.runId}`, count);
+  }
+
+  async modeOf(run: Run): Promise<"line" | "hidden-line" | "key" | "own" | null> {
+    const pane = await findPane(handleOf(run));
+    if (!pane) return null;
+    const device = await tmuxOrThrow(pane.socket, ["display-message", "-p", "-t", pane.id, "#{pane_tty}"]);
+    const { status, stdout } = await exec("sh", ["-c", 'stty -a <"$1"', "sh", device.trim()], {
+      timeoutMs: 2000,
+    });
+    const settings = stdout.split(/\s+/);
+    if (status !== 0) return null;
+    if (settings.includes("icanon")) return settings.includes("echo") ? "line" : "hidden-line";
+    return settings.includes("echo") ? "key" : "own";
   }
 
   async keepOpen(run: Run): Promise<void> {

@@ -47,7 +47,7 @@ function commandIn(rows: string[]): string[] | null {
 
 function summarise(rows: string[], text: string): Pick<Asked, "summary" | "isSummaryWhole"> {
   const command = commandIn(rows);
-  if (command) return { summary: `Run \`${command.join(" ")}\`?`, isSummaryWhole: command.length === 1 };
+  if (command) return { summary: `Run \`${command.join(" ⏎ ")}\`?`, isSummaryWhole: command.length === 1 };
   const lines = text.split("\n").flatMap((line) => line.trim() || []);
   const asking = lines.findLast((line) => line.includes("?"))?.replace(/(\?) .*/, "$1") ?? lines.join(" · ");
   const change = lines[0]?.match(/^• (.*)/)?.[1];
@@ -95,7 +95,9 @@ export function readDialog(rows: string[], menu: Menu, style: DialogStyle | unde
   const { summary, isSummaryWhole } = summarise(own, text);
   return {
     text: isCut ? `…\n${text}` : text,
-    summary,
+    summary: isCut
+      ? `Too long for its terminal, and ends: ${text.replace(/\s+/g, " ").slice(-120)}`
+      : summary,
     isSummaryWhole: isSummaryWhole && !isCut,
     isSecret: false,
     identity: withoutLayout(

@@ -15,14 +15,27 @@ function typing(id: string, label: string, text = id): Choice {
   return { id, label, detail: null, isTicked: null, stroke: { kind: "line", text } };
 }
 
+function pressingEnter(label: string): Choice {
+  return { ...typing("enter", label), stroke: { kind: "key", key: "Enter" } };
+}
+
+/** An earlier answer may have been a secret that was echoed. */
+function withoutSecret(line: string): string {
+  const [, asking = "", answer] = line.match(/^(.*?[:?] )(\S.*)$/) ?? [];
+  return answer && SECRET.test(asking) ? `${asking}(hidden)` : line;
+}
+
 function choicesOf(prompt: string, menu: Menu | null): Choice[] {
   const [, yes, no] = prompt.toLowerCase().match(/[[(](y|yes)\/(n|no)\b/) ?? [];
   if (yes && no) return [typing("y", "Yes", yes), typing("n", "No", no)];
   const lettered = [...prompt.matchAll(/\((\w)\)(\w[\w' ]*\w|\w)/g)];
   if (lettered.length >= 2)
     return lettered.map(([, letter = "", rest]) => typing(letter.toLowerCase(), letter + rest));
-  if (/press (enter|return|any key)/i.test(prompt))
-    return [{ ...typing("enter", "Continue"), stroke: { kind: "key", key: "Enter" } }];
+  const letters = prompt.match(/\[(\w(?:,[\w?/])+)\]/)?.[1]?.split(",");
+  if (letters) return letters.map((letter) => typing(letter, { y: "Yes", n: "No" }[letter] ?? letter));
+  const byDefault = prompt.match(/\[([^\]]+)\][\s:?]*$/)?.[1];
+  if (byDefault) return [pressingEnter(`Keep ${byDefault}`)];
+  if (/press (enter|return|any key)/i.test(prompt)) return [pressingEnter("Continue")];
   return menu?.items.map(({ number, label }) => typing(number ?? "", label)) ?? [];
 }
 
@@ -39,10 +52,15 @@ function lastLineOf(lines: string[]): string {
 
 export function readLinePrompt(rows: string[], menu: Menu | null): Asked {
   const lines = rows.filter(Boolean);
-  const prompt = lastLineOf(lines);
+  const last = lastLineOf(lines);
+  // A bare prompt, such as ">", asks what the line above it says.
+  const prompt = /\p{L}/u.test(last) || menu ? last : `${lastLineOf(lines.slice(0, -1))} ${last}`.trim();
   const isListed = menu !== null && rows.slice(menu.end).filter(Boolean).length === 1;
   return {
-    text: lines.slice(-SHOWN_ROWS - (isListed ? menu.items.length : 0)).join("\n"),
+    text: lines
+      .slice(-SHOWN_ROWS - (isListed ? menu.items.length : 0))
+      .map((line, index, all) => (index < all.length - 1 ? withoutSecret(line) : line))
+      .join("\n"),
     summary: prompt,
     isSummaryWhole: true,
     isSecret: SECRET.test(prompt),

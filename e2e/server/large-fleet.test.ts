@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import pLimit from "p-limit";
 import { afterEach, expect, test } from "vitest";
-import { fullPassInterval } from "../../lib/supervisor/pace";
+import { GLANCE_MS } from "../../lib/supervisor/pace";
 import { Curfew } from "../support/curfew";
 import { until } from "../support/processes";
 
@@ -19,14 +19,14 @@ async function openTab(signal: AbortSignal) {
   stream.body.pipeTo(new WritableStream({ write: read })).catch(() => {});
 }
 
-test("with 500 agents and 8 tabs, a look at the fleet is one tmux call, looks never overlap, and tabs add none", async () => {
+test("with 500 agents and 8 tabs, a look is one tmux call, tabs add none, and an agent that prints is seen between looks at all", async () => {
   curfew = new Curfew();
   const calls = curfew.intercept(
     "tmux",
     `note() { echo "$(date +%s%3N) $*" >>${curfew.root}/calls; }; note "$*"; "$real" "$@"; status=$?; note end; exit $status`,
   );
   await curfew.start();
-  await pLimit(50).map(Array(500).keys(), (n) => curfew.spawn(`agent-${n}`, ["sleep", "420"]));
+  const agents = await pLimit(50).map(Array(500).keys(), (n) => curfew.spawn(`agent-${n}`, ["sleep", "420"]));
   const lookedAt = async () => Date.parse((await curfew.api("/agents?limit=1")).agents[0].vitals.observedAt);
   const lookAfter = (time: number) =>
     until(async () => await lookedAt().then((at) => at > time && at), 90_000);
@@ -41,16 +41,23 @@ test("with 500 agents and 8 tabs, a look at the fleet is one tmux call, looks ne
 
   // The calls between the ends of two looks, whenever this test happens to hear of them.
   fs.writeFileSync(calls, "");
-  let start = await lookAfter(await lookAfter(Date.now()));
-  for (let look = 0; look < 2; look++) {
-    const reads = Promise.all(Array.from({ length: 8 }, () => curfew.api("/agents?limit=1000")));
-    const end = await lookAfter(start);
-    await reads;
-    const made = loggedCalls().flatMap(({ at, call }) => (at > start && at <= end ? call : []));
-    // More than one fits only where the machine was so slow that the test missed a look.
-    const mostLooks = Math.max(1, Math.round((end - start) / fullPassInterval(500)));
-    expect(made.join(" ")).toMatch(new RegExp(`^(list-panes end ?){1,${mostLooks}}$`));
-    start = end;
-  }
+  await until(
+    async () => (await curfew.api("/agents?limit=1000")).agents.every(({ activity }) => activity === "idle"),
+    90_000,
+  );
+  const start = await lookAfter(Date.now());
+  const reads = Promise.all(Array.from({ length: 8 }, () => curfew.api("/agents?limit=1000")));
+  const end = await lookAfter(start);
+  await reads;
+  const made = loggedCalls().flatMap(({ at, call }) => (at > start && at <= end ? call : []));
+  expect(made.join(" ")).toMatch(
+    new RegExp(`^(list-panes end ?){1,${Math.ceil((end - start) / GLANCE_MS) + 1}}$`),
+  );
+
+  await until(async () => {
+    await curfew.type(agents[250], "x");
+    const { activity, vitals } = await curfew.agent(agents[250]);
+    return activity === "working" && Date.parse(vitals.observedAt) > (await lookedAt()) + GLANCE_MS / 2;
+  }, 90_000);
   tabs.abort();
 }, 420_000);

@@ -11,7 +11,7 @@ import { isLive } from "@/lib/model/phases";
 import type { Runtime } from "@/lib/runtime/runtime";
 import type { Reading } from "@/lib/runtime/watch";
 import { groupBy } from "@/lib/util/collections";
-import { fullPassInterval, Pace } from "./pace";
+import { fullPassInterval, GLANCE_MS, PASSES_WITH_GLANCES, Pace } from "./pace";
 import {
   recordConversation,
   recordExit,
@@ -68,12 +68,6 @@ function handleObservation(runtime: Runtime, agent: AgentRow, observation: Obser
     supervisor.whenFree(agent.id, () => recordExit(runtime, agent, observation));
   }
 }
-
-/** Between the full passes over a large fleet, the agents that have printed or are at work are looked at this often. */
-const GLANCE_MS = 1900;
-
-/** With those glances, a full pass has only silent work left to find, and can come this much less often. */
-const PASSES_WITH_GLANCES = 3;
 
 function displayKeyOf({
   activity,

@@ -54,7 +54,9 @@ export function isBetweenJobs(
   const command = commandLineOf(main.pid);
   if (!command[0]) return true;
   if (cliCommand) return false;
-  return clis.isAgentCli(command) || (isInteractiveShell(command) && !isAtPrompt(table, main));
+  // A shell that has reaped one round and not yet forked the next has no job either, but is not asleep.
+  const isResting = isAtPrompt(table, main) && main.state !== "running";
+  return clis.isAgentCli(command) || (isInteractiveShell(command) && !isResting);
 }
 
 /** Whatever a terminal runs, where that is no agent CLI. */

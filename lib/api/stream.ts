@@ -3,12 +3,12 @@ import { HEARTBEAT_MS } from "@/lib/model/heartbeat";
 import { TOPICS } from "@/lib/model/topics";
 import type { Context } from "@/lib/runtime/runtime";
 import { lastSeq } from "@/lib/store/log/head";
-import { authenticate } from "@/lib/use-cases/auth/authenticate";
-import { eventsAfter } from "@/lib/use-cases/log/list";
 import { noticeFor } from "@/lib/use-cases/settings/audience";
 import { repeat } from "@/lib/util/repeat";
+import { authenticateReader, EVENTS_PER_READ, joinReaders, readEventsAfter } from "./stream-readers";
 
-const EVENTS_PER_READ = 200;
+/** The shared beat sets the pace. A reader's own timer only has to be slower. */
+const OWN_TIMER_MS = 10 * HEARTBEAT_MS;
 
 /** Messages that may wait for a slow reader. Past this the stream pauses, so memory stays bounded. */
 const BACKLOG = 500;
@@ -27,6 +27,8 @@ export async function openEventStream(ctx: Context, request: Request): Promise<R
   let isStalled = false;
   let resume = (): void => {};
   let detach = (): void => {};
+  let onBeat = (): void => {};
+  const leave = joinReaders(ctx, () => onBeat());
 
   function start(controller: ReadableStreamDefaultController<Uint8Array>): void {
     let isOpen = true;
@@ -43,7 +45,7 @@ export async function openEventStream(ctx: Context, request: Request): Promise<R
     };
 
     async function sendNewEvents(): Promise<void> {
-      const events = hasRoom() ? await eventsAfter(runtime.db, sentSeq, EVENTS_PER_READ) : [];
+      const events = hasRoom() ? await readEventsAfter(runtime, sentSeq) : [];
       if (events.some(({ type }) => /^(user|token|session|password|invitation)\./.test(type)))
         await checkCaller();
       for (const event of events) {
@@ -61,7 +63,7 @@ export async function openEventStream(ctx: Context, request: Request): Promise<R
      * Throws, and so closes the stream, once the caller is removed or signed out, or their token is no longer valid.
      */
     async function checkCaller(): Promise<void> {
-      caller = await authenticate(runtime, request.headers);
+      caller = await authenticateReader(runtime, request.headers);
     }
 
     async function beat(): Promise<void> {
@@ -69,8 +71,12 @@ export async function openEventStream(ctx: Context, request: Request): Promise<R
       send("ping", {});
     }
 
-    const log = repeat(sendNewEvents, HEARTBEAT_MS, close);
-    const heartbeat = repeat(beat, HEARTBEAT_MS, close);
+    const log = repeat(sendNewEvents, OWN_TIMER_MS, close);
+    const heartbeat = repeat(beat, OWN_TIMER_MS, close);
+    onBeat = () => {
+      void log.now();
+      void heartbeat.now();
+    };
     const unsubscribe = runtime.changes.subscribe({
       onChange(topics) {
         send("change", { topics });
@@ -81,6 +87,7 @@ export async function openEventStream(ctx: Context, request: Request): Promise<R
     });
     detach = () => {
       isOpen = false;
+      leave();
       unsubscribe();
       void log.stop();
       void heartbeat.stop();
@@ -93,6 +100,8 @@ export async function openEventStream(ctx: Context, request: Request): Promise<R
       void log.now();
     };
     request.signal.addEventListener("abort", close);
+    // One that hung up before now must not keep its place among the readers.
+    if (request.signal.aborted) close();
     // Send a first chunk at once, or the response headers are held back.
     send("ping", {});
     void log.now();

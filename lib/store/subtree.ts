@@ -1,15 +1,38 @@
+import { sql } from "drizzle-orm";
+import { isAnyOf } from "@/db/bulk";
 import type { Reader } from "@/db/database";
-import type { AgentRow } from "@/db/schema";
+import { type AgentRow, agents } from "@/db/schema";
 import type { Verb } from "@/db/types";
 import { isKeptAfterExit } from "@/lib/model/phases";
 import type { SparedAgent } from "@/lib/model/shapes/impact";
-import { childrenOf } from "./agents";
+import { batched } from "@/lib/util/batched";
+import { groupBy } from "@/lib/util/collections";
 
 export interface Reach {
   /** The named agents first, then their descendants. */
   agents: AgentRow[];
   spared: SparedAgent[];
 }
+
+/** Everyone below these agents, ended or not, level by level. It is one statement, however deep the trees are. */
+export const descendantsOf = batched(async (db: Reader, rootLists: string[][]): Promise<AgentRow[][]> => {
+  const below = sql`with recursive below(id) as (
+    select ${agents.id} from ${agents} where ${isAnyOf(agents.parentId, rootLists.flat())}
+    union select child.id from ${agents} child join below on child.parent_id = below.id
+  ) select id from below`;
+  const rows = await db
+    .select()
+    .from(agents)
+    .where(sql`${agents.id} = any(array(${below}))`)
+    .orderBy(agents.seq);
+  const byParent = groupBy(rows, ({ parentId }) => parentId);
+  return rootLists.map((rootIds) => {
+    const parentIds = new Set(rootIds);
+    // A set's iterator also visits what is added meanwhile.
+    for (const id of parentIds) for (const child of byParent.get(id) ?? []) parentIds.add(child.id);
+    return [...parentIds].flatMap((id) => byParent.get(id) ?? []);
+  });
+});
 
 function follows(verb: Verb, root: AgentRow, descendant: AgentRow): boolean {
   if (descendant.endedAt) return false;
@@ -41,21 +64,16 @@ export async function reachOf(
   if (verb === "interrupt") return reach;
   const rootOf = new Map(named.map((agent) => [agent.id, agent]));
   const bringsBack = verb === "wake" || verb === "unpause";
-  for (let parentIds = [...rootOf.keys()]; parentIds.length > 0; ) {
-    const children = await childrenOf(db, parentIds);
-    parentIds = [];
-    for (const child of children) {
-      const root = rootOf.get(child.parentId ?? "");
-      if (!root || rootOf.has(child.id)) continue;
-      if (!bringsBack && !child.endedAt && (child.protected || child.kind === "service")) {
-        const reason = child.protected ? "it is protected" : "it is a service";
-        reach.spared.push({ id: child.id, name: child.name, reason, rootId: root.id });
-        continue;
-      }
-      rootOf.set(child.id, root);
-      parentIds.push(child.id);
-      if (follows(verb, root, child) && !except.includes(child.id)) reach.agents.push(child);
+  for (const child of await descendantsOf(db, [...rootOf.keys()])) {
+    const root = rootOf.get(child.parentId ?? "");
+    if (!root || rootOf.has(child.id)) continue;
+    if (!bringsBack && !child.endedAt && (child.protected || child.kind === "service")) {
+      const reason = child.protected ? "it is protected" : "it is a service";
+      reach.spared.push({ id: child.id, name: child.name, reason, rootId: root.id });
+      continue;
     }
+    rootOf.set(child.id, root);
+    if (follows(verb, root, child) && !except.includes(child.id)) reach.agents.push(child);
   }
   return reach;
 }

@@ -9,7 +9,7 @@ import {
   onlyMeaning,
   splitTarget,
 } from "@/lib/model/targets";
-import { batched } from "@/lib/util/batched";
+import { allDone, batched } from "@/lib/util/batched";
 import { groupBy, unique } from "@/lib/util/collections";
 import { CurfewError } from "@/lib/util/errors";
 import { foldCase } from "@/lib/util/fold-case";
@@ -41,19 +41,36 @@ const candidatesFor = batched(async (db: Reader, texts: string[]): Promise<Agent
   return texts.map((text) => unique([...(byName.get(text) ?? []), ...(byIssue.get(foldCase(text)) ?? [])]));
 });
 
-export async function resolveTarget(db: Reader, target: string, scope: Scope): Promise<AgentRow[]> {
+async function candidatesOf(db: Reader, target: string): Promise<AgentRow[]> {
   const { prefix, text } = splitTarget(target);
   const others = prefix === "id" ? [] : await candidatesFor(db, text);
   const withThatId = (prefix ?? "id") === "id" && (await findAgentById(db, text));
-  const candidates = withThatId ? [withThatId, ...others.filter(({ id }) => id !== text)] : others;
-  const found = onlyMeaning(target, meaningsAmong(candidates, target, scope));
-  if (found) return found;
+  return withThatId ? [withThatId, ...others.filter(({ id }) => id !== text)] : others;
+}
+
+async function unknownTarget(db: Reader, target: string, scope: Scope): Promise<CurfewError> {
   const { message, hint } = unknownAgent(target);
-  throw new CurfewError(
+  return new CurfewError(
     "NOT_FOUND",
     scope.workspace ? `${message.slice(0, -1)} in workspace ${scope.workspace}.` : message,
     (!scope.isForeign && (await suggestTargets(db, target, scope.workspace))) || hint,
   );
+}
+
+/** The agents of each target. It throws for the first that is unknown, so suggestions are worked out only once. */
+export async function resolveTargets(db: Reader, targets: string[], scope: Scope): Promise<AgentRow[][]> {
+  const candidates = await allDone(targets.map((target) => candidatesOf(db, target)));
+  const meant: AgentRow[][] = [];
+  for (const [index, target] of targets.entries()) {
+    const found = onlyMeaning(target, meaningsAmong(candidates[index] ?? [], target, scope));
+    if (!found) throw await unknownTarget(db, target, scope);
+    meant.push(found);
+  }
+  return meant;
+}
+
+export async function resolveTarget(db: Reader, target: string, scope: Scope): Promise<AgentRow[]> {
+  return (await resolveTargets(db, [target], scope)).flat();
 }
 
 export async function resolveOne(db: Reader, target: string, scope: Scope): Promise<AgentRow> {

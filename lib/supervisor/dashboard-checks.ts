@@ -42,7 +42,7 @@ export function workWatcher(runtime: Runtime, abort: AbortSignal): () => Promise
     await limit.map(
       [...disks.values()].filter((disk) => own.has(disk.id) && isStale(disk)),
       async (disk) => {
-        const work = await bestEffort(disk.checkWork(abort), WORK_CHECK_MS);
+        const work = await bestEffort(disk.checkWork(abort, "background"), WORK_CHECK_MS);
         if (work && !isDeepStrictEqual(work, vitals.work.get(disk.id))) changes.publish("vitals");
         if (work) vitals.recordWork(disk.id, work);
         checkedAt.set(disk.id, performance.now());

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import type { Transaction } from "@/db/database";
 import { isOutage } from "@/db/outage";
@@ -20,10 +19,10 @@ import { getAgent } from "@/lib/store/agents";
 import { closeOperation, getOperation, logFor, updateOperation } from "@/lib/store/operations";
 import { asError } from "@/lib/util/batched";
 import { explain } from "@/lib/util/errors";
+import { type Wait, waitAfter, waitBeforeNextStep } from "./wait-between-steps";
 
 const RETRIES = 3;
 const RETRY_PAUSE_MS = 200;
-const WAIT_MS = { waiting: 200, blocked: 1000 };
 
 async function recordWaiting(
   tx: Transaction,
@@ -92,7 +91,7 @@ function isUnchanged(operation: OperationRow, { status, detail }: StepResult): b
 }
 
 /** Rereads the operation and runs its current step. Returns how long to wait, or null when it is over. */
-async function advance(runtime: Runtime, id: string, abort: AbortSignal): Promise<number | null> {
+async function advance(runtime: Runtime, id: string, abort: AbortSignal): Promise<Wait | null> {
   const operation = await getOperation(runtime.db, id);
   if (abort.aborted || !isUnderWay(operation.status)) return null;
   // A verb that arrives while the agent is starting needs its handle.
@@ -151,35 +150,20 @@ async function advance(runtime: Runtime, id: string, abort: AbortSignal): Promis
       if (!isStale) await recordStep(tx, current, agent, result, spendOf(runtime, agent) ?? undefined);
     });
   }
-  return result.status === "waiting" || result.status === "blocked"
-    ? (result.retryMs ?? WAIT_MS[result.status])
-    : 0;
-}
-
-/** A long wait ends as soon as a person has settled the block. */
-async function waitBeforeNextStep(
-  runtime: Runtime,
-  id: string,
-  waitMs: number,
-  signal: AbortSignal,
-): Promise<void> {
-  for (let left = waitMs; left > 0; left -= WAIT_MS.blocked) {
-    if (left < waitMs && (await getOperation(runtime.db, id)).status !== "blocked") return;
-    await sleep(Math.min(left, WAIT_MS.blocked), undefined, { signal });
-  }
+  return waitAfter(result);
 }
 
 /** Runs an operation to its end. If the database keeps failing it gives up, and the next pass resumes. */
 export async function runOperation(runtime: Runtime, id: string, abort: AbortSignal): Promise<void> {
   const { agentId } = await getOperation(runtime.db, id);
   for (let failures = 0; ; ) {
-    const waitMs = await runtime.supervisor.mutex
+    const wait = await runtime.supervisor.mutex
       .runExclusive(agentId, () => advance(runtime, id, abort))
       .catch((error) => {
         if (abort.aborted || ++failures > RETRIES) throw error;
-        return RETRY_PAUSE_MS;
+        return { ms: RETRY_PAUSE_MS };
       });
-    if (waitMs === null) return;
-    await waitBeforeNextStep(runtime, id, waitMs, abort);
+    if (wait === null) return;
+    await waitBeforeNextStep(runtime, { id, agentId }, wait, abort);
   }
 }

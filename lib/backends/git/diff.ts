@@ -1,6 +1,7 @@
 import { PassThrough, Readable, type Writable } from "node:stream";
 import { finished } from "node:stream/promises";
 import { gitFailure } from "./failure";
+import { localMachine } from "./local-machine";
 import type { CommandResult, Machine } from "./machine";
 import { Redactor, type WithheldFile } from "./redactor";
 import { Repository } from "./repository";
@@ -29,6 +30,9 @@ const noteForScreen = ({ header }: WithheldFile): string =>
 /** `git apply` ignores a line like this. */
 const noteForPatch = ({ path }: WithheldFile): string =>
   Buffer.from(`# Left out, because ${WHY_WITHHELD}: ${JSON.stringify(path)}\n`).toString("latin1");
+
+/** A slow reader keeps its git running, which must not take a stop's place in the queue. */
+const forReading = (machine: Machine = localMachine): Machine => machine.queuedAs?.("reading") ?? machine;
 
 /** Every patch that git writes goes through this. It does not end `output`. */
 async function redacted(
@@ -76,7 +80,7 @@ async function readInto(shortener: Shortener, repository: Repository, args: stri
 
 /** Uncommitted changes to tracked files. */
 export async function diffWorkingTree(directory: string, machine?: Machine): Promise<Diff | null> {
-  const repository = await Repository.open(directory, undefined, machine && { machine });
+  const repository = await Repository.open(directory, undefined, { machine: forReading(machine) });
   if (!repository || !(await repository.resolve("HEAD"))) return null;
   const read = async (source: Repository): Promise<Diff> => {
     const shortener = new Shortener();
@@ -111,7 +115,7 @@ export async function diffSnapshot(
   snapshot: StoredSnapshot,
   machine?: Machine,
 ): Promise<Diff & { lost: string[] }> {
-  const { parts, lost } = await openSnapshot(snapshot, machine);
+  const { parts, lost } = await openSnapshot(snapshot, forReading(machine));
   const shortener = new Shortener();
   for (const part of parts) await readInto(shortener, part.repository, diffArguments(part));
   return { ...shortener.result(), lost };
@@ -122,7 +126,7 @@ export async function snapshotPatch(
   snapshot: StoredSnapshot,
   machine?: Machine,
 ): Promise<ReadableStream<Uint8Array>> {
-  const { parts } = await openSnapshot(snapshot, machine);
+  const { parts } = await openSnapshot(snapshot, forReading(machine));
   const output = new PassThrough();
   const unread = new AbortController();
   output.on("close", () => unread.abort());

@@ -3,16 +3,20 @@ import { listSome } from "@/lib/util/format";
 import { type Diff, diffWorkingTree } from "./diff";
 import { localMachine } from "./local-machine";
 import type { Machine } from "./machine";
+import type { Purpose } from "./queue";
 import type { Repository } from "./repository";
 import { type RescueSnapshot, type SnapshotOptions, takeRescueSnapshot } from "./rescue";
-import { checkWork, type Work } from "./work";
+import { wasTouchedSince } from "./touched";
+import { checkWork, type RepositoryWork, type Work } from "./work";
 
 /** An agent's directory, wherever that is. */
 export interface Disk {
   /** Equal for two agents that work on the same files. */
   readonly id: string;
   /** Throws only when aborted. A failed check is the result "unreadable". */
-  checkWork(abort?: AbortSignal): Promise<Work>;
+  checkWork(abort?: AbortSignal, purpose?: Purpose): Promise<Work>;
+  /** On this machine only: whether a check that began at this time is worth repeating. It starts no git. */
+  wasTouchedSince?(work: RepositoryWork, sinceMs: number): boolean;
   diff(): Promise<Diff | null>;
   /** The snapshot is on Curfew's machine when this returns. Null where there is no repository. */
   rescue(
@@ -53,7 +57,9 @@ export function inSnapshotQueue<Result>(
 export function localDisk(directory: string, machine: Machine = localMachine): Disk {
   return {
     id: directory,
-    checkWork: (abort) => checkWork(directory, abort, { machine }),
+    checkWork: (abort, purpose = "stop") =>
+      checkWork(directory, abort, { machine: machine.queuedAs?.(purpose) ?? machine }),
+    wasTouchedSince,
     diff: () => diffWorkingTree(directory, machine),
     rescue: (name, abort) => takeRescueSnapshot(directory, name, abort, { machine }),
   };

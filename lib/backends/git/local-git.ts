@@ -5,6 +5,7 @@ import type { Writable } from "node:stream";
 import { errnoOf } from "@/lib/util/errors";
 import { LINKED_NAMES } from "./location";
 import type { CommandResult, GitCall } from "./machine";
+import { inGitQueue, type Purpose } from "./queue";
 
 const MAX_ERROR_CHARACTERS = 64_000;
 
@@ -62,8 +63,14 @@ function start(command: Command, output: Writable, abort: AbortSignal): Promise<
 }
 
 /** Git looks for no repository, so it reads only the user's and the system's config. */
-export function gitOutside(args: string[], output: Writable, abort: AbortSignal): Promise<CommandResult> {
-  return start({ args, settings: [], env: { GIT_DIR: "/dev/null" } }, output, abort);
+export function gitOutside(
+  args: string[],
+  output: Writable,
+  abort: AbortSignal,
+  { purpose = "stop", input }: { purpose?: Purpose; input?: string } = {},
+): Promise<CommandResult> {
+  const command = { args, input, settings: [], env: { GIT_DIR: "/dev/null" } };
+  return inGitQueue(purpose, abort, () => start(command, output, abort));
 }
 
 /** Calls `use` with a private temporary folder in `parent`, and removes it afterwards. */

@@ -7,6 +7,7 @@ import { errnoOf } from "@/lib/util/errors";
 import { gitWithStandIn, withTemporaryFolder } from "./local-git";
 import { findRepository } from "./local-search";
 import { type Machine, PACKAGES_FOLDER, type PathKind, SEARCH_DEPTH } from "./machine";
+import { inGitQueue, type Purpose } from "./queue";
 
 export const MAX_FILE_BYTES = 50 * 2 ** 20;
 const PATHS_PER_SLICE = 500;
@@ -60,13 +61,15 @@ async function foldersWith(root: string, marker: string, folders: string[]): Pro
   return found;
 }
 
-function thisMachine(scratch: string, isConfined: boolean): Machine {
+function thisMachine(scratch: string, isConfined: boolean, purpose: Purpose = "stop"): Machine {
   return {
     isRemote: false,
     isConfined,
     maxInputBytes: 2 ** 20,
-    find: (directory, abort) => findRepository(directory, isConfined, abort),
-    git: (...args) => gitWithStandIn(scratch, ...args),
+    find: (directory, abort) => findRepository(directory, isConfined, abort, purpose),
+    git: (call, output, abort) =>
+      inGitQueue(purpose, abort, () => gitWithStandIn(scratch, call, output, abort)),
+    queuedAs: (other) => thisMachine(scratch, isConfined, other),
     kindsOf: (root, paths) => mapPaths(paths, (file) => kindOf(within(root, file))),
     foldersWith,
     withIndexFile: (_, use) => withTemporaryFolder(scratch, (folder) => use(path.join(folder, "index"))),

@@ -9,10 +9,16 @@ import { gitFailure } from "./failure";
 import { gitOutside } from "./local-git";
 import { isWithin } from "./location";
 import type { FoundRepository } from "./machine";
+import type { Purpose } from "./queue";
 import { isOn, LIST_CONFIG, parseConfig } from "./repository-config";
 import { requireSelfContained } from "./self-contained";
 
 const MAX_POINTER_BYTES = 8192;
+const MAX_KEPT_CONFIG_BYTES = 16_384;
+const MAX_KEPT_CONFIGS = 1000;
+
+/** What git has listed, by the config's whole text. */
+const listings = new Map<string, string>();
 
 /** Reads a file that holds a path. Opened non-blocking, because it may be a pipe. */
 function readPointer(file: string): string | null {
@@ -35,6 +41,12 @@ function realFolder(base: string, named: string | null | undefined): string | nu
   return folder && isDirectory(folder) ? fs.realpathSync.native(folder) : null;
 }
 
+/** Where the `.git` in this folder leads. Nothing says yet that it may be trusted. */
+export function gitDirectoryOf(root: string): string | null {
+  const entry = path.join(root, ".git");
+  return realFolder(root, isDirectory(entry) ? entry : readPointer(entry)?.match(/^gitdir: (.+)$/s)?.[1]);
+}
+
 function rootAbove(directory: string): string | null {
   const entry = path.join(directory, ".git");
   if (fs.existsSync(isDirectory(entry) ? path.join(entry, "HEAD") : entry)) return directory;
@@ -43,12 +55,38 @@ function rootAbove(directory: string): string | null {
   return isOnSameDisk ? rootAbove(parent) : null;
 }
 
-async function listConfig(file: string, abort: AbortSignal): Promise<string> {
+/** Null if it is too long to keep in memory. Opened non-blocking, because a pipe may have taken its place. */
+function readConfig(file: string): string | null {
+  const descriptor = fs.openSync(file, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK);
+  try {
+    const buffer = Buffer.allocUnsafe(MAX_KEPT_CONFIG_BYTES);
+    const length = fs.readSync(descriptor, buffer);
+    const isWhole = length < buffer.length && length === fs.fstatSync(descriptor).size;
+    return isWhole ? buffer.toString("latin1", 0, length) : null;
+  } finally {
+    fs.closeSync(descriptor);
+  }
+}
+
+/** The file is read each time. Git is spared only the parsing of a text that it has parsed before. */
+async function listConfig(file: string, abort: AbortSignal, purpose: Purpose): Promise<string> {
   if (!fs.existsSync(file)) return "";
   if (!fs.statSync(file).isFile()) throw new Error(`its ${path.basename(file)} is not a file`);
+  let input: string | undefined;
+  try {
+    input = readConfig(file) ?? undefined;
+  } catch {
+    // Git reads the file itself, and says what is wrong with it.
+  }
+  const known = input === undefined ? undefined : listings.get(input);
+  if (known !== undefined) return known;
   const output = new Collector();
-  const result = await gitOutside([...LIST_CONFIG, file], output, abort);
+  // Git is given the text and not the file, which the agent could change in between.
+  const args = [...LIST_CONFIG, input === undefined ? file : "-"];
+  const result = await gitOutside(args, output, abort, { purpose, input });
   if (result.status !== 0) throw gitFailure(result);
+  if (listings.size >= MAX_KEPT_CONFIGS) listings.clear();
+  if (input !== undefined) listings.set(input, output.text());
   return output.text();
 }
 
@@ -58,9 +96,9 @@ function isOwnFile(file: string): boolean {
 }
 
 /** Git skips its own safe.directory check when GIT_DIR is set, so it is repeated here. */
-async function requireSafeDirectory(root: string, abort: AbortSignal): Promise<void> {
+async function requireSafeDirectory(root: string, abort: AbortSignal, purpose: Purpose): Promise<void> {
   const output = new Collector();
-  await gitOutside(["config", "--null", "--get-all", "safe.directory"], output, abort);
+  await gitOutside(["config", "--null", "--get-all", "safe.directory"], output, abort, { purpose });
   const entries = output.text().split("\0").slice(0, -1);
   const isSafe = entries
     .slice(entries.lastIndexOf("") + 1)
@@ -77,6 +115,7 @@ export async function findRepository(
   given: string,
   isConfined: boolean,
   abort: AbortSignal,
+  purpose: Purpose,
 ): Promise<FoundRepository | null> {
   const start = realFolder(process.cwd(), given);
   if (start && isConfined && start !== path.resolve(given))
@@ -84,21 +123,18 @@ export async function findRepository(
   const root = start && rootAbove(start);
   if (!root) return null;
   const entry = path.join(root, ".git");
-  const gitDirectory = realFolder(
-    root,
-    isDirectory(entry) ? entry : readPointer(entry)?.match(/^gitdir: (.+)$/s)?.[1],
-  );
+  const gitDirectory = gitDirectoryOf(root);
   const commonDirectory =
     gitDirectory && realFolder(gitDirectory, readPointer(path.join(gitDirectory, "commondir")) ?? ".");
   if (!commonDirectory) throw new Error("its .git leads to no repository");
 
   const isAnotherUsers = ![root, entry, gitDirectory].every(isOwnFile);
-  if (isAnotherUsers) await requireSafeDirectory(root, abort);
+  if (isAnotherUsers) await requireSafeDirectory(root, abort, purpose);
   if (isConfined || isAnotherUsers) await requireSelfContained(gitDirectory, commonDirectory, abort);
 
-  let config = await listConfig(path.join(commonDirectory, "config"), abort);
+  let config = await listConfig(path.join(commonDirectory, "config"), abort, purpose);
   if (isOn(parseConfig(config), "extensions.worktreeconfig"))
-    config += await listConfig(path.join(gitDirectory, "config.worktree"), abort);
+    config += await listConfig(path.join(gitDirectory, "config.worktree"), abort, purpose);
   const backLink = readPointer(path.join(gitDirectory, "gitdir"));
   return {
     root,

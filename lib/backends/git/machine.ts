@@ -1,6 +1,7 @@
 import { setMaxListeners } from "node:events";
 import type { Writable } from "node:stream";
 import { startTimeLimit } from "@/lib/util/wait";
+import type { Purpose } from "./queue";
 
 // Git's output and paths are kept as latin1, one character per byte, because a file name need not be valid UTF-8.
 
@@ -88,6 +89,8 @@ export interface Machine {
   find(directory: string, abort: AbortSignal): Promise<FoundRepository | null>;
   /** Runs git without the repository's config, and leaves `output` open. Resolves on any exit status. */
   git(call: GitCall, output: Writable, abort: AbortSignal): Promise<CommandResult>;
+  /** This machine only: the same, with its git calls queued for another purpose than a stop. */
+  queuedAs?(purpose: Purpose): Machine;
   /** One answer per path. A symbolic link is a file. */
   kindsOf(root: string, paths: string[], abort: AbortSignal): Promise<PathKind[]>;
   /** The outermost folders that hold `marker`, among these and `SEARCH_DEPTH` levels below. All end in a slash. */

@@ -2,7 +2,7 @@ import { and, eq, gte, inArray, isNotNull, isNull, or } from "drizzle-orm";
 import type { Reader } from "@/db/database";
 import { agents, type OperationRow, operations } from "@/db/schema";
 import type { ReceiptDescendant } from "@/db/types";
-import { childrenOf } from "@/lib/store/agents";
+import { descendantsOf } from "@/lib/store/subtree";
 import { listSome } from "@/lib/util/format";
 import type { StepContext, StepResult } from "./step";
 
@@ -15,9 +15,7 @@ async function stoppedDescendants(
   db: Reader,
   { agentId, batchId, createdAt }: OperationRow,
 ): Promise<ReceiptDescendant[]> {
-  const ids: string[] = [];
-  for (let level = [agentId]; level.length > 0; ids.push(...level))
-    level = (await childrenOf(db, level)).map(({ id }) => id);
+  const ids = (await descendantsOf(db, [agentId])).map(({ id }) => id);
   if (ids.length === 0) return [];
   // Another operation may have stopped one of them first.
   const isOverlapping = and(

@@ -19,6 +19,8 @@ export interface StepResult extends Progress {
   warnings?: string[];
   /** For a block whose check is costly: how long until it is run again. */
   retryMs?: number;
+  /** Ends that wait early. It is asked after each write and once a second, so it must cost next to nothing. */
+  isOutdated?(): Promise<boolean>;
 }
 
 export interface StepContext {

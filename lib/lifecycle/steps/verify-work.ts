@@ -1,5 +1,8 @@
+import type { OperationRow } from "@/db/schema";
 import { Unreachable } from "@/lib/backends/drivers/unreachable";
-import { checkWork, describeRisk, type Work } from "@/lib/backends/git/work";
+import { localDisk } from "@/lib/backends/git/disk";
+import type { Purpose } from "@/lib/backends/git/queue";
+import { describeRisk, type Work } from "@/lib/backends/git/work";
 import { withFreshCliState } from "@/lib/lifecycle/runs/cli-state";
 import { diskOf, lossOf } from "@/lib/lifecycle/runs/disk";
 import { driverOf } from "@/lib/lifecycle/runs/driver";
@@ -10,6 +13,7 @@ import { unique } from "@/lib/util/collections";
 import { listSome, plural } from "@/lib/util/format";
 import { ask } from "./ask";
 import type { StepContext, StepResult } from "./step";
+import { untilWorkChanges } from "./work-changes";
 
 function describeClean(work: Work): string {
   if (work.state !== "repository") return "Its directory is not a git repository.";
@@ -19,13 +23,16 @@ function describeClean(work: Work): string {
 const COMMIT_PROMPT =
   "This is Curfew, your supervisor. This session is about to be ended. Commit your uncommitted work to the current branch now, as it is, and conclude any merge or rebase. Do not push, and do not discard anything.";
 
+/** The first check holds up a stop. Those that follow a block repeat by themselves. */
+const purposeOf = ({ status }: OperationRow): Purpose => (status === "blocked" ? "background" : "stop");
+
 async function checkOwnTree({
   runtime,
   operation,
   agent,
   abort,
 }: StepContext): Promise<{ work: Work; uncommitted: string | null }> {
-  const work = await diskOf(runtime, agent).checkWork(abort);
+  const work = await diskOf(runtime, agent).checkWork(abort, purposeOf(operation));
   const diskDies = lossOf(runtime, agent, operation.verb, operation.options)?.takesWork;
   const risk = describeRisk(work, { diskDies });
   return { work, uncommitted: risk && agent.cliState?.tree ? `In ${agent.cliState.tree}: ${risk}` : risk };
@@ -59,6 +66,7 @@ export async function verifyWork(given: StepContext): Promise<StepResult> {
   if (hasEnded(agent)) return { status: "skipped", detail: "It has already ended." };
   if (lossOf(runtime, agent, operation.verb, operation.options)?.copy === "never")
     return { status: "skipped", detail: "Its backend gives no access to its directory." };
+  const checkedAt = Date.now();
   const { work, uncommitted } = await checkOwnTree(context);
   if (work.state === "unreadable" && !driverOf(runtime, agent).isLocal) {
     if (!isLive(agent))
@@ -67,7 +75,9 @@ export async function verifyWork(given: StepContext): Promise<StepResult> {
     if (status !== "ok") throw new Unreachable(detail);
   }
   const openTasks = countOpenTasks(agent.openTasks);
-  const elsewhere = await otherWorkOf(runtime, agent, (directory) => checkWork(directory, abort));
+  const elsewhere = await otherWorkOf(runtime, agent, (directory) =>
+    localDisk(directory).checkWork(abort, purposeOf(operation)),
+  );
   const risk = [uncommitted, ...elsewhere.map((other) => other.risk), openTasks].filter(Boolean).join(" ");
   if (!risk) return { status: "succeeded", detail: describeClean(work) };
   if (operation.options.allowDirty) return { status: "succeeded", detail: `${risk} Going ahead, as asked.` };
@@ -75,12 +85,19 @@ export async function verifyWork(given: StepContext): Promise<StepResult> {
   const sharers = uncommitted ? (await sharersOf(runtime, agent)).map(({ name }) => name) : [];
   // Curfew never asks an agent to push.
   const isOnlyUnpushed = work.state === "repository" && !describeRisk(work);
-  if (uncommitted && sharers.length === 0 && work.state === "repository" && !isOnlyUnpushed)
-    return askToCommit(context, risk);
+  const atRisk = [
+    ...(uncommitted ? [{ disk: diskOf(runtime, agent), work }] : []),
+    ...elsewhere.map((other) => ({ disk: localDisk(other.directory), work: other.work })),
+  ];
+  const wait = untilWorkChanges(context, atRisk, checkedAt);
+  if (uncommitted && sharers.length === 0 && work.state === "repository" && !isOnlyUnpushed) {
+    const result = await askToCommit(context, risk);
+    return result.needsPerson ? { ...result, ...wait } : result;
+  }
   // It is not asked to commit in a directory that it has left: the changes there may be a person's.
   const sharings = [...(uncommitted ? [sharers] : []), ...elsewhere.map(({ sharedWith }) => sharedWith)];
   if (openTasks || sharings.some((names) => names.length === 0))
-    return { status: "blocked", blockedOn: "work", detail: risk };
+    return { status: "blocked", blockedOn: "work", detail: risk, ...wait };
   const detail = `${risk} The directory is shared with ${listSome(unique(sharings.flat()))}, so this did not block.`;
   return { status: "succeeded", detail, warnings: [detail] };
 }

@@ -16,7 +16,7 @@ import { appendEvent } from "@/lib/store/log/append";
 import { withdrawMessages } from "@/lib/store/messages";
 import { awaitsApproval, holdingOperation } from "@/lib/store/operations";
 import { deleteRunRecord } from "@/lib/store/run-records";
-import { resolveTarget } from "@/lib/store/targets";
+import { resolveTargets } from "@/lib/store/targets";
 import { keyBy } from "@/lib/util/collections";
 import { CurfewError } from "@/lib/util/errors";
 import { LIMITS } from "@/lib/util/limits";
@@ -139,7 +139,7 @@ export async function dismissAgents(ctx: Context, input: unknown): Promise<Agent
     ? (await interruptedAgents(db)).filter(
         (agent) => agent.workspace === (workspace ?? agent.workspace) && agent.kind === (kind ?? agent.kind),
       )
-    : (await Promise.all(targets.map((target) => resolveTarget(db, target, { workspace, kind })))).flat();
+    : (await resolveTargets(db, targets, { workspace, kind })).flat();
   const named = [...keyBy(found, ({ id }) => id).values()];
   for (const agent of named) {
     await requireDismissable(db, agent);

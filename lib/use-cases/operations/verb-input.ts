@@ -3,10 +3,9 @@ import type { Reader } from "@/db/database";
 import type { AgentRow } from "@/db/schema";
 import { HANDOFF_AUTHORS, VERBS, type Verb } from "@/db/types";
 import type { Context } from "@/lib/runtime/runtime";
-import { resolveTarget, stoppedBy } from "@/lib/store/targets";
+import { resolveTargets, stoppedBy } from "@/lib/store/targets";
 import { scopeSchema } from "@/lib/use-cases/agents/list";
-import { allDone } from "@/lib/util/batched";
-import { keyBy } from "@/lib/util/collections";
+import { keyBy, unique } from "@/lib/util/collections";
 import { lifetime } from "@/lib/util/duration";
 import { CurfewError } from "@/lib/util/errors";
 import { LIMITS } from "@/lib/util/limits";
@@ -98,12 +97,11 @@ export async function namedAgents(db: Reader, ctx: Context, input: VerbInput): P
   // An agent reaches another workspace only by naming it, or by id.
   const scope = { kind: input.kind, workspace: input.workspace ?? ctx.workspace ?? undefined };
   const isForeign = Boolean(ctx.workspace) && scope.workspace !== ctx.workspace;
-  const meant = await allDone(
-    input.targets.map((target) =>
-      BATCH_ID.test(target)
-        ? leftStoppedBy(db, target, input.verb)
-        : resolveTarget(db, target, { ...scope, isForeign }),
-    ),
-  );
+  const targets = unique(input.targets);
+  const names = targets.filter((target) => !BATCH_ID.test(target));
+  const meant = await resolveTargets(db, names, { ...scope, isForeign });
+  // One at a time, so that the first unknown batch ends the search. Each goes back to its place in the order.
+  for (const [index, target] of targets.entries())
+    if (BATCH_ID.test(target)) meant.splice(index, 0, await leftStoppedBy(db, target, input.verb));
   return [...keyBy(meant.flat(), ({ id }) => id).values()];
 }

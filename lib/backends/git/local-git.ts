@@ -3,18 +3,29 @@ import fs from "node:fs";
 import path from "node:path";
 import type { Writable } from "node:stream";
 import { errnoOf } from "@/lib/util/errors";
-import { LINKED_NAMES } from "./location";
+import { MAX_ERROR_CHARACTERS } from "./failure";
 import type { CommandResult, GitCall } from "./machine";
 import { inGitQueue, type Purpose } from "./queue";
-
-const MAX_ERROR_CHARACTERS = 64_000;
+import { fitsShell, gitInShell, type ShellCall } from "./shell-pool";
+import { makePrivateFolder, withStandIn } from "./stand-in";
 
 type Command = Omit<GitCall, "location">;
 
-function environment({ settings, env }: Command): Record<string, string | undefined> {
+function inheritedEnvironment(): NodeJS.ProcessEnv {
   const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith("GIT_"));
   return {
-    ...Object.fromEntries(inherited),
+    ...(Object.fromEntries(inherited) as NodeJS.ProcessEnv),
+    // A relative entry would find a filter's program in the agent's directory.
+    PATH: process.env.PATH?.split(":").filter(path.isAbsolute).join(":"),
+    // Otherwise `git status` takes the index lock, and the agent's own commit fails.
+    GIT_OPTIONAL_LOCKS: "0",
+    GIT_ALLOW_PROTOCOL: "",
+    LC_ALL: "C",
+  };
+}
+
+function variablesOf({ settings, env }: Command): Record<string, string> {
+  return {
     ...Object.fromEntries(
       settings.flatMap(([key, value], index) => [
         [`GIT_CONFIG_KEY_${index}`, key],
@@ -22,22 +33,22 @@ function environment({ settings, env }: Command): Record<string, string | undefi
       ]),
     ),
     GIT_CONFIG_COUNT: String(settings.length),
-    // A relative entry would find a filter's program in the agent's directory.
-    PATH: process.env.PATH?.split(":").filter(path.isAbsolute).join(":"),
-    // Otherwise `git status` takes the index lock, and the agent's own commit fails.
-    GIT_OPTIONAL_LOCKS: "0",
-    GIT_ALLOW_PROTOCOL: "",
-    LC_ALL: "C",
     ...env,
   };
 }
 
 /** The one place where git is started on Curfew's own machine. */
 function start(command: Command, output: Writable, abort: AbortSignal): Promise<CommandResult> {
+  const { args, input = "" } = command;
+  const call = { args, input, inherited: inheritedEnvironment(), env: variablesOf(command) };
+  return (fitsShell(call) ? gitInShell : gitAsChild)(call, output, abort);
+}
+
+function gitAsChild(command: ShellCall, output: Writable, abort: AbortSignal): Promise<CommandResult> {
   return new Promise((resolve, reject) => {
     const child = spawn("git", command.args, {
       cwd: "/",
-      env: environment(command) as NodeJS.ProcessEnv,
+      env: { ...command.inherited, ...command.env },
       signal: abort,
       killSignal: "SIGKILL",
     });
@@ -58,7 +69,7 @@ function start(command: Command, output: Writable, abort: AbortSignal): Promise<
       else resolve({ status, stderr });
     });
     // Git may exit without reading its input; its status says what happened.
-    child.stdin.on("error", () => {}).end(command.input ?? "", "latin1");
+    child.stdin.on("error", () => {}).end(command.input, "latin1");
   });
 }
 
@@ -78,8 +89,7 @@ export async function withTemporaryFolder<Result>(
   parent: string,
   use: (folder: string) => Promise<Result>,
 ): Promise<Result> {
-  fs.mkdirSync(parent, { recursive: true, mode: 0o700 });
-  const folder = fs.mkdtempSync(path.join(parent, "curfew-git-"));
+  const folder = makePrivateFolder(parent);
   try {
     return await use(folder);
   } finally {
@@ -94,11 +104,8 @@ export function gitWithStandIn(
   output: Writable,
   abort: AbortSignal,
 ): Promise<CommandResult> {
-  const { root, gitDirectory, commonDirectory, formatFile } = location;
-  return withTemporaryFolder(scratch, (standIn) => {
-    fs.writeFileSync(path.join(standIn, "config"), formatFile);
-    for (const name of LINKED_NAMES)
-      fs.symlinkSync(path.join(commonDirectory, name), path.join(standIn, name));
+  const { root, gitDirectory } = location;
+  return withStandIn(scratch, location, (standIn) => {
     const env = { ...command.env, GIT_DIR: gitDirectory, GIT_COMMON_DIR: standIn, GIT_WORK_TREE: root };
     return start({ ...command, args: ["-C", root, ...command.args], env }, output, abort);
   });

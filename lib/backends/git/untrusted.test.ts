@@ -297,13 +297,19 @@ test.runIf(process.getuid() === 0)(
   },
 );
 
-test("a work check takes three git calls, and a snapshot at most ten", async () => {
-  const disk = localDisk(box.repository({ dirty: true }));
+test("a work check takes three git calls, and its config is parsed again only when it has changed", async () => {
+  const directory = box.repository({ dirty: true });
+  addConfig(`${directory}/.git/config`, "# A text that no other test's config has.");
+  const disk = localDisk(directory);
   const calls = `${box.root}/calls`;
   fs.writeFileSync(beforeGit, `printf . >>${calls}`);
   onTestFinished(() => fs.rmSync(beforeGit));
   await disk.checkWork();
   expect(fs.statSync(calls).size).toBe(3);
   await disk.rescue("s");
-  expect(fs.statSync(calls).size).toBeLessThanOrEqual(13);
+  expect(fs.statSync(calls).size).toBe(3 + 9);
+  await disk.checkWork();
+  expect(fs.statSync(calls).size).toBe(3 + 9 + 2);
+  addConfig(`${directory}/.git/config`, "[core]\nbare = true");
+  expect(await disk.checkWork()).toEqual({ state: "no-repository" });
 });

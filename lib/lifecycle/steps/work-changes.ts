@@ -14,6 +14,8 @@ const WATCHED_MS = 60_000;
 const UNWATCHED_MS = 5000;
 /** An agent that keeps writing is checked no more often than this. */
 const SOONEST_MS = 2000;
+/** So that another operation's writes do not each cost a look at every waiting kill's files. */
+const BETWEEN_LOOKS_MS = 900;
 
 const presentById = cachedUntilWrite(async (runtime) => keyBy(await presentAgents(runtime), ({ id }) => id));
 
@@ -30,12 +32,13 @@ export function untilWorkChanges(
   checkedAt: number,
 ): Pick<StepResult, "retryMs" | "isOutdated"> {
   const state = stateOf(runtime, agent);
-  const notBefore = performance.now() + SOONEST_MS;
+  let notBefore = performance.now() + SOONEST_MS;
   const isWatched = atRisk.every(({ disk, work }) => disk.wasTouchedSince && work.state === "repository");
   return {
     retryMs: isWatched ? WATCHED_MS : UNWATCHED_MS,
     async isOutdated() {
       if (performance.now() < notBefore) return false;
+      notBefore = performance.now() + BETWEEN_LOOKS_MS;
       const current = (await presentById(runtime)).get(agent.id);
       if (!current || stateOf(runtime, current) !== state) return true;
       return atRisk.some(

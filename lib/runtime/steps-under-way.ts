@@ -2,8 +2,7 @@
 export class StepsUnderWay {
   private readonly steps = new Map<string, Promise<unknown>>();
 
-  /** `step` gives how long to wait before the next. */
-  during(id: string, abort: AbortSignal, step: Promise<number | null>): Promise<number | null> {
+  during<Result>(id: string, abort: AbortSignal, step: Promise<Result>): Promise<Result> {
     const over = new Promise<void>((resolve) => {
       const end = (): void => {
         abort.removeEventListener("abort", end);

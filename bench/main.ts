@@ -1,11 +1,21 @@
 import os from "node:os";
+import { conversations } from "./conversations";
 import { joining } from "./joining";
 import { kills } from "./kills";
 import { largeFleet } from "./large-fleet";
 import { longLog } from "./long-log";
+import { starts } from "./starts";
 import { transcripts } from "./transcripts";
 
-const SUITES = { kills, "large-fleet": largeFleet, "long-log": longLog, transcripts, joining };
+const SUITES = {
+  kills,
+  "large-fleet": largeFleet,
+  "long-log": longLog,
+  transcripts,
+  joining,
+  conversations,
+  starts,
+};
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(SUITES);
 const unknown = chosen.find((name) => !Object.hasOwn(SUITES, name));
 if (unknown)

@@ -1,13 +1,12 @@
 // The tests that need root: real agent CLIs and backends in a loopback-only network namespace, cgroups, and a second user.
-import fs from "node:fs";
-import path from "node:path";
+import { ensureAgentClis } from "./setup/agent-clis.js";
 import { ensureBuilt } from "./setup/build.js";
 import { ensureCondaPrograms } from "./setup/conda-programs.js";
-import { fail, root, run, stage } from "./setup/run.js";
+import { fail, run, stage } from "./setup/run.js";
 import { ensureSystemPackages } from "./setup/system-packages.js";
 
-const USUAL = { claude: "@anthropic-ai/claude-code@2.1.358", codex: "@openai/codex@0.177.3" };
-const ALL = { ...USUAL, gemini: "@google/gemini-cli@0.72.0", opencode: "opencode-ai@1.19.5" };
+const USUAL = /** @type {const} */ (["claude", "codex"]);
+const ALL = /** @type {const} */ ([...USUAL, "gemini", "opencode"]);
 
 if (process.platform !== "linux" || process.getuid?.() !== 0) {
   fail(
@@ -20,20 +19,13 @@ const condaPrograms = [ensureCondaPrograms("kubernetes"), ensureCondaPrograms("n
 
 const args = process.argv.slice(2);
 const clis = args.includes("--all") ? ALL : USUAL;
-const folder = path.join(root, "node_modules", ".cache", "agent-clis");
-stage(`Installing ${Object.values(clis).join(", ")}`);
-fs.mkdirSync(folder, { recursive: true });
-run(
-  "npm",
-  ["install", "--prefix", folder, "--prefer-offline", "--no-audit", "--no-fund", ...Object.values(clis)],
-  { quiet: true },
-);
+const agentPrograms = ensureAgentClis([...clis]);
 
 stage("Backend tests");
 const env = {
   ...process.env,
-  PATH: `${path.join(folder, "node_modules", ".bin")}:${process.env.PATH}:/usr/sbin:${condaPrograms}`,
-  TEST_AGENT_CLIS: Object.keys(clis).join(),
+  PATH: `${agentPrograms}:${process.env.PATH}:/usr/sbin:${condaPrograms}`,
+  TEST_AGENT_CLIS: clis.join(),
 };
 /** @param {string[]} command */
 function runPrivately(...command) {

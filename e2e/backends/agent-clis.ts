@@ -6,6 +6,7 @@ import path from "node:path";
 import { createInterface } from "node:readline";
 import type { Curfew } from "../support/curfew";
 import { until } from "../support/processes";
+import { ROOT } from "../support/sandbox";
 
 const KEY = "dummy-key-0000000000000000000000";
 
@@ -81,7 +82,7 @@ export function setUpCli(name: string, home: string, url: string, project: strin
 
 /** Returns the address of a mock model that ends with the sandbox. */
 export async function startModel(curfew: Curfew, wantedPort = "0", onRequest = (_) => {}) {
-  const model = spawn(process.execPath, [`${import.meta.dirname}/mock-model.js`, wantedPort], {
+  const model = spawn(process.execPath, [`${ROOT}/e2e/backends/mock-model.js`, wantedPort], {
     cwd: curfew.root,
     timeout: 1_200_000,
   });

@@ -21,6 +21,7 @@ export const claude: Harness = {
   prompt: {
     findInput,
     takesLineBreaks: true,
+    showsWholePastes: true,
     interruptKeys: ["Escape"],
     declineKey: "Escape",
     clearKey: "C-c",

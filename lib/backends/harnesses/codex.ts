@@ -83,6 +83,7 @@ export const codex: Harness = {
     findInput,
     startingFooter: /^\s*\? for shortcuts\s*$/,
     takesLineBreaks: true,
+    showsWholePastes: true,
     interruptKeys: ["Escape"],
     declineKey: "Escape",
     clearKey: "C-c",

@@ -98,6 +98,8 @@ export interface Prompt {
   findInput(screen: string, cursorLine?: string): InputBox | null;
   /** It keeps the line breaks of a paste. Otherwise each would submit, so a message is sent as one line. */
   takesLineBreaks: boolean;
+  /** It shows a paste only once it has taken all of it, so Enter need not wait long after that. */
+  showsWholePastes?: boolean;
   /** Keys that end its turn and return it to its input box. */
   interruptKeys: string[];
   /** Closes any of its questions without accepting it. */

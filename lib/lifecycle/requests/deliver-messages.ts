@@ -24,6 +24,10 @@ import { requesterOf } from "./requester";
 
 /** Agent CLIs take an Enter that follows a paste too closely as a line break. */
 const PASTE_SETTLE_MS = 600;
+
+/** For a CLI that shows whole pastes, this long after the text was seen is enough. */
+const SEEN_SETTLE_MS = 100;
+const FIRST_LOOK_MS = 20;
 const ARRIVAL_MS = 30_000;
 const ECHO_MS = 2000;
 const SUBMIT_MS = 2000;
@@ -42,6 +46,27 @@ interface Delivery {
   agent: AgentRow;
   message: MessageRow;
   view: View;
+  /** What the input box held at the look before this one, if that was for the same message. */
+  inputBefore: string | null;
+}
+
+/** The latest look at the input box. It is not stored: after a restart, one more look replaces it. */
+interface LastLook {
+  messageId?: string;
+  input?: string;
+}
+
+/** A command is left its full time, because the suggestions that say what Enter would run are drawn after it. */
+function canFollowScreen({ runtime, agent, message }: Delivery): boolean {
+  const showsWholePastes = runtime.harnesses.of(agent).prompt?.showsWholePastes;
+  return (
+    Boolean(showsWholePastes) && isConversational(runtime, agent) && /^\s*[\p{L}\p{N}]/u.test(message.text)
+  );
+}
+
+/** Looks come quickly just after a paste or an Enter, and slow down to one in `slowestMs`. */
+function nextLookMs(delivery: Delivery, ageMs: number, slowestMs: number): number {
+  return canFollowScreen(delivery) ? Math.min(Math.max(FIRST_LOOK_MS, ageMs / 3), slowestMs) : slowestMs;
 }
 
 function holdsMessage({ runtime, agent, message, view }: Delivery): boolean {
@@ -50,7 +75,7 @@ function holdsMessage({ runtime, agent, message, view }: Delivery): boolean {
     : withoutLayout(withoutColour(view.screen)).includes(withoutLayout(message.text).slice(-40));
 }
 
-type PendingMessage = Omit<Delivery, "view">;
+type PendingMessage = Omit<Delivery, "view" | "inputBefore">;
 
 async function move(
   { runtime, agent, message }: PendingMessage,
@@ -148,7 +173,7 @@ async function paste(delivery: Delivery): Promise<number> {
     throw error;
   });
   await requireTerminal(driver).pasteStaged(runOf(agent), message.id);
-  return PASTE_SETTLE_MS;
+  return nextLookMs(delivery, 0, PASTE_SETTLE_MS);
 }
 
 /** Only the screen shows what a CLI makes of a command, and the rules may have changed while the message waited. */
@@ -167,21 +192,23 @@ async function pressEnter(delivery: Delivery): Promise<number> {
     );
   await move(delivery, { status: "submitted", enters: message.enters + 1 });
   await requireTerminal(driverOf(runtime, agent)).pressKey(runOf(agent), "Enter");
-  return LOOK_AGAIN_MS;
+  return nextLookMs(delivery, 0, LOOK_AGAIN_MS);
 }
 
 async function submit(delivery: Delivery, ageMs: number): Promise<number> {
   const { runtime, agent, message, view } = delivery;
   if (view.state === "shell") return giveUp(delivery, "The agent ended before it could be sent.");
   if (view.state === "menu") return hold(delivery, OBSTACLES[view.state]);
+  const isSettling = canFollowScreen(delivery) && view.input !== delivery.inputBefore;
+  if (holdsMessage(delivery) && isSettling) return SEEN_SETTLE_MS;
   // A generic program need not echo what it is sent.
   if (holdsMessage(delivery) || (!isConversational(runtime, agent) && ageMs > ECHO_MS))
     return pressEnter(delivery);
   if (ageMs > ARRIVAL_MS) return giveUp(delivery, "It was not sent: it never stood alone in the input box.");
   // This pastes only if a crash came between the record and the paste.
-  if (view.state === "ready")
+  if (view.state === "ready" && (ageMs >= PASTE_SETTLE_MS || !canFollowScreen(delivery)))
     await requireTerminal(driverOf(runtime, agent)).pasteStaged(runOf(agent), message.id);
-  return PASTE_SETTLE_MS;
+  return nextLookMs(delivery, ageMs, PASTE_SETTLE_MS);
 }
 
 async function confirm(delivery: Delivery, ageMs: number): Promise<number> {
@@ -193,12 +220,14 @@ async function confirm(delivery: Delivery, ageMs: number): Promise<number> {
       ? end(delivery, "delivered", "It was seen on its screen, and Enter was pressed.")
       : end(delivery, "unconfirmed", "It was typed with Enter, but is not on its screen.");
   }
-  if (!holdsMessage(delivery)) {
+  // Just after Enter the screen may be half drawn, so only an empty box shows that the message has left.
+  const isTooEarly = canFollowScreen(delivery) && ageMs < LOOK_AGAIN_MS && view.state !== "ready";
+  if (!holdsMessage(delivery) && !isTooEarly) {
     // Whatever was typed before it has been read by now.
     runtime.vitals.of(agent).unsentText = "";
     return end(delivery, "delivered", "It was seen to arrive in the input box, and to leave it.");
   }
-  if (ageMs < SUBMIT_MS) return LOOK_AGAIN_MS;
+  if (ageMs < SUBMIT_MS) return nextLookMs(delivery, ageMs, LOOK_AGAIN_MS);
   return message.enters < MAX_ENTERS
     ? pressEnter(delivery)
     : giveUp(delivery, "It was not sent: it stayed in the input box after Enter.");
@@ -238,7 +267,7 @@ async function nextMessage(db: Reader, agent: AgentRow): Promise<MessageRow | un
 }
 
 /** Takes the next step in delivering the agent's next message. Returns the ms to wait, or null if none is left. */
-async function advance(runtime: Runtime, agentId: string): Promise<number | null> {
+async function advance(runtime: Runtime, agentId: string, last: LastLook): Promise<number | null> {
   const agent = await getAgent(runtime.db, agentId);
   const message = await nextMessage(runtime.db, agent);
   if (!message) return null;
@@ -250,7 +279,9 @@ async function advance(runtime: Runtime, agentId: string): Promise<number | null
       agent,
       message,
       view: await viewTerminal(runtime, agent, message.status === "queued" ? undefined : message.text),
+      inputBefore: last.messageId === message.id ? (last.input ?? null) : null,
     };
+    Object.assign(last, { messageId: message.id, input: delivery.view.input });
     const ageMs = msSince(runtime.clock, message.movedAt);
     const isThisRuns = message.runId === agent.runId;
     if (message.status === "submitted") {
@@ -274,8 +305,11 @@ export function agentsWithMessages(db: Reader): Promise<Pick<AgentRow, "id" | "b
 
 /** The agent's mutex is held only for each short step, so a force kill never waits for a message. */
 export async function deliverMessages(runtime: Runtime, agentId: string, abort: AbortSignal): Promise<void> {
+  const last: LastLook = {};
   for (;;) {
-    const waitMs = await runtime.supervisor.mutex.runExclusive(agentId, () => advance(runtime, agentId));
+    const waitMs = await runtime.supervisor.mutex.runExclusive(agentId, () =>
+      advance(runtime, agentId, last),
+    );
     if (waitMs === null) return;
     await sleep(waitMs, undefined, { signal: abort });
   }

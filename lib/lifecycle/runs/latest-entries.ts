@@ -22,10 +22,12 @@ async function readFrom(
   end: number,
 ): Promise<Entry[]> {
   const entries: Entry[] = [];
-  for (let cursor: Cursor | null = { offset, memory: {} }; cursor; await runtime.rightOfWay.giveWay()) {
+  for (let cursor: Cursor | null = { offset, memory: {} }; cursor; ) {
     const slice = await source.read(harness, file, cursor, end);
     entries.push(...slice.entries.filter(({ kind }) => kind !== "usage"));
     cursor = slice.isAtEnd ? null : slice.cursor;
+    // Not after the last slice, or a stop that reads a short transcript would give way to itself.
+    if (cursor) await runtime.rightOfWay.giveWay();
   }
   return entries;
 }
@@ -43,6 +45,7 @@ export async function readLatest(
   source: TranscriptSource,
   conversations: KnownConversation[],
   suffice: (entries: Entry[], bytes: number) => boolean,
+  firstBytes = FIRST_READ_BYTES,
 ): Promise<{ entries: Entry[]; hasEarlier: boolean } | null> {
   let entries: Entry[] = [];
   let [allowance, hasEarlier, hasFile] = [MAX_READ_BYTES, false, false];
@@ -55,7 +58,7 @@ export async function readLatest(
     const later = entries;
     let [bytes, isEnough] = [0, false];
     while (bytes < size && !isEnough) {
-      bytes = Math.min(size, allowance, Math.max(FIRST_READ_BYTES, 4 * bytes));
+      bytes = Math.min(size, allowance, Math.max(firstBytes, 4 * bytes));
       entries = withoutCopies(await readFrom(runtime, source, conversation, size - bytes, size), later);
       isEnough = bytes === allowance || suffice(entries, bytes);
     }

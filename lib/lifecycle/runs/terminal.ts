@@ -36,6 +36,7 @@ const STARTING_MS = 30_000;
 
 const QUESTION_LINES = 16;
 const KEY_GAP_MS = 250;
+const REDRAW_MS = 1000;
 const INTERRUPT_WAIT_MS = 3000;
 
 /** `typed` is what Curfew has itself pasted, if anything. */
@@ -86,8 +87,20 @@ export async function interrupt(
   const after = await viewTerminal(runtime, agent);
   if (clearKey && before.state === "ready" && after.state === "draft" && !after.isBusy) {
     await requireTerminal(driver).pressKey(runOf(agent), clearKey);
-    await sleep(KEY_GAP_MS, undefined, { signal: abort });
+    await untilBoxIsCleared(runtime, agent, abort);
   }
+}
+
+/** For after a key that empties the input box. A second such key on an empty box may end the CLI. */
+export async function untilBoxIsCleared(
+  runtime: Runtime,
+  agent: AgentRow,
+  abort?: AbortSignal,
+): Promise<void> {
+  await pollUntil(async () => (await viewTerminal(runtime, agent)).state === "ready", {
+    timeoutMs: REDRAW_MS,
+    ...(abort && { signal: abort }),
+  });
 }
 
 /** The end of a screen that shows a question. */

@@ -1,6 +1,5 @@
 // Removes the text of messages that could not be sent. Only text that is visibly Curfew's own is removed.
 
-import { setTimeout as sleep } from "node:timers/promises";
 import type { AgentRow, MessageRow } from "@/db/schema";
 import { requireTerminal } from "@/lib/backends/drivers/capability-checks";
 import { withoutLayout } from "@/lib/backends/harnesses/screen";
@@ -11,14 +10,13 @@ import { withoutColour } from "@/lib/util/terminal-text";
 import { bestEffort, pollUntil } from "@/lib/util/wait";
 import { isConversational } from "./can-be-asked";
 import { driverOf, runOf } from "./driver";
-import { type View, viewTerminal } from "./terminal";
+import { untilBoxIsCleared, type View, viewTerminal } from "./terminal";
 
 /** How a CLI shows a long paste. */
 const PASTE_PLACEHOLDER = /^\[Pasted[^\]]*\]$/;
 
 /** A CLI shows a one-line paste shorter than this in full, never as a placeholder. */
 const SHORTEST_FOLDED_PASTE = 150;
-const REDRAW_MS = 300;
 const SHELL_MS = 1500;
 const BACKEND_MS = 5000;
 
@@ -59,7 +57,7 @@ export async function clearUnsentText(runtime: Runtime, seen: AgentRow): Promise
   await (clearKey
     ? requireTerminal(driver).pressKey(run, clearKey)
     : requireTerminal(driver).eraseTyped(run, lengthOf(text)));
-  await sleep(REDRAW_MS);
+  await untilBoxIsCleared(runtime, agent);
 }
 
 /** Input that an agent left unread goes to its shell. This erases it, and leaves whatever is before it on the line. */

@@ -1,25 +1,28 @@
 import type { MessageRow } from "@/db/schema";
 import { isUnreachable } from "@/lib/backends/drivers/unreachable";
 import { whyCannotBeAsked } from "@/lib/lifecycle/runs/can-be-asked";
-import { loopingSince, modelTroubleOf } from "@/lib/lifecycle/runs/last-turns";
+import { endsWithAnswerTo, lastTurnOf, loopingSince, modelTroubleOf } from "@/lib/lifecycle/runs/last-turns";
 import { OBSTACLES, type View, viewTerminal } from "@/lib/lifecycle/runs/terminal";
 import { currentStepIndex } from "@/lib/model/progress";
 import { messagesOfOperation, queueMessage, undeliveredOf } from "@/lib/store/messages";
 import { msSince } from "@/lib/util/clock";
 import { messageOf } from "@/lib/util/errors";
 import { formatDuration } from "@/lib/util/format";
+import { bestEffort } from "@/lib/util/wait";
 import { declineQuestion, interruptTurn } from "./end-turn";
 import type { StepContext } from "./step";
 
 export type AskState =
   /** It has received the message, and is back at its input box. */
   | { state: "answered"; view: View; sent: MessageRow }
-  | { state: "pending"; detail: string }
+  | { state: "pending"; detail: string; retryMs: number }
   /** `cause` is a clause. An agent that is `unreachable` cannot be asked at all. */
   | { state: "unanswered" | "unreachable"; cause: string };
 
-/** A CLI takes a moment to show that it has begun. */
+/** A CLI takes a moment to show that it has begun. Until then, only its transcript can show that it has finished. */
 const TURN_START_MS = 1500;
+
+const LOOK_MS = { soonest: 40, whileTyping: 100, usual: 200 };
 
 /** A CLI that has just started has yet to draw its input box. */
 const STARTUP_MS = 10_000;
@@ -27,7 +30,11 @@ const STARTUP_MS = 10_000;
 /** How long to wait for a terminal that cannot be read or typed into, which is often over in a moment. */
 const OBSTACLE_MS = 20_000;
 
-const pending = (detail: string): AskState => ({ state: "pending", detail });
+const pending = (detail: string, retryMs = LOOK_MS.usual): AskState => ({
+  state: "pending",
+  detail,
+  retryMs,
+});
 const unanswered = (cause: string): AskState => ({ state: "unanswered", cause });
 
 export function stepAgeMs({ runtime, operation: { steps } }: StepContext): number {
@@ -82,7 +89,20 @@ async function isBeingTyped({ runtime, agent }: StepContext): Promise<boolean> {
   return open.some(({ status }) => status === "typed" || status === "submitted");
 }
 
-function follow(context: StepContext, view: View, sent: MessageRow): AskState {
+const isAtInputBox = ({ isBusy, state }: View): boolean =>
+  !isBusy && (state === "ready" || state === "draft");
+
+/** Its screen, if its transcript has the whole turn and it is still at its input box after that. */
+async function viewAfterRecordedAnswer(
+  { runtime, agent }: StepContext,
+  sent: MessageRow,
+): Promise<View | null> {
+  if (!endsWithAnswerTo(await lastTurnOf(runtime, agent), sent)) return null;
+  const view = await viewTerminal(runtime, agent);
+  return isAtInputBox(view) ? view : null;
+}
+
+async function follow(context: StepContext, view: View, sent: MessageRow): Promise<AskState> {
   const { runtime, agent } = context;
   const { status, detail, purpose, movedAt } = sent;
   const waitedMs = msSince(runtime.clock, movedAt);
@@ -91,8 +111,13 @@ function follow(context: StepContext, view: View, sent: MessageRow): AskState {
   if (status !== "delivered" && detail) return heldUp(context, waitedMs, detail);
   if (status === "delivered") {
     if (view.state === "menu") return unanswered("it asked a question of its own");
-    const isBack = !view.isBusy && (view.state === "ready" || view.state === "draft");
-    if (isBack && waitedMs > TURN_START_MS) return { state: "answered", view, sent };
+    if (isAtInputBox(view)) {
+      const after =
+        waitedMs > TURN_START_MS
+          ? view
+          : await bestEffort(viewAfterRecordedAnswer(context, sent), TURN_START_MS);
+      if (after) return { state: "answered", view: after, sent };
+    }
     if (Number(loopingSince(runtime, agent)) > sent.createdAt.getTime())
       return unanswered("it went on looping");
   }
@@ -100,10 +125,13 @@ function follow(context: StepContext, view: View, sent: MessageRow): AskState {
   if (status !== "queued") runtime.vitals.of(agent).awaitAnswer();
   const { reply } = runtime.config.limits;
   if (waitedMs >= reply) return unanswered(`it did not answer within ${formatDuration(reply)}`);
+  // The longer it has taken, the less a quick look gains.
+  const soonestMs = status === "delivered" ? LOOK_MS.soonest : LOOK_MS.whileTyping;
   return pending(
     status === "delivered"
       ? `It has the ${purpose} request. Waiting for its answer.`
       : `Sending the ${purpose} request.`,
+    Math.min(Math.max(soonestMs, waitedMs / 5), LOOK_MS.usual),
   );
 }
 

@@ -62,7 +62,8 @@ async function askForHandoff(context: StepContext): Promise<StepResult> {
 
   for (const { purpose, message, tag } of rounds) {
     const asking = await ask(context, purpose, `${preambleOf(context)} ${message} ${tag}`);
-    if (asking.state === "pending") return { status: "waiting", detail: asking.detail };
+    if (asking.state === "pending")
+      return { status: "waiting", detail: asking.detail, retryMs: asking.retryMs };
     const written = await place?.read(file);
     if (asking.state !== "answered") {
       if (!written) return writeHandoff(context, asking.cause);
@@ -118,7 +119,8 @@ export async function warn(context: StepContext): Promise<StepResult> {
   const text =
     "This is Curfew. You will be ended as soon as this turn is over. Start nothing new, and reply with one word.";
   const asking = await ask(context, "warning", text);
-  if (asking.state === "pending") return { status: "waiting", detail: asking.detail };
+  if (asking.state === "pending")
+    return { status: "waiting", detail: asking.detail, retryMs: asking.retryMs };
   if (asking.state === "answered")
     return { status: "succeeded", detail: "It was warned, and finished its turn." };
   if (asking.state === "unreachable") return skip(asking.cause);

@@ -22,6 +22,7 @@ export async function migrate(tx: Transaction, packageRoot: string, count?: numb
   );
   const [known, applied] = [read(packageRoot), await tx.$count(ledger)];
   if (applied > known.length) throw new Error("The database was written by a newer Curfew. Update this one.");
+  if (count !== undefined && applied > count) throw new Error(`The database is past migration ${count}.`);
   for (const { sql: statements, hash, folderMillis } of known.slice(applied, count)) {
     for (const statement of statements) await tx.execute(sql.raw(statement));
     await tx.execute(sql`insert into ${ledger} (hash, created_at) values (${hash}, ${folderMillis})`);

@@ -4,7 +4,7 @@ import path from "node:path";
 import { initialiseDatabase } from "../../db/initialise";
 import { openDatabase } from "../../db/open";
 
-/** Migrating takes a second, so each run does it once and every sandbox copies the result. */
+/** Each run unpacks the empty database once, and every sandbox copies it. */
 export default async function makeTemplate() {
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), "curfew-template-"));
   process.env.TEST_DATABASE_TEMPLATE = path.join(folder, "database");
@@ -12,8 +12,7 @@ export default async function makeTemplate() {
   process.env.TMUX_TMPDIR = folder;
   const packageRoot = path.resolve(import.meta.dirname, "../..");
   process.env.TEST_UNMIGRATED_DATABASE = path.join(folder, "unmigrated");
-  await initialiseDatabase(process.env.TEST_UNMIGRATED_DATABASE, packageRoot);
-  fs.cpSync(process.env.TEST_UNMIGRATED_DATABASE, process.env.TEST_DATABASE_TEMPLATE, { recursive: true });
+  await initialiseDatabase(process.env.TEST_UNMIGRATED_DATABASE, packageRoot, { isMigrated: false });
   await (await openDatabase({ directory: process.env.TEST_DATABASE_TEMPLATE, packageRoot })).close();
   return () => fs.rmSync(folder, { recursive: true, force: true });
 }

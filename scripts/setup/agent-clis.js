@@ -13,7 +13,7 @@ const FOLDER = path.join(root, "node_modules", ".cache", "agent-clis");
 
 /** @param {keyof typeof PACKAGES} cli */
 function isInstalled(cli) {
-  const [name, version] = PACKAGES[cli];
+  const [name = "", version] = PACKAGES[cli];
   const manifest = path.join(FOLDER, "node_modules", name, "package.json");
   return fs.existsSync(manifest) && JSON.parse(fs.readFileSync(manifest, "utf8")).version === version;
 }

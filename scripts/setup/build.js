@@ -78,7 +78,7 @@ async function buildPrograms() {
 function buildEmptyDatabase() {
   stage("Making the empty database");
   fs.mkdirSync(path.join(root, "dist"), { recursive: true });
-  run(process.execPath, ["--liftoff-only", EMPTY_DATABASE_SCRIPT, "dist/empty-database.tgz"]);
+  run(process.execPath, ["--liftoff-only", EMPTY_DATABASE_SCRIPT]);
 }
 
 function buildDashboard() {
@@ -95,9 +95,13 @@ function buildDashboard() {
 }
 
 /** Installs what is missing and builds what is stale. The command line and REST do not need a fresh dashboard. */
-export async function ensureBuilt() {
-  ensureDependencies();
-  await unlessFresh("dist/empty-database.stamp", [EMPTY_DATABASE_SCRIPT, ...SETTINGS], buildEmptyDatabase);
+export async function ensureBuilt({ withTestTools = true } = {}) {
+  ensureDependencies({ withTestTools });
+  await unlessFresh(
+    "dist/empty-database.stamp",
+    [EMPTY_DATABASE_SCRIPT, "db/migrations", ...SETTINGS],
+    buildEmptyDatabase,
+  );
   await unlessFresh("dist/.stamp", ["lib", "db", ...SETTINGS], buildPrograms);
   if (process.env.CURFEW_DEV) return;
   if (process.env.KEEP_DASHBOARD && fs.existsSync(path.join(root, ".next", "BUILD_ID"))) return;

@@ -4,6 +4,7 @@ import { pipeline } from "node:stream";
 import { createGunzip } from "node:zlib";
 import { sql } from "drizzle-orm";
 import type { OpenDatabase, Transaction } from "@/db/database";
+import { initialiseDatabase } from "@/db/initialise";
 import { countMigrations, migrate } from "@/db/migrate";
 import { openDatabase } from "@/db/open";
 import { isOutage } from "@/db/outage";
@@ -125,6 +126,8 @@ async function restoreEmbedded(file: string, destination: Destination): Promise<
   const staging = path.join(home.root, "database.restoring");
   const removeStaging = (): void => fs.rmSync(staging, { recursive: true, force: true });
   removeStaging();
+  // The backup's rows fit the tables of its own version.
+  await initialiseDatabase(staging, packageRoot, { isMigrated: false });
   const aside = await openDatabase({ directory: staging, packageRoot, migrations: 0 });
   const built = await aside
     .write((tx) => build(tx, file, packageRoot))

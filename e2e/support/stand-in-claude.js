@@ -80,7 +80,7 @@ function press(key) {
     input += key;
   } else if (quirks.includes("no-enter")) {
     log({ ignored: input });
-  } else if (Date.now() - pastedAt < (quirks.includes("slow-enter") ? 1500 : 100)) {
+  } else if (Date.now() - pastedAt < (quirks.includes("slow-enter") ? 1500 : 15)) {
     input += "\n";
   } else if (input.trim()) {
     submit(input.trim());

@@ -25,8 +25,7 @@ import { requesterOf } from "./requester";
 /** Agent CLIs take an Enter that follows a paste too closely as a line break. */
 const PASTE_SETTLE_MS = 600;
 
-/** For a CLI that shows whole pastes, this long after the text was seen is enough. */
-const SEEN_SETTLE_MS = 100;
+/** For a CLI that shows whole pastes, it is enough that two looks this far apart see the same text. */
 const FIRST_LOOK_MS = 20;
 const ARRIVAL_MS = 30_000;
 const ECHO_MS = 2000;
@@ -200,7 +199,7 @@ async function submit(delivery: Delivery, ageMs: number): Promise<number> {
   if (view.state === "shell") return giveUp(delivery, "The agent ended before it could be sent.");
   if (view.state === "menu") return hold(delivery, OBSTACLES[view.state]);
   const isSettling = canFollowScreen(delivery) && view.input !== delivery.inputBefore;
-  if (holdsMessage(delivery) && isSettling) return SEEN_SETTLE_MS;
+  if (holdsMessage(delivery) && isSettling) return nextLookMs(delivery, 0, PASTE_SETTLE_MS);
   // A generic program need not echo what it is sent.
   if (holdsMessage(delivery) || (!isConversational(runtime, agent) && ageMs > ECHO_MS))
     return pressEnter(delivery);

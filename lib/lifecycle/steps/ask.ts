@@ -22,7 +22,7 @@ export type AskState =
 /** A CLI takes a moment to show that it has begun. Until then, only its transcript can show that it has finished. */
 const TURN_START_MS = 1500;
 
-const LOOK_MS = { soonest: 40, whileTyping: 100, usual: 200 };
+const LOOK_MS = { soonest: 25, whileTyping: 60, usual: 200 };
 
 /** A CLI that has just started has yet to draw its input box. */
 const STARTUP_MS = 10_000;
@@ -80,7 +80,7 @@ async function begin(context: StepContext, view: View, purpose: string, text: st
       void (await queueMessage(tx, operation, agent, { text, purpose, operationId: operation.id })),
   });
   runtime.supervisor.advanceSoon();
-  return pending(detail);
+  return pending(detail, LOOK_MS.whileTyping);
 }
 
 /** Somebody's message is half way into the input box. */

@@ -158,6 +158,11 @@ async function checkStart(source) {
         "A second npm start printed no link.",
       ),
   );
+  const hasTestTools = () => fs.existsSync(path.join(source, "node_modules", ".bin", "vitest"));
+  assert.ok(!hasTestTools(), "npm start installed the test tools.");
+  output(source, ["npm", "run", "build"]);
+  assert.ok(hasTestTools(), "A later command did not install the test tools.");
+  assert.equal(output(source, ["git", "status", "--short"]), "", "The installs changed the clone.");
 }
 
 try {

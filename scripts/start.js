@@ -21,7 +21,7 @@ if (
   );
 }
 
-await ensureBuilt();
+await ensureBuilt({ withTestTools: false });
 stage("Starting Curfew");
 // In this process, so that a signal for `npm start` reaches the server itself.
 const { main } = await import(pathToFileURL(path.join(root, "dist", "cli.js")).href);

@@ -99,7 +99,7 @@ describe.each(process.env.TEST_AGENT_CLIS.split(","))("the real %s", (name) => {
     await curfew.type(agent, "Enter");
     await until(() => fs.existsSync(`${cwd}/started.txt`));
     const { vitals } = await curfew.untilActivity(agent, "working");
-    expect(vitals.evidence).toMatch(name === "claude" || name === "codex" ? /own/ : /screen/);
+    expect(vitals.evidence).toMatch(name === "claude" || name === "codex" ? /says that/ : /screen/);
 
     const { steps, receipt } = await expectSuccess("kill", agent);
     expect(steps.map(({ status }) => status)).toEqual(Array(8).fill("succeeded"));

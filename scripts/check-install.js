@@ -93,7 +93,11 @@ function signInLinkFrom(stdout) {
  */
 async function killFromDashboard(folder, curfew, [program = "", ...args], whileRunning) {
   const state = fs.mkdtempSync(path.join(scratch, "state-"));
-  const env = { ...cleanEnv, CURFEW_HOME: path.join(state, "home"), TMUX_TMPDIR: state };
+  const home = path.join(state, "home");
+  fs.mkdirSync(home);
+  // So that the agents of whoever runs the check are not found and adopted.
+  fs.writeFileSync(path.join(home, "config.yaml"), `adopt:\n  within: [${JSON.stringify(state)}]\n`);
+  const env = { ...cleanEnv, CURFEW_HOME: home, TMUX_TMPDIR: state };
   const server = spawn(program, [...args, "--port", "0"], {
     cwd: folder,
     env,

@@ -126,7 +126,7 @@ async function follow(context: StepContext, view: View, sent: MessageRow): Promi
   const { reply } = runtime.config.limits;
   if (waitedMs >= reply) return unanswered(`it did not answer within ${formatDuration(reply)}`);
   // The longer it has taken, the less a quick look gains.
-  const soonestMs = status === "delivered" ? LOOK_MS.soonest : LOOK_MS.whileTyping;
+  const soonestMs = status === "queued" || status === "typed" ? LOOK_MS.whileTyping : LOOK_MS.soonest;
   return pending(
     status === "delivered"
       ? `It has the ${purpose} request. Waiting for its answer.`

@@ -25,12 +25,12 @@ const RETRY_PAUSE_MS = 200;
 
 const hasEnded = ({ status }: StepResult): boolean => status === "succeeded" || status === "skipped";
 
-/** The result of the next step, where that can be committed together with this one's. */
-async function runFollower(context: StepContext, result: StepResult): Promise<StepResult[]> {
-  const operation = hasEnded(result) && afterStep(context.operation, result);
-  if (!operation || !followsAtOnce(operation)) return [];
-  const next = await stepOf(operation)({ ...context, operation }).catch(() => null);
-  return next && hasEnded(next) ? [next] : [];
+/** The results of the next steps, as far as they can be committed together with this one's. */
+async function runFollowers(context: StepContext, result: StepResult): Promise<StepResult[]> {
+  if (!hasEnded(result)) return [];
+  const later = { ...context, operation: afterStep(context.operation, result) };
+  const next = followsAtOnce(later, result) && (await stepOf(later.operation)(later).catch(() => null));
+  return next && hasEnded(next) ? [next, ...(await runFollowers(later, next))] : [];
 }
 
 function isUnchanged(operation: OperationRow, { status, detail }: StepResult): boolean {
@@ -95,7 +95,7 @@ async function advance(runtime: Runtime, id: string, abort: AbortSignal): Promis
   });
   let goesOn = true;
   if (!isUnchanged(operation, result)) {
-    const results = [result, ...(await runFollower(context, result))];
+    const results = [result, ...(await runFollowers(context, result))];
     await whileHolding(async (tx, current) => {
       // A block that was lifted while its check ran must not come back.
       const isStale = result.status === "blocked" && !isDeepStrictEqual(current.options, operation.options);

@@ -76,6 +76,22 @@ function read(pid: number): ProcessInfo | null {
   };
 }
 
+/** No agent has one, and a large machine has hundreds. In a pid namespace, pid 2 is some other process. */
+function kernelThreads(): Set<string> {
+  const parent = read(2);
+  const isKernels = parent?.name === "kthreadd" && parent.parentPid === 0 && parent.memoryBytes === 0;
+  const children = isKernels ? unlessGone(() => fs.readFileSync("/proc/2/task/2/children", "utf8")) : null;
+  return new Set(children?.split(" "));
+}
+
+function list(): ProcessInfo[] {
+  const entries = fs.readdirSync("/proc");
+  const skipped = kernelThreads();
+  return entries.flatMap(
+    (entry) => (/^\d+$/.test(entry) && !skipped.has(entry) && read(Number(entry))) || [],
+  );
+}
+
 function readList(pid: number, file: "cmdline" | "environ"): string[] {
   const text = unlessGone(() => fs.readFileSync(`/proc/${pid}/${file}`, "utf8"));
   return text ? text.replace(/\0$/, "").split("\0") : [];
@@ -127,7 +143,7 @@ function terminalUse(pid: number): TerminalUse {
 }
 
 export const procfs: Inspector = {
-  list: () => fs.readdirSync("/proc").flatMap((entry) => (/^\d+$/.test(entry) && read(Number(entry))) || []),
+  list,
   read,
   isExact: true,
   commandLines: (pids) => new Map(pids.map((pid) => [pid, readList(pid, "cmdline")])),

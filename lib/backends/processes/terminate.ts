@@ -22,6 +22,11 @@ const KILL_TIMEOUT_MS = 5000;
 const HELPER_EXIT_MS = 1000;
 const DYING_MS = 100;
 
+/** Watching these few is far cheaper than scanning the machine, which then only has to confirm it. */
+async function whileDying(processes: ProcessId[], signal: AbortSignal): Promise<void> {
+  await pollUntil(() => !processes.some(lookUp), { timeoutMs: DYING_MS, firstPauseMs: 1, signal });
+}
+
 /**
  * Processes that appear during the grace period may be cleaning up, so they are not signalled until the earlier ones
  * have gone.
@@ -43,7 +48,7 @@ async function askToEnd({ look, shells, abort, beforeSignal }: Termination, grac
 
   await pollUntil(
     async () => {
-      const { members, cgroup } = await look();
+      const { members, helpers, cgroup } = await look();
       if (members.some((member) => asked.has(keyOf(member)))) return false;
       const programs = members.filter((member) => !isShell(member));
       // The shell goes second: its hang-up would cut short the programs' own clean-up.
@@ -52,9 +57,10 @@ async function askToEnd({ look, shells, abort, beforeSignal }: Termination, grac
       if (shouldHangUp) await ask(members.filter(isShell), "SIGHUP");
       // For the same reason, the cgroup is thawed after the signals.
       cgroup?.setFrozen(false);
+      if (members.length > 0) await whileDying([...members, ...helpers], abort);
       return members.length === 0;
     },
-    { timeoutMs: graceMs, signal: abort },
+    { timeoutMs: graceMs, signal: abort, firstPauseMs: 1 },
   );
 }
 
@@ -73,9 +79,7 @@ async function killAll({ look, hostShell, abort, beforeSignal }: Termination): P
       }
       cgroup?.setFrozen(false);
       if (members.length === 0) return cgroup?.state()?.populated ? null : owned;
-      // Watching these few is far cheaper than scanning the machine, which then only has to confirm it.
-      const areGone = (): boolean => ![...members, ...helpers].some(lookUp);
-      await pollUntil(areGone, { timeoutMs: DYING_MS, firstPauseMs: 1, signal: abort });
+      await whileDying([...members, ...helpers], abort);
       return null;
     },
     { timeoutMs: KILL_TIMEOUT_MS, signal: abort, firstPauseMs: 1 },

@@ -1,7 +1,8 @@
 import type { AgentRow, OperationRow } from "@/db/schema";
 import type { OperationOptions, Verb } from "@/db/types";
 import { proofOf } from "@/lib/backends/drivers/containment";
-import { currentStepIndex } from "@/lib/model/progress";
+import { whyCannotBeAsked } from "@/lib/lifecycle/runs/can-be-asked";
+import { currentStep, currentStepIndex } from "@/lib/model/progress";
 import { sumBy, unique } from "@/lib/util/collections";
 import { formatBytes, plural, processCount } from "@/lib/util/format";
 import { awaitTurn } from "./await-turn";
@@ -16,9 +17,10 @@ import { checkWayBack, launch, verifyRunning } from "./launch";
 import { log, logWithTree } from "./log";
 import { failIfItDied, recordingOwnExit, unlessItDied } from "./own-exit";
 import { markHibernated, markStopped, markTerminated, markUnpaused, markWoken } from "./registry";
-import type { StepFunction } from "./step";
+import type { StepContext, StepFunction, StepResult } from "./step";
 import { terminateByForce, terminateGracefully } from "./terminate";
 import { verifyWork } from "./verify-work";
+import { hasStateToSave } from "./write-handoff";
 
 type Plan = Record<string, StepFunction>;
 
@@ -93,8 +95,13 @@ export function stepOf({ verb, options, steps }: OperationRow): StepFunction {
 const FOLLOWERS: StepFunction[] = [markTerminated, log, logWithTree];
 
 /** Whether its current step can be committed together with the one before. */
-export function followsAtOnce(operation: OperationRow): boolean {
-  return FOLLOWERS.includes(stepOf(operation));
+export function followsAtOnce(context: StepContext, before: StepResult): boolean {
+  const { runtime, operation, agent } = context;
+  if (FOLLOWERS.includes(stepOf(operation))) return true;
+  // A plain program is neither asked nor warned, so these two only say so.
+  const isTalk = ["save-state", "warn"].includes(currentStep(operation.steps)?.name ?? "");
+  const isPlain = whyCannotBeAsked(runtime, agent) !== null && !hasStateToSave(context);
+  return operation.verb === "kill" && isTalk && isPlain && !before.commit;
 }
 
 /** The outcome of a successful operation in a sentence or two. */

@@ -163,7 +163,7 @@ test("a session is told, hibernated and woken as the same session, in its work t
 
   // The second time, it has been started by Curfew.
   for (const words of [["three"], ["three", "four"]]) {
-    expect((await succeed("hibernate", agent)).receipt.handoff.source).toBe("reply");
+    expect((await succeed("hibernate", agent, { handoff: "agent" })).receipt.handoff.source).toBe("reply");
     expect(person.running()).toEqual([]);
     await succeed("wake", agent);
     expect(person.running()).toMatchObject([{ id: agent.job, cwd: agent.directory }]);
@@ -319,7 +319,7 @@ test("a session that `claude rm` removed wakes in its conversation, and --fresh 
   await succeed("wake", agent);
   await say(curfew, agent, "one", "two");
 
-  await succeed("hibernate", agent);
+  await succeed("hibernate", agent, { handoff: "agent" });
   await succeed("wake", agent, { fresh: true });
   await curfew.untilPrinted(agent, "HANDOFF");
   await curfew.untilActivity(agent, "idle");

@@ -2,7 +2,7 @@ import { isAnyOf } from "@/db/bulk";
 import { type AgentRow, agents } from "@/db/schema";
 import type { Alive, Observation } from "@/lib/backends/drivers/contract";
 import { isConversational } from "@/lib/lifecycle/runs/can-be-asked";
-import { changedCliState, recordCliState } from "@/lib/lifecycle/runs/cli-state";
+import { changedCliState, changedConversation, recordCliState } from "@/lib/lifecycle/runs/cli-state";
 import { driverOf, runOf } from "@/lib/lifecycle/runs/driver";
 import { presentAgents } from "@/lib/lifecycle/runs/present";
 import { clearUnsentText } from "@/lib/lifecycle/runs/unsent-text";
@@ -36,17 +36,13 @@ function handleAlive(runtime: Runtime, agent: AgentRow, observation: Alive): voi
   if (agent.frozen && !observation.held) supervisor.whenFree(agent.id, () => recordThaw(runtime, agent));
   if (watch.unsentText) supervisor.whenFree(agent.id, () => clearUnsentText(runtime, agent));
   const { signal } = watch;
-  const known = agent.conversation;
-  const isNews =
-    signal &&
-    watch.cli === harness &&
-    (signal.conversation.id !== known?.id || (signal.hasMessages && !known.hasMessages));
+  const conversation = changedConversation(runtime, agent);
   const cliState = hasSeenCli && changedCliState(runtime, agent, watch.screen);
   const given = nameFrom({ session: signal?.givenName, terminal: observation.terminalName });
   const newName = given && agent.foundName && replaces(given, agent.foundName) && given;
-  if (!isNews && !cliState && !newName) return;
+  if (!conversation && !cliState && !newName) return;
   supervisor.whenFree(agent.id, async () => {
-    if (isNews) await recordConversation(runtime, agent, signal);
+    if (conversation) await recordConversation(runtime, agent, conversation);
     if (cliState) await recordCliState(runtime, agent, cliState);
     if (newName) await recordName(runtime, agent, newName);
   });

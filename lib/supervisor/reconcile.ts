@@ -1,8 +1,7 @@
 import type { Reader } from "@/db/database";
 import type { AgentRow } from "@/db/schema";
-import type { FoundName } from "@/db/types";
+import type { FoundName, StoredConversation } from "@/db/types";
 import type { Gone } from "@/lib/backends/drivers/contract";
-import type { Signal } from "@/lib/backends/harnesses/harness";
 import { betweenKeys } from "@/lib/lifecycle/requests/ending-input";
 import { driverOf, runOf } from "@/lib/lifecycle/runs/driver";
 import { markExited } from "@/lib/lifecycle/runs/exit";
@@ -72,11 +71,10 @@ export async function recordLeftovers(runtime: Runtime, seen: AgentRow, leftover
 export async function recordConversation(
   runtime: Runtime,
   seen: AgentRow,
-  { conversation, hasMessages }: Signal,
+  conversation: StoredConversation,
 ): Promise<void> {
   await write(runtime, async (tx) => {
-    if (await isSameLiveRun(tx, seen))
-      await updateAgent(tx, seen.id, { conversation: { ...conversation, hasMessages } });
+    if (await isSameLiveRun(tx, seen)) await updateAgent(tx, seen.id, { conversation });
   });
 }
 

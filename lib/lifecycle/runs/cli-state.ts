@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { AgentRow } from "@/db/schema";
-import type { CliState } from "@/db/types";
+import type { CliState, StoredConversation } from "@/db/types";
 import { siteOfLaunch } from "@/lib/backends/harnesses/site";
 import { isLive } from "@/lib/model/phases";
 import type { Runtime } from "@/lib/runtime/runtime";
@@ -43,14 +43,32 @@ export async function recordCliState(runtime: Runtime, seen: AgentRow, cliState:
   });
 }
 
+/** The conversation that its CLI says it has open, where that is not yet stored. */
+export function changedConversation(runtime: Runtime, agent: AgentRow): StoredConversation | null {
+  const { signal, cli } = runtime.vitals.of(agent);
+  if (!signal || cli !== runtime.harnesses.of(agent) || !isLive(agent)) return null;
+  const known = agent.conversation;
+  const isNews = signal.conversation.id !== known?.id || (signal.hasMessages && !known.hasMessages);
+  return isNews ? { ...signal.conversation, hasMessages: signal.hasMessages } : null;
+}
+
+/** The observer stores nothing while an operation holds the agent, and the conversation may be only a moment old. */
+async function withOpenConversation(runtime: Runtime, agent: AgentRow): Promise<AgentRow> {
+  const conversation = changedConversation(runtime, agent);
+  if (!conversation) return agent;
+  await write(runtime, (tx) => updateAgent(tx, agent.id, { conversation }));
+  return { ...agent, conversation };
+}
+
 /** Rereads the CLI's state now, for a step that must not act on an observation that is seconds old. */
 export async function withFreshCliState(
   runtime: Runtime,
-  agent: AgentRow,
+  stored: AgentRow,
   screen?: string | null,
 ): Promise<AgentRow> {
-  const watch = runtime.vitals.of(agent);
-  if (watch.cli && isLive(agent)) watch.readSignal(watch.cli, agent.runStartedAt);
+  const watch = runtime.vitals.of(stored);
+  if (watch.cli && isLive(stored)) watch.readSignal(watch.cli, stored.runStartedAt);
+  const agent = await withOpenConversation(runtime, stored);
   const cliState = changedCliState(runtime, agent, screen ?? watch.screen);
   if (!cliState) return agent;
   await recordCliState(runtime, agent, cliState);

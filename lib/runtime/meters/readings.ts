@@ -1,17 +1,29 @@
 import type { AgentRow } from "@/db/schema";
+import type { UsageByModel } from "@/db/types";
 import { isLive } from "@/lib/model/phases";
 import type { Spend } from "@/lib/model/shapes/spend";
 import { sumSpend } from "@/lib/model/spend";
 import { type Descendant, descendantsWithUsage } from "@/lib/store/spend";
-import { groupBy } from "@/lib/util/collections";
+import { groupBy, sumBy } from "@/lib/util/collections";
 import type { Runtime } from "../runtime";
 import type { MeterReading } from "./meter";
 
 type MeteredAgent = Omit<Descendant, "parentId">;
 
+const sizeOf = (usage: UsageByModel): number =>
+  sumBy(Object.values(usage), (used) => used.costUsd + used.inputTokens + used.outputTokens);
+
+/** Usage only grows. Another replica may have stored more than it last told this one, as it does before a freeze. */
+function notBehind(mirrored: MeterReading | undefined, { metered }: MeteredAgent): MeterReading | undefined {
+  const isBehind = mirrored && metered && sizeOf(metered.usage) > sizeOf(mirrored.usage);
+  return isBehind ? { ...mirrored, usage: metered.usage } : mirrored;
+}
+
 /** The latest that is known, on any replica. It reads no table. */
 export function meterReadingOf({ meters }: Runtime, agent: MeteredAgent): MeterReading {
-  const latest = meters.find(agent.id)?.reading(Date.now(), agent.frozen) ?? meters.mirrored.get(agent.id);
+  const latest =
+    meters.find(agent.id)?.reading(Date.now(), agent.frozen) ??
+    notBehind(meters.mirrored.get(agent.id), agent);
   if (latest && isLive(agent)) return agent.frozen ? { ...latest, costUsdPerHour: 0 } : latest;
   const { usage = {}, model = null } = latest ?? meters.newestOf(agent) ?? {};
   return {

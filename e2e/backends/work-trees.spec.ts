@@ -50,7 +50,7 @@ for (const cli of ["claude", "codex"]) {
 
     await expect(await openVerb(page, "Kill", "forester")).toContainText("dirty.txt");
     await shoot("kill");
-    await dialog.getByRole("checkbox").check();
+    await dialog.getByLabel("Leave the files as they are").check();
     await button(dialog, "Kill").click();
     await expect(dialog.getByRole("status").getByText("Killed", { exact: true })).toBeVisible();
     await shoot("killed");

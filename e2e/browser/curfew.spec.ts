@@ -104,7 +104,7 @@ test("an agent is interrupted from its row, and one that slept through a rate li
   ).toBeChecked();
   await check(page, "hibernate until reset");
   await button(dialogOf(page), "Hibernate").click();
-  await expect(dialogOf(page)).toContainText("1 of 2 finished");
+  await expect(dialogOf(page)).toContainText(/Hibernated.*Wake is set for/s);
   await button(dialogOf(page), "Close").click();
   await expect(rowOf(page, "search")).toContainText(/Hibernated.*Wake in 2h/);
 

@@ -43,9 +43,7 @@ test("the demo fleet shows what Curfew does", async ({ page, curfew }) => {
   });
 
   await test.step("an agent goes through all eight steps, and a new agent takes over from its handoff", async () => {
-    await expect(await openVerb(page, "Kill", "flaky-e2e")).toContainText(
-      "the agent is asked to commit first",
-    );
+    await expect(await openVerb(page, "Kill", "flaky-e2e")).toContainText("Ask it to commit first");
     await button(dialogOf(page), "Kill").click();
     await expect(dialogOf(page).getByRole("img", { name: "succeeded" })).toHaveCount(8, { timeout: 120_000 });
     await expect(dialogOf(page).getByRole("region", { name: "Receipt" })).toContainText(

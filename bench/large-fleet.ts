@@ -70,7 +70,7 @@ async function reportDeaths(page, doomed) {
   );
 }
 
-async function reportTable(page) {
+async function reportTable(page, name: string) {
   const frames = await page.evaluate(async () => {
     const gaps = [];
     for (let last = performance.now(); gaps.length < 200; last += gaps.at(-1)) {
@@ -81,7 +81,7 @@ async function reportTable(page) {
     return gaps;
   });
   const filtering = await timed(async () => {
-    await page.getByLabel("Search agents").fill("agent-777");
+    await page.getByLabel("Search agents").fill(name);
     await page.waitForFunction(() => document.querySelectorAll("tbody tr a").length === 1);
   });
   report(
@@ -110,7 +110,7 @@ export function largeFleet() {
       agents.push(...(await spawnIdlers(curfew, 520)));
       await withTabs(8, () => reportIdle(curfew, 1000));
       await reportFreshness(curfew, agents.slice(0, 10));
-      await withTabs(1, (page) => sleep(3000).then(() => reportTable(page)));
+      await withTabs(1, (page) => sleep(3000).then(() => reportTable(page, agents.at(-1).name)));
       report("Force-kill 1000 agents", ms(await timeKill(curfew, agents)));
     } finally {
       await browser.close();

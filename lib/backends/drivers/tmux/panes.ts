@@ -148,8 +148,8 @@ export function listPanes(socket: string): Promise<Map<string, Pane>> {
 
 /** The ids of the panes whose window has had output. tmux compares these numbers as text, and they have one length. */
 export async function panesActiveSince(socket: string, since: Date): Promise<string[]> {
-  const format = `#{?#{>=:#{window_activity},${Math.floor(since.getTime() / 1000)}},#{pane_id},}`;
-  return (await tmuxOrThrow(socket, ["list-panes", "-a", "-F", format])).split(/\n+/);
+  const isActive = `#{>=:#{window_activity},${Math.floor(since.getTime() / 1000)}}`;
+  return (await tmuxOrThrow(socket, ["list-panes", "-a", "-f", isActive, "-F", "#{pane_id}"])).split("\n");
 }
 
 export async function listPanesFor({ socket, claim }: TmuxHandle): Promise<Map<string, Pane>> {

@@ -1,7 +1,7 @@
 "use client";
 
 import { SearchX } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import { type ReactNode, useEffect, useRef, useState } from "react";
 import type { AgentView } from "@/lib/model/shapes/agents";
 import { IfAllowed } from "../data/me";
 import { useFleet } from "../data/queries";
@@ -23,6 +23,16 @@ import { Welcome } from "./welcome";
 function Fleet({ agents }: { agents: AgentView[] }): ReactNode {
   const { view, setView } = useFleetView();
   const [isPointedAt, setIsPointedAt] = useState(false);
+  const table = useRef<HTMLDivElement>(null);
+  // React reports no leaving if the row under the pointer was just replaced.
+  useEffect(() => {
+    function releaseOutside({ target }: PointerEvent): void {
+      const isOutside = target instanceof Element && !table.current?.contains(target);
+      if (isOutside && target.closest("header, main")) setIsPointedAt(false);
+    }
+    document.addEventListener("pointerover", releaseOutside);
+    return () => document.removeEventListener("pointerover", releaseOutside);
+  }, []);
   const rows = useStableRows(agents, view, isPointedAt);
   const selection = useSelection(rows);
   return (
@@ -34,6 +44,7 @@ function Fleet({ agents }: { agents: AgentView[] }): ReactNode {
       </IfAllowed>
       <Toolbar agents={agents} view={view} setView={setView} />
       <div
+        ref={table}
         className={PANEL_CLASS}
         onPointerEnter={() => setIsPointedAt(true)}
         onPointerLeave={() => setIsPointedAt(false)}

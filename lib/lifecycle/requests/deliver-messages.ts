@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { and, eq, sql } from "drizzle-orm";
-import type { Reader } from "@/db/database";
 import { type AgentRow, type MessageRow, messages } from "@/db/schema";
 import { requireTerminal } from "@/lib/backends/drivers/capability-checks";
 import type { Messenger } from "@/lib/backends/drivers/contract";
@@ -10,16 +9,15 @@ import { isConversational } from "@/lib/lifecycle/runs/can-be-asked";
 import { driverOf, runOf } from "@/lib/lifecycle/runs/driver";
 import { OBSTACLES, type View, viewTerminal } from "@/lib/lifecycle/runs/terminal";
 import { asTyped, clearUnsentText, eraseFromShell, holdsOnly } from "@/lib/lifecycle/runs/unsent-text";
-import { awaitsTurn, hasBegunToTerminate } from "@/lib/model/progress";
 import type { Runtime } from "@/lib/runtime/runtime";
 import { write } from "@/lib/runtime/write";
 import { getAgent, updateAgent } from "@/lib/store/agents";
 import { isOpen, logEnd } from "@/lib/store/messages";
-import { holdingOperation } from "@/lib/store/operations";
 import { msSince } from "@/lib/util/clock";
 import { explain } from "@/lib/util/errors";
 import { withoutColour } from "@/lib/util/terminal-text";
 import { mayKillWithoutApproval } from "./ending-input";
+import { nextMessage } from "./next-message";
 import { requesterOf } from "./requester";
 
 /** Agent CLIs take an Enter that follows a paste too closely as a line break. */
@@ -249,25 +247,6 @@ async function send(messenger: Messenger, errand: PendingMessage): Promise<numbe
   return failure
     ? end(sent, "unconfirmed", failure)
     : end(sent, "delivered", "Its backend took it, for the end of its turn.");
-}
-
-/** A half-typed message goes first. While an operation runs, only its own messages are typed. */
-async function nextMessage(db: Reader, agent: AgentRow): Promise<MessageRow | undefined> {
-  const holder = await holdingOperation(db, agent.id);
-  if (agent.phase !== "running" || (holder && hasBegunToTerminate(holder.steps))) return undefined;
-  const open = await db
-    .select()
-    .from(messages)
-    .where(and(eq(messages.agentId, agent.id), isOpen))
-    .orderBy(messages.seq);
-  // A message would start another turn under a stop that waits for the end of this one.
-  const mayDeliverOthers = !agent.gate && !(holder && (holder.status === "running" || awaitsTurn(holder)));
-  return (
-    open.find(({ status }) => status !== "queued") ??
-    open.find(({ operationId }) => operationId) ??
-    (mayDeliverOthers ? open.find(({ purpose }) => purpose) : undefined) ??
-    (mayDeliverOthers ? open[0] : undefined)
-  );
 }
 
 /** Takes the next step in delivering the agent's next message. Returns the ms to wait, or null if none is left. */

@@ -31,7 +31,10 @@ const QUESTIONS = {
 };
 
 async function fill(curfew: Curfew, count: number) {
-  const { db, close } = await openDatabase({ directory: `${curfew.home}/database`, packageRoot: ROOT });
+  const { db, write, close } = await openDatabase({
+    directory: `${curfew.home}/database`,
+    packageRoot: ROOT,
+  });
   const now = new Date();
   await db.insert(agents).values({
     ...OLD_AGENT,
@@ -45,7 +48,7 @@ async function fill(curfew: Curfew, count: number) {
     },
     ...{ phase: "terminated", runStartedAt: now, createdAt: now, endedAt: now },
   });
-  await appendLives(db, 0, count / EVENTS_PER_LIFE);
+  await appendLives({ write }, 0, count / EVENTS_PER_LIFE);
   await close();
 }
 

@@ -16,24 +16,30 @@ function recordset(table: PgTable, keys: string[], rows: object[]): { names: SQL
   };
 }
 
-/** The rows must all have the same keys. */
+/** The rows must all have the same keys. `ending` is a clause such as `on conflict` or `returning`. */
+export function insertionOf<Table extends PgTable>(
+  table: Table,
+  values: Table["$inferInsert"][],
+  ending: SQL = sql``,
+): SQL {
+  const { names, rows } = recordset(table, Object.keys(values[0] ?? {}), values);
+  const list = sql.join(names, sql`, `);
+  return sql`insert into ${table} (${list}) select ${list} from ${rows} ${ending}`;
+}
+
 export async function insertRows<Table extends PgTable>(
   tx: Transaction,
   table: Table,
   values: Table["$inferInsert"][],
-  onConflict: SQL = sql``,
+  onConflict?: SQL,
 ): Promise<void> {
-  const { names, rows } = recordset(table, Object.keys(values[0] ?? {}), values);
-  const list = sql.join(names, sql`, `);
-  await tx.execute(sql`insert into ${table} (${list}) select ${list} from ${rows} ${onConflict}`);
+  await tx.execute(insertionOf(table, values, onConflict));
 }
 
-/** Sets the given fields of each row, by id. */
-export async function updateRows<Table extends PgTable>(
-  tx: Transaction,
-  table: Table,
-  changes: (Partial<Table["$inferSelect"]> & { id: string })[],
-): Promise<void> {
+export type RowChange<Table extends PgTable> = Partial<Table["$inferSelect"]> & { id: string };
+
+/** Statements that set the given fields of each row, by id. No two change the same row. */
+export function updatesOf<Table extends PgTable>(table: Table, changes: RowChange<Table>[]): SQL[] {
   const byId = new Map<string, object>();
   for (const change of changes)
     byId.set(change.id, {
@@ -43,21 +49,26 @@ export async function updateRows<Table extends PgTable>(
   const byShape = new Map<string, object[]>();
   for (const row of byId.values()) {
     const shape = Object.keys(row).sort().join();
-    byShape
-      .set(shape, byShape.get(shape) ?? [])
-      .get(shape)
-      ?.push(row);
+    const alike = byShape.get(shape) ?? [];
+    alike.push(row);
+    byShape.set(shape, alike);
   }
-  for (const [shape, alike] of byShape) {
+  return [...byShape].map(([shape, alike]) => {
     const { names, rows } = recordset(table, shape.split(","), alike);
     const assignments = sql.join(
       names.map((name) => sql`${name} = changed.${name}`),
       sql`, `,
     );
-    await tx.execute(
-      sql`update ${table} set ${assignments} from ${rows} as changed where ${table}.id = changed.id`,
-    );
-  }
+    return sql`update ${table} set ${assignments} from ${rows} as changed where ${table}.id = changed.id`;
+  });
+}
+
+export async function updateRows<Table extends PgTable>(
+  tx: Transaction,
+  table: Table,
+  changes: RowChange<Table>[],
+): Promise<void> {
+  for (const update of updatesOf(table, changes)) await tx.execute(update);
 }
 
 /** `column in values`, as one parameter. */

@@ -8,6 +8,7 @@ import { initialiseDatabase, removeAbandonedStaging } from "./initialise";
 import { migrate } from "./migrate";
 import { reuseStatements } from "./prepared-statements";
 import { keepValuesOutOfErrors } from "./query-errors";
+import { withWriteQueue } from "./queued-writes";
 import { Reserve } from "./reserve";
 import * as schema from "./schema";
 
@@ -62,5 +63,11 @@ export async function openDatabase({
     await client.exec("checkpoint");
   }
 
-  return { db, write: (work) => db.transaction(work), reserve, maintain, close: () => client.close() };
+  return {
+    db,
+    write: (work) => db.transaction((tx) => withWriteQueue(tx, work)),
+    reserve,
+    maintain,
+    close: () => client.close(),
+  };
 }

@@ -4,6 +4,7 @@ import pg from "pg";
 import type { OpenDatabase, Transaction } from "./database";
 import { migrate } from "./migrate";
 import { keepValuesOutOfErrors } from "./query-errors";
+import { withWriteQueue } from "./queued-writes";
 import { PROBE_MS, watchForSilence } from "./silence";
 import { mayTryOtherWay, planSsl, type Ssl, type SslPlan } from "./ssl";
 
@@ -94,7 +95,9 @@ export function connectPostgres(url: string, writer = ""): OpenDatabase {
       // Drizzle would not give the connection back if `begin` itself failed.
       const client = await pool.connect();
       try {
-        return await drizzle({ client }).transaction((tx) => takeWriteLock(tx, writer).then(() => work(tx)));
+        return await drizzle({ client }).transaction((tx) =>
+          takeWriteLock(tx, writer).then(() => withWriteQueue(tx, work)),
+        );
       } finally {
         client.release();
       }

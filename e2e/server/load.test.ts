@@ -58,8 +58,11 @@ test("an agent that repeats one line, or works only through short-lived children
 
 test("a reader that stops reading holds up nobody, is not written to without end, and then misses nothing", async () => {
   curfew = new Curfew();
-  const { db, close } = await openDatabase({ directory: `${curfew.home}/database`, packageRoot: ROOT });
-  await appendLives(db, 0, 2500).finally(close);
+  const { write, close } = await openDatabase({
+    directory: `${curfew.home}/database`,
+    packageRoot: ROOT,
+  });
+  await appendLives({ write }, 0, 2500).finally(close);
   await curfew.start();
   const agent = await curfew.spawn("victim", SLEEPER);
   const socket = net.connect(Number(new URL(curfew.url).port), "127.0.0.1").pause();

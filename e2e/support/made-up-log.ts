@@ -99,9 +99,9 @@ function appendLife(tx, n: number) {
   return Promise.all(life.map((event) => appendEvent(tx, origin, event)));
 }
 
-export async function appendLives(db, from: number, to: number) {
+export async function appendLives({ write }, from: number, to: number) {
   for (let first = from; first < to; first += 200)
-    await db.transaction((tx) =>
+    await write((tx) =>
       Promise.all(Array.from({ length: Math.min(200, to - first) }, (_, k) => appendLife(tx, first + k))),
     );
 }

@@ -1,9 +1,10 @@
 import { and, eq, isNull } from "drizzle-orm";
-import { isAnyOf, updateRows } from "@/db/bulk";
+import { isAnyOf, type RowChange, updatesOf } from "@/db/bulk";
 import type { Reader, Transaction } from "@/db/database";
+import { queuedWrite } from "@/db/queued-writes";
 import { type AgentRow, agents, tokens } from "@/db/schema";
 import type { Actor } from "@/db/types";
-import { batched, batchedWrite } from "@/lib/util/batched";
+import { batched } from "@/lib/util/batched";
 import { groupBy, keyBy } from "@/lib/util/collections";
 import { CurfewError } from "@/lib/util/errors";
 import { isStorable } from "@/lib/util/ids";
@@ -24,12 +25,14 @@ export const findAgentById = batched(async (db: Reader, ids: string[]) => {
   const byId = keyBy(await db.select().from(agents).where(isAnyOf(agents.id, ids)), ({ id }) => id);
   return ids.map((id) => byId.get(id));
 });
-const change = batchedWrite((tx: Transaction, changes: (Partial<AgentRow> & { id: string })[]) =>
-  updateRows(tx, agents, changes),
-);
-const revokeTokens = batchedWrite((tx: Transaction, ids: string[]) =>
-  tx.delete(tokens).where(isAnyOf(tokens.agentId, ids)).execute(),
-);
+const change = queuedWrite<RowChange<typeof agents>>({
+  table: agents,
+  statementsFor: (changes) => updatesOf(agents, changes),
+});
+const revokeTokens = queuedWrite<string>({
+  table: tokens,
+  statementsFor: (ids, tx) => [tx.delete(tokens).where(isAnyOf(tokens.agentId, ids)).getSQL()],
+});
 
 export async function getAgent(db: Reader, id: string): Promise<AgentRow> {
   const agent = isStorable(id) && (await findAgentById(db, id));

@@ -1,9 +1,10 @@
-import { and, desc, eq, gt, inArray, isNull, ne, sql } from "drizzle-orm";
+import { and, desc, eq, gt, inArray, isNull, ne, type SQL, sql } from "drizzle-orm";
 import { isAnyOf } from "@/db/bulk";
 import type { Reader, Transaction } from "@/db/database";
+import { queuedWrite } from "@/db/queued-writes";
 import { type AgentRow, events, type MessageRow, messages } from "@/db/schema";
 import { OPEN_MESSAGE_STATUSES } from "@/db/types";
-import { batched, batchedWrite } from "@/lib/util/batched";
+import { batched } from "@/lib/util/batched";
 import { groupBy } from "@/lib/util/collections";
 import { newId, sha256 } from "@/lib/util/ids";
 import { appendEvent, type Origin } from "./log/append";
@@ -50,16 +51,26 @@ export function messagesOfOperation(db: Reader, operationId: string): Promise<Me
   return db.select().from(messages).where(eq(messages.operationId, operationId)).orderBy(messages.seq);
 }
 
-/** Withdraws an operation's queued messages. One that is being typed is left to finish, so that no draft remains. */
-export const withdrawOperationMessages = batchedWrite(async (tx: Transaction, operationIds: string[]) => {
-  const unsent = and(isAnyOf(messages.operationId, operationIds), eq(messages.status, "queued"));
-  await tx.update(messages).set({ status: "withdrawn", detail: "Its operation ended first." }).where(unsent);
-});
+function withdrawal(
+  detail: string,
+  isUnsent: (ids: string[]) => SQL | undefined,
+): (tx: Transaction, id: string) => Promise<void> {
+  return queuedWrite<string>({
+    table: messages,
+    statementsFor: (ids, tx) => [
+      tx.update(messages).set({ status: "withdrawn", detail }).where(isUnsent(ids)).getSQL(),
+    ],
+  });
+}
 
-export const withdrawMessages = batchedWrite(async (tx: Transaction, agentIds: string[]) => {
-  const unsent = and(isAnyOf(messages.agentId, agentIds), isOpen);
-  await tx.update(messages).set({ status: "withdrawn", detail: "The agent was killed first." }).where(unsent);
-});
+/** Withdraws an operation's queued messages. One that is being typed is left to finish, so that no draft remains. */
+export const withdrawOperationMessages = withdrawal("Its operation ended first.", (operationIds) =>
+  and(isAnyOf(messages.operationId, operationIds), eq(messages.status, "queued")),
+);
+
+export const withdrawMessages = withdrawal("The agent was killed first.", (agentIds) =>
+  and(isAnyOf(messages.agentId, agentIds), isOpen),
+);
 
 /** An ended agent's terminal is no longer read, so its submitted messages would otherwise never be confirmed. */
 export async function closeSubmitted(tx: Transaction, agent: AgentRow): Promise<void> {

@@ -1,7 +1,8 @@
-import { and, desc, eq, inArray, isNotNull, lt, ne } from "drizzle-orm";
-import { insertRows, isAnyOf, updateRows } from "@/db/bulk";
+import { and, desc, eq, inArray, isNotNull, lt, ne, sql } from "drizzle-orm";
+import { insertionOf, isAnyOf, type RowChange, updateRows, updatesOf } from "@/db/bulk";
 import type { Reader, ReadOnlyDatabase, Transaction } from "@/db/database";
-import { type AgentRow, type OperationRow, operations } from "@/db/schema";
+import { queuedWrite } from "@/db/queued-writes";
+import { type AgentRow, agents, type OperationRow, operations } from "@/db/schema";
 import { HOLDING_STATUSES, type Outcome } from "@/db/types";
 import { withCurrentStep } from "@/lib/model/progress";
 import { batched, batchedWrite } from "@/lib/util/batched";
@@ -17,12 +18,22 @@ const findOperation = batched(async (db: Reader, ids: string[]) => {
   const byId = keyBy(await db.select().from(operations).where(isAnyOf(operations.id, ids)), ({ id }) => id);
   return ids.map((id) => byId.get(id));
 });
-const change = batchedWrite((tx: Transaction, changes: (Partial<OperationRow> & { id: string })[]) =>
+const change = queuedWrite<RowChange<typeof operations>>({
+  table: operations,
+  statementsFor: (changes) => updatesOf(operations, changes),
+});
+
+/** For one that waited. Unlike `updateOperation` it runs after what is queued, which may free its agent first. */
+export const takeUpOperation = batchedWrite((tx: Transaction, changes: RowChange<typeof operations>[]) =>
   updateRows(tx, operations, changes),
 );
 
-export const insertOperation = batchedWrite((tx: Transaction, rows: Omit<OperationRow, "seq">[]) =>
-  insertRows(tx, operations, rows),
+export const insertOperation = batched(
+  async (tx: Transaction, rows: Omit<OperationRow, "seq">[]): Promise<OperationRow[]> => {
+    const inserted = await tx.execute(insertionOf(operations, rows, sql`returning id, seq`));
+    const stored = keyBy((inserted as { rows: Pick<OperationRow, "id" | "seq">[] }).rows, ({ id }) => id);
+    return rows.map((row) => ({ ...row, seq: Number(stored.get(row.id)?.seq) }));
+  },
 );
 
 export const holdingOperation = batched(
@@ -45,6 +56,17 @@ export async function getOperation(db: Reader, id: string): Promise<OperationRow
     "Run `curfew log` to see operation ids.",
   );
 }
+
+/** With its agent, in one statement. */
+export const operationAndAgent = batched(async (db: Reader, ids: string[]) => {
+  const rows = await db
+    .select({ operation: operations, agent: agents })
+    .from(operations)
+    .innerJoin(agents, eq(agents.id, operations.agentId))
+    .where(isAnyOf(operations.id, ids));
+  const byId = keyBy(rows, ({ operation }) => operation.id);
+  return ids.map((id) => byId.get(id));
+});
 
 /** By agent id. */
 export async function holdingOperations(db: Reader, agentId?: string): Promise<Map<string, OperationRow>> {

@@ -44,7 +44,8 @@ const candidatesFor = batched(async (db: Reader, texts: string[]): Promise<Agent
 async function candidatesOf(db: Reader, target: string): Promise<AgentRow[]> {
   const { prefix, text } = splitTarget(target);
   const others = prefix === "id" ? [] : await candidatesFor(db, text);
-  const withThatId = (prefix ?? "id") === "id" && (await findAgentById(db, text));
+  const mayBeId = (prefix ?? "id") === "id" && text.startsWith("ag_");
+  const withThatId = mayBeId && (await findAgentById(db, text));
   return withThatId ? [withThatId, ...others.filter(({ id }) => id !== text)] : others;
 }
 

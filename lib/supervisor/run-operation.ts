@@ -14,7 +14,7 @@ import type { Runtime } from "@/lib/runtime/runtime";
 import { write } from "@/lib/runtime/write";
 import { writeTogether } from "@/lib/runtime/write-together";
 import { getAgent } from "@/lib/store/agents";
-import { getOperation, updateOperation } from "@/lib/store/operations";
+import { getOperation, operationAndAgent, updateOperation } from "@/lib/store/operations";
 import { asError } from "@/lib/util/batched";
 import { explain } from "@/lib/util/errors";
 import { afterStep, recordSteps } from "./record-step";
@@ -43,11 +43,11 @@ function isUnchanged(operation: OperationRow, { status, detail }: StepResult): b
 
 /** Rereads the operation and runs its current step. Returns how long to wait, or null when it is over. */
 async function advance(runtime: Runtime, id: string, abort: AbortSignal): Promise<Wait | null> {
-  const operation = await getOperation(runtime.db, id);
-  if (abort.aborted || !isUnderWay(operation.status)) return null;
+  const stored = await operationAndAgent(runtime.db, id);
+  if (!stored || abort.aborted) return null;
+  const { operation, agent: found } = stored;
+  if (!isUnderWay(operation.status) || !runtime.replicas.handles(found)) return null;
   // A verb that arrives while the agent is starting needs its handle.
-  const found = await getAgent(runtime.db, operation.agentId);
-  if (!runtime.replicas.handles(found)) return null;
   const launchTrouble =
     found.pendingLaunch && (await completeLaunch(runtime, found.id).then(() => null, asError));
   if (launchTrouble && !isUnreachable(launchTrouble)) throw launchTrouble;

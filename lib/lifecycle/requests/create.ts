@@ -4,13 +4,7 @@ import type { OperationOptions, Receipt, Step, Verb } from "@/db/types";
 import { stepNamesOf } from "@/lib/lifecycle/steps/verbs";
 import type { Context } from "@/lib/runtime/runtime";
 import type { Origin } from "@/lib/store/log/append";
-import {
-  closeOperation,
-  getOperation,
-  insertOperation,
-  logFor,
-  updateOperation,
-} from "@/lib/store/operations";
+import { closeOperation, insertOperation, logFor, takeUpOperation } from "@/lib/store/operations";
 import { formatUtc } from "@/lib/util/format";
 import { newId } from "@/lib/util/ids";
 import { GATE_DETAIL, setGate } from "./set-gate";
@@ -77,7 +71,7 @@ async function insert(tx: Transaction, batch: Batch, agent: AgentRow, fields: Fi
     reason,
     options,
   };
-  await insertOperation(tx, {
+  const operation = await insertOperation(tx, {
     ...values,
     approval: null,
     summary: null,
@@ -86,7 +80,6 @@ async function insert(tx: Transaction, batch: Batch, agent: AgentRow, fields: Fi
     createdAt: new Date(),
     ...fields,
   });
-  const operation = await getOperation(tx, values.id);
   if (batch.isOnlyCounted) return operation;
   await logFor(tx, operation, agent, {
     type: "operation.requested",
@@ -112,7 +105,7 @@ async function storeApproved(
   const setsGate = batch.verb === "pause" && others.status !== "scheduled";
   const gateSteps = setsGate ? [step("set-gate", "succeeded", GATE_DETAIL)] : [];
   const fields = { approval, steps: [approvalStep, ...gateSteps, ...rest], ...others };
-  if (waiting) await updateOperation(tx, waiting.id, fields);
+  if (waiting) await takeUpOperation(tx, { ...fields, id: waiting.id });
   const operation = waiting ? { ...waiting, ...fields } : await insert(tx, batch, agent, fields);
   const event = approvedEarlier
     ? ({ type: "operation.started", summary: "Its time has come." } as const)

@@ -1,10 +1,10 @@
 import { desc } from "drizzle-orm";
-import { insertRows } from "@/db/bulk";
+import { insertionOf } from "@/db/bulk";
 import type { Transaction } from "@/db/database";
+import { queuedWrite } from "@/db/queued-writes";
 import { type AgentRow, type EventRow, events } from "@/db/schema";
 import type { Actor, Channel, Outcome, Verb } from "@/db/types";
 import { noticeOf } from "@/lib/model/notice";
-import { batchedWrite } from "@/lib/util/batched";
 import { unique } from "@/lib/util/collections";
 import { enqueue } from "../outbox";
 import { FIRST_LINK, hashEvent } from "./chain";
@@ -90,19 +90,22 @@ async function readHead(tx: Transaction): Promise<Head> {
   return last ?? { seq: 0, hash: FIRST_LINK };
 }
 
-const chain = batchedWrite(async (tx: Transaction, entries: Omit<EventRow, "seq" | "hash">[]) => {
-  let last = heads.get(tx) ?? (await readHead(tx));
-  const rows = entries.map((entry): EventRow => {
-    const seq = last.seq + 1;
-    last = { seq, hash: hashEvent(last.hash, { ...entry, seq }) };
-    return { ...entry, ...last };
-  });
-  await insertRows(tx, events, rows);
-  heads.set(tx, last);
-  await enqueue(
-    tx,
-    rows.flatMap((row) => noticeOf({ ...row, at: row.at.toISOString() }) ?? []),
-  );
+const chain = queuedWrite<Omit<EventRow, "seq" | "hash">>({
+  table: events,
+  async statementsFor(entries, tx) {
+    let last = heads.get(tx) ?? (await readHead(tx));
+    const rows = entries.map((entry): EventRow => {
+      const seq = last.seq + 1;
+      last = { seq, hash: hashEvent(last.hash, { ...entry, seq }) };
+      return { ...entry, ...last };
+    });
+    heads.set(tx, last);
+    await enqueue(
+      tx,
+      rows.flatMap((row) => noticeOf({ ...row, at: row.at.toISOString() }) ?? []),
+    );
+    return [insertionOf(events, rows)];
+  },
 });
 
 /** It takes only a transaction, so a change, its event and its notices are stored together or not at all. */

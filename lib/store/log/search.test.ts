@@ -20,7 +20,7 @@ let rows = [];
 beforeAll(async () => {
   fs.cpSync(process.env.TEST_DATABASE_TEMPLATE, `${box.root}/database`, { recursive: true });
   database = await openDatabase({ directory: `${box.root}/database`, packageRoot: ROOT });
-  await appendLives(database.db, 0, LIVES);
+  await appendLives(database, 0, LIVES);
   rows = await database.db.select().from(events);
   search = new LogSearch(database.db, giveWay);
   await search.catchUp(new AbortController().signal);
@@ -137,7 +137,7 @@ test("before any block is summarised, a search reads them all and stands aside i
 
 test("a chart that is asked for again reads only the newest block, and misses nothing that was added", async () => {
   expect(await search.findOutcomes({}, 1000)).toHaveLength(LIVES);
-  await appendLives(database.db, LIVES, LIVES + 30);
+  await appendLives(database, LIVES, LIVES + 30);
   expect(await search.findOutcomes({}, 1000)).toHaveLength(LIVES + 30);
   giveWay.mockClear();
   expect(await search.findOutcomes({ since: new Date(0) }, 1000)).toHaveLength(LIVES + 30);

@@ -1,8 +1,8 @@
 import { eq } from "drizzle-orm";
 import type { Reader, Transaction } from "@/db/database";
+import { queuedWrite } from "@/db/queued-writes";
 import { texts, textUses } from "@/db/schema";
-import { batchedWrite } from "@/lib/util/batched";
-import { chunks, keyBy } from "@/lib/util/collections";
+import { keyBy } from "@/lib/util/collections";
 import { sha256 } from "@/lib/util/ids";
 
 export const SAVED_SCREEN_LINES = 5000;
@@ -10,29 +10,38 @@ export const SAVED_SCREEN_LINES = 5000;
 /** A screen can be large, so the statements are kept small. */
 const TEXTS_PER_STATEMENT = 200;
 
-const store = batchedWrite(
-  async (tx: Transaction, uses: { hash: string; text: string; agentId: string }[]) => {
+const storeContent = queuedWrite<{ hash: string; text: string }>({
+  table: texts,
+  mostPerStatement: TEXTS_PER_STATEMENT,
+  statementsFor: (all, tx) => [
+    tx
+      .insert(texts)
+      .values([...keyBy(all, ({ hash }) => hash).values()])
+      .onConflictDoNothing()
+      .getSQL(),
+  ],
+});
+
+const storeUse = queuedWrite<{ hash: string; agentId: string }>({
+  table: textUses,
+  statementsFor(uses, tx) {
     const at = new Date();
-    for (const some of chunks(
-      [...keyBy(uses, ({ hash, agentId }) => hash + agentId).values()],
-      TEXTS_PER_STATEMENT,
-    )) {
-      await tx
-        .insert(texts)
-        .values([...keyBy(some, ({ hash }) => hash).values()].map(({ hash, text }) => ({ hash, text })))
-        .onConflictDoNothing();
-      await tx
+    const distinct = [...keyBy(uses, ({ hash, agentId }) => hash + agentId).values()];
+    return [
+      tx
         .insert(textUses)
-        .values(some.map(({ hash, agentId }) => ({ hash, agentId, at })))
-        .onConflictDoUpdate({ target: [textUses.hash, textUses.agentId], set: { at } });
-    }
+        .values(distinct.map((use) => ({ ...use, at })))
+        .onConflictDoUpdate({ target: [textUses.hash, textUses.agentId], set: { at } })
+        .getSQL(),
+    ];
   },
-);
+});
 
 /** Returns the text's hash. The log may hold only that, never the text. */
 export async function storeText(tx: Transaction, agentId: string, text: string): Promise<string> {
   const hash = sha256(text);
-  await store(tx, { hash, text, agentId });
+  await storeContent(tx, { hash, text });
+  await storeUse(tx, { hash, agentId });
   return hash;
 }
 

@@ -23,7 +23,7 @@ beforeAll(async () => {
 });
 
 async function append(count: number, summary = "event") {
-  await database.db.transaction(async (tx) => {
+  await database.write(async (tx) => {
     for (let n = 1; n <= count; n++)
       await appendEvent(tx, origin, {
         type: "gate.set",
@@ -37,7 +37,7 @@ async function append(count: number, summary = "event") {
 const restart = () => new Checkpoints(database.db, `${folder}/key`, folder);
 const verify = (checkpoints = restart()) => verifyChain(database.db, checkpoints);
 const run = (statements: string) =>
-  database.db.transaction(async (tx) => {
+  database.write(async (tx) => {
     for (const statement of statements.split(";")) await tx.execute(sql.raw(statement));
   });
 const editLines = (edit) =>
@@ -127,7 +127,7 @@ test("half a checkpoint, as a crash leaves it, raises no alarm", async () => {
 });
 
 test("an event that cannot be written undoes the change that it was for", async () => {
-  const attempt = database.db.transaction(async (tx) => {
+  const attempt = database.write(async (tx) => {
     await tx.insert(texts).values({ hash: "h", text: "t" });
     await appendEvent(tx, origin, { type: "gate.set", summary: null });
   });

@@ -11,12 +11,15 @@ export async function waitUntilNoneRunning(
   limitMs: number,
 ): Promise<void> {
   const isRunning = and(isAnyOf(operations.id, ids), eq(operations.status, "running"));
-  for (const deadline = performance.now() + limitMs; performance.now() < deadline; ) {
-    const written = changes.nextWrite();
-    if ((await db.select({ id: operations.id }).from(operations).where(isRunning).limit(1)).length === 0)
-      return;
-    let next: Promise<unknown> | undefined = written;
-    for (; next && performance.now() < deadline; next = supervisor.stepsUnderWay.endOfAny(ids))
+  const deadline = performance.now() + limitMs;
+  const hasTime = (): boolean => performance.now() < deadline;
+  let next = supervisor.stepsUnderWay.endOfAny(ids);
+  do {
+    for (; next && hasTime(); next = supervisor.stepsUnderWay.endOfAny(ids))
       await bestEffort(next, deadline - performance.now());
-  }
+    next = changes.nextWrite();
+  } while (
+    hasTime() &&
+    (await db.select({ id: operations.id }).from(operations).where(isRunning).limit(1)).length > 0
+  );
 }

@@ -21,8 +21,18 @@ function rowsOf(table: string): string[][] {
 
 // The kernel takes milliseconds over each of these tables, so the agents of a batch share one reading.
 const tcpRows = oncePerTick(readTcpRows);
-const unixRows = oncePerTick(() => rowsOf("unix"));
+const unixPaths = oncePerTick(readUnixPaths);
 const unixPeers = oncePerTick(readUnixPeers);
+
+/** By inode. An accepted connection has its listener's path. */
+function readUnixPaths(): Map<string, string> {
+  return new Map(rowsOf("unix").map(([, , , , , , inode = "", ...path]) => [inode, path.join(" ")]));
+}
+
+/** The TCP tables are by far the slowest to read, and most programs hold only Unix sockets. */
+function tcpRowsFor(holders: Holders): Map<string, TcpRow> {
+  return holders.every(([inode]) => unixPaths().has(inode)) ? new Map() : tcpRows();
+}
 
 /** By inode. */
 function readTcpRows(): Map<string, TcpRow> {
@@ -35,10 +45,10 @@ function readTcpRows(): Map<string, TcpRow> {
 }
 
 export function portsListenedOn(holders: Holders, pids: number[]): Map<number, number[]> {
-  const rows = holders.length > 0 ? tcpRows() : null;
+  const rows = tcpRowsFor(holders);
   const portsOf = (wanted: number): number[] =>
     holders.flatMap(([inode, pid]) => {
-      const row = pid === wanted ? rows?.get(inode) : undefined;
+      const row = pid === wanted ? rows.get(inode) : undefined;
       return row?.isListening ? Number.parseInt(row.local, 16) : [];
     });
   return new Map(pids.map((pid) => [pid, unique(portsOf(pid))]));
@@ -54,12 +64,11 @@ function readUnixPeers(): Map<string, string> {
 
 export function socketsHeld(holders: Holders): Socket[] {
   if (holders.length === 0) return [];
-  const tcp = tcpRows();
+  const tcp = tcpRowsFor(holders);
   const listened = new Set(
     holders.map(([inode]) => tcp.get(inode)).map((row) => row?.isListening && row.local),
   );
-  // An accepted connection has its listener's path.
-  const paths = new Map(unixRows().map(([, , , , , , inode, ...path]) => [inode, path.join(" ")]));
+  const paths = unixPaths();
   const peers = holders.filter(([inode]) => paths.get(inode)).length > 1 ? unixPeers() : null;
   return holders.map(([inode, pid]): Socket => {
     const row = tcp.get(inode);

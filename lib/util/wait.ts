@@ -42,6 +42,26 @@ export function startTimeLimit(timeoutMs: number, onLate: () => void): () => voi
   return () => clearTimeout(timer);
 }
 
+/** A time limit that starts again for as long as `shouldKeepWaiting` says so. Returns a function that cancels it. */
+export function startRenewableLimit(
+  timeoutMs: number,
+  shouldKeepWaiting: (waitedMs: number) => Promise<boolean>,
+  onLate: (waitedMs: number) => void,
+): () => void {
+  let isCancelled = false;
+  let cancel = startTimeLimit(timeoutMs, () => ask(timeoutMs));
+  async function ask(waitedMs: number): Promise<void> {
+    const keepsWaiting = await shouldKeepWaiting(waitedMs).catch(() => false);
+    if (isCancelled) return;
+    if (keepsWaiting) cancel = startTimeLimit(timeoutMs, () => ask(waitedMs + timeoutMs));
+    else onLate(waitedMs);
+  }
+  return () => {
+    isCancelled = true;
+    cancel();
+  };
+}
+
 /** The value, or null if it fails or is late. For optional information that must not delay a signal. */
 export function bestEffort<T>(work: Promise<T>, timeoutMs: number): Promise<T | null> {
   return withDeadline(work, timeoutMs).catch(() => null);

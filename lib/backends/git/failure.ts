@@ -1,9 +1,6 @@
 // Git's own messages name its internals. These say what is wrong, and what to do.
 import type { CommandResult } from "./machine";
 
-/** How much of the end of git's stderr is kept. */
-export const MAX_ERROR_CHARACTERS = 64_000;
-
 const CAUSES: [RegExp, string][] = [
   [/no space left|quota exceeded/i, "the disk is full. Free some space"],
   [/dubious ownership/, "the repository belongs to another user. Run Curfew as that user"],

@@ -3,10 +3,9 @@ import fs from "node:fs";
 import path from "node:path";
 import type { Writable } from "node:stream";
 import { errnoOf } from "@/lib/util/errors";
-import { MAX_ERROR_CHARACTERS } from "./failure";
+import { fitsShell, MAX_ERROR_CHARACTERS, runInShell, type ShellCall } from "@/lib/util/shell-pool";
 import type { CommandResult, GitCall } from "./machine";
 import { inGitQueue, type Purpose } from "./queue";
-import { fitsShell, gitInShell, type ShellCall } from "./shell-pool";
 import { makePrivateFolder, withStandIn } from "./stand-in";
 
 type Command = Omit<GitCall, "location">;
@@ -40,8 +39,8 @@ function variablesOf({ settings, env }: Command): Record<string, string> {
 /** The one place where git is started on Curfew's own machine. */
 function start(command: Command, output: Writable, abort: AbortSignal): Promise<CommandResult> {
   const { args, input = "" } = command;
-  const call = { args, input, inherited: inheritedEnvironment(), env: variablesOf(command) };
-  return (fitsShell(call) ? gitInShell : gitAsChild)(call, output, abort);
+  const call = { program: "git", args, input, inherited: inheritedEnvironment(), env: variablesOf(command) };
+  return (fitsShell(call) ? runInShell : gitAsChild)(call, output, abort);
 }
 
 function gitAsChild(command: ShellCall, output: Writable, abort: AbortSignal): Promise<CommandResult> {

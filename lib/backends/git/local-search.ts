@@ -3,8 +3,8 @@
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
+import { Collector } from "@/lib/util/collector";
 import { isDirectory } from "@/lib/util/files";
-import { Collector } from "./collector";
 import { gitFailure } from "./failure";
 import { gitOutside } from "./local-git";
 import { isWithin } from "./location";

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Writable } from "node:stream";
-import { Collector } from "./collector";
+import { Collector } from "@/lib/util/collector";
+import { printfEscaped } from "@/lib/util/shell";
 import { errorLineOf } from "./failure";
 import {
   COMMAND_TIMEOUT_MS,
@@ -14,7 +15,7 @@ import {
   type PathKind,
   withTimeLimit,
 } from "./machine";
-import { escaped, FIND, gitScript, KINDS, NO_REPOSITORY, REMOVE, searchScript } from "./remote-scripts";
+import { FIND, gitScript, KINDS, NO_REPOSITORY, REMOVE, searchScript } from "./remote-scripts";
 
 /** Runs a command where the agent is. Writes its output to `stdout`, and leaves that stream open. */
 export type RemoteExec = (command: string[], stdout: Writable, abort: AbortSignal) => Promise<CommandResult>;
@@ -64,7 +65,7 @@ export class RemoteMachine implements Machine {
   git(call: GitCall, output: Writable, abort: AbortSignal): Promise<CommandResult> {
     const script = gitScript(call, `curfew-git-${randomUUID()}`);
     return this.exec(
-      ["sh", "-c", script, "sh", call.location.root, escaped(call.input ?? "")],
+      ["sh", "-c", script, "sh", call.location.root, printfEscaped(call.input ?? "")],
       output,
       abort,
     );
@@ -96,7 +97,7 @@ export class RemoteMachine implements Machine {
   private async askAbout(script: string, root: string, paths: string[], abort: AbortSignal): Promise<string> {
     let answer = "";
     for (const batch of inBatches(paths, this.maxInputBytes))
-      answer += (await this.ask(script, [root, ...batch.map(escaped)], abort)) ?? "";
+      answer += (await this.ask(script, [root, ...batch.map(printfEscaped)], abort)) ?? "";
     return answer;
   }
 }

@@ -7,11 +7,6 @@ import { LIST_CONFIG } from "./repository-config";
 
 export const NO_REPOSITORY = 40;
 
-/** Escapes any bytes into an argument that `printf %b` decodes. */
-export function escaped(bytes: string): string {
-  return bytes.replace(/[^ -[\]-~]/g, (byte) => `\\0${byte.charCodeAt(0).toString(8).padStart(3, "0")}`);
-}
-
 /** Git looks for no repository, so it reads only the user's and the system's config. */
 const GIT_OUTSIDE = "GIT_DIR=/dev/null LC_ALL=C git";
 
@@ -38,7 +33,7 @@ ln -s ${shellJoin(LINKED_NAMES.map((linked) => `${commonDirectory}/${linked}`))}
 ${copies.join("\n")}`;
 }
 
-/** The only script that runs git in a remote repository. $1 is the root, and $2 the input from `escaped`. */
+/** The only script that runs git in a remote repository. $1 is the root, and $2 the input from `printfEscaped`. */
 export function gitScript({ location, args, settings, env, wanted }: GitCall, standInName: string): string {
   const variables = Object.entries({
     GIT_OPTIONAL_LOCKS: "0",

@@ -1,6 +1,6 @@
 import path from "node:path";
 import type { Writable } from "node:stream";
-import { Collector } from "./collector";
+import { Collector } from "@/lib/util/collector";
 import { gitFailure } from "./failure";
 import { gitOutside } from "./local-git";
 import { localMachine } from "./local-machine";

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { withoutPathMarks } from "@/lib/backends/processes/marks";
 import { CurfewError } from "@/lib/util/errors";
-import { type ExecResult, exec } from "@/lib/util/exec";
+import { type ExecOptions, type ExecResult, exec, execOften } from "@/lib/util/exec";
 import { findProgram, isDirectory } from "@/lib/util/files";
 import { sha256 } from "@/lib/util/ids";
 import { SLOW_TMUX_MS, whileTmuxWorks } from "./slow-or-hung";
@@ -78,21 +78,20 @@ export function userSockets(): string[] {
     .sort();
 }
 
-/** Arguments must never hold user text: tmux expands `#(…)` in some, and splits on a final `;`. */
-export function tmux(
-  socket: string,
-  args: string[],
-  input?: string,
-  timeoutMs = TIMEOUT_MS,
-): Promise<ExecResult> {
+function optionsFor(socket: string, timeoutMs: number): ExecOptions {
   // The first client's environment becomes the server's, and reaches every later session.
   const env = { PATH: withoutPathMarks(process.env.PATH), LANG: process.env.LANG };
-  return exec("tmux", ["-u", "-S", socket, ...args], {
-    env,
-    input,
-    timeoutMs,
-    shouldKeepWaiting: whileTmuxWorks(socket),
-  });
+  return { env, timeoutMs, shouldKeepWaiting: whileTmuxWorks(socket) };
+}
+
+/** Arguments must never hold user text: tmux expands `#(…)` in some, and splits on a final `;`. */
+export function tmux(socket: string, args: string[], input?: string): Promise<ExecResult> {
+  return execOften("tmux", ["-u", "-S", socket, ...args], { ...optionsFor(socket, TIMEOUT_MS), input });
+}
+
+/** For a call that may start the server, which must not inherit a shell's variables or ignored signals. */
+export function tmuxAsFirstClient(socket: string, args: string[]): Promise<ExecResult> {
+  return exec("tmux", ["-u", "-S", socket, ...args], optionsFor(socket, SLOW_TMUX_MS));
 }
 
 export async function tmuxOrThrow(socket: string, args: string[], input?: string): Promise<string> {

@@ -1,8 +1,7 @@
 import fs from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { chain, prepareSocketFolder, tmux } from "./client";
+import { chain, prepareSocketFolder, tmuxAsFirstClient } from "./client";
 import { restoreSockets } from "./restore-socket";
-import { SLOW_TMUX_MS } from "./slow-or-hung";
 
 /** It needs no prefix, which a tmux around this one would take for its own. */
 export const LEAVE_KEY = "F12";
@@ -38,7 +37,7 @@ export async function startSession(socket: string, name: string, command: string
     ["new-session", "-d", "-s", name, "-x", "120", "-y", "36", "--", ...command],
   ]);
   for (let attempt = 1; ; attempt++) {
-    const { status, stderr } = await tmux(socket, ["-f", "/dev/null", ...commands], undefined, SLOW_TMUX_MS);
+    const { status, stderr } = await tmuxAsFirstClient(socket, ["-f", "/dev/null", ...commands]);
     if (status === 0 || stderr.includes("duplicate session")) return;
     const metExitingServer = /server exited|lost server|no server running/.test(stderr);
     if (!metExitingServer || attempt === ATTEMPTS) throw new Error(`tmux failed: ${stderr.trim()}`);

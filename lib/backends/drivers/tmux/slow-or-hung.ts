@@ -16,7 +16,8 @@ export function whileTmuxWorks(socket: string): (clientPid: number, waitedMs: nu
     const table = await scanProcesses();
     const server = serversIn(table).find((found) => found.socket === socket)?.process;
     if (server?.state === "stopped") return false;
-    const both = [server, table.at(clientPid)].flatMap((info) => info ?? []);
+    // The pid may be that of the shell that started the client.
+    const both = [server, table.at(clientPid), ...table.childrenOf(clientPid)].flatMap((info) => info ?? []);
     const cpuMs = sumBy(both, (info) => info.cpuMs);
     const hasWorked = cpuMs !== lastCpuMs || both.some(({ state }) => state !== "sleeping");
     lastCpuMs = cpuMs;

@@ -4,7 +4,7 @@ import { Writable } from "node:stream";
 import { afterAll, afterEach, expect, test, vi } from "vitest";
 import { Sandbox } from "@/e2e/support/sandbox";
 import { Collector } from "./collector";
-import { fitsShell, gitInShell } from "./shell-pool";
+import { fitsShell, runInShell } from "./shell-pool";
 
 const box = new Sandbox();
 // In place of git, its first argument is a script.
@@ -13,11 +13,18 @@ afterEach(() => void vi.restoreAllMocks());
 afterAll(() => box.close());
 
 const never = new AbortController().signal;
-const callOf = (args: string[], more = {}) => ({ args, env: {}, input: "", inherited: box.env, ...more });
+const callOf = (args: string[], more = {}) => ({
+  program: "git",
+  args,
+  env: {},
+  input: "",
+  inherited: box.env,
+  ...more,
+});
 
 async function run(args: string[], more = {}, abort = never) {
   const output = new Collector();
-  return { ...(await gitInShell(callOf(args, more), output, abort)), stdout: output.text("latin1") };
+  return { ...(await runInShell(callOf(args, more), output, abort)), stdout: output.text("latin1") };
 }
 
 test("calls share a shell, and nothing of one reaches the next", async () => {
@@ -33,12 +40,16 @@ test("calls share a shell, and nothing of one reaches the next", async () => {
 });
 
 test("arguments, variables and input arrive as they are, and none is run", async () => {
-  const odd = `'; touch ${box.root}/ran; '$(touch ${box.root}/ran) \`x\` "\\" ~ * !! %s`;
+  const odd = `'; touch ${box.root}/ran; '$(touch ${box.root}/ran) \`x\` "\\" ~ * !! %s\n\t#`;
   const input = String.fromCharCode(...Array(256).keys()) + odd;
   const { stdout } = await run(['printf %s "$1$ODD"; cat', odd], { env: { ODD: odd }, input });
   expect(stdout).toBe(odd + odd + input);
   expect(fs.existsSync(`${box.root}/ran`)).toBe(false);
-  expect([odd, "line\nbreak", "é"].map((text) => fitsShell(callOf([text])))).toEqual([true, false, false]);
+  expect([odd, "carriage\rreturn", "é"].map((text) => fitsShell(callOf([text])))).toEqual([
+    true,
+    false,
+    false,
+  ]);
 });
 
 test("a slow reader gets all of a long output, and the shell works afterwards", async () => {
@@ -49,7 +60,7 @@ test("a slow reader gets all of a long output, and the shell works afterwards", 
       setImmediate(done);
     },
   });
-  await gitInShell(callOf(["head -c 3000000 /dev/zero"]), slow, never);
+  await runInShell(callOf(["head -c 3000000 /dev/zero"]), slow, never);
   await new Promise((done) => slow.end(done));
   expect(bytes).toBe(3_000_000);
   expect((await run(["echo next"])).stdout).toBe("next\n");

@@ -14,7 +14,7 @@ export class Collector extends Writable {
   }
 
   text(encoding: "utf8" | "latin1" = "utf8"): string {
-    if (this.size > MAX_OUTPUT_BYTES) throw new Error("git's answer was too long to read");
+    if (this.size > MAX_OUTPUT_BYTES) throw new Error("its answer was too long to read");
     return Buffer.concat(this.chunks).toString(encoding);
   }
 }

@@ -1,16 +1,21 @@
 // Node starts a program by copying its own page tables, which blocks the server for milliseconds each time. A small
-// shell does it in a fraction of that, so a burst of git calls goes through a few shells that are kept for a moment.
+// shell does it in a fraction of that, so a burst of calls goes through a few shells that are kept for a moment.
 
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import type { Socket } from "node:net";
 import type { Readable, Writable } from "node:stream";
-import { shellJoin, shellQuote } from "@/lib/util/shell";
-import { MAX_ERROR_CHARACTERS } from "./failure";
-import type { CommandResult } from "./machine";
-import { escaped } from "./remote-scripts";
+import { printfEscaped, shellJoin, shellQuote } from "./shell";
+
+export const MAX_ERROR_CHARACTERS = 64_000;
+
+export interface ShellResult {
+  status: number;
+  stderr: string;
+}
 
 export interface ShellCall {
+  program: string;
   args: string[];
   /** What a shell is started with. */
   inherited: NodeJS.ProcessEnv;
@@ -18,23 +23,27 @@ export interface ShellCall {
   env: Record<string, string>;
   /** One character per byte. */
   input: string;
+  /** Is told the pid of the shell that runs it. */
+  onStart?(shellPid: number | undefined): void;
 }
 
-const IDLE_MS = 1000;
+/** Longer than the time between two looks at the fleet. */
+const IDLE_MS = 3000;
 /** Some shells read their script a byte at a time. */
 const MAX_INPUT_BYTES = 8192;
 const STATUS_DIGITS = 3;
 const NOT_FOUND = 127;
-/** Git's own statuses end here. A shell reports a signal as 128 more than its number. */
-const LAST_GIT_STATUS = 129;
+/** A shell reports a signal as 128 more than its number, and git itself exits with up to 129. */
+const LAST_OWN_STATUS = 129;
 
-/** Only the shell knows its git's pid. `ended` keeps it from signalling one that has been collected. */
-const END_GIT_AT_SIGTERM = `ended=; trap '[ "$!" = "$ended" ] || kill -s KILL $!; exit' TERM\n`;
+/** Only the shell knows its program's pid. `ended` keeps it from signalling one that has been collected. */
+const END_PROGRAM_AT_SIGTERM = `ended=; trap '[ "$!" = "$ended" ] || kill -s KILL $!; exit' TERM\n`;
 
-/** Much of a call is the agent's to choose, so only printable ASCII is ever quoted for a shell. */
+/** Much of a call is the agent's to choose, so only plain ASCII is ever quoted for a shell. */
 export function fitsShell({ args, env, input }: ShellCall): boolean {
   return (
-    input.length <= MAX_INPUT_BYTES && [...args, ...Object.values(env)].every((text) => /^[ -~]*$/.test(text))
+    input.length <= MAX_INPUT_BYTES &&
+    [...args, ...Object.values(env)].every((text) => /^[\t\n -~]*$/.test(text))
   );
 }
 
@@ -58,7 +67,7 @@ function readUntil(stream: Readable, mark: string, take: (bytes: Buffer) => void
 
 const idle = new Set<Shell>();
 
-/** Runs one git at a time. It exits when its input closes, so it does not outlive Curfew. */
+/** Runs one program at a time. It exits when its input closes, so it does not outlive Curfew. */
 class Shell {
   private readonly child: ChildProcessWithoutNullStreams;
   private timer: NodeJS.Timeout | undefined;
@@ -73,14 +82,16 @@ class Shell {
       idle.delete(this);
       this.onLost(error);
     };
-    this.child.on("error", lose).on("exit", () => lose(new Error("the shell that ran git was ended")));
-    this.child.stdin?.on("error", () => {}).write(END_GIT_AT_SIGTERM);
+    this.child.on("error", lose).on("exit", () => lose(new Error("the shell that ran it was ended")));
+    this.child.stdin?.on("error", () => {}).write(END_PROGRAM_AT_SIGTERM);
   }
 
-  async run({ args, env, input }: ShellCall, output: Writable, abort: AbortSignal): Promise<CommandResult> {
+  async run(call: ShellCall, output: Writable, abort: AbortSignal): Promise<ShellResult> {
+    const { program, args, env, input } = call;
+    call.onStart?.(this.child.pid);
     const { stdin, stdout, stderr } = this.child;
     this.setBusy(true);
-    // Git never sees the mark, so no file's contents can end its output early.
+    // The program never sees the mark, so no file's contents can end its output early.
     const mark = randomUUID();
     const errors: Buffer[] = [];
     let errorBytes = 0;
@@ -103,14 +114,16 @@ class Shell {
           }),
         ]).then(resolve);
         const variables = Object.entries(env).map(([name, value]) => `${name}=${shellQuote(value)}`);
-        const git = `${variables.join(" ")} git ${shellJoin(args)}`;
-        const command = input ? `printf %b ${shellQuote(escaped(input))} | ${git}` : `${git} </dev/null`;
+        const line = `${variables.join(" ")} ${shellJoin([program, ...args])}`;
+        const command = input
+          ? `printf %b ${shellQuote(printfEscaped(input))} | ${line}`
+          : `${line} </dev/null`;
         const end = `printf %s%0${STATUS_DIGITS}d ${mark} $status`;
         stdin.write(`${command} & wait $!; status=$? ended=$!; ${end}; ${end} >&2\n`);
       });
-      if (status === NOT_FOUND) throw new Error("git is not installed.");
-      if (status > LAST_GIT_STATUS && status !== 255)
-        throw new Error(`git was ended by signal ${status - 128}`);
+      if (status === NOT_FOUND) throw new Error(`${program} is not installed.`);
+      if (status > LAST_OWN_STATUS && status !== 255)
+        throw new Error(`${program} was ended by signal ${status - 128}`);
       stdout.resume();
       this.setBusy(false);
       return { status, stderr: Buffer.concat(errors).toString().slice(-MAX_ERROR_CHARACTERS) };
@@ -140,12 +153,12 @@ class Shell {
   private kill(): void {
     const { child } = this;
     if (child.pid) child.kill("SIGTERM");
-    // A filter that hangs would hold these open.
+    // A git filter or a tmux server that hangs would hold these open.
     for (const pipe of [child.stdin, child.stdout, child.stderr]) pipe?.destroy();
   }
 }
 
-export function gitInShell(call: ShellCall, output: Writable, abort: AbortSignal): Promise<CommandResult> {
+export function runInShell(call: ShellCall, output: Writable, abort: AbortSignal): Promise<ShellResult> {
   const key = JSON.stringify(call.inherited);
   const shell = [...idle].findLast((other) => other.key === key) ?? new Shell(key, call.inherited);
   return shell.run(call, output, abort);

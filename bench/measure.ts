@@ -2,6 +2,7 @@ import { execFile } from "node:child_process";
 import fs from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
+import { readIfPresent } from "../lib/util/files";
 
 export const run = promisify(execFile);
 
@@ -23,10 +24,12 @@ export async function race(rounds: number, contestants: Record<string, () => Pro
   return Object.fromEntries(Object.entries(times).map(([name, values]) => [name, percentile(values, 0.5)]));
 }
 
-/** Its own processor time and that of the children that it has waited for, such as tmux clients and git. */
+/** Its own processor time and its children's, such as tmux clients, git and the kept shells that start them. */
 export function cpuMsOf(pid: number) {
-  const fields = fs.readFileSync(`/proc/${pid}/stat`, "utf8").split(") ").at(-1).split(" ");
-  return fields.slice(11, 15).reduce((sum, ticks) => sum + 10 * Number(ticks), 0);
+  const fields = readIfPresent(`/proc/${pid}/stat`)?.split(") ").at(-1).split(" ") ?? [];
+  const ownAndCollected = fields.slice(11, 15).reduce((sum, ticks) => sum + 10 * Number(ticks), 0);
+  const children = readIfPresent(`/proc/${pid}/task/${pid}/children`)?.match(/\d+/g) ?? [];
+  return children.reduce((sum, child) => sum + cpuMsOf(Number(child)), ownAndCollected);
 }
 
 export async function percentOfCore(pid: number, seconds: number, eachSecond = (_: number) => {}) {

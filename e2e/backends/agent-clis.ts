@@ -81,9 +81,10 @@ export function setUpCli(name: string, home: string, url: string, project: strin
 }
 
 /** Returns the address of a mock model that ends with the sandbox. */
-export async function startModel(curfew: Curfew, wantedPort = "0", onRequest = (_) => {}) {
+export async function startModel(curfew: Curfew, wantedPort = "0", onRequest = (_) => {}, phrases = {}) {
   const model = spawn(process.execPath, [`${ROOT}/e2e/backends/mock-model.js`, wantedPort], {
     cwd: curfew.root,
+    env: { MOCK_PHRASES: JSON.stringify(phrases) },
     timeout: 1_200_000,
   });
   const { port } = JSON.parse((await once(model.stdout, "data"))[0]);

@@ -1,4 +1,3 @@
-import { execFileSync, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
 import http from "node:http";
@@ -9,40 +8,14 @@ import { Cgroup } from "@/lib/backends/processes/cgroup";
 import { stopAll } from "@/lib/backends/processes/freeze";
 import { inspector } from "@/lib/backends/processes/inspector";
 import { lockLimitFor } from "@/lib/backends/processes/marks";
-import { BIN, Curfew } from "../support/curfew";
+import { Curfew } from "../support/curfew";
 import { HARD_CASES, startHardCase } from "../support/hard-cases";
 import { holdsStill, isAlive, pidsIn, signal, stateOf, until, untilCounting } from "../support/processes";
 import { COUNTER, POLITE, SLEEPER, sh } from "../support/programs";
-import { ROOT } from "../support/sandbox";
-
-const NOBODY = { uid: 65534, gid: 65534 };
-
-class Unprivileged extends Curfew {
-  owner = NOBODY;
-
-  constructor() {
-    super({ grace: "300ms" });
-    this.env.CURFEW_CONTAINMENT = "portable";
-    execFileSync("chown", ["-R", "65534:65534", this.root]);
-    // A checkout in root's home is out of that user's reach.
-    if (spawnSync("test", ["-r", BIN], NOBODY).status === 0) return;
-    fs.cpSync(ROOT, `${this.root}/curfew`, {
-      recursive: true,
-      verbatimSymlinks: true,
-      filter: (file) => !/\/\.(git|cache)$/.test(file),
-    });
-    this.bin = `${this.root}/curfew/bin/curfew.js`;
-  }
-
-  directory() {
-    const directory = super.directory();
-    fs.chownSync(directory, NOBODY.uid, NOBODY.gid);
-    return directory;
-  }
-}
+import { UnprivilegedCurfew } from "../support/unprivileged";
 
 const root = new Curfew({ grace: "300ms" });
-const nobody = new Unprivileged();
+const nobody = new UnprivilegedCurfew({ grace: "300ms" });
 beforeAll(() => Promise.all([root.start(), nobody.start()]));
 afterAll(() => Promise.all([root.close(), nobody.close()]));
 

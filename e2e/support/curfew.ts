@@ -14,8 +14,6 @@ export class Curfew extends Sandbox {
   url = "";
   bin = BIN;
   nodeFlags = [];
-  /** The user and group to run the server as. */
-  owner = {};
   token = "";
   /** Set while the test's own process or a `WarmServer` serves this home. */
   stopHosted: (() => Promise<void>) | null = null;
@@ -100,8 +98,8 @@ export class Curfew extends Sandbox {
     return new Promise<{ status: number; stdout: string; stderr: string }>((resolve) =>
       execFile(
         process.execPath,
-        [BIN, ...args],
-        { cwd, env: { ...this.env, ...env }, maxBuffer: 2 ** 28 },
+        [this.bin, ...args],
+        { cwd, env: { ...this.env, ...env }, maxBuffer: 2 ** 28, ...this.owner },
         (error, stdout, stderr) => resolve({ status: Number(error?.code ?? 0), stdout, stderr }),
       ),
     );

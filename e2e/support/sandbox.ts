@@ -36,6 +36,8 @@ export class Sandbox {
     // So that the engine of whoever runs the tests is not found.
     DOCKER_HOST: `unix://${this.root}/no-docker.sock`,
   };
+  /** The user and group that everything in it runs as, if not the test's own. */
+  owner = {};
   private homes = [this.home];
   private directories = 0;
   private closers: (() => unknown)[] = [];
@@ -66,6 +68,7 @@ export class Sandbox {
       env: this.env,
       encoding: "utf8",
       stdio: "pipe",
+      ...this.owner,
     }).trimEnd();
   }
 
@@ -94,6 +97,7 @@ export class Sandbox {
       env: this.env,
       encoding: "utf8",
       stdio: "pipe",
+      ...this.owner,
     }).trim();
   }
 

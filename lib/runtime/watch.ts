@@ -65,6 +65,7 @@ export class Watch {
   signal: Signal | null = null;
   /** What its backend says that it has cost so far. */
   costUsd = 0;
+  isTypedLoop = false;
   /** Text that Curfew pasted and did not send, and has yet to remove from the input box. */
   unsentText = "";
 
@@ -113,6 +114,7 @@ export class Watch {
     this.outputMark = outputMark;
     this.costUsd = observation.costUsd ?? 0;
     this.localProcesses = observation.localProcesses;
+    this.isTypedLoop = observation.isTypedLoop ?? false;
     Object.assign(this.reading, {
       memoryBytes,
       processCount,

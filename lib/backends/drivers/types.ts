@@ -86,6 +86,8 @@ export interface Alive {
   task?: string;
   /** What the backend says that it has cost so far. */
   costUsd?: number | undefined;
+  /** It is a loop typed at a shell, so its command is only that of one round. */
+  isTypedLoop?: boolean;
   /** A name that a person gave its window. */
   terminalName?: string | undefined;
 }

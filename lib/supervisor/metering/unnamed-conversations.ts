@@ -57,7 +57,9 @@ export async function roundsOf(
 ): Promise<Conversation[]> {
   const site = localSiteOf(runtime, agent, cli);
   // A CLI that was run once, by itself, has one conversation.
-  if (!site || runtime.harnesses.knownClis().isOneOff(agent.command)) return [];
+  const runsOnce =
+    runtime.harnesses.knownClis().isOneOff(agent.command) && !runtime.vitals.of(agent).isTypedLoop;
+  if (!site || runsOnce) return [];
   const known = meter.metered.conversations;
   const since = Math.max(site.since, known.length > 50 ? modifiedAt(known.at(-50)?.file ?? "") : 0);
   const until = isLive(agent) ? Date.now() - SETTLE_MS : (agent.endedAt?.getTime() ?? Date.now());

@@ -67,7 +67,9 @@ export function AlertNotices({ agent }: { agent: AgentView }): ReactNode {
       title={
         <>
           {ALERT_WORDS[alert.kind]} for <Age since={alert.since} />
-          {alert.kind === "over-budget" && agent.frozen && ", and frozen"}
+          {alert.kind === "over-budget" &&
+            agent.phase === "paused" &&
+            (agent.frozen ? ", and frozen" : ", and paused")}
         </>
       }
     >

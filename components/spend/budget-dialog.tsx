@@ -51,7 +51,7 @@ function BudgetForm({ agent, frozenId }: { agent: AgentView; frozenId: string | 
           {frozenId ? "Raise the budget of" : "Budget for"} <Name>{agent.name}</Name>
         </>
       }
-      description="It covers the agents below it too. You are warned at 80%, and at the limit they are frozen."
+      description="It covers the agents below it too. You are warned at 80%, and at the limit they are paused."
       action={save}
       input={undefined}
       submit={frozenId ? "Raise it and go on" : "Save"}

@@ -8,7 +8,8 @@ import { failures, prompt, recordingAgent, response } from "../support/transcrip
 
 const curfew = new CurfewWithClaude();
 beforeAll(() => startInProcess(curfew));
-afterAll(() => curfew.close());
+const portable = new CurfewWithClaude();
+afterAll(() => curfew.close().then(() => portable.close()));
 
 const seen = (agent) => expect.poll(() => curfew.agent(agent), { timeout: 30_000 });
 const frozen = (agent) => seen(agent).toMatchObject({ phase: "paused", frozen: true, operationId: null });
@@ -184,4 +185,36 @@ test("the looping policy is off at first; then it interrupts once, or pauses", a
   second.write(prompt("Try again"), failures(6));
   await frozen(second);
   expect(JSON.stringify(await curfew.events(second))).not.toContain("npm test");
+});
+
+test("a CLI that cannot be frozen is stopped at its limit and comes back in its conversation, unless a hibernate needs approval", async () => {
+  portable.env.CURFEW_CONTAINMENT = "portable";
+  await portable.start();
+  await portable.shellSession("typed", "QUIRKS=session-file claude");
+  await portable.shellSession("plain", "sleep 180");
+  const [agent, plain] = [await portable.adopt("typed"), await portable.adopt("plain")];
+  await portable.untilActivity(agent, "idle");
+  await portable.tell(agent, "Go");
+  const { conversationId } = await until(async () => {
+    const current = await portable.agent(agent);
+    return current.conversationId && current;
+  });
+  for (const { id } of [agent, plain]) await portable.api("/reports", { agent: id, usage: { costUsd: 2 } });
+  const rule = (quorum) => portable.api("/workspaces", { name: "default", rules: { hibernate: { quorum } } });
+
+  await rule(1);
+  expect((await setBudget(agent, "1usd", portable)).agent.budget.warning).toContain("needs approval");
+  expect((await setBudget(plain, "1usd", portable)).agent.budget.warning).toContain("could lose its work");
+  await until(async () => (await portable.events(agent)).some(({ type }) => type === "budget.reached"));
+  expect((await portable.api("/operations")).operations).toEqual([]);
+
+  await rule(0);
+  await expect
+    .poll(() => portable.agent(agent))
+    .toMatchObject({ phase: "paused", frozen: false, operationId: null });
+  expect(pidsIn(agent.directory)).toHaveLength(1);
+  expect((await portable.agent(plain)).phase).toBe("running");
+  await setBudget(agent, "5usd", portable);
+  expect((await portable.perform("unpause", agent)).status).toBe("succeeded");
+  expect(await portable.agent(agent)).toMatchObject({ phase: "running", conversationId });
 });

@@ -1,6 +1,7 @@
 import type { Reader } from "@/db/database";
 import type { AgentRow } from "@/db/schema";
 import type { Budget, Policies } from "@/db/types";
+import { ruleFor } from "@/lib/model/approval-rules";
 import { usedOf } from "@/lib/model/budget";
 import type { Spend } from "@/lib/model/shapes/spend";
 import { sumSpend } from "@/lib/model/spend";
@@ -31,6 +32,8 @@ export interface Ledger {
   /** The agents, and their ancestors. */
   agents: Map<string, AgentRow>;
   policies: Map<string, Policies>;
+  /** The workspaces where a hibernate needs approval. */
+  guarded: Set<string>;
   descendants: Descendant[];
   day: Date;
   /** Only for workspaces with a daily budget. */
@@ -82,7 +85,8 @@ export async function loadLedger(
   rows: AgentRow[],
   { workspace, assume }: Extras = {},
 ): Promise<Ledger> {
-  const policies = new Map((await allWorkspaces(db, null)).map((row) => [row.name, row.policies]));
+  const configured = await allWorkspaces(db, null);
+  const policies = new Map(configured.map((row) => [row.name, row.policies]));
   if (workspace && assume) policies.set(workspace, { ...policies.get(workspace), ...assume });
   const agents = await withAncestors(db, rows);
   const holders = [...agents.values()]
@@ -96,6 +100,9 @@ export async function loadLedger(
   return {
     agents,
     policies,
+    guarded: new Set(
+      configured.filter((row) => ruleFor(row, "hibernate").quorum > 0).map(({ name }) => name),
+    ),
     descendants: holders.length > 0 ? await descendantsWithUsage(db, holders) : [],
     day,
     usageToday: new Map(daily.map((name, index) => [name, usage[index] ?? []])),

@@ -9,11 +9,22 @@ import type { Spend } from "@/lib/model/shapes/spend";
 import { meterReadingOf } from "@/lib/runtime/meters/readings";
 import type { Runtime } from "@/lib/runtime/runtime";
 import { listSome } from "@/lib/util/format";
+import type { Ledger } from "./ledger";
 
-/** A budget only ever freezes. Stopping an agent instead could lose its work, and nobody has approved that. */
-export function whyNoFreeze(runtime: Runtime, agent: AgentRow): string | null {
+function whyNotStopped(runtime: Runtime, agent: AgentRow, { guarded }: Ledger): string | null {
+  if (agent.wakeObstacle || !agent.conversation || !driverOf(runtime, agent).isLocal)
+    return "Stopping it instead could lose its work.";
+  return guarded.has(agent.workspace)
+    ? "Stopping it instead needs approval, as a hibernate does here."
+    : null;
+}
+
+/** Where a freeze would not hold, a budget stops only a CLI that comes back in its conversation, and needs no approval to. */
+export function whyNoPause(runtime: Runtime, agent: AgentRow, ledger: Ledger): string | null {
   const driver = driverOf(runtime, agent);
-  return isLive(agent) || !driver.freezer ? whyUnfreezable(driver, runOf(agent)) : null;
+  const noFreeze = isLive(agent) || !driver.freezer ? whyUnfreezable(driver, runOf(agent)) : null;
+  const noStop = noFreeze && whyNotStopped(runtime, agent, ledger);
+  return noStop && `${noFreeze} ${noStop}`;
 }
 
 /** The models that it has used and that have no price. */
@@ -34,6 +45,7 @@ export function whyNotEnforced(
   agent: AgentRow,
   unit: Budget["unit"],
   spend: Spend | null,
+  ledger: Ledger,
 ): string | null {
   if (!spend && !(recordingCliOf(runtime, agent) && transcriptsOf(runtime, agent)))
     return "Nothing that it uses can be measured: Curfew reads no transcript of it, and it has reported no usage with `curfew report`.";
@@ -41,6 +53,6 @@ export function whyNotEnforced(
     return unit === "usd"
       ? noPriceFor(unpricedModelsOf(runtime, agent))
       : "Only its cost is known, and not its tokens. Give the budget in dollars.";
-  const obstacle = whyNoFreeze(runtime, agent);
+  const obstacle = whyNoPause(runtime, agent, ledger);
   return obstacle && `It cannot be frozen, so at the limit Curfew only raises an alert. ${obstacle}`;
 }

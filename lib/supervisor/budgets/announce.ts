@@ -1,6 +1,6 @@
 import type { Transaction } from "@/db/database";
-import { type Account, isSpent, startOfToday } from "@/lib/lifecycle/budgets/ledger";
-import { whyNoFreeze } from "@/lib/lifecycle/budgets/obstacles";
+import { type Account, isSpent, type Ledger, startOfToday } from "@/lib/lifecycle/budgets/ledger";
+import { whyNoPause } from "@/lib/lifecycle/budgets/obstacles";
 import { describeUse } from "@/lib/lifecycle/budgets/wording";
 import { WARN_AT } from "@/lib/model/budget";
 import type { Runtime } from "@/lib/runtime/runtime";
@@ -14,12 +14,17 @@ export function stageOf(account: Account): "budget.warned" | "budget.reached" | 
 }
 
 /** Logs, and so notifies, that a budget is nearly or wholly used up. It says each once for each limit. */
-export async function announceBudget(tx: Transaction, runtime: Runtime, account: Account): Promise<void> {
+export async function announceBudget(
+  tx: Transaction,
+  runtime: Runtime,
+  account: Account,
+  ledger: Ledger,
+): Promise<void> {
   const { holder, workspace, key, unit, limit, used, source } = account;
   const type = stageOf(account);
   const since = holder ? undefined : startOfToday();
   if (!type || (await lastAnnounced(tx, { type, agentId: holder?.id ?? null, key, since }))) return;
-  const isUnstoppable = holder !== null && whyNoFreeze(runtime, holder) !== null;
+  const isUnstoppable = holder !== null && whyNoPause(runtime, holder, ledger) !== null;
   await appendEvent(tx, budgetContext(runtime), {
     type,
     agent: holder ?? undefined,

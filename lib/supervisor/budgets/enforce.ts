@@ -84,7 +84,7 @@ class BudgetKeeper {
         const due = accountsOver(accounts, rows).filter(
           (account) => stageOf(account) && !this.announced.has(newsOf(account)),
         );
-        for (const account of due) await announceBudget(tx, runtime, account);
+        for (const account of due) await announceBudget(tx, runtime, account, accounts.ledger);
         await freezeOverruns(tx, runtime, await findOverruns(tx, runtime, accounts, running));
         return due.map(newsOf);
       });

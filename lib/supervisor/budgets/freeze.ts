@@ -1,7 +1,7 @@
 import type { Reader, Transaction } from "@/db/database";
 import type { AgentRow } from "@/db/schema";
 import { type Accounts, isSpent, type SpentAccount } from "@/lib/lifecycle/budgets/ledger";
-import { whyNoFreeze } from "@/lib/lifecycle/budgets/obstacles";
+import { whyNoPause } from "@/lib/lifecycle/budgets/obstacles";
 import { describeUse } from "@/lib/lifecycle/budgets/wording";
 import { recordBatch } from "@/lib/lifecycle/requests/record";
 import { BUDGET_ACTOR } from "@/lib/model/budget";
@@ -49,7 +49,7 @@ export async function findOverruns(
   const overruns = agents.flatMap((agent) => {
     // The widest, so that a tree is frozen in one batch, and one unpause brings it back.
     const account = agent.phase === "running" && accounts.over(agent).findLast(isSpent);
-    return account && !whyNoFreeze(runtime, agent) ? [{ agent, account }] : [];
+    return account && !whyNoPause(runtime, agent, accounts.ledger) ? [{ agent, account }] : [];
   });
   const isDue = await allDone(overruns.map(({ agent }) => mayFreezeNow(db, agent)));
   return overruns.filter((_, index) => isDue[index]);
@@ -64,7 +64,7 @@ export async function freezeOverruns(tx: Transaction, runtime: Runtime, overruns
       verb: "pause",
       reason: `${describeUse(account)}.`,
       options: DEFAULT_OPTIONS,
-      // They are asleep, or cannot be frozen, and a pause would then stop them.
+      // They are asleep, or a pause would stop them and could lose their work.
       except: below.map(({ id }) => id),
     });
   }

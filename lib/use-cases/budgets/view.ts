@@ -18,7 +18,7 @@ function viewBudget(runtime: Runtime, accounts: Accounts, agent: AgentRow): Budg
   const [account] = accounts.heldBy(agent);
   if (!account) return null;
   const { unit, limit, used, spend } = account;
-  const obstacle = whyNotEnforced(runtime, agent, unit, spend);
+  const obstacle = whyNotEnforced(runtime, agent, unit, spend, accounts.ledger);
   const unpriced = unit === "usd" && spend?.isEstimate ? unpricedModelsOf(runtime, agent) : [];
   const gap = unpriced.length > 0 ? `A part of what it uses is not counted. ${noPriceFor(unpriced)}` : null;
   return {

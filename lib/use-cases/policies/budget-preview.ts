@@ -1,7 +1,7 @@
 import type { AgentRow } from "@/db/schema";
 import type { Budget } from "@/db/types";
 import { type Account, isSpared, isSpent, loadAccounts } from "@/lib/lifecycle/budgets/ledger";
-import { whyNoFreeze, whyNotEnforced } from "@/lib/lifecycle/budgets/obstacles";
+import { whyNoPause, whyNotEnforced } from "@/lib/lifecycle/budgets/obstacles";
 import { presentAgents } from "@/lib/lifecycle/runs/present";
 import { formatAmount, usedOf } from "@/lib/model/budget";
 import type { PolicyPreview } from "@/lib/model/shapes/settings";
@@ -49,8 +49,9 @@ export async function previewBudget(
       return (day ? isSpent(day) : used >= limit.limit) ? { why, exemption: whyExempt(agent) } : null;
     }
     const spent = covering.find(isSpent);
-    if (spent && !whyNoFreeze(runtime, agent)) return { why: whyOver(agent, spent), exemption: null };
-    const obstacle = whyNotEnforced(runtime, agent, unit, own);
+    if (spent && !whyNoPause(runtime, agent, accounts.ledger))
+      return { why: whyOver(agent, spent), exemption: null };
+    const obstacle = whyNotEnforced(runtime, agent, unit, own, accounts.ledger);
     if (!obstacle) return null;
     unenforced++;
     return { why: spent ? whyOver(agent, spent) : "is running", exemption: asClause(obstacle) };

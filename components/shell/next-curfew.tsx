@@ -1,7 +1,7 @@
 import { AlarmClock } from "lucide-react";
 import Link from "next/link";
 import type { ReactNode } from "react";
-import { formatDayAndTime, WARNING_MS } from "@/lib/model/schedule-wording";
+import { describeUnstoppable, formatDayAndTime, WARNING_MS } from "@/lib/model/schedule-wording";
 import { IfAllowed } from "../data/me";
 import { useFleetGate } from "../data/queries";
 import { useActions } from "../data/session";
@@ -92,7 +92,8 @@ export function CurfewBanner(): ReactNode {
               </>
             )}{" "}
             {whenOf(next.at, now)}.
-          </span>
+          </span>{" "}
+          <bdi>{describeUnstoppable(next.unstoppable)}</bdi>
         </p>
         <NextStopButtons id={next.scheduleId} />
       </div>

@@ -1,4 +1,5 @@
 import type { ScheduleRow } from "@/db/schema";
+import { listSome } from "@/lib/util/format";
 import { describeDays } from "./weekdays";
 import { UNDO_VERBS, VERB_WORDS } from "./wording";
 
@@ -20,4 +21,10 @@ export function describeSchedule({ verb, workspace, stop, wake, days, wakeDays, 
 export function formatDayAndTime(at: Date | string, timeZone?: string): string {
   const style = { weekday: "short", hour: "2-digit", minute: "2-digit", timeZone } as const;
   return new Date(at).toLocaleString("en-GB", style);
+}
+
+export function describeUnstoppable(names: string[]): string {
+  if (names.length === 0) return "";
+  const them = names.length === 1 ? "it" : "them";
+  return `${listSome(names)} will run on, because Curfew could not start ${them} again. Kill ${them} yourself, or start ${them} from a script.`;
 }

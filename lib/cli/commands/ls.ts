@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import { formatBudget } from "@/lib/model/budget";
 import { isMeasured } from "@/lib/model/measured";
+import { describeUnstoppable } from "@/lib/model/schedule-wording";
 import type { AgentView } from "@/lib/model/shapes/agents";
 import { formatSpend } from "@/lib/model/spend";
 import { shortTask } from "@/lib/model/spend-wording";
@@ -38,8 +39,8 @@ function printAgents(agents: AgentView[]): Promise<void> {
     OWNER: hasSeveralOwners && (({ owner }) => owner?.name),
     REPOSITORY: ({ repository }) => repository?.name,
     BRANCH: ({ repository }) => repository?.branch,
-    WORKSPACE: ({ workspace }) => workspace,
-    ISSUE: ({ issue }) => issue,
+    WORKSPACE: agents.some(({ workspace }) => workspace !== "default") && (({ workspace }) => workspace),
+    ISSUE: ifAny(({ issue }) => issue ?? ""),
     BACKEND: ({ backend }) => backend,
     MEMORY: ({ vitals }) => (isMeasured(vitals) ? formatBytes(vitals.memoryBytes) : ""),
     AGE: ({ createdAt }) => formatAge(Date.now() - Date.parse(createdAt)),
@@ -77,7 +78,9 @@ async function list(flags: CommonFlags & { all?: boolean; mine?: boolean }): Pro
     if (agents.length === 0 && flags.mine)
       return print("None of the agents is yours. `curfew ls` lists them all.");
     if (agents.length === 0)
-      return print("No agents. Start one with `curfew spawn`, or take one over with `curfew adopt`.");
+      return print(
+        "No agents are on the fleet. `curfew adopt` lists those that already run, and `curfew spawn` starts one.",
+      );
     const interrupted = agents.filter((agent) => agent.interrupted).length;
     if (interrupted > 0)
       print(
@@ -87,7 +90,10 @@ async function list(flags: CommonFlags & { all?: boolean; mine?: boolean }): Pro
       );
     await printAgents(agents);
     printAlerts(agents);
-    if (nextCurfew) print(dim(oneLine(`Next curfew (${nextCurfew.name}): ${formatComing(nextCurfew.at)}`)));
+    if (!nextCurfew) return;
+    print(dim(oneLine(`Next curfew (${nextCurfew.name}): ${formatComing(nextCurfew.at)}`)));
+    if (nextCurfew.unstoppable.length > 0)
+      print(`${yellow("!")} ${oneLine(describeUnstoppable(nextCurfew.unstoppable))}`);
   });
 }
 

@@ -1,13 +1,13 @@
 import { type Command, Option } from "commander";
 import { SCHEDULE_VERBS, type ScheduleVerb } from "@/db/types";
 import type { AnswerOf, InputOf } from "@/lib/api/calls";
-import { describeSchedule } from "@/lib/model/schedule-wording";
+import { describeSchedule, formatDayAndTime } from "@/lib/model/schedule-wording";
 import type { ScheduleView } from "@/lib/model/shapes/schedules";
-import { plural } from "@/lib/util/format";
+import { formatCountdown, plural } from "@/lib/util/format";
 import { oneLine } from "@/lib/util/terminal-text";
 import { Client } from "../client";
 import { type CommonFlags, refuseDryRun, scopeOf, withCommonFlags, withExamples } from "../flags";
-import { answer, bold, formatComing, print, yellow } from "../output";
+import { answer, bold, print, yellow } from "../output";
 
 interface TermFlags
   extends CommonFlags,
@@ -20,10 +20,12 @@ interface TermFlags
 function printSchedule(schedule: ScheduleView): void {
   const { name, nextStopAt, nextWakeAt, skippedAt, putOffFrom, asleep } = schedule;
   print(`${bold(oneLine(name))}: ${oneLine(describeSchedule(schedule))}`);
-  if (asleep > 0 && nextWakeAt)
-    print(`  Brings back ${plural(asleep, "agent")}: ${formatComing(nextWakeAt)}`);
-  if (skippedAt) print(`  Skipped: ${formatComing(skippedAt)}`);
-  print(`  Next stop${putOffFrom ? ", put off" : ""}: ${formatComing(nextStopAt)}`);
+  // In the schedule's zone, like the line above, which need not be the reader's.
+  const at = (time: string): string =>
+    `${formatDayAndTime(time, schedule.zone)}, ${formatCountdown(Date.parse(time) - Date.now())}`;
+  if (asleep > 0 && nextWakeAt) print(`  Brings back ${plural(asleep, "agent")}: ${at(nextWakeAt)}`);
+  if (skippedAt) print(`  Skipped: ${at(skippedAt)}`);
+  print(`  Next stop${putOffFrom ? ", put off" : ""}: ${at(nextStopAt)}`);
 }
 
 function printWarning({ warning }: AnswerOf<"POST /schedules">): void {

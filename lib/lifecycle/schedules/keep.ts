@@ -1,13 +1,15 @@
 // Brings about what a schedule says should hold now, however much time has passed since it was last looked at.
+
 import { and, inArray } from "drizzle-orm";
 import type { Reader, Transaction } from "@/db/database";
 import { type OperationRow, operations, type ScheduleRow } from "@/db/schema";
-import { formatDayAndTime, WARNING_MS } from "@/lib/model/schedule-wording";
+import { describeUnstoppable, formatDayAndTime, WARNING_MS } from "@/lib/model/schedule-wording";
 import type { Context, Runtime } from "@/lib/runtime/runtime";
 import { logSchedule, updateSchedule } from "@/lib/store/schedules";
 import { formatCountdown, listSome, plural } from "@/lib/util/format";
 import { freshStopAfter, lastStopBy, wakeAfter } from "./calendar";
 import { bringAgentsBack, eveningRound, pauseThoseAwake, scheduleContext, stopAgents } from "./rounds";
+import { unstoppableAmong } from "./unstoppable";
 
 const LATE_MS = 60_000;
 
@@ -78,12 +80,14 @@ async function passEvening(
 
 async function warn(tx: Transaction, ctx: Context, schedule: ScheduleRow, now: Date): Promise<void> {
   await updateSchedule(tx, schedule, { hasWarned: true });
-  const names = (await eveningRound(tx, ctx.runtime, schedule)).named.map(({ name }) => name);
+  const { named } = await eveningRound(tx, ctx.runtime, schedule);
+  const names = named.map(({ name }) => name);
   if (names.length === 0) return;
   const at = stopTimeOf(schedule);
   await logSchedule(tx, ctx, schedule, {
     type: "schedule.warned",
-    summary: `${ctx.actor.name} will ${schedule.verb} ${plural(names.length, "agent")} ${formatCountdown(at.getTime() - now.getTime())}: ${listSome(names)}. It can be skipped or put off until then.`,
+    summary:
+      `${ctx.actor.name} will ${schedule.verb} ${plural(names.length, "agent")} ${formatCountdown(at.getTime() - now.getTime())}: ${listSome(names)}. It can be skipped or put off until then. ${describeUnstoppable(unstoppableAmong(ctx.runtime, schedule, named))}`.trim(),
     data: { at, time: `${formatDayAndTime(at, schedule.zone).slice(-5)} (${schedule.zone})` },
   });
 }

@@ -29,9 +29,13 @@ export const schedule = z
 export const oneSchedule = z.object({ schedule });
 export const schedulePage = z.object({ schedules: z.array(schedule), next });
 
-export const nextCurfew = schedule
-  .pick({ name: true, verb: true, workspace: true })
-  .extend({ scheduleId: z.string(), at: time });
+export const nextCurfew = schedule.pick({ name: true, verb: true, workspace: true }).extend({
+  scheduleId: z.string(),
+  at: time,
+  unstoppable: z
+    .array(z.string())
+    .describe("The names of the running agents that it will not be able to stop."),
+});
 
 export type ScheduleView = z.infer<typeof schedule>;
 export type NextCurfew = z.infer<typeof nextCurfew>;

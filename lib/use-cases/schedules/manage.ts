@@ -6,9 +6,10 @@ import { WEEKDAYS } from "@/db/types";
 import { termsFor } from "@/lib/lifecycle/requests/terms";
 import { type Calendar, freshStopAfter, wakeAfter } from "@/lib/lifecycle/schedules/calendar";
 import { eveningRound, scheduleContext } from "@/lib/lifecycle/schedules/rounds";
+import { unstoppableAmong } from "@/lib/lifecycle/schedules/unstoppable";
 import { authorize } from "@/lib/model/authorize";
 import { DEFAULT_OPTIONS } from "@/lib/model/default-options";
-import { describeSchedule } from "@/lib/model/schedule-wording";
+import { describeSchedule, describeUnstoppable } from "@/lib/model/schedule-wording";
 import type { ScheduleView } from "@/lib/model/shapes/schedules";
 import type { Context, Runtime } from "@/lib/runtime/runtime";
 import { writeFor } from "@/lib/runtime/write";
@@ -65,9 +66,12 @@ async function warningFor(db: Reader, runtime: Runtime, schedule: ScheduleRow): 
   }
   const { named } = await eveningRound(db, runtime, schedule);
   const { grant } = await termsFor(db, scheduleContext(runtime, schedule), verb, named, DEFAULT_OPTIONS);
-  return grant
-    ? undefined
-    : `A ${verb} needs approval here, so each stop will wait for a person. To let it go ahead, grant schedules a standing approval.`;
+  const warnings = [
+    !grant &&
+      `A ${verb} needs approval here, so each stop will wait for a person. To let it go ahead, grant schedules a standing approval.`,
+    describeUnstoppable(unstoppableAmong(runtime, schedule, named)),
+  ];
+  return warnings.filter(Boolean).join(" ") || undefined;
 }
 
 async function answerWith(db: Reader, { runtime }: Context, schedule: ScheduleRow): Answer {

@@ -1,6 +1,8 @@
 import type { Reader } from "@/db/database";
 import type { ScheduleRow } from "@/db/schema";
+import { presentAgents } from "@/lib/lifecycle/runs/present";
 import { comingStopOf, wakeAfter } from "@/lib/lifecycle/schedules/calendar";
+import { unstoppableAmong } from "@/lib/lifecycle/schedules/unstoppable";
 import { authorize } from "@/lib/model/authorize";
 import type { NextCurfew, ScheduleView } from "@/lib/model/shapes/schedules";
 import type { Context } from "@/lib/runtime/runtime";
@@ -31,11 +33,15 @@ export async function listSchedules(ctx: Context): Promise<{ schedules: Schedule
 
 /** An agent is told only of those that cover its workspace. */
 export async function nextCurfewFor(ctx: Context): Promise<NextCurfew | null> {
-  const coming = (await currentSchedules(ctx.runtime))
+  const { runtime } = ctx;
+  const [soonest] = (await currentSchedules(runtime))
     .filter(({ workspace }) => !ctx.workspace || (workspace ?? ctx.workspace) === ctx.workspace)
-    .map((row): NextCurfew => {
-      const { id: scheduleId, name, verb, workspace } = row;
-      return { scheduleId, name, verb, workspace, at: comingStopOf(row).toISOString() };
-    });
-  return coming.sort((a, b) => a.at.localeCompare(b.at))[0] ?? null;
+    .sort((a, b) => Number(comingStopOf(a)) - Number(comingStopOf(b)));
+  if (!soonest) return null;
+  const { id: scheduleId, name, verb, workspace } = soonest;
+  const seen = (await presentAgents(runtime)).filter(
+    (agent) => agent.workspace === (ctx.workspace ?? agent.workspace),
+  );
+  const unstoppable = unstoppableAmong(runtime, soonest, seen);
+  return { scheduleId, name, verb, workspace, at: comingStopOf(soonest).toISOString(), unstoppable };
 }

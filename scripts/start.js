@@ -1,4 +1,5 @@
 import { spawnSync } from "node:child_process";
+import fs from "node:fs";
 import { createRequire } from "node:module";
 import path from "node:path";
 import { ensureBuilt } from "./setup/build.js";
@@ -26,3 +27,9 @@ stage("Starting Curfew");
 // In this process, so that a signal for `npm start` reaches the server itself.
 const { main } = createRequire(import.meta.url)("../dist/cli.cjs");
 await main(["serve", ...args], root);
+
+const isOnPath = process.env.PATH?.split(":").some((folder) => fs.existsSync(path.join(folder, "curfew")));
+if (!isOnPath && !process.exitCode && !args.includes("--json"))
+  console.log(
+    `For the curfew command, link it into a folder on your PATH:\n\n  ln -s "${cli}" ~/.local/bin/curfew\n`,
+  );

@@ -15,8 +15,17 @@ const TIMEOUT_MS = 60_000;
 const PATIENCE_MS = 50_000;
 const GO_AHEAD_MS = 20_000;
 
+const SLOW_MS = 5000;
+
 const NO_ANSWER = "it did not answer in time";
 const MAY_HAVE_ACTED = "It may have been recorded just before, and would then go on: look in `curfew log`.";
+
+/** Someone whose agent is burning money should not have to wait for the timeout to learn of the other way. */
+function hintIfSlow(request: http.ClientRequest): void {
+  if (!process.stderr.isTTY || request.path.includes("waitMs=")) return;
+  const cancel = startTimeLimit(SLOW_MS, () => console.error(`Still waiting for Curfew. ${OFFLINE_HINT}`));
+  for (const event of ["continue", "response", "close"]) request.once(event, cancel);
+}
 
 /** REST over node:http, which loads faster than fetch and has no list of forbidden ports. */
 export class Client {
@@ -76,6 +85,7 @@ export class Client {
       const request = transport.request(this.url + path, { method, headers, timeout: TIMEOUT_MS }, resolve);
       const giveUp = (): void => void request.destroy(new Error(NO_ANSWER));
       request.on("timeout", giveUp).on("error", reject);
+      hintIfSlow(request);
       if (body === undefined) return void request.end(() => (isSent = true));
       const stopWaiting = startTimeLimit(GO_AHEAD_MS, giveUp);
       request.once("close", stopWaiting).once("response", stopWaiting);

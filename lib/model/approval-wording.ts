@@ -48,7 +48,10 @@ export function describeStanding({
     person: holderName,
     owners: "People",
   }[holder];
-  const what = verbsCoveredBy(verbs).length === VERBS.length ? "stop, pause or resume" : verbs.join(", ");
+  const what =
+    verbsCoveredBy(verbs).length === VERBS.length
+      ? "stop, pause or resume"
+      : verbs.join(", ").replace(/, (?!.*, )/, " or ");
   const own = OWN_WORDS[holder] ?? "itself and the agents that it started";
   return `${who} ${expired ? "could" : "may"} ${what} ${ownOnly ? own : "any agent"}${workspace ? ` in workspace ${workspace}` : ""}.`;
 }

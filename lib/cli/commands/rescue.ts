@@ -159,7 +159,7 @@ async function rescue(target: string, flags: RescueFlags): Promise<void> {
 }
 
 export function addRescueCommand(program: Command): void {
-  withCommonFlags(program.command("rescue <agent>"), "workspace", "service", "reason")
+  withCommonFlags(program.command("rescue <agent>"), "workspace", "service", "reason", "yes")
     .description("show what a stopped agent left: its last screen, uncommitted work and handoff")
     .addOption(
       new Option("--branch <name>", "make a branch from its rescue snapshot").conflicts(["patch", "restart"]),

@@ -46,7 +46,9 @@ function Fleet({ agents }: { agents: AgentView[] }): ReactNode {
       <div
         ref={table}
         className={PANEL_CLASS}
-        onPointerEnter={() => setIsPointedAt(true)}
+        // Not on entering: a table that appears under a resting pointer has not been aimed at, and must still sort.
+        onPointerMove={() => setIsPointedAt(true)}
+        onPointerDown={() => setIsPointedAt(true)}
         onPointerLeave={() => setIsPointedAt(false)}
       >
         {rows.length > 0 ? (

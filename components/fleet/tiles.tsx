@@ -55,7 +55,9 @@ function Tile({ figure, word, mark, title, isOn, onClick }: TileProps): ReactNod
         >
           {figure}
         </span>{" "}
-        <span className="max-w-full truncate text-muted max-lg:text-xs max-sm:text-[11px]">{word}</span>
+        <span className="max-w-full truncate text-muted max-lg:text-xs max-sm:text-[11px] max-sm:tracking-tight">
+          {word}
+        </span>
       </span>
       <span
         className={clsx(

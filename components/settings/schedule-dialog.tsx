@@ -23,7 +23,7 @@ export function ScheduleDialog({
 }): ReactNode {
   const { newSchedule, editSchedule } = useActions();
   const { values, set, bind } = useForm({
-    name: schedule?.name ?? "Evening",
+    name: schedule?.name ?? "evening",
     workspace: schedule?.workspace ?? "",
     verb: schedule?.verb ?? ("hibernate" as ScheduleVerb),
     stop: schedule?.stop ?? "19:00",

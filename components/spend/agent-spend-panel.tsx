@@ -55,7 +55,8 @@ function RunningTotal({ agent }: { agent: AgentView }): ReactNode {
             dataKey="at"
             type="number"
             domain={["dataMin", "dataMax"]}
-            tickCount={4}
+            // Within a few minutes, more than two would repeat a label.
+            tickCount={end - (points[0]?.at ?? 0) < QUARTER_MS ? 2 : 4}
             tickFormatter={label}
             height={20}
           />

@@ -55,7 +55,7 @@ export function PauseDialog({ targets, issue }: VerbDialogProps): ReactNode {
                 tone="warn"
                 title={
                   stopped.length > 0
-                    ? "A freeze would not hold, so this pause stops it."
+                    ? "It cannot be frozen, so this pause closes it and Unpause starts it again."
                     : "It can be neither frozen nor started again, so it will run on."
                 }
               >

@@ -8,7 +8,7 @@ import { summarise, summariseSpared } from "./summaries";
 import { settleSurroundings } from "./surroundings";
 
 export const UNDER_A_SHELL =
-  "It runs under an interactive shell, which would take the terminal from it for good.";
+  "It was typed at a shell, where a freeze needs a cgroup, and Curfew may not give it one.";
 
 const NEXT_ROUND_MS = 2000;
 

@@ -12,7 +12,7 @@ import { withWriteQueue } from "./queued-writes";
 import { Reserve } from "./reserve";
 import * as schema from "./schema";
 
-export interface OpenOptions {
+interface OpenOptions {
   directory: string;
   packageRoot: string;
   onFirstStart?: () => void;

@@ -3,7 +3,7 @@ import { showNotice } from "./notifications";
 import { apiUrl } from "./read";
 
 /** A `change` carries topics, a `ping` none. */
-export type StreamMessage = { topics: Topic[] } | { lost: true };
+type StreamMessage = { topics: Topic[] } | { lost: true };
 
 const NAME = "curfew-stream";
 const RECONNECT_MS = 1000;

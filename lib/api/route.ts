@@ -30,7 +30,7 @@ type Described<Input, Answer> = { summary: string; input?: Input; answer: Answer
 type Result<Answer> = Answer extends z.ZodType ? z.output<Answer> : Response;
 
 /** It keeps its address and schemas in its type, from which `calls.ts` types the clients. */
-export interface TypedRoute<At extends Address, Input extends Route["input"], Answer extends Route["answer"]>
+interface TypedRoute<At extends Address, Input extends Route["input"], Answer extends Route["answer"]>
   extends Route {
   address: At;
   input: Input;

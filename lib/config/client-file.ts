@@ -1,7 +1,7 @@
 import { readIfPresent } from "@/lib/util/files";
 import type { Home } from "./home";
 
-export interface ClientFile {
+interface ClientFile {
   url: string;
   token: string;
 }

@@ -8,7 +8,7 @@ import { addConversationTools } from "./conversation-tools";
 import { includesCaller, settled, WAIT_SECONDS } from "./follow";
 import { killAgent } from "./kill-agent";
 
-export interface McpOptions {
+interface McpOptions {
   version: string;
   /** Where the client is, and its environment, if it is on this machine. */
   caller?: { callerCwd: string; callerEnv: Record<string, string>; workspace?: string };

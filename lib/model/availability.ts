@@ -2,7 +2,7 @@ import type { Gate, Phase, Verb } from "@/db/types";
 import { hasEnded } from "./phases";
 
 /** The fields that decide whether a verb applies. Both an agent's row and its view have them. */
-export interface Subject {
+interface Subject {
   name: string;
   phase: Phase;
   gate: Gate | null;

@@ -9,7 +9,7 @@ const USUAL_BRANCH = /^(main|master|trunk|develop|dev)$/;
 /** Leaves room for a number. */
 const MAX_LENGTH = 100;
 
-export interface Clues {
+interface Clues {
   session?: string | undefined;
   terminal?: string | undefined;
   branch?: string | null | undefined;

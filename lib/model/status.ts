@@ -23,7 +23,7 @@ export type StatusKey =
   | "terminated"
   | "exited";
 
-export interface Status {
+interface Status {
   key: StatusKey;
   word: string;
 }

@@ -1,5 +1,6 @@
 import type { Topic } from "@/lib/model/topics";
-export interface Subscriber {
+
+interface Subscriber {
   onChange(topics: Topic[]): void;
   onClose(): void;
   /** The last event that it has sent to its client. */

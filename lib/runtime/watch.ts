@@ -22,7 +22,7 @@ export interface Reading extends VitalsView {
   question?: Question | null;
 }
 
-export interface WatchOptions {
+interface WatchOptions {
   harness: Harness;
   /** Finds the agent CLI that a generic program runs, if any. */
   recognise(command: string[]): Harness | undefined;

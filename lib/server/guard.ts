@@ -21,7 +21,7 @@ export function allowedHostnames(listenHost: string, ...urls: (string | undefine
   return new Set([...LOOPBACK_NAMES, ...own.map(asUrlHost), ...configured].map((name) => name.toLowerCase()));
 }
 
-export interface GuardPolicy {
+interface GuardPolicy {
   hostnames: Set<string>;
   publicUrl: string | undefined;
 }

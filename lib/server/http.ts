@@ -8,7 +8,7 @@ import { contentSecurityPolicy, SECURITY_HEADERS } from "./headers";
 
 export type Handler = (request: http.IncomingMessage, response: http.ServerResponse) => Promise<void>;
 
-export interface Listener {
+interface Listener {
   localUrl: string;
   /** Until this is called every request gets 503. */
   serve(handler: Handler): void;

@@ -27,7 +27,7 @@ import { createLogger } from "./logger";
 import { Metrics } from "./metrics";
 import { openStorage, type RuntimeOptions } from "./storage";
 
-export interface StartedRuntime {
+interface StartedRuntime {
   runtime: Runtime;
   /** Stops supervising and closes the database. It touches no agent. */
   stop(): Promise<void>;

@@ -50,7 +50,7 @@ export const storedUsageOf = batched(async (db: Reader, calls: { workspace: stri
   );
 });
 
-export interface Announcement {
+interface Announcement {
   type: EventType;
   /** Null for an event about a workspace. */
   agentId: string | null;

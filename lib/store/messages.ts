@@ -11,7 +11,7 @@ import { appendEvent, type Origin } from "./log/append";
 
 export const isOpen = inArray(messages.status, OPEN_MESSAGE_STATUSES);
 
-export interface NewMessage {
+interface NewMessage {
   text: string;
   operationId?: string;
   purpose?: string;
@@ -103,7 +103,7 @@ export async function logEnd(
 /** An exit this soon after a message or key press is attributed to its sender. */
 const ATTRIBUTION_MS = 20_000;
 
-export interface Input extends Origin {
+interface Input extends Origin {
   kind: "message" | "key press";
   at: Date;
 }

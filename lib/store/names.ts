@@ -24,7 +24,7 @@ export async function freeNameFor(
   return firstFreeName(wanted, new Set(others.map(({ name }) => name)));
 }
 
-export interface Renaming {
+interface Renaming {
   name: string;
   /** Null where a person chose the name. */
   foundName: FoundName | null;

@@ -11,7 +11,7 @@ import {
   transcriptCursors,
 } from "@/db/schema";
 
-export interface Counted {
+interface Counted {
   agents: (Pick<AgentRow, "id" | "metered"> & Partial<Pick<AgentRow, "askedTask">>)[];
   rows: SpendRow[];
   cursors: TranscriptCursorRow[];

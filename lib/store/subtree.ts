@@ -8,7 +8,7 @@ import type { SparedAgent } from "@/lib/model/shapes/impact";
 import { batched } from "@/lib/util/batched";
 import { groupBy } from "@/lib/util/collections";
 
-export interface Reach {
+interface Reach {
   /** The named agents first, then their descendants. */
   agents: AgentRow[];
   spared: SparedAgent[];

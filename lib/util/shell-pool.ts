@@ -9,7 +9,7 @@ import { printfEscaped, shellJoin, shellQuote } from "./shell";
 
 export const MAX_ERROR_CHARACTERS = 64_000;
 
-export interface ShellResult {
+interface ShellResult {
   status: number;
   stderr: string;
 }

@@ -1,6 +1,6 @@
 import { groupBy } from "./collections";
 
-export interface Nested<Item> {
+interface Nested<Item> {
   item: Item;
   depth: number;
 }

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 
-export interface PollOptions {
+interface PollOptions {
   timeoutMs: number;
   signal?: AbortSignal;
   /** Shorter for a look that costs next to nothing. */

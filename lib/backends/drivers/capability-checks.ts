@@ -1,7 +1,7 @@
 import { CurfewError } from "@/lib/util/errors";
 import type { Driver, Run, Terminal } from "./contract";
 
-export type Capabilities = Record<
+type Capabilities = Record<
   "spawn" | "images" | "adopt" | "terminal" | "messages" | "freeze" | "local",
   boolean
 >;

@@ -1,7 +1,7 @@
 // Receipts store these names, so none may be renamed or removed.
 
 /** What one way of proving a stop means to someone who reads the receipt. */
-export interface Proof {
+interface Proof {
   description: string;
   /** The receipt's containers are the agent itself, not ones that it started. */
   isAgentInContainers?: boolean;

@@ -19,7 +19,7 @@ export type * from "./capabilities";
 export type * from "./types";
 
 /** What every driver does. */
-export interface DriverCore {
+interface DriverCore {
   /** It may throw instead of answering `failing`. */
   health(): Promise<Health>;
   /** Throws the reason why this could not be launched, or `run` brought back. Changes nothing. */
@@ -46,7 +46,7 @@ export interface DriverCore {
 }
 
 /** What a driver says about its backend. */
-export interface DriverTraits {
+interface DriverTraits {
   /** Agents are processes of Curfew's own user, so their CLIs' files can be read and `curfew` is on their PATH. */
   readonly isLocal: boolean;
   /** It starts new agents. Without this, `spawn` only brings back those that it stopped. */

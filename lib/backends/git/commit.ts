@@ -47,7 +47,7 @@ async function addAll(index: Repository, paths: string[]): Promise<LeftOutPath[]
 
 export const SNAPSHOT_SUBJECT = "Curfew rescue snapshot";
 
-export interface Committed {
+interface Committed {
   commit: string;
   /** Nothing differed from HEAD, so the ref points at HEAD itself, and its commit's changes are not the snapshot's. */
   isClean: boolean;

@@ -4,7 +4,7 @@ import type { Repository } from "./repository";
 import type { ChangedFile } from "./status";
 
 /** An index entry that `git status` does not compare with the disk. */
-export interface IndexEntry {
+interface IndexEntry {
   path: string;
   mode: string;
   id: string;

@@ -10,7 +10,7 @@ import {
 import { decodeUtf8 } from "./machine";
 import type { Repository } from "./repository";
 
-export interface PutBack {
+interface PutBack {
   putBack: number;
   setAside: number;
   failed: string[];

@@ -15,7 +15,7 @@ import { checkWork, type Work } from "./work";
 
 export type { RemoteExec };
 
-export interface RemoteDirectory {
+interface RemoteDirectory {
   id: string;
   directory: string;
   exec: RemoteExec;

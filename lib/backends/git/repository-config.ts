@@ -3,7 +3,7 @@
 import type { Setting } from "./machine";
 
 /** The last value of each key. */
-export type RepositoryConfig = Map<string, string>;
+type RepositoryConfig = Map<string, string>;
 
 /** Lists the file that is named next, and none that it includes. */
 export const LIST_CONFIG = ["config", "--no-includes", "--null", "--list", "--file"];

@@ -50,7 +50,7 @@ const IDENTITY = {
   GIT_COMMITTER_EMAIL: COMMITTER_EMAIL,
 };
 
-export interface GitOptions extends Partial<Pick<GitCall, "input" | "env" | "wanted">> {
+interface GitOptions extends Partial<Pick<GitCall, "input" | "env" | "wanted">> {
   /** The output's encoding. With latin1, each character is one byte. */
   encoding?: "latin1";
 }

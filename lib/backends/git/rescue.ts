@@ -25,7 +25,7 @@ export interface RescueSnapshot extends SnapshotRef {
   bundle?: string;
 }
 
-export interface SnapshotParts
+interface SnapshotParts
   extends Pick<RescueSnapshot, "hasChanges" | "leftOut" | "staged" | "secrets" | "written"> {
   /** The outermost comes first. */
   parts: Part[];

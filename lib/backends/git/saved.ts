@@ -40,7 +40,7 @@ export interface Part extends Pick<SnapshotRef, "isClean"> {
   ref: string;
 }
 
-export interface Saved {
+interface Saved {
   /** The outermost comes first. */
   parts: Part[];
   /** Nested repositories that no longer hold their part, as after the folder was deleted. */

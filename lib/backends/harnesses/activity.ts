@@ -10,7 +10,7 @@ export interface Judgement {
   evidence: string;
 }
 
-export interface Signs {
+interface Signs {
   /** The activity that the agent or its CLI reports. */
   claim: Judgement | null;
   /** Null where its output cannot be seen. */

@@ -5,7 +5,7 @@ import { isCliCommand } from "./cli-command";
 import type { Conversation, Harness, LaunchContext, Permissions, Site } from "./harness";
 import { askProgram } from "./program";
 
-export interface Opening {
+interface Opening {
   /** `first` keeps the command's own prompt; `fresh` and `resume` keep only its settings. */
   mode: "first" | "fresh" | "resume";
   /** The conversation to resume, or the id that a new one is given. */

@@ -1,7 +1,7 @@
 import { withoutColour, withoutDimText } from "@/lib/util/terminal-text";
 import type { InputBox, Prompt } from "./harness";
 
-export interface BoxShape {
+interface BoxShape {
   /** How the rows above the box end. Earlier messages look like its first row, but have no such frame. */
   above: RegExp;
   /** How its first row begins. */

@@ -2,7 +2,7 @@ import { lastLines, withoutColour } from "@/lib/util/terminal-text";
 import type { Harness, InputBox, Prompt } from "./harness";
 import { RULE } from "./input-box";
 
-export interface ScreenReading {
+interface ScreenReading {
   /** A question is waiting, and Enter might answer it. */
   hasMenu: boolean;
   isBusy: boolean;

@@ -6,7 +6,7 @@ import { isInteractiveShell } from "@/lib/backends/processes/shells";
 import type { ProcessInfo } from "@/lib/backends/processes/types";
 import { toolMarkersIn } from "./session-markers";
 
-export interface Starter {
+interface Starter {
   isAgent: boolean;
   /** Set where that agent's run was launched by a Curfew. */
   agentId: string | undefined;

@@ -21,7 +21,7 @@ export interface JobState {
   use: TerminalUse | null;
 }
 
-export interface JobContext {
+interface JobContext {
   claim: Claim;
   clis: KnownClis;
   /** The previous scan was a moment ago. */

@@ -27,7 +27,7 @@ export interface Owned {
   guests: ProcessInfo[];
 }
 
-export interface Evidence {
+interface Evidence {
   agentId: string;
   claim: Claim | null;
   /** Processes that are certainly the agent's, along with their descendants. */

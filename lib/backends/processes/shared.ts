@@ -9,7 +9,7 @@ const TERMINAL_DEVICE = /^\/dev\/(pts\/|ttys)\d+$/;
 /** The title that OpenSSH gives a connection that it shares. */
 const SSH_MASTER = /^ssh: .* \[mux\]/;
 
-export interface SharingContext {
+interface SharingContext {
   members: ProcessInfo[];
   /** The agent's topmost processes. */
   roots: ProcessInfo[];

@@ -47,7 +47,7 @@ export function foregroundJobOf(table: ProcessTable, shell: ProcessInfo): Proces
     .filter(({ groupId }) => groupId === shell.foregroundGroupId && groupId !== shell.groupId);
 }
 
-export interface Script {
+interface Script {
   /** It was given with `-c`, not as a file. */
   isLine: boolean;
   /** Without its comments. */

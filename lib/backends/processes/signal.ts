@@ -3,7 +3,7 @@ import { inspector, lineageOf, lookUp } from "./inspector";
 import { type Inspector, keyOf, type ProcessId } from "./types";
 
 export type Signal = "SIGTERM" | "SIGKILL" | "SIGSTOP" | "SIGCONT" | "SIGHUP" | "SIGINT" | "SIGUSR1";
-export type Delivery = "sent" | "gone" | "protected" | "denied";
+type Delivery = "sent" | "gone" | "protected" | "denied";
 
 const ownLineages = new Map<Inspector, Set<string>>();
 

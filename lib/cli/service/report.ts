@@ -4,8 +4,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { readIfPresent, writePrivateFile } from "@/lib/util/files";
 
-export type Report =
-  { state: "waiting" } | { state: "running"; url: string } | { state: "failed"; cause: string };
+type Report = { state: "waiting" } | { state: "running"; url: string } | { state: "failed"; cause: string };
 
 const fileIn = (home: string): string => path.join(home, "service.json");
 

@@ -16,7 +16,7 @@ export type Target = OfflineAgent & { driver: Driver };
 type Outcome = Omit<Progress, "agentId"> & Required<Pick<Progress, "status" | "summary">>;
 type Note = (line: Omit<Progress, "agentId">) => void;
 
-export type OfflineResult = Outcome & { agentId: string; agentName: string };
+type OfflineResult = Outcome & { agentId: string; agentName: string };
 
 const KEEP_PLACE_MS = 3000;
 

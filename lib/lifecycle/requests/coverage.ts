@@ -8,7 +8,7 @@ import type { Context } from "@/lib/runtime/runtime";
 import { isOwn } from "@/lib/store/agents";
 import { isShared, personBehind } from "@/lib/store/owner";
 
-export interface Coverage {
+interface Coverage {
   uncovered: AgentRow[];
   /** Covered only because a person put them below the calling agent. The rules for the caller's owner still apply. */
   guests: AgentRow[];

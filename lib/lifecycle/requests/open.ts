@@ -15,7 +15,7 @@ import { LIMITS } from "@/lib/util/limits";
 import { awaitApproval, type Batch, countIfRepeated } from "./create";
 import type { Terms } from "./terms";
 
-export interface Ask {
+interface Ask {
   named: AgentRow[];
   /** The named agents and the descendants that the verb would reach. */
   reached: AgentRow[];

@@ -31,7 +31,7 @@ interface Lapsed extends Waiting {
 }
 
 /** What there is to do now. It is worked out by reading alone, so that looking wakes no dashboard. */
-export interface Agenda {
+interface Agenda {
   /** When the next one falls due. */
   nextAt: number;
   lapsed: Lapsed[];

@@ -17,7 +17,7 @@ const REDRAW_MS = 3000;
 /** A CLI takes an Enter that follows text too closely as a line break, and a program that reads one key needs none. */
 const SETTLE_MS = 600;
 
-export interface Answering {
+interface Answering {
   runtime: Runtime;
   agent: AgentRow;
   asked: Asked;

@@ -6,7 +6,7 @@ import { isFromCurfew, taskAfter } from "@/lib/model/task";
 import { plural } from "@/lib/util/format";
 import { oneLine, settleOutput, withoutColour } from "@/lib/util/terminal-text";
 
-export interface HandoffFacts {
+interface HandoffFacts {
   entries: Entry[];
   /** For where the entries hold no prompt. */
   task: string | null;

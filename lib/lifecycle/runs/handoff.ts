@@ -53,7 +53,7 @@ function readHandoffFile(file: string): string | null {
   return settleOutput(buffer.toString("utf8", 0, length)).trim() || null;
 }
 
-export interface Exchange {
+interface Exchange {
   /** The conversation in which Curfew's message was found, which proves that it is this agent's. */
   conversation: StoredConversation | null;
   reply: string | null;

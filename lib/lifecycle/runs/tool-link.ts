@@ -8,7 +8,7 @@ import type { Runtime } from "@/lib/runtime/runtime";
 import { batched } from "@/lib/util/batched";
 import { presentAgents } from "./present";
 
-export interface Reach {
+interface Reach {
   /** The tool's names for them. */
   names: string[];
   /** Those among them that are in Curfew's fleet. */

@@ -12,7 +12,7 @@ import { bestEffort } from "@/lib/util/wait";
 import { declineQuestion, interruptTurn } from "./end-turn";
 import type { StepContext } from "./step";
 
-export type AskState =
+type AskState =
   /** It has received the message, and is back at its input box. */
   | { state: "answered"; view: View; sent: MessageRow }
   | { state: "pending"; detail: string; retryMs: number }

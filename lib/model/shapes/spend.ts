@@ -16,7 +16,7 @@ export const spend = z
   })
   .meta({ id: "Spend" });
 
-export const ALERT_KINDS = ["looping", "rate-limited", "failing", "over-budget"] as const;
+const ALERT_KINDS = ["looping", "rate-limited", "failing", "over-budget"] as const;
 
 export const alert = z
   .object({

@@ -7,7 +7,7 @@ import { findCounted, type SpendFilter, storeCounted, storedMeterOf, storedSpend
 import { Meter, type MeterReading } from "./meter";
 import type { Prices } from "./prices";
 
-export type TimedUsage = Usage & { at: number };
+type TimedUsage = Usage & { at: number };
 
 interface Storage {
   db: Reader;

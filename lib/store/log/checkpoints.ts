@@ -17,7 +17,7 @@ import { KeyedMutex } from "@/lib/util/keyed-mutex";
 import { linesOf } from "@/lib/util/lines";
 
 /** A signed record of the log up to one event. */
-export interface Checkpoint {
+interface Checkpoint {
   /** The last event that it covers, and that event's full hash. */
   seq: number;
   hash: string;

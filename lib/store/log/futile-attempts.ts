@@ -8,7 +8,7 @@ import { type NewEvent, type Origin, searchKeysFor } from "./append";
 type Subject = NonNullable<NewEvent["agent"]>;
 
 /** A call that was refused, or that asked for what was already under way. */
-export interface Attempt {
+interface Attempt {
   /** What was tried and how it ended. Never include a caller's text: the number of kinds must stay bounded. */
   kind: string;
   /** Identifies identical attempts, which have a lower limit. Omit it to apply only the limit for the kind. */

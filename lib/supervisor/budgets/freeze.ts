@@ -17,7 +17,7 @@ import { groupBy } from "@/lib/util/collections";
 const AFTER_THAW_MS = 3000;
 const AFTER_FAILURE_MS = 60_000;
 
-export interface Overrun {
+interface Overrun {
   agent: AgentRow;
   account: SpentAccount;
 }

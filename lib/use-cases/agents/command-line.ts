@@ -39,7 +39,7 @@ export async function commandFromLine(line: string): Promise<string[]> {
   );
 }
 
-export interface Resolved {
+interface Resolved {
   launch: Launch;
   /** The command as others may see it: without the values of variables. */
   shown: string[];

@@ -10,7 +10,7 @@ import { CurfewError } from "@/lib/util/errors";
 import { isInside } from "@/lib/util/folders";
 import { resolveDirectory, type SpawnInput } from "./spawn-input";
 
-export interface Filled {
+interface Filled {
   input: SpawnInput;
   template: TemplateRow | null;
 }

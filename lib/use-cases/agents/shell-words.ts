@@ -15,7 +15,7 @@ export interface SimpleCommand {
 }
 
 /** Undefined for a variable whose value is not known yet. */
-export type Lookup = (name: string) => string | undefined;
+type Lookup = (name: string) => string | undefined;
 
 const VARIABLE = String.raw`\$[A-Za-z_]\w*|\$\{[A-Za-z_]\w*\}`;
 const SUBSTITUTION = String.raw`\$\([^()]*\)|\$\{[^{}]*\}|${"`[^`]*`"}`;

@@ -17,7 +17,7 @@ export const includeUnadoptedSchema = z
   .default(false)
   .describe("Adopt the agent CLIs of `unadopted` and cover them too: all, or those with these ids.");
 
-export type Inclusion = z.output<typeof includeUnadoptedSchema>;
+type Inclusion = z.output<typeof includeUnadoptedSchema>;
 
 function uncoveredAmong(all: Adoptable[], scope: Scope): Adoptable[] {
   return all.filter(

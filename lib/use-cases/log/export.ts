@@ -11,7 +11,7 @@ import { TABLE_FIELDS, tableFieldsOf } from "./export-fields";
 import { findEvents } from "./list";
 import { asLine } from "./text-format";
 
-export interface LogExport {
+interface LogExport {
   fileName: string;
   contentType: string;
   body: ReadableStream<Uint8Array>;

@@ -61,7 +61,7 @@ async function resumeAtSignals(
   await updateOperation(tx, operation.id, { steps, receipt: { ...operation.receipt, processes } });
 }
 
-export interface OfflinePart {
+interface OfflinePart {
   agent: AgentRow;
   grant: Grant;
   done: Progress | undefined;

@@ -18,7 +18,7 @@ import { groupBy } from "@/lib/util/collections";
 import { bestEffort } from "@/lib/util/wait";
 
 /** The part of a preview that only an agent's backend can give. */
-export interface Findings {
+interface Findings {
   /** Null if the backend did not answer. */
   inspection: Inspection | null;
   work: Work;

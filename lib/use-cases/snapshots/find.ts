@@ -31,7 +31,7 @@ export interface FoundSnapshot extends Omit<RefFindings, "groups"> {
   copies: PlacedCopy[];
 }
 
-export interface Found {
+interface Found {
   snapshots: FoundSnapshot[];
   /** Places that could not be looked at, in sentences. */
   unreachable: string[];

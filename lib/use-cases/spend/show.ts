@@ -26,7 +26,7 @@ type Spender = Pick<AgentRow, "id" | "name" | "issue" | "workspace">;
 type Grouping = SpendReport["by"];
 
 /** In the server's time zone. */
-export function startOfDay(time: Date): Date {
+function startOfDay(time: Date): Date {
   return new Date(time.getFullYear(), time.getMonth(), time.getDate());
 }
 

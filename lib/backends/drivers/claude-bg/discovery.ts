@@ -13,7 +13,7 @@ import { conversationOf, type Job, readJob, readRoster, shortIdOf } from "./reco
 import { HOST_OPTION, isRunning, locate, type RunningSession } from "./sessions";
 import { starterOf } from "./starter";
 
-export interface Found {
+interface Found {
   session: RunningSession;
   candidate: Candidate;
   /** The options that Claude Code saved for it. */

@@ -53,10 +53,10 @@ const stateSchema = z.object({
 });
 
 export type RosterEntry = z.output<typeof entrySchema>;
-export type JobRecord = z.output<typeof stateSchema>;
+type JobRecord = z.output<typeof stateSchema>;
 
 /** The sessions that the daemon runs, or means to start again. A daemon that was killed leaves it behind. */
-export interface Roster {
+interface Roster {
   daemonPid: number;
   entries: Map<Job, RosterEntry>;
 }

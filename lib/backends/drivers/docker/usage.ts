@@ -1,7 +1,7 @@
 import { keepOnly } from "@/lib/util/collections";
 import type { Engine } from "./engine";
 
-export interface Usage {
+interface Usage {
   cpuMs: number;
   memoryBytes: number;
   processCount: number;

@@ -16,7 +16,7 @@ import { launchDirectoryOf, relaunchOf } from "./relaunch";
 
 export const TYPED_LOOP = "It is a loop in a shell, which cannot be rebuilt from its processes.";
 
-export interface AdoptionContext {
+interface AdoptionContext {
   clis: KnownClis;
   /** What its terminal shows and has shown, where that can be read. */
   screen: string | null;

@@ -11,7 +11,7 @@ import { sharedAmong } from "../tmux/shared-server";
 import { claimOf } from "./claims";
 import type { Machine } from "./machine";
 
-export interface Survey extends Surroundings {
+interface Survey extends Surroundings {
   /** Not the agent's, as far as can be proven, and close enough that a person should be told. */
   neighbours: Spared[];
   /** The scan that it was made from, if that found none of the agent's processes. */

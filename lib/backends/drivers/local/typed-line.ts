@@ -11,7 +11,7 @@ import { pollUntil } from "@/lib/util/wait";
 const PROMPT_WAIT_MS = 2000;
 const NEXT_ROUND_MS = 500;
 
-export interface TypedLine {
+interface TypedLine {
   shell: ProcessId;
   /** As of the last scan. */
   jobState(): JobState | undefined;

@@ -12,7 +12,7 @@ import { adoptionOf, describeFound, describeLocal, type LocalAdoption, TYPED_LOO
 import { agentsAmong, type FoundAgent } from "../local/finding";
 import type { LocalOptions } from "../local/machine";
 
-export interface FoundCli {
+interface FoundCli {
   agent: FoundAgent;
   candidate: Candidate;
   adoption(): LocalAdoption;

@@ -86,7 +86,7 @@ export interface Connection {
   close(): void;
 }
 
-export interface ConnectionOptions {
+interface ConnectionOptions {
   name: string;
   settings: SshSettings;
   packageRoot: string;

@@ -11,7 +11,7 @@ const COMMAND_MS = 600_000;
 /** For this long after the host was powered off, an observation may still name a run from before. */
 const STALE_OBSERVATION_MS = 10_000;
 
-export type OffState = "asleep" | "released";
+type OffState = "asleep" | "released";
 
 /** Runs a host's `release`, `sleep` and `wake` commands on Curfew's machine, and remembers which came last. */
 export class Power {

@@ -3,7 +3,7 @@
 import fs from "node:fs";
 import { socketIn, tmux } from "./client";
 
-export interface Attachment {
+interface Attachment {
   command: string[];
   /** How to get out again, leaving the agent running. */
   wayOut: string | null;

@@ -17,7 +17,7 @@ import { givenWindowName } from "./window-name";
 const MAX_LOOKS = 5;
 const LOOK_AGAIN_MS = 50;
 
-export interface FoundPane {
+interface FoundPane {
   table: ProcessTable;
   pane: Pane;
   server: ProcessInfo;

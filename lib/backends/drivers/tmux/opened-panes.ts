@@ -13,7 +13,7 @@ import { isUsersSocket } from "./client";
 import { listPanes, type Pane } from "./panes";
 import { type Server, serversIn } from "./servers";
 
-export interface Opener {
+interface Opener {
   agentId: string;
   claim: Claim | null;
   roots: ProcessInfo[];
@@ -22,7 +22,7 @@ export interface Opener {
   clis: KnownClis;
 }
 
-export interface OpenedPanes {
+interface OpenedPanes {
   /** The first processes of the panes that are proven to be the agent's. */
   opened: ProcessId[];
   /** What runs in panes that it may have opened. */

@@ -4,7 +4,7 @@ import { chain, prepareSocketFolder, tmuxAsFirstClient } from "./client";
 import { restoreSockets } from "./restore-socket";
 
 /** It needs no prefix, which a tmux around this one would take for its own. */
-export const LEAVE_KEY = "F12";
+const LEAVE_KEY = "F12";
 
 /** Set with each launch, because the server exits whenever its last agent has gone. */
 const OPTIONS = [

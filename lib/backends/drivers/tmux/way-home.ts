@@ -22,7 +22,7 @@ const AFTER_INTERRUPT_MS = 200;
 /** Runs its arguments, and then becomes the user's shell. */
 const THEN_SHELL = ["/bin/sh", "-c", `trap : INT QUIT; "$@"; ${START_SHELL}`, "sh"];
 
-export interface Start {
+interface Start {
   /** It holds no user text, and starts the run only once however often it is run. */
   command: string[];
   hasStarted(): boolean;

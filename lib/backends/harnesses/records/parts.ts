@@ -28,7 +28,7 @@ const READER =
   /^(cat|cd|echo|find|grep|head|ls|nl|pwd|rg|sed -n|sleep|sort|tail|wc|which|git (status|diff|log|show))\b/;
 
 /** Only a command that is known to change nothing is a read. */
-export function effectOfCommand(command: string): Call["effect"] {
+function effectOfCommand(command: string): Call["effect"] {
   const plain = command.replace(/^\s*#.*\n/gm, "").replace(/\d?>(&\d|\s*\/dev\/null)/g, "");
   const isRead =
     !/>|-delete|-exec|\$\(/.test(plain) &&

@@ -1,9 +1,11 @@
 // `ls`, `pause-all`, `unpause-all` and `kill --force` without a server. It is loaded only when --offline is given.
+
 import { resolveHome } from "@/lib/config/home";
 import { actOffline, refuseAgents } from "@/lib/lifecycle/offline/act";
 import { type OfflineAgent, type OfflineFleet, openOfflineFleet } from "@/lib/lifecycle/offline/fleet";
 import { type Reach, reachOfKill, reachOfPause, reachOfUnpause } from "@/lib/lifecycle/offline/targets";
 import { isLive } from "@/lib/model/phases";
+import { isSpared } from "@/lib/model/spared";
 import { VERB_WORDS } from "@/lib/model/wording";
 import type { Intent } from "@/lib/store/journal";
 import { formatBytes } from "@/lib/util/format";
@@ -95,8 +97,7 @@ async function run(fleet: OfflineFleet, verb: Verb, reach: Reach, flags: CommonF
   const results =
     verb === "force-kill" && targets.length === 0 ? [] : await actOffline(fleet, verb, targets, reason);
   const isOutOfReach = spared.some(
-    ({ id }) =>
-      !fleet.agents.some((one) => one.id === id && (one.protected || one.kind === "service") && one.driver),
+    ({ id }) => !fleet.agents.some((one) => one.id === id && isSpared(one) && one.driver),
   );
   if (results.some(({ status }) => status === "failed") || isOutOfReach) process.exitCode = 1;
   await answer(flags, { offline: true, verb, results, spared }, () => {

@@ -34,8 +34,3 @@ export async function inheritOwner(
   for (const id of await idsInTreeOf(tx, childId))
     if (adoptedIds.includes(id)) await updateAgent(tx, id, { owner });
 }
-
-/** Services and protected agents are there for everyone, whoever started them. */
-export function isShared(agent: Pick<AgentRow, "protected" | "kind">): boolean {
-  return agent.protected || agent.kind === "service";
-}

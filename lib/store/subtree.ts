@@ -5,6 +5,7 @@ import { type AgentRow, agents } from "@/db/schema";
 import type { Verb } from "@/db/types";
 import { isKeptAfterExit } from "@/lib/model/phases";
 import type { SparedAgent } from "@/lib/model/shapes/impact";
+import { whySpared } from "@/lib/model/spared";
 import { batched } from "@/lib/util/batched";
 import { groupBy } from "@/lib/util/collections";
 
@@ -67,8 +68,8 @@ export async function reachOf(
   for (const child of await descendantsOf(db, [...rootOf.keys()])) {
     const root = rootOf.get(child.parentId ?? "");
     if (!root || rootOf.has(child.id)) continue;
-    if (!bringsBack && !child.endedAt && (child.protected || child.kind === "service")) {
-      const reason = child.protected ? "it is protected" : "it is a service";
+    const reason = !bringsBack && !child.endedAt && whySpared(child);
+    if (reason) {
       reach.spared.push({ id: child.id, name: child.name, reason, rootId: root.id });
       continue;
     }

@@ -3,6 +3,7 @@ import type { AgentRow } from "@/db/schema";
 import type { Budget, Policies } from "@/db/types";
 import { usedOf } from "@/lib/model/budget";
 import type { Spend } from "@/lib/model/shapes/spend";
+import { isSpared } from "@/lib/model/spared";
 import { sumSpend } from "@/lib/model/spend";
 import { spendBelow, spendOf } from "@/lib/runtime/meters/readings";
 import type { Runtime } from "@/lib/runtime/runtime";
@@ -44,11 +45,6 @@ export function startOfToday(): Date {
 
 export function isSpent(account: Account): account is SpentAccount {
   return account.used !== null && account.used >= account.limit;
-}
-
-/** No policy reaches it, and no budget from above. */
-export function isSpared(agent: Pick<AgentRow, "protected" | "kind">): boolean {
-  return agent.protected || agent.kind === "service";
 }
 
 /** A person's budget for an agent replaces the policy's. One that an agent gave it only adds a limit. */

@@ -1,9 +1,10 @@
 import type { Reader } from "@/db/database";
 import type { AgentRow } from "@/db/schema";
+import { isSpared } from "@/lib/model/spared";
 import type { Runtime } from "@/lib/runtime/runtime";
 import { getAgent } from "@/lib/store/agents";
 import { CurfewError } from "@/lib/util/errors";
-import { type Account, isSpared, isSpent, loadAccounts } from "./ledger";
+import { type Account, isSpent, loadAccounts } from "./ledger";
 import { describeUse, howToRaise } from "./wording";
 
 function refuseIfSpent(accounts: Account[], problem: string): void {

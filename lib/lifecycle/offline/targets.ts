@@ -1,6 +1,8 @@
 // Which agents an offline command reaches, and which it must leave.
+
 import type { Kind } from "@/db/types";
 import type { SparedAgent } from "@/lib/model/shapes/impact";
+import { asSpared, whySpared } from "@/lib/model/spared";
 import { meaningsAmong, onlyMeaning } from "@/lib/model/targets";
 import { CurfewError } from "@/lib/util/errors";
 import { type Target, wouldLoseDisk } from "./act";
@@ -13,13 +15,14 @@ export interface Reach {
 
 const ELSEWHERE = "it is not on this machine";
 
-const spare = ({ id, name }: OfflineAgent, reason: string): SparedAgent => ({ id, name, rootId: id, reason });
 const isHere = (agent: OfflineAgent): agent is Target => agent.driver !== null;
 
 function split(agents: OfflineAgent[], later: string): Reach {
   return {
     targets: agents.filter(isHere),
-    spared: agents.filter((agent) => !isHere(agent)).map((agent) => spare(agent, `${ELSEWHERE}. ${later}`)),
+    spared: agents
+      .filter((agent) => !isHere(agent))
+      .map((agent) => asSpared(agent, `${ELSEWHERE}. ${later}`)),
   };
 }
 
@@ -67,15 +70,15 @@ export function reachOfKill(
   const reached = new Set(agents.filter(({ id }) => named.some((one) => one.id === id)));
   const reach: Reach = { targets: [], spared: [] };
   for (const agent of reached) {
-    if (!isHere(agent)) reach.spared.push(spare(agent, ELSEWHERE));
+    if (!isHere(agent)) reach.spared.push(asSpared(agent, ELSEWHERE));
     else if (wouldLoseDisk(agent, "end"))
       reach.spared.push(
-        spare(agent, "a kill would destroy its disk, and only the server can copy its work out"),
+        asSpared(agent, "a kill would destroy its disk, and only the server can copy its work out"),
       );
     else reach.targets.push(agent);
     for (const child of agents.filter((one) => one.parentId === agent.id && !reached.has(one))) {
-      if (child.protected || child.kind === "service")
-        reach.spared.push(spare(child, child.protected ? "it is protected" : "it is a service"));
+      const reason = whySpared(child);
+      if (reason) reach.spared.push(asSpared(child, reason));
       else reached.add(child);
     }
   }

@@ -4,9 +4,10 @@ import { type AgentRow, agents, type StandingRow, standingApprovals } from "@/db
 import type { Verb } from "@/db/types";
 import { verbsCoveredBy } from "@/lib/model/approval-rules";
 import { isLive } from "@/lib/model/phases";
+import { isSpared } from "@/lib/model/spared";
 import type { Context } from "@/lib/runtime/runtime";
 import { isOwn } from "@/lib/store/agents";
-import { isShared, personBehind } from "@/lib/store/owner";
+import { personBehind } from "@/lib/store/owner";
 
 interface Coverage {
   uncovered: AgentRow[];
@@ -31,7 +32,7 @@ async function sharesToolWithOthers(db: Reader, { tool, owner }: AgentRow): Prom
     .where(and(isNull(agents.endedAt), isNotNull(agents.tool)));
   return managed.some(
     (other) =>
-      isLive(other) && other.tool?.name === tool.name && (other.owner?.id !== owner?.id || isShared(other)),
+      isLive(other) && other.tool?.name === tool.name && (other.owner?.id !== owner?.id || isSpared(other)),
   );
 }
 
@@ -56,7 +57,7 @@ export async function coverageOf(
 
   async function covers({ holder }: StandingRow, agent: AgentRow): Promise<boolean> {
     if (holder === "owners")
-      return !isAnothers(agent) && !isShared(agent) && !(await sharesToolWithOthers(db, agent));
+      return !isAnothers(agent) && !isSpared(agent) && !(await sharesToolWithOthers(db, agent));
     if (holder === "person" && isAnothers(agent)) return false;
     return isOwn(db, actor, agent);
   }
@@ -79,7 +80,7 @@ export async function coverageOf(
     if (cover) used.add(cover);
     else uncovered.push(agent);
     const isBelowCaller = cover?.ownOnly && actor.type === "agent" && agent.id !== actor.id;
-    if (isBelowCaller && (isAnothers(agent) || isShared(agent))) guests.push(agent);
+    if (isBelowCaller && (isAnothers(agent) || isSpared(agent))) guests.push(agent);
   }
   return { uncovered, guests, used: [...used] };
 }

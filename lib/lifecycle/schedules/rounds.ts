@@ -9,6 +9,7 @@ import { destroysDisk } from "@/lib/lifecycle/runs/disk";
 import { DEFAULT_OPTIONS } from "@/lib/model/default-options";
 import { isLive } from "@/lib/model/phases";
 import type { SparedAgent } from "@/lib/model/shapes/impact";
+import { asSpared, whySpared } from "@/lib/model/spared";
 import type { Context, Runtime } from "@/lib/runtime/runtime";
 import { loadFleetGate } from "@/lib/store/gates";
 import { holdingOperations } from "@/lib/store/operations";
@@ -29,13 +30,11 @@ export function scheduleContext(runtime: Runtime, { id, name }: ScheduleRow): Co
   return { runtime, actor, role: null, userId: null, expiresAt: null, workspace: null, channel: "schedule" };
 }
 
-function split(candidates: AgentRow[], whySpared: (agent: AgentRow) => string | false | null): Round {
-  const reasons = candidates.map(whySpared);
+function split(candidates: AgentRow[], reasonToLeave: (agent: AgentRow) => string | false | null): Round {
+  const reasons = candidates.map(reasonToLeave);
   return {
     named: candidates.filter((_, index) => !reasons[index]),
-    spared: candidates.flatMap(({ id, name }, index) =>
-      reasons[index] ? [{ id, name, rootId: id, reason: reasons[index] }] : [],
-    ),
+    spared: candidates.flatMap((agent, index) => (reasons[index] ? [asSpared(agent, reasons[index])] : [])),
   };
 }
 
@@ -79,8 +78,7 @@ export async function eveningRound(
   const { named, spared } = split(
     onFleet.filter(isLive),
     (agent) =>
-      (agent.protected && "it is protected") ||
-      (agent.kind === "service" && "it is a service") ||
+      whySpared(agent) ||
       (agent.frozen && "it is paused") ||
       (startedBy !== undefined && agent.runStartedAt > startedBy && "it was started after the curfew") ||
       (verb !== "kill" &&

@@ -16,6 +16,7 @@ import { deleteLaunch, loadLaunch, saveLaunch } from "@/lib/lifecycle/runs/launc
 import { authorize } from "@/lib/model/authorize";
 import { isLive } from "@/lib/model/phases";
 import type { AgentView } from "@/lib/model/shapes/agents";
+import { isSpared } from "@/lib/model/spared";
 import { requireDiskSpace } from "@/lib/runtime/disk";
 import { ownerCall, placeOf } from "@/lib/runtime/replicas/owner-call";
 import type { Place } from "@/lib/runtime/replicas/replicas";
@@ -46,7 +47,7 @@ async function findParent(ctx: Context, input: SpawnInput): Promise<AgentRow | n
     : null;
   if (ctx.actor.type !== "agent") return named;
   // Otherwise a runaway agent could put its children beyond a kill of its tree, Stop all and every policy.
-  if (input.protected || input.kind === "service")
+  if (isSpared(input))
     throw new CurfewError(
       "PERMISSION_DENIED",
       "Only a person may spawn a service or a protected agent.",
@@ -94,7 +95,7 @@ async function requireOpenParent(db: Reader, parentId: string): Promise<void> {
     if (ancestor.gate) throw refuse(`${ancestor.name} is paused`);
     if (verb && verb !== "wake") throw refuse(`a ${verb} of ${ancestor.name} is under way`);
     // A verb on an ancestor does not reach past a service or a protected agent.
-    if (ancestor.kind === "service" || ancestor.protected) return;
+    if (isSpared(ancestor)) return;
   }
 }
 

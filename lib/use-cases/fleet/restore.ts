@@ -7,6 +7,7 @@ import { whyUnavailable } from "@/lib/model/availability";
 import { DEFAULT_OPTIONS } from "@/lib/model/default-options";
 import type { SparedAgent } from "@/lib/model/shapes/impact";
 import type { BatchView } from "@/lib/model/shapes/operations";
+import { asSpared } from "@/lib/model/spared";
 import type { Context } from "@/lib/runtime/runtime";
 import { writeFor } from "@/lib/runtime/write";
 import { interruptedAgents } from "@/lib/store/agents";
@@ -44,7 +45,7 @@ async function partition(
     toWake: all.filter((agent) => !reasonToLeave(agent)),
     spared: all.flatMap((agent) => {
       const reason = reasonToLeave(agent);
-      return reason ? [{ id: agent.id, name: agent.name, rootId: agent.id, reason }] : [];
+      return reason ? [asSpared(agent, reason)] : [];
     }),
   };
 }

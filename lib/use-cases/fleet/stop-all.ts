@@ -6,6 +6,7 @@ import { type Order, recordBatch } from "@/lib/lifecycle/requests/record";
 import { authorize } from "@/lib/model/authorize";
 import type { Impact, SparedAgent } from "@/lib/model/shapes/impact";
 import type { BatchView } from "@/lib/model/shapes/operations";
+import { asSpared } from "@/lib/model/spared";
 import type { Context } from "@/lib/runtime/runtime";
 import { writeFor } from "@/lib/runtime/write";
 import { appendEvent } from "@/lib/store/log/append";
@@ -80,12 +81,7 @@ async function partition(
   const spared = registry.filter(({ id }) => !reached.has(id));
   return {
     toStop,
-    spared: spared.map((agent) => ({
-      id: agent.id,
-      name: agent.name,
-      rootId: agent.id,
-      reason: whySpared(agent) || "it started after the preview",
-    })),
+    spared: spared.map((agent) => asSpared(agent, whySpared(agent) || "it started after the preview")),
   };
 }
 

@@ -8,6 +8,7 @@ import { isResumable } from "@/lib/lifecycle/runs/resume-plan";
 import { viewTerminal } from "@/lib/lifecycle/runs/terminal";
 import { isLive } from "@/lib/model/phases";
 import { POLICIES } from "@/lib/model/policies";
+import { isSpared, whySpared } from "@/lib/model/spared";
 import { meterReadingOf } from "@/lib/runtime/meters/readings";
 import { agentCall } from "@/lib/runtime/replicas/owner-call";
 import type { Context, Runtime } from "@/lib/runtime/runtime";
@@ -116,8 +117,7 @@ async function exemptionOf(
 ): Promise<string | null> {
   const { runtime } = ctx;
   const { db } = runtime;
-  if (agent.protected || agent.kind === "service")
-    return agent.protected ? "it is protected" : "it is a service";
+  if (isSpared(agent)) return whySpared(agent);
   if (limit === "interrupt") return whyNotInterrupted(runtime, agent, since);
   if (await hasActed(db, ctx, agent, since)) return "this policy has already acted on that once";
 

@@ -1,10 +1,11 @@
 import type { AgentRow } from "@/db/schema";
 import type { Budget } from "@/db/types";
-import { type Account, isSpared, isSpent, loadAccounts } from "@/lib/lifecycle/budgets/ledger";
+import { type Account, isSpent, loadAccounts } from "@/lib/lifecycle/budgets/ledger";
 import { whyNoFreeze, whyNotEnforced } from "@/lib/lifecycle/budgets/obstacles";
 import { presentAgents } from "@/lib/lifecycle/runs/present";
 import { formatAmount, usedOf } from "@/lib/model/budget";
 import type { PolicyPreview } from "@/lib/model/shapes/settings";
+import { whySpared } from "@/lib/model/spared";
 import { spendOf } from "@/lib/runtime/meters/readings";
 import type { Runtime } from "@/lib/runtime/runtime";
 import { asClause, plural } from "@/lib/util/format";
@@ -12,8 +13,7 @@ import { asClause, plural } from "@/lib/util/format";
 type Line = Pick<PolicyPreview["agents"][number], "why" | "exemption">;
 
 function whyExempt(agent: AgentRow): string {
-  if (isSpared(agent)) return agent.protected ? "it is protected" : "it is a service";
-  return "it has a budget of its own";
+  return whySpared(agent) ?? "it has a budget of its own";
 }
 
 function whyOver(agent: AgentRow, { holder, unit, used }: Account): string {

@@ -6,6 +6,7 @@ import { type OfflineAgent, type OfflineFleet, openOfflineFleet } from "@/lib/li
 import { type Reach, reachOfKill, reachOfPause, reachOfUnpause } from "@/lib/lifecycle/offline/targets";
 import { isLive } from "@/lib/model/phases";
 import { isSpared } from "@/lib/model/spared";
+import { matchesScope } from "@/lib/model/targets";
 import { VERB_WORDS } from "@/lib/model/wording";
 import type { Intent } from "@/lib/store/journal";
 import { formatBytes } from "@/lib/util/format";
@@ -43,11 +44,9 @@ function stateOf(agent: OfflineAgent): string {
 
 export function listOffline(packageRoot: string, flags: CommonFlags): Promise<void> {
   return withFleet(packageRoot, null, async (fleet) => {
-    const { workspace, kind } = await scopeOf(flags);
+    const scope = await scopeOf(flags);
     const agents = fleet.agents
-      .filter(
-        (agent) => agent.workspace === (workspace ?? agent.workspace) && agent.kind === (kind ?? agent.kind),
-      )
+      .filter((agent) => matchesScope(agent, scope))
       .map((agent) => {
         const { id, name, workspace, kind, issue, backend, directory, driver, seen } = agent;
         const { processCount = null, memoryBytes = null } = seen?.state === "alive" ? seen : {};

@@ -13,6 +13,13 @@ export interface Scope {
   kind?: Kind | undefined;
 }
 
+export function matchesScope(
+  agent: Pick<AgentRow, "workspace" | "kind">,
+  { workspace, kind }: Scope,
+): boolean {
+  return agent.workspace === (workspace ?? agent.workspace) && agent.kind === (kind ?? agent.kind);
+}
+
 export function ambiguous(message: string, hint: string): CurfewError {
   return new CurfewError("INVALID_ARGUMENT", message, hint);
 }
@@ -50,15 +57,9 @@ function byIssue<Agent extends Named>(candidates: Agent[], issue: string): Agent
 }
 
 /** The agents that it would be as an id, as a name and as an issue. */
-export function meaningsAmong<Agent extends Named>(
-  all: Agent[],
-  target: string,
-  { workspace, kind }: Scope,
-): Agent[][] {
+export function meaningsAmong<Agent extends Named>(all: Agent[], target: string, scope: Scope): Agent[][] {
   const { prefix, text } = splitTarget(target);
-  const inScope = all.filter(
-    (agent) => agent.workspace === (workspace ?? agent.workspace) && agent.kind === (kind ?? agent.kind),
-  );
+  const inScope = all.filter((agent) => matchesScope(agent, scope));
   const may = (meaning: string): boolean => (prefix ?? meaning) === meaning;
   return [
     may("id") ? all.filter(({ id }) => id === text) : [],

@@ -8,6 +8,7 @@ import { presentAgents } from "@/lib/lifecycle/runs/present";
 import { authorize } from "@/lib/model/authorize";
 import { can } from "@/lib/model/permissions";
 import type { AgentPage } from "@/lib/model/shapes/agents";
+import { matchesScope } from "@/lib/model/targets";
 import { agentCall } from "@/lib/runtime/replicas/owner-call";
 import type { Context } from "@/lib/runtime/runtime";
 import { write } from "@/lib/runtime/write";
@@ -136,9 +137,7 @@ export async function dismissAgents(ctx: Context, input: unknown): Promise<Agent
   const { db, changes } = ctx.runtime;
   const { targets, interrupted, reason, dryRun, workspace, kind } = parseInput(dismissSchema, input);
   const found = interrupted
-    ? (await interruptedAgents(db)).filter(
-        (agent) => agent.workspace === (workspace ?? agent.workspace) && agent.kind === (kind ?? agent.kind),
-      )
+    ? (await interruptedAgents(db)).filter((agent) => matchesScope(agent, { workspace, kind }))
     : (await resolveTargets(db, targets, { workspace, kind })).flat();
   const named = [...keyBy(found, ({ id }) => id).values()];
   for (const agent of named) {

@@ -7,6 +7,7 @@ import { isBriefRun } from "@/lib/lifecycle/runs/exit";
 import { presentAgents } from "@/lib/lifecycle/runs/present";
 import { authorize } from "@/lib/model/authorize";
 import type { AgentPage, AgentView } from "@/lib/model/shapes/agents";
+import { matchesScope } from "@/lib/model/targets";
 import type { Context, Runtime } from "@/lib/runtime/runtime";
 import { unknownAgent } from "@/lib/store/agents";
 import { idsInTreeOf } from "@/lib/store/owner";
@@ -62,8 +63,7 @@ export async function listAgents(ctx: Context, input: unknown): Promise<AgentPag
   const { workspace, kind } = scopeFor(ctx, scope);
   const own = mine ? await ownFilter(ctx) : null;
   const isWanted = (agent: AgentRow): boolean =>
-    agent.workspace === (workspace ?? agent.workspace) &&
-    agent.kind === (kind ?? agent.kind) &&
+    matchesScope(agent, { workspace, kind }) &&
     (!parentId || agent.parentId === parentId) &&
     (!own || own.matches(agent)) &&
     agent.seq > (cursor ?? 0);

@@ -8,6 +8,7 @@ import { DEFAULT_OPTIONS } from "@/lib/model/default-options";
 import type { SparedAgent } from "@/lib/model/shapes/impact";
 import type { BatchView } from "@/lib/model/shapes/operations";
 import { asSpared } from "@/lib/model/spared";
+import { matchesScope } from "@/lib/model/targets";
 import type { Context } from "@/lib/runtime/runtime";
 import { writeFor } from "@/lib/runtime/write";
 import { interruptedAgents } from "@/lib/store/agents";
@@ -36,10 +37,8 @@ async function partition(
   ctx: Context,
   input: z.output<typeof restoreSchema>,
 ): Promise<{ toWake: AgentRow[]; spared: SparedAgent[] }> {
-  const { workspace, kind } = scopeFor(ctx, input);
-  const all = (await interruptedAgents(db)).filter(
-    (agent) => agent.workspace === (workspace ?? agent.workspace) && agent.kind === (kind ?? agent.kind),
-  );
+  const scope = scopeFor(ctx, input);
+  const all = (await interruptedAgents(db)).filter((agent) => matchesScope(agent, scope));
   if (all.length > 0) await requireOpenFleet(db);
   return {
     toWake: all.filter((agent) => !reasonToLeave(agent)),

@@ -10,6 +10,7 @@ import { DEFAULT_OPTIONS } from "@/lib/model/default-options";
 import { isLive } from "@/lib/model/phases";
 import type { Impact, SparedAgent } from "@/lib/model/shapes/impact";
 import type { BatchView } from "@/lib/model/shapes/operations";
+import { asSpared } from "@/lib/model/spared";
 import type { Context } from "@/lib/runtime/runtime";
 import { writeFor } from "@/lib/runtime/write";
 import { loadFleetGate } from "@/lib/store/gates";
@@ -64,10 +65,10 @@ export async function reachOfPauseAll(
     Array.isArray(acceptLoss) ? acceptLoss.includes(id) : acceptLoss;
   const left = costly.filter((agent) => mustWait || !isAccepted(agent));
   const spare = (agent: AgentRow): SparedAgent => ({
-    id: agent.id,
-    name: agent.name,
-    rootId: agent.id,
-    reason: `pausing it destroys its disk, which ${mustWait ? "needs an approval of its own" : "has not been accepted"}. It keeps running`,
+    ...asSpared(
+      agent,
+      `pausing it destroys its disk, which ${mustWait ? "needs an approval of its own" : "has not been accepted"}. It keeps running`,
+    ),
     ...(!mustWait && { loss: lossOf(ctx.runtime, agent, "pause", DEFAULT_OPTIONS)?.description ?? "" }),
   });
   return {
@@ -82,12 +83,7 @@ async function endedWithSurvivors(db: Reader): Promise<SparedAgent[]> {
     .select()
     .from(agents)
     .where(and(isNotNull(agents.endedAt), gt(agents.survivors, 0)));
-  return rows.map(({ id, name }) => ({
-    id,
-    name,
-    rootId: id,
-    reason: "it has ended, and only a kill stops what it left running",
-  }));
+  return rows.map((agent) => asSpared(agent, "it has ended, and only a kill stops what it left running"));
 }
 
 export async function pauseAllImpact(ctx: Context, acceptLoss: Acceptance): Promise<Impact> {

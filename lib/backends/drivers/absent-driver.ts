@@ -1,4 +1,5 @@
 import type { Disk } from "@/lib/backends/git/disk";
+import { allUnknown } from "./answers";
 import { noTerminal, whyUnfreezable } from "./capability-checks";
 import type { Candidate, Driver, Freezer, Health, Hosting, Observation, Run, Terminal } from "./contract";
 import type { Unreachable } from "./unreachable";
@@ -63,7 +64,7 @@ export class AbsentDriver implements Driver {
   }
 
   async observe(runs: Run[]): Promise<Map<string, Observation>> {
-    return new Map(runs.map(({ runId }) => [runId, { state: "unknown", cause: this.absence.message }]));
+    return allUnknown(runs, this.absence.message);
   }
 
   disk({ agentId }: Run): Disk {

@@ -5,8 +5,9 @@ import type { Launch } from "@/lib/backends/processes/launch";
 import type { Owned } from "@/lib/backends/processes/ownership";
 import { type ProcessTable, scanProcesses } from "@/lib/backends/processes/table";
 import { keyOf } from "@/lib/backends/processes/types";
-import { CurfewError, messageOf } from "@/lib/util/errors";
+import { messageOf } from "@/lib/util/errors";
 import { KeyedMutex } from "@/lib/util/keyed-mutex";
+import { candidateGone, summarise } from "../answers";
 import type {
   Adoption,
   Candidate,
@@ -24,7 +25,6 @@ import type {
 import { claimOf } from "../local/claims";
 import { LocalFreezer } from "../local/freezer";
 import { LocalDriver } from "../local/local-driver";
-import { summarise } from "../local/summaries";
 import { clientOf } from "./client";
 import { findSessions } from "./discovery";
 import { handleFor, handleOf, type SessionHandle } from "./handle";
@@ -81,12 +81,7 @@ export class ClaudeBackgroundDriver extends LocalDriver implements Driver {
     const found = findSessions(this.machine, await scanProcesses(), new Set()).find(
       ({ candidate }) => candidate.id === candidateId,
     );
-    if (!found)
-      throw new CurfewError(
-        "NOT_FOUND",
-        "That background session has ended.",
-        "Run `curfew adopt` to see what is there.",
-      );
+    if (!found) throw candidateGone("That background session has ended.");
     const { session, candidate, options } = found;
     const client = clientOf(session);
     const { program = ["claude"], env = {} } = client ?? {};

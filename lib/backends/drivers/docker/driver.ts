@@ -2,6 +2,7 @@ import type { Disk } from "@/lib/backends/git/disk";
 import type { Launch } from "@/lib/backends/processes/launch";
 import { keyBy } from "@/lib/util/collections";
 import { CurfewError, messageOf } from "@/lib/util/errors";
+import { allUnknown, candidateGone } from "../answers";
 import type {
   Adoption,
   Candidate,
@@ -111,12 +112,7 @@ export class DockerDriver implements Driver {
   async adopt(_: Run, candidateId: string): Promise<Adoption> {
     const candidate = (await this.discover()).find(({ id }) => id === candidateId);
     const container = candidate?.origin && (await inspectContainer(this.engine, candidate.origin));
-    if (!candidate || !container)
-      throw new CurfewError(
-        "NOT_FOUND",
-        "That container has stopped.",
-        "Run `curfew adopt` to see what is there.",
-      );
+    if (!candidate || !container) throw candidateGone("That container has stopped.");
     const handle = handleFor(this.engine, container);
     return {
       handle,
@@ -151,7 +147,7 @@ export class DockerDriver implements Driver {
       });
       return new Map(await Promise.all(observations));
     } catch (error) {
-      return new Map(runs.map(({ runId }) => [runId, { state: "unknown", cause: messageOf(error) }]));
+      return allUnknown(runs, messageOf(error));
     }
   }
 

@@ -1,8 +1,9 @@
+import { summarise } from "../answers";
 import type { FreezeResult, Freezer, ProcessSummary, Run } from "../contract";
 import type { StreamTerminal } from "../streams/terminal";
 import { processesOf } from "./containers";
 import { type Engine, unless } from "./engine";
-import { containerOf, requireContainer, summaryOf } from "./run-container";
+import { containerOf, requireContainer } from "./run-container";
 
 export class DockerFreezer implements Freezer {
   constructor(
@@ -21,7 +22,7 @@ export class DockerFreezer implements Freezer {
     await this.terminal.open(run).catch(() => {});
     await this.engine.call((docker) => docker.getContainer(container.Id).pause()).catch(unless(409));
     const after = await requireContainer(this.engine, run);
-    const processes = (await processesOf(this.engine, after)).map(summaryOf);
+    const processes = (await processesOf(this.engine, after)).map(summarise);
     return after.State.Paused ? { held: processes, escaped: [] } : { held: [], escaped: processes };
   }
 

@@ -1,6 +1,6 @@
 import type Docker from "dockerode";
 import { CurfewError } from "@/lib/util/errors";
-import type { ExitStatus, ProcessSummary, Run } from "../contract";
+import type { ExitStatus, Run } from "../contract";
 import { UNKNOWN_EXIT } from "../local/run-folders";
 import { inspectContainer } from "./containers";
 import { containerNameOf } from "./create";
@@ -27,8 +27,4 @@ export async function requireContainer(engine: Engine, run: Run): Promise<Docker
 
 export function exitOf(container: Docker.ContainerInspectInfo | null): ExitStatus {
   return container ? { code: container.State.ExitCode, signal: null } : UNKNOWN_EXIT;
-}
-
-export function summaryOf({ pid, name, start, memoryBytes }: ProcessSummary): ProcessSummary {
-  return { pid, name, start, memoryBytes };
 }

@@ -1,7 +1,8 @@
+import { summarise } from "../answers";
 import type { ProcessSummary, Run, StopOptions, StopResult } from "../contract";
 import { endRestarts, processesOf, stopContainer } from "./containers";
 import type { Engine } from "./engine";
-import { containerOf, exitOf, summaryOf } from "./run-container";
+import { containerOf, exitOf } from "./run-container";
 
 /** The exit code after SIGKILL. */
 const KILLED = 137;
@@ -14,7 +15,7 @@ export async function stopRun(
   const container = await containerOf(engine, run);
   const result = { survivors: [], spared: [], containment: "container" as const };
   if (!container?.State.Running) return { ...result, warnings: [], exit: exitOf(container) };
-  const processes = (await processesOf(engine, container)).map(summaryOf);
+  const processes = (await processesOf(engine, container)).map(summarise);
   const signalled = (signal: string): ProcessSummary[] =>
     processes.map((process) => ({ ...process, signal }));
   await beforeSignal(signalled(graceMs === null ? "SIGKILL" : "SIGTERM"));

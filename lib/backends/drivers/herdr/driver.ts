@@ -6,7 +6,8 @@ import type { Launch } from "@/lib/backends/processes/launch";
 import type { Owned } from "@/lib/backends/processes/ownership";
 import type { ProcessTable } from "@/lib/backends/processes/table";
 import { idOf } from "@/lib/backends/processes/types";
-import { CurfewError, messageOf } from "@/lib/util/errors";
+import { messageOf } from "@/lib/util/errors";
+import { candidateGone } from "../answers";
 import type {
   Adoption,
   Candidate,
@@ -135,8 +136,7 @@ export class HerdrDriver extends LocalDriver implements Driver {
 
   async adopt(run: Run, candidateId: string): Promise<Adoption> {
     const found = (await this.findPanes()).find(({ candidate }) => candidate.id === candidateId);
-    if (!found)
-      throw new CurfewError("NOT_FOUND", "That pane has closed.", "Run `curfew adopt` to see what is there.");
+    if (!found) throw candidateGone("That pane has closed.");
     const adoption = await found.adoption();
     return { ...adoption, handle: await this.contain(run, adoption.handle) };
   }

@@ -5,6 +5,7 @@ import { RemoteDisk } from "@/lib/backends/git/remote-disk";
 import type { Launch } from "@/lib/backends/processes/launch";
 import { CurfewError, messageOf } from "@/lib/util/errors";
 import { bestEffort } from "@/lib/util/wait";
+import { allUnknown, candidateGone } from "../answers";
 import type {
   Adoption,
   Candidate,
@@ -112,8 +113,7 @@ export class KubernetesDriver implements Driver {
 
   async adopt(_: Run, candidateId: string): Promise<Adoption> {
     const found = (await this.view.candidates()).find(({ id }) => id === candidateId);
-    if (!found)
-      throw new CurfewError("NOT_FOUND", "That Pod has ended.", "Run `curfew adopt` to see what is there.");
+    if (!found) throw candidateGone("That Pod has ended.");
     const { origin, pod, command, directory } = found;
     const owner = parseOrigin(origin);
     await this.protect([pod]);
@@ -138,7 +138,7 @@ export class KubernetesDriver implements Driver {
         ),
       );
     } catch (error) {
-      return new Map(runs.map(({ runId }) => [runId, { state: "unknown", cause: messageOf(error) }]));
+      return allUnknown(runs, messageOf(error));
     }
   }
 

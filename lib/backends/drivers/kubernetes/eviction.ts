@@ -1,8 +1,8 @@
 // An eviction ends an agent and its disk, with no work check and no copy.
 
 import type { V1Pod, V1Toleration } from "@kubernetes/client-node";
-import { type Api, unlessGone } from "./api";
-import { addressOf, hasEnded } from "./pods";
+import type { Api } from "./api";
+import { hasEnded, patchPod } from "./pods";
 
 /** Read by the Cluster Autoscaler, Karpenter and the descheduler. */
 export const DO_NOT_EVICT = {
@@ -26,9 +26,6 @@ export async function markAgainstEviction(api: Api, pods: V1Pod[]): Promise<void
       ([name]) => pod.metadata?.annotations?.[name] === undefined,
     );
     if (missing.length === 0) continue;
-    const body = { metadata: { uid: pod.metadata?.uid, annotations: Object.fromEntries(missing) } };
-    await api
-      .call(({ core, merging }) => core.patchNamespacedPod({ ...addressOf(pod), body }, merging))
-      .catch(unlessGone);
+    await patchPod(api, pod, { annotations: Object.fromEntries(missing) });
   }
 }

@@ -1,6 +1,7 @@
 import type { V1Container, V1Pod } from "@kubernetes/client-node";
 import type { ExitStatus } from "../contract";
 import { UNKNOWN_EXIT } from "../local/run-folders";
+import { type Api, unlessGone } from "./api";
 
 // What can be told from a Pod's object.
 
@@ -68,3 +69,10 @@ export const addressOf = ({ metadata }: V1Pod): { name: string; namespace: strin
   name: metadata?.name ?? "",
   namespace: metadata?.namespace ?? "",
 });
+
+export async function patchPod(api: Api, pod: V1Pod, metadata: object): Promise<void> {
+  const body = { metadata: { uid: pod.metadata?.uid, ...metadata } };
+  await api
+    .call(({ core, merging }) => core.patchNamespacedPod({ ...addressOf(pod), body }, merging))
+    .catch(unlessGone);
+}

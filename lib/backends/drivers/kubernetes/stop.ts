@@ -5,18 +5,11 @@ import { Unreachable } from "../unreachable";
 import { type Api, unlessGone } from "./api";
 import { ADD_FINALIZER, DROP_FINALIZER, FINALIZER, unlessDeleting } from "./finalizer";
 import { OWNER_ANNOTATION, type Owner, type Owners, originOf } from "./owners";
-import { addressOf, hasEnded } from "./pods";
+import { addressOf, hasEnded, patchPod } from "./pods";
 import { withReplicaSetsHalted } from "./replica-sets";
 
 /** How long after its grace period a kubelet may take to report the end, before the step blocks. */
 const REPORT_MS = 12_000;
-
-async function patchPod(api: Api, pod: V1Pod, metadata: object): Promise<void> {
-  const body = { metadata: { uid: pod.metadata?.uid, ...metadata } };
-  await api
-    .call(({ core, merging }) => core.patchNamespacedPod({ ...addressOf(pod), body }, merging))
-    .catch(unlessGone);
-}
 
 const isHeld = ({ metadata }: V1Pod): boolean => Boolean(metadata?.finalizers?.includes(FINALIZER));
 

@@ -1,10 +1,11 @@
 import { freeze, thaw } from "@/lib/backends/processes/freeze";
 import { lookUp } from "@/lib/backends/processes/inspector";
 import { pollUntil } from "@/lib/util/wait";
+import { summarise } from "../answers";
 import type { FreezeResult, Freezer, ProcessSummary, Run } from "../contract";
 import { claimOf, lookAt } from "./claims";
 import type { Machine } from "./machine";
-import { summarise, summariseSpared } from "./summaries";
+import { summariseSpared } from "./summaries";
 import { settleSurroundings } from "./surroundings";
 
 export const UNDER_A_SHELL =

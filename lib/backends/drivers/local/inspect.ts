@@ -1,10 +1,11 @@
 import { inspector } from "@/lib/backends/processes/inspector";
 import { scanProcesses } from "@/lib/backends/processes/table";
 import { shellJoin } from "@/lib/util/shell";
+import { summarise } from "../answers";
 import type { Inspection, Run } from "../contract";
 import { claimOf } from "./claims";
 import type { Machine } from "./machine";
-import { summarise, summariseSpared } from "./summaries";
+import { summariseSpared } from "./summaries";
 import { surveySurroundings } from "./surroundings";
 
 /** Lists what a stop would end and what it would spare. */

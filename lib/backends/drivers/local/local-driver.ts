@@ -10,6 +10,7 @@ import { idOf, keyOf } from "@/lib/backends/processes/types";
 import { sumBy } from "@/lib/util/collections";
 import { CurfewError, messageOf } from "@/lib/util/errors";
 import { findProgram, isDirectory } from "@/lib/util/files";
+import { allUnknown } from "../answers";
 import type { Alive, ExitStatus, Inspection, Observation, Run, StopOptions, StopResult } from "../contract";
 import { TYPED_LOOP } from "./adoption";
 import { claimOf, lookAt } from "./claims";
@@ -111,7 +112,7 @@ export abstract class LocalDriver {
       this.tracker.save(table);
       return new Map(observations);
     } catch (error) {
-      return new Map(runs.map((run) => [run.runId, { state: "unknown", cause: messageOf(error) }]));
+      return allUnknown(runs, messageOf(error));
     }
   }
 

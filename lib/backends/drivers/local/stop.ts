@@ -2,11 +2,12 @@ import { hostShellOf, shellAsAgent } from "@/lib/backends/processes/claim";
 import { commandLineOf, inspector } from "@/lib/backends/processes/inspector";
 import { isInteractiveShell } from "@/lib/backends/processes/shells";
 import { type Termination, terminate } from "@/lib/backends/processes/terminate";
+import { summarise } from "../answers";
 import type { Run, StopOptions, StopResult } from "../contract";
 import { claimOf, lookAt } from "./claims";
 import type { Machine } from "./machine";
 import { UNKNOWN_EXIT } from "./run-folders";
-import { summarise, summariseSpared } from "./summaries";
+import { summariseSpared } from "./summaries";
 import { settleSurroundings } from "./surroundings";
 import { endLine } from "./typed-line";
 

@@ -1,12 +1,8 @@
 import { lookUp } from "@/lib/backends/processes/inspector";
 import type { Spared } from "@/lib/backends/processes/ownership";
-import { keyOf, type ProcessInfo } from "@/lib/backends/processes/types";
+import { keyOf } from "@/lib/backends/processes/types";
 import { keyBy } from "@/lib/util/collections";
 import type { ProcessSummary } from "../contract";
-
-export function summarise({ pid, name, start, memoryBytes }: ProcessInfo): ProcessSummary {
-  return { pid, name, start, memoryBytes };
-}
 
 /** Lists each process once, and leaves out those that have ended. */
 export function summariseSpared(spared: Spared[]): ProcessSummary[] {

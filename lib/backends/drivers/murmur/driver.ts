@@ -6,6 +6,7 @@ import { keyBy } from "@/lib/util/collections";
 import { CurfewError, messageOf } from "@/lib/util/errors";
 import { listSome } from "@/lib/util/format";
 import { sha256 } from "@/lib/util/ids";
+import { candidateGone } from "../answers";
 import type {
   Adoption,
   Candidate,
@@ -99,8 +100,7 @@ export class MurmurDriver implements Driver, Messenger, Hosting {
 
   async adopt(_: Run, candidateId: string): Promise<Adoption> {
     const found = (await this.discover()).find(({ id }) => id === candidateId);
-    if (!found)
-      throw new CurfewError("NOT_FOUND", "That agent has ended.", "Run `curfew adopt` to see what is there.");
+    if (!found) throw candidateGone("That agent has ended.");
     return {
       handle: { version: 1 },
       launch: { command: found.command, directory: found.directory, env: {} },

@@ -4,7 +4,7 @@ import { lookUp } from "@/lib/backends/processes/inspector";
 import type { Launch } from "@/lib/backends/processes/launch";
 import type { Owned } from "@/lib/backends/processes/ownership";
 import type { ProcessTable } from "@/lib/backends/processes/table";
-import { CurfewError } from "@/lib/util/errors";
+import { candidateGone } from "../answers";
 import type { Adoption, Candidate, Driver, Health, Observation, Run } from "../contract";
 import { claimOf } from "../local/claims";
 import { LocalFreezer, UNDER_A_SHELL } from "../local/freezer";
@@ -50,12 +50,7 @@ export class ProcessDriver extends LocalDriver implements Driver {
 
   async adopt(run: Run, candidateId: string): Promise<Adoption> {
     const found = (await this.finder.find()).found.find(({ candidate }) => candidate.id === candidateId);
-    if (!found)
-      throw new CurfewError(
-        "NOT_FOUND",
-        "That process has ended.",
-        "Run `curfew adopt` to see what is there.",
-      );
+    if (!found) throw candidateGone("That process has ended.");
     const { claim, ...relaunch } = found.adoption();
     return { ...relaunch, handle: await this.contain(run, { version: 1, claim }) };
   }

@@ -7,6 +7,7 @@ import type { Launch } from "@/lib/backends/processes/launch";
 import { messageOf } from "@/lib/util/errors";
 import { shellJoin } from "@/lib/util/shell";
 import { pollUntil } from "@/lib/util/wait";
+import { allUnknown } from "../answers";
 import type {
   Adoption,
   Candidate,
@@ -133,7 +134,7 @@ export class SshDriver implements Driver, Hosting {
         ]),
       );
     } catch (error) {
-      return new Map(runs.map(({ runId }) => [runId, { state: "unknown", cause: messageOf(error) }]));
+      return allUnknown(runs, messageOf(error));
     }
   }
 

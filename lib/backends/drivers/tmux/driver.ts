@@ -6,8 +6,9 @@ import { isAtPrompt } from "@/lib/backends/processes/shells";
 import type { ProcessTable } from "@/lib/backends/processes/table";
 import { idOf, keyOf } from "@/lib/backends/processes/types";
 import { groupBy } from "@/lib/util/collections";
-import { CurfewError, messageOf } from "@/lib/util/errors";
+import { messageOf } from "@/lib/util/errors";
 import { pollUntil } from "@/lib/util/wait";
+import { candidateGone } from "../answers";
 import type { Adoption, Candidate, Driver, Health, Observation, Run } from "../contract";
 import { claimOf } from "../local/claims";
 import { LocalFreezer, UNDER_A_SHELL } from "../local/freezer";
@@ -130,8 +131,7 @@ export class TmuxDriver extends LocalDriver implements Driver {
 
   async adopt(run: Run, candidateId: string): Promise<Adoption> {
     const found = (await findUserPanes(this.options)).find(({ candidate }) => candidate.id === candidateId);
-    if (!found)
-      throw new CurfewError("NOT_FOUND", "That pane has closed.", "Run `curfew adopt` to see what is there.");
+    if (!found) throw candidateGone("That pane has closed.");
     const adoption = await adoptPane(found, this.options);
     return { ...adoption, handle: await this.contain(run, adoption.handle) };
   }

@@ -71,9 +71,14 @@ export async function updateRows<Table extends PgTable>(
   for (const update of updatesOf(table, changes)) await tx.execute(update);
 }
 
+/** A `text[]`, as one parameter. */
+export function textArray(values: string[]): SQL {
+  return sql`array(select jsonb_array_elements_text(${JSON.stringify(values)}::text::jsonb))`;
+}
+
 /** `column in values`, as one parameter. */
 export function isAnyOf(column: Column, values: string[]): SQL {
-  return sql`${column} = any(array(select jsonb_array_elements_text(${JSON.stringify(values)}::text::jsonb)))`;
+  return sql`${column} = any(${textArray(values)})`;
 }
 
 export function isAnyNumber(column: Column, values: number[]): SQL {

@@ -1,4 +1,5 @@
 import { notLike, or, sql } from "drizzle-orm";
+import { textArray } from "@/db/bulk";
 import type { Transaction } from "@/db/database";
 import { idempotentCalls } from "@/db/schema";
 
@@ -11,11 +12,10 @@ export const PURGED_ANSWER = SEPARATOR;
 export async function purgeAnswers(tx: Transaction, agentIds: string[]): Promise<void> {
   const { answer } = idempotentCalls;
   const concerned = sql`string_to_array(split_part(${answer}, ${SEPARATOR}, 1), ',')`;
-  const purged = sql`array(select jsonb_array_elements_text(${JSON.stringify(agentIds)}::text::jsonb))`;
   // Version 0.1.0 stored no ids.
   const isUnlabelled = notLike(answer, `%${SEPARATOR}%`);
   await tx
     .update(idempotentCalls)
     .set({ answer: PURGED_ANSWER })
-    .where(or(sql`${concerned} && ${purged}`, isUnlabelled));
+    .where(or(sql`${concerned} && ${textArray(agentIds)}`, isUnlabelled));
 }

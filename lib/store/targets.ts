@@ -1,5 +1,5 @@
 import { and, eq, inArray, isNull, or, sql } from "drizzle-orm";
-import { isAnyOf } from "@/db/bulk";
+import { isAnyOf, textArray } from "@/db/bulk";
 import type { Reader } from "@/db/database";
 import { type AgentRow, agents } from "@/db/schema";
 import {
@@ -24,7 +24,7 @@ export interface Scope extends NameScope {
 /** For each text: every agent that has had it as its name, and the agents not yet ended that have it as their issue. */
 const candidatesFor = batched(async (db: Reader, texts: string[]): Promise<AgentRow[][]> => {
   // Beyond ASCII the database's `lower` depends on its locale, so those issues are all read and compared here.
-  const folded = sql`array(select jsonb_array_elements_text(${JSON.stringify(texts.map(foldCase))}::text::jsonb))`;
+  const folded = textArray(texts.map(foldCase));
   const isOfIssue = and(
     isNull(agents.endedAt),
     sql`(lower(${agents.issue} collate "C") = any(${folded}) or ${agents.issue} ~ '[^ -~]')`,

@@ -1,4 +1,4 @@
-import { inArray, isNull } from "drizzle-orm";
+import { eq, inArray, isNull } from "drizzle-orm";
 import type { Reader, Transaction } from "@/db/database";
 import { agents, type WorkspaceRow, workspaces } from "@/db/schema";
 import { unique } from "@/lib/util/collections";
@@ -27,4 +27,14 @@ export async function knownWorkspaces(db: Reader): Promise<string[]> {
     .from(agents)
     .where(isNull(agents.endedAt));
   return unique(["default", ...[...configured, ...inUse].map(({ name }) => name).sort()]);
+}
+
+/** Ended agents count too, so a name that fails this is most likely mistyped. */
+export async function hasHadAgents(db: Reader, workspace: string): Promise<boolean> {
+  const found = await db
+    .select({ id: agents.id })
+    .from(agents)
+    .where(eq(agents.workspace, workspace))
+    .limit(1);
+  return found.length > 0;
 }

@@ -11,6 +11,7 @@ import type { Context } from "@/lib/runtime/runtime";
 import { writeFor } from "@/lib/runtime/write";
 import { appendEvent } from "@/lib/store/log/append";
 import { reachOf } from "@/lib/store/subtree";
+import { hasHadAgents } from "@/lib/store/workspaces";
 import { scopeFor, scopeSchema } from "@/lib/use-cases/agents/list";
 import { impactOf } from "@/lib/use-cases/operations/impact";
 import { dryRunOf, viewRecorded } from "@/lib/use-cases/operations/start";
@@ -50,12 +51,7 @@ async function partition(
       `An agent may ask to stop all only in its own workspace, ${workspace}.`,
       "Leave out the workspace, or ask a person.",
     );
-  if (
-    workspace &&
-    workspace !== "default" &&
-    (await db.select({ id: agents.id }).from(agents).where(eq(agents.workspace, workspace)).limit(1))
-      .length === 0
-  )
+  if (workspace && workspace !== "default" && !(await hasHadAgents(db, workspace)))
     throw new CurfewError(
       "NOT_FOUND",
       `No agent has ever been in workspace ${workspace}.`,

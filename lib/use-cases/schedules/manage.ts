@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { eq } from "drizzle-orm";
 import type { Reader } from "@/db/database";
-import { agents, type ScheduleRow, schedules, workspaces } from "@/db/schema";
+import { type ScheduleRow, schedules, workspaces } from "@/db/schema";
 import { WEEKDAYS } from "@/db/types";
 import { termsFor } from "@/lib/lifecycle/requests/terms";
 import { type Calendar, freshStopAfter, wakeAfter } from "@/lib/lifecycle/schedules/calendar";
@@ -13,6 +13,7 @@ import type { ScheduleView } from "@/lib/model/shapes/schedules";
 import type { Context, Runtime } from "@/lib/runtime/runtime";
 import { writeFor } from "@/lib/runtime/write";
 import { allSchedules, getSchedule, logSchedule, updateSchedule } from "@/lib/store/schedules";
+import { hasHadAgents } from "@/lib/store/workspaces";
 import { CurfewError } from "@/lib/util/errors";
 import { newId } from "@/lib/util/ids";
 import { parseInput, reasonSchema } from "@/lib/util/parse";
@@ -54,13 +55,8 @@ async function requireSound(
 async function warningFor(db: Reader, runtime: Runtime, schedule: ScheduleRow): Promise<string | undefined> {
   const { workspace, verb } = schedule;
   if (workspace && workspace !== "default") {
-    const used = await db
-      .select({ id: agents.id })
-      .from(agents)
-      .where(eq(agents.workspace, workspace))
-      .limit(1);
     const configured = await db.select().from(workspaces).where(eq(workspaces.name, workspace));
-    if (used.length + configured.length === 0)
+    if (configured.length === 0 && !(await hasHadAgents(db, workspace)))
       return `No agent has ever been in workspace ${workspace}. Check its spelling.`;
   }
   const { named } = await eveningRound(db, runtime, schedule);

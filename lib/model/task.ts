@@ -1,3 +1,4 @@
+import { toStorable } from "@/lib/util/storable";
 import { oneLine } from "@/lib/util/terminal-text";
 
 const TASK_LENGTH = 500;
@@ -40,5 +41,5 @@ export function taskAfter(task: string | null, prompt: string): string | null {
     .trim();
   const cut = line.length > TASK_LENGTH ? `${line.slice(0, TASK_LENGTH - 1)}…` : line;
   // The database holds no NUL or half a surrogate pair.
-  return cut.replace(/[\0\p{Cs}]/gu, "") || task;
+  return toStorable(cut, "") || task;
 }

@@ -7,7 +7,7 @@ import type { Actor } from "@/db/types";
 import { batched } from "@/lib/util/batched";
 import { groupBy, keyBy } from "@/lib/util/collections";
 import { CurfewError } from "@/lib/util/errors";
-import { isStorable } from "@/lib/util/ids";
+import { isStorable } from "@/lib/util/storable";
 
 export function unknownAgent(target: string): CurfewError {
   return new CurfewError(

@@ -8,7 +8,7 @@ import { withCurrentStep } from "@/lib/model/progress";
 import { batched, batchedWrite } from "@/lib/util/batched";
 import { keyBy } from "@/lib/util/collections";
 import { CurfewError } from "@/lib/util/errors";
-import { isStorable } from "@/lib/util/ids";
+import { isStorable } from "@/lib/util/storable";
 import { appendEvent, type NewEvent, type Origin } from "./log/append";
 import { withdrawOperationMessages } from "./messages";
 

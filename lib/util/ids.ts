@@ -27,8 +27,3 @@ export function newSecret(): string {
 export function sha256(text: string): string {
   return createHash("sha256").update(text).digest("hex");
 }
-
-/** PostgreSQL rejects a NUL or a lone surrogate, which would fail every call batched into the same statement. */
-export function isStorable(id: string): boolean {
-  return !/[\0\p{Cs}]/u.test(id);
-}

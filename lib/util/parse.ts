@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { CurfewError } from "./errors";
+import { isStorable } from "./storable";
 
 export function parseInput<Schema extends z.ZodType>(schema: Schema, input: unknown): z.output<Schema> {
   const result = schema.safeParse(input);
@@ -19,7 +20,7 @@ export function plainText(maxLength: number): z.ZodString {
   return z
     .string()
     .max(maxLength, `must be at most ${maxLength} characters`)
-    .refine((text) => !/[\0\p{Cs}]/u.test(text), "must not hold a NUL or half a surrogate pair");
+    .refine(isStorable, "must not hold a NUL or half a surrogate pair");
 }
 
 /** Text that may be left out. Blank counts as left out. */

@@ -1,9 +1,11 @@
 // The handoff that Curfew writes itself. It only quotes: no model is called.
+
 import type { Work } from "@/lib/backends/git/work";
 import type { Entry } from "@/lib/backends/harnesses/records/entries";
 import { todosAfter } from "@/lib/backends/harnesses/records/todos";
 import { isFromCurfew, taskAfter } from "@/lib/model/task";
 import { plural } from "@/lib/util/format";
+import { toStorable } from "@/lib/util/storable";
 import { oneLine, settleOutput, withoutColour } from "@/lib/util/terminal-text";
 
 interface HandoffFacts {
@@ -102,11 +104,6 @@ export function handoffTextOf(facts: HandoffFacts): string {
     "Unsent text in its input box": draft && quote(draft),
   };
   const parts = Object.entries(sections).flatMap(([title, text]) => (text ? [`## ${title}\n\n${text}`] : []));
-  // The database holds no NUL or half a surrogate pair.
-  return [
-    "Curfew wrote this handoff from the agent's transcript and git. The agent has not seen it.",
-    ...parts,
-  ]
-    .join("\n\n")
-    .replace(/[\0\p{Cs}]/gu, "\ufffd");
+  const preface = "Curfew wrote this handoff from the agent's transcript and git. The agent has not seen it.";
+  return toStorable([preface, ...parts].join("\n\n"));
 }

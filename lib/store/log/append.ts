@@ -6,6 +6,7 @@ import { type AgentRow, type EventRow, events } from "@/db/schema";
 import type { Actor, Channel, Outcome, Verb } from "@/db/types";
 import { noticeOf } from "@/lib/model/notice";
 import { unique } from "@/lib/util/collections";
+import { toStorable } from "@/lib/util/storable";
 import { enqueue } from "../outbox";
 import { FIRST_LINK, hashEvent } from "./chain";
 
@@ -124,7 +125,7 @@ export function appendEvent(tx: Transaction, { actor, channel }: Origin, event: 
     outcome: event.outcome ?? null,
     reason: event.reason ?? null,
     // A refusal may quote what it refused, and the database holds no NUL or half a surrogate pair.
-    summary: event.summary.replace(/[\0\p{Cs}]/gu, "\ufffd"),
+    summary: toStorable(event.summary),
     data: (event.data ?? {}) as EventRow["data"],
   });
 }

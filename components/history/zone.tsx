@@ -1,4 +1,5 @@
 import { createContext, type ReactNode, useContext, useMemo, useSyncExternalStore } from "react";
+import { ownTimeZone } from "@/lib/util/clock";
 import { Button } from "../ui/button";
 
 /** The zone if this browser knows it, and otherwise UTC. */
@@ -17,7 +18,7 @@ const neverChanges = () => (): void => {};
 export function useOwnZone(): string {
   return useSyncExternalStore(
     neverChanges,
-    () => knownZone(new Intl.DateTimeFormat().resolvedOptions().timeZone),
+    () => knownZone(ownTimeZone()),
     () => "UTC",
   );
 }

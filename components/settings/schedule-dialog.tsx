@@ -2,6 +2,7 @@ import type { ReactNode } from "react";
 import { SCHEDULE_VERBS, type ScheduleVerb, WEEKDAYS, type Weekday } from "@/db/types";
 import type { ScheduleView } from "@/lib/model/shapes/schedules";
 import { VERB_WORDS } from "@/lib/model/wording";
+import { ownTimeZone } from "@/lib/util/clock";
 import { unique } from "@/lib/util/collections";
 import { capitalise } from "@/lib/util/format";
 import { useActions } from "../data/session";
@@ -30,7 +31,7 @@ export function ScheduleDialog({
     wake: schedule ? (schedule.wake ?? "") : "08:00",
     days: schedule?.days ?? (WEEKDAYS.slice(0, 5) as Weekday[]),
     wakeDays: schedule?.wakeDays ?? null,
-    zone: schedule?.zone ?? new Intl.DateTimeFormat().resolvedOptions().timeZone,
+    zone: schedule?.zone ?? ownTimeZone(),
     continue: schedule?.continue ?? true,
   });
   const known = (useWorkspaces().data?.workspaces ?? []).map(({ name }) => name);

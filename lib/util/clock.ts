@@ -17,3 +17,8 @@ export function msSince(clock: Clock, moment: Date): number {
 export function fromNow(clock: Clock, ms: number): Date {
   return new Date(clock.now().getTime() + ms);
 }
+
+/** The time zone of this process, or of this browser. */
+export function ownTimeZone(): string {
+  return new Intl.DateTimeFormat().resolvedOptions().timeZone;
+}

@@ -3,6 +3,10 @@ import { parseTime } from "./time";
 
 const WALL_TIME = /^(\d{4}-\d\d-\d\d)[t ](\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))? ?$/;
 
+export function dateIn(zone: string, moment: Date): Temporal.PlainDate {
+  return Temporal.Instant.fromEpochMilliseconds(moment.getTime()).toZonedDateTimeISO(zone).toPlainDate();
+}
+
 /** The first day of the day or month that the text names, and its length. */
 function periodOf(
   text: string,
@@ -27,7 +31,7 @@ export function parseTimeIn(
   const local = parseTime(input, edge, now);
   if (!local || !zone) return local;
   const text = input.trim().toLowerCase();
-  const today = Temporal.Instant.fromEpochMilliseconds(now.getTime()).toZonedDateTimeISO(zone).toPlainDate();
+  const today = dateIn(zone, now);
   const period = periodOf(text, today);
   if (period) {
     const [first, length] = period;

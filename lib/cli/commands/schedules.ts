@@ -3,6 +3,7 @@ import { SCHEDULE_VERBS, type ScheduleVerb } from "@/db/types";
 import type { AnswerOf, InputOf } from "@/lib/api/calls";
 import { describeSchedule } from "@/lib/model/schedule-wording";
 import type { ScheduleView } from "@/lib/model/shapes/schedules";
+import { ownTimeZone } from "@/lib/util/clock";
 import { plural } from "@/lib/util/format";
 import { oneLine } from "@/lib/util/terminal-text";
 import { Client } from "../client";
@@ -63,7 +64,7 @@ function termsOf(flags: TermFlags): Omit<InputOf<"PATCH /schedules/:id">, "id"> 
 async function add(name: string, flags: TermFlags & { stop: string }): Promise<void> {
   const workspace = flags.allWorkspaces ? null : (await scopeOf(flags)).workspace;
   // The caller's zone, which need not be the server's.
-  const zone = flags.zone ?? new Intl.DateTimeFormat().resolvedOptions().timeZone;
+  const zone = flags.zone ?? ownTimeZone();
   await show(
     flags,
     await new Client().call("POST /schedules", {

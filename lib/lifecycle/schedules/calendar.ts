@@ -1,15 +1,14 @@
 // When a schedule stops and wakes. A time that the clocks skip moves on by the gap, and one that they repeat counts once.
-import { Temporal } from "temporal-polyfill";
+
 import type { ScheduleRow } from "@/db/schema";
 import { WEEKDAYS, type Weekday } from "@/db/types";
+import { dateIn } from "@/lib/util/zoned-time";
 
 export type Calendar = Pick<ScheduleRow, "stop" | "wake" | "days" | "wakeDays" | "zone">;
 
 /** Every occurrence from eight days before `moment` to eight days after, in order. */
 function around(moment: Date, zone: string, time: string, days: Weekday[]): Date[] {
-  const today = Temporal.Instant.fromEpochMilliseconds(moment.getTime())
-    .toZonedDateTimeISO(zone)
-    .toPlainDate();
+  const today = dateIn(zone, moment);
   return Array.from({ length: 17 }, (_, index) => today.add({ days: index - 8 }))
     .filter(({ dayOfWeek }) => days.includes(WEEKDAYS[dayOfWeek - 1] as Weekday))
     .map((date) => new Date(date.toZonedDateTime({ timeZone: zone, plainTime: time }).epochMilliseconds));

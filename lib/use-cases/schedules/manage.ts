@@ -14,6 +14,7 @@ import type { Context, Runtime } from "@/lib/runtime/runtime";
 import { writeFor } from "@/lib/runtime/write";
 import { allSchedules, getSchedule, logSchedule, updateSchedule } from "@/lib/store/schedules";
 import { hasHadAgents } from "@/lib/store/workspaces";
+import { ownTimeZone } from "@/lib/util/clock";
 import { CurfewError } from "@/lib/util/errors";
 import { newId } from "@/lib/util/ids";
 import { parseInput, reasonSchema } from "@/lib/util/parse";
@@ -73,14 +74,13 @@ async function answerWith(db: Reader, { runtime }: Context, schedule: ScheduleRo
 export function addSchedule(ctx: Context, input: unknown): Answer {
   authorize(ctx, "change the settings");
   const { reason, continue: continues = true, name, stop, ...given } = parseInput(addScheduleSchema, input);
-  const { timeZone: zone } = new Intl.DateTimeFormat().resolvedOptions();
   const defaults = {
     workspace: null,
     verb: "hibernate" as const,
     wake: null,
     days: [...WEEKDAYS],
     wakeDays: null,
-    zone,
+    zone: ownTimeZone(),
   };
   const terms = { ...defaults, ...withoutAbsent(given), name, stop, continues };
   const createdAt = ctx.runtime.clock.now();

@@ -10,6 +10,7 @@ import { QUARTER_MS } from "@/lib/runtime/meters/meter";
 import { meterReadingOf } from "@/lib/runtime/meters/readings";
 import type { Context } from "@/lib/runtime/runtime";
 import { timeInput } from "@/lib/store/log/filter";
+import { ownTimeZone } from "@/lib/util/clock";
 import { groupBy, keyBy, unique } from "@/lib/util/collections";
 import { label, parseInput, plainText } from "@/lib/util/parse";
 
@@ -87,10 +88,9 @@ export async function showSpend(ctx: Context, input: unknown): Promise<SpendRepo
   groups.sort((a, b) =>
     ["day", "hour", "quarter"].includes(by) ? a.name.localeCompare(b.name) : dearestFirst(a.spend, b.spend),
   );
-  const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
   return {
     since: since.toISOString(),
-    timeZone,
+    timeZone: ownTimeZone(),
     by,
     total: sumSpend(groups.map(({ spend }) => spend)),
     groups,

@@ -9,8 +9,7 @@ import { groupBy } from "@/lib/util/collections";
 import { explain } from "@/lib/util/errors";
 import { useRead } from "../data/queries";
 import { CONTROL_CLASS } from "../ui/fields";
-import { Name, Tag } from "../ui/text";
-import { ZonedTime } from "./zone";
+import { Name, Tag, Timestamp } from "../ui/text";
 
 interface AgentFilterProps {
   /** An agent's id, or a name for every agent that has had it. */
@@ -44,7 +43,7 @@ function choicesOf(agents: LoggedAgent[]): Choice[] {
         <>
           <AgentName agent={agent} />
           <p className="truncate text-muted text-xs">
-            <ZonedTime at={agent.createdAt} /> · <bdi>{agent.workspace}</bdi>
+            <Timestamp at={agent.createdAt} /> · <bdi>{agent.workspace}</bdi>
             {agent.issue && <bdi> · {agent.issue}</bdi>}
           </p>
         </>

@@ -13,6 +13,7 @@ import { LoadState } from "../ui/load-state";
 import { Notice } from "../ui/notice";
 import { PANEL_CLASS } from "../ui/panel";
 import { TAB_CLASS } from "../ui/tabs";
+import { ZoneProvider } from "../ui/time-zone";
 import { OlderButton } from "./event-timeline";
 import { ExportMenu, useExport } from "./export-menu";
 import { HistoryFilters } from "./history-filters";
@@ -29,7 +30,7 @@ import {
   NO_FILTERS,
   useHistoryView,
 } from "./use-history-view";
-import { ZoneNote, ZoneProvider } from "./zone";
+import { ZoneNote } from "./zone";
 
 function Results({ filter, view, setView }: HistoryViewProps & { filter: LogFilter }): ReactNode {
   const query = useEvents({ ...filter, withTasks: true });

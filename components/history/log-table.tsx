@@ -1,12 +1,11 @@
 import type { ReactNode } from "react";
 import type { EventView } from "@/lib/model/shapes/log";
-import { Name } from "../ui/text";
+import { Name, Timestamp } from "../ui/text";
 import { AgentCell, type Column, EventTable } from "./event-table";
-import { ZonedTime } from "./zone";
 
 const COLUMNS: Column[] = [
   { title: "No.", className: "w-16 text-faint text-xs tabular-nums", cell: ({ seq }) => seq },
-  { title: "When", className: "w-40 text-muted max-md:hidden", cell: ({ at }) => <ZonedTime at={at} /> },
+  { title: "When", className: "w-40 text-muted max-md:hidden", cell: ({ at }) => <Timestamp at={at} /> },
   {
     title: "Event",
     className: "text-xs md:w-48",

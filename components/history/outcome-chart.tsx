@@ -6,7 +6,7 @@ import { sumBy } from "@/lib/util/collections";
 import { capitalise } from "@/lib/util/format";
 import { AXIS_STYLE, TOOLTIP_STYLE } from "../ui/chart-style";
 import { PANEL_CLASS } from "../ui/panel";
-import { useZone } from "./zone";
+import { useTimeFormats } from "../ui/time-zone";
 
 const COLOURS: Record<Outcome, string> = {
   succeeded: "var(--color-good)",
@@ -30,7 +30,7 @@ const MEANINGS: Record<Outcome, string> = {
 
 const HOUR_MS = 3_600_000;
 
-function formatFor(bucketMs: number, timeZone: string): Intl.DateTimeFormat {
+function formatFor(bucketMs: number, timeZone: string | undefined): Intl.DateTimeFormat {
   const year = bucketMs > 7 * 24 * HOUR_MS ? ({ year: "numeric" } as const) : {};
   const day = bucketMs >= HOUR_MS ? ({ month: "short", day: "numeric" } as const) : {};
   const clock =
@@ -40,7 +40,7 @@ function formatFor(bucketMs: number, timeZone: string): Intl.DateTimeFormat {
 
 export function OutcomeChart({ overview }: { overview: Overview | undefined }): ReactNode {
   const { buckets = [], bucketMs = HOUR_MS } = overview ?? {};
-  const format = formatFor(bucketMs, useZone());
+  const format = formatFor(bucketMs, useTimeFormats().timeZone);
   const label = (start: unknown): string => (start ? format.format(new Date(String(start))) : "");
   return (
     <figure aria-label="Outcomes over time" className={`${PANEL_CLASS} px-4 pt-3`}>

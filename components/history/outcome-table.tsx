@@ -12,8 +12,8 @@ import { formatSpend } from "@/lib/model/spend";
 import { formatDuration } from "@/lib/util/format";
 import { Outcome } from "../operation/outcome";
 import { SpendAmount } from "../spend/spend-amount";
+import { Timestamp } from "../ui/text";
 import { AgentCell, type Column, EventTable } from "./event-table";
-import { ZonedTime } from "./zone";
 
 function Decision({ event, lead }: { event: EventView; lead?: string }): ReactNode {
   const approval = approvalOf(event);
@@ -48,7 +48,7 @@ function Subject({ event }: { event: EventView }): ReactNode {
       <div className="text-muted text-xs md:hidden">
         <p className="truncate">
           {actionOf(event)}
-          {requester && ` by ${requester.actor.name}`} · <ZonedTime at={event.at} withDay={false} />
+          {requester && ` by ${requester.actor.name}`} · <Timestamp at={event.at} withDay={false} />
           {event.spend && ` · ${formatSpend(event.spend)}`}
         </p>
         {event.data.requestId && <Decision event={event} lead="Approved by " />}
@@ -132,7 +132,7 @@ const COLUMNS: Column[] = [
   {
     title: "When",
     className: "w-40 text-right text-muted max-md:hidden",
-    cell: ({ at }) => <ZonedTime at={at} />,
+    cell: ({ at }) => <Timestamp at={at} />,
   },
 ];
 

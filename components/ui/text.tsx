@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import { formatAge, formatCountdown } from "@/lib/util/format";
 import { useSession } from "../data/session";
+import { useTimeFormats } from "./time-zone";
 import { useNow } from "./use-now";
 
 /** A name or other text from outside. It is isolated, so that right-to-left text cannot reorder its sentence. */
@@ -43,24 +44,14 @@ export function Expiry({ at }: { at: string | null }): ReactNode {
   );
 }
 
-const CLOCK = new Intl.DateTimeFormat(undefined, {
-  hour: "2-digit",
-  minute: "2-digit",
-  second: "2-digit",
-  hourCycle: "h23",
-});
-const DAY = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric" });
-const DAY_AND_YEAR = new Intl.DateTimeFormat(undefined, { dateStyle: "medium" });
-
 export function Timestamp({ at, withDay = true }: { at: string; withDay?: boolean }): ReactNode {
-  const date = new Date(at);
-  const now = new Date();
-  const day = (date.getFullYear() === now.getFullYear() ? DAY : DAY_AND_YEAR).format(date);
-  const showsDay = withDay || date.toDateString() !== now.toDateString();
+  const { clock, day, date, year } = useTimeFormats();
+  const [then, now] = [new Date(at), new Date()];
+  const showsDay = withDay || date.format(then) !== date.format(now);
   return (
     <time dateTime={at} title={at} className="whitespace-nowrap tabular-nums">
-      {showsDay && `${day}, `}
-      {CLOCK.format(date)}
+      {showsDay && `${(year.format(then) === year.format(now) ? day : date).format(then)}, `}
+      {clock.format(then)}
     </time>
   );
 }

@@ -8,11 +8,10 @@ import { ActionDialog } from "../ui/action-dialog";
 import { Choice, TextArea } from "../ui/fields";
 import { LoadState } from "../ui/load-state";
 import { ErrorNotice } from "../ui/notice";
-import { Opener } from "../ui/opener";
 import { PANEL_CLASS } from "../ui/panel";
 import { Name } from "../ui/text";
 import { useForm } from "../ui/use-form";
-import { Section, SettingLine } from "./section";
+import { ChangeButton, Section, SettingLine } from "./section";
 
 function FoldersDialog({ settings, onClose }: { settings: AdoptionSettings; onClose(): void }): ReactNode {
   const { values, bind } = useForm({ folders: settings.folders.join("\n") });
@@ -68,14 +67,10 @@ function Choices({ settings }: { settings: AdoptionSettings }): ReactNode {
           isSet={watched.length > 0}
           button={
             <IfAllowed to="change the settings">
-              <Opener
-                size="small"
-                variant="ghost"
-                aria-label="Change the folders"
+              <ChangeButton
+                name="the folders"
                 dialog={(onClose) => <FoldersDialog settings={settings} onClose={onClose} />}
-              >
-                Change
-              </Opener>
+              />
             </IfAllowed>
           }
         >

@@ -15,7 +15,7 @@ import { TextField } from "../ui/fields";
 import { Opener } from "../ui/opener";
 import { Tag } from "../ui/text";
 import { type Form, useForm } from "../ui/use-form";
-import { List, RemoveButton, Row, Section, ShownOnce } from "./section";
+import { ChangeButton, List, RemoveButton, Row, Section, ShownOnce } from "./section";
 
 const ROLE_WORDS: Record<Role, string> = {
   viewer: "Sees the fleet, its terminals and History, and changes nothing.",
@@ -117,14 +117,7 @@ function Person({ user }: { user: UserView }): ReactNode {
         History
       </Link>
       <IfAllowed to="manage people">
-        <Opener
-          variant="ghost"
-          size="small"
-          aria-label={`Change ${name}`}
-          dialog={(onClose) => <ChangeDialog user={user} onClose={onClose} />}
-        >
-          Change
-        </Opener>
+        <ChangeButton name={name} dialog={(onClose) => <ChangeDialog user={user} onClose={onClose} />} />
         <Opener
           variant="ghost"
           size="small"

@@ -6,10 +6,9 @@ import { IfAllowed } from "../data/me";
 import { useActions } from "../data/session";
 import { useSchedules } from "../data/settings-queries";
 import { NextStopButtons } from "../shell/next-curfew";
-import { Opener } from "../ui/opener";
 import { Countdown } from "../ui/text";
 import { ScheduleDialog } from "./schedule-dialog";
-import { List, RemoveButton, Row, Section } from "./section";
+import { ChangeButton, List, RemoveButton, Row, Section } from "./section";
 
 function Outlook({ schedule }: { schedule: ScheduleView }): ReactNode {
   const { zone, nextStopAt, nextWakeAt, skippedAt, putOffFrom, asleep } = schedule;
@@ -55,14 +54,10 @@ export function Schedules(): ReactNode {
               variant="ghost"
             />
             <IfAllowed to="change the settings">
-              <Opener
-                variant="ghost"
-                size="small"
-                aria-label={`Change ${schedule.name}`}
+              <ChangeButton
+                name={schedule.name}
                 dialog={(onClose) => <ScheduleDialog schedule={schedule} onClose={onClose} />}
-              >
-                Change
-              </Opener>
+              />
               <RemoveButton
                 verb="Remove"
                 name={schedule.name}

@@ -92,6 +92,20 @@ export function SettingLine({ name, isSet, button, children }: SettingLineProps)
   );
 }
 
+export function ChangeButton({
+  name,
+  dialog,
+}: {
+  name: string;
+  dialog(onClose: () => void): ReactNode;
+}): ReactNode {
+  return (
+    <Opener variant="ghost" size="small" aria-label={`Change ${name}`} dialog={dialog}>
+      Change
+    </Opener>
+  );
+}
+
 interface RemoveButtonProps {
   verb: "Remove" | "Revoke";
   name: string;

@@ -10,11 +10,10 @@ import { ActionDialog } from "../ui/action-dialog";
 import { SelectField } from "../ui/choices";
 import { Choice, TextField } from "../ui/fields";
 import { Notice } from "../ui/notice";
-import { Opener } from "../ui/opener";
 import { Directory, Name, Tag } from "../ui/text";
 import { useForm } from "../ui/use-form";
 import { MissingVariables } from "./missing-variables";
-import { List, RemoveButton, Row, Section } from "./section";
+import { ChangeButton, List, RemoveButton, Row, Section } from "./section";
 
 const CHOICE_WORDS: Record<TemplateChoice, string> = {
   backend: "Choose the backend",
@@ -154,14 +153,10 @@ function Template({ template }: { template: TemplateView }): ReactNode {
       }
     >
       <IfAllowed to="change the settings">
-        <Opener
-          variant="ghost"
-          size="small"
-          aria-label={`Change ${name}`}
+        <ChangeButton
+          name={name}
           dialog={(onClose) => <TemplateDialog template={template} onClose={onClose} />}
-        >
-          Change
-        </Opener>
+        />
         <RemoveButton
           verb="Remove"
           name={name}

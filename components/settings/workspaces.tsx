@@ -7,9 +7,8 @@ import { IfAllowed } from "../data/me";
 import { useActions } from "../data/session";
 import { useUsers, useWorkspaces } from "../data/settings-queries";
 import { LoadState } from "../ui/load-state";
-import { Opener } from "../ui/opener";
 import { Panel } from "../ui/panel";
-import { RemoveButton, Section, SettingLine } from "./section";
+import { ChangeButton, RemoveButton, Section, SettingLine } from "./section";
 import { ManagersDialog, RuleDialog } from "./workspace-dialogs";
 
 function Workspace({
@@ -28,9 +27,7 @@ function Workspace({
       .join(", ");
   const change = (what: string, dialog: (onClose: () => void) => ReactNode): ReactNode => (
     <IfAllowed to="change the settings">
-      <Opener variant="ghost" size="small" aria-label={`Change ${what} of ${name}`} dialog={dialog}>
-        Change
-      </Opener>
+      <ChangeButton name={`${what} of ${name}`} dialog={dialog} />
     </IfAllowed>
   );
   const { dropWorkspace } = useActions();

@@ -7,6 +7,7 @@ import { z } from "zod";
 import { syncPath } from "@/db/sync-path";
 import { lookUp } from "@/lib/backends/processes/inspector";
 import type { Home } from "@/lib/config/home";
+import { keyBy } from "@/lib/util/collections";
 
 import { CurfewError, messageOf } from "@/lib/util/errors";
 import { readIfPresent } from "@/lib/util/files";
@@ -117,7 +118,7 @@ export function readJournal(home: Home): { entries: JournalEntry[]; damaged: str
     entries.push({
       ...first,
       file,
-      progress: new Map(steps.map((step) => [step.agentId, step])),
+      progress: keyBy(steps, ({ agentId }) => agentId),
       isOver: hasLeft || lines.includes(END),
     });
   }

@@ -79,7 +79,7 @@ export async function holdingOperations(db: Reader, agentId?: string): Promise<M
         agentId ? eq(operations.agentId, agentId) : undefined,
       ),
     );
-  return new Map(rows.map((row) => [row.agentId, row]));
+  return keyBy(rows, ({ agentId }) => agentId);
 }
 
 /** The operations that wait for approval or for their time, oldest first. */

@@ -7,7 +7,7 @@ import { isKeptAfterExit } from "@/lib/model/phases";
 import type { SparedAgent } from "@/lib/model/shapes/impact";
 import { whySpared } from "@/lib/model/spared";
 import { batched } from "@/lib/util/batched";
-import { groupBy } from "@/lib/util/collections";
+import { groupBy, keyBy } from "@/lib/util/collections";
 
 interface Reach {
   /** The named agents first, then their descendants. */
@@ -63,7 +63,7 @@ export async function reachOf(
 ): Promise<Reach> {
   const reach: Reach = { agents: [...named], spared: [] };
   if (verb === "interrupt") return reach;
-  const rootOf = new Map(named.map((agent) => [agent.id, agent]));
+  const rootOf = keyBy(named, ({ id }) => id);
   const bringsBack = verb === "wake" || verb === "unpause";
   for (const child of await descendantsOf(db, [...rootOf.keys()])) {
     const root = rootOf.get(child.parentId ?? "");

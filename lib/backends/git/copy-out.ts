@@ -2,6 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import type { Writable } from "node:stream";
 import { finished } from "node:stream/promises";
+import { unique } from "@/lib/util/collections";
 import { gitFailure } from "./failure";
 import { decodeUtf8, SNAPSHOT_TIMEOUT_MS } from "./machine";
 import type { RemoteMachine } from "./remote-machine";
@@ -37,7 +38,7 @@ async function unpack(copy: Repository, bundle: string, stashes: Stash[]): Promi
     const ref = name.startsWith("refs/") ? name : `refs/curfew/heads/${commit}`;
     return `update ${ref} ${commit}\n`;
   });
-  const input = Buffer.from([...new Set(updates)].join("")).toString("latin1");
+  const input = Buffer.from(unique(updates).join("")).toString("latin1");
   await copy.git(["update-ref", "--no-deref", "--stdin"], { input });
   if (stashes.length > 0) await copy.git(["update-ref", "-d", "refs/stash"]);
   for (const { commit, message } of stashes)

@@ -1,6 +1,7 @@
 // Which conversation a Codex shows when its daemon, and not its own process, holds the transcript.
 
 import path from "node:path";
+import { keyBy } from "@/lib/util/collections";
 import { withoutColour } from "@/lib/util/terminal-text";
 import { findInput } from "./codex-interface";
 import { codexHome, mayBeOwnDirectory } from "./codex-session";
@@ -38,7 +39,7 @@ function rolloutOf(site: Site, id: string): string | undefined {
 /** By conversation id: the name that it has now. */
 function latestNames(site: Site): Map<string | undefined, Partial<NameRecord>> {
   const records = lastRecords<NameRecord>(path.join(codexHome(site), "session_index.jsonl"), TAIL_BYTES);
-  return new Map(records.map((record) => [record.id, record]));
+  return keyBy(records, ({ id }) => id);
 }
 
 /** A narrow window cuts a text short, and marks that. */

@@ -9,7 +9,8 @@ import { plural } from "@/lib/util/format";
 import { shellQuote } from "@/lib/util/shell";
 import { escapeControls, oneLine, settleOutput, withoutColour } from "@/lib/util/terminal-text";
 import { Client } from "../client";
-import { type CommonFlags, callerEnvironment, scopeOf, UsageError, withCommonFlags } from "../flags";
+import { findAgent } from "../find-agent";
+import { type CommonFlags, callerEnvironment, UsageError, withCommonFlags } from "../flags";
 import { answer, bold, dim, print } from "../output";
 import { ask, hasTerminal } from "../prompt";
 
@@ -129,10 +130,7 @@ async function rescue(target: string, flags: RescueFlags): Promise<void> {
       "Leave them out to see what the agent left.",
     );
   const client = new Client();
-  const { agent } = await client.call("GET /agents/find", {
-    target,
-    ...(await scopeOf(flags)),
-  });
+  const { agent } = await findAgent(client, target, flags);
   if (flags.patch) return writePatch(client, agent.id);
   if (flags.branch !== undefined) {
     const made = await client.call("POST /agents/:id/rescue/branch", {

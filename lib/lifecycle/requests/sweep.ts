@@ -11,6 +11,7 @@ import { SUPERVISOR } from "@/lib/runtime/runtime";
 import { getOperation } from "@/lib/store/operations";
 import { closeRequest, logRequest, pendingRequests, reviewsOf } from "@/lib/store/requests";
 import { allUsers } from "@/lib/store/users";
+import { keyBy } from "@/lib/util/collections";
 import { formatDuration, listSome } from "@/lib/util/format";
 
 /** Fractions of the time limit. */
@@ -32,7 +33,7 @@ export async function currentTargets(db: Reader, { targets }: RequestRow): Promi
         targets.map(({ id }) => id),
       ),
     );
-  const byId = new Map(rows.map((agent) => [agent.id, agent]));
+  const byId = keyBy(rows, ({ id }) => id);
   const current = ({ id, runId, hadEnded }: RequestTarget): AgentRow[] => {
     const agent = byId.get(id);
     return agent?.runId === runId && (hadEnded || !hasEnded(agent)) ? [agent] : [];

@@ -1,10 +1,10 @@
-import path from "node:path";
 import type { AgentRow } from "@/db/schema";
 import type { Container, Containers, Purpose } from "@/lib/backends/drivers/contract";
 import { isLive } from "@/lib/model/phases";
 import type { ContainerClaim } from "@/lib/model/shapes/impact";
 import type { Runtime } from "@/lib/runtime/runtime";
 import { batched } from "@/lib/util/batched";
+import { isInside } from "@/lib/util/folders";
 import { listSome } from "@/lib/util/format";
 import { driverOf } from "./driver";
 import { presentAgents } from "./present";
@@ -31,7 +31,7 @@ const listOnce = batched(async (engine: Containers, callers: null[]) => {
 });
 
 function isWithin(folder: string, directory: string | null): boolean {
-  return directory !== null && path.join(directory, "/").startsWith(path.join(folder, "/"));
+  return directory !== null && isInside(directory, folder);
 }
 
 function whySpared(container: Container, agent: AgentRow, others: AgentRow[]): string | null {

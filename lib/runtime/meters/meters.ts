@@ -4,6 +4,7 @@ import type { Reader, Transaction } from "@/db/database";
 import type { AgentRow, SpendRow } from "@/db/schema";
 import { NO_TOKENS, type Tokens, type Usage } from "@/lib/backends/harnesses/records/entries";
 import { findCounted, type SpendFilter, storeCounted, storedMeterOf, storedSpend } from "@/lib/store/spend";
+import { keyBy } from "@/lib/util/collections";
 import { Meter, type MeterReading } from "./meter";
 import type { Prices } from "./prices";
 
@@ -151,7 +152,7 @@ export class Meters {
         })),
         rows: changed.flatMap(({ unsaved }) => [...unsaved.rows.values()]),
         // Two agents can be in one conversation.
-        cursors: [...new Map(cursors.map((cursor) => [cursor.id, cursor])).values()],
+        cursors: [...keyBy(cursors, ({ id }) => id).values()],
         hashes: changed.flatMap(({ unsaved }) => [...unsaved.hashes]),
       }),
     );

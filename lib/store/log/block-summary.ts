@@ -3,6 +3,7 @@ import type { Reader } from "@/db/database";
 import { events, operations } from "@/db/schema";
 import type { Actor } from "@/db/types";
 import { idTag } from "@/lib/model/outcome-facts";
+import { unique } from "@/lib/util/collections";
 import { Bloom, EMPTY_HASH, extendHash, hashOf } from "./bloom";
 import { type EventFilter, viewOfEvent } from "./filter";
 import { approvers, looksLikeId, looksLikeIdTag, searchedIds, searchedText, wordsOf } from "./searched";
@@ -89,8 +90,7 @@ export async function summariseBlock(db: Reader, block: number): Promise<BlockSu
       workspace: [row.workspace, row.workspaces].flat(),
     });
     const shape = facets.join();
-    if (!seen.has(shape))
-      for (const key of combinations([...new Set(facets)], outcome !== null)) keys.add(key);
+    if (!seen.has(shape)) for (const key of combinations(unique(facets), outcome !== null)) keys.add(key);
     seen.add(shape);
     for (const key of keysOf({
       agent: [row.agentId, row.agentName, row.agents].flat(),

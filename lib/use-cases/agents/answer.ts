@@ -16,7 +16,7 @@ import { getAgent } from "@/lib/store/agents";
 import { appendEvent } from "@/lib/store/log/append";
 import { storeText } from "@/lib/store/log/texts";
 import { CurfewError, messageOf } from "@/lib/util/errors";
-import { foldCase } from "@/lib/util/fold-case";
+import { equalsIgnoringCase } from "@/lib/util/fold-case";
 import { messageText, parseInput, plainText } from "@/lib/util/parse";
 import { bestEffort } from "@/lib/util/wait";
 
@@ -68,7 +68,7 @@ function planFor(asked: Asked, { option = "", text }: Reply): Plan {
   }
   const choice =
     asked.choices.find(({ id }) => id === option) ??
-    asked.choices.find(({ label }) => foldCase(label) === foldCase(option)) ??
+    asked.choices.find(({ label }) => equalsIgnoringCase(label, option)) ??
     (/^yes$/i.test(option) ? plainYes(asked.choices) : /^no$/i.test(option) && plainNo(asked.choices));
   if (!choice) throw refuse(`"${option}" is not one of its choices.`, asked);
   const word = choice.label.match(PLAIN_WORD)?.[0];

@@ -3,22 +3,25 @@
 export const KINDS = ["developer", "service"] as const;
 export type Kind = (typeof KINDS)[number];
 
-export type Phase = "starting" | "running" | "paused" | "hibernated" | "terminated" | "exited";
+export const PHASES = ["starting", "running", "paused", "hibernated", "terminated", "exited"] as const;
+export type Phase = (typeof PHASES)[number];
 
 export const VERBS = ["kill", "force-kill", "hibernate", "wake", "pause", "unpause", "interrupt"] as const;
 export type Verb = (typeof VERBS)[number];
 
-export type OperationStatus =
-  | "awaiting-approval"
-  | "scheduled"
-  | "running"
-  | "blocked"
-  | "succeeded"
-  | "failed"
-  | "rejected"
-  | "expired"
-  | "cancelled"
-  | "superseded";
+export const OPERATION_STATUSES = [
+  "awaiting-approval",
+  "scheduled",
+  "running",
+  "blocked",
+  "succeeded",
+  "failed",
+  "rejected",
+  "expired",
+  "cancelled",
+  "superseded",
+] as const;
+export type OperationStatus = (typeof OPERATION_STATUSES)[number];
 
 /** While an operation has one of these, it holds its agent. */
 export const HOLDING_STATUSES: OperationStatus[] = ["running", "blocked"];
@@ -212,11 +215,20 @@ export interface HibernationSnapshot {
   wasMidTurn?: boolean;
 }
 
-export type MessageStatus = "queued" | "typed" | "submitted" | "delivered" | "unconfirmed" | "withdrawn";
+export const MESSAGE_STATUSES = [
+  "queued",
+  "typed",
+  "submitted",
+  "delivered",
+  "unconfirmed",
+  "withdrawn",
+] as const;
+export type MessageStatus = (typeof MESSAGE_STATUSES)[number];
 export const OPEN_MESSAGE_STATUSES: MessageStatus[] = ["queued", "typed", "submitted"];
 
 /** What a blocked step waits for. */
-export type Blocker = "work" | "children" | "answer" | "readiness" | "backend" | "loss" | "turn";
+export const BLOCKERS = ["work", "children", "answer", "readiness", "backend", "loss", "turn"] as const;
+export type Blocker = (typeof BLOCKERS)[number];
 
 /** Who asked for the run that is starting, and the phase to fall back to if it does not start. */
 export interface PendingLaunch {
@@ -261,7 +273,8 @@ export interface Requirement {
   except?: string;
 }
 
-export type RequestStatus = "pending" | "approved" | "rejected" | "expired" | "cancelled";
+export const REQUEST_STATUSES = ["pending", "approved", "rejected", "expired", "cancelled"] as const;
+export type RequestStatus = (typeof REQUEST_STATUSES)[number];
 
 /** An agent as it was when a request named it. The approval is for that run and no other. */
 export interface RequestTarget {
@@ -273,7 +286,8 @@ export interface RequestTarget {
 }
 
 /** What a kill may do if its agent turns out to be unresponsive. */
-export type Escalation = "never" | "covered" | "needs-approval";
+export const ESCALATIONS = ["never", "covered", "needs-approval"] as const;
+export type Escalation = (typeof ESCALATIONS)[number];
 
 /** `owners` is every person, for the agents that they own. */
 export const STANDING_HOLDERS = ["agents", "policies", "schedules", "agent", "person", "owners"] as const;

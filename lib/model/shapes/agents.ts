@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { KINDS } from "@/db/types";
+import { KINDS, PHASES } from "@/db/types";
 import { agentBudget, overBudget } from "./budget";
 import { actor, blocker, maybeText, next, operationStatus, person, texts, time, verb } from "./common";
 import { question } from "./questions";
@@ -62,7 +62,7 @@ export const agent = z
     kind: z.enum(KINDS),
     backend: z.string(),
     machine: maybeText.describe("With several replicas: the machine that a local backend is on."),
-    phase: z.enum(["starting", "running", "paused", "hibernated", "terminated", "exited"]),
+    phase: z.enum(PHASES),
     activity: z.enum(["working", "idle", "waiting", "unresponsive", "unknown"]),
     frozen: z.boolean(),
     gate: gate.nullable(),

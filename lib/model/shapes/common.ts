@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { CHANNELS, HANDOFF_AUTHORS, VERBS } from "@/db/types";
+import { BLOCKERS, CHANNELS, ESCALATIONS, HANDOFF_AUTHORS, OPERATION_STATUSES, VERBS } from "@/db/types";
 import { type ErrorCode, HTTP_STATUS } from "@/lib/util/errors";
 
 // What REST answers, and the source of the types that the server and its clients share.
@@ -42,7 +42,7 @@ export const process = z
   })
   .meta({ id: "Process" });
 
-export const blocker = z.enum(["work", "children", "answer", "readiness", "backend", "loss", "turn"]);
+export const blocker = z.enum(BLOCKERS);
 
 export const options = z.object({
   allowDirty: z.boolean(),
@@ -74,18 +74,7 @@ export const options = z.object({
     .optional()
     .describe("A backend that names no processes was asked to stop the agent."),
 });
-export const escalation = z.enum(["never", "covered", "needs-approval"]);
+export const escalation = z.enum(ESCALATIONS);
 export const approvalKind = z.enum(["confirmation", "not-needed", "standing", "review", "override"]);
 
-export const operationStatus = z.enum([
-  "awaiting-approval",
-  "scheduled",
-  "running",
-  "blocked",
-  "succeeded",
-  "failed",
-  "rejected",
-  "expired",
-  "cancelled",
-  "superseded",
-]);
+export const operationStatus = z.enum(OPERATION_STATUSES);

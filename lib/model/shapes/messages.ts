@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { MESSAGE_STATUSES } from "@/db/types";
 import { actor, maybeText, next, time } from "./common";
 
 const message = z
@@ -9,7 +10,7 @@ const message = z
     actor,
     text: z.string(),
     purpose: maybeText.describe("Set where an operation sent it."),
-    status: z.enum(["queued", "typed", "submitted", "delivered", "unconfirmed", "withdrawn"]),
+    status: z.enum(MESSAGE_STATUSES),
     awaitsReturn: z.boolean().describe("It waits for its agent to be unpaused or woken."),
     detail: maybeText,
     createdAt: time,

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { REQUEST_STATUSES } from "@/db/types";
 import {
   actor,
   channel,
@@ -24,7 +25,7 @@ export const request = z
   .object({
     id: z.string(),
     batchId: z.string(),
-    status: z.enum(["pending", "approved", "rejected", "expired", "cancelled"]),
+    status: z.enum(REQUEST_STATUSES),
     verb,
     targets: z.array(
       z.object({

@@ -1,5 +1,6 @@
 import type { Step } from "@/db/types";
 import { describeNeverSignedIn } from "@/lib/model/approval-wording";
+import { bringsBack } from "@/lib/model/phases";
 import { awaitsTurn, canContinue, currentStep } from "@/lib/model/progress";
 import type { AgentView } from "@/lib/model/shapes/agents";
 import type { Unadopted } from "@/lib/model/shapes/backends";
@@ -92,7 +93,7 @@ export function printOutcome({
 }
 
 function effectOf(verb: Impact["verb"], { agent, processes, pauseBy, freezeObstacle }: AgentImpact): string {
-  if (verb === "wake" || verb === "unpause") return "brings it back";
+  if (bringsBack(verb)) return "brings it back";
   if (verb === "interrupt") return "ends its turn, and leaves it running";
   if (verb === "pause" && pauseBy === "gate") return "only keeps it from being started";
   if (processes.length === 0 && !agent.endedAt) return "stops it";

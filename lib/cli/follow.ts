@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { bringsBack } from "@/lib/model/phases";
 import { currentStep, isOpen, isUnderWay, needsPerson } from "@/lib/model/progress";
 import type { BatchView, OperationView } from "@/lib/model/shapes/operations";
 import { stepLabel, UNDO_VERBS } from "@/lib/model/wording";
@@ -107,7 +108,7 @@ export async function follow(
 
 /** An agent comes back in its pane only once this command has left the prompt free. */
 async function needsThisPane({ operations }: BatchView): Promise<boolean> {
-  const returning = operations.filter(({ verb }) => verb === "wake" || verb === "unpause");
+  const returning = operations.filter(({ verb }) => bringsBack(verb));
   if (returning.length === 0 || !hasTerminal()) return false;
   const { sleeperHere } = await import("@/lib/backends/drivers/tmux/sleeping-pane");
   const sleeper = await sleeperHere(process.env);

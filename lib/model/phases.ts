@@ -1,4 +1,4 @@
-import type { Phase } from "@/db/types";
+import type { Phase, Verb } from "@/db/types";
 
 interface Phased {
   phase: Phase;
@@ -17,4 +17,8 @@ export function isKeptAfterExit({ phase, endedAt }: { phase: Phase; endedAt: unk
 /** Its run should have processes: it is starting, running or frozen. */
 export function isLive({ phase, frozen }: Phased): boolean {
   return phase === "starting" || phase === "running" || frozen;
+}
+
+export function bringsBack(verb: Verb): verb is "wake" | "unpause" {
+  return verb === "wake" || verb === "unpause";
 }

@@ -1,6 +1,8 @@
 // What a request's options allow beyond its verb. The screens, the CLI and the notices all show these.
+
 import type { OperationOptions, Verb } from "@/db/types";
 import { formatUtc, plural } from "@/lib/util/format";
+import { bringsBack } from "./phases";
 
 interface Asked {
   verb: Verb;
@@ -13,8 +15,6 @@ interface Impact {
 }
 
 type Describe = (asked: Asked, impact?: Impact) => string | false | undefined;
-
-const bringsBack = (verb: Verb): boolean => verb === "wake" || verb === "unpause";
 
 function describeContainers(ids: string[], impact: Impact | undefined): string {
   if (!impact) return `also stop ${plural(ids.length, "container")} from an agent's directory`;

@@ -3,7 +3,7 @@ import { isAnyOf } from "@/db/bulk";
 import type { Reader } from "@/db/database";
 import { type AgentRow, agents } from "@/db/schema";
 import type { Verb } from "@/db/types";
-import { isKeptAfterExit } from "@/lib/model/phases";
+import { bringsBack, isKeptAfterExit } from "@/lib/model/phases";
 import type { SparedAgent } from "@/lib/model/shapes/impact";
 import { whySpared } from "@/lib/model/spared";
 import { batched } from "@/lib/util/batched";
@@ -64,11 +64,10 @@ export async function reachOf(
   const reach: Reach = { agents: [...named], spared: [] };
   if (verb === "interrupt") return reach;
   const rootOf = keyBy(named, ({ id }) => id);
-  const bringsBack = verb === "wake" || verb === "unpause";
   for (const child of await descendantsOf(db, [...rootOf.keys()])) {
     const root = rootOf.get(child.parentId ?? "");
     if (!root || rootOf.has(child.id)) continue;
-    const reason = !bringsBack && !child.endedAt && whySpared(child);
+    const reason = !bringsBack(verb) && !child.endedAt && whySpared(child);
     if (reason) {
       reach.spared.push({ id: child.id, name: child.name, reason, rootId: root.id });
       continue;

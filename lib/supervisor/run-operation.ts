@@ -8,6 +8,7 @@ import { driverOf } from "@/lib/lifecycle/runs/driver";
 import { completeLaunch } from "@/lib/lifecycle/runs/launch";
 import type { Progress, StepContext, StepResult } from "@/lib/lifecycle/steps/step";
 import { followsAtOnce, stepOf } from "@/lib/lifecycle/steps/verbs";
+import { bringsBack } from "@/lib/model/phases";
 import { currentStepIndex, isUnderWay, withCurrentStep } from "@/lib/model/progress";
 import { spendOf } from "@/lib/runtime/meters/readings";
 import type { Runtime } from "@/lib/runtime/runtime";
@@ -53,7 +54,7 @@ async function advance(runtime: Runtime, id: string, abort: AbortSignal): Promis
   if (launchTrouble && !isUnreachable(launchTrouble)) throw launchTrouble;
   const agent = found.pendingLaunch ? await getAgent(runtime.db, found.id) : found;
   // A start counts the other running agents against the cap, so it cannot share a transaction.
-  const transact = operation.verb === "wake" || operation.verb === "unpause" ? write : writeTogether;
+  const transact = bringsBack(operation.verb) ? write : writeTogether;
 
   /** Returns false, and changes nothing, once the operation has been superseded or cancelled. */
   const whileHolding = (

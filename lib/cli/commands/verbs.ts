@@ -2,6 +2,7 @@ import { type Command, Option } from "commander";
 import { HANDOFF_AUTHORS, type HandoffAuthor, type Verb } from "@/db/types";
 import type { InputOf } from "@/lib/api/calls";
 import { issuesAmong } from "@/lib/model/issues";
+import { bringsBack } from "@/lib/model/phases";
 import type { Impact } from "@/lib/model/shapes/impact";
 import { COMING_TIME_HINT, parseComingTime } from "@/lib/util/time";
 import { Client } from "../client";
@@ -84,7 +85,7 @@ async function runVerb(verb: Verb, targets: string[], flags: VerbFlags): Promise
     client.call("POST /operations", { ...body, options: { ...options, dryRun: true } }).then(asPreview);
 
   if (flags.dryRun) return printPreview(await preview(), flags);
-  const isDestructive = verb !== "wake" && verb !== "unpause" && verb !== "interrupt";
+  const isDestructive = !bringsBack(verb) && verb !== "interrupt";
   const impact = isDestructive && (!flags.yes || flags.withStacks) ? (await preview()).impact : null;
   const offered = impact?.agents.flatMap(({ containers }) =>
     containers.filter(({ standing }) => standing === "offered"),

@@ -12,7 +12,7 @@ import {
   whyNotRestartable,
   whyUnavailable,
 } from "@/lib/model/availability";
-import { isLive } from "@/lib/model/phases";
+import { bringsBack, isLive } from "@/lib/model/phases";
 import { hasBegunToTerminate } from "@/lib/model/progress";
 import type { Context } from "@/lib/runtime/runtime";
 import { requireFreeName } from "@/lib/store/agents";
@@ -124,8 +124,7 @@ async function decide(
   }
   const obstacle = whyUnavailable(verb, agent);
   // A wake that the gate refuses would otherwise point to an unpause, which is refused too.
-  if ((verb === "wake" || verb === "unpause") && (!obstacle || agent.gate))
-    await requireWithinBudget(db, ctx.runtime, agent);
+  if (bringsBack(verb) && (!obstacle || agent.gate)) await requireWithinBudget(db, ctx.runtime, agent);
   if (obstacle) throw precondition(obstacle);
   const keyless = verb === "interrupt" && whyCannotBeInterrupted(ctx.runtime, agent);
   if (keyless)
@@ -133,7 +132,7 @@ async function decide(
       message: `${agent.name} cannot be interrupted, because ${keyless}.`,
       hint: "Pause it instead.",
     });
-  if ((verb === "wake" || verb === "unpause") && !liftsFleetGate) await requireOpenFleet(db);
+  if (bringsBack(verb) && !liftsFleetGate) await requireOpenFleet(db);
   if (verb === "wake") await requireMayRerun(db, ctx, agent);
   if (verb === "wake") await requireOpenIssue(db, agent);
   if (verb === "wake") await requireRoomUnderCap(db, agent.workspace);

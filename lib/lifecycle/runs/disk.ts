@@ -3,7 +3,7 @@ import type { OperationOptions, Verb } from "@/db/types";
 import { whyUnfreezable } from "@/lib/backends/drivers/capability-checks";
 import type { Loss, Purpose } from "@/lib/backends/drivers/contract";
 import type { Disk } from "@/lib/backends/git/disk";
-import { isLive } from "@/lib/model/phases";
+import { bringsBack, isLive } from "@/lib/model/phases";
 import type { Runtime } from "@/lib/runtime/runtime";
 import { isDirectory } from "@/lib/util/files";
 import { driverOf, runOf } from "./driver";
@@ -34,7 +34,7 @@ export function lossOf(
   { stop }: Pick<OperationOptions, "stop">,
 ): Loss | null {
   const [driver, run] = [driverOf(runtime, agent), runOf(agent)];
-  if (verb === "wake" || verb === "unpause" || verb === "interrupt") return null;
+  if (bringsBack(verb) || verb === "interrupt") return null;
   if (verb === "pause" && (agent.wakeObstacle || !(stop || whyUnfreezable(driver, run)))) return null;
   return driver.hosting?.lossOf(run, purposeOf(verb)) ?? null;
 }

@@ -7,7 +7,7 @@ import type { OperationOptions, Verb } from "@/db/types";
 import { recordBatch } from "@/lib/lifecycle/requests/record";
 import { destroysDisk } from "@/lib/lifecycle/runs/disk";
 import { DEFAULT_OPTIONS } from "@/lib/model/default-options";
-import { isLive } from "@/lib/model/phases";
+import { bringsBack, isLive } from "@/lib/model/phases";
 import type { SparedAgent } from "@/lib/model/shapes/impact";
 import { asSpared, whySpared } from "@/lib/model/spared";
 import type { Context, Runtime } from "@/lib/runtime/runtime";
@@ -53,7 +53,7 @@ async function ask(
 ): Promise<string[]> {
   const batchIds: string[] = [];
   // A parent's stop waits for its children's, so a paused child goes with it.
-  const except = verb === "wake" || verb === "unpause" ? spared.map(({ id }) => id) : [];
+  const except = bringsBack(verb) ? spared.map(({ id }) => id) : [];
   for (const some of groupBy(named, ({ workspace }) => workspace).values()) {
     const batchId = newId("batch");
     const order = { verb, reason: null, options: { ...DEFAULT_OPTIONS, ...options }, batchId, except };

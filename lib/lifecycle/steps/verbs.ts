@@ -2,6 +2,7 @@ import type { AgentRow, OperationRow } from "@/db/schema";
 import type { OperationOptions, Verb } from "@/db/types";
 import { proofOf } from "@/lib/backends/drivers/containment";
 import { whyCannotBeAsked } from "@/lib/lifecycle/runs/can-be-asked";
+import { bringsBack } from "@/lib/model/phases";
 import { currentStep, currentStepIndex } from "@/lib/model/progress";
 import { sumBy, unique } from "@/lib/util/collections";
 import { formatBytes, plural, processCount } from "@/lib/util/format";
@@ -113,7 +114,7 @@ export function summarise(
   const { processes } = receipt;
   const count = processCount(processes.length);
   const how = steps.find(({ name }) => name === "launch" || name === "resume")?.detail;
-  if (verb === "wake" || verb === "unpause")
+  if (bringsBack(verb))
     return processes.length > 0
       ? `Running again, with ${count}. ${how}`
       : verb === "wake" || agent.runStartedAt >= createdAt

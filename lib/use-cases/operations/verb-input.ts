@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { Reader } from "@/db/database";
 import type { AgentRow } from "@/db/schema";
 import { HANDOFF_AUTHORS, VERBS, type Verb } from "@/db/types";
+import { bringsBack } from "@/lib/model/phases";
 import type { Context } from "@/lib/runtime/runtime";
 import { resolveTargets, stoppedBy } from "@/lib/store/targets";
 import { scopeSchema } from "@/lib/use-cases/agents/list";
@@ -77,7 +78,7 @@ export type VerbInput = z.output<typeof verbInputSchema>;
 const BATCH_ID = /^batch_[0-9a-f]{16}$/;
 
 async function leftStoppedBy(db: Reader, batchId: string, verb: Verb): Promise<AgentRow[]> {
-  if (verb !== "wake" && verb !== "unpause")
+  if (!bringsBack(verb))
     throw new CurfewError(
       "INVALID_ARGUMENT",
       "A batch can be the target only of a wake or an unpause.",

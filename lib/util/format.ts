@@ -46,6 +46,10 @@ export function listSome(items: string[], most = 5): string {
   return items.slice(0, most).join(", ") + (rest > 0 ? ` and ${rest} more` : "");
 }
 
+export function nameProcesses(processes: { name: string; pid: number }[]): string {
+  return listSome(processes.map(({ name, pid }) => `${name} (${pid})`));
+}
+
 export function describeExit(exit: { code: number | null; signal: string | null } | null): string {
   if (exit?.signal) return `ended by ${exit.signal}`;
   return exit?.code == null ? "exit status unknown" : `exit status ${exit.code}`;

@@ -6,7 +6,7 @@ import { type Intent, openJournal, type Progress } from "@/lib/store/journal";
 import { runInRecord } from "@/lib/store/run-records";
 import { keyBy } from "@/lib/util/collections";
 import { CurfewError, explain } from "@/lib/util/errors";
-import { listSome, processCount } from "@/lib/util/format";
+import { nameProcesses, processCount } from "@/lib/util/format";
 import { newId } from "@/lib/util/ids";
 import { osUserName } from "@/lib/util/os-user";
 import { bestEffort } from "@/lib/util/wait";
@@ -19,9 +19,6 @@ type Note = (line: Omit<Progress, "agentId">) => void;
 type OfflineResult = Outcome & { agentId: string; agentName: string };
 
 const KEEP_PLACE_MS = 3000;
-
-const namesOf = (processes: Progress["processes"]): string =>
-  listSome(processes.map(({ name, pid }) => `${name} (${pid})`));
 
 function intentOf(verb: Intent["verb"], targets: Target[], reason: string | null): Intent {
   return {
@@ -70,7 +67,7 @@ async function stop(agent: Target, purpose: Purpose, graceMs: number | null, not
     return {
       ...result,
       status: "failed",
-      summary: `${processCount(survivors.length)} survived: ${namesOf(survivors)}.`,
+      summary: `${processCount(survivors.length)} survived: ${nameProcesses(survivors)}.`,
     };
   return {
     ...result,
@@ -90,7 +87,7 @@ async function pause({ config }: OfflineFleet, agent: Target, note: Note): Promi
   });
   if (!obstacle && driver.freezer) {
     const { held, escaped, spared } = await driver.freezer.freeze(run);
-    if (escaped.length > 0) return runsOn(`A freeze did not hold: ${namesOf(escaped)} ran on.`);
+    if (escaped.length > 0) return runsOn(`A freeze did not hold: ${nameProcesses(escaped)} ran on.`);
     if (held.length === 0)
       return { by: "gate", processes: [], status: "succeeded", summary: "It had just ended." };
     const processes = held.map((one) => ({ ...one, signal: "SIGSTOP" }));

@@ -8,7 +8,7 @@ import { eraseUnsentMessages } from "@/lib/lifecycle/runs/unsent-text";
 import { updateAgent } from "@/lib/store/agents";
 import { storeText } from "@/lib/store/log/texts";
 import { explain, messageOf } from "@/lib/util/errors";
-import { processCount } from "@/lib/util/format";
+import { nameProcesses, processCount } from "@/lib/util/format";
 import { sha256 } from "@/lib/util/ids";
 import { stopContainers } from "./containers";
 import { awaitAcceptance } from "./copy-work";
@@ -17,7 +17,6 @@ import { sayItIsAsleep } from "./own-terminal";
 import { type Rescue, rescue } from "./rescue";
 import { retire } from "./retire";
 import type { StepContext, StepResult } from "./step";
-import { nameProcesses } from "./terminate";
 
 async function collectHandoff({ runtime, operation, agent, report }: StepContext): Promise<void> {
   const isAgentsOwn = operation.receipt.handoff && operation.receipt.handoff.source !== "transcript";

@@ -6,12 +6,11 @@ import { isKeptAfterExit, isLive } from "@/lib/model/phases";
 import { updateAgent } from "@/lib/store/agents";
 import { queueMessage } from "@/lib/store/messages";
 import { logFor } from "@/lib/store/operations";
-import { processCount } from "@/lib/util/format";
+import { nameProcesses, processCount } from "@/lib/util/format";
 import { CARRY_ON } from "./carry-on";
 import { launch } from "./launch";
 import { leaveSharedServer } from "./shared-turn";
 import type { StepContext, StepResult } from "./step";
-import { nameProcesses } from "./terminate";
 
 export async function freeze(context: StepContext): Promise<StepResult> {
   const { runtime, operation, agent } = context;

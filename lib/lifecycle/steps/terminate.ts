@@ -8,7 +8,7 @@ import { isLive } from "@/lib/model/phases";
 import { updateAgent } from "@/lib/store/agents";
 import { loadText, storeText } from "@/lib/store/log/texts";
 import { groupBy } from "@/lib/util/collections";
-import { formatDuration, listSome, processCount } from "@/lib/util/format";
+import { formatDuration, nameProcesses, processCount } from "@/lib/util/format";
 import { sha256 } from "@/lib/util/ids";
 import { keepSessionOpen } from "./other-tool";
 import { keepPlace } from "./own-terminal";
@@ -17,10 +17,6 @@ import { leaveSharedServer } from "./shared-turn";
 import type { Progress, StepContext, StepResult } from "./step";
 
 const keyOf = ({ pid, start }: ReceiptProcess): string => `${pid}@${start}`;
-
-export function nameProcesses(processes: ReceiptProcess[]): string {
-  return listSome(processes.map(({ name, pid }) => `${name} (${pid})`));
-}
 
 function savingScreen({ agent }: StepContext, text: string | null): Omit<Progress, "detail"> {
   if (!text) return {};

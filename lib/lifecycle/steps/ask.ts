@@ -3,7 +3,6 @@ import { isUnreachable } from "@/lib/backends/drivers/unreachable";
 import { whyCannotBeAsked } from "@/lib/lifecycle/runs/can-be-asked";
 import { endsWithAnswerTo, lastTurnOf, loopingSince, modelTroubleOf } from "@/lib/lifecycle/runs/last-turns";
 import { OBSTACLES, type View, viewTerminal } from "@/lib/lifecycle/runs/terminal";
-import { currentStepIndex } from "@/lib/model/progress";
 import { messagesOfOperation, queueMessage, undeliveredOf } from "@/lib/store/messages";
 import { msSince } from "@/lib/util/clock";
 import { messageOf } from "@/lib/util/errors";
@@ -11,6 +10,7 @@ import { formatDuration } from "@/lib/util/format";
 import { bestEffort } from "@/lib/util/wait";
 import { declineQuestion, interruptTurn } from "./end-turn";
 import type { StepContext } from "./step";
+import { stepAgeMs } from "./step";
 
 type AskState =
   /** It has received the message, and is back at its input box. */
@@ -36,10 +36,6 @@ const pending = (detail: string, retryMs = LOOK_MS.usual): AskState => ({
   retryMs,
 });
 const unanswered = (cause: string): AskState => ({ state: "unanswered", cause });
-
-export function stepAgeMs({ runtime, operation: { steps } }: StepContext): number {
-  return msSince(runtime.clock, new Date(steps[currentStepIndex(steps)]?.startedAt ?? ""));
-}
 
 function heldUp({ runtime }: StepContext, waitedMs: number, detail: string): AskState {
   return waitedMs < Math.min(OBSTACLE_MS, runtime.config.limits.reply)

@@ -6,8 +6,8 @@ import { loopingSince, modelTroubleOf } from "@/lib/lifecycle/runs/last-turns";
 import { viewTerminal } from "@/lib/lifecycle/runs/terminal";
 import { updateOperation } from "@/lib/store/operations";
 import { formatDuration } from "@/lib/util/format";
-import { stepAgeMs } from "./ask";
 import type { StepContext, StepResult } from "./step";
+import { stepAgeMs } from "./step";
 
 /** Often, because a loop starts its next round at once. */
 const ROUND_CHECK_MS = 100;

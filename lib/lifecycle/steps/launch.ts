@@ -1,8 +1,6 @@
-import { setTimeout as sleep } from "node:timers/promises";
-import { and, eq, gte, inArray } from "drizzle-orm";
-import { type AgentRow, messages } from "@/db/schema";
+import type { AgentRow } from "@/db/schema";
 import type { PendingLaunch, StoredConversation } from "@/db/types";
-import { isUnreachable, Unreachable } from "@/lib/backends/drivers/unreachable";
+import { isUnreachable } from "@/lib/backends/drivers/unreachable";
 import { isConversational } from "@/lib/lifecycle/runs/can-be-asked";
 import { hasAdoptedCommand, withFreshCliState } from "@/lib/lifecycle/runs/cli-state";
 import { driverOf, runOf } from "@/lib/lifecycle/runs/driver";
@@ -11,7 +9,6 @@ import { completeLaunch, newConversation } from "@/lib/lifecycle/runs/launch";
 import { loadLaunch } from "@/lib/lifecycle/runs/launch-file";
 import { presentAgents } from "@/lib/lifecycle/runs/present";
 import { isResumable, planResume, wouldRegainRights } from "@/lib/lifecycle/runs/resume-plan";
-import { viewTerminal } from "@/lib/lifecycle/runs/terminal";
 import { isKeptAfterExit, isLive } from "@/lib/model/phases";
 import { requireDiskSpace } from "@/lib/runtime/disk";
 import type { Runtime } from "@/lib/runtime/runtime";
@@ -22,17 +19,12 @@ import { loadText } from "@/lib/store/log/texts";
 import { queueMessage } from "@/lib/store/messages";
 import { countEarlierRunning } from "@/lib/store/operations";
 import { CurfewError, explain } from "@/lib/util/errors";
-import { describeExit, formatDuration, processCount } from "@/lib/util/format";
+import { processCount } from "@/lib/util/format";
 import { newId } from "@/lib/util/ids";
-import { stepAgeMs } from "./ask";
 import { CARRY_ON, wasCutShort } from "./carry-on";
 import { restartContainers } from "./containers";
-import { requireNoDuplicate, tellToolOfWake } from "./other-tool";
-import { toReceiptProcesses } from "./receipt-processes";
+import { requireNoDuplicate } from "./other-tool";
 import type { StepContext, StepResult } from "./step";
-
-/** Long enough for a program that cannot start to have exited. */
-const SETTLE_MS = 400;
 
 /** A machine that has just booted is busy, and an agent CLI's start is heavy. */
 const RESTORES_AT_ONCE = 3;
@@ -176,71 +168,4 @@ export async function launch(context: StepContext): Promise<StepResult> {
   return failure
     ? { status: "failed", detail: failure }
     : { status: "succeeded", detail, warnings: [...warnings, ...containers.warnings] };
-}
-
-/** If it has accepted a message in this run, a question on its screen comes from its work and not from start-up. */
-async function hasTakenMessage({ runtime, agent }: StepContext): Promise<boolean> {
-  const sent = and(
-    eq(messages.agentId, agent.id),
-    inArray(messages.status, ["submitted", "delivered"]),
-    gte(messages.movedAt, agent.runStartedAt),
-  );
-  return (await runtime.db.select({ id: messages.id }).from(messages).where(sent).limit(1)).length > 0;
-}
-
-/** An agent CLI is ready once it shows its input box. One that stops at a question before that is not. */
-async function awaitReady(context: StepContext): Promise<StepResult | string> {
-  const { runtime, operation, agent } = context;
-  const isRelaunched = agent.runStartedAt >= operation.createdAt;
-  if (!isRelaunched || !isConversational(runtime, agent) || operation.options.waived?.includes("readiness"))
-    return "";
-  const { state } = await viewTerminal(runtime, agent);
-  if (state === "ready" || state === "draft") return " It shows its input box.";
-  if (state === "menu") {
-    const { signal } = runtime.vitals.of(agent);
-    // Its command's own first prompt may have led to the question.
-    const isAtWork = signal?.activity === "working" || (signal?.activity === "waiting" && signal.hasMessages);
-    if (isAtWork || (await hasTakenMessage(context))) return " It is asking a question.";
-    return {
-      status: "blocked",
-      blockedOn: "readiness",
-      detail: "It stopped at a question as it started, and is not ready. Answer it on the agent's page.",
-    };
-  }
-  const { ready } = runtime.config.limits;
-  if (stepAgeMs(context) < ready) return { status: "waiting", detail: "Waiting until it is ready." };
-  return {
-    status: "blocked",
-    blockedOn: "readiness",
-    detail: `It runs, but has not shown its input box within ${formatDuration(ready)}.`,
-  };
-}
-
-export async function verifyRunning(context: StepContext): Promise<StepResult> {
-  const { runtime, operation, agent, abort } = context;
-  const wasLeftAlone = operation.steps.some(({ name, status }) => name === "resume" && status === "skipped");
-  if (wasLeftAlone) return { status: "skipped", detail: "It was not meant to run." };
-  await sleep(Math.max(0, SETTLE_MS - stepAgeMs(context)), undefined, { signal: abort });
-  const driver = driverOf(runtime, agent);
-  const observation = (await driver.observe([runOf(agent)])).get(agent.runId);
-  if (observation?.state === "unknown") throw new Unreachable(observation.cause);
-  if (observation?.state === "gone") {
-    runtime.supervisor.observeSoon(agent);
-    const exit = isLive(agent) ? observation.exit : agent.exit;
-    return {
-      status: "failed",
-      detail: `It ended at once (${describeExit(exit)}). Its page has its last screen.`,
-    };
-  }
-  const readiness = await awaitReady(context);
-  if (typeof readiness !== "string") return readiness;
-  const { processes } = await driver.inspect(runOf(agent));
-  return {
-    status: "succeeded",
-    detail: `${processCount(processes.length)} running.${readiness}`,
-    warnings: await tellToolOfWake(context),
-    receipt: {
-      processes: toReceiptProcesses(processes),
-    },
-  };
 }

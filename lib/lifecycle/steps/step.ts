@@ -1,7 +1,9 @@
 import type { Transaction } from "@/db/database";
 import type { AgentRow, OperationRow } from "@/db/schema";
 import type { Blocker, Receipt } from "@/db/types";
+import { currentStepIndex } from "@/lib/model/progress";
 import type { Runtime } from "@/lib/runtime/runtime";
+import { msSince } from "@/lib/util/clock";
 
 export interface Progress {
   detail: string;
@@ -37,3 +39,7 @@ export interface StepContext {
 
 /** A step can be cut off at any point and run again, so it must be safe to repeat. */
 export type StepFunction = (context: StepContext) => Promise<StepResult>;
+
+export function stepAgeMs({ runtime, operation: { steps } }: StepContext): number {
+  return msSince(runtime.clock, new Date(steps[currentStepIndex(steps)]?.startedAt ?? ""));
+}

@@ -14,12 +14,13 @@ import { copyWork } from "./copy-work";
 import { endTurn } from "./end-turn";
 import { orEscalate } from "./escalate";
 import { freeze, resume } from "./freeze";
-import { checkWayBack, launch, verifyRunning } from "./launch";
+import { checkWayBack, launch } from "./launch";
 import { log, logWithTree } from "./log";
 import { failIfItDied, recordingOwnExit, unlessItDied } from "./own-exit";
 import { markHibernated, markStopped, markTerminated, markUnpaused, markWoken } from "./registry";
 import type { StepContext, StepFunction, StepResult } from "./step";
 import { terminateByForce, terminateGracefully } from "./terminate";
+import { verifyRunning } from "./verify-running";
 import { verifyWork } from "./verify-work";
 import { hasStateToSave } from "./write-handoff";
 

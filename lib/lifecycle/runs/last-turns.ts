@@ -2,7 +2,6 @@
 import type { AgentRow, MessageRow } from "@/db/schema";
 import type { Entry } from "@/lib/backends/harnesses/records/entries";
 import { withoutLayout } from "@/lib/backends/harnesses/screen";
-import { meterReadingOf } from "@/lib/runtime/meters/readings";
 import type { Runtime } from "@/lib/runtime/runtime";
 import { conversationsOf, readLatest } from "./latest-entries";
 import { recordingCliOf, transcriptsOf } from "./transcripts";
@@ -58,16 +57,4 @@ export function endsWithAnswerTo(entries: Entry[], message: Pick<MessageRow, "te
     turn.at(-1)?.kind === "turn-end" &&
     turn.findLast(({ kind }) => kind !== "turn-end")?.kind === "reply"
   );
-}
-
-/** Why its model would not answer just now, as a clause, or null. */
-export function modelTroubleOf(runtime: Runtime, agent: AgentRow): string | null {
-  const { alerts } = meterReadingOf(runtime, agent);
-  if (alerts.some(({ kind }) => kind === "rate-limited")) return "it is rate-limited";
-  return alerts.some(({ kind }) => kind === "failing") ? "its calls to the model are failing" : null;
-}
-
-export function loopingSince(runtime: Runtime, agent: AgentRow): Date | null {
-  const alert = meterReadingOf(runtime, agent).alerts.find(({ kind }) => kind === "looping");
-  return alert ? new Date(alert.since) : null;
 }

@@ -1,7 +1,8 @@
 import type { MessageRow } from "@/db/schema";
 import { isUnreachable } from "@/lib/backends/drivers/unreachable";
 import { whyCannotBeAsked } from "@/lib/lifecycle/runs/can-be-asked";
-import { endsWithAnswerTo, lastTurnOf, loopingSince, modelTroubleOf } from "@/lib/lifecycle/runs/last-turns";
+import { endsWithAnswerTo, lastTurnOf } from "@/lib/lifecycle/runs/last-turns";
+import { loopingSince, modelTroubleOf } from "@/lib/lifecycle/runs/model-trouble";
 import { OBSTACLES, type View, viewTerminal } from "@/lib/lifecycle/runs/terminal";
 import { messagesOfOperation, queueMessage, undeliveredOf } from "@/lib/store/messages";
 import { msSince } from "@/lib/util/clock";

@@ -2,7 +2,7 @@ import { commandLineOf, lookUp } from "@/lib/backends/processes/inspector";
 import type { ProcessId } from "@/lib/backends/processes/types";
 import { whyCannotBeAsked } from "@/lib/lifecycle/runs/can-be-asked";
 import { activityOf, driverOf, runOf } from "@/lib/lifecycle/runs/driver";
-import { loopingSince, modelTroubleOf } from "@/lib/lifecycle/runs/last-turns";
+import { loopingSince, modelTroubleOf } from "@/lib/lifecycle/runs/model-trouble";
 import { viewTerminal } from "@/lib/lifecycle/runs/terminal";
 import { updateOperation } from "@/lib/store/operations";
 import { formatDuration } from "@/lib/util/format";

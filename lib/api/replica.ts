@@ -21,7 +21,7 @@ import { takeOffFleet } from "@/lib/use-cases/agents/dismiss";
 import { processesOf, screenOf, workOf } from "@/lib/use-cases/agents/inspect";
 import { press, typeKeys } from "@/lib/use-cases/agents/press-key";
 import { recordHeartbeat, recordUsage } from "@/lib/use-cases/agents/report";
-import { restart } from "@/lib/use-cases/agents/rescue";
+import { restart } from "@/lib/use-cases/agents/restart";
 import { start } from "@/lib/use-cases/agents/spawn";
 import { requireAcceptsMessages } from "@/lib/use-cases/agents/tell";
 import { examine } from "@/lib/use-cases/operations/examine";

@@ -20,14 +20,8 @@ import { readAgentProcesses, readAgentScreen, readAgentWork } from "@/lib/use-ca
 import { agentListSchema, findAgent, findSchema, listAgents, scopeSchema } from "@/lib/use-cases/agents/list";
 import { pressKey, pressSchema } from "@/lib/use-cases/agents/press-key";
 import { reportSchema, reportState } from "@/lib/use-cases/agents/report";
-import {
-  branchSchema,
-  rescuePatch,
-  rescueToBranch,
-  restartFromRescue,
-  restartSchema,
-  showRescue,
-} from "@/lib/use-cases/agents/rescue";
+import { branchSchema, rescuePatch, rescueToBranch, showRescue } from "@/lib/use-cases/agents/rescue";
+import { restartFromRescue, restartSchema } from "@/lib/use-cases/agents/restart";
 import { spawnAgent } from "@/lib/use-cases/agents/spawn";
 import { spawnSchema } from "@/lib/use-cases/agents/spawn-input";
 import {

@@ -10,110 +10,30 @@ import { generic } from "@/lib/backends/harnesses/generic";
 import type { Harness } from "@/lib/backends/harnesses/harness";
 import type { Launch } from "@/lib/backends/processes/launch";
 import { requireBudgetToSpawn } from "@/lib/lifecycle/budgets/require";
-import { driverOf } from "@/lib/lifecycle/runs/driver";
 import { completeLaunch, newConversation } from "@/lib/lifecycle/runs/launch";
-import { deleteLaunch, loadLaunch, saveLaunch } from "@/lib/lifecycle/runs/launch-file";
+import { deleteLaunch, saveLaunch } from "@/lib/lifecycle/runs/launch-file";
 import { authorize } from "@/lib/model/authorize";
-import { isLive } from "@/lib/model/phases";
 import type { AgentView } from "@/lib/model/shapes/agents";
-import { isSpared } from "@/lib/model/spared";
 import { requireDiskSpace } from "@/lib/runtime/disk";
 import { ownerCall, placeOf } from "@/lib/runtime/replicas/owner-call";
 import type { Place } from "@/lib/runtime/replicas/replicas";
 import type { Context } from "@/lib/runtime/runtime";
 import { writeFor } from "@/lib/runtime/write";
-import { ancestorsOf, getAgent, requireFreeName, requireOwn } from "@/lib/store/agents";
+import { getAgent, requireFreeName } from "@/lib/store/agents";
 import { requireRoomUnderCap } from "@/lib/store/cap";
 import { requireOpenFleet, requireOpenIssue } from "@/lib/store/gates";
 import { appendEvent } from "@/lib/store/log/append";
 import { queueMessage } from "@/lib/store/messages";
-import { holdingOperations } from "@/lib/store/operations";
 import { personBehind } from "@/lib/store/owner";
 import { budgetAtSpawn } from "@/lib/use-cases/budgets/at-spawn";
 import { CurfewError } from "@/lib/util/errors";
 import { newId, sha256 } from "@/lib/util/ids";
-import { LIMITS } from "@/lib/util/limits";
 import { parseInput } from "@/lib/util/parse";
 import { resolveLaunch } from "./command-line";
 import { applyTemplate, overrideOf, requireAllowedChoices, requireVariables } from "./from-template";
-import { requireVisibleAgent } from "./list";
 import { launchFrom, type SpawnInput, spawnSchema } from "./spawn-input";
+import { confinedToParent, findParent, requireOpenParent } from "./spawn-parent";
 import { viewOneAgent } from "./view";
-
-/** An agent that spawns is the parent, and cannot reach another backend or workspace through its child. */
-async function findParent(ctx: Context, input: SpawnInput): Promise<AgentRow | null> {
-  const named = input.parent
-    ? await requireVisibleAgent(ctx, input.parent, { workspace: input.workspace })
-    : null;
-  if (ctx.actor.type !== "agent") return named;
-  // Otherwise a runaway agent could put its children beyond a kill of its tree, Stop all and every policy.
-  if (isSpared(input))
-    throw new CurfewError(
-      "PERMISSION_DENIED",
-      "Only a person may spawn a service or a protected agent.",
-      "Leave out --service and --protected.",
-    );
-  if (ctx.userId) {
-    if (named) await requireOwn(ctx.runtime.db, ctx.actor, named);
-    return named;
-  }
-  const self = await getAgent(ctx.runtime.db, ctx.actor.id);
-  const { backend = self.backend, workspace = self.workspace } = input;
-  if (
-    (named ?? self).id === self.id &&
-    backend === self.backend &&
-    !input.machine &&
-    workspace === self.workspace
-  )
-    return self;
-  throw new CurfewError(
-    "PERMISSION_DENIED",
-    "An agent may spawn only its own children, on its own backend and in its own workspace.",
-    "Leave out --parent, --backend and --workspace.",
-  );
-}
-
-async function requireOpenParent(db: Reader, parentId: string): Promise<void> {
-  const parent = await getAgent(db, parentId);
-  const holders = await holdingOperations(db);
-  const refuse = (problem: string): CurfewError =>
-    new CurfewError(
-      "FAILED_PRECONDITION",
-      `Nothing can be spawned under ${parent.name}: ${problem}.`,
-      "Spawn it without a parent.",
-    );
-  if (!isLive(parent)) throw refuse(`it is ${parent.phase}`);
-  const lineage = [parent, ...(await ancestorsOf(db, parent))];
-  if (lineage.length >= LIMITS.treeDepth)
-    throw new CurfewError(
-      "RESOURCE_EXHAUSTED",
-      `A tree of agents may be ${LIMITS.treeDepth} deep.`,
-      "Spawn it under an agent higher up.",
-    );
-  for (const ancestor of lineage) {
-    const verb = holders.get(ancestor.id)?.verb;
-    if (ancestor.gate) throw refuse(`${ancestor.name} is paused`);
-    if (verb && verb !== "wake") throw refuse(`a ${verb} of ${ancestor.name} is under way`);
-    // A verb on an ancestor does not reach past a service or a protected agent.
-    if (isSpared(ancestor)) return;
-  }
-}
-
-/**
- * A container's directory is mounted from this machine, so an agent in one may not choose another directory or image.
- */
-async function confined(ctx: Context, parent: AgentRow | null, launch: Launch): Promise<Launch> {
-  if (!parent || ctx.userId || ctx.actor.type !== "agent" || !driverOf(ctx.runtime, parent).usesImages)
-    return launch;
-  const { image } = loadLaunch(ctx.runtime.home, parent.id);
-  if (!parent.adopted && launch.directory === parent.directory && (launch.image ?? image) === image)
-    return { ...launch, ...(image && { image }) };
-  throw new CurfewError(
-    "PERMISSION_DENIED",
-    "An agent in a container may spawn children only from its own image, in its own directory.",
-    `Leave out --image, and give --cwd ${parent.directory}.`,
-  );
-}
 
 async function checkLaunch(ctx: Context, backend: string, harness: Harness, launch: Launch): Promise<void> {
   const driver = ctx.runtime.backends.driver(backend);
@@ -201,7 +121,7 @@ export const start = ownerCall(
     const driver = runtime.backends.named(backend);
     const given = await launchFrom(input, driver, parent?.backend === backend ? parent.directory : undefined);
     const resolved = resolveLaunch(runtime.harnesses, given, capabilitiesOf(driver));
-    const launch = await confined(ctx, parent, resolved.launch);
+    const launch = await confinedToParent(ctx, parent, resolved.launch);
     const harness = input.harness ? runtime.harnesses.named(input.harness) : (resolved.harness ?? generic);
     requireDiskSpace(runtime);
     await checkLaunch(ctx, backend, harness, launch);

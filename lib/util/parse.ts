@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { CurfewError } from "./errors";
 import { isStorable } from "./storable";
+import { parseTime, whyNotATime } from "./time";
 
 export function parseInput<Schema extends z.ZodType>(schema: Schema, input: unknown): z.output<Schema> {
   const result = schema.safeParse(input);
@@ -70,3 +71,12 @@ export const messageText = plainText(20_000)
       .min(1, "must not be empty")
       .regex(/^[\P{Cc}\n\t]*$/u, "must not hold control characters"),
   );
+
+export function timeInput(edge: "start" | "end"): z.ZodType<Date, string> {
+  return z.string().transform((text, context) => {
+    const parsed = parseTime(text, edge);
+    if (parsed) return parsed;
+    context.addIssue(whyNotATime(text));
+    return z.NEVER;
+  });
+}

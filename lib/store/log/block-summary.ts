@@ -5,7 +5,8 @@ import type { Actor } from "@/db/types";
 import { idTag } from "@/lib/model/outcome-facts";
 import { unique } from "@/lib/util/collections";
 import { Bloom, EMPTY_HASH, extendHash, hashOf } from "./bloom";
-import { type EventFilter, viewOfEvent } from "./filter";
+import type { EventFilter } from "./filter";
+import { viewOfEvent } from "./matching";
 import { approvers, looksLikeId, looksLikeIdTag, searchedIds, searchedText, wordsOf } from "./searched";
 
 // Each filter of `matching` has its key here. `search.test.ts` checks that the two agree.

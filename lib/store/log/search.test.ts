@@ -7,7 +7,7 @@ import { openDatabase } from "@/db/open";
 import { events } from "@/db/schema";
 import { appendLives, madeUpAgent, madeUpRequestId } from "@/e2e/support/made-up-log";
 import { ROOT, Sandbox } from "@/e2e/support/sandbox";
-import { matching } from "./filter";
+import { matching } from "./matching";
 import { LogSearch } from "./search";
 
 const LIVES = 305;

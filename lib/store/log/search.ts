@@ -3,8 +3,9 @@ import type { Reader } from "@/db/database";
 import { events } from "@/db/schema";
 import { groupBy } from "@/lib/util/collections";
 import { BLOCK_SIZE, type BlockSummary, sieveFor, summariseBlock } from "./block-summary";
-import { type EventFilter, matching } from "./filter";
+import type { EventFilter } from "./filter";
 import { lastSeq } from "./head";
+import { matching } from "./matching";
 import { OutcomeCache, type TimedOutcome } from "./outcome-cache";
 
 /** No query reads more blocks than this, so none holds the database for long. */

@@ -27,9 +27,8 @@ import type { Context } from "@/lib/runtime/runtime";
 import { writeFor } from "@/lib/runtime/write";
 import { purgeAnswers } from "@/lib/store/idempotent-answers";
 import { appendEvent } from "@/lib/store/log/append";
-import { timeInput } from "@/lib/store/log/filter";
 import { requireKnownAgent } from "@/lib/store/targets";
-import { parseInput, plainText, reasonText } from "@/lib/util/parse";
+import { parseInput, plainText, reasonText, timeInput } from "@/lib/util/parse";
 import { hasTasks, PURGED, purgeTasks } from "./purge-tasks";
 
 export const purgeSchema = z

@@ -9,10 +9,9 @@ import { SPEND_GROUPS } from "@/lib/model/spend-groups";
 import { QUARTER_MS } from "@/lib/runtime/meters/meter";
 import { meterReadingOf } from "@/lib/runtime/meters/readings";
 import type { Context } from "@/lib/runtime/runtime";
-import { timeInput } from "@/lib/store/log/filter";
 import { ownTimeZone } from "@/lib/util/clock";
 import { groupBy, keyBy, unique } from "@/lib/util/collections";
-import { label, parseInput, plainText } from "@/lib/util/parse";
+import { label, parseInput, plainText, timeInput } from "@/lib/util/parse";
 
 export const spendSchema = z.object({
   since: timeInput("start")

@@ -25,6 +25,8 @@ import { addSpawnCommand } from "./commands/spawn";
 import { addSpendCommand } from "./commands/spend";
 import { addStandingCommands } from "./commands/standing";
 import { addTalkCommands } from "./commands/talk";
+import { addTemplatesCommand } from "./commands/templates";
+import { addTokenCommands } from "./commands/tokens";
 import { addVerbCommands } from "./commands/verbs";
 import { addWorkspaceCommands } from "./commands/workspaces";
 import { addExamples } from "./examples";
@@ -72,6 +74,8 @@ function buildProgram(packageRoot: string): Command {
   addWorkspaceCommands(program);
   addLogCommands(program);
   addPeopleCommands(program);
+  addTokenCommands(program);
+  addTemplatesCommand(program);
   addBackupCommands(program, packageRoot);
   addDoctorCommand(program);
   addMcpCommand(program, version);

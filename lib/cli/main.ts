@@ -7,6 +7,7 @@ import { addAdoptCommand } from "./commands/adopt";
 import { addAgentCommands } from "./commands/agents";
 import { addAnswerCommand } from "./commands/answer";
 import { addApprovalCommands } from "./commands/approvals";
+import { addAttachCommand } from "./commands/attach";
 import { addBackupCommands } from "./commands/backup";
 import { addConversationCommands } from "./commands/conversation";
 import { addDoctorCommand } from "./commands/doctor";
@@ -59,6 +60,7 @@ function buildProgram(packageRoot: string): Command {
   addAdoptCommand(program);
   addListCommand(program, packageRoot);
   addAgentCommands(program);
+  addAttachCommand(program);
   addConversationCommands(program);
   addAnswerCommand(program);
   addSpendCommand(program);

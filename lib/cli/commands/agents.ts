@@ -1,11 +1,10 @@
-import { spawnSync } from "node:child_process";
 import type { Command } from "commander";
 import { describeBudgetUse } from "@/lib/model/budget";
 import { isMeasured } from "@/lib/model/measured";
 import type { AgentView } from "@/lib/model/shapes/agents";
 import { describePlanWindow, describeSpend, formatRate } from "@/lib/model/spend-wording";
 import { statusOf } from "@/lib/model/status";
-import { CurfewError, isCurfewError } from "@/lib/util/errors";
+import { isCurfewError } from "@/lib/util/errors";
 import { describeExit, formatBytes, processCount } from "@/lib/util/format";
 import { everyPage } from "@/lib/util/query";
 import { shellJoin } from "@/lib/util/shell";
@@ -15,8 +14,7 @@ import { Client } from "../client";
 import { describeAlert } from "../describe";
 import { findAgent } from "../find-agent";
 import { type CommonFlags, UsageError, withCommonFlags } from "../flags";
-import { answer, formatTime, print, printJson, printTable } from "../output";
-import { hasTerminal } from "../prompt";
+import { answer, formatTime, print, printTable } from "../output";
 
 const TIMELINE_LENGTH = 12;
 
@@ -121,44 +119,10 @@ async function change(
   });
 }
 
-async function attach(target: string, flags: CommonFlags): Promise<void> {
-  const client = new Client();
-  const { agent } = await findAgent(client, target, flags);
-  const { attachCommand } = await client.call("GET /agents/:id/screen", { id: agent.id });
-  if (!attachCommand) {
-    throw new CurfewError(
-      "FAILED_PRECONDITION",
-      `${agent.name} is ${agent.phase} on ${agent.backend}, with no terminal that Curfew can attach.`,
-      "Its page in the dashboard has its last screen.",
-    );
-  }
-  if (flags.json || flags.dryRun)
-    return flags.json ? printJson({ attachCommand }) : print(shellJoin(attachCommand));
-  if (!client.isLocal) {
-    throw new CurfewError(
-      "FAILED_PRECONDITION",
-      `${agent.name} is on another machine.`,
-      `Run this there: ${shellJoin(attachCommand)}`,
-    );
-  }
-  if (!hasTerminal())
-    throw new UsageError("Attaching needs a terminal.", "Run it in one, or see the command with --dry-run.");
-  const { attachmentFor } = await import("@/lib/backends/drivers/tmux/attach");
-  const { command, wayOut } = await attachmentFor(attachCommand, process.env.TMUX);
-  if (wayOut) print(wayOut);
-  const [program = "", ...args] = command;
-  // tmux refuses to attach from inside another session unless TMUX is unset.
-  const { status, error } = spawnSync(program, args, {
-    stdio: "inherit",
-    env: command.includes("switch-client") ? process.env : { ...process.env, TMUX: undefined },
-  });
-  if (error) throw new CurfewError("UNAVAILABLE", `${program} could not be run.`, "Put it on your PATH.");
-  process.exitCode = status ?? 0;
-}
-
 export function addAgentCommands(program: Command): void {
-  const scoped = (usage: string): Command => withCommonFlags(program.command(usage), "workspace", "service");
-  scoped("status <agent>").description("show one agent, with its children and timeline").action(status);
+  withCommonFlags(program.command("status <agent>"), "workspace", "service")
+    .description("show one agent, with its children and timeline")
+    .action(status);
   withCommonFlags(program.command("set <agent>"), "workspace", "service", "reason", "dryRun")
     .description("rename an agent, or change its budget")
     .option("--name <name>", "its new name")
@@ -167,5 +131,4 @@ export function addAgentCommands(program: Command): void {
       `freeze it at this limit, with the agents below it: ${BUDGET_EXAMPLES}; or none`,
     )
     .action(change);
-  scoped("attach <agent>").description("watch an agent's terminal, or follow its output").action(attach);
 }

@@ -90,6 +90,15 @@ export function useMessages(agentId: string): Answered<"GET /messages"> {
   return useRead("GET /messages", { topics: ["records"] }, { agentId, limit: 20 });
 }
 
+export function useConversation(
+  id: string,
+  last: number,
+  isLive: boolean,
+): Answered<"GET /agents/:id/conversation"> {
+  const options = { topics: [], refetchInterval: isLive ? 2000 : 10_000, keepPrevious: true };
+  return useRead("GET /agents/:id/conversation", options, { id, last });
+}
+
 export function useRescue(agentId: string): Answered<"GET /agents/:id/rescue"> {
   return useRead("GET /agents/:id/rescue", { topics: ["records"] }, { id: agentId });
 }

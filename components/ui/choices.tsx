@@ -1,7 +1,7 @@
 import clsx from "clsx";
 import { ChevronDown } from "lucide-react";
 import { type ReactNode, useId } from "react";
-import { Choice, CONTROL_CLASS } from "./fields";
+import { Choice, CONTROL_CLASS, Field } from "./fields";
 
 export interface Option<Value> {
   value: Value;
@@ -25,10 +25,7 @@ export function SelectField<Value extends string>({
 }: SelectFieldProps<Value>): ReactNode {
   const id = useId();
   return (
-    <div className="min-w-0">
-      <label htmlFor={id} className="mb-1.5 block font-medium">
-        {label}
-      </label>
+    <Field id={id} label={label} hint={hint}>
       <div className="relative">
         <select
           id={id}
@@ -44,8 +41,7 @@ export function SelectField<Value extends string>({
         </select>
         <ChevronDown className="pointer-events-none absolute top-2.25 right-2 size-3.5 text-faint" />
       </div>
-      {hint && <p className="mt-1.5 text-faint text-xs">{hint}</p>}
-    </div>
+    </Field>
   );
 }
 

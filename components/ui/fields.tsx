@@ -5,6 +5,33 @@ import { type ComponentProps, type ReactNode, useId } from "react";
 export const CONTROL_CLASS =
   "h-8 rounded-md border border-line-strong bg-surface px-2.5 placeholder:text-faint focus-visible:-outline-offset-1 disabled:opacity-50";
 
+/** A label above the control that has this `id`, and a hint below it. */
+export function Field({
+  id,
+  label,
+  hint,
+  children,
+}: {
+  id: string;
+  label: ReactNode;
+  hint?: ReactNode;
+  children: ReactNode;
+}): ReactNode {
+  return (
+    <div className="min-w-0">
+      <label htmlFor={id} className="wrap-anywhere mb-1.5 block font-medium">
+        {label}
+      </label>
+      {children}
+      {hint && (
+        <p id={`${id}-hint`} className="mt-1.5 text-faint text-xs">
+          {hint}
+        </p>
+      )}
+    </div>
+  );
+}
+
 interface TextFieldProps extends Omit<ComponentProps<"input">, "onChange"> {
   label: ReactNode;
   hint?: ReactNode;
@@ -15,10 +42,7 @@ interface TextFieldProps extends Omit<ComponentProps<"input">, "onChange"> {
 export function TextField({ label, hint, mono, onChange, ...props }: TextFieldProps): ReactNode {
   const id = useId();
   return (
-    <div className="min-w-0">
-      <label htmlFor={id} className="wrap-anywhere mb-1.5 block font-medium">
-        {label}
-      </label>
+    <Field id={id} label={label} hint={hint}>
       <input
         id={id}
         autoComplete="off"
@@ -29,12 +53,7 @@ export function TextField({ label, hint, mono, onChange, ...props }: TextFieldPr
         onChange={(event) => onChange?.(event.target.value)}
         {...props}
       />
-      {hint && (
-        <p id={`${id}-hint`} className="mt-1.5 text-faint text-xs">
-          {hint}
-        </p>
-      )}
-    </div>
+    </Field>
   );
 }
 
@@ -48,10 +67,7 @@ interface TextAreaProps extends Omit<ComponentProps<"textarea">, "onChange"> {
 export function TextArea({ label, hint, mono, onChange, ...props }: TextAreaProps): ReactNode {
   const id = useId();
   return (
-    <div className="min-w-0">
-      <label htmlFor={id} className="mb-1.5 block font-medium">
-        {label}
-      </label>
+    <Field id={id} label={label} hint={hint}>
       <textarea
         id={id}
         rows={2}
@@ -61,10 +77,7 @@ export function TextArea({ label, hint, mono, onChange, ...props }: TextAreaProp
         onChange={(event) => onChange(event.target.value)}
         {...props}
       />
-      <p id={`${id}-hint`} className="mt-1.5 text-faint text-xs">
-        {hint}
-      </p>
-    </div>
+    </Field>
   );
 }
 

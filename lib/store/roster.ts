@@ -1,10 +1,11 @@
 // A copy of the fleet in the home folder, for the commands that work without the server and its database.
+
 import type { AgentRow } from "@/db/schema";
 import type { Gate } from "@/db/types";
 import { inspector } from "@/lib/backends/processes/inspector";
 import { idOf, type ProcessId } from "@/lib/backends/processes/types";
 import type { Home } from "@/lib/config/home";
-import { isOutOfSpace, readIfPresent, writePrivateFile } from "@/lib/util/files";
+import { isOutOfSpace, tryReadJson, writePrivateFile } from "@/lib/util/files";
 import { type RunRecord, runRecordOf } from "./run-records";
 
 export type RosterAgent = RunRecord & Pick<AgentRow, "phase" | "frozen" | "gate" | "wakeObstacle">;
@@ -38,10 +39,6 @@ export function saveRoster(
 }
 
 export function readRoster(home: Home): Roster {
-  try {
-    return JSON.parse(readIfPresent(home.roster) ?? "");
-  } catch {
-    // It is not synced, so a power cut can damage it. That also ended every agent in it.
-    return { server: null, machine: null, fleetGate: null, agents: [] };
-  }
+  // It is not synced, so a power cut can damage it. That also ended every agent in it.
+  return tryReadJson(home.roster) ?? { server: null, machine: null, fleetGate: null, agents: [] };
 }

@@ -5,7 +5,7 @@ import path from "node:path";
 import type { AgentRow } from "@/db/schema";
 import type { Run } from "@/lib/backends/drivers/contract";
 import type { Home } from "@/lib/config/home";
-import { isOutOfSpace, readIfPresent, writePrivateFile } from "@/lib/util/files";
+import { isOutOfSpace, tryReadJson, writePrivateFile } from "@/lib/util/files";
 
 const FIELDS = [
   "id",
@@ -57,16 +57,10 @@ export function deleteRunRecord(home: Home, runId: string): void {
 
 export function readRunRecords(home: Home): RunRecord[] {
   const names = fs.existsSync(home.runRecords) ? fs.readdirSync(home.runRecords) : [];
-  return names.flatMap((name): RunRecord[] => {
-    try {
-      return name.endsWith(".json")
-        ? [JSON.parse(readIfPresent(path.join(home.runRecords, name)) ?? "")]
-        : [];
-    } catch {
-      // They are not synced, so a power cut can damage one. The next start writes it again.
-      return [];
-    }
-  });
+  // They are not synced, so a power cut can damage one. The next start writes it again.
+  return names
+    .filter((name) => name.endsWith(".json"))
+    .flatMap((name) => tryReadJson<RunRecord>(path.join(home.runRecords, name)) ?? []);
 }
 
 export function runInRecord({ id, runId, handle, origin, adopted }: RunRecord): Run {

@@ -11,6 +11,20 @@ export function readIfPresent(file: string): string | null {
   }
 }
 
+/** Null if there is no such file. It throws for one that is damaged. */
+export function readJson<Value>(file: string): Value | null {
+  return JSON.parse(readIfPresent(file) ?? "null");
+}
+
+/** Null if the file is missing, unreadable or damaged. */
+export function tryReadJson<Value>(file: string): Value | null {
+  try {
+    return readJson(file);
+  } catch {
+    return null;
+  }
+}
+
 /** The last bytes of a file, or null if there is none. */
 export function readEnd(file: string, maxBytes: number): Buffer | null {
   let descriptor: number;

@@ -2,7 +2,7 @@
 
 import fs from "node:fs";
 import path from "node:path";
-import { readIfPresent, writePrivateFile } from "@/lib/util/files";
+import { tryReadJson, writePrivateFile } from "@/lib/util/files";
 
 type Report = { state: "waiting" } | { state: "running"; url: string } | { state: "failed"; cause: string };
 
@@ -17,11 +17,7 @@ export function writeReport(home: string, report: Report): void {
 }
 
 export function readReport(home: string): (Report & { pid: number }) | null {
-  try {
-    return JSON.parse(readIfPresent(fileIn(home)) ?? "null");
-  } catch {
-    return null;
-  }
+  return tryReadJson(fileIn(home));
 }
 
 export function clearReport(home: string): void {

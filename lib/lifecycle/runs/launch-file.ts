@@ -3,7 +3,7 @@ import path from "node:path";
 import type { Launch } from "@/lib/backends/processes/launch";
 import type { Home } from "@/lib/config/home";
 import { CurfewError } from "@/lib/util/errors";
-import { readIfPresent, writePrivateFile } from "@/lib/util/files";
+import { readJson, writePrivateFile } from "@/lib/util/files";
 
 // A launch holds the agent's environment, so it is a private file and never reaches the database.
 
@@ -17,7 +17,7 @@ export function saveLaunch(home: Home, agentId: string, launch: Launch): void {
 }
 
 export function findLaunch(home: Home, agentId: string): Launch | null {
-  return JSON.parse(readIfPresent(fileOf(home, agentId)) ?? "null");
+  return readJson(fileOf(home, agentId));
 }
 
 export function loadLaunch(home: Home, agentId: string): Launch {

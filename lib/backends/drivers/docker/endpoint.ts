@@ -2,7 +2,7 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { messageOf } from "@/lib/util/errors";
-import { readIfPresent } from "@/lib/util/files";
+import { readIfPresent, tryReadJson } from "@/lib/util/files";
 import { sha256 } from "@/lib/util/ids";
 import type { DockerSettings } from "./settings";
 
@@ -22,12 +22,8 @@ export interface Endpoint {
 const configFolder = (): string => process.env.DOCKER_CONFIG || path.join(os.homedir(), ".docker");
 
 function currentContext(): string | undefined {
-  try {
-    return JSON.parse(readIfPresent(path.join(configFolder(), "config.json")) ?? "{}").currentContext;
-  } catch {
-    // The docker command goes on without a config that it cannot read, too.
-    return undefined;
-  }
+  // The docker command goes on without a config that it cannot read, too.
+  return tryReadJson<{ currentContext?: string }>(path.join(configFolder(), "config.json"))?.currentContext;
 }
 
 function readContext(context: string): Endpoint {

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { CurfewError, messageOf } from "@/lib/util/errors";
 import { exec } from "@/lib/util/exec";
-import { readIfPresent, writePrivateFile } from "@/lib/util/files";
+import { readJson, writePrivateFile } from "@/lib/util/files";
 import { oneLine } from "@/lib/util/terminal-text";
 import type { SshSettings } from "./settings";
 
@@ -53,7 +53,7 @@ export class Power {
   }
 
   private get stored(): { rest: OffState; isDone: boolean } | null {
-    return JSON.parse(readIfPresent(this.file) ?? "null");
+    return readJson(this.file);
   }
 
   private forget(): void {

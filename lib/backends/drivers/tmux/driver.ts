@@ -15,10 +15,10 @@ import { LocalFreezer, UNDER_A_SHELL } from "../local/freezer";
 import { LocalDriver } from "../local/local-driver";
 import type { Machine } from "../local/machine";
 import { isInstalled, ownSocket, requireTmux, version } from "./client";
+import { closeDeadPane } from "./close-pane";
 import { adoptPane, findUserPanes } from "./discovery";
 import { startSession } from "./own-server";
 import {
-  closeDeadPane,
   handleOf,
   isServerAlive,
   listPanes,

@@ -2,11 +2,10 @@ import { paneProcessIn } from "@/lib/backends/processes/claim";
 import { lookUp } from "@/lib/backends/processes/inspector";
 import type { ProcessId } from "@/lib/backends/processes/types";
 import { batched } from "@/lib/util/batched";
-import { chunks } from "@/lib/util/collections";
 import type { ExitStatus, Run } from "../contract";
 import type { LocalHandle } from "../local/run-folders";
 import { signalName } from "../local/run-folders";
-import { chain, tmux, tmuxOrThrow } from "./client";
+import { tmuxOrThrow } from "./client";
 import { restoreSocket } from "./restore-socket";
 
 export interface Home {
@@ -117,7 +116,7 @@ export function parsePane(socket: string, line: string): Pane {
 }
 
 /** This is how a server with no sessions answers. */
-const NO_SESSIONS = "no current target";
+export const NO_SESSIONS = "no current target";
 
 async function readPanes(socket: string): Promise<Map<string, Pane>> {
   const panes = new Map<string, Pane>();
@@ -195,34 +194,4 @@ export async function reachServer(handle: TmuxHandle): Promise<boolean> {
   if (!/^%\d+$/.test(handle.paneId) || !handle.claim.host || !isServerAlive(handle)) return false;
   await restoreSocket(handle.socket, handle.claim.host);
   return true;
-}
-
-/** tmux refuses a command line above about 15 kB. */
-const CLOSES_PER_CALL = 100;
-
-/** The server itself checks that each is still the same dead pane, so nothing can slip in between. */
-const closeTogether = batched(async (socket: string, handles: TmuxHandle[]): Promise<boolean[]> => {
-  const close = (handle: TmuxHandle): string[] => [
-    "if-shell",
-    "-F",
-    "-t",
-    handle.paneId,
-    `#{==:${IDENTITY_FORMAT} #{pane_dead},${identityOf(handle)} 1}`,
-    `kill-pane -t ${handle.paneId}`,
-  ];
-  const areGone: boolean[] = [];
-  for (const some of chunks(handles, CLOSES_PER_CALL)) {
-    const list = ["list-panes", "-a", "-F", IDENTITY_FORMAT];
-    const { status, stdout, stderr } = await tmux(socket, chain([...some.map(close), list]));
-    const left = new Set(stdout.split("\n"));
-    const isListed = status === 0 || stderr.includes(NO_SESSIONS);
-    areGone.push(...some.map((handle) => isListed && !left.has(identityOf(handle))));
-  }
-  return areGone;
-});
-
-/** Closes the run's pane if its process has ended. True once that pane is known to be gone. */
-export async function closeDeadPane(handle: TmuxHandle): Promise<boolean> {
-  if (!(await reachServer(handle))) return true;
-  return (await closeTogether(handle.socket, handle).catch(() => false)) || (await findPane(handle)) === null;
 }

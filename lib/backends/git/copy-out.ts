@@ -4,11 +4,12 @@ import type { Writable } from "node:stream";
 import { finished } from "node:stream/promises";
 import { unique } from "@/lib/util/collections";
 import { gitFailure } from "./failure";
-import { decodeUtf8, SNAPSHOT_TIMEOUT_MS } from "./machine";
+import { decodeUtf8 } from "./file-names";
 import type { RemoteMachine } from "./remote-machine";
 import { READ_WHOLE } from "./remote-scripts";
 import { Repository } from "./repository";
 import type { LeftOutPath } from "./saved";
+import { SNAPSHOT_TIMEOUT_MS } from "./time-limit";
 
 interface Stash {
   commit: string;

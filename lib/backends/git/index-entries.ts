@@ -1,5 +1,5 @@
 import { unique } from "@/lib/util/collections";
-import { unquoted } from "./machine";
+import { unquoted } from "./file-names";
 import type { Repository } from "./repository";
 import type { ChangedFile } from "./status";
 

@@ -5,7 +5,7 @@ import { pipeline } from "node:stream/promises";
 import pLimit from "p-limit";
 import { messageOf } from "@/lib/util/errors";
 import { download } from "./copy-out";
-import { decodeUtf8 } from "./machine";
+import { decodeUtf8 } from "./file-names";
 import type { RemoteMachine } from "./remote-machine";
 import { READ_WHOLE } from "./remote-scripts";
 import type { Repository } from "./repository";

@@ -1,25 +1,5 @@
-import { setMaxListeners } from "node:events";
 import type { Writable } from "node:stream";
-import { startTimeLimit } from "@/lib/util/wait";
 import type { Purpose } from "./queue";
-
-// Git's output and paths are kept as latin1, one character per byte, because a file name need not be valid UTF-8.
-
-export function decodeUtf8(bytes: string): string {
-  return Buffer.from(bytes, "latin1").toString("utf8");
-}
-
-const ESCAPES: Record<string, string> = { a: "\x07", b: "\b", f: "\f", n: "\n", r: "\r", t: "\t", v: "\v" };
-
-/** A path as git prints it, which is in quotes if it holds an unusual character. */
-export function unquoted(name: string): string {
-  if (!name.startsWith('"')) return name;
-  return name
-    .slice(1, -1)
-    .replace(/\\([0-7]{3}|.)/g, (_, code: string) =>
-      code.length === 3 ? String.fromCharCode(Number.parseInt(code, 8)) : (ESCAPES[code] ?? code),
-    );
-}
 
 export type Setting = [key: string, value: string];
 
@@ -103,35 +83,6 @@ export interface Machine {
 export const SEARCH_DEPTH = 3;
 /** Searched one level deep. */
 export const PACKAGES_FOLDER = "node_modules";
-
-export const COMMAND_TIMEOUT_MS = 60_000;
-/** For each command of a snapshot, which may be the only chance to save the work. */
-export const SNAPSHOT_TIMEOUT_MS = 600_000;
-
-/** Runs `work` with a signal that fires at the time limit, or with `abort`. */
-export async function withTimeLimit<Result>(
-  timeoutMs: number,
-  abort: AbortSignal | undefined,
-  work: (limit: AbortSignal) => Promise<Result>,
-): Promise<Result> {
-  abort?.throwIfAborted();
-  const limit = new AbortController();
-  const cancelLimit = startTimeLimit(timeoutMs, () =>
-    limit.abort(new Error(`no answer within ${timeoutMs / 1000} s`)),
-  );
-  const onAbort = (): void => limit.abort(abort?.reason);
-  // One signal may cover a whole fleet's commands, which Node would warn of as a leak.
-  if (abort) setMaxListeners(Number.POSITIVE_INFINITY, abort);
-  abort?.addEventListener("abort", onAbort);
-  try {
-    return await work(limit.signal);
-  } catch (error) {
-    throw limit.signal.aborted ? limit.signal.reason : error;
-  } finally {
-    cancelLimit();
-    abort?.removeEventListener("abort", onAbort);
-  }
-}
 
 /** Splits texts into batches of at most `maxBytes`, counting a separator after each. */
 export function inBatches(texts: string[], maxBytes: number): string[][] {

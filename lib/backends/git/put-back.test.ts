@@ -6,7 +6,7 @@ import { put, remoteDiskIn } from "@/e2e/support/disks";
 import { Sandbox } from "@/e2e/support/sandbox";
 import { localDisk } from "./disk";
 import { driftOf } from "./drift";
-import { decodeUtf8 } from "./machine";
+import { decodeUtf8 } from "./file-names";
 import { putBack } from "./put-back";
 import { Repository } from "./repository";
 

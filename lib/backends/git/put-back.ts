@@ -7,7 +7,7 @@ import {
   type TreeEntry,
   thoseUnlike,
 } from "./drift";
-import { decodeUtf8 } from "./machine";
+import { decodeUtf8 } from "./file-names";
 import type { Repository } from "./repository";
 
 interface PutBack {

@@ -1,6 +1,6 @@
 import { Transform } from "node:stream";
+import { decodeUtf8, unquoted } from "./file-names";
 import { leavesWorkTree } from "./location";
-import { decodeUtf8, unquoted } from "./machine";
 import { hasSecretName, holdsPrivateKey } from "./secret-files";
 
 // Text is latin1 here. A line of a file's contents never starts like this, because it has a +, - or space first.

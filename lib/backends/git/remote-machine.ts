@@ -3,19 +3,18 @@ import type { Writable } from "node:stream";
 import { Collector } from "@/lib/util/collector";
 import { printfEscaped } from "@/lib/util/shell";
 import { errorLineOf } from "./failure";
+import { decodeUtf8 } from "./file-names";
 import {
-  COMMAND_TIMEOUT_MS,
   type CommandResult,
-  decodeUtf8,
   type FoundRepository,
   type GitCall,
   inBatches,
   type Location,
   type Machine,
   type PathKind,
-  withTimeLimit,
 } from "./machine";
 import { FIND, gitScript, KINDS, NO_REPOSITORY, REMOVE, searchScript } from "./remote-scripts";
+import { COMMAND_TIMEOUT_MS, withTimeLimit } from "./time-limit";
 
 /** Runs a command where the agent is. Writes its output to `stdout`, and leaves that stream open. */
 export type RemoteExec = (command: string[], stdout: Writable, abort: AbortSignal) => Promise<CommandResult>;

@@ -2,21 +2,20 @@ import path from "node:path";
 import type { Writable } from "node:stream";
 import { Collector } from "@/lib/util/collector";
 import { gitFailure } from "./failure";
+import { decodeUtf8 } from "./file-names";
 import { gitOutside } from "./local-git";
 import { localMachine } from "./local-machine";
 import { locationOf } from "./location";
 import {
-  COMMAND_TIMEOUT_MS,
   type CommandResult,
-  decodeUtf8,
   type GitCall,
   inBatches,
   type Location,
   type Machine,
   type PathKind,
   type Setting,
-  withTimeLimit,
 } from "./machine";
+import { COMMAND_TIMEOUT_MS, withTimeLimit } from "./time-limit";
 
 /** These win over the user's own config. The repository's is never in force. */
 const SETTINGS: Setting[] = [

@@ -1,5 +1,5 @@
 import { gitFailure } from "./failure";
-import { decodeUtf8 } from "./machine";
+import { decodeUtf8 } from "./file-names";
 import type { Repository } from "./repository";
 
 export interface ChangedFile {

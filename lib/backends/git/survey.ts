@@ -1,7 +1,7 @@
 import { unique } from "@/lib/util/collections";
+import { decodeUtf8 } from "./file-names";
 import { hiddenChanges, SUBMODULE_MODE, unwatchedEntries } from "./index-entries";
 import { leavesWorkTree } from "./location";
-import { decodeUtf8 } from "./machine";
 import type { Repository } from "./repository";
 import { readStatus, type Status } from "./status";
 

@@ -1,6 +1,6 @@
 import { messageOf } from "@/lib/util/errors";
 import { listSome, plural } from "@/lib/util/format";
-import { decodeUtf8 } from "./machine";
+import { decodeUtf8 } from "./file-names";
 import { type Access, Repository } from "./repository";
 import type { ChangedFile, Status } from "./status";
 import { survey } from "./survey";

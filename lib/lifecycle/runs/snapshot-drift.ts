@@ -1,6 +1,6 @@
 import type { AgentRow } from "@/db/schema";
 import { asideFolderOf, type Drift, type DriftedFile, driftOf } from "@/lib/backends/git/drift";
-import { decodeUtf8 } from "@/lib/backends/git/machine";
+import { decodeUtf8 } from "@/lib/backends/git/file-names";
 import { putBack } from "@/lib/backends/git/put-back";
 import type { DriftView, RestoredView } from "@/lib/model/shapes/snapshots";
 import { agentCall } from "@/lib/runtime/replicas/owner-call";

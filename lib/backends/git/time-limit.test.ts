@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { expect, test, vi } from "vitest";
-import { withTimeLimit } from "./machine";
+import { withTimeLimit } from "./time-limit";
 
 test("one signal ends many commands, and Node prints no warning", async () => {
   const warn = vi.spyOn(process, "emitWarning");

@@ -16,11 +16,6 @@ export function formatRate({ costUsdPerHour: rate }: Spend): string | null {
   return `${formatUsd(rate >= 10 ? Math.round(rate) : rate).replace(/\.00$/, "")}/h`;
 }
 
-export function shortTask(task: string, length = 120): string {
-  const characters = [...task];
-  return characters.length > length ? `${characters.slice(0, length - 1).join("")}…` : task;
-}
-
 /** "62% of its 5 h window" */
 export function describePlanWindow({ usedPercent, minutes }: PlanWindowView): string {
   return `${Math.round(usedPercent)}% of its ${minutes ? `${formatDuration(minutes * 60_000)} ` : ""}window`;

@@ -43,3 +43,8 @@ export function taskAfter(task: string | null, prompt: string): string | null {
   // The database holds no NUL or half a surrogate pair.
   return toStorable(cut, "") || task;
 }
+
+export function shortTask(task: string, length = 120): string {
+  const characters = [...task];
+  return characters.length > length ? `${characters.slice(0, length - 1).join("")}…` : task;
+}

@@ -3,7 +3,7 @@ import { describeAsk, describeNeverSignedIn, ESCALATION_WORDS } from "@/lib/mode
 import { extrasOf } from "@/lib/model/request-extras";
 import type { RequestView } from "@/lib/model/shapes/requests";
 import { formatSpend, sumSpend } from "@/lib/model/spend";
-import { shortTask } from "@/lib/model/spend-wording";
+import { shortTask } from "@/lib/model/task";
 import { unique } from "@/lib/util/collections";
 import { CurfewError } from "@/lib/util/errors";
 import { capitalise, formatAge } from "@/lib/util/format";

@@ -14,7 +14,7 @@ import {
 import { describePurged } from "@/lib/model/purge-wording";
 import type { EventPage, EventView, Purged } from "@/lib/model/shapes/log";
 import { formatSpend } from "@/lib/model/spend";
-import { shortTask } from "@/lib/model/spend-wording";
+import { shortTask } from "@/lib/model/task";
 import { formatDuration, plural } from "@/lib/util/format";
 import { Client } from "../client";
 import { type CommonFlags, UsageError, withCommonFlags, withExamples, withWorkspaceFilter } from "../flags";

@@ -2,32 +2,12 @@ import Link from "next/link";
 import type { ReactNode } from "react";
 import type { EventView } from "@/lib/model/shapes/log";
 import type { LogFilter } from "../data/queries";
-import { type EventsResult, useEvents } from "../data/queries";
-import { Button } from "../ui/button";
+import { useEvents } from "../data/queries";
 import { LoadState } from "../ui/load-state";
+import { OlderButton } from "../ui/older-button";
 import { Panel } from "../ui/panel";
 import { Timestamp } from "../ui/text";
 import { FoldedScreen } from "./saved-screen";
-
-export function OlderButton({
-  query,
-}: {
-  query: Pick<EventsResult, "hasNextPage" | "isFetchingNextPage"> & { fetchNextPage(): unknown };
-}): ReactNode {
-  if (!query.hasNextPage) return null;
-  return (
-    <div className="border-t p-1.5 text-center">
-      <Button
-        variant="ghost"
-        size="small"
-        busy={query.isFetchingNextPage}
-        onClick={() => query.fetchNextPage()}
-      >
-        Show older
-      </Button>
-    </div>
-  );
-}
 
 function Entry({
   event: { type, actor, summary, reason, at, operationId, data },

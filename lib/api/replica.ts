@@ -1,9 +1,9 @@
 import v8 from "node:v8";
 import { isUnreachable } from "@/lib/backends/drivers/unreachable";
-import { branchOf, diffOf, hasRepository, patchOf } from "@/lib/lifecycle/runs/snapshot";
-import { findCopies, removeCopyOf } from "@/lib/lifecycle/runs/snapshot-copies";
-import { compareWithSnapshot, putFilesBack } from "@/lib/lifecycle/runs/snapshot-drift";
-import { findRefs, removeRefs } from "@/lib/lifecycle/runs/snapshot-refs";
+import { findCopies, removeCopyOf } from "@/lib/lifecycle/runs/snapshots/copies";
+import { compareWithSnapshot, putFilesBack } from "@/lib/lifecycle/runs/snapshots/drift";
+import { findRefs, removeRefs } from "@/lib/lifecycle/runs/snapshots/refs";
+import { branchOf, diffOf, hasRepository, patchOf } from "@/lib/lifecycle/runs/snapshots/snapshot";
 import {
   type CallMessage,
   type CallName,

@@ -10,8 +10,8 @@ import {
   describeFailure,
   describeSnapshot,
   refsOf,
-} from "@/lib/lifecycle/runs/snapshot-record";
-import { takeSnapshot } from "@/lib/lifecycle/runs/take-snapshot";
+} from "@/lib/lifecycle/runs/snapshots/record";
+import { takeSnapshot } from "@/lib/lifecycle/runs/snapshots/take";
 import { type Runtime, systemContext } from "@/lib/runtime/runtime";
 import { write } from "@/lib/runtime/write";
 import { getAgent, updateAgent } from "@/lib/store/agents";

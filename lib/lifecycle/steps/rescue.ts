@@ -7,8 +7,8 @@ import {
   describeFailure,
   describeSnapshot,
   refsOf,
-} from "@/lib/lifecycle/runs/snapshot-record";
-import { takeSnapshot } from "@/lib/lifecycle/runs/take-snapshot";
+} from "@/lib/lifecycle/runs/snapshots/record";
+import { takeSnapshot } from "@/lib/lifecycle/runs/snapshots/take";
 import { updateAgent } from "@/lib/store/agents";
 import type { Progress, StepContext } from "./step";
 

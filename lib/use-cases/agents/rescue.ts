@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { AgentRow } from "@/db/schema";
-import { branchOf, diffOf, onReplicaWithSnapshot, patchOf } from "@/lib/lifecycle/runs/snapshot";
-import { describePruned, notesOn } from "@/lib/lifecycle/runs/snapshot-record";
+import { describePruned, notesOn } from "@/lib/lifecycle/runs/snapshots/record";
+import { branchOf, diffOf, onReplicaWithSnapshot, patchOf } from "@/lib/lifecycle/runs/snapshots/snapshot";
 import { authorize } from "@/lib/model/authorize";
 import type { RescueView } from "@/lib/model/shapes/inspection";
 import type { Context } from "@/lib/runtime/runtime";

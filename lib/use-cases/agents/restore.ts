@@ -1,6 +1,6 @@
 import type { AgentRow } from "@/db/schema";
-import { requireSnapshot } from "@/lib/lifecycle/runs/snapshot";
-import { compareWithSnapshot, putFilesBack, unknownDrift } from "@/lib/lifecycle/runs/snapshot-drift";
+import { compareWithSnapshot, putFilesBack, unknownDrift } from "@/lib/lifecycle/runs/snapshots/drift";
+import { requireSnapshot } from "@/lib/lifecycle/runs/snapshots/snapshot";
 import { authorize } from "@/lib/model/authorize";
 import { describeRestored } from "@/lib/model/drift-wording";
 import { isLive } from "@/lib/model/phases";

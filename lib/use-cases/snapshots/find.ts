@@ -1,12 +1,12 @@
 import type { AgentRow } from "@/db/schema";
 import { snapshotNameOf } from "@/lib/backends/git/rescue-refs";
-import { type FoundCopy, findCopies } from "@/lib/lifecycle/runs/snapshot-copies";
+import { type FoundCopy, findCopies } from "@/lib/lifecycle/runs/snapshots/copies";
 import {
   findRefs,
   type RefFindings,
   type RefGroup,
   type RefSearch,
-} from "@/lib/lifecycle/runs/snapshot-refs";
+} from "@/lib/lifecycle/runs/snapshots/refs";
 import type { Peer } from "@/lib/runtime/replicas/replicas";
 import type { Context } from "@/lib/runtime/runtime";
 import { holdingOperation } from "@/lib/store/operations";

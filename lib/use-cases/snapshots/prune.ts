@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { isAnyOf } from "@/db/bulk";
 import { agents } from "@/db/schema";
-import { removeCopyOf } from "@/lib/lifecycle/runs/snapshot-copies";
-import { type RefGroup, removeRefs } from "@/lib/lifecycle/runs/snapshot-refs";
-import { isCopyOf } from "@/lib/lifecycle/runs/snapshot-repositories";
+import { removeCopyOf } from "@/lib/lifecycle/runs/snapshots/copies";
+import { type RefGroup, removeRefs } from "@/lib/lifecycle/runs/snapshots/refs";
+import { isCopyOf } from "@/lib/lifecycle/runs/snapshots/repositories";
 import { authorize } from "@/lib/model/authorize";
 import type { Pruned } from "@/lib/model/shapes/snapshots";
 import type { Context } from "@/lib/runtime/runtime";

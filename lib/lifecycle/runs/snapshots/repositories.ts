@@ -5,8 +5,8 @@ import type { Runtime } from "@/lib/runtime/runtime";
 import { type SnapshotRecord, snapshotRepositories } from "@/lib/store/snapshots";
 import { unique } from "@/lib/util/collections";
 import { isDirectory } from "@/lib/util/files";
-import { diskOf } from "./disk";
-import { driverOf } from "./driver";
+import { diskOf } from "../disk";
+import { driverOf } from "../driver";
 
 /** A repository that may hold an agent's rescue refs. */
 export interface RefStore {

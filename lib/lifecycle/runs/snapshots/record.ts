@@ -2,7 +2,7 @@ import type { AgentRow } from "@/db/schema";
 import type { RescueRef, WrittenRef } from "@/db/types";
 import { messageOf } from "@/lib/util/errors";
 import { listSome } from "@/lib/util/format";
-import type { AgentSnapshot } from "./take-snapshot";
+import type { AgentSnapshot } from "./take";
 
 // How a snapshot is stored and described, whether it was taken for a stop or after a crash.
 

@@ -10,8 +10,8 @@ import { branchFromSnapshot } from "@/lib/backends/git/saved";
 import { agentCall, type CallName, type OwnerCall, ownerCall } from "@/lib/runtime/replicas/owner-call";
 import type { Context } from "@/lib/runtime/runtime";
 import { CurfewError, messageOf } from "@/lib/util/errors";
-import { driverOf } from "./driver";
-import { describePruned } from "./snapshot-record";
+import { driverOf } from "../driver";
+import { describePruned } from "./record";
 
 const PEER_MS = 3000;
 

@@ -7,8 +7,8 @@ import { agentCall } from "@/lib/runtime/replicas/owner-call";
 import type { Runtime } from "@/lib/runtime/runtime";
 import { CurfewError, messageOf } from "@/lib/util/errors";
 import { withDeadline } from "@/lib/util/wait";
+import { isCopyOf, openRefStore } from "./repositories";
 import { requireSnapshot } from "./snapshot";
-import { isCopyOf, openRefStore } from "./snapshot-repositories";
 
 const MAX_LISTED_FILES = 200;
 /** The dashboard waits 15 s for its answer. */

@@ -20,9 +20,9 @@ import type { SnapshotRecord } from "@/lib/store/snapshots";
 import { groupBy } from "@/lib/util/collections";
 import { CurfewError, messageOf } from "@/lib/util/errors";
 import { withDeadline } from "@/lib/util/wait";
-import { diskOf } from "./disk";
-import { driverOf } from "./driver";
-import { localStoresOf, openRefStore, type RefStore, remoteStoresOf } from "./snapshot-repositories";
+import { diskOf } from "../disk";
+import { driverOf } from "../driver";
+import { localStoresOf, openRefStore, type RefStore, remoteStoresOf } from "./repositories";
 
 export interface RefSearch {
   agent: AgentRow;

@@ -3,8 +3,8 @@ import { type RescueSnapshot, takeRescueSnapshot } from "@/lib/backends/git/resc
 import type { LeftOutPath } from "@/lib/backends/git/saved";
 import type { Runtime } from "@/lib/runtime/runtime";
 import { messageOf } from "@/lib/util/errors";
-import { diskOf, otherDirectoriesOf, workDirectoryOf } from "./disk";
-import { driverOf, runOf } from "./driver";
+import { diskOf, otherDirectoriesOf, workDirectoryOf } from "../disk";
+import { driverOf, runOf } from "../driver";
 
 /** The snapshot of where the agent last worked. `leftOut` and `secrets` also cover `others`, by absolute path. */
 export interface AgentSnapshot extends RescueSnapshot {

@@ -1,12 +1,12 @@
 import { PassThrough, Readable, type Writable } from "node:stream";
 import { finished } from "node:stream/promises";
 import { gitFailure } from "./failure";
-import { localMachine } from "./local-machine";
 import type { CommandResult, Machine } from "./machine";
+import { localMachine } from "./machines/local-machine";
 import { Redactor, type WithheldFile } from "./redactor";
 import { Repository } from "./repository";
-import { changesOf, openSnapshot, type Part, type StoredSnapshot } from "./saved";
 import { type Diff, MAX_PATCH_CHARACTERS, Shortener } from "./shortener";
+import { changesOf, openSnapshot, type Part, type StoredSnapshot } from "./snapshots/saved";
 
 export type { Diff };
 

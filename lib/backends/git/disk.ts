@@ -1,11 +1,11 @@
 import pLimit from "p-limit";
 import { listSome } from "@/lib/util/format";
 import { type Diff, diffWorkingTree } from "./diff";
-import { localMachine } from "./local-machine";
 import type { Machine } from "./machine";
+import { localMachine } from "./machines/local-machine";
 import type { Purpose } from "./queue";
 import type { Repository } from "./repository";
-import { type RescueSnapshot, type SnapshotOptions, takeRescueSnapshot } from "./rescue";
+import { type RescueSnapshot, type SnapshotOptions, takeRescueSnapshot } from "./snapshots/rescue";
 import { wasTouchedSince } from "./touched";
 import { checkWork, type RepositoryWork, type Work } from "./work";
 

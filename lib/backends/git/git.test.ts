@@ -3,7 +3,7 @@ import path from "node:path";
 import { afterAll, describe, expect, test } from "vitest";
 import { Sandbox } from "@/e2e/support/sandbox";
 import { diffWorkingTree, snapshotPatch } from "./diff";
-import { takeRescueSnapshot } from "./rescue";
+import { takeRescueSnapshot } from "./snapshots/rescue";
 import { checkWork, describeRisk } from "./work";
 
 const box = new Sandbox();

@@ -1,16 +1,16 @@
 import path from "node:path";
 import { groupBy } from "@/lib/util/collections";
 import { messageOf } from "@/lib/util/errors";
-import { annexOf, copyRepository } from "./copy-out";
 import { type Diff, diffWorkingTree } from "./diff";
 import type { Disk } from "./disk";
 import { decodeUtf8 } from "./file-names";
-import { copyLfsObjects } from "./lfs";
-import { type RemoteExec, RemoteMachine } from "./remote-machine";
-import { LIST, READ } from "./remote-scripts";
+import { type RemoteExec, RemoteMachine } from "./machines/remote-machine";
+import { LIST, READ } from "./machines/remote-scripts";
 import { Repository } from "./repository";
-import { type RescueSnapshot, snapshotOf, takeParts } from "./rescue";
-import type { LeftOutPath, Part } from "./saved";
+import { annexOf, copyRepository } from "./snapshots/copy-out";
+import { copyLfsObjects } from "./snapshots/lfs";
+import { type RescueSnapshot, snapshotOf, takeParts } from "./snapshots/rescue";
+import type { LeftOutPath, Part } from "./snapshots/saved";
 import { checkWork, type Work } from "./work";
 
 export type { RemoteExec };

@@ -3,8 +3,6 @@ import type { Writable } from "node:stream";
 import { Collector } from "@/lib/util/collector";
 import { gitFailure } from "./failure";
 import { decodeUtf8 } from "./file-names";
-import { gitOutside } from "./local-git";
-import { localMachine } from "./local-machine";
 import { locationOf } from "./location";
 import {
   type CommandResult,
@@ -15,6 +13,8 @@ import {
   type PathKind,
   type Setting,
 } from "./machine";
+import { gitOutside } from "./machines/local-git";
+import { localMachine } from "./machines/local-machine";
 import { COMMAND_TIMEOUT_MS, withTimeLimit } from "./time-limit";
 
 /** These win over the user's own config. The repository's is never in force. */

@@ -2,7 +2,7 @@
 
 import fs from "node:fs";
 import path from "node:path";
-import { gitDirectoryOf } from "./local-search";
+import { gitDirectoryOf } from "./machines/local-search";
 import type { RepositoryWork } from "./work";
 
 /** A file's time comes from a coarser clock than `Date.now`. */

@@ -7,8 +7,8 @@ import { put, remoteDiskIn } from "@/e2e/support/disks";
 import { Sandbox } from "@/e2e/support/sandbox";
 import { diffSnapshot, snapshotPatch } from "./diff";
 import { localDisk } from "./disk";
-import { confinedMachine } from "./local-machine";
-import { branchFromSnapshot } from "./saved";
+import { confinedMachine } from "./machines/local-machine";
+import { branchFromSnapshot } from "./snapshots/saved";
 
 const box = new Sandbox();
 /** The file's text is a script, which runs before each git. */

@@ -1,5 +1,5 @@
 import type { AgentRow } from "@/db/schema";
-import { snapshotNameOf } from "@/lib/backends/git/rescue-refs";
+import { snapshotNameOf } from "@/lib/backends/git/snapshots/rescue-refs";
 import { type FoundCopy, findCopies } from "@/lib/lifecycle/runs/snapshots/copies";
 import {
   findRefs,

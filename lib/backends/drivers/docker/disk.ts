@@ -1,7 +1,7 @@
 import path from "node:path";
 import type Docker from "dockerode";
 import { type Disk, localDisk } from "@/lib/backends/git/disk";
-import { confinedMachine } from "@/lib/backends/git/local-machine";
+import { confinedMachine } from "@/lib/backends/git/machines/local-machine";
 import { RemoteDisk } from "@/lib/backends/git/remote-disk";
 import type { Loss, Run } from "../contract";
 import { insideOf, LAUNCH_FILE } from "./create";

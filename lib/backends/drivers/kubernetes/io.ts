@@ -1,7 +1,7 @@
 import { PassThrough, Writable } from "node:stream";
 import type { V1Pod, V1Status } from "@kubernetes/client-node";
+import { NO_REPOSITORY } from "@/lib/backends/git/machines/remote-scripts";
 import type { RemoteExec } from "@/lib/backends/git/remote-disk";
-import { NO_REPOSITORY } from "@/lib/backends/git/remote-scripts";
 import { isInteractiveShell } from "@/lib/backends/processes/shells";
 import type { ProcessDetail } from "../contract";
 import { COLUMNS, ROWS } from "../streams/screen";

@@ -9,7 +9,7 @@ import {
   listCopies,
   removeCopy,
   sizeOfCopy,
-} from "@/lib/backends/git/copies";
+} from "@/lib/backends/git/snapshots/copies";
 import { ownerCall } from "@/lib/runtime/replicas/owner-call";
 import type { Runtime } from "@/lib/runtime/runtime";
 import { CurfewError, messageOf } from "@/lib/util/errors";

@@ -1,7 +1,7 @@
 import type { AgentRow } from "@/db/schema";
-import { asideFolderOf, type Drift, type DriftedFile, driftOf } from "@/lib/backends/git/drift";
 import { decodeUtf8 } from "@/lib/backends/git/file-names";
-import { putBack } from "@/lib/backends/git/put-back";
+import { asideFolderOf, type Drift, type DriftedFile, driftOf } from "@/lib/backends/git/snapshots/drift";
+import { putBack } from "@/lib/backends/git/snapshots/put-back";
 import type { DriftView, RestoredView } from "@/lib/model/shapes/snapshots";
 import { agentCall } from "@/lib/runtime/replicas/owner-call";
 import type { Runtime } from "@/lib/runtime/runtime";

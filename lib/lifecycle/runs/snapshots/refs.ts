@@ -2,8 +2,8 @@
 
 import pLimit from "p-limit";
 import type { AgentRow } from "@/db/schema";
-import { stashesOf } from "@/lib/backends/git/copy-out";
 import type { Repository } from "@/lib/backends/git/repository";
+import { stashesOf } from "@/lib/backends/git/snapshots/copy-out";
 import {
   deleteRefs,
   type FoundRef,
@@ -13,7 +13,7 @@ import {
   snapshotNameOf,
   type Weight,
   weighRefs,
-} from "@/lib/backends/git/rescue-refs";
+} from "@/lib/backends/git/snapshots/rescue-refs";
 import { agentCall, ownerCall } from "@/lib/runtime/replicas/owner-call";
 import type { Runtime } from "@/lib/runtime/runtime";
 import type { SnapshotRecord } from "@/lib/store/snapshots";

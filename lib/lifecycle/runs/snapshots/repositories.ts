@@ -1,5 +1,5 @@
 import type { AgentRow } from "@/db/schema";
-import { confinedMachine, localMachine } from "@/lib/backends/git/local-machine";
+import { confinedMachine, localMachine } from "@/lib/backends/git/machines/local-machine";
 import { Repository } from "@/lib/backends/git/repository";
 import type { Runtime } from "@/lib/runtime/runtime";
 import { type SnapshotRecord, snapshotRepositories } from "@/lib/store/snapshots";

@@ -1,6 +1,6 @@
 import type { AgentRow } from "@/db/schema";
-import { type RescueSnapshot, takeRescueSnapshot } from "@/lib/backends/git/rescue";
-import type { LeftOutPath } from "@/lib/backends/git/saved";
+import { type RescueSnapshot, takeRescueSnapshot } from "@/lib/backends/git/snapshots/rescue";
+import type { LeftOutPath } from "@/lib/backends/git/snapshots/saved";
 import type { Runtime } from "@/lib/runtime/runtime";
 import { messageOf } from "@/lib/util/errors";
 import { diskOf, otherDirectoriesOf, workDirectoryOf } from "../disk";

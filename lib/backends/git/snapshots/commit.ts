@@ -1,9 +1,9 @@
-import { errorLineOf } from "./failure";
-import { MAX_FILE_BYTES } from "./local-machine";
-import { inBatches, type PathKind } from "./machine";
-import type { Repository } from "./repository";
+import { errorLineOf } from "../failure";
+import { inBatches, type PathKind } from "../machine";
+import { MAX_FILE_BYTES } from "../machines/local-machine";
+import type { Repository } from "../repository";
+import type { ChangedFile } from "../status";
 import type { LeftOutPath } from "./saved";
-import type { ChangedFile } from "./status";
 
 // The paths on stdin are latin1: one character per byte.
 

@@ -3,13 +3,13 @@ import path from "node:path";
 import type { Writable } from "node:stream";
 import { finished } from "node:stream/promises";
 import { unique } from "@/lib/util/collections";
-import { gitFailure } from "./failure";
-import { decodeUtf8 } from "./file-names";
-import type { RemoteMachine } from "./remote-machine";
-import { READ_WHOLE } from "./remote-scripts";
-import { Repository } from "./repository";
+import { gitFailure } from "../failure";
+import { decodeUtf8 } from "../file-names";
+import type { RemoteMachine } from "../machines/remote-machine";
+import { READ_WHOLE } from "../machines/remote-scripts";
+import { Repository } from "../repository";
+import { SNAPSHOT_TIMEOUT_MS } from "../time-limit";
 import type { LeftOutPath } from "./saved";
-import { SNAPSHOT_TIMEOUT_MS } from "./time-limit";
 
 interface Stash {
   commit: string;

@@ -1,6 +1,6 @@
 import { unique } from "@/lib/util/collections";
-import type { Machine } from "./machine";
-import { Repository } from "./repository";
+import type { Machine } from "../machine";
+import { Repository } from "../repository";
 
 export interface SnapshotRef {
   repository: string;

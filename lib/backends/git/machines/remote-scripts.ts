@@ -1,9 +1,9 @@
 // POSIX shell scripts for a remote directory. Remote commands get no stdin, so input travels as arguments.
 
 import { shellJoin, shellQuote } from "@/lib/util/shell";
-import { LINKED_NAMES } from "./location";
-import { type GitCall, type Location, PACKAGES_FOLDER, SEARCH_DEPTH } from "./machine";
-import { LIST_CONFIG } from "./repository-config";
+import { LINKED_NAMES } from "../location";
+import { type GitCall, type Location, PACKAGES_FOLDER, SEARCH_DEPTH } from "../machine";
+import { LIST_CONFIG } from "../repository-config";
 
 export const NO_REPOSITORY = 40;
 

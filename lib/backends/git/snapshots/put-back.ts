@@ -1,3 +1,5 @@
+import { decodeUtf8 } from "../file-names";
+import type { Repository } from "../repository";
 import {
   ASIDE_FOLDER,
   asideFolderOf,
@@ -7,8 +9,6 @@ import {
   type TreeEntry,
   thoseUnlike,
 } from "./drift";
-import { decodeUtf8 } from "./file-names";
-import type { Repository } from "./repository";
 
 interface PutBack {
   putBack: number;

@@ -1,14 +1,14 @@
 import { unique } from "@/lib/util/collections";
 import { messageOf } from "@/lib/util/errors";
+import { withheldFrom } from "../diff";
+import { decodeUtf8 } from "../file-names";
+import type { Machine } from "../machine";
+import { Repository } from "../repository";
+import { hasSecretName } from "../secret-files";
+import { type Survey, survey } from "../survey";
+import { SNAPSHOT_TIMEOUT_MS } from "../time-limit";
 import { commitEntries, commitFiles } from "./commit";
-import { withheldFrom } from "./diff";
-import { decodeUtf8 } from "./file-names";
-import type { Machine } from "./machine";
-import { Repository } from "./repository";
 import type { LeftOutPath, NestedSnapshot, Part, SnapshotRef, WrittenRef } from "./saved";
-import { hasSecretName } from "./secret-files";
-import { type Survey, survey } from "./survey";
-import { SNAPSHOT_TIMEOUT_MS } from "./time-limit";
 
 export interface RescueSnapshot extends SnapshotRef {
   /** Something was uncommitted. */

@@ -4,10 +4,10 @@ import path from "node:path";
 import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import { chunks } from "@/lib/util/collections";
 import { errnoOf } from "@/lib/util/errors";
+import { type Machine, PACKAGES_FOLDER, type PathKind, SEARCH_DEPTH } from "../machine";
+import { inGitQueue, type Purpose } from "../queue";
 import { gitWithStandIn, withTemporaryFolder } from "./local-git";
 import { findRepository } from "./local-search";
-import { type Machine, PACKAGES_FOLDER, type PathKind, SEARCH_DEPTH } from "./machine";
-import { inGitQueue, type Purpose } from "./queue";
 
 export const MAX_FILE_BYTES = 50 * 2 ** 20;
 const PATHS_PER_SLICE = 500;

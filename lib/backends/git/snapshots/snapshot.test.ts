@@ -3,8 +3,8 @@ import path from "node:path";
 import { afterAll, describe, expect, test, vi } from "vitest";
 import { put, remoteDiskIn } from "@/e2e/support/disks";
 import { Sandbox } from "@/e2e/support/sandbox";
-import { diffSnapshot, snapshotPatch } from "./diff";
-import { localDisk } from "./disk";
+import { diffSnapshot, snapshotPatch } from "../diff";
+import { localDisk } from "../disk";
 import { branchFromSnapshot } from "./saved";
 
 const box = new Sandbox();

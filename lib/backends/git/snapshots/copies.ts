@@ -5,8 +5,8 @@ import path from "node:path";
 import { groupBy, sumBy, unique } from "@/lib/util/collections";
 import { errnoOf, messageOf } from "@/lib/util/errors";
 import { isDirectory } from "@/lib/util/files";
+import { Repository } from "../repository";
 import { stashesOf } from "./copy-out";
-import { Repository } from "./repository";
 
 export interface Copy {
   /** As in its refs: `AGENT_ID/NAME`. */

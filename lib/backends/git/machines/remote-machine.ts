@@ -2,8 +2,8 @@ import { randomUUID } from "node:crypto";
 import type { Writable } from "node:stream";
 import { Collector } from "@/lib/util/collector";
 import { printfEscaped } from "@/lib/util/shell";
-import { errorLineOf } from "./failure";
-import { decodeUtf8 } from "./file-names";
+import { errorLineOf } from "../failure";
+import { decodeUtf8 } from "../file-names";
 import {
   type CommandResult,
   type FoundRepository,
@@ -12,9 +12,9 @@ import {
   type Location,
   type Machine,
   type PathKind,
-} from "./machine";
+} from "../machine";
+import { COMMAND_TIMEOUT_MS, withTimeLimit } from "../time-limit";
 import { FIND, gitScript, KINDS, NO_REPOSITORY, REMOVE, searchScript } from "./remote-scripts";
-import { COMMAND_TIMEOUT_MS, withTimeLimit } from "./time-limit";
 
 /** Runs a command where the agent is. Writes its output to `stdout`, and leaves that stream open. */
 export type RemoteExec = (command: string[], stdout: Writable, abort: AbortSignal) => Promise<CommandResult>;

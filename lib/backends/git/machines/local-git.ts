@@ -4,8 +4,8 @@ import path from "node:path";
 import type { Writable } from "node:stream";
 import { errnoOf } from "@/lib/util/errors";
 import { fitsShell, MAX_ERROR_CHARACTERS, runInShell, type ShellCall } from "@/lib/util/shell-pool";
-import type { CommandResult, GitCall } from "./machine";
-import { inGitQueue, type Purpose } from "./queue";
+import type { CommandResult, GitCall } from "../machine";
+import { inGitQueue, type Purpose } from "../queue";
 import { makePrivateFolder, withStandIn } from "./stand-in";
 
 type Command = Omit<GitCall, "location">;

@@ -5,12 +5,12 @@ import os from "node:os";
 import path from "node:path";
 import { Collector } from "@/lib/util/collector";
 import { isDirectory } from "@/lib/util/files";
-import { gitFailure } from "./failure";
+import { gitFailure } from "../failure";
+import { isWithin } from "../location";
+import type { FoundRepository } from "../machine";
+import type { Purpose } from "../queue";
+import { isOn, LIST_CONFIG, parseConfig } from "../repository-config";
 import { gitOutside } from "./local-git";
-import { isWithin } from "./location";
-import type { FoundRepository } from "./machine";
-import type { Purpose } from "./queue";
-import { isOn, LIST_CONFIG, parseConfig } from "./repository-config";
 import { requireSelfContained } from "./self-contained";
 
 const MAX_POINTER_BYTES = 8192;

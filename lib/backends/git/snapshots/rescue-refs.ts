@@ -1,5 +1,5 @@
+import { COMMITTER_EMAIL, type Repository } from "../repository";
 import { SNAPSHOT_SUBJECT } from "./commit";
-import { COMMITTER_EMAIL, type Repository } from "./repository";
 
 export interface RefAt {
   ref: string;

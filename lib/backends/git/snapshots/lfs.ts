@@ -4,11 +4,11 @@ import path from "node:path";
 import { pipeline } from "node:stream/promises";
 import pLimit from "p-limit";
 import { messageOf } from "@/lib/util/errors";
+import { decodeUtf8 } from "../file-names";
+import type { RemoteMachine } from "../machines/remote-machine";
+import { READ_WHOLE } from "../machines/remote-scripts";
+import type { Repository } from "../repository";
 import { download } from "./copy-out";
-import { decodeUtf8 } from "./file-names";
-import type { RemoteMachine } from "./remote-machine";
-import { READ_WHOLE } from "./remote-scripts";
-import type { Repository } from "./repository";
 import type { LeftOutPath } from "./saved";
 
 /** By the specification of Git LFS, a pointer is smaller than this. */

@@ -2,8 +2,8 @@
 
 import fs from "node:fs";
 import path from "node:path";
-import { LINKED_NAMES } from "./location";
-import type { Location } from "./machine";
+import { LINKED_NAMES } from "../location";
+import type { Location } from "../machine";
 
 interface StandIn {
   folder: string;

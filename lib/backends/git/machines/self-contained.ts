@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { errnoOf } from "@/lib/util/errors";
-import { decodeUtf8 } from "./file-names";
+import { decodeUtf8 } from "../file-names";
 
 /** Not checked here: git is never given the hooks, and submodules and work trees are checked when they are opened. */
 const SKIPPED = new Set(["hooks", "modules", "worktrees"]);

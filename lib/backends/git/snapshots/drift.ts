@@ -2,10 +2,10 @@
 
 import path from "node:path";
 import { unique } from "@/lib/util/collections";
-import { SUBMODULE_MODE } from "./index-entries";
-import type { Repository } from "./repository";
+import { SUBMODULE_MODE } from "../index-entries";
+import type { Repository } from "../repository";
+import { survey } from "../survey";
 import { changesOf, type Part, type StoredSnapshot } from "./saved";
-import { survey } from "./survey";
 
 export interface TreeEntry {
   mode: string;

@@ -4,11 +4,11 @@ import http from "node:http";
 import { afterAll, describe, expect, test, vi } from "vitest";
 import { put, remoteDiskIn } from "@/e2e/support/disks";
 import { Sandbox } from "@/e2e/support/sandbox";
-import { localDisk } from "./disk";
+import { localDisk } from "../disk";
+import { decodeUtf8 } from "../file-names";
+import { Repository } from "../repository";
 import { driftOf } from "./drift";
-import { decodeUtf8 } from "./file-names";
 import { putBack } from "./put-back";
-import { Repository } from "./repository";
 
 const box = new Sandbox();
 vi.stubEnv("HOME", box.root);

@@ -11,9 +11,10 @@ import { Button } from "../ui/button";
 import { EmptyState } from "../ui/empty-state";
 import { LoadState } from "../ui/load-state";
 import { Notice } from "../ui/notice";
+import { OlderButton } from "../ui/older-button";
 import { PANEL_CLASS } from "../ui/panel";
 import { TAB_CLASS } from "../ui/tabs";
-import { OlderButton } from "./event-timeline";
+import { ZoneProvider } from "../ui/time-zone";
 import { ExportMenu, useExport } from "./export-menu";
 import { HistoryFilters } from "./history-filters";
 import { IntegrityBar } from "./integrity-bar";
@@ -29,7 +30,7 @@ import {
   NO_FILTERS,
   useHistoryView,
 } from "./use-history-view";
-import { ZoneNote, ZoneProvider } from "./zone";
+import { ZoneNote } from "./zone";
 
 function Results({ filter, view, setView }: HistoryViewProps & { filter: LogFilter }): ReactNode {
   const query = useEvents({ ...filter, withTasks: true });

@@ -1,9 +1,9 @@
 import v8 from "node:v8";
 import { isUnreachable } from "@/lib/backends/drivers/unreachable";
-import { branchOf, diffOf, hasRepository, patchOf } from "@/lib/lifecycle/runs/snapshot";
-import { findCopies, removeCopyOf } from "@/lib/lifecycle/runs/snapshot-copies";
-import { compareWithSnapshot, putFilesBack } from "@/lib/lifecycle/runs/snapshot-drift";
-import { findRefs, removeRefs } from "@/lib/lifecycle/runs/snapshot-refs";
+import { findCopies, removeCopyOf } from "@/lib/lifecycle/runs/snapshots/copies";
+import { compareWithSnapshot, putFilesBack } from "@/lib/lifecycle/runs/snapshots/drift";
+import { findRefs, removeRefs } from "@/lib/lifecycle/runs/snapshots/refs";
+import { branchOf, diffOf, hasRepository, patchOf } from "@/lib/lifecycle/runs/snapshots/snapshot";
 import {
   type CallMessage,
   type CallName,
@@ -21,7 +21,7 @@ import { takeOffFleet } from "@/lib/use-cases/agents/dismiss";
 import { processesOf, screenOf, workOf } from "@/lib/use-cases/agents/inspect";
 import { press, typeKeys } from "@/lib/use-cases/agents/press-key";
 import { recordHeartbeat, recordUsage } from "@/lib/use-cases/agents/report";
-import { restart } from "@/lib/use-cases/agents/rescue";
+import { restart } from "@/lib/use-cases/agents/restart";
 import { start } from "@/lib/use-cases/agents/spawn";
 import { requireAcceptsMessages } from "@/lib/use-cases/agents/tell";
 import { examine } from "@/lib/use-cases/operations/examine";

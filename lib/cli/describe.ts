@@ -1,13 +1,15 @@
 import type { Step } from "@/db/types";
 import { describeNeverSignedIn } from "@/lib/model/approval-wording";
+import { bringsBack } from "@/lib/model/phases";
 import { awaitsTurn, canContinue, currentStep } from "@/lib/model/progress";
 import type { AgentView } from "@/lib/model/shapes/agents";
 import type { Unadopted } from "@/lib/model/shapes/backends";
 import type { AgentImpact, ContainerClaim, Impact } from "@/lib/model/shapes/impact";
 import type { BatchView, OperationView } from "@/lib/model/shapes/operations";
 import type { Alert } from "@/lib/model/shapes/spend";
-import { describeSpend, formatRate, shortTask } from "@/lib/model/spend-wording";
+import { describeSpend, formatRate } from "@/lib/model/spend-wording";
 import { ALERT_WORDS } from "@/lib/model/status";
+import { shortTask } from "@/lib/model/task";
 import { CONTAINERS_UNCHECKED, CONTINUE_WORDS, stepLabel, VERB_WORDS } from "@/lib/model/wording";
 import { sumBy } from "@/lib/util/collections";
 import { formatBytes, listSome, plural, processCount } from "@/lib/util/format";
@@ -92,7 +94,7 @@ export function printOutcome({
 }
 
 function effectOf(verb: Impact["verb"], { agent, processes, pauseBy, freezeObstacle }: AgentImpact): string {
-  if (verb === "wake" || verb === "unpause") return "brings it back";
+  if (bringsBack(verb)) return "brings it back";
   if (verb === "interrupt") return "ends its turn, and leaves it running";
   if (verb === "pause" && pauseBy === "gate") return "only keeps it from being started";
   if (processes.length === 0 && !agent.endedAt) return "stops it";

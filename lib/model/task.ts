@@ -1,3 +1,4 @@
+import { toStorable } from "@/lib/util/storable";
 import { oneLine } from "@/lib/util/terminal-text";
 
 const TASK_LENGTH = 500;
@@ -40,5 +41,10 @@ export function taskAfter(task: string | null, prompt: string): string | null {
     .trim();
   const cut = line.length > TASK_LENGTH ? `${line.slice(0, TASK_LENGTH - 1)}…` : line;
   // The database holds no NUL or half a surrogate pair.
-  return cut.replace(/[\0\p{Cs}]/gu, "") || task;
+  return toStorable(cut, "") || task;
+}
+
+export function shortTask(task: string, length = 120): string {
+  const characters = [...task];
+  return characters.length > length ? `${characters.slice(0, length - 1).join("")}…` : task;
 }

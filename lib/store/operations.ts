@@ -8,7 +8,7 @@ import { withCurrentStep } from "@/lib/model/progress";
 import { batched, batchedWrite } from "@/lib/util/batched";
 import { keyBy } from "@/lib/util/collections";
 import { CurfewError } from "@/lib/util/errors";
-import { isStorable } from "@/lib/util/ids";
+import { isStorable } from "@/lib/util/storable";
 import { appendEvent, type NewEvent, type Origin } from "./log/append";
 import { withdrawOperationMessages } from "./messages";
 
@@ -79,7 +79,7 @@ export async function holdingOperations(db: Reader, agentId?: string): Promise<M
         agentId ? eq(operations.agentId, agentId) : undefined,
       ),
     );
-  return new Map(rows.map((row) => [row.agentId, row]));
+  return keyBy(rows, ({ agentId }) => agentId);
 }
 
 /** The operations that wait for approval or for their time, oldest first. */

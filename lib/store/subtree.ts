@@ -3,12 +3,13 @@ import { isAnyOf } from "@/db/bulk";
 import type { Reader } from "@/db/database";
 import { type AgentRow, agents } from "@/db/schema";
 import type { Verb } from "@/db/types";
-import { isKeptAfterExit } from "@/lib/model/phases";
+import { bringsBack, isKeptAfterExit } from "@/lib/model/phases";
 import type { SparedAgent } from "@/lib/model/shapes/impact";
+import { whySpared } from "@/lib/model/spared";
 import { batched } from "@/lib/util/batched";
-import { groupBy } from "@/lib/util/collections";
+import { groupBy, keyBy } from "@/lib/util/collections";
 
-export interface Reach {
+interface Reach {
   /** The named agents first, then their descendants. */
   agents: AgentRow[];
   spared: SparedAgent[];
@@ -62,13 +63,12 @@ export async function reachOf(
 ): Promise<Reach> {
   const reach: Reach = { agents: [...named], spared: [] };
   if (verb === "interrupt") return reach;
-  const rootOf = new Map(named.map((agent) => [agent.id, agent]));
-  const bringsBack = verb === "wake" || verb === "unpause";
+  const rootOf = keyBy(named, ({ id }) => id);
   for (const child of await descendantsOf(db, [...rootOf.keys()])) {
     const root = rootOf.get(child.parentId ?? "");
     if (!root || rootOf.has(child.id)) continue;
-    if (!bringsBack && !child.endedAt && (child.protected || child.kind === "service")) {
-      const reason = child.protected ? "it is protected" : "it is a service";
+    const reason = !bringsBack(verb) && !child.endedAt && whySpared(child);
+    if (reason) {
       reach.spared.push({ id: child.id, name: child.name, reason, rootId: root.id });
       continue;
     }

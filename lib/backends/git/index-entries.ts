@@ -1,10 +1,10 @@
 import { unique } from "@/lib/util/collections";
-import { unquoted } from "./machine";
+import { unquoted } from "./file-names";
 import type { Repository } from "./repository";
 import type { ChangedFile } from "./status";
 
 /** An index entry that `git status` does not compare with the disk. */
-export interface IndexEntry {
+interface IndexEntry {
   path: string;
   mode: string;
   id: string;

@@ -2,10 +2,9 @@
 
 import fs from "node:fs";
 import path from "node:path";
-import { readIfPresent, writePrivateFile } from "@/lib/util/files";
+import { tryReadJson, writePrivateFile } from "@/lib/util/files";
 
-export type Report =
-  { state: "waiting" } | { state: "running"; url: string } | { state: "failed"; cause: string };
+type Report = { state: "waiting" } | { state: "running"; url: string } | { state: "failed"; cause: string };
 
 const fileIn = (home: string): string => path.join(home, "service.json");
 
@@ -18,11 +17,7 @@ export function writeReport(home: string, report: Report): void {
 }
 
 export function readReport(home: string): (Report & { pid: number }) | null {
-  try {
-    return JSON.parse(readIfPresent(fileIn(home)) ?? "null");
-  } catch {
-    return null;
-  }
+  return tryReadJson(fileIn(home));
 }
 
 export function clearReport(home: string): void {

@@ -1,6 +1,6 @@
 import type { AgentRow, ScheduleRow } from "@/db/schema";
 import { whyUnfreezable } from "@/lib/backends/drivers/capability-checks";
-import { isSpared } from "@/lib/lifecycle/budgets/ledger";
+import { isSpared } from "@/lib/model/spared";
 import { driverOf, runOf } from "@/lib/lifecycle/runs/driver";
 import type { Runtime } from "@/lib/runtime/runtime";
 

@@ -2,6 +2,7 @@ import type { AgentRow, OperationRow } from "@/db/schema";
 import type { OperationOptions, Verb } from "@/db/types";
 import { proofOf } from "@/lib/backends/drivers/containment";
 import { whyCannotBeAsked } from "@/lib/lifecycle/runs/can-be-asked";
+import { bringsBack } from "@/lib/model/phases";
 import { currentStep, currentStepIndex } from "@/lib/model/progress";
 import { sumBy, unique } from "@/lib/util/collections";
 import { formatBytes, plural, processCount } from "@/lib/util/format";
@@ -13,12 +14,13 @@ import { copyWork } from "./copy-work";
 import { endTurn } from "./end-turn";
 import { orEscalate } from "./escalate";
 import { freeze, resume } from "./freeze";
-import { checkWayBack, launch, verifyRunning } from "./launch";
+import { checkWayBack, launch } from "./launch";
 import { log, logWithTree } from "./log";
 import { failIfItDied, recordingOwnExit, unlessItDied } from "./own-exit";
 import { markHibernated, markStopped, markTerminated, markUnpaused, markWoken } from "./registry";
 import type { StepContext, StepFunction, StepResult } from "./step";
 import { terminateByForce, terminateGracefully } from "./terminate";
+import { verifyRunning } from "./verify-running";
 import { verifyWork } from "./verify-work";
 import { hasStateToSave } from "./write-handoff";
 
@@ -113,7 +115,7 @@ export function summarise(
   const { processes } = receipt;
   const count = processCount(processes.length);
   const how = steps.find(({ name }) => name === "launch" || name === "resume")?.detail;
-  if (verb === "wake" || verb === "unpause")
+  if (bringsBack(verb))
     return processes.length > 0
       ? `Running again, with ${count}. ${how}`
       : verb === "wake" || agent.runStartedAt >= createdAt

@@ -7,6 +7,8 @@ import { whyUnavailable } from "@/lib/model/availability";
 import { DEFAULT_OPTIONS } from "@/lib/model/default-options";
 import type { SparedAgent } from "@/lib/model/shapes/impact";
 import type { BatchView } from "@/lib/model/shapes/operations";
+import { asSpared } from "@/lib/model/spared";
+import { matchesScope } from "@/lib/model/targets";
 import type { Context } from "@/lib/runtime/runtime";
 import { writeFor } from "@/lib/runtime/write";
 import { interruptedAgents } from "@/lib/store/agents";
@@ -35,16 +37,14 @@ async function partition(
   ctx: Context,
   input: z.output<typeof restoreSchema>,
 ): Promise<{ toWake: AgentRow[]; spared: SparedAgent[] }> {
-  const { workspace, kind } = scopeFor(ctx, input);
-  const all = (await interruptedAgents(db)).filter(
-    (agent) => agent.workspace === (workspace ?? agent.workspace) && agent.kind === (kind ?? agent.kind),
-  );
+  const scope = scopeFor(ctx, input);
+  const all = (await interruptedAgents(db)).filter((agent) => matchesScope(agent, scope));
   if (all.length > 0) await requireOpenFleet(db);
   return {
     toWake: all.filter((agent) => !reasonToLeave(agent)),
     spared: all.flatMap((agent) => {
       const reason = reasonToLeave(agent);
-      return reason ? [{ id: agent.id, name: agent.name, rootId: agent.id, reason }] : [];
+      return reason ? [asSpared(agent, reason)] : [];
     }),
   };
 }

@@ -6,10 +6,12 @@ import { type Order, recordBatch } from "@/lib/lifecycle/requests/record";
 import { authorize } from "@/lib/model/authorize";
 import type { Impact, SparedAgent } from "@/lib/model/shapes/impact";
 import type { BatchView } from "@/lib/model/shapes/operations";
+import { asSpared } from "@/lib/model/spared";
 import type { Context } from "@/lib/runtime/runtime";
 import { writeFor } from "@/lib/runtime/write";
 import { appendEvent } from "@/lib/store/log/append";
 import { reachOf } from "@/lib/store/subtree";
+import { hasHadAgents } from "@/lib/store/workspaces";
 import { scopeFor, scopeSchema } from "@/lib/use-cases/agents/list";
 import { impactOf } from "@/lib/use-cases/operations/impact";
 import { dryRunOf, viewRecorded } from "@/lib/use-cases/operations/start";
@@ -49,12 +51,7 @@ async function partition(
       `An agent may ask to stop all only in its own workspace, ${workspace}.`,
       "Leave out the workspace, or ask a person.",
     );
-  if (
-    workspace &&
-    workspace !== "default" &&
-    (await db.select({ id: agents.id }).from(agents).where(eq(agents.workspace, workspace)).limit(1))
-      .length === 0
-  )
+  if (workspace && workspace !== "default" && !(await hasHadAgents(db, workspace)))
     throw new CurfewError(
       "NOT_FOUND",
       `No agent has ever been in workspace ${workspace}.`,
@@ -80,12 +77,7 @@ async function partition(
   const spared = registry.filter(({ id }) => !reached.has(id));
   return {
     toStop,
-    spared: spared.map((agent) => ({
-      id: agent.id,
-      name: agent.name,
-      rootId: agent.id,
-      reason: whySpared(agent) || "it started after the preview",
-    })),
+    spared: spared.map((agent) => asSpared(agent, whySpared(agent) || "it started after the preview")),
   };
 }
 

@@ -9,9 +9,9 @@ import { SPEND_GROUPS } from "@/lib/model/spend-groups";
 import { QUARTER_MS } from "@/lib/runtime/meters/meter";
 import { meterReadingOf } from "@/lib/runtime/meters/readings";
 import type { Context } from "@/lib/runtime/runtime";
-import { timeInput } from "@/lib/store/log/filter";
+import { ownTimeZone } from "@/lib/util/clock";
 import { groupBy, keyBy, unique } from "@/lib/util/collections";
-import { label, parseInput, plainText } from "@/lib/util/parse";
+import { label, parseInput, plainText, timeInput } from "@/lib/util/parse";
 
 export const spendSchema = z.object({
   since: timeInput("start")
@@ -26,7 +26,7 @@ type Spender = Pick<AgentRow, "id" | "name" | "issue" | "workspace">;
 type Grouping = SpendReport["by"];
 
 /** In the server's time zone. */
-export function startOfDay(time: Date): Date {
+function startOfDay(time: Date): Date {
   return new Date(time.getFullYear(), time.getMonth(), time.getDate());
 }
 
@@ -87,10 +87,9 @@ export async function showSpend(ctx: Context, input: unknown): Promise<SpendRepo
   groups.sort((a, b) =>
     ["day", "hour", "quarter"].includes(by) ? a.name.localeCompare(b.name) : dearestFirst(a.spend, b.spend),
   );
-  const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
   return {
     since: since.toISOString(),
-    timeZone,
+    timeZone: ownTimeZone(),
     by,
     total: sumSpend(groups.map(({ spend }) => spend)),
     groups,

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { CurfewError, messageOf } from "@/lib/util/errors";
 import { exec } from "@/lib/util/exec";
-import { readIfPresent, writePrivateFile } from "@/lib/util/files";
+import { readJson, writePrivateFile } from "@/lib/util/files";
 import { oneLine } from "@/lib/util/terminal-text";
 import type { SshSettings } from "./settings";
 
@@ -11,7 +11,7 @@ const COMMAND_MS = 600_000;
 /** For this long after the host was powered off, an observation may still name a run from before. */
 const STALE_OBSERVATION_MS = 10_000;
 
-export type OffState = "asleep" | "released";
+type OffState = "asleep" | "released";
 
 /** Runs a host's `release`, `sleep` and `wake` commands on Curfew's machine, and remembers which came last. */
 export class Power {
@@ -53,7 +53,7 @@ export class Power {
   }
 
   private get stored(): { rest: OffState; isDone: boolean } | null {
-    return JSON.parse(readIfPresent(this.file) ?? "null");
+    return readJson(this.file);
   }
 
   private forget(): void {

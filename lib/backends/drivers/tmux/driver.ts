@@ -6,18 +6,19 @@ import { isAtPrompt } from "@/lib/backends/processes/shells";
 import type { ProcessTable } from "@/lib/backends/processes/table";
 import { idOf, keyOf } from "@/lib/backends/processes/types";
 import { groupBy } from "@/lib/util/collections";
-import { CurfewError, messageOf } from "@/lib/util/errors";
+import { messageOf } from "@/lib/util/errors";
 import { pollUntil } from "@/lib/util/wait";
+import { candidateGone } from "../answers";
 import type { Adoption, Candidate, Driver, Health, Observation, Run } from "../contract";
 import { claimOf } from "../local/claims";
 import { LocalFreezer, UNDER_A_SHELL } from "../local/freezer";
 import { LocalDriver } from "../local/local-driver";
 import type { Machine } from "../local/machine";
 import { isInstalled, ownSocket, requireTmux, version } from "./client";
+import { closeDeadPane } from "./close-pane";
 import { adoptPane, findUserPanes } from "./discovery";
 import { startSession } from "./own-server";
 import {
-  closeDeadPane,
   handleOf,
   isServerAlive,
   listPanes,
@@ -130,8 +131,7 @@ export class TmuxDriver extends LocalDriver implements Driver {
 
   async adopt(run: Run, candidateId: string): Promise<Adoption> {
     const found = (await findUserPanes(this.options)).find(({ candidate }) => candidate.id === candidateId);
-    if (!found)
-      throw new CurfewError("NOT_FOUND", "That pane has closed.", "Run `curfew adopt` to see what is there.");
+    if (!found) throw candidateGone("That pane has closed.");
     const adoption = await adoptPane(found, this.options);
     return { ...adoption, handle: await this.contain(run, adoption.handle) };
   }

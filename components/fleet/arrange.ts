@@ -1,7 +1,7 @@
 import type { AgentView } from "@/lib/model/shapes/agents";
 import { dearestFirst } from "@/lib/model/spend";
 import { needsPerson, type StatusKey, statusOf } from "@/lib/model/status";
-import { groupBy } from "@/lib/util/collections";
+import { groupBy, keyBy } from "@/lib/util/collections";
 import { foldCase } from "@/lib/util/fold-case";
 import { inTreeOrder } from "@/lib/util/tree";
 
@@ -144,7 +144,7 @@ export function arrange(agents: AgentView[], view: FleetView, myId: string): Row
 
 /** Keeps every row of `held` in its place, with fresh data, and puts newcomers at the end. */
 export function holdInPlace(held: Row[], current: Row[], agents: AgentView[]): Row[] {
-  const fresh = new Map(agents.map((agent) => [agent.id, agent]));
+  const fresh = keyBy(agents, ({ id }) => id);
   const heldIds = new Set(held.map(({ agent }) => agent.id));
   const kept = held.map((row) => {
     const agent = fresh.get(row.agent.id);

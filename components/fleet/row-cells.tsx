@@ -10,6 +10,7 @@ import { capitalise, describeExit } from "@/lib/util/format";
 import { AgentStatus } from "../agent/agent-status";
 import { AlertDetail } from "../agent/alerts";
 import { RowQuestion } from "../question/row-question";
+import { BackAt } from "../shell/next-curfew";
 import { RaiseBudget } from "../spend/raise-budget";
 import { BudgetBar, SpendAmount } from "../spend/spend-amount";
 import { Countdown, Name } from "../ui/text";
@@ -38,6 +39,7 @@ export function StatusCell({ agent }: { agent: AgentView }): ReactNode {
           {VERB_WORDS[next.verb].label} <Countdown to={next.at} />
         </Link>
       )}
+      {!next && (agent.phase === "hibernated" || agent.phase === "paused") && <BackAt agentId={agent.id} />}
     </div>
   );
 }

@@ -1,7 +1,7 @@
 import { useWindowVirtualizer } from "@tanstack/react-virtual";
 import { type RefObject, useEffect, useEffectEvent, useLayoutEffect, useRef, useState } from "react";
 
-export interface VisibleLines {
+interface VisibleLines {
   body: RefObject<HTMLTableSectionElement | null>;
   first: number;
   end: number;

@@ -2,6 +2,7 @@ import type { ReactNode } from "react";
 import { Bar, BarChart, CartesianGrid, ResponsiveContainer, Tooltip, XAxis, YAxis } from "recharts";
 import { OUTCOMES, type Outcome } from "@/db/types";
 import type { Overview } from "@/lib/model/shapes/log";
+import { HOUR_MS } from "@/lib/util/clock";
 import { sumBy } from "@/lib/util/collections";
 import { capitalise } from "@/lib/util/format";
 import { AXIS_STYLE, TOOLTIP_STYLE } from "../ui/chart-style";
@@ -27,8 +28,6 @@ const MEANINGS: Record<Outcome, string> = {
   expired: "It was not approved in time.",
   exited: "The agent ended without Curfew stopping it.",
 };
-
-const HOUR_MS = 3_600_000;
 
 function formatFor(bucketMs: number, timeZone: string | undefined): Intl.DateTimeFormat {
   const year = bucketMs > 7 * 24 * HOUR_MS ? ({ year: "numeric" } as const) : {};

@@ -2,6 +2,7 @@ import { AlarmClock } from "lucide-react";
 import Link from "next/link";
 import type { ReactNode } from "react";
 import { describeUnstoppable, formatDayAndTime, WARNING_MS } from "@/lib/model/schedule-wording";
+import { DAY_MS } from "@/lib/util/clock";
 import { IfAllowed } from "../data/me";
 import { useFleetGate } from "../data/queries";
 import { useActions } from "../data/session";
@@ -11,31 +12,40 @@ import { ErrorNotice } from "../ui/notice";
 import { Countdown } from "../ui/text";
 import { useNow } from "../ui/use-now";
 
-const DAY_MS = 86_400_000;
-
 /** In the reader's time zone, and with its day unless it is the next time that the clock shows that. */
 function whenOf(at: string, now: number): string {
   const text = formatDayAndTime(at);
   return Date.parse(at) - now < DAY_MS ? `at ${text.slice(-5)}` : text;
 }
 
+/** Whichever comes first: a schedule's stop, or its wake. */
 export function NextCurfewLink(): ReactNode {
-  const next = useFleetGate().data?.nextCurfew;
+  const { nextCurfew, nextWake } = useFleetGate().data ?? {};
   const now = useNow();
+  const next = nextWake && nextCurfew && nextWake.at < nextCurfew.at ? nextWake : nextCurfew;
   if (!next) return null;
   const when = whenOf(next.at, now);
+  const text = `${next === nextWake ? "Back" : "Curfew"} ${when}`;
   return (
     <Link
       href="/settings/schedules"
-      aria-label={`Curfew ${when}`}
-      title={`${next.name}: curfew ${when}`}
+      aria-label={text}
+      title={`${next.name}: ${text}`}
       className={`${buttonClass({ variant: "ghost" })} px-2!`}
     >
       <AlarmClock />
-      <span className="max-xl:hidden">Curfew {when}</span>
+      <span className="max-xl:hidden">{text}</span>
       <span className="tabular-nums max-lg:hidden xl:hidden">{when.replace("at ", "")}</span>
     </Link>
   );
+}
+
+/** For an agent that a schedule has stopped. */
+export function BackAt({ agentId }: { agentId: string }): ReactNode {
+  const { nextWake, gate } = useFleetGate().data ?? {};
+  const now = useNow();
+  if (gate || !nextWake?.agentIds.includes(agentId)) return null;
+  return <span className="whitespace-nowrap text-muted text-xs">Back {whenOf(nextWake.at, now)}</span>;
 }
 
 interface NextStopButtonsProps extends Pick<ButtonLook, "variant"> {

@@ -1,6 +1,6 @@
 export const THEME_COOKIE = "curfew-theme";
 
-export type Theme = "system" | "light" | "dark";
+type Theme = "system" | "light" | "dark";
 
 /** It is a cookie so that the server's first paint is already in the right theme. */
 export function chooseTheme(theme: Theme): void {

@@ -4,6 +4,7 @@ import { describeBudgetUse, formatAmount, usedOf } from "@/lib/model/budget";
 import type { AgentView } from "@/lib/model/shapes/agents";
 import { formatTokens } from "@/lib/model/spend";
 import { describePlanWindow, formatRate, TOKEN_KINDS } from "@/lib/model/spend-wording";
+import { DAY_MS } from "@/lib/util/clock";
 import { sumBy } from "@/lib/util/collections";
 import { IfAllowed } from "../data/me";
 import { useSpend } from "../data/spend-queries";
@@ -16,7 +17,6 @@ import { formatTick, unitOf } from "./series";
 import { BudgetBar, caveatOf, SpendAmount } from "./spend-amount";
 
 const QUARTER_MS = 900_000;
-const DAY_MS = 86_400_000;
 const CLOCK = new Intl.DateTimeFormat(undefined, { hour: "2-digit", minute: "2-digit", hourCycle: "h23" });
 const DAY = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric" });
 

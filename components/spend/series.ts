@@ -2,8 +2,7 @@ import type { Budget } from "@/db/types";
 import { usedOf } from "@/lib/model/budget";
 import type { SpendReport } from "@/lib/model/shapes/spend";
 import { formatTokens } from "@/lib/model/spend";
-
-const HOUR_MS = 3_600_000;
+import { HOUR_MS } from "@/lib/util/clock";
 
 export function unitOf({ total }: SpendReport): Budget["unit"] {
   return total?.costUsd === null ? "tokens" : "usd";
@@ -16,7 +15,8 @@ export function formatTick(unit: Budget["unit"], amount: number): string {
 }
 
 /** Every hour or day of the report, also those in which nothing was spent. A day is the server's, and is held as UTC. */
-export function seriesOf(report: SpendReport, unit = unitOf(report)): { at: number; amount: number }[] {
+export function seriesOf(report: SpendReport): { at: number; amount: number }[] {
+  const unit = unitOf(report);
   const { by, since, timeZone, groups } = report;
   const dayOf = (time: number): number =>
     Date.parse(new Date(time).toLocaleDateString("sv-SE", { timeZone }));

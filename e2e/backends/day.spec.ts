@@ -136,7 +136,7 @@ test("a dozen agents are found, the runaway is paused, the rest sleep and return
     await confirm(page, "Kill", "Killed");
     expect(pidsIn(curfew.treeOf("lint"))).toHaveLength(1);
     curfew.restartLoopFromScript();
-    await untilThese(THE_REST, isIn("running"));
+    await untilThese(NAMES, ({ name, task }) => task === CAST[name]?.[1]);
     expect((await curfew.api("/fleet")).nextCurfew.unstoppable).toEqual([]);
   });
 
@@ -145,6 +145,8 @@ test("a dozen agents are found, the runaway is paused, the rest sleep and return
     await expect(page.getByRole("region", { name: "Curfew is near" })).toBeVisible();
     await shoot("near");
     await untilThese(THE_REST, isIn("hibernated"));
+    await expect(rowOf(page, "docs")).toContainText(/Back at \d\d:\d\d/);
+    await expect(rowOf(page, "billing")).not.toContainText("Back at");
     await shoot("asleep");
     // What is left is named on a receipt: each window's shell, and the server that Codex's sessions share.
     const receipts = (await curfew.api("/operations?limit=1000")).operations.map(({ receipt }) => receipt);

@@ -117,3 +117,14 @@ test("a time or an option that makes no sense is refused, with its cause", async
     await expect(curfew.request(verb, agent, options)).rejects.toThrow(cause);
   expect(await curfew.agent(agent)).toMatchObject({ phase: "running", scheduled: [], request: null });
 });
+
+test("cancelling a wake that is set for later cancels it for a protected child too", async () => {
+  const parent = await spawn("sleepy-parent");
+  const child = await curfew.spawn("sleepy-child", SLEEPER, { parent: parent.id, protected: true });
+  const admin = curfew.as(curfew.token);
+  for (const operation of (await admin.ask("hibernate", [parent, child])).operations) await ended(operation);
+  const { operations } = await admin.ask("wake", [parent], { in: "5m" });
+  expect(operations).toHaveLength(2);
+  await curfew.api(`/operations/${operations[0].id}/cancel`, {});
+  expect((await curfew.agent(child)).scheduled).toEqual([]);
+});

@@ -248,3 +248,21 @@ test("an agent that cannot be hibernated is paused for the night", async () => {
   await at(winter(51, "08:00"), "warned", "stopped", "stopped", "woke", "woke");
   expect(await curfew.agent(stuck)).toMatchObject({ phase: "running", gate: null });
 });
+
+test("the fleet says who comes back and when, and dropping the wake overnight says how to wake them", async () => {
+  const { spawn, agent, schedule, at } = await setUp(winter(53, "18:55"));
+  const held = await spawn("held");
+  await at(winter(53, "18:56"), "warned");
+  await at(winter(53, "19:00"), "warned", "stopped");
+  await curfew.perform("pause", held);
+  expect((await curfew.api("/fleet")).nextWake).toMatchObject({
+    at: winter(54, "08:00").toISOString(),
+    agentIds: [agent.id],
+  });
+
+  await curfew.perform("unpause", held);
+  const { warning } = await curfew.api(`PATCH /schedules/${schedule.id}`, { verb: "pause", wake: null });
+  expect((await curfew.api("/fleet")).nextWake).toBe(null);
+  await curfew.cli(...warning.split("curfew ")[1].split(" "), "--yes");
+  expect(await curfew.phases([agent, held])).toEqual(["running", "running"]);
+});

@@ -36,6 +36,10 @@ export async function keptDownBy(
   return kept;
 }
 
+export async function allKeptDownBy(db: Reader, schedule: ScheduleRow): Promise<AgentRow[]> {
+  return [...(await keptDownBy(db, schedule, "wake")), ...(await keptDownBy(db, schedule, "unpause"))];
+}
+
 export function logSchedule(
   tx: Transaction,
   origin: Origin,

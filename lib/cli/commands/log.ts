@@ -1,6 +1,6 @@
 import { pipeline } from "node:stream/promises";
 import { type Command, Option } from "commander";
-import { OUTCOMES, VERBS } from "@/db/types";
+import { CHANNELS, OUTCOMES, VERBS } from "@/db/types";
 import type { InputOf } from "@/lib/api/calls";
 import { LOG_VIEWS } from "@/lib/model/log-views";
 import {
@@ -51,7 +51,7 @@ function withFilters(command: Command): Command {
     .option("--actor <name>", "what one person or agent did; with --outcomes, also asked for or approved")
     .option("--operation <id>", "the events of one operation")
     .option("--request <id>", "everything under one request or batch")
-    .option("--channel <channel>", "web, cli, api, mcp, policy or supervisor")
+    .option("--channel <channel>", CHANNELS.join(", "))
     .option(
       "--search <text>",
       "words that must all be found: in names, reasons, comments, ids, issues or tasks",

@@ -6,7 +6,7 @@ import type { AgentView } from "@/lib/model/shapes/agents";
 import { formatSpend } from "@/lib/model/spend";
 import { describeInterrupted, statusOf } from "@/lib/model/status";
 import { shortTask } from "@/lib/model/task";
-import { formatAge, formatBytes, formatCountdown } from "@/lib/util/format";
+import { formatAge, formatBytes, formatCountdown, plural } from "@/lib/util/format";
 import { everyPage } from "@/lib/util/query";
 import { oneLine } from "@/lib/util/terminal-text";
 import { Client } from "../client";
@@ -68,7 +68,7 @@ async function list(flags: CommonFlags & { all?: boolean; mine?: boolean }): Pro
   const query = { all: flags.all, mine: flags.mine, limit: 1000, ...(await scopeOf(flags)) };
   const agents = await everyPage("agents", (cursor) => client.call("GET /agents", { ...query, cursor }));
   await answer(flags, { agents, next: null }, async () => {
-    const { gate, nextCurfew } = await client.call("GET /fleet");
+    const { gate, nextCurfew, nextWake } = await client.call("GET /fleet");
     if (gate)
       print(
         yellow(
@@ -90,6 +90,14 @@ async function list(flags: CommonFlags & { all?: boolean; mine?: boolean }): Pro
       );
     await printAgents(agents);
     printAlerts(agents);
+    if (nextWake)
+      print(
+        dim(
+          oneLine(
+            `Brings back ${plural(nextWake.agentIds.length, "agent")} (${nextWake.name}): ${formatComing(nextWake.at)}`,
+          ),
+        ),
+      );
     if (!nextCurfew) return;
     print(dim(oneLine(`Next curfew (${nextCurfew.name}): ${formatComing(nextCurfew.at)}`)));
     if (nextCurfew.unstoppable.length > 0)

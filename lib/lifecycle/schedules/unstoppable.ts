@@ -1,7 +1,7 @@
 import type { AgentRow, ScheduleRow } from "@/db/schema";
 import { whyUnfreezable } from "@/lib/backends/drivers/capability-checks";
-import { isSpared } from "@/lib/model/spared";
 import { driverOf, runOf } from "@/lib/lifecycle/runs/driver";
+import { isSpared } from "@/lib/model/spared";
 import type { Runtime } from "@/lib/runtime/runtime";
 
 /** The names of those that would run on all night: they could not be started again, and would not be frozen instead. */

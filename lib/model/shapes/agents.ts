@@ -3,7 +3,7 @@ import { KINDS, PHASES } from "@/db/types";
 import { agentBudget, overBudget } from "./budget";
 import { actor, blocker, maybeText, next, operationStatus, person, texts, time, verb } from "./common";
 import { question } from "./questions";
-import { nextCurfew } from "./schedules";
+import { nextCurfew, nextWake } from "./schedules";
 import { alert, planWindow, spend, subagent } from "./spend";
 import { workSummary } from "./work";
 
@@ -140,6 +140,7 @@ export const fleet = z.object({
   gate: gate.nullable(),
   diskTrouble: maybeText,
   nextCurfew: nextCurfew.nullable().describe("The next stop of any schedule."),
+  nextWake: nextWake.nullable().describe("The next wake of a schedule that has agents stopped."),
 });
 
 export type AgentView = z.infer<typeof agent>;

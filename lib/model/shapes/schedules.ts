@@ -37,5 +37,10 @@ export const nextCurfew = schedule.pick({ name: true, verb: true, workspace: tru
     .describe("The names of the running agents that it will not be able to stop."),
 });
 
+export const nextWake = nextCurfew
+  .pick({ scheduleId: true, name: true, at: true })
+  .extend({ agentIds: z.array(z.string()).describe("The agents that it will bring back.") });
+
+export type NextWake = z.infer<typeof nextWake>;
 export type ScheduleView = z.infer<typeof schedule>;
 export type NextCurfew = z.infer<typeof nextCurfew>;

@@ -4,6 +4,7 @@ import type { Tokens, Usage } from "@/lib/backends/harnesses/records/entries";
 import type { Config } from "@/lib/config/config";
 import type { Spend } from "@/lib/model/shapes/spend";
 import { sumSpend } from "@/lib/model/spend";
+import { DAY_MS } from "@/lib/util/clock";
 
 type Table = typeof import("@pydantic/genai-prices");
 
@@ -13,7 +14,6 @@ interface Listed {
 }
 
 const MAKERS = ["anthropic", "openai", "google"];
-const DAY_MS = 86_400_000;
 const MAX_CACHED = 1000;
 
 /** Without a gateway's prefix, a cloud's suffix, a date or a context size. */

@@ -97,8 +97,10 @@ export class AgentReader {
     const { id, file = null } = signal?.conversation ?? agent.conversation ?? {};
     const isKnown = meter.metered.conversations.findLast((one) => one.id === id);
     const isOwnCli = runtime.harnesses.of(agent) === cli;
-    const { isTypedLoop } = runtime.vitals.of(agent);
-    const hasRounds = isLocal && (!isOwnCli || isTypedLoop || agent.cliState?.isInteractive === false);
+    const mayRepeat =
+      runtime.vitals.of(agent).isTypedLoop || !runtime.harnesses.knownClis().isAgentCli(agent.command);
+    // Until a round is caught running, a script or a loop is taken to run one-off rounds.
+    const hasRounds = isLocal && (!isOwnCli || !(agent.cliState?.isInteractive ?? !mayRepeat));
     if (hasRounds) for (const round of await roundsOf(runtime, agent, cli, meter)) this.enter(round, cli);
     // A script's earlier round must not become its latest again.
     if (isLocal && isKnown && (hasRounds || this.followed.get(isKnown.file)?.leftAt === null)) return;

@@ -3,7 +3,7 @@ import type { FleetStatus } from "@/lib/model/shapes/agents";
 import { diskTrouble } from "@/lib/runtime/disk";
 import type { Context } from "@/lib/runtime/runtime";
 import { loadFleetGate } from "@/lib/store/gates";
-import { nextCurfewFor } from "@/lib/use-cases/schedules/view";
+import { nextCurfewFor, nextWakeFor } from "@/lib/use-cases/schedules/view";
 
 export async function showFleetGate(ctx: Context): Promise<FleetStatus> {
   authorize(ctx, "list agents");
@@ -11,5 +11,6 @@ export async function showFleetGate(ctx: Context): Promise<FleetStatus> {
     gate: await loadFleetGate(ctx.runtime.db),
     diskTrouble: diskTrouble(ctx.runtime),
     nextCurfew: await nextCurfewFor(ctx),
+    nextWake: await nextWakeFor(ctx),
   };
 }

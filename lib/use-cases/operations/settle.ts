@@ -7,13 +7,14 @@ import { unblock, waive } from "@/lib/lifecycle/requests/waive";
 import { workDirectoryOf } from "@/lib/lifecycle/runs/disk";
 import { unstoppedDescendants } from "@/lib/lifecycle/steps/children-first";
 import { authorize } from "@/lib/model/authorize";
+import { bringsBack } from "@/lib/model/phases";
 import { currentStep, hasBegunToTerminate } from "@/lib/model/progress";
 import type { OperationView } from "@/lib/model/shapes/operations";
 import type { Context } from "@/lib/runtime/runtime";
 import { writeFor } from "@/lib/runtime/write";
 import { getAgent } from "@/lib/store/agents";
 import { closeOperation, getOperation, scheduledAmong, waitingOperations } from "@/lib/store/operations";
-import { reachOf } from "@/lib/store/subtree";
+import { descendantsOf, reachOf } from "@/lib/store/subtree";
 import { cancelRequest } from "@/lib/use-cases/approvals/review";
 import { showRequest } from "@/lib/use-cases/approvals/view";
 import { CurfewError } from "@/lib/util/errors";
@@ -147,7 +148,11 @@ async function callOff(ctx: Context, id: string, input: unknown): Promise<void> 
         `That ${verb} has just started.`,
         "It is too late to cancel it.",
       );
-    const reached = (await reachOf(tx, "kill", [await getAgent(tx, agentId)])).agents;
+    const root = await getAgent(tx, agentId);
+    // A stop spares services and protected agents, and a wake does not.
+    const reached = bringsBack(verb)
+      ? [root, ...(await descendantsOf(tx, [agentId]))]
+      : (await reachOf(tx, "kill", [root])).agents;
     for (const operation of scheduledAmong(await waitingOperations(tx))) {
       const agent = operation.batchId === batchId && reached.find(({ id }) => id === operation.agentId);
       const summary = `Cancelled by ${ctx.actor.name} before its time. The agent was not touched.`;

@@ -13,9 +13,10 @@ import { describeSchedule, describeUnstoppable } from "@/lib/model/schedule-word
 import type { ScheduleView } from "@/lib/model/shapes/schedules";
 import type { Context, Runtime } from "@/lib/runtime/runtime";
 import { writeFor } from "@/lib/runtime/write";
-import { allSchedules, getSchedule, logSchedule, updateSchedule } from "@/lib/store/schedules";
+import { allSchedules, getSchedule, keptDownBy, logSchedule, updateSchedule } from "@/lib/store/schedules";
 import { hasHadAgents } from "@/lib/store/workspaces";
 import { ownTimeZone } from "@/lib/util/clock";
+import { unique } from "@/lib/util/collections";
 import { CurfewError } from "@/lib/util/errors";
 import { newId } from "@/lib/util/ids";
 import { parseInput, reasonSchema } from "@/lib/util/parse";
@@ -71,6 +72,20 @@ async function warningFor(db: Reader, runtime: Runtime, schedule: ScheduleRow): 
   return warnings.filter(Boolean).join(" ") || undefined;
 }
 
+/** For a schedule that will no longer bring back those that it has stopped. */
+async function leftStoppedWarning(db: Reader, schedule: ScheduleRow): Promise<string | undefined> {
+  const commands: string[] = [];
+  for (const verb of ["wake", "unpause"] as const) {
+    const batchIds = (await keptDownBy(db, schedule, verb)).map((agent) =>
+      verb === "wake" ? agent.hibernatedInBatchId : agent.gate?.batchId,
+    );
+    if (batchIds.length > 0) commands.push(`curfew ${verb} ${unique(batchIds).join(" ")}`);
+  }
+  return commands.length > 0
+    ? `The agents that it stopped stay so. To bring them back: ${commands.join("; ")}`
+    : undefined;
+}
+
 async function answerWith(db: Reader, { runtime }: Context, schedule: ScheduleRow): Answer {
   return { schedule: await viewSchedule(db, schedule), warning: await warningFor(db, runtime, schedule) };
 }
@@ -123,7 +138,11 @@ export function changeSchedule(ctx: Context, id: string, input: unknown): Answer
     const schedule = await updateSchedule(tx, before, { ...after, ...retimed });
     const summary = `Changed the schedule “${before.name}”. ${describeSchedule(schedule)}`;
     await logSchedule(tx, ctx, schedule, { type: "schedule.changed", reason, summary, data: changes });
-    return answerWith(tx, ctx, schedule);
+    const answer = await answerWith(tx, ctx, schedule);
+    return {
+      ...answer,
+      warning: (!schedule.night && (await leftStoppedWarning(tx, before))) || answer.warning,
+    };
   });
 }
 
@@ -135,14 +154,6 @@ export function removeSchedule(ctx: Context, id: string, input: unknown = {}): A
     await tx.delete(schedules).where(eq(schedules.id, row.id));
     const summary = `Removed the schedule “${row.name}”.`;
     await logSchedule(tx, ctx, row, { type: "schedule.removed", reason, summary });
-    const schedule = await viewSchedule(tx, row);
-    const command = `curfew ${row.verb === "pause" ? "unpause" : "wake"} ${row.night?.batchIds.join(" ")}`;
-    return {
-      schedule,
-      warning:
-        schedule.asleep > 0
-          ? `The agents that it stopped stay so. To bring them back: ${command}`
-          : undefined,
-    };
+    return { schedule: await viewSchedule(tx, row), warning: await leftStoppedWarning(tx, row) };
   });
 }

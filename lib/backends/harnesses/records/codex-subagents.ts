@@ -1,4 +1,5 @@
 import path from "node:path";
+import { DAY_MS } from "@/lib/util/clock";
 import { entriesOf, headOf, modifiedAt } from "../transcripts";
 import type { Subagent } from "./entries";
 
@@ -16,7 +17,6 @@ interface Folder {
 }
 
 const THREAD = /([0-9a-f-]{36})\.jsonl$/;
-const DAY_MS = 86_400_000;
 const MAX_DAYS = 31;
 const MAX_FOLDERS = 2000;
 

@@ -78,10 +78,10 @@ function Why({ event: { reason, summary, outcome } }: { event: EventView }): Rea
 const COLUMNS: Column[] = [
   {
     title: "Agent",
-    className: "md:w-[19%]",
+    className: "md:w-[17%]",
     cell: (event) => <Subject event={event} />,
   },
-  { title: "Action", className: "w-30 max-md:hidden", cell: actionOf },
+  { title: "Action", className: "w-26 max-md:hidden", cell: actionOf },
   {
     title: "Outcome",
     className: "w-30",
@@ -118,12 +118,12 @@ const COLUMNS: Column[] = [
   },
   {
     title: "Spent",
-    className: "w-24 text-right max-md:hidden",
+    className: "w-20 text-right max-md:hidden",
     cell: ({ spend }) => spend && <SpendAmount spend={spend} />,
   },
   {
     title: "Took",
-    className: "w-18 text-right text-muted tabular-nums max-xl:hidden",
+    className: "w-18 text-right text-muted tabular-nums max-[1400px]:hidden",
     cell: (event) => {
       const duration = durationOf(event);
       return duration !== null && formatDuration(duration);

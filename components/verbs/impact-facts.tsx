@@ -100,13 +100,15 @@ export function KeepsFact({ affected: all }: Affected): ReactNode {
 
 export function SparesFact({ impact }: { impact: Impact }): ReactNode {
   const agents = impact.spared.map(({ name, reason }) => `${name}, because ${reason}.`);
-  const processes = impact.agents
-    .flatMap(({ sparedProcesses }) => sparedProcesses)
-    .map(({ name, pid, reason }) => `${name} (${pid}). ${reason}`);
+  const spared = impact.agents.flatMap(({ sparedProcesses }) => sparedProcesses);
+  const processes = [...groupBy(spared, ({ reason }) => reason)].map(
+    ([reason, some]) => `${unique(some.map(({ name, pid }) => `${name} (${pid})`)).join(", ")}. ${reason}`,
+  );
+  const notes = impact.agents.flatMap(({ leavesRunning }) => leavesRunning ?? []);
   const containers = containersOf(impact.agents, "spared").map(
     ({ name, reason }) => `The container ${name}, because ${reason}.`,
   );
-  const lines = unique([...agents, ...processes, ...containers]);
+  const lines = unique([...agents, ...processes, ...containers, ...notes]);
   return <Fact name="Spares">{lines.length > 0 && lines.map((line) => <div key={line}>{line}</div>)}</Fact>;
 }
 

@@ -124,13 +124,21 @@ test("a dozen agents are found, the runaway is paused, the rest sleep and return
     await shoot("schedule");
     for (const day of ["Sat", "Sun"]) await dialogOf(page).getByLabel(day, { exact: true }).check();
     // Far enough away that no real evening comes in between.
+    const isNearEight = Math.abs(new Date().getUTCHours() - 7) <= 2;
     const inHours = (hours: number) => new Date(Date.now() + hours * 3_600_000).toISOString().slice(11, 16);
     await dialogOf(page).getByLabel("Stop at").fill(inHours(2));
-    await dialogOf(page).getByLabel("Bring back at").fill(inHours(10));
+    await dialogOf(page)
+      .getByLabel("Bring back at")
+      .fill(isNearEight ? inHours(10) : "08:00");
     await button(dialogOf(page), "Save").click();
     await expect(dialogOf(page)).toContainText("lint will run on");
     await shoot("schedule-warning");
     await page.goto(curfew.url);
+    await expect(await openVerb(page, "Hibernate", "emails")).toContainText(
+      "background server that it shares",
+    );
+    await shoot("hibernate");
+    await button(dialogOf(page), "Cancel").click();
     await openVerb(page, "Kill", "lint");
     await shoot("kill");
     await confirm(page, "Kill", "Killed");
@@ -148,11 +156,12 @@ test("a dozen agents are found, the runaway is paused, the rest sleep and return
     await expect(rowOf(page, "docs")).toContainText(/Back at \d\d:\d\d/);
     await expect(rowOf(page, "billing")).not.toContainText("Back at");
     await shoot("asleep");
-    // What is left is named on a receipt: each window's shell, and the server that Codex's sessions share.
+    // What is left is on a receipt: each window's shell, and the server that Codex's sessions share.
     const receipts = (await curfew.api("/operations?limit=1000")).operations.map(({ receipt }) => receipt);
     const spared = receipts.flatMap((receipt) => receipt.spared.map(({ pid }) => pid));
-    const left = NAMES.flatMap((name) => pidsIn(curfew.treeOf(name)));
-    expect(left.filter((pid) => !spared.includes(pid)).map(commandOf)).toEqual([]);
+    const left = NAMES.flatMap((name) => pidsIn(curfew.treeOf(name))).filter((pid) => !spared.includes(pid));
+    expect(left.map(commandOf).filter((command) => !command.includes("codex\0app-server"))).toEqual([]);
+    expect(receipts.filter(({ usedSharedServer }) => usedSharedServer)).toHaveLength(4);
     for (const name of THE_REST) expect(curfew.shown(name)).toContain("is asleep");
   });
 
@@ -162,7 +171,10 @@ test("a dozen agents are found, the runaway is paused, the rest sleep and return
     await expectCallsFrom("checkout", "importer", "lint");
     await shoot("morning");
     expect([panes(), await conversations()]).toEqual([panesByDay, conversationsByDay]);
-    await expectEachToRemember(["docs", "emails"], "morning");
+    for (const name of ["docs", "emails"]) {
+      expect(curfew.shown(name)).toContain(CAST[name][1]);
+      await expect(rowOf(page, name)).toContainText(CAST[name][3]);
+    }
   });
 
   await test.step("after a reboot, one click brings them back", async () => {
@@ -176,6 +188,7 @@ test("a dozen agents are found, the runaway is paused, the rest sleep and return
     await shoot("interrupted");
     await button(banner, "Restore").click();
     await untilThese(THE_REST, isIn("running"));
+    await button(dialogOf(page), "Close").click();
     await shoot("restored");
     expect(await conversations()).toEqual(conversationsByDay);
     await expectEachToRemember(["schema", "styles", "images", "reports"], "rebooted");

@@ -205,3 +205,15 @@ test("a first prompt is typed once the agent is ready, and refused where it coul
   await expect(curfew.spawn("b", ["claude", "-p"], { prompt: "hello" })).rejects.toThrow("takes no input");
   expect(await names()).toEqual(["asked"]);
 });
+
+test("a CLI in a tmux whose socket is outside the socket folder joins as one in an ordinary terminal", async () => {
+  const directory = curfew.directory();
+  const tmux = (...args: string[]) => curfew.tmux("-S", `${curfew.root}/odd.sock`, ...args);
+  tmux("new-session", "-d", "-c", directory, "bash", "--norc");
+  tmux("send-keys", "codex", "Enter");
+  await watchAll();
+  const [agent] = await until(async () => (await fleet()).length > 0 && fleet());
+  expect(agent).toMatchObject({ backend: "process", directory });
+  expect((await curfew.perform("force-kill", agent)).status).toBe("succeeded");
+  expect(pidsIn(directory).map(String)).toEqual([tmux("display-message", "-p", "#{pane_pid}")]);
+});

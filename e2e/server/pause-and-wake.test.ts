@@ -187,3 +187,16 @@ test("a kill that is sent twice does not go on to a service of the same name", a
   expect((await curfew.cli("kill", "twin", "--yes")).error.hint).toContain("--service");
   expect(await curfew.phases([service])).toEqual(["running"]);
 });
+
+test("a wake names the uncommitted files that went missing while the agent slept", async () => {
+  const agent = await curfew.spawn("forgetful", SLEEPER, { cwd: curfew.repository({ dirty: true }) });
+  await curfew.perform("hibernate", agent);
+  expect((await curfew.perform("wake", agent)).receipt.warnings).toEqual([]);
+  await curfew.perform("hibernate", agent);
+  fs.rmSync(`${agent.directory}/new.txt`);
+  expect((await curfew.perform("wake", agent)).receipt.warnings).toEqual([
+    expect.stringContaining("gone: new.txt"),
+  ]);
+  await curfew.cli("rescue", agent.id, "--branch", "kept");
+  expect(curfew.git(agent.directory, "show", "kept:new.txt")).toBe("new");
+});

@@ -227,7 +227,7 @@ test("the command line adds, changes and removes one, and bad terms are named", 
   expect((await add()).error.code).toBe("CONFLICT");
   await curfew.cli("schedules", "change", "night/é", "--stop", "20:30", "--all-workspaces");
   expect((await curfew.run(["schedules"])).stdout).toContain(
-    "Hibernate every workspace at 20:30 on weekdays, and wake at 08:00 (Asia/Tokyo).",
+    "Hibernate all agents at 20:30 on weekdays, and wake at 08:00 (Asia/Tokyo).",
   );
   await curfew.cli("schedules", "remove", "night/é");
   expect((await curfew.cli("schedules")).schedules).toEqual([]);

@@ -161,6 +161,7 @@ export function printImpact(
     if (risk && verb.endsWith("kill")) print(`  ${yellow("!")} ${oneLine(risk)}`);
     if (impact.loss) print(`  ${red("!")} ${oneLine(impact.loss.description ?? "")}`);
     if (impact.sideEffect) print(`  ${yellow("!")} ${oneLine(impact.sideEffect)}`);
+    if (impact.leavesRunning) print(`  ${oneLine(impact.leavesRunning)}`);
     if (impact.unreachable) print(`  ${yellow("!")} Its backend is not answering, so this would wait.`);
     for (const claim of impact.containers) print(oneLine(`  ${describeClaim(claim, chosenContainers)}`));
     if (impact.containersUnchecked) print(`  ${yellow("!")} ${CONTAINERS_UNCHECKED}`);

@@ -54,23 +54,24 @@ function buildProgram(packageRoot: string): Command {
     .hook("preAction", inheritFlags)
     .exitOverride()
     .configureOutput({ outputError: () => {} });
-  addServeCommands(program, packageRoot);
-  addServiceCommands(program, packageRoot);
-  addSpawnCommand(program);
+  program.commandsGroup("Watch and talk to agents:");
   addAdoptCommand(program);
+  addSpawnCommand(program);
   addListCommand(program, packageRoot);
   addAgentCommands(program);
   addAttachCommand(program);
   addConversationCommands(program);
   addAnswerCommand(program);
+  addTalkCommands(program);
   addSpendCommand(program);
+  program.commandsGroup("Stop them, and bring them back:");
   addVerbCommands(program, packageRoot);
   addFleetCommands(program, packageRoot);
   addScheduleCommands(program);
-  addTalkCommands(program);
   addRescueCommand(program);
   addPruneCommand(program);
   addOperationCommands(program);
+  program.commandsGroup("Approvals, people and history:");
   addApprovalCommands(program);
   addStandingCommands(program);
   addWorkspaceCommands(program);
@@ -78,9 +79,13 @@ function buildProgram(packageRoot: string): Command {
   addPeopleCommands(program);
   addTokenCommands(program);
   addTemplatesCommand(program);
+  program.commandsGroup("Run the server:");
+  addServeCommands(program, packageRoot);
+  addServiceCommands(program, packageRoot);
   addBackupCommands(program, packageRoot);
   addDoctorCommand(program);
   addMcpCommand(program, version);
+  program.helpCommand(true);
   withExamples(
     program,
     "curfew spawn fix-auth -- claude",

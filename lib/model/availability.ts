@@ -24,7 +24,10 @@ export function whyUnavailable(verb: Verb, agent: Subject): Obstacle | null {
   const { name, phase, gate } = agent;
   if (verb === "kill" || verb === "force-kill") return null;
   if (phase === "terminated")
-    return { message: `${name} was killed.`, hint: "Spawn a new agent on its directory." };
+    return {
+      message: `${name} was killed.`,
+      hint: "`curfew rescue --restart` starts a new agent on its directory.",
+    };
   switch (verb) {
     case "pause":
       return null;

@@ -8,12 +8,12 @@ export const WARNING_MS = 600_000;
 
 type Terms = Pick<ScheduleRow, "verb" | "workspace" | "stop" | "wake" | "days" | "wakeDays" | "zone">;
 
-/** Such as "Hibernate workspace shop at 19:00 on weekdays, and wake at 08:00 (Europe/Berlin)." */
+/** Such as "Hibernate the agents of shop at 19:00 on weekdays, and wake at 08:00 (Europe/Berlin)." */
 export function describeSchedule({ verb, workspace, stop, wake, days, wakeDays, zone }: Terms): string {
   const back = wake
     ? `, and ${UNDO_VERBS[verb]} at ${wake}${wakeDays ? ` ${describeDays(wakeDays)}` : ""}`
     : "";
-  const whom = workspace ? `workspace ${workspace}` : "every workspace";
+  const whom = workspace ? `the agents of ${workspace}` : "all agents";
   return `${VERB_WORDS[verb].label} ${whom} at ${stop} ${describeDays(days)}${back} (${zone}).`;
 }
 

@@ -22,7 +22,7 @@ export function unopenableDatabase({ database }: Home, error: unknown): CurfewEr
     );
   return new CurfewError(
     "FAILED_PRECONDITION",
-    `The database in ${database} does not open, and is probably damaged (${cause.slice(0, 200)}).`,
+    `The database in ${database} does not open, and is probably damaged (${cause.replace(/\.? Build with -sASSERTIONS.*/s, "").slice(0, 200)}).`,
     `Move that folder aside. Then run \`curfew restore BACKUP\`, or start with an empty one: \`curfew adopt\` finds the agents that still run. ${OFFLINE_HINT}`,
   );
 }

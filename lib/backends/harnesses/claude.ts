@@ -25,7 +25,7 @@ export const claude: Harness = {
     interruptKeys: ["Escape"],
     declineKey: "Escape",
     clearKey: "C-c",
-    decoration: /\/effort$|Tip: |^\S \S+ for \d.* · done|^\(ctrl\+b/,
+    decoration: /\/effort$|Tip: |^\S \S+ for \d.* · done|^\(ctrl\+b|^tmux \S.* · .*tmux\.conf/,
   },
   syntax: SYNTAX,
   // In a rule, two slashes begin an absolute path. --add-dir is avoided: it asks for trust at every start.

@@ -55,7 +55,10 @@ function printAgents(agents: AgentView[]): Promise<void> {
 }
 
 function printAlerts(agents: AgentView[]): void {
-  const lines = agents.flatMap(({ name, alerts, question }) => [
+  const lines = agents.flatMap(({ name, alerts, question, operation }) => [
+    ...(operation?.status === "blocked"
+      ? [`${name}: ${operation.detail} See \`curfew status ${name}\`.`]
+      : []),
     ...(question ? [`${name} asks: ${question.summary} See \`curfew answer ${name}\`.`] : []),
     ...alerts.map((alert) => `${name}: ${describeAlert(alert)}`),
   ]);

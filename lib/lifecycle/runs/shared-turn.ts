@@ -37,7 +37,7 @@ export async function endSharedTurn(
 }
 
 export function describeSharedTurn({ title }: Harness, turn: SharedTurn): string | null {
-  const start = `${title} runs its turns in a background server that it shares, which was left alone.`;
+  const start = `${title} runs its turns in a background server that it shares, which Curfew leaves alone.`;
   const rest = {
     resting: "A command that it left running there goes on until it ends.",
     ended: "Its turn was ended first. A command that it left running there goes on until it ends.",

@@ -23,6 +23,7 @@ import { processCount } from "@/lib/util/format";
 import { newId } from "@/lib/util/ids";
 import { CARRY_ON, wasCutShort } from "./carry-on";
 import { restartContainers } from "./containers";
+import { warnOfMissingWork } from "./missing-work";
 import { requireNoDuplicate } from "./other-tool";
 import type { StepContext, StepResult } from "./step";
 
@@ -106,6 +107,7 @@ export async function launch(context: StepContext): Promise<StepResult> {
   if (agent.handle) await driverOf(runtime, agent).release(runOf(agent));
 
   const containers = await restartContainers(context);
+  const missingWork = await warnOfMissingWork(context);
 
   const handoff = plan.kind === "fresh" ? await loadText(runtime.db, agent.handoffHash) : null;
   // A pause promises that the agent carries on, even where it had to be stopped.
@@ -167,5 +169,5 @@ export async function launch(context: StepContext): Promise<StepResult> {
       : [];
   return failure
     ? { status: "failed", detail: failure }
-    : { status: "succeeded", detail, warnings: [...warnings, ...containers.warnings] };
+    : { status: "succeeded", detail, warnings: [...warnings, ...containers.warnings, ...missingWork] };
 }

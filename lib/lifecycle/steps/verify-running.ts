@@ -39,6 +39,8 @@ async function awaitReady(context: StepContext): Promise<StepResult | string> {
     // Its command's own first prompt may have led to the question.
     const isAtWork = signal?.activity === "working" || (signal?.activity === "waiting" && signal.hasMessages);
     if (isAtWork || (await hasTakenMessage(context))) return " It is asking a question.";
+    // So that the question can be answered as soon as the block is seen.
+    runtime.supervisor.observeSoon(agent);
     return {
       status: "blocked",
       blockedOn: "readiness",

@@ -76,6 +76,7 @@ const agentImpact = z.object({
   sideEffect: maybeText.describe(
     "What the stop does to other agents, through the tool that manages this one.",
   ),
+  leavesRunning: maybeText.describe("Work of its own that the stop cannot reach."),
   pauseBy: z.enum(["freeze", "stop", "gate"]).describe("What a pause would do."),
   freezeObstacle: maybeText,
   cannotBeAsked: maybeText.describe("Why Curfew cannot ask it to commit or for a handoff."),

@@ -10,10 +10,12 @@ import { diskOf, lossOf, purposeOf } from "@/lib/lifecycle/runs/disk";
 import { driverOf, runOf } from "@/lib/lifecycle/runs/driver";
 import { otherWorkOf } from "@/lib/lifecycle/runs/other-work";
 import { planResume, type ResumePlan } from "@/lib/lifecycle/runs/resume-plan";
+import { describeSharedTurn } from "@/lib/lifecycle/runs/shared-turn";
 import { describeToolReach, unknownToolReach } from "@/lib/lifecycle/runs/tool-link";
+import { isLive } from "@/lib/model/phases";
 import type { ContainerClaim, OtherWork } from "@/lib/model/shapes/impact";
 import { ownerCall } from "@/lib/runtime/replicas/owner-call";
-import type { Context } from "@/lib/runtime/runtime";
+import type { Context, Runtime } from "@/lib/runtime/runtime";
 import { groupBy } from "@/lib/util/collections";
 import { bestEffort } from "@/lib/util/wait";
 
@@ -29,6 +31,7 @@ interface Findings {
   containers: ContainerClaim[] | null;
   loss: Loss | null;
   sideEffect: string | null;
+  leavesRunning?: string | null;
   wayBack: Pick<ResumePlan, "kind" | "detail"> | null;
 }
 
@@ -43,6 +46,12 @@ interface Question {
 const WORK_MS = 2000;
 const BACKEND_MS = 4000;
 const WAY_BACK_MS = 5000;
+
+function sharedServerNote(runtime: Runtime, agent: AgentRow): string | null {
+  const harness = runtime.harnesses.of(agent);
+  const site = agent.adopted && isLive(agent) && runtime.vitals.of(agent).site;
+  return site && harness.runsTurnsInService?.(site) ? describeSharedTurn(harness, "resting") : null;
+}
 
 export const examine = ownerCall(
   "examine",
@@ -109,6 +118,7 @@ export const examine = ownerCall(
           containers: claims?.map(({ engine: _, ...claim }) => claim) ?? null,
           loss: lossOf(runtime, agent, verb, options),
           sideEffect: sideEffect ? sideEffect.text : unknownToolReach(agent),
+          leavesRunning: sharedServerNote(runtime, agent),
           wayBack: wayBack && { kind: wayBack.kind, detail: wayBack.detail },
         };
       }),

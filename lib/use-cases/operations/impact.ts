@@ -64,7 +64,7 @@ export async function impactOf(
   const findings = await examineAll(ctx, agents, { verb, options });
 
   async function assess(agent: AgentRow): Promise<AgentImpact> {
-    const { inspection, work, staleWork, otherWork, containers, loss, sideEffect, wayBack } =
+    const { inspection, work, staleWork, otherWork, containers, loss, sideEffect, leavesRunning, wayBack } =
       findings.get(agent.id) ?? nothingFound(ctx, agent, { verb, options });
     const [admission, sharers] = await Promise.all([
       admit(runtime.db, ctx, verb, agent, options, liftsFleetGate),
@@ -94,6 +94,7 @@ export async function impactOf(
       containersUnchecked: Boolean(stops && inspection && !containers),
       loss: loss?.description ? loss : null,
       sideEffect: stops ? sideEffect : null,
+      leavesRunning: ((stops || verb === "pause") && leavesRunning) || null,
       work,
       staleWork,
       otherWork: otherWork.map((other) => ({

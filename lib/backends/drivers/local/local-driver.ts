@@ -82,7 +82,7 @@ export abstract class LocalDriver {
       throw new CurfewError(
         "INVALID_ARGUMENT",
         `The directory ${directory} does not exist.`,
-        "Create it, or give another.",
+        run ? "Put it back at that path." : "Create it, or give another.",
       );
     }
     if (!findProgram(program, env.PATH, directory)) {

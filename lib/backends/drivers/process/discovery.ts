@@ -11,6 +11,8 @@ import type { Candidate } from "../contract";
 import { adoptionOf, describeFound, describeLocal, type LocalAdoption, TYPED_LOOP } from "../local/adoption";
 import { agentsAmong, type FoundAgent } from "../local/finding";
 import type { LocalOptions } from "../local/machine";
+import { inSocketFolder } from "../tmux/client";
+import { serversIn } from "../tmux/servers";
 
 interface FoundCli {
   agent: FoundAgent;
@@ -42,7 +44,11 @@ export class CliFinder {
 
   async find(): Promise<{ table: ProcessTable; found: FoundCli[] }> {
     const table = await scanProcesses();
-    const unhosted = table.all.filter((info) => !table.lineage(info).some(({ name }) => HOSTS.test(name)));
+    // The tmux driver looks only in the socket folder, so a server elsewhere counts as an ordinary terminal.
+    const strays = serversIn(table).filter(({ socket }) => !inSocketFolder(socket));
+    const isHost = ({ name, pid }: ProcessInfo): boolean =>
+      HOSTS.test(name) && !strays.some((stray) => stray.process.pid === pid);
+    const unhosted = table.all.filter((info) => !table.lineage(info).some(isHost));
     this.followSightings(table);
     const found = agentsAmong(table, unhosted, this.options)
       .flatMap((agent) => this.describe(table, agent) ?? [])

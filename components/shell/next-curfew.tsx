@@ -94,7 +94,7 @@ export function CurfewBanner(): ReactNode {
             Curfew <Countdown to={next.at} />.
           </span>{" "}
           <span className="text-muted">
-            <bdi>{next.name}</bdi> will {next.verb} the running agents
+            The schedule “<bdi>{next.name}</bdi>” will {next.verb} the running agents
             {next.workspace && (
               <>
                 {" "}

@@ -42,7 +42,7 @@ spec:
       # The home must be private to its user, and a mounted file would make it root's.
       initContainers:
         - name: config
-          image: curfew:0.1.0
+          image: curfew:0.2.0
           command: [sh, -c, "install -d -m 700 /data/home && cp /config/config.yaml /data/home/"]
           securityContext: &confined
             allowPrivilegeEscalation: false
@@ -53,7 +53,7 @@ spec:
             - { name: config, mountPath: /config }
       containers:
         - name: curfew
-          image: curfew:0.1.0
+          image: curfew:0.2.0
           env:
             - name: CURFEW_DATABASE_URL
               valueFrom:

@@ -147,7 +147,11 @@ export async function examineAll(
     const found = await examine
       .at(ctx, some[0] as AgentRow, some, { ...question, reachedIds })
       .catch((): Findings[] => []);
-    return some.map(({ id }, index) => [id, found[index]] as const);
+    return some.map((agent, index) => {
+      const findings = found[index];
+      // A replica that has yet to be upgraded leaves out the newer fields.
+      return [agent.id, findings && { ...nothingFound(ctx, agent, question), ...findings }] as const;
+    });
   });
   return new Map((await Promise.all(answers)).flat());
 }

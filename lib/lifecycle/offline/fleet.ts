@@ -53,6 +53,16 @@ function requireOwner({ root }: Home): void {
     );
 }
 
+/** Version 0.1.0 kept no roster. Its agents must not pass for an empty fleet. */
+function requireRoster({ root, roster, runRecords, launches }: Home): void {
+  if (fs.existsSync(launches) && !fs.existsSync(roster) && !fs.existsSync(runRecords))
+    throw new CurfewError(
+      "FAILED_PRECONDITION",
+      `Only an earlier version has run on ${root}, and it kept no list of agents for --offline.`,
+      "Leave out --offline, or first start this version with `curfew serve`.",
+    );
+}
+
 /** A run's own record is written at its launch, so it may be newer than the roster. */
 function withLatestRuns(home: Home, { agents }: Roster): { agents: RosterAgent[]; unlisted: Set<string> } {
   const byId = keyBy(agents, ({ id }) => id);
@@ -106,6 +116,7 @@ async function lookAt(agents: OfflineAgent[]): Promise<void> {
 
 export async function openOfflineFleet(home: Home, packageRoot: string): Promise<OfflineFleet> {
   requireOwner(home);
+  requireRoster(home);
   const config = loadConfig(home);
   const roster = readRoster(home);
   if (roster.server) protectServer(roster.server);

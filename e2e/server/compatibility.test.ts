@@ -1,12 +1,13 @@
 // What earlier releases stored or promised. A failure here means that someone's data or program would break.
 import { createHash } from "node:crypto";
 import fs from "node:fs";
-import { gunzipSync } from "node:zlib";
-import { sql } from "drizzle-orm";
+import { getTableName, sql } from "drizzle-orm";
 import { expect, onTestFinished, test } from "vitest";
 import { openDatabase } from "@/db/open";
 import { openApiDocument } from "@/lib/api/openapi";
 import { ROUTES } from "@/lib/api/routes";
+import { SNAPSHOT_TABLES } from "@/lib/use-cases/backup/back-up";
+import { rowsInBackup } from "../support/backups";
 import { Curfew } from "../support/curfew";
 import { startInProcess } from "../support/in-process";
 import { ROOT } from "../support/sandbox";
@@ -14,6 +15,7 @@ import { ROOT } from "../support/sandbox";
 const read = (file: string) => fs.readFileSync(`${ROOT}/${file}`);
 
 const TABLES_IN_FIRST_BACKUP = 16;
+const VERSION = JSON.parse(String(read("package.json"))).version;
 
 /** Add a line for each new migration. Never change one. */
 const MIGRATIONS = {
@@ -44,7 +46,7 @@ test("no released migration has changed, or its place in the order", () => {
 });
 
 test("docs/openapi.json is up to date; `npm run openapi` writes it", async () => {
-  const document = openApiDocument(ROUTES, JSON.parse(String(read("package.json"))).version);
+  const document = openApiDocument(ROUTES, VERSION);
   await expect(`${JSON.stringify(document, null, 1)}\n`).toMatchFileSnapshot(`${ROOT}/docs/openapi.json`);
 });
 
@@ -65,40 +67,37 @@ test("the embedded database has the on-disk format that released homes have", as
   });
 });
 
-test.each(fs.readdirSync(`${ROOT}/e2e/fixtures`))(
+test("this version's backup has rows in every table that a backup holds; `npm run fixture` makes it", () => {
+  const tables = Object.keys(rowsInBackup(`${ROOT}/e2e/fixtures/backup-${VERSION}.jsonl.gz`));
+  expect(tables).toEqual(expect.arrayContaining([...SNAPSHOT_TABLES.map(getTableName), "texts", "events"]));
+});
+
+test.each(fs.readdirSync(`${ROOT}/e2e/fixtures`).filter((name) => name.startsWith("backup-")))(
   "%s restores whole, verifies and is served",
   async (name) => {
     const curfew = new Curfew({ template: false });
     onTestFinished(() => curfew.close());
-    const lines = String(gunzipSync(read(`e2e/fixtures/${name}`)))
-      .trim()
-      .split("\n")
-      .map((line) => JSON.parse(line));
-    const stored = (table) => lines.filter((line) => line.table === table).flatMap(({ rows }) => rows);
-    const tables = [...new Set(lines.flatMap(({ table }) => table ?? []))];
+    const stored = rowsInBackup(`${ROOT}/e2e/fixtures/${name}`);
+    const tables = Object.keys(stored);
     expect(tables.length).toBeGreaterThanOrEqual(TABLES_IN_FIRST_BACKUP);
 
     const { restored } = await curfew.cli("restore", `${ROOT}/e2e/fixtures/${name}`);
-    expect(restored.integrity).toMatchObject({ ok: true, events: stored("events").length });
+    expect(restored.integrity).toMatchObject({ ok: true, events: stored.events.length });
     const { db, close } = await openDatabase({ directory: `${curfew.home}/database`, packageRoot: ROOT });
     for (const table of tables) {
       const { rows } = await db.execute(
         sql`select to_jsonb(found) as row from ${sql.identifier(table)} as found`,
       );
       expect(rows.map(({ row }) => row)).toEqual(
-        expect.arrayContaining(stored(table).map((row) => expect.objectContaining(row))),
+        expect.arrayContaining(stored[table].map((row) => expect.objectContaining(row))),
       );
     }
     await close();
 
     await startInProcess(curfew);
     const { agents } = await curfew.api("/agents?all=true");
-    expect(agents.map(({ id }) => id).sort()).toEqual(
-      stored("agents")
-        .map(({ id }) => id)
-        .sort(),
-    );
-    expect((await curfew.api("/operations")).operations).toHaveLength(stored("operations").length);
+    expect(agents.map(({ id }) => id).sort()).toEqual(stored.agents.map(({ id }) => id).sort());
+    expect((await curfew.api("/operations")).operations).toHaveLength(stored.operations.length);
     expect(await curfew.screen(agents.find((agent) => agent.name === "é 名"))).toContain("last words");
   },
 );

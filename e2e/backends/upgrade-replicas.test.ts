@@ -8,7 +8,8 @@ import { startTestbed } from "../support/testbeds";
 import { OBEYING, succeed } from "./first-release-home";
 
 test("half way through an upgrade, each replica shows and stops the agents of the other version", async () => {
-  const [oldBin, bed] = await Promise.all([firstReleaseBin(), startTestbed("postgres")]);
+  const oldBin = await firstReleaseBin();
+  const bed = await startTestbed("postgres");
   const url = await newDatabase(bed);
   const [upgraded, old] = ["one", "two"].map((machine) => replicaOn(url, machine));
   onTestFinished(async () => {

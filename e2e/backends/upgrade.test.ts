@@ -38,7 +38,8 @@ const MOVING = { tokens: ["last_used_at"], webhooks: ["last_attempt_at"] };
 let oldBin: string;
 let bed: Testbed;
 beforeAll(async () => {
-  [oldBin, bed] = await Promise.all([firstReleaseBin(), startTestbed("postgres")]);
+  oldBin = await firstReleaseBin();
+  bed = await startTestbed("postgres");
 });
 afterAll(() => bed?.down());
 

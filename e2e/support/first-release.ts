@@ -81,6 +81,9 @@ export async function firstReleaseBin() {
       // Its server will not start without this sign of a dashboard.
       fs.cpSync(path.join(staging, "package.json"), path.join(staging, ".next", "BUILD_ID"));
       fs.renameSync(staging, FOLDER);
+    } catch (error) {
+      // Another test file may have finished the same build first.
+      if (!fs.existsSync(FOLDER)) throw error;
     } finally {
       fs.rmSync(staging, { recursive: true, force: true });
     }

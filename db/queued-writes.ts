@@ -50,14 +50,17 @@ async function send(tx: Transaction, groups: Group[]): Promise<void> {
   }
 }
 
-/** The same transaction, which awaits `before` ahead of each query. Drizzle makes them all through its session. */
-function withHook(tx: Transaction, before: () => Promise<void>): Transaction {
+/** The same transaction, with each query passed through `around`. Drizzle makes them all through its session. */
+function withHook(
+  tx: Transaction,
+  around: <Result>(query: () => Promise<Result>) => Promise<Result>,
+): Transaction {
   const { session } = tx._;
   const prepareQuery: PgSession["prepareQuery"] = (...args) => {
     const query = session.prepareQuery(...args);
     const execute = query.execute.bind(query);
     return Object.assign(query, {
-      execute: (...values: Parameters<typeof execute>) => before().then(() => execute(...values)),
+      execute: (...values: Parameters<typeof execute>) => around(() => execute(...values)),
     });
   };
   return Object.create(tx, {
@@ -72,17 +75,20 @@ export async function withWriteQueue<Result>(
 ): Promise<Result> {
   const groups: Group[] = [];
   let sent = Promise.resolve();
-  const flush = (): Promise<void> => {
+  let last: Promise<unknown> = sent;
+  // One at a time, because `pg` is giving up its own queue of queries. A send that failed fails all that follow.
+  const afterWrites = <Answer>(query: () => Promise<Answer>): Promise<Answer> => {
     const waiting = groups.splice(0);
-    sent = sent.then(() => send(tx, waiting));
-    return sent;
+    sent = Promise.all([sent, last]).then(() => send(tx, waiting));
+    const answer = sent.then(query);
+    last = answer.catch(() => {});
+    return answer;
   };
-  const queuing: Queuing = withHook(tx, flush);
+  const queuing: Queuing = withHook(tx, afterWrites);
   queuing[QUEUE] = groups;
   try {
     const result = await work(queuing);
-    await flush();
-    return result;
+    return await afterWrites(async () => result);
   } finally {
     queuing[QUEUE] = undefined;
   }

@@ -1,8 +1,9 @@
 // The tests that need root: real agent CLIs and backends in a loopback-only network namespace, cgroups, and a second user.
+import { execFileSync } from "node:child_process";
 import { ensureAgentClis } from "./setup/agent-clis.js";
 import { ensureBuilt } from "./setup/build.js";
 import { ensureCondaPrograms } from "./setup/conda-programs.js";
-import { fail, run, stage } from "./setup/run.js";
+import { fail, root, run, stage } from "./setup/run.js";
 import { ensureSystemPackages } from "./setup/system-packages.js";
 
 const USUAL = /** @type {const} */ (["claude", "codex"]);
@@ -34,7 +35,13 @@ function runPrivately(...command) {
 }
 
 const filters = args.filter((arg) => arg !== "--all" && arg !== "--browser");
-if (!args.includes("--browser")) runPrivately("node_modules/vitest/vitest.mjs", "run", ...filters);
+const isShallow = execFileSync("git", ["rev-parse", "--is-shallow-repository"], { cwd: root }).includes(
+  "true",
+);
+const leftOut = isShallow && filters.length === 0 ? ["--exclude", "**/upgrade*"] : [];
+if (leftOut.length > 0) stage("Leaving out the upgrade tests, which need `git fetch --unshallow`");
+if (!args.includes("--browser"))
+  runPrivately("node_modules/vitest/vitest.mjs", "run", ...filters, ...leftOut);
 if (filters.length === 0 || args.includes("--browser")) {
   stage("Backend tests in the browser");
   runPrivately(

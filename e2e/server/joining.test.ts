@@ -217,3 +217,18 @@ test("a CLI in a tmux whose socket is outside the socket folder joins as one in 
   expect((await curfew.perform("force-kill", agent)).status).toBe("succeeded");
   expect(pidsIn(directory).map(String)).toEqual([tmux("display-message", "-p", "#{pane_pid}")]);
 });
+
+test("such a tmux server is no part of a CLI that it runs as a job, even if its own command names that program", async () => {
+  const [directory, other] = [curfew.directory(), curfew.directory()];
+  const tmux = (...args: string[]) => curfew.tmux("-S", `${curfew.root}/odd.sock`, ...args);
+  tmux("new-session", "-d", "-c", other, "sh", "-c", "codex");
+  tmux("run-shell", "-b", `cd ${directory} && exec codex exec 170`);
+  await watchAll();
+  const [agent] = await until(async () => {
+    const agents = (await fleet()).filter((one) => one.directory === directory);
+    return agents.length > 0 && agents;
+  });
+  expect((await curfew.perform("force-kill", agent)).status).toBe("succeeded");
+  expect(pidsIn(directory)).toEqual([]);
+  expect(pidsIn(other).map(String)).toContain(tmux("display-message", "-p", "#{pane_pid}"));
+});

@@ -48,6 +48,8 @@ function wraps(command: string[], child: ProcessInfo): boolean {
 function isLauncherOf(parent: ProcessInfo, child: ProcessInfo): boolean {
   const hasOwnTerminal = child.foregroundGroupId > 0 && !sharesTerminal(parent, child);
   if (hasOwnTerminal || isProtected(parent) || !inspector().belongsToCurrentUser(parent.pid)) return false;
+  // A tmux server keeps the command line of its first client, and runs jobs in its own group, so it looks like a wrapper.
+  if (parent.name.startsWith("tmux")) return false;
   const command = commandLineOf(parent.pid);
   if (isShell(command)) return !isJobOf(parent, child);
   const hasTerminal = parent.foregroundGroupId > 0;

@@ -192,19 +192,24 @@ test("a CLI that cannot be frozen is stopped at its limit and comes back in its 
   await portable.start();
   await portable.shellSession("typed", "QUIRKS=session-file claude");
   await portable.shellSession("plain", "sleep 180");
+  await portable.shellSession("script", "QUIRKS=session-file sh -c 'for round in 1 2; do claude; done'");
   const [agent, plain] = [await portable.adopt("typed"), await portable.adopt("plain")];
-  await portable.untilActivity(agent, "idle");
-  await portable.tell(agent, "Go");
-  const { conversationId } = await until(async () => {
-    const current = await portable.agent(agent);
-    return current.conversationId && current;
-  });
-  for (const { id } of [agent, plain]) await portable.api("/reports", { agent: id, usage: { costUsd: 2 } });
+  const script = await portable.adopt("script");
+  const converse = async (cli) => {
+    await portable.untilActivity(cli, "idle");
+    await portable.tell(cli, "Go");
+    return until(async () => (await portable.agent(cli)).conversationId);
+  };
+  const [conversationId] = await Promise.all([agent, script].map(converse));
+  for (const { id } of [agent, plain, script])
+    await portable.api("/reports", { agent: id, usage: { costUsd: 2 } });
   const rule = (quorum) => portable.api("/workspaces", { name: "default", rules: { hibernate: { quorum } } });
 
   await rule(1);
   expect((await setBudget(agent, "1usd", portable)).agent.budget.warning).toContain("needs approval");
   expect((await setBudget(plain, "1usd", portable)).agent.budget.warning).toContain("could lose its work");
+  // Its conversation is known, but its script would start a new one.
+  expect((await setBudget(script, "1usd", portable)).agent.budget.warning).toContain("could lose its work");
   await until(async () => (await portable.events(agent)).some(({ type }) => type === "budget.reached"));
   expect((await portable.api("/operations")).operations).toEqual([]);
 
@@ -213,7 +218,7 @@ test("a CLI that cannot be frozen is stopped at its limit and comes back in its 
     .poll(() => portable.agent(agent))
     .toMatchObject({ phase: "paused", frozen: false, operationId: null });
   expect(pidsIn(agent.directory)).toHaveLength(1);
-  expect((await portable.agent(plain)).phase).toBe("running");
+  expect(await portable.phases([plain, script])).toEqual(["running", "running"]);
   await setBudget(agent, "5usd", portable);
   expect((await portable.perform("unpause", agent)).status).toBe("succeeded");
   expect(await portable.agent(agent)).toMatchObject({ phase: "running", conversationId });

@@ -2,6 +2,7 @@ import type { AgentRow } from "@/db/schema";
 import type { Budget } from "@/db/types";
 import { whyUnfreezable } from "@/lib/backends/drivers/capability-checks";
 import { driverOf, runOf } from "@/lib/lifecycle/runs/driver";
+import { isResumable, wouldRegainRights } from "@/lib/lifecycle/runs/resume-plan";
 import { recordingCliOf, transcriptsOf } from "@/lib/lifecycle/runs/transcripts";
 import { usedOf } from "@/lib/model/budget";
 import { isLive } from "@/lib/model/phases";
@@ -11,9 +12,14 @@ import type { Runtime } from "@/lib/runtime/runtime";
 import { listSome } from "@/lib/util/format";
 import type { Ledger } from "./ledger";
 
+/** A known conversation is not enough: a script or a one-off run would start from the beginning. */
+function comesBackInConversation(runtime: Runtime, agent: AgentRow): boolean {
+  if (agent.wakeObstacle || !agent.conversation || !driverOf(runtime, agent).isLocal) return false;
+  return isResumable(runtime, agent) && !wouldRegainRights(runtime, agent);
+}
+
 function whyNotStopped(runtime: Runtime, agent: AgentRow, { guarded }: Ledger): string | null {
-  if (agent.wakeObstacle || !agent.conversation || !driverOf(runtime, agent).isLocal)
-    return "Stopping it instead could lose its work.";
+  if (!comesBackInConversation(runtime, agent)) return "Stopping it instead could lose its work.";
   return guarded.has(agent.workspace)
     ? "Stopping it instead needs approval, as a hibernate does here."
     : null;

@@ -1,7 +1,9 @@
 import fs from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import { sql } from "drizzle-orm";
 import { afterAll, expect, test, vi } from "vitest";
 import { ROOT, Sandbox } from "@/e2e/support/sandbox";
+import { storeText } from "@/lib/store/log/texts";
 import { openDatabase } from "./open";
 import { queuedWrite } from "./queued-writes";
 import { texts, textUses } from "./schema";
@@ -82,4 +84,44 @@ test("a queued write that fails undoes the transaction, even if the query that m
 test("a write that comes after its transaction is refused, not lost", async () => {
   const ended = await write(async (tx) => ({ tx }));
   await expect(add(ended.tx, "d")).rejects.toThrow("outside a write transaction");
+});
+
+test("a write that comes while the last ones are being sent is refused too", async () => {
+  let late: unknown;
+  await write(async (tx) => {
+    const startingAnother = queuedWrite({
+      table: texts,
+      statementsFor() {
+        late = add(tx, "e").catch((error) => error.message);
+        return [];
+      },
+    });
+    await startingAnother(tx, null);
+  });
+  expect(await late).toContain("outside a write transaction");
+});
+
+test("work that fails while its writes are being sent is rolled back only after the last of them", async () => {
+  const order = [];
+  const slow = queuedWrite({
+    table: texts,
+    async statementsFor() {
+      await sleep(50);
+      order.push("sent");
+      return [sql`insert into texts (hash, text) values ('f', '')`];
+    },
+  });
+  await write(async (tx) => {
+    await slow(tx, null);
+    await Promise.all([stored(tx, "f"), sleep(5).then(() => Promise.reject(new Error("failed")))]);
+  }).catch(() => order.push("rolled back"));
+  expect(order).toEqual(["sent", "rolled back"]);
+  expect(await stored(db, "f")).toEqual([]);
+});
+
+test("texts that are stored side by side stay below the limit on a statement's parameters", async () => {
+  const before = await db.$count(textUses);
+  const agentIds = Array.from({ length: 22_000 }, (_, index) => `ag_${index}`);
+  await write((tx) => Promise.all(agentIds.map((id) => storeText(tx, id, "the same screen"))));
+  expect(await db.$count(textUses)).toBe(before + agentIds.length);
 });

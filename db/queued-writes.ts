@@ -80,10 +80,13 @@ export async function withWriteQueue<Result>(
   const queuing: Queuing = withHook(tx, flush);
   queuing[QUEUE] = groups;
   try {
-    const result = await work(queuing);
+    const result = await work(queuing).finally(() => {
+      queuing[QUEUE] = undefined;
+    });
     await flush();
     return result;
   } finally {
-    queuing[QUEUE] = undefined;
+    // A statement that came after the rollback would be committed by itself.
+    await sent.catch(() => {});
   }
 }

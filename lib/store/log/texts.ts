@@ -7,7 +7,7 @@ import { sha256 } from "@/lib/util/ids";
 
 export const SAVED_SCREEN_LINES = 5000;
 
-/** A screen can be large, so the statements are kept small. */
+/** A screen can be large, and a statement takes only so many parameters. */
 const TEXTS_PER_STATEMENT = 200;
 
 const storeContent = queuedWrite<{ hash: string; text: string }>({
@@ -24,6 +24,7 @@ const storeContent = queuedWrite<{ hash: string; text: string }>({
 
 const storeUse = queuedWrite<{ hash: string; agentId: string }>({
   table: textUses,
+  mostPerStatement: TEXTS_PER_STATEMENT,
   statementsFor(uses, tx) {
     const at = new Date();
     const distinct = [...keyBy(uses, ({ hash, agentId }) => hash + agentId).values()];

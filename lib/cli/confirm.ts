@@ -1,6 +1,6 @@
 import type { Impact } from "@/lib/model/shapes/impact";
 import type { BatchView } from "@/lib/model/shapes/operations";
-import { printImpact } from "./describe";
+import { printImpact } from "./describe-impact";
 import type { CommonFlags } from "./flags";
 import { answer } from "./output";
 import { ask, confirmOrThrow, requireTerminal } from "./prompt";

@@ -7,7 +7,7 @@ import { isCurfewError } from "@/lib/util/errors";
 import { everyPage } from "@/lib/util/query";
 import { oneLine } from "@/lib/util/terminal-text";
 import type { Client } from "./client";
-import { printOutcome, printStep } from "./describe";
+import { printOutcome, printStep } from "./describe-operation";
 import type { CommonFlags } from "./flags";
 import { answer, dim, print, showProgress } from "./output";
 import { hasTerminal } from "./prompt";

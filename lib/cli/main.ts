@@ -10,6 +10,7 @@ import { addApprovalCommands } from "./commands/approvals";
 import { addAttachCommand } from "./commands/attach";
 import { addBackupCommands } from "./commands/backup";
 import { addConversationCommands } from "./commands/conversation";
+import { addDismissCommand } from "./commands/dismiss";
 import { addDoctorCommand } from "./commands/doctor";
 import { addFleetCommands } from "./commands/fleet";
 import { addLogCommands } from "./commands/log";
@@ -56,6 +57,7 @@ function buildProgram(packageRoot: string): Command {
     .configureOutput({ outputError: () => {} });
   program.commandsGroup("Watch and talk to agents:");
   addAdoptCommand(program);
+  addDismissCommand(program);
   addSpawnCommand(program);
   addListCommand(program, packageRoot);
   addAgentCommands(program);

@@ -12,7 +12,7 @@ import type { Intent } from "@/lib/store/journal";
 import { formatBytes } from "@/lib/util/format";
 import { parseInput, reasonSchema } from "@/lib/util/parse";
 import { oneLine } from "@/lib/util/terminal-text";
-import { printSpared } from "./describe";
+import { printSpared } from "./describe-impact";
 import { type CommonFlags, scopeOf } from "./flags";
 import { answer, bold, dim, green, print, printTable, red, yellow } from "./output";
 import { confirmOrThrow, requireTerminal } from "./prompt";

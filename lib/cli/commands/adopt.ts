@@ -90,26 +90,6 @@ async function adopt(sessions: string[], flags: AdoptFlags): Promise<void> {
   await answer(flags, { ...found, sessions: found.sessions.filter(isMeant) }, describeAdoptable);
 }
 
-async function dismiss(targets: string[], flags: CommonFlags & { interrupted?: boolean }): Promise<void> {
-  const { interrupted, reason, dryRun } = flags;
-  if (targets.length > 0 === Boolean(interrupted))
-    throw new UsageError("Give either agents or --interrupted.", "`curfew ls` lists them.");
-  const page = await new Client().call("POST /dismissals", {
-    targets,
-    interrupted,
-    reason,
-    dryRun,
-    ...(await scopeOf(flags)),
-  });
-  await answer(flags, page, ({ agents }) => {
-    if (agents.length === 0) print("No agent is interrupted.");
-    for (const { name, dismissed } of agents)
-      print(
-        `${bold(oneLine(name))} ${dryRun ? "can be taken" : "is"} off the fleet.${dismissed ? " It still runs." : ""}`,
-      );
-  });
-}
-
 export function addAdoptCommand(program: Command): void {
   withCommonFlags(program.command("adopt [sessions...]"), "workspace", "service", "reason", "dryRun")
     .description("take over agents that are already running; with no argument, list them")
@@ -122,8 +102,4 @@ export function addAdoptCommand(program: Command): void {
     .option("--within <folders...>", "watch only these folders")
     .addOption(new Option("--anywhere", "watch all that config.yaml allows").conflicts("within"))
     .action(adopt);
-  withCommonFlags(program.command("dismiss [targets...]"), "workspace", "service", "reason", "dryRun")
-    .description("take adopted or interrupted agents off the fleet, without stopping them")
-    .option("--interrupted", "every agent that was interrupted")
-    .action(dismiss);
 }

@@ -11,7 +11,7 @@ import { shellJoin } from "@/lib/util/shell";
 import { oneLine } from "@/lib/util/terminal-text";
 import { BUDGET_EXAMPLES, checkedBudget, printBudgetChange } from "../budget";
 import { Client } from "../client";
-import { describeAlert } from "../describe";
+import { describeAlert } from "../describe-agent";
 import { findAgent } from "../find-agent";
 import { type CommonFlags, UsageError, withCommonFlags } from "../flags";
 import { answer, formatTime, print, printTable } from "../output";

@@ -5,7 +5,7 @@ import { plural } from "@/lib/util/format";
 import { oneLine } from "@/lib/util/terminal-text";
 import { Client } from "../client";
 import { asPreview, confirmImpact, type Preview, printPreview } from "../confirm";
-import { printSpared, printUnadopted } from "../describe";
+import { printSpared, printUnadopted } from "../describe-impact";
 import {
   type CommonFlags,
   offlineOption,

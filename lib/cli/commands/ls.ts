@@ -10,7 +10,7 @@ import { formatAge, formatBytes, formatCountdown, plural } from "@/lib/util/form
 import { everyPage } from "@/lib/util/query";
 import { oneLine } from "@/lib/util/terminal-text";
 import { Client } from "../client";
-import { describeAlert } from "../describe";
+import { describeAlert } from "../describe-agent";
 import { type CommonFlags, offlineOption, scopeOf, withCommonFlags } from "../flags";
 import { answer, dim, formatComing, print, printTable, yellow } from "../output";
 

@@ -4,7 +4,7 @@ import type { AnswerOf } from "@/lib/api/calls";
 import { currentStep } from "@/lib/model/progress";
 import { oneLine } from "@/lib/util/terminal-text";
 import { Client } from "../client";
-import { printOutcome, printStep } from "../describe";
+import { printOutcome, printStep } from "../describe-operation";
 import { type CommonFlags, withCommonFlags } from "../flags";
 import { exitStatusOf, follow } from "../follow";
 import { answer, dim, formatTime, print, printTable } from "../output";

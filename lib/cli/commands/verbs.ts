@@ -7,7 +7,7 @@ import type { Impact } from "@/lib/model/shapes/impact";
 import { COMING_TIME_HINT, parseComingTime } from "@/lib/util/time";
 import { Client } from "../client";
 import { asPreview, confirmImpact, type Preview, printPreview } from "../confirm";
-import { printSpared } from "../describe";
+import { printSpared } from "../describe-impact";
 import { type CommonFlags, offlineOption, scopeOf, UsageError, withCommonFlags } from "../flags";
 import { followBatch } from "../follow";
 import { print } from "../output";

@@ -6,9 +6,10 @@ import {
   overrideRequest,
   rejectRequest,
 } from "@/lib/use-cases/approvals/review";
-import { pauseAll, unpauseAll } from "@/lib/use-cases/fleet/pause-all";
+import { pauseAll } from "@/lib/use-cases/fleet/pause-all";
 import { restoreInterrupted } from "@/lib/use-cases/fleet/restore";
 import { stopAll } from "@/lib/use-cases/fleet/stop-all";
+import { unpauseAll } from "@/lib/use-cases/fleet/unpause-all";
 import { cancelOperation, continueOperation } from "@/lib/use-cases/operations/settle";
 import { startOperations } from "@/lib/use-cases/operations/start";
 import { type Answer, asCaller } from "./as-caller";

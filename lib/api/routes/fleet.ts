@@ -2,11 +2,12 @@ import { z } from "zod";
 import { fleet } from "@/lib/model/shapes/agents";
 import { impact } from "@/lib/model/shapes/impact";
 import { batch } from "@/lib/model/shapes/operations";
-import { pauseAll, pauseAllSchema, unpauseAll, unpauseAllSchema } from "@/lib/use-cases/fleet/pause-all";
+import { pauseAll, pauseAllSchema } from "@/lib/use-cases/fleet/pause-all";
 import { fleetPreviewSchema, previewFleet } from "@/lib/use-cases/fleet/preview";
 import { restoreInterrupted, restoreSchema } from "@/lib/use-cases/fleet/restore";
 import { showFleetGate } from "@/lib/use-cases/fleet/show";
 import { stopAll, stopAllSchema } from "@/lib/use-cases/fleet/stop-all";
+import { unpauseAll, unpauseAllSchema } from "@/lib/use-cases/fleet/unpause-all";
 import { route } from "../route";
 
 export const fleetRoutes = [

@@ -2,19 +2,8 @@ import { z } from "zod";
 import { texts, verb } from "@/lib/model/shapes/common";
 import { impact } from "@/lib/model/shapes/impact";
 import { batch, oneOperation, operationPage } from "@/lib/model/shapes/operations";
-import { request, requestPage } from "@/lib/model/shapes/requests";
 import { scopeSchema } from "@/lib/use-cases/agents/list";
-import {
-  approveRequest,
-  cancelRequest,
-  overrideRequest,
-  overrideSchema,
-  rejectRequest,
-  reviewSchema,
-} from "@/lib/use-cases/approvals/review";
-import { listRequests, requestListSchema, showRequest } from "@/lib/use-cases/approvals/view";
 import { previewImpact } from "@/lib/use-cases/operations/impact";
-import { requestImpact } from "@/lib/use-cases/operations/request-impact";
 import { cancelOperation, continueOperation } from "@/lib/use-cases/operations/settle";
 import { startOperations } from "@/lib/use-cases/operations/start";
 import { verbInputSchema } from "@/lib/use-cases/operations/verb-input";
@@ -22,7 +11,6 @@ import { listOperations, operationListSchema, showOperation } from "@/lib/use-ca
 import { parseInput, queryFlag, reasonSchema } from "@/lib/util/parse";
 import { route } from "../route";
 
-const oneRequest = z.object({ request });
 const previewed = z.object({ impact });
 const impactQuery = scopeSchema.extend({ verb, target: texts, stop: queryFlag, at: z.string().optional() });
 
@@ -67,45 +55,5 @@ export const operationRoutes = [
       answer: oneOperation,
     },
     (ctx, { id, input }) => cancelOperation(ctx, id, input),
-  ),
-];
-
-export const requestRoutes = [
-  route(
-    "GET /requests",
-    {
-      summary: "List requests for approval, newest first",
-      input: requestListSchema,
-      answer: requestPage,
-    },
-    (ctx, { input }) => listRequests(ctx, input),
-  ),
-  route("GET /requests/:id", { summary: "Show a request", answer: oneRequest }, (ctx, { id }) =>
-    showRequest(ctx, id),
-  ),
-  route(
-    "GET /requests/:id/impact",
-    { summary: "Preview what approving it would do now", answer: previewed },
-    (ctx, { id }) => requestImpact(ctx, id),
-  ),
-  route(
-    "POST /requests/:id/approve",
-    { summary: "Approve it", input: reviewSchema, answer: oneRequest },
-    (ctx, { id, input }) => approveRequest(ctx, id, input),
-  ),
-  route(
-    "POST /requests/:id/reject",
-    { summary: "Reject it", input: reviewSchema, answer: oneRequest },
-    (ctx, { id, input }) => rejectRequest(ctx, id, input),
-  ),
-  route(
-    "POST /requests/:id/override",
-    { summary: "Let it through without its approvers", input: overrideSchema, answer: oneRequest },
-    (ctx, { id, input }) => overrideRequest(ctx, id, input),
-  ),
-  route(
-    "POST /requests/:id/cancel",
-    { summary: "Take it back", input: reviewSchema, answer: oneRequest },
-    (ctx, { id, input }) => cancelRequest(ctx, id, input),
   ),
 ];

@@ -16,18 +16,16 @@ import { writeFor } from "@/lib/runtime/write";
 import { loadFleetGate } from "@/lib/store/gates";
 import { appendEvent } from "@/lib/store/log/append";
 import { holdingOperations } from "@/lib/store/operations";
-import { stoppedBy } from "@/lib/store/targets";
 import { impactOf } from "@/lib/use-cases/operations/impact";
 import { dryRunOf, viewRecorded } from "@/lib/use-cases/operations/start";
 import { unique } from "@/lib/util/collections";
-import { CurfewError } from "@/lib/util/errors";
 import { listSome } from "@/lib/util/format";
 import { newId } from "@/lib/util/ids";
 import { parseInput, plainText, reasonText } from "@/lib/util/parse";
 import { logSpared } from "./spared";
 import { findUnadopted, includeUnadopted, includeUnadoptedSchema } from "./unadopted";
 
-const fleetPauseSchema = z.strictObject({ reason: reasonText, dryRun: z.boolean().default(false) });
+export const fleetPauseSchema = z.strictObject({ reason: reasonText, dryRun: z.boolean().default(false) });
 
 export const pauseAllSchema = fleetPauseSchema.extend({
   acceptLoss: z
@@ -38,10 +36,6 @@ export const pauseAllSchema = fleetPauseSchema.extend({
 });
 
 type Acceptance = z.output<typeof pauseAllSchema>["acceptLoss"];
-
-export const unpauseAllSchema = fleetPauseSchema.extend({
-  keepPaused: z.boolean().default(false).describe("Lift only the hold on new agents."),
-});
 
 /**
  * Splits everything that runs or is about to, services and protected agents too. Pause all never waits, so it spares
@@ -99,11 +93,6 @@ export async function pauseAllImpact(ctx: Context, acceptLoss: Acceptance): Prom
   };
 }
 
-export async function pausedByPauseAll(db: Reader): Promise<AgentRow[]> {
-  const gate = await loadFleetGate(db);
-  return gate ? stoppedBy(db, gate.batchId, "unpause") : [];
-}
-
 interface Braking {
   recorded: Recorded;
   spared: SparedAgent[];
@@ -156,44 +145,4 @@ export async function pauseAll(ctx: Context, rawInput: unknown): Promise<BatchVi
   const operationIds = unique([...first.recorded.operationIds, ...recorded.operationIds]);
   const both = { ...recorded, operationIds, repeated: first.recorded.repeated };
   return { ...(await viewRecorded(ctx, both)), spared, unadopted };
-}
-
-/** Lifts the fleet's gate, and unpauses exactly the agents that Pause all paused. */
-export async function unpauseAll(ctx: Context, input: unknown): Promise<BatchView> {
-  authorize(ctx, "pause the whole fleet");
-  const { reason, dryRun, keepPaused } = parseInput(unpauseAllSchema, input);
-  const order = { verb: "unpause", reason, options: DEFAULT_OPTIONS } as const;
-  const named = async (db: Reader): Promise<AgentRow[]> => {
-    if (!(await loadFleetGate(db)))
-      throw new CurfewError(
-        "FAILED_PRECONDITION",
-        "The fleet is not paused.",
-        "Unpause single agents, or a batch, with `curfew unpause`.",
-      );
-    return keepPaused ? [] : pausedByPauseAll(db);
-  };
-  if (dryRun)
-    return dryRunOf(await impactOf(ctx, { ...order, liftsFleetGate: true }, await named(ctx.runtime.db)));
-
-  const recorded = await writeFor(ctx, async (tx) => {
-    const paused = await named(tx);
-    const holders = await holdingOperations(tx);
-    if (paused.some(({ id }) => holders.get(id)?.verb === "pause"))
-      throw new CurfewError(
-        "CONFLICT",
-        "Some agents are still being paused.",
-        "Try again in a moment. The fleet stays paused.",
-      );
-    const [lifted] = await tx.delete(fleetGate).returning();
-    const summary = `${ctx.actor.name} lifted the fleet's pause${keepPaused ? ", and left its agents paused" : ""}.`;
-    await appendEvent(tx, ctx, {
-      type: "fleet.unpaused",
-      verb: "unpause",
-      reason,
-      summary,
-      data: { batchId: lifted?.gate.batchId },
-    });
-    return recordBatch(tx, ctx, paused, order);
-  });
-  return viewRecorded(ctx, recorded);
 }

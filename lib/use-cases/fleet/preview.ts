@@ -5,8 +5,9 @@ import type { Impact } from "@/lib/model/shapes/impact";
 import type { Context } from "@/lib/runtime/runtime";
 import { impactOf } from "@/lib/use-cases/operations/impact";
 import { parseInput, queryFlag } from "@/lib/util/parse";
-import { pauseAllImpact, pausedByPauseAll } from "./pause-all";
+import { pauseAllImpact } from "./pause-all";
 import { stopAllImpact, stopAllSchema } from "./stop-all";
+import { pausedByPauseAll } from "./unpause-all";
 
 export const fleetPreviewSchema = z.object({
   verb: z.enum(["kill", "force-kill", "pause", "unpause"]),

@@ -3,6 +3,7 @@ import os from "node:os";
 import path from "node:path";
 import { readEnd } from "@/lib/util/files";
 import type { Conversation, Site, TranscriptMessage } from "./harness";
+import { textOf } from "./records/parts";
 
 // The CLIs' files are undocumented and written while they are read, so nothing here trusts their shape.
 
@@ -90,10 +91,6 @@ export function firstStored(id: string, files: (string | null)[]): Conversation 
 
 /** A message from a role and either text or a list of parts. Tool calls and their results are left out. */
 export function toTranscriptMessage(role: unknown, content: unknown): TranscriptMessage[] {
-  const parts: unknown[] = Array.isArray(content) ? content.map((part) => part?.text) : [content];
-  const text = parts
-    .filter((part) => typeof part === "string")
-    .join("\n")
-    .trim();
+  const text = textOf(content);
   return text && (role === "user" || role === "assistant") ? [{ role, text }] : [];
 }

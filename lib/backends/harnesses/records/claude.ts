@@ -3,8 +3,8 @@ import path from "node:path";
 import { withoutColour } from "@/lib/util/terminal-text";
 import { entriesOf, headOf, lastRecords, parseJson } from "../transcripts";
 import { noteOwnTotals, type OwnTotals, tallyResponse, unrecorded } from "./claude-totals";
-import type { ApiError, Call, Entry, Memory, Records, Subagent } from "./entries";
-import { callOf, causeOf, countOf, errorTextOf, textOf } from "./parts";
+import type { ApiError, Entry, Memory, Records, Subagent } from "./entries";
+import { callOf, causeOf, countOf, effectOfTool, errorTextOf, type ToolEffects, textOf } from "./parts";
 import { resetTimeIn } from "./reset-time";
 
 interface Block {
@@ -43,7 +43,7 @@ interface ClaudeRecord extends OwnTotals {
   };
 }
 
-const EFFECTS: [Call["effect"], RegExp][] = [
+const EFFECTS: ToolEffects = [
   ["edit", /^(Edit|MultiEdit|Write|NotebookEdit)$/],
   ["read", /^(Read|Grep|Glob|LS|WebFetch|WebSearch|TodoWrite|Task(Create|Update|List|Get))$/],
   ["wait", /^(BashOutput|TaskOutput|AgentOutputTool|Sleep|Monitor|ScheduleWakeup|AskUserQuestion)$/],
@@ -127,9 +127,7 @@ function fromAssistant(record: ClaudeRecord, at: number): Entry[] {
   const blocks: Block[] = typeof content === "string" ? [{ text: content }] : content;
   const said = blocks.flatMap(({ type, id, name = "", input, text }): Entry[] => {
     if (type !== "tool_use") return text?.trim() ? [{ kind: "reply", at, text: text.trim() }] : [];
-    return [
-      { kind: "call", at, ...callOf(id, name, input, EFFECTS.find(([, tools]) => tools.test(name))?.[0]) },
-    ];
+    return [{ kind: "call", at, ...callOf(id, name, input, effectOfTool(EFFECTS, name)) }];
   });
   return [
     ...usageOf(record, at),

@@ -2,7 +2,16 @@ import { withoutColour } from "@/lib/util/terminal-text";
 import { headOf, parseJson } from "../transcripts";
 import { subagentsOf } from "./codex-subagents";
 import type { ApiError, Call, Entry, Memory, PlanWindow, Records, Tokens } from "./entries";
-import { callOf, causeOf, countOf, errorTextOf, fingerprintOf, textOf } from "./parts";
+import {
+  callOf,
+  causeOf,
+  countOf,
+  effectOfTool,
+  errorTextOf,
+  fingerprintOf,
+  type ToolEffects,
+  textOf,
+} from "./parts";
 import { resetTimeIn } from "./reset-time";
 
 type Counts = Record<string, unknown>;
@@ -40,7 +49,7 @@ interface Payload extends Failure {
 /** Codex writes its own notes as the user. */
 const OWN_NOTE = /^(<[a-z_]+[ >][\s\S]*<\/[a-z_]+>\s*$|<\/?image\b|# AGENTS\.md instructions|Warning: )/i;
 
-const EFFECTS: [Call["effect"], RegExp][] = [
+const EFFECTS: ToolEffects = [
   ["edit", /^apply_patch$/],
   ["read", /^(update_plan|view_image|read_file|list_dir|grep_files)$/],
   ["wait", /^(wait|wait_agent|sleep|request_user_input)$/],
@@ -92,7 +101,7 @@ function fromCall(
   }
   const patched = (input ?? text)?.match(/\*\*\* (?:Add|Update|Delete) File: ([^\n\\]*)/)?.[1];
   if (name === "exec" && input && !patched) return [{ kind: "call", at, ...scriptCallOf(id, input) }];
-  const call = callOf(id, name, args, patched ? "edit" : EFFECTS.find(([, tools]) => tools.test(name))?.[0]);
+  const call = callOf(id, name, args, patched ? "edit" : effectOfTool(EFFECTS, name));
   return [{ kind: "call", at, ...inDirectory(call, fields?.workdir), summary: patched ?? call.summary }];
 }
 

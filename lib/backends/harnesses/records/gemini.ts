@@ -1,7 +1,7 @@
 import path from "node:path";
 import { entriesOf, headOf, homeOf, modifiedAt } from "../transcripts";
-import type { Call, Entry, Memory, Records } from "./entries";
-import { callOf, causeOf, countOf, errorTextOf, textOf } from "./parts";
+import type { Entry, Memory, Records } from "./entries";
+import { callOf, causeOf, countOf, effectOfTool, errorTextOf, type ToolEffects, textOf } from "./parts";
 import { resetTimeIn } from "./reset-time";
 
 interface ToolCall {
@@ -23,7 +23,7 @@ interface GeminiRecord {
   toolCalls?: ToolCall[];
 }
 
-const EFFECTS: [Call["effect"], RegExp][] = [
+const EFFECTS: ToolEffects = [
   ["edit", /^(replace|write_file)$/],
   [
     "read",
@@ -69,7 +69,7 @@ function fromModel(
       entries.push({
         kind: "call",
         at,
-        ...callOf(call.id, name, call.args, EFFECTS.find(([, tools]) => tools.test(name))?.[0]),
+        ...callOf(call.id, name, call.args, effectOfTool(EFFECTS, name)),
       });
     if (!call.result || String(memory.ended).includes(`<${index}>`)) return;
     memory.ended += `<${index}>`;

@@ -1,6 +1,6 @@
-import type { Call, Entry, Records } from "./entries";
+import type { Entry, Records } from "./entries";
 import { opencodeDatabase, opencodeSessionsIn } from "./opencode-database";
-import { callOf, causeOf, countOf, errorTextOf, textOf } from "./parts";
+import { callOf, causeOf, countOf, effectOfTool, errorTextOf, type ToolEffects, textOf } from "./parts";
 import { resetTimeIn } from "./reset-time";
 
 interface Part {
@@ -27,7 +27,7 @@ interface Message {
   error?: { name?: string; data?: { message?: string; statusCode?: number } };
 }
 
-const EFFECTS: [Call["effect"], RegExp][] = [
+const EFFECTS: ToolEffects = [
   ["edit", /^(edit|multiedit|write|patch|apply_patch)$/],
   ["read", /^(read|grep|glob|list|webfetch|websearch|todowrite|todoread)$/],
 ];
@@ -35,7 +35,7 @@ const EFFECTS: [Call["effect"], RegExp][] = [
 function fromPart({ type, text, tool = "", callID, state }: Part, at: number): Entry[] {
   if (type === "text" && text?.trim()) return [{ kind: "reply", at, text: text.trim() }];
   if (type !== "tool" || !state) return [];
-  const call = callOf(callID, tool, state.input, EFFECTS.find(([, tools]) => tools.test(tool))?.[0]);
+  const call = callOf(callID, tool, state.input, effectOfTool(EFFECTS, tool));
   const isError = state.status === "error" || Boolean(state.metadata?.exit);
   return [
     { kind: "call", at, ...call },

@@ -24,6 +24,13 @@ export function fingerprintOf(text: string): string {
   return createHash("sha1").update(text).digest("base64");
 }
 
+/** The tools of one CLI whose names say what they do. */
+export type ToolEffects = [Call["effect"], RegExp][];
+
+export function effectOfTool(effects: ToolEffects, tool: string): Call["effect"] | undefined {
+  return effects.find(([, tools]) => tools.test(tool))?.[0];
+}
+
 const READER =
   /^(cat|cd|echo|find|grep|head|ls|nl|pwd|rg|sed -n|sleep|sort|tail|wc|which|git (status|diff|log|show))\b/;
 

@@ -4,7 +4,7 @@ import type { AgentView } from "@/lib/model/shapes/agents";
 import type { Sample } from "@/lib/model/shapes/inspection";
 import { formatAge, formatBytes } from "@/lib/util/format";
 import { useProcesses } from "../data/queries";
-import { TOOLTIP_STYLE } from "../ui/chart-style";
+import { AREA_STYLE, TOOLTIP_STYLE } from "../ui/chart-style";
 import { Panel } from "../ui/panel";
 
 interface UsageChartProps {
@@ -38,16 +38,7 @@ function UsageChart({ name, field, floor, samples, format }: UsageChartProps): R
               formatter={(value) => format(Number(value))}
               labelFormatter={(at) => new Date(String(at)).toLocaleTimeString()}
             />
-            <Area
-              name={name}
-              dataKey={field}
-              type="monotone"
-              stroke="var(--color-accent)"
-              strokeWidth={1.5}
-              fill="var(--color-accent)"
-              fillOpacity={0.12}
-              isAnimationActive={false}
-            />
+            <Area {...AREA_STYLE} name={name} dataKey={field} type="monotone" />
           </AreaChart>
         </ResponsiveContainer>
       </div>

@@ -13,8 +13,7 @@ import { Notice } from "../ui/notice";
 import { Name, Tag } from "../ui/text";
 import { Outcome } from "./outcome";
 
-function ProcessList({ title, processes }: { title: string; processes: ReceiptProcess[] }): ReactNode {
-  if (processes.length === 0) return null;
+function TitledList({ title, children }: { title: string; children: ReactNode }): ReactNode {
   return (
     <div>
       <h3 className="mb-1.5 font-medium">{title}</h3>
@@ -23,49 +22,51 @@ function ProcessList({ title, processes }: { title: string; processes: ReceiptPr
         ref={focusIfScrolling}
         className="max-h-44 divide-y overflow-y-auto rounded-md border text-xs"
       >
-        {processes.map(({ pid, start, name, signal, ports, memoryBytes, reason }) => (
-          <li key={`${pid} ${start}`} className="flex min-h-7 items-center gap-3 px-2.5">
-            <span className="w-14 shrink-0 text-faint tabular-nums">{pid}</span>
-            <span className={reason ? "max-w-1/3 shrink-0 truncate" : "mr-auto truncate"}>
-              <Name>{name}</Name>
-            </span>
-            {reason && <span className="flex-1 py-1 text-muted">{reason}</span>}
-            {ports?.map((port) => (
-              <Tag key={port}>port {port}</Tag>
-            ))}
-            {signal !== undefined && <span className="font-mono text-muted">{signal ?? "own exit"}</span>}
-            {memoryBytes !== undefined && (
-              <span className="w-12 shrink-0 text-right text-muted tabular-nums">
-                {formatBytes(memoryBytes)}
-              </span>
-            )}
-          </li>
-        ))}
+        {children}
       </ul>
     </div>
+  );
+}
+
+function ProcessList({ title, processes }: { title: string; processes: ReceiptProcess[] }): ReactNode {
+  if (processes.length === 0) return null;
+  return (
+    <TitledList title={title}>
+      {processes.map(({ pid, start, name, signal, ports, memoryBytes, reason }) => (
+        <li key={`${pid} ${start}`} className="flex min-h-7 items-center gap-3 px-2.5">
+          <span className="w-14 shrink-0 text-faint tabular-nums">{pid}</span>
+          <span className={reason ? "max-w-1/3 shrink-0 truncate" : "mr-auto truncate"}>
+            <Name>{name}</Name>
+          </span>
+          {reason && <span className="flex-1 py-1 text-muted">{reason}</span>}
+          {ports?.map((port) => (
+            <Tag key={port}>port {port}</Tag>
+          ))}
+          {signal !== undefined && <span className="font-mono text-muted">{signal ?? "own exit"}</span>}
+          {memoryBytes !== undefined && (
+            <span className="w-12 shrink-0 text-right text-muted tabular-nums">
+              {formatBytes(memoryBytes)}
+            </span>
+          )}
+        </li>
+      ))}
+    </TitledList>
   );
 }
 
 function Containers({ containers }: Pick<ReceiptData, "containers">): ReactNode {
   if (containers.length === 0) return null;
   return (
-    <div>
-      <h3 className="mb-1.5 font-medium">Containers stopped</h3>
-      <ul
-        aria-label="Containers stopped"
-        ref={focusIfScrolling}
-        className="max-h-44 divide-y overflow-y-auto rounded-md border text-xs"
-      >
-        {containers.map(({ id, name }) => (
-          <li key={id} className="flex min-h-7 items-center gap-3 px-2.5">
-            <span className="mr-auto truncate">
-              <Name>{name}</Name>
-            </span>
-            <span className="font-mono text-faint">{id.slice(0, 12)}</span>
-          </li>
-        ))}
-      </ul>
-    </div>
+    <TitledList title="Containers stopped">
+      {containers.map(({ id, name }) => (
+        <li key={id} className="flex min-h-7 items-center gap-3 px-2.5">
+          <span className="mr-auto truncate">
+            <Name>{name}</Name>
+          </span>
+          <span className="font-mono text-faint">{id.slice(0, 12)}</span>
+        </li>
+      ))}
+    </TitledList>
   );
 }
 
@@ -73,29 +74,22 @@ function Descendants({ descendants = [] }: Pick<ReceiptData, "descendants">): Re
   const { close } = useDialogs();
   if (descendants.length === 0) return null;
   return (
-    <div>
-      <h3 className="mb-1.5 font-medium">Below it</h3>
-      <ul
-        aria-label="Below it"
-        ref={focusIfScrolling}
-        className="max-h-44 divide-y overflow-y-auto rounded-md border text-xs"
-      >
-        {descendants.map(({ operationId, name, status, processCount: count }) => (
-          <li key={operationId} className="flex min-h-7 items-center gap-3 px-2.5">
-            <Link
-              prefetch={false}
-              href={`/operations/${operationId}`}
-              onClick={close}
-              className="mr-auto truncate hover:underline"
-            >
-              <Name>{name}</Name>
-            </Link>
-            <span className="text-muted">{processCount(count)}</span>
-            <Outcome standing={status} />
-          </li>
-        ))}
-      </ul>
-    </div>
+    <TitledList title="Below it">
+      {descendants.map(({ operationId, name, status, processCount: count }) => (
+        <li key={operationId} className="flex min-h-7 items-center gap-3 px-2.5">
+          <Link
+            prefetch={false}
+            href={`/operations/${operationId}`}
+            onClick={close}
+            className="mr-auto truncate hover:underline"
+          >
+            <Name>{name}</Name>
+          </Link>
+          <span className="text-muted">{processCount(count)}</span>
+          <Outcome standing={status} />
+        </li>
+      ))}
+    </TitledList>
   );
 }
 

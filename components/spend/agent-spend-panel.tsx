@@ -10,7 +10,7 @@ import { IfAllowed } from "../data/me";
 import { useSpend } from "../data/spend-queries";
 import { useDialogs } from "../shell/dialogs";
 import { Button } from "../ui/button";
-import { AXIS_STYLE, TOOLTIP_STYLE } from "../ui/chart-style";
+import { AREA_STYLE, AXIS_STYLE, TOOLTIP_STYLE } from "../ui/chart-style";
 import { Fact, Facts, Panel } from "../ui/panel";
 import { Name, Timestamp } from "../ui/text";
 import { formatTick, unitOf } from "./series";
@@ -79,15 +79,7 @@ function RunningTotal({ agent }: { agent: AgentView }): ReactNode {
               strokeDasharray="4 3"
             />
           )}
-          <Area
-            name="Spent"
-            dataKey="total"
-            stroke="var(--color-accent)"
-            strokeWidth={1.5}
-            fill="var(--color-accent)"
-            fillOpacity={0.12}
-            isAnimationActive={false}
-          />
+          <Area {...AREA_STYLE} name="Spent" dataKey="total" />
         </AreaChart>
       </ResponsiveContainer>
     </figure>

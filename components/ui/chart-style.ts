@@ -4,6 +4,14 @@ export const AXIS_STYLE = {
   tick: { fill: "var(--color-faint)", fontSize: 11 },
 } as const;
 
+export const AREA_STYLE = {
+  stroke: "var(--color-accent)",
+  strokeWidth: 1.5,
+  fill: "var(--color-accent)",
+  fillOpacity: 0.12,
+  isAnimationActive: false,
+} as const;
+
 export const TOOLTIP_STYLE = {
   isAnimationActive: false,
   contentStyle: {

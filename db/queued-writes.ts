@@ -87,9 +87,12 @@ export async function withWriteQueue<Result>(
   const queuing: Queuing = withHook(tx, afterWrites);
   queuing[QUEUE] = groups;
   try {
-    const result = await work(queuing);
+    const result = await work(queuing).finally(() => {
+      queuing[QUEUE] = undefined;
+    });
     return await afterWrites(async () => result);
   } finally {
-    queuing[QUEUE] = undefined;
+    // A statement that came after the rollback would be committed by itself.
+    await last;
   }
 }

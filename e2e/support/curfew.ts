@@ -232,7 +232,11 @@ export class Curfew extends Sandbox {
     return until(async () => {
       const current = await this.agent(agent);
       return current.activity === activity && current;
-    }, 60_000);
+    }, 60_000).catch(async (cause) => {
+      const { phase, activity: seen, vitals } = await this.agent(agent);
+      const state = `${phase} and ${seen}, not ${activity}. ${vitals?.evidence}`;
+      throw new Error(`It is ${state}\n${await this.screen(agent)}`, { cause });
+    });
   }
 
   /** Oldest first. */

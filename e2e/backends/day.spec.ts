@@ -119,6 +119,9 @@ test("a dozen agents are found, the runaway is paused, the rest sleep and return
   expect(Object.values(conversationsByDay)).not.toContain(null);
 
   await test.step("a curfew is set, and names the loop that it could not bring back", async () => {
+    const refusal = async () => (await curfew.run(["hibernate", "lint", "--dry-run", "--json"])).stdout;
+    await expect.poll(refusal, PATIENT).toContain("It is a loop in a shell");
+    await expectCallsFrom("lint");
     await page.goto(`${curfew.url}/settings/schedules`);
     await button(page, "New schedule").click();
     await shoot("schedule");

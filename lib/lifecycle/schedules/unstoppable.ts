@@ -12,8 +12,10 @@ export function unstoppableAmong(
 ): string[] {
   if (verb === "kill") return [];
   const triesFreezing = verb === "pause" || wake !== null;
+  // One that was adopted during its first round shows only later that it is a loop.
   return agents
-    .filter((agent) => agent.wakeObstacle && agent.phase === "running" && !isSpared(agent))
+    .filter((agent) => agent.phase === "running" && !isSpared(agent))
+    .filter((agent) => agent.wakeObstacle || runtime.vitals.of(agent).isTypedLoop)
     .filter((agent) => !workspace || agent.workspace === workspace)
     .filter((agent) => !triesFreezing || whyUnfreezable(driverOf(runtime, agent), runOf(agent)))
     .map(({ name }) => name);

@@ -67,9 +67,12 @@ export class Tracker {
 
   register(agentId: string, claim: Claim): void {
     const known = this.claims.get(agentId);
-    if (!known || keyOf(known.leader) !== keyOf(claim.leader)) this.boundaries = null;
+    const hasMoved = known !== undefined && keyOf(known.leader) !== keyOf(claim.leader);
+    if (!known || hasMoved) this.boundaries = null;
     this.claims.set(agentId, claim);
     const memory = this.memoryOf(agentId);
+    // A late look at an earlier run may have left that run's state, in which the agent is over.
+    if (hasMoved) memory.course = undefined;
     memory.course = claim.adopted ? (memory.course ?? initialJobState(claim)) : undefined;
   }
 

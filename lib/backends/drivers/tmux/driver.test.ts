@@ -197,3 +197,16 @@ test.each([
   expect((await bench.observe(run)).state).toBe("alive");
   await until(async () => (await bench.driver.readScreen(run, 50))?.includes("hello"));
 });
+
+test("an agent that comes back in another process is not judged by what became of its last one", async () => {
+  const directory = await bench.shellSession("before", "sleep 180");
+  await bench.shellSession("after", "sleep 181");
+  const [first, second] = [await bench.adopt("before"), await bench.adopt("after")];
+  await bench.driver.release(second);
+  signal(pidsIn(directory).at(-1), "SIGKILL");
+  await until(async () => (await bench.observe(first)).state === "gone");
+  expect(await bench.observe({ ...second, agentId: first.agentId })).toMatchObject({
+    state: "alive",
+    processCount: 1,
+  });
+});

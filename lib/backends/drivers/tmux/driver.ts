@@ -174,7 +174,8 @@ export class TmuxDriver extends LocalDriver implements Driver {
         const outputMark = pane?.isAloneInWindow ? pane.activityAt : undefined;
         const terminalName = pane && givenWindowName(pane, this.options);
         const alive = this.alive(owned, pane ? this.screens.get(pane) : "");
-        const isTypedLoop = handle.claim.loop === "shown" || Boolean(this.tracker.jobStateOf(run.agentId)?.isLoop);
+        const isTypedLoop =
+          handle.claim.loop === "shown" || Boolean(this.tracker.jobStateOf(run.agentId)?.isLoop);
         return { ...alive, cursorRow: pane?.cursorRow, outputMark, terminalName, isTypedLoop };
       }
       return this.gone(

@@ -9,6 +9,9 @@ const TERMINAL_DEVICE = /^\/dev\/(pts\/|ttys)\d+$/;
 /** The title that OpenSSH gives a connection that it shares. */
 const SSH_MASTER = /^ssh: .* \[mux\]/;
 
+/** The peer of a Unix socket whose other end has closed. A server may hold such a one for long. */
+const HUNG_UP = "0";
+
 interface SharingContext {
   members: ProcessInfo[];
   /** The agent's topmost processes. */
@@ -22,7 +25,7 @@ interface SharingContext {
 function servingOthers(members: ProcessInfo[], mayServe: (pid: number, isTcp: boolean) => boolean): number[] {
   const sockets = inspector().sockets(members.map(({ pid }) => pid));
   const inside = new Set(sockets.flatMap(({ peer }) => peer ?? []));
-  const served = sockets.filter(({ id, address }) => address !== null && !inside.has(id));
+  const served = sockets.filter(({ id, address, peer }) => address && !inside.has(id) && peer !== HUNG_UP);
   return [...groupBy(served, ({ address }) => address).values()].flatMap((same) => {
     // One socket is the listener itself, which a forking server's children hold too.
     const hasClient = new Set(same.map(({ id }) => id)).size > 1;
@@ -37,8 +40,7 @@ function whyTerminalsAreShared(
   members: ProcessInfo[],
 ): string | null {
   const terminals = table.childrenOf(server.pid).filter(({ foregroundGroupId }) => foregroundGroupId > 0);
-  // tmux is skipped here, because it is asked directly.
-  if (server.foregroundGroupId > 0 || terminals.length === 0 || server.name.startsWith("tmux")) return null;
+  if (server.foregroundGroupId > 0 || terminals.length === 0) return null;
   if (terminals.length > 1)
     return "It is a terminal server, and nothing proves that all its terminals are the agent's.";
   const devicesOf = ({ pid }: ProcessInfo): string[] =>
@@ -62,10 +64,11 @@ export function findShared(
   const isApart = ({ pid, sessionId, foregroundGroupId }: ProcessInfo): boolean =>
     !below.has(pid) ||
     !roots.some((root) => root.sessionId === sessionId && root.foregroundGroupId === foregroundGroupId);
-  // One that is frozen already serves nobody, and must be thawed with the rest.
-  const daemons = members.filter(
-    (info) => isApart(info) && info.state !== "stopped" && !clis.isAgentCli(commandLineOf(info.pid)),
-  );
+  const daemons = members
+    // One that is frozen already serves nobody, and must be thawed with the rest.
+    .filter((info) => isApart(info) && info.state !== "stopped")
+    // tmux is asked directly. Its connections prove nothing, because Curfew's own calls are among them.
+    .filter(({ name, pid }) => !name.startsWith("tmux") && !clis.isAgentCli(commandLineOf(pid)));
   if (daemons.length === 0) return [];
   // A development server that is still the agent's child stays the agent's, even with a browser connected.
   const serving = servingOthers(members, (pid, isTcp) => !isTcp || !below.has(pid));

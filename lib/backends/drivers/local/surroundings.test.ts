@@ -18,9 +18,9 @@ describe.each([
   ["no cgroups", { CURFEW_CONTAINMENT: "portable" }],
   ["ps", { CURFEW_CONTAINMENT: "portable", CURFEW_INSPECTOR: "ps" }],
 ])("with %s", (_, env) => {
-  async function launchWithDaemon() {
+  async function launchWithDaemon(serve = "(s) => s.pipe(s)") {
     bench = new DriverBench("tmux", env);
-    const echo = `net.createServer((s) => s.pipe(s)).listen(process.cwd() + "/socket", () => fs.writeFileSync("daemon", "" + process.pid)); setTimeout(process.exit, 120000)`;
+    const echo = `net.createServer({ allowHalfOpen: true }, ${serve}).listen(process.cwd() + "/socket", () => fs.writeFileSync("daemon", "" + process.pid)); setTimeout(process.exit, 120000)`;
     const run = await bench.launch(sh(`setsid -f ${process.execPath} -e '${echo}'; exec sleep 180`));
     return { run, daemon: await pidIn(`${run.directory}/daemon`) };
   }
@@ -42,6 +42,28 @@ describe.each([
   test("a daemon that nobody else uses ends with its agent", async () => {
     const { run } = await launchWithDaemon();
     expect(await bench.stop(run)).toMatchObject({ survivors: [], spared: [] });
+    expect(pidsIn(run.directory)).toEqual([]);
+  });
+
+  // lsof shows such a connection just as it shows a listener.
+  test.skipIf(env.CURFEW_INSPECTOR)("a client that has hung up unnoticed is no client", async () => {
+    const { run } = await launchWithDaemon(`(s) => s.write("hello")`);
+    const client = net.connect(`${run.directory}/socket`);
+    await once(client, "data");
+    await once(client.destroy(), "close");
+    expect(await bench.stop(run)).toMatchObject({ survivors: [], spared: [] });
+    expect(pidsIn(run.directory)).toEqual([]);
+  });
+
+  test("a passing call, such as Curfew's own, does not save an agent's tmux server", async () => {
+    bench = new DriverBench("tmux", env);
+    const run = await bench.launch(
+      sh("tmux -f /dev/null new-session -d sleep 180; echo $$ >ready; exec sleep 180"),
+    );
+    await pidIn(`${run.directory}/ready`);
+    const caller = net.connect(`${bench.root}/tmux-${process.getuid()}/default`).on("error", () => {});
+    await once(caller, "connect");
+    expect(await bench.stop(run, null)).toMatchObject({ survivors: [], spared: [] });
     expect(pidsIn(run.directory)).toEqual([]);
   });
 

@@ -2,13 +2,13 @@ import fs from "node:fs";
 import path from "node:path";
 import { getTableName } from "drizzle-orm";
 import { drizzle } from "drizzle-orm/pglite";
-import type { OpenDatabase } from "./database";
+import type { Database, OpenDatabase } from "./database";
 import { startEngine } from "./engine";
 import { initialiseDatabase, removeAbandonedStaging } from "./initialise";
 import { migrate } from "./migrate";
 import { reuseStatements } from "./prepared-statements";
 import { keepValuesOutOfErrors } from "./query-errors";
-import { withWriteQueue } from "./queued-writes";
+import { type Notes, withWriteQueue } from "./queued-writes";
 import { Reserve } from "./reserve";
 import * as schema from "./schema";
 
@@ -27,6 +27,21 @@ const UPDATED_TABLES = Object.values(schema)
 
 const reserveBeside = (directory: string): Reserve =>
   new Reserve(path.join(path.dirname(directory), "reserve"));
+
+/** Only this process writes, so each transaction inherits the notes of the one before, once that has committed. */
+function soleWriter(db: Database): OpenDatabase["write"] {
+  let last = { notes: new Map() as Notes, hasCommitted: false };
+  return async (work) => {
+    const own = { notes: new Map() as Notes, hasCommitted: false };
+    const result = await db.transaction((tx) => {
+      if (last.hasCommitted) own.notes = last.notes;
+      last = own;
+      return withWriteQueue(tx, work, own.notes);
+    });
+    own.hasCommitted = true;
+    return result;
+  };
+}
 
 /** Throws if the embedded database does not open. It migrates nothing. The caller holds the lock on its home. */
 export async function tryDatabase(directory: string): Promise<void> {
@@ -65,7 +80,7 @@ export async function openDatabase({
 
   return {
     db,
-    write: (work) => db.transaction((tx) => withWriteQueue(tx, work)),
+    write: soleWriter(db),
     reserve,
     maintain,
     close: () => client.close(),

@@ -5,7 +5,7 @@ import { afterAll, expect, test, vi } from "vitest";
 import { ROOT, Sandbox } from "@/e2e/support/sandbox";
 import { storeText } from "@/lib/store/log/texts";
 import { openDatabase } from "./open";
-import { queuedWrite } from "./queued-writes";
+import { notesOf, queuedCheck, queuedWrite } from "./queued-writes";
 import { texts, textUses } from "./schema";
 
 const box = new Sandbox();
@@ -79,6 +79,32 @@ test("a queued write that fails undoes the transaction, even if the query that m
   });
   await expect(attempt).rejects.toThrow("foreign key");
   expect(await stored(db, "c")).toEqual([]);
+});
+
+test("a check shares the writes' statement, and undoes them if it fails", async () => {
+  const requireStored = queuedCheck({
+    queryFor: ([hash]) => sql`select hash from texts where hash = ${hash}`,
+    verify(rows) {
+      if (rows.length === 0) throw new Error("It is not stored.");
+    },
+  });
+  const addingAfter = (needed, hash) => (tx) => requireStored(tx, needed).then(() => add(tx, hash));
+  await write((tx) => add(tx, "g1"));
+  expect(await statementsOf(addingAfter("g1", "g2"))).toBe(1);
+  await expect(write(addingAfter("g0", "g3"))).rejects.toThrow("not stored");
+  await expect(write((tx) => requireStored(tx, "g0"))).rejects.toThrow("not stored");
+  expect((await stored(db, "g")).map(({ hash }) => hash)).toEqual(["g1", "g2"]);
+});
+
+test("notes outlive a commit, and never a rollback", async () => {
+  const read = () => write(async (tx) => notesOf(tx).get("note"));
+  await write(async (tx) => notesOf(tx).set("note", "kept"));
+  expect(await read()).toBe("kept");
+  const failing = write(async (tx) => {
+    notesOf(tx).set("note", "undone");
+    throw new Error("failed");
+  });
+  expect((await Promise.allSettled([failing, read()]))[1].value).toBeUndefined();
 });
 
 test("a write that comes after its transaction is refused, not lost", async () => {

@@ -5,49 +5,87 @@ import { type SQL, sql } from "drizzle-orm";
 import type { PgSession, PgTable } from "drizzle-orm/pg-core";
 import type { Transaction } from "./database";
 
-interface Kind<Input> {
+interface Write<Input> {
   /** The statements may change only this table, and no row twice. */
   table: PgTable;
   mostPerStatement?: number;
   statementsFor(inputs: Input[], tx: Transaction): SQL[] | Promise<SQL[]>;
 }
 
+interface Check<Input, Row> {
+  /** It does not see the writes that share its statement. */
+  queryFor(inputs: Input[]): SQL;
+  /** Throws to undo the transaction. */
+  verify(rows: Row[], inputs: Input[]): void;
+}
+
+type Kind = Write<unknown> | Check<unknown, unknown>;
+
 /** What goes into one statement. */
-type Group = Map<Kind<unknown>, unknown[]>;
+type Group = Map<Kind, unknown[]>;
+
+/** What a write knows of its table, and so need not read. */
+export type Notes = Map<string, unknown>;
 
 /** On the transaction, because the dashboard's bundle has its own copy of this module. */
 const QUEUE = Symbol.for("curfew.writeQueue");
+const NOTES = Symbol.for("curfew.writeNotes");
 
-type Queuing = Transaction & { [QUEUE]?: Group[] };
+type Queuing = Transaction & { [QUEUE]?: Group[]; [NOTES]?: Notes };
 
-function hasRoom(group: Group, kind: Kind<unknown>): boolean {
+/** For `statementsFor`. They may come from the transaction before, if nobody else can have written since. */
+export function notesOf(tx: Transaction): Notes {
+  return (tx as Queuing)[NOTES] ?? new Map();
+}
+
+function hasRoom(group: Group, kind: Kind): boolean {
+  if (!("table" in kind)) return true;
   const inputs = group.get(kind);
   if (inputs) return inputs.length < (kind.mostPerStatement ?? Number.POSITIVE_INFINITY);
   // The parts of one statement run in no fixed order.
-  return ![...group.keys()].some(({ table }) => table === kind.table);
+  return ![...group.keys()].some((other) => "table" in other && other.table === kind.table);
 }
+
+async function queue(tx: Transaction, kind: Kind, input: unknown): Promise<void> {
+  const groups = (tx as Queuing)[QUEUE];
+  if (!groups) throw new Error("A write was queued outside a write transaction.");
+  const last = groups.at(-1);
+  const group: Group = last && hasRoom(last, kind) ? last : new Map();
+  if (group !== last) groups.push(group);
+  const inputs = group.get(kind) ?? [];
+  inputs.push(input);
+  group.set(kind, inputs);
+}
+
+type Queued<Input> = (tx: Transaction, input: Input) => Promise<void>;
 
 /** Makes a write that is queued. If it fails, so does the transaction's next query, or its commit. */
-export function queuedWrite<Input>(kind: Kind<Input>): (tx: Transaction, input: Input) => Promise<void> {
-  return async (tx, input) => {
-    const groups = (tx as Queuing)[QUEUE];
-    if (!groups) throw new Error("A write was queued outside a write transaction.");
-    const last = groups.at(-1);
-    const group: Group = last && hasRoom(last, kind) ? last : new Map();
-    if (group !== last) groups.push(group);
-    const inputs = group.get(kind) ?? [];
-    inputs.push(input);
-    group.set(kind, inputs);
-  };
+export function queuedWrite<Input>(write: Write<Input>): Queued<Input> {
+  return (tx, input) => queue(tx, write, input);
 }
 
-async function send(tx: Transaction, groups: Group[]): Promise<void> {
-  for (const group of groups) {
-    const statements: SQL[] = [];
-    for (const [kind, inputs] of group) statements.push(...(await kind.statementsFor(inputs, tx)));
-    const parts = statements.map((statement, index) => sql`${sql.raw(`part_${index}`)} as (${statement})`);
-    if (parts.length > 0) await tx.execute(sql`with ${sql.join(parts, sql`, `)} select`);
+/** Makes a check that travels with the queued writes, and fails as they do. */
+export function queuedCheck<Input, Row>(check: Check<Input, Row>): Queued<Input> {
+  return (tx, input) => queue(tx, check, input);
+}
+
+async function send(tx: Transaction, group: Group): Promise<void> {
+  const writes: SQL[] = [];
+  const checks: [Check<unknown, unknown>, unknown[]][] = [];
+  for (const [kind, inputs] of group) {
+    if ("table" in kind) writes.push(...(await kind.statementsFor(inputs, tx)));
+    else checks.push([kind, inputs]);
   }
+  if (writes.length + checks.length === 0) return;
+  const parts = writes.map((write, index) => sql`${sql.raw(`part_${index}`)} as (${write})`);
+  const answers = checks.map(
+    ([check, inputs], index) =>
+      sql`(select jsonb_agg(found) from (${check.queryFor(inputs)}) found) as ${sql.identifier(String(index))}`,
+  );
+  const start = parts.length > 0 ? sql`with ${sql.join(parts, sql`, `)} ` : undefined;
+  const result = await tx.execute(sql`${start}select ${sql.join(answers, sql`, `)}`);
+  const [found] = (result as { rows: Record<number, unknown[] | null>[] }).rows;
+  for (const [index, [check, inputs]] of checks.entries()) check.verify(found?.[index] ?? [], inputs);
 }
 
 /** The same transaction, with each query passed through `around`. Drizzle makes them all through its session. */
@@ -72,14 +110,18 @@ function withHook(
 export async function withWriteQueue<Result>(
   tx: Transaction,
   work: (tx: Transaction) => Promise<Result>,
+  notes: Notes = new Map(),
 ): Promise<Result> {
+  (tx as Queuing)[NOTES] = notes;
   const groups: Group[] = [];
   let sent = Promise.resolve();
   let last: Promise<unknown> = sent;
   // One at a time, because `pg` is giving up its own queue of queries. A send that failed fails all that follow.
   const afterWrites = <Answer>(query: () => Promise<Answer>): Promise<Answer> => {
     const waiting = groups.splice(0);
-    sent = Promise.all([sent, last]).then(() => send(tx, waiting));
+    sent = Promise.all([sent, last]).then(async () => {
+      for (const group of waiting) await send(tx, group);
+    });
     const answer = sent.then(query);
     last = answer.catch(() => {});
     return answer;

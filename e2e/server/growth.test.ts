@@ -4,7 +4,10 @@ import fs from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, afterEach, beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { currentRuntime } from "@/lib/runtime/runtime";
+import { write } from "@/lib/runtime/write";
+import { operationAndAgent, updateOperation } from "@/lib/store/operations";
 import { reachOf } from "@/lib/store/subtree";
+import { writerForStep } from "@/lib/supervisor/while-holding";
 import { LIMITS } from "@/lib/util/limits";
 import { Curfew } from "../support/curfew";
 import { startInProcess } from "../support/in-process";
@@ -57,6 +60,32 @@ test("kills that wait for a person run no git and no step, and still notice a co
       Promise.all([commits, continued, cancelled].map(async (one) => (await curfew.operation(one)).status)),
     )
     .toEqual(["succeeded", "succeeded", "cancelled"]);
+});
+
+test("a step writes without reading its operation again, unless somebody else has changed it", async () => {
+  const runtime = currentRuntime();
+  const { id } = await curfew.perform(
+    "kill",
+    await spawn("held", { cwd: curfew.repository({ dirty: true }) }),
+  );
+  const whileHolding = writerForStep(runtime, await operationAndAgent(runtime.db, id));
+  const addToReason = (word) =>
+    whileHolding(async (tx, current) => {
+      const reason = `${current.reason ?? ""}${word}`;
+      await updateOperation(tx, id, { reason, status: current.status });
+      return { ...current, reason };
+    });
+  const count = watchStatements();
+  const WHOLE_ROW = /^select "id", "seq", .* from "operations" where "operations"."id" = any/;
+  expect([await addToReason("a"), await addToReason("b"), count(WHOLE_ROW)]).toEqual([true, true, 0]);
+
+  await write(runtime, (tx) => updateOperation(tx, id, { reason: "other " }));
+  expect([await addToReason("c"), count(WHOLE_ROW)]).toEqual([true, 1]);
+
+  const late = writerForStep(runtime, await operationAndAgent(runtime.db, id));
+  await curfew.perform("force-kill", { id: (await curfew.operation({ id })).agentId });
+  expect(await late((tx) => updateOperation(tx, id, { status: "running" }))).toBe(false);
+  expect(await curfew.operation({ id })).toMatchObject({ status: "superseded", reason: "other c" });
 });
 
 test("a deep tree is read in one statement, and a few times for each agent that is killed", async () => {

@@ -1,7 +1,7 @@
 import { and, desc, eq, inArray, isNotNull, lt, ne, sql } from "drizzle-orm";
 import { insertionOf, isAnyOf, type RowChange, updateRows, updatesOf } from "@/db/bulk";
 import type { Reader, ReadOnlyDatabase, Transaction } from "@/db/database";
-import { queuedWrite } from "@/db/queued-writes";
+import { queuedCheck, queuedWrite } from "@/db/queued-writes";
 import { type AgentRow, agents, type OperationRow, operations } from "@/db/schema";
 import { HOLDING_STATUSES, type Outcome } from "@/db/types";
 import { withCurrentStep } from "@/lib/model/progress";
@@ -57,15 +57,43 @@ export async function getOperation(db: Reader, id: string): Promise<OperationRow
   );
 }
 
-/** With its agent, in one statement. */
+/** PostgreSQL marks each row with the transaction that last wrote it. */
+const VERSION = sql<string>`${operations}.xmin::text`;
+
+/** With its agent and its version, in one statement. */
 export const operationAndAgent = batched(async (db: Reader, ids: string[]) => {
   const rows = await db
-    .select({ operation: operations, agent: agents })
+    .select({ operation: operations, agent: agents, version: VERSION })
     .from(operations)
     .innerJoin(agents, eq(agents.id, operations.agentId))
     .where(isAnyOf(operations.id, ids));
   const byId = keyBy(rows, ({ operation }) => operation.id);
   return ids.map((id) => byId.get(id));
+});
+
+interface Expectation {
+  id: string;
+  version: string;
+  /** Is told the version that it has once this transaction has changed it. */
+  onNextVersion(version: string): void;
+}
+
+/** Undoes the transaction if the row is no longer at that version. It costs no statement. */
+export const requireVersion = queuedCheck<Expectation, { id: string; version: string; next: string }>({
+  queryFor: (expected) =>
+    sql`select ${operations.id}, ${VERSION} as version, pg_current_xact_id()::xid::text as next
+      from ${operations} where ${isAnyOf(
+        operations.id,
+        expected.map(({ id }) => id),
+      )}`,
+  verify(rows, expected) {
+    const byId = keyBy(rows, ({ id }) => id);
+    for (const { id, version, onNextVersion } of expected) {
+      const row = byId.get(id);
+      if (row?.version !== version) throw new Error(`The operation ${id} has changed meanwhile.`);
+      onNextVersion(row.next);
+    }
+  },
 });
 
 /** By agent id. */

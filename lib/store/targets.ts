@@ -13,7 +13,7 @@ import { allDone, batched } from "@/lib/util/batched";
 import { groupBy, unique } from "@/lib/util/collections";
 import { CurfewError } from "@/lib/util/errors";
 import { foldCase } from "@/lib/util/fold-case";
-import { findAgentById, unknownAgent } from "./agents";
+import { unknownAgent } from "./agents";
 import { suggestTargets } from "./suggest";
 
 export interface Scope extends NameScope {
@@ -21,7 +21,7 @@ export interface Scope extends NameScope {
   isForeign?: boolean;
 }
 
-/** For each text: every agent that has had it as its name, and the agents not yet ended that have it as their issue. */
+/** For each text: the agent with that id, all that have had that name, and those not yet ended that have that issue. */
 const candidatesFor = batched(async (db: Reader, texts: string[]): Promise<AgentRow[][]> => {
   // Beyond ASCII the database's `lower` depends on its locale, so those issues are all read and compared here.
   const folded = textArray(texts.map(foldCase));
@@ -32,22 +32,17 @@ const candidatesFor = batched(async (db: Reader, texts: string[]): Promise<Agent
   const rows = await db
     .select()
     .from(agents)
-    .where(or(isAnyOf(agents.name, texts), isOfIssue))
+    .where(or(isAnyOf(agents.id, texts), isAnyOf(agents.name, texts), isOfIssue))
     .orderBy(agents.seq);
-  const [byName, byIssue] = [
+  const [byId, byName, byIssue] = [
+    groupBy(rows, ({ id }) => id),
     groupBy(rows, ({ name }) => name),
     groupBy(rows, ({ issue }) => issue && foldCase(issue)),
   ];
-  return texts.map((text) => unique([...(byName.get(text) ?? []), ...(byIssue.get(foldCase(text)) ?? [])]));
+  return texts.map((text) =>
+    unique([byId.get(text), byName.get(text), byIssue.get(foldCase(text))].flatMap((found) => found ?? [])),
+  );
 });
-
-async function candidatesOf(db: Reader, target: string): Promise<AgentRow[]> {
-  const { prefix, text } = splitTarget(target);
-  const others = prefix === "id" ? [] : await candidatesFor(db, text);
-  const mayBeId = (prefix ?? "id") === "id" && text.startsWith("ag_");
-  const withThatId = mayBeId && (await findAgentById(db, text));
-  return withThatId ? [withThatId, ...others.filter(({ id }) => id !== text)] : others;
-}
 
 async function unknownTarget(db: Reader, target: string, scope: Scope): Promise<CurfewError> {
   const { message, hint } = unknownAgent(target);
@@ -60,7 +55,7 @@ async function unknownTarget(db: Reader, target: string, scope: Scope): Promise<
 
 /** The agents of each target. It throws for the first that is unknown, so suggestions are worked out only once. */
 export async function resolveTargets(db: Reader, targets: string[], scope: Scope): Promise<AgentRow[][]> {
-  const candidates = await allDone(targets.map((target) => candidatesOf(db, target)));
+  const candidates = await allDone(targets.map((target) => candidatesFor(db, splitTarget(target).text)));
   const meant: AgentRow[][] = [];
   for (const [index, target] of targets.entries()) {
     const found = onlyMeaning(target, meaningsAmong(candidates[index] ?? [], target, scope));

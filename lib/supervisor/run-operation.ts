@@ -8,18 +8,16 @@ import { driverOf } from "@/lib/lifecycle/runs/driver";
 import { completeLaunch } from "@/lib/lifecycle/runs/launch";
 import type { Progress, StepContext, StepResult } from "@/lib/lifecycle/steps/step";
 import { followsAtOnce, stepOf } from "@/lib/lifecycle/steps/verbs";
-import { bringsBack } from "@/lib/model/phases";
 import { currentStepIndex, isUnderWay, withCurrentStep } from "@/lib/model/progress";
 import { spendOf } from "@/lib/runtime/meters/readings";
 import type { Runtime } from "@/lib/runtime/runtime";
-import { write } from "@/lib/runtime/write";
-import { writeTogether } from "@/lib/runtime/write-together";
 import { getAgent } from "@/lib/store/agents";
-import { getOperation, operationAndAgent, updateOperation } from "@/lib/store/operations";
+import { operationAndAgent, updateOperation } from "@/lib/store/operations";
 import { asError } from "@/lib/util/batched";
 import { explain } from "@/lib/util/errors";
 import { afterStep, recordSteps } from "./record-step";
 import { type Wait, waitAfter, waitBeforeNextStep } from "./wait-between-steps";
+import { writerForStep } from "./while-holding";
 
 const RETRIES = 3;
 const RETRY_PAUSE_MS = 200;
@@ -53,27 +51,17 @@ async function advance(runtime: Runtime, id: string, abort: AbortSignal): Promis
     found.pendingLaunch && (await completeLaunch(runtime, found.id).then(() => null, asError));
   if (launchTrouble && !isUnreachable(launchTrouble)) throw launchTrouble;
   const agent = found.pendingLaunch ? await getAgent(runtime.db, found.id) : found;
-  // A start counts the other running agents against the cap, so it cannot share a transaction.
-  const transact = bringsBack(operation.verb) ? write : writeTogether;
-
-  /** Returns false, and changes nothing, once the operation has been superseded or cancelled. */
-  const whileHolding = (
-    change: (tx: Transaction, current: OperationRow) => Promise<void>,
-  ): Promise<boolean> =>
-    transact(runtime, async (tx) => {
-      const current = await getOperation(tx, id);
-      // A replica that has lost its backend may find that the next owner has moved on.
-      const isHolding =
-        isUnderWay(current.status) && currentStepIndex(current.steps) === currentStepIndex(operation.steps);
-      if (isHolding) await change(tx, current);
-      return isHolding;
-    });
+  const whileHolding = writerForStep(runtime, stored);
 
   async function report({ detail, receipt, commit }: Progress): Promise<void> {
     const isHolding = await whileHolding(async (tx, current) => {
-      const steps = withCurrentStep(current.steps, { detail });
-      await updateOperation(tx, id, { steps, receipt: { ...current.receipt, ...receipt } });
+      const changes = {
+        steps: withCurrentStep(current.steps, { detail }),
+        receipt: { ...current.receipt, ...receipt },
+      };
+      await updateOperation(tx, id, changes);
       await commit?.(tx);
+      return commit ? null : { ...current, ...changes };
     });
     if (!isHolding) throw new Error("The operation no longer holds its agent.");
   }
@@ -102,6 +90,7 @@ async function advance(runtime: Runtime, id: string, abort: AbortSignal): Promis
       const isStale = result.status === "blocked" && !isDeepStrictEqual(current.options, operation.options);
       goesOn =
         isStale || (await recordSteps(tx, current, agent, results, spendOf(runtime, agent) ?? undefined));
+      return null;
     });
   }
   return goesOn ? waitAfter(result) : null;

@@ -84,12 +84,12 @@ function kernelThreads(): Set<string> {
   return new Set(children?.split(" "));
 }
 
-function list(): ProcessInfo[] {
+function list(known?: (pid: number) => ProcessInfo | null): ProcessInfo[] {
   const entries = fs.readdirSync("/proc");
   const skipped = kernelThreads();
-  return entries.flatMap(
-    (entry) => (/^\d+$/.test(entry) && !skipped.has(entry) && read(Number(entry))) || [],
-  );
+  return entries
+    .filter((entry) => /^\d+$/.test(entry) && !skipped.has(entry))
+    .flatMap((entry) => known?.(Number(entry)) ?? read(Number(entry)) ?? []);
 }
 
 function readList(pid: number, file: "cmdline" | "environ"): string[] {

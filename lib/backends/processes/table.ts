@@ -8,14 +8,19 @@ import { keyOf, type ProcessId, type ProcessInfo } from "./types";
 const marksCache = new Map<string, Marks>();
 const cacheKey = (info: ProcessInfo): string => `${keyOf(info)} ${info.name}`;
 
-function readMarks(all: ProcessInfo[]): void {
-  keepOnly(marksCache, all.map(cacheKey));
-  const unread = all.filter((info) => !marksCache.has(cacheKey(info)));
+function readMarks(all: ProcessInfo[]): Map<number, Marks> {
+  const keys = all.map(cacheKey);
+  keepOnly(marksCache, keys);
+  const unread = all.filter((_, index) => !marksCache.has(keys[index] ?? ""));
   const marks = inspector().marks(unread.map(({ pid }) => pid));
-  for (const info of unread) {
-    const found = marks.get(info.pid);
-    if (found) marksCache.set(cacheKey(info), found);
-  }
+  all.forEach(({ pid }, index) => {
+    const key = keys[index] ?? "";
+    const found = marksCache.get(key) ?? marks.get(pid);
+    if (!found) return;
+    marksCache.set(key, found);
+    marks.set(pid, found);
+  });
+  return marks;
 }
 
 /** Every process on the machine at one moment. */
@@ -24,6 +29,7 @@ export class ProcessTable {
   private readonly byParent: Map<number, ProcessInfo[]>;
   private readonly bySession: Map<number, ProcessInfo[]>;
   private readonly byGroup: Map<number, ProcessInfo[]>;
+  private marks: Map<number, Marks> | undefined;
   private byMark: Map<string | undefined, ProcessInfo[]> | undefined;
 
   constructor(readonly all: ProcessInfo[]) {
@@ -61,8 +67,8 @@ export class ProcessTable {
   }
 
   marksOf(info: ProcessInfo): Marks | undefined {
-    this.markIndex();
-    return marksCache.get(cacheKey(info));
+    this.marks ??= readMarks(this.all);
+    return this.marks.get(info.pid);
   }
 
   /** The processes that inherited either of the agent's marks. */
@@ -87,25 +93,49 @@ export class ProcessTable {
   }
 
   private markIndex(): Map<string | undefined, ProcessInfo[]> {
-    if (this.byMark) return this.byMark;
-    readMarks(this.all);
-    const marksOf = (info: ProcessInfo): Marks | undefined => marksCache.get(cacheKey(info));
-    this.byMark = new Map([
-      ...groupBy(this.all, (info) => marksOf(info)?.job),
-      ...groupBy(this.all, (info) => marksOf(info)?.marker.split("/")[0]),
-      ...groupBy(this.all, (info) => ownerInLockLimit(marksOf(info)?.lockLimit ?? "")),
+    this.byMark ??= new Map([
+      ...groupBy(this.all, (info) => this.marksOf(info)?.job),
+      ...groupBy(this.all, (info) => this.marksOf(info)?.marker.split("/")[0]),
+      ...groupBy(this.all, (info) => ownerInLockLimit(this.marksOf(info)?.lockLimit ?? "")),
     ]);
     return this.byMark;
   }
 }
 
-let nextScan: Promise<ProcessTable> | null = null;
+/** How long after a full scan the others may build on it. Pids do not come round again so soon. */
+const FULL_SCAN_LASTS_MS = 1000;
 
-/** A table read after this call. Callers in one tick of the event loop share a single scan. */
-export function scanProcesses(): Promise<ProcessTable> {
-  nextScan ??= yieldToEventLoop().then(() => {
-    nextScan = null;
-    return new ProcessTable(inspector().list());
-  });
-  return nextScan;
+interface Scan {
+  table: Promise<ProcessTable>;
+  /** The known processes that it reads again. Null for all. */
+  pids: Set<number> | null;
+}
+
+let next: Scan | null = null;
+let last: { table: ProcessTable; fullAt: number } | null = null;
+
+function readTable(pids: Scan["pids"]): ProcessTable {
+  const base = pids && last && performance.now() - last.fullAt < FULL_SCAN_LASTS_MS ? last : null;
+  const fullAt = base?.fullAt ?? performance.now();
+  const all = inspector().list((pid) => (!base || pids?.has(pid) ? null : base.table.at(pid)));
+  last = { table: new ProcessTable(all), fullAt };
+  return last.table;
+}
+
+/**
+ * A table read after this call. Callers in one tick of the event loop share a single scan. With `only`, it lists every
+ * process all the same, but may read just those and the new ones: the rest are as they were up to a second ago.
+ */
+export function scanProcesses(only?: ProcessId[]): Promise<ProcessTable> {
+  next ??= {
+    pids: new Set(),
+    table: yieldToEventLoop().then(() => {
+      const pids = next?.pids ?? null;
+      next = null;
+      return readTable(pids);
+    }),
+  };
+  if (!only) next.pids = null;
+  for (const { pid } of only ?? []) next.pids?.add(pid);
+  return next.table;
 }

@@ -50,7 +50,8 @@ export interface KnownClis {
 export interface Inspector {
   /** False where arguments and variables that hold spaces cannot be told apart. */
   isExact: boolean;
-  list(): ProcessInfo[];
+  /** Where `known` answers for a pid, that process need not be read. */
+  list(known?: (pid: number) => ProcessInfo | null): ProcessInfo[];
   read(pid: number): ProcessInfo | null;
   commandLines(pids: number[]): Map<number, string[]>;
   /** Leaves out a process whose marks cannot be read just now. */

@@ -1,7 +1,7 @@
 import { desc } from "drizzle-orm";
 import { insertionOf } from "@/db/bulk";
 import type { Transaction } from "@/db/database";
-import { queuedWrite } from "@/db/queued-writes";
+import { notesOf, queuedWrite } from "@/db/queued-writes";
 import { type AgentRow, type EventRow, events } from "@/db/schema";
 import type { Actor, Channel, Outcome, Verb } from "@/db/types";
 import { noticeOf } from "@/lib/model/notice";
@@ -79,8 +79,7 @@ export interface NewEvent {
 
 type Head = Pick<EventRow, "seq" | "hash">;
 
-/** No other write overlaps a transaction, so the log's last event is read only once in each. */
-const heads = new WeakMap<Transaction, Head>();
+const HEAD_NOTE = "the log's last event";
 
 async function readHead(tx: Transaction): Promise<Head> {
   const [last] = await tx
@@ -94,13 +93,13 @@ async function readHead(tx: Transaction): Promise<Head> {
 const chain = queuedWrite<Omit<EventRow, "seq" | "hash">>({
   table: events,
   async statementsFor(entries, tx) {
-    let last = heads.get(tx) ?? (await readHead(tx));
+    let last = (notesOf(tx).get(HEAD_NOTE) as Head | undefined) ?? (await readHead(tx));
     const rows = entries.map((entry): EventRow => {
       const seq = last.seq + 1;
       last = { seq, hash: hashEvent(last.hash, { ...entry, seq }) };
       return { ...entry, ...last };
     });
-    heads.set(tx, last);
+    notesOf(tx).set(HEAD_NOTE, last);
     await enqueue(
       tx,
       rows.flatMap((row) => noticeOf({ ...row, at: row.at.toISOString() }) ?? []),

@@ -3,6 +3,7 @@ import { sql } from "drizzle-orm";
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
 import type { OpenDatabase } from "@/db/database";
 import { openDatabase } from "@/db/open";
+import { notesOf } from "@/db/queued-writes";
 import { texts } from "@/db/schema";
 import { ROOT, Sandbox } from "@/e2e/support/sandbox";
 import { appendEvent } from "./append";
@@ -39,13 +40,15 @@ const verify = (checkpoints = restart()) => verifyChain(database.db, checkpoints
 const run = (statements: string) =>
   database.write(async (tx) => {
     for (const statement of statements.split(";")) await tx.execute(sql.raw(statement));
+    // The embedded database can be tampered with only while Curfew is down.
+    notesOf(tx).clear();
   });
 const editLines = (edit) =>
   fs.writeFileSync(signer.file, edit(fs.readFileSync(signer.file, "utf8").split(/(?<=\n)/)).join(""));
 
 // Six events under three checkpoints.
 beforeEach(async () => {
-  await database.db.execute(sql`truncate events`);
+  await run("truncate events");
   folder = box.directory();
   signer = restart();
   for (const count of [2, 3, 1]) {

@@ -4,7 +4,7 @@ import { isInteractiveShell } from "@/lib/backends/processes/shells";
 import { type Termination, terminate } from "@/lib/backends/processes/terminate";
 import { summarise } from "../answers";
 import type { Run, StopOptions, StopResult } from "../contract";
-import { claimOf, lookAt } from "./claims";
+import { claimOf, lookAgainAt } from "./claims";
 import type { Machine } from "./machine";
 import { UNKNOWN_EXIT } from "./run-folders";
 import { summariseSpared } from "./summaries";
@@ -33,10 +33,10 @@ export async function stopRun(
 ): Promise<StopResult> {
   const { tracker, folders } = machine;
   const claim = claimOf(run);
-  const { neighbours, opened } = await settleSurroundings(machine, run, false);
+  const { neighbours, opened, owned } = await settleSurroundings(machine, run, false);
   tracker.beginStop(run.agentId);
   const termination: Termination = {
-    look: lookAt(tracker, run),
+    look: lookAgainAt(tracker, run, owned),
     graceMs,
     shells: [
       claim && shellAsAgent(claim),

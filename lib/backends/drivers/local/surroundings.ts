@@ -1,5 +1,5 @@
 import { type Claim, hostShellOf } from "@/lib/backends/processes/claim";
-import type { Spared } from "@/lib/backends/processes/ownership";
+import type { Owned, Spared } from "@/lib/backends/processes/ownership";
 import { findShared } from "@/lib/backends/processes/shared";
 import { foregroundJobOf, scriptOf } from "@/lib/backends/processes/shells";
 import { type ProcessTable, scanProcesses } from "@/lib/backends/processes/table";
@@ -14,6 +14,8 @@ import type { Machine } from "./machine";
 interface Survey extends Surroundings {
   /** Not the agent's, as far as can be proven, and close enough that a person should be told. */
   neighbours: Spared[];
+  /** Its processes, before any were found to be shared or to be in panes that it opened. */
+  owned: Owned;
   /** The scan that it was made from, if that found none of the agent's processes. */
   emptyIn: ProcessTable | null;
 }
@@ -48,7 +50,8 @@ export async function surveySurroundings(
   isFreeze: boolean,
 ): Promise<Survey> {
   const table = await scanProcesses();
-  const { members } = tracker.owned(table, agentId, claim, { shared: [], opened: [] });
+  const owned = tracker.owned(table, agentId, claim, { shared: [], opened: [] });
+  const { members } = owned;
   const roots = claim ? tracker.rootsOf(agentId, claim).flatMap((id) => table.find(id) ?? []) : [];
   const isOtherAgent = (info: ProcessInfo): boolean => (tracker.agentRootedAt(info) ?? agentId) !== agentId;
   const [servers, { opened, unproven }] = await Promise.all([
@@ -60,6 +63,7 @@ export async function surveySurroundings(
     shared: [...findShared(table, { members, roots, clis: options, isFreeze }), ...servers],
     opened,
     neighbours: [...(isAdopted ? hostsOf(table, claim, roots) : []), ...unproven],
+    owned,
     emptyIn: members.length === 0 ? table : null,
   };
 }

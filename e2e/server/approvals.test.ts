@@ -352,6 +352,23 @@ describe("owners", () => {
     expect((await curfew.run(["status", "omars-child"])).stdout).toMatch(/Owner +omar/);
   });
 
+  test("an admin grants and revokes a standing approval from the command line", async () => {
+    const grant = ["standing", "grant", "person", "kill", "hibernate", "--who", "kim", "--expires", "1h"];
+    const kill = async (name) => statusOf(kim.ask("kill", [await spawnAs(omar, name)]));
+    expect((await curfew.run(grant)).stderr).toContain("--reason");
+    expect((await dana.cli(...grant, "--reason", "on call")).error.code).toBe("PERMISSION_DENIED");
+    const { standingApproval } = await admin.cli(...grant, "--reason", "on call");
+    expect(standingApproval).toMatchObject({
+      holderName: "kim",
+      verbs: ["kill", "hibernate"],
+      expiresAt: expect.any(String),
+    });
+    expect((await curfew.run(["standing"])).stdout).toContain(standingApproval.id);
+    expect(await kill("covered")).not.toBe("awaiting-approval");
+    expect((await curfew.run(["standing", "revoke", standingApproval.id])).stdout).toMatch(/^Revoked.*kim/);
+    expect(await kill("uncovered")).toBe("awaiting-approval");
+  });
+
   test("people may stop their own agents only while an admin has that switched on, and that is on record", async () => {
     const agent = await spawnAs(omar, "own");
     expect((await omar.cli("standing", "own-agents")).enabled).toBe(false);

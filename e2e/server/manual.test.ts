@@ -191,6 +191,7 @@ test("the walk-through for a team works as written", async () => {
   await reader.next("log verify");
   expect(await reader.next("schedules add evening")).not.toContain("needs approval");
   reader.expectQuoted("standing approval", await reader.next("schedules add weekend"));
+  expect(await reader.next("standing grant schedules")).toContain("Granted");
   await reader.next("standing own-agents on");
   expect(reader.left).toEqual([]);
 });

@@ -1,20 +1,50 @@
 import { Argument, type Command } from "commander";
+import { STANDING_HOLDERS, type StandingHolder, VERBS, type Verb } from "@/db/types";
 import { describeStanding } from "@/lib/model/approval-wording";
 import { Client } from "../client";
-import { type CommonFlags, refuseDryRun, withCommonFlags, withExamples } from "../flags";
+import {
+  type CommonFlags,
+  refuseDryRun,
+  UsageError,
+  withCommonFlags,
+  withExamples,
+  withWorkspaceFilter,
+} from "../flags";
+import { addChange } from "../groups";
 import { answer, formatExpiry, print, printTable } from "../output";
+
+interface GrantFlags extends CommonFlags, Partial<Record<"who" | "expires", string>> {
+  ownOnly?: boolean;
+}
 
 async function list(flags: CommonFlags): Promise<void> {
   const page = await new Client().call("GET /standing-approvals");
   await answer(flags, page, ({ standingApprovals }) => {
     if (standingApprovals.length === 0) return print("There are no standing approvals.");
     const rows = standingApprovals.map((standing) => [
+      standing.id,
       standing.grantedBy.name,
       formatExpiry(standing.expiresAt, standing.expired),
       describeStanding(standing),
     ]);
-    return printTable(rows, ["GRANTED BY", "EXPIRES", "SAYS"]);
+    return printTable(rows, ["ID", "GRANTED BY", "EXPIRES", "SAYS"]);
   });
+}
+
+async function grant(holder: StandingHolder, verbs: Verb[], flags: GrantFlags): Promise<void> {
+  const { who, workspace, ownOnly, expires: expiresIn, reason } = flags;
+  if (!reason) throw new UsageError("A standing approval needs a reason.", "Give one with --reason.");
+  const input = { holder, who, verbs, workspace, ownOnly, expiresIn, reason };
+  await answer(flags, await new Client().call("POST /standing-approvals", input), ({ standingApproval }) =>
+    print(`Granted ${standingApproval.id}. ${describeStanding(standingApproval)}`),
+  );
+}
+
+async function revoke(id: string, flags: CommonFlags): Promise<void> {
+  const revoked = await new Client().call("DELETE /standing-approvals/:id", { id });
+  await answer(flags, revoked, ({ standingApproval }) =>
+    print(`Revoked. It said: ${describeStanding(standingApproval)}`),
+  );
 }
 
 async function ownAgents(state: "on" | "off" | undefined, flags: CommonFlags): Promise<void> {
@@ -33,12 +63,27 @@ async function ownAgents(state: "on" | "off" | undefined, flags: CommonFlags): P
 
 export function addStandingCommands(program: Command): void {
   const standing = withCommonFlags(program.command("standing"))
-    .description("list the approvals that were given ahead of time")
+    .description("list, grant and revoke approvals that are given ahead of time")
     .enablePositionalOptions()
     .action(list);
-  withExamples(standing, "curfew standing own-agents on");
-  refuseDryRun(withCommonFlags(standing.command("own-agents"), "reason"))
-    .description("whether people may stop their own agents without approval")
+  withExamples(
+    standing,
+    'curfew standing grant schedules hibernate --reason "the evening curfew"',
+    "curfew standing own-agents on",
+  );
+  withWorkspaceFilter(addChange(standing, "grant", "let someone take these actions without asking"))
+    .addArgument(new Argument("<holder>", "who may").choices(STANDING_HOLDERS))
+    .addArgument(new Argument("<actions...>", "what they may do").choices(VERBS))
+
+    .option("--who <name>", "which one, for the holder agent or person")
+
+    .option("--own-only", "only to itself and what it spawned")
+    .option("--expires <length>", "such as 12h or 30d (default: never)")
+    .action(grant);
+  refuseDryRun(withCommonFlags(standing.command("revoke <id>")))
+    .description("end one at once")
+    .action(revoke);
+  addChange(standing, "own-agents", "whether people may stop their own agents without approval")
     .addArgument(new Argument("[state]", "leave it out to see which it is").choices(["on", "off"]))
     .action(ownAgents);
 }

@@ -117,7 +117,11 @@ export function revokeStanding(ctx: Context, id: string): Promise<{ standingAppr
   return writeFor(ctx, async (tx) => {
     const [row] = await dropStanding(tx, ctx, eq(standingApprovals.id, parseInput(plainText(100), id)));
     if (!row)
-      throw new CurfewError("NOT_FOUND", `There is no standing approval "${id}".`, "Settings lists them.");
+      throw new CurfewError(
+        "NOT_FOUND",
+        `There is no standing approval "${id}".`,
+        "Settings and `curfew standing` list them.",
+      );
     return { standingApproval: viewStanding(ctx, row) };
   });
 }

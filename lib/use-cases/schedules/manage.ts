@@ -66,7 +66,7 @@ async function warningFor(db: Reader, runtime: Runtime, schedule: ScheduleRow): 
   const { grant } = await termsFor(db, scheduleContext(runtime, schedule), verb, named, DEFAULT_OPTIONS);
   const warnings = [
     !grant &&
-      `A ${verb} needs approval here, so each stop will wait for a person. To let it go ahead, grant schedules a standing approval.`,
+      `A ${verb} needs approval here, so each stop will wait for a person. To let it go ahead, grant schedules a standing approval, in Settings or with \`curfew standing grant\`.`,
     describeUnstoppable(unstoppableAmong(runtime, schedule, named)),
   ];
   return warnings.filter(Boolean).join(" ") || undefined;

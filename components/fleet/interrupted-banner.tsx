@@ -1,5 +1,5 @@
 import { ZapOff } from "lucide-react";
-import type { ReactNode } from "react";
+import { type ReactNode, useState } from "react";
 import type { AgentView } from "@/lib/model/shapes/agents";
 import { describeInterrupted } from "@/lib/model/status";
 import { listSome, plural } from "@/lib/util/format";
@@ -9,6 +9,7 @@ import { useAction } from "../data/use-action";
 import { useDialogs } from "../shell/dialogs";
 import { ActionDialog } from "../ui/action-dialog";
 import { Button } from "../ui/button";
+import { Choice } from "../ui/fields";
 import { ErrorNotice } from "../ui/notice";
 import { Opener } from "../ui/opener";
 import { Name } from "../ui/text";
@@ -17,13 +18,14 @@ export function InterruptedBanner({ agents }: { agents: AgentView[] }): ReactNod
   const { open } = useDialogs();
   const { restoreFleet, dismiss } = useActions();
   const restoring = useAction(restoreFleet);
+  const [carriesOn, setCarriesOn] = useState(true);
   const waiting = agents.filter(
     ({ interrupted, operation, request }) => interrupted && !operation && !request,
   );
   if (waiting.length === 0) return null;
   const restore = async (): Promise<void> => {
     // The banner has gone by the time that the answer comes, and a mutation's own callback with it.
-    const batch = await restoring.mutateAsync({}).catch(() => null);
+    const batch = await restoring.mutateAsync({ continue: carriesOn }).catch(() => null);
     if (batch) open({ kind: "progress", title: "Restore", batch });
   };
   return (
@@ -39,6 +41,11 @@ export function InterruptedBanner({ agents }: { agents: AgentView[] }): ReactNod
             <Name>{listSome(waiting.map(({ name }) => name))}</Name>
           </span>
         </p>
+        <IfAllowed to="request operations">
+          <Choice checked={carriesOn} onChange={setCarriesOn}>
+            <span className="font-normal text-muted">Carry on with unfinished turns</span>
+          </Choice>
+        </IfAllowed>
         <div className="ml-auto flex gap-1.5">
           <IfAllowed to="dismiss agents">
             <Opener

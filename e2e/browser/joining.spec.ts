@@ -105,6 +105,8 @@ test("a banner restores interrupted agents, and a row that has ended can be sele
   await check(page, "interrupted");
   await button(banner, "Restore").click();
   await expect(dialogOf(page)).toContainText("2 of 2 finished");
+  const { operations } = await curfew.api("/operations");
+  expect(operations.map(({ options }) => options.continue)).toEqual([true, true]);
   await button(dialogOf(page), "Close").click();
   await expect(banner).toBeHidden();
 

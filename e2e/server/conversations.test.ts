@@ -2,6 +2,7 @@ import fs from "node:fs";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { startInProcess } from "../support/in-process";
 import { isAlive, pidsIn, signal, until } from "../support/processes";
+import { SLEEPER } from "../support/programs";
 import { CurfewWithClaude } from "../support/stand-in";
 
 const curfew = new CurfewWithClaude();
@@ -43,6 +44,12 @@ test("where nothing proves which conversation was its own, wake says so and gues
   expect(pidsIn(directory)).toEqual([]);
   expect((await curfew.cli("wake", "unproven", "--conversation", id)).status).toBe(0);
   expect(resumed(agent)).toEqual([id]);
+});
+
+test("a wake says so if it cannot use the conversation that was named", async () => {
+  await curfew.perform("hibernate", await curfew.spawn("plain", SLEEPER));
+  const { operations } = await curfew.cli("wake", "plain", "--conversation", "abc");
+  expect(operations[0].summary).toContain("The conversation that was named is not used.");
 });
 
 test("wake restores the config folder and flags, starts in the launch directory, and does not repeat the first prompt", async () => {

@@ -163,6 +163,8 @@ export function wouldRegainRights(runtime: Runtime, agent: AgentRow): boolean {
 export async function planResume(runtime: Runtime, agent: AgentRow, choice: Choice): Promise<ResumePlan> {
   const plan = await planConversation(runtime, agent, choice);
   if (plan.kind === "lost") return plan;
+  if (choice.conversation && plan.kind !== "resume")
+    plan.detail += " The conversation that was named is not used.";
   const adding = (sentence: string): ResumePlan => ({ ...plan, detail: `${plan.detail} ${sentence}` });
   if (wouldRegainRights(runtime, agent)) {
     const detail = "Its permissions were lowered in the session, and its command would give them back.";

@@ -50,6 +50,7 @@ function Choices({ settings }: { settings: AdoptionSettings }): ReactNode {
       <ul className={`${PANEL_CLASS} divide-y`}>
         <li className="px-4 py-3">
           <Choice
+            savesAtOnce
             checked={auto}
             disabled={isAutoFixed || !mayChange}
             hint={

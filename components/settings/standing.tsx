@@ -93,6 +93,7 @@ function OwnAgentsSwitch({ isOn }: { isOn: boolean }): ReactNode {
   return (
     <div className={`${PANEL_CLASS} space-y-2 px-4 py-3`}>
       <Choice
+        savesAtOnce
         checked={isOn}
         disabled={!useCan("change the settings")}
         onChange={(enabled) => change.mutate({ enabled })}

@@ -1,5 +1,6 @@
 import clsx from "clsx";
 import { ChevronDown, Search } from "lucide-react";
+import type { MouseEvent } from "react";
 import { type ComponentProps, type ReactNode, useId } from "react";
 
 export const CONTROL_CLASS =
@@ -86,15 +87,36 @@ interface ChoiceProps {
   name?: string;
   checked: boolean;
   disabled?: boolean;
+  /** A double click then counts as one, or it would save a change and undo it. */
+  savesAtOnce?: boolean;
   onChange(checked: boolean): void;
   hint?: ReactNode;
   children: ReactNode;
 }
 
-export function Choice({ type = "checkbox", onChange, hint, children, ...props }: ChoiceProps): ReactNode {
+export function Choice({
+  type = "checkbox",
+  savesAtOnce,
+  onChange,
+  hint,
+  children,
+  ...props
+}: ChoiceProps): ReactNode {
+  function ignoreSecondClick(event: MouseEvent): void {
+    if (!savesAtOnce || event.detail < 2) return;
+    event.preventDefault();
+  }
   return (
-    <label className={clsx("flex gap-2.5", props.disabled ? "text-faint" : "cursor-pointer")}>
-      <input type={type} className="mt-0.5" onChange={(event) => onChange(event.target.checked)} {...props} />
+    <label
+      onClickCapture={ignoreSecondClick}
+      className={clsx("flex gap-2.5", props.disabled ? "text-faint" : "cursor-pointer")}
+    >
+      <input
+        type={type}
+        className="mt-0.5"
+        onChange={({ target, nativeEvent }) => nativeEvent.defaultPrevented || onChange(target.checked)}
+        {...props}
+      />
       <span className="min-w-0">
         <span className="font-medium">{children}</span>
         {hint && <span className="mt-0.5 block text-muted text-xs">{hint}</span>}

@@ -50,6 +50,24 @@ test("two clicks in one frame send one message, one verb and one new token", asy
   expect(countOf("made-once")).toBe(1);
 });
 
+test("a double click on a switch that saves at once does not switch it back", async ({ page, curfew }) => {
+  await page.goto(`${curfew.url}/settings/standing-approvals`);
+  const countOf = noteActions(page);
+  const name = "People may stop their own agents";
+  const box = page.getByRole("checkbox", { name });
+  for (const [target, checked] of [
+    [box, true],
+    [page.locator("label").getByText(name, { exact: true }), false],
+  ]) {
+    await target.click();
+    await expect(box).toBeChecked({ checked });
+    await secondClick(page);
+  }
+  await box.press("Space");
+  await expect(box).toBeChecked();
+  expect([countOf('"enabled":true'), countOf('"enabled":false')]).toEqual([2, 1]);
+});
+
 test("neither Cancel during a save nor a late second click loses a webhook's secret or sends again", async ({
   page,
   curfew,

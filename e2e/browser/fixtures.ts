@@ -21,7 +21,7 @@ export const test = base.extend<{ curfew: Curfew; signInLink: string }, { warmSe
   },
   signInLink: async ({ curfew }, use) => use((await curfew.api("/sign-in-links", {})).url),
   /** Signed in, and failing the test on any script error or policy violation. */
-  page: async ({ page, signInLink }, use) => {
+  page: async ({ browser, page, signInLink }, use) => {
     const problems = [];
     page.on("pageerror", (error) => problems.push(error.message));
     page.on(
@@ -30,6 +30,8 @@ export const test = base.extend<{ curfew: Curfew; signInLink: string }, { warmSe
     );
     await page.goto(signInLink);
     await use(page);
+    // Those of `join` would go on polling the next test's server, which has the same port.
+    for (const context of browser.contexts()) if (context !== page.context()) await context.close();
     expect(problems).toEqual([]);
   },
 });

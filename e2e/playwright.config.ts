@@ -1,6 +1,9 @@
 import { defineConfig } from "@playwright/test";
 import { findChromium } from "../scripts/setup/system-packages.js";
 
+/** A kubelet or a dozen real agents can keep a test waiting far longer than the dashboard does. */
+const patience = process.env.TEST_AGENT_CLIS ? 4 : 1;
+
 export default defineConfig({
   testDir: process.env.TEST_AGENT_CLIS ? "backends" : "browser",
   testMatch: "*.spec.ts",
@@ -10,12 +13,12 @@ export default defineConfig({
   workers: 3,
   fullyParallel: !process.env.TEST_AGENT_CLIS,
   forbidOnly: true,
-  timeout: 180_000,
-  expect: { timeout: 30_000 },
+  timeout: patience * 180_000,
+  expect: { timeout: patience * 30_000 },
   reporter: "list",
   use: {
     viewport: { width: 1440, height: 900 },
-    actionTimeout: 30_000,
+    actionTimeout: patience * 30_000,
     contextOptions: { reducedMotion: "reduce" },
     screenshot: "only-on-failure",
     launchOptions: {

@@ -59,6 +59,6 @@ test("Pause all destroys a Pod's disk only once its box is ticked", async ({ pag
   await box.check();
   await expect(dialog).toContainText("destroys its Pod");
   await button(dialog, "Pause all").click();
-  await expect.poll(() => curfew.phases([local, pod]), { timeout: 120_000 }).toEqual(["paused", "paused"]);
+  await expect.poll(() => curfew.phases([local, pod])).toEqual(["paused", "paused"]);
   expect(pidsIn("/braked")).toEqual([]);
 });

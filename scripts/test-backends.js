@@ -38,7 +38,8 @@ const filters = args.filter((arg) => arg !== "--all" && arg !== "--browser");
 const isShallow = execFileSync("git", ["rev-parse", "--is-shallow-repository"], { cwd: root }).includes(
   "true",
 );
-const leftOut = isShallow && filters.length === 0 ? ["--exclude", "**/upgrade*"] : [];
+const leftOut =
+  isShallow && !filters.some((filter) => filter.includes("upgrade")) ? ["--exclude", "**/upgrade*"] : [];
 if (leftOut.length > 0) stage("Leaving out the upgrade tests, which need `git fetch --unshallow`");
 if (!args.includes("--browser"))
   runPrivately("node_modules/vitest/vitest.mjs", "run", ...filters, ...leftOut);

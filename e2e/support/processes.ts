@@ -14,6 +14,14 @@ export function stateOf(pid: number | string) {
 
 export const isAlive = (pid: number | string) => !"XZ".includes(stateOf(pid));
 
+export function commandLineOf(pid: number) {
+  try {
+    return fs.readFileSync(`/proc/${pid}/cmdline`, "utf8").split("\0").slice(0, -1);
+  } catch {
+    return [];
+  }
+}
+
 function startOf(pid: number) {
   try {
     return Number(fs.readFileSync(`/proc/${pid}/stat`, "utf8").split(") ").at(-1).split(" ")[19]);

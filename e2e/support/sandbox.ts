@@ -4,7 +4,7 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { Cgroup } from "../../lib/backends/processes/cgroup";
-import { ownCgroup, pidsIn, signal, until } from "./processes";
+import { commandLineOf, ownCgroup, pidsIn, signal, until } from "./processes";
 
 export const ROOT = path.resolve(import.meta.dirname, "../..");
 
@@ -111,7 +111,9 @@ export class Sandbox {
   async shellSession(name: string, line: string) {
     const directory = await this.session(name, ["bash", "--norc", "-i"]);
     this.tmux("send-keys", "-t", `=${name}:`, line, "Enter");
-    await until(() => pidsIn(directory).length > 1);
+    // Until its exec, the shell's child is one more bare shell, and would be adopted as that.
+    const hasStarted = (pid: number) => /^(?!bash --norc -i$)./.test(commandLineOf(pid).join(" "));
+    await until(() => pidsIn(directory).slice(1).some(hasStarted));
     return directory;
   }
 

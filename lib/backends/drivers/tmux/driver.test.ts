@@ -199,11 +199,11 @@ test.each([
 });
 
 test("an agent that comes back in another process is not judged by what became of its last one", async () => {
-  const directory = await bench.shellSession("before", "sleep 180");
+  await bench.shellSession("before", "sleep 180");
   await bench.shellSession("after", "sleep 181");
   const [first, second] = [await bench.adopt("before"), await bench.adopt("after")];
   await bench.driver.release(second);
-  signal(pidsIn(directory).at(-1), "SIGKILL");
+  signal(first.handle.claim.main.pid, "SIGKILL");
   await until(async () => (await bench.observe(first)).state === "gone");
   expect(await bench.observe({ ...second, agentId: first.agentId })).toMatchObject({
     state: "alive",

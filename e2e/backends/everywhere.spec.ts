@@ -4,6 +4,9 @@ import { pidsIn, until } from "../support/processes";
 import { DIRTY_CLONE, FAMILY, SLEEPER, sh } from "../support/programs";
 import { type Host, startHost } from "../support/ssh";
 
+/** On a busy machine the first agent waits minutes for the Pod to start and to end. */
+const lasting = (command: string[]) => command.map((word) => word.replaceAll("180", "540"));
+
 let cluster: Cluster;
 let host: Host;
 test.beforeAll(async () => {
@@ -18,7 +21,7 @@ test("one tree spans tmux, SSH and Kubernetes, and one kill ends all of it", asy
     .start();
   const tree = [];
   for (const backend of ["tmux", "vm", "cluster"])
-    tree.push(await curfew.spawn(`on-${backend}`, FAMILY, { backend, parent: tree.at(-1)?.id }));
+    tree.push(await curfew.spawn(`on-${backend}`, lasting(FAMILY), { backend, parent: tree.at(-1)?.id }));
   const counts = () => tree.map(({ directory }) => pidsIn(directory).length);
   await until(() => counts().every((count) => count >= 4));
 
@@ -38,8 +41,8 @@ test("one tree spans tmux, SSH and Kubernetes, and one kill ends all of it", asy
 test("Pause all destroys a Pod's disk only once its box is ticked", async ({ page, curfew }) => {
   await curfew.stop();
   await curfew.configure({ backends: { cluster: cluster.settings(curfew.work) } }).start();
-  const local = await curfew.spawn("local", SLEEPER);
-  const pod = await curfew.spawn("in-pod", sh(DIRTY_CLONE), { backend: "cluster", cwd: "/braked" });
+  const local = await curfew.spawn("local", lasting(SLEEPER));
+  const pod = await curfew.spawn("in-pod", lasting(sh(DIRTY_CLONE)), { backend: "cluster", cwd: "/braked" });
   await curfew.untilPrinted(pod, "ready");
   await page.reload();
   const dialog = dialogOf(page);

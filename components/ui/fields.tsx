@@ -1,7 +1,6 @@
 import clsx from "clsx";
 import { ChevronDown, Search } from "lucide-react";
-import type { MouseEvent } from "react";
-import { type ComponentProps, type ReactNode, useId } from "react";
+import { type ComponentProps, type MouseEvent, type ReactNode, useId } from "react";
 
 export const CONTROL_CLASS =
   "h-8 rounded-md border border-line-strong bg-surface px-2.5 placeholder:text-faint focus-visible:-outline-offset-1 disabled:opacity-50";
@@ -103,8 +102,7 @@ export function Choice({
   ...props
 }: ChoiceProps): ReactNode {
   function ignoreSecondClick(event: MouseEvent): void {
-    if (!savesAtOnce || event.detail < 2) return;
-    event.preventDefault();
+    if (savesAtOnce && event.detail > 1) event.preventDefault();
   }
   return (
     <label

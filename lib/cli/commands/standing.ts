@@ -22,12 +22,12 @@ async function list(flags: CommonFlags): Promise<void> {
   await answer(flags, page, ({ standingApprovals }) => {
     if (standingApprovals.length === 0) return print("There are no standing approvals.");
     const rows = standingApprovals.map((standing) => [
-      standing.id,
       standing.grantedBy.name,
       formatExpiry(standing.expiresAt, standing.expired),
       describeStanding(standing),
+      standing.id,
     ]);
-    return printTable(rows, ["ID", "GRANTED BY", "EXPIRES", "SAYS"]);
+    return printTable(rows, ["GRANTED BY", "EXPIRES", "SAYS", "ID"]);
   });
 }
 
@@ -74,9 +74,7 @@ export function addStandingCommands(program: Command): void {
   withWorkspaceFilter(addChange(standing, "grant", "let someone take these actions without asking"))
     .addArgument(new Argument("<holder>", "who may").choices(STANDING_HOLDERS))
     .addArgument(new Argument("<actions...>", "what they may do").choices(VERBS))
-
     .option("--who <name>", "which one, for the holder agent or person")
-
     .option("--own-only", "only to itself and what it spawned")
     .option("--expires <length>", "such as 12h or 30d (default: never)")
     .action(grant);

@@ -6,9 +6,11 @@ import { largeFleet } from "./large-fleet";
 import { longLog } from "./long-log";
 import { starts } from "./starts";
 import { transcripts } from "./transcripts";
+import { trees } from "./trees";
 
 const SUITES = {
   kills,
+  trees,
   "large-fleet": largeFleet,
   "long-log": longLog,
   transcripts,

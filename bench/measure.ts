@@ -25,7 +25,7 @@ export async function race(rounds: number, contestants: Record<string, () => Pro
 }
 
 /** Its own processor time and its children's, such as tmux clients, git and the kept shells that start them. */
-function cpuMsOf(pid: number) {
+export function cpuMsOf(pid: number) {
   const fields = readIfPresent(`/proc/${pid}/stat`)?.split(") ").at(-1).split(" ") ?? [];
   const ownAndCollected = fields.slice(11, 15).reduce((sum, ticks) => sum + 10 * Number(ticks), 0);
   const children = readIfPresent(`/proc/${pid}/task/${pid}/children`)?.match(/\d+/g) ?? [];

@@ -1,83 +1,101 @@
 import { type Column, getTableColumns, type SQL, sql } from "drizzle-orm";
 import type { PgTable } from "drizzle-orm/pg-core";
+import { runBuilt, type Statement, statementBuiltOnce } from "./built-once";
 import type { Transaction } from "./database";
 
 // One parameter for any number of rows: building and binding a parameter for each value costs more than the write.
 
-function recordset(table: PgTable, keys: string[], rows: object[]): { names: SQL[]; rows: SQL } {
+type Build = (names: SQL[], rows: SQL, keys: string[]) => SQL;
+
+/** For rows that all have the same keys. It is built once for each set of keys. */
+function statementOverRows(table: PgTable, build: Build): (rows: object[]) => Statement {
   const columns: Record<string, Column> = getTableColumns(table);
-  const named = keys.map((key) => [key, columns[key]?.name ?? key] as const);
-  const records = rows.map((row) =>
-    Object.fromEntries(named.map(([key, name]) => [name, (row as Record<string, unknown>)[key]])),
-  );
-  return {
-    names: named.map(([, name]) => sql`${sql.identifier(name)}`),
-    rows: sql`jsonb_populate_recordset(null::${table}, ${JSON.stringify(records)}::text::jsonb)`,
+  const nameOf = (key: string): string => columns[key]?.name ?? key;
+  const byKeys = new Map<string, (records: object[]) => Statement>();
+  return (rows) => {
+    const keys = Object.keys(rows[0] ?? {}).sort();
+    const statement =
+      byKeys.get(keys.join()) ??
+      statementBuiltOnce((input) =>
+        build(
+          keys.map((key) => sql`${sql.identifier(nameOf(key))}`),
+          sql`jsonb_populate_recordset(null::${table}, ${input}::text::jsonb)`,
+          keys,
+        ),
+      );
+    byKeys.set(keys.join(), statement);
+    return statement(
+      rows.map((row) =>
+        Object.fromEntries(keys.map((key) => [nameOf(key), (row as Record<string, unknown>)[key]])),
+      ),
+    );
   };
 }
 
 /** The rows must all have the same keys. `ending` is a clause such as `on conflict` or `returning`. */
-export function insertionOf<Table extends PgTable>(
+export function insertionInto<Table extends PgTable>(
   table: Table,
-  values: Table["$inferInsert"][],
   ending: SQL = sql``,
-): SQL {
-  const { names, rows } = recordset(table, Object.keys(values[0] ?? {}), values);
-  const list = sql.join(names, sql`, `);
-  return sql`insert into ${table} (${list}) select ${list} from ${rows} ${ending}`;
-}
-
-export async function insertRows<Table extends PgTable>(
-  tx: Transaction,
-  table: Table,
-  values: Table["$inferInsert"][],
-  onConflict?: SQL,
-): Promise<void> {
-  await tx.execute(insertionOf(table, values, onConflict));
+): (rows: Table["$inferInsert"][]) => Statement {
+  return statementOverRows(table, (names, rows) => {
+    const list = sql.join(names, sql`, `);
+    return sql`insert into ${table} (${list}) select ${list} from ${rows} ${ending}`;
+  });
 }
 
 export type RowChange<Table extends PgTable> = Partial<Table["$inferSelect"]> & { id: string };
 
-/** Statements that set the given fields of each row, by id. No two change the same row. */
-export function updatesOf<Table extends PgTable>(table: Table, changes: RowChange<Table>[]): SQL[] {
-  const byId = new Map<string, object>();
-  for (const change of changes)
-    byId.set(change.id, {
-      ...byId.get(change.id),
-      ...Object.fromEntries(Object.entries(change).filter(([, value]) => value !== undefined)),
-    });
-  const byShape = new Map<string, object[]>();
-  for (const row of byId.values()) {
-    const shape = Object.keys(row).sort().join();
-    const alike = byShape.get(shape) ?? [];
-    alike.push(row);
-    byShape.set(shape, alike);
+/** One change for each row, in which the later ones win. */
+export function mergeChanges<Change extends { id: string }>(changes: Change[]): Change[] {
+  const byId = new Map<string, Change>();
+  for (const change of changes) {
+    const given = Object.entries(change).filter(([, value]) => value !== undefined);
+    byId.set(change.id, { ...byId.get(change.id), ...Object.fromEntries(given) } as Change);
   }
-  return [...byShape].map(([shape, alike]) => {
-    const { names, rows } = recordset(table, shape.split(","), alike);
-    const assignments = sql.join(
-      names.map((name) => sql`${name} = changed.${name}`),
-      sql`, `,
-    );
-    return sql`update ${table} set ${assignments} from ${rows} as changed where ${table}.id = changed.id`;
-  });
+  return [...byId.values()];
 }
 
-export async function updateRows<Table extends PgTable>(
-  tx: Transaction,
+/**
+ * Statements that set the given fields of each row, by id. No two change the same row. `newValues` says how to work a
+ * field out from the stored row and the row `changed`, where it is not simply replaced.
+ */
+export function updatesTo<Table extends PgTable>(
   table: Table,
-  changes: RowChange<Table>[],
-): Promise<void> {
-  for (const update of updatesOf(table, changes)) await tx.execute(update);
+  newValues: Partial<Record<keyof Table["$inferSelect"], SQL>> = {},
+): (changes: RowChange<Table>[]) => Statement[] {
+  const update = statementOverRows(table, (names, rows, keys) => {
+    const assignments = names.map(
+      (name, index) => sql`${name} = ${newValues[keys[index] ?? ""] ?? sql`changed.${name}`}`,
+    );
+    return sql`update ${table} set ${sql.join(assignments, sql`, `)} from ${rows} as changed where ${table}.id = changed.id`;
+  });
+  return (changes) => {
+    const byKeys = new Map<string, object[]>();
+    for (const row of mergeChanges(changes)) {
+      const keys = Object.keys(row).sort().join();
+      const alike = byKeys.get(keys) ?? [];
+      alike.push(row);
+      byKeys.set(keys, alike);
+    }
+    return [...byKeys.values()].map(update);
+  };
 }
 
-/** A `text[]`, as one parameter. */
-export function textArray(values: string[]): SQL {
-  return sql`array(select jsonb_array_elements_text(${JSON.stringify(values)}::text::jsonb))`;
+/** Runs them at once, where a queued write would wait. Returns the last one's rows. */
+export async function runNow<Row>(tx: Transaction, ...statements: Statement[]): Promise<Row[]> {
+  let rows: Row[] = [];
+  for (const statement of statements) rows = await runBuilt(tx, statement.text, [statement]);
+  return rows;
+}
+
+/** A `text[]`, as one parameter. In a statement that is built once, pass the list's stand-in. */
+export function textArray(values: string[] | SQL): SQL {
+  const json = Array.isArray(values) ? JSON.stringify(values) : values;
+  return sql`array(select jsonb_array_elements_text(${json}::text::jsonb))`;
 }
 
 /** `column in values`, as one parameter. */
-export function isAnyOf(column: Column, values: string[]): SQL {
+export function isAnyOf(column: Column, values: string[] | SQL): SQL {
   return sql`${column} = any(${textArray(values)})`;
 }
 

@@ -63,7 +63,7 @@ export async function openDatabase({
   removeAbandonedStaging(directory);
   const reserve = reserveBeside(directory);
   const client = await startEngine(directory, reserve);
-  await reuseStatements(client);
+  reuseStatements(client);
   keepValuesOutOfErrors();
   const db = drizzle({ client });
   await db

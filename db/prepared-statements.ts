@@ -7,6 +7,8 @@ import {
   type Results,
   type Transaction,
 } from "@electric-sql/pglite";
+import { KEEP_PLAN } from "./built-once";
+import { Plans } from "./plans";
 
 interface Statement {
   name: string;
@@ -22,9 +24,9 @@ const MAX_LENGTH = 10_000;
 
 const { serialize } = protocol;
 
-/** One without parameters would keep its first plan, however much its tables grow. */
+/** One without parameters would always keep its plan. */
 function isWorthPreparing(text: string, parameters: unknown[]): boolean {
-  return parameters.length > 0 && text.length <= MAX_LENGTH;
+  return text.startsWith(KEEP_PLAN) || parameters.length > 0;
 }
 
 class Statements {
@@ -32,11 +34,15 @@ class Statements {
   private readonly known = new Map<string, Statement>();
   private count = 0;
 
-  constructor(private readonly client: PGlite) {}
+  constructor(
+    private readonly client: PGlite,
+    private readonly plans: Plans,
+  ) {}
 
   run<Row>(text: string, parameters: unknown[], options?: QueryOptions): Promise<Results<Row>> {
     const { client } = this;
     return client.runExclusive(async () => {
+      await this.plans.prepareFor(text, parameters);
       try {
         const { name, parameterTypes, description } = await this.prepare(text);
         const values = parameters.map((value, index) => {
@@ -53,6 +59,7 @@ class Statements {
   }
 
   private async prepare(text: string): Promise<Statement> {
+    if (text.length > MAX_LENGTH) return this.describe("", text);
     const statement = this.known.get(text) ?? (await this.create(text));
     this.known.delete(text);
     this.known.set(text, statement);
@@ -65,7 +72,11 @@ class Statements {
       await this.send(serialize.close({ type: "S", name: oldest[1].name }));
       this.known.delete(oldest[0]);
     }
-    const name = `curfew_${++this.count}`;
+    return this.describe(`curfew_${++this.count}`, text);
+  }
+
+  /** One that has no name lasts only until the next. */
+  private async describe(name: string, text: string): Promise<Statement> {
     await this.send(serialize.parse({ name, text }));
     const answer = await this.send(serialize.describe({ type: "S", name }));
     return {
@@ -81,10 +92,9 @@ class Statements {
 }
 
 /** PGlite parses a statement anew and describes it twice at each use, which is two thirds of a small one's cost. */
-export async function reuseStatements(client: PGlite): Promise<void> {
-  // A plan that was made for a new, empty table would be kept as the table grows.
-  await client.exec("set plan_cache_mode = force_custom_plan");
-  const statements = new Statements(client);
+export function reuseStatements(client: PGlite): void {
+  const plans = new Plans(client);
+  const statements = new Statements(client, plans);
   const query = client.query.bind(client);
   const transaction = client.transaction.bind(client);
 
@@ -101,5 +111,8 @@ export async function reuseStatements(client: PGlite): Promise<void> {
           ? statements.run(text, parameters, options)
           : queryInside(text, parameters, options);
       return work(Object.assign(tx, { query: reusing }));
+    }).catch((error) => {
+      plans.noteRollback();
+      throw error;
     });
 }

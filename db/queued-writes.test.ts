@@ -4,6 +4,8 @@ import { sql } from "drizzle-orm";
 import { afterAll, expect, test, vi } from "vitest";
 import { ROOT, Sandbox } from "@/e2e/support/sandbox";
 import { storeText } from "@/lib/store/log/texts";
+import { statementBuiltOnce } from "./built-once";
+import { insertionInto, isAnyOf } from "./bulk";
 import { openDatabase } from "./open";
 import { notesOf, queuedCheck, queuedWrite } from "./queued-writes";
 import { texts, textUses } from "./schema";
@@ -13,29 +15,18 @@ fs.cpSync(process.env.TEST_DATABASE_TEMPLATE, `${box.root}/database`, { recursiv
 const { db, write, close } = await openDatabase({ directory: `${box.root}/database`, packageRoot: ROOT });
 afterAll(() => close().then(() => box.close()));
 
-const add = queuedWrite({
-  table: texts,
-  mostPerStatement: 3,
-  statementsFor: (hashes, tx) => [
-    tx
-      .insert(texts)
-      .values(hashes.map((hash) => ({ hash, text: "" })))
-      .getSQL(),
-  ],
-});
+const addition = (hashes) => insertionInto(texts)(hashes.map((hash) => ({ hash, text: "" })));
+const add = queuedWrite({ table: texts, mostPerStatement: 3, statementsFor: (hashes) => [addition(hashes)] });
 const use = queuedWrite({
   table: textUses,
-  statementsFor: (hashes, tx) => [
-    tx
-      .insert(textUses)
-      .values(hashes.map((hash) => ({ hash, agentId: "a", at: new Date() })))
-      .getSQL(),
+  statementsFor: (hashes) => [
+    insertionInto(textUses)(hashes.map((hash) => ({ hash, agentId: "a", at: new Date() }))),
   ],
 });
-const mark = queuedWrite({
-  table: texts,
-  statementsFor: ([hash]) => [sql`update texts set text = 'marked' where hash = ${hash}`],
-});
+const marking = statementBuiltOnce(
+  (hashes) => sql`update texts set text = 'marked' where ${isAnyOf(texts.hash, hashes)}`,
+);
+const mark = queuedWrite({ table: texts, statementsFor: (hashes) => [marking(hashes)] });
 const stored = (reader, prefix) =>
   reader
     .select()
@@ -45,7 +36,7 @@ const stored = (reader, prefix) =>
 
 async function statementsOf(work) {
   const sent = await write(async (tx) => {
-    const spy = vi.spyOn(Object.getPrototypeOf(tx), "execute");
+    const spy = vi.spyOn(tx._.session, "prepareQuery");
     await work(tx);
     return spy;
   });
@@ -83,7 +74,9 @@ test("a queued write that fails undoes the transaction, even if the query that m
 
 test("a check shares the writes' statement, and undoes them if it fails", async () => {
   const requireStored = queuedCheck({
-    queryFor: ([hash]) => sql`select hash from texts where hash = ${hash}`,
+    queryFor: statementBuiltOnce(
+      (hashes) => sql`select hash from texts where ${isAnyOf(texts.hash, hashes)}`,
+    ),
     verify(rows) {
       if (rows.length === 0) throw new Error("It is not stored.");
     },
@@ -134,7 +127,7 @@ test("work that fails while its writes are being sent is rolled back only after 
     async statementsFor() {
       await sleep(50);
       order.push("sent");
-      return [sql`insert into texts (hash, text) values ('f', '')`];
+      return [addition(["f"])];
     },
   });
   await write(async (tx) => {
@@ -145,7 +138,12 @@ test("work that fails while its writes are being sent is rolled back only after 
   expect(await stored(db, "f")).toEqual([]);
 });
 
-test("texts that are stored side by side stay below the limit on a statement's parameters", async () => {
+test("a text is stored as it is, but for what the database cannot hold", async () => {
+  const hash = await write((tx) => storeText(tx, "ag_1", "\u001b[1m$1 'a' \"b\" \\u0000 🌙 \0 \ud83c"));
+  expect((await stored(db, hash))[0].text).toBe("\u001b[1m$1 'a' \"b\" \\u0000 🌙 \ufffd \ufffd");
+});
+
+test("any number of texts can be stored side by side", async () => {
   const before = await db.$count(textUses);
   const agentIds = Array.from({ length: 22_000 }, (_, index) => `ag_${index}`);
   await write((tx) => Promise.all(agentIds.map((id) => storeText(tx, id, "the same screen"))));

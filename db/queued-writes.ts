@@ -1,20 +1,20 @@
 // A statement costs much the same however small it is. So writes that return nothing wait in their transaction, and
 // go out together, as one statement, before its next query or its commit.
 
-import { type SQL, sql } from "drizzle-orm";
 import type { PgSession, PgTable } from "drizzle-orm/pg-core";
+import { runBuilt, type Statement } from "./built-once";
 import type { Transaction } from "./database";
 
 interface Write<Input> {
   /** The statements may change only this table, and no row twice. */
   table: PgTable;
   mostPerStatement?: number;
-  statementsFor(inputs: Input[], tx: Transaction): SQL[] | Promise<SQL[]>;
+  statementsFor(inputs: Input[], tx: Transaction): Statement[] | Promise<Statement[]>;
 }
 
 interface Check<Input, Row> {
   /** It does not see the writes that share its statement. */
-  queryFor(inputs: Input[]): SQL;
+  queryFor(inputs: Input[]): Statement;
   /** Throws to undo the transaction. */
   verify(rows: Row[], inputs: Input[]): void;
 }
@@ -70,21 +70,21 @@ export function queuedCheck<Input, Row>(check: Check<Input, Row>): Queued<Input>
 }
 
 async function send(tx: Transaction, group: Group): Promise<void> {
-  const writes: SQL[] = [];
+  const writes: Statement[] = [];
   const checks: [Check<unknown, unknown>, unknown[]][] = [];
   for (const [kind, inputs] of group) {
     if ("table" in kind) writes.push(...(await kind.statementsFor(inputs, tx)));
     else checks.push([kind, inputs]);
   }
   if (writes.length + checks.length === 0) return;
-  const parts = writes.map((write, index) => sql`${sql.raw(`part_${index}`)} as (${write})`);
-  const answers = checks.map(
-    ([check, inputs], index) =>
-      sql`(select jsonb_agg(found) from (${check.queryFor(inputs)}) found) as ${sql.identifier(String(index))}`,
-  );
-  const start = parts.length > 0 ? sql`with ${sql.join(parts, sql`, `)} ` : undefined;
-  const result = await tx.execute(sql`${start}select ${sql.join(answers, sql`, `)}`);
-  const [found] = (result as { rows: Record<number, unknown[] | null>[] }).rows;
+  const statements = [...writes, ...checks.map(([check, inputs]) => check.queryFor(inputs))];
+  const texts = statements.map(({ text }, index) => text.replaceAll("$1", () => `$${index + 1}`));
+  const parts = texts.slice(0, writes.length).map((text, index) => `part_${index} as (${text})`);
+  const answers = texts
+    .slice(writes.length)
+    .map((text, index) => `(select jsonb_agg(found) from (${text}) found) as "${index}"`);
+  const text = `${parts.length > 0 ? `with ${parts.join(", ")} ` : ""}select ${answers.join(", ")}`;
+  const [found] = await runBuilt<Record<number, unknown[] | null>>(tx, text, statements);
   for (const [index, [check, inputs]] of checks.entries()) check.verify(found?.[index] ?? [], inputs);
 }
 

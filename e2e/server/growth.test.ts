@@ -2,10 +2,12 @@
 
 import fs from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
+import { PgPreparedQuery } from "drizzle-orm/pg-core";
 import { afterAll, afterEach, beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { currentRuntime } from "@/lib/runtime/runtime";
 import { write } from "@/lib/runtime/write";
-import { operationAndAgent, updateOperation } from "@/lib/store/operations";
+import { updateOperation } from "@/lib/store/operation-changes";
+import { operationAndAgent } from "@/lib/store/operations";
 import { reachOf } from "@/lib/store/subtree";
 import { writerForStep } from "@/lib/supervisor/while-holding";
 import { LIMITS } from "@/lib/util/limits";
@@ -24,8 +26,8 @@ const SUBTREE = /with recursive below/;
 
 /** Returns a function that counts the statements from now on that match. */
 function watchStatements() {
-  const { results } = vi.spyOn(currentRuntime().db.dialect, "sqlToQuery").mock;
-  return (pattern: RegExp) => results.filter(({ value }) => pattern.test(value.sql)).length;
+  const { calls } = vi.spyOn(PgPreparedQuery.prototype, "queryWithCache").mock;
+  return (pattern: RegExp) => calls.filter(([text]) => pattern.test(text)).length;
 }
 
 const spawn = (name: string, fields = {}) => curfew.spawn(name, SLEEPER, { backend: "process", ...fields });
@@ -76,7 +78,7 @@ test("a step writes without reading its operation again, unless somebody else ha
       return { ...current, reason };
     });
   const count = watchStatements();
-  const WHOLE_ROW = /^select "id", "seq", .* from "operations" where "operations"."id" = any/;
+  const WHOLE_ROW = /select "id", "seq", .* from "operations" where "operations"."id" = any/;
   expect([await addToReason("a"), await addToReason("b"), count(WHOLE_ROW)]).toEqual([true, true, 0]);
 
   await write(runtime, (tx) => updateOperation(tx, id, { reason: "other " }));
@@ -86,6 +88,36 @@ test("a step writes without reading its operation again, unless somebody else ha
   await curfew.perform("force-kill", { id: (await curfew.operation({ id })).agentId });
   expect(await late((tx) => updateOperation(tx, id, { status: "running" }))).toBe(false);
   expect(await curfew.operation({ id })).toMatchObject({ status: "superseded", reason: "other c" });
+});
+
+test("a step sends only what it changes of the steps and the receipt, and the row ends up whole", async () => {
+  const runtime = currentRuntime();
+  const agent = await spawn("patched", { cwd: curfew.repository({ dirty: true }) });
+  const { id } = await curfew.perform("kill", agent);
+  const { calls } = vi.spyOn(PgPreparedQuery.prototype, "queryWithCache").mock;
+  async function change(receipt, detail) {
+    const before = await operationAndAgent(runtime.db, id);
+    const { steps } = before.operation;
+    const changes = {
+      steps: steps.with(-2, { ...steps.at(-2), detail }),
+      receipt: { ...before.operation.receipt, ...receipt },
+    };
+    calls.length = 0;
+    await writerForStep(runtime, before)((tx) => updateOperation(tx, id, changes).then(() => null));
+    const [[, [sent]]] = calls.filter(([text]) => text.includes('update "operations"'));
+    expect((await operationAndAgent(runtime.db, id)).operation).toEqual({ ...before.operation, ...changes });
+    return JSON.parse(sent)[0];
+  }
+
+  const { steps, receipt } = await change({ place: "here", warnings: ["one"] }, "first");
+  expect([steps.filter(Boolean), receipt]).toEqual([
+    [expect.objectContaining({ detail: "first" })],
+    { place: "here", warnings: ["one"] },
+  ]);
+  expect((await change({ warnings: [], screenHash: "h" }, undefined)).receipt).not.toHaveProperty("place");
+  await change({ screenHash: null }, "second");
+  await change({ place: undefined }, "third");
+  await curfew.perform("force-kill", agent);
 });
 
 test("a deep tree is read in one statement, and a few times for each agent that is killed", async () => {

@@ -1,5 +1,6 @@
-import { and, eq, isNull } from "drizzle-orm";
-import { isAnyOf, type RowChange, updatesOf } from "@/db/bulk";
+import { and, eq, isNull, type SQL, sql } from "drizzle-orm";
+import { selectBuiltOnce, statementBuiltOnce } from "@/db/built-once";
+import { isAnyOf, type RowChange, updatesTo } from "@/db/bulk";
 import type { Reader, Transaction } from "@/db/database";
 import { queuedWrite } from "@/db/queued-writes";
 import { type AgentRow, agents, tokens } from "@/db/schema";
@@ -21,18 +22,20 @@ export function unknownAgent(target: string): CurfewError {
 
 // Concurrent calls are batched into one statement.
 
+const selectById = selectBuiltOnce((db, ids: SQL) => db.select().from(agents).where(isAnyOf(agents.id, ids)));
+
 export const findAgentById = batched(async (db: Reader, ids: string[]) => {
-  const byId = keyBy(await db.select().from(agents).where(isAnyOf(agents.id, ids)), ({ id }) => id);
+  const byId = keyBy(await selectById(db, ids), ({ id }) => id);
   return ids.map((id) => byId.get(id));
 });
-const change = queuedWrite<RowChange<typeof agents>>({
-  table: agents,
-  statementsFor: (changes) => updatesOf(agents, changes),
-});
-const revokeTokens = queuedWrite<string>({
-  table: tokens,
-  statementsFor: (ids, tx) => [tx.delete(tokens).where(isAnyOf(tokens.agentId, ids)).getSQL()],
-});
+
+export const agentUpdates = updatesTo(agents);
+const change = queuedWrite<RowChange<typeof agents>>({ table: agents, statementsFor: agentUpdates });
+
+const revocation = statementBuiltOnce<string[]>(
+  (ids) => sql`delete from ${tokens} where ${isAnyOf(tokens.agentId, ids)}`,
+);
+const revokeTokens = queuedWrite<string>({ table: tokens, statementsFor: (ids) => [revocation(ids)] });
 
 export async function getAgent(db: Reader, id: string): Promise<AgentRow> {
   const agent = isStorable(id) && (await findAgentById(db, id));

@@ -1,4 +1,5 @@
 import { and, eq, inArray, isNotNull, isNull, type SQL, sql } from "drizzle-orm";
+import { selectBuiltOnce } from "@/db/built-once";
 import type { Reader } from "@/db/database";
 import { agents, deliveries, messages, operations } from "@/db/schema";
 import { HOLDING_STATUSES } from "@/db/types";
@@ -34,8 +35,8 @@ const JOBS = sql.join(
 );
 
 /** All the work that the tables hold, in one statement. Operations come oldest first, and one delivery stands for all. */
-export function openJobs(db: Reader): Promise<Job[]> {
-  return db
+export const openJobs: (db: Reader) => Promise<Job[]> = selectBuiltOnce((db) =>
+  db
     .select({
       kind: sql<Job["kind"]>`kind`,
       id: sql<string>`id`,
@@ -44,5 +45,5 @@ export function openJobs(db: Reader): Promise<Job[]> {
       machine: sql<string | null>`machine`,
     })
     .from(sql`(${JOBS}) as jobs`)
-    .orderBy(sql`seq`);
-}
+    .orderBy(sql`seq`),
+);

@@ -1,4 +1,5 @@
 import { and, desc, eq, gt, inArray, isNull, ne, type SQL, sql } from "drizzle-orm";
+import { selectBuiltOnce, statementBuiltOnce } from "@/db/built-once";
 import { isAnyOf } from "@/db/bulk";
 import type { Reader, Transaction } from "@/db/database";
 import { queuedWrite } from "@/db/queued-writes";
@@ -53,14 +54,12 @@ export function messagesOfOperation(db: Reader, operationId: string): Promise<Me
 
 function withdrawal(
   detail: string,
-  isUnsent: (ids: string[]) => SQL | undefined,
+  isUnsent: (ids: SQL) => SQL | undefined,
 ): (tx: Transaction, id: string) => Promise<void> {
-  return queuedWrite<string>({
-    table: messages,
-    statementsFor: (ids, tx) => [
-      tx.update(messages).set({ status: "withdrawn", detail }).where(isUnsent(ids)).getSQL(),
-    ],
-  });
+  const statement = statementBuiltOnce<string[]>(
+    (ids) => sql`update ${messages} set status = 'withdrawn', detail = ${detail} where ${isUnsent(ids)}`,
+  );
+  return queuedWrite<string>({ table: messages, statementsFor: (ids) => [statement(ids)] });
 }
 
 /** Withdraws an operation's queued messages. One that is being typed is left to finish, so that no draft remains. */
@@ -142,13 +141,16 @@ export async function inputJustSent(db: Reader, agent: AgentRow): Promise<Input 
   return inputs.toSorted((a, b) => Number(b.at) - Number(a.at))[0];
 }
 
-export const undeliveredOf = batched(async (db: Reader, agentIds: string[]): Promise<MessageRow[][]> => {
-  const rows = await db
+const selectUndelivered = selectBuiltOnce((db, agentIds: SQL) =>
+  db
     .select()
     .from(messages)
     .where(and(isAnyOf(messages.agentId, agentIds), ne(messages.status, "delivered")))
-    .orderBy(messages.seq);
-  const byAgent = groupBy(rows, ({ agentId }) => agentId);
+    .orderBy(messages.seq),
+);
+
+export const undeliveredOf = batched(async (db: Reader, agentIds: string[]): Promise<MessageRow[][]> => {
+  const byAgent = groupBy(await selectUndelivered(db, agentIds), ({ agentId }) => agentId);
   return agentIds.map((id) => byAgent.get(id) ?? []);
 });
 

@@ -1,48 +1,49 @@
-import { and, desc, eq, inArray, isNotNull, lt, ne, sql } from "drizzle-orm";
-import { insertionOf, isAnyOf, type RowChange, updateRows, updatesOf } from "@/db/bulk";
+import { and, desc, eq, inArray, isNotNull, lt, ne, type SQL, sql } from "drizzle-orm";
+import { selectBuiltOnce, statementBuiltOnce } from "@/db/built-once";
+import { insertionInto, isAnyOf, runNow } from "@/db/bulk";
 import type { Reader, ReadOnlyDatabase, Transaction } from "@/db/database";
-import { queuedCheck, queuedWrite } from "@/db/queued-writes";
+import { queuedCheck } from "@/db/queued-writes";
 import { type AgentRow, agents, type OperationRow, operations } from "@/db/schema";
 import { HOLDING_STATUSES, type Outcome } from "@/db/types";
 import { withCurrentStep } from "@/lib/model/progress";
-import { batched, batchedWrite } from "@/lib/util/batched";
+import { batched } from "@/lib/util/batched";
 import { keyBy } from "@/lib/util/collections";
 import { CurfewError } from "@/lib/util/errors";
 import { isStorable } from "@/lib/util/storable";
 import { appendEvent, type NewEvent, type Origin } from "./log/append";
 import { withdrawOperationMessages } from "./messages";
+import { updateOperation } from "./operation-changes";
 
 // Concurrent calls are batched into one statement.
 
+const selectById = selectBuiltOnce((db, ids: SQL) =>
+  db.select().from(operations).where(isAnyOf(operations.id, ids)),
+);
+
 const findOperation = batched(async (db: Reader, ids: string[]) => {
-  const byId = keyBy(await db.select().from(operations).where(isAnyOf(operations.id, ids)), ({ id }) => id);
+  const byId = keyBy(await selectById(db, ids), ({ id }) => id);
   return ids.map((id) => byId.get(id));
 });
-const change = queuedWrite<RowChange<typeof operations>>({
-  table: operations,
-  statementsFor: (changes) => updatesOf(operations, changes),
-});
 
-/** For one that waited. Unlike `updateOperation` it runs after what is queued, which may free its agent first. */
-export const takeUpOperation = batchedWrite((tx: Transaction, changes: RowChange<typeof operations>[]) =>
-  updateRows(tx, operations, changes),
-);
+const insertion = insertionInto(operations, sql`returning id, seq`);
 
 export const insertOperation = batched(
   async (tx: Transaction, rows: Omit<OperationRow, "seq">[]): Promise<OperationRow[]> => {
-    const inserted = await tx.execute(insertionOf(operations, rows, sql`returning id, seq`));
-    const stored = keyBy((inserted as { rows: Pick<OperationRow, "id" | "seq">[] }).rows, ({ id }) => id);
+    const stored = keyBy(await runNow<Pick<OperationRow, "id" | "seq">>(tx, insertion(rows)), ({ id }) => id);
     return rows.map((row) => ({ ...row, seq: Number(stored.get(row.id)?.seq) }));
   },
 );
 
+const selectHolding = selectBuiltOnce((db, agentIds: SQL) =>
+  db
+    .select()
+    .from(operations)
+    .where(and(inArray(operations.status, HOLDING_STATUSES), isAnyOf(operations.agentId, agentIds))),
+);
+
 export const holdingOperation = batched(
   async (db: Reader, agentIds: string[]): Promise<(OperationRow | undefined)[]> => {
-    const rows = await db
-      .select()
-      .from(operations)
-      .where(and(inArray(operations.status, HOLDING_STATUSES), isAnyOf(operations.agentId, agentIds)));
-    const byAgent = keyBy(rows, ({ agentId }) => agentId);
+    const byAgent = keyBy(await selectHolding(db, agentIds), ({ agentId }) => agentId);
     return agentIds.map((id) => byAgent.get(id));
   },
 );
@@ -60,14 +61,17 @@ export async function getOperation(db: Reader, id: string): Promise<OperationRow
 /** PostgreSQL marks each row with the transaction that last wrote it. */
 const VERSION = sql<string>`${operations}.xmin::text`;
 
-/** With its agent and its version, in one statement. */
-export const operationAndAgent = batched(async (db: Reader, ids: string[]) => {
-  const rows = await db
+const selectWithAgent = selectBuiltOnce((db, ids: SQL) =>
+  db
     .select({ operation: operations, agent: agents, version: VERSION })
     .from(operations)
     .innerJoin(agents, eq(agents.id, operations.agentId))
-    .where(isAnyOf(operations.id, ids));
-  const byId = keyBy(rows, ({ operation }) => operation.id);
+    .where(isAnyOf(operations.id, ids)),
+);
+
+/** With its agent and its version, in one statement. */
+export const operationAndAgent = batched(async (db: Reader, ids: string[]) => {
+  const byId = keyBy(await selectWithAgent(db, ids), ({ operation }) => operation.id);
   return ids.map((id) => byId.get(id));
 });
 
@@ -78,14 +82,14 @@ interface Expectation {
   onNextVersion(version: string): void;
 }
 
+const versionsOf = statementBuiltOnce<string[]>(
+  (ids) => sql`select ${operations.id}, ${VERSION} as version, pg_current_xact_id()::xid::text as next
+    from ${operations} where ${isAnyOf(operations.id, ids)}`,
+);
+
 /** Undoes the transaction if the row is no longer at that version. It costs no statement. */
 export const requireVersion = queuedCheck<Expectation, { id: string; version: string; next: string }>({
-  queryFor: (expected) =>
-    sql`select ${operations.id}, ${VERSION} as version, pg_current_xact_id()::xid::text as next
-      from ${operations} where ${isAnyOf(
-        operations.id,
-        expected.map(({ id }) => id),
-      )}`,
+  queryFor: (expected) => versionsOf(expected.map(({ id }) => id)),
   verify(rows, expected) {
     const byId = keyBy(rows, ({ id }) => id);
     for (const { id, version, onNextVersion } of expected) {
@@ -161,10 +165,6 @@ export function countEarlierRunning(db: ReadOnlyDatabase, { batchId, seq }: Oper
     operations,
     and(eq(operations.batchId, batchId), eq(operations.status, "running"), lt(operations.seq, seq)),
   );
-}
-
-export function updateOperation(tx: Transaction, id: string, changes: Partial<OperationRow>): Promise<void> {
-  return change(tx, { ...changes, id });
 }
 
 /** Logs an event for this operation, in its requester's name unless `origin` is given. */

@@ -1,5 +1,5 @@
 import { and, eq, gte, inArray, sql } from "drizzle-orm";
-import { insertRows, isAnyNumber, isAnyOf, updateRows } from "@/db/bulk";
+import { insertionInto, isAnyNumber, isAnyOf, runNow } from "@/db/bulk";
 import type { Reader, Transaction } from "@/db/database";
 import {
   type AgentRow,
@@ -10,6 +10,7 @@ import {
   type TranscriptCursorRow,
   transcriptCursors,
 } from "@/db/schema";
+import { agentUpdates } from "./agents";
 
 interface Counted {
   agents: (Pick<AgentRow, "id" | "metered"> & Partial<Pick<AgentRow, "askedTask">>)[];
@@ -32,6 +33,10 @@ const ADD_TO_EARLIER = sql.raw(
 
 const MOVE_CURSOR = sql`on conflict (id) do update
   set agent_id = excluded.agent_id, byte_offset = excluded.byte_offset, memory = excluded.memory`;
+
+const addSpend = insertionInto(spend, ADD_TO_EARLIER);
+const moveCursors = insertionInto(transcriptCursors, MOVE_CURSOR);
+const markCounted = insertionInto(countedResponses, sql`on conflict do nothing`);
 
 /** An agent's last reading can come after a purge, also from another replica. */
 async function withoutPurged(tx: Transaction, totals: Counted["agents"]): Promise<Counted["agents"]> {
@@ -60,16 +65,10 @@ export async function storeCounted(
   { agents: totals, rows, cursors, hashes }: Counted,
 ): Promise<void> {
   const at = new Date();
-  await updateRows(tx, agents, await withoutPurged(tx, totals));
-  if (rows.length > 0) await insertRows(tx, spend, rows, ADD_TO_EARLIER);
-  if (cursors.length > 0) await insertRows(tx, transcriptCursors, cursors, MOVE_CURSOR);
-  if (hashes.length > 0)
-    await insertRows(
-      tx,
-      countedResponses,
-      hashes.map((hash) => ({ hash, at })),
-      sql`on conflict do nothing`,
-    );
+  await runNow(tx, ...agentUpdates(await withoutPurged(tx, totals)));
+  if (rows.length > 0) await runNow(tx, addSpend(rows));
+  if (cursors.length > 0) await runNow(tx, moveCursors(cursors));
+  if (hashes.length > 0) await runNow(tx, markCounted(hashes.map((hash) => ({ hash, at }))));
 }
 
 export function findCursors(db: Reader, ids: string[]): Promise<TranscriptCursorRow[]> {

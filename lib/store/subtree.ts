@@ -1,4 +1,5 @@
-import { sql } from "drizzle-orm";
+import { type SQL, sql } from "drizzle-orm";
+import { selectBuiltOnce } from "@/db/built-once";
 import { isAnyOf } from "@/db/bulk";
 import type { Reader } from "@/db/database";
 import { type AgentRow, agents } from "@/db/schema";
@@ -15,25 +16,43 @@ interface Reach {
   spared: SparedAgent[];
 }
 
-/** Everyone below these agents, ended or not, level by level. It is one statement, however deep the trees are. */
-export const descendantsOf = batched(async (db: Reader, rootLists: string[][]): Promise<AgentRow[][]> => {
-  const below = sql`with recursive below(id) as (
-    select ${agents.id} from ${agents} where ${isAnyOf(agents.parentId, rootLists.flat())}
+type Link = Pick<AgentRow, "id" | "parentId" | "endedAt">;
+
+function isBelow(rootIds: SQL): SQL {
+  return sql`${agents.id} = any(array(with recursive below(id) as (
+    select ${agents.id} from ${agents} where ${isAnyOf(agents.parentId, rootIds)}
     union select child.id from ${agents} child join below on child.parent_id = below.id
-  ) select id from below`;
-  const rows = await db
-    .select()
-    .from(agents)
-    .where(sql`${agents.id} = any(array(${below}))`)
-    .orderBy(agents.seq);
-  const byParent = groupBy(rows, ({ parentId }) => parentId);
-  return rootLists.map((rootIds) => {
-    const parentIds = new Set(rootIds);
-    // A set's iterator also visits what is added meanwhile.
-    for (const id of parentIds) for (const child of byParent.get(id) ?? []) parentIds.add(child.id);
-    return [...parentIds].flatMap((id) => byParent.get(id) ?? []);
+  ) select id from below))`;
+}
+
+function levelByLevel<Row extends Link>(
+  select: (db: Reader, rootIds: string[]) => Promise<Row[]>,
+): (db: Reader, rootIds: string[]) => Promise<Row[]> {
+  return batched(async (db: Reader, rootLists: string[][]): Promise<Row[][]> => {
+    const byParent = groupBy(await select(db, rootLists.flat()), ({ parentId }) => parentId);
+    return rootLists.map((rootIds) => {
+      const parentIds = new Set(rootIds);
+      // A set's iterator also visits what is added meanwhile.
+      for (const id of parentIds) for (const child of byParent.get(id) ?? []) parentIds.add(child.id);
+      return [...parentIds].flatMap((id) => byParent.get(id) ?? []);
+    });
   });
-});
+}
+
+/** Everyone below these agents, ended or not, level by level. It is one statement, however deep the trees are. */
+export const descendantsOf = levelByLevel(
+  selectBuiltOnce((db, rootIds: SQL) => db.select().from(agents).where(isBelow(rootIds)).orderBy(agents.seq)),
+);
+
+/** The same without their details, which each level of a deep tree would read again. */
+export const linksBelow = levelByLevel(
+  selectBuiltOnce((db, rootIds: SQL) =>
+    db
+      .select({ id: agents.id, parentId: agents.parentId, endedAt: agents.endedAt })
+      .from(agents)
+      .where(isBelow(rootIds)),
+  ),
+);
 
 function follows(verb: Verb, root: AgentRow, descendant: AgentRow): boolean {
   if (descendant.endedAt) return false;

@@ -1,4 +1,5 @@
-import { and, eq, inArray, isNull, or, sql } from "drizzle-orm";
+import { and, eq, inArray, isNull, or, type SQL, sql } from "drizzle-orm";
+import { selectBuiltOnce } from "@/db/built-once";
 import { isAnyOf, textArray } from "@/db/bulk";
 import type { Reader } from "@/db/database";
 import { type AgentRow, agents } from "@/db/schema";
@@ -21,19 +22,23 @@ export interface Scope extends NameScope {
   isForeign?: boolean;
 }
 
-/** For each text: the agent with that id, all that have had that name, and those not yet ended that have that issue. */
-const candidatesFor = batched(async (db: Reader, texts: string[]): Promise<AgentRow[][]> => {
+const selectCandidates = selectBuiltOnce((db, texts: SQL, foldedTexts: SQL) => {
   // Beyond ASCII the database's `lower` depends on its locale, so those issues are all read and compared here.
-  const folded = textArray(texts.map(foldCase));
+  const folded = textArray(foldedTexts);
   const isOfIssue = and(
     isNull(agents.endedAt),
     sql`(lower(${agents.issue} collate "C") = any(${folded}) or ${agents.issue} ~ '[^ -~]')`,
   );
-  const rows = await db
+  return db
     .select()
     .from(agents)
     .where(or(isAnyOf(agents.id, texts), isAnyOf(agents.name, texts), isOfIssue))
     .orderBy(agents.seq);
+});
+
+/** For each text: the agent with that id, all that have had that name, and those not yet ended that have that issue. */
+const candidatesFor = batched(async (db: Reader, texts: string[]): Promise<AgentRow[][]> => {
+  const rows = await selectCandidates(db, texts, texts.map(foldCase));
   const [byId, byName, byIssue] = [
     groupBy(rows, ({ id }) => id),
     groupBy(rows, ({ name }) => name),

@@ -5,7 +5,8 @@ import type { StepResult } from "@/lib/lifecycle/steps/step";
 import { summarise } from "@/lib/lifecycle/steps/verbs";
 import { currentStep, currentStepIndex, withCurrentStep } from "@/lib/model/progress";
 import { stepLabel } from "@/lib/model/wording";
-import { closeOperation, logFor, updateOperation } from "@/lib/store/operations";
+import { updateOperation } from "@/lib/store/operation-changes";
+import { closeOperation, logFor } from "@/lib/store/operations";
 
 async function recordWaiting(
   tx: Transaction,

@@ -12,7 +12,8 @@ import { currentStepIndex, isUnderWay, withCurrentStep } from "@/lib/model/progr
 import { spendOf } from "@/lib/runtime/meters/readings";
 import type { Runtime } from "@/lib/runtime/runtime";
 import { getAgent } from "@/lib/store/agents";
-import { operationAndAgent, updateOperation } from "@/lib/store/operations";
+import { updateOperation } from "@/lib/store/operation-changes";
+import { operationAndAgent } from "@/lib/store/operations";
 import { asError } from "@/lib/util/batched";
 import { explain } from "@/lib/util/errors";
 import { afterStep, recordSteps } from "./record-step";

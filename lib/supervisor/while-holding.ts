@@ -6,6 +6,7 @@ import { currentStepIndex, isUnderWay } from "@/lib/model/progress";
 import type { Runtime } from "@/lib/runtime/runtime";
 import { write } from "@/lib/runtime/write";
 import { writeTogether } from "@/lib/runtime/write-together";
+import { noteAsStored } from "@/lib/store/operation-changes";
 import { getOperation, requireVersion } from "@/lib/store/operations";
 
 interface Known {
@@ -33,6 +34,7 @@ export function writerForStep(runtime: Runtime, atStart: Known): (change: Change
     try {
       const changed = await transact(runtime, async (tx) => {
         await requireVersion(tx, { id, version, onNextVersion });
+        await noteAsStored(tx, operation);
         return change(tx, operation);
       });
       known = changed && { operation: changed, version: next };

@@ -29,6 +29,15 @@ test("a scan of some processes reads those and any new one, and the rest only on
   expect(areStopped(await scanProcesses(some))).toEqual([true, true, null, false]);
 });
 
+test("it reads their descendants again too", async () => {
+  const { pid } = sleeper();
+  vi.spyOn(performance, "now").mockReturnValue(performance.now());
+  const parent = (await scanProcesses()).at(process.pid);
+  signal(pid, "SIGSTOP");
+  await until(() => stateOf(pid) === "T");
+  expect((await scanProcesses([parent])).at(pid).state).toBe("stopped");
+});
+
 test("a scan that is shared with a full one is full", async () => {
   const { pid } = sleeper();
   vi.spyOn(performance, "now").mockReturnValue(performance.now());

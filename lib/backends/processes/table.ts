@@ -117,6 +117,8 @@ let last: { table: ProcessTable; fullAt: number } | null = null;
 function readTable(pids: Scan["pids"]): ProcessTable {
   const base = pids && last && performance.now() - last.fullAt < FULL_SCAN_LASTS_MS ? last : null;
   const fullAt = base?.fullAt ?? performance.now();
+  // A set's iterator also visits what is added meanwhile.
+  for (const pid of pids ?? []) for (const child of base?.table.childrenOf(pid) ?? []) pids?.add(child.pid);
   const all = inspector().list((pid) => (!base || pids?.has(pid) ? null : base.table.at(pid)));
   last = { table: new ProcessTable(all), fullAt };
   return last.table;
@@ -124,7 +126,8 @@ function readTable(pids: Scan["pids"]): ProcessTable {
 
 /**
  * A table read after this call. Callers in one tick of the event loop share a single scan. With `only`, it lists every
- * process all the same, but may read just those and the new ones: the rest are as they were up to a second ago.
+ * process all the same, but may read just those, their descendants and the new ones: the rest are as they were up to a
+ * second ago.
  */
 export function scanProcesses(only?: ProcessId[]): Promise<ProcessTable> {
   next ??= {

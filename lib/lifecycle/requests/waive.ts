@@ -4,7 +4,8 @@ import type { Blocker } from "@/db/types";
 import { withCurrentStep } from "@/lib/model/progress";
 import type { Context } from "@/lib/runtime/runtime";
 import { withdrawOperationMessages } from "@/lib/store/messages";
-import { logFor, updateOperation } from "@/lib/store/operations";
+import { updateOperation } from "@/lib/store/operation-changes";
+import { logFor } from "@/lib/store/operations";
 
 type Waivable = Exclude<Blocker, "backend">;
 

@@ -4,7 +4,7 @@ import { whyCannotBeAsked } from "@/lib/lifecycle/runs/can-be-asked";
 import { activityOf, driverOf, runOf } from "@/lib/lifecycle/runs/driver";
 import { loopingSince, modelTroubleOf } from "@/lib/lifecycle/runs/model-trouble";
 import { viewTerminal } from "@/lib/lifecycle/runs/terminal";
-import { updateOperation } from "@/lib/store/operations";
+import { updateOperation } from "@/lib/store/operation-changes";
 import { formatDuration } from "@/lib/util/format";
 import type { StepContext, StepResult } from "./step";
 import { stepAgeMs } from "./step";

@@ -6,7 +6,7 @@ import { currentStep, needsPerson } from "@/lib/model/progress";
 import { type Holder, holdersOf } from "@/lib/runtime/holders";
 import type { Runtime } from "@/lib/runtime/runtime";
 import { holdingOperation, latestApprovedOperation } from "@/lib/store/operations";
-import { reachOf } from "@/lib/store/subtree";
+import { linksBelow, reachOf } from "@/lib/store/subtree";
 import { allDone } from "@/lib/util/batched";
 import { listSome } from "@/lib/util/format";
 import type { StepFunction, StepResult } from "./step";
@@ -31,6 +31,7 @@ export async function unstoppedDescendants(
   { verb }: OperationRow,
   root: AgentRow,
 ): Promise<Descendant[]> {
+  if ((await linksBelow(db, [root.id])).every(({ endedAt }) => endedAt)) return [];
   const covered = (await reachOf(db, verb, [root])).agents.slice(1);
   const unstopped = covered.filter((child) => (verb === "kill" ? !hasEnded(child) : isLive(child)));
   return allDone(

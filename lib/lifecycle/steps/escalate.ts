@@ -1,6 +1,7 @@
 import { whyCannotBeAsked } from "@/lib/lifecycle/runs/can-be-asked";
 import { activityOf } from "@/lib/lifecycle/runs/driver";
-import { logFor, updateOperation } from "@/lib/store/operations";
+import { updateOperation } from "@/lib/store/operation-changes";
+import { logFor } from "@/lib/store/operations";
 import type { StepContext, StepFunction } from "./step";
 import { hasStateToSave, writeHandoff } from "./write-handoff";
 

@@ -1,8 +1,11 @@
-import { and, eq, gte, inArray, isNotNull, isNull, or } from "drizzle-orm";
+import { and, eq, gte, inArray, isNotNull, isNull, or, type SQL, sql } from "drizzle-orm";
+import { selectBuiltOnce } from "@/db/built-once";
+import { isAnyOf } from "@/db/bulk";
 import type { Reader } from "@/db/database";
 import { agents, type OperationRow, operations } from "@/db/schema";
 import type { ReceiptDescendant } from "@/db/types";
-import { descendantsOf } from "@/lib/store/subtree";
+import { linksBelow } from "@/lib/store/subtree";
+import { keyBy } from "@/lib/util/collections";
 import { listSome } from "@/lib/util/format";
 import type { StepContext, StepResult } from "./step";
 
@@ -11,33 +14,37 @@ export async function log(): Promise<StepResult> {
   return { status: "succeeded", detail: "Written to the lifecycle log." };
 }
 
-async function stoppedDescendants(
-  db: Reader,
-  { agentId, batchId, createdAt }: OperationRow,
-): Promise<ReceiptDescendant[]> {
-  const ids = (await descendantsOf(db, [agentId])).map(({ id }) => id);
-  if (ids.length === 0) return [];
+const selectStops = selectBuiltOnce((db, agentIds: SQL, batchId: SQL, since: SQL) => {
   // Another operation may have stopped one of them first.
   const isOverlapping = and(
     inArray(operations.verb, ["kill", "force-kill", "hibernate"]),
     isNotNull(operations.approval),
-    or(isNull(operations.endedAt), gte(operations.endedAt, createdAt)),
+    or(isNull(operations.endedAt), gte(operations.endedAt, since)),
   );
-  const rows = await db
-    .select({ operation: operations, name: agents.name })
+  return db
+    .select({
+      agentId: operations.agentId,
+      name: agents.name,
+      operationId: operations.id,
+      status: operations.status,
+      processCount: sql<number>`jsonb_array_length(${operations.receipt} -> 'processes')`,
+      survivors: sql<ReceiptDescendant["survivors"]>`${operations.receipt} -> 'survivors'`,
+    })
     .from(operations)
     .innerJoin(agents, eq(agents.id, operations.agentId))
-    .where(and(or(eq(operations.batchId, batchId), isOverlapping), inArray(operations.agentId, ids)))
+    .where(and(or(eq(operations.batchId, batchId), isOverlapping), isAnyOf(operations.agentId, agentIds)))
     .orderBy(operations.seq);
-  const latest = new Map(rows.map((row) => [row.operation.agentId, row]));
-  return [...latest.values()].map(({ name, operation: { id, agentId, status, receipt } }) => ({
-    agentId,
-    name,
-    operationId: id,
-    status,
-    processCount: receipt.processes.length,
-    survivors: receipt.survivors,
-  }));
+});
+
+/** The latest stop of each. */
+async function stoppedDescendants(
+  db: Reader,
+  { agentId, batchId, createdAt }: OperationRow,
+): Promise<ReceiptDescendant[]> {
+  const ids = (await linksBelow(db, [agentId])).map(({ id }) => id);
+  if (ids.length === 0) return [];
+  const stops = await selectStops(db, ids, batchId, createdAt.toISOString());
+  return [...keyBy(stops, (stop) => stop.agentId).values()];
 }
 
 /**

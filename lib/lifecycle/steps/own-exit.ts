@@ -5,7 +5,7 @@ import type { Driver, Observation, Run } from "@/lib/backends/drivers/contract";
 import { driverOf, runOf } from "@/lib/lifecycle/runs/driver";
 import { markExited } from "@/lib/lifecycle/runs/exit";
 import { isLive } from "@/lib/model/phases";
-import { updateOperation } from "@/lib/store/operations";
+import { updateOperation } from "@/lib/store/operation-changes";
 import { batched } from "@/lib/util/batched";
 import { describeExit } from "@/lib/util/format";
 import type { StepContext, StepFunction } from "./step";

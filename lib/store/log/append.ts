@@ -1,5 +1,5 @@
 import { desc } from "drizzle-orm";
-import { insertionOf } from "@/db/bulk";
+import { insertionInto } from "@/db/bulk";
 import type { Transaction } from "@/db/database";
 import { notesOf, queuedWrite } from "@/db/queued-writes";
 import { type AgentRow, type EventRow, events } from "@/db/schema";
@@ -90,6 +90,8 @@ async function readHead(tx: Transaction): Promise<Head> {
   return last ?? { seq: 0, hash: FIRST_LINK };
 }
 
+const insertion = insertionInto(events);
+
 const chain = queuedWrite<Omit<EventRow, "seq" | "hash">>({
   table: events,
   async statementsFor(entries, tx) {
@@ -104,7 +106,7 @@ const chain = queuedWrite<Omit<EventRow, "seq" | "hash">>({
       tx,
       rows.flatMap((row) => noticeOf({ ...row, at: row.at.toISOString() }) ?? []),
     );
-    return [insertionOf(events, rows)];
+    return [insertion(rows)];
   },
 });
 

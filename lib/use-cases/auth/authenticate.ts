@@ -1,4 +1,5 @@
-import { and, eq, isNull } from "drizzle-orm";
+import { and, eq, isNull, type SQL } from "drizzle-orm";
+import { selectBuiltOnce } from "@/db/built-once";
 import { type AgentRow, agents, type TokenRow, tokens, users } from "@/db/schema";
 import type { Channel } from "@/db/types";
 import { lineageOf } from "@/lib/backends/processes/inspector";
@@ -47,14 +48,18 @@ async function noteUse(runtime: Runtime, { id, lastUsedAt }: TokenRow): Promise<
   );
 }
 
-async function byToken(runtime: Runtime, secret: string, headers: Headers): Promise<Context | CurfewError> {
-  const channel = channelOf(headers);
-  const [found] = await runtime.db
+const selectToken = selectBuiltOnce((db, hash: SQL) =>
+  db
     .select({ token: tokens, user: users, agent: agents })
     .from(tokens)
     .leftJoin(users, eq(users.id, tokens.userId))
     .leftJoin(agents, eq(agents.id, tokens.agentId))
-    .where(eq(tokens.hash, sha256(secret)));
+    .where(eq(tokens.hash, hash)),
+);
+
+async function byToken(runtime: Runtime, secret: string, headers: Headers): Promise<Context | CurfewError> {
+  const channel = channelOf(headers);
+  const [found] = await selectToken(runtime.db, sha256(secret));
   if (found?.agent) return agentContext(runtime, found.agent, channel);
   if (!found?.user)
     return unauthenticated(

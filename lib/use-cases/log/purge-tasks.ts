@@ -1,8 +1,9 @@
 import { and, eq, inArray, like, or, type SQL, sql } from "drizzle-orm";
-import { updateRows } from "@/db/bulk";
 import type { Transaction } from "@/db/database";
 import { agents, deliveries, operations } from "@/db/schema";
 import { withoutListedTasks } from "@/lib/model/open-tasks";
+import { updateAgent } from "@/lib/store/agents";
+import { updateOperation } from "@/lib/store/operation-changes";
 
 export const PURGED = "(purged)";
 
@@ -31,14 +32,10 @@ async function purgeQuotes(tx: Transaction, owners: SQL | undefined): Promise<vo
     .select({ id: operations.id, steps: operations.steps })
     .from(operations)
     .where(and(isRelated, like(sql`${operations.steps}::text`, LISTED)));
-  await updateRows(
-    tx,
-    operations,
-    quoting.map(({ id, steps }) => ({
-      id,
+  for (const { id, steps } of quoting)
+    await updateOperation(tx, id, {
       steps: steps.map((step) => ({ ...step, detail: step.detail && withoutListedTasks(step.detail) })),
-    })),
-  );
+    });
 
   const text = sql<string>`${deliveries.notice} ->> 'text'`;
   const related = tx.select({ id: operations.id }).from(operations).where(isRelated);
@@ -56,11 +53,8 @@ async function purgeQuotes(tx: Transaction, owners: SQL | undefined): Promise<vo
 /** Deletes these agents' tasks, wherever they were copied to. */
 export async function purgeTasks(tx: Transaction, owners: SQL | undefined): Promise<void> {
   const reporters = await tx.select().from(agents).where(and(owners, hasTasks));
-  await updateRows(
-    tx,
-    agents,
-    reporters.map(({ id, runId, endedAt, openTasks, snapshot, metered }) => ({
-      id,
+  for (const { id, runId, endedAt, openTasks, snapshot, metered } of reporters)
+    await updateAgent(tx, id, {
       task: null,
       askedTask: null,
       // The transcripts are the CLI's own files, and stay. Curfew only forgets where they are.
@@ -68,7 +62,6 @@ export async function purgeTasks(tx: Transaction, owners: SQL | undefined): Prom
       // Placeholders keep the count, which still blocks a graceful kill.
       openTasks: endedAt ? [] : openTasks.map(() => PURGED),
       snapshot: snapshot && { ...snapshot, openTasks: [] },
-    })),
-  );
+    });
   await purgeQuotes(tx, owners);
 }

@@ -8,7 +8,8 @@ import type { Batch } from "@/lib/lifecycle/requests/create";
 import type { Grant } from "@/lib/lifecycle/requests/terms";
 import { updateAgent } from "@/lib/store/agents";
 import type { Progress } from "@/lib/store/journal";
-import { closeOperation, holdingOperation, logFor, updateOperation } from "@/lib/store/operations";
+import { updateOperation } from "@/lib/store/operation-changes";
+import { closeOperation, holdingOperation, logFor } from "@/lib/store/operations";
 
 /** A freeze or a thaw is whole as it is. If it no longer holds, the next look at the agent says so. */
 async function recordAsDone(

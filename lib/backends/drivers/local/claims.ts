@@ -18,12 +18,13 @@ export function lookAt(tracker: Tracker, run: Run): Look {
 /** As `lookAt`, for just after a survey. It reads only the processes of the last look, and any that are new. */
 export function lookAgainAt(tracker: Tracker, run: Run, surveyed: Owned): Look {
   const claim = claimOf(run);
-  // Whether an adopted agent is over depends on the shell and terminal around it.
-  if (!claim || claim.adopted) return lookAt(tracker, run);
+  if (!claim) return lookAt(tracker, run);
+  // Whether an adopted agent is over depends on its shell, and on what else that runs.
+  const around = [claim.leader, ...(claim.shell ? [claim.shell] : [])];
   let owned = surveyed;
   return async () => {
     const { members, helpers, guests, spared } = owned;
-    const seen = [...members, ...helpers, ...guests, ...spared.map(({ process }) => process)];
+    const seen = [...around, ...members, ...helpers, ...guests, ...spared.map(({ process }) => process)];
     owned = tracker.owned(await scanProcesses(seen), run.agentId, claim);
     return owned;
   };
